@@ -1,0 +1,1 @@
+sorus_library(ir sorus_runtime sorus_llvm_support)

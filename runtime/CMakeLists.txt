@@ -1,0 +1,1 @@
+sorus_library(runtime sorus_absl)
