@@ -24,3 +24,8 @@ sorus_unit_tests(backend/interpreter sorus_interpreter)
 sorus_unit_tests(backend/kernels sorus_kernels)
 sorus_unit_tests(backend/native sorus_native sorus_interpreter)
 sorus_unit_tests(api sorus_api)
+sorus_unit_tests(tools/io sorus_io)
+
+add_test(NAME layering COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py ${PROJECT_SOURCE_DIR})
+add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_SOURCE_DIR}
+                          -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR})
