@@ -73,7 +73,8 @@ std::string Render(const Diagnostic& diagnostic, const Sources& sources) {
   if (at.file) RenderCaret(out, at, diagnostic.span);
   for (const Note& note : ArrayRef(diagnostic.notes).take_front(kMaxNotes))
     RenderHeading(out, sources.Find(note.span), "note", note.message);
-  if (diagnostic.notes.size() > kMaxNotes) out << "note: and " << diagnostic.notes.size() - kMaxNotes << " more\n";
+  if (diagnostic.notes.size() > kMaxNotes)
+    out << "note: and " << diagnostic.notes.size() - kMaxNotes << " more\n";
   return text;
 }
 

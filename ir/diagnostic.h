@@ -94,8 +94,8 @@ using Status = Result<Ok>;
   if (auto sorus_status = (__VA_ARGS__); !sorus_status.ok()) return sorus_status.error()
 
 /// The same, and otherwise assigns the value: SORUS_TRY(int axis, CheckAxis(...)).
-#define SORUS_TRY(target, ...)                                                          \
-  auto SORUS_NAME(sorus_try, __LINE__) = (__VA_ARGS__);                                 \
+#define SORUS_TRY(target, ...)                                                               \
+  auto SORUS_NAME(sorus_try, __LINE__) = (__VA_ARGS__);                                      \
   if (!SORUS_NAME(sorus_try, __LINE__).ok()) return SORUS_NAME(sorus_try, __LINE__).error(); \
   target = std::move(*SORUS_NAME(sorus_try, __LINE__)) /* NOLINT(bugprone-macro-parentheses) */
 

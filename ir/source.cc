@@ -10,7 +10,8 @@ namespace sorus {
 const SourceFile& Sources::Add(std::string name, StringRef text) {
   text.consume_front("\xEF\xBB\xBF");
   Entry& entry = entries_.emplace_back();
-  entry.file = {std::move(name), absl::StrReplaceAll({text.data(), text.size()}, {{"\r\n", "\n"}, {"\r", "\n"}})};
+  entry.file = {std::move(name),
+                absl::StrReplaceAll({text.data(), text.size()}, {{"\r\n", "\n"}, {"\r", "\n"}})};
   entry.line_starts.push_back(0);
   for (auto [offset, c] : llvm::enumerate(entry.file.text))
     if (c == '\n') entry.line_starts.push_back(offset + 1);

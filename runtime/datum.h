@@ -24,14 +24,14 @@ enum class Compound : uint8_t {
   kDict,   ///< Keys and values, in turn.
   kUnion,  ///< An int n, then the alternatives. Only alternative n means anything.
   // The rest exist only during analysis.
-  kSlice,     ///< Start, stop and step.
-  kRecord,    ///< A class, then attribute names and values, in turn.
-  kClass,     ///< A name, a tuple of bases, then attribute names and values, in turn.
-  kClosure,   ///< A graph, then what it captures.
-  kMethod,    ///< A function and its first argument.
-  kCell,      ///< The value of a variable that closures share.
-  kKeyword,   ///< The name and value of a keyword argument.
-  kSpread,    ///< A sequence or dict whose items are separate arguments.
+  kSlice,    ///< Start, stop and step.
+  kRecord,   ///< A class, then attribute names and values, in turn.
+  kClass,    ///< A name, a tuple of bases, then attribute names and values, in turn.
+  kClosure,  ///< A graph, then what it captures.
+  kMethod,   ///< A function and its first argument.
+  kCell,     ///< The value of a variable that closures share.
+  kKeyword,  ///< The name and value of a keyword argument.
+  kSpread,   ///< A sequence or dict whose items are separate arguments.
 };
 
 class Datum;
