@@ -32,4 +32,12 @@ std::string Str(const Parts&... parts) {
   return text;
 }
 
+/// Makes one visitor of several lambdas.
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
 }  // namespace sorus

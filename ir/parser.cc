@@ -1,0 +1,189 @@
+#include "ir/scanner.h"
+#include "ir/text.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<StringRef> kUndefinedNode{"undefined-node", "{0} is not defined"};
+constexpr Diag<StringRef> kRedefinedNode{"redefined-node", "{0} is defined twice"};
+
+class Parser {
+ public:
+  Parser(StringRef text, Module& module, function_ref<const Primitive*(StringRef)> find)
+      : in_(text), module_(module), find_(find) {}
+
+  Status Run() {
+    do {
+      SORUS_CHECK(ParseGraph());
+    } while (!in_.at_end());
+    for (auto [spelling, placeholder] : forward_) {
+      Node* graph = graphs_.lookup(spelling);
+      if (!graph) return kUndefinedNode(spelling).At(spelling);
+      placeholder->ReplaceUsesWith(graph);
+    }
+    return Ok();
+  }
+
+ private:
+  struct Label {
+    Span spelling;     // %x.1
+    std::string name;  // x
+  };
+  struct Declared {
+    Label label;
+    Parameter::Passing passing;
+    bool written;
+    const Abstract* type;
+    Node* fallback;
+  };
+
+  Result<Label> ParseLabel(StringRef sigil) {
+    const char* start = in_.position();
+    SORUS_CHECK(in_.Expect(sigil));
+    bool quoted = in_.Peek("\"");
+    SORUS_TRY(std::string name, in_.TakeNameOrText());
+    if (quoted && *in_.Since(start).end() == '.') in_.TakeName();
+    if (!quoted) name = llvm::isDigit(name[0]) ? "" : StringRef(name).split('.').first.str();
+    return Label{in_.Since(start), name};
+  }
+
+  Result<const Abstract*> ParseTypeAfter(StringRef lead) {
+    return in_.Take(lead) ? module_.types().ParseType(in_) : nullptr;
+  }
+
+  Result<Node*> ParseOperand() {
+    if (in_.Peek("%")) {
+      SORUS_TRY(Label label, ParseLabel("%"));
+      if (Node* value = values_.lookup(label.spelling)) return value;
+      return kUndefinedNode(label.spelling).At(label.spelling);
+    }
+    if (in_.Peek("@")) {
+      SORUS_TRY(Label label, ParseLabel("@"));
+      if (Node* graph = graphs_.lookup(label.spelling)) return graph;
+      return forward_.emplace_back(label.spelling, module_.NewFunction("")).second;
+    }
+    if (in_.Peek("\"")) {
+      SORUS_TRY(std::string text, in_.TakeText());
+      return module_.Const(StringRef(text));
+    }
+    if (in_.Take("None")) return module_.Const(None());
+    if (in_.Take("...")) return module_.Const(Ellipsis());
+    if (std::optional<Number> number = in_.TakeNumber()) return module_.Const(*number);
+    if (std::optional<NumberType> type = in_.TakeNumberType()) {
+      if (!in_.Peek("(")) return module_.Const(*type);
+      SORUS_TRY(Number number, in_.TakeNumberOf(*type));
+      return module_.Const(number);
+    }
+    Error expected = in_.Expected("an operand");
+    StringRef name = in_.TakeName();
+    if (name.empty() || llvm::isDigit(name[0])) return expected;
+    for (const Primitive* structural : kStructuralPrimitives)
+      if (name == structural->name) return module_.Const(structural);
+    const Primitive* primitive = find_(name);
+    return primitive ? module_.Const(primitive) : module_.Const(Name{name});
+  }
+
+  Result<std::vector<Declared>> ParseParameters() {
+    using enum Parameter::Passing;
+    std::vector<Declared> declared;
+    Parameter::Passing next = kOrdinary;
+    SORUS_CHECK(in_.Expect("("));
+    SORUS_CHECK(in_.TakeList(")", [&]() -> Status {
+      if (next == kOrdinary && in_.Take("/")) {
+        for (Declared& earlier : declared) earlier.passing = kPositionalOnly;
+        return Ok();
+      }
+      bool written = in_.Take("written");
+      Parameter::Passing passing = in_.Take("**") ? kVariadicKeywords : in_.Take("*") ? kVariadic : next;
+      if (passing != kOrdinary) next = kKeywordOnly;
+      if (passing == kVariadic && in_.Peek(",")) return Ok();
+      SORUS_TRY(Label label, ParseLabel("%"));
+      SORUS_TRY(const Abstract* type, ParseTypeAfter(":"));
+      SORUS_TRY(Node * fallback, in_.Take("=") ? ParseOperand() : nullptr);
+      declared.push_back({label, passing, written, type, fallback});
+      return Ok();
+    }));
+    return declared;
+  }
+
+  Status Define(llvm::StringMap<Node*>& table, Span spelling, Node* node) {
+    if (!table.try_emplace(spelling, node).second) return kRedefinedNode(spelling).At(spelling);
+    return Ok();
+  }
+
+  Status ParseGraph() {
+    bool is_block = in_.Take("block");
+    if (!is_block && !in_.Take("graph")) return in_.Expected("'graph' or 'block'");
+    SORUS_TRY(Label label, ParseLabel("@"));
+    SORUS_TRY(std::vector<Declared> parameters, ParseParameters());
+    FuncGraph* parent = nullptr;
+    if (is_block || in_.Peek("in")) {
+      SORUS_CHECK(in_.Expect("in"));
+      SORUS_TRY(Label outer, ParseLabel("@"));
+      parent = llvm::cast_if_present<FuncGraph>(graphs_.lookup(outer.spelling));
+      if (!parent) return kUndefinedNode(outer.spelling).At(outer.spelling);
+    }
+    FuncGraph* graph = is_block ? module_.NewBlock(label.name, parent) : module_.NewFunction(label.name, parent);
+    graph->location = module_.Locate(label.spelling);
+    SORUS_CHECK(Define(graphs_, label.spelling, graph));
+    if (!parent) {
+      module_.roots.push_back(graph);
+      values_.clear();
+      graph->library = in_.Take("library");
+    }
+    graph->never_inline = in_.Take("never_inline");
+    SORUS_TRY(graph->type, ParseTypeAfter("->"));
+    for (const Declared& declared : parameters) {
+      Parameter* parameter = module_.AddParameter(graph, declared.label.name, declared.type);
+      parameter->location = module_.Locate(declared.label.spelling);
+      parameter->passing = declared.passing;
+      parameter->written = declared.written;
+      parameter->fallback.Set(declared.fallback);
+      SORUS_CHECK(Define(values_, declared.label.spelling, parameter));
+    }
+    SORUS_CHECK(in_.Expect("{"));
+    while (!in_.Take("return")) {
+      SORUS_CHECK(ParseApply(graph));
+    }
+    SORUS_TRY(Node * result, ParseOperand());
+    graph->SetResult(result);
+    return in_.Expect("}");
+  }
+
+  Status ParseApply(FuncGraph* graph) {
+    if (!in_.Peek("%")) return in_.Expected("'%' or 'return'");
+    SORUS_TRY(Label label, ParseLabel("%"));
+    SORUS_TRY(const Abstract* type, ParseTypeAfter(":"));
+    SORUS_CHECK(in_.Expect("="));
+    const char* start = in_.position();
+    SORUS_TRY(Node * callee, ParseOperand());
+    SmallVector<Node*> operands;
+    SORUS_CHECK(in_.Expect("("));
+    SORUS_CHECK(in_.TakeList(")", [&]() -> Status {
+      SORUS_TRY(operands.emplace_back(), ParseOperand());
+      return Ok();
+    }));
+    Apply* apply = module_.NewApply(callee, operands, module_.Locate(in_.Since(start)));
+    apply->name = module_.Save(label.name);
+    apply->type = type;
+    graph->Insert(apply);
+    return Define(values_, label.spelling, apply);
+  }
+
+  Scanner in_;
+  Module& module_;
+  function_ref<const Primitive*(StringRef)> find_;
+  llvm::StringMap<Node*> graphs_;
+  llvm::StringMap<Node*> values_;                     // Of the current top-level graph.
+  std::vector<std::pair<Span, FuncGraph*>> forward_;  // Stand-ins for graphs that are named before they appear.
+};
+
+}  // namespace
+
+Status ParseText(StringRef text, Module& module, function_ref<const Primitive*(StringRef)> find) {
+  return Parser(text, module, find).Run();
+}
+
+}  // namespace sorus

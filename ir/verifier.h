@@ -1,0 +1,12 @@
+// Checks the structure of graphs. abstract/type_check.h checks their types.
+#pragma once
+
+#include "ir/diagnostic.h"
+#include "ir/module.h"
+
+namespace sorus {
+
+/// Holds if every operand is in scope, and blocks are used as ir/blocks.h describes.
+Status VerifyStructure(const Module& module);
+
+}  // namespace sorus
