@@ -1,0 +1,1 @@
+sorus_library(python sorus_ir)

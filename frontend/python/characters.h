@@ -1,0 +1,28 @@
+// What Python makes of single characters: which may be in a name, and which an escape stands for.
+#pragma once
+
+#include <string>
+
+#include "ir/diagnostic.h"
+
+namespace sorus::python {
+
+/// Whether a character beyond ASCII may be in a name. LLVM has no table of XID_Continue, so this also
+/// accepts the punctuation that lies among the letters of some scripts.
+bool IsNameCharacter(char32_t code);
+
+/// How a literal's text is to be read, going by its prefix.
+struct StringPrefix {
+  bool raw = false;
+  bool bytes = false;
+  bool format = false;
+
+  /// `literal` starts with the prefix and a quote.
+  static StringPrefix Of(StringRef literal);
+};
+
+/// Appends the value of `text`, which is the inside of a literal or a run of text in an f-string. A lone
+/// surrogate is encoded like any other code point.
+Status DecodeString(Span text, StringPrefix prefix, SmallVectorImpl<char>& out);
+
+}  // namespace sorus::python
