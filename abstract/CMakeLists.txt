@@ -1,0 +1,1 @@
+sorus_library(abstract sorus_ir)

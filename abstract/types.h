@@ -1,0 +1,55 @@
+// Makes and owns abstract values.
+#pragma once
+
+#include <unordered_map>
+
+#include "abstract/abstract.h"
+#include "abstract/dim_pool.h"
+#include "ir/module.h"
+#include "llvm/Support/Allocator.h"
+
+namespace sorus {
+
+class Types final : public TypeSystem {
+ public:
+  Types() = default;
+  Types(const Types&) = delete;
+
+  DimPool& dims() { return dims_; }
+
+  Type Never() { return Intern(Abstract(Abstract::Kind::kNever)); }
+  /// `value` counts only for the 64-bit signed integers.
+  Type Scalar(NumberType type, Dim value = Dim::Unknown());
+  Type Int(Dim value = Dim::Unknown()) { return Scalar(kPyInt, value); }
+  Type Tensor(DType dtype, ArrayRef<Dim> shape);
+  /// What NumPy's functions give: a scalar in place of an array of rank 0.
+  Type TensorOrScalar(DType dtype, ArrayRef<Dim> shape);
+  Type List(Type item);
+  Type Aggregate(Compound compound, ArrayRef<Type> items);
+  Type Tuple(ArrayRef<Type> items) { return Aggregate(Compound::kTuple, items); }
+  Type Graph(const FuncGraph* graph);
+  Type TypeOf(const Literal& literal) override;
+  /// The type of an argument. It forgets the values of numbers, unless asked to keep them.
+  Type TypeOfDatum(const Datum& datum, bool keep_numbers = false);
+
+  /// Replaces each dim that ForEachDim visits.
+  Type MapDims(Type type, function_ref<Dim(Dim)> replace);
+  /// The least type that holds both, with unknown in place of the dims that differ. Null if they differ in more
+  /// than constants and dims.
+  Type Join(Type a, Type b);
+
+  void PrintType(raw_ostream& out, Type type) const override { out << *type; }
+  Result<Type> ParseType(Scanner& in) override;
+
+ private:
+  Type Intern(Abstract key);
+
+  DimPool dims_;
+  llvm::BumpPtrAllocator arena_;
+  std::unordered_multimap<size_t, Abstract> interned_;
+};
+
+/// The types of a module that was made with a Types.
+inline Types& TypesOf(const Module& module) { return static_cast<Types&>(module.types()); }
+
+}  // namespace sorus
