@@ -8,7 +8,8 @@
 namespace sorus::python {
 
 /// Whether a character beyond ASCII may be in a name. LLVM has no table of XID_Continue, so this also
-/// accepts the punctuation that lies among the letters of some scripts.
+/// accepts some rarer punctuation and symbols. Nor has it NFKC, so names that Python would merge stay
+/// distinct.
 bool IsNameCharacter(char32_t code);
 
 /// How a literal's text is to be read, going by its prefix.

@@ -41,7 +41,7 @@ const Ast* Parser::Case(Span& catch_all) {
   const char* pattern_start = here();
   Nodes names;
   bool irrefutable = SequencePattern(names, std::nullopt);
-  llvm::SmallDenseSet<StringRef> seen;
+  llvm::DenseSet<StringRef> seen;
   for (const Ast* name : names)
     if (!seen.insert(name->text).second)
       return Fail(name->span, Str("the pattern binds '", name->text, "' twice"));
@@ -128,7 +128,7 @@ void Parser::MappingPattern(Nodes& names) {
 }
 
 void Parser::ClassPattern(Nodes& names) {
-  llvm::SmallDenseSet<StringRef> keywords;
+  llvm::DenseSet<StringRef> keywords;
   Until(")"_t, [&] {
     if (Following() == "="_t) {
       Span keyword = Identifier();

@@ -255,7 +255,7 @@ const Ast* Parser::Definition() {
 void Parser::TypeParameters() {
   if (!Accept("["_t)) return;
   if (At("]"_t)) FailExpected("a type parameter");
-  llvm::SmallDenseSet<StringRef> seen;
+  llvm::DenseSet<StringRef> seen;
   Until("]"_t, [&] {
     bool variadic = Accept("*"_t) || Accept("**"_t);
     Span name = Identifier();

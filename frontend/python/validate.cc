@@ -171,7 +171,7 @@ class Validator {
   }
 
   void CheckArguments(ArrayRef<const Ast*> arguments) {
-    llvm::SmallDenseSet<StringRef, 8> keywords;
+    llvm::DenseSet<StringRef> keywords;
     bool unpacked_keywords = false;
     for (const Ast* argument : arguments) {
       if (argument->kind == kKeyword) {
@@ -188,7 +188,7 @@ class Validator {
   }
 
   void CheckParameters(ArrayRef<const Ast*> parameters) {
-    llvm::SmallDenseSet<StringRef, 8> names;
+    llvm::DenseSet<StringRef> names;
     bool defaults = false;
     for (const Ast* parameter : parameters) {
       if (!names.insert(parameter->text).second)
