@@ -1,0 +1,15 @@
+// NumPy's file format for named arrays: a zip archive of .npy files.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "ir/diagnostic.h"
+#include "runtime/datum.h"
+
+namespace sorus {
+
+/// Each entry is an array, or a number, which is saved with rank 0. A failure leaves `path` as it was.
+Status WriteNpz(StringRef path, ArrayRef<std::pair<std::string, Datum>> entries);
+
+}  // namespace sorus
