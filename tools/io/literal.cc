@@ -21,13 +21,15 @@ constexpr Diag<> kBadKey{"bad-literal", "a list, dict or array cannot be the key
 /// Gives nothing if `word` is not a number.
 std::optional<Result<Datum>> ParseNumber(StringRef word) {
   static const llvm::Regex kInt("^(0(_?0)*|[1-9](_?[0-9])*|0x(_?[0-9a-f])+|0o(_?[0-7])+|0b(_?[01])+)$");
-  static const llvm::Regex kFloat([](const char* digits) {
-    return Str("^((", digits, "\\.?|(", digits, ")?\\.", digits, ")(e[-+]?", digits, ")?|inf|nan)j?$");
-  }("[0-9](_?[0-9])*"));
+  static const std::string kDigits = "[0-9](_?[0-9])*";
+  static const std::string kReal =
+      Str("((", kDigits, "\\.?|(", kDigits, ")?\\.", kDigits, ")(e[-+]?", kDigits, ")?|inf|nan)");
+  static const llvm::Regex kFloat("^" + kReal + "$"), kComplex(Str("^(", kReal, " *[-+] *)?", kReal, "j$"));
   StringRef magnitude = word;
   bool negative = magnitude.consume_front("-");
   if (!negative) magnitude.consume_front("+");
   std::string text = magnitude.ltrim().lower();
+  if (text.ends_with('j') && kComplex.match(text)) return kUnsupported("complex numbers");
   bool is_int = kInt.match(text);
   if (!is_int && !kFloat.match(text)) return std::nullopt;
   std::erase(text, '_');
@@ -35,7 +37,6 @@ std::optional<Result<Datum>> ParseNumber(StringRef word) {
     if (value.ugt(uint64_t{INT64_MAX} + negative)) return kUnsupported(Str(word, " does not fit in int64"));
     return Number(kPyInt, negative ? -value.getZExtValue() : value.getZExtValue());
   }
-  if (text.ends_with('j')) return kUnsupported("complex numbers");
   if (llvm::all_of(text, llvm::isDigit)) return std::nullopt;  // Python refuses 007.
   double value = 0;
   llvm::to_float(text, value);
@@ -84,6 +85,8 @@ class LiteralParser {
     if (Take("{")) return Bracketed(Compound::kDict, "}", depth + 1);
     for (StringRef quote : {"'''", R"(""")", "'", "\""})
       if (Take(quote)) return String(quote);
+    for (StringRef prefix : {"b'", "b\"", "r'", "r\""})
+      if (Take(prefix)) return kUnsupported("strings with a prefix");
     StringRef word = TakeWord(is_key);
     if (word.empty()) return Expected("a value");
     if (word == "None") return Datum();
