@@ -242,16 +242,16 @@ std::string ItemsRepr(const Items& items) {
 }
 
 /// Looks through unions.
-const Datum& Live(const Datum& value) {
-  const Items* items = value.items();
+const Datum* Live(const Datum* value) {
+  const Items* items = value->items();
   if (!items || items->kind != Compound::kUnion) return value;
-  return Live(items->values[1 + items->values[0].number()->As<int64_t>()]);
+  return Live(&items->values[1 + items->values[0].number()->As<int64_t>()]);
 }
 
 }  // namespace
 
 std::string Repr(const Datum& value) {
-  const Datum& live = Live(value);
+  const Datum& live = *Live(&value);
   if (live.number()) return NumberRepr(*live.number());
   if (live.array()) return ArrayRepr(*live.array());
   if (live.text()) return StringRepr(*live.text());
@@ -259,7 +259,7 @@ std::string Repr(const Datum& value) {
 }
 
 std::string Display(const Datum& value) {
-  const Datum& live = Live(value);
+  const Datum& live = *Live(&value);
   if (live.text()) return *live.text();
   if (!live.number() && !live.array()) return Repr(live);
   if (!live.shape().empty()) return ArrayPrinter(*live.array(), "", 0, "").Print();
