@@ -89,8 +89,8 @@ inline raw_ostream& operator<<(raw_ostream& out, Type type) { return out << *typ
 void ForEachDim(Type type, function_ref<void(Dim)> visit);
 
 /// Whether a value of type `actual` can stand where `formal` is declared. They must agree but for constants
-/// that `formal` forgets, and for dims. `match` judges each pair of those, the formal one first; the actual one
-/// is unknown for a plain int.
+/// that `formal` forgets, and for dims. `match` judges each pair of those, the formal one first; the actual
+/// one is unknown for a plain int.
 bool Conforms(Type actual, Type formal, function_ref<bool(Dim, Dim)> match);
 
 }  // namespace sorus

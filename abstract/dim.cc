@@ -153,7 +153,8 @@ Dim operator-(Dim a, Dim b) { return a + -b; }
 Dim operator*(Dim a, Dim b) {
   constexpr size_t kMaxTerms = 1000;
   if (a == 1 || b == 1) return a == 1 ? b : a;
-  if (a.is_unknown() || b.is_unknown() || a.terms().size() * b.terms().size() > kMaxTerms) return Dim::Unknown();
+  if (a.is_unknown() || b.is_unknown() || a.terms().size() * b.terms().size() > kMaxTerms)
+    return Dim::Unknown();
   Terms terms;
   int64_t offset = 0;
   for (const Term& x : AllTerms(a)) {
@@ -213,7 +214,9 @@ Dim Combine(Kind kind, Dim a, Dim b) {
   }
 }
 
-Dim Product(ArrayRef<Dim> dims) { return std::accumulate(dims.begin(), dims.end(), Dim(1), std::multiplies()); }
+Dim Product(ArrayRef<Dim> dims) {
+  return std::accumulate(dims.begin(), dims.end(), Dim(1), std::multiplies());
+}
 
 bool ProvablyAtMost(Dim a, Dim b) {
   if (a.constant() && b.constant()) return a.offset() <= b.offset();
@@ -221,15 +224,19 @@ bool ProvablyAtMost(Dim a, Dim b) {
   return ProveNotNegative(b - a, budget);
 }
 
-bool ProvablyEqual(Dim a, Dim b) { return a == b ? !a.is_unknown() : ProvablyAtMost(a, b) && ProvablyAtMost(b, a); }
+bool ProvablyEqual(Dim a, Dim b) {
+  return a == b ? !a.is_unknown() : ProvablyAtMost(a, b) && ProvablyAtMost(b, a);
+}
 
 bool ProvablyDifferent(Dim a, Dim b) {
   if (a.constant() && b.constant()) return a != b;
   // Terms with a common factor cannot cancel an offset that lacks it: 2 N is never 1.
   Dim difference = a - b;
   int64_t common = 0;
-  for (const Term& term : difference.terms()) common = std::gcd(common, std::max(term.coefficient, -Interval().high));
-  return (common && difference.offset() % common) || ProvablyAtMost(difference, -1) || ProvablyAtMost(1, difference);
+  for (const Term& term : difference.terms())
+    common = std::gcd(common, std::max(term.coefficient, -Interval().high));
+  return (common && difference.offset() % common) || ProvablyAtMost(difference, -1) ||
+         ProvablyAtMost(1, difference);
 }
 
 Dim Substitute(Dim dim, function_ref<Dim(const Atom&)> replace) {
@@ -244,9 +251,9 @@ Dim Substitute(Dim dim, function_ref<Dim(const Atom&)> replace) {
       }
       Dim left = Substitute(atom->left, replace), right = Substitute(atom->right, replace);
       bool divides_by_zero = right == 0 && (atom->kind == Kind::kFloorDiv || atom->kind == Kind::kMod);
-      product *= divides_by_zero                               ? 0
+      product *= divides_by_zero                              ? 0
                  : left == atom->left && right == atom->right ? atom->self
-                                                               : Combine(atom->kind, left, right);
+                                                              : Combine(atom->kind, left, right);
     }
     sum += product;
   }

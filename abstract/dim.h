@@ -28,7 +28,8 @@ struct Interval {
 class Dim {
  public:
   Dim(int64_t constant = 0) : constant_(constant) {}
-  /// The result of arithmetic that overflows or grows too large, and a size that differs among a list's items.
+  /// The result of arithmetic that overflows or grows too large, and a size that differs among a list's
+  /// items.
   static Dim Unknown();
 
   bool is_unknown() const { return *this == Unknown(); }
@@ -90,7 +91,8 @@ Dim operator+(Dim a, Dim b);
 Dim operator-(Dim a, Dim b);
 Dim operator-(Dim a);
 Dim operator*(Dim a, Dim b);
-/// These two round as Python does. Their value is unspecified where `b` is 0, but evaluating them never traps.
+/// These two round as Python does. Their value is unspecified where `b` is 0, but evaluating them never
+/// traps.
 Dim FloorDiv(Dim a, Dim b);
 Dim Mod(Dim a, Dim b);
 Dim Min(Dim a, Dim b);

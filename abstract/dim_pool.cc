@@ -53,7 +53,7 @@ uint32_t SizeOf(ArrayRef<Term> terms) {
 }  // namespace
 
 Dim Dim::Unknown() { return {0, &kUnknownPolynomial}; }
-ArrayRef<Term> Dim::terms() const { return polynomial_ ? polynomial_->terms : ArrayRef<Term>(); }
+ArrayRef<Term> Dim::terms() const { return polynomial_ ? ArrayRef(polynomial_->terms) : ArrayRef<Term>(); }
 uint32_t Dim::newest_local() const { return polynomial_ ? polynomial_->newest_local : 0; }
 DimPool* Dim::pool() const { return polynomial_ ? polynomial_->pool : nullptr; }
 
@@ -64,7 +64,8 @@ Interval Dim::range() const {
 
 Dim DimPool::Symbol(StringRef name) {
   auto known = symbols_.find(name);
-  return known != symbols_.end() ? known->second : NewSymbol(name, name[0] == '$' ? kAny : Interval{.low = 0});
+  return known != symbols_.end() ? known->second
+                                 : NewSymbol(name, name[0] == '$' ? kAny : Interval{.low = 0});
 }
 
 Dim DimPool::Fresh(StringRef stem, Interval range) {

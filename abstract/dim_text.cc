@@ -18,13 +18,15 @@ std::string AtomText(const Atom& atom, bool alone) {
   std::string left = Str(atom.left), right = Str(atom.right);
   for (auto [name, kind] : kFunctions) {
     if (kind != atom.kind) continue;
-    if (std::pair(atom.right.terms().empty(), right) < std::pair(atom.left.terms().empty(), left)) left.swap(right);
+    if (std::pair(atom.right.terms().empty(), right) < std::pair(atom.left.terms().empty(), left))
+      left.swap(right);
     return Str(name, '(', left, ", ", right, ')');
   }
   auto operand = [](Dim dim, const std::string& text) {
     return dim.symbol() || dim.constant() ? text : Str('(', text, ')');
   };
-  std::string text = Str(operand(atom.left, left), atom.kind == Kind::kMod ? " % " : " // ", operand(atom.right, right));
+  std::string text =
+      Str(operand(atom.left, left), atom.kind == Kind::kMod ? " % " : " // ", operand(atom.right, right));
   return alone ? text : Str('(', text, ')');
 }
 
@@ -94,8 +96,10 @@ class DimParser {
 raw_ostream& operator<<(raw_ostream& out, Dim dim) {
   if (dim.is_unknown()) return out << '?';
   if (dim.constant()) return out << dim.offset();
-  bool leads_with_minus = dim.offset() <= 0 && llvm::all_of(dim.terms(), [](auto& t) { return t.coefficient < 0; });
-  std::vector<std::tuple<bool, bool, std::string, uint64_t>> parts;  // Negative, constant, factors, magnitude.
+  bool leads_with_minus =
+      dim.offset() <= 0 && llvm::all_of(dim.terms(), [](auto& t) { return t.coefficient < 0; });
+  std::vector<std::tuple<bool, bool, std::string, uint64_t>>
+      parts;  // Negative, constant, factors, magnitude.
   for (const Term& term : dim.terms()) {
     bool alone = term.factors.size() == 1 && Magnitude(term.coefficient) == 1 && !leads_with_minus;
     SmallVector<std::string> factors;

@@ -36,7 +36,8 @@ void PrintAggregate(raw_ostream& out, const Abstract& type) {
 }  // namespace
 
 raw_ostream& operator<<(raw_ostream& out, const Abstract& type) {
-  if (const auto* number_type = type.literal<NumberType>()) return out << "type[" << ShortName(*number_type) << ']';
+  if (const auto* number_type = type.literal<NumberType>())
+    return out << "type[" << ShortName(*number_type) << ']';
   if (type.literal()) return PrintLiteral(out, *type.literal()), out;
   switch (type.kind()) {
     case Abstract::Kind::kScalar:

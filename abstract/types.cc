@@ -93,7 +93,8 @@ Type Types::TypeOfDatum(const Datum& datum, bool keep_numbers) {
 }
 
 Type Types::MapDims(Type type, function_ref<Dim(Dim)> replace) {
-  if (type->is_scalar()) return type->is_symbolic() ? Scalar(type->number_type(), replace(type->value())) : type;
+  if (type->is_scalar())
+    return type->is_symbolic() ? Scalar(type->number_type(), replace(type->value())) : type;
   Shape shape;
   for (Dim dim : type->shape()) shape.push_back(replace(dim));
   SmallVector<Type> items;

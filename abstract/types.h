@@ -10,10 +10,11 @@
 
 namespace sorus {
 
-class Types final : public TypeSystem {
+class Types : public TypeSystem {
  public:
   Types() = default;
   Types(const Types&) = delete;
+  virtual ~Types() = default;
 
   DimPool& dims() { return dims_; }
 
@@ -34,8 +35,8 @@ class Types final : public TypeSystem {
 
   /// Replaces each dim that ForEachDim visits.
   Type MapDims(Type type, function_ref<Dim(Dim)> replace);
-  /// The least type that holds both, with unknown in place of the dims that differ. Null if they differ in more
-  /// than constants and dims.
+  /// The least type that holds both, with unknown in place of the dims that differ. Null if they differ in
+  /// more than constants and dims.
   Type Join(Type a, Type b);
 
   void PrintType(raw_ostream& out, Type type) const override { out << *type; }
@@ -48,8 +49,5 @@ class Types final : public TypeSystem {
   llvm::BumpPtrAllocator arena_;
   std::unordered_multimap<size_t, Abstract> interned_;
 };
-
-/// The types of a module that was made with a Types.
-inline Types& TypesOf(const Module& module) { return static_cast<Types&>(module.types()); }
 
 }  // namespace sorus

@@ -1,0 +1,1 @@
+sorus_library(ops sorus_abstract)

@@ -1,0 +1,123 @@
+// Elementwise arithmetic.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "ops/elementwise.h"
+
+namespace sorus {
+namespace {
+
+constexpr int64_t kLeast = std::numeric_limits<int64_t>::min();
+
+/// Integers are computed as unsigned, where C++ lets them wrap.
+template <typename T>
+auto Wrapping(T x) {
+  return static_cast<std::conditional_t<Real<T>, T, uint64_t>>(x);
+}
+
+template <Integer T>
+std::pair<T, T> DivMod(T a, T b) {
+  if (b == 0) return {0, 0};
+  if (Signed<T> && b == T(-1)) return {-Wrapping(a), 0};
+  T quotient = a / b, remainder = a % b;
+  bool down = Signed<T> && remainder != 0 && (remainder > 0) != (b > 0);
+  return {quotient - down, down ? remainder + b : remainder};
+}
+
+/// The quotient comes from the exact remainder, and not from a / b: 2.0 // 0.2 is 9.0.
+template <Real T>
+std::pair<T, T> DivMod(T a, T b) {
+  T remainder = std::fmod(a, b);
+  if (b == 0) return {a / b, remainder};
+  T quotient = (a - remainder) / b;
+  if (remainder != 0 && (remainder < 0) != (b < 0)) remainder += b, quotient -= 1;
+  T whole = std::floor(quotient);
+  if (quotient - whole > T(0.5)) whole += 1;
+  return {quotient == 0 ? std::copysign(T(0), a / b) : whole,
+          remainder == 0 ? std::copysign(T(0), b) : remainder};
+}
+
+/// An integer's exponent is read as unsigned.
+template <NotBool T>
+T Power(T base, T exponent) {
+  if constexpr (Real<T>) {
+    return std::pow(base, exponent);
+  } else {
+    uint64_t result = 1, square = base;
+    for (auto rest = static_cast<std::make_unsigned_t<T>>(exponent); rest; rest >>= 1, square *= square)
+      if (rest & 1) result *= square;
+    return result;
+  }
+}
+
+bool PowerOverflows(int64_t base, int64_t exponent) {
+  if (base >= -1 && base <= 1) return false;
+  int64_t result = 1;
+  for (uint64_t rest = exponent; rest; --rest)
+    if (__builtin_mul_overflow(result, base, &result)) return true;
+  return false;
+}
+
+Dim SymbolicPower(Dim base, Dim exponent) {
+  constexpr int64_t kMaxDegree = 4;
+  std::optional<int64_t> degree = exponent.constant();
+  return degree >= 0 && degree <= kMaxDegree ? Product(Shape(*degree, base)) : Dim::Unknown();
+}
+
+using Negative = Elementwise<[]<NotBool T>(T x) -> T { return -Wrapping(x); }, [](Dim x, Dim) { return -x; },
+                             [](int64_t x, int64_t) { return x == kLeast; }>;
+using Abs =
+    Elementwise<[]<NotBool T>(T x) -> T {
+      if constexpr (Real<T>) return std::fabs(x);
+      return x > 0 ? Wrapping(x) : -Wrapping(x);
+    },
+                [](Dim x, Dim) { return Max(x, -x); }, [](int64_t x, int64_t) { return x == kLeast; }>;
+using Add = Elementwise<[]<typename T>(T a, T b) -> T { return Wrapping(a) + Wrapping(b); },
+                        [](Dim a, Dim b) { return a + b; },
+                        [](int64_t a, int64_t b) { return __builtin_add_overflow(a, b, &a); }>;
+using Subtract = Elementwise<[]<NotBool T>(T a, T b) -> T { return Wrapping(a) - Wrapping(b); },
+                             [](Dim a, Dim b) { return a - b; },
+                             [](int64_t a, int64_t b) { return __builtin_sub_overflow(a, b, &a); }>;
+using Multiply =
+    Elementwise<[]<typename T>(T a, T b) -> T { return static_cast<T>(Wrapping(a) * Wrapping(b)); },
+                [](Dim a, Dim b) { return a * b; },
+                [](int64_t a, int64_t b) { return __builtin_mul_overflow(a, b, &a); }>;
+using Divide = Elementwise<[]<Real T>(T a, T b) { return a / b; }>;
+using FloorDivide = Elementwise<[]<NotBool T>(T a, T b) { return DivMod(a, b).first; }, FloorDiv,
+                                [](int64_t a, int64_t b) { return a == kLeast && b == -1; }>;
+using Remainder = Elementwise<[]<NotBool T>(T a, T b) { return DivMod(a, b).second; }, Mod>;
+using Fmod = Elementwise<[]<NotBool T>(T a, T b) -> T {
+  if constexpr (Real<T>) {
+    return std::fmod(a, b);
+  } else {
+    return b == 0 || (Signed<T> && b == T(-1)) ? 0 : a % b;
+  }
+}>;
+using Raise = Elementwise<[]<NotBool T>(T a, T b) { return Power(a, b); }, SymbolicPower, PowerOverflows>;
+using Minimum = Elementwise<[]<typename T>(T a, T b) { return a < b || a != a ? a : b; }, Min>;
+using Maximum = Elementwise<[]<typename T>(T a, T b) { return a > b || a != a ? a : b; }, Max>;
+
+}  // namespace
+
+constinit const OpDef kNegative = Negative::Define(ScalarOp::kNegative, "negative", "(x): -x.");
+constinit const OpDef kAbs = Abs::Define(ScalarOp::kAbs, "abs", "(x): the magnitude of x.");
+constinit const OpDef kAdd = Add::Define(ScalarOp::kAdd, "add", "(a, b): a + b, which for bools is a or b.");
+constinit const OpDef kSubtract = Subtract::Define(ScalarOp::kSubtract, "subtract", "(a, b): a - b.");
+constinit const OpDef kMultiply = Multiply::Define(ScalarOp::kMultiply, "multiply", "(a, b): a * b.");
+constinit const OpDef kDivide = Divide::Define(ScalarOp::kDivide, "divide", "(a, b): a / b, for floats.");
+constinit const OpDef kFloorDivide = FloorDivide::Define(ScalarOp::kFloorDivide, "floor_divide",
+                                                         "(a, b): a // b. An integer divided by 0 gives 0.");
+constinit const OpDef kRemainder =
+    Remainder::Define(ScalarOp::kRemainder, "remainder",
+                      "(a, b): a % b, with the sign of b. An integer divided by 0 leaves 0.");
+constinit const OpDef kFmod =
+    Fmod::Define(ScalarOp::kFmod, "fmod", "(a, b): the remainder with the sign of a.");
+constinit const OpDef kPower =
+    Raise::Define(ScalarOp::kPower, "power", "(a, b): a ** b. An integer exponent must not be negative.");
+constinit const OpDef kMinimum =
+    Minimum::Define(ScalarOp::kMinimum, "minimum", "(a, b): the lesser, or NaN if either is.");
+constinit const OpDef kMaximum =
+    Maximum::Define(ScalarOp::kMaximum, "maximum", "(a, b): the greater, or NaN if either is.");
+
+}  // namespace sorus

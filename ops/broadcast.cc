@@ -1,0 +1,29 @@
+#include "ops/define.h"
+#include "ops/strided.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<> kReadOnly{"read-only", "a broadcast array is read-only"};
+
+struct BroadcastTo {
+  static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<SizeValue>& sizes) {
+    SORUS_TRY(Shape shape, CheckShape(cx, sizes));
+    SORUS_CHECK(CheckBroadcast(cx, x, shape));
+    return cx.types.Tensor(x->dtype(), shape);
+  }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) { return Strided(out).CopyFrom(in[0]), Ok(); }
+  static Element Generate(Lowering& l, const Apply& op, Index index) {
+    return l.BroadcastAt(op.operand(0), op.type->shape(), index);
+  }
+  static Result<Node*> WriteBack(Builder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
+    return kReadOnly();
+  }
+};
+
+}  // namespace
+
+constinit const OpDef kBroadcast =
+    Define<BroadcastTo>("broadcast", "(x, sizes...): x repeated to fill a shape.");
+
+}  // namespace sorus

@@ -1,0 +1,58 @@
+#include "ops/elementwise.h"
+
+#include <array>
+
+namespace sorus {
+namespace {
+
+constexpr Diag<Type, Type> kBroadcastMismatch{"broadcast-mismatch", "cannot broadcast {0} with {1}"};
+constexpr Diag<StringRef, Type> kWrongDType{"wrong-dtype", "{0} is not defined for {1}"};
+constexpr Diag<> kOverflow{"OverflowError", "the result does not fit in a 64-bit int"};
+
+}  // namespace
+
+Result<Shape> BroadcastOperands(InferContext& cx) {
+  Shape shape;
+  for (size_t i = 0; i < cx.size(); ++i) {
+    SORUS_TRY(TensorType x, TensorType::Read(cx, i));
+    auto error = [&] { return kBroadcastMismatch(cx.types.Tensor(cx.operand(i - 1)->dtype(), shape), x); };
+    SORUS_TRY(shape, cx.BroadcastShapes(shape, x->shape(), error));
+  }
+  return shape;
+}
+
+Result<Type> ElementwiseRules::Infer(InferContext& cx) const {
+  if (cx.size() != arity) return cx.WrongCount();
+  SORUS_TRY(Shape shape, BroadcastOperands(cx));
+  Type a = cx.operand(0), b = cx.operand(arity - 1);
+  if (a->dtype() != b->dtype()) return cx.WrongOperand(1, Str("of dtype ", ShortName(a->dtype())));
+  ElementFunction element = function(a->dtype());
+  if (!element.call) return kWrongDType(cx.primitive.name, a);
+  if (!shape.empty()) return cx.types.Tensor(element.result, shape);
+
+  NumberType type{element.result, a->number_type().weak && b->number_type().weak};
+  // NumPy's integers wrap, so only what follows from Python's ints is exact.
+  bool exact = a->dtype() == DType::kI64 && (type.weak || type.dtype == DType::kBool);
+  if (!symbolic || !exact || a->value().is_unknown() || b->value().is_unknown()) return cx.types.Scalar(type);
+  Dim value = symbolic(a->value(), b->value());
+  return value.constant() ? cx.types.TypeOf(Number(type, value.offset())) : cx.types.Scalar(type, value);
+}
+
+Status ElementwiseRules::Eval(Datum& out, ArrayRef<Datum> operands) const {
+  const Datum &a = operands.front(), &b = operands.back();
+  auto call = function(a.dtype()).call;
+  if (out.array()) return ForEachElement({out, a, b}, call), Ok();
+  if (overflows && out.number()->type() == kPyInt && overflows(IntOf(a), IntOf(b))) return kOverflow();
+  auto address = [](const Datum& datum) { return static_cast<std::byte*>(const_cast<void*>(datum.data())); };
+  call(std::array{address(out), address(a), address(b)}.data());
+  return Ok();
+}
+
+Element GenerateElementwise(Lowering& l, const Apply& op, Index index) {
+  SmallVector<Element, 3> operands;
+  for (Node* operand : op.operands())
+    if (operand->type->is_numeric()) operands.push_back(l.BroadcastAt(operand, op.type->shape(), index));
+  return l.Compute(*OperatorOf(&op)->scalar, op.type->dtype(), operands);
+}
+
+}  // namespace sorus

@@ -1,0 +1,92 @@
+// Reductions over some axes, which the result drops.
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "ops/elementwise.h"
+
+namespace sorus {
+namespace {
+
+Number Identity(ScalarOp op, DType dtype) {
+  if (op == ScalarOp::kAdd || op == ScalarOp::kMultiply) return {{dtype}, op == ScalarOp::kMultiply};
+  return VisitDType(dtype, [&]<typename T>(T) {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (Real<T>)
+      return Number({dtype}, op == ScalarOp::kMinimum ? Limits::infinity() : -Limits::infinity());
+    return Number({dtype}, op == ScalarOp::kMinimum ? Limits::max() : Limits::min());
+  });
+}
+
+Result<Type> InferReduction(InferContext& cx, TensorType x, const Variadic<StaticInt>& given) {
+  SORUS_TRY(SmallVector<size_t> axes, CheckAxes(given, x->rank()));
+  Shape shape;
+  for (auto [axis, dim] : llvm::enumerate(x->shape()))
+    if (!llvm::is_contained(axes, axis)) shape.push_back(dim);
+  return cx.types.TensorOrScalar(x->dtype(), shape);
+}
+
+/// Sums are kept in a wider type, which makes long ones at least as accurate as pairwise summation.
+template <typename T>
+void Accumulate(ScalarOp op, Datum& out, const Strided& x, Extents kept) {
+  using Wide = std::conditional_t<Real<T>, long double, std::conditional_t<Signed<T>, int64_t, uint64_t>>;
+  std::vector<Wide> totals(out.array() ? out.array()->size() : 1, Identity(op, out.dtype()).As<T>());
+  ForEachElement({x, Strided(totals.data(), sizeof(Wide), std::move(kept))}, [&](std::byte* const* at) {
+    using Wrapping = std::conditional_t<Real<T>, Wide, uint64_t>;
+    Wide &total = As<Wide>(at[1]), term = As<T>(at[0]);  // NOLINT(bugprone-signed-char-misuse)
+    if (op == ScalarOp::kAdd) {
+      total = Wrapping(total) + Wrapping(term);
+    } else if (op == ScalarOp::kMultiply) {
+      total = static_cast<T>(Wrapping(total) * Wrapping(term));
+    } else if (std::isnan(term) || (op == ScalarOp::kMinimum ? term < total : term > total)) {
+      total = term;
+    }
+  });
+  llvm::transform(totals, static_cast<T*>(out.data()), [](Wide total) { return static_cast<T>(total); });
+}
+
+Status EvalReduction(ScalarOp op, Datum& out, ArrayRef<Datum> in) {
+  Strided x = in[0];
+  Extents kept = x.shape;
+  for (const Datum& axis : in.drop_front()) kept[AxisOf(axis, kept.size())] = 1;
+  VisitDType(out.dtype(), [&]<typename T>(T) { Accumulate<T>(op, out, x, kept); });
+  return Ok();
+}
+
+Element GenerateReduction(ScalarOp combine, Lowering& l, const Apply& op, Index outer) {
+  Type x = op.operand(0)->type;
+  SmallVector<bool> reduced(x->rank());
+  for (size_t i = 1; i < op.size(); ++i) reduced[AxisOf(op.operand(i), x->rank())] = true;
+  Shape extents;
+  for (auto [dim, is_reduced] : llvm::zip(x->shape(), reduced))
+    if (is_reduced) extents.push_back(dim);
+  return l.Reduce(combine, Identity(combine, x->dtype()), extents, [&](Index inner) {
+    Shape index;
+    Index kept = outer;
+    for (bool is_reduced : reduced) index.push_back((is_reduced ? inner : kept).consume_front());
+    return l.At(op.operand(0), index);
+  });
+}
+
+template <ScalarOp Combine>
+struct Reduction {
+  static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<StaticInt>& axes) {
+    return InferReduction(cx, x, axes);
+  }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) { return EvalReduction(Combine, out, in); }
+  static Element Generate(Lowering& l, const Apply& op, Index index) {
+    return GenerateReduction(Combine, l, op, index);
+  }
+};
+
+}  // namespace
+
+constinit const OpDef kReduceSum = Define<Reduction<ScalarOp::kAdd>>("reduce_sum", "(x, axes...): the sum.");
+constinit const OpDef kReduceProd =
+    Define<Reduction<ScalarOp::kMultiply>>("reduce_prod", "(x, axes...): the product.");
+constinit const OpDef kReduceMin = Define<Reduction<ScalarOp::kMinimum>>(
+    "reduce_min", "(x, axes...): the least element, or the dtype's greatest value if there is none.");
+constinit const OpDef kReduceMax = Define<Reduction<ScalarOp::kMaximum>>(
+    "reduce_max", "(x, axes...): the greatest element, or the dtype's least value if there is none.");
+
+}  // namespace sorus

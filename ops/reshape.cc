@@ -1,0 +1,64 @@
+#include <cstring>
+
+#include "ops/define.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<Type, Type> kReshapeMismatch{"reshape-mismatch", "cannot reshape {0} to {1}"};
+
+struct Reshape {
+  static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<SizeValue>& sizes) {
+    SORUS_TRY(Shape shape, CheckShape(cx, sizes));
+    Type result = cx.types.Tensor(x->dtype(), shape);
+    SORUS_CHECK(
+        cx.Require(Equal(Product(x->shape()), Product(shape)), [&] { return kReshapeMismatch(x, result); }));
+    return result;
+  }
+
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    if (out.array()->bytes()) std::memcpy(out.data(), in[0].data(), out.array()->bytes());
+    return Ok();
+  }
+
+  /// Axes are taken in the shortest runs that hold equally many elements, so those that are only kept or
+  /// split need no division.
+  static Element Generate(Lowering& l, const Apply& op, Index index) {
+    ArrayRef<Dim> from = op.operand(0)->type->shape(), to = op.type->shape();
+    Shape source;
+    while (!from.empty()) {
+      auto [taken, given] = ShortestRuns(from, to);
+      Dim offset = 0;
+      for (size_t i = 0; i < given; ++i) offset = offset * to[i] + (to[i] == 1 ? 0 : index[i]);
+      // The remainder is written as a difference, so that it cancels if the indices only make an address
+      // again.
+      for (size_t i = 0; i < taken; ++i) {
+        Dim stride = Product(from.slice(i + 1, taken - i - 1));
+        source.push_back(from[i] == 1 || stride == 0 ? 0 : FloorDiv(offset, stride));
+        offset += -source.back() * stride;
+      }
+      from = from.drop_front(taken), to = to.drop_front(given), index = index.drop_front(given);
+    }
+    return l.At(op.operand(0), source);
+  }
+
+  static std::pair<size_t, size_t> ShortestRuns(ArrayRef<Dim> from, ArrayRef<Dim> to) {
+    for (size_t taken = 1; taken < from.size(); ++taken)
+      for (size_t given = 0; given <= to.size(); ++given)
+        if (Product(from.take_front(taken)) == Product(to.take_front(given))) return {taken, given};
+    return {from.size(), to.size()};
+  }
+
+  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+    SmallVector<Node*> back{value};
+    for (Dim dim : operands[0]->type->shape()) back.push_back(b.Size(dim));
+    return b.Emit(kReshape, back, operands[0]->type);
+  }
+};
+
+}  // namespace
+
+constinit const OpDef kReshape =
+    Define<Reshape>("reshape", "(x, sizes...): the elements of x, in row-major order, with another shape.");
+
+}  // namespace sorus

@@ -1,0 +1,111 @@
+// Reading and replacing a strided block of a tensor. Each axis has three operands: start, count and step. A
+// count of None takes one position and drops the axis. Every position must be in bounds: whoever makes these
+// nodes clamps or checks first.
+#include "ops/define.h"
+#include "ops/strided.h"
+
+namespace sorus {
+namespace {
+
+struct Range {
+  static constexpr size_t kWidth = 3;
+  std::optional<SizeValue> count;
+
+  static Result<Range> Read(InferContext& cx, size_t i) {
+    for (size_t at : {i, i + 2})
+      if (!cx.operand(at)->is_scalar() || cx.operand(at)->dtype() != DType::kI64)
+        return cx.WrongOperand(at, "an int");
+    if (cx.operand(i + 1)->literal<None>()) return Range{};
+    SORUS_TRY(SizeValue count, SizeValue::Read(cx, i + 1));
+    return Range{count};
+  }
+};
+
+Result<Shape> BlockShape(InferContext& cx, Type x, ArrayRef<Range> ranges) {
+  if (ranges.size() != x->rank()) return cx.WrongCount();
+  Shape shape;
+  for (const Range& range : ranges)
+    if (range.count) shape.push_back(*range.count);
+  return shape;
+}
+
+Result<Strided> BlockOf(const Strided& x, ArrayRef<Datum> ranges) {
+  Strided block(x.data, x.width, {});
+  for (size_t axis = 0; axis < x.shape.size(); ++axis, ranges = ranges.drop_front(Range::kWidth)) {
+    int64_t start = IntOf(ranges[0]), count = ranges[1].is_none() ? 1 : IntOf(ranges[1]),
+            step = IntOf(ranges[2]);
+    __int128 last = start + (__int128{count - 1} * step);
+    if (count > 0 && (start < 0 || last < 0 || start >= x.shape[axis] || last >= x.shape[axis]))
+      return kOutOfBounds();
+    if (count > 0) block.data += start * x.strides[axis];
+    if (ranges[1].is_none()) continue;
+    block.shape.push_back(count);
+    block.strides.push_back(count > 1 ? step * x.strides[axis] : 0);
+  }
+  return block;
+}
+
+/// Where an index into the block lies in the whole.
+Shape Position(Lowering& l, const Apply& op, size_t first_range, Index index) {
+  Shape position;
+  for (size_t i = first_range; i < op.size(); i += Range::kWidth) {
+    position.push_back(l.IndexFrom(op.operand(i)));
+    if (!op.operand(i + 1)->literal<None>())
+      position.back() += index.consume_front() * l.IndexFrom(op.operand(i + 2));
+  }
+  return position;
+}
+
+struct Slice {
+  static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<Range>& ranges) {
+    SORUS_TRY(Shape shape, BlockShape(cx, x, ranges));
+    return cx.types.TensorOrScalar(x->dtype(), shape);
+  }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    SORUS_TRY(Strided block, BlockOf(in[0], in.drop_front()));
+    return Strided(out).CopyFrom(block), Ok();
+  }
+  static Element Generate(Lowering& l, const Apply& op, Index index) {
+    return l.At(op.operand(0), Position(l, op, 1, index));
+  }
+  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+    SmallVector<Node*> update(operands);
+    update.insert(update.begin() + 1, value);
+    return b.Call(kUpdate, update);
+  }
+};
+
+struct Update {
+  static constexpr bool kUpdatesFirst = true;
+
+  static Result<Type> Infer(InferContext& cx, TensorType x, TensorType value, const Variadic<Range>& ranges) {
+    if (!x->is_tensor()) return cx.WrongOperand(0, "an array");
+    if (value->dtype() != x->dtype()) return cx.WrongOperand(1, Str("of dtype ", ShortName(x->dtype())));
+    SORUS_TRY(Shape shape, BlockShape(cx, x, ranges));
+    SORUS_CHECK(CheckBroadcast(cx, value, shape));
+    return x.type;
+  }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    SORUS_TRY(Strided block, BlockOf(out, in.drop_front(2)));
+    return block.CopyFrom(in[1]), Ok();
+  }
+  static void Scatter(Lowering& l, const Apply& op) {
+    Shape shape;
+    for (size_t i = 3; i < op.size(); i += Range::kWidth)
+      if (!op.operand(i)->literal<None>()) shape.push_back(op.operand(i)->type->value());
+    l.Store(shape, [&](Index index, Shape& position) {
+      position = Position(l, op, 2, index);
+      return l.BroadcastAt(op.operand(1), shape, index);
+    });
+  }
+};
+
+}  // namespace
+
+constinit const OpDef kSlice = Define<Slice>(
+    "slice", "(x, (start, count, step)...): a block of x, in bounds. A count of None drops its axis.");
+constinit const OpDef kUpdate = Define<Update>(
+    "update",
+    "(x, value, (start, count, step)...): x with a block replaced by the value, which is broadcast.");
+
+}  // namespace sorus

@@ -1,0 +1,42 @@
+#include "ops/define.h"
+#include "ops/strided.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<size_t, Type> kTransposeCount{"transpose-mismatch", "{0} axes cannot order those of {1}"};
+
+struct Transpose {
+  static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<StaticInt>& order) {
+    if (order.size() != x->rank()) return kTransposeCount(order.size(), x);
+    SORUS_TRY(SmallVector<size_t> axes, CheckAxes(order, x->rank()));
+    Shape shape;
+    for (size_t axis : axes) shape.push_back(x->dim(axis));
+    return cx.types.Tensor(x->dtype(), shape);
+  }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    Strided x = in[0], turned = x;
+    turned.shape = out.array()->shape();
+    for (size_t i = 0; i < x.shape.size(); ++i)
+      turned.strides[i] = x.strides[AxisOf(in[i + 1], x.shape.size())];
+    return Strided(out).CopyFrom(turned), Ok();
+  }
+  static Element Generate(Lowering& l, const Apply& op, Index index) {
+    Shape source(index.size());
+    for (size_t i = 0; i < index.size(); ++i) source[AxisOf(op.operand(i + 1), index.size())] = index[i];
+    return l.At(op.operand(0), source);
+  }
+  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+    SmallVector<Node*> back(operands.size(), value);
+    for (size_t i = 0; i < value->type->rank(); ++i)
+      back[1 + AxisOf(operands[i + 1], value->type->rank())] = b.Int(i);
+    return b.Call(kTranspose, back);
+  }
+};
+
+}  // namespace
+
+constinit const OpDef kTranspose = Define<Transpose>(
+    "transpose", "(x, axes...): x with its axes reordered. Axis i of the result is axes[i] of x.");
+
+}  // namespace sorus
