@@ -25,7 +25,8 @@ std::vector<FuncGraph*> ReversePostOrder(ArrayRef<FuncGraph*> roots, bool only_b
       stack.push_back({step.graph, true});
       ForEachInput(*step.graph, [&](Node* input) {
         auto* graph = dyn_cast<FuncGraph>(input);
-        if (graph && (graph->is_block() || !only_blocks) && !seen.contains(graph)) stack.push_back({graph, false});
+        if (graph && (graph->is_block() || !only_blocks) && !seen.contains(graph))
+          stack.push_back({graph, false});
       });
     }
   }

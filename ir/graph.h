@@ -144,8 +144,8 @@ class Apply : public Node, public llvm::ilist_node<Apply> {
   size_t size_;
 };
 
-/// A function, or a block of one. A block is never a value: it is only called, or named as an arm of a switch.
-/// ir/blocks.h describes the control flow that blocks make.
+/// A function, or a block of one. A block is never a value: it is only called, or named as an arm of a
+/// switch. ir/blocks.h describes the control flow that blocks make.
 class FuncGraph : public Node {
  public:
   using Body = llvm::simple_ilist<Apply>;

@@ -5,7 +5,9 @@
 
 namespace sorus {
 
-const Location* Module::Locate(Span span, const Location* caller) { return new (arena_) Location{span, caller}; }
+const Location* Module::Locate(Span span, const Location* caller) {
+  return new (arena_) Location{span, caller};
+}
 
 Constant* Module::Const(const Literal& literal) {
   if (auto known = constants_.find(literal); known != constants_.end()) return known->second;

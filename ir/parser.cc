@@ -125,7 +125,8 @@ class Parser {
       parent = llvm::cast_if_present<FuncGraph>(graphs_.lookup(outer.spelling));
       if (!parent) return kUndefinedNode(outer.spelling).At(outer.spelling);
     }
-    FuncGraph* graph = is_block ? module_.NewBlock(label.name, parent) : module_.NewFunction(label.name, parent);
+    FuncGraph* graph =
+        is_block ? module_.NewBlock(label.name, parent) : module_.NewFunction(label.name, parent);
     graph->location = module_.Locate(label.spelling);
     SORUS_CHECK(Define(graphs_, label.spelling, graph));
     if (!parent) {
@@ -176,8 +177,9 @@ class Parser {
   Module& module_;
   function_ref<const Primitive*(StringRef)> find_;
   llvm::StringMap<Node*> graphs_;
-  llvm::StringMap<Node*> values_;                     // Of the current top-level graph.
-  std::vector<std::pair<Span, FuncGraph*>> forward_;  // Stand-ins for graphs that are named before they appear.
+  llvm::StringMap<Node*> values_;  // Of the current top-level graph.
+  std::vector<std::pair<Span, FuncGraph*>>
+      forward_;  // Stand-ins for graphs that are named before they appear.
 };
 
 }  // namespace

@@ -81,7 +81,9 @@ class Printer {
       if (last == kPositionalOnly && passing != last) out_ << comma << '/';
       if (passing == kKeywordOnly && last < kVariadic) out_ << comma << '*';
       out_ << comma << (parameter->written ? "written " : "")
-           << (passing == kVariadic ? "*" : passing == kVariadicKeywords ? "**" : "");
+           << (passing == kVariadic           ? "*"
+               : passing == kVariadicKeywords ? "**"
+                                              : "");
       PrintName(parameter);
       PrintType(": ", *parameter);
       if (parameter->fallback.get()) out_ << " = ", PrintName(parameter->fallback.get());

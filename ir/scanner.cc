@@ -72,7 +72,8 @@ Result<std::string> Scanner::TakeText() {
     } else if (StringRef("\\\"'").contains(rest_[i])) {
       text += rest_[i];
     } else {
-      return kExpected(R"(one of the escapes \\, \", \', \n and \u0000 to \u007f)").At(rest_.substr(i - 1, 2));
+      return kExpected(R"(one of the escapes \\, \", \', \n and \u0000 to \u007f)")
+          .At(rest_.substr(i - 1, 2));
     }
   }
   return Expected("a closing quote on this line");

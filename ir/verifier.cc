@@ -79,7 +79,8 @@ class ScopeChecker {
       for (Parameter* parameter : graph->parameters()) visible_[parameter->id()] = true;
     } else if (scope.next != graph->body().end()) {
       scope.unfinished = &*scope.next++;
-      for (const sorus::Use& input : scope.unfinished->inputs()) SORUS_CHECK(Use(*scope.unfinished, input.get()));
+      for (const sorus::Use& input : scope.unfinished->inputs())
+        SORUS_CHECK(Use(*scope.unfinished, input.get()));
     } else if (!std::exchange(scope.ended, true)) {
       return Use(*graph, graph->result());
     } else {
@@ -92,7 +93,8 @@ class ScopeChecker {
   }
 
   Status Use(const Node& user, Node* value) {
-    if (isa<Parameter, Apply>(value) && !visible_[value->id()]) return Invalid(user, "an operand is not in scope");
+    if (isa<Parameter, Apply>(value) && !visible_[value->id()])
+      return Invalid(user, "an operand is not in scope");
     auto* graph = dyn_cast<FuncGraph>(value);
     if (!graph || !graph->parent()) return Ok();
     auto parent = depth_.find(graph->parent());

@@ -7,10 +7,19 @@ namespace sorus {
 namespace {
 
 // An f32 is computed as a double and then rounded, which makes this the more accurate back end.
+template <auto F>
+struct OfFloats {
+  template <Real... T>
+    requires std::invocable<decltype(F), T...>
+  auto operator()(T... x) const {
+    return static_cast<std::common_type_t<T...>>(F(x...));
+  }
+};
+
 template <double (*F)(double)>
-using Unary = Elementwise<[]<Real T>(T x) -> T { return F(x); }>;
+using Unary = Elementwise<OfFloats<F>{}>;
 template <double (*F)(double, double)>
-using Binary = Elementwise<[]<Real T>(T a, T b) -> T { return F(a, b); }>;
+using Binary = Elementwise<OfFloats<F>{}>;
 
 }  // namespace
 
