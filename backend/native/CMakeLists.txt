@@ -1,0 +1,3 @@
+llvm_map_components_to_libnames(llvm_libraries nativecodegen runtimedyld executionengine transformutils)
+add_library(sorus_native INTERFACE)
+target_link_libraries(sorus_native INTERFACE sorus_abstract ${llvm_libraries})
