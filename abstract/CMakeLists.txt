@@ -1,1 +1,2 @@
 sorus_library(abstract sorus_ir)
+add_subdirectory(engine)

@@ -95,6 +95,7 @@ Dim Builder::Symbolise(Node* integer, int depth) {
   Dim symbol = apply && apply->is(kListLength) ? context_.dims().Fresh() : context_.dims().Fresh("$", {});
   bind->type = context_.Scalar(integer->type->number_type(), symbol);
   integer->parent()->Insert(bind, next == body.end() ? nullptr : &*next);
+  sources_[symbol.symbol()] = integer;
   return symbol;
 }
 

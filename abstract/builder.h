@@ -5,6 +5,7 @@
 #include "abstract/context.h"
 #include "abstract/infer.h"
 #include "ir/module.h"
+#include "llvm/ADT/DenseMap.h"
 
 namespace sorus {
 
@@ -42,6 +43,9 @@ class Builder {
   /// is made, so that all who ask get the same.
   Dim Symbolise(Node* integer);
 
+  /// The integer that Symbolise bound a symbol to, or null.
+  Node* SourceOf(const Atom& symbol) const { return sources_.lookup(&symbol); }
+
   const Location* location = nullptr;
 
  private:
@@ -52,6 +56,7 @@ class Builder {
   Context& context_;
   FuncGraph* graph_ = nullptr;
   Apply* next_ = nullptr;
+  llvm::DenseMap<const Atom*, Node*> sources_;
 };
 
 /// The constant that an application always gives, as its type or its constant operands show, or null.

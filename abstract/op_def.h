@@ -13,6 +13,13 @@ namespace sorus {
 class Builder;
 class InferContext;
 
+/// What is known of how NumPy would lay an array out. It decides only whether a reshape is a view or a copy.
+enum class Layout : uint8_t {
+  kDense,    ///< Row-major, without gaps.
+  kStrided,  ///< Row-major, perhaps with gaps.
+  kAny,
+};
+
 struct OpDef : Primitive {
   Result<Type> (*infer)(InferContext& cx) = nullptr;
   /// Plain evaluation. `out` comes with the inferred type and shape, and with no elements set unless
@@ -33,6 +40,8 @@ struct OpDef : Primitive {
   /// Set if a tensor result is a view of the first operand, as in NumPy. Gives that operand as it is after
   /// the view's elements are set to `value`.
   Result<Node*> (*write_back)(Builder& b, ArrayRef<Node*> operands, Node* value) = nullptr;
+  /// The layout of such a view, from its base's. Nothing if NumPy might make a copy instead.
+  std::optional<Layout> (*view_layout)(const Apply& op, Layout base) = nullptr;
 
   static bool classof(const Primitive* primitive) { return primitive->form == Form::kOperator; }
 };

@@ -26,7 +26,6 @@ void PrintAggregate(raw_ostream& out, const Abstract& type) {
     case Compound::kRecord: out << *items[0]->item(0)->literal<StringRef>(); return;
     case Compound::kClass: out << "class " << *items[0]->literal<StringRef>(); return;
     case Compound::kKeyword: out << *items[0]->literal<StringRef>() << '=' << items[1]; return;
-    case Compound::kSpread: out << '*' << items[0]; return;
     case Compound::kClosure:
     case Compound::kMethod:
     case Compound::kCell: out << items[0]; return;

@@ -16,6 +16,7 @@ struct BroadcastTo {
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     return l.BroadcastAt(op.operand(0), op.type->shape(), index);
   }
+  static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout /*base*/) { return Layout::kAny; }
   static Result<Node*> WriteBack(Builder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
     return kReadOnly();
   }

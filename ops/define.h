@@ -83,7 +83,7 @@ constexpr OpDef Define(const char* name, const char* doc) {
   op.eval = &Op::Eval;
   if constexpr (requires { &Op::Generate; }) op.generate = &Op::Generate;
   if constexpr (requires { &Op::Scatter; }) op.scatter = &Op::Scatter;
-  if constexpr (requires { &Op::WriteBack; }) op.write_back = &Op::WriteBack;
+  if constexpr (requires { &Op::WriteBack; }) op.write_back = &Op::WriteBack, op.view_layout = &Op::ViewLayout;
   if constexpr (requires { Op::kKernel; }) op.kernel = Op::kKernel;
   if constexpr (requires { Op::kScalar; }) op.scalar = Op::kScalar;
   if constexpr (requires { Op::kUpdatesFirst; }) op.updates_first = Op::kUpdatesFirst;

@@ -49,6 +49,13 @@ struct Reshape {
     return {from.size(), to.size()};
   }
 
+  /// Strides can always express adding or dropping axes of size 1.
+  static std::optional<Layout> ViewLayout(const Apply& op, Layout base) {
+    auto long_axes = [](Type type) { return llvm::make_filter_range(type->shape(), [](Dim dim) { return dim != 1; }); };
+    if (base == Layout::kDense || llvm::equal(long_axes(op.type), long_axes(op.operand(0)->type))) return base;
+    return std::nullopt;
+  }
+
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
     SmallVector<Node*> back{value};
     for (Dim dim : operands[0]->type->shape()) back.push_back(b.Size(dim));

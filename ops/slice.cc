@@ -68,6 +68,13 @@ struct Slice {
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     return l.At(op.operand(0), Position(l, op, 1, index));
   }
+  /// There are no gaps if the axes after the first that is kept are whole.
+  static std::optional<Layout> ViewLayout(const Apply& op, Layout base) {
+    bool dense = op.type->shape().drop_front() == op.operand(0)->type->shape().take_back(op.type->rank() - 1);
+    for (size_t i = op.size() - (Range::kWidth * op.type->rank()); i < op.size(); i += Range::kWidth)
+      dense &= !op.operand(i + 1)->literal<None>() && op.operand(i + 2)->integer() == 1;
+    return std::max(base, dense ? Layout::kDense : Layout::kStrided);
+  }
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
     SmallVector<Node*> update(operands);
     update.insert(update.begin() + 1, value);

@@ -26,6 +26,7 @@ struct Transpose {
     for (size_t i = 0; i < index.size(); ++i) source[AxisOf(op.operand(i + 1), index.size())] = index[i];
     return l.At(op.operand(0), source);
   }
+  static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout /*base*/) { return Layout::kAny; }
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
     SmallVector<Node*> back(operands.size(), value);
     for (size_t i = 0; i < value->type->rank(); ++i)

@@ -31,7 +31,6 @@ enum class Compound : uint8_t {
   kMethod,   ///< A function and its first argument.
   kCell,     ///< The value of a variable that closures share.
   kKeyword,  ///< The name and value of a keyword argument.
-  kSpread,   ///< A sequence or dict whose items are separate arguments.
 };
 
 class Datum;

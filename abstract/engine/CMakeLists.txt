@@ -1,0 +1,1 @@
+sorus_library(engine sorus_abstract)

@@ -1,0 +1,138 @@
+#include "abstract/engine/heap.h"
+
+namespace sorus::engine {
+namespace {
+
+using Kind = Value::Kind;
+
+constexpr Diag<> kAmbiguousWrite{
+    "ambiguous-write", "unsupported: reading an object that a write may have changed, as only the run can tell"};
+
+}  // namespace
+
+Val Heap::New(Value value) {
+  if (!value.items.empty()) value.items = value.items.copy(arena_);
+  return new (arena_) Value(value);
+}
+
+Val Heap::Intern(Value value) {
+  size_t hash = llvm::hash_combine(value.kind, value.compound, value.trips, value.node, value.items);
+  for (auto [_, known] : llvm::make_range(interned_.equal_range(hash)))
+    if (std::tie(known->kind, known->compound, known->trips, known->node, known->items) ==
+        std::tie(value.kind, value.compound, value.trips, value.node, value.items))
+      return known;
+  return interned_.emplace(hash, New(value))->second;
+}
+
+Val Heap::Leaf(Node* node) {
+  Val& leaf = leaves_[node];
+  if (!leaf) leaf = New({.kind = Kind::kLeaf, .birth = isa<Constant, FuncGraph>(node) ? 0 : clock_++, .node = node});
+  return leaf;
+}
+
+Val Heap::Counter(Node* node, int32_t trips) {
+  return Intern({.kind = Kind::kLeaf, .birth = Leaf(node)->birth, .trips = trips, .node = node});
+}
+
+Val Heap::Aggregate(Compound compound, ArrayRef<Val> items) {
+  Value value{.kind = Kind::kAggregate, .compound = compound, .items = items};
+  for (Val item : items) value.birth = std::max(value.birth, item->birth);
+  return value.is_static() ? Intern(value) : New(value);
+}
+
+Val Heap::Make(Compound compound, ArrayRef<Val> items) {
+  Val aggregate = Aggregate(compound, items);
+  return IsMutable(compound) ? Container(compound, aggregate) : aggregate;
+}
+
+Val Heap::Array(Val content, Layout layout) {
+  Val array = New({.kind = Kind::kArray, .layout = layout, .birth = clock_++});
+  SetContent(array, content);
+  return array;
+}
+
+Val Heap::Container(Compound compound, Val content) {
+  Val container = New({.kind = Kind::kContainer, .compound = compound, .birth = clock_++});
+  SetContent(container, content);
+  return container;
+}
+
+Val Heap::View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout) {
+  return New({.kind = Kind::kView, .layout = layout, .birth = clock_++, .items = items, .op = &op, .type = type});
+}
+
+Val Heap::Union(Node* tag, ArrayRef<Val> alternatives) {
+  return New({.kind = Kind::kUnion, .birth = clock_++, .node = tag, .items = alternatives});
+}
+
+Val Heap::Stale(Type type, const Location* write) {
+  return New({.kind = Kind::kStale, .birth = clock_++, .type = type, .location = write});
+}
+
+Result<Val> Heap::Load(Val value) {
+  if (value->is_object()) {
+    Val content = Content(value);
+    if (content->kind != Kind::kStale) return content;
+    return kAmbiguousWrite().WithNote("the write is here", content->location ? content->location->span : Span());
+  }
+  if (value->kind != Kind::kView) return value;
+  SORUS_TRY(Val base, Load(value->items[0]));
+  SmallVector<Node*, 8> operands{base->node};
+  for (Val item : value->items.drop_front()) operands.push_back(item->node);
+  return Leaf(b.Emit(*value->op, operands, value->type));
+}
+
+Status Heap::Store(Val target, Val content) {
+  for (; target->kind == Kind::kView; target = target->items[0]) {
+    SORUS_TRY(Val base, Load(target->items[0]));
+    SmallVector<Node*, 8> operands{base->node};
+    for (Val item : target->items.drop_front()) operands.push_back(item->node);
+    SORUS_TRY(Node * whole, target->op->write_back(b, operands, content->node));
+    content = Leaf(whole);
+  }
+  SetContent(target, content);
+  for (Val alias : AliasesOf(target))
+    if (Val old = Content(alias); old && old->kind != Kind::kStale)
+      SetContent(alias, Stale(alias->is_array() ? ArrayType(alias) : nullptr, b.location));
+  return Ok();
+}
+
+void Heap::MayAlias(Val a, Val b) {
+  if (a == b) return;
+  for (Val object : {a, b})
+    if (!object->aliases) object->aliases = &alias_lists_.emplace_back();
+  if (a->aliases->size() > b->aliases->size()) std::swap(a, b);
+  if (llvm::is_contained(*a->aliases, b)) return;
+  a->aliases->push_back(b);
+  b->aliases->push_back(a);
+}
+
+Val Heap::Content(Val object) const {
+  if (overlay)
+    if (const auto* found = overlay->find(object); found != overlay->end()) return found->second;
+  return object->content;
+}
+
+void Heap::SetContent(Val object, Val content) { trail_.emplace_back(object, std::exchange(object->content, content)); }
+
+Val Heap::Narrowed(Val value) const {
+  while (value->is_union() && Content(value)) value = Content(value);
+  return value;
+}
+
+Type Heap::ArrayType(Val array) const {
+  Val holder = array->kind == Kind::kView ? array : Content(array);
+  return holder->is_leaf() ? holder->node->type : holder->type;
+}
+
+Writes Heap::WritesSince(size_t trail_size) const {
+  Writes writes;
+  for (auto [object, _] : ArrayRef(trail_).drop_front(trail_size)) writes[object] = object->content;
+  return writes;
+}
+
+void Heap::Undo(size_t trail_size) {
+  for (; trail_.size() > trail_size; trail_.pop_back()) trail_.back().first->content = trail_.back().second;
+}
+
+}  // namespace sorus::engine

@@ -1,0 +1,30 @@
+// Turns values into single nodes and back, where the run has to hold them whole: as the entry's arguments and
+// result, as the items of a list of run-time length, and in messages.
+#pragma once
+
+#include "abstract/engine/heap.h"
+
+namespace sorus::engine {
+
+/// The abstract value that describes a value now. A record shows only its class, and a closure only its graph.
+Result<Type> TypeOf(Heap& heap, Val value);
+
+/// The type that holds items of both types in one list. Numbers are promoted, sizes that differ become unknown,
+/// and kinds that differ make a union.
+Type JoinItems(Context& types, Type a, Type b);
+/// The join of all the items of a list's content. `never` if there are none.
+Result<Type> ItemTypeOf(Heap& heap, Val content);
+
+/// A node of a type that holds the value's. Any object inside the value is noted as an alias of `owner`.
+Result<Node*> Pack(Heap& heap, Val value, Type type, Val owner = nullptr);
+/// The same, with the value's own type.
+Result<Node*> Pack(Heap& heap, Val value);
+/// A run-time list with the items of a list's content.
+Result<Node*> PackList(Heap& heap, Val content, Type item, Val owner);
+/// Makes new objects for the arrays and containers in a node, each an alias of `owner` and of its aliases.
+Val Unpack(Heap& heap, Node* node, Val owner = nullptr);
+
+/// Converts a number to a type that it was promoted to. A Python int that does not fit raises OverflowError.
+Result<Node*> Promote(Builder& b, Node* number, NumberType type);
+
+}  // namespace sorus::engine

@@ -1,0 +1,142 @@
+#include "abstract/engine/signature.h"
+
+namespace sorus::engine {
+namespace {
+
+/// The call whose result is just these slots, and after which the block does nothing else. Returning it keeps
+/// a tail call in tail position.
+Apply* ForwardedCall(FuncGraph* block, ArrayRef<Node*> slots) {
+  size_t items = slots.size() == 1 ? 0 : slots.size();
+  auto next = block->body().rbegin();
+  for (size_t i = items; i-- > 0; ++next)
+    if (next == block->body().rend() || &*next != slots[i] || !next->is(kTupleGetItem) || !next->unused()) return nullptr;
+  if (next == block->body().rend() || (next->primitive() && !next->is(kSwitch))) return nullptr;
+  if (slots.size() <= 1) return (slots.empty() ? next->type->literal<None>() != nullptr : &*next == slots[0]) ? &*next : nullptr;
+  for (auto [i, slot] : llvm::enumerate(slots))
+    if (cast<Apply>(slot)->operand(0) != &*next || cast<Apply>(slot)->operand(1)->integer() != i) return nullptr;
+  return next->type->items().size() == items ? &*next : nullptr;
+}
+
+}  // namespace
+
+Dim Placeholder(Context& types, size_t index, bool is_signed) {
+  return types.dims().Symbol(Str(is_signed ? "$#" : "_#", index));
+}
+
+bool IsPlaceholder(Dim dim) { return dim.symbol() && StringRef(dim.symbol()->name).substr(1).starts_with("#"); }
+
+Instance::Instance(Heap& heap, const Signature& signature, const CallSite* site)
+    : heap_(heap), signature_(signature), site_(site) {
+  for (const Piece& piece : signature)
+    if (piece.kind == Piece::Kind::kSlot) slot_types_.push_back(Translate(piece.type));
+}
+
+Type Instance::Translate(Type type) {
+  if (!type || !type->newest_local()) return type;
+  return heap_.types.MapDims(type, [&](Dim dim) {
+    if (!IsPlaceholder(dim)) return site_ ? Substitute(dim, site_->symbol) : dim;
+    StringRef name = dim.symbol()->name;
+    size_t index = 0;
+    name.drop_front(2).getAsInteger(10, index);
+    if (index >= symbols_.size()) symbols_.resize(index + 1, Dim::Unknown());
+    if (symbols_[index].is_unknown()) symbols_[index] = heap_.types.dims().Fresh(name.take_front(), dim.range());
+    return symbols_[index];
+  });
+}
+
+Type Instance::result_type() const {
+  if (slot_types_.empty()) return heap_.types.TypeOf(None());
+  return slot_types_.size() == 1 ? slot_types_[0] : heap_.types.Tuple(slot_types_);
+}
+
+Vals Instance::Next(size_t count) {
+  Vals values;
+  while (values.size() < count) values.push_back(Next());
+  return values;
+}
+
+Val Instance::Next() {
+  using enum Piece::Kind;
+  size_t index = made_.size();
+  const Piece& piece = signature_[index];
+  made_.push_back(nullptr);
+  Val value = nullptr;
+  switch (piece.kind) {
+    case kSlot: {
+      Node* slot = slots_.consume_front();
+      value = slot->type->literal() ? heap_.Const(*slot->type->literal()) : heap_.Leaf(slot);
+      break;
+    }
+    case kAggregate: value = heap_.Aggregate(piece.compound, Next(piece.count)); break;
+    case kArray:
+    case kContainer:
+      // The object comes first, since its content may lead back to it.
+      value = piece.kind == kArray ? heap_.Array(nullptr, piece.layout) : heap_.Container(piece.compound, nullptr);
+      made_[index] = value;
+      heap_.SetContent(value, Next());
+      break;
+    case kRepeat: value = made_[piece.count]; break;
+    case kView: value = heap_.View(*piece.op, Next(piece.count), Translate(piece.type), piece.layout); break;
+    case kUnion: {
+      Node* tag = Next()->node;
+      value = heap_.Union(tag, Next(piece.count));
+      break;
+    }
+    case kStale: value = heap_.Stale(Translate(piece.type), piece.location); break;
+    default: value = Outside(piece.value); break;
+  }
+  return made_[index] = value;
+}
+
+Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
+  using enum Piece::Kind;
+  slots_ = slots;
+  Vals values;
+  while (made_.size() < signature_.size()) {
+    const Piece& piece = signature_[made_.size()];
+    if (piece.kind == kAlias) {
+      made_.push_back(nullptr);
+      Val other = piece.value ? Outside(piece.value)->root() : made_[piece.other];
+      // The callee knew only of the aliases among its arguments.
+      if (site_ && piece.value)
+        for (Val alias : Vals(heap_.AliasesOf(other))) heap_.MayAlias(made_[piece.count], alias);
+      heap_.MayAlias(made_[piece.count], other);
+    } else if (piece.kind == kWrite) {
+      Val target = Next(), content = Next();
+      if (!site_) {
+        heap_.SetContent(target, content);
+      } else if (content->kind == Value::Kind::kStale) {
+        Type type = target->is_array() ? heap_.ArrayType(target->root()) : nullptr;
+        SORUS_CHECK(heap_.Store(target->root(), heap_.Stale(type, content->location)));
+      } else {
+        SORUS_CHECK(heap_.Store(target, content));
+      }
+    } else {
+      values.push_back(Next());
+    }
+  }
+  return values;
+}
+
+Result<Vals> Instance::BuildFromParameters(FuncGraph* graph) {
+  SmallVector<Node*> slots;
+  for (Type type : slot_types_) slots.push_back(heap_.b.module().AddParameter(graph, "", type));
+  return Build(slots);
+}
+
+Result<Vals> Instance::BuildFromResult(Node* result) {
+  SmallVector<Node*> slots;
+  for (size_t i = 0; i < slot_types_.size(); ++i) slots.push_back(slot_types_.size() == 1 ? result : heap_.b.Item(result, i));
+  return Build(slots);
+}
+
+void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots) {
+  if (Apply* call = ForwardedCall(block, slots)) {
+    while (&block->body().back() != call) block->body().back().Erase();
+    return block->SetResult(call);
+  }
+  b.MoveTo(block);
+  block->SetResult(slots.empty() ? b.Const(None()) : slots.size() == 1 ? slots[0] : b.Tuple(slots));
+}
+
+}  // namespace sorus::engine

@@ -1,0 +1,98 @@
+// A signature describes values that cross an edge of control flow: their structure, which is fixed, and their
+// slots, which are the leaves that the typed program passes. It is the type of a block's parameters, and of a
+// function's arguments and results. merge.h makes one, and an Instance makes values from one.
+#pragma once
+
+#include <vector>
+
+#include "abstract/engine/heap.h"
+
+namespace sorus::engine {
+
+/// One step of a walk over the values, parents first.
+struct Piece {
+  enum class Kind : uint8_t {
+    kSame,       ///< `value`, which both sides of the edge can see.
+    kSlot,       ///< A leaf of `type`.
+    kAggregate,  ///< `count` items follow.
+    kArray,      ///< A new object, whose content follows.
+    kContainer,  ///< The same.
+    kRepeat,     ///< The object that piece number `count` made.
+    kView,       ///< `count` items follow.
+    kUnion,      ///< A slot for the tag follows, then `count` alternatives.
+    kStale,      ///< A stale content, of `type` for an array.
+    kWrite,      ///< The object `value` has the content that follows. These come after all the values.
+    kAlias,      ///< The object of piece `count` may be `value`, or else that of piece `other`. These come last.
+  };
+
+  Kind kind;
+  Compound compound = Compound::kTuple;
+  Layout layout = Layout::kDense;
+  uint32_t count = 0;
+  uint32_t other = 0;
+  Val value = nullptr;
+  Type type = nullptr;  ///< Sizes that the edge decides are placeholders.
+  const OpDef* op = nullptr;
+  const Location* location = nullptr;
+
+  friend bool operator==(const Piece& a, const Piece& b) { return a.Key() == b.Key(); }
+  friend llvm::hash_code hash_value(const Piece& piece) { return llvm::hash_value(piece.Key()); }
+
+ private:
+  using Fields = std::tuple<Kind, Compound, Layout, uint32_t, uint32_t, Val, Type, const OpDef*>;
+  Fields Key() const { return {kind, compound, layout, count, other, value, type, op}; }
+};
+
+using Signature = std::vector<Piece>;
+
+/// The symbol that stands for size number `index` in every signature.
+Dim Placeholder(Context& types, size_t index, bool is_signed);
+bool IsPlaceholder(Dim dim);
+
+/// How a call translates what its callee's result says of the callee's own parameters.
+struct CallSite {
+  function_ref<Val(Val)> value;
+  function_ref<Dim(const Atom&)> symbol;
+};
+
+/// The values on the far side of an edge.
+class Instance {
+ public:
+  /// Gives each placeholder a fresh symbol.
+  Instance(Heap& heap, const Signature& signature, const CallSite* site = nullptr);
+
+  ArrayRef<Type> slot_types() const { return slot_types_; }
+  /// The type that carries all the slots as one result: None, the only slot, or a tuple.
+  Type result_type() const;
+
+  /// Makes the values from a node for each slot, and carries out the writes.
+  Result<Vals> Build(ArrayRef<Node*> slots);
+  /// Takes the slots from new parameters of a graph.
+  Result<Vals> BuildFromParameters(FuncGraph* graph);
+  /// Takes the slots from a node of result_type().
+  Result<Vals> BuildFromResult(Node* result);
+
+  /// What each piece became, or null.
+  ArrayRef<Val> made() const { return made_; }
+  /// What each placeholder became.
+  ArrayRef<Dim> symbols() const { return symbols_; }
+
+ private:
+  Type Translate(Type type);
+  Val Outside(Val value) const { return site_ ? site_->value(value) : value; }
+  Val Next();
+  Vals Next(size_t count);
+
+  Heap& heap_;
+  const Signature& signature_;
+  const CallSite* site_;
+  Shape symbols_;
+  SmallVector<Type> slot_types_;
+  ArrayRef<Node*> slots_;
+  std::vector<Val> made_;
+};
+
+/// Ends a block by returning slots, as Instance::result_type describes.
+void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots);
+
+}  // namespace sorus::engine

@@ -1,0 +1,30 @@
+// Where the analysis looks up the names that graphs mention, such as "numpy.sum" and "zip".
+#pragma once
+
+#include <variant>
+
+#include "abstract/meta_graph.h"
+#include "ir/diagnostic.h"
+#include "ir/graph.h"
+
+namespace sorus {
+
+/// A value that a graph without parameters computes. It must not be mutable.
+struct Computed {
+  FuncGraph* graph;
+};
+
+/// Something that has more names inside it, as "numpy" does.
+struct Namespace {};
+
+/// The first alternative stands for a name that is not defined.
+using Definition = std::variant<std::monostate, FuncGraph*, Computed, const MetaFuncGraph*, Literal, Namespace>;
+
+class Library {
+ public:
+  virtual ~Library() = default;
+  /// Graphs are made in the module that is being analysed.
+  virtual Result<Definition> Find(StringRef path) = 0;
+};
+
+}  // namespace sorus

@@ -1,0 +1,69 @@
+#include "abstract/meta_graph.h"
+
+#include "abstract/op_def.h"
+
+namespace sorus {
+namespace {
+
+constexpr StringRef kCompoundNames[] = {"tuple", "list",    "dict",   "union", "slice",  "record",
+                                        "class", "closure", "method", "cell",  "keyword"};
+
+}  // namespace
+
+StringRef NameOf(Compound compound) { return kCompoundNames[static_cast<size_t>(compound)]; }
+
+std::optional<Compound> FindCompound(StringRef name) {
+  const StringRef* found = llvm::find(kCompoundNames, name);
+  if (found == std::end(kCompoundNames)) return std::nullopt;
+  return static_cast<Compound>(found - std::begin(kCompoundNames));
+}
+
+Node* GraphBuilder::Call(Node* callee, ArrayRef<Node*> operands) {
+  Apply* apply = module_.NewApply(callee, operands, nullptr);
+  graph_->Insert(apply);
+  return apply;
+}
+
+Node* GraphBuilder::Size(Dim dim) {
+  if (dim.constant()) return Int(dim.offset());
+  Node* size = Call(kSize, {});
+  size->type = types().Int(dim);
+  return size;
+}
+
+Node* GraphBuilder::Make(Compound compound, ArrayRef<Node*> items) {
+  if (compound == Compound::kTuple) return Tuple(items);
+  SmallVector<Node*> operands{Text(NameOf(compound))};
+  llvm::append_range(operands, items);
+  return Call("core.make", operands);
+}
+
+Node* GraphBuilder::Item(Node* aggregate, size_t index) {
+  Node* item = Call(kTupleGetItem, {aggregate, Int(index)});
+  item->type = aggregate->type->item(index);
+  return item;
+}
+
+SmallVector<Node*> GraphBuilder::Items(Node* aggregate) {
+  SmallVector<Node*> items;
+  for (size_t i = 0; i < aggregate->type->items().size(); ++i) items.push_back(Item(aggregate, i));
+  return items;
+}
+
+Node* GraphBuilder::Cast(Node* value, NumberType type) {
+  if (value->type && value->type->number_type() == type) return value;
+  return Call(*types().operators.lookup("cast"), {value, Const(type)});
+}
+
+Result<FuncGraph*> MetaFuncGraph::Instantiate(Module& module, StringRef name, ArrayRef<Type> arguments) const {
+  FuncGraph* graph = module.NewFunction(name);
+  graph->library = true;
+  SmallVector<Node*> parameters;
+  for (Type type : arguments) parameters.push_back(module.AddParameter(graph, "", type));
+  GraphBuilder builder(module, graph);
+  SORUS_TRY(Node * result, Generate(builder, parameters));
+  graph->SetResult(result);
+  return graph;
+}
+
+}  // namespace sorus
