@@ -85,11 +85,31 @@ Vals Flow::Resume(Meeting& meeting) {
   return edge.values;
 }
 
+/// Puts the heap back as it was at the meeting's mark.
+void Flow::Disengage(Meeting& meeting) {
+  if (std::exchange(meeting.direct_, false)) meeting.edges_[0].writes = heap_.WritesSince(meeting.mark_.trail);
+  heap_.Undo(meeting.mark_.trail);
+}
+
+Status Flow::AddPhantom(Meeting& meeting, const Signature& signature) {
+  Disengage(meeting);
+  FuncGraph* nowhere = b_.module().NewBlock("", meeting.mark_.block);
+  b_.MoveTo(nowhere);
+  SORUS_TRY(Vals values, Instance(heap_, signature).BuildFromParameters(nowhere));
+  meeting.edges_.insert(meeting.edges_.begin(), Phantom(meeting.mark_, values));
+  meeting.serials_.insert(meeting.serials_.begin(), meeting.mark_.edges);
+  return Ok();
+}
+
+Result<Merged> Flow::Settle(Meeting& meeting) {
+  Disengage(meeting);
+  return Merge(heap_, meeting.edges_, meeting.mark_.moment);
+}
+
 Result<std::optional<Vals>> Flow::Join(Meeting& meeting, StringRef name) {
   if (meeting.edges_.empty()) return std::nullopt;
   if (meeting.edges_.size() == 1) return Resume(meeting);
-  heap_.Undo(meeting.mark_.trail);
-  SORUS_TRY(Merged merged, Merge(heap_, meeting.edges_, meeting.mark_.moment));
+  SORUS_TRY(Merged merged, Settle(meeting));
   unroll_votes_ += merged.lost_a_length;
   FuncGraph* block = b_.module().NewBlock(name, meeting.mark_.block);
   block->location = b_.location;
@@ -108,8 +128,7 @@ Result<Val> Flow::Close(Meeting& meeting) {
   const Mark& mark = meeting.mark_;
   if (meeting.edges_.empty()) return SetJumpTypes(mark.jumps, heap_.types.Never()), nullptr;
   if (meeting.direct_ || (meeting.edges_.size() == 1 && loops_ == mark.loops)) return Resume(meeting)[0];
-  heap_.Undo(mark.trail);
-  SORUS_TRY(Merged merged, Merge(heap_, meeting.edges_, mark.moment));
+  SORUS_TRY(Merged merged, Settle(meeting));
   Instance instance(heap_, merged.signature);
   Return(meeting, merged.slots, instance.result_type());
   Node* opener = mark.block->result();

@@ -57,6 +57,8 @@ class Flow {
   Result<std::optional<Vals>> Join(Meeting& meeting, StringRef name);
   /// Goes on after a meeting of single values, in the block where its paths forked, which makes them a region.
   Result<Val> Close(Meeting& meeting);
+  /// Puts the heap back as it was at a meeting's mark, and merges its paths.
+  Result<Merged> Settle(Meeting& meeting);
   /// Makes every path of a meeting return its slots, and gives the jumps since its mark this type.
   void Return(Meeting& meeting, ArrayRef<SmallVector<Node*>> slots, Type type);
 
@@ -73,12 +75,14 @@ class Flow {
   /// Notes that the types would be more exact if the enclosing loops were unrolled.
   void PreferUnrolling() { ++unroll_votes_; }
 
-  /// A path that goes nowhere, with the state that a signature describes. Merging it with real paths keeps a
-  /// fixed point from ever getting narrower.
-  Edge Phantom(const Mark& mark, ArrayRef<Val> values);
+  /// Puts first among a meeting's paths one that goes nowhere, with the state that a signature describes. Merging
+  /// with it keeps the guess at a fixed point from ever getting narrower.
+  Status AddPhantom(Meeting& meeting, const Signature& signature);
 
  private:
   friend Meeting;
+  Edge Phantom(const Mark& mark, ArrayRef<Val> values);
+  void Disengage(Meeting& meeting);
   void EndWith(FuncGraph* block, Node* callee, ArrayRef<Node*> operands);
   void SetJumpTypes(size_t first, Type type);
   Vals Resume(Meeting& meeting);

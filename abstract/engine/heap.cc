@@ -57,8 +57,8 @@ Val Heap::Container(Compound compound, Val content) {
   return container;
 }
 
-Val Heap::View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout) {
-  return New({.kind = Kind::kView, .layout = layout, .birth = clock_++, .items = items, .op = &op, .type = type});
+Val Heap::View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout, Apply* first_read) {
+  return New({.kind = Kind::kView, .layout = layout, .birth = clock_++, .node = first_read, .items = items, .op = &op, .type = type});
 }
 
 Val Heap::Union(Node* tag, ArrayRef<Val> alternatives) {
@@ -77,6 +77,7 @@ Result<Val> Heap::Load(Val value) {
   }
   if (value->kind != Kind::kView) return value;
   SORUS_TRY(Val base, Load(value->items[0]));
+  if (value->node && cast<Apply>(value->node)->operand(0) == base->node) return Leaf(value->node);
   SmallVector<Node*, 8> operands{base->node};
   for (Val item : value->items.drop_front()) operands.push_back(item->node);
   return Leaf(b.Emit(*value->op, operands, value->type));

@@ -33,7 +33,7 @@ class Heap {
   Val Make(Compound compound, ArrayRef<Val> items);
   Val Array(Val content, Layout layout);
   Val Container(Compound compound, Val content);
-  Val View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout);
+  Val View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout, Apply* first_read = nullptr);
   Val Union(Node* tag, ArrayRef<Val> alternatives);
   Val Unbound() { return Intern({.kind = Value::Kind::kUnbound}); }
   Val Stale(Type type, const Location* write);

@@ -103,8 +103,8 @@ class Merger {
   bool IsSame(const Column& column, bool numbers_vary) const {
     Val first = First(column);
     if (!IsOld(first) || !Agrees(column, [&](Val value) { return value == first; })) return false;
-    if (!first->is_number() && !first->is(Compound::kTuple) && !first->is(Compound::kList)) return true;
-    if (first->is_object() || (!numbers_vary && !options_.guide)) return true;
+    bool has_numbers = first->is_number() || (first->kind == Kind::kAggregate && !first->is(Compound::kClass));
+    if (!has_numbers || (!numbers_vary && !options_.guide)) return true;
     return Guide() && Guide()->kind == Piece::Kind::kSame && Guide()->value == first;
   }
 

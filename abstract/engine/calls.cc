@@ -1,0 +1,161 @@
+// Calls each kind of callable value.
+#include "abstract/engine/binding.h"
+#include "abstract/engine/evaluator.h"
+#include "abstract/engine/intrinsics.h"
+#include "abstract/engine/pack.h"
+#include "abstract/engine/sequences.h"
+
+namespace sorus::engine {
+namespace {
+
+constexpr Diag<StringRef, size_t, Type> kNotAnOperand{"wrong-operand", "operand {1} of {0} cannot be {2}"};
+
+}  // namespace
+
+Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) {
+  callee = heap.Narrowed(callee);
+  if (callee->is_union()) return CallOnEachAlternative(callee, arguments, arguments.size());
+  if (callee->is(Compound::kMethod)) {
+    Vals all{callee->items[1]};
+    llvm::append_range(all, arguments);
+    return Call(callee->items[0], all, in_place);
+  }
+
+  FuncGraph* graph = GraphOf(callee);
+  const Intrinsic* intrinsic = graph ? nullptr : intrinsics_.lookup(callee);
+  const auto* primitive = callee->literal<const Primitive*>();
+  // What only passes its arguments along can leave a union whole. All else sees one alternative at a time.
+  size_t inspected = arguments.size();
+  if ((graph && !graph->library) || (primitive && *primitive == &kMakeTuple)) inspected = 0;
+  if (intrinsic) inspected = std::min<size_t>(inspected, intrinsic->inspects);
+  Vals narrowed(arguments);
+  for (size_t i = 0; i < inspected; ++i)
+    if (narrowed[i] = heap.Narrowed(narrowed[i]); narrowed[i]->is_union()) return CallOnEachAlternative(callee, narrowed, i);
+
+  if (graph) return CallGraph(callee, narrowed, in_place);
+  if (intrinsic) return CallIntrinsic(*this, *intrinsic, narrowed);
+  if (primitive) return CallPrimitive(**primitive, narrowed);
+  if (const MetaFuncGraph* meta = metas_.lookup(callee)) return CallMeta(*meta, callee->literal<Name>()->path, narrowed);
+  // The source language decides what it means to call anything else, such as a class.
+  SORUS_TRY(Val fallback, EvaluateLiteral(Name{"python.call"}));
+  narrowed.insert(narrowed.begin(), callee);
+  return Call(fallback, narrowed);
+}
+
+/// An alternative for which the call is wrong may be one that never occurs here, so it becomes a run-time error.
+/// `position` is that of the union among the arguments, or their count if it is the callee.
+Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, size_t position) {
+  Vals inputs(arguments);
+  inputs.push_back(callee);
+  std::optional<Error> failure;
+  bool any_valid = false;
+  SORUS_TRY(Val result, flow.Split(inputs[position], [&](Val alternative) -> Result<Val> {
+    inputs[position] = alternative;
+    Mark before = flow.Now();
+    const Location* location = b.location;
+    Result<Val> own = Call(inputs.back(), ArrayRef(inputs).drop_back());
+    any_valid |= own.ok();
+    if (own.ok() || fatal_ || StringRef(own.error()->message).contains("unsupported")) return own;
+    if (!failure) failure = own.error();
+    flow.Rewind(before);
+    b.location = own.error()->span.data() ? b.module().Locate(own.error()->span, location) : location;
+    Result<Val> raised = Raise("TypeError", "{0}", heap.Const(StringRef(own.error()->message)));
+    return b.location = location, raised;
+  }));
+  return any_valid || !failure ? Result<Val>(result) : *failure;
+}
+
+Result<Val> Evaluator::CallGraph(Val function, ArrayRef<Val> arguments, bool in_place) {
+  const FuncGraph& graph = *GraphOf(function);
+  SORUS_TRY(Vals parameters, BindArguments(heap, graph, arguments, [&](Node* node) { return Evaluate(NewFrame(function), node); }));
+  if (!graph.library && !in_place) return specialiser_.Call(function, parameters);
+  Meeting exit(flow);
+  SORUS_CHECK(RunBody(function, parameters, exit));
+  return flow.Close(exit);
+}
+
+Result<Val> Evaluator::CallMeta(const MetaFuncGraph& meta, StringRef name, ArrayRef<Val> arguments) {
+  SmallVector<Type> types;
+  for (Val argument : arguments) {
+    SORUS_TRY(types.emplace_back(), TypeOf(heap, argument));
+  }
+  FuncGraph*& graph = generated_[{&meta, b.types().Tuple(types)}];
+  if (!graph) {
+    SORUS_TRY(graph, meta.Instantiate(source_, name, types));
+  }
+  Meeting exit(flow);
+  SORUS_CHECK(RunBody(heap.Leaf(graph), arguments, exit));
+  return flow.Close(exit);
+}
+
+Result<Val> Evaluator::CallPrimitive(const Primitive& primitive, ArrayRef<Val> arguments) {
+  using enum Primitive::Form;
+  switch (primitive.form) {
+    case kOperator: return Compute(cast<OpDef>(primitive), arguments);
+    case kMakeTuple: return heap.Tuple(arguments);
+    case kTupleGetItem:
+      if (arguments.size() == 2) return GetItem(*this, arguments[0], arguments[1]);
+      break;
+    case kCheck:
+      if (!arguments.empty() && arguments[0]->integer())
+        return arguments[0]->integer() == 0 ? Emit(sorus::kRaise, arguments.drop_front()) : heap.Const(None());
+      break;
+    default: break;
+  }
+  return Emit(primitive, arguments);
+}
+
+/// For the primitives that take whole values and give nothing.
+Result<Val> Evaluator::Emit(const Primitive& primitive, ArrayRef<Val> arguments) {
+  SmallVector<Node*> operands;
+  for (Val argument : arguments) {
+    SORUS_TRY(operands.emplace_back(), Pack(heap, argument));
+  }
+  SORUS_TRY(Node * node, b.Call(primitive, operands));
+  if (primitive.effect != Effect::kOrdered) return kUnsupported(Str(primitive.name, " in an untyped graph"));
+  if (!node->type->is_never()) return heap.Const(None());
+  b.graph()->SetResult(node);
+  return nullptr;
+}
+
+Result<Val> Evaluator::Raise(StringRef exception, StringRef pattern, ArrayRef<Val> values) {
+  return Check(heap.Bool(false), exception, pattern, values);
+}
+
+Result<Val> Evaluator::Check(Val condition, StringRef exception, StringRef pattern, ArrayRef<Val> values) {
+  Vals arguments{condition, heap.Const(exception), heap.Const(pattern)};
+  llvm::append_range(arguments, values);
+  return CallPrimitive(kCheck, arguments);
+}
+
+Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
+  SmallVector<Node*, 8> nodes;
+  Layout layout = Layout::kDense;
+  for (Val operand : operands) {
+    if (!operand->is_array() && !(operand->is_leaf() && !GraphOf(operand))) {
+      SORUS_TRY(Type type, TypeOf(heap, operand));
+      return kNotAnOperand(op.name, nodes.size(), type);
+    }
+    SORUS_TRY(Val loaded, heap.Load(operand));
+    nodes.push_back(loaded->node);
+    // NumPy lays a result out in the order of its operands.
+    if (operand->layout == Layout::kAny) layout = Layout::kAny;
+  }
+  SORUS_TRY(Node * node, b.Call(op, nodes));
+  auto* apply = cast<Apply>(node);
+  if (Constant* constant = Fold(b.module(), op, nodes, apply->type)) return apply->Erase(), heap.Leaf(constant);
+  if (!apply->type->is_tensor()) return heap.Leaf(apply);
+  if (!op.write_back || !operands[0]->is_array()) return heap.Array(heap.Leaf(apply), apply->type->rank() > 1 ? layout : Layout::kDense);
+
+  if (std::optional<Layout> as_view = op.view_layout(*apply, operands[0]->layout)) {
+    Vals items{operands[0]};
+    for (size_t i = 1; i < apply->size(); ++i) items.push_back(heap.Leaf(apply->operand(i)));
+    return heap.View(op, items, apply->type, *as_view, apply);
+  }
+  Val view_or_copy = heap.Array(heap.Leaf(apply), layout), root = operands[0]->root();
+  for (Val alias : Vals(heap.AliasesOf(root))) heap.MayAlias(view_or_copy, alias);
+  heap.MayAlias(view_or_copy, root);
+  return view_or_copy;
+}
+
+}  // namespace sorus::engine

@@ -1,0 +1,105 @@
+#include "abstract/engine/engine.h"
+
+#include "abstract/engine/evaluator.h"
+#include "abstract/engine/pack.h"
+#include "ir/blocks.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace sorus {
+namespace engine {
+namespace {
+
+/// A result type as its caller sees it, without the function's local symbols.
+Type Exported(Context& types, Type type) {
+  if (!type->newest_local()) return type;
+  if (type->is_aggregate())
+    return types.Aggregate(type->compound(), llvm::map_to_vector(type->items(), [&](Type item) { return Exported(types, item); }));
+  return types.MapDims(type, [&](Dim dim) {
+    return !dim.newest_local() ? dim : type->is_tensor() ? types.dims().Fresh() : Dim::Unknown();
+  });
+}
+
+class EntryBuilder {
+ public:
+  EntryBuilder(Evaluator& evaluator, FuncGraph* entry)
+      : evaluator_(evaluator), heap_(evaluator.heap), b_(evaluator.b), entry_(entry),
+        typed_(b_.module().NewFunction(entry->name)) {
+    b_.module().roots = {typed_};
+    b_.location = typed_->location = entry->location;
+    b_.MoveTo(typed_);
+  }
+
+  /// Gives the type of the entry's own result.
+  Result<Type> Run(ArrayRef<EntryArgument> arguments) {
+    Vals operands;
+    for (const EntryArgument& argument : arguments) {
+      Val value = Unpack(heap_, b_.module().AddParameter(typed_, argument.name, argument.type));
+      arguments_.emplace_back(value, heap_.clock());
+      operands.push_back(argument.by_keyword ? heap_.Aggregate(Compound::kKeyword, {heap_.Const(StringRef(argument.name)), value}) : value);
+    }
+    Meeting exit(evaluator_.flow);
+    SORUS_TRY(Val result, CallEntry(operands));
+    Type own = heap_.types.Never(), whole = own;
+    if (result) {
+      b_.location = entry_->location;
+      SORUS_TRY(own, TypeOf(heap_, result));
+      SORUS_TRY(Node * packed, Pack(heap_, WithWrittenArguments(result, exit.mark())));
+      b_.graph()->SetResult(packed);
+      whole = Exported(heap_.types, packed->type);
+    }
+    evaluator_.flow.Return(exit, {}, typed_->type = whole);
+    return own;
+  }
+
+ private:
+  Result<Val> CallEntry(ArrayRef<Val> operands) {
+    if (!entry_->parent()) return evaluator_.CallInline(heap_.Leaf(entry_), operands);
+    SORUS_TRY(Val function, evaluator_.CallInline(heap_.Leaf(entry_->parent()->function()), {}));
+    b_.location = entry_->location;
+    return function ? evaluator_.CallInline(function, operands) : nullptr;
+  }
+
+  Val WithWrittenArguments(Val result, const Mark& start) {
+    for (auto [object, _] : heap_.WritesSince(start.trail)) {
+      // The objects inside each argument were born before the next argument's.
+      auto* owner = llvm::find_if(arguments_, [&](auto argument) { return object->birth < argument.second; });
+      if (object->is_object() && owner != arguments_.end()) typed_->parameters()[owner - arguments_.begin()]->written = true;
+    }
+    Vals results{result};
+    for (auto [parameter, argument] : llvm::zip(typed_->parameters(), arguments_))
+      if (parameter->written) results.push_back(argument.first);
+    return results.size() == 1 ? result : heap_.Tuple(results);
+  }
+
+  Evaluator& evaluator_;
+  Heap& heap_;
+  Builder& b_;
+  FuncGraph* entry_;
+  FuncGraph* typed_;
+  SmallVector<std::pair<Val, uint32_t>> arguments_;
+};
+
+}  // namespace
+}  // namespace engine
+
+Result<Analysis> Analyse(Module& source, FuncGraph* entry, ArrayRef<EntryArgument> arguments, Library& library,
+                         Module& typed) {
+  engine::Evaluator evaluator(source, library, typed);
+  Result<Type> result = engine::EntryBuilder(evaluator, entry).Run(arguments);
+  if (!result.ok()) return result.error().At(entry->location);
+  typed.Sweep();
+
+  // Facts from attempts that were taken back lie in blocks that nothing reaches.
+  Analysis analysis{*result};
+  std::vector<FuncGraph*> graphs = ReachableGraphs(typed.roots);
+  llvm::DenseSet<const FuncGraph*> live(graphs.begin(), graphs.end());
+  llvm::DenseSet<std::tuple<const FuncGraph*, const Location*, Type>> seen;
+  for (Fact fact : evaluator.facts) {
+    if (!live.contains(fact.function)) continue;
+    fact.function = fact.function->function();
+    if (seen.insert({fact.function, fact.location, fact.type}).second) analysis.facts.push_back(fact);
+  }
+  return analysis;
+}
+
+}  // namespace sorus

@@ -1,0 +1,223 @@
+// Follows the blocks of a function.
+#include "abstract/engine/evaluator.h"
+
+#include <list>
+
+#include "abstract/engine/intrinsics.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace sorus::engine {
+namespace {
+
+constexpr unsigned kMaxDepth = 50'000;
+constexpr uint64_t kMaxSteps = 50'000'000;
+/// A loop of up to this many trips is unrolled if that keeps its types more exact.
+constexpr int32_t kShortLoop = 64;
+/// A loop that has no valid type is unrolled up to this many trips.
+constexpr int kMaxTrips = 2000;
+/// So many trips are taken off the front of any such loop, in case its variables then settle.
+constexpr int kMaxPeeled = 2;
+
+constexpr Diag<> kNotCondition{"wrong-operand", "the condition of a switch must be a bool"};
+
+/// What the counters among a loop's values say of its trips. 0 if nothing.
+int32_t TripsOf(ArrayRef<Val> values) {
+  int32_t least = 0;
+  for (Val value : values) {
+    int32_t trips = value->is(Compound::kTuple) && !value->is_object() ? TripsOf(value->items) : value->trips;
+    if (trips && (!least || trips < least)) least = trips;
+  }
+  return least;
+}
+
+bool IsControl(const Apply& apply) { return apply.is(kSwitch) || MatchBlock(apply.callee()); }
+
+}  // namespace
+
+FuncGraph* GraphOf(Val function) {
+  if (function->is(Compound::kClosure)) function = function->items[0];
+  return function->is_leaf() ? dyn_cast<FuncGraph>(function->node) : nullptr;
+}
+
+const Outline& Evaluator::OutlineOf(FuncGraph* function) {
+  std::unique_ptr<Outline>& outline = outlines_[function];
+  if (!outline) outline = std::make_unique<Outline>(function);
+  return *outline;
+}
+
+Evaluator::Frame Evaluator::NewFrame(Val function) {
+  FuncGraph* graph = GraphOf(function);
+  return {graph, OutlineOf(graph), function->is_leaf() ? ArrayRef<Val>() : function->items.drop_front()};
+}
+
+Result<Val> Evaluator::Lookup(StringRef path) {
+  if (Val known = names_.lookup(path)) return known;
+  Val name = heap.Const(Name{path});
+  if (const Intrinsic* intrinsic = FindIntrinsic(path)) return intrinsics_[name] = intrinsic, names_[path] = name;
+  SORUS_TRY(Definition definition, library_.Find(path));
+  using Found = Result<Val>;
+  SORUS_TRY(Val value, std::visit(Overloaded{
+                                      [&](std::monostate) -> Found { return heap.Unbound(); },
+                                      [&](FuncGraph* graph) -> Found { return heap.Leaf(graph); },
+                                      [&](Computed computed) -> Found { return CallInline(heap.Leaf(computed.graph), {}); },
+                                      [&](const MetaFuncGraph* meta) -> Found { return metas_[name] = meta, name; },
+                                      [&](const Literal& literal) -> Found { return EvaluateLiteral(literal); },
+                                      [&](Namespace) -> Found { return name; },
+                                  },
+                                  definition));
+  if (!value || !value->is_static()) return kUnsupported(Str(path, ", which is not a constant"));
+  return names_[path] = value;
+}
+
+Result<Val> Evaluator::EvaluateLiteral(const Literal& literal) {
+  const auto* name = std::get_if<Name>(&literal);
+  if (!name) return heap.Const(literal);
+  SORUS_TRY(Val value, Lookup(name->path));
+  if (value == heap.Unbound()) return kUnsupported(name->path.str());
+  return value;
+}
+
+Result<Val> Evaluator::Evaluate(const Frame& frame, Node* node) {
+  if (const auto* constant = dyn_cast<Constant>(node)) {
+    if (Val known = constants_.lookup(node)) return known;
+    SORUS_TRY(Val value, EvaluateLiteral(constant->value()));
+    return constants_[node] = value;
+  }
+  if (auto* graph = dyn_cast<FuncGraph>(node)) {
+    Vals items{heap.Leaf(graph)};
+    if (!graph->parent()) return items[0];
+    for (auto [captured, _] : OutlineOf(graph).captures) items.push_back(*Evaluate(frame, const_cast<Node*>(captured)));
+    return items.size() == 1 ? items[0] : heap.Aggregate(Compound::kClosure, items);
+  }
+  if (node->parent()->function() != frame.function) return frame.captures[frame.outline.captures.lookup(node)];
+  return heap.Narrowed(frame.slots[frame.outline.slots.lookup(node)]);
+}
+
+void Evaluator::Define(Frame& frame, const Node& node, Val value) {
+  frame.slots[frame.outline.slots.lookup(&node)] = value;
+  if (node.name.empty() || frame.function->library) return;
+  Val holder = value->kind == Value::Kind::kArray ? heap.Content(value) : value;
+  if (holder->node && isa<Apply, Parameter>(holder->node) && holder->node->name.empty()) holder->node->name = node.name;
+}
+
+Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit) {
+  Frame frame = NewFrame(function);
+  frame.slots.resize(frame.outline.slots.size());
+  frame.exit = &exit;
+  llvm::SaveAndRestore location(b.location);
+  return RunBlock(frame, GraphOf(function), parameters);
+}
+
+Status Evaluator::RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) {
+  llvm::SaveAndRestore depth(depth_, depth_ + 1);
+  if (depth_ > kMaxDepth) return Fatal(kUnsupported("blocks and calls that are nested so deeply"));
+  if (steps_ > kMaxSteps) return Fatal(kUnsupported("a program that takes so long to analyse"));
+  for (auto [parameter, argument] : llvm::zip(block->parameters(), arguments)) Define(frame, *parameter, argument);
+  for (const Apply& apply : block->body()) {
+    ++steps_;
+    bool is_users = !frame.function->library && apply.location;
+    if (is_users) b.location = apply.location;
+    auto placed = [&](const Error& error) { return is_users ? error.At(apply.location) : error; };
+    if (IsControl(apply) && apply.is_tail()) {
+      Status status = Transfer(frame, apply);
+      return status.ok() ? status : placed(status.error());
+    }
+    Result<Val> value = RunApply(frame, apply);
+    if (!value.ok()) return placed(value.error());
+    if (!*value) return Ok();
+    Define(frame, apply, *value);
+  }
+  SORUS_TRY(Val result, Evaluate(frame, block->result()));
+  flow.Arrive(*frame.exit, result);
+  return Ok();
+}
+
+Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
+  if (IsControl(apply)) {
+    Meeting exit(flow);
+    llvm::SaveAndRestore outer(frame.exit, &exit);
+    const Location* location = b.location;
+    SORUS_CHECK(Transfer(frame, apply));
+    b.location = location;
+    return flow.Close(exit);
+  }
+  if (apply.is(kSize) && apply.type && !apply.type->value().is_unknown()) return heap.Leaf(b.Size(apply.type->value()));
+  SmallVector<Val, 8> inputs;
+  for (const Use& input : apply.inputs()) {
+    SORUS_TRY(inputs.emplace_back(), Evaluate(frame, input.get()));
+  }
+  return Call(inputs[0], ArrayRef(inputs).drop_front());
+}
+
+Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
+  auto found = frame.outline.joins.find(&apply);
+  ArrayRef<FuncGraph*> joins = found == frame.outline.joins.end() ? ArrayRef<FuncGraph*>() : found->second;
+  std::list<Meeting> meetings;
+  for (FuncGraph* join : joins) frame.meetings[join] = &meetings.emplace_back(flow);
+
+  Vals arguments;
+  for (Node* operand : apply.is(kSwitch) ? SmallVector<Node*, 4>{apply.operand(0)} : apply.operands()) {
+    SORUS_TRY(arguments.emplace_back(), Evaluate(frame, operand));
+  }
+  auto arm = [&](bool holds) { return Jump(frame, cast<FuncGraph>(apply.operand(holds ? 1 : 2)), {}); };
+  if (!apply.is(kSwitch)) {
+    SORUS_CHECK(Jump(frame, cast<FuncGraph>(apply.callee()), arguments));
+  } else if (Val condition = arguments[0]; !condition->is_number() || condition->node->type->dtype() != DType::kBool) {
+    return kNotCondition();
+  } else if (condition->is_static()) {
+    SORUS_CHECK(arm(condition->integer() != 0));
+  } else {
+    SORUS_CHECK(flow.Branch(condition->node, arm));
+    if (apply.is_tail() && frame.outline.regions.is_loop(apply.parent())) frame.undecided = apply.parent();
+  }
+
+  for (auto [join, meeting] : llvm::zip(joins, meetings)) {
+    if (!frame.function->library && join->location) b.location = join->location;
+    SORUS_TRY(std::optional<Vals> values, flow.Join(meeting, join->name));
+    if (!values) continue;
+    SORUS_CHECK(frame.outline.regions.is_loop(join) ? RunLoop(frame, join, *values) : RunBlock(frame, join, *values));
+  }
+  return Ok();
+}
+
+Status Evaluator::Jump(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) {
+  if (block->has_one_use()) return RunBlock(frame, block, arguments);
+  flow.Arrive(*frame.meetings[block], arguments);
+  return Ok();
+}
+
+Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
+  auto body = [&](Meeting& back, ArrayRef<Val> carried) {
+    frame.meetings[header] = &back;
+    return RunBlock(frame, header, carried);
+  };
+  const Location* location = b.location;
+  std::optional<Error> failure;
+  bool unrolling = false;
+  for (int failures = 0, unrolled = 0;; b.location = location) {
+    if (int32_t trips = TripsOf(values); !unrolling && trips != Value::kUnroll) {
+      Mark before = flow.Now();
+      Result<bool> looped = flow.Loop(header->name, values, trips > 0 && trips <= kShortLoop, body);
+      if (looped.ok() && *looped) return Ok();
+      if (fatal_) return looped.error();
+      flow.Rewind(before);
+      b.location = location;
+      if (!looped.ok()) failure = looped.error().At(frame.function->library ? nullptr : location);
+      unrolling = looped.ok() || ++failures > kMaxPeeled;
+    }
+    Meeting next(flow);
+    frame.undecided = nullptr;
+    SORUS_CHECK(body(next, values));
+    if (unrolling && (frame.undecided == header || ++unrolled > kMaxTrips)) {
+      if (failure) return *failure;
+      // Another iterator, of unknown length, may end a short loop early.
+      unrolling = unrolled++ <= kShortLoop;
+    }
+    b.location = location;
+    SORUS_TRY(std::optional<Vals> carried, flow.Join(next, header->name));
+    if (!carried) return Ok();
+    values = *carried;
+  }
+}
+
+}  // namespace sorus::engine

@@ -1,0 +1,96 @@
+// Runs source graphs on the engine's values. Wherever a function here gives a value, null means that the path
+// has ended, because it raises or never returns.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "abstract/engine/engine.h"
+#include "abstract/engine/flow.h"
+#include "abstract/engine/outline.h"
+#include "abstract/engine/specialiser.h"
+
+namespace sorus::engine {
+
+struct Intrinsic;
+
+class Evaluator {
+ public:
+  Evaluator(Module& source, Library& library, Module& typed)
+      : b(typed), heap(b), flow(heap), source_(source), library_(library), specialiser_(*this) {}
+
+  /// Calls any callable value. The user's functions are specialised, and all else is followed in place.
+  Result<Val> Call(Val callee, ArrayRef<Val> arguments) { return Call(callee, arguments, false); }
+  /// Follows even the user's function in place.
+  Result<Val> CallInline(Val callee, ArrayRef<Val> arguments) { return Call(callee, arguments, true); }
+  /// Runs a function's body, which ends each of its paths at `exit`.
+  Status RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit);
+
+  /// The value of a name in the library, or the unbound value.
+  Result<Val> Lookup(StringRef path);
+  /// Ends the path by raising a Python exception.
+  Result<Val> Raise(StringRef exception, StringRef pattern, ArrayRef<Val> values = {});
+  /// Raises unless a bool holds. Gives None if the path goes on.
+  Result<Val> Check(Val condition, StringRef exception, StringRef pattern, ArrayRef<Val> values = {});
+  /// Applies an operator, and folds it if it can.
+  Result<Val> Compute(const OpDef& op, ArrayRef<Val> operands);
+  Result<Val> Compute(StringRef op, ArrayRef<Val> operands) { return Compute(*b.types().operators.lookup(op), operands); }
+
+  /// Marks an error as a limit of the whole analysis, which no other strategy should try to get around.
+  Error Fatal(Error error) { return fatal_ = true, error; }
+  bool is_fatal() const { return fatal_; }
+
+  Builder b;
+  Heap heap;
+  Flow flow;
+  std::vector<Fact> facts;  ///< With the typed block in place of the function.
+
+ private:
+  struct Frame {
+    const FuncGraph* function;
+    const Outline& outline;
+    ArrayRef<Val> captures;
+    SmallVector<Val, 24> slots;
+    Meeting* exit = nullptr;
+    llvm::SmallDenseMap<const FuncGraph*, Meeting*, 2> meetings;
+    const FuncGraph* undecided = nullptr;  // The last loop header that branched on a run-time value.
+  };
+
+  // evaluator.cc
+  const Outline& OutlineOf(FuncGraph* function);
+  Frame NewFrame(Val function);
+  Result<Val> Evaluate(const Frame& frame, Node* node);
+  Result<Val> EvaluateLiteral(const Literal& literal);
+  Result<Val> RunApply(Frame& frame, const Apply& apply);
+  Status RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments);
+  Status Transfer(Frame& frame, const Apply& apply);
+  Status Jump(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments);
+  Status RunLoop(Frame& frame, FuncGraph* header, Vals values);
+  void Define(Frame& frame, const Node& node, Val value);
+
+  // calls.cc
+  Result<Val> Call(Val callee, ArrayRef<Val> arguments, bool in_place);
+  Result<Val> CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, size_t position);
+  Result<Val> CallGraph(Val function, ArrayRef<Val> arguments, bool in_place);
+  Result<Val> CallMeta(const MetaFuncGraph& meta, StringRef name, ArrayRef<Val> arguments);
+  Result<Val> CallPrimitive(const Primitive& primitive, ArrayRef<Val> arguments);
+  Result<Val> Emit(const Primitive& primitive, ArrayRef<Val> arguments);
+
+  Module& source_;
+  Library& library_;
+  Specialiser specialiser_;
+  llvm::DenseMap<const FuncGraph*, std::unique_ptr<Outline>> outlines_;
+  llvm::DenseMap<const Node*, Val> constants_;
+  llvm::StringMap<Val> names_;
+  llvm::DenseMap<Val, const Intrinsic*> intrinsics_;
+  llvm::DenseMap<Val, const MetaFuncGraph*> metas_;
+  llvm::DenseMap<std::pair<const MetaFuncGraph*, Type>, FuncGraph*> generated_;
+  unsigned depth_ = 0;
+  uint64_t steps_ = 0;
+  bool fatal_ = false;
+};
+
+/// The graph of a function value, or null.
+FuncGraph* GraphOf(Val function);
+
+}  // namespace sorus::engine

@@ -1,0 +1,24 @@
+// The functions named `core.*`, which the engine itself provides. They are how frontends, meta-graphs and library
+// code make and change objects, and ask what is known of a value.
+#pragma once
+
+#include "abstract/engine/value.h"
+
+namespace sorus::engine {
+
+class Evaluator;
+
+struct Intrinsic {
+  const char* name;
+  /// A letter for each argument: `s` a string, `n` a number, an array or a number's type, `a` an array, `.` anything.
+  /// A last `*` takes any more.
+  const char* signature;
+  /// How many of the first arguments it looks into. A union among those is split.
+  uint8_t inspects;
+  Result<Val> (*call)(Evaluator& e, ArrayRef<Val> arguments);
+};
+
+const Intrinsic* FindIntrinsic(StringRef path);
+Result<Val> CallIntrinsic(Evaluator& e, const Intrinsic& intrinsic, ArrayRef<Val> arguments);
+
+}  // namespace sorus::engine

@@ -1,0 +1,112 @@
+#include "abstract/engine/sequences.h"
+
+#include "abstract/engine/evaluator.h"
+#include "abstract/engine/pack.h"
+
+namespace sorus::engine {
+namespace {
+
+constexpr Diag<Type, StringRef> kWrongKind{"wrong-operand", "{0} is not {1}"};
+
+Error NotA(Evaluator& e, Val value, StringRef wanted) {
+  Result<Type> type = TypeOf(e.heap, value);
+  return type.ok() ? kWrongKind(*type, wanted) : type.error();
+}
+
+/// An aggregate, or the leaf of a run-time list.
+Result<Val> ContentOf(Evaluator& e, Val sequence) {
+  if (sequence->kind != Value::Kind::kAggregate && sequence->kind != Value::Kind::kContainer) return NotA(e, sequence, "a sequence");
+  return e.heap.Load(sequence);
+}
+
+Result<Val> ListContent(Evaluator& e, Val list) { return list->is(Compound::kList) ? e.heap.Load(list) : NotA(e, list, "a list"); }
+
+/// Counts a negative index from the end, and checks it. Null if it is certainly out of range.
+Result<Val> Position(Evaluator& e, Val sequence, Val content, Val index) {
+  if (!index->is_number() || !index->node->type->is_integer()) return NotA(e, index, "an integer");
+  if (std::optional<int64_t> i = index->integer(); i && !content->is_leaf()) {
+    int64_t length = std::ssize(content->items);
+    if (-length <= *i && *i < length) return e.heap.Int(*i < 0 ? *i + length : *i);
+  }
+  SORUS_TRY(Val length, Length(e, sequence));
+  SORUS_TRY(Val wrap, e.Lookup("wrap_index"));
+  std::string message = Str(NameOf(sequence->compound), " index out of range");
+  return e.Call(wrap, {index, length, e.heap.Const(StringRef(message))});
+}
+
+/// The content as a run-time list that can also hold `item`, and that item as such a list holds it.
+Result<std::pair<Node*, Node*>> MakeRoom(Evaluator& e, Val list, Val content, Val item) {
+  SORUS_TRY(Type held, ItemTypeOf(e.heap, content));
+  SORUS_TRY(Type added, TypeOf(e.heap, item));
+  Type type = JoinItems(e.heap.types, held, added);
+  SORUS_TRY(Node * items, PackList(e.heap, content, type, list));
+  SORUS_TRY(Node * packed, Pack(e.heap, item, type, list));
+  return std::pair(items, packed);
+}
+
+/// A change to which items a list holds is seen only by a list that may be the same one.
+Result<Val> Replace(Evaluator& e, Val container, Val content) {
+  SORUS_CHECK(e.heap.Store(container, content));
+  return e.heap.Const(None());
+}
+
+}  // namespace
+
+Result<Val> Length(Evaluator& e, Val sequence) {
+  SORUS_TRY(Val content, ContentOf(e, sequence));
+  if (!content->is_leaf()) return e.heap.Int(std::ssize(content->items));
+  return e.heap.Leaf(e.b.Emit(kListLength, content->node, e.heap.types.Int()));
+}
+
+Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
+  SORUS_TRY(Val content, ContentOf(e, sequence));
+  SORUS_TRY(Val position, Position(e, sequence, content, index));
+  if (!position) return nullptr;
+  if (!content->is_leaf() && position->integer()) return content->items[*position->integer()];
+  SORUS_TRY(Type item, content->is_leaf() || llvm::all_of(content->items, &Value::is_number) ? ItemTypeOf(e.heap, content->is_leaf() ? content : e.heap.Aggregate(Compound::kList, content->items)) : nullptr);
+  if (item && item->is_never()) return e.Raise("IndexError", Str(NameOf(sequence->compound), " index out of range"));
+  if (!content->is_leaf() && !llvm::all_of(content->items, [&](Val each) { return item && each->node->type->number_type() == item->number_type(); }))
+    e.flow.PreferUnrolling();
+  if (!item) {
+    auto positions = llvm::to_vector(llvm::seq<int64_t>(std::ssize(content->items)));
+    return e.flow.Select(position->node, positions, [&](int64_t i) { return content->items[i]; });
+  }
+  SORUS_TRY(Node * list, PackList(e.heap, content, item, nullptr));
+  SORUS_TRY(Node * node, e.b.Call(kListGet, {list, position->node}));
+  return Unpack(e.heap, node, sequence);
+}
+
+Result<Val> SetItem(Evaluator& e, Val container, Val index, Val item) {
+  if (container->kind != Value::Kind::kContainer) return NotA(e, container, "mutable");
+  SORUS_TRY(Val content, e.heap.Load(container));
+  SORUS_TRY(Val position, Position(e, container, content, index));
+  if (!position) return nullptr;
+  if (!content->is_leaf() && position->integer()) {
+    Vals items(content->items);
+    items[*position->integer()] = item;
+    return Replace(e, container, e.heap.Aggregate(content->compound, items));
+  }
+  SORUS_CHECK(ListContent(e, container));
+  SORUS_TRY(auto room, MakeRoom(e, container, content, item));
+  return Replace(e, container, e.heap.Leaf(e.b.Emit(kListSet, {room.first, position->node, room.second}, room.first->type)));
+}
+
+Result<Val> Append(Evaluator& e, Val list, Val item) {
+  SORUS_TRY(Val content, ListContent(e, list));
+  if (!content->is_leaf()) {
+    Vals items(content->items);
+    items.push_back(item);
+    return Replace(e, list, e.heap.Aggregate(Compound::kList, items));
+  }
+  SORUS_TRY(auto room, MakeRoom(e, list, content, item));
+  return Replace(e, list, e.heap.Leaf(e.b.Emit(kListPush, {room.first, room.second}, room.first->type)));
+}
+
+Result<Val> RemoveLast(Evaluator& e, Val list) {
+  SORUS_TRY(Val content, ListContent(e, list));
+  if (content->is_leaf()) return Replace(e, list, e.heap.Leaf(e.b.Emit(kListPop, content->node, content->node->type)));
+  if (content->items.empty()) return e.Raise("IndexError", "pop from empty list");
+  return Replace(e, list, e.heap.Aggregate(Compound::kList, content->items.drop_back()));
+}
+
+}  // namespace sorus::engine

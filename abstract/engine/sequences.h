@@ -1,0 +1,19 @@
+// Tuples and lists. A list's items are tracked one by one for as long as its length, and each index that is
+// written, are constants. After that its content is a single run-time list.
+#pragma once
+
+#include "abstract/engine/value.h"
+
+namespace sorus::engine {
+
+class Evaluator;
+
+/// Indexes any aggregate or container as Python does a sequence.
+Result<Val> GetItem(Evaluator& e, Val sequence, Val index);
+Result<Val> SetItem(Evaluator& e, Val container, Val index, Val item);
+Result<Val> Length(Evaluator& e, Val sequence);
+Result<Val> Append(Evaluator& e, Val list, Val item);
+/// The list must not be empty.
+Result<Val> RemoveLast(Evaluator& e, Val list);
+
+}  // namespace sorus::engine

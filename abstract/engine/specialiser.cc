@@ -1,0 +1,187 @@
+#include "abstract/engine/specialiser.h"
+
+#include "abstract/engine/evaluator.h"
+#include "abstract/engine/pack.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace sorus::engine {
+namespace {
+
+/// After this many specialisations of a function, constant arguments that differ become parameters.
+constexpr size_t kMaxExact = 8;
+constexpr int kMaxNested = 300;
+constexpr int kMaxPasses = 12;
+
+constexpr Diag<StringRef> kEndless{"endless-specialisation",
+                                   "unsupported: each recursive call of {0}() has arguments or a result of a new type"};
+
+size_t Hash(const FuncGraph* graph, const Signature& key) { return llvm::hash_combine(graph, ArrayRef(key)); }
+
+}  // namespace
+
+Result<Merged> Specialiser::KeyFor(ArrayRef<Val> inputs, MergeOptions options) {
+  Edge edge{evaluator_.b.graph(), Vals(inputs), {}};
+  // A view is passed as an array of its own and copied back, so that recursion on slices keeps one signature.
+  // That is exact unless another argument shares its memory.
+  options.keep_views = false;
+  SORUS_TRY(Merged key, Merge(evaluator_.heap, edge, Moment(), options));
+  if (!key.views_overlap || options.widen_sizes) return key;
+  options.keep_views = true;
+  return Merge(evaluator_.heap, edge, Moment(), options);
+}
+
+Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
+  const FuncGraph* graph = GraphOf(function);
+  Vals inputs{function};
+  llvm::append_range(inputs, parameters);
+  ArrayRef<Specialisation*> earlier = by_source_[graph];
+  auto is_this = [&](const Specialisation* other) { return other->source == graph; };
+  auto caller = llvm::find_if(llvm::reverse(active_), is_this);
+  bool recursive = caller != active_.rend();
+  if (recursive && llvm::count_if(active_, is_this) > kMaxNested)
+    return evaluator_.Fatal(kEndless(graph->name));
+
+  Mark before = evaluator_.flow.Now();
+  Result<Val> result = nullptr;
+  // The wide key comes first. The exact one is for a function whose structure a constant decides.
+  for (bool wide : {true, false}) {
+    if (wide && !recursive && earlier.size() < kMaxExact) continue;
+    MergeOptions options;
+    if (wide) options = {.guide = &(recursive ? *caller : earlier.back())->key, .widen_sizes = recursive};
+    evaluator_.flow.Rewind(before);
+    Result<Merged> key = KeyFor(inputs, options);
+    if (!key.ok()) return recursive ? evaluator_.Fatal(kEndless(graph->name)) : key.error();
+    result = CallWith(graph, *key);
+    if (result.ok() || evaluator_.is_fatal()) return result;
+  }
+  return InCall(result.error(), *graph, parameters);
+}
+
+Error Specialiser::InCall(const Error& error, const FuncGraph& graph, ArrayRef<Val> parameters) {
+  if (!error->span.data() || !evaluator_.b.location) return error;
+  SmallVector<std::string> types;
+  for (Val parameter : parameters) {
+    Result<Type> type = TypeOf(evaluator_.heap, parameter);
+    types.push_back(type.ok() ? Str(*type) : "...");
+  }
+  return error.WithNote(Str("in ", graph.name, '(', llvm::join(types, ", "), "), called here"), evaluator_.b.location->span);
+}
+
+Result<Val> Specialiser::CallWith(const FuncGraph* graph, const Merged& key) {
+  Specialisation& callee = Specialise(graph, key.signature);
+  callee.recursive |= callee.depth.has_value();
+  if (!active_.empty()) active_.back()->rests_on = std::min(active_.back()->rests_on, callee.depth.value_or(callee.rests_on));
+  return callee.error ? *callee.error : EmitCall(callee, key);
+}
+
+Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, const Signature& key) {
+  size_t hash = Hash(graph, key);
+  for (auto [_, known] : llvm::make_range(memo_.equal_range(hash)))
+    if (known->source == graph && known->key == key) return *known;
+  Specialisation& made = storage_.emplace_back(Specialisation{graph, key});
+  memo_.emplace(hash, &made);
+  by_source_[graph].push_back(&made);
+
+  Builder& b = evaluator_.b;
+  Mark caller = evaluator_.flow.Now();
+  const Location* location = b.location;
+  size_t depth = active_.size(), first = provisional_.size();
+  made.depth = depth;
+  active_.push_back(&made);
+  if (Status status = Analyse(made); !status.ok()) {
+    made.error = status.error().At(graph->location);
+    Forget(first, depth);
+  }
+  active_.pop_back();
+  made.depth.reset();
+  provisional_.push_back(&made);
+  if (made.rests_on >= depth) {
+    for (Specialisation* settled : llvm::drop_begin(provisional_, first)) settled->rests_on = SIZE_MAX;
+    provisional_.resize(first);
+  }
+  evaluator_.flow.Rewind(caller);
+  b.location = location;
+  return made;
+}
+
+void Specialiser::Forget(size_t first, size_t depth) {
+  for (Specialisation* stale : llvm::drop_begin(provisional_, first)) {
+    auto [begin, end] = memo_.equal_range(Hash(stale->source, stale->key));
+    memo_.erase(std::find_if(begin, end, [&](const auto& entry) { return entry.second == stale; }));
+    active_[depth]->rests_on = std::min(active_[depth]->rests_on, stale->rests_on);
+  }
+  provisional_.resize(first);
+}
+
+Status Specialiser::Analyse(Specialisation& made) {
+  Builder& b = evaluator_.b;
+  Heap& heap = evaluator_.heap;
+  Flow& flow = evaluator_.flow;
+  made.typed = b.module().NewFunction(made.source->name);
+  made.typed->never_inline = made.source->never_inline;
+  made.typed->type = heap.types.Never();
+  b.location = made.typed->location = made.source->location;
+  b.MoveTo(made.typed);
+  Instance parameters(heap, made.key);
+  SORUS_TRY(Vals inputs, parameters.BuildFromParameters(made.typed));
+  for (auto [piece, value] : llvm::enumerate(parameters.made()))
+    if (value) made.pieces.try_emplace(value, piece);
+  made.symbols = Shape(parameters.symbols());
+
+  size_t first = provisional_.size();
+  Mark start = flow.Now();
+  for (int pass = 0; pass < kMaxPasses; ++pass, flow.Rewind(start), Forget(first, *made.depth)) {
+    Meeting exit(flow);
+    SORUS_CHECK(evaluator_.RunBody(inputs[0], ArrayRef(inputs).drop_front(), exit));
+    if (exit.edges().empty()) return flow.Return(exit, {}, made.typed->type), Ok();
+    if (made.result) SORUS_CHECK(flow.AddPhantom(exit, *made.result));
+    SORUS_TRY(Merged merged, flow.Settle(exit));
+    bool stable = !made.recursive || merged.signature == made.result;
+    made.result = merged.signature;
+    Instance result(heap, merged.signature);
+    // An int parameter that decides a size of the result shows its symbol to the callers.
+    for (const Piece& piece : merged.signature) {
+      if (!piece.type) continue;
+      ForEachDim(piece.type, [&](Dim dim) {
+        ForEachSymbol(dim, [&](const Atom& symbol) {
+          if (Node* source = b.SourceOf(symbol)) source->type = heap.types.Scalar(source->type->number_type(), symbol.self);
+        });
+      });
+    }
+    if (stable) return flow.Return(exit, merged.slots, made.typed->type = result.result_type()), Ok();
+  }
+  return kEndless(made.source->name);
+}
+
+Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& key) {
+  Builder& b = evaluator_.b;
+  Heap& heap = evaluator_.heap;
+  if (!callee.result) {
+    b.graph()->SetResult(b.Emit(callee.typed, key.slots[0], heap.types.Never()));
+    return nullptr;
+  }
+  SmallVector<Node*> operands = key.slots[0];
+  auto outside = [&](auto& self, Val value) -> Val {
+    if (value->is_static()) return value;
+    if (value->kind != Value::Kind::kAggregate)
+      return key.originals[callee.pieces.lookup(value->is_leaf() ? heap.Leaf(value->node) : value)];
+    return heap.Aggregate(value->compound, llvm::map_to_vector(value->items, [&](Val item) { return self(self, item); }));
+  };
+  auto value = [&](Val inside) { return outside(outside, inside); };
+  auto symbol = [&](const Atom& atom) {
+    if (const auto* found = llvm::find(callee.symbols, atom.self); found != callee.symbols.end())
+      return key.sizes[found - callee.symbols.begin()];
+    Node* source = b.SourceOf(atom);
+    if (!source) return atom.self;
+    Node*& operand = operands[llvm::find(callee.typed->parameters(), source) - callee.typed->parameters().begin()];
+    Dim size = b.Symbolise(operand);
+    if (operand->type->value() != size) operand = b.Size(size, operand->type->number_type());
+    return size;
+  };
+  CallSite site{value, symbol};
+  Instance result(heap, *callee.result, &site);
+  SORUS_TRY(Vals values, result.BuildFromResult(b.Emit(callee.typed, operands, result.result_type())));
+  return values[0];
+}
+
+}  // namespace sorus::engine

@@ -1,0 +1,57 @@
+// Makes one typed function for each signature with which a source function is called.
+#pragma once
+
+#include <list>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "abstract/engine/flow.h"
+
+namespace sorus::engine {
+
+class Evaluator;
+
+class Specialiser {
+ public:
+  explicit Specialiser(Evaluator& evaluator) : evaluator_(evaluator) {}
+
+  /// Emits a call. Objects that the function writes to come back as extra results.
+  Result<Val> Call(Val function, ArrayRef<Val> parameters);
+
+ private:
+  struct Specialisation {
+    const FuncGraph* source;
+    Signature key;
+    FuncGraph* typed = nullptr;
+    /// The piece of the key that made each value inside the function, and the symbols of its placeholders.
+    llvm::DenseMap<Val, uint32_t> pieces;
+    Shape symbols;
+    /// Nothing while no path is known to return. During recursion, a guess that only grows.
+    std::optional<Signature> result;
+    std::optional<Error> error;
+    /// While it is being analysed, its place in `active_`.
+    std::optional<size_t> depth;
+    bool recursive = false;
+    /// The outermost active function whose guessed result this one rests on.
+    size_t rests_on = SIZE_MAX;
+  };
+
+  Result<Merged> KeyFor(ArrayRef<Val> inputs, MergeOptions options);
+  Result<Val> CallWith(const FuncGraph* graph, const Merged& key);
+  Specialisation& Specialise(const FuncGraph* graph, const Signature& key);
+  Status Analyse(Specialisation& made);
+  Result<Val> EmitCall(const Specialisation& callee, const Merged& key);
+  /// Drops those made since `first` that rest on the guess for the active function at `depth`.
+  void Forget(size_t first, size_t depth);
+  Error InCall(const Error& error, const FuncGraph& graph, ArrayRef<Val> parameters);
+
+  Evaluator& evaluator_;
+  std::list<Specialisation> storage_;
+  std::unordered_multimap<size_t, Specialisation*> memo_;
+  llvm::DenseMap<const FuncGraph*, SmallVector<Specialisation*, 2>> by_source_;
+  std::vector<Specialisation*> active_;
+  std::vector<Specialisation*> provisional_;  // Finished, but resting on a guess.
+};
+
+}  // namespace sorus::engine
