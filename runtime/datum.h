@@ -50,6 +50,8 @@ class Datum {
   Datum(Compound kind, std::vector<Datum> values)
       : value_(std::make_shared<Items>(Items{kind, std::move(values)})) {}
 
+  Datum& operator=(Number number) { return value_ = number, *this; }
+
   bool is_none() const { return std::holds_alternative<None>(value_); }
   // Each of these is null if the value is of another kind.
   const Number* number() const { return std::get_if<Number>(&value_); }
@@ -60,10 +62,11 @@ class Datum {
     return items ? items->get() : nullptr;
   }
 
-  /// Whether another owner would see a change to this array or these items.
+  /// Whether another owner would see a change to this array or these items. Memory that is only
+  /// borrowed, and so counts no owners, is shared.
   bool shared() const {
     if (const auto* items = std::get_if<std::shared_ptr<Items>>(&value_)) return items->use_count() > 1;
-    return array() && array()->memory().use_count() > 1;
+    return array() && array()->memory().use_count() != 1;
   }
 
   // A number or an array, the former as an array of rank 0.
