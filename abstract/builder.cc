@@ -1,5 +1,6 @@
 #include "abstract/builder.h"
 
+#include "abstract/symbols.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace sorus {
@@ -23,20 +24,7 @@ Result<Node*> Builder::Call(const Primitive& primitive, ArrayRef<Node*> operands
   for (const Requirement& requirement : cx.requirements) SORUS_CHECK(Enforce(requirement));
   if (isa<OpDef>(primitive) && llvm::is_contained(type->shape(), Dim::Unknown()))
     return kUnsupported("a size that overflows 64 bits, or whose expression is too large");
-  if (&primitive == &kListGet) {
-    // Sizes that differ among the items get symbols here, but for those of the lists inside an item.
-    auto name_sizes = [&](auto& self, Type item) -> Type {
-      if (item->is_tensor())
-        return context_.MapDims(item,
-                                [&](Dim dim) { return dim.is_unknown() ? context_.dims().Fresh() : dim; });
-      if (!item->is_aggregate()) return item;
-      SmallVector<Type> parts;
-      for (Type part : item->items()) parts.push_back(self(self, part));
-      return context_.Aggregate(item->compound(), parts);
-    };
-    type = name_sizes(name_sizes, type);
-  }
-  return Emit(primitive, actual, type);
+  return Emit(primitive, actual, &primitive == &kListGet ? NameSizes(context_, type) : type);
 }
 
 Result<Node*> Builder::Call(StringRef op, ArrayRef<Node*> operands) {

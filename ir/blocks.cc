@@ -43,6 +43,11 @@ SmallVector<FuncGraph*, 2> Targets(const Apply& apply) {
   return targets;
 }
 
+bool IsJump(const Node* node) {
+  const auto* apply = dyn_cast<Apply>(node);
+  return apply && apply->is_tail() && (MatchBlock(apply->callee()) || apply->is(kSwitch));
+}
+
 void ForEachInput(const FuncGraph& graph, function_ref<void(Node*)> visit) {
   for (Parameter* parameter : graph.parameters())
     if (Node* fallback = parameter->fallback.get()) visit(fallback);
@@ -57,6 +62,33 @@ std::vector<FuncGraph*> BlocksOf(FuncGraph* graph) { return ReversePostOrder(gra
 bool Encloses(const FuncGraph* outer, const FuncGraph* inner) {
   while (inner && inner != outer) inner = inner->parent();
   return inner;
+}
+
+void WalkScopes(FuncGraph* function, function_ref<void(FuncGraph*)> enter, function_ref<void(Apply*)> visit,
+                function_ref<void(FuncGraph*)> leave) {
+  struct Scope {
+    FuncGraph* graph;
+    FuncGraph::Body::iterator next;
+    SmallVector<FuncGraph*, 2> waiting;  // Children that have been reached, and not yet entered.
+  };
+  std::vector<Scope> stack;
+  llvm::SmallDenseMap<const FuncGraph*, size_t, 16> depth;  // Of each block that has been reached.
+  auto push = [&](FuncGraph* graph) {
+    enter(graph);
+    depth[graph] = stack.size();
+    stack.push_back({graph, graph->body().begin()});
+  };
+  for (push(function); !stack.empty();) {
+    Scope& scope = stack.back();
+    if (scope.next == scope.graph->body().end()) {
+      leave(scope.graph);
+      stack.pop_back();
+      continue;
+    }
+    for (FuncGraph* target : Targets(*scope.next))
+      if (depth.try_emplace(target).second) stack[depth.lookup(target->parent())].waiting.push_back(target);
+    scope.waiting.empty() ? visit(&*scope.next++) : push(scope.waiting.pop_back_val());
+  }
 }
 
 Regions::Regions(FuncGraph* function) : all_(BlocksOf(function)) {

@@ -16,6 +16,9 @@ namespace sorus {
 /// The blocks that an application calls or switches between.
 SmallVector<FuncGraph*, 2> Targets(const Apply& apply);
 
+/// Whether an application passes control to a block for good. Its own type then means nothing.
+bool IsJump(const Node* node);
+
 /// Calls `visit` with each node that a graph itself refers to, in order: defaults, inputs, the result.
 void ForEachInput(const FuncGraph& graph, function_ref<void(Node*)> visit);
 
@@ -27,6 +30,11 @@ std::vector<FuncGraph*> BlocksOf(FuncGraph* graph);
 
 /// Whether `inner` is `outer` or lies inside it.
 bool Encloses(const FuncGraph* outer, const FuncGraph* inner);
+
+/// Walks a function's tree of scopes. A block is entered, and left, just before `visit` is given the
+/// application of its parent through which it is first reached. `visit` may erase that application.
+void WalkScopes(FuncGraph* function, function_ref<void(FuncGraph*)> enter, function_ref<void(Apply*)> visit,
+                function_ref<void(FuncGraph*)> leave);
 
 /// The regions of one function, as they stand when this is made.
 class Regions {
