@@ -1,0 +1,1 @@
+sorus_library(interpreter sorus_abstract)

@@ -1,0 +1,290 @@
+#include "backend/interpreter/interpreter.h"
+
+#include <array>
+#include <cstring>
+#include <new>
+
+#include "backend/interpreter/program.h"
+#include "runtime/format.h"
+
+namespace sorus {
+namespace interpreter {
+namespace {
+
+using Code = Instruction::Code;
+
+constexpr size_t kMaxDepth = 250'000;
+
+constexpr Diag<> kTooDeep{"RecursionError", "maximum recursion depth exceeded"};
+constexpr Diag<> kOutOfMemory{"MemoryError", "out of memory"};
+constexpr Diag<std::string, StringRef> kCannotAllocate{
+    "MemoryError", "unable to allocate an array with shape {0} and data type {1}"};
+constexpr Diag<> kBadListIndex{"IndexError", "list index out of range"};
+constexpr Diag<uint64_t> kTooManySteps{kStepLimitError, "the run took more than {0} steps"};
+constexpr Diag<size_t, size_t> kArgumentCount{"TypeError", "the program takes {0} arguments, not {1}"};
+
+int64_t IntOf(const Datum& datum) { return datum.number()->As<int64_t>(); }
+
+/// Visits each symbol that stands alone in a type, with its value. The caller of a program may put anything
+/// in the alternatives of a union that it does not choose.
+void ReadSymbols(Type type, const Datum& value, bool from_caller,
+                 function_ref<void(const Atom*, int64_t)> visit) {
+  if (!type->is_symbolic() || type->is_list() || value.is_none()) return;
+  if (const Atom* symbol = type->value().symbol()) visit(symbol, IntOf(value));
+  for (auto [axis, dim] : llvm::enumerate(type->shape()))
+    if (const Atom* symbol = dim.symbol()) visit(symbol, value.shape()[axis]);
+  for (auto [index, item] : llvm::enumerate(type->items())) {
+    ArrayRef<Datum> items = value.items()->values;
+    if (!from_caller || !type->is(Compound::kUnion) || std::cmp_equal(IntOf(items[0]) + 1, index))
+      ReadSymbols(item, items[index], from_caller, visit);
+  }
+}
+
+/// A message, with the values that follow it filled in.
+std::string Format(ArrayRef<Datum> in) {
+  return Substitute(*in[0].text(), llvm::to_vector(llvm::map_range(in.drop_front(), Display)));
+}
+
+Error Raise(ArrayRef<Datum> in) { return Error({*in[0].text(), Format(in.drop_front())}); }
+
+/// The items of a list, copied first if another owner would see a change.
+std::vector<Datum>& Own(Datum& list) {
+  if (list.shared()) list = Datum(Compound::kList, list.items()->values);
+  return list.items()->values;
+}
+
+/// The state of one run.
+class Machine {
+ public:
+  Machine(const Program& program, const RunOptions& options, uint64_t step_limit)
+      : program_(program), options_(options), step_limit_(step_limit) {}
+
+  Result<Datum> Run(ArrayRef<Datum> arguments) {
+    if (arguments.size() != program_.parameters.size())
+      return kArgumentCount(program_.parameters.size(), arguments.size());
+    for (auto [type, argument] : llvm::zip(program_.parameters, arguments))
+      ReadSymbols(type, argument, true, [&](const Atom* symbol, int64_t value) { globals_[symbol] = value; });
+    in_.assign(arguments.begin(), arguments.end());
+    Status status = Ok();
+    try {
+      Enter(0, 0);
+      status = Loop();
+    } catch (const std::bad_alloc&) {
+      stack_.clear();
+      status = kOutOfMemory();
+    }
+    if (!status.ok()) return status.error().At(current_ ? current_->location : nullptr);
+    return std::move(in_[0]);
+  }
+
+ private:
+  struct Frame {
+    const Function* function;
+    size_t base;
+    const Instruction* call;  // The one that this frame waits in.
+  };
+
+  Status Loop() {
+    for (uint64_t steps_left = step_limit_ ? step_limit_ : ~uint64_t{0}; steps_left; --steps_left) {
+      const Instruction& step = *(current_ = next_++);
+      switch (step.code) {
+        case Code::kScalar: SORUS_CHECK(ApplyToNumbers(step)); break;
+        case Code::kPrimitive:
+          Gather(step);
+          SORUS_CHECK(ApplyPrimitive(step, slots_[step.output]));
+          in_.clear();
+          break;
+        case Code::kBind:
+          Gather(step);
+          ReadSymbols(step.type, in_[0], false, [&](const Atom* symbol, int64_t value) {
+            if (llvm::is_contained(step.symbols, symbol)) SlotOf(*symbol) = Number::Int(value);
+          });
+          in_.clear();
+          break;
+        case Code::kRelease: slots_[step.inputs[0].slot] = {}; break;
+        case Code::kCall:
+          if (frames_.size() == kMaxDepth) return kTooDeep();
+          Gather(step);
+          frames_.back().call = &step;
+          Enter(step.function, stack_.size());
+          break;
+        case Code::kTailCall:
+          Gather(step);
+          Enter(step.function, frames_.pop_back_val().base);
+          break;
+        case Code::kJump:
+          Gather(step);
+          GoTo(step.edges[0].block);
+          break;
+        case Code::kSwitch: {
+          const Edge& edge = step.edges[Read(step.inputs[0]).number()->bits() ? 0 : 1];
+          for (Slot slot : edge.released) slots_[slot] = {};
+          GoTo(edge.block);
+          break;
+        }
+        case Code::kReturn:
+          Gather(step);
+          stack_.resize(frames_.pop_back_val().base);
+          if (frames_.empty()) return Ok();
+          slots_ = stack_.data() + frames_.back().base;
+          slots_[frames_.back().call->output] = in_.pop_back_val();
+          next_ = frames_.back().call + 1;
+          break;
+      }
+    }
+    return kTooManySteps(step_limit_);
+  }
+
+  const Datum& Read(Input input) const {
+    return input.source == Input::Source::kConstant ? program_.constants[input.slot] : slots_[input.slot];
+  }
+
+  void Gather(const Instruction& step) {
+    for (Input input : step.inputs) {
+      if (const Number* number = Read(input).number()) {
+        in_.emplace_back(*number);
+      } else if (input.source == Input::Source::kLastUse) {
+        in_.push_back(std::exchange(slots_[input.slot], {}));
+      } else {
+        in_.push_back(Read(input));
+      }
+    }
+  }
+
+  void Enter(uint32_t index, size_t base) {
+    const Function& function = program_.functions[index];
+    frames_.push_back({&function, base});
+    stack_.resize(base + function.slots);
+    slots_ = stack_.data() + base;
+    GoTo(0);
+  }
+
+  void GoTo(uint32_t index) {
+    const BasicBlock& block = frames_.back().function->blocks[index];
+    for (size_t i = 0; i < in_.size(); ++i) slots_[block.parameters[i]] = std::move(in_[i]);
+    in_.clear();
+    next_ = block.instructions.data();
+  }
+
+  Datum& SlotOf(const Atom& symbol) { return slots_[frames_.back().function->symbols.lookup(&symbol)]; }
+
+  int64_t ValueOf(Dim dim) {
+    return Evaluate(dim, [&](const Atom& symbol) {
+      if (!symbol.is_local()) return globals_.lookup(&symbol);
+      const Number* value = SlotOf(symbol).number();
+      return value ? value->As<int64_t>() : 0;
+    });
+  }
+
+  Extents ShapeOf(Type type) {
+    Extents shape;
+    for (Dim dim : type->shape()) shape.push_back(ValueOf(dim));
+    return shape;
+  }
+
+  Status ApplyToNumbers(const Instruction& step) {
+    for (size_t i = 0; i < step.inputs.size(); ++i) numbers_[i] = *Read(step.inputs[i]).number();
+    Datum& out = slots_[step.output] = Number(step.type->number_type());
+    return cast<OpDef>(step.primitive)->eval(out, ArrayRef(numbers_.data(), step.inputs.size()));
+  }
+
+  Status ApplyOperator(const OpDef& op, Type type, Datum& out) {
+    if (type->is_scalar()) return op.eval(out = Number(type->number_type()), in_);
+    if (op.updates_first && !in_[0].shared()) return op.eval(out = in_[0], in_);
+    std::optional<Array> array = Array::Allocate(type->dtype(), ShapeOf(type));
+    if (!array) return kCannotAllocate(ShapeRepr(ShapeOf(type)), NumPyName(type->dtype()));
+    if (op.updates_first && array->bytes()) std::memcpy(array->data(), in_[0].data(), array->bytes());
+    return op.eval(out = *std::move(array), in_);
+  }
+
+  /// A value that has the sizes of its type, since symbols may be bound from it, but no elements.
+  Datum Placeholder(Type type) {
+    if (type->literal()) return DatumOf(*type->literal());
+    if (type->is_scalar())
+      return Number(type->number_type(), type->is_symbolic() ? ValueOf(type->value()) : 0);
+    if (type->is_tensor()) return Array(type->dtype(), ShapeOf(type), nullptr);
+    if (type->is_list()) return {Compound::kList, {}};
+    std::vector<Datum> items;
+    for (Type item : type->items()) items.push_back(Placeholder(item));
+    return {type->compound(), std::move(items)};
+  }
+
+  Status ApplyPrimitive(const Instruction& step, Datum& out) {
+    using enum Primitive::Form;
+    auto all = [&] { return std::vector(std::move_iterator(in_.begin()), std::move_iterator(in_.end())); };
+    auto length = [&] { return std::ssize(in_[0].items()->values); };
+    out = {};
+    switch (step.primitive->form) {
+      case kOperator: return ApplyOperator(cast<OpDef>(*step.primitive), step.type, out);
+      case kMakeTuple:
+      case kPack: out = Datum(step.type->compound(), all()); break;
+      case kTupleGetItem:
+        out = in_[0].items()->values[IntOf(in_[1]) + (IntOf(in_[1]) < 0 ? length() : 0)];
+        break;
+      case kCheck: return IntOf(in_[0]) ? Status(Ok()) : Raise(ArrayRef(in_).drop_front());
+      case kRaise: return Raise(in_);
+      case kPrint:
+        if (options_.print) options_.print(Format(in_));
+        break;
+      case kBind: out = std::move(in_[0]); break;
+      case kSize: out = Number(step.type->number_type(), ValueOf(step.type->value())); break;
+      case kUndefined:
+        for (const Atom* symbol : step.symbols) SlotOf(*symbol) = Number::Int(0);
+        out = Placeholder(step.type);
+        break;
+      case kListNew: out = Datum(Compound::kList, all()); break;
+      case kListLength: out = Number::Int(length()); break;
+      case kListGet:
+      case kListSet:
+        if (IntOf(in_[1]) < 0 || IntOf(in_[1]) >= length()) return kBadListIndex();
+        if (step.primitive->form == kListGet) {
+          out = in_[0].items()->values[IntOf(in_[1])];
+        } else {
+          Own(out = std::move(in_[0]))[IntOf(in_[1])] = std::move(in_[2]);
+        }
+        break;
+      case kListPush: Own(out = std::move(in_[0])).push_back(std::move(in_[1])); break;
+      case kListPop:
+        if (length() == 0) return kBadListIndex();
+        Own(out = std::move(in_[0])).pop_back();
+        break;
+      case kSwitch: llvm_unreachable("a switch has an instruction of its own");
+    }
+    return Ok();
+  }
+
+  const Program& program_;
+  const RunOptions& options_;
+  uint64_t step_limit_;
+  llvm::SmallDenseMap<const Atom*, int64_t, 8> globals_;
+  std::vector<Datum> stack_;
+  SmallVector<Frame> frames_;
+  Datum* slots_ = nullptr;  // Of the newest frame.
+  const Instruction* current_ = nullptr;
+  const Instruction* next_ = nullptr;
+  SmallVector<Datum, 8> in_;  // The inputs of the current instruction. Empty between instructions.
+  std::array<Datum, 3> numbers_;
+};
+
+class Interpreter final : public Executable {
+ public:
+  Interpreter(const Module& module, uint64_t step_limit)
+      : program_(Translate(module)), step_limit_(step_limit) {}
+
+  Result<Datum> Run(ArrayRef<Datum> arguments, const RunOptions& options) const override {
+    return Machine(program_, options, step_limit_).Run(arguments);
+  }
+
+ private:
+  Program program_;
+  uint64_t step_limit_;
+};
+
+}  // namespace
+}  // namespace interpreter
+
+std::unique_ptr<Executable> Interpret(const Module& module, uint64_t step_limit) {
+  return std::make_unique<interpreter::Interpreter>(module, step_limit);
+}
+
+}  // namespace sorus
