@@ -1,0 +1,54 @@
+// The optimizer: named passes over a verified, typed module. None changes the entry's signature, loses a
+// check or a raise, or reorders effects, and each leaves a module that verifies.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ir/diagnostic.h"
+#include "ir/module.h"
+
+namespace sorus {
+
+struct Rule;
+
+/// A pass or a rule, as a list shows it.
+struct Described {
+  StringRef name;
+  StringRef doc;
+};
+
+std::vector<Described> ListPasses();
+std::vector<Described> ListRules();
+
+struct Statistics {
+  struct Pass {
+    unsigned runs = 0;
+    unsigned changes = 0;  ///< The runs that changed the module.
+    double seconds = 0;
+  };
+  std::map<StringRef, Pass> passes;
+  std::map<StringRef, uint64_t> rules;  ///< How often each one fired.
+};
+
+struct OptimizeOptions {
+  /// Names of passes, with commas between them. "default" stands for the whole pipeline.
+  StringRef passes = "default";
+  /// The rules that `simplify` may use, with commas between them. Empty allows all.
+  StringRef rules;
+  /// Rules of the caller's own, which are tried first.
+  ArrayRef<const Rule*> extra_rules;
+
+  /// These hooks see a module that is fit to verify, print or run. An error from one ends the optimisation.
+  std::function<Status(StringRef pass)> after_pass;
+  std::function<Status(StringRef rule)> after_rule;
+  Statistics* statistics = nullptr;
+};
+
+/// Fails on a name that it does not know, before it changes anything.
+Status Optimize(Module& module, const OptimizeOptions& options = {});
+
+}  // namespace sorus
