@@ -18,6 +18,7 @@ void PrintAggregate(raw_ostream& out, const Abstract& type) {
     case Compound::kList: return PrintItems(out, "[", items, "]");
     case Compound::kUnion: return PrintItems(out, "union[", items.drop_front(), "]");
     case Compound::kSlice: return PrintItems(out, "slice(", items, ")");
+    case Compound::kRange: return PrintItems(out, "range(", items, ")");
     case Compound::kDict:
       out << '{';
       for (size_t i = 0; i < items.size(); i += 2) out << (i ? ", " : "") << items[i] << ": " << items[i + 1];

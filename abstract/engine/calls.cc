@@ -152,9 +152,8 @@ Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
     for (size_t i = 1; i < apply->size(); ++i) items.push_back(heap.Leaf(apply->operand(i)));
     return heap.View(op, items, apply->type, *as_view, apply);
   }
-  Val view_or_copy = heap.Array(heap.Leaf(apply), layout), root = operands[0]->root();
-  for (Val alias : Vals(heap.AliasesOf(root))) heap.MayAlias(view_or_copy, alias);
-  heap.MayAlias(view_or_copy, root);
+  Val view_or_copy = heap.Array(heap.Leaf(apply), layout);
+  heap.MayBe(view_or_copy, operands[0]->root());
   return view_or_copy;
 }
 

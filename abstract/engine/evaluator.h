@@ -52,7 +52,7 @@ class Evaluator {
     ArrayRef<Val> captures;
     SmallVector<Val, 24> slots;
     Meeting* exit = nullptr;
-    llvm::SmallDenseMap<const FuncGraph*, Meeting*, 2> meetings;
+    llvm::SmallDenseMap<const FuncGraph*, Meeting*, 2> meetings{0U};
     const FuncGraph* undecided = nullptr;  // The last loop header that branched on a run-time value.
   };
 

@@ -92,20 +92,32 @@ Status Heap::Store(Val target, Val content) {
     content = Leaf(whole);
   }
   SetContent(target, content);
-  for (Val alias : AliasesOf(target))
-    if (Val old = Content(alias); old && old->kind != Kind::kStale)
+  for (auto [alias, relation] : target->aliases ? ArrayRef(*target->aliases) : ArrayRef<Alias>())
+    if (Val old = Content(alias); old && old->kind != Kind::kStale && relation != Alias::Relation::kHeld)
       SetContent(alias, Stale(alias->is_array() ? ArrayType(alias) : nullptr, b.location));
   return Ok();
 }
 
-void Heap::MayAlias(Val a, Val b) {
-  if (a == b) return;
-  for (Val object : {a, b})
-    if (!object->aliases) object->aliases = &alias_lists_.emplace_back();
-  if (a->aliases->size() > b->aliases->size()) std::swap(a, b);
-  if (llvm::is_contained(*a->aliases, b)) return;
-  a->aliases->push_back(b);
-  b->aliases->push_back(a);
+void Heap::AddAlias(Val object, Alias alias) {
+  if (object == alias.object) return;
+  if (alias.relation == Alias::Relation::kSame && (object->kind != alias.object->kind || object->compound != alias.object->compound)) return;
+  for (Val each : {object, alias.object})
+    if (!each->aliases) each->aliases = &alias_lists_.emplace_back();
+  Alias reverse{object, alias.reverse()};
+  bool is_shorter = object->aliases->size() < alias.object->aliases->size();
+  if (is_shorter ? llvm::is_contained(*object->aliases, alias) : llvm::is_contained(*alias.object->aliases, reverse)) return;
+  object->aliases->push_back(alias);
+  alias.object->aliases->push_back(reverse);
+}
+
+void Heap::MayBe(Val object, Val other) {
+  for (Alias alias : SelfAndAliases(other)) AddAlias(object, alias);
+}
+
+SmallVector<Alias> Heap::SelfAndAliases(Val object) const {
+  SmallVector<Alias> all{{object}};
+  if (object->aliases) llvm::copy_if(*object->aliases, std::back_inserter(all), [&](Alias alias) { return Content(alias.object); });
+  return all;
 }
 
 Val Heap::Content(Val object) const {

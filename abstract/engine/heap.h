@@ -42,9 +42,11 @@ class Heap {
   Result<Val> Load(Val value);
   /// Writes to an object or through a view. Whatever may share its memory becomes stale.
   Status Store(Val target, Val content);
-  /// Notes that two objects may be one, or hold one another's memory.
-  void MayAlias(Val a, Val b);
-  ArrayRef<Val> AliasesOf(Val object) const { return object->aliases ? *object->aliases : no_aliases_; }
+  void AddAlias(Val object, Alias alias);
+  /// Notes that a new object may be `other`, and so has all of its aliases too.
+  void MayBe(Val object, Val other);
+  /// The object itself, and then its aliases.
+  SmallVector<Alias> SelfAndAliases(Val object) const;
 
   /// Null for an object that does not exist on this path. A union's content is what tests have narrowed it to.
   Val Content(Val object) const;
@@ -73,8 +75,7 @@ class Heap {
   llvm::DenseMap<Node*, Val> leaves_;
   std::unordered_multimap<size_t, Val> interned_;
   std::vector<std::pair<Val, Val>> trail_;  // An object, and the content that it had before.
-  std::deque<std::vector<Val>> alias_lists_;
-  const std::vector<Val> no_aliases_;
+  std::deque<std::vector<Alias>> alias_lists_;
 };
 
 }  // namespace sorus::engine

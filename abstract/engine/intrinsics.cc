@@ -37,12 +37,12 @@ Result<Val> Make(Evaluator& e, Arguments a) {
   bool named = !items.empty() && items[0]->literal<StringRef>();
   bool valid = compound == Compound::kTuple || compound == Compound::kList ||
                (compound == Compound::kDict && items.size() % 2 == 0) ||
-               (compound == Compound::kSlice && items.size() == 3) || (compound == Compound::kCell && items.size() <= 1) ||
+               ((compound == Compound::kSlice || compound == Compound::kRange) && items.size() == 3) || (compound == Compound::kCell && items.size() <= 1) ||
                (compound == Compound::kMethod && items.size() == 2) || (compound == Compound::kClass && named) ||
                (compound == Compound::kKeyword && named && items.size() == 2) ||
                (compound == Compound::kRecord && !items.empty() && items[0]->is(Compound::kClass));
   if (!compound || !valid) return kWrongArguments("make");
-  return e.heap.Make(*compound, compound == Compound::kCell && items.empty() ? Arguments(Vals{e.heap.Unbound()}) : items);
+  return compound == Compound::kCell && items.empty() ? e.heap.Make(*compound, e.heap.Unbound()) : e.heap.Make(*compound, items);
 }
 
 /// items(x): a tuple of all that an aggregate or container holds.
@@ -83,10 +83,10 @@ Result<Val> Same(Evaluator& e, Arguments a) {
   if (KindOf(x) != KindOf(y)) return e.heap.Bool(false);
   if (KindOf(x) == "bool") return e.Compute("equal", a);
   if (x->is(Compound::kClass)) return e.heap.Bool(x->items[0] == y->items[0]);
-  bool distinct = x->is_object() && y->is_object() ? !llvm::is_contained(e.heap.AliasesOf(x), y)
+  bool distinct = x->root()->is_object() ? !llvm::is_contained(llvm::drop_begin(e.heap.SelfAndAliases(x->root())), Alias{y->root()})
                   : x->is_number()                 ? x->is_static() && y->is_static() && !SameKey(x, y)
                   : GraphOf(x) && GraphOf(y)       ? GraphOf(x) != GraphOf(y)
-                                                   : x->is_array() || x->is_leaf() || y->is_leaf();
+                                                   : x->is_leaf() || y->is_leaf();
   if (!distinct) return kUnsupported("'is' between values that may or may not be one object");
   return e.heap.Bool(false);
 }

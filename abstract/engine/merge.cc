@@ -1,7 +1,6 @@
 #include "abstract/engine/merge.h"
 
 #include <map>
-#include <set>
 
 #include "abstract/engine/pack.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -347,8 +346,8 @@ class Merger {
 
   /// A new object may be whatever it was on some edge, and whatever that may have been.
   void AddAliases() {
-    std::map<std::pair<uint32_t, uint32_t>, Val> with_old;
-    std::set<std::pair<uint32_t, uint32_t>> with_new;
+    // Sorted, so that the signature does not depend on addresses.
+    std::map<std::tuple<uint32_t, bool, uint32_t, Alias::Relation>, Val> aliases;
     for (size_t edge = 0; edge < edges_.size() && !objects_.empty(); ++edge) {
       Enter(edge);
       llvm::SmallDenseMap<Val, SmallVector<uint32_t, 1>> pieces;
@@ -356,17 +355,19 @@ class Merger {
         if (column[edge]) pieces[column[edge]->root()].push_back(piece);
       for (const auto& [root, own] : pieces) {
         out_.views_overlap |= own.size() > 1;
-        for (Val alias : llvm::concat<const Val>(ArrayRef(root), heap_.AliasesOf(root))) {
+        for (auto [alias, relation] : heap_.SelfAndAliases(root)) {
           for (uint32_t piece : own) {
-            if (IsOld(alias) && heap_.Content(alias)) with_old[{piece, alias->birth}] = alias;
+            if (IsOld(alias)) aliases[{piece, true, alias->birth, relation}] = alias;
             for (uint32_t other : pieces.lookup(alias))
-              if (other < piece) with_new.insert({piece, other});
+              if (other < piece) aliases[{piece, false, other, relation}] = nullptr;
           }
         }
       }
     }
-    for (auto [key, old] : with_old) Add({.kind = Piece::Kind::kAlias, .count = key.first, .value = old}, {nullptr});
-    for (auto [piece, other] : with_new) Add({.kind = Piece::Kind::kAlias, .count = piece, .other = other}, {nullptr});
+    for (auto [key, old] : aliases) {
+      auto [piece, is_old, other, relation] = key;
+      Add({.kind = Piece::Kind::kAlias, .relation = relation, .count = piece, .other = is_old ? 0 : other, .value = old}, {nullptr});
+    }
   }
 
   Heap& heap_;

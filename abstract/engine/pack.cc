@@ -106,11 +106,19 @@ Result<Node*> ConvertList(Heap& heap, Node* list, Type type) {
   return b.Emit(loop, {b.Int(0), b.Emit(kListNew, {}, type)}, type);
 }
 
-void Link(Heap& heap, Val object, Val owner) {
-  if (!owner) return;
-  // Copied, because linking adds to the lists.
-  for (Val alias : Vals(heap.AliasesOf(object))) heap.MayAlias(alias, owner);
-  heap.MayAlias(object, owner);
+void NoteHolder(Heap& heap, Val object, Val list) {
+  for (Alias inner : heap.SelfAndAliases(object))
+    for (Alias outer : heap.SelfAndAliases(list))
+      if (inner.relation != Alias::Relation::kHolder && outer.relation != Alias::Relation::kHeld)
+        heap.AddAlias(inner.object, {outer.object, Alias::Relation::kHolder});
+}
+
+/// What is read from a list may be anything that was put in, or has been read before.
+void NoteRead(Heap& heap, Val object, Val list) {
+  for (auto [other, relation] : heap.SelfAndAliases(list)) {
+    heap.AddAlias(object, {other, relation == Alias::Relation::kHeld ? Alias::Relation::kSame : Alias::Relation::kHolder});
+    if (relation == Alias::Relation::kHeld && other->is_array() && !object->is_array()) heap.AddAlias(object, {other, relation});
+  }
 }
 
 }  // namespace
@@ -144,7 +152,9 @@ Type JoinItems(Context& types, Type a, Type b) {
 
 Result<Type> ItemTypeOf(Heap& heap, Val content) {
   SORUS_TRY(Type list, TypeOf(heap, content));
-  return JoinItems(heap.types, list, list)->item(0);
+  Type item = heap.types.Never();
+  for (Type each : list->items()) item = JoinItems(heap.types, item, each);
+  return item;
 }
 
 Result<Node*> PackList(Heap& heap, Val content, Type item, Val owner) {
@@ -170,7 +180,7 @@ Result<Node*> Pack(Heap& heap, Val value, Type type, Val owner) {
     auto bound = llvm::filter_to_vector(value->items, [](Val item) { return item && item->kind != Kind::kUnbound; });
     return bound.size() == 1 ? Pack(heap, bound[0], type, owner) : NotStorable(type);
   }
-  if (value->root()->is_object()) Link(heap, value->root(), owner);
+  if (owner && value->root()->is_object()) NoteHolder(heap, value->root(), owner);
   SORUS_TRY(value, heap.Load(value));
   if (type->is_list()) return PackList(heap, value, type->item(0), owner);
   if (type->is_scalar()) return Promote(heap.b, value->node, type->number_type());
@@ -205,7 +215,7 @@ Val Unpack(Heap& heap, Node* node, Val owner) {
   } else {
     value = heap.Leaf(node);
   }
-  if (owner && value->is_object()) Link(heap, owner, value);
+  if (owner && value->is_object()) NoteRead(heap, value, owner);
   return value;
 }
 

@@ -44,7 +44,6 @@ Result<std::pair<Node*, Node*>> MakeRoom(Evaluator& e, Val list, Val content, Va
   return std::pair(items, packed);
 }
 
-/// A change to which items a list holds is seen only by a list that may be the same one.
 Result<Val> Replace(Evaluator& e, Val container, Val content) {
   SORUS_CHECK(e.heap.Store(container, content));
   return e.heap.Const(None());
@@ -63,7 +62,9 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
   SORUS_TRY(Val position, Position(e, sequence, content, index));
   if (!position) return nullptr;
   if (!content->is_leaf() && position->integer()) return content->items[*position->integer()];
-  SORUS_TRY(Type item, content->is_leaf() || llvm::all_of(content->items, &Value::is_number) ? ItemTypeOf(e.heap, content->is_leaf() ? content : e.heap.Aggregate(Compound::kList, content->items)) : nullptr);
+  // Numbers are looked up in a table, and other items by a branch.
+  bool is_table = llvm::all_of(content->items, [](Val each) { return each->is_number(); });
+  SORUS_TRY(Type item, is_table ? ItemTypeOf(e.heap, content) : nullptr);
   if (item && item->is_never()) return e.Raise("IndexError", Str(NameOf(sequence->compound), " index out of range"));
   if (!content->is_leaf() && !llvm::all_of(content->items, [&](Val each) { return item && each->node->type->number_type() == item->number_type(); }))
     e.flow.PreferUnrolling();

@@ -98,9 +98,8 @@ Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
       made_.push_back(nullptr);
       Val other = piece.value ? Outside(piece.value)->root() : made_[piece.other];
       // The callee knew only of the aliases among its arguments.
-      if (site_ && piece.value)
-        for (Val alias : Vals(heap_.AliasesOf(other))) heap_.MayAlias(made_[piece.count], alias);
-      heap_.MayAlias(made_[piece.count], other);
+      for (Alias alias : site_ && piece.value ? heap_.SelfAndAliases(other) : SmallVector<Alias>{{other}})
+        heap_.AddAlias(made_[piece.count], {alias.object, alias.relation == Alias::Relation::kSame ? piece.relation : alias.relation});
     } else if (piece.kind == kWrite) {
       Val target = Next(), content = Next();
       if (!site_) {

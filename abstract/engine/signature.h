@@ -22,12 +22,13 @@ struct Piece {
     kUnion,      ///< A slot for the tag follows, then `count` alternatives.
     kStale,      ///< A stale content, of `type` for an array.
     kWrite,      ///< The object `value` has the content that follows. These come after all the values.
-    kAlias,      ///< The object of piece `count` may be `value`, or else that of piece `other`. These come last.
+    kAlias,      ///< The object of piece `count` has the alias `value`, or that of piece `other`. These come last.
   };
 
   Kind kind;
   Compound compound = Compound::kTuple;
   Layout layout = Layout::kDense;
+  Alias::Relation relation = Alias::Relation::kSame;
   uint32_t count = 0;
   uint32_t other = 0;
   Val value = nullptr;
@@ -39,8 +40,8 @@ struct Piece {
   friend llvm::hash_code hash_value(const Piece& piece) { return llvm::hash_value(piece.Key()); }
 
  private:
-  using Fields = std::tuple<Kind, Compound, Layout, uint32_t, uint32_t, Val, Type, const OpDef*>;
-  Fields Key() const { return {kind, compound, layout, count, other, value, type, op}; }
+  using Fields = std::tuple<Kind, Compound, Layout, Alias::Relation, uint32_t, uint32_t, Val, Type, const OpDef*>;
+  Fields Key() const { return {kind, compound, layout, relation, count, other, value, type, op}; }
 };
 
 using Signature = std::vector<Piece>;

@@ -25,7 +25,7 @@ class Specialiser {
     Signature key;
     FuncGraph* typed = nullptr;
     /// The piece of the key that made each value inside the function, and the symbols of its placeholders.
-    llvm::DenseMap<Val, uint32_t> pieces;
+    llvm::DenseMap<Val, uint32_t> pieces{0U};
     Shape symbols;
     /// Nothing while no path is known to return. During recursion, a guess that only grows.
     std::optional<Signature> result;

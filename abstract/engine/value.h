@@ -13,6 +13,23 @@ struct Value;
 using Val = const Value*;
 using Vals = SmallVector<Val, 4>;
 
+/// Another object that a write may affect, or be affected by.
+struct Alias {
+  enum class Relation : uint8_t {
+    kSame,    ///< It may be this object, or share its memory.
+    kHolder,  ///< It is a run-time list that may have this object inside.
+    kHeld,    ///< The reverse.
+  };
+  Val object;
+  Relation relation = Relation::kSame;
+
+  /// The relation as the other object sees it.
+  Relation reverse() const {
+    return relation == Relation::kSame ? relation : relation == Relation::kHeld ? Relation::kHolder : Relation::kHeld;
+  }
+  friend bool operator==(const Alias&, const Alias&) = default;
+};
+
 struct Value {
   enum class Kind : uint8_t {
     kLeaf,       ///< A node: a number, a constant or a source graph. Inside an object, also a tensor or a list.
@@ -42,7 +59,7 @@ struct Value {
 
   // The heap's own.
   mutable Val content = nullptr;
-  mutable std::vector<Val>* aliases = nullptr;
+  mutable std::vector<Alias>* aliases = nullptr;
 
   bool is_static() const { return birth == 0; }
   bool is_leaf() const { return kind == Kind::kLeaf; }

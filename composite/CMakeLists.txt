@@ -1,0 +1,1 @@
+sorus_library(composite sorus_ops)

@@ -1,0 +1,60 @@
+#include "composite/composites.h"
+
+#include "composite/array_index.h"
+#include "composite/map.h"
+#include "composite/operators.h"
+#include "composite/slices.h"
+#include "composite/ufunc.h"
+#include "composite/unpack_call.h"
+#include "composite/zip.h"
+
+namespace sorus {
+namespace {
+
+class Generated final : public MetaFuncGraph {
+ public:
+  explicit Generated(Generator generate) : generate_(std::move(generate)) {}
+  Result<Node*> Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const override { return generate_(b, arguments); }
+
+ private:
+  Generator generate_;
+};
+
+}  // namespace
+
+Composites::Composites() {
+  Add("zip", std::make_unique<ZipOperation>());
+  Add("map", std::make_unique<Map>());
+  Add("hyper_map", std::make_unique<HyperMap>());
+  Add("unpack_call", std::make_unique<UnpackCall>());
+  Add("wrap_index", GenerateWrapIndex);
+  Add("slice_bounds", GenerateSliceBounds);
+  Add("slice_sequence", GenerateSequenceSlice);
+  Add("index_array", GenerateArrayRead);
+  Add("assign_array", GenerateArrayWrite);
+  Add("convert", GenerateConvert);
+  for (const Ufunc& ufunc : Ufuncs())
+    Add(Str("ufunc.", ufunc.name), [&](GraphBuilder& b, ArrayRef<Node*> operands) { return ufunc.Apply(b, operands); });
+  AddOperators(*this);
+}
+
+void Composites::Add(StringRef name, std::unique_ptr<MetaFuncGraph> graph) { graphs_[name] = std::move(graph); }
+void Composites::Add(StringRef name, Generator generate) { Add(name, std::make_unique<Generated>(std::move(generate))); }
+
+MultitypeFuncGraph& Composites::Overloads(StringRef name) { return overloads_.try_emplace(name, name).first->second; }
+
+const MetaFuncGraph* Composites::Find(StringRef name) const {
+  if (auto found = graphs_.find(name); found != graphs_.end()) return found->second.get();
+  auto found = overloads_.find(name);
+  return found == overloads_.end() ? nullptr : &found->second;
+}
+
+std::vector<StringRef> Composites::names() const {
+  std::vector<StringRef> names;
+  llvm::append_range(names, graphs_.keys());
+  llvm::append_range(names, overloads_.keys());
+  llvm::sort(names);
+  return names;
+}
+
+}  // namespace sorus

@@ -1,0 +1,103 @@
+#include "composite/slices.h"
+
+#include <algorithm>
+
+#include "composite/multitype.h"
+#include "composite/zip.h"
+#include "ops/ops.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<Type> kBadSlice{"bad-slice", "the bounds of a slice must be integers or None, not {0}"};
+
+/// 1 if x is negative, and otherwise 0.
+Dim IsNegative(Dim x) { return -Min(Max(x, -1), 0); }
+
+/// With the step's sign known. Going backward, the first position is the high end.
+Bounds Clamp(std::optional<Dim> start, std::optional<Dim> stop, Dim stride, Dim length, bool backward) {
+  Dim least = backward ? -1 : 0, greatest = length + least;
+  // Each end is clamped only where it would leave the sequence. Otherwise the count comes out negative, and
+  // that leaves simpler forms: x[2:], x[:-2] and x[1:-1] all have max(N - 2, 0) items.
+  auto end = [&](std::optional<Dim> given, bool is_high) {
+    if (!given) return is_high ? greatest : least;
+    Dim position = *given + length * IsNegative(*given);
+    if (given->newest_local()) position = is_high ? Max(position, least) : Min(position, greatest);
+    return is_high ? Min(position, greatest) : Max(position, least);
+  };
+  Dim low = end(backward ? stop : start, false), high = end(backward ? start : stop, true);
+  return {backward ? high : low, Max(FloorDiv(high - low - 1, stride) + 1, 0), 0};
+}
+
+}  // namespace
+
+Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length) {
+  // No sequence is this long, and the difference of two such bounds still fits.
+  constexpr int64_t kFar = int64_t{1} << 61;
+  SmallVector<std::optional<Dim>, 3> parts;
+  for (Type part : slice->items()) {
+    Dim value = part->value();
+    if (!part->literal<None>() && value.is_unknown()) return kBadSlice(part);
+    if (value.constant()) value = std::clamp(value.offset(), -kFar, kFar);
+    parts.push_back(part->literal<None>() ? std::nullopt : std::optional(value));
+  }
+  Dim step = parts[2].value_or(1), stride = Max(Max(step, -step), 1), backward = IsNegative(step);
+  if (!ProvablyDifferent(step, 0))
+    b.Call(kCheck, {b.Call(kNotEqual, {b.Size(step), b.Int(0)}), b.Text("ValueError"), b.Text("slice step cannot be zero")});
+  Bounds bounds{0, 0, step};
+  for (bool direction : {false, true}) {
+    Dim weight = direction ? backward : 1 - backward;
+    if (weight == 0) continue;
+    Bounds own = Clamp(parts[0], parts[1], stride, length, direction);
+    bounds.start += weight * own.start;
+    bounds.count += weight * own.count;
+  }
+  bounds.count = Max(bounds.count, 0);
+  if (bounds.start.is_unknown() || bounds.count.is_unknown()) return kUnsupported("a slice whose size is too large an expression");
+  return bounds;
+}
+
+Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message) {
+  Type type = index->type;
+  Node* position = b.Cast(index, {DType::kI64, type->is_scalar()});
+  auto extreme = [&](const OpDef& reduction) {
+    SmallVector<Node*> operands{position};
+    for (size_t axis = 0; axis < type->rank(); ++axis) operands.push_back(b.Int(axis));
+    return type->is_scalar() ? position : b.Call(reduction, operands);
+  };
+  auto check = [&](Node* holds, Node* culprit) { b.Call(kCheck, {holds, b.Text("IndexError"), message, culprit, length}); };
+  bool never_negative = ProvablyAtMost(0, type->value()), always_negative = ProvablyAtMost(type->value(), -1);
+  if (!always_negative) {
+    Node* greatest = extreme(kReduceMax);
+    check(b.Call(kLess, {greatest, length}), greatest);
+  }
+  if (never_negative) return position;
+  Node* least = extreme(kReduceMin);
+  check(b.Call(kLessEqual, {b.Call(kNegative, length), least}), least);
+  Node* shift = always_negative ? length : b.Call(kSelect, {b.Call(kLess, {position, b.Int(0)}), length, b.Int(0)});
+  return b.Call(kAdd, {position, shift});
+}
+
+Result<Node*> GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() != 3 || !arguments[0]->type->is_numeric() || IsFloat(arguments[0]->type->dtype()))
+    return NoOverload("wrap_index", arguments);
+  return WrapIndex(b, arguments[0], arguments[1], arguments[2]);
+}
+
+Result<Node*> GenerateSliceBounds(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() != 2 || !arguments[0]->type->is(Compound::kSlice)) return NoOverload("slice_bounds", arguments);
+  SORUS_TRY(Bounds bounds, ClampSlice(b, arguments[0]->type, arguments[1]->type->value()));
+  return b.Tuple({b.Size(bounds.start), b.Size(bounds.count), b.Size(bounds.step)});
+}
+
+Result<Node*> GenerateSequenceSlice(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() != 2 || !IsSequence(arguments[0]->type) || !arguments[1]->type->is(Compound::kSlice) || arguments[1]->type->is_symbolic())
+    return NoOverload("slice_sequence", arguments);
+  Type sequence = arguments[0]->type;
+  SORUS_TRY(Bounds bounds, ClampSlice(b, arguments[1]->type, std::ssize(sequence->items())));
+  SmallVector<Node*> items;
+  for (int64_t i = 0; i < bounds.count.offset(); ++i) items.push_back(b.Item(arguments[0], bounds.start.offset() + (i * bounds.step.offset())));
+  return b.Make(sequence->compound(), items);
+}
+
+}  // namespace sorus

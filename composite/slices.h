@@ -1,0 +1,27 @@
+// Python's rules for indices and slices: counting from the end, clamping, and checking.
+#pragma once
+
+#include "abstract/meta_graph.h"
+
+namespace sorus {
+
+/// The positions that a slice selects. `start` means nothing if there are none.
+struct Bounds {
+  Dim start, count, step;
+};
+
+/// The slice's ints must be constants or symbolic, as `core.size` makes them. A step of 0 raises ValueError.
+Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length);
+
+/// Brings an integer, or an array of them, into [0, length), or raises IndexError with a message in which {0} is
+/// the index and {1} the length.
+Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message);
+
+/// wrap_index(index, length, message)
+Result<Node*> GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// slice_bounds(slice, length) is (start, count, step).
+Result<Node*> GenerateSliceBounds(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// slice_sequence(items, slice), for a tuple or list of known length and a constant slice.
+Result<Node*> GenerateSequenceSlice(GraphBuilder& b, ArrayRef<Node*> arguments);
+
+}  // namespace sorus

@@ -1,0 +1,108 @@
+#include "composite/ufunc.h"
+
+#include <algorithm>
+
+#include "composite/multitype.h"
+#include "ops/ops.h"
+
+namespace sorus {
+namespace {
+
+using enum Ufunc::Domain;
+
+// clang-format off
+const Ufunc kUfuncs[] = {
+    {"add", kAdd, kAny},            {"subtract", kSubtract, kAny},   {"multiply", kMultiply, kAny},
+    {"divide", kDivide, kQuotient}, {"floor_divide", kFloorDivide, kNumbers},
+    {"remainder", kRemainder, kNumbers}, {"fmod", kFmod, kNumbers},  {"power", kPower, kNumbers},
+    {"negative", kNegative, kAny},  {"abs", kAbs, kAny},
+    {"minimum", kMinimum, kAny},    {"maximum", kMaximum, kAny},
+    {"invert", kInvert, kAny},      {"bitwise_and", kAnd, kAny},     {"bitwise_or", kOr, kAny},
+    {"bitwise_xor", kXor, kAny},    {"left_shift", kLeftShift, kNumbers}, {"right_shift", kRightShift, kNumbers},
+    {"equal", kEqual, kOrder},      {"not_equal", kNotEqual, kOrder},
+    {"less", kLess, kOrder},        {"less_equal", kLessEqual, kOrder},
+    {"greater", kLess, kOrder, true}, {"greater_equal", kLessEqual, kOrder, true},
+    {"floor", kFloor, kFloats},     {"ceil", kCeil, kFloats},        {"trunc", kTrunc, kFloats},
+    {"rint", kRint, kFloats},       {"copysign", kCopysign, kFloats}, {"sqrt", kSqrt, kFloats},
+    {"hypot", kHypot, kFloats},     {"exp", kExp, kFloats},          {"expm1", kExpm1, kFloats},
+    {"log", kLog, kFloats},         {"log1p", kLog1p, kFloats},      {"log2", kLog2, kFloats},
+    {"log10", kLog10, kFloats},     {"erf", kErf, kFloats},
+    {"sin", kSin, kFloats},         {"cos", kCos, kFloats},          {"tan", kTan, kFloats},
+    {"asin", kAsin, kFloats},       {"acos", kAcos, kFloats},        {"atan", kAtan, kFloats},
+    {"atan2", kAtan2, kFloats},     {"sinh", kSinh, kFloats},        {"cosh", kCosh, kFloats},
+    {"tanh", kTanh, kFloats},       {"asinh", kAsinh, kFloats},      {"acosh", kAcosh, kFloats},
+    {"atanh", kAtanh, kFloats},
+};
+// clang-format on
+
+/// Whether a Python int certainly lies in the range of an integer dtype.
+bool Fits(Type integer, DType dtype) {
+  Interval range = integer->value().range();
+  auto holds = [&](int64_t x) { return Number({dtype}, x).As<long double>() == static_cast<long double>(x); };
+  return holds(range.low) && holds(range.high);
+}
+
+/// Compares integers that share no dtype, as i64 and u64 do not. Only a negative one is not a u64, and it is less.
+Node* CompareMixed(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> operands) {
+  bool left_is_signed = operands[0]->type->dtype() != DType::kU64;
+  Node* is_negative = b.Call(kLess, {b.Cast(operands[!left_is_signed], {DType::kI64}), b.Int(0)});
+  Node* as_unsigned = b.Call(op, {b.Cast(operands[0], {DType::kU64}), b.Cast(operands[1], {DType::kU64})});
+  bool if_negative = &op == &kNotEqual || (&op != &kEqual && left_is_signed);
+  return b.Call(kSelect, {is_negative, b.Const(Number::Bool(if_negative)), as_unsigned});
+}
+
+}  // namespace
+
+ArrayRef<Ufunc> Ufuncs() { return kUfuncs; }
+
+const Ufunc& FindUfunc(StringRef name) {
+  return *llvm::find_if(kUfuncs, [&](const Ufunc& ufunc) { return name == ufunc.name; });
+}
+
+Node* Convert(GraphBuilder& b, Node* operand, NumberType type) {
+  Node* result = b.Cast(operand, type);
+  if (operand->type->number_type() != kPyInt || !IsInteger(type.dtype) || Fits(operand->type, type.dtype)) return result;
+  Node* fits = type.dtype == DType::kU64 ? b.Call(kLessEqual, {b.Int(0), operand}) : b.Call(kEqual, {b.Cast(result, kPyInt), operand});
+  b.Call(kCheck, {fits, b.Text("OverflowError"), b.Text(Str("Python integer {0} out of bounds for ", NumPyName(type.dtype))), operand});
+  return result;
+}
+
+Result<Node*> GenerateConvert(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() != 2 || !arguments[0]->type->is_numeric() || !arguments[1]->type->literal<NumberType>())
+    return NoOverload("convert", arguments);
+  return Convert(b, arguments[0], *arguments[1]->type->literal<NumberType>());
+}
+
+Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_python) const {
+  Promotion promotion;
+  bool all_integers = true;
+  for (Node* operand : operands) {
+    if (!operand->type->is_numeric()) return NoOverload(name, operands);
+    promotion.Add(operand->type->number_type());
+    all_integers &= !IsFloat(operand->type->dtype());
+  }
+  NumberType type{promotion.result().dtype, as_python};
+  SmallVector<Node*, 2> inputs(operands);
+  if (swapped) std::ranges::reverse(inputs);
+
+  if (domain == kOrder && all_integers && operands.size() == 2) {
+    for (Node* operand : operands)
+      if (operand->type->number_type() == kPyInt && !Fits(operand->type, type.dtype)) type.dtype = promotion.Add({DType::kI64}).result().dtype;
+    if (IsFloat(type.dtype)) return CompareMixed(b, op, inputs);
+  } else if (as_python) {
+    bool on_bits = &op == &kAnd || &op == &kOr || &op == &kXor;
+    if (domain == kQuotient || domain == kFloats) type = kPyFloat;
+    if (type == kPyBool && !on_bits) type = kPyInt;
+  } else if (domain == kQuotient && all_integers) {
+    type.dtype = DType::kF64;
+  } else if (domain == kFloats && all_integers) {
+    if (ByteSize(type.dtype) == 1) return kUnsupported(Str(name, " of ", NumPyName(type.dtype), ", which gives float16"));
+    type.dtype = ByteSize(type.dtype) == 2 ? DType::kF32 : DType::kF64;
+  } else if (domain == kNumbers && type.dtype == DType::kBool) {
+    type.dtype = DType::kI8;
+  }
+  for (Node*& input : inputs) input = Convert(b, input, type);
+  return b.Call(op, inputs);
+}
+
+}  // namespace sorus
