@@ -1,0 +1,148 @@
+#include "frontend/python/prelude.h"
+
+#include <deque>
+
+#include "abstract/op_def.h"
+#include "frontend/python/lower.h"
+#include "frontend/python/parser.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace sorus::python {
+namespace {
+
+struct EmbeddedFile {
+  StringRef stem;
+  StringRef text;
+};
+
+constexpr EmbeddedFile kFiles[] = {
+#include "prelude_files.inc"
+};
+
+constexpr StringRef kPublicModules[] = {"builtins", "collections", "dataclasses", "functools", "itertools", "math", "numpy", "operator", "sorus", "typing"};
+
+constexpr StringRef kBuiltins =
+    " Ellipsis NotImplemented abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod"
+    " compile complex delattr dict dir divmod enumerate eval exec exit filter float format frozenset getattr globals"
+    " hasattr hash help hex id input int isinstance issubclass iter len list locals map max memoryview min next object"
+    " oct open ord pow print property quit range repr reversed round set setattr slice sorted staticmethod str sum super"
+    " tuple type vars zip __file__ __import__ BaseException Exception StopIteration SystemExit KeyboardInterrupt ";
+
+StringRef NamespaceOf(StringRef stem) { return stem.split('_').first; }
+
+/// The text of each top-level statement, by the path that it defines. Imports are left out.
+class Index {
+ public:
+  struct Entry {
+    StringRef text;
+    const EmbeddedFile* file;
+  };
+
+  Index() {
+    for (const EmbeddedFile& file : kFiles) {
+      // A statement runs to the next line that starts with a name or a decorator.
+      const char* start = nullptr;
+      Entry* open = nullptr;
+      bool in_docstring = false;
+      for (StringRef line : llvm::split(file.text, '\n')) {
+        in_docstring ^= line.count(R"(""")") == 1;
+        if (in_docstring || line.empty() || !(llvm::isAlpha(line[0]) || line[0] == '_' || line[0] == '@')) continue;
+        if (!start) start = line.begin();
+        if (open) open->text = open->text.take_front(start - open->text.begin()), open = nullptr;
+        if (line[0] == '@') continue;
+        StringRef rest = line;
+        rest.consume_front("def ") || rest.consume_front("class ");
+        StringRef name = rest.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+        if (name != "from" && name != "import") open = &(entries[Str(NamespaceOf(file.stem), '.', name)] = {StringRef(start, file.text.end() - start), &file});
+        start = nullptr;
+      }
+    }
+  }
+
+  llvm::StringMap<Entry> entries;
+};
+
+const llvm::StringMap<Index::Entry>& Entries() {
+  static const Index index;
+  return index.entries;
+}
+
+/// In the prelude a bare name is one of its own namespace, or else the first that exists among a namespace, a
+/// function of `core`, and a builtin. `prim` holds the primitives, and `meta` the meta-graphs. The files' imports
+/// only tell other tools the same.
+class PreludeGlobals final : public Globals {
+ public:
+  PreludeGlobals(Module& module, StringRef home) : module_(module), home_(home) {}
+
+  Result<Global> Resolve(StringRef name) override {
+    if (std::string own = Str(home_, '.', name); Entries().contains(own)) return module_.Const(Name{own});
+    if (name == "is_a") return module_.Const(Name{"core.is_a"});
+    if (name == "Ellipsis") return module_.Const(Ellipsis());
+    if (IsBuiltin(name)) return module_.Const(Name{Str("builtins.", name)});
+    return LibraryModule{name.str()};
+  }
+  Result<Global> Import(const Ast& /*statement*/, const Ast& /*alias*/) override { return kUnsupported("an import inside the prelude"); }
+
+ private:
+  Module& module_;
+  StringRef home_;
+};
+
+std::optional<Literal> FindLiteral(StringRef path, const Context& context) {
+  auto [space, name] = path.split('.');
+  if (space == "meta") return Name{name};
+  if (space == "prim") {
+    name = name.rtrim('_');
+    for (const Primitive* structural : kStructuralPrimitives)
+      if (name == structural->name) return structural;
+    if (const Primitive* op = context.operators.lookup(name)) return op;
+  }
+  for (NumberType type : {kPyBool, kPyInt, kPyFloat})
+    if (space == "builtins" && name == StringRef(ShortName(type))) return type;
+  for (DType dtype : kAllDTypes)
+    if (space == "numpy" && name == StringRef(NumPyName(dtype))) return NumberType{dtype};
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool PreludeDefines(StringRef path) {
+  return Entries().contains(path) || llvm::any_of(kAllDTypes, [&](DType dtype) { return path == Str("numpy.", NumPyName(dtype)); });
+}
+
+bool IsPublicModule(StringRef name) { return llvm::is_contained(kPublicModules, name.split('.').first); }
+
+bool IsBuiltin(StringRef name) {
+  return kBuiltins.contains(Str(' ', name, ' ')) || name.ends_with("Error") || name.ends_with("Warning");
+}
+
+std::vector<std::string> PublicNames() {
+  std::vector<std::string> names;
+  for (StringRef path : Entries().keys())
+    if (IsPublicModule(path) && !path.contains("._")) names.push_back(path.str());
+  llvm::sort(names);
+  return names;
+}
+
+Result<Definition> FindInPrelude(StringRef path, Module& module) {
+  if (std::optional<Literal> literal = FindLiteral(path, ContextOf(module))) return *literal;
+  auto found = Entries().find(path);
+  if (found == Entries().end()) {
+    bool is_namespace = llvm::any_of(kFiles, [&](const EmbeddedFile& file) { return NamespaceOf(file.stem) == path; });
+    return is_namespace ? Definition(Namespace()) : Definition();
+  }
+
+  llvm::BumpPtrAllocator arena;
+  SORUS_TRY(const Ast* tree, Parse(found->second.text, arena));
+  const Ast& statement = *(*tree)[0];
+  Scopes scopes;
+  SORUS_CHECK(scopes.Analyse(statement));
+  PreludeGlobals globals(module, NamespaceOf(found->second.file->stem));
+  FuncGraph* graph = module.NewFunction(path.split('.').second);
+  graph->library = true;
+  bool is_assignment = statement.kind == Syntax::kAssign || statement.kind == Syntax::kAnnotatedAssign;
+  Lowerer(module, globals, scopes, false).LowerValue(is_assignment ? *statement.children.back() : statement, graph);
+  return Computed{graph};
+}
+
+}  // namespace sorus::python

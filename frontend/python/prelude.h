@@ -1,0 +1,26 @@
+// The part of the library that is written in Python: the builtins, NumPy, and the meaning of Python's own
+// constructs. Its files are embedded, and each definition is parsed only when a program first needs it.
+//
+// A file named numpy.py or numpy_anything.py defines names in the namespace "numpy".
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "abstract/library.h"
+#include "ir/module.h"
+
+namespace sorus::python {
+
+/// Lowers the definition of a name such as "numpy.sum" into a module whose types are a Context.
+Result<Definition> FindInPrelude(StringRef path, Module& module);
+
+bool PreludeDefines(StringRef path);
+/// Whether users may import this module.
+bool IsPublicModule(StringRef name);
+/// Whether Python has this builtin, whether or not the prelude has.
+bool IsBuiltin(StringRef name);
+/// What the public modules define, sorted.
+std::vector<std::string> PublicNames();
+
+}  // namespace sorus::python

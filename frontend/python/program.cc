@@ -1,0 +1,41 @@
+#include "frontend/python/program.h"
+
+#include "frontend/python/user_module.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace sorus::python {
+namespace {
+
+constexpr Diag<StringRef, StringRef, std::string> kNoEntry{"no-entry", "{0} defines no function '{1}'{2}"};
+
+Result<const Ast*> FindEntry(const SourceFile& file, const Ast& tree, StringRef wanted) {
+  const Ast *found = nullptr, *last = nullptr;
+  SmallVector<StringRef> names;
+  for (const Ast* statement : tree.children) {
+    if (statement->kind != Syntax::kFunction) continue;
+    names.push_back((last = statement)->text);
+    if (statement->text == (wanted.empty() ? "main" : wanted)) found = statement;
+  }
+  if (found || (wanted.empty() && names.size() == 1)) return found ? found : last;
+  return kNoEntry(file.name, wanted.empty() ? "main" : wanted, names.empty() ? "" : "; choose an entry from " + llvm::join(names, ", "));
+}
+
+Span TypeText(const Ast* annotation) {
+  if (annotation && annotation->kind == Syntax::kString) return annotation->span.trim("\"'");
+  bool is_number = annotation && llvm::is_contained({"int", "float", "bool"}, annotation->span);
+  return is_number ? annotation->span : Span();
+}
+
+}  // namespace
+
+Result<Program> Load(const SourceFile& file, Module& module, const LoadOptions& options) {
+  ModuleSet modules(module, options);
+  SORUS_TRY(UserModule * main, modules.Add("__main__", file));
+  SORUS_TRY(const Ast* definition, FindEntry(file, main->tree(), options.entry));
+  Program program{modules.Finish(*main, *definition)};
+  for (const Ast* parameter : (*definition)[1]->children) program.annotations.push_back(TypeText((*parameter)[0]));
+  module.roots = {program.entry->parent() ? program.entry->parent()->function() : program.entry};
+  return program;
+}
+
+}  // namespace sorus::python
