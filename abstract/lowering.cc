@@ -18,7 +18,7 @@ Shape BroadcastIndex(ArrayRef<Dim> from, ArrayRef<Dim> to, Index index) {
   for (auto [size, full, i] : llvm::zip(from, to.take_back(from.size()), index.take_back(from.size()))) {
     // Where only the run can tell, the step is 0 for a size of 1, and otherwise 1.
     bool never_stretched = size != 1 && (ProvablyEqual(size, full) || ProvablyDifferent(size, 1));
-    result.push_back(never_stretched ? i : i * Min(size - 1, 1));
+    result.push_back(never_stretched ? i : i * Min(Max(size - 1, 0), 1));
   }
   return result;
 }

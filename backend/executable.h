@@ -1,6 +1,7 @@
 // A typed module that a back end has made ready to run.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string_view>
 
@@ -12,6 +13,8 @@ namespace sorus {
 struct RunOptions {
   int threads = 0;                              ///< 0 uses all cores. Results do not depend on it.
   std::function<void(std::string_view)> print;  ///< Takes what the program prints. May be empty.
+  /// Once this is set, from any thread, native code ends with KeyboardInterrupt. May be null.
+  const std::atomic<bool>* interrupt = nullptr;
 };
 
 class Executable {

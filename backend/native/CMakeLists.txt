@@ -1,3 +1,3 @@
 llvm_map_components_to_libnames(llvm_libraries nativecodegen runtimedyld executionengine transformutils)
-add_library(sorus_native INTERFACE)
-target_link_libraries(sorus_native INTERFACE sorus_abstract ${llvm_libraries})
+sorus_library(native sorus_abstract sorus_kernels)
+target_link_libraries(sorus_native PRIVATE ${llvm_libraries})

@@ -1,0 +1,104 @@
+// Cuts a stack of matrix products into blocks for the threads.
+#include <algorithm>
+#include <utility>
+
+#include "backend/kernels/gemm.h"
+#include "backend/kernels/kernels.h"
+
+namespace sorus {
+namespace {
+
+/// The multiplications that are worth handing to another thread.
+constexpr int64_t kGrain = 1 << 18;
+
+int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+template <typename T>
+Matrix<T> LastAxes(const SorusTensor& x) {
+  // The stride of an axis of size 1 is free, and 1 suits every fast path.
+  auto stride = [&](int axis) { return x.shape[axis] == 1 ? 1 : x.strides[axis]; };
+  return {static_cast<T*>(x.data), stride(x.rank - 2), stride(x.rank - 1)};
+}
+
+/// Where matrix `index` of the result's stack lies in a tensor that is broadcast to it.
+int64_t BatchOffset(const SorusTensor& x, const SorusTensor& result, int64_t index) {
+  int64_t offset = 0;
+  for (int axis = x.rank - 3, full = result.rank - 3; axis >= 0; index /= result.shape[full--], --axis)
+    if (x.shape[axis] != 1) offset += index % result.shape[full] * x.strides[axis];
+  return offset;
+}
+
+template <typename T>
+class Job {
+ public:
+  explicit Job(const SorusTensor* tensors) : c_(tensors[0]), a_(tensors[1]), b_(tensors[2]) {
+    whole_ = {LastAxes<T>(c_),       LastAxes<const T>(a_), LastAxes<const T>(b_),
+              c_.shape[c_.rank - 2], a_.shape[a_.rank - 1], c_.shape[c_.rank - 1]};
+    for (int axis = 0; axis < c_.rank - 2; ++axis) batches_ *= c_.shape[axis];
+  }
+
+  int32_t Run(SorusCall* call) {
+    int64_t elements = batches_ * whole_.rows * whole_.columns;
+    if (elements == 0 || whole_.depth == 0) return std::fill_n(whole_.c.data, elements, 0), 0;
+    // A vector result is the same in memory when transposed, so take the form that reads the matrix in order.
+    if (whole_.rows == 1 ? whole_.b.column_stride != 1 : whole_.columns == 1 && whole_.a.column_stride != 1) {
+      std::swap(a_, b_);
+      whole_ = {whole_.c.Transposed(), whole_.b.Transposed(), whole_.a.Transposed(),
+                whole_.columns,        whole_.depth,          whole_.rows};
+    }
+    const Gemm<T>& gemm = Gemm<T>::Available().front();
+    bool thin = whole_.columns <= 2 && whole_.a.column_stride == 1 && whole_.depth >= 16;
+    multiply_ = thin ? gemm.dots : gemm.tiles;
+
+    // A product with a vector is bound by memory, so each of its multiplications counts for more.
+    double work = double(elements) * whole_.depth * (std::min(whole_.rows, whole_.columns) <= 2 ? 8 : 1);
+    int64_t threads = work < 2 * kGrain ? 1 : sorus_thread_count(call);
+    int64_t wanted = threads == 1 ? 1 : threads * static_cast<int64_t>(std::clamp(work / (64 * kGrain), 1., 4.));
+    // Columns are cut first, since each block of rows packs its own copy of `b`.
+    int64_t each = CeilDivide(wanted, batches_), panels = CeilDivide(whole_.columns, gemm.tile_columns);
+    int64_t column_cuts = panels >= 2 * each || panels % each == 0 ? each : panels % threads == 0 ? threads : 1;
+    block_columns_ = CeilDivide(panels, column_cuts) * gemm.tile_columns;
+    block_rows_ = CeilDivide(whole_.rows, CeilDivide(each, column_cuts));
+    column_blocks_ = CeilDivide(whole_.columns, block_columns_);
+    row_blocks_ = CeilDivide(whole_.rows, block_rows_);
+    blocks_ = batches_ * column_blocks_ * row_blocks_;
+    blocks_per_task_ = CeilDivide(blocks_, wanted);
+    auto task = [](void* job, int64_t index, void* scratch) {
+      static_cast<Job*>(job)->RunTask(index, static_cast<T*>(scratch));
+    };
+    return sorus_parallel_for(call, CeilDivide(blocks_, blocks_per_task_), Gemm<T>::kScratchBytes, task, this);
+  }
+
+ private:
+  void RunTask(int64_t task, T* scratch) const {
+    for (int64_t i = task * blocks_per_task_; i < std::min(blocks_, (task + 1) * blocks_per_task_); ++i) {
+      int64_t batch = i / row_blocks_ / column_blocks_, row = i % row_blocks_ * block_rows_,
+              column = i / row_blocks_ % column_blocks_ * block_columns_;
+      MatrixProduct<T> part{whole_.c.From(row, column),
+                            whole_.a.From(row, 0),
+                            whole_.b.From(0, column),
+                            std::min(block_rows_, whole_.rows - row),
+                            whole_.depth,
+                            std::min(block_columns_, whole_.columns - column)};
+      part.c.data += batch * whole_.rows * whole_.columns;
+      part.a.data += BatchOffset(a_, c_, batch);
+      part.b.data += BatchOffset(b_, c_, batch);
+      multiply_(part, scratch);
+    }
+  }
+
+  SorusTensor c_, a_, b_;
+  MatrixProduct<T> whole_{};
+  void (*multiply_)(const MatrixProduct<T>&, T*) = nullptr;
+  int64_t batches_ = 1, block_rows_ = 0, block_columns_ = 0, row_blocks_ = 0, column_blocks_ = 0;
+  int64_t blocks_ = 0, blocks_per_task_ = 0;
+};
+
+}  // namespace
+
+int32_t sorus_matmul(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
+  bool single = static_cast<DType>(tensors[0].dtype) == DType::kF32;
+  return single ? Job<float>(tensors).Run(call) : Job<double>(tensors).Run(call);
+}
+
+}  // namespace sorus

@@ -1,0 +1,190 @@
+#include "backend/native/fusion.h"
+
+#include <limits>
+
+namespace sorus::native {
+namespace {
+
+/// Lowering recurses through lazy operands, and LLVM is slow on very long blocks.
+constexpr unsigned kMaxDepth = 64;
+/// The greatest weights that may be computed again by a second reader, and for each trip of a loop.
+constexpr int kCheapToCopy = 3, kCheapToRepeat = 2;
+
+struct Read {
+  const Node* operand;
+  bool aligned;   // Each element of the result reads the operand at its own index.
+  bool repeated;  // An element of the operand may be read many times.
+};
+
+/// What an operator's rule does, as seen by applying it to stored operands.
+struct Summary {
+  SmallVector<Read, 2> reads;
+  int cost = 0;  // Apart from the reads. An operation that costs nothing is a view.
+  bool is_root = false;
+  bool is_identity = false;
+  bool divides = false;
+  // These two take in all that could be fused with it.
+  int weight = 1;
+  bool dense = true;  // Reads all its buffers in order.
+};
+
+/// What the users of a tensor ask of it.
+struct Demand {
+  static constexpr unsigned kMany = std::numeric_limits<unsigned>::max();
+
+  unsigned path = 0;  // Reads along the same path have the same index, and so share the work.
+  unsigned depth = 0;
+  size_t last_read = 0;
+  size_t next_write = std::numeric_limits<size_t>::max();  // Where someone may first take its buffer.
+  bool stored = false;
+  bool repeated = false;
+  bool strided = false;  // Must be a view of a buffer.
+};
+
+class Placer {
+ public:
+  explicit Placer(Stager& stager) : stager_(stager) {}
+
+  llvm::DenseMap<const Node*, Placement> Run(ArrayRef<Event> events) {
+    auto operation = [](const Event& event) {
+      const auto* apply = event.kind == Event::Kind::kApply ? cast<Apply>(event.node) : nullptr;
+      return apply && IsTensorOperation(*apply) ? apply : nullptr;
+    };
+    for (const Event& event : events)
+      if (const Apply* apply = operation(event)) summaries_.try_emplace(apply, Summarise(*apply));
+    llvm::DenseMap<const Node*, Placement> placements;
+    for (now_ = events.size(); now_-- > 0;) {
+      const Event& event = events[now_];
+      if (const Apply* apply = operation(event)) {
+        placements[apply] = Place(*apply);
+      } else if (event.kind == Event::Kind::kApply) {
+        for (const Node* operand : cast<Apply>(event.node)->operands()) Keep(operand, now_);
+      } else if (event.kind == Event::Kind::kReturn) {
+        Keep(cast<FuncGraph>(event.node)->result(), now_);
+      }
+    }
+    return placements;
+  }
+
+ private:
+  Summary Summarise(const Apply& op) {
+    Summary summary;
+    const OpDef& rules = *OperatorOf(&op);
+    SmallVector<Node*, 4> tensors = op.operands();
+    llvm::erase_if(tensors, [](const Node* operand) { return !operand->type->is_tensor(); });
+    auto same_shape = [&](const Node* operand) { return operand->type->shape() == op.type->shape(); };
+    if (KernelOf(op) || (!rules.generate && !rules.scatter)) {
+      summary.is_root = true;
+      for (const Node* operand : tensors) summary.reads.push_back({operand, false, true});
+    } else if (rules.scalar && llvm::all_of(tensors, same_shape)) {
+      summary.cost = CostOf(*rules.scalar);
+      for (const Node* operand : tensors) summary.reads.push_back({operand, true, false});
+    } else {
+      Probe(op, summary);
+    }
+    summary.is_root |= rules.scatter || !op.type->is_tensor();
+    if (summary.is_root) return summary;
+    summary.weight = summary.cost;
+    for (const Read& read : summary.reads) {
+      auto operand = summaries_.find(read.operand);
+      bool known = operand != summaries_.end();
+      summary.weight = std::min(summary.weight + (known ? operand->second.weight : 1), kCheapToCopy + 1);
+      summary.dense &= (read.aligned || summary.is_identity) && (!known || operand->second.dense);
+    }
+    return summary;
+  }
+
+  void Probe(const Apply& op, Summary& summary) {
+    SmallVector<const Node*> nodes;
+    auto number = [&](const Node* node) { return nodes.push_back(node), std::optional<Cell>(nodes.size() - 1); };
+    for (const Stage& stage : stager_.Lower(op, number)) {
+      Loops loops = stage.loops;
+      for (const Expr& expr : stage.exprs) {
+        if (expr.kind == Expr::Kind::kCompute) summary.cost += CostOf(expr.op);
+        llvm::append_range(loops, expr.loops);
+      }
+      summary.is_root |= stage.reduction() != nullptr;
+      summary.divides |= stage.divides;
+      for (const Expr& load : stage.loads()) {
+        const Node* operand = nodes[load.cell];
+        Dim count = Product(operand->type->shape());
+        bool in_order = !summary.is_root && load.index == stage.offset && count == Trips(loops);
+        auto skips = [&](const Loop& loop) { return Coefficient(load.index, loop.variable) == Dim(0); };
+        summary.reads.push_back({operand, in_order && operand->type->shape() == op.type->shape(),
+                                 llvm::any_of(loops, skips) && !ProvablyAtMost(Trips(loops), count)});
+        summary.is_identity |= in_order && &load == &stage[stage.value] && operand == op.operand(0);
+        // A gather is no mere view: its reads jump about.
+        if (&load != &stage[stage.value] && load.varies) summary.cost = std::max(summary.cost, 1);
+      }
+    }
+  }
+
+  Placement Place(const Apply& op) {
+    const Summary& summary = summaries_.find(&op)->second;
+    Demand demand = demands_.lookup(&op);
+    if (op.type->is_tensor() ? !demand.stored && !demand.path : op.unused()) return Placement::kUnused;
+    if (OperatorOf(&op)->updates_first) Keep(op.operand(0), now_);
+    bool stored = MustStore(summary, demand);
+    if (stored && summary.is_identity && !summary.is_root) {
+      Keep(op.operand(0), demand.next_write);
+      return Placement::kAlias;
+    }
+    if (stored) demand = {.path = ++paths_, .last_read = now_, .strided = KernelOf(op) != nullptr};
+    for (const Read& read : summary.reads) {
+      Demand& operand = demands_[read.operand];
+      unsigned path = read.aligned || demand.path == Demand::kMany ? demand.path : ++paths_;
+      operand.path = !operand.path || operand.path == path ? path : Demand::kMany;
+      operand.depth = std::max(operand.depth, demand.depth + 1);
+      operand.last_read = std::max(operand.last_read, demand.last_read);
+      // An operand from another block may be read on each trip of a loop.
+      operand.repeated |= demand.repeated || read.repeated || read.operand->parent() != op.parent();
+      operand.strided |= demand.strided;
+      // The divisions of a reshape cancel only against a row-major address.
+      auto found = summaries_.find(read.operand);
+      operand.stored |= summary.divides && found != summaries_.end() && !found->second.dense;
+    }
+    return stored ? Placement::kStored : Placement::kLazy;
+  }
+
+  bool MustStore(const Summary& summary, const Demand& demand) const {
+    if (summary.is_root || demand.stored || demand.depth >= kMaxDepth) return true;
+    // To read a buffer after a write to it, that write would have to copy all of it.
+    for (const Read& read : summary.reads)
+      if (demands_.lookup(read.operand).next_write < demand.last_read) return true;
+    return summary.cost > 0 && (demand.strided || (demand.repeated && summary.weight > kCheapToRepeat) ||
+                                (demand.path == Demand::kMany && summary.weight > kCheapToCopy));
+  }
+
+  /// Asks for a buffer, which someone may take and change at `when`.
+  void Keep(const Node* node, size_t when) {
+    if (!node->type || !node->type->is_tensor()) return;
+    Demand& demand = demands_[node];
+    demand.stored = true;
+    demand.next_write = std::min(demand.next_write, when);
+  }
+
+  Stager& stager_;
+  llvm::DenseMap<const Node*, Summary> summaries_;
+  llvm::DenseMap<const Node*, Demand> demands_;
+  size_t now_ = 0;
+  unsigned paths_ = 0;
+};
+
+}  // namespace
+
+bool IsTensorOperation(const Apply& apply) {
+  const OpDef* op = OperatorOf(&apply);
+  return op && (!op->scalar || apply.type->is_tensor() ||
+                llvm::any_of(apply.operands(), [](const Node* operand) { return operand->type->is_tensor(); }));
+}
+
+const PrecompiledKernel* KernelOf(const Apply& apply) {
+  const char* name = OperatorOf(&apply)->kernel;
+  return name ? FindKernel(name, apply.type->dtype()) : nullptr;
+}
+
+llvm::DenseMap<const Node*, Placement> PlaceTensors(ArrayRef<Event> events, Stager& stager) {
+  return Placer(stager).Run(events);
+}
+
+}  // namespace sorus::native

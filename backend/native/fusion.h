@@ -1,0 +1,25 @@
+// Decides which tensors are stored. The rest are lazy: whoever needs an element computes it.
+#pragma once
+
+#include "backend/kernels/kernels.h"
+#include "backend/native/stage.h"
+#include "backend/native/walk.h"
+
+namespace sorus::native {
+
+enum class Placement : uint8_t {
+  kUnused,
+  kLazy,
+  kStored,
+  kAlias,  ///< Has the elements of its first operand in the same order, and so shares that buffer.
+};
+
+/// Whether this is an operator that reads or makes a tensor.
+bool IsTensorOperation(const Apply& apply);
+/// The precompiled kernel that serves a tensor operation, or null.
+const PrecompiledKernel* KernelOf(const Apply& apply);
+
+/// Places each tensor operation of a function.
+llvm::DenseMap<const Node*, Placement> PlaceTensors(ArrayRef<Event> events, Stager& stager);
+
+}  // namespace sorus::native

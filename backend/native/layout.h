@@ -1,0 +1,28 @@
+// How a value crosses a border: into a function, a block or a list, or to and from the host. It goes as words,
+// and each tensor brings its sizes along, so the other side can bind its symbols.
+#pragma once
+
+#include "abstract/abstract.h"
+
+namespace sorus::native {
+
+struct Word {
+  enum class Kind : uint8_t { kNumber, kBuffer, kSize };
+
+  Kind kind;
+  DType dtype = DType::kI64;
+  Dim dim = Dim::Unknown();  ///< What this side's type says of a size or an int.
+  bool absent = false;       ///< This side's type is never, so it has no cell for this.
+
+  friend bool operator==(const Word& a, const Word& b) { return a.kind == b.kind && a.dtype == b.dtype; }
+};
+
+enum class Border : uint8_t {
+  kMemory,  ///< A list's items, and the host. Only the structure of the type matters.
+  kCode,    ///< Calls and jumps. A list also brings the sizes that all its items share.
+};
+
+/// The words of a border whose type is `formal`, as seen from a side whose type is `own`.
+SmallVector<Word> LayoutOf(Type formal, Type own, Border border);
+
+}  // namespace sorus::native

@@ -1,0 +1,76 @@
+// A function as a sequence of steps on cells, with its tensor operations fused into nests, and with the
+// places where buffers gain and lose owners. Nothing up to here knows of LLVM's IR.
+#pragma once
+
+#include <memory>
+
+#include "backend/native/nest.h"
+#include "backend/native/walk.h"
+
+namespace sorus::native {
+
+using Cells = SmallVector<Cell, 2>;
+
+/// No memory could hold a tensor of more elements, and below this no count of bytes can overflow.
+inline constexpr int64_t kMaxElements = int64_t{1} << 48;
+
+/// An operand or the result of a precompiled kernel, as a strided view of a cell.
+struct Window {
+  Cell cell;
+  Type type;
+  Dim offset;
+  Shape strides;
+  SmallVector<std::pair<const Atom*, Cell>, 1> scalars;  ///< The values of symbols that only this mentions.
+};
+
+struct Step {
+  enum class Kind : uint8_t {
+    // As for an Event.
+    kEnter,
+    kApply,
+    kResume,
+    kReturn,
+    kLeave,
+    // The parts of a tensor operation.
+    kCheckSize,  ///< Raises MemoryError past kMaxElements, which even a lazy tensor must not have.
+    kAllocate,   ///< Makes a buffer. If it takes one, that is used, or copied if it has other owners.
+    kNest,
+    kKernel,
+  };
+
+  Kind kind;
+  const Node* node;
+  Cells reads;  ///< Only borrowed.
+  Cells takes;  ///< The step becomes an owner, once for each mention.
+  Cells makes;
+  std::unique_ptr<Nest> nest;
+  std::vector<Window> windows;
+
+  // CountOwners fills these in.
+  Cells retains;   ///< Before the step.
+  Cells releases;  ///< After it.
+  Cells drops[2];  ///< Released on the way to each arm of a switch.
+};
+
+struct Plan {
+  explicit Plan(FuncGraph* function) : regions(function) {}
+
+  /// The numbers, tensors and lists in a node's value, in order. A lazy tensor has none.
+  ArrayRef<Cell> cells(const Node* node) const {
+    auto found = node_cells.find(node);
+    return found == node_cells.end() ? ArrayRef<Cell>() : found->second;
+  }
+  bool is_counted(Cell cell) const { return !cell_types[cell]->is_scalar(); }
+
+  Regions regions;
+  std::vector<Step> steps;
+  std::vector<Type> cell_types;
+  llvm::DenseMap<const Node*, Cells> node_cells;
+};
+
+Result<std::unique_ptr<Plan>> MakePlan(FuncGraph* function, Stager& stager);
+
+/// Makes each buffer's last use on every path either take it or release it.
+void CountOwners(Plan& plan);
+
+}  // namespace sorus::native

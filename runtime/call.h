@@ -1,0 +1,50 @@
+// The state of one run of compiled code.
+#pragma once
+
+#include <atomic>
+#include <csetjmp>
+#include <cstdint>
+
+#include "runtime/heap.h"
+#include "runtime/kernel_abi.h"
+
+/// The part that compiled code reads itself.
+struct SorusCall {
+  /// Carries whatever does not go in registers: the entry's arguments, results, the inputs of loops, and the
+  /// values of a message. Each is read before the next is written.
+  uint64_t* words = nullptr;
+  const int64_t* sizes = nullptr;  ///< The values of the symbols that the entry's parameters bind.
+  const std::atomic<bool>* interrupt = nullptr;
+  const void* stack_limit = nullptr;
+  sorus::Buffer nothing;  ///< Stands for an undefined tensor or list.
+};
+
+namespace sorus {
+
+/// The number that the compiler gave to a place where the program may fail or print. 0 is success.
+using Site = int32_t;
+
+class Call : public SorusCall {
+ public:
+  using Entry = Site (*)(SorusCall* call);
+
+  /// Recursive code gets a stack of its own, which is much larger than a thread's.
+  Site Run(Entry entry, bool recursive);
+  /// Ends the run at once. This spares compiled code a branch after each allocation, and the heap frees all.
+  [[noreturn]] void Abandon(Site site);
+
+  Heap heap;
+  int threads = 0;
+  /// Prints the message of a site, whose values are in `words`.
+  void (*print)(void* host, Site site) = nullptr;
+  void* host = nullptr;
+
+ private:
+  void Enter();
+
+  Entry entry_ = nullptr;
+  Site status_ = 0;
+  std::jmp_buf exit_;
+};
+
+}  // namespace sorus

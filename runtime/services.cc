@@ -1,0 +1,164 @@
+#include "runtime/services.h"
+
+#include <algorithm>
+#include <cstring>
+#include <type_traits>
+
+#include "absl/container/inlined_vector.h"
+#include "runtime/dtype.h"
+
+namespace sorus {
+namespace {
+
+int64_t CeilDivide(int64_t a, int64_t b) { return (a / b) + (a % b != 0); }
+
+/// Runs `body(index, scratch)` for each index below `count`.
+template <typename Body>
+void ForEach(Call* call, int64_t count, int64_t scratch_bytes, Site site, Body body) {
+  auto task = [](void* closure, int64_t index, void* scratch) { (*static_cast<Body*>(closure))(index, scratch); };
+  if (sorus_parallel_for(call, count, scratch_bytes, task, &body)) call->Abandon(site);
+}
+
+/// The length of the parts that the outer loop is cut into. Several for each thread even out their delays.
+int64_t PartLength(const Call* call, const Launch& launch) {
+  if (launch.work < 2 * kGrain) return launch.count;
+  int64_t threads = sorus_thread_count(call);
+  int64_t parts = threads == 1 ? 1 : std::min(launch.work / kGrain / threads + 1, int64_t{8}) * threads;
+  return CeilDivide(CeilDivide(launch.count, launch.step), parts) * launch.step;
+}
+
+template <typename T>
+void Combine(Combiner combiner, T* into, const T* from, int64_t count) {
+  using Wrapping = std::conditional_t<std::is_floating_point_v<T>, T, uint64_t>;
+  auto each = [&](auto f) { std::transform(into, into + count, from, into, f); };
+  switch (combiner) {
+    case Combiner::kSum: return each([](Wrapping a, Wrapping b) { return static_cast<T>(a + b); });
+    case Combiner::kProduct: return each([](Wrapping a, Wrapping b) { return static_cast<T>(a * b); });
+    case Combiner::kMinimum: return each([](T a, T b) { return a < b || a != a ? a : b; });
+    case Combiner::kMaximum: return each([](T a, T b) { return a > b || a != a ? a : b; });
+  }
+}
+
+/// How many of a reduction's terms go in each part. Only sizes decide, since it changes the rounding.
+int64_t TermsPerPart(const ReductionLaunch& launch) {
+  constexpr int64_t kMaxParts = 64, kMaxPartialBytes = 64 << 10;
+  // A few whole rows share out well. Columns do not, since they are best read a few rows at a time.
+  bool enough_results = launch.scratch_bytes > kMaxPartialBytes || (launch.step == 1 && launch.count >= 16);
+  if (enough_results || launch.work < 2 * kGrain) return launch.terms;
+  return CeilDivide(CeilDivide(launch.terms, kMaxLanes), std::min(launch.work / kGrain, kMaxParts)) * kMaxLanes;
+}
+
+}  // namespace
+
+Buffer* sorus_allocate(Call* call, uint64_t bytes, Site site) {
+  Buffer* buffer = call->heap.Allocate(bytes);
+  if (!buffer) call->Abandon(site);
+  return buffer;
+}
+
+void sorus_release(Call* call, Buffer* buffer) { call->heap.Release(buffer); }
+
+Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site) {
+  if (tensor->owners == 1) return tensor;
+  Buffer* copy = sorus_allocate(call, bytes, site);
+  if (bytes) std::memcpy(copy->data, tensor->data, bytes);
+  --tensor->owners;
+  return copy;
+}
+
+Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, Site site) {
+  int64_t item_bytes = layout->words * 8, length = list->length;
+  // Doubling makes a push take constant time on average.
+  Buffer* copy = sorus_allocate(call, (length + (extra ? std::max(extra, length) : 0)) * item_bytes, site);
+  copy->items = layout;
+  copy->length = length;
+  if (length * item_bytes != 0) std::memcpy(copy->data, list->data, length * item_bytes);
+  if (list->owners == 1) list->length = 0;  // Its items have moved.
+  for (int64_t part = 0; part < layout->buffer_count; ++part)
+    for (int64_t i = 0; i < list->length; ++i)
+      ++static_cast<Buffer**>(copy->data)[(i * layout->words) + layout->buffers[part]]->owners;
+  call->heap.Release(list);
+  return copy;
+}
+
+void sorus_print(Call* call, Site site) {
+  if (call->print) call->print(call->host, site);
+}
+
+void sorus_launch(Call* call, Site site) {
+  const auto& launch = *reinterpret_cast<const Launch*>(call->words);
+  const auto* inputs = reinterpret_cast<const uint64_t*>(&launch + 1);
+  if (launch.count <= 0) return;
+  int64_t length = PartLength(call, launch);
+  if (length >= launch.count && !launch.scratch_bytes) return launch.nest(inputs, 0, launch.count, nullptr, 0, 0);
+  ForEach(call, CeilDivide(launch.count, length), launch.scratch_bytes, site, [&](int64_t i, void* scratch) {
+    launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), scratch, 0, 0);
+  });
+}
+
+void sorus_launch_reduction(Call* call, Site site) {
+  const auto& launch = *reinterpret_cast<const ReductionLaunch*>(call->words);
+  const auto* inputs = reinterpret_cast<const uint64_t*>(&launch + 1);
+  if (launch.count <= 0) return;
+  int64_t terms = TermsPerPart(launch);
+  if (terms >= launch.terms) {
+    int64_t length = PartLength(call, launch);
+    if (length >= launch.count) return launch.nest(inputs, 0, launch.count, launch.result, 0, launch.terms);
+    return ForEach(call, CeilDivide(launch.count, length), 0, site, [&](int64_t i, void*) {
+      launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), launch.result, 0, launch.terms);
+    });
+  }
+
+  int64_t parts = CeilDivide(launch.terms, terms), stride = CeilDivide(launch.scratch_bytes, 64) * 64;
+  Buffer* partials = sorus_allocate(call, parts * stride, site);
+  auto partial = [&](int64_t i) -> void* { return static_cast<char*>(partials->data) + (i * stride); };
+  ForEach(call, parts, 0, site, [&](int64_t i, void*) {
+    launch.nest(inputs, 0, launch.count, partial(i), i * terms, std::min((i + 1) * terms, launch.terms));
+  });
+  VisitDType(static_cast<DType>(launch.dtype), [&]<typename T>(T) {
+    for (int64_t gap = 1; gap < parts; gap *= 2)
+      for (int64_t i = 0; i + gap < parts; i += 2 * gap)
+        Combine(static_cast<Combiner>(launch.combiner), static_cast<T*>(partial(i)),
+                static_cast<T*>(partial(i + gap)), launch.scratch_bytes / sizeof(T));
+  });
+  std::memcpy(launch.result, partial(0), launch.scratch_bytes);
+  call->heap.Release(partials);
+}
+
+void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, int64_t count, Site site) {
+  auto run = [&] {
+    absl::InlinedVector<SorusTensor, 8> tensors;
+    for (int64_t i = 0; i < count; ++i) {
+      auto dtype = static_cast<int32_t>(layouts[0]), rank = static_cast<int32_t>(std::max<int64_t>(layouts[1], 0));
+      auto* data = reinterpret_cast<char*>(call->words[i]);
+      if (layouts[1] >= 0) data = static_cast<char*>(reinterpret_cast<Buffer*>(data)->data);
+      data += layouts[2] * static_cast<int64_t>(ByteSize(static_cast<DType>(dtype)));
+      tensors.push_back({data, layouts + 3, layouts + 3 + rank, rank, dtype});
+      layouts += 3 + (2 * rank);
+    }
+    return kernel(call, tensors.data(), count);
+  };
+  if (run()) call->Abandon(site);
+}
+
+void sorus_map_lanes(void (*f)(), double* x, const double* y, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    x[i] = y ? reinterpret_cast<double (*)(double, double)>(f)(x[i], y[i])
+             : reinterpret_cast<double (*)(double)>(f)(x[i]);
+}
+
+uint64_t sorus_power(uint64_t base, uint64_t exponent) {
+  uint64_t result = 1;
+  for (; exponent; exponent >>= 1, base *= base)
+    if (exponent & 1) result *= base;
+  return result;
+}
+
+int64_t sorus_power_overflows(int64_t base, uint64_t exponent) {
+  if (base >= -1 && base <= 1) return false;
+  for (int64_t result = 1; exponent; --exponent)
+    if (__builtin_mul_overflow(result, base, &result)) return true;
+  return false;
+}
+
+}  // namespace sorus

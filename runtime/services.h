@@ -1,0 +1,64 @@
+// The functions that compiled code calls. Those that take a site end the run there if memory runs out.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/call.h"
+
+namespace sorus {
+
+/// A generated nest of loops. It does [begin, end) of its outer loop, which must not be empty. A reduction does
+/// only the terms [from, to) of its first reduced axis, and writes its result to `scratch`.
+using LoopNest = void (*)(const uint64_t* inputs, int64_t begin, int64_t end, void* scratch, int64_t from,
+                          int64_t to);
+
+/// Any part of a vectorised loop starts at a multiple of this, so no element's code depends on the threads.
+inline constexpr int64_t kMaxLanes = 64;
+/// The work that is worth handing to another thread, in operations on single elements.
+inline constexpr int64_t kGrain = 1 << 17;
+
+enum class Combiner : uint8_t { kSum, kProduct, kMinimum, kMaximum };
+
+/// A run of a LoopNest. It lies at the start of the call's words, and the nest's inputs follow it.
+struct Launch {
+  LoopNest nest;
+  int64_t count;  ///< Of the outer loop.
+  int64_t step;   ///< 1, or kMaxLanes if that loop is vectorised.
+  int64_t work;   ///< Of the whole nest.
+  int64_t scratch_bytes;
+};
+
+/// The same for a reduction, whose scratch is the size of its result.
+struct ReductionLaunch : Launch {
+  void* result;
+  int64_t terms;
+  int64_t dtype;
+  int64_t combiner;
+};
+
+extern "C" {
+
+/// `bytes` is all ones if the size overflowed.
+Buffer* sorus_allocate(Call* call, uint64_t bytes, Site site);
+void sorus_release(Call* call, Buffer* buffer);
+/// Trades a share in a tensor for a buffer of the same elements that has no other owner.
+Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site);
+/// The same for a list, which also gets room for `extra` more items.
+Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, Site site);
+void sorus_print(Call* call, Site site);
+
+void sorus_launch(Call* call, Site site);
+void sorus_launch_reduction(Call* call, Site site);
+/// The call's words hold a Buffer for each tensor, or the address of a scalar. For each, `layouts` gives the
+/// dtype, the rank (-1 for a scalar), the offset of the first element, the shape and the strides.
+void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, int64_t count, Site site);
+
+/// Replaces each x[i] by f(x[i], y[i]), or by f(x[i]) if `y` is null.
+void sorus_map_lanes(void (*f)(), double* x, const double* y, int64_t count);
+/// Wraps, and reads the exponent as unsigned.
+uint64_t sorus_power(uint64_t base, uint64_t exponent);
+int64_t sorus_power_overflows(int64_t base, uint64_t exponent);
+
+}  // extern "C"
+
+}  // namespace sorus
