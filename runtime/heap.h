@@ -14,7 +14,7 @@ struct ItemLayout {
   const int64_t* buffers;  ///< The words that own a Buffer.
 };
 
-/// Compiled code reads and writes the first four fields itself. One thread owns all the buffers of a run, so
+/// Compiled code uses the first five fields itself. One thread owns all the buffers of a run, so
 /// counting needs no atomics.
 struct Buffer {
   /// The count of a buffer that is not the program's to change or free.

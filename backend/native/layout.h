@@ -17,12 +17,7 @@ struct Word {
   friend bool operator==(const Word& a, const Word& b) { return a.kind == b.kind && a.dtype == b.dtype; }
 };
 
-enum class Border : uint8_t {
-  kMemory,  ///< A list's items, and the host. Only the structure of the type matters.
-  kCode,    ///< Calls and jumps. A list also brings the sizes that all its items share.
-};
-
 /// The words of a border whose type is `formal`, as seen from a side whose type is `own`.
-SmallVector<Word> LayoutOf(Type formal, Type own, Border border);
+SmallVector<Word> LayoutOf(Type formal, Type own);
 
 }  // namespace sorus::native

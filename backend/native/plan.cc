@@ -179,7 +179,7 @@ class Planner {
       reads.push_back(windows.back().cell);
     }
     CloseNest();
-    plan_.steps.push_back({Kind::kAllocate, &op, {}, {}, {reads[0]}});
+    if (op.type->is_tensor()) plan_.steps.push_back({Kind::kAllocate, &op, {}, {}, {reads[0]}});
     plan_.steps.push_back({.kind = Kind::kKernel, .node = &op, .reads = reads, .windows = std::move(windows)});
   }
 

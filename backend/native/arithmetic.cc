@@ -1,0 +1,230 @@
+#include "backend/native/arithmetic.h"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "backend/native/vector_math.h"
+
+namespace sorus::native {
+namespace {
+
+namespace intrinsic = llvm::Intrinsic;
+using enum ScalarOp;
+
+constexpr int64_t kLeast = std::numeric_limits<int64_t>::min();
+
+Value* IntLike(Value* x, int64_t value) { return llvm::ConstantInt::getSigned(x->getType(), value); }
+Value* RealLike(Value* x, double value) { return llvm::ConstantFP::get(x->getType(), value); }
+
+std::optional<double> RealConstant(Value* x) {
+  auto* constant = dyn_cast<llvm::Constant>(x);
+  auto* real = dyn_cast_if_present<llvm::ConstantFP>(constant && LanesOf(x) ? constant->getSplatValue() : constant);
+  return real ? std::optional(real->getValueAPF().convertToDouble()) : std::nullopt;
+}
+
+Value* EachLane(Emitter& e, Value* a, Value* b, function_ref<Value*(Value*, Value*)> f) {
+  if (!LanesOf(a)) return f(a, b);
+  return e.Loop({e.Int(0), e.Int(LanesOf(a))}, {a}, [&](Value* lane, Values done) -> Values {
+    Value* result = f(e.CreateExtractElement(a, lane), e.CreateExtractElement(b, lane));
+    return {e.CreateInsertElement(done[0], result, lane)};
+  })[0];
+}
+
+Value* SmallPower(Value* base, int64_t exponent, function_ref<Value*(Value*, Value*)> multiply) {
+  if (exponent == 1) return base;
+  Value* half = SmallPower(base, exponent / 2, multiply);
+  return exponent % 2 ? multiply(multiply(half, half), base) : multiply(half, half);
+}
+
+Value* IntegerPower(Emitter& e, Value* base, Value* exponent) {
+  if (std::optional<int64_t> n = ConstantOf(exponent); n > 0)
+    return SmallPower(base, *n, [&](Value* a, Value* b) { return e.CreateMul(a, b); });
+  return EachLane(e, base, exponent, [&](Value* a, Value* b) {
+    return e.CreateTrunc(e.Call("sorus_power", e.i64, {e.CreateZExt(a, e.i64), e.CreateZExt(b, e.i64)}), a->getType());
+  });
+}
+
+/// Floor division, its remainder, and C's remainder. None may trap on 0, or on the least integer over -1.
+Value* IntegerDivide(Emitter& e, ScalarOp op, bool is_signed, Value* a, Value* b) {
+  Value *zero = IntLike(a, 0), *one = IntLike(a, 1), *minus_one = IntLike(a, -1);
+  std::optional<int64_t> known = ConstantOf(b);
+  if (known > 0 && std::has_single_bit<uint64_t>(*known) && op != kFmod) {
+    if (op == kRemainder) return e.CreateAnd(a, IntLike(a, *known - 1));
+    int shift = std::countr_zero<uint64_t>(*known);
+    return is_signed ? e.CreateAShr(a, shift) : e.CreateLShr(a, shift);
+  }
+  Value* by_zero = e.CreateICmpEQ(b, zero);
+  Value* awkward = is_signed ? e.CreateICmpULE(e.CreateAdd(b, one), one) : by_zero;
+  Value* divisor = e.Select(awkward, one, b);
+  if (!is_signed) return op == kFloorDivide ? e.Select(by_zero, zero, e.CreateUDiv(a, divisor)) : e.CreateURem(a, divisor);
+  Value* remainder = e.CreateSRem(a, divisor);
+  if (op == kFmod) return remainder;
+  Value* down = known > 0 ? e.CreateICmpSLT(remainder, zero)
+                          : e.CreateAnd(e.CreateICmpNE(remainder, zero), e.CreateICmpSLT(e.CreateXor(remainder, b), zero));
+  if (op == kRemainder) return e.CreateAdd(remainder, e.Select(down, b, zero));
+  Value* quotient = e.CreateAdd(e.CreateSDiv(a, divisor), e.Select(down, minus_one, zero));
+  return e.Select(awkward, e.CreateAnd(e.CreateNeg(a), b), quotient);
+}
+
+Value* ComputeInteger(Emitter& e, ScalarOp op, DType dtype, Value* a, Value* b) {
+  bool is_signed = IsSigned(dtype), is_bool = dtype == DType::kBool;
+  auto all_out = [&] { return e.CreateICmpUGE(b, IntLike(b, 8 * ByteSize(dtype))); };
+  switch (op) {
+    case kNegative: return e.CreateNeg(a);
+    case kAbs: return is_signed ? e.CreateBinaryIntrinsic(intrinsic::abs, a, e.getFalse()) : a;
+    case kInvert: return e.CreateNot(a);
+    case kAdd: return is_bool ? e.CreateOr(a, b) : e.CreateAdd(a, b);
+    case kSubtract: return e.CreateSub(a, b);
+    case kMultiply: return is_bool ? e.CreateAnd(a, b) : e.CreateMul(a, b);
+    case kPower: return IntegerPower(e, a, b);
+    case kMinimum:
+      return is_bool ? e.CreateAnd(a, b) : e.CreateBinaryIntrinsic(is_signed ? intrinsic::smin : intrinsic::umin, a, b);
+    case kMaximum:
+      return is_bool ? e.CreateOr(a, b) : e.CreateBinaryIntrinsic(is_signed ? intrinsic::smax : intrinsic::umax, a, b);
+    case kAnd: return e.CreateAnd(a, b);
+    case kOr: return e.CreateOr(a, b);
+    case kXor: return e.CreateXor(a, b);
+    case kLeftShift: return e.Select(all_out(), IntLike(a, 0), e.CreateShl(a, b));
+    case kRightShift:
+      if (!is_signed) return e.Select(all_out(), IntLike(a, 0), e.CreateLShr(a, b));
+      return e.CreateAShr(a, e.Select(all_out(), IntLike(b, (8 * ByteSize(dtype)) - 1), b));
+    case kEqual: return e.CreateICmpEQ(a, b);
+    case kNotEqual: return e.CreateICmpNE(a, b);
+    case kLess: return is_signed ? e.CreateICmpSLT(a, b) : e.CreateICmpULT(a, b);
+    case kLessEqual: return is_signed ? e.CreateICmpSLE(a, b) : e.CreateICmpULE(a, b);
+    default: return IntegerDivide(e, op, is_signed, a, b);
+  }
+}
+
+/// Follows DivMod in ops/arithmetic.cc.
+Value* RealDivide(Emitter& e, ScalarOp op, Value* a, Value* b) {
+  Value *zero = RealLike(a, 0), *one = RealLike(a, 1);
+  Value* remainder = CallLibm(e, kFmod, {a, b});
+  Value* exact = e.CreateFCmpOEQ(remainder, zero);
+  Value* down = e.CreateAnd(e.CreateNot(exact), e.CreateXor(e.CreateFCmpOLT(remainder, zero), e.CreateFCmpOLT(b, zero)));
+  if (op == kRemainder)
+    return e.Select(exact, e.CreateCopySign(zero, b), e.Select(down, e.CreateFAdd(remainder, b), remainder));
+  Value* ratio = e.CreateFDiv(a, b);
+  Value* quotient = e.CreateFSub(e.CreateFDiv(e.CreateFSub(a, remainder), b), e.Select(down, one, zero));
+  Value* whole = e.CreateUnaryIntrinsic(intrinsic::floor, quotient);
+  whole = e.Select(e.CreateFCmpOGT(e.CreateFSub(quotient, whole), RealLike(a, 0.5)), e.CreateFAdd(whole, one), whole);
+  whole = e.Select(e.CreateFCmpOEQ(quotient, zero), e.CreateCopySign(zero, ratio), whole);
+  return e.Select(e.CreateFCmpOEQ(b, zero), ratio, whole);
+}
+
+/// Null unless the exponent is a constant for which a few roundings do.
+Value* SimplePower(Emitter& e, Value* base, Value* exponent) {
+  std::optional<double> n = RealConstant(exponent);
+  auto multiply = [&](Value* a, Value* b) { return e.CreateFMul(a, b); };
+  if (n == 1 || n == 2 || (LanesOf(base) && (n == 3 || n == 4))) return SmallPower(base, std::lround(*n), multiply);
+  if (n == -1) return e.CreateFDiv(RealLike(base, 1), base);
+  if (n != 0.5) return nullptr;
+  // Unlike the root, the power of -0 is 0 and that of -inf is inf.
+  Value* root = e.CreateFAdd(e.CreateUnaryIntrinsic(intrinsic::sqrt, base), RealLike(base, 0));
+  return e.Select(e.CreateFCmpOEQ(base, RealLike(base, -HUGE_VAL)), RealLike(base, HUGE_VAL), root);
+}
+
+Value* ComputeReal(Emitter& e, ScalarOp op, const Values& operands) {
+  Value *a = operands.front(), *b = operands.back();
+  switch (op) {
+    case kNegative: return e.CreateFNeg(a);
+    case kAbs: return e.CreateUnaryIntrinsic(intrinsic::fabs, a);
+    case kAdd: return e.CreateFAdd(a, b);
+    case kSubtract: return e.CreateFSub(a, b);
+    case kMultiply: return e.CreateFMul(a, b);
+    case kDivide: return e.CreateFDiv(a, b);
+    case kFloorDivide:
+    case kRemainder: return RealDivide(e, op, a, b);
+    case kMinimum: return e.Select(e.CreateFCmpUNO(a, a), a, e.Select(e.CreateFCmpOLT(a, b), a, b));
+    case kMaximum: return e.Select(e.CreateFCmpUNO(a, a), a, e.Select(e.CreateFCmpOGT(a, b), a, b));
+    case kEqual: return e.CreateFCmpOEQ(a, b);
+    case kNotEqual: return e.CreateFCmpUNE(a, b);
+    case kLess: return e.CreateFCmpOLT(a, b);
+    case kLessEqual: return e.CreateFCmpOLE(a, b);
+    case kFloor: return e.CreateUnaryIntrinsic(intrinsic::floor, a);
+    case kCeil: return e.CreateUnaryIntrinsic(intrinsic::ceil, a);
+    case kTrunc: return e.CreateUnaryIntrinsic(intrinsic::trunc, a);
+    case kRint: return e.CreateUnaryIntrinsic(intrinsic::rint, a);
+    case kCopysign: return e.CreateCopySign(a, b);
+    case kSqrt: return e.CreateUnaryIntrinsic(intrinsic::sqrt, a);
+    default: break;
+  }
+  if (Value* power = op == kPower ? SimplePower(e, a, b) : nullptr) return power;
+  // Scalars go to the C library, which gives just what CPython gives.
+  Value* inlined = LanesOf(a) && e.machine.has_fma ? VectorMath(e, op, a, b) : nullptr;
+  return inlined ? inlined : CallLibm(e, op, operands);
+}
+
+StringRef LibmName(ScalarOp op) {
+  switch (op) {
+#define SORUS_LIBM(Op, name, arity) \
+  case k##Op: return #name;
+#include "backend/native/libm.def"
+    default: llvm_unreachable("the operation is not one of floats");
+  }
+}
+
+}  // namespace
+
+Value* Compute(Emitter& e, ScalarOp op, DType dtype, Values operands) {
+  if (op == kSelect) return e.Select(operands[0], operands[1], operands[2]);
+  unsigned lanes = std::max(LanesOf(operands.front()), LanesOf(operands.back()));
+  for (Value*& operand : operands) operand = e.Splat(operand, lanes);
+  return IsFloat(dtype) ? ComputeReal(e, op, operands) : ComputeInteger(e, op, dtype, operands.front(), operands.back());
+}
+
+Value* Convert(Emitter& e, Value* x, DType from, DType to) {
+  llvm::Type* type = x->getType()->getWithNewType(e.TypeOf(to));
+  if (from == to) return x;
+  if (to == DType::kBool) return IsFloat(from) ? e.CreateFCmpUNE(x, RealLike(x, 0)) : e.CreateIsNotNull(x);
+  if (!IsFloat(from) && !IsFloat(to)) return e.CreateIntCast(x, type, IsSigned(from));
+  if (!IsFloat(from)) return IsSigned(from) ? e.CreateSIToFP(x, type) : e.CreateUIToFP(x, type);
+  if (IsFloat(to)) return e.CreateFPCast(x, type);
+  Value* wide = e.CreateFPToSI(x, type->getWithNewType(e.i64));
+  Value* fits = e.CreateFCmpOLT(e.CreateUnaryIntrinsic(intrinsic::fabs, x), RealLike(x, 0x1p63));
+  wide = e.Select(fits, wide, IntLike(wide, kLeast));
+  if (to != DType::kU64) return e.CreateTrunc(wide, type);
+  Value* high = e.CreateAnd(e.CreateFCmpOGE(x, RealLike(x, 0x1p63)), e.CreateFCmpOLT(x, RealLike(x, 0x1p64)));
+  return e.Select(high, e.CreateFPToUI(x, type), wide);
+}
+
+Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands) {
+  Value *a = operands.front(), *b = operands.back();
+  if (op == kPower && ConstantOf(b) == 2) op = kMultiply, b = a;
+  if (op == kAdd || op == kSubtract || op == kMultiply) {
+    intrinsic::ID id = op == kAdd        ? intrinsic::sadd_with_overflow
+                       : op == kSubtract ? intrinsic::ssub_with_overflow
+                                         : intrinsic::smul_with_overflow;
+    Value* both = e.CreateBinaryIntrinsic(id, a, b);
+    return {e.CreateExtractValue(both, 0), e.CreateExtractValue(both, 1)};
+  }
+  Value* value = Compute(e, op, DType::kI64, operands);
+  auto is_least = [&] { return e.CreateICmpEQ(a, e.Int(kLeast)); };
+  switch (op) {
+    case kNegative:
+    case kAbs: return {value, is_least()};
+    case kFloorDivide: return {value, e.Select(e.CreateICmpEQ(b, e.Int(-1)), is_least(), e.getFalse())};
+    case kPower: return {value, e.CreateIsNotNull(e.Call("sorus_power_overflows", e.i64, {a, b}))};
+    case kLeftShift: return {value, e.CreateICmpNE(Compute(e, kRightShift, DType::kI64, {value, b}), a)};
+    default: return {value, e.getFalse()};
+  }
+}
+
+Value* CallLibm(Emitter& e, ScalarOp op, const Values& operands) {
+  llvm::Type *type = operands[0]->getType(), *wide = type->getWithNewType(e.getDoubleTy());
+  llvm::Function* function = e.Declare(LibmName(op), e.getDoubleTy(), SmallVector<llvm::Type*>(operands.size(), e.getDoubleTy()));
+  function->setDoesNotAccessMemory();
+  Values arguments;
+  for (Value* operand : operands) arguments.push_back(e.CreateFPCast(operand, wide));
+  if (!type->isVectorTy()) return e.CreateFPCast(e.CreateCall(function, arguments), type);
+  for (Value*& argument : arguments) {
+    Value* slot = e.Stack(wide);
+    e.Store(std::exchange(argument, slot), slot);
+  }
+  arguments.resize(2, llvm::Constant::getNullValue(e.ptr));
+  e.Call("sorus_map_lanes", e.getVoidTy(), {function, arguments[0], arguments[1], e.Int(LanesOf(operands[0]))});
+  return e.CreateFPCast(e.Load(wide, arguments[0]), type);
+}
+
+}  // namespace sorus::native

@@ -1,0 +1,374 @@
+#include "backend/native/emit_nest.h"
+
+#include <bit>
+#include <utility>
+
+#include "backend/native/arithmetic.h"
+#include "backend/native/lanes.h"
+#include "runtime/services.h"
+
+namespace sorus::native {
+namespace {
+
+using Kind = Expr::Kind;
+using Body = function_ref<Values(Values)>;
+
+/// A sum adds this many terms in a row, and then adds the block to its total without rounding. So its error
+/// does not grow with its length.
+constexpr int64_t kSumBlock = 16;
+
+/// Elements of a cell, and a key for what is known of their address.
+struct Place {
+  const void* key;
+  Cell cell;
+  DType dtype;
+  Dim offset;
+};
+
+Place PlaceOf(const Expr& load) { return {&load, load.cell, load.dtype, load.index}; }
+Place PlaceOf(const Stage& stage) { return {&stage, stage.target, stage[stage.value].dtype, stage.offset}; }
+
+class NestEmitter {
+ public:
+  NestEmitter(Emitter& e, const Nest& nest, bool strict_fp, function_ref<Value*(const Input&)> fetch)
+      : e_(e), nest_(nest), strict_fp_(strict_fp), fetch_(fetch), stage_(nest.stages().begin()) {}
+
+  /// The parameters are those of a LoopNest.
+  void EmitFunction(Range part, Value* scratch, Range terms) {
+    for (const Stage& stage : nest_.stages())
+      if (stage.storage == Stage::Storage::kRow)
+        starts_[stage.target] = {e_.Offset(e_.getInt8Ty(), scratch, Evaluate(nest_.ScratchOffset(&stage))), 0};
+    if (const Expr* reduction = nest_.divisible_reduction()) {
+      starts_[stage_->target] = {scratch, 0};
+      divided_ = {&reduction->loops.front(), terms};
+    }
+    ArrayRef<Loop> parallel = nest_.parallel(), rest = nest_.shared().drop_front(parallel.size());
+    if (parallel.empty()) return EmitStages();
+    if (nest_.in_lockstep() && rest.empty()) {
+      divided_outer_ = {&parallel.front(), part};
+      return EmitLockstep(parallel);
+    }
+    Values extents(llvm::map_range(parallel, [&](const Loop& loop) { return Evaluate(loop.extent); }));
+    e_.Loop(part, {}, [&](Value* index, const Values&) {
+      for (size_t i = parallel.size(); i-- > 0;) {
+        scope_.variables[parallel[i].variable] = i ? e_.CreateURem(index, extents[i]) : index;
+        if (i) index = e_.CreateUDiv(index, extents[i]);
+      }
+      nest_.in_lockstep() ? EmitLockstep(rest) : Repeat(rest, [&] { EmitStages(); });
+      return Values();
+    });
+  }
+
+  Value* EmitInPlace() {
+    return stage_->op->type->is_scalar() ? Emit(stage_->value) : (EmitStages(), nullptr);
+  }
+
+ private:
+  /// An address at the start of a loop, and how far it moves in each trip.
+  struct Cursor {
+    Value *start, *stride;
+    const Atom* variable;
+  };
+  /// What has been emitted in the code that dominates this point.
+  struct Scope {
+    llvm::SmallDenseMap<const Atom*, Value*, 4> variables;
+    llvm::SmallDenseMap<const Expr*, Value*, 16> values;
+    llvm::SmallDenseMap<const void*, Cursor, 4> cursors;
+    llvm::SmallDenseMap<Cell, Value*, 4> forwarded;  // The results of stages that have no loops of their own.
+    const Loop* vectorised = nullptr;
+    Lanes lanes;
+  };
+
+  // Loops.
+
+  Range RangeOf(const Loop& loop) {
+    // A loop this short is never cut into parts.
+    bool whole = loop.extent.constant() && loop.extent.offset() <= kMaxLanes;
+    for (const auto& [divided, part] : {divided_, divided_outer_})
+      if (divided == &loop && !whole) return {part.begin, part.end, 1, part.never_empty || loop.extent.constant()};
+    return {e_.Int(0), Evaluate(loop.extent)};
+  }
+
+  Values Run(const Loop& loop, Range range, const Values& carried, Body body, function_ref<void()> prepare = {}) {
+    Scope outside = scope_;
+    auto trip = [&](Value* index, Values values) {
+      scope_.variables[loop.variable] = index;
+      return body(std::move(values));
+    };
+    Values results = e_.Loop(range, carried, trip, prepare);
+    scope_ = std::move(outside);
+    return results;
+  }
+
+  Values RunAll(ArrayRef<Loop> loops, const Values& carried, Body body) {
+    if (loops.empty()) return body(carried);
+    return Run(loops[0], RangeOf(loops[0]), carried,
+               [&](const Values& values) { return RunAll(loops.drop_front(), values, body); });
+  }
+
+  void Repeat(ArrayRef<Loop> loops, function_ref<void()> body) {
+    RunAll(loops, {}, [&](const Values&) { return body(), Values(); });
+  }
+
+  /// The innermost loop around some expressions. It is vectorised unless `lanes` is 0.
+  Values RunInnermost(const Loop& loop, Range range, unsigned lanes, Values carried, Body body,
+                      function_ref<void()> prepare) {
+    auto run = [&](Range part, bool masked) {
+      auto trip = [&](Values values) {
+        if (!lanes) return body(std::move(values));
+        scope_.vectorised = &loop;
+        Value* left = masked ? e_.CreateSub(part.end, scope_.variables[loop.variable]) : nullptr;
+        scope_.lanes = Lanes(e_, lanes, left);
+        return body(std::move(values));
+      };
+      part.step = std::max(lanes, 1U);
+      return Run(loop, part, carried, trip, prepare);
+    };
+    std::optional<int64_t> extent = loop.extent.constant();
+    if (!lanes || (extent && *extent % lanes == 0)) return run(range, false);
+    // One body for all trips halves the time to compile.
+    if (e_.machine.has_masks || (extent && *extent < lanes)) return run(range, true);
+    Value* tail = e_.CreateSub(range.end, e_.CreateAnd(e_.CreateSub(range.end, range.begin), lanes - 1));
+    carried = run({range.begin, tail}, false);
+    return run({tail, range.end}, true);
+  }
+
+  /// As many lanes as fill a register with the widest element. A cheap reduction takes several registers, since
+  /// each addition waits for the one before.
+  unsigned CountLanes(ArrayRef<Stage> stages, const Loop& loop) const {
+    size_t widest = e_.machine.has_masks ? 1 : 2;
+    for (const Stage& stage : stages) {
+      widest = std::max(widest, ByteSize(stage[stage.value].dtype));
+      for (const Expr& expr : stage.exprs)
+        if (expr.varies & loop.bit) widest = std::max(widest, ByteSize(expr.dtype));
+    }
+    int64_t lanes = e_.machine.vector_bytes / widest;
+    std::optional<int64_t> extent = loop.extent.constant();
+    if (stages[0].reduction() && stages[0].cost() <= 8 && !CountGathers(stages[0], loop))
+      lanes *= extent ? std::bit_floor<uint64_t>(std::clamp<int64_t>(*extent / lanes, 1, 4)) : 2;
+    lanes = std::min(lanes, kMaxLanes);
+    return extent && *extent < lanes ? std::bit_ceil<uint64_t>(*extent) : lanes;
+  }
+
+  // Stages.
+
+  void EmitLockstep(ArrayRef<Loop> loops, ArrayRef<Stage> stages = {}) {
+    if (stages.empty()) stages = nest_.stages();
+    auto prepare = [&] {
+      for (const Stage& stage : stages) {
+        stage_ = &stage;
+        Hoist(stage.value, loops.back());
+        if (stage.storage != Stage::Storage::kRegister) Prepare(PlaceOf(stage), loops.back());
+      }
+    };
+    auto body = [&](const Values&) { return llvm::for_each(stages, [&](const Stage& stage) { Finish(stage); }), Values(); };
+    Repeat(loops.drop_back(), [&] {
+      RunInnermost(loops.back(), RangeOf(loops.back()), CountLanes(stages, loops.back()), {}, body, prepare);
+    });
+  }
+
+  void EmitStages() {
+    for (const Stage& stage : nest_.stages()) {
+      stage_ = &stage;
+      ArrayRef<Loop> loops = nest_.own_loops(stage);
+      loops.empty() || stage.reduction() ? Repeat(loops, [&] { Finish(stage); }) : EmitLockstep(loops, stage);
+    }
+  }
+
+  void Finish(const Stage& stage) {
+    stage_ = &stage;
+    Value* value = Emit(stage.value);
+    if (nest_.own_loops(stage).empty()) scope_.forwarded[stage.target] = value;
+    if (stage.storage == Stage::Storage::kRegister) return;
+    Place place = PlaceOf(stage);
+    if (!scope_.vectorised) return e_.Store(value, Address(place));
+    std::optional<Dim> stride = stage.Stride(place.offset, *scope_.vectorised);
+    stride ? scope_.lanes.Store(value, Address(place), Evaluate(*stride)) : scope_.lanes.Scatter(value, Addresses(place));
+  }
+
+  // Expressions.
+
+  /// Emits the parts of an expression that a loop does not change.
+  void Hoist(Element root, const Loop& loop) {
+    std::vector<bool> needed(stage_->exprs.size());
+    needed[static_cast<size_t>(root)] = true;
+    for (size_t i = needed.size(); i-- > 0;) {
+      const Expr& expr = stage_->exprs[i];
+      if (!needed[i] || expr.kind == Kind::kReduce) continue;
+      if (!(expr.varies & loop.bit)) {
+        Emit(static_cast<Element>(i));
+      } else if (expr.kind == Kind::kLoad && !IsForwarded(expr.cell)) {
+        Prepare(PlaceOf(expr), loop);
+      }
+      for (Element operand : expr.operands) needed[static_cast<size_t>(operand)] = true;
+    }
+  }
+
+  bool IsForwarded(Cell cell) const {
+    return llvm::any_of(ArrayRef(nest_.stages().begin(), stage_),
+                        [&](const Stage& stage) { return stage.target == cell && nest_.own_loops(stage).empty(); });
+  }
+
+  Value* Emit(Element element) {
+    const Expr& expr = (*stage_)[element];
+    if (Value* known = scope_.values.lookup(&expr)) return known;
+    Value* value = nullptr;
+    switch (expr.kind) {
+      case Kind::kConstant: return e_.Constant(expr.constant);
+      case Kind::kScalar: value = fetch_({Input::Kind::kNumber, expr.cell, expr.dtype}); break;
+      case Kind::kLoad: value = IsForwarded(expr.cell) ? scope_.forwarded[expr.cell] : Load(PlaceOf(expr)); break;
+      case Kind::kIndex: value = Evaluate(expr.index, true); break;
+      case Kind::kCompute: value = EmitCompute(expr); break;
+      case Kind::kReduce: value = EmitReduce(expr); break;
+    }
+    return scope_.values[&expr] = value;
+  }
+
+  Value* EmitCompute(const Expr& expr) {
+    Values operands;
+    for (Element operand : expr.operands) operands.push_back(Emit(operand));
+    DType from = (*stage_)[expr.operands.back()].dtype;
+    if (expr.op == ScalarOp::kCast) return Convert(e_, operands[0], from, expr.dtype);
+    Value* value = Compute(e_, expr.op, from, operands);
+    bool adds = expr.op == ScalarOp::kAdd || expr.op == ScalarOp::kSubtract;
+    return adds || (expr.op == ScalarOp::kMultiply && !expr.shared) ? Contractible(value) : value;
+  }
+
+  /// Lets LLVM fuse a multiply and an add that are both marked.
+  Value* Contractible(Value* value) const {
+    auto* instruction = dyn_cast<llvm::BinaryOperator>(value);
+    if (instruction && !strict_fp_ && isa<llvm::FPMathOperator>(instruction)) instruction->setHasAllowContract(true);
+    return value;
+  }
+
+  Value* EmitReduce(const Expr& expr) {
+    const Loop& inner = expr.loops.back();
+    unsigned lanes = scope_.vectorised ? 0 : CountLanes(*stage_, inner);
+    Value* identity = e_.Splat(e_.Constant(expr.constant), lanes ? lanes : scope_.lanes.count());
+    auto combine = [&](Value* a, Value* b) { return Compute(e_, expr.op, expr.dtype, {a, b}); };
+    auto accumulate = [&](Range range, Value* start) {
+      auto step = [&](const Values& total) -> Values {
+        Value* next = combine(total[0], Emit(expr.operands[0]));
+        if (expr.op == ScalarOp::kAdd) Contractible(next);
+        return {lanes ? scope_.lanes.Blend(next, total[0]) : next};
+      };
+      return RunInnermost(inner, range, lanes, {start}, step, [&] { Hoist(expr.operands[0], inner); })[0];
+    };
+
+    int64_t block = kSumBlock * std::max(lanes, 1U);
+    ArrayRef<Loop> outer = ArrayRef(expr.loops).drop_back();
+    auto at_most = [](Dim dim, int64_t limit) { return dim.constant() && dim.offset() <= limit; };
+    Value* total = nullptr;
+    if (expr.op != ScalarOp::kAdd || !IsFloat(expr.dtype) || at_most(Trips(outer) * FloorDiv(inner.extent - 1, std::max(lanes, 1U)) + Trips(outer), 2 * kSumBlock)) {
+      total = RunAll(outer, {identity}, [&](const Values& so_far) -> Values { return {accumulate(RangeOf(inner), so_far[0])}; })[0];
+    } else {
+      Values exact = RunAll(outer, {identity, identity}, [&](const Values& so_far) {
+        Range blocks = RangeOf(inner);
+        blocks.step = block;
+        return e_.Loop(blocks, so_far, [&](Value* first, const Values& sum) {
+          Value* last = Compute(e_, ScalarOp::kMinimum, DType::kI64, {e_.Add(first, e_.Int(block)), blocks.end});
+          return AddExactly(sum[0], sum[1], accumulate({first, last, 1, true}, identity));
+        });
+      });
+      // An infinite sum has NaN for its error.
+      total = e_.Select(e_.CreateFCmpUNO(exact[1], exact[1]), exact[0], e_.CreateFAdd(exact[0], exact[1]));
+    }
+    return lanes ? FoldLanes(e_, total, combine) : total;
+  }
+
+  /// Knuth's two-sum: gives sum + term, and `error` plus what that rounded off.
+  Values AddExactly(Value* sum, Value* error, Value* term) {
+    Value* next = e_.CreateFAdd(sum, term);
+    Value* taken = e_.CreateFSub(next, sum);
+    Value* lost = e_.CreateFSub(sum, e_.CreateFSub(next, taken));
+    return {next, e_.CreateFAdd(error, e_.CreateFAdd(lost, e_.CreateFSub(term, taken)))};
+  }
+
+  // Memory.
+
+  /// The value in the first lane, or in each.
+  Value* Evaluate(Dim dim, bool each_lane = false) {
+    return e_.Evaluate(dim, [&](const Atom& symbol) {
+      auto own = stage_->variables.find(&symbol);
+      if (own == stage_->variables.end()) return fetch_({.kind = Input::Kind::kSymbol, .symbol = &symbol});
+      if (own->second.element) return Emit(*own->second.element);
+      Value* first = scope_.variables.lookup(&symbol);
+      bool spread = each_lane && scope_.vectorised && scope_.vectorised->variable == &symbol;
+      return spread ? e_.Add(first, e_.Iota(e_.i64, scope_.lanes.count())) : first;
+    });
+  }
+
+  Value* AddressAt(const Place& place, Dim offset, bool each_lane = false) {
+    if (!starts_.contains(place.cell))
+      starts_[place.cell] = {fetch_({Input::Kind::kData, place.cell, place.dtype, offset.offset()}), offset.offset()};
+    auto [start, skipped] = starts_[place.cell];
+    return e_.Offset(e_.TypeOf(place.dtype), start, Evaluate(offset - skipped, each_lane));
+  }
+
+  /// Works out before a loop all of an address but its last step.
+  void Prepare(const Place& place, const Loop& loop) {
+    std::optional<Dim> stride = stage_->Stride(place.offset, loop);
+    if (!stride || (scope_.vectorised && !stage_->Stride(place.offset, *scope_.vectorised))) return;
+    Value* start = AddressAt(place, place.offset - *stride * loop.variable->self);
+    scope_.cursors[place.key] = {start, Evaluate(*stride), loop.variable};
+  }
+
+  Value* Address(const Place& place) {
+    auto found = scope_.cursors.find(place.key);
+    if (found == scope_.cursors.end()) return AddressAt(place, place.offset);
+    auto [start, stride, variable] = found->second;
+    return e_.Offset(e_.TypeOf(place.dtype), start, e_.Multiply(scope_.variables[variable], stride));
+  }
+
+  Value* Addresses(const Place& place) { return AddressAt(place, place.offset, true); }
+
+  Value* Load(const Place& place) {
+    llvm::Type* type = e_.TypeOf(place.dtype);
+    std::optional<Dim> stride = scope_.vectorised ? stage_->Stride(place.offset, *scope_.vectorised) : Dim(0);
+    if (!stride) return scope_.lanes.Gather(type, Addresses(place));
+    Value* address = Address(place);
+    if (*stride == 0) return e_.Load(type, address);
+    bool zero_or_one = stride->range().low == 0 && stride->range().high == 1;
+    Value* step = Evaluate(*stride);
+    return zero_or_one ? scope_.lanes.LoadOrSplat(type, address, e_.CreateIsNotNull(step))
+                       : scope_.lanes.Load(type, address, step);
+  }
+
+  Emitter& e_;
+  const Nest& nest_;
+  bool strict_fp_;
+  function_ref<Value*(const Input&)> fetch_;
+  const Stage* stage_;
+  Scope scope_;
+  std::pair<const Loop*, Range> divided_{}, divided_outer_{};  // The loops of which a call does only a part.
+  llvm::SmallDenseMap<Cell, std::pair<Value*, int64_t>, 8> starts_;  // The address of an element, and its offset.
+};
+
+}  // namespace
+
+SmallVector<Input> EmitLoopNest(Emitter& e, const Nest& nest, bool strict_fp) {
+  SmallVector<Input> inputs;
+  Values loaded;
+  auto argument = [&](unsigned i) { return e.function->getArg(i); };
+  BasicBlock *entry = e.GetInsertBlock(), *body = e.NewBlock();
+  llvm::Instruction* entry_end = e.CreateBr(body);
+  e.SetInsertPoint(body);
+  auto fetch = [&](const Input& input) {
+    if (const Input* known = llvm::find(inputs, input); known != inputs.end()) return loaded[known - inputs.begin()];
+    llvm::IRBuilderBase::InsertPointGuard guard(e);
+    e.SetInsertPoint(entry, entry_end->getIterator());
+    llvm::Type* type = input.kind == Input::Kind::kData ? e.ptr : e.TypeOf(input.dtype);
+    inputs.push_back(input);
+    return loaded.emplace_back(e.Load(type, e.Word(argument(0), loaded.size())));
+  };
+  NestEmitter(e, nest, strict_fp, fetch)
+      .EmitFunction({argument(1), argument(2), 1, true}, argument(3), {argument(4), argument(5)});
+  e.CreateRetVoid();
+  return inputs;
+}
+
+Value* EmitElements(Emitter& e, const Nest& nest, bool strict_fp, function_ref<Value*(const Input&)> fetch) {
+  return NestEmitter(e, nest, strict_fp, fetch).EmitInPlace();
+}
+
+}  // namespace sorus::native

@@ -1,0 +1,28 @@
+// Emits the loops of a nest, with explicit vectors.
+#pragma once
+
+#include "backend/native/emitter.h"
+#include "backend/native/nest.h"
+
+namespace sorus::native {
+
+/// Something that a nest needs from the function around it.
+struct Input {
+  enum class Kind : uint8_t { kNumber, kData, kSymbol };
+
+  Kind kind;
+  Cell cell = 0;
+  DType dtype = DType::kI64;
+  int64_t offset = 0;  ///< Of the element whose address is wanted. Nests that differ only in this are equal.
+  const Atom* symbol = nullptr;
+
+  friend bool operator==(const Input&, const Input&) = default;
+};
+
+/// Emits the body of a LoopNest, and gives its inputs in order.
+SmallVector<Input> EmitLoopNest(Emitter& e, const Nest& nest, bool strict_fp);
+
+/// Emits a nest without loops in place. If its result is a scalar, that is returned and not stored.
+Value* EmitElements(Emitter& e, const Nest& nest, bool strict_fp, function_ref<Value*(const Input&)> fetch);
+
+}  // namespace sorus::native

@@ -1,0 +1,84 @@
+// LLVM's IR builder, with what all of the back end's code needs: dtypes, dims, vectors, loops and calls.
+#pragma once
+
+#include <cstddef>
+
+#include "abstract/dim.h"
+#include "backend/native/machine.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "runtime/number.h"
+
+namespace sorus::native {
+
+using llvm::BasicBlock;
+using llvm::Value;
+using Values = SmallVector<Value*, 4>;
+
+/// A bool is one bit in a register, and a byte in memory.
+llvm::Type* TypeOf(llvm::LLVMContext& context, DType dtype);
+/// 0 for a scalar.
+unsigned LanesOf(const Value* value);
+/// The value of a constant integer, or of a vector of equal ones.
+std::optional<int64_t> ConstantOf(const Value* value);
+
+struct Range {
+  Value *begin, *end;
+  int64_t step = 1;
+  bool never_empty = false;
+};
+
+class Emitter : public llvm::IRBuilder<> {
+ public:
+  /// Starts the body of a function.
+  Emitter(llvm::Function* function, const Machine& machine);
+
+  llvm::Type* TypeOf(DType dtype) { return native::TypeOf(getContext(), dtype); }
+  llvm::Type* InMemory(llvm::Type* type);
+  Value* ToMemory(Value* value);
+  Value* FromMemory(Value* value, llvm::Type* type);
+  Value* Load(llvm::Type* type, Value* address);
+  void Store(Value* value, Value* address);
+
+  Value* Int(int64_t value) { return getInt64(value); }
+  Value* Constant(Number number);
+  /// A vector with the value in each lane, unless it is a vector already or `lanes` is 0.
+  Value* Splat(Value* value, unsigned lanes);
+  /// The vector 0, 1, 2, ...
+  Value* Iota(llvm::Type* element, unsigned lanes);
+
+  // No pass will clean up after us, so these leave out what does nothing. They mix scalars and vectors.
+  Value* Add(Value* a, Value* b);
+  Value* Multiply(Value* a, Value* b);
+  Value* Select(Value* condition, Value* a, Value* b);
+  Value* Offset(llvm::Type* element, Value* address, Value* index);
+  Value* Field(Value* address, size_t bytes) { return Offset(getInt8Ty(), address, Int(bytes)); }
+  Value* Word(Value* address, size_t index) { return Field(address, 8 * index); }
+
+  /// The dim must not be unknown.
+  Value* Evaluate(Dim dim, function_ref<Value*(const Atom&)> value_of);
+
+  llvm::Function* Declare(StringRef name, llvm::Type* result, ArrayRef<llvm::Type*> parameters);
+  Value* Call(StringRef name, llvm::Type* result, ArrayRef<Value*> arguments);
+  /// Space in the function's frame.
+  Value* Stack(llvm::Type* type);
+
+  BasicBlock* NewBlock() { return BasicBlock::Create(getContext(), "", function); }
+  void BranchRarely(Value* condition, BasicBlock* rare, BasicBlock* usual);
+  /// `rare()` if the condition holds, which it seldom does, and otherwise `usual`.
+  Value* Unless(Value* condition, Value* usual, function_ref<Value*()> rare);
+  /// Threads `carried` through each trip. `prepare` runs once before the first, if there is one.
+  Values Loop(Range range, Values carried, function_ref<Values(Value* index, Values)> body,
+              function_ref<void()> prepare = {});
+
+  llvm::Function* const function;
+  const Machine& machine;
+  llvm::Type* const i64 = getInt64Ty();
+  llvm::Type* const ptr = getPtrTy();
+};
+
+/// Joins straight runs of blocks, and removes needless phis and unused values. Each costs the code generator
+/// more than it costs to find.
+void Tidy(llvm::Function& function);
+
+}  // namespace sorus::native

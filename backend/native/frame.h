@@ -1,0 +1,60 @@
+// The state of a function while it is emitted: the values of its cells and symbols, and its way to the run.
+#pragma once
+
+#include "backend/native/layout.h"
+#include "backend/native/plan.h"
+#include "backend/native/unit.h"
+
+namespace sorus::native {
+
+llvm::Type* TypeOf(llvm::LLVMContext& context, const Word& word);
+
+class Frame {
+ public:
+  Frame(Unit& unit, const Plan& plan, llvm::Function* function);
+
+  /// A cell that was never set is undefined, and gives a harmless value.
+  Value* Get(Cell cell);
+  void Set(Cell cell, Value* value) { cells_[cell] = value; }
+  /// The value of a scalar, a tensor or a list.
+  Value* Get(const Node* node) { return Get(plan.cells(node)[0]); }
+  Value* Evaluate(Dim dim);
+  Value* ValueOf(const Atom& symbol);
+  /// Gives a value to a dim that is a local symbol and not yet in scope.
+  void Bind(Dim dim, Value* value);
+  void EnterScope() { scopes_.push_back(bound_.size()); }
+  void LeaveScope();
+
+  /// The words of a node's value, for a border of type `formal`.
+  Values Send(const Node* node, Type formal);
+  /// Takes a node's value from the front of `words`, and binds its symbols.
+  void Receive(const Node* node, Type formal, ArrayRef<Value*>& words);
+  Values LoadWords(Value* address, ArrayRef<Word> layout);
+  void StoreWords(Value* address, ArrayRef<Value*> values);
+  /// The call's words, of which there will be at least `count`.
+  Value* Words(size_t count);
+  void PassWords(ArrayRef<Value*> values) { StoreWords(Words(values.size()), values); }
+
+  Value* Data(Value* buffer) { return e.Load(e.ptr, e.Field(buffer, offsetof(Buffer, data))); }
+  Value* IsShared(Value* buffer) { return e.CreateICmpNE(e.Load(e.i64, buffer), e.Int(1)); }
+  void Retain(Value* buffer) { e.Store(e.Add(e.Load(e.i64, buffer), e.Int(1)), buffer); }
+  void Release(Value* buffer) { e.Call("sorus_release", e.getVoidTy(), {call, buffer}); }
+
+  Value* NewSite(Incident::Kind kind, const Node* node) { return e.getInt32(unit.NewSite(kind, node)); }
+  /// Returns `status()` if the condition holds.
+  void ExitIf(Value* condition, function_ref<Value*()> status);
+  void FailIf(Value* condition, Incident::Kind kind, const Node* node);
+
+  Unit& unit;
+  const Plan& plan;
+  Emitter e;
+  Value* const call;
+
+ private:
+  std::vector<Value*> cells_;
+  llvm::DenseMap<const Atom*, Value*> symbols_;
+  std::vector<const Atom*> bound_;
+  std::vector<size_t> scopes_;
+};
+
+}  // namespace sorus::native

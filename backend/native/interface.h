@@ -1,0 +1,37 @@
+// What the host must know of compiled code in order to call it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "abstract/dim.h"
+#include "ir/graph.h"
+#include "runtime/call.h"
+
+namespace sorus::native {
+
+inline constexpr const char* kEntrySymbol = "sorus_entry";
+
+/// What happens at a site.
+struct Incident {
+  enum class Kind : uint8_t {
+    kMessage,  ///< The node is a check, raise or print, and its values are in the call's words.
+    kOverflow,
+    kNoMemory,
+    kTooDeep,
+    kInterrupt,
+    kBadIndex,
+  };
+
+  Kind kind;
+  const Node* node;
+};
+
+struct Interface {
+  std::vector<Incident> incidents{1};  ///< By site.
+  std::vector<const Atom*> sizes;      ///< The order of SorusCall::sizes.
+  size_t words = 0;
+  bool recursive = false;
+};
+
+}  // namespace sorus::native

@@ -1,0 +1,40 @@
+// The lanes of one trip of a vectorised loop, and their loads and stores. The last trip may use only some.
+#pragma once
+
+#include "backend/native/emitter.h"
+
+namespace sorus::native {
+
+class Lanes {
+ public:
+  Lanes() = default;
+  /// `left` is the number of elements from this trip on, or null if that always fills the lanes.
+  Lanes(Emitter& e, unsigned count, Value* left);
+
+  unsigned count() const { return count_; }
+  /// `used` in the lanes that this trip uses.
+  Value* Blend(Value* used, Value* idle) const { return mask_ ? e_->Select(mask_, used, idle) : used; }
+
+  // Strides count elements. Idle lanes touch no memory, and read as 0.
+  Value* Load(llvm::Type* element, Value* address, Value* stride) const;
+  /// For a stride of 1 or 0, as when only the run can tell whether an axis is broadcast.
+  Value* LoadOrSplat(llvm::Type* element, Value* address, Value* contiguous) const;
+  Value* Gather(llvm::Type* element, Value* addresses) const;
+  void Store(Value* value, Value* address, Value* stride) const;
+  void Scatter(Value* value, Value* addresses) const;
+
+ private:
+  Value* FirstLanes(Value* used, unsigned count) const;
+  Value* LoadMasked(llvm::Type* element, unsigned count, Value* address, Value* mask) const;
+  Value* Spread(llvm::Type* element, Value* address, Value* stride) const;
+
+  Emitter* e_ = nullptr;
+  unsigned count_ = 0;
+  Value* used_ = nullptr;
+  Value* mask_ = nullptr;
+};
+
+/// Combines the lanes of a vector, half with half.
+Value* FoldLanes(Emitter& e, Value* vector, function_ref<Value*(Value*, Value*)> combine);
+
+}  // namespace sorus::native

@@ -1,0 +1,67 @@
+#include "backend/native/loader.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "backend/kernels/kernels.h"
+#include "backend/native/interface.h"
+#include "llvm/ExecutionEngine/RuntimeDyld.h"
+#include "llvm/ExecutionEngine/SectionMemoryManager.h"
+#include "llvm/Object/ObjectFile.h"
+#include "runtime/services.h"
+
+namespace sorus::native {
+namespace {
+
+constexpr Diag<std::string> kCannotLoad{"cannot-load", "cannot load the compiled code: {0}"};
+
+template <typename Real>
+using Libm1 = Real (*)(Real);
+template <typename Real>
+using Libm2 = Real (*)(Real, Real);
+
+template <typename Function>
+uint64_t AddressOf(Function function) {
+  return reinterpret_cast<uint64_t>(function);
+}
+
+/// A table serves where the dynamic linker would not: a static executable exports nothing.
+uint64_t Find(StringRef symbol) {
+#define SORUS_SERVICE(name) \
+  if (symbol == #name) return AddressOf(name);
+  // clang-format off
+  SORUS_SERVICE(sorus_allocate) SORUS_SERVICE(sorus_release) SORUS_SERVICE(sorus_own_tensor)
+  SORUS_SERVICE(sorus_own_list) SORUS_SERVICE(sorus_print) SORUS_SERVICE(sorus_launch)
+  SORUS_SERVICE(sorus_launch_reduction) SORUS_SERVICE(sorus_call_kernel) SORUS_SERVICE(sorus_map_lanes)
+  SORUS_SERVICE(sorus_power) SORUS_SERVICE(sorus_power_overflows) SORUS_SERVICE(memcpy) SORUS_SERVICE(memset)
+  // clang-format on
+#define SORUS_LIBM(Op, name, arity)                                   \
+  if (symbol == #name) return AddressOf<Libm##arity<double>>(::name); \
+  if (symbol == #name "f") return AddressOf<Libm##arity<float>>(::name##f);
+#include "backend/native/libm.def"
+      for (const PrecompiledKernel& kernel : kPrecompiledKernels) if (symbol == kernel.symbol) return AddressOf(kernel.function);
+  return 0;
+}
+
+class Memory final : public llvm::SectionMemoryManager {
+ public:
+  /// Code and constants come from one reservation, so that they are within 32 bits of each other.
+  Memory() : SectionMemoryManager(nullptr, true) {}
+  uint64_t getSymbolAddress(const std::string& name) override { return Find(name); }
+};
+
+}  // namespace
+
+Result<LoadedCode> Load(StringRef object) {
+  auto file = llvm::object::ObjectFile::createObjectFile({object, "sorus"});
+  if (!file) return kCannotLoad(llvm::toString(file.takeError()));
+  auto memory = std::make_shared<Memory>();
+  llvm::RuntimeDyld linker(*memory, *memory);
+  linker.loadObject(**file);
+  if (!linker.hasError()) linker.resolveRelocations();
+  if (linker.hasError()) return kCannotLoad(linker.getErrorString().str());
+  if (std::string error; memory->finalizeMemory(&error)) return kCannotLoad(error);
+  return LoadedCode{memory, reinterpret_cast<Call::Entry>(linker.getSymbol(kEntrySymbol).getAddress())};
+}
+
+}  // namespace sorus::native

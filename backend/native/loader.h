@@ -1,0 +1,18 @@
+// Puts an object file in executable memory, linked against the run-time library and libm.
+#pragma once
+
+#include <memory>
+
+#include "ir/diagnostic.h"
+#include "runtime/call.h"
+
+namespace sorus::native {
+
+struct LoadedCode {
+  std::shared_ptr<void> memory;
+  Call::Entry entry;
+};
+
+Result<LoadedCode> Load(StringRef object);
+
+}  // namespace sorus::native

@@ -1,0 +1,106 @@
+#include "backend/native/unit.h"
+
+#include "abstract/context.h"
+#include "backend/native/emit_function.h"
+#include "backend/native/layout.h"
+#include "llvm/IR/StructuralHash.h"
+#include "llvm/Transforms/Utils/FunctionComparator.h"
+
+namespace sorus::native {
+namespace {
+
+bool HasRecursion(FuncGraph* entry) {
+  llvm::DenseSet<const FuncGraph*> earlier;
+  bool found = false;
+  // The order puts each graph before those that it calls, unless they form a cycle.
+  for (FuncGraph* graph : ReachableGraphs(entry)) {
+    if (!graph->is_block()) earlier.insert(graph);
+    ForEachInput(*graph, [&](Node* input) { found |= earlier.contains(dyn_cast<FuncGraph>(input)); });
+  }
+  return found;
+}
+
+}  // namespace
+
+Unit::Unit(const Module& source, const NativeOptions& options, const Machine& machine)
+    : options(options), machine(machine), source_(source) {
+  context.setDiscardValueNames(true);
+  machine.Adopt(module);
+}
+
+Status Unit::Emit() {
+  Stager stager(ContextOf(source_).dims());
+  auto emit = [&](FuncGraph* graph, llvm::Function* function) -> Status {
+    SORUS_TRY(std::unique_ptr<Plan> plan, MakePlan(graph, stager));
+    return EmitFunction(*this, *plan, function), Ok();
+  };
+  interface.recursive = HasRecursion(source_.roots.front());
+  auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(context), llvm::PointerType::get(context, 0), false);
+  SORUS_CHECK(emit(source_.roots.front(), llvm::Function::Create(type, llvm::Function::ExternalLinkage, kEntrySymbol, module)));
+  while (!waiting_.empty()) {
+    FuncGraph* graph = waiting_.pop_back_val();
+    SORUS_CHECK(emit(graph, functions_[graph]));
+  }
+  return Ok();
+}
+
+llvm::Function* Unit::FunctionOf(FuncGraph* graph) {
+  llvm::Function*& function = functions_[graph];
+  if (function) return function;
+  SmallVector<llvm::Type*> types{llvm::PointerType::get(context, 0)};
+  for (const Parameter* parameter : graph->parameters())
+    for (const Word& word : LayoutOf(parameter->type, parameter->type)) types.push_back(TypeOf(context, word));
+  auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(context), types, false);
+  // The prefix keeps the program's names apart from the C library's.
+  function = llvm::Function::Create(type, llvm::Function::InternalLinkage, "graph." + graph->name, module);
+  function->setCallingConv(llvm::CallingConv::Tail);
+  waiting_.push_back(graph);
+  return function;
+}
+
+llvm::Function* Unit::FunctionOf(const Nest& nest, SmallVectorImpl<Input>& inputs) {
+  llvm::Type *ptr = llvm::PointerType::get(context, 0), *i64 = llvm::Type::getInt64Ty(context);
+  auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context), {ptr, i64, i64, ptr, i64, i64}, false);
+  llvm::Function* function = llvm::Function::Create(type, llvm::Function::InternalLinkage, "nest", module);
+  function->addFnAttr("prefer-vector-width", Str(8 * machine.vector_bytes));
+  Emitter e(function, machine);
+  inputs = EmitLoopNest(e, nest, options.strict_fp);
+  Tidy(*function);
+
+  uint64_t hash = llvm::StructuralHash(*function, true);
+  llvm::GlobalNumberState numbers;
+  for (auto [_, known] : llvm::make_range(nests_.equal_range(hash)))
+    if (llvm::FunctionComparator(known, function, &numbers).compare() == 0) return function->eraseFromParent(), known;
+  nests_.emplace(hash, function);
+  return function;
+}
+
+llvm::Constant* Unit::Global(llvm::Constant* value) {
+  llvm::Constant*& global = globals_[value];
+  if (!global) global = new llvm::GlobalVariable(module, value->getType(), true, llvm::GlobalValue::PrivateLinkage, value, "table");
+  return global;
+}
+
+llvm::Constant* Unit::Table(ArrayRef<int64_t> values) { return Global(llvm::ConstantDataArray::get(context, values)); }
+
+llvm::Constant* Unit::ItemLayoutOf(Type item) {
+  SmallVector<Word> words = LayoutOf(item, item);
+  SmallVector<int64_t> buffers;
+  for (auto [i, word] : llvm::enumerate(words))
+    if (word.kind == Word::Kind::kBuffer) buffers.push_back(i);
+  auto number = [&](size_t value) { return llvm::ConstantInt::get(llvm::Type::getInt64Ty(context), value); };
+  return Global(llvm::ConstantStruct::getAnon({number(words.size()), number(buffers.size()), Table(buffers)}));
+}
+
+size_t Unit::SizeIndex(const Atom& symbol) {
+  auto [found, is_new] = size_indices_.try_emplace(&symbol, interface.sizes.size());
+  if (is_new) interface.sizes.push_back(&symbol);
+  return found->second;
+}
+
+Site Unit::NewSite(Incident::Kind kind, const Node* node) {
+  interface.incidents.push_back({kind, node});
+  return interface.incidents.size() - 1;
+}
+
+}  // namespace sorus::native
