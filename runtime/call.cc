@@ -77,7 +77,8 @@ int32_t sorus_thread_count(const SorusCall* call) {
   return sorus::UsableThreads(static_cast<const sorus::Call*>(call)->threads);
 }
 
-int32_t sorus_parallel_for(SorusCall* call, int64_t count, int64_t scratch_bytes, SorusTask task, void* closure) {
+int32_t sorus_parallel_for(SorusCall* call, int64_t count, int64_t scratch_bytes, SorusTask task,
+                           void* closure) {
   sorus::Heap& heap = static_cast<sorus::Call*>(call)->heap;
   int threads = count > 1 ? sorus_thread_count(call) : 1;
   struct Job {

@@ -25,7 +25,7 @@ enum class Compound : uint8_t {
   kUnion,  ///< An int n, then the alternatives. Only alternative n means anything.
   // The rest exist only during analysis.
   kSlice,    ///< Start, stop and step.
-  kRange,   ///< The same.
+  kRange,    ///< The same.
   kRecord,   ///< A class, then attribute names and values, in turn.
   kClass,    ///< A name, a tuple of bases, then attribute names and values, in turn.
   kClosure,  ///< A graph, then what it captures.

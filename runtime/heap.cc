@@ -85,7 +85,8 @@ void Unlink(Buffer* buffer) {
 }  // namespace
 
 Heap::~Heap() {
-  for (Buffer* buffer = live_.next; buffer != &live_;) Cache::Shared().Give(std::exchange(buffer, buffer->next));
+  for (Buffer* buffer = live_.next; buffer != &live_;)
+    Cache::Shared().Give(std::exchange(buffer, buffer->next));
   for (Buffer* buffer : spare_)
     while (buffer) std::free(std::exchange(buffer, buffer->next));
 }

@@ -15,7 +15,9 @@ int64_t CeilDivide(int64_t a, int64_t b) { return (a / b) + (a % b != 0); }
 /// Runs `body(index, scratch)` for each index below `count`.
 template <typename Body>
 void ForEach(Call* call, int64_t count, int64_t scratch_bytes, Site site, Body body) {
-  auto task = [](void* closure, int64_t index, void* scratch) { (*static_cast<Body*>(closure))(index, scratch); };
+  auto task = [](void* closure, int64_t index, void* scratch) {
+    (*static_cast<Body*>(closure))(index, scratch);
+  };
   if (sorus_parallel_for(call, count, scratch_bytes, task, &body)) call->Abandon(site);
 }
 
@@ -45,7 +47,8 @@ int64_t TermsPerPart(const ReductionLaunch& launch) {
   // A few whole rows share out well. Columns do not, since they are best read a few rows at a time.
   bool enough_results = launch.scratch_bytes > kMaxPartialBytes || (launch.step == 1 && launch.count >= 16);
   if (enough_results || launch.work < 2 * kGrain) return launch.terms;
-  return CeilDivide(CeilDivide(launch.terms, kMaxLanes), std::min(launch.work / kGrain, kMaxParts)) * kMaxLanes;
+  return CeilDivide(CeilDivide(launch.terms, kMaxLanes), std::min(launch.work / kGrain, kMaxParts)) *
+         kMaxLanes;
 }
 
 }  // namespace
@@ -90,7 +93,8 @@ void sorus_launch(Call* call, Site site) {
   const auto* inputs = reinterpret_cast<const uint64_t*>(&launch + 1);
   if (launch.count <= 0) return;
   int64_t length = PartLength(call, launch);
-  if (length >= launch.count && !launch.scratch_bytes) return launch.nest(inputs, 0, launch.count, nullptr, 0, 0);
+  if (length >= launch.count && !launch.scratch_bytes)
+    return launch.nest(inputs, 0, launch.count, nullptr, 0, 0);
   ForEach(call, CeilDivide(launch.count, length), launch.scratch_bytes, site, [&](int64_t i, void* scratch) {
     launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), scratch, 0, 0);
   });
@@ -105,7 +109,8 @@ void sorus_launch_reduction(Call* call, Site site) {
     int64_t length = PartLength(call, launch);
     if (length >= launch.count) return launch.nest(inputs, 0, launch.count, launch.result, 0, launch.terms);
     return ForEach(call, CeilDivide(launch.count, length), 0, site, [&](int64_t i, void*) {
-      launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), launch.result, 0, launch.terms);
+      launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), launch.result, 0,
+                  launch.terms);
     });
   }
 
@@ -129,7 +134,8 @@ void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, i
   auto run = [&] {
     absl::InlinedVector<SorusTensor, 8> tensors;
     for (int64_t i = 0; i < count; ++i) {
-      auto dtype = static_cast<int32_t>(layouts[0]), rank = static_cast<int32_t>(std::max<int64_t>(layouts[1], 0));
+      auto dtype = static_cast<int32_t>(layouts[0]),
+           rank = static_cast<int32_t>(std::max<int64_t>(layouts[1], 0));
       auto* data = reinterpret_cast<char*>(call->words[i]);
       if (layouts[1] >= 0) data = static_cast<char*>(reinterpret_cast<Buffer*>(data)->data);
       data += layouts[2] * static_cast<int64_t>(ByteSize(static_cast<DType>(dtype)));

@@ -7,8 +7,8 @@
 
 namespace sorus {
 
-/// A generated nest of loops. It does [begin, end) of its outer loop, which must not be empty. A reduction does
-/// only the terms [from, to) of its first reduced axis, and writes its result to `scratch`.
+/// A generated nest of loops. It does [begin, end) of its outer loop, which must not be empty. A reduction
+/// does only the terms [from, to) of its first reduced axis, and writes its result to `scratch`.
 using LoopNest = void (*)(const uint64_t* inputs, int64_t begin, int64_t end, void* scratch, int64_t from,
                           int64_t to);
 

@@ -9,6 +9,7 @@ namespace sorus {
 int UsableThreads(int wanted);
 
 /// Calls `task` with each index below `count`, and the number of its thread, which is below `threads`.
-void ParallelFor(int threads, int64_t count, void (*task)(void* closure, int64_t index, int thread), void* closure);
+void ParallelFor(int threads, int64_t count, void (*task)(void* closure, int64_t index, int thread),
+                 void* closure);
 
 }  // namespace sorus

@@ -80,7 +80,8 @@ struct Blocked {
       for (int i = 0; i < kLanes / 2; ++i) {
         Vector low = square[i], high = square[i + (kLanes / 2)];
         next[2 * i] = __builtin_shufflevector(low, high, ((Lane / 2) + (Lane % 2 * kLanes))...);
-        next[(2 * i) + 1] = __builtin_shufflevector(low, high, (((Lane + kLanes) / 2) + (Lane % 2 * kLanes))...);
+        next[(2 * i) + 1] =
+            __builtin_shufflevector(low, high, (((Lane + kLanes) / 2) + (Lane % 2 * kLanes))...);
       }
       std::memcpy(square, next, sizeof next);
     }
@@ -98,7 +99,8 @@ struct Blocked {
           for (int i = 0; i < kLanes; ++i) Load(square[i], &b(k, j + i));
           Transpose(square, std::make_index_sequence<kLanes>());
 #pragma GCC unroll 16
-          for (int i = 0; i < kLanes; ++i) std::memcpy(panel + ((k + i) * kColumns) + j, &square[i], VectorBytes);
+          for (int i = 0; i < kLanes; ++i)
+            std::memcpy(panel + ((k + i) * kColumns) + j, &square[i], VectorBytes);
         }
       }
       for (; k < depth; ++k) {
@@ -116,7 +118,9 @@ struct Blocked {
       for (int64_t k = 0; k < p.depth; k += kDepth) {
         int64_t depth = std::min(kDepth, p.depth - k);
         // Packing does not pay for a panel that is read once.
-        auto packed = [&](int64_t j) { return p.rows > kRows || p.b.column_stride != 1 || last - j < kColumns; };
+        auto packed = [&](int64_t j) {
+          return p.rows > kRows || p.b.column_stride != 1 || last - j < kColumns;
+        };
         auto panel = [&](int64_t j) { return scratch + ((j - first) * depth); };
         for (int64_t j = first; j < last; j += kColumns)
           if (packed(j)) PackPanel(panel(j), p.b.From(k, j), depth, last - j);
@@ -169,13 +173,13 @@ struct Blocked {
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SORUS_VERSION(Name, attribute, vector_bytes, width)                                        \
-  template <typename T>                                                                            \
-  struct Name {                                                                                    \
-    using Code = Blocked<T, vector_bytes, width>;                                                  \
+#define SORUS_VERSION(Name, attribute, vector_bytes, width)                                         \
+  template <typename T>                                                                             \
+  struct Name {                                                                                     \
+    using Code = Blocked<T, vector_bytes, width>;                                                   \
     attribute static void Tiles(const MatrixProduct<T>& p, T* scratch) { Code::Tiles(p, scratch); } \
     attribute static void Dots(const MatrixProduct<T>& p, T* scratch) { Code::Dots(p, scratch); }   \
-    static constexpr Gemm<T> kGemm{Code::kColumns, Tiles, Dots};                                   \
+    static constexpr Gemm<T> kGemm{Code::kColumns, Tiles, Dots};                                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

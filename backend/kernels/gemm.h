@@ -11,8 +11,12 @@ struct Matrix {
   T* data;
   int64_t row_stride, column_stride;
 
-  T& operator()(int64_t row, int64_t column) const { return data[(row * row_stride) + (column * column_stride)]; }
-  Matrix From(int64_t row, int64_t column) const { return {&(*this)(row, column), row_stride, column_stride}; }
+  T& operator()(int64_t row, int64_t column) const {
+    return data[(row * row_stride) + (column * column_stride)];
+  }
+  Matrix From(int64_t row, int64_t column) const {
+    return {&(*this)(row, column), row_stride, column_stride};
+  }
   Matrix Transposed() const { return {data, column_stride, row_stride}; }
 };
 

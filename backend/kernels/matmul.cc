@@ -53,10 +53,13 @@ class Job {
     // A product with a vector is bound by memory, so each of its multiplications counts for more.
     double work = double(elements) * whole_.depth * (std::min(whole_.rows, whole_.columns) <= 2 ? 8 : 1);
     int64_t threads = work < 2 * kGrain ? 1 : sorus_thread_count(call);
-    int64_t wanted = threads == 1 ? 1 : threads * static_cast<int64_t>(std::clamp(work / (64 * kGrain), 1., 4.));
+    int64_t wanted =
+        threads == 1 ? 1 : threads * static_cast<int64_t>(std::clamp(work / (64 * kGrain), 1., 4.));
     // Columns are cut first, since each block of rows packs its own copy of `b`.
     int64_t each = CeilDivide(wanted, batches_), panels = CeilDivide(whole_.columns, gemm.tile_columns);
-    int64_t column_cuts = panels >= 2 * each || panels % each == 0 ? each : panels % threads == 0 ? threads : 1;
+    int64_t column_cuts = panels >= 2 * each || panels % each == 0 ? each
+                          : panels % threads == 0                  ? threads
+                                                                   : 1;
     block_columns_ = CeilDivide(panels, column_cuts) * gemm.tile_columns;
     block_rows_ = CeilDivide(whole_.rows, CeilDivide(each, column_cuts));
     column_blocks_ = CeilDivide(whole_.columns, block_columns_);
@@ -66,7 +69,8 @@ class Job {
     auto task = [](void* job, int64_t index, void* scratch) {
       static_cast<Job*>(job)->RunTask(index, static_cast<T*>(scratch));
     };
-    return sorus_parallel_for(call, CeilDivide(blocks_, blocks_per_task_), Gemm<T>::kScratchBytes, task, this);
+    return sorus_parallel_for(call, CeilDivide(blocks_, blocks_per_task_), Gemm<T>::kScratchBytes, task,
+                              this);
   }
 
  private:

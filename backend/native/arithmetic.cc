@@ -19,7 +19,8 @@ Value* RealLike(Value* x, double value) { return llvm::ConstantFP::get(x->getTyp
 
 std::optional<double> RealConstant(Value* x) {
   auto* constant = dyn_cast<llvm::Constant>(x);
-  auto* real = dyn_cast_if_present<llvm::ConstantFP>(constant && LanesOf(x) ? constant->getSplatValue() : constant);
+  auto* real =
+      dyn_cast_if_present<llvm::ConstantFP>(constant && LanesOf(x) ? constant->getSplatValue() : constant);
   return real ? std::optional(real->getValueAPF().convertToDouble()) : std::nullopt;
 }
 
@@ -41,7 +42,8 @@ Value* IntegerPower(Emitter& e, Value* base, Value* exponent) {
   if (std::optional<int64_t> n = ConstantOf(exponent); n > 0)
     return SmallPower(base, *n, [&](Value* a, Value* b) { return e.CreateMul(a, b); });
   return EachLane(e, base, exponent, [&](Value* a, Value* b) {
-    return e.CreateTrunc(e.Call("sorus_power", e.i64, {e.CreateZExt(a, e.i64), e.CreateZExt(b, e.i64)}), a->getType());
+    return e.CreateTrunc(e.Call("sorus_power", e.i64, {e.CreateZExt(a, e.i64), e.CreateZExt(b, e.i64)}),
+                         a->getType());
   });
 }
 
@@ -57,11 +59,13 @@ Value* IntegerDivide(Emitter& e, ScalarOp op, bool is_signed, Value* a, Value* b
   Value* by_zero = e.CreateICmpEQ(b, zero);
   Value* awkward = is_signed ? e.CreateICmpULE(e.CreateAdd(b, one), one) : by_zero;
   Value* divisor = e.Select(awkward, one, b);
-  if (!is_signed) return op == kFloorDivide ? e.Select(by_zero, zero, e.CreateUDiv(a, divisor)) : e.CreateURem(a, divisor);
+  if (!is_signed)
+    return op == kFloorDivide ? e.Select(by_zero, zero, e.CreateUDiv(a, divisor)) : e.CreateURem(a, divisor);
   Value* remainder = e.CreateSRem(a, divisor);
   if (op == kFmod) return remainder;
   Value* down = known > 0 ? e.CreateICmpSLT(remainder, zero)
-                          : e.CreateAnd(e.CreateICmpNE(remainder, zero), e.CreateICmpSLT(e.CreateXor(remainder, b), zero));
+                          : e.CreateAnd(e.CreateICmpNE(remainder, zero),
+                                        e.CreateICmpSLT(e.CreateXor(remainder, b), zero));
   if (op == kRemainder) return e.CreateAdd(remainder, e.Select(down, b, zero));
   Value* quotient = e.CreateAdd(e.CreateSDiv(a, divisor), e.Select(down, minus_one, zero));
   return e.Select(awkward, e.CreateAnd(e.CreateNeg(a), b), quotient);
@@ -79,9 +83,11 @@ Value* ComputeInteger(Emitter& e, ScalarOp op, DType dtype, Value* a, Value* b) 
     case kMultiply: return is_bool ? e.CreateAnd(a, b) : e.CreateMul(a, b);
     case kPower: return IntegerPower(e, a, b);
     case kMinimum:
-      return is_bool ? e.CreateAnd(a, b) : e.CreateBinaryIntrinsic(is_signed ? intrinsic::smin : intrinsic::umin, a, b);
+      return is_bool ? e.CreateAnd(a, b)
+                     : e.CreateBinaryIntrinsic(is_signed ? intrinsic::smin : intrinsic::umin, a, b);
     case kMaximum:
-      return is_bool ? e.CreateOr(a, b) : e.CreateBinaryIntrinsic(is_signed ? intrinsic::smax : intrinsic::umax, a, b);
+      return is_bool ? e.CreateOr(a, b)
+                     : e.CreateBinaryIntrinsic(is_signed ? intrinsic::smax : intrinsic::umax, a, b);
     case kAnd: return e.CreateAnd(a, b);
     case kOr: return e.CreateOr(a, b);
     case kXor: return e.CreateXor(a, b);
@@ -102,13 +108,15 @@ Value* RealDivide(Emitter& e, ScalarOp op, Value* a, Value* b) {
   Value *zero = RealLike(a, 0), *one = RealLike(a, 1);
   Value* remainder = CallLibm(e, kFmod, {a, b});
   Value* exact = e.CreateFCmpOEQ(remainder, zero);
-  Value* down = e.CreateAnd(e.CreateNot(exact), e.CreateXor(e.CreateFCmpOLT(remainder, zero), e.CreateFCmpOLT(b, zero)));
+  Value* down = e.CreateAnd(e.CreateNot(exact),
+                            e.CreateXor(e.CreateFCmpOLT(remainder, zero), e.CreateFCmpOLT(b, zero)));
   if (op == kRemainder)
     return e.Select(exact, e.CreateCopySign(zero, b), e.Select(down, e.CreateFAdd(remainder, b), remainder));
   Value* ratio = e.CreateFDiv(a, b);
   Value* quotient = e.CreateFSub(e.CreateFDiv(e.CreateFSub(a, remainder), b), e.Select(down, one, zero));
   Value* whole = e.CreateUnaryIntrinsic(intrinsic::floor, quotient);
-  whole = e.Select(e.CreateFCmpOGT(e.CreateFSub(quotient, whole), RealLike(a, 0.5)), e.CreateFAdd(whole, one), whole);
+  whole = e.Select(e.CreateFCmpOGT(e.CreateFSub(quotient, whole), RealLike(a, 0.5)), e.CreateFAdd(whole, one),
+                   whole);
   whole = e.Select(e.CreateFCmpOEQ(quotient, zero), e.CreateCopySign(zero, ratio), whole);
   return e.Select(e.CreateFCmpOEQ(b, zero), ratio, whole);
 }
@@ -117,7 +125,8 @@ Value* RealDivide(Emitter& e, ScalarOp op, Value* a, Value* b) {
 Value* SimplePower(Emitter& e, Value* base, Value* exponent) {
   std::optional<double> n = RealConstant(exponent);
   auto multiply = [&](Value* a, Value* b) { return e.CreateFMul(a, b); };
-  if (n == 1 || n == 2 || (LanesOf(base) && (n == 3 || n == 4))) return SmallPower(base, std::lround(*n), multiply);
+  if (n == 1 || n == 2 || (LanesOf(base) && (n == 3 || n == 4)))
+    return SmallPower(base, std::lround(*n), multiply);
   if (n == -1) return e.CreateFDiv(RealLike(base, 1), base);
   if (n != 0.5) return nullptr;
   // Unlike the root, the power of -0 is 0 and that of -inf is inf.
@@ -171,7 +180,8 @@ Value* Compute(Emitter& e, ScalarOp op, DType dtype, Values operands) {
   if (op == kSelect) return e.Select(operands[0], operands[1], operands[2]);
   unsigned lanes = std::max(LanesOf(operands.front()), LanesOf(operands.back()));
   for (Value*& operand : operands) operand = e.Splat(operand, lanes);
-  return IsFloat(dtype) ? ComputeReal(e, op, operands) : ComputeInteger(e, op, dtype, operands.front(), operands.back());
+  return IsFloat(dtype) ? ComputeReal(e, op, operands)
+                        : ComputeInteger(e, op, dtype, operands.front(), operands.back());
 }
 
 Value* Convert(Emitter& e, Value* x, DType from, DType to) {
@@ -213,7 +223,8 @@ Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands) {
 
 Value* CallLibm(Emitter& e, ScalarOp op, const Values& operands) {
   llvm::Type *type = operands[0]->getType(), *wide = type->getWithNewType(e.getDoubleTy());
-  llvm::Function* function = e.Declare(LibmName(op), e.getDoubleTy(), SmallVector<llvm::Type*>(operands.size(), e.getDoubleTy()));
+  llvm::Function* function =
+      e.Declare(LibmName(op), e.getDoubleTy(), SmallVector<llvm::Type*>(operands.size(), e.getDoubleTy()));
   function->setDoesNotAccessMemory();
   Values arguments;
   for (Value* operand : operands) arguments.push_back(e.CreateFPCast(operand, wide));
@@ -223,7 +234,8 @@ Value* CallLibm(Emitter& e, ScalarOp op, const Values& operands) {
     e.Store(std::exchange(argument, slot), slot);
   }
   arguments.resize(2, llvm::Constant::getNullValue(e.ptr));
-  e.Call("sorus_map_lanes", e.getVoidTy(), {function, arguments[0], arguments[1], e.Int(LanesOf(operands[0]))});
+  e.Call("sorus_map_lanes", e.getVoidTy(),
+         {function, arguments[0], arguments[1], e.Int(LanesOf(operands[0]))});
   return e.CreateFPCast(e.Load(wide, arguments[0]), type);
 }
 

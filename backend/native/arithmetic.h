@@ -1,4 +1,5 @@
-// Emits the functions of numbers, on scalars and vectors alike, with the meaning that the operators' Eval has.
+// Emits the functions of numbers, on scalars and vectors alike, with the meaning that the operators' Eval
+// has.
 #pragma once
 
 #include "abstract/lowering.h"

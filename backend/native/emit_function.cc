@@ -40,7 +40,8 @@ class FunctionEmitter {
     }
     Tidy(*e_.function);
     // Code that runs once is not worth the time that good code takes to make.
-    if (is_entry_ && llvm::none_of(regions_.all(), [&](FuncGraph* block) { return regions_.is_loop(block); })) {
+    if (is_entry_ &&
+        llvm::none_of(regions_.all(), [&](FuncGraph* block) { return regions_.is_loop(block); })) {
       e_.function->addFnAttr(llvm::Attribute::OptimizeNone);
       e_.function->addFnAttr(llvm::Attribute::NoInline);
     }
@@ -79,7 +80,8 @@ class FunctionEmitter {
     const auto* graph = dyn_cast<FuncGraph>(node);
     if (!graph) return LayoutOf(node->type, node->type);
     SmallVector<Word> layout;
-    for (const Parameter* parameter : graph->parameters()) layout.append(LayoutOf(parameter->type, parameter->type));
+    for (const Parameter* parameter : graph->parameters())
+      layout.append(LayoutOf(parameter->type, parameter->type));
     return layout;
   }
 
@@ -116,7 +118,8 @@ class FunctionEmitter {
   }
 
   void Poll(const Node* node) {
-    llvm::LoadInst* flag = e_.CreateLoad(e_.getInt8Ty(), e_.Load(e_.ptr, e_.Field(f_.call, offsetof(SorusCall, interrupt))));
+    llvm::LoadInst* flag =
+        e_.CreateLoad(e_.getInt8Ty(), e_.Load(e_.ptr, e_.Field(f_.call, offsetof(SorusCall, interrupt))));
     flag->setAtomic(llvm::AtomicOrdering::Monotonic);
     f_.FailIf(e_.CreateIsNotNull(flag), Incident::Kind::kInterrupt, node);
   }
@@ -143,7 +146,8 @@ class FunctionEmitter {
       return;
     }
     Port& port = PortOf(exit.to);
-    for (auto [phi, word] : llvm::zip(port.phis, exit.words)) cast<llvm::PHINode>(phi)->addIncoming(word, e_.GetInsertBlock());
+    for (auto [phi, word] : llvm::zip(port.phis, exit.words))
+      cast<llvm::PHINode>(phi)->addIncoming(word, e_.GetInsertBlock());
     e_.CreateBr(port.block);
   }
 
@@ -172,9 +176,11 @@ class FunctionEmitter {
   const Step* EndOfSmallArm(const Node* arm) {
     if (!arm->has_one_use()) return nullptr;
     for (const Step& step : ArrayRef(starts_[arm] + 1, kMaxSpeculated + 1)) {
-      if (!step.retains.empty() || (step.kind != Step::Kind::kApply && step.kind != Step::Kind::kReturn)) break;
+      if (!step.retains.empty() || (step.kind != Step::Kind::kApply && step.kind != Step::Kind::kReturn))
+        break;
       const auto* apply = dyn_cast<Apply>(step.node);
-      if (!apply || MatchBlock(apply->callee())) return (&step)[1].kind == Step::Kind::kLeave ? &step : nullptr;
+      if (!apply || MatchBlock(apply->callee()))
+        return (&step)[1].kind == Step::Kind::kLeave ? &step : nullptr;
       if (!IsCheap(*apply)) break;
     }
     return nullptr;
@@ -183,13 +189,16 @@ class FunctionEmitter {
   /// Computes two small arms that go to the same place, and selects. That costs less than a wrong guess.
   bool Speculate(const Apply& apply, Value* condition) {
     const Step* ends[] = {EndOfSmallArm(apply.operand(1)), EndOfSmallArm(apply.operand(2))};
-    auto target = [](const Step* end) { return isa<Apply>(end->node) ? cast<Apply>(end->node)->callee() : nullptr; };
+    auto target = [](const Step* end) {
+      return isa<Apply>(end->node) ? cast<Apply>(end->node)->callee() : nullptr;
+    };
     if (!ends[0] || !ends[1] || target(ends[0]) != target(ends[1])) return false;
     Exit exits[2];
     for (auto [i, end] : llvm::enumerate(ends)) {
       speculated_.insert(apply.operand(i + 1));
       Value* taken = i ? e_.CreateNot(condition) : condition;
-      for (const Step& step : ArrayRef(starts_[apply.operand(i + 1)] + 1, end)) EmitScalar(*cast<Apply>(step.node), taken);
+      for (const Step& step : ArrayRef(starts_[apply.operand(i + 1)] + 1, end))
+        EmitScalar(*cast<Apply>(step.node), taken);
       exits[i] = ExitOf(*end);
     }
     for (auto [word, other] : llvm::zip(exits[0].words, exits[1].words)) {
@@ -227,7 +236,8 @@ class FunctionEmitter {
       case Form::kOperator:
       case Form::kSize: return EmitScalar(apply, e_.getTrue());
       case Form::kSwitch: return EmitSwitch(step, apply);
-      case Form::kCheck: return f_.ExitIf(e_.CreateNot(f_.Get(apply.operand(0))), [&] { return Message(apply, 3); });
+      case Form::kCheck:
+        return f_.ExitIf(e_.CreateNot(f_.Get(apply.operand(0))), [&] { return Message(apply, 3); });
       case Form::kRaise: return Return(Message(apply, 2));
       case Form::kPrint: e_.Call("sorus_print", e_.getVoidTy(), {f_.call, Message(apply, 1)}); return;
       case Form::kBind:
@@ -243,7 +253,8 @@ class FunctionEmitter {
   /// Passes the values of a message to the host, and gives its site.
   Value* Message(const Apply& apply, size_t first) {
     Values words;
-    for (size_t i = first; i < apply.size(); ++i) words.append(f_.Send(apply.operand(i), apply.operand(i)->type));
+    for (size_t i = first; i < apply.size(); ++i)
+      words.append(f_.Send(apply.operand(i), apply.operand(i)->type));
     f_.PassWords(words);
     return f_.NewSite(Incident::Kind::kMessage, &apply);
   }
@@ -276,6 +287,8 @@ class FunctionEmitter {
 
 }  // namespace
 
-void EmitFunction(Unit& unit, const Plan& plan, llvm::Function* function) { FunctionEmitter(unit, plan, function).Run(); }
+void EmitFunction(Unit& unit, const Plan& plan, llvm::Function* function) {
+  FunctionEmitter(unit, plan, function).Run();
+}
 
 }  // namespace sorus::native

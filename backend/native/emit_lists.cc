@@ -7,7 +7,10 @@ namespace {
 class ListEmitter {
  public:
   ListEmitter(Frame& f, const Apply& apply)
-      : f_(f), e_(f.e), apply_(apply), item_((apply.is(kListNew) ? apply.type : apply.operand(0)->type)->item(0)),
+      : f_(f),
+        e_(f.e),
+        apply_(apply),
+        item_((apply.is(kListNew) ? apply.type : apply.operand(0)->type)->item(0)),
         layout_(LayoutOf(item_, item_)) {}
 
   void Run() {
@@ -42,19 +45,23 @@ class ListEmitter {
 
  private:
   Value* IsStale() {
-    return e_.CreateICmpNE(e_.Load(e_.ptr, e_.Field(list_, offsetof(Buffer, items))), f_.unit.ItemLayoutOf(item_));
+    return e_.CreateICmpNE(e_.Load(e_.ptr, e_.Field(list_, offsetof(Buffer, items))),
+                           f_.unit.ItemLayoutOf(item_));
   }
 
   Value* Copy(Value* list, int64_t extra) {
     return e_.Call("sorus_own_list", e_.ptr,
-                   {f_.call, list, f_.unit.ItemLayoutOf(item_), e_.Int(extra), f_.NewSite(Incident::Kind::kNoMemory, &apply_)});
+                   {f_.call, list, f_.unit.ItemLayoutOf(item_), e_.Int(extra),
+                    f_.NewSite(Incident::Kind::kNoMemory, &apply_)});
   }
 
   void Own(Value* must_copy, int64_t extra) {
     list_ = e_.Unless(must_copy, list_, [&] { return Copy(list_, extra); });
   }
 
-  Value* Address(Value* index) { return e_.Offset(e_.i64, f_.Data(list_), e_.Multiply(index, e_.Int(layout_.size()))); }
+  Value* Address(Value* index) {
+    return e_.Offset(e_.i64, f_.Data(list_), e_.Multiply(index, e_.Int(layout_.size())));
+  }
 
   void Put(Value* index, const Node* item) { f_.StoreWords(Address(index), f_.Send(item, item_)); }
 

@@ -37,7 +37,8 @@ class NestEmitter {
   void EmitFunction(Range part, Value* scratch, Range terms) {
     for (const Stage& stage : nest_.stages())
       if (stage.storage == Stage::Storage::kRow)
-        starts_[stage.target] = {e_.Offset(e_.getInt8Ty(), scratch, Evaluate(nest_.ScratchOffset(&stage))), 0};
+        starts_[stage.target] = {e_.Offset(e_.getInt8Ty(), scratch, Evaluate(nest_.ScratchOffset(&stage))),
+                                 0};
     if (const Expr* reduction = nest_.divisible_reduction()) {
       starts_[stage_->target] = {scratch, 0};
       divided_ = {&reduction->loops.front(), terms};
@@ -85,11 +86,13 @@ class NestEmitter {
     // A loop this short is never cut into parts.
     bool whole = loop.extent.constant() && loop.extent.offset() <= kMaxLanes;
     for (const auto& [divided, part] : {divided_, divided_outer_})
-      if (divided == &loop && !whole) return {part.begin, part.end, 1, part.never_empty || loop.extent.constant()};
+      if (divided == &loop && !whole)
+        return {part.begin, part.end, 1, part.never_empty || loop.extent.constant()};
     return {e_.Int(0), Evaluate(loop.extent)};
   }
 
-  Values Run(const Loop& loop, Range range, const Values& carried, Body body, function_ref<void()> prepare = {}) {
+  Values Run(const Loop& loop, Range range, const Values& carried, Body body,
+             function_ref<void()> prepare = {}) {
     Scope outside = scope_;
     auto trip = [&](Value* index, Values values) {
       scope_.variables[loop.variable] = index;
@@ -133,8 +136,8 @@ class NestEmitter {
     return run({tail, range.end}, true);
   }
 
-  /// As many lanes as fill a register with the widest element. A cheap reduction takes several registers, since
-  /// each addition waits for the one before.
+  /// As many lanes as fill a register with the widest element. A cheap reduction takes several registers,
+  /// since each addition waits for the one before.
   unsigned CountLanes(ArrayRef<Stage> stages, const Loop& loop) const {
     size_t widest = e_.machine.has_masks ? 1 : 2;
     for (const Stage& stage : stages) {
@@ -161,7 +164,9 @@ class NestEmitter {
         if (stage.storage != Stage::Storage::kRegister) Prepare(PlaceOf(stage), loops.back());
       }
     };
-    auto body = [&](const Values&) { return llvm::for_each(stages, [&](const Stage& stage) { Finish(stage); }), Values(); };
+    auto body = [&](const Values&) {
+      return llvm::for_each(stages, [&](const Stage& stage) { Finish(stage); }), Values();
+    };
     Repeat(loops.drop_back(), [&] {
       RunInnermost(loops.back(), RangeOf(loops.back()), CountLanes(stages, loops.back()), {}, body, prepare);
     });
@@ -183,7 +188,8 @@ class NestEmitter {
     Place place = PlaceOf(stage);
     if (!scope_.vectorised) return e_.Store(value, Address(place));
     std::optional<Dim> stride = stage.Stride(place.offset, *scope_.vectorised);
-    stride ? scope_.lanes.Store(value, Address(place), Evaluate(*stride)) : scope_.lanes.Scatter(value, Addresses(place));
+    stride ? scope_.lanes.Store(value, Address(place), Evaluate(*stride))
+           : scope_.lanes.Scatter(value, Addresses(place));
   }
 
   // Expressions.
@@ -205,8 +211,9 @@ class NestEmitter {
   }
 
   bool IsForwarded(Cell cell) const {
-    return llvm::any_of(ArrayRef(nest_.stages().begin(), stage_),
-                        [&](const Stage& stage) { return stage.target == cell && nest_.own_loops(stage).empty(); });
+    return llvm::any_of(ArrayRef(nest_.stages().begin(), stage_), [&](const Stage& stage) {
+      return stage.target == cell && nest_.own_loops(stage).empty();
+    });
   }
 
   Value* Emit(Element element) {
@@ -216,7 +223,9 @@ class NestEmitter {
     switch (expr.kind) {
       case Kind::kConstant: return e_.Constant(expr.constant);
       case Kind::kScalar: value = fetch_({Input::Kind::kNumber, expr.cell, expr.dtype}); break;
-      case Kind::kLoad: value = IsForwarded(expr.cell) ? scope_.forwarded[expr.cell] : Load(PlaceOf(expr)); break;
+      case Kind::kLoad:
+        value = IsForwarded(expr.cell) ? scope_.forwarded[expr.cell] : Load(PlaceOf(expr));
+        break;
       case Kind::kIndex: value = Evaluate(expr.index, true); break;
       case Kind::kCompute: value = EmitCompute(expr); break;
       case Kind::kReduce: value = EmitReduce(expr); break;
@@ -237,7 +246,8 @@ class NestEmitter {
   /// Lets LLVM fuse a multiply and an add that are both marked.
   Value* Contractible(Value* value) const {
     auto* instruction = dyn_cast<llvm::BinaryOperator>(value);
-    if (instruction && !strict_fp_ && isa<llvm::FPMathOperator>(instruction)) instruction->setHasAllowContract(true);
+    if (instruction && !strict_fp_ && isa<llvm::FPMathOperator>(instruction))
+      instruction->setHasAllowContract(true);
     return value;
   }
 
@@ -259,14 +269,19 @@ class NestEmitter {
     ArrayRef<Loop> outer = ArrayRef(expr.loops).drop_back();
     auto at_most = [](Dim dim, int64_t limit) { return dim.constant() && dim.offset() <= limit; };
     Value* total = nullptr;
-    if (expr.op != ScalarOp::kAdd || !IsFloat(expr.dtype) || at_most(Trips(outer) * FloorDiv(inner.extent - 1, std::max(lanes, 1U)) + Trips(outer), 2 * kSumBlock)) {
-      total = RunAll(outer, {identity}, [&](const Values& so_far) -> Values { return {accumulate(RangeOf(inner), so_far[0])}; })[0];
+    if (expr.op != ScalarOp::kAdd || !IsFloat(expr.dtype) ||
+        at_most(Trips(outer) * FloorDiv(inner.extent - 1, std::max(lanes, 1U)) + Trips(outer),
+                2 * kSumBlock)) {
+      total = RunAll(outer, {identity}, [&](const Values& so_far) -> Values {
+        return {accumulate(RangeOf(inner), so_far[0])};
+      })[0];
     } else {
       Values exact = RunAll(outer, {identity, identity}, [&](const Values& so_far) {
         Range blocks = RangeOf(inner);
         blocks.step = block;
         return e_.Loop(blocks, so_far, [&](Value* first, const Values& sum) {
-          Value* last = Compute(e_, ScalarOp::kMinimum, DType::kI64, {e_.Add(first, e_.Int(block)), blocks.end});
+          Value* last =
+              Compute(e_, ScalarOp::kMinimum, DType::kI64, {e_.Add(first, e_.Int(block)), blocks.end});
           return AddExactly(sum[0], sum[1], accumulate({first, last, 1, true}, identity));
         });
       });
@@ -300,7 +315,8 @@ class NestEmitter {
 
   Value* AddressAt(const Place& place, Dim offset, bool each_lane = false) {
     if (!starts_.contains(place.cell))
-      starts_[place.cell] = {fetch_({Input::Kind::kData, place.cell, place.dtype, offset.offset()}), offset.offset()};
+      starts_[place.cell] = {fetch_({Input::Kind::kData, place.cell, place.dtype, offset.offset()}),
+                             offset.offset()};
     auto [start, skipped] = starts_[place.cell];
     return e_.Offset(e_.TypeOf(place.dtype), start, Evaluate(offset - skipped, each_lane));
   }
@@ -341,7 +357,8 @@ class NestEmitter {
   const Stage* stage_;
   Scope scope_;
   std::pair<const Loop*, Range> divided_{}, divided_outer_{};  // The loops of which a call does only a part.
-  llvm::SmallDenseMap<Cell, std::pair<Value*, int64_t>, 8> starts_;  // The address of an element, and its offset.
+  llvm::SmallDenseMap<Cell, std::pair<Value*, int64_t>, 8>
+      starts_;  // The address of an element, and its offset.
 };
 
 }  // namespace
@@ -354,7 +371,8 @@ SmallVector<Input> EmitLoopNest(Emitter& e, const Nest& nest, bool strict_fp) {
   llvm::Instruction* entry_end = e.CreateBr(body);
   e.SetInsertPoint(body);
   auto fetch = [&](const Input& input) {
-    if (const Input* known = llvm::find(inputs, input); known != inputs.end()) return loaded[known - inputs.begin()];
+    if (const Input* known = llvm::find(inputs, input); known != inputs.end())
+      return loaded[known - inputs.begin()];
     llvm::IRBuilderBase::InsertPointGuard guard(e);
     e.SetInsertPoint(entry, entry_end->getIterator());
     llvm::Type* type = input.kind == Input::Kind::kData ? e.ptr : e.TypeOf(input.dtype);

@@ -12,8 +12,10 @@ void CheckSize(Frame& f, const Step& step) {
   // A double neither wraps, nor loses a factor of 0.
   Emitter& e = f.e;
   Value* count = e.Constant(Number::Float(1));
-  for (Dim dim : step.node->type->shape()) count = e.CreateFMul(count, e.CreateUIToFP(f.Evaluate(dim), count->getType()));
-  f.FailIf(e.CreateFCmpUGT(count, e.Constant(Number::Float(kMaxElements))), Incident::Kind::kNoMemory, step.node);
+  for (Dim dim : step.node->type->shape())
+    count = e.CreateFMul(count, e.CreateUIToFP(f.Evaluate(dim), count->getType()));
+  f.FailIf(e.CreateFCmpUGT(count, e.Constant(Number::Float(kMaxElements))), Incident::Kind::kNoMemory,
+           step.node);
 }
 
 void Allocate(Frame& f, const Step& step) {
@@ -58,7 +60,8 @@ void RunNest(Frame& f, const Step& step) {
   const Expr* reduction = nest.divisible_reduction();
   Dim work = nest.Work(), scratch = nest.ScratchOffset(nest.stages().end());
   Value* count = f.Evaluate(Trips(nest.parallel()));
-  Value* result = reduction ? fetch({Input::Kind::kData, first.target, type->dtype()}) : llvm::Constant::getNullValue(e.ptr);
+  Value* result = reduction ? fetch({Input::Kind::kData, first.target, type->dtype()})
+                            : llvm::Constant::getNullValue(e.ptr);
   Value* terms = f.Evaluate(reduction ? reduction->loops.front().extent : 0);
   bool direct = work.constant() && work.offset() < 2 * kGrain && scratch == 0;
   Values words;
@@ -67,7 +70,8 @@ void RunNest(Frame& f, const Step& step) {
     if (reduction) scratch = Product(type->shape()) * ByteSize(type->dtype());
     words = {function, count, e.Int(vectorised ? kMaxLanes : 1), f.Evaluate(work), f.Evaluate(scratch)};
     if (reduction)
-      words.append({result, terms, e.Int(static_cast<int>(type->dtype())), e.Int(static_cast<int>(CombinerOf(reduction->op)))});
+      words.append({result, terms, e.Int(static_cast<int>(type->dtype())),
+                    e.Int(static_cast<int>(CombinerOf(reduction->op)))});
   }
   for (const Input& input : inputs) words.push_back(fetch(input));
   Value* address = f.Words(words.size());
@@ -75,7 +79,8 @@ void RunNest(Frame& f, const Step& step) {
   if (direct) {
     e.CreateCall(function, {address, e.Int(0), count, result, e.Int(0), terms});
   } else {
-    e.Call(reduction ? "sorus_launch_reduction" : "sorus_launch", e.getVoidTy(), {f.call, MemorySite(f, step)});
+    e.Call(reduction ? "sorus_launch_reduction" : "sorus_launch", e.getVoidTy(),
+           {f.call, MemorySite(f, step)});
   }
   if (scalar_result) f.Set(first.target, e.Load(e.TypeOf(type->dtype()), scalar_result));
 }
@@ -89,21 +94,26 @@ void CallKernel(Frame& f, const Step& step) {
     if (is_scalar) e.Store(f.Get(window.cell), tensors.back());
     f.EnterScope();
     for (auto [symbol, cell] : window.scalars) f.Bind(symbol->self, f.Get(cell));
-    layouts.append({e.Int(static_cast<int>(window.type->dtype())), e.Int(is_scalar ? -1 : window.type->rank()), f.Evaluate(window.offset)});
-    for (Dim dim : llvm::concat<const Dim>(window.type->shape(), window.strides)) layouts.push_back(f.Evaluate(dim));
+    layouts.append({e.Int(static_cast<int>(window.type->dtype())),
+                    e.Int(is_scalar ? -1 : window.type->rank()), f.Evaluate(window.offset)});
+    for (Dim dim : llvm::concat<const Dim>(window.type->shape(), window.strides))
+      layouts.push_back(f.Evaluate(dim));
     f.LeaveScope();
   }
   Value* table = nullptr;
   if (llvm::all_of(layouts, ConstantOf)) {
-    table = f.unit.Table(llvm::to_vector(llvm::map_range(layouts, [](Value* value) { return *ConstantOf(value); })));
+    table = f.unit.Table(
+        llvm::to_vector(llvm::map_range(layouts, [](Value* value) { return *ConstantOf(value); })));
   } else {
     table = e.Word(f.Words(tensors.size() + layouts.size()), tensors.size());
     f.StoreWords(table, layouts);
   }
   f.PassWords(tensors);
   Value* kernel = e.Declare(KernelOf(*cast<Apply>(step.node))->symbol, e.getInt32Ty(), {e.ptr, e.ptr, e.i64});
-  e.Call("sorus_call_kernel", e.getVoidTy(), {f.call, kernel, table, e.Int(tensors.size()), MemorySite(f, step)});
-  if (Type type = step.node->type; type->is_scalar()) f.Set(step.windows[0].cell, e.Load(e.TypeOf(type->dtype()), tensors[0]));
+  e.Call("sorus_call_kernel", e.getVoidTy(),
+         {f.call, kernel, table, e.Int(tensors.size()), MemorySite(f, step)});
+  if (Type type = step.node->type; type->is_scalar())
+    f.Set(step.windows[0].cell, e.Load(e.TypeOf(type->dtype()), tensors[0]));
 }
 
 }  // namespace

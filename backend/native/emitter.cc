@@ -8,7 +8,8 @@
 namespace sorus::native {
 
 llvm::Type* TypeOf(llvm::LLVMContext& context, DType dtype) {
-  if (IsFloat(dtype)) return dtype == DType::kF32 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
+  if (IsFloat(dtype))
+    return dtype == DType::kF32 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
   return llvm::Type::getIntNTy(context, dtype == DType::kBool ? 1 : 8 * ByteSize(dtype));
 }
 
@@ -44,7 +45,9 @@ Value* Emitter::Load(llvm::Type* type, Value* address) {
   return FromMemory(CreateAlignedLoad(InMemory(type), address, llvm::Align()), type);
 }
 
-void Emitter::Store(Value* value, Value* address) { CreateAlignedStore(ToMemory(value), address, llvm::Align()); }
+void Emitter::Store(Value* value, Value* address) {
+  CreateAlignedStore(ToMemory(value), address, llvm::Align());
+}
 
 Value* Emitter::Constant(Number number) {
   llvm::Type* type = TypeOf(number.dtype());
@@ -117,7 +120,8 @@ llvm::Function* Emitter::Declare(StringRef name, llvm::Type* result, ArrayRef<ll
 }
 
 Value* Emitter::Call(StringRef name, llvm::Type* result, ArrayRef<Value*> arguments) {
-  SmallVector<llvm::Type*, 6> types(llvm::map_range(arguments, [](Value* value) { return value->getType(); }));
+  SmallVector<llvm::Type*, 6> types(
+      llvm::map_range(arguments, [](Value* value) { return value->getType(); }));
   return CreateCall(Declare(name, result, types), arguments);
 }
 
@@ -146,10 +150,12 @@ Value* Emitter::Unless(Value* condition, Value* usual, function_ref<Value*()> ra
 Values Emitter::Loop(Range range, Values carried, function_ref<Values(Value*, Values)> body,
                      function_ref<void()> prepare) {
   std::optional<int64_t> begin = ConstantOf(range.begin), end = ConstantOf(range.end);
-  if (begin && end && *end - *begin <= range.step) return *end > *begin ? body(range.begin, carried) : carried;
+  if (begin && end && *end - *begin <= range.step)
+    return *end > *begin ? body(range.begin, carried) : carried;
   auto merge = [&](ArrayRef<Value*> values, BasicBlock* from) {
     Values phis;
-    for (Value* value : values) cast<llvm::PHINode>(phis.emplace_back(CreatePHI(value->getType(), 2)))->addIncoming(value, from);
+    for (Value* value : values)
+      cast<llvm::PHINode>(phis.emplace_back(CreatePHI(value->getType(), 2)))->addIncoming(value, from);
     return phis;
   };
   auto complete = [&](ArrayRef<Value*> phis, ArrayRef<Value*> values, BasicBlock* from) {

@@ -7,7 +7,11 @@ llvm::Type* TypeOf(llvm::LLVMContext& context, const Word& word) {
 }
 
 Frame::Frame(Unit& unit, const Plan& plan, llvm::Function* function)
-    : unit(unit), plan(plan), e(function, unit.machine), call(function->getArg(0)), cells_(plan.cell_types.size()) {}
+    : unit(unit),
+      plan(plan),
+      e(function, unit.machine),
+      call(function->getArg(0)),
+      cells_(plan.cell_types.size()) {}
 
 Value* Frame::Get(Cell cell) {
   Type type = plan.cell_types[cell];
@@ -48,7 +52,8 @@ Values Frame::Send(const Node* node, Type formal) {
       words.push_back(Get(cells.consume_front()));
     } else {
       bool number = word.kind == Word::Kind::kNumber;
-      words.push_back(number ? e.Constant(Number({word.dtype})) : e.Field(call, offsetof(SorusCall, nothing)));
+      words.push_back(number ? e.Constant(Number({word.dtype}))
+                             : e.Field(call, offsetof(SorusCall, nothing)));
     }
   }
   return words;
@@ -65,7 +70,8 @@ void Frame::Receive(const Node* node, Type formal, ArrayRef<Value*>& words) {
 
 Values Frame::LoadWords(Value* address, ArrayRef<Word> layout) {
   Values values;
-  for (auto [i, word] : llvm::enumerate(layout)) values.push_back(e.Load(TypeOf(e.getContext(), word), e.Word(address, i)));
+  for (auto [i, word] : llvm::enumerate(layout))
+    values.push_back(e.Load(TypeOf(e.getContext(), word), e.Word(address, i)));
   return values;
 }
 

@@ -96,7 +96,9 @@ class Placer {
 
   void Probe(const Apply& op, Summary& summary) {
     SmallVector<const Node*> nodes;
-    auto number = [&](const Node* node) { return nodes.push_back(node), std::optional<Cell>(nodes.size() - 1); };
+    auto number = [&](const Node* node) {
+      return nodes.push_back(node), std::optional<Cell>(nodes.size() - 1);
+    };
     for (const Stage& stage : stager_.Lower(op, number)) {
       Loops loops = stage.loops;
       for (const Expr& expr : stage.exprs) {
@@ -174,8 +176,9 @@ class Placer {
 
 bool IsTensorOperation(const Apply& apply) {
   const OpDef* op = OperatorOf(&apply);
-  return op && (!op->scalar || apply.type->is_tensor() ||
-                llvm::any_of(apply.operands(), [](const Node* operand) { return operand->type->is_tensor(); }));
+  return op &&
+         (!op->scalar || apply.type->is_tensor() ||
+          llvm::any_of(apply.operands(), [](const Node* operand) { return operand->type->is_tensor(); }));
 }
 
 const PrecompiledKernel* KernelOf(const Apply& apply) {

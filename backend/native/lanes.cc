@@ -16,7 +16,8 @@ Lanes::Lanes(Emitter& e, unsigned count, Value* left) : e_(&e), count_(count) {
 Value* Lanes::FirstLanes(Value* used, unsigned count) const {
   Emitter& e = *e_;
   if (!e.machine.has_masks || ConstantOf(used))
-    return e.CreateICmpSLT(e.Iota(e.getInt32Ty(), count), e.Splat(e.CreateTrunc(used, e.getInt32Ty()), count));
+    return e.CreateICmpSLT(e.Iota(e.getInt32Ty(), count),
+                           e.Splat(e.CreateTrunc(used, e.getInt32Ty()), count));
   Value* bits = e.CreateTrunc(e.CreateLShr(e.Int(-1), e.CreateSub(e.Int(64), used)), e.getIntNTy(count));
   return e.CreateBitCast(bits, llvm::FixedVectorType::get(e.getInt1Ty(), count));
 }
@@ -24,7 +25,8 @@ Value* Lanes::FirstLanes(Value* used, unsigned count) const {
 Value* Lanes::LoadMasked(llvm::Type* element, unsigned count, Value* address, Value* mask) const {
   llvm::Type *type = llvm::FixedVectorType::get(element, count), *stored = e_->InMemory(type);
   if (!mask) return e_->Load(type, address);
-  return e_->FromMemory(e_->CreateMaskedLoad(stored, address, llvm::Align(), mask, llvm::Constant::getNullValue(stored)), type);
+  return e_->FromMemory(
+      e_->CreateMaskedLoad(stored, address, llvm::Align(), mask, llvm::Constant::getNullValue(stored)), type);
 }
 
 Value* Lanes::Spread(llvm::Type* element, Value* address, Value* stride) const {
@@ -37,7 +39,8 @@ Value* Lanes::Load(llvm::Type* element, Value* address, Value* stride) const {
   if (step == 1) return LoadMasked(element, count_, address, mask_);
   if (step == -1) {
     address = e.Offset(element, address, e.Int(int64_t{1} - count_));
-    return e.CreateVectorReverse(LoadMasked(element, count_, address, mask_ ? e.CreateVectorReverse(mask_) : nullptr));
+    return e.CreateVectorReverse(
+        LoadMasked(element, count_, address, mask_ ? e.CreateVectorReverse(mask_) : nullptr));
   }
   if (e.machine.has_masks && step > 1 && step <= 4 && *step * count_ <= kMaxLanes) {
     // To load all that lies between and shuffle is several times as fast as a gather.
@@ -70,11 +73,13 @@ void Lanes::Store(Value* value, Value* address, Value* stride) const {
   llvm::Type* element = value->getType()->getScalarType();
   if (ConstantOf(stride) != 1) return Scatter(value, Spread(element, address, stride));
   value = e.Splat(value, count_);
-  mask_ ? void(e.CreateMaskedStore(e.ToMemory(value), address, llvm::Align(), mask_)) : e.Store(value, address);
+  mask_ ? void(e.CreateMaskedStore(e.ToMemory(value), address, llvm::Align(), mask_))
+        : e.Store(value, address);
 }
 
 void Lanes::Scatter(Value* value, Value* addresses) const {
-  e_->CreateMaskedScatter(e_->ToMemory(e_->Splat(value, count_)), e_->Splat(addresses, count_), llvm::Align(), mask_);
+  e_->CreateMaskedScatter(e_->ToMemory(e_->Splat(value, count_)), e_->Splat(addresses, count_), llvm::Align(),
+                          mask_);
 }
 
 Value* FoldLanes(Emitter& e, Value* vector, function_ref<Value*(Value*, Value*)> combine) {

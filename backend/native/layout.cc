@@ -6,7 +6,8 @@ namespace {
 void Append(SmallVectorImpl<Word>& words, Type formal, Type own) {
   bool absent = own->kind() != formal->kind();
   if (formal->is_scalar()) words.push_back({Word::Kind::kNumber, formal->dtype(), own->value(), absent});
-  if (formal->is_tensor() || formal->is_list()) words.push_back({.kind = Word::Kind::kBuffer, .absent = absent});
+  if (formal->is_tensor() || formal->is_list())
+    words.push_back({.kind = Word::Kind::kBuffer, .absent = absent});
   for (size_t axis = 0; axis < formal->rank(); ++axis)
     words.push_back({.kind = Word::Kind::kSize, .dim = absent ? Dim::Unknown() : own->dim(axis)});
   if (formal->is_list()) return;

@@ -1,5 +1,5 @@
-// How a value crosses a border: into a function, a block or a list, or to and from the host. It goes as words,
-// and each tensor brings its sizes along, so the other side can bind its symbols.
+// How a value crosses a border: into a function, a block or a list, or to and from the host. It goes as
+// words, and each tensor brings its sizes along, so the other side can bind its symbols.
 #pragma once
 
 #include "abstract/abstract.h"

@@ -39,7 +39,8 @@ uint64_t Find(StringRef symbol) {
   if (symbol == #name) return AddressOf<Libm##arity<double>>(::name); \
   if (symbol == #name "f") return AddressOf<Libm##arity<float>>(::name##f);
 #include "backend/native/libm.def"
-      for (const PrecompiledKernel& kernel : kPrecompiledKernels) if (symbol == kernel.symbol) return AddressOf(kernel.function);
+                  for (const PrecompiledKernel& kernel :
+                       kPrecompiledKernels) if (symbol == kernel.symbol) return AddressOf(kernel.function);
   return 0;
 }
 

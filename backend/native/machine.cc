@@ -52,12 +52,13 @@ Result<Machine*> Machine::Find(const std::string& cpu) {
     // LLVM would print a warning, or end the process.
     using Subtarget = std::unique_ptr<llvm::MCSubtargetInfo>;
     if (!Subtarget(target->createMCSubtargetInfo(triple, "", ""))->isCPUStringValid(cpu) ||
-        (triple.isX86() && !Subtarget(target->createMCSubtargetInfo(triple, cpu, ""))->checkFeatures("+64bit")))
+        (triple.isX86() &&
+         !Subtarget(target->createMCSubtargetInfo(triple, cpu, ""))->checkFeatures("+64bit")))
       return kUnknownCpu(cpu);
   }
   machines[cpu].reset(new Machine(target->createTargetMachine(
-      triple, cpu.empty() ? llvm::sys::getHostCPUName() : StringRef(cpu), cpu.empty() ? HostFeatures() : "", {},
-      llvm::Reloc::PIC_, llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less)));
+      triple, cpu.empty() ? llvm::sys::getHostCPUName() : StringRef(cpu), cpu.empty() ? HostFeatures() : "",
+      {}, llvm::Reloc::PIC_, llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less)));
   return machines[cpu].get();
 }
 
@@ -70,8 +71,9 @@ std::string Machine::Generate(llvm::Module& module, bool as_assembly) const {
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream out(code);
   llvm::legacy::PassManager passes;
-  target_->addPassesToEmitFile(passes, out, nullptr,
-                               as_assembly ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile);
+  target_->addPassesToEmitFile(
+      passes, out, nullptr,
+      as_assembly ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile);
   passes.run(module);
   return std::string(code);
 }

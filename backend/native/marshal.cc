@@ -10,13 +10,15 @@ namespace {
 
 /// Whether an item of a union is an alternative that it does not hold.
 bool IsIdle(Type type, ArrayRef<Datum> items, size_t index) {
-  return type->is(Compound::kUnion) && index > 0 && std::cmp_not_equal(items[0].number()->As<int64_t>() + 1, index);
+  return type->is(Compound::kUnion) && index > 0 &&
+         std::cmp_not_equal(items[0].number()->As<int64_t>() + 1, index);
 }
 
 }  // namespace
 
 void Marshal::Bind(Dim dim, int64_t value) {
-  if (const auto* found = llvm::find(symbols_, dim.symbol()); found != symbols_.end()) sizes_[found - symbols_.begin()] = value;
+  if (const auto* found = llvm::find(symbols_, dim.symbol()); found != symbols_.end())
+    sizes_[found - symbols_.begin()] = value;
 }
 
 void Marshal::Lend(void* data, int64_t length, uint64_t*& words) {
@@ -37,12 +39,14 @@ void Marshal::Write(Type type, const Datum& value, uint64_t*& words) {
     for (auto [dim, size] : llvm::zip(type->shape(), value.shape())) Bind(dim, *words++ = size);
   } else if (type->is_list()) {
     const std::vector<Datum>& items = value.items()->values;
-    uint64_t* next = lists_.emplace_front(items.size() * LayoutOf(type->item(0), type->item(0)).size()).data();
+    uint64_t* next =
+        lists_.emplace_front(items.size() * LayoutOf(type->item(0), type->item(0)).size()).data();
     Lend(next, items.size(), words);
     for (const Datum& item : items) Write(type->item(0), item, next);
   } else {
     for (auto [i, item] : llvm::enumerate(type->items()))
-      IsIdle(type, value.items()->values, i) ? WriteUndefined(item, words) : Write(item, value.items()->values[i], words);
+      IsIdle(type, value.items()->values, i) ? WriteUndefined(item, words)
+                                             : Write(item, value.items()->values[i], words);
   }
 }
 

@@ -11,11 +11,13 @@ namespace sorus::native {
 
 class Marshal {
  public:
-  Marshal(Call& call, ArrayRef<const Atom*> symbols) : call_(call), symbols_(symbols), sizes_(symbols.size()) {
+  Marshal(Call& call, ArrayRef<const Atom*> symbols)
+      : call_(call), symbols_(symbols), sizes_(symbols.size()) {
     call.sizes = sizes_.data();
   }
 
-  /// Lends a value to the run, which copies before it changes anything. Gives the entry's symbols their values.
+  /// Lends a value to the run, which copies before it changes anything. Gives the entry's symbols their
+  /// values.
   void Write(Type type, const Datum& value, uint64_t*& words);
   /// A copy of a value that the run still owns.
   std::optional<Datum> Peek(Type type, const uint64_t*& words) { return Read(type, words, false); }

@@ -11,14 +11,16 @@ Result<std::unique_ptr<Executable>> CompileNative(const Module& module, const Na
   native::Unit unit(module, options, *machine);
   SORUS_CHECK(unit.Emit());
   SORUS_TRY(native::LoadedCode code, native::Load(machine->Generate(unit.module, false)));
-  return {std::make_unique<native::NativeExecutable>(*module.roots.front(), std::move(unit.interface), std::move(code))};
+  return {std::make_unique<native::NativeExecutable>(*module.roots.front(), std::move(unit.interface),
+                                                     std::move(code))};
 }
 
 Result<std::string> EmitNative(const Module& module, NativeFormat format, const NativeOptions& options) {
   SORUS_TRY(native::Machine * machine, native::Machine::Find(options.cpu));
   native::Unit unit(module, options, *machine);
   SORUS_CHECK(unit.Emit());
-  return format == NativeFormat::kLlvm ? Str(unit.module) : machine->Generate(unit.module, format == NativeFormat::kAssembly);
+  return format == NativeFormat::kLlvm ? Str(unit.module)
+                                       : machine->Generate(unit.module, format == NativeFormat::kAssembly);
 }
 
 }  // namespace sorus

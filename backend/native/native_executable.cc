@@ -13,13 +13,16 @@ constexpr Diag<> kInterrupted{"KeyboardInterrupt", "the run was interrupted"};
 constexpr Diag<> kBadListIndex{"IndexError", "list index out of range"};
 constexpr Diag<size_t, size_t> kArgumentCount{"TypeError", "the program takes {0} arguments, not {1}"};
 
-StringRef TextAt(const Apply& apply, size_t index) { return *apply.operand(index)->type->literal<StringRef>(); }
+StringRef TextAt(const Apply& apply, size_t index) {
+  return *apply.operand(index)->type->literal<StringRef>();
+}
 
 /// The message at operand `index`, with the values that follow it filled in.
 std::string Format(const Apply& apply, size_t index, Marshal& marshal, const uint64_t* words) {
   SmallVector<std::string> values;
   for (size_t i = index + 1; i < apply.size(); ++i)
-    values.push_back(Display(marshal.Peek(apply.operand(i)->type, words).value_or(Datum(std::string("...")))));
+    values.push_back(
+        Display(marshal.Peek(apply.operand(i)->type, words).value_or(Datum(std::string("...")))));
   return Substitute(TextAt(apply, index), values);
 }
 
@@ -45,11 +48,13 @@ Result<Datum> NativeExecutable::Run(ArrayRef<Datum> arguments, const RunOptions&
 }
 
 Result<Datum> NativeExecutable::Run(Call& call, ArrayRef<Datum> arguments, const RunOptions& options) const {
-  if (arguments.size() != entry_.parameters().size()) return kArgumentCount(entry_.parameters().size(), arguments.size());
+  if (arguments.size() != entry_.parameters().size())
+    return kArgumentCount(entry_.parameters().size(), arguments.size());
   SmallVector<uint64_t, 64> words(interface_.words);
   Marshal marshal(call, interface_.sizes);
   uint64_t* next = call.words = words.data();
-  for (auto [parameter, argument] : llvm::zip(entry_.parameters(), arguments)) marshal.Write(parameter->type, argument, next);
+  for (auto [parameter, argument] : llvm::zip(entry_.parameters(), arguments))
+    marshal.Write(parameter->type, argument, next);
 
   auto print = [&](Site site) {
     options.print(Format(*cast<Apply>(interface_.incidents[site].node), 0, marshal, words.data()));

@@ -69,7 +69,9 @@ bool ReducesAlongVectors(const Stage& stage) {
   return CountGathers(stage, along) <= CountGathers(stage, across);
 }
 
-Nest::Nest(Stage first) : shared_(first.loops.size()) { JoinReductions(stages_.emplace_back(std::move(first))); }
+Nest::Nest(Stage first) : shared_(first.loops.size()) {
+  JoinReductions(stages_.emplace_back(std::move(first)));
+}
 
 bool Nest::TryAdd(Stage& stage) {
   JoinReductions(stage);
@@ -78,7 +80,8 @@ bool Nest::TryAdd(Stage& stage) {
     // Single elements of one result need no function at all.
     if (!stage.loops.empty() || stage.reduction() || stage.op != stages_[0].op) return false;
   } else {
-    if (stages_.size() == kMaxStages || ReducesAcrossVectors(stages_[0]) || ReducesAcrossVectors(stage)) return false;
+    if (stages_.size() == kMaxStages || ReducesAcrossVectors(stages_[0]) || ReducesAcrossVectors(stage))
+      return false;
     while (common > 0 && !(ReadsOwnRow(stage, common) && Suits(stage, common))) --common;
     if (common == 0) return false;
   }
@@ -133,7 +136,9 @@ void Nest::Finish() {
                    return own_loops(stage).empty() && !ReducesAlongVectors(stage);
                  });
   for (size_t i = 0; i + 1 < shared_; ++i) {
-    auto contiguous = [&](const Stage& stage) { return Contiguous(stage, stage.loops[i], stage.loops[i + 1]); };
+    auto contiguous = [&](const Stage& stage) {
+      return Contiguous(stage, stage.loops[i], stage.loops[i + 1]);
+    };
     if (!llvm::all_of(stages_, contiguous)) continue;
     for (Stage& stage : stages_) Join(stage, stage.loops, i);
     --shared_, --i;
@@ -151,7 +156,8 @@ const Expr* Nest::divisible_reduction() const {
   using enum ScalarOp;
   const Stage& stage = stages_[0];
   const Expr& root = stage[stage.value];
-  bool divisible = stages_.size() == 1 && root.kind == Expr::Kind::kReduce && !OperatorOf(stage.op)->scatter &&
+  bool divisible = stages_.size() == 1 && root.kind == Expr::Kind::kReduce &&
+                   !OperatorOf(stage.op)->scatter &&
                    llvm::is_contained({kAdd, kMultiply, kMinimum, kMaximum}, root.op);
   return divisible ? &root : nullptr;
 }

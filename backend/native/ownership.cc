@@ -28,7 +28,8 @@ void CountOwners(Plan& plan) {
   for (bool changed = true; std::exchange(changed, false);) {
     Live live;
     for (Step& step : llvm::reverse(plan.steps)) {
-      if (step.kind == Step::Kind::kReturn) live = live_at.lookup(plan.regions.opener(cast<FuncGraph>(step.node)));
+      if (step.kind == Step::Kind::kReturn)
+        live = live_at.lookup(plan.regions.opener(cast<FuncGraph>(step.node)));
       if (step.kind == Step::Kind::kApply) {
         SmallVector<FuncGraph*, 2> targets = Targets(cast<Apply>(*step.node));
         if (!targets.empty()) live.clear();

@@ -32,7 +32,8 @@ bool MayBeHuge(const Apply& op) {
 bool Overlaps(ArrayRef<Stage> stages, Cell source) {
   return llvm::any_of(stages, [&](const Stage& stage) {
     return llvm::any_of(stage.loads(), [&](const Expr& load) {
-      return load.cell == source && (stages.size() > 1 || (!stage.loops.empty() && load.index != stage.offset));
+      return load.cell == source &&
+             (stages.size() > 1 || (!stage.loops.empty() && load.index != stage.offset));
     });
   });
 }
@@ -51,7 +52,8 @@ class Planner {
       }
       Step step{static_cast<Kind>(kind), node};
       if (kind == Event::Kind::kEnter)
-        for (const Node* parameter : cast<FuncGraph>(node)->parameters()) step.makes.append(Define(parameter));
+        for (const Node* parameter : cast<FuncGraph>(node)->parameters())
+          step.makes.append(Define(parameter));
       if (kind == Event::Kind::kResume) step.makes = Define(node);
       if (kind == Event::Kind::kReturn) step.takes = CellsOf(cast<FuncGraph>(node)->result());
       CloseNest();
@@ -180,7 +182,8 @@ class Planner {
     }
     CloseNest();
     if (op.type->is_tensor()) plan_.steps.push_back({Kind::kAllocate, &op, {}, {}, {reads[0]}});
-    plan_.steps.push_back({.kind = Kind::kKernel, .node = &op, .reads = reads, .windows = std::move(windows)});
+    plan_.steps.push_back(
+        {.kind = Kind::kKernel, .node = &op, .reads = reads, .windows = std::move(windows)});
   }
 
   static Window DenseWindow(const Node* node, Cell cell) {
@@ -256,7 +259,8 @@ class Planner {
       llvm::erase_if(step.reads, [&](Cell cell) { return local[cell]; });
       step.nest->Finish();
     }
-    std::erase_if(plan_.steps, [&](const Step& step) { return step.kind == Kind::kAllocate && local[step.makes[0]]; });
+    std::erase_if(plan_.steps,
+                  [&](const Step& step) { return step.kind == Kind::kAllocate && local[step.makes[0]]; });
   }
 
   Plan& plan_;

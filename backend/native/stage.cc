@@ -36,7 +36,9 @@ int CostOf(ScalarOp op) {
 std::optional<Dim> Coefficient(Dim index, const Atom* variable) {
   Dim sum = 0;
   for (const Term& term : index.terms()) {
-    auto hides = [&](const Atom* atom) { return Mentions(atom->left, variable) || Mentions(atom->right, variable); };
+    auto hides = [&](const Atom* atom) {
+      return Mentions(atom->left, variable) || Mentions(atom->right, variable);
+    };
     size_t power = llvm::count(term.factors, variable);
     if (power > 1 || llvm::any_of(term.factors, hides)) return std::nullopt;
     if (power == 0) continue;
@@ -49,7 +51,8 @@ std::optional<Dim> Coefficient(Dim index, const Atom* variable) {
 }
 
 const Expr* Stage::reduction() const {
-  auto found = llvm::find_if(llvm::reverse(exprs), [](const Expr& expr) { return expr.kind == Kind::kReduce; });
+  auto found =
+      llvm::find_if(llvm::reverse(exprs), [](const Expr& expr) { return expr.kind == Kind::kReduce; });
   return found == exprs.rend() ? nullptr : &*found;
 }
 
@@ -95,10 +98,12 @@ class Stager::Builder final : public Lowering {
 
   Element Compute(ScalarOp op, DType result, ArrayRef<Element> operands) override {
     if (op == ScalarOp::kCast && stage_[operands[0]].dtype == result) return operands[0];
-    return Add({.kind = Kind::kCompute, .dtype = result, .op = op, .operands = SmallVector<Element, 3>(operands)});
+    return Add(
+        {.kind = Kind::kCompute, .dtype = result, .op = op, .operands = SmallVector<Element, 3>(operands)});
   }
 
-  Element Reduce(ScalarOp op, Number identity, ArrayRef<Dim> extents, function_ref<Element(Index)> term) override {
+  Element Reduce(ScalarOp op, Number identity, ArrayRef<Dim> extents,
+                 function_ref<Element(Index)> term) override {
     if (llvm::is_contained(extents, 0)) return Constant(identity);
     Loops loops;
     Element each = term(Open(extents, loops));
@@ -119,7 +124,9 @@ class Stager::Builder final : public Lowering {
     return symbol->self;
   }
 
-  Element FromIndex(Dim index) override { return Add({.kind = Kind::kIndex, .dtype = DType::kI64, .index = index}); }
+  Element FromIndex(Dim index) override {
+    return Add({.kind = Kind::kIndex, .dtype = DType::kI64, .index = index});
+  }
 
   void Store(ArrayRef<Dim> extents, function_ref<Element(Index, Shape&)> place) override {
     if (llvm::is_contained(extents, 0)) return;
@@ -128,7 +135,7 @@ class Stager::Builder final : public Lowering {
     stage_.exprs[static_cast<size_t>(stage_.value)].shared = true;
     stage_.offset = RowMajorOffset(op_.type->shape(), position);
     stage_.op = &op_;
-    stages.push_back(std::exchange(stage_, {}));
+    stages.push_back(std::exchange(stage_, Stage()));
     memo_.clear();
     depth_ = 0;
   }
@@ -139,6 +146,8 @@ class Stager::Builder final : public Lowering {
   Element Read(const Node& operand, Index index) {
     Type type = operand.type;
     if (const auto* number = type->literal<Number>()) return Constant(*number);
+    // No run gets as far as to read an empty tensor, and its own operands may not have been kept.
+    if (llvm::is_contained(type->shape(), 0)) return Constant(Number(type->number_type()));
     std::optional<Cell> cell = cell_of_(&operand);
     if (!cell) return OperatorOf(&operand)->generate(*this, cast<Apply>(operand), index);
     return Add({.kind = type->is_scalar() ? Kind::kScalar : Kind::kLoad,
@@ -166,7 +175,8 @@ class Stager::Builder final : public Lowering {
       index.emplace_back();
       if (extent == 1) continue;
       int64_t last = extent.constant() ? std::max<int64_t>(extent.offset() - 1, 1) : Interval().high;
-      loops.push_back({stager_.Symbol(depth_, {0, last}), extent, depth_ < 63 ? LoopSet{1} << depth_ : kDeepest});
+      loops.push_back(
+          {stager_.Symbol(depth_, {0, last}), extent, depth_ < 63 ? LoopSet{1} << depth_ : kDeepest});
       stage_.variables[loops.back().variable] = {loops.back().bit};
       index.back() = loops.back().variable->self;
       ++depth_;

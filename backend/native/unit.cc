@@ -35,8 +35,10 @@ Status Unit::Emit() {
     return EmitFunction(*this, *plan, function), Ok();
   };
   interface.recursive = HasRecursion(source_.roots.front());
-  auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(context), llvm::PointerType::get(context, 0), false);
-  SORUS_CHECK(emit(source_.roots.front(), llvm::Function::Create(type, llvm::Function::ExternalLinkage, kEntrySymbol, module)));
+  auto* type =
+      llvm::FunctionType::get(llvm::Type::getInt32Ty(context), llvm::PointerType::get(context, 0), false);
+  SORUS_CHECK(emit(source_.roots.front(),
+                   llvm::Function::Create(type, llvm::Function::ExternalLinkage, kEntrySymbol, module)));
   while (!waiting_.empty()) {
     FuncGraph* graph = waiting_.pop_back_val();
     SORUS_CHECK(emit(graph, functions_[graph]));
@@ -49,7 +51,8 @@ llvm::Function* Unit::FunctionOf(FuncGraph* graph) {
   if (function) return function;
   SmallVector<llvm::Type*> types{llvm::PointerType::get(context, 0)};
   for (const Parameter* parameter : graph->parameters())
-    for (const Word& word : LayoutOf(parameter->type, parameter->type)) types.push_back(TypeOf(context, word));
+    for (const Word& word : LayoutOf(parameter->type, parameter->type))
+      types.push_back(TypeOf(context, word));
   auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(context), types, false);
   // The prefix keeps the program's names apart from the C library's.
   function = llvm::Function::Create(type, llvm::Function::InternalLinkage, "graph." + graph->name, module);
@@ -70,18 +73,23 @@ llvm::Function* Unit::FunctionOf(const Nest& nest, SmallVectorImpl<Input>& input
   uint64_t hash = llvm::StructuralHash(*function, true);
   llvm::GlobalNumberState numbers;
   for (auto [_, known] : llvm::make_range(nests_.equal_range(hash)))
-    if (llvm::FunctionComparator(known, function, &numbers).compare() == 0) return function->eraseFromParent(), known;
+    if (llvm::FunctionComparator(known, function, &numbers).compare() == 0)
+      return function->eraseFromParent(), known;
   nests_.emplace(hash, function);
   return function;
 }
 
 llvm::Constant* Unit::Global(llvm::Constant* value) {
   llvm::Constant*& global = globals_[value];
-  if (!global) global = new llvm::GlobalVariable(module, value->getType(), true, llvm::GlobalValue::PrivateLinkage, value, "table");
+  if (!global)
+    global = new llvm::GlobalVariable(module, value->getType(), true, llvm::GlobalValue::PrivateLinkage,
+                                      value, "table");
   return global;
 }
 
-llvm::Constant* Unit::Table(ArrayRef<int64_t> values) { return Global(llvm::ConstantDataArray::get(context, values)); }
+llvm::Constant* Unit::Table(ArrayRef<int64_t> values) {
+  return Global(llvm::ConstantDataArray::get(context, values));
+}
 
 llvm::Constant* Unit::ItemLayoutOf(Type item) {
   SmallVector<Word> words = LayoutOf(item, item);
@@ -89,7 +97,8 @@ llvm::Constant* Unit::ItemLayoutOf(Type item) {
   for (auto [i, word] : llvm::enumerate(words))
     if (word.kind == Word::Kind::kBuffer) buffers.push_back(i);
   auto number = [&](size_t value) { return llvm::ConstantInt::get(llvm::Type::getInt64Ty(context), value); };
-  return Global(llvm::ConstantStruct::getAnon({number(words.size()), number(buffers.size()), Table(buffers)}));
+  return Global(
+      llvm::ConstantStruct::getAnon({number(words.size()), number(buffers.size()), Table(buffers)}));
 }
 
 size_t Unit::SizeIndex(const Atom& symbol) {

@@ -16,7 +16,8 @@ class Unit {
   /// Emits the entry and all that it calls.
   Status Emit();
 
-  /// Takes the call and the words of the arguments. Returns a site, and leaves the result in the call's words.
+  /// Takes the call and the words of the arguments. Returns a site, and leaves the result in the call's
+  /// words.
   llvm::Function* FunctionOf(FuncGraph* graph);
   /// A LoopNest, which may be one that was made for an equal nest.
   llvm::Function* FunctionOf(const Nest& nest, SmallVectorImpl<Input>& inputs);

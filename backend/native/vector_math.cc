@@ -28,7 +28,9 @@ class Real {
   Value* value() const { return value_; }
   Real With(Value* value) const { return {*e_, value}; }
   /// This as a vector of the other's type.
-  Value* Like(Real other) const { return value_ ? value_ : llvm::ConstantFP::get(other.value_->getType(), constant_); }
+  Value* Like(Real other) const {
+    return value_ ? value_ : llvm::ConstantFP::get(other.value_->getType(), constant_);
+  }
   /// This or the other, whichever is not a constant.
   Real Or(Real other) const { return value_ ? *this : other; }
 
@@ -68,7 +70,9 @@ Test operator&(Test a, Test b) { return {a.e, a.e.CreateAnd(a.mask, b.mask)}; }
 Test operator|(Test a, Test b) { return {a.e, a.e.CreateOr(a.mask, b.mask)}; }
 Test operator!(Test a) { return {a.e, a.e.CreateNot(a.mask)}; }
 
-Real Where(Test test, Real a, Real b) { return {test.e, test.e.CreateSelect(test.mask, a.Like(b), b.Like(a))}; }
+Real Where(Test test, Real a, Real b) {
+  return {test.e, test.e.CreateSelect(test.mask, a.Like(b), b.Like(a))};
+}
 Real Unary(intrinsic::ID id, Real x) { return x.With(x.e().CreateUnaryIntrinsic(id, x.value())); }
 Real Abs(Real x) { return Unary(intrinsic::fabs, x); }
 Real CopySign(Real x, Real sign) { return x.With(x.e().CreateCopySign(x.value(), sign.value())); }
@@ -97,15 +101,18 @@ double Shifter(Real x) { return std::ldexp(1.5, x.precision()); }
 /// 2^n, for a shifted n that gives a normal number.
 Real TwoTo(Real shifted) {
   Emitter& e = shifted.e();
-  return shifted.FromBits(e.CreateAdd(e.CreateShl(shifted.bits(), shifted.precision()), shifted.With(Real(1).Like(shifted)).bits()));
+  return shifted.FromBits(e.CreateAdd(e.CreateShl(shifted.bits(), shifted.precision()),
+                                      shifted.With(Real(1).Like(shifted)).bits()));
 }
 
 /// x 2^n for a whole n, which may take it out of range.
 Real Scale(Real x, Real n) {
   Emitter& e = x.e();
   if (e.machine.has_masks && x.value()->getType()->getPrimitiveSizeInBits() == 512) {
-    intrinsic::ID id = x.single() ? intrinsic::x86_avx512_mask_scalef_ps_512 : intrinsic::x86_avx512_mask_scalef_pd_512;
-    Value *all = llvm::Constant::getAllOnesValue(e.getIntNTy(LanesOf(x.value()))), *current_rounding = e.getInt32(4);
+    intrinsic::ID id =
+        x.single() ? intrinsic::x86_avx512_mask_scalef_ps_512 : intrinsic::x86_avx512_mask_scalef_pd_512;
+    Value *all = llvm::Constant::getAllOnesValue(e.getIntNTy(LanesOf(x.value()))),
+          *current_rounding = e.getInt32(4);
     return x.With(e.CreateIntrinsic(id, {x.value(), n.value(), x.value(), all, current_rounding}));
   }
   Real half = Fma(n, 0.5, Shifter(x));
@@ -164,7 +171,8 @@ Logarithm SplitLog(Real x) {
   x = Where(tiny, x * 0x1p60, x);
   auto bits = [&](double constant) { return x.With(Real(constant).Like(x)).bits(); };
   // The exponent's field, once a fraction past the root of 2 has carried into it.
-  Value* field = e.CreateLShr(e.CreateAdd(x.bits(), e.CreateSub(bits(1), bits(std::sqrt(0.5)))), x.precision());
+  Value* field =
+      e.CreateLShr(e.CreateAdd(x.bits(), e.CreateSub(bits(1), bits(std::sqrt(0.5)))), x.precision());
   Real fraction = x.FromBits(e.CreateSub(e.CreateAdd(x.bits(), bits(1)), e.CreateShl(field, x.precision())));
   Real k = x.FromBits(e.CreateOr(field, bits(Shifter(x)))) - (Shifter(x) + (x.single() ? 127 : 1023));
   return {Where(tiny, k - 60, k), fraction - 1};
@@ -192,7 +200,8 @@ Real Log(Real x, Long per_doubling, Long per_e) {
   // 2 s = f - s f, which keeps the rounding of s out of the leading term.
   Real rest = Fma(s, Fma(z, Approximate(z, 0, kLogSpan, 8, LogSeries<3>), -f), f);
   if (per_e != 1) rest = rest * x.Round(per_e);
-  return WithLogsOfSpecials(x, Fma(k, x.Round(per_doubling), Fma(k, per_doubling - x.Round(per_doubling), rest)));
+  return WithLogsOfSpecials(
+      x, Fma(k, x.Round(per_doubling), Fma(k, per_doubling - x.Round(per_doubling), rest)));
 }
 
 Real Log(Real x) { return Log(x, std::numbers::ln2_v<Long>, 1); }
@@ -241,22 +250,27 @@ Real Pow(Real x, Real y) {
   Pair log = LongLog(a);
   Pair power = Product({WithLogsOfSpecials(a, log.high), log.low}, y);
   Real result = Exp(power.high, Where(Abs(power.high) < 1000, power.low, 0));
-  result = Where((y == 0) | (x == 1) | ((a == 1) & (y == y)), 1, result);  // NOLINT(misc-redundant-expression)
+  result =
+      Where((y == 0) | (x == 1) | ((a == 1) & (y == y)), 1, result);  // NOLINT(misc-redundant-expression)
   Test whole = Unary(intrinsic::trunc, y) == y, even = Unary(intrinsic::trunc, y * 0.5) * 2 == y;
   result = Where(whole & !even, CopySign(result, x), result);
   return Where((x < 0) & (a < kInfinity) & !whole, NAN, result);
 }
 
-/// Both are +-sin(r), where r = |x| - n pi is at most pi / 2, and n is whole for the sine and half for the cosine.
+/// Both are +-sin(r), where r = |x| - n pi is at most pi / 2, and n is whole for the sine and half for the
+/// cosine.
 Real SinOrCos(Real x, ScalarOp op) {
   Emitter& e = x.e();
   bool sine = op == ScalarOp::kSin;
   Real a = Abs(x);
-  Real shifted = sine ? Fma(a, std::numbers::inv_pi, Shifter(x)) : Fma(a, std::numbers::inv_pi, 0.5) + Shifter(x);
+  Real shifted =
+      sine ? Fma(a, std::numbers::inv_pi, Shifter(x)) : Fma(a, std::numbers::inv_pi, 0.5) + Shifter(x);
   Real n = sine ? shifted - Shifter(x) : shifted - Shifter(x) - 0.5;
   double first = x.Round(kPi[0]), second = x.Round(kPi[0] - first + kPi[1]);
-  Real r = Fma(n, -(kPi[0] - first - second + kPi[1] + kPi[2]), Fma(n, -second, Fma(n, -first, a))), z = r * r;
-  Real p = Approximate(z, 0, 2.5, 0.125, [](Long z) { return (std::sin(std::sqrt(z)) / std::sqrt(z) - 1) / z; });
+  Real r = Fma(n, -(kPi[0] - first - second + kPi[1] + kPi[2]), Fma(n, -second, Fma(n, -first, a))),
+       z = r * r;
+  Real p =
+      Approximate(z, 0, 2.5, 0.125, [](Long z) { return (std::sin(std::sqrt(z)) / std::sqrt(z) - 1) / z; });
   Value* sign = e.CreateShl(shifted.bits(), x.single() ? 31 : 63);
   if (sine) sign = e.CreateXor(sign, e.CreateXor(x.bits(), a.bits()));
   Real result = x.FromBits(e.CreateXor(Fma(r * z, p, r).bits(), sign));

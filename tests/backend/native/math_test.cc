@@ -1,0 +1,89 @@
+// The error of the vector math, in units of the last place, against the C library in long double.
+#include <bit>
+#include <cmath>
+#include <random>
+
+#include "gtest/gtest.h"
+#include "tests/backend/native/compare.h"
+
+namespace sorus {
+namespace {
+
+using Long = long double;
+
+struct Function {
+  const char* name;
+  Long (*exact)(Long, Long);
+  double reach;  // Half of the arguments lie within this. The rest have random bits.
+};
+
+const Function kFunctions[] = {
+    {"exp", [](Long x, Long) { return std::exp(x); }, 750},
+    {"expm1", [](Long x, Long) { return std::expm1(x); }, 50},
+    {"log", [](Long x, Long) { return std::log(x); }, 3},
+    {"log1p", [](Long x, Long) { return std::log1p(x); }, 2},
+    {"log2", [](Long x, Long) { return std::log2(x); }, 3},
+    {"log10", [](Long x, Long) { return std::log10(x); }, 3},
+    {"sin", [](Long x, Long) { return std::sin(x); }, 7e4},
+    {"cos", [](Long x, Long) { return std::cos(x); }, 7e4},
+    {"tanh", [](Long x, Long) { return std::tanh(x); }, 20},
+    {"erf", [](Long x, Long) { return std::erf(x); }, 7},
+    {"sqrt", [](Long x, Long) { return std::sqrt(x); }, 10},
+    {"power", [](Long x, Long y) { return std::pow(x, y); }, 3},
+};
+
+template <typename T>
+double Ulps(T got, Long exact) {
+  T nearest = static_cast<T>(exact);
+  if (std::isnan(nearest)) return std::isnan(got) ? 0 : HUGE_VAL;
+  if (std::isinf(nearest) || exact == 0)
+    return got == nearest && std::signbit(got) == std::signbit(nearest) ? 0 : HUGE_VAL;
+  if (std::isnan(got)) return HUGE_VAL;
+  T size = std::abs(nearest);
+  return std::abs(got - exact) /
+         std::max(size - std::nextafter(size, T{0}), std::numeric_limits<T>::denorm_min());
+}
+
+template <typename T, typename Bits>
+void Measure(DType dtype, const Function& function, const std::string& cpu) {
+  constexpr int64_t kCount = 100'000;
+  bool binary = StringRef(function.name) == "power";
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::uniform_real_distribution<double> unit(-1, 1);
+  Array x = *Array::Allocate(dtype, {kCount}), y = *Array::Allocate(dtype, {kCount});
+  std::span<T> xs = x.elements<T>(), ys = y.elements<T>();
+  for (int64_t i = 0; i < kCount; ++i) {
+    xs[i] = i % 2 ? std::bit_cast<T>(static_cast<Bits>(random()))
+                  : function.reach * std::pow(unit(random), (i % 6) + 1);
+    if (i % 16 == 0) xs[i] = std::round(xs[i]) * M_PI_2;
+    // A power is hardest when it is nearly out of range.
+    ys[i] = unit(random) * std::log(std::numeric_limits<T>::max()) / std::log(std::abs(xs[i]));
+    if (i % 5 == 0) ys[i] = std::round(ys[i]);
+  }
+  Compiled program(Str("graph @main(%x: ", ShortName(dtype), "[N], %y: ", ShortName(dtype),
+                       "[N]) { %r = ", function.name, binary ? "(%x, %y)" : "(%x)", " return %r }"),
+                   {.cpu = cpu});
+  EXPECT_LE(program.Count("call void @sorus_map_lanes"), function.reach > 1e4 ? 2 : 0);
+  Datum result = *program.Run({x, y});
+  double worst = 0;
+  int64_t at = 0;
+  for (int64_t i = 0; T got : result.array()->elements<T>()) {
+    if (double error = Ulps(got, function.exact(xs[i], ys[i])); error > worst) worst = error, at = i;
+    ++i;
+  }
+  testing::Test::RecordProperty(Str(function.name, '_', ShortName(dtype), cpu), std::to_string(worst));
+  EXPECT_LE(worst, 4) << function.name << " for " << cpu << " at " << xs[at] << ", " << ys[at];
+}
+
+TEST(VectorMath, IsWithinFourUlpInSinglePrecision) {
+  for (const std::string& cpu : RunnableCpus())
+    for (const Function& function : kFunctions) Measure<float, uint32_t>(DType::kF32, function, cpu);
+}
+
+TEST(VectorMath, IsWithinFourUlpInDoublePrecision) {
+  for (const std::string& cpu : RunnableCpus())
+    for (const Function& function : kFunctions) Measure<double, uint64_t>(DType::kF64, function, cpu);
+}
+
+}  // namespace
+}  // namespace sorus
