@@ -76,20 +76,12 @@ class FunctionEmitter {
 
   // Control flow.
 
-  SmallVector<Word> LayoutAt(const Node* node) {
-    const auto* graph = dyn_cast<FuncGraph>(node);
-    if (!graph) return LayoutOf(node->type, node->type);
-    SmallVector<Word> layout;
-    for (const Parameter* parameter : graph->parameters())
-      layout.append(LayoutOf(parameter->type, parameter->type));
-    return layout;
-  }
-
   Port& PortOf(const Node* node) {
     Port& port = ports_[node];
     if (port.block) return port;
     port.block = e_.NewBlock();
-    for (const Word& word : LayoutAt(node))
+    const auto* block = dyn_cast<FuncGraph>(node);
+    for (const Word& word : block ? LayoutOfParameters(*block) : LayoutOf(node->type))
       port.phis.push_back(llvm::PHINode::Create(TypeOf(e_.getContext(), word), 2, "", port.block));
     return port;
   }
@@ -101,16 +93,18 @@ class FunctionEmitter {
     return port.phis;
   }
 
+  Values TakeArguments() {
+    SmallVector<Word> layout = LayoutOfParameters(*graph_);
+    Values words = f_.LoadWords(f_.Words(layout.size()), layout);
+    if (is_entry_) return words;
+    llvm::Argument* next = e_.function->getArg(0);
+    for (auto [word, in_register] : llvm::zip(words, InRegisters(layout)))
+      if (in_register) word = ++next;
+    return words;
+  }
+
   void Enter(const FuncGraph& graph) {
-    Values words;
-    if (graph.is_block()) {
-      words = Arrive(&graph);
-    } else if (is_entry_) {
-      SmallVector<Word> layout = LayoutAt(&graph);
-      words = f_.LoadWords(f_.Words(layout.size()), layout);
-    } else {
-      llvm::append_range(words, llvm::make_pointer_range(llvm::drop_begin(e_.function->args())));
-    }
+    Values words = graph.is_block() ? Arrive(&graph) : TakeArguments();
     f_.EnterScope();
     ArrayRef<Value*> rest = words;
     for (const Parameter* parameter : graph.parameters()) f_.Receive(parameter, parameter->type, rest);
@@ -211,16 +205,18 @@ class FunctionEmitter {
 
   void EmitCall(const Apply& apply) {
     auto* callee = cast<FuncGraph>(apply.callee());
-    SmallVector<Word> layout = LayoutOf(callee->type, callee->type);
+    SmallVector<Word> layout = LayoutOf(callee->type);
     bool is_tail = !is_entry_ && apply.is_tail() && !regions_.opener(apply.parent()) &&
-                   (callee->type->is_never() || layout == LayoutOf(graph_->type, graph_->type));
+                   (callee->type->is_never() || layout == LayoutOf(graph_->type));
     if (f_.unit.interface.recursive) Poll(&apply);
     if (f_.unit.interface.recursive && !is_tail) {
       Value* limit = e_.Load(e_.ptr, e_.Field(f_.call, offsetof(SorusCall, stack_limit)));
       f_.FailIf(e_.CreateICmpULT(e_.CreateStackSave(), limit), Incident::Kind::kTooDeep, &apply);
     }
-    Values arguments = Arguments(apply);
-    arguments.insert(arguments.begin(), f_.call);
+    Values words = Arguments(apply), arguments{f_.call};
+    Value* spilled = f_.Words(words.size());
+    for (auto [i, word, in_register] : llvm::enumerate(words, InRegisters(LayoutOfParameters(*callee))))
+      in_register ? arguments.push_back(word) : e_.Store(word, e_.Word(spilled, i));
     llvm::CallInst* status = e_.CreateCall(f_.unit.FunctionOf(callee), arguments);
     status->setCallingConv(llvm::CallingConv::Tail);
     if (is_tail) return status->setTailCallKind(llvm::CallInst::TCK_MustTail), Return(status);
@@ -241,7 +237,7 @@ class FunctionEmitter {
       case Form::kRaise: return Return(Message(apply, 2));
       case Form::kPrint: e_.Call("sorus_print", e_.getVoidTy(), {f_.call, Message(apply, 1)}); return;
       case Form::kBind:
-        for (auto [word, value] : llvm::zip(LayoutAt(&apply), f_.Send(apply.operand(0), apply.type)))
+        for (auto [word, value] : llvm::zip(LayoutOf(apply.type), f_.Send(apply.operand(0), apply.type)))
           f_.Bind(word.dim, value);
         return;
       case Form::kUndefined:

@@ -11,7 +11,7 @@ class ListEmitter {
         e_(f.e),
         apply_(apply),
         item_((apply.is(kListNew) ? apply.type : apply.operand(0)->type)->item(0)),
-        layout_(LayoutOf(item_, item_)) {}
+        layout_(LayoutOf(item_)) {}
 
   void Run() {
     if (apply_.is(kListNew)) {

@@ -22,4 +22,17 @@ SmallVector<Word> LayoutOf(Type formal, Type own) {
   return words;
 }
 
+SmallVector<Word> LayoutOfParameters(const FuncGraph& graph) {
+  SmallVector<Word> words;
+  for (const Parameter* parameter : graph.parameters()) Append(words, parameter->type, parameter->type);
+  return words;
+}
+
+SmallVector<bool> InRegisters(ArrayRef<Word> parameters) {
+  int floats = 8, integers = 5;  // One more holds the call.
+  SmallVector<bool> fits;
+  for (const Word& word : parameters) fits.push_back((IsFloat(word.dtype) ? floats : integers)-- > 0);
+  return fits;
+}
+
 }  // namespace sorus::native

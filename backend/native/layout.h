@@ -3,6 +3,7 @@
 #pragma once
 
 #include "abstract/abstract.h"
+#include "ir/graph.h"
 
 namespace sorus::native {
 
@@ -19,5 +20,11 @@ struct Word {
 
 /// The words of a border whose type is `formal`, as seen from a side whose type is `own`.
 SmallVector<Word> LayoutOf(Type formal, Type own);
+inline SmallVector<Word> LayoutOf(Type type) { return LayoutOf(type, type); }
+SmallVector<Word> LayoutOfParameters(const FuncGraph& graph);
+
+/// Which words of a function's arguments go in registers. The rest go in the call's words, since LLVM's tail
+/// calls go wrong between functions that take different amounts of the stack.
+SmallVector<bool> InRegisters(ArrayRef<Word> parameters);
 
 }  // namespace sorus::native

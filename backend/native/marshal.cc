@@ -27,7 +27,7 @@ void Marshal::Lend(void* data, int64_t length, uint64_t*& words) {
 }
 
 void Marshal::WriteUndefined(Type type, uint64_t*& words) {
-  for (const Word& word : LayoutOf(type, type))
+  for (const Word& word : LayoutOf(type))
     *words++ = word.kind == Word::Kind::kBuffer ? reinterpret_cast<uint64_t>(&call_.nothing) : 0;
 }
 
@@ -39,8 +39,7 @@ void Marshal::Write(Type type, const Datum& value, uint64_t*& words) {
     for (auto [dim, size] : llvm::zip(type->shape(), value.shape())) Bind(dim, *words++ = size);
   } else if (type->is_list()) {
     const std::vector<Datum>& items = value.items()->values;
-    uint64_t* next =
-        lists_.emplace_front(items.size() * LayoutOf(type->item(0), type->item(0)).size()).data();
+    uint64_t* next = lists_.emplace_front(items.size() * LayoutOf(type->item(0)).size()).data();
     Lend(next, items.size(), words);
     for (const Datum& item : items) Write(type->item(0), item, next);
   } else {

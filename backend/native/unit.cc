@@ -50,9 +50,9 @@ llvm::Function* Unit::FunctionOf(FuncGraph* graph) {
   llvm::Function*& function = functions_[graph];
   if (function) return function;
   SmallVector<llvm::Type*> types{llvm::PointerType::get(context, 0)};
-  for (const Parameter* parameter : graph->parameters())
-    for (const Word& word : LayoutOf(parameter->type, parameter->type))
-      types.push_back(TypeOf(context, word));
+  SmallVector<Word> layout = LayoutOfParameters(*graph);
+  for (auto [word, in_register] : llvm::zip(layout, InRegisters(layout)))
+    if (in_register) types.push_back(TypeOf(context, word));
   auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(context), types, false);
   // The prefix keeps the program's names apart from the C library's.
   function = llvm::Function::Create(type, llvm::Function::InternalLinkage, "graph." + graph->name, module);
@@ -92,7 +92,7 @@ llvm::Constant* Unit::Table(ArrayRef<int64_t> values) {
 }
 
 llvm::Constant* Unit::ItemLayoutOf(Type item) {
-  SmallVector<Word> words = LayoutOf(item, item);
+  SmallVector<Word> words = LayoutOf(item);
   SmallVector<int64_t> buffers;
   for (auto [i, word] : llvm::enumerate(words))
     if (word.kind == Word::Kind::kBuffer) buffers.push_back(i);
