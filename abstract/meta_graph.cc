@@ -5,7 +5,7 @@
 namespace sorus {
 namespace {
 
-constexpr StringRef kCompoundNames[] = {"tuple", "list",    "dict",   "union", "slice", "range", "record",
+constexpr StringRef kCompoundNames[] = {"tuple", "list",    "dict",   "union", "text", "slice", "range", "record",
                                         "class", "closure", "method", "cell",  "keyword"};
 
 }  // namespace

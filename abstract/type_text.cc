@@ -19,6 +19,7 @@ void PrintAggregate(raw_ostream& out, const Abstract& type) {
     case Compound::kUnion: return PrintItems(out, "union[", items.drop_front(), "]");
     case Compound::kSlice: return PrintItems(out, "slice(", items, ")");
     case Compound::kRange: return PrintItems(out, "range(", items, ")");
+    case Compound::kText: return PrintItems(out, "text[", items, "]");
     case Compound::kDict:
       out << '{';
       for (size_t i = 0; i < items.size(); i += 2) out << (i ? ", " : "") << items[i] << ": " << items[i + 1];
@@ -78,6 +79,10 @@ Result<Type> Types::ParseType(Scanner& in) {
       SORUS_CHECK(in.Expect(":"));
       return item();
     });
+  }
+  if (in.Take("text")) {
+    SORUS_CHECK(in.Expect("["));
+    return aggregate(Compound::kText, "]", item);
   }
   if (in.Take("union")) {
     SORUS_CHECK(in.Expect("["));

@@ -23,6 +23,7 @@ enum class Compound : uint8_t {
   kList,
   kDict,   ///< Keys and values, in turn.
   kUnion,  ///< An int n, then the alternatives. Only alternative n means anything.
+  kText,   ///< A formatted string: a value, a conversion and a format, in turn.
   // The rest exist only during analysis.
   kSlice,    ///< Start, stop and step.
   kRange,    ///< The same.

@@ -31,6 +31,7 @@ Val Heap::Leaf(Node* node) {
 }
 
 Val Heap::Counter(Node* node, int32_t trips) {
+  if (trips == 0) return Leaf(node);
   return Intern({.kind = Kind::kLeaf, .birth = Leaf(node)->birth, .trips = trips, .node = node});
 }
 

@@ -36,7 +36,8 @@ Result<Val> Make(Evaluator& e, Arguments a) {
   Arguments items = a.drop_front();
   bool named = !items.empty() && items[0]->literal<StringRef>();
   bool valid = compound == Compound::kTuple || compound == Compound::kList ||
-               (compound == Compound::kDict && items.size() % 2 == 0) ||
+               (compound == Compound::kText && items.size() % 3 == 0) ||
+ (compound == Compound::kDict && items.size() % 2 == 0) ||
                ((compound == Compound::kSlice || compound == Compound::kRange) && items.size() == 3) || (compound == Compound::kCell && items.size() <= 1) ||
                (compound == Compound::kMethod && items.size() == 2) || (compound == Compound::kClass && named) ||
                (compound == Compound::kKeyword && named && items.size() == 2) ||
@@ -218,6 +219,13 @@ Result<Val> Assign(Evaluator& e, Arguments a) {
   return e.heap.Const(None());
 }
 
+/// example(list): a value of the type of a run-time list's items. Only its type may be looked at.
+Result<Val> Example(Evaluator& e, Arguments a) {
+  SORUS_TRY(Type list, TypeOf(e.heap, a[0]));
+  if (!list->is_list()) return kWrongArguments("example");
+  return Unpack(e.heap, e.b.Emit(kUndefined, {}, list->item(0)));
+}
+
 constexpr uint8_t kAll = UINT8_MAX;
 
 // clang-format off
@@ -229,6 +237,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"defined", ".s", 0, Defined},
     {"dtype", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Const(NumberType{NumberTypeOf(e, a[0]).dtype}); }},
     {"dtype_kind", "n", 1, DTypeKind},
+    {"example", ".", 1, Example},
     {"fail", "ss*", 2, Fail},
     {"find", "..", 2, Find},
     {"is_a", ".*", 1, IsA},

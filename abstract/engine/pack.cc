@@ -186,7 +186,7 @@ Result<Node*> Pack(Heap& heap, Val value, Type type, Val owner) {
   if (type->is_scalar()) return Promote(heap.b, value->node, type->number_type());
   if (type->is_tensor() || (type->literal() && !type->literal<Name>() && !type->literal<const Primitive*>()))
     return value->node;
-  if (!type->is_aggregate() || type->compound() > Compound::kDict) return NotStorable(type);
+  if (!type->is_aggregate() || type->compound() > Compound::kText) return NotStorable(type);
   SmallVector<Node*> items;
   for (auto [item, item_type] : llvm::zip(value->items, type->items())) {
     SORUS_TRY(items.emplace_back(), Pack(heap, item, item_type, owner));

@@ -144,16 +144,16 @@ void Lowerer::EmitLoop(Span span, bool has_exits, Variable* extra, function_ref<
   ssa_.Enter(exit, before);
 }
 
-/// The library's protocol: start(x) gives a source and a state, more(source, state) tests, and take(source, state)
-/// gives an item and the next state. The item is unbound where the source, such as a filter, skips a turn.
+/// The library gives a cursor: a function that tests a state, one that takes it to an item and the next state, and
+/// the first state. The item is unbound where the source, such as a filter, skips a turn.
 void Lowerer::EmitFor(Span span, bool has_exits, const Ast& target, Node* iterable, Continuation body, Continuation otherwise) {
-  Span at = iterable->location && isa<Apply>(iterable) && span.begin() <= iterable->location->span.begin() ? iterable->location->span : span;
-  Node *started = Call("python.start", iterable, at), *source = Item(started, 0, at);
+  Span at = target.span;
+  Node *cursor = Call("iterators.cursor", iterable, at), *more = Item(cursor, 0, at), *take = Item(cursor, 1, at);
   Variable* state = NewTemporary();
-  ssa_.Set(state, Item(started, 1, at));
-  auto test = [&] { return std::pair(Call("python.more", {source, ssa_.Read(state)}, at), true); };
+  ssa_.Set(state, Item(cursor, 2, at));
+  auto test = [&] { return std::pair(Call(more, ssa_.Read(state), at), true); };
   auto trip = [&] {
-    Node *taken = Call("python.take", {source, ssa_.Read(state)}, at), *item = Item(taken, 0, at);
+    Node *taken = Call(take, ssa_.Read(state), at), *item = Item(taken, 0, at);
     ssa_.Set(state, Item(taken, 1, at));
     Fork(Call("core.is_a", {item, Text("unbound")}, at), at, {}, [&](bool skipped) {
       if (skipped) return ssa_.Jump(*loops_.back().header, module_.Locate(at));

@@ -1,5 +1,5 @@
 // Turns Python's syntax into untyped graphs. Each construct becomes calls of library functions, such as
-// `operator.add` and `python.getattr`, which hold its meaning. Lowering never fails: what cannot be compiled
+// `operator.add` and `objects.get`, which hold its meaning. Lowering never fails: what cannot be compiled
 // becomes a call that reports the error if the analysis reaches it.
 #pragma once
 

@@ -72,7 +72,7 @@ Node* Lowerer::Class(const Ast& node) {
   Statements(node[2]);
   for (Variable* variable : scopes_.VariablesOf(node))
     if (!ssa_.Get(variable).maybe_unbound) operands.append({Text(variable->name), ssa_.Read(variable)});
-  return Call("python.make_class", operands, node.span);
+  return Call("objects.make_class", operands, node.span);
 }
 
 Node* Lowerer::Comprehension(const Ast& node) {
@@ -82,7 +82,7 @@ Node* Lowerer::Comprehension(const Ast& node) {
   const Ast& item = *node[0];
   Node* result = Make(item.kind == kPair ? "dict" : "list", {}, node.span);
   Clauses(node, 1, iterable, [&] {
-    item.kind == kPair ? Call("dict.__setitem__", {result, Expression(*item[0]), Expression(*item[1])}, item.span)
+    item.kind == kPair ? Call("dicts.__setitem__", {result, Expression(*item[0]), Expression(*item[1])}, item.span)
                        : Call("core.append", {result, Expression(item)}, item.span);
   });
   return result;

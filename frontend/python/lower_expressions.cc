@@ -102,8 +102,8 @@ Node* Lowerer::Sequence(ArrayRef<const Ast*> items, Span span) {
 Node* Lowerer::Dict(const Ast& node) {
   Node* dict = Make("dict", {}, node.span);
   for (const Ast* entry : node.children) {
-    entry->kind == kPair ? Call("dict.__setitem__", {dict, Expression(*(*entry)[0]), Expression(*(*entry)[1])}, entry->span)
-                         : Call("dict.update", {dict, Expression(*(*entry)[0])}, entry->span);
+    entry->kind == kPair ? Call("dicts.__setitem__", {dict, Expression(*(*entry)[0]), Expression(*(*entry)[1])}, entry->span)
+                         : Call("dicts.update", {dict, Expression(*(*entry)[0])}, entry->span);
   }
   return dict;
 }
@@ -137,7 +137,7 @@ Node* Lowerer::CallExpression(const Ast& node) {
   ArrayRef<const Ast*> arguments = node.children.drop_front();
   const Name* name = callee->literal<Name>();
   if (name && name->path == "builtins.super" && arguments.empty() && class_ && method_ && !(*method_)[1]->children.empty())
-    return Call("python.super_of", {Text(class_->text), Load(*(*(*method_)[1])[0])}, node.span);
+    return Call("objects.super_of", {Text(class_->text), Load(*(*(*method_)[1])[0])}, node.span);
 
   bool spreads = llvm::any_of(arguments, IsSpread);
   SmallVector<Node*> operands;
@@ -165,7 +165,7 @@ std::optional<Result<Global>> Lowerer::AsGlobal(const Ast& node) {
 
 Node* Lowerer::Attribute(const Ast& node) {
   if (std::optional<Result<Global>> global = AsGlobal(node)) return Load(*global, node);
-  return Call("python.getattr", {Expression(*node[0]), Text(node.text)}, node.span);
+  return Call("objects.get", {Expression(*node[0]), Text(node.text)}, node.span);
 }
 
 Node* Lowerer::FormatString(const Ast& node) {
@@ -176,9 +176,9 @@ Node* Lowerer::FormatString(const Ast& node) {
       continue;
     }
     Node* value = Expression(*(*part)[0]);
-    parts.push_back(Call("python.format_value", {value, Text(part->text), (*part)[1] ? FormatString(*(*part)[1]) : Text("")}, part->span));
+    parts.push_back(Call("texts.field", {value, Text(part->text), (*part)[1] ? FormatString(*(*part)[1]) : Text("")}, part->span));
   }
-  return Call("python.join_text", parts, node.span);
+  return Call("texts.joined", parts, node.span);
 }
 
 }  // namespace sorus::python

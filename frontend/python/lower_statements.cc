@@ -80,14 +80,14 @@ void Lowerer::Statement(const Ast& node) {
 void Lowerer::Assign(const Ast& target, Node* value) {
   switch (target.kind) {
     case kName: return Bind(target, target.text, value);
-    case kAttribute: Call("python.setattr", {Expression(*target[0]), Text(target.text), value}, target.span); return;
+    case kAttribute: Call("objects.put", {Expression(*target[0]), Text(target.text), value}, target.span); return;
     case kSubscript: Call("operator.setitem", {Expression(*target[0]), Expression(*target[1]), value}, target.span); return;
     default: break;
   }
   int64_t count = std::ssize(target.children);
   int64_t star = llvm::find_if(target.children, [](const Ast* part) { return part->kind == kStarred; }) - target.children.begin();
-  Node* items = star == count ? Call("python.unpack", {value, module_.Int(count)}, target.span)
-                              : Call("python.unpack_star", {value, module_.Int(star), module_.Int(count - star - 1)}, target.span);
+  Node* items = star == count ? Call("iterators.unpack", {value, module_.Int(count)}, target.span)
+                              : Call("iterators.unpack_star", {value, module_.Int(star), module_.Int(count - star - 1)}, target.span);
   for (int64_t i = 0; i < count; ++i) Assign(i == star ? *(*target[i])[0] : *target[i], Item(items, i, target.span));
 }
 
@@ -97,8 +97,8 @@ void Lowerer::AugmentedAssign(const Ast& node) {
   if (target.kind == kName) return Bind(target, target.text, update(Load(target)));
   bool is_item = target.kind == kSubscript;
   Node *object = Expression(*target[0]), *key = is_item ? Expression(*target[1]) : Text(target.text);
-  Node* updated = update(Call(is_item ? "operator.getitem" : "python.getattr", {object, key}, target.span));
-  Call(is_item ? "operator.setitem" : "python.setattr", {object, key, updated}, node.span);
+  Node* updated = update(Call(is_item ? "operator.getitem" : "objects.get", {object, key}, target.span));
+  Call(is_item ? "operator.setitem" : "objects.put", {object, key, updated}, node.span);
 }
 
 void Lowerer::Delete(const Ast& target) {

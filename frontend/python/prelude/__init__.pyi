@@ -1,0 +1,20 @@
+"""Declares for mypy the parts of the library that are not written in Python."""
+
+from typing import Any
+
+core: Any  # abstract/engine/intrinsics.cc
+prim: Any  # The primitives. A name that Python reserves takes an underscore.
+meta: Any  # composite/composites.cc
+ufunc: Any  # composite/ufunc.cc
+
+def is_a(value: object, *kinds: str) -> bool: ...
+
+# What a parameter is meant to be. Library code tests kinds with is_a, which mypy cannot follow.
+Value = Any
+Number = Any
+Array = Any
+Axes = Any
+DType = Any
+Function = Any
+Iterable = Any
+Cursor = Any

@@ -1,0 +1,274 @@
+"""Python's builtins. `bool`, `int` and `float` are number types, and calling one goes through python.call."""
+
+from . import Function, Iterable, Number, Value, core, dicts, is_a, iterators, lists, meta, numpy, objects, prim, python, texts, ufunc
+
+object: Value = core.make("class", "object", ())
+NotImplemented: Value = core.make("class", "NotImplemented", ())
+
+
+def len(x: Value, /) -> int:
+    if is_a(x, "tuple", "list"):
+        return core.length(x)
+    if is_a(x, "array"):
+        shape = core.shape(x)
+        return shape[0] if shape else python.type_error("an array of rank 0 has no length")
+    if is_a(x, "dict"):
+        return core.length(x) // 2
+    if is_a(x, "str", "text"):
+        return core.unsupported("the length of a string")
+    return iterators.range_length(x) if is_a(x, "range") else objects.call_special(x, "__len__")
+
+
+def range(start: Value, stop: Value = None, step: Value = 1, /) -> Value:
+    if stop is None:
+        return core.make("range", 0, python.as_index(start), 1)
+    prim.check(python.as_index(step) != 0, "ValueError", "the step of a range must not be zero")
+    return core.make("range", python.as_index(start), python.as_index(stop), python.as_index(step))
+
+
+def slice(*bounds: Value) -> Value:
+    start, stop, step = (None, *bounds, None) if core.length(bounds) == 1 else (*bounds, None)[:3]
+    return core.make("slice", core.size(start), core.size(stop), core.size(step))
+
+
+def tuple(iterable: Iterable = (), /) -> Value:
+    if is_a(iterable, "tuple"):
+        return iterable
+    return core.items(iterable if is_a(iterable, "list") else list(iterable))
+
+
+def list(iterable: Iterable = (), /) -> Value:
+    return lists.copy(iterable) if is_a(iterable, "list") else [item for item in iterable]
+
+
+def dict(source: Iterable = (), /, **more: Value) -> Value:
+    table: Value = {}
+    dicts.update(table, source, **more)
+    return table
+
+
+def str(x: Value = "", /) -> Value:
+    return texts.field(x, "s", "")
+
+
+def repr(x: Value, /) -> Value:
+    return texts.field(x, "r", "")
+
+
+def format(x: Value, spec: Value = "", /) -> Value:
+    return texts.field(x, "", spec)
+
+
+def print(*values: Value, sep: Value = None, end: Value = None, flush: bool = False) -> None:
+    texts.show(values, " " if sep is None else sep, "\n" if end is None else end)
+
+
+def iter(iterable: Iterable, /) -> Value:
+    return iterable if iterators.is_lazy(iterable) else iterators.lazy(*iterators.cursor(iterable))
+
+
+def next(iterator: Value, /, *default: Value) -> Value:
+    if not iterators.is_lazy(iterator):
+        return objects.call_special(iterator, "__next__")
+    item = iterators.step(iterator)
+    if not is_a(item, "unbound"):
+        return item
+    if default:
+        return default[0]
+    raise StopIteration("the iterator has no more items")
+
+
+def zip(*iterables: Iterable, strict: bool = False) -> Value:
+    return iterators.zipped(iterables, strict and core.length(iterables) > 1)
+
+
+def enumerate(iterable: Iterable, start: int = 0) -> Value:
+    return iterators.numbered(iterable, python.as_index(start))
+
+
+def reversed(sequence: Value, /) -> Value:
+    if objects.defines(sequence, "__reversed__"):
+        return objects.call_special(sequence, "__reversed__")
+    is_view = is_a(sequence, "dict") or isinstance(sequence, dicts.View)
+    return iterators.backward(tuple(sequence) if is_view else sequence)
+
+
+def map(function: Function, iterable: Iterable, /, *more: Iterable) -> Value:
+    if not more:
+        return iterators.mapped(function, iterable)
+    return iterators.mapped(lambda row: function(*row), zip(iterable, *more))
+
+
+def filter(test: Function, iterable: Iterable, /) -> Value:
+    return (item for item in iterable if (item if test is None else test(item)))
+
+
+def sum(iterable: Iterable, /, start: Value = 0) -> Value:
+    for item in iterable:
+        start = start + item
+    return start
+
+
+def any(iterable: Iterable, /) -> bool:
+    for item in iterable:
+        if item:
+            return True
+    return False
+
+
+def all(iterable: Iterable, /) -> bool:
+    for item in iterable:
+        if not item:
+            return False
+    return True
+
+
+def _extreme(op: Function, beats: Function, args: Value, key: Function, options: Value) -> Value:
+    if core.length(args) == 2 and key is None and is_a(args[0], "int") and is_a(args[1], "int"):
+        return op(args[0], args[1])
+    best = best_key = core.unbound()
+    for item in args[0] if core.length(args) == 1 else args:
+        item_key = item if key is None else key(item)
+        if is_a(best, "unbound") or beats(item_key, best if key is None else best_key):
+            best, best_key = item, None if key is None else item_key
+    if not is_a(best, "unbound"):
+        return best
+    if "default" in options:
+        return options["default"]
+    raise ValueError("the sequence is empty")
+
+
+def min(*args: Value, key: Function = None, **options: Value) -> Value:
+    return _extreme(prim.minimum, lambda a, b: a < b, args, key, options)
+
+
+def max(*args: Value, key: Function = None, **options: Value) -> Value:
+    return _extreme(prim.maximum, lambda a, b: a > b, args, key, options)
+
+
+def sorted(iterable: Iterable, /, *, key: Function = None, reverse: bool = False) -> Value:
+    items = list(iterable)
+    lists.sort(items, key=key, reverse=reverse)
+    return items
+
+
+def abs(x: Value, /) -> Value:
+    if is_a(x, "bool", "int", "float"):
+        return prim.abs(meta.convert(x, core.promote(x, int)))
+    return numpy.abs(x) if is_a(x, "scalar", "array") else objects.call_special(x, "__abs__")
+
+
+def divmod(a: Number, b: Number, /) -> Value:
+    return a // b, a % b
+
+
+def pow(base: Number, exp: Number, mod: Number = None) -> Number:
+    if mod is None:
+        return base**exp
+    prim.check(mod != 0, "ValueError", "the modulus of pow() must not be zero")
+    prim.check(exp >= 0, "ValueError", "unsupported: a modular inverse")
+    result, base = 1 % mod, base % mod
+    while exp > 0:
+        if exp & 1:
+            result = result * base % mod
+        base, exp = base * base % mod, exp >> 1
+    return result
+
+
+def round(number: Number, ndigits: Number = None) -> Number:
+    if ndigits is None:
+        return int(ufunc.rint(number) if core.dtype_kind(number) is "f" else number)
+    if is_a(number, "scalar"):
+        return numpy.round(number, ndigits)
+    if is_a(number, "float"):
+        return _round_float(number, ndigits)
+    unit = 10 ** max(-ndigits, 0)
+    whole, rest = divmod(number, unit)
+    return (whole + (2 * rest + whole % 2 > unit)) * unit
+
+
+def _halves(x: float) -> Value:
+    """Two floats of at most 26 bits each whose sum is x, so that their products are exact."""
+    unit = prim.power(2.0, prim.floor(prim.log2(prim.abs(x))) - 24.0)
+    high = prim.rint(x / unit) * unit
+    return high, x - high
+
+
+def _round_float(x: float, digits: int) -> float:
+    """Python rounds the exact value, so where scaling lands on a tie, its rounding error decides."""
+    prim.check(abs(digits) <= 22, "ValueError", "unsupported: rounding to {0} digits", digits)
+    unit = prim.power(10.0, float(abs(digits)))
+    scaled = x * unit if digits >= 0 else x / unit
+    if not prim.abs(scaled) < 2.0**53:
+        return x
+    whole = prim.rint(scaled)
+    if prim.abs(scaled - whole) == 0.5:
+        (a, b), (c, d) = _halves(x if digits >= 0 else scaled), _halves(unit)
+        error = a * c - (scaled if digits >= 0 else x) + a * d + b * c + b * d
+        if error != 0:
+            whole = prim.copysign(scaled + prim.copysign(0.5, error if digits >= 0 else -error), x)
+    return whole / unit if digits >= 0 else whole * unit
+
+
+def type(x: Value, /) -> Value:
+    if is_a(x, "bool", "int", "float", "scalar"):
+        return core.promote(x)
+    if is_a(x, "record"):
+        return prim.tuple_getitem(x, 0)
+    if is_a(x, "tuple", "list", "dict", "range", "slice", "str"):
+        return core.lookup("builtins", core.kind(x))
+    if is_a(x, "array", "text"):
+        return numpy.ndarray if is_a(x, "array") else str
+    return core.make("class", core.kind(x), ())
+
+
+def issubclass(cls: Value, other: Value, /) -> bool:
+    if is_a(other, "tuple"):
+        return any(issubclass(cls, each) for each in other)
+    if cls is other or other is object:
+        return True
+    if is_a(other, "class") and core.find(other, "__includes__") is not None:
+        return other.__includes__(cls)
+    if is_a(cls, "class"):
+        return other in objects.lineage(cls) or (other is tuple and hasattr(cls, "_fields"))
+    return (cls is bool and other is int) or (cls is numpy.dtype(float) and other is float)
+
+
+def isinstance(x: Value, cls: Value, /) -> bool:
+    return issubclass(type(x), cls)
+
+
+def callable(x: Value, /) -> bool:
+    return is_a(x, "function", "closure", "method", "class", "dtype", "name") or objects.defines(x, "__call__")
+
+
+def hasattr(x: Value, name: Value, /) -> bool:
+    if not is_a(objects.find(x, name), "unbound"):
+        return True
+    if not is_a(x, "record", "class", "None") and name not in ("shape", "dtype", "ndim"):
+        core.unsupported("asking whether {0} has the attribute '{1}'", x, name)
+    return False
+
+
+def getattr(x: Value, name: Value, /, *default: Value) -> Value:
+    return default[0] if default and not hasattr(x, name) else objects.get(x, name)
+
+
+def setattr(x: Value, name: Value, value: Value, /) -> None:
+    objects.put(x, name, value)
+
+
+def property(getter: Function, /) -> Value:
+    return objects.wrapped(objects.as_property, getter)
+
+
+def staticmethod(function: Function, /) -> Value:
+    return objects.wrapped(objects.as_static, function)
+
+
+def classmethod(function: Function, /) -> Value:
+    return objects.wrapped(objects.as_class_method, function)
+
+
+def super(cls: Value, instance: Value, /) -> Value:
+    return objects.super_of(cls.__name__, instance)

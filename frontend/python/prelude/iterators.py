@@ -1,0 +1,207 @@
+"""Iteration.
+
+A cursor is (more, take, state). more(state) says whether to go on, and take(state) gives an item and the next
+state. The item is the unbound value where a filter skips a turn. A loop carries only the state, so iterators
+cost nothing at run time, and a loop over a tuple can be unrolled through any of them.
+"""
+
+from . import Cursor, Function, Iterable, Value, core, is_a, meta, objects, prim, python
+
+UNROLL = -1
+MAX_UNROLLED = 256
+
+
+class Iterator:
+    """Holds a cursor, until a loop uses it up."""
+
+    cursor: Cursor
+
+
+def lazy(more: Function, take: Function, state: Value) -> Iterator:
+    return core.make("record", Iterator, "cursor", (more, take, state))
+
+
+def is_lazy(x: Value) -> bool:
+    return is_a(x, "record") and prim.tuple_getitem(x, 0) is Iterator
+
+
+def _position(items: Value, i: int) -> int:
+    """Asks to unroll a loop over items that are known one by one, since their types may differ."""
+    if not core.is_constant(i) or (is_a(items, "list") and not core.is_constant(items)):
+        return i
+    return core.counter(i, UNROLL if core.length(items) <= MAX_UNROLLED else 0)
+
+
+def cursor(x: Iterable) -> Cursor:
+    if is_a(x, "range"):
+        start, stop, step = core.items(x)
+        trips = range_length(x) if core.is_constant(x) else 0
+        return (
+            lambda i: i < stop if step > 0 else i > stop,
+            lambda i: (core.counter(i, 0), i + step),
+            core.counter(start, trips),
+        )
+    if is_a(x, "tuple", "list"):
+        return (
+            lambda i: i < core.length(x),
+            lambda i: (prim.tuple_getitem(x, i), _position(x, i + 1)),
+            _position(x, 0),
+        )
+    if is_a(x, "array"):
+        length = len(x)
+        return lambda i: i < length, lambda i: (x[i], i + 1), core.counter(0, length)
+    if is_a(x, "dict"):
+        return cursor(core.items(x)[::2])
+    if is_lazy(x):
+        held = _held(x)
+        core.set_item(x, 2, None)
+        return held
+    if objects.defines(x, "__next__") or is_a(x, "str", "text"):
+        return core.unsupported("iterating over {0}", x)
+    if objects.defines(x, "__iter__"):
+        return cursor(objects.call_special(x, "__iter__"))
+    if objects.defines(x, "__getitem__"):
+        return core.unsupported("iterating over {0}, which has no __iter__", x)
+    return python.type_error("{0} is not iterable", x)
+
+
+def _held(iterator: Iterator) -> Cursor:
+    held = prim.tuple_getitem(iterator, 2)
+    return core.unsupported("using an iterator again after a loop over it") if held is None else held
+
+
+def advance(more: Function, take: Function, state: Value) -> Value:
+    """As take, but passes over skips. The item is unbound only at the end."""
+    item, state = take(state)
+    if is_a(item, "unbound"):
+        while is_a(item, "unbound") and more(state):
+            item, state = take(state)
+    return item, state
+
+
+def step(iterator: Iterator) -> Value:
+    """The next item, or the unbound value."""
+    more, take, state = _held(iterator)
+    if not more(state):
+        return core.unbound()
+    item, state = advance(more, take, state)
+    core.set_item(iterator, 2, (more, take, state))
+    return item
+
+
+def mapped(function: Function, iterable: Iterable) -> Iterator:
+    more, take, first = cursor(iterable)
+
+    def take_mapped(state: Value) -> Value:
+        item, state = take(state)
+        return item if is_a(item, "unbound") else function(item), state
+
+    return lazy(more, take_mapped, first)
+
+
+def numbered(iterable: Iterable, start: int) -> Iterator:
+    more, take, first = cursor(iterable)
+
+    def take_numbered(state: Value) -> Value:
+        count, inner = state
+        item, inner = take(inner)
+        return (item, (count, inner)) if is_a(item, "unbound") else ((count, item), (count + 1, inner))
+
+    return lazy(lambda state: more(state[1]), take_numbered, (start, first))
+
+
+def _paired(left: Cursor, right: Cursor, strict: bool) -> Cursor:
+    """Puts each item of `left` before the tuple that `right` gives."""
+    left_more, left_take, left_first = left
+    right_more, right_take, right_first = right
+
+    def more(state: Value) -> bool:
+        if strict:
+            return left_more(state[0]) | right_more(state[1])
+        return left_more(state[0]) and right_more(state[1])
+
+    def take(state: Value) -> Value:
+        a, b = state
+        item, a = advance(left_more, left_take, a) if not strict or left_more(a) else (core.unbound(), a)
+        rest, b = advance(right_more, right_take, b) if not strict or right_more(b) else (core.unbound(), b)
+        if strict:
+            even = is_a(item, "unbound") == is_a(rest, "unbound")
+            prim.check(even, "ValueError", "the arguments of zip() differ in length")
+        return core.unbound() if is_a(item, "unbound") or is_a(rest, "unbound") else (item, *rest), (a, b)
+
+    return more, take, (left_first, right_first)
+
+
+def zipped(iterables: Value, strict: bool) -> Iterator:
+    if not strict and all_tuples(iterables):
+        return lazy(*cursor(meta.zip(*iterables)))
+    cursors = meta.map(cursor, iterables)
+    rest = cursor(mapped(lambda item: (item,), lazy(*cursors[-1])))
+    for each in cursors[-2::-1]:
+        rest = _paired(each, rest, strict)
+    return lazy(*rest)
+
+
+def all_tuples(values: Value) -> bool:
+    return not values or (is_a(values[0], "tuple") and all_tuples(values[1:]))
+
+
+def chained(iterables: Iterable) -> Iterator:
+    """The state is that of the outer cursor, and the inner cursor or None."""
+    more, take, first = cursor(iterables)
+
+    def take_chained(state: Value) -> Value:
+        outer, inner = state
+        if inner is None:
+            iterable, outer = take(outer)
+            return core.unbound(), (outer, None if is_a(iterable, "unbound") else cursor(iterable))
+        inner_more, inner_take, position = inner
+        if not inner_more(position):
+            return core.unbound(), (outer, None)
+        item, position = inner_take(position)
+        return item, (outer, (inner_more, inner_take, position))
+
+    return lazy(lambda state: state[1] is not None or more(state[0]), take_chained, (first, None))
+
+
+def backward(sequence: Value) -> Iterator:
+    last = len(sequence) - 1
+    if not is_a(sequence, "tuple", "list"):
+        return mapped(lambda i: sequence[i], range(last, -1, -1))
+    return lazy(lambda i: i >= 0, lambda i: (sequence[i], _position(sequence, i - 1)), _position(sequence, last))
+
+
+def range_length(numbers: Value) -> int:
+    start, stop, step = core.items(numbers)
+    return prim.maximum((stop - start - 1) // step + 1 if step > 0 else (start - stop - 1) // -step + 1, 0)
+
+
+def sliced_range(numbers: Value, part: Value) -> Value:
+    first, count, stride = meta.slice_bounds(part, core.size(len(numbers)))
+    start, step = numbers.start + first * numbers.step, stride * numbers.step
+    return range(start, start + count * step, step)
+
+
+def _indexable(x: Iterable) -> Value:
+    return x if is_a(x, "tuple", "list", "array", "range") else list(x)
+
+
+def unpack(x: Iterable, count: int) -> Value:
+    if is_a(x, "tuple") and core.length(x) == count:
+        return x
+    items = _indexable(x)
+    prim.check(len(items) == count, "ValueError", "expected {0} values to unpack, but there are {1}", count, len(items))
+    return _first(items, count)
+
+
+def _first(items: Value, count: int) -> Value:
+    return meta.map(lambda i: items[i], tuple(range(count)))
+
+
+def unpack_star(x: Iterable, before: int, after: int) -> Value:
+    items = _indexable(x)
+    length = len(items)
+    message = "expected at least {0} values to unpack, but there are {1}"
+    prim.check(length >= before + after, "ValueError", message, before + after, length)
+    last = meta.map(lambda i: items[i], tuple(range(-after, 0)))
+    return (*_first(items, before), list(items[before : length - after]), *last)

@@ -1,0 +1,199 @@
+"""The `math` module. Where C gives NaN or an infinity for finite input, Python raises."""
+
+from . import Function, Iterable, Number, Value, builtins, core, is_a, prim, python
+
+pi = 3.141592653589793
+tau = 6.283185307179586
+e = 2.718281828459045
+inf = prim.divide(1.0, 0.0)
+nan = prim.abs(prim.divide(0.0, 0.0))
+
+
+def _real(x: Value) -> float:
+    return x if is_a(x, "float") else python.type_error("{0} is not a number", x) if is_a(x, "str") else float(x)
+
+
+def _total(op: Function) -> Function:
+    return lambda x, /: op(_real(x))
+
+
+def _partial(op: Function, outside: Function) -> Function:
+    def function(x: Number, /) -> float:
+        x = _real(x)
+        prim.check(prim.invert(outside(x)), "ValueError", "math domain error")
+        return op(x)
+
+    return function
+
+
+def _growing(op: Function) -> Function:
+    def function(x: Number, /) -> float:
+        result = op(_real(x))
+        prim.check(prim.invert(isinf(result)) | isinf(x), "OverflowError", "math range error")
+        return result
+
+    return function
+
+
+atan = _total(prim.atan)
+tanh = _total(prim.tanh)
+asinh = _total(prim.asinh)
+erf = _total(prim.erf)
+fabs = _total(prim.abs)
+sin = _partial(prim.sin, lambda x: isinf(x))
+cos = _partial(prim.cos, lambda x: isinf(x))
+tan = _partial(prim.tan, lambda x: isinf(x))
+asin = _partial(prim.asin, lambda x: prim.abs(x) > 1.0)
+acos = _partial(prim.acos, lambda x: prim.abs(x) > 1.0)
+acosh = _partial(prim.acosh, lambda x: x < 1.0)
+atanh = _partial(prim.atanh, lambda x: prim.abs(x) >= 1.0)
+sqrt = _partial(prim.sqrt, lambda x: x < 0.0)
+log2 = _partial(prim.log2, lambda x: x <= 0.0)
+log10 = _partial(prim.log10, lambda x: x <= 0.0)
+log1p = _partial(prim.log1p, lambda x: x <= -1.0)
+_log = _partial(prim.log, lambda x: x <= 0.0)
+exp = _growing(prim.exp)
+exp2 = _growing(lambda x: prim.power(2.0, x))
+expm1 = _growing(prim.expm1)
+sinh = _growing(prim.sinh)
+cosh = _growing(prim.cosh)
+
+
+def log(x: Number, base: Number = None, /) -> float:
+    return _log(x) if base is None else _log(x) / _log(base)
+
+
+def pow(x: Number, y: Number, /) -> float:
+    return _real(x) ** _real(y)
+
+
+def atan2(y: Number, x: Number, /) -> float:
+    return prim.atan2(_real(y), _real(x))
+
+
+def copysign(x: Number, y: Number, /) -> float:
+    return prim.copysign(_real(x), _real(y))
+
+
+def fmod(x: Number, y: Number, /) -> float:
+    result = prim.fmod(_real(x), _real(y))
+    prim.check((result == result) | isnan(x) | isnan(y), "ValueError", "math domain error")
+    return result
+
+
+def modf(x: Number, /) -> Value:
+    whole = prim.trunc(_real(x))
+    return copysign(0.0 if isinf(x) else x - whole, x), whole
+
+
+def hypot(*coordinates: Number) -> float:
+    length = 0.0
+    for x in coordinates:
+        length = prim.hypot(length, _real(x))
+    return length
+
+
+def dist(p: Iterable, q: Iterable, /) -> float:
+    return hypot(*(a - b for a, b in zip(p, q, strict=True)))
+
+
+def degrees(x: Number, /) -> float:
+    return _real(x) * (180.0 / pi)
+
+
+def radians(x: Number, /) -> float:
+    return _real(x) * (pi / 180.0)
+
+
+def _whole(op: Function) -> Function:
+    return lambda x, /: int(op(_real(x)) if core.dtype_kind(x) is "f" else x)
+
+
+floor = _whole(prim.floor)
+ceil = _whole(prim.ceil)
+trunc = _whole(prim.trunc)
+
+
+def isnan(x: Number, /) -> bool:
+    return _real(x) != _real(x)
+
+
+def isinf(x: Number, /) -> bool:
+    return prim.abs(_real(x)) == inf
+
+
+def isfinite(x: Number, /) -> bool:
+    return prim.abs(_real(x)) < inf
+
+
+def isclose(a: Number, b: Number, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
+    a, b = _real(a), _real(b)
+    return a == b or (isfinite(a - b) and abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
+
+
+def prod(iterable: Iterable, /, *, start: Number = 1) -> Number:
+    for factor in iterable:
+        start = start * factor
+    return start
+
+
+def fsum(iterable: Iterable, /) -> float:
+    """Keeps partial sums that do not overlap, so that nothing is lost before the last additions."""
+    partials: Value = []
+    for item in iterable:
+        x, kept = _real(item), 0
+        for i in range(len(partials)):
+            y = partials[i]
+            high = x + y
+            low = y - (high - x) if abs(x) >= abs(y) else x - (high - y)
+            if low != 0 and isfinite(high):
+                partials[kept], kept = low, kept + 1
+            x = high
+        while len(partials) > kept:
+            partials.pop()
+        partials.append(x)
+    return builtins.sum(partials, 0.0)
+
+
+def gcd(*integers: int) -> int:
+    a = 0
+    for item in integers:
+        b = python.as_index(item)
+        while b != 0:
+            a, b = b, a % b
+    return abs(a)
+
+
+def lcm(*integers: int) -> int:
+    a = 1
+    for b in integers:
+        a = 0 if a == 0 or b == 0 else abs(a // gcd(a, b) * b)
+    return a
+
+
+def _natural(x: Number) -> int:
+    prim.check(python.as_index(x) >= 0, "ValueError", "the argument must not be negative")
+    return python.as_index(x)
+
+
+def isqrt(n: int, /) -> int:
+    root = int(sqrt(_natural(n)))
+    return root - (root > 0 and root > n // root)
+
+
+def perm(n: int, k: Number = None, /) -> int:
+    n, k = _natural(n), _natural(n if k is None else k)
+    return 0 if k > n else prod(range(n - k + 1, n + 1))
+
+
+def factorial(n: int, /) -> int:
+    return perm(n)
+
+
+def comb(n: int, k: int, /) -> int:
+    n, k = _natural(n), _natural(k)
+    result = int(k <= n)
+    for i in range(1, min(k, n - k) + 1):
+        common = gcd(result, i)
+        result = result // common * ((n - i + 1) // (i // common))
+    return result

@@ -1,0 +1,174 @@
+"""Classes, their instances, and attributes.
+
+A class is (name, ancestors, attribute names and values in turn), and an instance, a record, is (class, the same).
+"""
+
+from . import Function, Value, core, is_a, meta, prim, python
+
+
+def wrapped(descriptor: Function, *functions: Value) -> Value:
+    """What `property`, `staticmethod` and `classmethod` make. Binding it calls the descriptor."""
+    return core.make("method", descriptor, functions)
+
+
+def as_property(functions: Value, instance: Value, owner: Value) -> Value:
+    return wrapped(as_property, *functions) if instance is None else functions[0](instance)
+
+
+def as_static(functions: Value, instance: Value, owner: Value) -> Value:
+    return functions[0]
+
+
+def as_class_method(functions: Value, instance: Value, owner: Value) -> Value:
+    return core.make("method", functions[0], owner)
+
+
+def _made_by(value: Value, descriptor: Function) -> bool:
+    return is_a(value, "method") and prim.tuple_getitem(value, 0) is descriptor
+
+
+def _bind(attribute: Value, instance: Value, owner: Value) -> Value:
+    if is_a(attribute, "function", "closure"):
+        return attribute if instance is None else core.make("method", attribute, instance)
+    if _made_by(attribute, as_property) or _made_by(attribute, as_static) or _made_by(attribute, as_class_method):
+        return attribute(instance, owner)
+    return attribute
+
+
+def lineage(cls: Value) -> Value:
+    """The class and its ancestors, in the order in which attributes are looked up."""
+    return meta.unpack_call(prim.make_tuple, (cls,), prim.tuple_getitem(cls, 1))
+
+
+def _inherited(classes: Value, name: str, first: int = 0) -> Value:
+    if first == core.length(classes):
+        return core.unbound()
+    cls = prim.tuple_getitem(classes, first)
+    at = core.find(cls, name)
+    return _inherited(classes, name, first + 1) if at is None else prim.tuple_getitem(cls, at)
+
+
+def special(x: Value, name: str) -> Value:
+    """An attribute of the class of x, or the unbound value."""
+    return _inherited(lineage(prim.tuple_getitem(x, 0)), name) if is_a(x, "record") else core.unbound()
+
+
+def defines(x: Value, name: str) -> bool:
+    return is_a(x, "record") and not is_a(special(x, name), "unbound")
+
+
+def call_special(x: Value, name: str, *args: Value) -> Value:
+    if not defines(x, name):
+        return python.type_error("{0} has no method {1}", x, name)
+    return special(x, name)(x, *args)
+
+
+def find(x: Value, name: str) -> Value:
+    """An attribute, or the unbound value."""
+    if is_a(x, "array", "scalar"):
+        return _bind(core.lookup("ndarray", name), x, None)
+    if is_a(x, "record"):
+        at = core.find(x, name)
+        if at is not None:
+            return prim.tuple_getitem(x, at)
+        cls = prim.tuple_getitem(x, 0)
+        if defines(x, "__super_of__"):
+            return _bind(_inherited(prim.tuple_getitem(x, 2), name), prim.tuple_getitem(x, 4), cls)
+        if defines(x, "__getattr__") and not defines(x, name):
+            return call_special(x, "__getattr__", name)
+        return cls if name is "__class__" else _bind(special(x, name), x, cls)
+    if is_a(x, "class"):
+        return prim.tuple_getitem(x, 0) if name is "__name__" else _bind(_inherited(lineage(x), name), None, x)
+    if is_a(x, "name"):
+        return core.lookup(x, name)
+    if _made_by(x, as_property) and name is "setter":
+        return lambda setter: wrapped(as_property, prim.tuple_getitem(x, 1)[0], setter)
+    kind = "number" if is_a(x, "bool", "int", "float") else "text" if is_a(x, "str") else core.kind(x)
+    return _bind(core.lookup(core.text("{0}s", kind), name), x, None)
+
+
+def get(x: Value, name: str) -> Value:
+    attribute = find(x, name)
+    if not is_a(attribute, "unbound"):
+        return attribute
+    if is_a(x, "record", "class", "None"):
+        return core.fail("no-attribute", "{0} has no attribute '{1}'", x, name)
+    return core.unsupported("the attribute '{1}' of {0}", x, name)
+
+
+def store(x: Value, name: str, value: Value) -> None:
+    at = core.find(x, name)
+    if at is None:
+        core.set_items(x, meta.unpack_call(prim.make_tuple, core.items(x), (name, value)))
+    else:
+        core.set_item(x, at, value)
+
+
+def put(x: Value, name: str, value: Value) -> None:
+    if not is_a(x, "record"):
+        core.unsupported("setting the attribute '{1}' of {0}", x, name)
+    elif defines(x, "__setattr__"):
+        call_special(x, "__setattr__", name, value)
+    elif _made_by(special(x, name), as_property):
+        accessors = prim.tuple_getitem(special(x, name), 1)
+        prim.check(len(accessors) == 2, "AttributeError", "the property '{0}' has no setter", name)
+        accessors[1](x, value)
+    else:
+        store(x, name, value)
+
+
+def make_class(name: str, bases: Value, annotated: Value, *attributes: Value) -> Value:
+    ancestors: Value = ()
+    for base in bases:
+        if not is_a(base, "class"):
+            core.unsupported("a class that derives from {0}", base)
+        if base is not object:
+            # Without a shared ancestor, Python's order of resolution is the depth-first one.
+            for ancestor in lineage(base) if ancestors else ():
+                if ancestor in ancestors:
+                    core.unsupported("a class that inherits from {0} in two ways", ancestor)
+            ancestors += lineage(base)
+    cls = core.make("class", name, ancestors, "__annotations__", annotated, *attributes)
+    for hook in ("__new__", "__getattribute__", "__init_subclass__", "__del__", "__get__"):
+        if core.find(cls, hook) is not None:
+            core.unsupported("a class that defines {0}", hook)
+    finish = _inherited(ancestors, "__finish_class__")
+    return cls if is_a(finish, "unbound") else finish(cls)
+
+
+def extended(cls: Value, *attributes: Value) -> Value:
+    """The class with more attributes, which hide any of the same names."""
+    return core.make("class", *core.items(cls), *attributes)
+
+
+def instantiate(cls: Value, args: Value, kwargs: Value) -> Value:
+    instance = core.make("record", cls)
+    if defines(instance, "__init__"):
+        special(instance, "__init__")(instance, *args, **kwargs)
+    elif args or kwargs:
+        python.type_error("{0} takes no arguments", cls)
+    return instance
+
+
+class Super:
+    """Holds the classes that are left to search, and the instance."""
+
+    __super_of__ = True
+
+
+class Root:
+    """What `super()` finds after all the ancestors."""
+
+    def __init__(self) -> None:
+        pass
+
+    def __setattr__(self, name: str, value: Value) -> None:
+        store(self, name, value)
+
+
+def super_of(name: str, instance: Value) -> Value:
+    classes = lineage(instance if is_a(instance, "class") else prim.tuple_getitem(instance, 0))
+    for position, cls in enumerate(classes):
+        if cls.__name__ is name:
+            return core.make("record", Super, "", (*classes[position + 1 :], Root), "", instance)
+    return python.type_error("{0} is not an instance of {1}", instance, name)

@@ -1,0 +1,61 @@
+"""The part of the `operator` module that composite/operators.cc does not define."""
+
+from . import Function, Value, core, is_a, objects, prim, python
+
+
+def not_(x: Value) -> bool:
+    return prim.invert(core.lookup("operator", "truth")(x))
+
+
+def pos(x: Value) -> Value:
+    if is_a(x, "array"):
+        return x.copy()
+    return x * 1 if is_a(x, "bool", "int", "float", "scalar") else objects.call_special(x, "__pos__")
+
+
+def contains(container: Value, item: Value) -> bool:
+    if is_a(container, "dict"):
+        return core.lookup("dicts", "__contains__")(container, item)
+    if is_a(container, "array"):
+        return bool((container == item).any())
+    if is_a(container, "range") and is_a(item, "int"):
+        position, rest = divmod(item - container.start, container.step)
+        return (rest == 0) & (position >= 0) & (position < len(container))
+    if objects.defines(container, "__contains__"):
+        return bool(objects.call_special(container, "__contains__", item))
+    for candidate in container:
+        if (is_a(item, "array") and candidate is item) or candidate == item:
+            return True
+    return False
+
+
+def abs(x: Value) -> Value:
+    return core.lookup("builtins", "abs")(x)
+
+
+def index(x: Value) -> int:
+    return python.as_index(x)
+
+
+def concat(a: Value, b: Value) -> Value:
+    return a + b
+
+
+def is_(a: Value, b: Value) -> bool:
+    return a is b
+
+
+def is_not(a: Value, b: Value) -> bool:
+    return a is not b
+
+
+def itemgetter(key: Value, /, *more: Value) -> Function:
+    return lambda x: tuple(x[each] for each in (key, *more)) if more else x[key]
+
+
+def attrgetter(name: str, /, *more: str) -> Function:
+    return lambda x: tuple(getattr(x, each) for each in (name, *more)) if more else getattr(x, name)
+
+
+def methodcaller(name: str, /, *args: Value, **kwargs: Value) -> Function:
+    return lambda x: getattr(x, name)(*args, **kwargs)

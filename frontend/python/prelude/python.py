@@ -1,0 +1,295 @@
+"""The meaning of Python's operators, where composite/operators.cc falls back on it."""
+
+from . import Function, Number, Value, core, dicts, is_a, iterators, lists, meta, numpy, objects, prim
+
+
+def type_error(pattern: str, *values: Value) -> Value:
+    return core.fail("type-error", pattern, *values)
+
+
+def call(callee: Value, /, *args: Value, **kwargs: Value) -> Value:
+    if is_a(callee, "dtype"):
+        return _convert(callee, *args, **kwargs)
+    if is_a(callee, "class"):
+        return objects.instantiate(callee, args, kwargs)
+    if objects.defines(callee, "__call__"):
+        return objects.special(callee, "__call__")(callee, *args, **kwargs)
+    return type_error("{0} is not callable", callee)
+
+
+def _convert(kind: Value, x: Value = 0, /) -> Value:
+    if kind is bool:
+        return True if x else False
+    if kind is not int and kind is not float:
+        return numpy.array(x, kind)[()]
+    if is_a(x, "str"):
+        return _number_from_text(kind, x)
+    if is_a(x, "record"):
+        return objects.call_special(x, "__int__" if kind is int else "__float__")
+    if not is_a(x, "bool", "int", "float", "scalar", "array") or core.length(core.shape(x)) > 0:
+        return type_error("{0} cannot be converted to {1}", x, kind)
+    if kind is int and core.dtype_kind(x) is "f":
+        x = meta.convert(x, float)
+        prim.check((x >= -(2.0**63)) & (x < 2.0**63), "OverflowError", "{0} does not fit in a 64-bit int", x)
+    elif kind is int and core.dtype_kind(x) is "u":
+        prim.check(prim.cast(x, int) >= 0, "OverflowError", "{0} does not fit in a 64-bit int", x)
+    return meta.convert(x, kind)
+
+
+def _number_from_text(kind: Value, text: str) -> Number:
+    if kind is float and text in ("inf", "-inf", "+inf", "nan"):
+        return numpy.nan if text == "nan" else -numpy.inf if text == "-inf" else numpy.inf
+    return core.unsupported("reading a number from a string")
+
+
+def truth(x: Value) -> bool:
+    if is_a(x, "array"):
+        prim.check(x.size == 1, "ValueError", "the truth value of an array of {0} elements is ambiguous", x.size)
+        return meta.convert(prim.reshape(x), bool)
+    if is_a(x, "None", "str"):
+        return x is not None and x is not ""
+    if objects.defines(x, "__bool__"):
+        return objects.call_special(x, "__bool__")
+    return len(x) > 0 if is_a(x, "tuple", "list", "dict", "range") or objects.defines(x, "__len__") else True
+
+
+def _both_numbers(a: Value, b: Value) -> bool:
+    return is_a(a, "bool", "int", "float") and is_a(b, "bool", "int", "float")
+
+
+def _mixes_with_numpy(a: Value, b: Value) -> bool:
+    """Whether NumPy would turn a sequence beside one of its own values into an array."""
+    return (is_a(a, "array", "scalar") and is_a(b, "tuple", "list", "range")) or (
+        is_a(b, "array", "scalar") and is_a(a, "tuple", "list", "range")
+    )
+
+
+def _binary(a: Value, b: Value, name: str, symbol: str, mirror: Value = None) -> Value:
+    if _mixes_with_numpy(a, b):
+        name = core.text("{0}_", name) if name is "and" or name is "or" else name
+        return core.lookup("operator", name)(numpy.asarray(a), numpy.asarray(b))
+    forward, reflected = core.text("__{0}__", name), mirror or core.text("__r{0}__", name)
+    if objects.defines(a, forward):
+        result = objects.call_special(a, forward, b)
+        if result is not NotImplemented:
+            return result
+    if objects.defines(b, reflected):
+        result = objects.call_special(b, reflected, a)
+        if result is not NotImplemented:
+            return result
+    if is_a(a, "str", "text") and (name is "mod" or name is "mul" or is_a(b, "str", "text")):
+        return core.unsupported("'{0}' on a string", symbol)
+    return type_error("'{0}' does not apply to {1} and {2}", symbol, a, b)
+
+
+def _overloadable(name: str, symbol: str) -> Function:
+    return lambda a, b: _binary(a, b, name, symbol)
+
+
+sub = _overloadable("sub", "-")
+and_ = _overloadable("and", "&")
+xor = _overloadable("xor", "^")
+
+
+def or_(a: Value, b: Value) -> Value:
+    return {**a, **b} if is_a(a, "dict") and is_a(b, "dict") else _binary(a, b, "or", "|")
+
+
+def add(a: Value, b: Value) -> Value:
+    if is_a(a, "tuple") and is_a(b, "tuple"):
+        return meta.unpack_call(prim.make_tuple, a, b)
+    if is_a(a, "list") and is_a(b, "list"):
+        joined = lists.copy(a)
+        lists.extend(joined, b)
+        return joined
+    if is_a(a, "str", "text") and is_a(b, "str", "text"):
+        return f"{a}{b}"
+    return _binary(a, b, "add", "+")
+
+
+def mul(a: Value, b: Value) -> Value:
+    if is_a(b, "tuple", "list", "str") and is_a(a, "bool", "int"):
+        return b * a
+    if is_a(a, "tuple", "list", "str") and (is_a(b, "bool", "int", "scalar")):
+        repeated = lists.repeated([a] if is_a(a, "str") else a, b)
+        return "".join(repeated) if is_a(a, "str") else core.items(repeated) if is_a(a, "tuple") else repeated
+    return _binary(a, b, "mul", "*")
+
+
+def truediv(a: Value, b: Value) -> Value:
+    if not _both_numbers(a, b):
+        return _binary(a, b, "truediv", "/")
+    prim.check(b != 0, "ZeroDivisionError", "division by zero")
+    return prim.divide(meta.convert(a, float), meta.convert(b, float))
+
+
+def _division(op: Function, name: str, symbol: str) -> Function:
+    def divide(a: Value, b: Value) -> Value:
+        if not _both_numbers(a, b):
+            return _binary(a, b, name, symbol)
+        prim.check(b != 0, "ZeroDivisionError", "division by zero")
+        kind = core.promote(a, b, int)
+        return op(meta.convert(a, kind), meta.convert(b, kind))
+
+    return divide
+
+
+floordiv = _division(prim.floor_divide, "floordiv", "//")
+mod = _division(prim.remainder, "mod", "%")
+
+
+def _shift(op: Function, name: str, symbol: str) -> Function:
+    def shift(a: Value, b: Value) -> Value:
+        if not (is_a(a, "bool", "int") and is_a(b, "bool", "int")):
+            return _binary(a, b, name, symbol)
+        prim.check(b >= 0, "ValueError", "negative shift count")
+        return op(meta.convert(a, int), meta.convert(b, int))
+
+    return shift
+
+
+lshift = _shift(prim.left_shift, "lshift", "<<")
+rshift = _shift(prim.right_shift, "rshift", ">>")
+
+
+def pow(a: Value, b: Value) -> Value:
+    if not _both_numbers(a, b):
+        numeric = is_a(a, "bool", "int", "float", "scalar", "array") and is_a(
+            b, "bool", "int", "float", "scalar", "array"
+        )
+        return numpy.power(a, b) if numeric else _binary(a, b, "pow", "**")
+    if core.promote(a, b, int) is int and not (core.is_constant(b) and b < 0):
+        prim.check(b >= 0, "ValueError", "unsupported: an int to the negative power {0}; make one a float", b)
+        return prim.power(meta.convert(a, int), meta.convert(b, int))
+    a, b = meta.convert(a, float), meta.convert(b, float)
+    if b < 0:
+        prim.check((a != 0) | (b == -numpy.inf), "ZeroDivisionError", "zero to a negative power")
+    if b != prim.floor(b):
+        real = (a >= 0) | (a != a) | (a == -numpy.inf) | (b != b)
+        prim.check(real, "ValueError", "unsupported: {0} to the power {1}, which is complex", a, b)
+    result = prim.power(a, b)
+    if prim.abs(result) == numpy.inf:
+        from_infinity = (prim.abs(a) == numpy.inf) | (prim.abs(b) == numpy.inf)
+        prim.check(from_infinity, "OverflowError", "the power is too large for a float")
+    return result
+
+
+def matmul(a: Value, b: Value) -> Value:
+    return numpy.matmul(a, b) if is_a(a, "array") and is_a(b, "array") else _binary(a, b, "matmul", "@")
+
+
+def neg(x: Value) -> Value:
+    return objects.call_special(x, "__neg__")
+
+
+def invert(x: Value) -> Value:
+    return objects.call_special(x, "__invert__")
+
+
+def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
+    """target += operand, and its relatives."""
+    if is_a(target, "array"):
+        return numpy._store(target, plain(target, operand))
+    if is_a(target, "list") and name is "add":
+        lists.extend(target, operand)
+    elif is_a(target, "list") and name is "mul":
+        target[:] = target * operand
+    elif is_a(target, "dict") and name is "or":
+        dicts.update(target, operand)
+    elif objects.defines(target, core.text("__i{0}__", name)):
+        return objects.call_special(target, core.text("__i{0}__", name), operand)
+    else:
+        return plain(target, operand)
+    return target
+
+
+def eq(a: Value, b: Value) -> Value:
+    if _mixes_with_numpy(a, b):
+        return numpy.asarray(a) == numpy.asarray(b)
+    for x, y in ((a, b), (b, a)) if is_a(a, "record") or is_a(b, "record") else ():
+        result = objects.call_special(x, "__eq__", y) if objects.defines(x, "__eq__") else NotImplemented
+        if result is not NotImplemented:
+            return result
+    if is_a(a, "array", "text") or is_a(b, "array", "text"):
+        return core.unsupported("comparing {0} with {1}", a, b)
+    if is_a(a, "dtype") and is_a(b, "dtype", "str") and core.dtype(a) is a:
+        return a is numpy.dtype(b)
+    if core.kind(a) is not core.kind(b):
+        return b == a if is_a(b, "dtype") and core.dtype(b) is b else False
+    if is_a(a, "tuple", "list", "range"):
+        return len(a) == len(b) and all(x is y if is_a(x, "array") and x is y else x == y for x, y in zip(a, b))
+    if is_a(a, "dict"):
+        return len(a) == len(b) and all(key in b and a[key] == b[key] for key in a)
+    return a is b
+
+
+def ne(a: Value, b: Value) -> Value:
+    if objects.defines(a, "__ne__"):
+        return objects.call_special(a, "__ne__", b)
+    equal = a == b
+    return ~equal if is_a(equal, "array") else not equal
+
+
+def _ordering(name: str, symbol: str, mirror: str) -> Function:
+    def compare(a: Value, b: Value) -> Value:
+        if not (is_a(a, "tuple", "list") and core.kind(a) is core.kind(b)):
+            return _binary(a, b, name, symbol, mirror)
+        op = core.lookup("operator", name)
+        for x, y in zip(a, b):
+            if x != y:
+                return op(x, y)
+        return op(len(a), len(b))
+
+    return compare
+
+
+lt = _ordering("lt", "<", "__gt__")
+le = _ordering("le", "<=", "__ge__")
+gt = _ordering("gt", ">", "__lt__")
+ge = _ordering("ge", ">=", "__le__")
+
+
+def getitem(x: Value, index: Value) -> Value:
+    if is_a(x, "array", "scalar"):
+        return numpy._read(x, index)
+    if is_a(x, "dict"):
+        return dicts.__getitem__(x, index)
+    if is_a(x, "str", "text", "class", "name", "function"):
+        return core.unsupported("indexing {0}", x)
+    if not is_a(x, "tuple", "list", "range"):
+        return objects.call_special(x, "__getitem__", index)
+    if is_a(index, "slice"):
+        return iterators.sliced_range(x, index) if is_a(x, "range") else lists.sliced(x, index)
+    if is_a(x, "range"):
+        return x.start + x.step * meta.wrap_index(as_index(index), len(x), "range index out of range")
+    return x[as_index(index)]
+
+
+def setitem(x: Value, index: Value, value: Value) -> None:
+    if is_a(x, "array"):
+        numpy._write(x, index, value)
+    elif is_a(x, "dict"):
+        dicts.__setitem__(x, index, value)
+    elif is_a(x, "list") and is_a(index, "slice"):
+        lists.assign_slice(x, index, value)
+    elif is_a(x, "list"):
+        core.set_item(x, as_index(index), value)
+    else:
+        objects.call_special(x, "__setitem__", index, value)
+
+
+def delitem(x: Value, index: Value) -> None:
+    if is_a(x, "list") and is_a(index, "slice"):
+        lists.delete_slice(x, index)
+    elif is_a(x, "list", "dict"):
+        x.pop(index)
+    else:
+        objects.call_special(x, "__delitem__", index)
+
+
+def as_index(x: Value) -> int:
+    if is_a(x, "int"):
+        return x
+    if is_a(x, "bool", "scalar", "array") and core.dtype_kind(x) is not "f" and core.length(core.shape(x)) == 0:
+        return int(x)
+    return objects.call_special(x, "__index__") if is_a(x, "record") else type_error("{0} is not an integer", x)

@@ -1,0 +1,7 @@
+"""The attributes of slices."""
+
+from . import ranges
+
+start = ranges.start
+stop = ranges.stop
+step = ranges.step

@@ -1,0 +1,51 @@
+"""Strings. A constant one is known to the analysis. Any other can only be joined, printed, raised or returned."""
+
+from . import Iterable, Value, core, is_a, meta, objects, prim
+
+
+def _frozen(x: Value) -> Value:
+    """A value that later writes do not change."""
+    if is_a(x, "array"):
+        return core.copy(x)
+    if is_a(x, "tuple", "list", "dict"):
+        return meta.map(_frozen, x) if is_a(x, "tuple") else [_frozen(item) for item in x] if is_a(x, "list") else {key: _frozen(x[key]) for key in x}
+    return x
+
+
+def field(x: Value, conversion: str, spec: Value) -> Value:
+    """What {x!conversion:spec} gives in an f-string."""
+    if is_a(x, "record"):
+        plain = conversion is not "r" and objects.defines(x, "__str__")
+        if not plain and not objects.defines(x, "__repr__"):
+            return core.unsupported("showing {0}, which has no __repr__", x)
+        return field(objects.call_special(x, "__str__" if plain else "__repr__"), "", spec)
+    if spec is "" and is_a(x, "str", "text") and conversion is not "r":
+        return x
+    if spec is "" and is_a(x, "bool", "int", "float", "None", "dtype") and core.is_constant(x):
+        return core.text("{0}", x)
+    return core.make("text", _frozen(x), conversion, spec)
+
+
+def _parts(text: Value) -> Value:
+    return core.items(text) if is_a(text, "text") else (text, "", "")
+
+
+def joined(*texts: Value) -> Value:
+    result = ""
+    for text in texts:
+        if is_a(result, "str") and is_a(text, "str"):
+            result = core.text("{0}{1}", result, text)
+        else:
+            result = text if result is "" else core.make("text", *_parts(result), *_parts(text))
+    return result
+
+
+def join(separator: Value, texts: Iterable) -> Value:
+    parts: Value = ()
+    for text in tuple(texts):
+        parts += (separator, text)
+    return joined(*parts[1:])
+
+
+def show(values: Value, separator: Value, end: Value) -> None:
+    prim.print_("{0}{1}", join(separator, meta.map(lambda x: field(x, "s", ""), values)), end)

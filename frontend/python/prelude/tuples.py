@@ -1,0 +1,6 @@
+"""The methods of tuples."""
+
+from . import lists
+
+count = lists.count
+index = lists.index
