@@ -98,6 +98,12 @@ using Raise = Elementwise<[]<NotBool T>(T a, T b) { return Power(a, b); }, Symbo
 using Minimum = Elementwise<[]<typename T>(T a, T b) { return a < b || a != a ? a : b; }, Min>;
 using Maximum = Elementwise<[]<typename T>(T a, T b) { return a > b || a != a ? a : b; }, Max>;
 
+/// NumPy takes the square root of an array for a scalar exponent of 0.5, which differs at -0.0 and -inf.
+Status EvalPower(Datum& out, ArrayRef<Datum> in) {
+  bool is_root = out.array() && in[1].number() && in[1].number()->As<double>() == 0.5;
+  return is_root ? kSqrt.eval(out, in[0]) : Raise::kRules.Eval(out, in);
+}
+
 }  // namespace
 
 constinit const OpDef kNegative = Negative::Define(ScalarOp::kNegative, "negative", "(x): -x.");
@@ -113,8 +119,12 @@ constinit const OpDef kRemainder =
                       "(a, b): a % b, with the sign of b. An integer divided by 0 leaves 0.");
 constinit const OpDef kFmod =
     Fmod::Define(ScalarOp::kFmod, "fmod", "(a, b): the remainder with the sign of a.");
-constinit const OpDef kPower =
-    Raise::Define(ScalarOp::kPower, "power", "(a, b): a ** b. An integer exponent must not be negative.");
+constinit const OpDef kPower = [] {
+  OpDef op =
+      Raise::Define(ScalarOp::kPower, "power", "(a, b): a ** b. An integer exponent must not be negative.");
+  op.eval = EvalPower;
+  return op;
+}();
 constinit const OpDef kMinimum =
     Minimum::Define(ScalarOp::kMinimum, "minimum", "(a, b): the lesser, or NaN if either is.");
 constinit const OpDef kMaximum =
