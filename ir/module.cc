@@ -48,7 +48,7 @@ Apply* Module::NewApply(Node* callee, ArrayRef<Node*> operands, const Location* 
   return apply;
 }
 
-void Module::Sweep() {
+ArrayRef<FuncGraph*> Module::Sweep() {
   std::vector<FuncGraph*> reached = ReachableGraphs(roots);
   llvm::DenseSet<FuncGraph*> live(reached.begin(), reached.end());
   for (FuncGraph* graph : graphs_) {
@@ -57,7 +57,7 @@ void Module::Sweep() {
     for (Parameter* parameter : graph->parameters()) parameter->fallback.Set(nullptr);
     while (!graph->body().empty()) graph->body().back().Erase();
   }
-  graphs_ = std::move(reached);
+  return graphs_ = std::move(reached);
 }
 
 }  // namespace sorus

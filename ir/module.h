@@ -42,8 +42,9 @@ class Module {
   /// An application that is in no graph yet.
   Apply* NewApply(Node* callee, ArrayRef<Node*> operands, const Location* location);
 
-  /// Empties every graph that the roots do not reach, so that only live code uses any node.
-  void Sweep();
+  /// Empties every graph that the roots do not reach, so that only live code uses any node. Gives the
+  /// others, as ReachableGraphs does, until the next graph is made.
+  ArrayRef<FuncGraph*> Sweep();
 
   /// The graphs that are kept and printed, with all that they reach. The first is the entry.
   std::vector<FuncGraph*> roots;

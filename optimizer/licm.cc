@@ -1,0 +1,129 @@
+// Moves what is the same on every trip of a loop to just before it. What may fail moves only if the first
+// trip is sure to reach it before any effect.
+#include "ir/blocks.h"
+#include "llvm/ADT/SetVector.h"
+#include "optimizer/transforms.h"
+
+namespace sorus {
+namespace {
+
+class Hoister {
+ public:
+  Hoister(Workspace& w, FuncGraph* header, const Binders& binders)
+      : w_(w), header_(header), binders_(binders) {}
+
+  bool Run() {
+    FindBlocks();
+    if (entry_) FollowFirstTrip();
+    for (FuncGraph* block : blocks_)
+      for (Apply& apply : block->body())
+        if (EffectOf(apply) == Effect::kNone && IsInvariant(apply)) invariants_.insert(&apply);
+
+    // Something that is not worth moving goes along only if something else needs it.
+    llvm::DenseSet<const Node*> needed;
+    for (Apply* apply : llvm::reverse(invariants_)) {
+      if (!IsWorthMoving(*apply) && !needed.contains(apply)) continue;
+      needed.insert(apply);
+      needed.insert_range(apply->operands());
+    }
+    FuncGraph* before = header_->parent();
+    for (Apply* apply : invariants_)
+      if (needed.contains(apply)) before->Insert(apply, before->tail());
+    return !needed.empty();
+  }
+
+ private:
+  void FindBlocks() {
+    inside_.insert(header_);
+    SmallVector<FuncGraph*> work;
+    size_t entries = 0;
+    for (Apply* jump : Callers(header_)) {
+      w_.GoesBack(jump->parent(), header_) ? work.push_back(jump->parent())
+                                           : void((entry_ = jump, ++entries));
+    }
+    if (entries > 1 || entry_->is(kSwitch)) entry_ = nullptr;
+    while (!work.empty())
+      if (FuncGraph* block = work.pop_back_val(); inside_.insert(block).second)
+        for (Apply* jump : Callers(block)) work.push_back(jump->parent());
+    blocks_.assign(inside_.begin(), inside_.end());
+    llvm::sort(blocks_, [&](FuncGraph* a, FuncGraph* b) { return !w_.GoesBack(a, b); });
+  }
+
+  bool IsInvariant(Node* node) const {
+    return !inside_.contains(node->parent()) || invariants_.contains(dyn_cast<Apply>(node));
+  }
+
+  bool IsInvariant(const Apply& apply) const {
+    bool invariant = llvm::all_of(apply.inputs(), [&](const Use& input) { return IsInvariant(input.get()); });
+    if (!invariant) return false;
+    ForEachSymbol(apply.type, [&](const Atom& symbol) {
+      Node* binder = binders_.lookup(&symbol);
+      invariant &= !binder || binder == &apply || IsInvariant(binder);
+    });
+    return invariant;
+  }
+
+  /// A container, or an array that is written to, would only have to be copied on each trip. A binder always
+  /// moves, since the types of others may need it.
+  static bool IsWorthMoving(const Apply& apply) {
+    if (apply.is(kCheck) || (apply.type->newest_local() && !OperatorOf(&apply))) return true;
+    return apply.type->is_numeric() && !IsView(apply) && !apply.is(kUndefined);
+  }
+
+  void FollowFirstTrip() {
+    bool may_have_overflowed = false;
+    for (FuncGraph* block = header_; block; block = FirstSuccessor(block)) {
+      for (Apply& apply : block->body()) {
+        if (IsJump(&apply)) break;
+        Effect effect = EffectOf(apply);
+        bool keeps_order = effect != Effect::kOrdered || (apply.is(kCheck) && !may_have_overflowed);
+        if (keeps_order && IsInvariant(apply)) {
+          invariants_.insert(&apply);
+        } else if (effect == Effect::kOrdered) {
+          return;
+        } else {
+          may_have_overflowed |= effect == Effect::kMayFail && apply.type->is_scalar();
+        }
+      }
+    }
+  }
+
+  /// The arm that a block takes on the first trip, if the types of the loop's arguments tell.
+  FuncGraph* FirstSuccessor(FuncGraph* block) const {
+    Apply* branch = MatchApply(block->result(), kSwitch);
+    const OpDef* op = branch ? OperatorOf(branch->operand(0)) : nullptr;
+    if (!op || !op->scalar) return nullptr;
+    SmallVector<Node*, 4> operands = cast<Apply>(branch->operand(0))->operands();
+    for (auto [i, parameter] : llvm::enumerate(header_->parameters()))
+      std::ranges::replace(operands, static_cast<Node*>(parameter), entry_->operand(i));
+    InferContext cx(w_.types(), *op, operands);
+    Result<Type> type = op->infer(cx);
+    Constant* truth = type.ok() ? Fold(w_.module(), *op, operands, *type) : nullptr;
+    if (!truth) return nullptr;
+    auto* arm = cast<FuncGraph>(branch->operand(truth->integer() == 1 ? 1 : 2));
+    return arm->has_one_use() && inside_.contains(arm) ? arm : nullptr;
+  }
+
+  Workspace& w_;
+  FuncGraph* header_;
+  const Binders& binders_;
+  Apply* entry_ = nullptr;  // The one way in, if that is a jump.
+  llvm::SmallDenseSet<FuncGraph*, 8> inside_;
+  SmallVector<FuncGraph*> blocks_;
+  llvm::SmallSetVector<Apply*, 8> invariants_;  // Each after those that it depends on.
+};
+
+}  // namespace
+
+bool HoistInvariants(Workspace& w) {
+  bool changed = false;
+  for (const Function& function : w.functions()) {
+    if (function.blocks.size() == 1) continue;
+    Binders binders = BindersOf(function);
+    for (FuncGraph* block : llvm::reverse(llvm::drop_begin(function.blocks)))
+      changed |= w.StartsCycle(block) && Hoister(w, block, binders).Run();
+  }
+  return changed;
+}
+
+}  // namespace sorus

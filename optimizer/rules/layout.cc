@@ -1,0 +1,135 @@
+// Rules for the operators that only rearrange or repeat elements: reshape, transpose, broadcast and concat.
+#include "ops/define.h"
+#include "optimizer/rule.h"
+
+namespace sorus {
+namespace {
+
+using namespace patterns;
+using Nodes = ArrayRef<Node*>;
+
+constexpr size_t kMaxJoined = 64;  // Keeps the flattening of a long chain linear.
+
+Node* IfSameShape(Rewriter& r, Node* x) {
+  return llvm::equal(x->type->shape(), r.root->type->shape(), ProvablyEqual) ? x : nullptr;
+}
+
+Node* IfScalar(Rewriter& r, Node* x) { return x->type->rank() == 0 ? r.Fit(x) : nullptr; }
+
+/// A power is left alone, since NumPy computes it in another way when its exponent is a scalar.
+bool ActsOnArrays(const Rewriter& r) { return r.root->type->rank() > 0 && !r.root->is(kPower); }
+
+/// Whether some operand has each dim of the shape.
+bool Cover(Nodes operands, ArrayRef<Dim> shape) {
+  return llvm::all_of(llvm::seq<size_t>(1, shape.size() + 1), [&](size_t back) {
+    return llvm::any_of(operands, [&](Node* x) {
+      return x->type->rank() >= back && x->type->dim(x->type->rank() - back) == shape[shape.size() - back];
+    });
+  });
+}
+
+Node* DropBroadcast(Rewriter& r, Nodes operands) {
+  if (!ActsOnArrays(r)) return nullptr;
+  for (auto [i, operand] : llvm::enumerate(operands)) {
+    Apply* broadcast = MatchApply(operand, kBroadcast);
+    if (!broadcast) continue;
+    SmallVector<Node*, 3> fewer(operands);
+    fewer[i] = broadcast->operand(0);
+    if (Cover(fewer, r.root->type->shape())) return r.Same(*r.root->primitive(), fewer);
+  }
+  return nullptr;
+}
+
+Node* SinkBroadcast(Rewriter& r, Nodes operands) {
+  auto source = [](Node* x) { return MatchApply(x, kBroadcast) ? cast<Apply>(x)->operand(0) : x; };
+  if (!ActsOnArrays(r) || !llvm::all_of(operands, [&](Node* x) { return source(x)->type->rank() == 0; }))
+    return nullptr;
+  SmallVector<Node*, 3> scalars;
+  // The elements of an array wrap, where Python's ints would raise.
+  for (Node* x : llvm::map_range(operands, source))
+    scalars.push_back(x->type->is_scalar() ? *r.Cast(x, {x->type->dtype()}) : x);
+  return r.Fit(*r.Call(*r.root->primitive(), scalars));
+}
+
+Node* FlattenConcat(Rewriter& r, Nodes xs, Node* axis) {
+  size_t rank = r.root->type->rank();
+  SmallVector<Node*> pieces;
+  bool changed = false;
+  for (Node* x : xs) {
+    Apply* inner = MatchApply(x, kConcat);
+    bool opens = inner && inner->has_one_use() && inner->size() <= kMaxJoined &&
+                 AxisOf(inner->operand(inner->size() - 1), rank) == AxisOf(axis, rank);
+    opens ? llvm::append_range(pieces, llvm::drop_end(inner->operands())) : pieces.push_back(x);
+    changed |= opens;
+  }
+  pieces.push_back(axis);
+  return changed ? r.Same(kConcat, pieces) : nullptr;
+}
+
+Node* DropEmptyPieces(Rewriter& r, Nodes xs, Node* axis) {
+  SmallVector<Node*> pieces;
+  for (Node* x : xs) {
+    // An empty piece may be the one that the other dims are spelled after.
+    Shape empty(r.root->type->shape());
+    empty[AxisOf(axis, empty.size())] = 0;
+    if (x->type->shape() != ArrayRef(empty)) pieces.push_back(x);
+  }
+  if (pieces.empty() || pieces.size() == xs.size()) return nullptr;
+  for (size_t d = 0; d < r.root->type->rank(); ++d)
+    if (d != AxisOf(axis, r.root->type->rank()) && pieces[0]->type->dim(d) != r.root->type->dim(d))
+      return nullptr;
+  pieces.push_back(axis);
+  return r.Same(kConcat, pieces);
+}
+
+constexpr Rule kRules[] = {
+    {"idle-reshape", "reshape(x, shape of x) => x", Call(kReshape, kAny, kRest),
+     [](Rewriter& r, Node* x, Nodes) { return IfSameShape(r, x); }},
+    {"reshape-of-reshape", "reshape(reshape(x, s), t) => reshape(x, t)",
+     Call(kReshape, Call(kReshape, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Nodes, Nodes sizes) { return r.Same(kReshape, x, sizes); }},
+    {"reshape-of-fill", "reshape(broadcast(scalar, s), t) => broadcast(scalar, t)",
+     Call(kReshape, Call(kBroadcast, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Nodes, Nodes) { return IfScalar(r, x); }},
+
+    {"idle-transpose", "transpose(x, 0, 1) => x", Call(kTranspose, kAny, kRest),
+     [](Rewriter&, Node* x, Nodes axes) -> Node* {
+       for (size_t i = 0; i < axes.size(); ++i)
+         if (AxisOf(axes[i], axes.size()) != i) return nullptr;
+       return x;
+     }},
+    {"transpose-of-transpose", "transpose(transpose(x, p), q) => transpose(x, p[q])",
+     Call(kTranspose, Call(kTranspose, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Nodes inner, Nodes outer) {
+       SmallVector<Node*> axes;
+       for (Node* axis : outer) axes.push_back(inner[AxisOf(axis, inner.size())]);
+       return r.Same(kTranspose, x, axes);
+     }},
+    {"transpose-of-fill", "transpose(broadcast(scalar, s), p) => broadcast(scalar, s[p])",
+     Call(kTranspose, Call(kBroadcast, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Nodes, Nodes) { return IfScalar(r, x); }},
+
+    {"idle-broadcast", "broadcast(x, shape of x) => x", Call(kBroadcast, kAny, kRest),
+     [](Rewriter& r, Node* x, Nodes) { return IfSameShape(r, x); }},
+    {"broadcast-of-broadcast", "broadcast(broadcast(x, s), t) => broadcast(x, t)",
+     Call(kBroadcast, Call(kBroadcast, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Nodes, Nodes sizes) { return r.Same(kBroadcast, x, sizes); }},
+    {"implied-broadcast", "broadcast(x, shape of y) + y => x + y", kAnyElementwise,
+     [](Rewriter& r, Nodes operands) { return DropBroadcast(r, operands); }},
+    {"elementwise-of-fills", "broadcast(a, s) + b => broadcast(a + b, s), for scalars", kAnyElementwise,
+     [](Rewriter& r, Nodes operands) { return SinkBroadcast(r, operands); }},
+
+    {"single-concat", "concat(x) => x", Call(kConcat, kAny, kAny),
+     [](Rewriter&, Node* x, Node*) { return x; }},
+    {"nested-concat", "concat(concat(a, b), c) => concat(a, b, c), along one axis",
+     Call(kConcat, kRest, kAny),
+     [](Rewriter& r, Nodes xs, Node* axis) { return FlattenConcat(r, xs, axis); }},
+    {"concat-of-empty", "concat(a, empty, b) => concat(a, b)", Call(kConcat, kRest, kAny),
+     [](Rewriter& r, Nodes xs, Node* axis) { return DropEmptyPieces(r, xs, axis); }},
+};
+
+}  // namespace
+
+ArrayRef<Rule> LayoutRules() { return kRules; }
+
+}  // namespace sorus

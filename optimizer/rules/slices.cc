@@ -1,0 +1,136 @@
+// Rules for reading and replacing blocks of arrays. Ranges are operands in threes: start, count and step.
+#include "ops/define.h"
+#include "optimizer/rule.h"
+
+namespace sorus {
+namespace {
+
+using namespace patterns;
+using Nodes = ArrayRef<Node*>;
+
+constexpr size_t kWidth = 3;
+
+Dim ValueOf(const Node* integer) { return integer->type->value(); }
+bool DropsAxis(Nodes range) { return range[1]->type->literal<None>(); }
+
+bool SameRanges(Nodes a, Nodes b) {
+  return llvm::equal(a, b, [](Node* x, Node* y) { return x == y || ProvablyEqual(ValueOf(x), ValueOf(y)); });
+}
+
+bool CoverAll(Nodes ranges, const Node* x) {
+  return llvm::all_of(llvm::enumerate(x->type->shape()), [&](auto axis) {
+    Nodes range = ranges.slice(axis.index() * kWidth, kWidth);
+    return ValueOf(range[0]) == 0 && ValueOf(range[2]) == 1 && ProvablyEqual(ValueOf(range[1]), axis.value());
+  });
+}
+
+/// The arithmetic wraps, since the start and step of a range that is empty may be anything.
+Node* Compute(Rewriter& r, const OpDef& op, Node* a, Node* b) {
+  Dim identity = &op == &kMultiply;
+  if (ValueOf(a) == identity || ValueOf(b) == identity) return ValueOf(a) == identity ? b : a;
+  Dim value = &op == &kMultiply ? ValueOf(a) * ValueOf(b) : ValueOf(a) + ValueOf(b);
+  return value.is_unknown() ? *r.Call(op, {*r.Cast(a, {DType::kI64}), b}) : r.Size(value);
+}
+
+/// Appends the ranges into the whole of a block that `inner` picks from the block at `outer`.
+SmallVector<Node*> Compose(Rewriter& r, SmallVector<Node*> operands, Nodes outer, Nodes inner) {
+  for (; !outer.empty(); outer = outer.drop_front(kWidth)) {
+    if (DropsAxis(outer)) {
+      llvm::append_range(operands, outer.take_front(kWidth));
+      continue;
+    }
+    operands.append({Compute(r, kAdd, outer[0], Compute(r, kMultiply, inner[0], outer[2])), inner[1],
+                     Compute(r, kMultiply, inner[2], outer[2])});
+    inner = inner.drop_front(kWidth);
+  }
+  return operands;
+}
+
+/// Whether the root can read `x` in the place of the slice that it reads. If `x` were written to in between,
+/// that write would have to copy all of it.
+bool CanReadLater(const Rewriter& r, const Node* x) {
+  constexpr int kMaxDistance = 64;
+  auto may_write = [&](const Apply& user) {
+    const OpDef* op = OperatorOf(&user);
+    return op ? op->updates_first && user.operand(0) == x : llvm::is_contained(user.operands(), x);
+  };
+  auto* slice = cast<Apply>(r.root->operand(0));
+  if (slice->parent() != r.root->parent()) return false;
+  auto at = slice->getIterator();
+  for (int distance = 0; distance < kMaxDistance && !may_write(*at); ++distance)
+    if (&*++at == r.root) return true;
+  return false;
+}
+
+Node* SliceOfConcat(Rewriter& r, Nodes pieces, Node* given, Nodes ranges) {
+  size_t axis = AxisOf(given, pieces[0]->type->rank());
+  Nodes range = ranges.slice(axis * kWidth, kWidth);
+  Dim first = ValueOf(range[0]), count = DropsAxis(range) ? 1 : ValueOf(range[1]);
+  if (first.is_unknown() || (!DropsAxis(range) && ValueOf(range[2]) != 1)) return nullptr;
+  for (Node* piece : pieces) {
+    if (ProvablyAtMost(0, first) && ProvablyAtMost(first + count, piece->type->dim(axis))) {
+      SmallVector<Node*> moved(ranges);
+      moved[axis * kWidth] = r.Size(first);
+      return r.Same(kSlice, piece, moved);
+    }
+    first = first - piece->type->dim(axis);
+  }
+  return nullptr;
+}
+
+Node* Update(Rewriter& r, Node* x, Node* value, Nodes ranges) {
+  SmallVector<Node*> rest{value};
+  llvm::append_range(rest, ranges);
+  return r.Same(kUpdate, x, rest);
+}
+
+constexpr Rule kRules[] = {
+    {"whole-slice", "x[:] => x", Call(kSlice, kAny, kRest),
+     [](Rewriter&, Node* x, Nodes ranges) { return CoverAll(ranges, x) ? x : nullptr; }},
+    {"slice-of-slice", "x[2:][3] => x[5]", Call(kSlice, Call(kSlice, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Nodes outer, Nodes inner) {
+       return CanReadLater(r, x) ? r.Same(kSlice, Compose(r, {x}, outer, inner)) : nullptr;
+     }},
+    {"slice-of-fill", "broadcast(scalar, s)[r] => the scalar, broadcast",
+     Call(kSlice, Call(kBroadcast, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Nodes, Nodes) { return x->type->rank() == 0 ? r.Fit(x) : nullptr; }},
+    {"slice-of-concat", "concat(a, b)[r] => b[r - len(a)], if r lies within b",
+     Call(kSlice, Call(kConcat, kRest, kAny), kRest),
+     [](Rewriter& r, Nodes pieces, Node* axis, Nodes ranges) {
+       return SliceOfConcat(r, pieces, axis, ranges);
+     }},
+    {"slice-of-update", "update(x, v, r)[r] => v", Call(kSlice, Call(kUpdate, kAny, kAny, kRest), kRest),
+     [](Rewriter& r, Node*, Node* value, Nodes written, Nodes read) {
+       return SameRanges(written, read) ? r.Fit(value) : nullptr;
+     }},
+
+    {"whole-update", "update(x, v, :) => v", Call(kUpdate, kAny, kAny, kRest),
+     [](Rewriter& r, Node* x, Node* value, Nodes ranges) {
+       return CoverAll(ranges, x) ? r.Fit(value) : nullptr;
+     }},
+    {"idle-update", "update(x, x[r], r) => x", Call(kUpdate, kAny, Call(kSlice, kAny, kRest), kRest),
+     [](Rewriter&, Node* x, Node* source, Nodes read, Nodes written) {
+       return x == source && SameRanges(read, written) ? x : nullptr;
+     }},
+    {"overwritten-update", "update(update(x, v, r), w, r) => update(x, w, r)",
+     Call(kUpdate, Call(kUpdate, kAny, kAny, kRest), kAny, kRest),
+     [](Rewriter& r, Node* x, Node*, Nodes first, Node* value, Nodes second) {
+       return r.root->operand(0)->has_one_use() && SameRanges(first, second) ? Update(r, x, value, second)
+                                                                             : nullptr;
+     }},
+    {"update-through-slice", "update(x, update(x[r], v, s), r) => update(x, v, r[s])",
+     Call(kUpdate, kAny, Call(kUpdate, Call(kSlice, kAny, kRest), kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Node* source, Nodes read, Node* value, Nodes inner, Nodes outer) {
+       return x == source && SameRanges(read, outer) ? r.Same(kUpdate, Compose(r, {x, value}, outer, inner))
+                                                     : nullptr;
+     }},
+    {"update-with-broadcast", "update(x, broadcast(v, s), r) => update(x, v, r)",
+     Call(kUpdate, kAny, Call(kBroadcast, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Node* value, Nodes, Nodes ranges) { return Update(r, x, value, ranges); }},
+};
+
+}  // namespace
+
+ArrayRef<Rule> SliceRules() { return kRules; }
+
+}  // namespace sorus

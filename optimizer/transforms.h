@@ -1,0 +1,20 @@
+// The passes other than `simplify`, each in the file of its name. All keep the normal form of
+// optimizer/workspace.h, and tell whether they changed anything.
+#pragma once
+
+#include "optimizer/workspace.h"
+
+namespace sorus {
+
+bool Inline(Workspace& w);
+bool PropagateSizes(Workspace& w);
+bool SimplifyBranches(Workspace& w);
+bool ThreadJumps(Workspace& w);
+bool PropagateArguments(Workspace& w);
+bool SplitTuples(Workspace& w);
+bool RemoveDeadResults(Workspace& w);
+bool RemoveDeadCode(Workspace& w);
+bool ShareCommonValues(Workspace& w);
+bool HoistInvariants(Workspace& w);
+
+}  // namespace sorus

@@ -1,0 +1,212 @@
+#include "optimizer/workspace.h"
+
+#include "ir/blocks.h"
+#include "ops/ops.h"
+
+namespace sorus {
+
+Workspace::Workspace(Module& module) : Builder(module) {
+  for (FuncGraph* graph : ReachableGraphs(module.roots)) {
+    if (graph->is_block()) continue;
+    RenameRepeatedSymbols(graph);
+    Flatten(graph);
+  }
+  Refresh();
+}
+
+void Workspace::RenameRepeatedSymbols(FuncGraph* function) {
+  SymbolSet seen;
+  Substitution renamed;
+  WalkBinders(function, [&](Node* node, ArrayRef<const Atom*> bound, const SymbolSet&) {
+    for (const Atom* symbol : bound)
+      if (!seen.insert(symbol).second) renamed.Refresh(*symbol);
+    node->type = renamed(types(), node->type);
+  });
+}
+
+void Workspace::Flatten(FuncGraph* function) {
+  Regions regions(function);
+  llvm::SmallDenseMap<const Apply*, FuncGraph*, 8> joins;
+  for (FuncGraph* block : regions.all()) {
+    Apply* opener = regions.opener(block);
+    if (!opener) continue;
+    FuncGraph*& join = joins[opener];
+    if (!join) {
+      join = module().NewBlock("join", function);
+      join->location = opener->location;
+      module().AddParameter(join, opener->name, opener->type);
+    }
+    if (!IsJump(block->result()) && !block->result()->type->is_never()) Jump(block, join, block->result());
+  }
+  if (joins.empty()) return;
+  for (FuncGraph* block : regions.all()) {
+    // From the end, so that each application moves once.
+    for (auto at = block->body().rbegin(); at != block->body().rend(); ++at) {
+      FuncGraph* join = joins.lookup(&*at);
+      if (!join) continue;
+      while (&block->body().back() != &*at) join->Insert(&*std::next(at.getReverse()));
+      join->SetResult(block->result());
+      at->ReplaceUsesWith(join->parameters()[0]);
+      block->SetResult(&*at);
+    }
+  }
+}
+
+void Workspace::Refresh() {
+  for (Apply* end : std::exchange(ends_, {})) {
+    FuncGraph* block = end->parent();
+    if (!block) continue;
+    block->SetResult(end);
+    while (&block->body().back() != end) block->body().back().Erase();
+  }
+  ArrayRef<FuncGraph*> graphs = module().Sweep();
+  facts_.resize(module().node_count());
+  for (auto [index, graph] : llvm::enumerate(graphs)) facts_[graph->id()] = {static_cast<uint32_t>(index)};
+  functions_.clear();
+  llvm::SmallDenseMap<const FuncGraph*, size_t, 16> places;
+  for (FuncGraph* graph : graphs) {
+    if (!graph->is_block()) places[graph] = functions_.size(), functions_.push_back({graph});
+    functions_[places[graph->function()]].blocks.push_back(graph);
+    Place(graph);
+  }
+}
+
+void Workspace::Place(FuncGraph* graph) {
+  SmallVector<FuncGraph*, 4> before;
+  for (const Use& use : graph->uses()) {
+    FuncGraph* from = use.user()->parent();
+    GoesBack(from, graph) ? void(facts_[graph->id()].cycle = true) : before.push_back(from);
+  }
+  if (IsJump(graph->result())) graph->result()->type = graph->function()->type;
+  if (!graph->is_block()) return;
+  // Starting from the latest keeps this linear when each block of a long chain may leave for the same one.
+  llvm::sort(before, [&](FuncGraph* a, FuncGraph* b) { return order(a) > order(b); });
+  FuncGraph* dominator = before[0];
+  for (FuncGraph* other : before) {
+    while (other != dominator) {
+      FuncGraph*& later = order(other) > order(dominator) ? other : dominator;
+      later = later->parent();
+    }
+  }
+  graph->SetParent(dominator);
+  graph->type = nullptr;
+}
+
+Node* Workspace::Respell(Node* value, Type type) {
+  return CanStandFor(value->type, type) ? value : Emit(kBind, value, type);
+}
+
+void Workspace::Replace(Apply* old, Node* value) {
+  if (isa<Apply>(value) && value->name.empty()) value->name = old->name;
+  old->ReplaceUsesWith(value);
+  old->Erase();
+}
+
+Apply* Workspace::Redirect(Apply* call, Node* callee, ArrayRef<Node*> operands) {
+  MoveBefore(call);
+  Apply* redirected = Emit(callee, operands, call->type);
+  Replace(call, redirected);
+  return redirected;
+}
+
+Apply* Workspace::Jump(FuncGraph* from, FuncGraph* to, ArrayRef<Node*> arguments) {
+  MoveTo(from);
+  location = to->location;
+  Apply* jump = Emit(to, arguments, from->function()->type);
+  from->SetResult(jump);
+  return jump;
+}
+
+void Workspace::MoveToStart(FuncGraph* block) {
+  MoveTo(block, block->body().empty() ? nullptr : &block->body().front());
+  location = block->location;
+}
+
+Status Workspace::CheckSizes(const Apply& apply) {
+  const OpDef* op = OperatorOf(&apply);
+  if (!op || (op->scalar && apply.type->is_scalar())) return Ok();
+  SmallVector<Node*, 4> operands = apply.operands();
+  InferContext cx(types(), *op, operands);
+  SORUS_CHECK(op->infer(cx));
+  return Ok();
+}
+
+void Workspace::Retype(Apply* apply, const Substitution& substitution) {
+  if (substitution.empty()) return;
+  apply->type = substitution(types(), apply->type);
+  // Sizes that are now known to clash are behind a check that must fail.
+  if (Status status = CheckSizes(*apply); !status.ok()) {
+    MoveBefore(apply);
+    EndAt(Emit(kRaise, {Const(StringRef("ValueError")), Const(StringRef(status.error()->message))},
+               types().Never()));
+  }
+}
+
+bool CanStandFor(Type value, Type old) {
+  if (value == old) return true;
+  if (old->is_scalar())
+    return value->is_scalar() && value->number_type() == old->number_type() && !old->literal() &&
+           !old->is_symbolic();
+  return old->is_aggregate() && value->is(old->compound()) &&
+         llvm::equal(value->items(), old->items(), CanStandFor);
+}
+
+bool IsView(const Apply& apply) {
+  const OpDef* op = OperatorOf(&apply);
+  return op && apply.type->is_tensor() && (op->write_back || op == &kIota);
+}
+
+bool IsSmall(Dim dim) {
+  constexpr uint32_t kMaxSize = 24;
+  uint32_t size = 0;
+  for (const Term& term : dim.terms())
+    for (const Atom* factor : term.factors) size += factor->size;
+  return !dim.is_unknown() && size <= kMaxSize;
+}
+
+bool HasSmallDims(Type type) {
+  bool small = true;
+  if (type->is_symbolic()) ForEachDim(type, [&](Dim dim) { small &= dim.is_unknown() || IsSmall(dim); });
+  return small;
+}
+
+SmallVector<Apply*, 4> Callers(const FuncGraph* graph) {
+  SmallVector<Apply*, 4> callers;
+  for (const Use& use : graph->uses()) callers.push_back(cast<Apply>(use.user()));
+  return callers;
+}
+
+FuncGraph* CalledFunction(const Apply& apply) {
+  auto* graph = dyn_cast<FuncGraph>(apply.callee());
+  return graph && !graph->is_block() ? graph : nullptr;
+}
+
+llvm::DenseSet<const Node*> PureFunctions(const Workspace& w) {
+  llvm::DenseSet<const Node*> pure;
+  auto is_pure = [&](const FuncGraph* block) {
+    return !w.StartsCycle(block) && llvm::all_of(block->body(), [&](const Apply& apply) {
+      return EffectOf(apply) != Effect::kOrdered || IsJump(&apply) || pure.contains(apply.callee());
+    });
+  };
+  for (const Function& function : llvm::reverse(w.functions()))
+    if (!function.graph->unused() && llvm::all_of(function.blocks, is_pure)) pure.insert(function.graph);
+  return pure;
+}
+
+Binders BindersOf(const Function& function) {
+  Binders binders;
+  auto note = [&](Node* node) {
+    if (!node->type->newest_local()) return;
+    ForEachBareSymbol(node->type, [&](const Atom& symbol) {
+      if (symbol.is_local()) binders.try_emplace(&symbol, node);
+    });
+  };
+  for (FuncGraph* block : function.blocks) {
+    llvm::for_each(block->parameters(), note);
+    for (Apply& apply : block->body())
+      if (!IsJump(&apply)) note(&apply);
+  }
+  return binders;
+}
+
+}  // namespace sorus

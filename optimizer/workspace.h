@@ -1,0 +1,101 @@
+// What passes work on: a module in a normal form, and the order of its graphs.
+//
+// In that form no application opens a region, so a function is a plain graph of blocks and every value that
+// crosses a branch is a block's parameter. A block's parent is its immediate dominator, and each local symbol
+// has one binder in its function.
+#pragma once
+
+#include <vector>
+
+#include "abstract/builder.h"
+#include "abstract/symbols.h"
+
+namespace sorus {
+
+struct Function {
+  FuncGraph* graph;
+  SmallVector<FuncGraph*, 1> blocks;  ///< In reverse post-order, starting with the graph itself.
+};
+
+class Workspace : public Builder {
+ public:
+  /// Puts a verified module into the normal form.
+  explicit Workspace(Module& module);
+
+  /// Callers come before their callees, except around a cycle.
+  ArrayRef<Function> functions() const { return functions_; }
+  /// Whether a jump or call from one graph to another goes backward, and so closes a cycle.
+  bool GoesBack(const FuncGraph* from, const FuncGraph* to) const { return order(to) <= order(from); }
+  /// Whether a graph is the header of a loop, or the first function of a recursion.
+  bool StartsCycle(const FuncGraph* graph) const {
+    return graph->id() < facts_.size() && facts_[graph->id()].cycle;
+  }
+  /// The outside may call a root, so its signature is fixed.
+  bool IsRoot(const FuncGraph* graph) const { return llvm::is_contained(module().roots, graph); }
+
+  /// Drops what cannot be reached, and works out again all that the accessors above give. A pass that changes
+  /// the flow of control, or removes a call, ends with this.
+  void Refresh();
+  /// Turns the regions of a function into jumps to blocks that hold what followed them.
+  void Flatten(FuncGraph* function);
+  /// Has Refresh drop the code after an application of type never.
+  void EndAt(Apply* never) { ends_.push_back(never); }
+
+  /// `value` as a stand-in for a node of the given type: itself, or a `bind` if its dims are spelled
+  /// otherwise.
+  Node* Respell(Node* value, Type type);
+  /// Gives an application's uses, and its name, to a value that can stand for it, and erases it.
+  static void Replace(Apply* old, Node* value);
+  /// Puts a call or jump with other operands in the place of one.
+  Apply* Redirect(Apply* call, Node* callee, ArrayRef<Node*> operands);
+  /// Ends a block with a jump.
+  Apply* Jump(FuncGraph* from, FuncGraph* to, ArrayRef<Node*> arguments);
+  /// Goes to the start of a block.
+  void MoveToStart(FuncGraph* block);
+  /// Fails if an operator's rule rejects the sizes of its operands.
+  Status CheckSizes(const Apply& apply);
+  /// Applies a substitution to the type of an application whose operands have had it.
+  void Retype(Apply* apply, const Substitution& substitution);
+
+ private:
+  struct Facts {
+    uint32_t order = 0;
+    bool cycle = false;
+  };
+  uint32_t order(const FuncGraph* graph) const { return facts_[graph->id()].order; }
+  void RenameRepeatedSymbols(FuncGraph* function);
+  void Place(FuncGraph* graph);
+
+  std::vector<Function> functions_;
+  std::vector<Facts> facts_;  // By id.
+  std::vector<Apply*> ends_;
+};
+
+/// Whether a value can take the place of another with no change to the types of its users: it may only know
+/// more about scalars.
+bool CanStandFor(Type value, Type old);
+
+/// Whether an application only says where to find the elements of an array. A back end fuses it into its
+/// users, but would have to store it if it were in another block.
+bool IsView(const Apply& apply);
+
+/// Whether a dim is known, and short enough to be written in the place of a symbol. Without a limit, dims
+/// could double in length at each step of a chain.
+bool IsSmall(Dim dim);
+bool HasSmallDims(Type type);
+
+/// The applications that call or jump to a graph, or switch to it.
+SmallVector<Apply*, 4> Callers(const FuncGraph* graph);
+
+/// The function that an application calls, or null if it applies a primitive or jumps.
+FuncGraph* CalledFunction(const Apply& apply);
+
+/// The functions that always return, and have no ordered effect. A call of one is like an operator that may
+/// fail.
+llvm::DenseSet<const Node*> PureFunctions(const Workspace& w);
+
+/// The node that binds each local symbol of a function.
+using Binders = llvm::DenseMap<const Atom*, Node*>;
+Binders BindersOf(const Function& function);
+
+}  // namespace sorus
