@@ -14,6 +14,7 @@ bool Anything(Type /*type*/) { return true; }
 bool Numeric(Type type) { return type->is_numeric(); }
 bool Tensor(Type type) { return type->is_tensor(); }
 bool Scalar(Type type) { return type->is_scalar(); }
+bool Text(Type type) { return type->literal<StringRef>(); }
 bool Integer(Type type) { return type->is_integer(); }
 bool PythonNumber(Type type) { return type->is_scalar() && type->number_type().weak; }
 bool AnySequence(Type type) { return IsSequence(type) || type->is_list(); }
@@ -73,6 +74,10 @@ void AddInPlace(Composites& composites, StringRef name) {
 void AddOperators(Composites& composites) {
   for (const Operator& each : kArithmetic) AddElementwise(composites, each), AddInPlace(composites, each.name);
   for (const Operator& each : kOthers) AddElementwise(composites, each);
+  for (bool equal : {true, false})
+    composites.Overloads(equal ? "operator.eq" : "operator.ne").Add({Text, Text}, [=](GraphBuilder& b, ArrayRef<Node*> x) {
+      return b.Const(Number::Bool((x[0]->type == x[1]->type) == equal));
+    });
   WithFallback(composites, "truth", 1).Add({Scalar}, [](GraphBuilder& b, ArrayRef<Node*> x) { return b.Cast(x[0], kPyBool); });
   WithFallback(composites, "getitem", 2)
       .Add({AnySequence, Integer}, [](GraphBuilder& b, ArrayRef<Node*> x) { return b.Call(kTupleGetItem, x); })

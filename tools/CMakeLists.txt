@@ -1,1 +1,2 @@
 add_subdirectory(io)
+add_subdirectory(sorus)

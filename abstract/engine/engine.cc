@@ -2,7 +2,6 @@
 
 #include "abstract/engine/evaluator.h"
 #include "abstract/engine/pack.h"
-#include "ir/blocks.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace sorus {
@@ -87,11 +86,10 @@ Result<Analysis> Analyse(Module& source, FuncGraph* entry, ArrayRef<EntryArgumen
   engine::Evaluator evaluator(source, library, typed);
   Result<Type> result = engine::EntryBuilder(evaluator, entry).Run(arguments);
   if (!result.ok()) return result.error().At(entry->location);
-  typed.Sweep();
+  ArrayRef<FuncGraph*> graphs = typed.Sweep();
 
   // Facts from attempts that were taken back lie in blocks that nothing reaches.
   Analysis analysis{*result};
-  std::vector<FuncGraph*> graphs = ReachableGraphs(typed.roots);
   llvm::DenseSet<const FuncGraph*> live(graphs.begin(), graphs.end());
   llvm::DenseSet<std::tuple<const FuncGraph*, const Location*, Type>> seen;
   for (Fact fact : evaluator.facts) {

@@ -20,7 +20,8 @@ struct Fact {
   StringRef name;
   Type type;
   const Location* location;
-  const FuncGraph* function;
+  StringRef source;           ///< The name of the function that the variable belongs to.
+  const FuncGraph* function;  ///< The typed one.
 };
 
 struct Analysis {

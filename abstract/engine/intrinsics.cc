@@ -153,9 +153,9 @@ Result<Val> Text(Evaluator& e, Arguments a) {
   return e.heap.Const(StringRef(text));
 }
 
-/// name(x, name): records the type of a variable for the report.
+/// name(x, name, function): records the type of a variable for the report.
 Result<Val> Record(Evaluator& e, Arguments a) {
-  if (Result<Type> type = TypeOf(e.heap, a[0]); type.ok()) e.facts.push_back({TextOf(a[1]), *type, e.b.location, e.b.graph()});
+  if (Result<Type> type = TypeOf(e.heap, a[0]); type.ok()) e.facts.push_back({TextOf(a[1]), *type, e.b.location, TextOf(a[2]), e.b.graph()});
   return a[0];
 }
 
@@ -248,7 +248,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"length", ".", 1, [](Evaluator& e, Arguments a) { return Length(e, a[0]); }},
     {"lookup", ".s", 2, Lookup},
     {"make", "s*", 1, Make},
-    {"name", ".s", 0, Record},
+    {"name", ".ss", 0, Record},
     {"promote", "n*", kAll, PromoteAll},
     {"remove_last", ".", 1, [](Evaluator& e, Arguments a) { return RemoveLast(e, a[0]); }},
     {"same", "..", 2, Same},

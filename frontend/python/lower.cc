@@ -63,7 +63,7 @@ Node* Lowerer::Load(const Result<Global>& global, const Ast& use) {
 
 void Lowerer::Bind(const Ast& node, StringRef name, Node* value) {
   if (value->name.empty() && isa<Apply>(value)) value->name = module_.Save(name);
-  if (name_values_ && node.kind < Syntax::kBlock) Call("core.name", {value, Text(name)}, node.span);
+  if (name_values_ && node.kind < Syntax::kBlock) Call("core.name", {value, Text(name), Text(ssa_.block->function()->name)}, node.span);
   Variable* variable = scopes_.Find(node);
   if (variable && !variable->in_cell) return ssa_.Set(variable, value);
   Result<Global> place = variable ? Global(GlobalCell{ssa_.Read(variable)}) : globals_->Resolve(name);

@@ -22,7 +22,7 @@ bool IsImport(const Ast* statement) { return statement->kind == kImport || state
 bool IsScriptGuard(const Ast& statement) {
   if (statement.kind != kIf || statement[0]->kind != kCompare || statement[0]->children.size() != 2) return false;
   const Ast &left = *(*statement[0])[0], &comparison = *(*statement[0])[1];
-  return comparison.text == "==" && std::minmax(left.text, comparison[0]->text) == std::pair<const StringRef&, const StringRef&>("__main__", "__name__");
+  return comparison.text == "==" && left.text == "__name__" && comparison[0]->text == "__main__";
 }
 
 }  // namespace

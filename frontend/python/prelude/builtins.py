@@ -177,7 +177,7 @@ def pow(base: Number, exp: Number, mod: Number = None) -> Number:
 
 def round(number: Number, ndigits: Number = None) -> Number:
     if ndigits is None:
-        return int(ufunc.rint(number) if core.dtype_kind(number) is "f" else number)
+        return int(ufunc.rint(number) if core.dtype_kind(number) == "f" else number)
     if is_a(number, "scalar"):
         return numpy.round(number, ndigits)
     if is_a(number, "float"):

@@ -106,7 +106,7 @@ def radians(x: Number, /) -> float:
 
 
 def _whole(op: Function) -> Function:
-    return lambda x, /: int(op(_real(x)) if core.dtype_kind(x) is "f" else x)
+    return lambda x, /: int(op(_real(x)) if core.dtype_kind(x) == "f" else x)
 
 
 floor = _whole(prim.floor)

@@ -64,7 +64,7 @@ def fill(a: Array, value: Value) -> None:
 
 def item(a: Array) -> Value:
     kind = core.dtype_kind(a)
-    return (float if kind is "f" else bool if kind is "b" else int)(prim.reshape(a))
+    return (float if kind == "f" else bool if kind == "b" else int)(prim.reshape(a))
 
 
 def tolist(a: Array) -> Value:

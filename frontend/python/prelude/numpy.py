@@ -40,7 +40,7 @@ def _astype(x: Array, kind: DType) -> Array:
 
 def _kind_rank(x: Array) -> int:
     kind = core.dtype_kind(x)
-    return 0 if kind is "b" else 1 if kind is "u" else 2 if kind is "i" else 3
+    return 0 if kind == "b" else 1 if kind == "u" else 2 if kind == "i" else 3
 
 
 def _store(out: Array, result: Array) -> Array:

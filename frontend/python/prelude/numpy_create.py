@@ -93,7 +93,7 @@ def arange(start: Number, stop: Number = None, step: Number = 1, dtype: DType = 
         start, stop = 0, start
     kind = core.promote(core.dtype(int), core.dtype(start), core.dtype(stop), core.dtype(step))
     prim.check(step != 0, "ZeroDivisionError", "division by zero")
-    if core.dtype_kind(kind) is "f":
+    if core.dtype_kind(kind) == "f":
         count = builtins.max(math.ceil(float(stop - start) / float(step)), 0)
     else:
         count = len(range(python.as_index(start), python.as_index(stop), python.as_index(step)))
@@ -110,7 +110,7 @@ def linspace(start: Number, stop: Number, num: int = 50, endpoint: bool = True, 
     counts = prim.reshape(prim.iota(num), num, *meta.map(lambda _: 1, core.shape(stop - start)))
     step = (stop - start) / builtins.max(gaps, 1)
     points = prim.select((counts == gaps) & (gaps > 0), stop, _astype(counts, kind) * step + start)
-    points = _astype(prim.floor(points) if core.dtype_kind(_dtype_or(dtype, kind)) is not "f" else points, dtype)
+    points = _astype(prim.floor(points) if core.dtype_kind(_dtype_or(dtype, kind)) != "f" else points, dtype)
     return (points, step if gaps > 0 else step * math.nan) if retstep else points
 
 

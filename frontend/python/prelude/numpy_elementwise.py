@@ -19,7 +19,7 @@ def _binary(op: Function) -> Function:
 
 
 def _is_float(x: Array) -> bool:
-    return core.dtype_kind(x) is "f"
+    return core.dtype_kind(x) == "f"
 
 
 def _same(x: Array) -> Array:
@@ -36,7 +36,7 @@ def _truth(x: Array) -> Array:
 
 
 def _power(base: Array, exponent: Array) -> Array:
-    if core.dtype_kind(exponent) is "i" and not _is_float(base):
+    if core.dtype_kind(exponent) == "i" and not _is_float(base):
         least = prim.reduce_min(exponent, *range(exponent.ndim)) if is_a(exponent, "array") else exponent
         prim.check(least >= 0, "ValueError", "integers to negative integer powers are not allowed")
     return ufunc.power(base, exponent)
@@ -62,10 +62,10 @@ minimum = _binary(ufunc.minimum)
 maximum = _binary(ufunc.maximum)
 negative = _unary(ufunc.negative)
 positive = _unary(_same)
-abs = _unary(lambda x: _same(x) if core.dtype_kind(x) is "b" else ufunc.abs(x))
+abs = _unary(lambda x: _same(x) if core.dtype_kind(x) == "b" else ufunc.abs(x))
 absolute = abs
 sign = _unary(_sign)
-square = _unary(lambda x: ufunc.power(x, core.dtype(x)(2)) if core.dtype_kind(x) is "b" else ufunc.multiply(x, x))
+square = _unary(lambda x: ufunc.power(x, core.dtype(x)(2)) if core.dtype_kind(x) == "b" else ufunc.multiply(x, x))
 invert = _unary(ufunc.invert)
 bitwise_and = _binary(ufunc.bitwise_and)
 bitwise_or = _binary(ufunc.bitwise_or)

@@ -22,8 +22,8 @@ def _reduced_size(a: Array, axis: Axes) -> int:
 def _accumulating(op: Function) -> Function:
     def reduction(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, keepdims: bool = False) -> Array:
         a = _operand(a)
-        if dtype is None and core.dtype_kind(a) is not "f":
-            dtype = "uint64" if core.dtype_kind(a) is "u" else int
+        if dtype is None and core.dtype_kind(a) != "f":
+            dtype = "uint64" if core.dtype_kind(a) == "u" else int
         return _store(out, _reduce(op, _astype(a, dtype), axis, keepdims))
 
     return reduction
@@ -73,7 +73,7 @@ argmax = _locating(max)
 
 def _as_float(a: Value, dtype: DType) -> Array:
     a = _operand(a)
-    return _astype(a, float if dtype is None and core.dtype_kind(a) is not "f" else dtype)
+    return _astype(a, float if dtype is None and core.dtype_kind(a) != "f" else dtype)
 
 
 def mean(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, keepdims: bool = False) -> Array:

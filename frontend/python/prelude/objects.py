@@ -76,12 +76,12 @@ def find(x: Value, name: str) -> Value:
             return _bind(_inherited(prim.tuple_getitem(x, 2), name), prim.tuple_getitem(x, 4), cls)
         if defines(x, "__getattr__") and not defines(x, name):
             return call_special(x, "__getattr__", name)
-        return cls if name is "__class__" else _bind(special(x, name), x, cls)
+        return cls if name == "__class__" else _bind(special(x, name), x, cls)
     if is_a(x, "class"):
-        return prim.tuple_getitem(x, 0) if name is "__name__" else _bind(_inherited(lineage(x), name), None, x)
+        return prim.tuple_getitem(x, 0) if name == "__name__" else _bind(_inherited(lineage(x), name), None, x)
     if is_a(x, "name"):
         return core.lookup(x, name)
-    if _made_by(x, as_property) and name is "setter":
+    if _made_by(x, as_property) and name == "setter":
         return lambda setter: wrapped(as_property, prim.tuple_getitem(x, 1)[0], setter)
     kind = "number" if is_a(x, "bool", "int", "float") else "text" if is_a(x, "str") else core.kind(x)
     return _bind(core.lookup(core.text("{0}s", kind), name), x, None)

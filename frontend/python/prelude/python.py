@@ -28,10 +28,10 @@ def _convert(kind: Value, x: Value = 0, /) -> Value:
         return objects.call_special(x, "__int__" if kind is int else "__float__")
     if not is_a(x, "bool", "int", "float", "scalar", "array") or core.length(core.shape(x)) > 0:
         return type_error("{0} cannot be converted to {1}", x, kind)
-    if kind is int and core.dtype_kind(x) is "f":
+    if kind is int and core.dtype_kind(x) == "f":
         x = meta.convert(x, float)
         prim.check((x >= -(2.0**63)) & (x < 2.0**63), "OverflowError", "{0} does not fit in a 64-bit int", x)
-    elif kind is int and core.dtype_kind(x) is "u":
+    elif kind is int and core.dtype_kind(x) == "u":
         prim.check(prim.cast(x, int) >= 0, "OverflowError", "{0} does not fit in a 64-bit int", x)
     return meta.convert(x, kind)
 
@@ -47,7 +47,7 @@ def truth(x: Value) -> bool:
         prim.check(x.size == 1, "ValueError", "the truth value of an array of {0} elements is ambiguous", x.size)
         return meta.convert(prim.reshape(x), bool)
     if is_a(x, "None", "str"):
-        return x is not None and x is not ""
+        return x is not None and x != ""
     if objects.defines(x, "__bool__"):
         return objects.call_special(x, "__bool__")
     return len(x) > 0 if is_a(x, "tuple", "list", "dict", "range") or objects.defines(x, "__len__") else True
@@ -66,7 +66,7 @@ def _mixes_with_numpy(a: Value, b: Value) -> bool:
 
 def _binary(a: Value, b: Value, name: str, symbol: str, mirror: Value = None) -> Value:
     if _mixes_with_numpy(a, b):
-        name = core.text("{0}_", name) if name is "and" or name is "or" else name
+        name = core.text("{0}_", name) if name == "and" or name == "or" else name
         return core.lookup("operator", name)(numpy.asarray(a), numpy.asarray(b))
     forward, reflected = core.text("__{0}__", name), mirror or core.text("__r{0}__", name)
     if objects.defines(a, forward):
@@ -77,7 +77,7 @@ def _binary(a: Value, b: Value, name: str, symbol: str, mirror: Value = None) ->
         result = objects.call_special(b, reflected, a)
         if result is not NotImplemented:
             return result
-    if is_a(a, "str", "text") and (name is "mod" or name is "mul" or is_a(b, "str", "text")):
+    if is_a(a, "str", "text") and (name == "mod" or name == "mul" or is_a(b, "str", "text")):
         return core.unsupported("'{0}' on a string", symbol)
     return type_error("'{0}' does not apply to {1} and {2}", symbol, a, b)
 
@@ -190,11 +190,11 @@ def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
     """target += operand, and its relatives."""
     if is_a(target, "array"):
         return numpy._store(target, plain(target, operand))
-    if is_a(target, "list") and name is "add":
+    if is_a(target, "list") and name == "add":
         lists.extend(target, operand)
-    elif is_a(target, "list") and name is "mul":
+    elif is_a(target, "list") and name == "mul":
         target[:] = target * operand
-    elif is_a(target, "dict") and name is "or":
+    elif is_a(target, "dict") and name == "or":
         dicts.update(target, operand)
     elif objects.defines(target, core.text("__i{0}__", name)):
         return objects.call_special(target, core.text("__i{0}__", name), operand)
@@ -290,6 +290,6 @@ def delitem(x: Value, index: Value) -> None:
 def as_index(x: Value) -> int:
     if is_a(x, "int"):
         return x
-    if is_a(x, "bool", "scalar", "array") and core.dtype_kind(x) is not "f" and core.length(core.shape(x)) == 0:
+    if is_a(x, "bool", "scalar", "array") and core.dtype_kind(x) != "f" and core.length(core.shape(x)) == 0:
         return int(x)
     return objects.call_special(x, "__index__") if is_a(x, "record") else type_error("{0} is not an integer", x)

@@ -12,16 +12,20 @@ def _frozen(x: Value) -> Value:
     return x
 
 
+def _is_empty(text: Value) -> bool:
+    return is_a(text, "str") and text == ""
+
+
 def field(x: Value, conversion: str, spec: Value) -> Value:
     """What {x!conversion:spec} gives in an f-string."""
     if is_a(x, "record"):
-        plain = conversion is not "r" and objects.defines(x, "__str__")
+        plain = conversion != "r" and objects.defines(x, "__str__")
         if not plain and not objects.defines(x, "__repr__"):
             return core.unsupported("showing {0}, which has no __repr__", x)
         return field(objects.call_special(x, "__str__" if plain else "__repr__"), "", spec)
-    if spec is "" and is_a(x, "str", "text") and conversion is not "r":
+    if _is_empty(spec) and is_a(x, "str", "text") and conversion != "r":
         return x
-    if spec is "" and is_a(x, "bool", "int", "float", "None", "dtype") and core.is_constant(x):
+    if _is_empty(spec) and is_a(x, "bool", "int", "float", "None", "dtype") and core.is_constant(x):
         return core.text("{0}", x)
     return core.make("text", _frozen(x), conversion, spec)
 
@@ -36,7 +40,7 @@ def joined(*texts: Value) -> Value:
         if is_a(result, "str") and is_a(text, "str"):
             result = core.text("{0}{1}", result, text)
         else:
-            result = text if result is "" else core.make("text", *_parts(result), *_parts(text))
+            result = text if _is_empty(result) else core.make("text", *_parts(result), *_parts(text))
     return result
 
 

@@ -1,0 +1,1 @@
+sorus_library(api sorus_engine sorus_composite sorus_python sorus_optimizer sorus_interpreter sorus_native)

@@ -1,0 +1,196 @@
+#include "api/compilation.h"
+
+#include "abstract/type_check.h"
+#include "backend/interpreter/interpreter.h"
+#include "frontend/python/program.h"
+#include "ir/blocks.h"
+#include "ir/text.h"
+#include "ir/verifier.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/thread.h"
+#include "ops/ops.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<StringRef, std::string> kUnreadable{"unreadable-file", "cannot read {0}: {1}"};
+constexpr Diag<StringRef, StringRef> kNoGraph{"no-entry", "{0} defines no graph '{1}'"};
+constexpr Diag<StringRef> kMissingType{"missing-type", "the parameter '{0}' has no type; give one, as in {0}=f32[N,3]"};
+constexpr Diag<StringRef, size_t, size_t> kArgumentCount{"wrong-argument-count", "{0}() takes {1} arguments but was given {2}"};
+constexpr Diag<StringRef, StringRef> kNoParameter{"unknown-keyword", "{0}() has no parameter '{1}' that is still to be given"};
+constexpr Diag<StringRef, Type, Type> kArgumentType{"wrong-argument", "the argument '{0}' must be {1}, not {2}"};
+
+/// The frontend and the analysis recurse on the nesting of the program, to a limit that this stack allows.
+Status OnLargeStack(function_ref<Status()> work) {
+  Status status = Ok();
+  llvm::thread(std::optional(kAnalysisStack), [&] { status = work(); }).join();
+  return status;
+}
+
+}  // namespace
+
+Compilation::Compilation() { RegisterBuiltinOperators(context_); }
+
+Status Compilation::LoadFile(StringRef path, StringRef entry, bool name_values) {
+  auto buffer = llvm::MemoryBuffer::getFile(path);
+  if (!buffer) return kUnreadable(path, buffer.getError().message());
+  return LoadText(path, (*buffer)->getBuffer(), entry, name_values);
+}
+
+Status Compilation::LoadText(StringRef name, StringRef text, StringRef entry, bool name_values) {
+  file_ = &context_.sources.Add(name.str(), text);
+  return name.ends_with(".sir") ? LoadGraphs(entry) : OnLargeStack([&] { return LoadPython(entry, name_values); });
+}
+
+Status Compilation::LoadPython(StringRef entry, bool name_values) {
+  auto find_sibling = [&](StringRef module) -> const SourceFile* {
+    llvm::SmallString<128> path(llvm::sys::path::parent_path(file_->name));
+    llvm::sys::path::append(path, module + ".py");
+    auto buffer = llvm::MemoryBuffer::getFile(path);
+    return buffer ? &context_.sources.Add(path.str().str(), (*buffer)->getBuffer()) : nullptr;
+  };
+  SORUS_TRY(python::Program program, python::Load(*file_, source_, {entry.str(), name_values, find_sibling}));
+  entry_ = program.entry;
+  annotations_ = std::move(program.annotations);
+  return Ok();
+}
+
+Status Compilation::LoadGraphs(StringRef entry) {
+  SORUS_CHECK(ParseText(file_->text, source_, [&](StringRef name) { return context_.operators.lookup(name); }));
+  SORUS_CHECK(VerifyStructure(source_));
+  std::vector<FuncGraph*> graphs = source_.roots;
+  llvm::append_range(graphs, ReachableGraphs(source_.roots));
+  auto found = llvm::find_if(graphs, [&](FuncGraph* graph) { return !graph->is_block() && graph->name == (entry.empty() ? "main" : entry); });
+  if (found == graphs.end() && !entry.empty()) return kNoGraph(file_->name, entry);
+  entry_ = found == graphs.end() ? graphs.front() : *found;
+  if (auto root = llvm::find(source_.roots, entry_); root != source_.roots.end()) std::rotate(source_.roots.begin(), root, root + 1);
+  if (!IsFirstOrder(source_)) return Ok();
+  SORUS_CHECK(CompleteTypes(source_));
+  typed_ = &source_;
+  analysis_.result = entry_->type;
+  return Verify(source_);
+}
+
+Result<Type> Compilation::ParseType(Span text) {
+  Scanner in(text);
+  SORUS_TRY(Type type, context_.ParseType(in));
+  if (!in.at_end()) return in.Expected("the end of the type");
+  std::optional<Error> error;
+  ForEachDim(type, [&](Dim dim) {
+    if (dim.constant() ? dim.offset() < 0 : !dim.symbol() || dim.symbol()->is_local())
+      error = Diag<Dim>{"wrong-argument", "a size of an argument must be a count, or a name that starts with a letter, not {0}"}(dim).At(text);
+  });
+  return error ? Result<Type>(*error) : type;
+}
+
+Status Compilation::Analyse(ArrayRef<NamedType> types) {
+  if (typed_ == &source_) return Ok();
+  std::vector<EntryArgument> arguments;
+  auto add = [&](StringRef name, Span text, bool by_keyword) -> Status {
+    SORUS_TRY(Type type, ParseType(text));
+    return arguments.push_back({name.str(), type, by_keyword}), Ok();
+  };
+  auto add_given = [&](const NamedType& given, bool by_keyword) {
+    return add(given.first, context_.sources.Add(Str("the type of ", given.first), given.second).text, by_keyword);
+  };
+  std::vector<NamedType> left = types;
+  bool skipped = false;
+  for (auto [i, parameter] : llvm::enumerate(entry_->parameters())) {
+    using enum Parameter::Passing;
+    skipped |= parameter->passing > kOrdinary;
+    if (parameter->passing == kVariadic || parameter->passing == kVariadicKeywords) continue;
+    auto given = llvm::find_if(left, [&, name = parameter->name](const NamedType& each) { return each.first == name; });
+    if (given != left.end()) {
+      SORUS_CHECK(add_given(*given, skipped));
+      left.erase(given);
+    } else if (parameter->type) {
+      arguments.push_back({parameter->name.str(), parameter->type, skipped});
+    } else if (i < annotations_.size() && !annotations_[i].empty()) {
+      SORUS_CHECK(add(parameter->name, annotations_[i], skipped));
+    } else if (parameter->fallback.get()) {
+      skipped = true;
+    } else {
+      return kMissingType(parameter->name).At(parameter->location);
+    }
+  }
+  for (const NamedType& extra : left) SORUS_CHECK(add_given(extra, true));
+  return Analyse(arguments);
+}
+
+Status Compilation::AnalyseFor(ArrayRef<NamedValue> values) {
+  if (typed_ == &source_) return Ok();
+  auto describe = [&](bool keep_numbers) {
+    std::vector<EntryArgument> arguments;
+    ArrayRef<Parameter*> unfilled = entry_->parameters().take_while([](Parameter* each) { return each->passing < Parameter::Passing::kVariadic; });
+    for (const auto& [name, value] : values) {
+      std::string own = !name.empty() ? name : unfilled.empty() ? Str("arg_", arguments.size()) : unfilled.consume_front()->name.str();
+      arguments.push_back({own, context_.TypeOfDatum(value, keep_numbers), !name.empty()});
+    }
+    return arguments;
+  };
+  std::vector<EntryArgument> general = describe(false), exact = describe(true);
+  Status status = Analyse(general);
+  bool same = llvm::equal(general, exact, [](const auto& a, const auto& b) { return a.type == b.type; });
+  return status.ok() || same ? status : Analyse(exact);
+}
+
+Status Compilation::Analyse(ArrayRef<EntryArgument> arguments) {
+  executable_.reset();
+  typed_ = nullptr;
+  specialised_ = std::make_unique<Module>(context_);
+  return OnLargeStack([&]() -> Status {
+    SORUS_TRY(analysis_, sorus::Analyse(source_, entry_, arguments, library_, *specialised_));
+    typed_ = specialised_.get();
+    return Ok();
+  });
+}
+
+Status Compilation::Optimize(const OptimizeOptions& options) { return sorus::Optimize(*typed_, options); }
+
+Status Compilation::Compile(Backend backend, const NativeOptions& options) {
+  SORUS_TRY(executable_, backend == Backend::kNative ? CompileNative(*typed_, options) : Interpret(*typed_));
+  return Ok();
+}
+
+Result<std::vector<Datum>> Compilation::Arrange(ArrayRef<NamedValue> arguments) const {
+  const FuncGraph& entry = *typed_->roots[0];
+  ArrayRef<Parameter*> parameters = entry.parameters();
+  if (arguments.size() != parameters.size()) return kArgumentCount(entry.name, parameters.size(), arguments.size()).At(entry.location);
+  SmallVector<const Datum*> places(parameters.size());
+  for (const auto& [name, value] : arguments) {
+    if (name.empty()) continue;
+    size_t i = llvm::find_if(parameters, [&, name = name](Parameter* each) { return each->name == name; }) - parameters.begin();
+    if (i == places.size() || std::exchange(places[i], &value)) return kNoParameter(entry.name, name).At(entry.location);
+  }
+  for (const auto& [name, value] : arguments)
+    if (name.empty()) *llvm::find(places, nullptr) = &value;
+
+  llvm::SmallDenseMap<const Atom*, int64_t> sizes;
+  auto match = [&](Dim formal, Dim actual) {
+    if (!formal.symbol()) return formal == actual;
+    return actual.offset() >= formal.range().low && sizes.try_emplace(formal.symbol(), actual.offset()).first->second == actual.offset();
+  };
+  std::vector<Datum> values;
+  for (auto [parameter, value] : llvm::zip(parameters, places)) {
+    Type type = context_.TypeOfDatum(*value, true);
+    if (!Conforms(type, parameter->type, match)) return kArgumentType(parameter->name, parameter->type, type).At(parameter->location);
+    values.push_back(*value);
+  }
+  return values;
+}
+
+Result<Outcome> Compilation::Run(ArrayRef<NamedValue> arguments, const RunOptions& options) const {
+  SORUS_TRY(std::vector<Datum> values, Arrange(arguments));
+  SORUS_TRY(Datum whole, executable_->Run(values, options));
+  Outcome outcome{whole};
+  for (const Parameter* parameter : typed_->roots[0]->parameters()) {
+    if (!parameter->written) continue;
+    outcome.result = whole.items()->values[0];
+    outcome.written.emplace_back(parameter->name, whole.items()->values[outcome.written.size() + 1]);
+  }
+  return outcome;
+}
+
+}  // namespace sorus

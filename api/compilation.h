@@ -1,0 +1,77 @@
+// One program on its way through the pipeline: load, analyse, optimise, compile. This is the only place that
+// puts the stages together.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "abstract/engine/engine.h"
+#include "api/library.h"
+#include "backend/executable.h"
+#include "backend/native/native.h"
+#include "optimizer/passes.h"
+
+namespace sorus {
+
+enum class Backend : uint8_t { kNative, kInterpreter };
+
+/// An argument's name is empty if it is passed by position.
+using NamedValue = std::pair<std::string, Datum>;
+/// A parameter's name, and its type as text.
+using NamedType = std::pair<std::string, std::string>;
+
+struct Outcome {
+  Datum result;
+  std::vector<NamedValue> written;  ///< The last value of each argument that the program writes to.
+};
+
+class Compilation {
+ public:
+  Compilation();
+
+  /// Reads Python, or IR text if the name ends in ".sir". `name_values` makes the analysis keep a fact for each
+  /// variable. An empty entry means `main`, or the only function.
+  Status LoadFile(StringRef path, StringRef entry = "", bool name_values = false);
+  Status LoadText(StringRef name, StringRef text, StringRef entry = "", bool name_values = false);
+
+  /// Types the program. A parameter that `types` leaves out takes its annotation or its default.
+  Status Analyse(ArrayRef<NamedType> types);
+  /// Types the program for these arguments. It serves any that have the same shapes, unless a number among them
+  /// turns out to decide its structure.
+  Status AnalyseFor(ArrayRef<NamedValue> arguments);
+  Status Optimize(const OptimizeOptions& options = {});
+  Status Compile(Backend backend, const NativeOptions& options = {});
+  /// Takes arguments like those that the program was analysed for.
+  Result<Outcome> Run(ArrayRef<NamedValue> arguments, const RunOptions& options = {}) const;
+
+  /// The typed module once there is one, and until then the source graphs.
+  const Module& module() const { return typed_ ? *typed_ : source_; }
+  bool is_typed() const { return typed_; }
+  const Analysis& analysis() const { return analysis_; }
+  const Sources& sources() const { return context_.sources; }
+  const SourceFile& file() const { return *file_; }
+  StandardLibrary& library() { return library_; }
+
+ private:
+  Status LoadGraphs(StringRef entry);
+  Status LoadPython(StringRef entry, bool name_values);
+  Result<Type> ParseType(Span text);
+  Status Analyse(ArrayRef<EntryArgument> arguments);
+  /// The values in the order of the typed entry's parameters, whose types they must have.
+  Result<std::vector<Datum>> Arrange(ArrayRef<NamedValue> arguments) const;
+
+  mutable Context context_;  // Describing an argument interns its type.
+  Module source_{context_};
+  StandardLibrary library_{source_};
+  const SourceFile* file_ = nullptr;
+  FuncGraph* entry_ = nullptr;
+  std::vector<Span> annotations_;
+  std::unique_ptr<Module> specialised_;
+  Module* typed_ = nullptr;  // That one, or the source if it came typed.
+  Analysis analysis_;
+  std::unique_ptr<Executable> executable_;
+};
+
+}  // namespace sorus

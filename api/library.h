@@ -1,0 +1,20 @@
+// The library that programs are analysed against: the meta-graphs, and behind them the prelude.
+#pragma once
+
+#include "abstract/library.h"
+#include "composite/composites.h"
+
+namespace sorus {
+
+class StandardLibrary final : public Library {
+ public:
+  explicit StandardLibrary(Module& source) : source_(source) {}
+  Result<Definition> Find(StringRef path) override;
+
+  Composites composites;
+
+ private:
+  Module& source_;
+};
+
+}  // namespace sorus

@@ -1,0 +1,126 @@
+#include "api/report.h"
+
+#include "ir/blocks.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "ops/ops.h"
+
+namespace sorus {
+namespace {
+
+void AddLeaves(Type type, std::vector<Report::Value>& leaves) {
+  if (type->literal<None>() || type->is_never()) return;
+  if (!type->is_aggregate() || type->compound() > Compound::kDict) return leaves.push_back({Str(leaves.size()), type});
+  for (auto [i, item] : llvm::enumerate(type->items()))
+    if (!type->is(Compound::kDict) || i % 2 == 1) AddLeaves(item, leaves);
+}
+
+/// Follows the code that every successful run goes through, and notes what its checks ask of the input symbols.
+class ConditionFinder {
+ public:
+  explicit ConditionFinder(Report& report) : report_(report) {}
+
+  void Run(FuncGraph* entry) {
+    Enter(entry);
+    while (!pending_.empty())
+      for (Apply& apply : pending_.pop_back_val()->body()) Visit(apply);
+  }
+
+ private:
+  void Enter(FuncGraph* graph) {
+    if (seen_.insert(graph).second) pending_.push_back(graph);
+  }
+
+  void Visit(Apply& apply) {
+    if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) Enter(callee);
+    if (apply.is(kCheck)) Note(apply, true);
+    if (apply.is(sorus::kRaise)) Refuse(apply);
+    if (!apply.is(kSwitch)) return;
+    for (bool holds : {true, false}) {
+      const Apply* other = cast<FuncGraph>(apply.operand(holds ? 2 : 1))->tail();
+      if (other && other->is(sorus::kRaise)) return Note(apply, holds), Enter(cast<FuncGraph>(apply.operand(holds ? 1 : 2)));
+    }
+  }
+
+  /// A raise that every run reaches is an error that the analysis can report.
+  void Refuse(const Apply& raise) {
+    SmallVector<std::string> values;
+    for (Node* value : llvm::drop_begin(raise.operands(), 2))
+      values.push_back(value->literal<StringRef>() ? value->literal<StringRef>()->str() : report_.Spell(Str(value->type)));
+    Error error({raise.operand(0)->literal<StringRef>()->str(), Substitute(*raise.operand(1)->literal<StringRef>(), values)});
+    report_.diagnostics.push_back(*error.At(raise.location));
+  }
+
+  void Note(const Apply& test, bool holds) {
+    std::optional<std::string> text = Describe(test.operand(0), holds, true);
+    if (text && noted_.insert(*text).second) report_.conditions.push_back({*text, test.location ? test.location->span : Span()});
+  }
+
+  std::optional<std::string> Operand(const Node* node) const {
+    Dim value = node->type->value();
+    bool of_inputs = !value.is_unknown();
+    ForEachSymbol(value, [&](const Atom& symbol) { of_inputs &= !symbol.is_local() || report_.parameter_symbols.contains(symbol.name); });
+    return of_inputs ? std::optional(report_.Spell(Str(value))) : std::nullopt;
+  }
+
+  std::optional<std::string> Describe(const Node* node, bool holds, bool outermost, int depth = 0) const {
+    constexpr int kMaxDepth = 8;
+    const OpDef* op = OperatorOf(node);
+    if (!op || depth > kMaxDepth) return std::nullopt;
+    const auto& apply = *cast<Apply>(node);
+    bool on_bools = apply.operand(0)->type->dtype() == DType::kBool;
+    if (on_bools && (op == &kInvert || op == &kCast)) return Describe(apply.operand(0), holds == (op == &kCast), outermost, depth + 1);
+    if (on_bools && (op == &kAnd || op == &kOr)) {
+      bool either = (op == &kOr) == holds;
+      auto left = Describe(apply.operand(0), holds, either && outermost, depth + 1), right = Describe(apply.operand(1), holds, either && outermost, depth + 1);
+      if (!left || !right) return std::nullopt;
+      std::string text = Str(*left, either ? " or " : " and ", *right);
+      return either && !outermost ? Str('(', text, ')') : text;
+    }
+    StringRef symbol = op == &kLess ? (holds ? "<" : ">=") : op == &kLessEqual ? (holds ? "<=" : ">") : op == &kEqual || op == &kNotEqual ? (holds == (op == &kEqual) ? "==" : "!=") : "";
+    if (symbol.empty()) return std::nullopt;
+    auto left = Operand(apply.operand(0)), right = Operand(apply.operand(1));
+    if (!left || !right) return std::nullopt;
+    if (apply.operand(0)->integer() && symbol.ends_with("=") && symbol[0] != '<' && symbol[0] != '>') left.swap(right);
+    return Str(*left, ' ', symbol, ' ', *right);
+  }
+
+  Report& report_;
+  SmallVector<FuncGraph*> pending_;
+  llvm::DenseSet<FuncGraph*> seen_;
+  llvm::StringSet<> noted_;
+};
+
+}  // namespace
+
+std::string Report::Spell(StringRef text) const {
+  std::string spelled;
+  for (bool quoted = false; !text.empty();) {
+    size_t length = text[0] == '$' && !quoted ? text.find_if_not(llvm::isDigit, 1) : text[0] == '\\' ? 2 : 1;
+    StringRef word = text.take_front(length);
+    quoted ^= word == "\"";
+    spelled += word[0] != '$' || quoted ? word.str() : parameter_symbols.contains(word) ? parameter_symbols.lookup(word) : Str('_', word.drop_front());
+    text = text.substr(length);
+  }
+  return spelled;
+}
+
+Report MakeReport(const Compilation& compilation, ArrayRef<Diagnostic> errors) {
+  Report report{.diagnostics = errors};
+  if (!compilation.is_typed()) return report;
+  FuncGraph* entry = compilation.module().roots[0];
+  for (Parameter* parameter : entry->parameters()) {
+    report.inputs.push_back({parameter->name.str(), parameter->type});
+    for (const Use& use : parameter->uses())
+      if (Apply* bind = MatchApply(use.user(), kBind); bind && bind->type->value().symbol())
+        report.parameter_symbols[bind->type->value().symbol()->name] = parameter->name;
+  }
+  AddLeaves(compilation.analysis().result, report.outputs);
+  for (const Fact& fact : compilation.analysis().facts) report.values.push_back({fact.name.str(), fact.type, fact.source, fact.location->span});
+  ConditionFinder(report).Run(entry);
+  llvm::sort(report.conditions, [](const auto& a, const auto& b) { return a.span.data() < b.span.data(); });
+  return report;
+}
+
+}  // namespace sorus

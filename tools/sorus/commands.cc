@@ -1,0 +1,163 @@
+#include "tools/sorus/commands.h"
+
+#include <chrono>
+
+#include "abstract/type_check.h"
+#include "api/compilation.h"
+#include "api/report.h"
+#include "frontend/python/prelude.h"
+#include "ir/text.h"
+#include "llvm/Support/Format.h"
+#include "ops/ops.h"
+#include "runtime/format.h"
+#include "tools/io/argument.h"
+#include "tools/io/npz.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<StringRef> kUnknownOperator{"unknown-operator", "there is no operator or function '{0}'"};
+
+/// Runs one phase, and says how long it took if asked to.
+class Phases {
+ public:
+  explicit Phases(bool show) : show_(show) {}
+
+  /// With several runs, shows the median.
+  Status operator()(StringRef name, function_ref<Status()> work, int runs = 1) const {
+    std::vector<double> times;
+    for (int i = 0; i < runs; ++i) {
+      auto start = std::chrono::steady_clock::now();
+      SORUS_CHECK(work());
+      times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    }
+    llvm::sort(times);
+    if (show_ && runs > 0) llvm::errs() << llvm::left_justify(name, 10) << llvm::format("%10.3f ms\n", times[runs / 2]);
+    return Ok();
+  }
+
+ private:
+  bool show_;
+};
+
+int Finish(const Status& status, const Sources& sources) {
+  llvm::outs().flush();
+  if (!status.ok()) llvm::errs() << Render(*status.error(), sources);
+  return !status.ok();
+}
+
+std::vector<NamedType> TypesOf(const Flags& flags) {
+  std::vector<NamedType> types;
+  for (StringRef word : flags.types) types.emplace_back(word.split('=').first.trim(), word.split('=').second);
+  return types;
+}
+
+Status AddLeaves(const Datum& value, std::vector<NamedValue>& leaves) {
+  const Items* items = value.items();
+  if (value.text() || (items && items->kind == Compound::kText)) return kUnsupported("saving a string in an .npz file");
+  if (items && items->kind == Compound::kUnion) return AddLeaves(items->values[1 + items->values[0].number()->As<int64_t>()], leaves);
+  if (!items && !value.is_none()) leaves.emplace_back(Str("arr_", leaves.size()), value);
+  for (size_t i = 0; items && i < items->values.size(); ++i)
+    if (items->kind != Compound::kDict || i % 2 == 1) SORUS_CHECK(AddLeaves(items->values[i], leaves));
+  return Ok();
+}
+
+Status Save(StringRef path, const Outcome& outcome) {
+  std::vector<NamedValue> entries;
+  SORUS_CHECK(AddLeaves(outcome.result, entries));
+  llvm::copy_if(outcome.written, std::back_inserter(entries), [](const NamedValue& each) { return each.second.array(); });
+  return WriteNpz(path, entries);
+}
+
+Status Run(Compilation& compilation, const Flags& flags) {
+  Phases phase(flags.time);
+  std::vector<NamedValue> arguments;
+  for (const std::string& word : flags.arguments) {
+    SORUS_TRY(Argument argument, ParseArgument(word));
+    arguments.emplace_back(std::move(argument.name), std::move(argument.value));
+  }
+  Backend backend = flags.backend == "native" ? Backend::kNative : Backend::kInterpreter;
+  SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry); }));
+  SORUS_CHECK(phase("analyse", [&] { return compilation.AnalyseFor(arguments); }));
+  SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize(); }));
+  SORUS_CHECK(phase("compile", [&] { return compilation.Compile(backend, {.strict_fp = flags.strict_fp}); }));
+
+  RunOptions options{flags.threads, [](std::string_view text) { llvm::outs() << text; }};
+  Outcome outcome;
+  auto run = [&]() -> Status {
+    outcome = {};
+    SORUS_TRY(outcome, compilation.Run(arguments, options));
+    return Ok();
+  };
+  SORUS_CHECK(phase("run", run));
+  options.print = nullptr;
+  SORUS_CHECK(phase("warm run", run, flags.repeat));
+  if (!flags.output.empty()) return Save(flags.output, outcome);
+  llvm::outs() << Repr(outcome.result) << '\n';
+  return Ok();
+}
+
+Status Opt(Compilation& compilation, const Flags& flags) {
+  Phases phase(flags.time);
+  SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry); }));
+  bool is_native = flags.format == "llvm" || flags.format == "asm";
+  StringRef passes = !flags.passes.empty() ? flags.passes.c_str() : !flags.rules.empty() ? "simplify" : is_native ? "default" : "";
+  if (!passes.empty() || !flags.types.empty()) {
+    SORUS_CHECK(phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); }));
+    auto verify = [&](StringRef /*pass*/) { return Verify(compilation.module()); };
+    OptimizeOptions options{.passes = passes, .rules = flags.rules};
+    if (flags.verify_each) options.after_pass = verify;
+    if (flags.verify_each) SORUS_CHECK(verify(""));
+    if (!passes.empty()) SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize(options); }));
+    SORUS_CHECK(verify(""));
+  }
+  SORUS_TRY(std::string text, is_native ? EmitNative(compilation.module(), flags.format == "asm" ? NativeFormat::kAssembly : NativeFormat::kLlvm) : ToText(compilation.module()));
+  llvm::outs() << text;
+  return Ok();
+}
+
+}  // namespace
+
+int RunCommand(const Flags& flags) {
+  Compilation compilation;
+  return Finish(Run(compilation, flags), compilation.sources());
+}
+
+int OptCommand(const Flags& flags) {
+  Compilation compilation;
+  return Finish(Opt(compilation, flags), compilation.sources());
+}
+
+int InferCommand(const Flags& flags) {
+  Compilation compilation;
+  Phases phase(flags.time);
+  Status status = phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry, true); });
+  if (status.ok()) status = phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); });
+  Report report = MakeReport(compilation, status.ok() ? ArrayRef<Diagnostic>() : *status.error());
+  if (flags.format == "json") {
+    llvm::outs() << ToJson(report, compilation.sources());
+  } else if (report.diagnostics.empty()) {
+    llvm::outs() << Annotate(report, compilation);
+  }
+  for (const Diagnostic& diagnostic : report.diagnostics) llvm::errs() << Render(diagnostic, compilation.sources());
+  return !report.diagnostics.empty();
+}
+
+int OpsCommand(const Flags& flags) {
+  std::vector<const Primitive*> primitives(BuiltinOperators().begin(), BuiltinOperators().end());
+  llvm::append_range(primitives, kStructuralPrimitives);
+  llvm::sort(primitives, [](const Primitive* a, const Primitive* b) { return StringRef(a->name) < b->name; });
+  bool found = false;
+  auto show = [&](StringRef name, StringRef rest) {
+    bool wanted = flags.name.empty() || name == flags.name || name.rsplit('.').second == flags.name;
+    if (wanted) llvm::outs() << name << rest << '\n';
+    found |= wanted;
+  };
+  for (const Primitive* primitive : primitives) show(primitive->name, primitive->doc);
+  Composites composites;
+  for (StringRef name : composites.names()) show(name, ": a meta-graph.");
+  for (const std::string& name : python::PublicNames()) show(name, "");
+  return Finish(found ? Status(Ok()) : kUnknownOperator(flags.name), {});
+}
+
+}  // namespace sorus
