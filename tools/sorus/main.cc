@@ -1,5 +1,7 @@
 // Reads the command line.
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <string_view>
 
 #include "tools/sorus/commands.h"
 
@@ -35,9 +37,8 @@ int Main(int argc, char** argv) {
   app.require_subcommand(1);
 
   CLI::App* run = AddFileCommand(app, "run", "Compile a program and run it", flags);
-  run->add_option_function<std::string>("ARG", [&](const std::string& text) { flags.arguments.push_back(text); }, "Python literals, .npy files, tuples, lists and dicts of them, or NAME=ARG")
-      ->expected(0, CLI::detail::expected_max_vector_size)
-      ->trigger_on_parse();
+  // CLI11 would take a list such as [1, 2] apart, so the program's arguments are whatever it leaves.
+  run->allow_extras()->footer("The other words, and all after --, are the program's arguments: Python literals, .npy files,\ntuples, lists and dicts of those, or NAME=ARG.");
   run->add_option("--backend", flags.backend, "How to run it")->check(CLI::IsMember({"native", "interpreter"}));
   run->add_option("--threads", flags.threads, "How many threads to use; all cores by default")->check(CLI::PositiveNumber);
   run->add_option("--output", flags.output, "Save the result to this .npz file instead of printing it");
@@ -59,7 +60,12 @@ int Main(int argc, char** argv) {
   ops->add_option("NAME", flags.name, "An operator or function");
 
   try {
-    app.parse(argc, argv);
+    char** dashes = std::find(argv, argv + argc, std::string_view("--"));
+    app.parse(argc > 1 && argv[1] == run->get_name() ? dashes - argv : argc, argv);
+    flags.arguments = run->remaining();
+    for (const std::string& word : flags.arguments)
+      if (word.starts_with("--")) throw CLI::ExtrasError({word});
+    if (dashes != argv + argc) flags.arguments.insert(flags.arguments.end(), dashes + 1, argv + argc);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
   }
