@@ -66,7 +66,7 @@ class [[nodiscard]] Result {
  public:
   template <typename U = T>
     requires std::is_convertible_v<U, T>
-  Result(U value) : value_(std::move(value)) {}
+  Result(U value) : value_(std::in_place, std::move(value)) {}
   Result(Error error) : error_(std::move(error)) {}
 
   bool ok() const { return !error_; }
