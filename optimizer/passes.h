@@ -48,6 +48,7 @@ struct OptimizeOptions {
   Statistics* statistics = nullptr;
 };
 
+/// A root that the entry calls stops being a root, and so may be changed or removed.
 /// Fails on a name that it does not know, before it changes anything.
 Status Optimize(Module& module, const OptimizeOptions& options = {});
 

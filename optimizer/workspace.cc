@@ -6,6 +6,13 @@
 namespace sorus {
 
 Workspace::Workspace(Module& module) : Builder(module) {
+  if (module.roots.size() > 1) {
+    // Text makes a root of every function, and a module must optimise alike whether or not it went through
+    // text.
+    llvm::DenseSet<FuncGraph*> reached(llvm::from_range, ReachableGraphs(module.roots[0]));
+    reached.erase(module.roots[0]);
+    llvm::erase_if(module.roots, [&](FuncGraph* root) { return reached.contains(root); });
+  }
   for (FuncGraph* graph : ReachableGraphs(module.roots)) {
     if (graph->is_block()) continue;
     RenameRepeatedSymbols(graph);
