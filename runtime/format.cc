@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "runtime/format_spec.h"
 
 namespace sorus {
 namespace {
@@ -248,19 +249,29 @@ const Datum* Live(const Datum* value) {
   return Live(&items->values[1 + items->values[0].number()->As<int64_t>()]);
 }
 
+bool IsFormatted(const Datum& value) { return value.items() && value.items()->kind == Compound::kText; }
+
+std::string Formatted(const std::vector<Datum>& fields) {
+  std::string text;
+  for (size_t i = 0; i + 2 < fields.size(); i += 3)
+    text += FormatValue(*Live(&fields[i]), Display(fields[i + 1]), Display(fields[i + 2])).value_or("?");
+  return text;
+}
+
 }  // namespace
 
 std::string Repr(const Datum& value) {
   const Datum& live = *Live(&value);
   if (live.number()) return NumberRepr(*live.number());
   if (live.array()) return ArrayRepr(*live.array());
-  if (live.text()) return StringRepr(*live.text());
+  if (live.text() || IsFormatted(live)) return StringRepr(Display(live));
   return live.items() ? ItemsRepr(*live.items()) : "None";
 }
 
 std::string Display(const Datum& value) {
   const Datum& live = *Live(&value);
   if (live.text()) return *live.text();
+  if (IsFormatted(live)) return Formatted(live.items()->values);
   if (!live.number() && !live.array()) return Repr(live);
   if (!live.shape().empty()) return ArrayPrinter(*live.array(), "", 0, "").Print();
   Number number({live.dtype()});

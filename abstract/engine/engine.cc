@@ -38,9 +38,12 @@ class EntryBuilder {
     }
     Meeting exit(evaluator_.flow);
     SORUS_TRY(Val result, CallEntry(operands));
-    Type own = heap_.types.Never(), whole = own;
     if (result) {
       b_.location = entry_->location;
+      SORUS_TRY(result, Plain(result));
+    }
+    Type own = heap_.types.Never(), whole = own;
+    if (result) {
       SORUS_TRY(own, TypeOf(heap_, result));
       SORUS_TRY(Node * packed, Pack(heap_, WithWrittenArguments(result, exit.mark())));
       b_.graph()->SetResult(packed);
@@ -56,6 +59,16 @@ class EntryBuilder {
     SORUS_TRY(Val function, evaluator_.CallInline(heap_.Leaf(entry_->parent()->function()), {}));
     b_.location = entry_->location;
     return function ? evaluator_.CallInline(function, operands) : nullptr;
+  }
+
+  /// The source language says how its own kinds of value, such as named tuples, leave the program.
+  Result<Val> Plain(Val result) {
+    Mark before = evaluator_.flow.Now();
+    bool is_plain = Pack(heap_, result).ok();
+    evaluator_.flow.Rewind(before);
+    if (is_plain && heap_.markers.empty()) return result;
+    SORUS_TRY(Val convert, evaluator_.Lookup("python.plain"));
+    return evaluator_.Call(convert, result);
   }
 
   Val WithWrittenArguments(Val result, const Mark& start) {

@@ -1,5 +1,7 @@
 #include "abstract/engine/flow.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace sorus::engine {
 
 Meeting::Meeting(Flow& flow) : flow_(flow), mark_(flow.Now()) { flow.meetings_.push_back(this); }
@@ -190,6 +192,7 @@ Result<bool> Flow::Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
   Mark start = Now();
   const Location* location = b_.location;
   uint32_t votes = unroll_votes_;
+  llvm::SaveAndRestore recurring(heap_.recurring, start.moment.values);
   Edge entry{start.block, Vals(values), {}};
   SORUS_TRY(Merged merged, Merge(heap_, entry, start.moment, {.numbers_vary = true}));
   for (int pass = 0; pass < kMaxPasses; ++pass) {

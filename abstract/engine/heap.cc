@@ -1,5 +1,7 @@
 #include "abstract/engine/heap.h"
 
+#include "abstract/engine/links.h"
+
 namespace sorus::engine {
 namespace {
 
@@ -66,6 +68,13 @@ Val Heap::Union(Node* tag, ArrayRef<Val> alternatives) {
   return New({.kind = Kind::kUnion, .birth = clock_++, .node = tag, .items = alternatives});
 }
 
+Val Heap::Link(Val list, Val position, Type type) {
+  Value link{.kind = Kind::kLink, .birth = clock_++, .type = type};
+  Val items[] = {list, position};
+  link.items = items;
+  return New(link);
+}
+
 Val Heap::Stale(Type type, const Location* write) {
   return New({.kind = Kind::kStale, .birth = clock_++, .type = type, .location = write});
 }
@@ -73,6 +82,7 @@ Val Heap::Stale(Type type, const Location* write) {
 Result<Val> Heap::Load(Val value) {
   if (value->is_object()) {
     Val content = Content(value);
+    if (content->kind == Kind::kLink) return LoadLinked(*this, content);
     if (content->kind != Kind::kStale) return content;
     return kAmbiguousWrite().WithNote("the write is here", content->location ? content->location->span : Span());
   }
@@ -92,11 +102,19 @@ Status Heap::Store(Val target, Val content) {
     SORUS_TRY(Node * whole, target->op->write_back(b, operands, content->node));
     content = Leaf(whole);
   }
+  if (Val link = Content(target); link->kind == Kind::kLink) {
+    SORUS_TRY(bool stored, StoreLinked(*this, link, content));
+    if (stored) return Ok();
+  }
   SetContent(target, content);
   for (auto [alias, relation] : target->aliases ? ArrayRef(*target->aliases) : ArrayRef<Alias>())
-    if (Val old = Content(alias); old && old->kind != Kind::kStale && relation != Alias::Relation::kHeld)
-      SetContent(alias, Stale(alias->is_array() ? ArrayType(alias) : nullptr, b.location));
+    if (relation == Alias::Relation::kSame || relation == Alias::Relation::kHolder) MakeStale(alias);
   return Ok();
+}
+
+void Heap::MakeStale(Val object) {
+  if (Val old = Content(object); old && old->kind != Kind::kStale)
+    SetContent(object, Stale(object->is_array() ? ArrayType(object) : nullptr, b.location));
 }
 
 void Heap::AddAlias(Val object, Alias alias) {

@@ -8,6 +8,7 @@
 
 #include "abstract/builder.h"
 #include "abstract/engine/value.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace sorus::engine {
@@ -36,12 +37,14 @@ class Heap {
   Val View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout, Apply* first_read = nullptr);
   Val Union(Node* tag, ArrayRef<Val> alternatives);
   Val Unbound() { return Intern({.kind = Value::Kind::kUnbound}); }
+  Val Link(Val list, Val position, Type type);
   Val Stale(Type type, const Location* write);
 
   /// The content of an object or view, and any other value itself.
   Result<Val> Load(Val value);
   /// Writes to an object or through a view. Whatever may share its memory becomes stale.
   Status Store(Val target, Val content);
+  void MakeStale(Val object);
   void AddAlias(Val object, Alias alias);
   /// Notes that a new object may be `other`, and so has all of its aliases too.
   void MayBe(Val object, Val other);
@@ -65,6 +68,12 @@ class Heap {
   Context& types;
   /// While set, these contents hide the current ones.
   const Writes* overlay = nullptr;
+  /// Code may meet the objects born before this more than once: they are older than its loop or its function.
+  uint32_t recurring = 0;
+  /// The run-time lists that may hold one object twice.
+  llvm::DenseSet<const Node*> repeating_lists;
+  /// Classes and functions inside run-time lists, by the strings that stand for them there.
+  llvm::MapVector<Val, Val> markers;
 
  private:
   Val New(Value value);

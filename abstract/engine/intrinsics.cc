@@ -1,8 +1,11 @@
 #include "abstract/engine/intrinsics.h"
 
 #include "abstract/engine/evaluator.h"
+#include "abstract/engine/links.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
+#include "llvm/ADT/StringExtras.h"
+#include "runtime/format_spec.h"
 
 namespace sorus::engine {
 namespace {
@@ -10,6 +13,8 @@ namespace {
 using Arguments = ArrayRef<Val>;
 
 constexpr Diag<StringRef> kWrongArguments{"wrong-operand", "core.{0} does not take these arguments"};
+
+constexpr Diag<StringRef, Type> kBadFormat{"bad-format", "the format '{0}' does not apply to {1}"};
 
 StringRef TextOf(Val value) { return *value->literal<StringRef>(); }
 
@@ -57,6 +62,7 @@ Result<Val> Items(Evaluator& e, Arguments a) {
 /// set_items(container, items): replaces all that it holds.
 Result<Val> SetItems(Evaluator& e, Arguments a) {
   if (a[0]->kind != Value::Kind::kContainer || !a[1]->is(Compound::kTuple)) return kWrongArguments("set_items");
+  SORUS_CHECK(DetachItems(e.heap, a[0]));
   SORUS_CHECK(e.heap.Store(a[0], e.heap.Aggregate(a[0]->compound, a[1]->items)));
   return e.heap.Const(None());
 }
@@ -147,10 +153,28 @@ Result<Val> Unsupported(Evaluator& e, Arguments a) {
   return kUnsupported(message);
 }
 
+/// format(x, conversion, spec): one field of a formatted string, which is a constant if x is.
+Result<Val> FormatField(Evaluator& e, Arguments a) {
+  SORUS_TRY(Type type, TypeOf(e.heap, a[0]));
+  const auto *text = type->literal<StringRef>();
+  bool is_text = text || type->is(Compound::kText), is_constant = type->is_scalar() ? type->literal() != nullptr : text || type->literal<None>();
+  Datum sample = is_text ? Datum(text ? text->str() : "") : !type->is_scalar() ? Datum() : is_constant ? *type->literal<Number>() : Number(type->number_type());
+  std::optional<std::string> shown = FormatValue(sample, TextOf(a[1]), TextOf(a[2]));
+  if (!shown) return kBadFormat(TextOf(a[2]), type);
+  return is_constant ? e.heap.Const(StringRef(*shown)) : e.heap.Aggregate(Compound::kText, a);
+}
+
 /// text(pattern, values...): a constant string.
 Result<Val> Text(Evaluator& e, Arguments a) {
   SORUS_TRY(std::string text, Describe(e, a[0], a.drop_front()));
   return e.heap.Const(StringRef(text));
+}
+
+/// words(text): a tuple of the parts between spaces and commas.
+Result<Val> Words(Evaluator& e, Arguments a) {
+  SmallVector<StringRef> words;
+  llvm::SplitString(TextOf(a[0]), words, " ,");
+  return e.heap.Tuple(llvm::map_to_vector(words, [&](StringRef word) { return e.heap.Const(word); }));
 }
 
 /// name(x, name, function): records the type of a variable for the report.
@@ -240,6 +264,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"example", ".", 1, Example},
     {"fail", "ss*", 2, Fail},
     {"find", "..", 2, Find},
+    {"format", ".ss", 1, FormatField},
     {"is_a", ".*", 1, IsA},
     {"is_constant", ".", 1, IsConstant},
     {"item_size", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Int(ByteSize(NumberTypeOf(e, a[0]).dtype)); }},
@@ -259,6 +284,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"text", "s*", kAll, Text},
     {"unbound", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Unbound(); }},
     {"unsupported", "s*", 1, Unsupported},
+    {"words", "s", 1, Words},
 };
 // clang-format on
 

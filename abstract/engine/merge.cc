@@ -52,6 +52,8 @@ class Merger {
         if (object->is_object() && IsOld(object) && object->content) written[object->birth] = object;
     for (auto [_, object] : written) {
       Column column(edges_.size(), object);
+      // A list that a function writes to may have been given objects of the caller's.
+      if (object->is(Compound::kList)) written_lists_.emplace_back(object, out_.signature.size());
       Add({.kind = Piece::Kind::kWrite, .value = object}, column);
       SORUS_CHECK(VisitContent(column));
     }
@@ -146,13 +148,21 @@ class Merger {
     return tag;
   }
 
+  /// An object's content, or else what makes it stale.
+  Val Shown(Val object) {
+    Val content = heap_.Content(object);
+    if (content->kind != Kind::kLink) return content;
+    Val list = Shown(content->items[0]);
+    return list->kind == Kind::kStale ? list : *heap_.Load(object);
+  }
+
   /// Whether `b`, on the given edge, joins the values of a group without a union.
   bool Alike(const Column& group, size_t edge, Val b) {
     Val a = First(group);
     if (a == b || (a->is_number() && b->is_number())) return true;
     auto inspect = [&](size_t on, Val value) {
       Enter(on);
-      return std::pair(value->is_array() ? heap_.ArrayType(value) : nullptr, value->is_object() ? heap_.Content(value) : value);
+      return std::pair(value->is_array() ? heap_.ArrayType(value) : nullptr, value->is_object() ? Shown(value) : value);
     };
     auto [a_type, a_content] = inspect(llvm::find(group, a) - group.begin(), a);
     auto [b_type, b_content] = inspect(edge, b);
@@ -276,9 +286,20 @@ class Merger {
 
   Status VisitContent(const Column& objects) {
     Column contents(objects.size());
+    SORUS_CHECK(ForEach(objects, [&](size_t edge, Val object) {
+      return contents[edge] = object->is_object() ? heap_.Content(object) : object, Ok();
+    }));
+    Type linked = First(contents)->type;
+    if (Agrees(contents, [&](Val link) { return link->kind == Kind::kLink && link->type == linked; }) && (!linked || Forget(linked) == linked)) {
+      if (IsSame(contents, false)) return Add({.kind = Piece::Kind::kSame, .value = First(contents)}, contents), Ok();
+      Add({.kind = Piece::Kind::kLink, .type = linked}, contents);
+      SORUS_CHECK(Visit(Map(contents, [](Val link) { return link->items[0]; })));
+      return VisitNumbers(Map(contents, [](Val link) { return link->items[1]; }), false);
+    }
+
     Val stale = nullptr;
     SORUS_CHECK(ForEach(objects, [&](size_t edge, Val object) -> Status {
-      if (Val content = heap_.Content(object->root()); content->kind == Kind::kStale) stale = content;
+      if (Val content = Shown(object->root()); content->kind == Kind::kStale) stale = content;
       if (stale) return Ok();
       SORUS_TRY(contents[edge], heap_.Load(object));
       return Ok();
@@ -326,8 +347,14 @@ class Merger {
       return Ok();
     }));
     item = Forget(item);
-    return AddSlot(types_.List(item), contents,
-                   [&](size_t edge, Val content) { return PackList(heap_, content, item, objects[edge]); });
+    bool may_repeat = false;
+    SORUS_CHECK(AddSlot(types_.List(item), contents, [&](size_t edge, Val content) {
+      Storing storing{objects[edge]};
+      Result<Node*> list = PackList(heap_, content, item, &storing);
+      return may_repeat |= storing.may_repeat, list;
+    }));
+    out_.signature.back().count = may_repeat;
+    return Ok();
   }
 
   Status AddSlot(Type type, const Column& column, function_ref<Result<Node*>(size_t, Val)> pass) {
@@ -348,11 +375,14 @@ class Merger {
   void AddAliases() {
     // Sorted, so that the signature does not depend on addresses.
     std::map<std::tuple<uint32_t, bool, uint32_t, Alias::Relation>, Val> aliases;
-    for (size_t edge = 0; edge < edges_.size() && !objects_.empty(); ++edge) {
+    for (size_t edge = 0; edge < edges_.size(); ++edge) {
       Enter(edge);
       llvm::SmallDenseMap<Val, SmallVector<uint32_t, 1>> pieces;
       for (const auto& [column, piece] : objects_)
         if (column[edge]) pieces[column[edge]->root()].push_back(piece);
+      for (auto [list, piece] : written_lists_)
+        for (auto [alias, relation] : llvm::drop_begin(heap_.SelfAndAliases(list)))
+          if (IsOld(alias) && relation != Alias::Relation::kSame) aliases[{piece, true, alias->birth, relation}] = alias;
       for (const auto& [root, own] : pieces) {
         out_.views_overlap |= own.size() > 1;
         for (auto [alias, relation] : heap_.SelfAndAliases(root)) {
@@ -378,6 +408,7 @@ class Merger {
   const MergeOptions& options_;
   Merged out_;
   std::map<Column, uint32_t> objects_;  // The piece that makes a new object of each column of them.
+  SmallVector<std::pair<Val, uint32_t>> written_lists_;
   std::vector<std::pair<Shape, Dim>> placeholders_;
 };
 

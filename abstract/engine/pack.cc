@@ -1,5 +1,7 @@
 #include "abstract/engine/pack.h"
 
+#include "abstract/engine/links.h"
+
 namespace sorus::engine {
 namespace {
 
@@ -9,9 +11,36 @@ using Kind = Value::Kind;
 constexpr int kMaxParts = 1'000'000;
 constexpr int kMaxDepth = 100;
 
+/// Spells a record or a function as {marker: what it captures, attributes...}. Null for any other value.
+Val AsDict(Heap& heap, Val value) {
+  bool is_bare = value->is_leaf() ? isa<FuncGraph>(value->node) || value->literal<Name>() : value->is(Compound::kClass);
+  if (!is_bare && !value->is(Compound::kRecord) && !value->is(Compound::kClosure)) return nullptr;
+  Val identity = is_bare ? value : value->items[0];
+  if (!identity->is_static()) return nullptr;
+  Val& marker = heap.markers[identity];
+  if (!marker) {
+    StringRef name = identity->is_leaf() ? identity->node->name : *identity->items[0]->literal<StringRef>();
+    marker = heap.Const(StringRef(Str('<', name, ' ', heap.markers.size(), '>')));
+  }
+  Vals items{marker, value->is(Compound::kClosure) ? heap.Tuple(value->items.drop_front()) : heap.Bool(is_bare)};
+  if (value->is(Compound::kRecord)) items[1] = heap.Const(None()), llvm::append_range(items, value->items.drop_front());
+  return heap.Aggregate(Compound::kDict, items);
+}
+
+/// The reverse, from the dict's items.
+Val FromDict(Heap& heap, ArrayRef<Val> items) {
+  auto found = llvm::find_if(heap.markers, [&](auto entry) { return !items.empty() && entry.second == items[0]; });
+  if (found == heap.markers.end()) return heap.Make(Compound::kDict, items);
+  if (items[1]->is_number()) return found->first;
+  bool is_record = items[1]->is_leaf();
+  Vals parts{found->first};
+  llvm::append_range(parts, is_record ? items.drop_front(2) : items[1]->items);
+  return heap.Make(is_record ? Compound::kRecord : Compound::kClosure, parts);
+}
+
 class Describer {
  public:
-  explicit Describer(Heap& heap) : heap_(heap), types_(heap.types) {}
+  Describer(Heap& heap, bool for_storage) : heap_(heap), types_(heap.types), for_storage_(for_storage) {}
 
   Result<Type> Run(Val value, int depth) {
     if (depth > kMaxDepth || ++parts_ > kMaxParts)
@@ -20,6 +49,7 @@ class Describer {
     if (value->is_array()) return heap_.ArrayType(value);
     SORUS_TRY(value, heap_.Load(value));
     if (value->kind == Kind::kUnbound) return types_.Never();
+    if (Val marked = for_storage_ ? AsDict(heap_, value) : nullptr) value = marked;
     if (value->is_leaf()) {
       const auto* graph = dyn_cast<FuncGraph>(value->node);
       return graph ? types_.Graph(graph) : value->node->type;
@@ -39,6 +69,7 @@ class Describer {
  private:
   Heap& heap_;
   Context& types_;
+  bool for_storage_;
   int parts_ = 0;
 };
 
@@ -60,12 +91,12 @@ ArrayRef<Type> Alternatives(const Type& type) { return type->is(Compound::kUnion
 
 Error NotStorable(Type type) { return kUnsupported(Str("holding ", type, " in a value that exists at run time")); }
 
-Result<Node*> PackUnion(Heap& heap, Val value, Type type, Val owner) {
+Result<Node*> PackUnion(Heap& heap, Val value, Type type, Storing* owner) {
   Builder& b = heap.b;
   SmallVector<Node*> parts(type->items().size());
   for (auto [tag, alternative] : llvm::enumerate(value->is_union() ? value->items : value)) {
     if (!alternative || alternative->kind == Kind::kUnbound) continue;
-    SORUS_TRY(Type own, TypeOf(heap, alternative));
+    SORUS_TRY(Type own, owner ? StoredTypeOf(heap, alternative) : TypeOf(heap, alternative));
     size_t slot = 1;
     auto fits = [&](Type candidate) { return Alike(own, candidate) && (!own->is_aggregate() || own == candidate || JoinItems(heap.types, own, candidate) == candidate); };
     while (slot < parts.size() && (parts[slot] || !fits(type->item(slot)))) ++slot;
@@ -99,31 +130,18 @@ Result<Node*> ConvertList(Heap& heap, Node* list, Type type) {
   done->SetResult(result);
   b.MoveTo(next);
   SORUS_TRY(Node * item, b.Call(kListGet, {list, index}));
-  SORUS_TRY(item, Pack(heap, Unpack(heap, item), type->item(0)));
+  Storing unowned{};
+  SORUS_TRY(item, Pack(heap, Unpack(heap, item), type->item(0), &unowned));
   SORUS_TRY(Node * following, b.Call("add", {index, b.Int(1)}));
   next->SetResult(b.Emit(loop, {following, b.Emit(kListPush, {result, item}, type)}, type));
   b.MoveTo(outer);
   return b.Emit(loop, {b.Int(0), b.Emit(kListNew, {}, type)}, type);
 }
 
-void NoteHolder(Heap& heap, Val object, Val list) {
-  for (Alias inner : heap.SelfAndAliases(object))
-    for (Alias outer : heap.SelfAndAliases(list))
-      if (inner.relation != Alias::Relation::kHolder && outer.relation != Alias::Relation::kHeld)
-        heap.AddAlias(inner.object, {outer.object, Alias::Relation::kHolder});
-}
-
-/// What is read from a list may be anything that was put in, or has been read before.
-void NoteRead(Heap& heap, Val object, Val list) {
-  for (auto [other, relation] : heap.SelfAndAliases(list)) {
-    heap.AddAlias(object, {other, relation == Alias::Relation::kHeld ? Alias::Relation::kSame : Alias::Relation::kHolder});
-    if (relation == Alias::Relation::kHeld && other->is_array() && !object->is_array()) heap.AddAlias(object, {other, relation});
-  }
-}
-
 }  // namespace
 
-Result<Type> TypeOf(Heap& heap, Val value) { return Describer(heap).Run(value, 0); }
+Result<Type> TypeOf(Heap& heap, Val value) { return Describer(heap, false).Run(value, 0); }
+Result<Type> StoredTypeOf(Heap& heap, Val value) { return Describer(heap, true).Run(value, 0); }
 
 Type JoinItems(Context& types, Type a, Type b) {
   if (a->is_never()) std::swap(a, b);
@@ -151,16 +169,17 @@ Type JoinItems(Context& types, Type a, Type b) {
 }
 
 Result<Type> ItemTypeOf(Heap& heap, Val content) {
-  SORUS_TRY(Type list, TypeOf(heap, content));
+  SORUS_TRY(Type list, StoredTypeOf(heap, content));
   Type item = heap.types.Never();
   for (Type each : list->items()) item = JoinItems(heap.types, item, each);
   return item;
 }
 
-Result<Node*> PackList(Heap& heap, Val content, Type item, Val owner) {
+Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* owner) {
   Type type = heap.types.List(item);
   if (content->is_leaf()) {
     Node* list = content->node;
+    if (owner) owner->may_repeat |= heap.repeating_lists.contains(list);
     if (list->type == type) return list;
     if (list->type->item(0)->is_never()) return heap.b.Emit(kListNew, {}, type);
     if (Conforms(list->type, type, [](Dim, Dim) { return true; })) return heap.b.Emit(kBind, list, type);
@@ -173,15 +192,16 @@ Result<Node*> PackList(Heap& heap, Val content, Type item, Val owner) {
   return heap.b.Emit(kListNew, items, type);
 }
 
-Result<Node*> Pack(Heap& heap, Val value, Type type, Val owner) {
+Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* owner) {
   value = heap.Narrowed(value);
   if (type->is(Compound::kUnion)) return PackUnion(heap, value, type, owner);
   if (value->is_union()) {
     auto bound = llvm::filter_to_vector(value->items, [](Val item) { return item && item->kind != Kind::kUnbound; });
     return bound.size() == 1 ? Pack(heap, bound[0], type, owner) : NotStorable(type);
   }
-  if (owner && value->root()->is_object()) NoteHolder(heap, value->root(), owner);
+  if (owner && owner->list && value->root()->is_object()) NoteStored(heap, value, *owner);
   SORUS_TRY(value, heap.Load(value));
+  if (Val marked = owner ? AsDict(heap, value) : nullptr) value = marked;
   if (type->is_list()) return PackList(heap, value, type->item(0), owner);
   if (type->is_scalar()) return Promote(heap.b, value->node, type->number_type());
   if (type->is_tensor() || (type->literal() && !type->literal<Name>() && !type->literal<const Primitive*>()))
@@ -211,7 +231,7 @@ Val Unpack(Heap& heap, Node* node, Val owner) {
     Vals items;
     for (size_t i = 0; i < type->items().size(); ++i) items.push_back(Unpack(heap, heap.b.Item(node, i), owner));
     value = type->is(Compound::kUnion) ? heap.Union(items[0]->node, ArrayRef(items).drop_front())
-                                       : heap.Make(type->compound(), items);
+ : type->is(Compound::kDict) ? FromDict(heap, items) : heap.Make(type->compound(), items);
   } else {
     value = heap.Leaf(node);
   }

@@ -1,6 +1,7 @@
 #include "abstract/engine/sequences.h"
 
 #include "abstract/engine/evaluator.h"
+#include "abstract/engine/links.h"
 #include "abstract/engine/pack.h"
 
 namespace sorus::engine {
@@ -34,16 +35,6 @@ Result<Val> Position(Evaluator& e, Val sequence, Val content, Val index) {
   return e.Call(wrap, {index, length, e.heap.Const(StringRef(message))});
 }
 
-/// The content as a run-time list that can also hold `item`, and that item as such a list holds it.
-Result<std::pair<Node*, Node*>> MakeRoom(Evaluator& e, Val list, Val content, Val item) {
-  SORUS_TRY(Type held, ItemTypeOf(e.heap, content));
-  SORUS_TRY(Type added, TypeOf(e.heap, item));
-  Type type = JoinItems(e.heap.types, held, added);
-  SORUS_TRY(Node * items, PackList(e.heap, content, type, list));
-  SORUS_TRY(Node * packed, Pack(e.heap, item, type, list));
-  return std::pair(items, packed);
-}
-
 Result<Val> Replace(Evaluator& e, Val container, Val content) {
   SORUS_CHECK(e.heap.Store(container, content));
   return e.heap.Const(None());
@@ -74,7 +65,7 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
   }
   SORUS_TRY(Node * list, PackList(e.heap, content, item, nullptr));
   SORUS_TRY(Node * node, e.b.Call(kListGet, {list, position->node}));
-  return Unpack(e.heap, node, sequence);
+  return ReadItem(e.heap, sequence, cast<Apply>(node), position);
 }
 
 Result<Val> SetItem(Evaluator& e, Val container, Val index, Val item) {
@@ -88,8 +79,9 @@ Result<Val> SetItem(Evaluator& e, Val container, Val index, Val item) {
     return Replace(e, container, e.heap.Aggregate(content->compound, items));
   }
   SORUS_CHECK(ListContent(e, container));
-  SORUS_TRY(auto room, MakeRoom(e, container, content, item));
-  return Replace(e, container, e.heap.Leaf(e.b.Emit(kListSet, {room.first, position->node, room.second}, room.first->type)));
+  SORUS_CHECK(DetachItems(e.heap, container));
+  SORUS_TRY(content, WithItem(e.heap, container, position, item));
+  return Replace(e, container, content);
 }
 
 Result<Val> Append(Evaluator& e, Val list, Val item) {
@@ -99,13 +91,18 @@ Result<Val> Append(Evaluator& e, Val list, Val item) {
     items.push_back(item);
     return Replace(e, list, e.heap.Aggregate(Compound::kList, items));
   }
-  SORUS_TRY(auto room, MakeRoom(e, list, content, item));
-  return Replace(e, list, e.heap.Leaf(e.b.Emit(kListPush, {room.first, room.second}, room.first->type)));
+  SORUS_TRY(content, WithItem(e.heap, list, nullptr, item));
+  return Replace(e, list, content);
 }
 
 Result<Val> RemoveLast(Evaluator& e, Val list) {
   SORUS_TRY(Val content, ListContent(e, list));
-  if (content->is_leaf()) return Replace(e, list, e.heap.Leaf(e.b.Emit(kListPop, content->node, content->node->type)));
+  if (content->is_leaf()) {
+    SORUS_CHECK(DetachItems(e.heap, list));
+    Node* shorter = e.b.Emit(kListPop, content->node, content->node->type);
+    if (e.heap.repeating_lists.contains(content->node)) e.heap.repeating_lists.insert(shorter);
+    return Replace(e, list, e.heap.Leaf(shorter));
+  }
   if (content->items.empty()) return e.Raise("IndexError", "pop from empty list");
   return Replace(e, list, e.heap.Aggregate(Compound::kList, content->items.drop_back()));
 }

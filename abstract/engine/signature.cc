@@ -64,6 +64,7 @@ Val Instance::Next() {
   switch (piece.kind) {
     case kSlot: {
       Node* slot = slots_.consume_front();
+      if (piece.count) heap_.repeating_lists.insert(slot);
       value = slot->type->literal() ? heap_.Const(*slot->type->literal()) : heap_.Leaf(slot);
       break;
     }
@@ -80,6 +81,11 @@ Val Instance::Next() {
     case kUnion: {
       Node* tag = Next()->node;
       value = heap_.Union(tag, Next(piece.count));
+      break;
+    }
+    case kLink: {
+      Vals parts = Next(2);
+      value = heap_.Link(parts[0], parts[1], Translate(piece.type));
       break;
     }
     case kStale: value = heap_.Stale(Translate(piece.type), piece.location); break;
@@ -108,6 +114,14 @@ Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
         Type type = target->is_array() ? heap_.ArrayType(target->root()) : nullptr;
         SORUS_CHECK(heap_.Store(target->root(), heap_.Stale(type, content->location)));
       } else {
+        // The callee may have written to a list's items, or moved them.
+        for (auto [alias, relation] : heap_.SelfAndAliases(target))
+          if (relation >= Alias::Relation::kHeld && !llvm::is_contained(site_->passed, alias)) heap_.MakeStale(alias);
+        // An item that the callee took out of its list no longer lies there.
+        if (target->is_object() && content->kind != Value::Kind::kLink && heap_.Content(target)->kind == Value::Kind::kLink && llvm::is_contained(site_->passed, heap_.Content(target)->items[0])) {
+          heap_.SetContent(target, content);
+          continue;
+        }
         SORUS_CHECK(heap_.Store(target, content));
       }
     } else {

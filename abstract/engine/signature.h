@@ -13,13 +13,14 @@ namespace sorus::engine {
 struct Piece {
   enum class Kind : uint8_t {
     kSame,       ///< `value`, which both sides of the edge can see.
-    kSlot,       ///< A leaf of `type`.
+    kSlot,       ///< A leaf of `type`. `count` is 1 for a list that may hold an object twice.
     kAggregate,  ///< `count` items follow.
     kArray,      ///< A new object, whose content follows.
     kContainer,  ///< The same.
     kRepeat,     ///< The object that piece number `count` made.
     kView,       ///< `count` items follow.
     kUnion,      ///< A slot for the tag follows, then `count` alternatives.
+    kLink,       ///< A linked content, of `type` for an array. The list and the position follow.
     kStale,      ///< A stale content, of `type` for an array.
     kWrite,      ///< The object `value` has the content that follows. These come after all the values.
     kAlias,      ///< The object of piece `count` has the alias `value`, or that of piece `other`. These come last.
@@ -54,6 +55,7 @@ bool IsPlaceholder(Dim dim);
 struct CallSite {
   function_ref<Val(Val)> value;
   function_ref<Dim(const Atom&)> symbol;
+  ArrayRef<Val> passed;  ///< All of the caller's values that the callee could see.
 };
 
 /// The values on the far side of an edge.

@@ -3,6 +3,7 @@
 #include "abstract/engine/evaluator.h"
 #include "abstract/engine/pack.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
 namespace {
@@ -130,6 +131,7 @@ Status Specialiser::Analyse(Specialisation& made) {
 
   size_t first = provisional_.size();
   Mark start = flow.Now();
+  llvm::SaveAndRestore recurring(heap.recurring, start.moment.values);
   for (int pass = 0; pass < kMaxPasses; ++pass, flow.Rewind(start), Forget(first, *made.depth)) {
     Meeting exit(flow);
     SORUS_CHECK(evaluator_.RunBody(inputs[0], ArrayRef(inputs).drop_front(), exit));
@@ -178,7 +180,7 @@ Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& ke
     if (operand->type->value() != size) operand = b.Size(size, operand->type->number_type());
     return size;
   };
-  CallSite site{value, symbol};
+  CallSite site{value, symbol, key.originals};
   Instance result(heap, *callee.result, &site);
   SORUS_TRY(Vals values, result.BuildFromResult(b.Emit(callee.typed, operands, result.result_type())));
   return values[0];

@@ -19,13 +19,14 @@ struct Alias {
     kSame,    ///< It may be this object, or share its memory.
     kHolder,  ///< It is a run-time list that may have this object inside.
     kHeld,    ///< The reverse.
+    kSibling,  ///< Both are run-time lists, and one object may be inside both.
   };
   Val object;
   Relation relation = Relation::kSame;
 
   /// The relation as the other object sees it.
   Relation reverse() const {
-    return relation == Relation::kSame ? relation : relation == Relation::kHeld ? Relation::kHolder : Relation::kHeld;
+    return relation == Relation::kHeld ? Relation::kHolder : relation == Relation::kHolder ? Relation::kHeld : relation;
   }
   friend bool operator==(const Alias&, const Alias&) = default;
 };
@@ -39,6 +40,7 @@ struct Value {
     kView,       ///< What `op` gives on items[0], an array or view, and the other items.
     kUnion,      ///< One of the items, as `node` says. An item is null where it has been ruled out.
     kUnbound,    ///< In place of a variable that has no value.
+    kLink,       ///< The content of an object that is item number items[1] of the run-time list items[0].
     kStale,      ///< The content of an object that may have been written through another.
   };
   /// As `trips`, asks for a loop to be unrolled however long it is.
@@ -54,7 +56,7 @@ struct Value {
   Node* node = nullptr;
   ArrayRef<Val> items;
   const OpDef* op = nullptr;
-  Type type = nullptr;                 ///< Of a view, or a stale array.
+  Type type = nullptr;                 ///< Of a view, or a stale or linked array.
   const Location* location = nullptr;  ///< Of the write that made a content stale.
 
   // The heap's own.

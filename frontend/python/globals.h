@@ -23,13 +23,18 @@ struct GlobalConstant {
   Globals* home;
 };
 
+/// A class that has no mutable parts, which each use gets by calling a graph.
+struct GlobalClass {
+  FuncGraph* maker;
+};
+
 /// A module of the library, such as "numpy".
 struct LibraryModule {
   std::string path;
 };
 
 /// Globals* is another of the user's modules.
-using Global = std::variant<Node*, GlobalCell, GlobalConstant, LibraryModule, Globals*>;
+using Global = std::variant<Node*, GlobalCell, GlobalConstant, GlobalClass, LibraryModule, Globals*>;
 
 class Globals {
  public:

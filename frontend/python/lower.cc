@@ -55,6 +55,7 @@ Node* Lowerer::Load(const Result<Global>& global, const Ast& use) {
                           llvm::SaveAndRestore home(globals_, constant.home);
                           return Expression(*constant.value);
                         },
+                        [&](GlobalClass type) { return Call(type.maker, {}, use.span); },
                         [&](const LibraryModule& library) { return Const(Name{library.path}); },
                         [&](Globals*) { return Unsupported("a module as a value", use.span); },
                     },

@@ -113,6 +113,17 @@ bool UserModule::IsConstant(const Ast* expression) {
   }
 }
 
+bool UserModule::HasConstantDefaults(const Ast& function) {
+  return llvm::all_of(function[1]->children, [&](const Ast* parameter) { return IsConstant((*parameter)[1]); });
+}
+
+bool UserModule::HasPureDecorators(const Ast& definition) {
+  return llvm::all_of(definition[0]->children, [](const Ast* decorator) {
+    StringRef name = (decorator->kind == kCall ? (*decorator)[0] : decorator)->text;
+    return llvm::is_contained({"classmethod", "dataclass", "property", "setter", "staticmethod"}, name);
+  });
+}
+
 /// Whether a name is bound once, by a statement that need not run.
 bool UserModule::IsStatic(StringRef name) {
   Binding& binding = bindings_[name];
@@ -122,7 +133,14 @@ bool UserModule::IsStatic(StringRef name) {
   // A definition that leads back to itself is left to fail when it runs.
   llvm::SaveAndRestore hide(binding.count, 0);
   if (syntax.kind == kFunction || syntax.kind == kAsyncFunction)
-    return syntax[0]->children.empty() && llvm::all_of(syntax[1]->children, [&](const Ast* each) { return IsConstant((*each)[1]); });
+    return syntax[0]->children.empty() && HasConstantDefaults(syntax);
+  if (syntax.kind == kClass) {
+    auto is_fixed = [&](const Ast* member) {
+      if (member->kind == kFunction) return HasPureDecorators(*member) && HasConstantDefaults(*member);
+      return member->kind == kPass || ((member->kind == kExpression || member->kind == kAssign || member->kind == kAnnotatedAssign) && IsConstant(member->children.back()));
+    };
+    return HasPureDecorators(syntax) && IsConstant(syntax[1]) && llvm::all_of(syntax[2]->children, is_fixed);
+  }
   bool is_plain = (syntax.kind == kAssign && syntax.children.size() == 2) || syntax.kind == kAnnotatedAssign;
   return is_plain && syntax[0]->kind == kName && IsConstant(syntax.children.back());
 }
@@ -132,7 +150,8 @@ Result<Global> UserModule::Interpret(StringRef name, Binding& binding) {
   if (!IsStatic(name)) return GlobalCell{set_.NewCell(name)};
   if (IsImport(&syntax)) return Import(syntax, **llvm::find_if(syntax.children, [&](const Ast* alias) { return BoundName(*alias) == name; }));
   if (syntax.kind == kAssign || syntax.kind == kAnnotatedAssign) return GlobalConstant{syntax.children.back(), this};
-  return set_.Schedule(*this, *binding.statement, true);
+  FuncGraph* graph = set_.Schedule(*this, *binding.statement, true);
+  return syntax.kind == kClass ? Global(GlobalClass{graph}) : graph;
 }
 
 bool UserModule::Touches(const Statement& statement, llvm::DenseSet<const Statement*>& seen) {
@@ -175,18 +194,19 @@ Node* ModuleSet::NewCell(StringRef name) {
   return cell;
 }
 
-FuncGraph* ModuleSet::Schedule(UserModule& home, const UserModule::Statement& statement, bool is_function) {
-  FuncGraph* graph = module_.NewFunction(is_function ? statement.syntax->text : "__statement__", setup_);
+FuncGraph* ModuleSet::Schedule(UserModule& home, const UserModule::Statement& statement, bool is_definition) {
+  FuncGraph* graph = module_.NewFunction(is_definition ? statement.syntax->text : "__statement__", setup_);
   graph->location = module_.Locate(statement.syntax->span);
-  graphs_.push_back({&home, &statement, graph, is_function});
+  graphs_.push_back({&home, &statement, graph, is_definition});
   return graph;
 }
 
 void ModuleSet::LowerPending() {
   while (lowered_ < graphs_.size()) {
-    auto [home, statement, graph, is_function] = graphs_[lowered_++];
+    auto [home, statement, graph, is_definition] = graphs_[lowered_++];
     Lowerer lowerer(module_, *home, statement->scopes, options_.name_values);
-    is_function ? lowerer.LowerFunction(*statement->syntax, graph) : lowerer.LowerStatement(*statement->syntax, graph);
+    const Ast& syntax = *statement->syntax;
+    !is_definition ? lowerer.LowerStatement(syntax, graph) : syntax.kind == kClass ? lowerer.LowerValue(syntax, graph) : lowerer.LowerFunction(syntax, graph);
   }
 }
 
@@ -220,7 +240,7 @@ FuncGraph* ModuleSet::Finish(UserModule& main, const Ast& entry) {
   } while (lowered_ < graphs_.size());
 
   const auto* in = std::get_if<GlobalCell>(&callable);
-  if (!in && setup_->body().empty() && llvm::all_of(graphs_, [](const Pending& each) { return each.is_function; })) {
+  if (!in && setup_->body().empty() && llvm::all_of(graphs_, [](const Pending& each) { return each.is_definition; })) {
     for (const Pending& each : graphs_) each.graph->SetParent(nullptr);
     return cast<FuncGraph>(std::get<Node*>(callable));
   }

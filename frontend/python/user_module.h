@@ -1,6 +1,6 @@
 // The user's modules, and what their global names stand for.
 //
-// A name that is bound once, by an import, a plain `def` or a constant, is resolved where it is used. Any other is
+// A name that is bound once, by an import, a plain `def` or `class`, or a constant, is resolved where it is used. Any other is
 // a cell of one set-up function, which runs the statements that may affect those cells, and encloses all else.
 #pragma once
 
@@ -42,6 +42,8 @@ class UserModule final : public Globals {
   Status Index(const Ast& statement);
   Result<Global> Interpret(StringRef name, Binding& binding);
   bool IsConstant(const Ast* expression);
+  bool HasConstantDefaults(const Ast& function);
+  bool HasPureDecorators(const Ast& definition);
   bool IsStatic(StringRef name);
   /// Whether running a statement may read or change a cell that is in use.
   bool Touches(const Statement& statement, llvm::DenseSet<const Statement*>& seen);
@@ -68,11 +70,11 @@ class ModuleSet {
     UserModule* home;
     const UserModule::Statement* statement;
     FuncGraph* graph;
-    bool is_function;
+    bool is_definition;
   };
 
   Result<Global> FindModule(StringRef name);
-  FuncGraph* Schedule(UserModule& home, const UserModule::Statement& statement, bool is_function);
+  FuncGraph* Schedule(UserModule& home, const UserModule::Statement& statement, bool is_definition);
   Node* NewCell(StringRef name);
   void LowerPending();
   void RunStatements(UserModule& home, llvm::DenseSet<UserModule*>& started);

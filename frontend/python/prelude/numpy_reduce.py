@@ -48,13 +48,11 @@ def _testing(op: Function) -> Function:
 def _locating(extreme: Function) -> Function:
     def reduction(a: Value, axis: Axes = None, out: Array = None, *, keepdims: bool = False) -> Array:
         a = asarray(a)
-        if axis is None:
-            first = reduction(ravel(a), 0)
-            return _store(out, prim.reshape(first, *meta.map(lambda _: 1, a.shape)) if keepdims else first)
-        axis = _axis(axis, a.ndim)
-        positions = prim.reshape(prim.iota(a.shape[axis]), a.shape[axis], *meta.map(lambda _: 1, a.shape[axis + 1 :]))
+        count = _reduced_size(a, axis)
+        spread = a.shape if axis is None else (count, *meta.map(lambda _: 1, a.shape[_axis(axis, a.ndim) + 1 :]))
         wins = (a == extreme(a, axis, keepdims=True)) | (a != a)
-        return _store(out, _reduce(prim.reduce_min, prim.select(wins, positions, a.shape[axis]), axis, keepdims))
+        positions = prim.select(wins, prim.reshape(prim.iota(count), *spread), count)
+        return _store(out, _reduce(prim.reduce_min, positions, axis, keepdims))
 
     return reduction
 

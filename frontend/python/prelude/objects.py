@@ -23,14 +23,14 @@ def as_class_method(functions: Value, instance: Value, owner: Value) -> Value:
     return core.make("method", functions[0], owner)
 
 
-def _made_by(value: Value, descriptor: Function) -> bool:
+def made_by(value: Value, descriptor: Function) -> bool:
     return is_a(value, "method") and prim.tuple_getitem(value, 0) is descriptor
 
 
 def _bind(attribute: Value, instance: Value, owner: Value) -> Value:
     if is_a(attribute, "function", "closure"):
         return attribute if instance is None else core.make("method", attribute, instance)
-    if _made_by(attribute, as_property) or _made_by(attribute, as_static) or _made_by(attribute, as_class_method):
+    if made_by(attribute, as_property) or made_by(attribute, as_static) or made_by(attribute, as_class_method):
         return attribute(instance, owner)
     return attribute
 
@@ -40,17 +40,17 @@ def lineage(cls: Value) -> Value:
     return meta.unpack_call(prim.make_tuple, (cls,), prim.tuple_getitem(cls, 1))
 
 
-def _inherited(classes: Value, name: str, first: int = 0) -> Value:
+def inherited(classes: Value, name: str, first: int = 0) -> Value:
     if first == core.length(classes):
         return core.unbound()
     cls = prim.tuple_getitem(classes, first)
     at = core.find(cls, name)
-    return _inherited(classes, name, first + 1) if at is None else prim.tuple_getitem(cls, at)
+    return inherited(classes, name, first + 1) if at is None else prim.tuple_getitem(cls, at)
 
 
 def special(x: Value, name: str) -> Value:
     """An attribute of the class of x, or the unbound value."""
-    return _inherited(lineage(prim.tuple_getitem(x, 0)), name) if is_a(x, "record") else core.unbound()
+    return inherited(lineage(prim.tuple_getitem(x, 0)), name) if is_a(x, "record") else core.unbound()
 
 
 def defines(x: Value, name: str) -> bool:
@@ -73,15 +73,15 @@ def find(x: Value, name: str) -> Value:
             return prim.tuple_getitem(x, at)
         cls = prim.tuple_getitem(x, 0)
         if defines(x, "__super_of__"):
-            return _bind(_inherited(prim.tuple_getitem(x, 2), name), prim.tuple_getitem(x, 4), cls)
+            return _bind(inherited(prim.tuple_getitem(x, 2), name), prim.tuple_getitem(x, 4), cls)
         if defines(x, "__getattr__") and not defines(x, name):
             return call_special(x, "__getattr__", name)
         return cls if name == "__class__" else _bind(special(x, name), x, cls)
     if is_a(x, "class"):
-        return prim.tuple_getitem(x, 0) if name == "__name__" else _bind(_inherited(lineage(x), name), None, x)
+        return prim.tuple_getitem(x, 0) if name == "__name__" else _bind(inherited(lineage(x), name), None, x)
     if is_a(x, "name"):
         return core.lookup(x, name)
-    if _made_by(x, as_property) and name == "setter":
+    if made_by(x, as_property) and name == "setter":
         return lambda setter: wrapped(as_property, prim.tuple_getitem(x, 1)[0], setter)
     kind = "number" if is_a(x, "bool", "int", "float") else "text" if is_a(x, "str") else core.kind(x)
     return _bind(core.lookup(core.text("{0}s", kind), name), x, None)
@@ -109,7 +109,7 @@ def put(x: Value, name: str, value: Value) -> None:
         core.unsupported("setting the attribute '{1}' of {0}", x, name)
     elif defines(x, "__setattr__"):
         call_special(x, "__setattr__", name, value)
-    elif _made_by(special(x, name), as_property):
+    elif made_by(special(x, name), as_property):
         accessors = prim.tuple_getitem(special(x, name), 1)
         prim.check(len(accessors) == 2, "AttributeError", "the property '{0}' has no setter", name)
         accessors[1](x, value)
@@ -132,8 +132,8 @@ def make_class(name: str, bases: Value, annotated: Value, *attributes: Value) ->
     for hook in ("__new__", "__getattribute__", "__init_subclass__", "__del__", "__get__"):
         if core.find(cls, hook) is not None:
             core.unsupported("a class that defines {0}", hook)
-    finish = _inherited(ancestors, "__finish_class__")
-    return cls if is_a(finish, "unbound") else finish(cls)
+    finish = inherited(ancestors, "__finish_class__")
+    return cls if is_a(finish, "unbound") else finish(None, cls)(cls)
 
 
 def extended(cls: Value, *attributes: Value) -> Value:

@@ -204,6 +204,8 @@ def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
 
 
 def eq(a: Value, b: Value) -> Value:
+    if a is None or b is None:
+        return core.unsupported("comparing an array with None") if is_a(a, "array") or is_a(b, "array") else a is b
     if _mixes_with_numpy(a, b):
         return numpy.asarray(a) == numpy.asarray(b)
     for x, y in ((a, b), (b, a)) if is_a(a, "record") or is_a(b, "record") else ():
@@ -293,3 +295,16 @@ def as_index(x: Value) -> int:
     if is_a(x, "bool", "scalar", "array") and core.dtype_kind(x) != "f" and core.length(core.shape(x)) == 0:
         return int(x)
     return objects.call_special(x, "__index__") if is_a(x, "record") else type_error("{0} is not an integer", x)
+
+
+def plain(x: Value) -> Value:
+    """The entry's result as numbers, arrays, strings, tuples, lists and dicts."""
+    if is_a(x, "dict"):
+        return {key: plain(x[key]) for key in x}
+    if is_a(x, "list"):
+        return [plain(item) for item in x]
+    if is_a(x, "tuple") or objects.defines(x, "_fields"):
+        return meta.map(plain, tuple(x))
+    if is_a(x, "record", "class", "function", "closure", "method", "range", "slice", "name"):
+        return core.unsupported("returning {0} from the entry", x)
+    return x

@@ -3,13 +3,17 @@
 from . import Iterable, Value, core, is_a, meta, objects, prim
 
 
-def _frozen(x: Value) -> Value:
+def snapshot(x: Value) -> Value:
     """A value that later writes do not change."""
     if is_a(x, "array"):
         return core.copy(x)
-    if is_a(x, "tuple", "list", "dict"):
-        return meta.map(_frozen, x) if is_a(x, "tuple") else [_frozen(item) for item in x] if is_a(x, "list") else {key: _frozen(x[key]) for key in x}
-    return x
+    if is_a(x, "dict"):
+        return {key: snapshot(x[key]) for key in x}
+    if is_a(x, "list"):
+        return [snapshot(item) for item in x]
+    if is_a(x, "record", "class", "function", "closure", "method", "range", "slice", "name", "dtype"):
+        return core.unsupported("showing or copying {0}", x)
+    return meta.map(snapshot, x) if is_a(x, "tuple") else x
 
 
 def _is_empty(text: Value) -> bool:
@@ -25,9 +29,11 @@ def field(x: Value, conversion: str, spec: Value) -> Value:
         return field(objects.call_special(x, "__str__" if plain else "__repr__"), "", spec)
     if _is_empty(spec) and is_a(x, "str", "text") and conversion != "r":
         return x
-    if _is_empty(spec) and is_a(x, "bool", "int", "float", "None", "dtype") and core.is_constant(x):
-        return core.text("{0}", x)
-    return core.make("text", _frozen(x), conversion, spec)
+    if is_a(spec, "text"):
+        return core.unsupported("a format that is known only at run time")
+    if is_a(x, "dtype") and core.dtype(x) is x:
+        return field(core.text("dtype('{0}')" if conversion == "r" else "{0}", x), "", spec)
+    return core.format(snapshot(x), conversion, spec)
 
 
 def _parts(text: Value) -> Value:

@@ -1,0 +1,41 @@
+"""The commonest part of the `itertools` module."""
+
+from . import Function, Iterable, Number, Value, core, is_a, iterators
+
+
+def count(start: Number = 0, step: Number = 1) -> Value:
+    return iterators.lazy(lambda _: True, lambda n: (n, n + step), start)
+
+
+def repeat(object: Value, times: Value = None) -> Value:
+    return (object for _ in (count() if times is None else range(times)))
+
+
+def chain(*iterables: Iterable) -> Value:
+    return iterators.chained(iterables)
+
+
+def starmap(function: Function, iterable: Iterable, /) -> Value:
+    return (function(*row) for row in iterable)
+
+
+def product(*iterables: Iterable, repeat: int = 1) -> Value:
+    return _rows(tuple(each if is_a(each, "range") else list(each) for each in iterables) * repeat)
+
+
+def _rows(pools: Value) -> Value:
+    return ((item, *rest) for item in pools[0] for rest in _rows(pools[1:])) if pools else iter(((),))
+
+
+def accumulate(iterable: Iterable, func: Function = None, *, initial: Value = None) -> Value:
+    more, take, first = iterators.cursor(iterable if initial is None else chain((initial,), iterable))
+
+    def take_total(state: Value) -> Value:
+        total, inner = state
+        item, inner = take(inner)
+        if is_a(item, "unbound"):
+            return item, (total, inner)
+        total = item if is_a(total, "unbound") else total + item if func is None else func(total, item)
+        return total, (total, inner)
+
+    return iterators.lazy(lambda state: more(state[1]), take_total, (core.unbound(), first))
