@@ -202,6 +202,13 @@ Value* Convert(Emitter& e, Value* x, DType from, DType to) {
 Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands) {
   Value *a = operands.front(), *b = operands.back();
   if (op == kPower && ConstantOf(b) == 2) op = kMultiply, b = a;
+  if (op == kMultiply && ConstantOf(a)) std::swap(a, b);
+  if (std::optional<int64_t> factor = ConstantOf(b); op == kMultiply && factor > 1 && factor < 10) {
+    // A test of the range leaves the product free to be a shift and an add.
+    int64_t least = kLeast / *factor, greatest = ~kLeast / *factor;
+    return {e.CreateMul(a, b),
+            e.CreateICmpUGT(e.CreateSub(a, e.Int(least)), e.getInt64(uint64_t{0} + greatest - least))};
+  }
   if (op == kAdd || op == kSubtract || op == kMultiply) {
     intrinsic::ID id = op == kAdd        ? intrinsic::sadd_with_overflow
                        : op == kSubtract ? intrinsic::ssub_with_overflow

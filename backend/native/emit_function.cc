@@ -114,7 +114,7 @@ class FunctionEmitter {
   void Poll(const Node* node) {
     llvm::LoadInst* flag =
         e_.CreateLoad(e_.getInt8Ty(), e_.Load(e_.ptr, e_.Field(f_.call, offsetof(SorusCall, interrupt))));
-    flag->setAtomic(llvm::AtomicOrdering::Monotonic);
+    flag->setVolatile(true);
     f_.FailIf(e_.CreateIsNotNull(flag), Incident::Kind::kInterrupt, node);
   }
 
@@ -267,7 +267,12 @@ class FunctionEmitter {
     if (op == ScalarOp::kCast) return f_.Set(cell, Convert(e_, operands[0], from, apply.type->dtype()));
     if (apply.type->number_type() != kPyInt) return f_.Set(cell, Compute(e_, op, from, operands));
     auto [value, overflows] = ComputeChecked(e_, op, operands);
-    f_.FailIf(e_.Select(overflows, wanted, e_.getFalse()), Incident::Kind::kOverflow, &apply);
+    auto fail = [&] { return f_.FailIf(wanted, Incident::Kind::kOverflow, &apply), value; };
+    if (ConstantOf(wanted) || ConstantOf(overflows) == 0) {
+      f_.FailIf(overflows, Incident::Kind::kOverflow, &apply);
+    } else {
+      e_.Unless(overflows, value, fail);
+    }
     f_.Set(cell, value);
   }
 

@@ -16,6 +16,7 @@ using Body = function_ref<Values(Values)>;
 /// A sum adds this many terms in a row, and then adds the block to its total without rounding. So its error
 /// does not grow with its length.
 constexpr int64_t kSumBlock = 16;
+constexpr int64_t kTileRows = 32;
 
 /// Elements of a cell, and a key for what is known of their address.
 struct Place {
@@ -45,9 +46,9 @@ class NestEmitter {
     }
     ArrayRef<Loop> parallel = nest_.parallel(), rest = nest_.shared().drop_front(parallel.size());
     if (parallel.empty()) return EmitStages();
-    if (nest_.in_lockstep() && rest.empty()) {
+    if (nest_.in_lockstep() && rest.size() < (nest_.is_tiled() ? 2 : 1)) {
       divided_outer_ = {&parallel.front(), part};
-      return EmitLockstep(parallel);
+      return EmitLockstep(nest_.shared());
     }
     Values extents(llvm::map_range(parallel, [&](const Loop& loop) { return Evaluate(loop.extent); }));
     e_.Loop(part, {}, [&](Value* index, const Values&) {
@@ -109,6 +110,15 @@ class NestEmitter {
                [&](const Values& values) { return RunAll(loops.drop_front(), values, body); });
   }
 
+  Values RunBlocks(Range whole, int64_t length, const Values& carried,
+                   function_ref<Values(Range, const Values&)> body) {
+    whole.step = length;
+    return e_.Loop(whole, carried, [&](Value* first, const Values& values) {
+      Value* last = Compute(e_, ScalarOp::kMinimum, DType::kI64, {e_.Add(first, e_.Int(length)), whole.end});
+      return body({first, last, 1, true}, values);
+    });
+  }
+
   void Repeat(ArrayRef<Loop> loops, function_ref<void()> body) {
     RunAll(loops, {}, [&](const Values&) { return body(), Values(); });
   }
@@ -136,8 +146,17 @@ class NestEmitter {
     return run({tail, range.end}, true);
   }
 
-  /// As many lanes as fill a register with the widest element. A cheap reduction takes several registers,
-  /// since each addition waits for the one before.
+  /// Whether a loop mostly waits for results: those of a cheap reduction, or of a math function's long chain.
+  /// The latter is worth its time to compile only if the nest is large, and there are registers to spare.
+  bool GainsByUnrolling(ArrayRef<Stage> stages, const Loop& loop) const {
+    int cost = stages[0].cost();
+    if (stages.size() > 1 || CountGathers(stages[0], loop)) return false;
+    if (stages[0].reduction()) return cost <= 8;
+    return e_.machine.has_masks && cost > 16 && cost <= 40 && nest_.Work().range().high > 16 * kGrain &&
+           llvm::none_of(nest_.stages(), [](const Stage& stage) { return stage.reduction(); });
+  }
+
+  /// As many lanes as fill a register with the widest element, or several registers to unroll the loop.
   unsigned CountLanes(ArrayRef<Stage> stages, const Loop& loop) const {
     size_t widest = e_.machine.has_masks ? 1 : 2;
     for (const Stage& stage : stages) {
@@ -147,7 +166,7 @@ class NestEmitter {
     }
     int64_t lanes = e_.machine.vector_bytes / widest;
     std::optional<int64_t> extent = loop.extent.constant();
-    if (stages[0].reduction() && stages[0].cost() <= 8 && !CountGathers(stages[0], loop))
+    if (GainsByUnrolling(stages, loop))
       lanes *= extent ? std::bit_floor<uint64_t>(std::clamp<int64_t>(*extent / lanes, 1, 4)) : 2;
     lanes = std::min(lanes, kMaxLanes);
     return extent && *extent < lanes ? std::bit_ceil<uint64_t>(*extent) : lanes;
@@ -167,8 +186,16 @@ class NestEmitter {
     auto body = [&](const Values&) {
       return llvm::for_each(stages, [&](const Stage& stage) { Finish(stage); }), Values();
     };
-    Repeat(loops.drop_back(), [&] {
-      RunInnermost(loops.back(), RangeOf(loops.back()), CountLanes(stages, loops.back()), {}, body, prepare);
+    auto across = [&](Body each, function_ref<void()> first) {
+      return RunInnermost(loops.back(), RangeOf(loops.back()), CountLanes(stages, loops.back()), {}, each,
+                          first);
+    };
+    if (!nest_.is_tiled()) return Repeat(loops.drop_back(), [&] { across(body, prepare); });
+    Repeat(loops.drop_back(2), [&] {
+      const Loop& down = loops.end()[-2];
+      RunBlocks(RangeOf(down), kTileRows, {}, [&](Range rows, const Values&) {
+        return across([&](const Values&) { return Run(down, rows, {}, body); }, {});
+      });
     });
   }
 
@@ -265,24 +292,18 @@ class NestEmitter {
       return RunInnermost(inner, range, lanes, {start}, step, [&] { Hoist(expr.operands[0], inner); })[0];
     };
 
-    int64_t block = kSumBlock * std::max(lanes, 1U);
     ArrayRef<Loop> outer = ArrayRef(expr.loops).drop_back();
-    auto at_most = [](Dim dim, int64_t limit) { return dim.constant() && dim.offset() <= limit; };
+    int64_t step = std::max(lanes, 1U);
+    bool is_long = (Trips(outer) * FloorDiv(inner.extent + (step - 1), step)).range().high > 2 * kSumBlock;
     Value* total = nullptr;
-    if (expr.op != ScalarOp::kAdd || !IsFloat(expr.dtype) ||
-        at_most(Trips(outer) * FloorDiv(inner.extent - 1, std::max(lanes, 1U)) + Trips(outer),
-                2 * kSumBlock)) {
+    if (expr.op != ScalarOp::kAdd || !IsFloat(expr.dtype) || !is_long) {
       total = RunAll(outer, {identity}, [&](const Values& so_far) -> Values {
         return {accumulate(RangeOf(inner), so_far[0])};
       })[0];
     } else {
       Values exact = RunAll(outer, {identity, identity}, [&](const Values& so_far) {
-        Range blocks = RangeOf(inner);
-        blocks.step = block;
-        return e_.Loop(blocks, so_far, [&](Value* first, const Values& sum) {
-          Value* last =
-              Compute(e_, ScalarOp::kMinimum, DType::kI64, {e_.Add(first, e_.Int(block)), blocks.end});
-          return AddExactly(sum[0], sum[1], accumulate({first, last, 1, true}, identity));
+        return RunBlocks(RangeOf(inner), kSumBlock * step, so_far, [&](Range block, const Values& sum) {
+          return AddExactly(sum[0], sum[1], accumulate(block, identity));
         });
       });
       // An infinite sum has NaN for its error.

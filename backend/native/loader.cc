@@ -5,6 +5,7 @@
 
 #include "backend/kernels/kernels.h"
 #include "backend/native/interface.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ExecutionEngine/RuntimeDyld.h"
 #include "llvm/ExecutionEngine/SectionMemoryManager.h"
 #include "llvm/Object/ObjectFile.h"
@@ -27,21 +28,28 @@ uint64_t AddressOf(Function function) {
 
 /// A table serves where the dynamic linker would not: a static executable exports nothing.
 uint64_t Find(StringRef symbol) {
-#define SORUS_SERVICE(name) \
-  if (symbol == #name) return AddressOf(name);
-  // clang-format off
-  SORUS_SERVICE(sorus_allocate) SORUS_SERVICE(sorus_release) SORUS_SERVICE(sorus_own_tensor)
-  SORUS_SERVICE(sorus_own_list) SORUS_SERVICE(sorus_print) SORUS_SERVICE(sorus_launch)
-  SORUS_SERVICE(sorus_launch_reduction) SORUS_SERVICE(sorus_call_kernel) SORUS_SERVICE(sorus_map_lanes)
-  SORUS_SERVICE(sorus_power) SORUS_SERVICE(sorus_power_overflows) SORUS_SERVICE(memcpy) SORUS_SERVICE(memset)
-  // clang-format on
-#define SORUS_LIBM(Op, name, arity)                                   \
-  if (symbol == #name) return AddressOf<Libm##arity<double>>(::name); \
-  if (symbol == #name "f") return AddressOf<Libm##arity<float>>(::name##f);
+  for (const PrecompiledKernel& kernel : kPrecompiledKernels)
+    if (symbol == kernel.symbol) return AddressOf(kernel.function);
+#define SORUS_SERVICE(name) {#name, AddressOf(name)}
+#define SORUS_LIBM(Op, name, arity) \
+  {#name, AddressOf<Libm##arity<double>>(::name)}, {#name "f", AddressOf<Libm##arity<float>>(::name##f)},
+  static const llvm::StringMap<uint64_t> kTable{
+      SORUS_SERVICE(sorus_allocate),
+      SORUS_SERVICE(sorus_release),
+      SORUS_SERVICE(sorus_own_tensor),
+      SORUS_SERVICE(sorus_own_list),
+      SORUS_SERVICE(sorus_print),
+      SORUS_SERVICE(sorus_launch),
+      SORUS_SERVICE(sorus_launch_reduction),
+      SORUS_SERVICE(sorus_call_kernel),
+      SORUS_SERVICE(sorus_map_lanes),
+      SORUS_SERVICE(sorus_power),
+      SORUS_SERVICE(sorus_power_overflows),
+      SORUS_SERVICE(memcpy),
+      SORUS_SERVICE(memset),
 #include "backend/native/libm.def"
-                  for (const PrecompiledKernel& kernel :
-                       kPrecompiledKernels) if (symbol == kernel.symbol) return AddressOf(kernel.function);
-  return 0;
+  };
+  return kTable.lookup(symbol);
 }
 
 class Memory final : public llvm::SectionMemoryManager {
@@ -53,12 +61,14 @@ class Memory final : public llvm::SectionMemoryManager {
 
 }  // namespace
 
-Result<LoadedCode> Load(StringRef object) {
-  auto file = llvm::object::ObjectFile::createObjectFile({object, "sorus"});
-  if (!file) return kCannotLoad(llvm::toString(file.takeError()));
+Result<LoadedCode> Load(ArrayRef<std::string> objects) {
   auto memory = std::make_shared<Memory>();
   llvm::RuntimeDyld linker(*memory, *memory);
-  linker.loadObject(**file);
+  for (const std::string& object : objects) {
+    auto file = llvm::object::ObjectFile::createObjectFile({object, "sorus"});
+    if (!file) return kCannotLoad(llvm::toString(file.takeError()));
+    linker.loadObject(**file);
+  }
   if (!linker.hasError()) linker.resolveRelocations();
   if (linker.hasError()) return kCannotLoad(linker.getErrorString().str());
   if (std::string error; memory->finalizeMemory(&error)) return kCannotLoad(error);

@@ -1,4 +1,4 @@
-// Puts an object file in executable memory, linked against the run-time library and libm.
+// Puts object files in executable memory, linked against the run-time library and libm.
 #pragma once
 
 #include <memory>
@@ -13,6 +13,6 @@ struct LoadedCode {
   Call::Entry entry;
 };
 
-Result<LoadedCode> Load(StringRef object);
+Result<LoadedCode> Load(ArrayRef<std::string> objects);
 
 }  // namespace sorus::native

@@ -3,15 +3,12 @@
 #include <map>
 #include <mutex>
 
-#include "llvm/CodeGen/CodeGenTargetMachineImpl.h"
-#include "llvm/CodeGen/MachineModuleInfo.h"
-#include "llvm/CodeGen/Passes.h"
-#include "llvm/CodeGen/TargetPassConfig.h"
-#include "llvm/IR/LegacyPassManager.h"
+#include "backend/native/passes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
 
@@ -28,7 +25,8 @@ std::string HostFeatures() {
 
 }  // namespace
 
-Machine::Machine(llvm::TargetMachine* target) : target_(target) {
+Machine::Machine(llvm::TargetMachine* target)
+    : target_(target), passes_(std::make_unique<Passes>(*target, Passes::Purpose::kObject)) {
   if (!target->getTargetTriple().isX86()) return;
   const llvm::MCSubtargetInfo& cpu = *target->getMCSubtargetInfo();
   has_masks = cpu.checkFeatures("+avx512f,+avx512bw,+avx512dq,+avx512vl");
@@ -68,14 +66,27 @@ void Machine::Adopt(llvm::Module& module) const {
 }
 
 std::string Machine::Generate(llvm::Module& module, bool as_assembly) const {
-  llvm::SmallString<0> code;
-  llvm::raw_svector_ostream out(code);
-  llvm::legacy::PassManager passes;
-  target_->addPassesToEmitFile(
-      passes, out, nullptr,
-      as_assembly ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile);
-  passes.run(module);
-  return std::string(code);
+  return as_assembly ? Passes(*target_, Passes::Purpose::kAssembly).Run(module) : passes_->Run(module);
+}
+
+SmallVector<std::string, 2> Machine::GenerateQuickly(llvm::Module& module) {
+  constexpr unsigned kLong = 200;
+  auto is_cold = [](const llvm::Function& function) {
+    return function.hasOptNone() && function.getInstructionCount() > kLong;
+  };
+  if (llvm::none_of(module, is_cold)) return {passes_->Run(module)};
+  if (!hasty_passes_) hasty_passes_ = std::make_unique<Passes>(*target_, Passes::Purpose::kHastyObject);
+  SmallVector<std::string, 2> objects;
+  for (bool cold : {false, true}) {
+    for (llvm::Function& function : module) {
+      if (function.isDeclaration()) continue;
+      function.setLinkage(function.hasOptNone() == cold ? llvm::Function::ExternalLinkage
+                                                        : llvm::Function::AvailableExternallyLinkage);
+      function.setDSOLocal(function.hasOptNone() == cold);
+    }
+    objects.push_back((cold ? hasty_passes_ : passes_)->Run(module));
+  }
+  return objects;
 }
 
 }  // namespace sorus::native

@@ -10,7 +10,7 @@ Result<std::unique_ptr<Executable>> CompileNative(const Module& module, const Na
   SORUS_TRY(native::Machine * machine, native::Machine::Find(options.cpu));
   native::Unit unit(module, options, *machine);
   SORUS_CHECK(unit.Emit());
-  SORUS_TRY(native::LoadedCode code, native::Load(machine->Generate(unit.module, false)));
+  SORUS_TRY(native::LoadedCode code, native::Load(machine->GenerateQuickly(unit.module)));
   return {std::make_unique<native::NativeExecutable>(*module.roots.front(), std::move(unit.interface),
                                                      std::move(code))};
 }

@@ -50,15 +50,17 @@ void JoinReductions(Stage& stage) {
   for (Expr& expr : stage.exprs) JoinAll(stage, expr.loops, 0);
 }
 
+bool IsGather(const Stage& stage, const Expr& load, const Loop& loop) {
+  std::optional<Dim> stride = stage.Stride(load.index, loop);
+  return !stride || stride->range().low < -1 || stride->range().high > 1;
+}
+
 bool ReducesAcrossVectors(const Stage& stage) { return stage.reduction() && !ReducesAlongVectors(stage); }
 
 }  // namespace
 
 int CountGathers(const Stage& stage, const Loop& loop) {
-  return llvm::count_if(stage.loads(), [&](const Expr& load) {
-    std::optional<Dim> stride = stage.Stride(load.index, loop);
-    return !stride || stride->range().low < -1 || stride->range().high > 1;
-  });
+  return llvm::count_if(stage.loads(), [&](const Expr& load) { return IsGather(stage, load, loop); });
 }
 
 bool ReducesAlongVectors(const Stage& stage) {
@@ -145,9 +147,17 @@ void Nest::Finish() {
   }
   for (Stage& stage : stages_) JoinAll(stage, stage.loops, shared_);
 
+  is_tiled_ = in_lockstep_ && shared_ > 1 && !Below(shared().back().extent, 256) &&
+              llvm::any_of(stages_, [&](const Stage& stage) {
+                return !stage.reduction() && llvm::any_of(stage.loads(), [&](const Expr& load) {
+                  return IsGather(stage, load, stage.loops.back()) &&
+                         stage.Stride(load.index, stage.loops.end()[-2]) == Dim(1);
+                });
+              });
+
   // Each row costs a division for each further loop that is taken in, so take no more than may be needed.
   parallel_ = std::min<size_t>(shared_, 1);
-  while (parallel_ + in_lockstep_ < shared_ &&
+  while (parallel_ + in_lockstep_ + is_tiled_ < shared_ &&
          (Below(Trips(parallel()), 64) || (parallel_ == 1 && !Trips(parallel()).constant())))
     ++parallel_;
 }

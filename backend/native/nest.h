@@ -29,6 +29,8 @@ class Nest {
   ArrayRef<Loop> own_loops(const Stage& stage) const { return ArrayRef(stage.loops).drop_front(shared_); }
   /// Whether all stages lie in the innermost shared loop, which is then the vectorised one.
   bool in_lockstep() const { return in_lockstep_; }
+  /// Whether the last two loops run in tiles, because some operand is read down its columns.
+  bool is_tiled() const { return is_tiled_; }
   bool has_loops() const { return !stages_[0].loops.empty() || stages_[0].reduction(); }
   /// The reduction that is all this nest does, if parts of its terms can be combined afterwards. Or null.
   const Expr* divisible_reduction() const;
@@ -46,6 +48,7 @@ class Nest {
   size_t shared_;
   size_t parallel_ = 0;
   bool in_lockstep_ = false;
+  bool is_tiled_ = false;
 };
 
 }  // namespace sorus::native

@@ -5,6 +5,7 @@
 
 #include "backend/native/arithmetic.h"
 #include "backend/native/polynomial.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicsX86.h"
 
 namespace sorus::native {
@@ -108,7 +109,18 @@ Real TwoTo(Real shifted) {
 /// x 2^n for a whole n, which may take it out of range.
 Real Scale(Real x, Real n) {
   Emitter& e = x.e();
-  if (e.machine.has_masks && x.value()->getType()->getPrimitiveSizeInBits() == 512) {
+  uint64_t bits = x.value()->getType()->getPrimitiveSizeInBits();
+  if (e.machine.has_masks && bits > 512) {
+    unsigned half = LanesOf(x.value()) / 2;
+    auto scale = [&](unsigned first) {
+      auto part = [&](Real y) {
+        return y.With(e.CreateShuffleVector(y.value(), llvm::createSequentialMask(first, half, 0)));
+      };
+      return Scale(part(x), part(n)).value();
+    };
+    return x.With(llvm::concatenateVectors(e, {scale(0), scale(half)}));
+  }
+  if (e.machine.has_masks && bits == 512) {
     intrinsic::ID id =
         x.single() ? intrinsic::x86_avx512_mask_scalef_ps_512 : intrinsic::x86_avx512_mask_scalef_pd_512;
     Value *all = llvm::Constant::getAllOnesValue(e.getIntNTy(LanesOf(x.value()))),

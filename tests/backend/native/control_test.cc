@@ -53,6 +53,19 @@ TEST(Control, MakesTailCallsInConstantSpace) {
             "True");
 }
 
+TEST(Control, RunsALongEntryThatCallsFunctions) {
+  std::string body;
+  for (int i = 0; i < 60; ++i)
+    body += Str("%n", i + 1, " = @step(%n", i, ", ", i, ", 1, 2, 3, 4, 5) %f", i, " = cast(%n", i + 1,
+                ", f32) %e", i, " = sin(%f", i, ") %x", i + 1, " = update(%x", i, ", %e", i, ", ", i,
+                ", 3, 1)\n");
+  ExpectAgreement(
+      Str("graph @main(%n0: int, %x0: f32[70]) {", body, R"(%r = make_tuple(%n60, %x60) return %r }
+    graph @step(%n: int, %a: int, %b: int, %c: int, %d: int, %e: int, %f: int) {
+      %m = multiply(%n, 2) %s = add(%m, %a) %t = subtract(%s, %f) %r = remainder(%t, 1009) return %r })"),
+      {"5, f32[70]", "4611686018427387904, f32[70]"});
+}
+
 TEST(Control, BindsSymbolsAtJumpsAndCalls) {
   ExpectAgreement(R"(
     graph @main(%x: f32[N], %n: int) { %g: f32[_2] = @loop(%x, 0) %d: f32[_4] = @twice(%g) %k: int(_4 + N) = size()

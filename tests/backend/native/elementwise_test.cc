@@ -104,8 +104,8 @@ INSTANTIATE_TEST_SUITE_P(DTypes, Elementwise, testing::ValuesIn(kAllDTypes),
 
 TEST(PythonInts, OverflowAsInTheInterpreter) {
   std::vector<std::string> expressions = Expressions("int", true);
-  expressions.insert(expressions.end(),
-                     {"power(%a, 2)", "power(%a, 3)", "floor_divide(%a, -1)", "left_shift(%a, 3)"});
+  expressions.insert(expressions.end(), {"multiply(%a, 3)", "multiply(2, %a)", "power(%a, 2)", "power(%a, 3)",
+                                         "floor_divide(%a, -1)", "left_shift(%a, 3)"});
   for (const std::string& expression : expressions) {
     Compiled program(Text("int", expression));
     for (Number a : AwkwardValues(kPyInt)) {

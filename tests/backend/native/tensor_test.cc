@@ -30,6 +30,14 @@ TEST(Tensors, Transpose) {
   ExpectForShapes("%t = transpose(%x, 0, 2, 1) %r = add(%t, %t)", "u8");
 }
 
+TEST(Tensors, TransposeInTiles) {
+  for (const char* shape : {"A,B,C", "2,301,270"})
+    ExpectAgreement(
+        Str("graph @main(%x: f32[", shape, R"(]) { %p = transpose(%x, 0, 2, 1) %s = reduce_sum(%x, 0)
+      %q = transpose(%s, 1, 0) %r = make_tuple(%p, %q) return %r })"),
+        {"f32[2,301,270]"});
+}
+
 TEST(Tensors, SliceWithEachKindOfStep) {
   ExpectForShapes(R"(%last = subtract(%c, 1) %half = floor_divide(%c, 2) %third = floor_divide(%c, 3)
     %p = slice(%x, 0, %a, 1, 0, %b, 1, %last, %c, -1) %q = slice(%x, 0, %a, 1, 0, %b, 1, 1, %half, 2)
