@@ -31,6 +31,7 @@ class Lowering {
  public:
   /// An element of a tensor, or with an empty index a scalar. The index must be in bounds.
   virtual Element At(Node* operand, Index index) = 0;
+  virtual Element Constant(Number number) = 0;
   virtual Element Compute(ScalarOp op, DType result, ArrayRef<Element> operands) = 0;
   /// Combines `identity` and the term at each index below `extents`, in any order.
   virtual Element Reduce(ScalarOp op, Number identity, ArrayRef<Dim> extents,

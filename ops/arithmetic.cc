@@ -104,6 +104,20 @@ Status EvalPower(Datum& out, ArrayRef<Datum> in) {
   return is_root ? kSqrt.eval(out, in[0]) : Raise::kRules.Eval(out, in);
 }
 
+Element GeneratePower(Lowering& l, const Apply& op, Index index) {
+  DType dtype = op.type->dtype();
+  Type exponent = op.operand(1)->type;
+  const auto* known = exponent->literal<Number>();
+  if (!op.type->is_tensor() || !exponent->is_scalar() || !IsFloat(dtype) ||
+      (known && known->As<double>() != 0.5))
+    return GenerateElementwise(l, op, index);
+  Element root = l.Compute(ScalarOp::kSqrt, dtype, l.At(op.operand(0), index));
+  if (known) return root;
+  Element is_root =
+      l.Compute(ScalarOp::kEqual, DType::kBool, {l.At(op.operand(1), {}), l.Constant({{dtype}, 0.5})});
+  return l.Compute(ScalarOp::kSelect, dtype, {is_root, root, GenerateElementwise(l, op, index)});
+}
+
 }  // namespace
 
 constinit const OpDef kNegative = Negative::Define(ScalarOp::kNegative, "negative", "(x): -x.");
@@ -123,6 +137,7 @@ constinit const OpDef kPower = [] {
   OpDef op =
       Raise::Define(ScalarOp::kPower, "power", "(a, b): a ** b. An integer exponent must not be negative.");
   op.eval = EvalPower;
+  op.generate = GeneratePower;
   return op;
 }();
 constinit const OpDef kMinimum =

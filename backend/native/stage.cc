@@ -96,6 +96,10 @@ class Stager::Builder final : public Lowering {
     return element;
   }
 
+  Element Constant(Number number) override {
+    return Add({.kind = Kind::kConstant, .dtype = number.dtype(), .constant = number});
+  }
+
   Element Compute(ScalarOp op, DType result, ArrayRef<Element> operands) override {
     if (op == ScalarOp::kCast && stage_[operands[0]].dtype == result) return operands[0];
     return Add(
@@ -154,10 +158,6 @@ class Stager::Builder final : public Lowering {
                 .dtype = type->dtype(),
                 .cell = *cell,
                 .index = RowMajorOffset(type->shape(), index)});
-  }
-
-  Element Constant(Number number) {
-    return Add({.kind = Kind::kConstant, .dtype = number.dtype(), .constant = number});
   }
 
   Element Add(Expr expr) {

@@ -117,6 +117,12 @@ TEST(PythonInts, OverflowAsInTheInterpreter) {
   }
 }
 
+TEST(Power, OfAnArrayIsARootWhenTheRunGivesAHalf) {
+  Compiled program("graph @main(%a: f64[N], %b: f64) { %r = power(%a, %b) return %r }");
+  for (double b : {0.5, 1.5})
+    program.ExpectAgreement({AllPairs(DType::kF64)[0], Number({DType::kF64}, b)}, 1e-15);
+}
+
 TEST(Rounding, FusesAMultiplyAndAnAddUnlessStrict) {
   constexpr char kText[] = "graph @main(%a: f64[N]) { %p = multiply(%a, %a) %r = add(%p, %a) return %r }";
   EXPECT_GT(Compiled(kText).Count("fmul contract"), 0);
