@@ -95,7 +95,8 @@ class Completer {
 
   Status Step(Region& region) {
     if (region.next == region.blocks[0]->body().end()) {
-      if (!(region.blocks = region.blocks.drop_front()).empty()) Start(region);
+      region.blocks.consume_front();
+      if (!region.blocks.empty()) Start(region);
       return Ok();
     }
     Apply* apply = &*region.next++;

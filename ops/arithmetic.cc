@@ -65,12 +65,13 @@ Dim SymbolicPower(Dim base, Dim exponent) {
   return degree >= 0 && degree <= kMaxDegree ? Product(Shape(*degree, base)) : Dim::Unknown();
 }
 
+// GCC 12 ends a list of template arguments at a `>` in a lambda, so these compare with `<`.
 using Negative = Elementwise<[]<NotBool T>(T x) -> T { return -Wrapping(x); }, [](Dim x, Dim) { return -x; },
                              [](int64_t x, int64_t) { return x == kLeast; }>;
 using Abs =
     Elementwise<[]<NotBool T>(T x) -> T {
       if constexpr (Real<T>) return std::fabs(x);
-      return x > 0 ? Wrapping(x) : -Wrapping(x);
+      return 0 < x ? Wrapping(x) : -Wrapping(x);
     },
                 [](Dim x, Dim) { return Max(x, -x); }, [](int64_t x, int64_t) { return x == kLeast; }>;
 using Add = Elementwise<[]<typename T>(T a, T b) -> T { return Wrapping(a) + Wrapping(b); },
@@ -96,7 +97,7 @@ using Fmod = Elementwise<[]<NotBool T>(T a, T b) -> T {
 }>;
 using Raise = Elementwise<[]<NotBool T>(T a, T b) { return Power(a, b); }, SymbolicPower, PowerOverflows>;
 using Minimum = Elementwise<[]<typename T>(T a, T b) { return a < b || a != a ? a : b; }, Min>;
-using Maximum = Elementwise<[]<typename T>(T a, T b) { return a > b || a != a ? a : b; }, Max>;
+using Maximum = Elementwise<[]<typename T>(T a, T b) { return b < a || a != a ? a : b; }, Max>;
 
 /// NumPy takes the square root of an array for a scalar exponent of 0.5, which differs at -0.0 and -inf.
 Status EvalPower(Datum& out, ArrayRef<Datum> in) {

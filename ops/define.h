@@ -68,7 +68,8 @@ Result<Type> Apply(InferContext& cx, Result<Type> (*rule)(InferContext&, Paramet
   auto read_and_infer = [&](std::decay_t<Parameters>... values) -> Result<Type> {
     size_t next = 0;
     Status status = Ok();
-    if (!((status = Read(cx, next, cx.size() - kFixed, values)).ok() && ...)) return status.error();
+    bool all_read = ((status = Read(cx, next, cx.size() - kFixed, values)).ok() && ...);
+    if (!all_read) return status.error();
     return rule(cx, values...);
   };
   return read_and_infer(std::decay_t<Parameters>()...);
@@ -83,7 +84,8 @@ constexpr OpDef Define(const char* name, const char* doc) {
   op.eval = &Op::Eval;
   if constexpr (requires { &Op::Generate; }) op.generate = &Op::Generate;
   if constexpr (requires { &Op::Scatter; }) op.scatter = &Op::Scatter;
-  if constexpr (requires { &Op::WriteBack; }) op.write_back = &Op::WriteBack, op.view_layout = &Op::ViewLayout;
+  if constexpr (requires { &Op::WriteBack; })
+    op.write_back = &Op::WriteBack, op.view_layout = &Op::ViewLayout;
   if constexpr (requires { Op::kKernel; }) op.kernel = Op::kKernel;
   if constexpr (requires { Op::kScalar; }) op.scalar = Op::kScalar;
   if constexpr (requires { Op::kUpdatesFirst; }) op.updates_first = Op::kUpdatesFirst;

@@ -91,15 +91,15 @@ struct Rule {
   Node* (*rewrite)(Rewriter&, const Capture*);
 
  private:
+  template <typename F, typename... Captured, size_t... Places>
+  static Node* Invoke(Rewriter& r, [[maybe_unused]] const Capture* captures, std::index_sequence<Places...> /*places*/) {
+    return F()(r, captures[Places].operator Captured()...);
+  }
+
   template <typename F, typename Out, typename... Captured>
   static constexpr auto Unpack(Out (F::* /*call*/)(Rewriter&, Captured...) const) {
-    return +[](Rewriter& r, [[maybe_unused]] const Capture* next) -> Node* {
-      // Braces evaluate in order.
-      struct Invocation {
-        Invocation(Rewriter& r, Captured... captured) : result(F()(r, captured...)) {}
-        Node* result;
-      };
-      return Invocation{r, (next++)->operator Captured()...}.result;
+    return +[](Rewriter& r, const Capture* captures) {
+      return Invoke<F, Captured...>(r, captures, std::index_sequence_for<Captured...>());
     };
   }
 };
