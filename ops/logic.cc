@@ -16,16 +16,20 @@ bool ShiftsAllOut(T count) {
   return static_cast<uint64_t>(count) >= 8 * sizeof(T);
 }
 
+bool ShiftOverflows(int64_t x, int64_t n) { return x != 0 && (ShiftsAllOut(n) || x << n >> n != x); }
+
+template <typename T>
+T ShiftRight(T x, T n) {
+  return ShiftsAllOut(n) ? x >> (8 * sizeof(T) - 1) >> 1 : x >> n;
+}
+
 using Invert = Elementwise<[]<std::integral T>(T x) -> T { return x ^ static_cast<T>(-1); }>;
 using And = Elementwise<[]<std::integral T>(T a, T b) -> T { return a & b; }>;
 using Or = Elementwise<[]<std::integral T>(T a, T b) -> T { return a | b; }>;
 using Xor = Elementwise<[]<std::integral T>(T a, T b) -> T { return a ^ b; }>;
-using LeftShift =
-    Elementwise<[]<Integer T>(T x, T n) -> T { return ShiftsAllOut(n) ? 0 : x << n; }, nullptr,
-                [](int64_t x, int64_t n) { return x != 0 && (ShiftsAllOut(n) || x << n >> n != x); }>;
-using RightShift = Elementwise<[]<Integer T>(T x, T n) -> T {
-  return ShiftsAllOut(n) ? x >> (8 * sizeof(T) - 1) >> 1 : x >> n;
-}>;
+using LeftShift = Elementwise<[]<Integer T>(T x, T n) -> T { return ShiftsAllOut(n) ? 0 : x << n; }, nullptr,
+                              ShiftOverflows>;
+using RightShift = Elementwise<[]<Integer T>(T x, T n) { return ShiftRight(x, n); }>;
 using IsEqual =
     Elementwise<[]<typename T>(T a, T b) { return a == b; }, [](Dim a, Dim b) { return Truth(Equal(a, b)); }>;
 using NotEqual = Elementwise<[]<typename T>(T a, T b) { return a != b; },

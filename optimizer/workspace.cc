@@ -54,6 +54,7 @@ void Workspace::Flatten(FuncGraph* function) {
       while (&block->body().back() != &*at) join->Insert(&*std::next(at.getReverse()));
       join->SetResult(block->result());
       at->ReplaceUsesWith(join->parameters()[0]);
+      at->name = {};
       block->SetResult(&*at);
     }
   }
