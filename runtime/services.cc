@@ -1,6 +1,7 @@
 #include "runtime/services.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <type_traits>
 
@@ -36,8 +37,8 @@ void Combine(Combiner combiner, T* into, const T* from, int64_t count) {
   switch (combiner) {
     case Combiner::kSum: return each([](Wrapping a, Wrapping b) { return static_cast<T>(a + b); });
     case Combiner::kProduct: return each([](Wrapping a, Wrapping b) { return static_cast<T>(a * b); });
-    case Combiner::kMinimum: return each([](T a, T b) { return a < b || a != a ? a : b; });
-    case Combiner::kMaximum: return each([](T a, T b) { return a > b || a != a ? a : b; });
+    case Combiner::kMinimum: return each([](T a, T b) { return a < b || std::isnan(a) ? a : b; });
+    case Combiner::kMaximum: return each([](T a, T b) { return a > b || std::isnan(a) ? a : b; });
   }
 }
 

@@ -147,7 +147,7 @@ Value* Emitter::Unless(Value* condition, Value* usual, function_ref<Value*()> ra
   return result;
 }
 
-Values Emitter::Loop(Range range, Values carried, function_ref<Values(Value*, Values)> body,
+Values Emitter::Loop(Range range, const Values& carried, function_ref<Values(Value*, Values)> body,
                      function_ref<void()> prepare) {
   std::optional<int64_t> begin = ConstantOf(range.begin), end = ConstantOf(range.end);
   if (begin && end && *end - *begin <= range.step)

@@ -68,7 +68,7 @@ class Emitter : public llvm::IRBuilder<> {
   /// `rare()` if the condition holds, which it seldom does, and otherwise `usual`.
   Value* Unless(Value* condition, Value* usual, function_ref<Value*()> rare);
   /// Threads `carried` through each trip. `prepare` runs once before the first, if there is one.
-  Values Loop(Range range, Values carried, function_ref<Values(Value* index, Values)> body,
+  Values Loop(Range range, const Values& carried, function_ref<Values(Value* index, Values)> body,
               function_ref<void()> prepare = {});
 
   llvm::Function* const function;

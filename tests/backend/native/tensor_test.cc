@@ -112,7 +112,7 @@ TEST(Reductions, LongSumsAreAccurateOnAnyNumberOfThreads) {
   Compiled program(R"(graph @main(%x: f32[A,B]) {
     %all = reduce_sum(%x, 0, 1) %down = reduce_sum(%x, 0) %along = reduce_sum(%x, 1)
     %r = make_tuple(%all, %down, %along) return %r })");
-  for (Extents shape : {Extents{300'001, 5}, Extents{3, 500'003}, Extents{1001, 1003}}) {
+  for (const Extents& shape : {Extents{300'001, 5}, Extents{3, 500'003}, Extents{1001, 1003}}) {
     Array x = *Array::Allocate(DType::kF32, shape);
     for (int i = 0; float& element : x.elements<float>()) element = 0.1F * static_cast<float>(1 + (i++ % 3));
     program.ExpectAgreement({x}, 3e-7);
