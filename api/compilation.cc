@@ -138,13 +138,20 @@ Status Compilation::AnalyseFor(ArrayRef<NamedValue> values) {
 
 Status Compilation::Analyse(ArrayRef<EntryArgument> arguments) {
   executable_.reset();
+  arguments_ = arguments;
   typed_ = nullptr;
   specialised_ = std::make_unique<Module>(context_);
   return OnLargeStack([&]() -> Status {
-    SORUS_TRY(analysis_, sorus::Analyse(source_, entry_, arguments, library_, *specialised_));
+    SORUS_TRY(analysis_, sorus::Analyse({source_, entry_, arguments, library_}, *specialised_));
     typed_ = specialised_.get();
     return Ok();
   });
+}
+
+std::vector<Diagnostic> Compilation::AllErrors(const Error& first) {
+  std::vector<Diagnostic> errors;
+  if (specialised_) (void)OnLargeStack([&] { return errors = FindAllErrors({source_, entry_, arguments_, library_}), Ok(); });
+  return errors.empty() ? std::vector{*first} : errors;
 }
 
 Status Compilation::Optimize(const OptimizeOptions& options) { return sorus::Optimize(*typed_, options); }

@@ -41,6 +41,8 @@ class Compilation {
   /// Types the program for these arguments. It serves any that have the same shapes, unless a number among them
   /// turns out to decide its structure.
   Status AnalyseFor(ArrayRef<NamedValue> arguments);
+  /// After loading or analysis has failed: that error, and any others that do not depend on it.
+  std::vector<Diagnostic> AllErrors(const Error& first);
   Status Optimize(const OptimizeOptions& options = {});
   Status Compile(Backend backend, const NativeOptions& options = {});
   /// Takes arguments like those that the program was analysed for.
@@ -68,6 +70,7 @@ class Compilation {
   const SourceFile* file_ = nullptr;
   FuncGraph* entry_ = nullptr;
   std::vector<Span> annotations_;
+  std::vector<EntryArgument> arguments_;
   std::unique_ptr<Module> specialised_;
   Module* typed_ = nullptr;  // That one, or the source if it came typed.
   Analysis analysis_;

@@ -92,6 +92,28 @@ class ConditionFinder {
   llvm::StringSet<> noted_;
 };
 
+void FindUnknowns(const Module& module, Report& report) {
+  llvm::DenseSet<const Atom*> wanted;
+  for (const Report::Value& value : llvm::concat<const Report::Value>(report.values, report.outputs))
+    ForEachDim(value.type, [&](Dim dim) {
+      ForEachSymbol(dim, [&](const Atom& symbol) {
+        if (symbol.is_local() && !report.parameter_symbols.contains(symbol.name)) wanted.insert(&symbol);
+      });
+    });
+  auto visit = [&](const Node& node, StringRef reason) {
+    ForEachDim(node.type, [&](Dim dim) {
+      if (wanted.erase(dim.symbol()) && node.location) report.unknowns.push_back({Str(report.Spell(Str(dim)), ' ', reason), node.location->span});
+    });
+  };
+  for (FuncGraph* graph : ReachableGraphs(module.roots)) {
+    for (const Parameter* parameter : graph->parameters())
+      visit(*parameter, !graph->is_block() ? "differs between calls" : graph->name == "loop" ? "changes from trip to trip" : "differs between paths");
+    for (const Apply& apply : graph->body())
+      if (!apply.is_tail() || Targets(apply).empty())
+        visit(apply, apply.is(kSwitch) ? "differs between paths" : MatchBlock(apply.callee()) ? "depends on the trips of a loop" : "is decided by the data");
+  }
+}
+
 }  // namespace
 
 std::string Report::Spell(StringRef text) const {
@@ -118,6 +140,7 @@ Report MakeReport(const Compilation& compilation, ArrayRef<Diagnostic> errors) {
   }
   AddLeaves(compilation.analysis().result, report.outputs);
   for (const Fact& fact : compilation.analysis().facts) report.values.push_back({fact.name.str(), fact.type, fact.source, fact.location->span});
+  FindUnknowns(compilation.module(), report);
   ConditionFinder(report).Run(entry);
   llvm::sort(report.conditions, [](const auto& a, const auto& b) { return a.span.data() < b.span.data(); });
   return report;

@@ -27,6 +27,8 @@ struct Report {
   std::vector<Value> values;
   std::vector<Condition> conditions;
   std::vector<Diagnostic> diagnostics;
+  /// For each size in the report that the inputs do not decide, the place where it arises.
+  std::vector<Note> unknowns;
   /// The entry's int parameters, by the names of the symbols that stand for them.
   llvm::StringMap<std::string> parameter_symbols;
 

@@ -20,6 +20,7 @@ class JsonWriter {
       List("outputs", report_.outputs);
       List("values", report_.values);
       List("requires", report_.conditions);
+      List("unknowns", report_.unknowns);
       List("diagnostics", report_.diagnostics);
     });
   }
@@ -75,6 +76,8 @@ class JsonWriter {
 
   void Write(const Report::Condition& condition) { Text("condition", condition.text), Place(condition.span); }
 
+  void Write(const Note& note) { Text("message", note.message), Place(note.span); }
+
   void Write(const Diagnostic& diagnostic) {
     Text("severity", "error"), Text("name", diagnostic.name), Text("message", diagnostic.message), Place(diagnostic.span);
     json_.attributeArray("notes", [&] {
@@ -128,6 +131,8 @@ std::string Annotate(const Report& report, const Compilation& compilation) {
   out << "\n# returns " << report.Spell(Str(compilation.analysis().result)) << '\n';
   for (const Report::Condition& condition : report.conditions)
     out << "# requires " << condition.text << " (line " << compilation.sources().Find(condition.span).line << ")\n";
+  for (const Note& unknown : report.unknowns)
+    out << "# " << unknown.message << " (line " << compilation.sources().Find(unknown.span).line << ")\n";
   return text;
 }
 

@@ -1,6 +1,7 @@
 #include "composite/ufunc.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "composite/multitype.h"
 #include "ops/ops.h"
@@ -51,6 +52,22 @@ Node* CompareMixed(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> operands) {
   return b.Call(kSelect, {is_negative, b.Const(Number::Bool(if_negative)), as_unsigned});
 }
 
+/// Whether a number is known to lie where floats hold every integer.
+bool IsSmall(Type type) {
+  const auto* number = type->literal<Number>();
+  return type->dtype() == DType::kBool || (number && std::abs(number->As<double>()) < 0x1p53);
+}
+
+/// Python compares exactly, so where the int rounds to the float, the two are compared as integers.
+Node* CompareIntWithFloat(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> operands) {
+  Node *left = b.Cast(operands[0], kPyFloat), *right = b.Cast(operands[1], kPyFloat);
+  bool int_is_left = operands[0]->type->number_type() == kPyInt;
+  Node* if_beyond = b.Const(Number::Bool(&op == &kNotEqual || (&op != &kEqual && int_is_left)));
+  Node* as_ints = b.Call(op, {b.Cast(operands[0], kPyInt), b.Cast(operands[1], kPyInt)});
+  Node* if_tied = b.Call(kSelect, {b.Call(kLess, {left, b.Const(Number::Float(0x1p63))}), as_ints, if_beyond});
+  return b.Call(kSelect, {b.Call(kEqual, {left, right}), if_tied, b.Call(op, {left, right})});
+}
+
 }  // namespace
 
 ArrayRef<Ufunc> Ufuncs() { return kUfuncs; }
@@ -89,6 +106,8 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
     for (Node* operand : operands)
       if (operand->type->number_type() == kPyInt && !Fits(operand->type, type.dtype)) type.dtype = promotion.Add({DType::kI64}).result().dtype;
     if (IsFloat(type.dtype)) return CompareMixed(b, op, inputs);
+  } else if (as_python && domain == kOrder && operands.size() == 2 && !IsSmall(inputs[0]->type) && !IsSmall(inputs[1]->type) && inputs[0]->type->dtype() != inputs[1]->type->dtype()) {
+    return CompareIntWithFloat(b, op, inputs);
   } else if (as_python) {
     bool on_bits = &op == &kAnd || &op == &kOr || &op == &kXor;
     if (domain == kQuotient || domain == kFloats) type = kPyFloat;

@@ -55,7 +55,7 @@ Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments
     const Location* location = b.location;
     Result<Val> own = Call(inputs.back(), ArrayRef(inputs).drop_back());
     any_valid |= own.ok();
-    if (own.ok() || fatal_ || StringRef(own.error()->message).contains("unsupported")) return own;
+    if (own.ok() || fatal_ || IsUnsupported(*own.error())) return own;
     if (!failure) failure = own.error();
     flow.Rewind(before);
     b.location = own.error()->span.data() ? b.module().Locate(own.error()->span, location) : location;

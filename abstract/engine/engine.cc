@@ -18,6 +18,8 @@ Type Exported(Context& types, Type type) {
   });
 }
 
+FuncGraph* Outermost(FuncGraph* graph) { return graph->parent() ? Outermost(graph->parent()) : graph; }
+
 class EntryBuilder {
  public:
   EntryBuilder(Evaluator& evaluator, FuncGraph* entry)
@@ -56,7 +58,7 @@ class EntryBuilder {
  private:
   Result<Val> CallEntry(ArrayRef<Val> operands) {
     if (!entry_->parent()) return evaluator_.CallInline(heap_.Leaf(entry_), operands);
-    SORUS_TRY(Val function, evaluator_.CallInline(heap_.Leaf(entry_->parent()->function()), {}));
+    SORUS_TRY(Val function, evaluator_.CallInline(heap_.Leaf(Outermost(entry_)), {}));
     b_.location = entry_->location;
     return function ? evaluator_.CallInline(function, operands) : nullptr;
   }
@@ -91,26 +93,56 @@ class EntryBuilder {
   SmallVector<std::pair<Val, uint32_t>> arguments_;
 };
 
+/// Facts from attempts that were taken back lie in blocks that nothing reaches.
+std::vector<Fact> LiveFacts(ArrayRef<Fact> facts, ArrayRef<FuncGraph*> graphs) {
+  std::vector<Fact> kept;
+  llvm::DenseSet<const FuncGraph*> live(graphs.begin(), graphs.end());
+  llvm::DenseSet<std::tuple<const FuncGraph*, const Location*, Type>> seen;
+  for (Fact fact : facts) {
+    if (!live.contains(fact.function)) continue;
+    fact.function = fact.function->function();
+    if (seen.insert({fact.function, fact.location, fact.type}).second) kept.push_back(fact);
+  }
+  return kept;
+}
+
+struct Attempt {
+  Result<Analysis> analysis;
+  const Location* failed_at;
+  bool is_fatal;
+};
+
+Attempt Try(const AnalysisRequest& request, Module& typed, const Strategy& strategy) {
+  Evaluator evaluator(request.source, request.library, typed, strategy);
+  Result<Type> result = EntryBuilder(evaluator, request.entry).Run(request.arguments);
+  if (!result.ok()) return {result.error().At(request.entry->location), evaluator.failed_at, evaluator.is_fatal()};
+  return {Analysis{*result, LiveFacts(evaluator.facts, typed.Sweep())}};
+}
+
 }  // namespace
 }  // namespace engine
 
-Result<Analysis> Analyse(Module& source, FuncGraph* entry, ArrayRef<EntryArgument> arguments, Library& library,
-                         Module& typed) {
-  engine::Evaluator evaluator(source, library, typed);
-  Result<Type> result = engine::EntryBuilder(evaluator, entry).Run(arguments);
-  if (!result.ok()) return result.error().At(entry->location);
-  ArrayRef<FuncGraph*> graphs = typed.Sweep();
+Result<Analysis> Analyse(const AnalysisRequest& request, Module& typed) {
+  engine::Attempt first = engine::Try(request, typed, {});
+  if (first.analysis.ok() || first.is_fatal || !IsUnsupported(*first.analysis.error())) return first.analysis;
+  engine::Attempt unrolled = engine::Try(request, typed, {.unroll = true});
+  return unrolled.analysis.ok() ? unrolled.analysis : first.analysis;
+}
 
-  // Facts from attempts that were taken back lie in blocks that nothing reaches.
-  Analysis analysis{*result};
-  llvm::DenseSet<const FuncGraph*> live(graphs.begin(), graphs.end());
-  llvm::DenseSet<std::tuple<const FuncGraph*, const Location*, Type>> seen;
-  for (Fact fact : evaluator.facts) {
-    if (!live.contains(fact.function)) continue;
-    fact.function = fact.function->function();
-    if (seen.insert({fact.function, fact.location, fact.type}).second) analysis.facts.push_back(fact);
+std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {
+  constexpr size_t kMaxAttempts = 40;
+  std::vector<Diagnostic> errors;
+  engine::Strategy strategy;
+  while (strategy.failed.size() < kMaxAttempts) {
+    Module scratch(request.source.types());
+    engine::Attempt attempt = engine::Try(request, scratch, strategy);
+    if (attempt.analysis.ok()) break;
+    if (attempt.analysis.error()->name != engine::kDependsOnError.name) errors.push_back(*attempt.analysis.error());
+    if (attempt.is_fatal || !attempt.failed_at || !strategy.failed.insert(attempt.failed_at).second) break;
   }
-  return analysis;
+  // An error that could not be stepped over comes twice.
+  errors.erase(llvm::unique(errors, [](const auto& a, const auto& b) { return a.span.data() == b.span.data() && a.message == b.message; }), errors.end());
+  return errors;
 }
 
 }  // namespace sorus

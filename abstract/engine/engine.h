@@ -30,12 +30,23 @@ struct Analysis {
   std::vector<Fact> facts;
 };
 
-/// Makes the typed program in `typed`, which must not outlive the entry's module, `source`. If the entry is nested
-/// in another function, that one runs first, and returns what to call. The walk recurses on the nesting of
-/// blocks and calls, so it needs a stack of kAnalysisStack bytes.
-Result<Analysis> Analyse(Module& source, FuncGraph* entry, ArrayRef<EntryArgument> arguments, Library& library,
-                         Module& typed);
+/// Whether the input is valid, but beyond Sorus.
+inline bool IsUnsupported(const Diagnostic& diagnostic) { return StringRef(diagnostic.message).starts_with("unsupported"); }
 
+struct AnalysisRequest {
+  Module& source;
+  /// If it is nested in other functions, the outermost runs first, and returns what to call.
+  FuncGraph* entry;
+  ArrayRef<EntryArgument> arguments;
+  Library& library;
+};
+
+/// Makes the typed program in `typed`, which must not outlive the source. Stops at the first error.
+Result<Analysis> Analyse(const AnalysisRequest& request, Module& typed);
+/// The first error, and each later one that does not depend on another.
+std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request);
+
+/// The walk recurses on the nesting of blocks and calls, to a limit that needs a stack of this many bytes.
 inline constexpr unsigned kAnalysisStack = 512U << 20;
 
 }  // namespace sorus

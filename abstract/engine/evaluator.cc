@@ -4,13 +4,15 @@
 #include <list>
 
 #include "abstract/engine/intrinsics.h"
+#include "abstract/engine/origins.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
 namespace {
 
 constexpr unsigned kMaxDepth = 50'000;
-constexpr uint64_t kMaxSteps = 50'000'000;
+constexpr uint64_t kMaxSteps = 20'000'000;
+constexpr uint64_t kMaxUnrolledSteps = 2'000'000;
 /// A loop of up to this many trips is unrolled if that keeps its types more exact.
 constexpr int32_t kShortLoop = 64;
 /// A loop that has no valid type is unrolled up to this many trips.
@@ -20,14 +22,21 @@ constexpr int kMaxPeeled = 2;
 
 constexpr Diag<> kNotCondition{"wrong-operand", "the condition of a switch must be a bool"};
 
-/// What the counters among a loop's values say of its trips. 0 if nothing.
-int32_t TripsOf(ArrayRef<Val> values) {
-  int32_t least = 0;
+/// The counter among a loop's values that has the fewest trips, or null.
+Val CounterOf(ArrayRef<Val> values) {
+  Val least = nullptr;
   for (Val value : values) {
-    int32_t trips = value->is(Compound::kTuple) && !value->is_object() ? TripsOf(value->items) : value->trips;
-    if (trips && (!least || trips < least)) least = trips;
+    Val counter = value->is(Compound::kTuple) ? CounterOf(value->items) : value;
+    if (counter && counter->trips && (!least || counter->trips < least->trips)) least = counter;
   }
   return least;
+}
+
+/// Whether an input makes an application's result unknown. A tuple may hold known values beside unknown ones.
+bool IsUnknown(const Apply& apply, Val input) {
+  if (input->kind == Value::Kind::kUnknown) return !apply.is(kMakeTuple);
+  bool looks_inside = !apply.is(kMakeTuple) && !apply.is(kTupleGetItem);
+  return looks_inside && (input->is_union() || input->is(Compound::kTuple)) && llvm::any_of(input->items, [&](Val item) { return item && IsUnknown(apply, item); });
 }
 
 bool IsControl(const Apply& apply) { return apply.is(kSwitch) || MatchBlock(apply.callee()); }
@@ -100,6 +109,13 @@ void Evaluator::Define(Frame& frame, const Node& node, Val value) {
   if (holder->node && isa<Apply, Parameter>(holder->node) && holder->node->name.empty()) holder->node->name = node.name;
 }
 
+/// An error belongs to the innermost application of the user's. Notes say where the operands that it names came from.
+Error Evaluator::Place(const Error& error, const Frame& frame, const Apply& apply, ArrayRef<Val> operands) {
+  if (error->span.data() || frame.function->library || !apply.location) return error;
+  failed_at = apply.location;
+  return WithOrigins(heap, error.At(apply.location), operands);
+}
+
 Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit) {
   Frame frame = NewFrame(function);
   frame.slots.resize(frame.outline.slots.size());
@@ -111,19 +127,17 @@ Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit)
 Status Evaluator::RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) {
   llvm::SaveAndRestore depth(depth_, depth_ + 1);
   if (depth_ > kMaxDepth) return Fatal(kUnsupported("blocks and calls that are nested so deeply"));
-  if (steps_ > kMaxSteps) return Fatal(kUnsupported("a program that takes so long to analyse"));
+  if (steps_ > (strategy_.unroll ? kMaxUnrolledSteps : kMaxSteps)) return Fatal(kUnsupported("a program that takes so long to analyse"));
   for (auto [parameter, argument] : llvm::zip(block->parameters(), arguments)) Define(frame, *parameter, argument);
   for (const Apply& apply : block->body()) {
     ++steps_;
-    bool is_users = !frame.function->library && apply.location;
-    if (is_users) b.location = apply.location;
-    auto placed = [&](const Error& error) { return is_users ? error.At(apply.location) : error; };
+    if (!frame.function->library && apply.location) b.location = apply.location;
     if (IsControl(apply) && apply.is_tail()) {
       Status status = Transfer(frame, apply);
-      return status.ok() ? status : placed(status.error());
+      return status.ok() ? status : Place(status.error(), frame, apply);
     }
     Result<Val> value = RunApply(frame, apply);
-    if (!value.ok()) return placed(value.error());
+    if (!value.ok()) return Place(value.error(), frame, apply);
     if (!*value) return Ok();
     Define(frame, apply, *value);
   }
@@ -144,9 +158,12 @@ Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
   if (apply.is(kSize) && apply.type && !apply.type->value().is_unknown()) return heap.Leaf(b.Size(apply.type->value()));
   SmallVector<Val, 8> inputs;
   for (const Use& input : apply.inputs()) {
-    SORUS_TRY(inputs.emplace_back(), Evaluate(frame, input.get()));
+    SORUS_TRY(inputs.emplace_back(), strategy_.failed.contains(apply.location) ? heap.Unknown() : Evaluate(frame, input.get()));
   }
-  return Call(inputs[0], ArrayRef(inputs).drop_front());
+  if (!strategy_.failed.empty() && llvm::any_of(inputs, [&](Val input) { return IsUnknown(apply, input); }))
+    return heap.Unknown();
+  Result<Val> result = Call(inputs[0], ArrayRef(inputs).drop_front());
+  return result.ok() ? result : Place(result.error(), frame, apply, ArrayRef(inputs).drop_front());
 }
 
 Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
@@ -162,6 +179,9 @@ Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
   auto arm = [&](bool holds) { return Jump(frame, cast<FuncGraph>(apply.operand(holds ? 1 : 2)), {}); };
   if (!apply.is(kSwitch)) {
     SORUS_CHECK(Jump(frame, cast<FuncGraph>(apply.callee()), arguments));
+  } else if (IsUnknown(apply, arguments[0])) {
+    SORUS_CHECK(flow.Branch(b.Emit(kUndefined, {}, b.types().Scalar(kPyBool)), arm));
+    frame.undecided = apply.parent();
   } else if (Val condition = arguments[0]; !condition->is_number() || condition->node->type->dtype() != DType::kBool) {
     return kNotCondition();
   } else if (condition->is_static()) {
@@ -193,9 +213,12 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
   };
   const Location* location = b.location;
   std::optional<Error> failure;
-  bool unrolling = false;
-  for (int failures = 0, unrolled = 0;; b.location = location) {
-    if (int32_t trips = TripsOf(values); !unrolling && trips != Value::kUnroll) {
+  Val counter = CounterOf(values), previous = nullptr;
+  bool unrolling = strategy_.unroll && (!counter || counter->trips <= kMaxTrips);
+  for (int failures = 0, unrolled = 0;; previous = std::exchange(counter, CounterOf(values)), b.location = location) {
+    // A counter that stands still while the run decides whether to go on would never end the loop.
+    int32_t trips = !counter || (counter == previous && frame.undecided == header) ? 0 : counter->trips;
+    if (!unrolling && (trips != Value::kUnroll || unrolled > kMaxTrips)) {
       Mark before = flow.Now();
       Result<bool> looped = flow.Loop(header->name, values, trips > 0 && trips <= kShortLoop, body);
       if (looped.ok() && *looped) return Ok();
@@ -208,10 +231,10 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
     Meeting next(flow);
     frame.undecided = nullptr;
     SORUS_CHECK(body(next, values));
-    if (unrolling && (frame.undecided == header || ++unrolled > kMaxTrips)) {
+    if (++unrolled > kMaxTrips || (unrolling && frame.undecided == header)) {
       if (failure) return *failure;
       // Another iterator, of unknown length, may end a short loop early.
-      unrolling = unrolled++ <= kShortLoop;
+      unrolling = trips > 0 && unrolled <= kShortLoop;
     }
     b.location = location;
     SORUS_TRY(std::optional<Vals> carried, flow.Join(next, header->name));

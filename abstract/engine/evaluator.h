@@ -14,10 +14,18 @@ namespace sorus::engine {
 
 struct Intrinsic;
 
+/// What an analysis does differently after an earlier one failed.
+struct Strategy {
+  /// Unrolls every loop for as long as its condition is a constant, which makes objects and lengths exact.
+  bool unroll = false;
+  /// Applications that are known to fail. Each gives the unknown value, so that other errors can be found.
+  llvm::DenseSet<const Location*> failed{0U};
+};
+
 class Evaluator {
  public:
-  Evaluator(Module& source, Library& library, Module& typed)
-      : b(typed), heap(b), flow(heap), source_(source), library_(library), specialiser_(*this) {}
+  Evaluator(Module& source, Library& library, Module& typed, const Strategy& strategy)
+      : b(typed), heap(b), flow(heap), source_(source), library_(library), strategy_(strategy), specialiser_(*this) {}
 
   /// Calls any callable value. The user's functions are specialised, and all else is followed in place.
   Result<Val> Call(Val callee, ArrayRef<Val> arguments) { return Call(callee, arguments, false); }
@@ -43,6 +51,8 @@ class Evaluator {
   Builder b;
   Heap heap;
   Flow flow;
+  /// The innermost place in the user's code at which the latest error arose.
+  const Location* failed_at = nullptr;
   std::vector<Fact> facts;  ///< With the typed block in place of the function.
 
  private:
@@ -66,6 +76,7 @@ class Evaluator {
   Status Transfer(Frame& frame, const Apply& apply);
   Status Jump(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments);
   Status RunLoop(Frame& frame, FuncGraph* header, Vals values);
+  Error Place(const Error& error, const Frame& frame, const Apply& apply, ArrayRef<Val> operands = {});
   void Define(Frame& frame, const Node& node, Val value);
 
   // calls.cc
@@ -78,6 +89,7 @@ class Evaluator {
 
   Module& source_;
   Library& library_;
+  const Strategy& strategy_;
   Specialiser specialiser_;
   llvm::DenseMap<const FuncGraph*, std::unique_ptr<Outline>> outlines_;
   llvm::DenseMap<const Node*, Val> constants_;

@@ -37,6 +37,7 @@ class Heap {
   Val View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout, Apply* first_read = nullptr);
   Val Union(Node* tag, ArrayRef<Val> alternatives);
   Val Unbound() { return Intern({.kind = Value::Kind::kUnbound}); }
+  Val Unknown() { return Intern({.kind = Value::Kind::kUnknown}); }
   Val Link(Val list, Val position, Type type);
   Val Stale(Type type, const Location* write);
 

@@ -47,6 +47,15 @@ Val ReadItem(Heap& heap, Val list, Apply* read, Val position) {
 
 Result<Val> WithItem(Heap& heap, Val list, Val position, Val item) { return Put(heap, list, position, item, true); }
 
+Result<Val> AsRunTimeList(Heap& heap, Val list) {
+  SORUS_TRY(Val content, heap.Load(list));
+  SORUS_TRY(Type item, ItemTypeOf(heap, content));
+  Storing storing{list};
+  SORUS_TRY(Node * items, PackList(heap, content, item, &storing));
+  if (storing.may_repeat) heap.repeating_lists.insert(items);
+  return heap.Leaf(items);
+}
+
 Status DetachItems(Heap& heap, Val list) {
   for (auto [item, relation] : heap.SelfAndAliases(list)) {
     if (relation != kHeld || !IsLinked(heap, item) || heap.Content(item)->items[0] != list) continue;
@@ -60,8 +69,8 @@ Result<Val> LoadLinked(Heap& heap, Val link) {
   Val list = link->items[0];
   SORUS_TRY(Val items, heap.Load(list));
   Node* operands[] = {items->node, link->items[1]->node};
-  if (link->type) return heap.Leaf(heap.b.Emit(kListGet, operands, link->type));
   SORUS_TRY(Node * read, heap.b.Call(kListGet, operands));
+  if (link->type) return heap.Leaf(read->type == link->type ? read : heap.b.Emit(kBind, read, link->type));
   if (heap.repeating_lists.contains(items->node)) heap.repeating_lists.insert(read);
   return read->type->is_list() ? heap.Leaf(read) : heap.Content(Unpack(heap, read, list));
 }

@@ -14,6 +14,8 @@ namespace sorus::engine {
 Val ReadItem(Heap& heap, Val list, Apply* read, Val position);
 /// The content of a list, as a run-time list with an item replaced, or added if `position` is null.
 Result<Val> WithItem(Heap& heap, Val list, Val position, Val item);
+/// The content of a list, as a run-time list.
+Result<Val> AsRunTimeList(Heap& heap, Val list);
 /// Gives copies to the objects that link into a list whose items are about to move.
 Status DetachItems(Heap& heap, Val list);
 

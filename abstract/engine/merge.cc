@@ -321,10 +321,26 @@ class Merger {
       Type type = JoinTensors(contents, [](size_t, Val content) { return content->node->type; });
       return AddSlot(type, contents, [](size_t, Val content) { return content->node; });
     }
+    if (first->is(Compound::kRecord)) first = First(contents = WithSameAttributes(contents));
     bool alike = Agrees(contents, [&](Val content) { return !content->is_leaf() && SameKeys(first, content); });
     if (First(objects)->is(Compound::kList) && (!alike || ChangedLength(first))) return VisitLists(objects, contents);
-    if (!alike) return kUnsupported("keys or attributes that are added on only some of the paths to here");
+    if (!alike) return kUnsupported("a dict whose keys depend on the path that the run takes");
     return VisitItems(contents, false);
+  }
+
+  /// An attribute that only some paths have set is unbound on the others.
+  Column WithSameAttributes(const Column& records) {
+    if (Agrees(records, [&](Val record) { return SameKeys(First(records), record); })) return records;
+    llvm::SmallMapVector<Val, Val, 8> unset;
+    for (Val record : records)
+      for (size_t i = 1; record && i < record->items.size(); i += 2) unset[record->items[i]] = heap_.Unbound();
+    return Map(records, [&](Val record) {
+      auto attributes = unset;
+      for (size_t i = 1; i < record->items.size(); i += 2) attributes[record->items[i]] = record->items[i + 1];
+      Vals items{record->items[0]};
+      for (auto [name, value] : attributes) items.append({name, value});
+      return heap_.Aggregate(Compound::kRecord, items);
+    });
   }
 
   bool ChangedLength(Val list) const {

@@ -48,6 +48,7 @@ class Describer {
     value = heap_.Narrowed(value);
     if (value->is_array()) return heap_.ArrayType(value);
     SORUS_TRY(value, heap_.Load(value));
+    if (value->kind == Kind::kUnknown) return kDependsOnError();
     if (value->kind == Kind::kUnbound) return types_.Never();
     if (Val marked = for_storage_ ? AsDict(heap_, value) : nullptr) value = marked;
     if (value->is_leaf()) {

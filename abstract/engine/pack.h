@@ -7,6 +7,9 @@
 
 namespace sorus::engine {
 
+/// What comes of looking into a value that holds the unknown one. It is never shown.
+inline constexpr Diag<> kDependsOnError{"depends-on-error", "this depends on an earlier error"};
+
 /// The abstract value that describes a value now. A record shows only its class, and a closure only its graph.
 Result<Type> TypeOf(Heap& heap, Val value);
 /// The type with which a run-time list holds a value. A record or a function becomes a dict with a marker.

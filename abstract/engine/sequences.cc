@@ -43,6 +43,7 @@ Result<Val> Replace(Evaluator& e, Val container, Val content) {
 }  // namespace
 
 Result<Val> Length(Evaluator& e, Val sequence) {
+  if (const auto* text = sequence->literal<StringRef>()) return e.heap.Int(CountCharacters(*text));
   SORUS_TRY(Val content, ContentOf(e, sequence));
   if (!content->is_leaf()) return e.heap.Int(std::ssize(content->items));
   return e.heap.Leaf(e.b.Emit(kListLength, content->node, e.heap.types.Int()));
@@ -53,6 +54,12 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
   SORUS_TRY(Val position, Position(e, sequence, content, index));
   if (!position) return nullptr;
   if (!content->is_leaf() && position->integer()) return content->items[*position->integer()];
+  // Lists inside a list can still be written to once the outer one is a run-time list.
+  if (sequence->is(Compound::kList) && !content->is_leaf() && !content->items.empty() && llvm::all_of(content->items, [](Val each) { return each->is(Compound::kList); })) {
+    e.flow.PreferUnrolling();
+    SORUS_TRY(content, AsRunTimeList(e.heap, sequence));
+    SORUS_CHECK(e.heap.Store(sequence, content));
+  }
   // Numbers are looked up in a table, and other items by a branch.
   bool is_table = llvm::all_of(content->items, [](Val each) { return each->is_number(); });
   SORUS_TRY(Type item, is_table ? ItemTypeOf(e.heap, content) : nullptr);

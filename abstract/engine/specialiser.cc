@@ -10,6 +10,7 @@ namespace {
 
 /// After this many specialisations of a function, constant arguments that differ become parameters.
 constexpr size_t kMaxExact = 8;
+constexpr size_t kMaxStructural = 256;
 constexpr int kMaxNested = 300;
 constexpr int kMaxPasses = 12;
 
@@ -31,6 +32,13 @@ Result<Merged> Specialiser::KeyFor(ArrayRef<Val> inputs, MergeOptions options) {
   return Merge(evaluator_.heap, edge, Moment(), options);
 }
 
+/// Recursion on a part of a structure, such as a tree of layers, ends without any widening.
+bool Specialiser::IsSmaller(ArrayRef<Val> inputs, const Specialisation& caller) {
+  auto objects = [](const Signature& key) { return llvm::count_if(key, [](const Piece& piece) { return piece.kind == Piece::Kind::kContainer; }); };
+  Result<Merged> key = KeyFor(inputs, {});
+  return key.ok() && objects(key->signature) < objects(caller.key);
+}
+
 Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
   const FuncGraph* graph = GraphOf(function);
   Vals inputs{function};
@@ -46,7 +54,7 @@ Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
   Result<Val> result = nullptr;
   // The wide key comes first. The exact one is for a function whose structure a constant decides.
   for (bool wide : {true, false}) {
-    if (wide && !recursive && earlier.size() < kMaxExact) continue;
+    if (wide && (recursive ? earlier.size() < kMaxStructural && IsSmaller(inputs, **caller) : earlier.size() < kMaxExact)) continue;
     MergeOptions options;
     if (wide) options = {.guide = &(recursive ? *caller : earlier.back())->key, .widen_sizes = recursive};
     evaluator_.flow.Rewind(before);

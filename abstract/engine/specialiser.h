@@ -38,6 +38,7 @@ class Specialiser {
   };
 
   Result<Merged> KeyFor(ArrayRef<Val> inputs, MergeOptions options);
+  bool IsSmaller(ArrayRef<Val> inputs, const Specialisation& caller);
   Result<Val> CallWith(const FuncGraph* graph, const Merged& key);
   Specialisation& Specialise(const FuncGraph* graph, const Signature& key);
   Status Analyse(Specialisation& made);

@@ -41,6 +41,7 @@ struct Value {
     kUnion,      ///< One of the items, as `node` says. An item is null where it has been ruled out.
     kUnbound,    ///< In place of a variable that has no value.
     kLink,       ///< The content of an object that is item number items[1] of the run-time list items[0].
+    kUnknown,    ///< The result of a call whose error has been reported. All that uses it is unknown too.
     kStale,      ///< The content of an object that may have been written through another.
   };
   /// As `trips`, asks for a loop to be unrolled however long it is.

@@ -34,7 +34,8 @@ Result<Program> Load(const SourceFile& file, Module& module, const LoadOptions& 
   SORUS_TRY(const Ast* definition, FindEntry(file, main->tree(), options.entry));
   Program program{modules.Finish(*main, *definition)};
   for (const Ast* parameter : (*definition)[1]->children) program.annotations.push_back(TypeText((*parameter)[0]));
-  module.roots = {program.entry->parent() ? program.entry->parent()->function() : program.entry};
+  module.roots = {program.entry};
+  while (module.roots[0]->parent()) module.roots[0] = module.roots[0]->parent();
   return program;
 }
 

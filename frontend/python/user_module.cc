@@ -230,10 +230,11 @@ FuncGraph* ModuleSet::Finish(UserModule& main, const Ast& entry) {
     for (UserModule& home : modules_) {
       for (UserModule::Statement& statement : home.statements_) {
         const std::vector<StringRef>& bound = statement.scopes.bindings;
-        bool only_defines = statement.syntax->kind == kFunction || statement.syntax->kind == kClass || IsImport(statement.syntax);
-        if (statement.graph || (bound.size() == 1 && home.IsStatic(bound[0]))) continue;
+        if (statement.graph || IsImport(statement.syntax) || (bound.size() == 1 && home.IsStatic(bound[0]))) continue;
         llvm::DenseSet<const UserModule::Statement*> seen;
-        bool is_needed = only_defines ? !IsImport(statement.syntax) && home.bindings_[statement.syntax->text].meaning && !home.IsStatic(statement.syntax->text) : home.Touches(statement, seen);
+        // A plain definition does nothing but bind its name.
+        bool only_binds = statement.syntax->kind == kFunction && (*statement.syntax)[0]->children.empty();
+        bool is_needed = only_binds ? home.bindings_[statement.syntax->text].meaning.has_value() && !home.IsStatic(statement.syntax->text) : home.Touches(statement, seen);
         if (is_needed) statement.graph = Schedule(home, statement, false);
       }
     }

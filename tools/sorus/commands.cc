@@ -133,7 +133,7 @@ int InferCommand(const Flags& flags) {
   Phases phase(flags.time);
   Status status = phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry, true); });
   if (status.ok()) status = phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); });
-  Report report = MakeReport(compilation, status.ok() ? ArrayRef<Diagnostic>() : *status.error());
+  Report report = MakeReport(compilation, status.ok() ? std::vector<Diagnostic>() : compilation.AllErrors(status.error()));
   if (flags.format == "json") {
     llvm::outs() << ToJson(report, compilation.sources());
   } else if (report.diagnostics.empty()) {

@@ -7,15 +7,15 @@ NotImplemented: Value = core.make("class", "NotImplemented", ())
 
 
 def len(x: Value, /) -> int:
-    if is_a(x, "tuple", "list"):
+    if is_a(x, "tuple", "list", "str"):
         return core.length(x)
     if is_a(x, "array"):
         shape = core.shape(x)
         return shape[0] if shape else python.type_error("an array of rank 0 has no length")
     if is_a(x, "dict"):
         return core.length(x) // 2
-    if is_a(x, "str", "text"):
-        return core.unsupported("the length of a string")
+    if is_a(x, "text"):
+        return core.unsupported("the length of a string that is known only at run time")
     return iterators.range_length(x) if is_a(x, "range") else objects.call_special(x, "__len__")
 
 
@@ -166,13 +166,32 @@ def pow(base: Number, exp: Number, mod: Number = None) -> Number:
     if mod is None:
         return base**exp
     prim.check(mod != 0, "ValueError", "the modulus of pow() must not be zero")
-    prim.check(exp >= 0, "ValueError", "unsupported: a modular inverse")
-    result, base = 1 % mod, base % mod
+    size = abs(mod)
+    result, base, exp = 1 % size, base % size if exp >= 0 else _inverse(base % size, size), abs(exp)
     while exp > 0:
         if exp & 1:
-            result = result * base % mod
-        base, exp = base * base % mod, exp >> 1
-    return result
+            result = _product_modulo(result, base, size)
+        base, exp = _product_modulo(base, base, size), exp >> 1
+    return result % mod
+
+
+def _product_modulo(a: int, b: int, size: int) -> int:
+    if size < 2**31:
+        return a * b % size
+    total = 0
+    while b > 0:
+        total = (total - size + a) % size if b & 1 else total
+        a, b = (a - size + a) % size, b >> 1
+    return total
+
+
+def _inverse(a: int, size: int) -> int:
+    """By Euclid's algorithm, in which a = x * (the first a) and b = y * (the first a), modulo the size."""
+    b, x, y = size, 1, 0
+    while b != 0:
+        a, b, x, y = b, a % b, y, x - a // b * y
+    prim.check(a == 1, "ValueError", "the base has no inverse for this modulus")
+    return x % size
 
 
 def round(number: Number, ndigits: Number = None) -> Number:

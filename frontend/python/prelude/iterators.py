@@ -35,7 +35,7 @@ def _position(items: Value, i: int) -> int:
 def cursor(x: Iterable) -> Cursor:
     if is_a(x, "range"):
         start, stop, step = core.items(x)
-        trips = range_length(x) if core.is_constant(x) else 0
+        trips = prim.maximum(range_length(x), 1) if core.is_constant(x) else 0
         return (
             lambda i: i < stop if step > 0 else i > stop,
             lambda i: (core.counter(i, 0), i + step),
@@ -49,7 +49,7 @@ def cursor(x: Iterable) -> Cursor:
         )
     if is_a(x, "array"):
         length = len(x)
-        return lambda i: i < length, lambda i: (x[i], i + 1), core.counter(0, length)
+        return lambda i: i < length, lambda i: (x[i], i + 1), core.counter(0, prim.maximum(length, 1))
     if is_a(x, "dict"):
         return cursor(core.items(x)[::2])
     if is_lazy(x):

@@ -70,7 +70,7 @@ def find(x: Value, name: str) -> Value:
     if is_a(x, "record"):
         at = core.find(x, name)
         if at is not None:
-            return prim.tuple_getitem(x, at)
+            return core.defined(prim.tuple_getitem(x, at), name)
         cls = prim.tuple_getitem(x, 0)
         if defines(x, "__super_of__"):
             return _bind(inherited(prim.tuple_getitem(x, 2), name), prim.tuple_getitem(x, 4), cls)

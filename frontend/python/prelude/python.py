@@ -92,6 +92,8 @@ xor = _overloadable("xor", "^")
 
 
 def or_(a: Value, b: Value) -> Value:
+    if is_a(b, "dtype", "class", "function", "closure", "None") and not is_a(a, "record", "None"):
+        return (a, type(b) if b is None else b)  # Types, for isinstance.
     return {**a, **b} if is_a(a, "dict") and is_a(b, "dict") else _binary(a, b, "or", "|")
 
 
