@@ -138,7 +138,7 @@ std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {
     engine::Attempt attempt = engine::Try(request, scratch, strategy);
     if (attempt.analysis.ok()) break;
     if (attempt.analysis.error()->name != engine::kDependsOnError.name) errors.push_back(*attempt.analysis.error());
-    if (attempt.is_fatal || !attempt.failed_at || !strategy.failed.insert(attempt.failed_at).second) break;
+    if (attempt.is_fatal || !attempt.failed_at || !strategy.failed.insert(attempt.failed_at)) break;
   }
   // An error that could not be stepped over comes twice.
   errors.erase(llvm::unique(errors, [](const auto& a, const auto& b) { return a.span.data() == b.span.data() && a.message == b.message; }), errors.end());

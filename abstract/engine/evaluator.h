@@ -9,6 +9,7 @@
 #include "abstract/engine/flow.h"
 #include "abstract/engine/outline.h"
 #include "abstract/engine/specialiser.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace sorus::engine {
 
@@ -19,7 +20,7 @@ struct Strategy {
   /// Unrolls every loop for as long as its condition is a constant, which makes objects and lengths exact.
   bool unroll = false;
   /// Applications that are known to fail. Each gives the unknown value, so that other errors can be found.
-  llvm::DenseSet<const Location*> failed{0U};
+  llvm::SmallSetVector<const Location*, 4> failed;
 };
 
 class Evaluator {

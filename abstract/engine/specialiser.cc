@@ -191,6 +191,9 @@ Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& ke
   CallSite site{value, symbol, key.originals};
   Instance result(heap, *callee.result, &site);
   SORUS_TRY(Vals values, result.BuildFromResult(b.Emit(callee.typed, operands, result.result_type())));
+  // Code that uses a constant result folds away. An empty print after the call keeps it out of tail position, so
+  // that endless recursion still overflows.
+  if (callee.depth && result.slot_types().empty() && values[0]->is_number()) b.Emit(kPrint, b.Const(StringRef("")), heap.types.TypeOf(None()));
   return values[0];
 }
 

@@ -128,7 +128,8 @@ class Translator {
       if (!Targets(apply).empty()) {
         TranslateBranch(apply);
         if (apply.is_tail()) return;
-      } else if (!apply.primitive() && apply.is_tail() && !opener) {
+      } else if (!apply.primitive() && apply.is_tail() && !opener && !apply.type->is_never()) {
+        // A call that never returns only looks like a tail call, since whatever followed it is gone.
         Emit(Code::kTailCall, &apply, apply.operands()).function = globals_.lookup(apply.callee());
         return;
       } else {

@@ -206,8 +206,9 @@ class FunctionEmitter {
   void EmitCall(const Apply& apply) {
     auto* callee = cast<FuncGraph>(apply.callee());
     SmallVector<Word> layout = LayoutOf(callee->type);
+    // A call that never returns only looks like a tail call, since whatever followed it is gone.
     bool is_tail = !is_entry_ && apply.is_tail() && !regions_.opener(apply.parent()) &&
-                   (callee->type->is_never() || layout == LayoutOf(graph_->type));
+                   !callee->type->is_never() && layout == LayoutOf(graph_->type);
     if (f_.unit.interface.recursive) Poll(&apply);
     if (f_.unit.interface.recursive && !is_tail) {
       Value* limit = e_.Load(e_.ptr, e_.Field(f_.call, offsetof(SorusCall, stack_limit)));

@@ -47,6 +47,9 @@ uint64_t Find(StringRef symbol) {
       SORUS_SERVICE(sorus_power_overflows),
       SORUS_SERVICE(memcpy),
       SORUS_SERVICE(memset),
+      // LLVM joins the sine and cosine of one value.
+      SORUS_SERVICE(sincos),
+      SORUS_SERVICE(sincosf),
 #include "backend/native/libm.def"
   };
   return kTable.lookup(symbol);
