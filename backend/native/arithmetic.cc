@@ -167,9 +167,29 @@ Value* ComputeReal(Emitter& e, ScalarOp op, const Values& operands) {
 
 StringRef LibmName(ScalarOp op) {
   switch (op) {
-#define SORUS_LIBM(Op, name, arity) \
-  case k##Op: return #name;
-#include "backend/native/libm.def"
+    case kFmod: return "fmod";
+    case kPower: return "pow";
+    case kHypot: return "hypot";
+    case kAtan2: return "atan2";
+    case kExp: return "exp";
+    case kExpm1: return "expm1";
+    case kLog: return "log";
+    case kLog1p: return "log1p";
+    case kLog2: return "log2";
+    case kLog10: return "log10";
+    case kErf: return "erf";
+    case kSin: return "sin";
+    case kCos: return "cos";
+    case kTan: return "tan";
+    case kAsin: return "asin";
+    case kAcos: return "acos";
+    case kAtan: return "atan";
+    case kSinh: return "sinh";
+    case kCosh: return "cosh";
+    case kTanh: return "tanh";
+    case kAsinh: return "asinh";
+    case kAcosh: return "acosh";
+    case kAtanh: return "atanh";
     default: llvm_unreachable("the operation is not one of floats");
   }
 }

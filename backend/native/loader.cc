@@ -1,11 +1,11 @@
 #include "backend/native/loader.h"
 
-#include <cmath>
-#include <cstring>
+#include <dlfcn.h>
+
+#include <utility>
 
 #include "backend/kernels/kernels.h"
 #include "backend/native/interface.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/ExecutionEngine/RuntimeDyld.h"
 #include "llvm/ExecutionEngine/SectionMemoryManager.h"
 #include "llvm/Object/ObjectFile.h"
@@ -16,43 +16,24 @@ namespace {
 
 constexpr Diag<std::string> kCannotLoad{"cannot-load", "cannot load the compiled code: {0}"};
 
-template <typename Real>
-using Libm1 = Real (*)(Real);
-template <typename Real>
-using Libm2 = Real (*)(Real, Real);
-
 template <typename Function>
 uint64_t AddressOf(Function function) {
   return reinterpret_cast<uint64_t>(function);
 }
 
-/// A table serves where the dynamic linker would not: a static executable exports nothing.
-uint64_t Find(StringRef symbol) {
+/// An executable exports none of our own functions. The rest are the C library's, and LLVM may call some that
+/// we did not: sincos for a sine and a cosine, or floor on a processor that cannot round.
+uint64_t Find(const std::string& symbol) {
+#define SORUS_SERVICE(name) std::pair(#name, AddressOf(name))
+  for (auto [name, address] :
+       {SORUS_SERVICE(sorus_allocate), SORUS_SERVICE(sorus_release), SORUS_SERVICE(sorus_own_tensor),
+        SORUS_SERVICE(sorus_own_list), SORUS_SERVICE(sorus_print), SORUS_SERVICE(sorus_launch),
+        SORUS_SERVICE(sorus_launch_reduction), SORUS_SERVICE(sorus_call_kernel),
+        SORUS_SERVICE(sorus_map_lanes), SORUS_SERVICE(sorus_power), SORUS_SERVICE(sorus_power_overflows)})
+    if (symbol == name) return address;
   for (const PrecompiledKernel& kernel : kPrecompiledKernels)
     if (symbol == kernel.symbol) return AddressOf(kernel.function);
-#define SORUS_SERVICE(name) {#name, AddressOf(name)}
-#define SORUS_LIBM(Op, name, arity) \
-  {#name, AddressOf<Libm##arity<double>>(::name)}, {#name "f", AddressOf<Libm##arity<float>>(::name##f)},
-  static const llvm::StringMap<uint64_t> kTable{
-      SORUS_SERVICE(sorus_allocate),
-      SORUS_SERVICE(sorus_release),
-      SORUS_SERVICE(sorus_own_tensor),
-      SORUS_SERVICE(sorus_own_list),
-      SORUS_SERVICE(sorus_print),
-      SORUS_SERVICE(sorus_launch),
-      SORUS_SERVICE(sorus_launch_reduction),
-      SORUS_SERVICE(sorus_call_kernel),
-      SORUS_SERVICE(sorus_map_lanes),
-      SORUS_SERVICE(sorus_power),
-      SORUS_SERVICE(sorus_power_overflows),
-      SORUS_SERVICE(memcpy),
-      SORUS_SERVICE(memset),
-      // LLVM joins the sine and cosine of one value.
-      SORUS_SERVICE(sincos),
-      SORUS_SERVICE(sincosf),
-#include "backend/native/libm.def"
-  };
-  return kTable.lookup(symbol);
+  return AddressOf(dlsym(RTLD_DEFAULT, symbol.c_str()));
 }
 
 class Memory final : public llvm::SectionMemoryManager {

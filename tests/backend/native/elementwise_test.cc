@@ -117,6 +117,10 @@ TEST(PythonInts, OverflowAsInTheInterpreter) {
   }
 }
 
+TEST(Scalars, MayNeedFunctionsThatLlvmChooses) {
+  ExpectAgreement(Text("float", {"sin(%a)", "cos(%a)"}), {"0.5, 0.0"});
+}
+
 TEST(Power, OfAnArrayIsARootWhenTheRunGivesAHalf) {
   Compiled program("graph @main(%a: f64[N], %b: f64) { %r = power(%a, %b) return %r }");
   for (double b : {0.5, 1.5})
