@@ -15,9 +15,7 @@ include(cmake/targets.cmake)
 
 # In layer order: a folder includes only the folders before it.
 foreach(folder runtime ir abstract ops composite optimizer frontend backend api tools)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(SORUS_TESTS)

@@ -18,7 +18,8 @@ struct Computed {
 struct Namespace {};
 
 /// The first alternative stands for a name that is not defined.
-using Definition = std::variant<std::monostate, FuncGraph*, Computed, const MetaFuncGraph*, Literal, Namespace>;
+using Definition =
+    std::variant<std::monostate, FuncGraph*, Computed, const MetaFuncGraph*, Literal, Namespace>;
 
 class Library {
  public:

@@ -5,8 +5,8 @@
 namespace sorus {
 namespace {
 
-constexpr StringRef kCompoundNames[] = {"tuple", "list",    "dict",   "union", "text", "slice", "range", "record",
-                                        "class", "closure", "method", "cell",  "keyword"};
+constexpr StringRef kCompoundNames[] = {"tuple",  "list",  "dict",    "union",  "text", "slice",  "range",
+                                        "record", "class", "closure", "method", "cell", "keyword"};
 
 }  // namespace
 
@@ -55,7 +55,8 @@ Node* GraphBuilder::Cast(Node* value, NumberType type) {
   return Call(*types().operators.lookup("cast"), {value, Const(type)});
 }
 
-Result<FuncGraph*> MetaFuncGraph::Instantiate(Module& module, StringRef name, ArrayRef<Type> arguments) const {
+Result<FuncGraph*> MetaFuncGraph::Instantiate(Module& module, StringRef name,
+                                              ArrayRef<Type> arguments) const {
   FuncGraph* graph = module.NewFunction(name);
   graph->library = true;
   SmallVector<Node*> parameters;

@@ -9,8 +9,8 @@
 
 namespace sorus {
 
-/// Adds untyped nodes to a graph. Only parameters, constants and sizes have a type here: the analysis finds the
-/// others when it reaches the graph.
+/// Adds untyped nodes to a graph. Only parameters, constants and sizes have a type here: the analysis finds
+/// the others when it reaches the graph.
 class GraphBuilder {
  public:
   GraphBuilder(Module& module, FuncGraph* graph) : module_(module), graph_(graph) {}
@@ -22,7 +22,9 @@ class GraphBuilder {
   Node* Size(Dim dim);
 
   Node* Call(Node* callee, ArrayRef<Node*> operands);
-  Node* Call(const Primitive& primitive, ArrayRef<Node*> operands) { return Call(Const(&primitive), operands); }
+  Node* Call(const Primitive& primitive, ArrayRef<Node*> operands) {
+    return Call(Const(&primitive), operands);
+  }
   /// Calls a function of the library.
   Node* Call(StringRef path, ArrayRef<Node*> operands) { return Call(Const(Name{path}), operands); }
   Node* Tuple(ArrayRef<Node*> items) { return Call(kMakeTuple, items); }

@@ -17,10 +17,14 @@ namespace {
 
 constexpr Diag<StringRef, std::string> kUnreadable{"unreadable-file", "cannot read {0}: {1}"};
 constexpr Diag<StringRef, StringRef> kNoGraph{"no-entry", "{0} defines no graph '{1}'"};
-constexpr Diag<StringRef> kMissingType{"missing-type", "the parameter '{0}' has no type; give one, as in {0}=f32[N,3]"};
-constexpr Diag<StringRef, size_t, size_t> kArgumentCount{"wrong-argument-count", "{0}() takes {1} arguments but was given {2}"};
-constexpr Diag<StringRef, StringRef> kNoParameter{"unknown-keyword", "{0}() has no parameter '{1}' that is still to be given"};
-constexpr Diag<StringRef, Type, Type> kArgumentType{"wrong-argument", "the argument '{0}' must be {1}, not {2}"};
+constexpr Diag<StringRef> kMissingType{"missing-type",
+                                       "the parameter '{0}' has no type; give one, as in {0}=f32[N,3]"};
+constexpr Diag<StringRef, size_t, size_t> kArgumentCount{"wrong-argument-count",
+                                                         "{0}() takes {1} arguments but was given {2}"};
+constexpr Diag<StringRef, StringRef> kNoParameter{"unknown-keyword",
+                                                  "{0}() has no parameter '{1}' that is still to be given"};
+constexpr Diag<StringRef, Type, Type> kArgumentType{"wrong-argument",
+                                                    "the argument '{0}' must be {1}, not {2}"};
 
 /// The frontend and the analysis recurse on the nesting of the program, to a limit that this stack allows.
 Status OnLargeStack(function_ref<Status()> work) {
@@ -41,7 +45,8 @@ Status Compilation::LoadFile(StringRef path, StringRef entry, bool name_values) 
 
 Status Compilation::LoadText(StringRef name, StringRef text, StringRef entry, bool name_values) {
   file_ = &context_.sources.Add(name.str(), text);
-  return name.ends_with(".sir") ? LoadGraphs(entry) : OnLargeStack([&] { return LoadPython(entry, name_values); });
+  return name.ends_with(".sir") ? LoadGraphs(entry)
+                                : OnLargeStack([&] { return LoadPython(entry, name_values); });
 }
 
 Status Compilation::LoadPython(StringRef entry, bool name_values) {
@@ -58,14 +63,18 @@ Status Compilation::LoadPython(StringRef entry, bool name_values) {
 }
 
 Status Compilation::LoadGraphs(StringRef entry) {
-  SORUS_CHECK(ParseText(file_->text, source_, [&](StringRef name) { return context_.operators.lookup(name); }));
+  SORUS_CHECK(
+      ParseText(file_->text, source_, [&](StringRef name) { return context_.operators.lookup(name); }));
   SORUS_CHECK(VerifyStructure(source_));
   std::vector<FuncGraph*> graphs = source_.roots;
   llvm::append_range(graphs, ReachableGraphs(source_.roots));
-  auto found = llvm::find_if(graphs, [&](FuncGraph* graph) { return !graph->is_block() && graph->name == (entry.empty() ? "main" : entry); });
+  auto found = llvm::find_if(graphs, [&](FuncGraph* graph) {
+    return !graph->is_block() && graph->name == (entry.empty() ? "main" : entry);
+  });
   if (found == graphs.end() && !entry.empty()) return kNoGraph(file_->name, entry);
   entry_ = found == graphs.end() ? graphs.front() : *found;
-  if (auto root = llvm::find(source_.roots, entry_); root != source_.roots.end()) std::rotate(source_.roots.begin(), root, root + 1);
+  if (auto root = llvm::find(source_.roots, entry_); root != source_.roots.end())
+    std::rotate(source_.roots.begin(), root, root + 1);
   if (!IsFirstOrder(source_)) return Ok();
   SORUS_CHECK(CompleteTypes(source_));
   typed_ = &source_;
@@ -80,7 +89,11 @@ Result<Type> Compilation::ParseType(Span text) {
   std::optional<Error> error;
   ForEachDim(type, [&](Dim dim) {
     if (dim.constant() ? dim.offset() < 0 : !dim.symbol() || dim.symbol()->is_local())
-      error = Diag<Dim>{"wrong-argument", "a size of an argument must be a count, or a name that starts with a letter, not {0}"}(dim).At(text);
+      error =
+          Diag<Dim>{
+              "wrong-argument",
+              "a size of an argument must be a count, or a name that starts with a letter, not {0}"}(dim)
+              .At(text);
   });
   return error ? Result<Type>(*error) : type;
 }
@@ -93,7 +106,8 @@ Status Compilation::Analyse(ArrayRef<NamedType> types) {
     return arguments.push_back({name.str(), type, by_keyword}), Ok();
   };
   auto add_given = [&](const NamedType& given, bool by_keyword) {
-    return add(given.first, context_.sources.Add(Str("the type of ", given.first), given.second).text, by_keyword);
+    return add(given.first, context_.sources.Add(Str("the type of ", given.first), given.second).text,
+               by_keyword);
   };
   std::vector<NamedType> left = types;
   bool skipped = false;
@@ -101,7 +115,8 @@ Status Compilation::Analyse(ArrayRef<NamedType> types) {
     using enum Parameter::Passing;
     skipped |= parameter->passing > kOrdinary;
     if (parameter->passing == kVariadic || parameter->passing == kVariadicKeywords) continue;
-    auto given = llvm::find_if(left, [&, name = parameter->name](const NamedType& each) { return each.first == name; });
+    auto given = llvm::find_if(
+        left, [&, name = parameter->name](const NamedType& each) { return each.first == name; });
     if (given != left.end()) {
       SORUS_CHECK(add_given(*given, skipped));
       left.erase(given);
@@ -123,9 +138,12 @@ Status Compilation::AnalyseFor(ArrayRef<NamedValue> values) {
   if (typed_ == &source_) return Ok();
   auto describe = [&](bool keep_numbers) {
     std::vector<EntryArgument> arguments;
-    ArrayRef<Parameter*> unfilled = entry_->parameters().take_while([](Parameter* each) { return each->passing < Parameter::Passing::kVariadic; });
+    ArrayRef<Parameter*> unfilled = entry_->parameters().take_while(
+        [](Parameter* each) { return each->passing < Parameter::Passing::kVariadic; });
     for (const auto& [name, value] : values) {
-      std::string own = !name.empty() ? name : unfilled.empty() ? Str("arg_", arguments.size()) : unfilled.consume_front()->name.str();
+      std::string own = !name.empty()      ? name
+                        : unfilled.empty() ? Str("arg_", arguments.size())
+                                           : unfilled.consume_front()->name.str();
       arguments.push_back({own, context_.TypeOfDatum(value, keep_numbers), !name.empty()});
     }
     return arguments;
@@ -150,7 +168,8 @@ Status Compilation::Analyse(ArrayRef<EntryArgument> arguments) {
 
 std::vector<Diagnostic> Compilation::AllErrors(const Error& first) {
   std::vector<Diagnostic> errors;
-  if (specialised_) (void)OnLargeStack([&] { return errors = FindAllErrors({source_, entry_, arguments_, library_}), Ok(); });
+  if (specialised_)
+    (void)OnLargeStack([&] { return errors = FindAllErrors({source_, entry_, arguments_, library_}), Ok(); });
   return errors.empty() ? std::vector{*first} : errors;
 }
 
@@ -164,12 +183,15 @@ Status Compilation::Compile(Backend backend, const NativeOptions& options) {
 Result<std::vector<Datum>> Compilation::Arrange(ArrayRef<NamedValue> arguments) const {
   const FuncGraph& entry = *typed_->roots[0];
   ArrayRef<Parameter*> parameters = entry.parameters();
-  if (arguments.size() != parameters.size()) return kArgumentCount(entry.name, parameters.size(), arguments.size()).At(entry.location);
+  if (arguments.size() != parameters.size())
+    return kArgumentCount(entry.name, parameters.size(), arguments.size()).At(entry.location);
   SmallVector<const Datum*> places(parameters.size());
   for (const auto& [name, value] : arguments) {
     if (name.empty()) continue;
-    size_t i = llvm::find_if(parameters, [&, name = name](Parameter* each) { return each->name == name; }) - parameters.begin();
-    if (i == places.size() || std::exchange(places[i], &value)) return kNoParameter(entry.name, name).At(entry.location);
+    size_t i = llvm::find_if(parameters, [&, name = name](Parameter* each) { return each->name == name; }) -
+               parameters.begin();
+    if (i == places.size() || std::exchange(places[i], &value))
+      return kNoParameter(entry.name, name).At(entry.location);
   }
   for (const auto& [name, value] : arguments)
     if (name.empty()) *llvm::find(places, nullptr) = &value;
@@ -177,12 +199,14 @@ Result<std::vector<Datum>> Compilation::Arrange(ArrayRef<NamedValue> arguments) 
   llvm::SmallDenseMap<const Atom*, int64_t> sizes;
   auto match = [&](Dim formal, Dim actual) {
     if (!formal.symbol()) return formal == actual;
-    return actual.offset() >= formal.range().low && sizes.try_emplace(formal.symbol(), actual.offset()).first->second == actual.offset();
+    return actual.offset() >= formal.range().low &&
+           sizes.try_emplace(formal.symbol(), actual.offset()).first->second == actual.offset();
   };
   std::vector<Datum> values;
   for (auto [parameter, value] : llvm::zip(parameters, places)) {
     Type type = context_.TypeOfDatum(*value, true);
-    if (!Conforms(type, parameter->type, match)) return kArgumentType(parameter->name, parameter->type, type).At(parameter->location);
+    if (!Conforms(type, parameter->type, match))
+      return kArgumentType(parameter->name, parameter->type, type).At(parameter->location);
     values.push_back(*value);
   }
   return values;

@@ -31,15 +31,15 @@ class Compilation {
  public:
   Compilation();
 
-  /// Reads Python, or IR text if the name ends in ".sir". `name_values` makes the analysis keep a fact for each
-  /// variable. An empty entry means `main`, or the only function.
+  /// Reads Python, or IR text if the name ends in ".sir". `name_values` makes the analysis keep a fact for
+  /// each variable. An empty entry means `main`, or the only function.
   Status LoadFile(StringRef path, StringRef entry = "", bool name_values = false);
   Status LoadText(StringRef name, StringRef text, StringRef entry = "", bool name_values = false);
 
   /// Types the program. A parameter that `types` leaves out takes its annotation or its default.
   Status Analyse(ArrayRef<NamedType> types);
-  /// Types the program for these arguments. It serves any that have the same shapes, unless a number among them
-  /// turns out to decide its structure.
+  /// Types the program for these arguments. It serves any that have the same shapes, unless a number among
+  /// them turns out to decide its structure.
   Status AnalyseFor(ArrayRef<NamedValue> arguments);
   /// After loading or analysis has failed: that error, and any others that do not depend on it.
   std::vector<Diagnostic> AllErrors(const Error& first);

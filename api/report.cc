@@ -11,12 +11,14 @@ namespace {
 
 void AddLeaves(Type type, std::vector<Report::Value>& leaves) {
   if (type->literal<None>() || type->is_never()) return;
-  if (!type->is_aggregate() || type->compound() > Compound::kDict) return leaves.push_back({Str(leaves.size()), type});
+  if (!type->is_aggregate() || type->compound() > Compound::kDict)
+    return leaves.push_back({Str(leaves.size()), type});
   for (auto [i, item] : llvm::enumerate(type->items()))
     if (!type->is(Compound::kDict) || i % 2 == 1) AddLeaves(item, leaves);
 }
 
-/// Follows the code that every successful run goes through, and notes what its checks ask of the input symbols.
+/// Follows the code that every successful run goes through, and notes what its checks ask of the input
+/// symbols.
 class ConditionFinder {
  public:
   explicit ConditionFinder(Report& report) : report_(report) {}
@@ -39,7 +41,8 @@ class ConditionFinder {
     if (!apply.is(kSwitch)) return;
     for (bool holds : {true, false}) {
       const Apply* other = cast<FuncGraph>(apply.operand(holds ? 2 : 1))->tail();
-      if (other && other->is(sorus::kRaise)) return Note(apply, holds), Enter(cast<FuncGraph>(apply.operand(holds ? 1 : 2)));
+      if (other && other->is(sorus::kRaise))
+        return Note(apply, holds), Enter(cast<FuncGraph>(apply.operand(holds ? 1 : 2)));
     }
   }
 
@@ -47,20 +50,25 @@ class ConditionFinder {
   void Refuse(const Apply& raise) {
     SmallVector<std::string> values;
     for (Node* value : llvm::drop_begin(raise.operands(), 2))
-      values.push_back(value->literal<StringRef>() ? value->literal<StringRef>()->str() : report_.Spell(Str(value->type)));
-    Error error({raise.operand(0)->literal<StringRef>()->str(), Substitute(*raise.operand(1)->literal<StringRef>(), values)});
+      values.push_back(value->literal<StringRef>() ? value->literal<StringRef>()->str()
+                                                   : report_.Spell(Str(value->type)));
+    Error error({raise.operand(0)->literal<StringRef>()->str(),
+                 Substitute(*raise.operand(1)->literal<StringRef>(), values)});
     report_.diagnostics.push_back(*error.At(raise.location));
   }
 
   void Note(const Apply& test, bool holds) {
     std::optional<std::string> text = Describe(test.operand(0), holds, true);
-    if (text && noted_.insert(*text).second) report_.conditions.push_back({*text, test.location ? test.location->span : Span()});
+    if (text && noted_.insert(*text).second)
+      report_.conditions.push_back({*text, test.location ? test.location->span : Span()});
   }
 
   std::optional<std::string> Operand(const Node* node) const {
     Dim value = node->type->value();
     bool of_inputs = !value.is_unknown();
-    ForEachSymbol(value, [&](const Atom& symbol) { of_inputs &= !symbol.is_local() || report_.parameter_symbols.contains(symbol.name); });
+    ForEachSymbol(value, [&](const Atom& symbol) {
+      of_inputs &= !symbol.is_local() || report_.parameter_symbols.contains(symbol.name);
+    });
     return of_inputs ? std::optional(report_.Spell(Str(value))) : std::nullopt;
   }
 
@@ -70,19 +78,25 @@ class ConditionFinder {
     if (!op || depth > kMaxDepth) return std::nullopt;
     const auto& apply = *cast<Apply>(node);
     bool on_bools = apply.operand(0)->type->dtype() == DType::kBool;
-    if (on_bools && (op == &kInvert || op == &kCast)) return Describe(apply.operand(0), holds == (op == &kCast), outermost, depth + 1);
+    if (on_bools && (op == &kInvert || op == &kCast))
+      return Describe(apply.operand(0), holds == (op == &kCast), outermost, depth + 1);
     if (on_bools && (op == &kAnd || op == &kOr)) {
       bool either = (op == &kOr) == holds;
-      auto left = Describe(apply.operand(0), holds, either && outermost, depth + 1), right = Describe(apply.operand(1), holds, either && outermost, depth + 1);
+      auto left = Describe(apply.operand(0), holds, either && outermost, depth + 1),
+           right = Describe(apply.operand(1), holds, either && outermost, depth + 1);
       if (!left || !right) return std::nullopt;
       std::string text = Str(*left, either ? " or " : " and ", *right);
       return either && !outermost ? Str('(', text, ')') : text;
     }
-    StringRef symbol = op == &kLess ? (holds ? "<" : ">=") : op == &kLessEqual ? (holds ? "<=" : ">") : op == &kEqual || op == &kNotEqual ? (holds == (op == &kEqual) ? "==" : "!=") : "";
+    StringRef symbol = op == &kLess                        ? (holds ? "<" : ">=")
+                       : op == &kLessEqual                 ? (holds ? "<=" : ">")
+                       : op == &kEqual || op == &kNotEqual ? (holds == (op == &kEqual) ? "==" : "!=")
+                                                           : "";
     if (symbol.empty()) return std::nullopt;
     auto left = Operand(apply.operand(0)), right = Operand(apply.operand(1));
     if (!left || !right) return std::nullopt;
-    if (apply.operand(0)->integer() && symbol.ends_with("=") && symbol[0] != '<' && symbol[0] != '>') left.swap(right);
+    if (apply.operand(0)->integer() && symbol.ends_with("=") && symbol[0] != '<' && symbol[0] != '>')
+      left.swap(right);
     return Str(*left, ' ', symbol, ' ', *right);
   }
 
@@ -102,15 +116,20 @@ void FindUnknowns(const Module& module, Report& report) {
     });
   auto visit = [&](const Node& node, StringRef reason) {
     ForEachDim(node.type, [&](Dim dim) {
-      if (wanted.erase(dim.symbol()) && node.location) report.unknowns.push_back({Str(report.Spell(Str(dim)), ' ', reason), node.location->span});
+      if (wanted.erase(dim.symbol()) && node.location)
+        report.unknowns.push_back({Str(report.Spell(Str(dim)), ' ', reason), node.location->span});
     });
   };
   for (FuncGraph* graph : ReachableGraphs(module.roots)) {
     for (const Parameter* parameter : graph->parameters())
-      visit(*parameter, !graph->is_block() ? "differs between calls" : graph->name == "loop" ? "changes from trip to trip" : "differs between paths");
+      visit(*parameter, !graph->is_block()      ? "differs between calls"
+                        : graph->name == "loop" ? "changes from trip to trip"
+                                                : "differs between paths");
     for (const Apply& apply : graph->body())
       if (!apply.is_tail() || Targets(apply).empty())
-        visit(apply, apply.is(kSwitch) ? "differs between paths" : MatchBlock(apply.callee()) ? "depends on the trips of a loop" : "is decided by the data");
+        visit(apply, apply.is(kSwitch)            ? "differs between paths"
+                     : MatchBlock(apply.callee()) ? "depends on the trips of a loop"
+                                                  : "is decided by the data");
   }
 }
 
@@ -122,7 +141,9 @@ std::string Report::Spell(StringRef text) const {
     size_t length = text[0] == '$' && !quoted ? text.find_if_not(llvm::isDigit, 1) : text[0] == '\\' ? 2 : 1;
     StringRef word = text.take_front(length);
     quoted ^= word == "\"";
-    spelled += word[0] != '$' || quoted ? word.str() : parameter_symbols.contains(word) ? parameter_symbols.lookup(word) : Str('_', word.drop_front());
+    spelled += word[0] != '$' || quoted           ? word.str()
+               : parameter_symbols.contains(word) ? parameter_symbols.lookup(word)
+                                                  : Str('_', word.drop_front());
     text = text.substr(length);
   }
   return spelled;
@@ -139,7 +160,8 @@ Report MakeReport(const Compilation& compilation, ArrayRef<Diagnostic> errors) {
         report.parameter_symbols[bind->type->value().symbol()->name] = parameter->name;
   }
   AddLeaves(compilation.analysis().result, report.outputs);
-  for (const Fact& fact : compilation.analysis().facts) report.values.push_back({fact.name.str(), fact.type, fact.source, fact.location->span});
+  for (const Fact& fact : compilation.analysis().facts)
+    report.values.push_back({fact.name.str(), fact.type, fact.source, fact.location->span});
   FindUnknowns(compilation.module(), report);
   ConditionFinder(report).Run(entry);
   llvm::sort(report.conditions, [](const auto& a, const auto& b) { return a.span.data() < b.span.data(); });

@@ -11,7 +11,8 @@ namespace {
 
 class JsonWriter {
  public:
-  JsonWriter(raw_ostream& out, const Report& report, const Sources& sources) : json_(out, 2), report_(report), sources_(sources) {}
+  JsonWriter(raw_ostream& out, const Report& report, const Sources& sources)
+      : json_(out, 2), report_(report), sources_(sources) {}
 
   void Run() {
     json_.object([&] {
@@ -33,7 +34,9 @@ class JsonWriter {
     });
   }
 
-  void Text(StringRef key, StringRef text) { json_.attribute(key, llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text)); }
+  void Text(StringRef key, StringRef text) {
+    json_.attribute(key, llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text));
+  }
 
   void Place(Span span) {
     Position at = sources_.Find(span);
@@ -69,7 +72,8 @@ class JsonWriter {
       json_.value(number->As<bool>());
     } else {
       // JSON has no NaN or infinity.
-      std::isfinite(number->As<double>()) ? json_.rawValue(ToString(*number)) : json_.value(ToString(*number));
+      std::isfinite(number->As<double>()) ? json_.rawValue(ToString(*number))
+                                          : json_.value(ToString(*number));
     }
     json_.attributeEnd();
   }
@@ -79,10 +83,14 @@ class JsonWriter {
   void Write(const Note& note) { Text("message", note.message), Place(note.span); }
 
   void Write(const Diagnostic& diagnostic) {
-    Text("severity", "error"), Text("name", diagnostic.name), Text("message", diagnostic.message), Place(diagnostic.span);
+    Text("severity", "error"), Text("name", diagnostic.name), Text("message", diagnostic.message),
+        Place(diagnostic.span);
     json_.attributeArray("notes", [&] {
       for (const Note& note : diagnostic.notes)
-        json_.object([&] { Text("severity", "note"), Text("name", diagnostic.name), Text("message", note.message), Place(note.span); });
+        json_.object([&] {
+          Text("severity", "note"), Text("name", diagnostic.name), Text("message", note.message),
+              Place(note.span);
+        });
     });
   }
 
@@ -111,7 +119,8 @@ std::string Annotate(const Report& report, const Compilation& compilation) {
     if (at.file != &compilation.file()) continue;
     SmallVector<std::string>& words = notes[at.line][at.column];
     if (words.empty()) words.push_back(value.name);
-    if (std::string type = report.Spell(Str(value.type)); !llvm::is_contained(llvm::drop_begin(words), type)) words.push_back(type);
+    if (std::string type = report.Spell(Str(value.type)); !llvm::is_contained(llvm::drop_begin(words), type))
+      words.push_back(type);
     if (unsigned width = CountCharacters(at.line_text); width <= kMaxColumn) column = std::max(column, width);
   }
 
@@ -123,14 +132,16 @@ std::string Annotate(const Report& report, const Compilation& compilation) {
     if (auto found = notes.find(++number); found != notes.end()) {
       out.indent(column - std::min(column, CountCharacters(line))) << "  # ";
       llvm::interleaveComma(llvm::make_second_range(found->second), out, [&](ArrayRef<std::string> words) {
-        out << words[0] << ": " << llvm::join(words.drop_front().take_front(kMaxTypes), " | ") << (words.size() > kMaxTypes + 1 ? " | ..." : "");
+        out << words[0] << ": " << llvm::join(words.drop_front().take_front(kMaxTypes), " | ")
+            << (words.size() > kMaxTypes + 1 ? " | ..." : "");
       });
     }
     out << '\n';
   }
   out << "\n# returns " << report.Spell(Str(compilation.analysis().result)) << '\n';
   for (const Report::Condition& condition : report.conditions)
-    out << "# requires " << condition.text << " (line " << compilation.sources().Find(condition.span).line << ")\n";
+    out << "# requires " << condition.text << " (line " << compilation.sources().Find(condition.span).line
+        << ")\n";
   for (const Note& unknown : report.unknowns)
     out << "# " << unknown.message << " (line " << compilation.sources().Find(unknown.span).line << ")\n";
   return text;

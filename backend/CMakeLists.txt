@@ -1,5 +1,3 @@
-foreach(folder interpreter kernels native)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(interpreter)
+add_subdirectory(kernels)
+add_subdirectory(native)

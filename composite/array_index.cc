@@ -12,8 +12,8 @@ constexpr Diag<size_t, Type> kTooManyIndices{"too-many-indices", "{0} indices ar
 constexpr Diag<> kTwoEllipses{"two-ellipses", "an index can have only one ellipsis"};
 
 bool IsBasicItem(Type type) {
-  return (type->is_scalar() && IsInteger(type->dtype())) || type->is(Compound::kSlice) || type->literal<None>() ||
-         type->literal<Ellipsis>();
+  return (type->is_scalar() && IsInteger(type->dtype())) || type->is(Compound::kSlice) ||
+         type->literal<None>() || type->literal<Ellipsis>();
 }
 
 struct Selection {
@@ -25,13 +25,15 @@ struct Selection {
 
 Result<Selection> Select(GraphBuilder& b, Type x, Node* index) {
   SmallVector<Node*> items = index->type->is(Compound::kTuple) ? b.Items(index) : SmallVector<Node*>{index};
-  size_t used = llvm::count_if(items, [](Node* item) { return item->type->kind() != Abstract::Kind::kStatic; });
+  size_t used =
+      llvm::count_if(items, [](Node* item) { return item->type->kind() != Abstract::Kind::kStatic; });
   size_t ellipses = llvm::count_if(items, [](Node* item) { return item->type->literal<Ellipsis>(); });
   if (used > x->rank()) return kTooManyIndices(used, x);
   if (ellipses > 1) return kTwoEllipses();
 
   Selection selection;
-  selection.is_element = items.size() == x->rank() && llvm::all_of(items, [](Node* item) { return item->type->is_scalar(); });
+  selection.is_element =
+      items.size() == x->rank() && llvm::all_of(items, [](Node* item) { return item->type->is_scalar(); });
   if (!ellipses) items.push_back(b.Const(Ellipsis()));
   size_t axis = 0;
   auto keep = [&](const Bounds& bounds) {
@@ -47,7 +49,8 @@ Result<Selection> Select(GraphBuilder& b, Type x, Node* index) {
       for (size_t i = used; i < x->rank(); ++i) keep({0, x->dim(axis), 1});
     } else if (item->type->is_scalar()) {
       Node* message = b.Text(Str("index {0} is out of bounds for axis ", axis, " with size {1}"));
-      selection.ranges.append({WrapIndex(b, item, b.Size(x->dim(axis++)), message), b.Const(None()), b.Int(1)});
+      selection.ranges.append(
+          {WrapIndex(b, item, b.Size(x->dim(axis++)), message), b.Const(None()), b.Int(1)});
     } else {
       SORUS_TRY(Bounds bounds, ClampSlice(b, item->type, x->dim(axis)));
       keep(bounds);
@@ -76,7 +79,9 @@ Node* Read(GraphBuilder& b, Node* x, Selection selection) {
 
 }  // namespace
 
-bool IsBasicIndex(Type index) { return index->is(Compound::kTuple) ? llvm::all_of(index->items(), IsBasicItem) : IsBasicItem(index); }
+bool IsBasicIndex(Type index) {
+  return index->is(Compound::kTuple) ? llvm::all_of(index->items(), IsBasicItem) : IsBasicItem(index);
+}
 
 Result<Node*> GenerateArrayRead(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 2 || !arguments[0]->type->is_tensor() || !IsBasicIndex(arguments[1]->type))
@@ -86,7 +91,8 @@ Result<Node*> GenerateArrayRead(GraphBuilder& b, ArrayRef<Node*> arguments) {
 }
 
 Result<Node*> GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 3 || !arguments[0]->type->is_tensor() || !IsBasicIndex(arguments[1]->type) || !arguments[2]->type->is_numeric())
+  if (arguments.size() != 3 || !arguments[0]->type->is_tensor() || !IsBasicIndex(arguments[1]->type) ||
+      !arguments[2]->type->is_numeric())
     return NoOverload("assign_array", arguments);
   Node *x = arguments[0], *value = arguments[2];
   SORUS_TRY(Selection selection, Select(b, x->type, arguments[1]));
@@ -97,7 +103,8 @@ Result<Node*> GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments) {
     value->type = b.types().Int();
   }
   value = Convert(b, value, {x->type->dtype()});
-  if (shape.size() > selection.shape.size() && !selection.is_element) value = Reshape(b, value, shape.take_back(selection.shape.size()));
+  if (shape.size() > selection.shape.size() && !selection.is_element)
+    value = Reshape(b, value, shape.take_back(selection.shape.size()));
   if (selection.shape != selection.block) return b.Call("core.assign", {Read(b, x, selection), value});
   selection.ranges.insert(selection.ranges.begin(), {x, value});
   return b.Call("core.assign", {x, b.Call(kUpdate, selection.ranges)});

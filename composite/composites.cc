@@ -14,7 +14,9 @@ namespace {
 class Generated final : public MetaFuncGraph {
  public:
   explicit Generated(Generator generate) : generate_(std::move(generate)) {}
-  Result<Node*> Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const override { return generate_(b, arguments); }
+  Result<Node*> Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const override {
+    return generate_(b, arguments);
+  }
 
  private:
   Generator generate_;
@@ -34,14 +36,21 @@ Composites::Composites() {
   Add("assign_array", GenerateArrayWrite);
   Add("convert", GenerateConvert);
   for (const Ufunc& ufunc : Ufuncs())
-    Add(Str("ufunc.", ufunc.name), [&](GraphBuilder& b, ArrayRef<Node*> operands) { return ufunc.Apply(b, operands); });
+    Add(Str("ufunc.", ufunc.name),
+        [&](GraphBuilder& b, ArrayRef<Node*> operands) { return ufunc.Apply(b, operands); });
   AddOperators(*this);
 }
 
-void Composites::Add(StringRef name, std::unique_ptr<MetaFuncGraph> graph) { graphs_[name] = std::move(graph); }
-void Composites::Add(StringRef name, Generator generate) { Add(name, std::make_unique<Generated>(std::move(generate))); }
+void Composites::Add(StringRef name, std::unique_ptr<MetaFuncGraph> graph) {
+  graphs_[name] = std::move(graph);
+}
+void Composites::Add(StringRef name, Generator generate) {
+  Add(name, std::make_unique<Generated>(std::move(generate)));
+}
 
-MultitypeFuncGraph& Composites::Overloads(StringRef name) { return overloads_.try_emplace(name, name).first->second; }
+MultitypeFuncGraph& Composites::Overloads(StringRef name) {
+  return overloads_.try_emplace(name, name).first->second;
+}
 
 const MetaFuncGraph* Composites::Find(StringRef name) const {
   if (auto found = graphs_.find(name); found != graphs_.end()) return found->second.get();

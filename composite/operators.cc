@@ -45,7 +45,8 @@ constexpr Operator kOthers[] = {
 // clang-format on
 
 MultitypeFuncGraph& WithFallback(Composites& composites, StringRef name, size_t arity) {
-  return composites.Overloads(Str("operator.", name)).Add(SmallVector<TypeTest>(arity, Anything), Str("python.", name));
+  return composites.Overloads(Str("operator.", name))
+      .Add(SmallVector<TypeTest>(arity, Anything), Str("python.", name));
 }
 
 void AddElementwise(Composites& composites, const Operator& each) {
@@ -54,7 +55,8 @@ void AddElementwise(Composites& composites, const Operator& each) {
   const Ufunc& ufunc = FindUfunc(each.ufunc);
   overloads.Add(SmallVector<TypeTest>(each.arity, Numeric), [&](GraphBuilder& b, ArrayRef<Node*> operands) {
     bool as_python = llvm::all_of(operands, [](Node* operand) { return PythonNumber(operand->type); });
-    return as_python && each.has_own_rule ? b.Call(Str("python.", each.name), operands) : ufunc.Apply(b, operands, as_python);
+    return as_python && each.has_own_rule ? b.Call(Str("python.", each.name), operands)
+                                          : ufunc.Apply(b, operands, as_python);
   });
 }
 
@@ -72,15 +74,20 @@ void AddInPlace(Composites& composites, StringRef name) {
 }  // namespace
 
 void AddOperators(Composites& composites) {
-  for (const Operator& each : kArithmetic) AddElementwise(composites, each), AddInPlace(composites, each.name);
+  for (const Operator& each : kArithmetic)
+    AddElementwise(composites, each), AddInPlace(composites, each.name);
   for (const Operator& each : kOthers) AddElementwise(composites, each);
   for (bool equal : {true, false})
-    composites.Overloads(equal ? "operator.eq" : "operator.ne").Add({Text, Text}, [=](GraphBuilder& b, ArrayRef<Node*> x) {
-      return b.Const(Number::Bool((x[0]->type == x[1]->type) == equal));
-    });
-  WithFallback(composites, "truth", 1).Add({Scalar}, [](GraphBuilder& b, ArrayRef<Node*> x) { return b.Cast(x[0], kPyBool); });
+    composites.Overloads(equal ? "operator.eq" : "operator.ne")
+        .Add({Text, Text}, [=](GraphBuilder& b, ArrayRef<Node*> x) {
+          return b.Const(Number::Bool((x[0]->type == x[1]->type) == equal));
+        });
+  WithFallback(composites, "truth", 1).Add({Scalar}, [](GraphBuilder& b, ArrayRef<Node*> x) {
+    return b.Cast(x[0], kPyBool);
+  });
   WithFallback(composites, "getitem", 2)
-      .Add({AnySequence, Integer}, [](GraphBuilder& b, ArrayRef<Node*> x) { return b.Call(kTupleGetItem, x); })
+      .Add({AnySequence, Integer},
+           [](GraphBuilder& b, ArrayRef<Node*> x) { return b.Call(kTupleGetItem, x); })
       .Add({IsSequence, ConstantSlice}, GenerateSequenceSlice)
       .Add({Tensor, IsBasicIndex}, GenerateArrayRead);
   WithFallback(composites, "setitem", 3).Add({Tensor, IsBasicIndex, Numeric}, GenerateArrayWrite);

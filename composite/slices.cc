@@ -43,7 +43,8 @@ Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length) {
   }
   Dim step = parts[2].value_or(1), stride = Max(Max(step, -step), 1), backward = IsNegative(step);
   if (!ProvablyDifferent(step, 0))
-    b.Call(kCheck, {b.Call(kNotEqual, {b.Size(step), b.Int(0)}), b.Text("ValueError"), b.Text("slice step cannot be zero")});
+    b.Call(kCheck, {b.Call(kNotEqual, {b.Size(step), b.Int(0)}), b.Text("ValueError"),
+                    b.Text("slice step cannot be zero")});
   Bounds bounds{0, 0, step};
   for (bool direction : {false, true}) {
     Dim weight = direction ? backward : 1 - backward;
@@ -53,7 +54,8 @@ Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length) {
     bounds.count += weight * own.count;
   }
   bounds.count = Max(bounds.count, 0);
-  if (bounds.start.is_unknown() || bounds.count.is_unknown()) return kUnsupported("a slice whose size is too large an expression");
+  if (bounds.start.is_unknown() || bounds.count.is_unknown())
+    return kUnsupported("a slice whose size is too large an expression");
   return bounds;
 }
 
@@ -65,7 +67,9 @@ Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message) {
     for (size_t axis = 0; axis < type->rank(); ++axis) operands.push_back(b.Int(axis));
     return type->is_scalar() ? position : b.Call(reduction, operands);
   };
-  auto check = [&](Node* holds, Node* culprit) { b.Call(kCheck, {holds, b.Text("IndexError"), message, culprit, length}); };
+  auto check = [&](Node* holds, Node* culprit) {
+    b.Call(kCheck, {holds, b.Text("IndexError"), message, culprit, length});
+  };
   bool never_negative = ProvablyAtMost(0, type->value()), always_negative = ProvablyAtMost(type->value(), -1);
   if (!always_negative) {
     Node* greatest = extreme(kReduceMax);
@@ -74,7 +78,8 @@ Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message) {
   if (never_negative) return position;
   Node* least = extreme(kReduceMin);
   check(b.Call(kLessEqual, {b.Call(kNegative, length), least}), least);
-  Node* shift = always_negative ? length : b.Call(kSelect, {b.Call(kLess, {position, b.Int(0)}), length, b.Int(0)});
+  Node* shift =
+      always_negative ? length : b.Call(kSelect, {b.Call(kLess, {position, b.Int(0)}), length, b.Int(0)});
   return b.Call(kAdd, {position, shift});
 }
 
@@ -85,18 +90,21 @@ Result<Node*> GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments) {
 }
 
 Result<Node*> GenerateSliceBounds(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2 || !arguments[0]->type->is(Compound::kSlice)) return NoOverload("slice_bounds", arguments);
+  if (arguments.size() != 2 || !arguments[0]->type->is(Compound::kSlice))
+    return NoOverload("slice_bounds", arguments);
   SORUS_TRY(Bounds bounds, ClampSlice(b, arguments[0]->type, arguments[1]->type->value()));
   return b.Tuple({b.Size(bounds.start), b.Size(bounds.count), b.Size(bounds.step)});
 }
 
 Result<Node*> GenerateSequenceSlice(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2 || !IsSequence(arguments[0]->type) || !arguments[1]->type->is(Compound::kSlice) || arguments[1]->type->is_symbolic())
+  if (arguments.size() != 2 || !IsSequence(arguments[0]->type) || !arguments[1]->type->is(Compound::kSlice) ||
+      arguments[1]->type->is_symbolic())
     return NoOverload("slice_sequence", arguments);
   Type sequence = arguments[0]->type;
   SORUS_TRY(Bounds bounds, ClampSlice(b, arguments[1]->type, std::ssize(sequence->items())));
   SmallVector<Node*> items;
-  for (int64_t i = 0; i < bounds.count.offset(); ++i) items.push_back(b.Item(arguments[0], bounds.start.offset() + (i * bounds.step.offset())));
+  for (int64_t i = 0; i < bounds.count.offset(); ++i)
+    items.push_back(b.Item(arguments[0], bounds.start.offset() + (i * bounds.step.offset())));
   return b.Make(sequence->compound(), items);
 }
 

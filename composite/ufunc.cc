@@ -43,7 +43,8 @@ bool Fits(Type integer, DType dtype) {
   return holds(range.low) && holds(range.high);
 }
 
-/// Compares integers that share no dtype, as i64 and u64 do not. Only a negative one is not a u64, and it is less.
+/// Compares integers that share no dtype, as i64 and u64 do not. Only a negative one is not a u64, and it is
+/// less.
 Node* CompareMixed(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> operands) {
   bool left_is_signed = operands[0]->type->dtype() != DType::kU64;
   Node* is_negative = b.Call(kLess, {b.Cast(operands[!left_is_signed], {DType::kI64}), b.Int(0)});
@@ -64,7 +65,8 @@ Node* CompareIntWithFloat(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> oper
   bool int_is_left = operands[0]->type->number_type() == kPyInt;
   Node* if_beyond = b.Const(Number::Bool(&op == &kNotEqual || (&op != &kEqual && int_is_left)));
   Node* as_ints = b.Call(op, {b.Cast(operands[0], kPyInt), b.Cast(operands[1], kPyInt)});
-  Node* if_tied = b.Call(kSelect, {b.Call(kLess, {left, b.Const(Number::Float(0x1p63))}), as_ints, if_beyond});
+  Node* if_tied =
+      b.Call(kSelect, {b.Call(kLess, {left, b.Const(Number::Float(0x1p63))}), as_ints, if_beyond});
   return b.Call(kSelect, {b.Call(kEqual, {left, right}), if_tied, b.Call(op, {left, right})});
 }
 
@@ -78,14 +80,18 @@ const Ufunc& FindUfunc(StringRef name) {
 
 Node* Convert(GraphBuilder& b, Node* operand, NumberType type) {
   Node* result = b.Cast(operand, type);
-  if (operand->type->number_type() != kPyInt || !IsInteger(type.dtype) || Fits(operand->type, type.dtype)) return result;
-  Node* fits = type.dtype == DType::kU64 ? b.Call(kLessEqual, {b.Int(0), operand}) : b.Call(kEqual, {b.Cast(result, kPyInt), operand});
-  b.Call(kCheck, {fits, b.Text("OverflowError"), b.Text(Str("Python integer {0} out of bounds for ", NumPyName(type.dtype))), operand});
+  if (operand->type->number_type() != kPyInt || !IsInteger(type.dtype) || Fits(operand->type, type.dtype))
+    return result;
+  Node* fits = type.dtype == DType::kU64 ? b.Call(kLessEqual, {b.Int(0), operand})
+                                         : b.Call(kEqual, {b.Cast(result, kPyInt), operand});
+  b.Call(kCheck, {fits, b.Text("OverflowError"),
+                  b.Text(Str("Python integer {0} out of bounds for ", NumPyName(type.dtype))), operand});
   return result;
 }
 
 Result<Node*> GenerateConvert(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2 || !arguments[0]->type->is_numeric() || !arguments[1]->type->literal<NumberType>())
+  if (arguments.size() != 2 || !arguments[0]->type->is_numeric() ||
+      !arguments[1]->type->literal<NumberType>())
     return NoOverload("convert", arguments);
   return Convert(b, arguments[0], *arguments[1]->type->literal<NumberType>());
 }
@@ -104,9 +110,11 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
 
   if (domain == kOrder && all_integers && operands.size() == 2) {
     for (Node* operand : operands)
-      if (operand->type->number_type() == kPyInt && !Fits(operand->type, type.dtype)) type.dtype = promotion.Add({DType::kI64}).result().dtype;
+      if (operand->type->number_type() == kPyInt && !Fits(operand->type, type.dtype))
+        type.dtype = promotion.Add({DType::kI64}).result().dtype;
     if (IsFloat(type.dtype)) return CompareMixed(b, op, inputs);
-  } else if (as_python && domain == kOrder && operands.size() == 2 && !IsSmall(inputs[0]->type) && !IsSmall(inputs[1]->type) && inputs[0]->type->dtype() != inputs[1]->type->dtype()) {
+  } else if (as_python && domain == kOrder && operands.size() == 2 && !IsSmall(inputs[0]->type) &&
+             !IsSmall(inputs[1]->type) && inputs[0]->type->dtype() != inputs[1]->type->dtype()) {
     return CompareIntWithFloat(b, op, inputs);
   } else if (as_python) {
     bool on_bits = &op == &kAnd || &op == &kOr || &op == &kXor;
@@ -115,7 +123,8 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
   } else if (domain == kQuotient && all_integers) {
     type.dtype = DType::kF64;
   } else if (domain == kFloats && all_integers) {
-    if (ByteSize(type.dtype) == 1) return kUnsupported(Str(name, " of ", NumPyName(type.dtype), ", which gives float16"));
+    if (ByteSize(type.dtype) == 1)
+      return kUnsupported(Str(name, " of ", NumPyName(type.dtype), ", which gives float16"));
     type.dtype = ByteSize(type.dtype) == 2 ? DType::kF32 : DType::kF64;
   } else if (domain == kNumbers && type.dtype == DType::kBool) {
     type.dtype = DType::kI8;

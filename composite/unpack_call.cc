@@ -6,7 +6,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type> kNotKeywords{"not-keywords", "an argument after ** must be a dict with string keys, not {0}"};
+constexpr Diag<Type> kNotKeywords{"not-keywords",
+                                  "an argument after ** must be a dict with string keys, not {0}"};
 
 }  // namespace
 

@@ -51,8 +51,11 @@ struct Reshape {
 
   /// Strides can always express adding or dropping axes of size 1.
   static std::optional<Layout> ViewLayout(const Apply& op, Layout base) {
-    auto long_axes = [](Type type) { return llvm::make_filter_range(type->shape(), [](Dim dim) { return dim != 1; }); };
-    if (base == Layout::kDense || llvm::equal(long_axes(op.type), long_axes(op.operand(0)->type))) return base;
+    auto long_axes = [](Type type) {
+      return llvm::make_filter_range(type->shape(), [](Dim dim) { return dim != 1; });
+    };
+    if (base == Layout::kDense || llvm::equal(long_axes(op.type), long_axes(op.operand(0)->type)))
+      return base;
     return std::nullopt;
   }
 

@@ -92,7 +92,8 @@ struct Rule {
 
  private:
   template <typename F, typename... Captured, size_t... Places>
-  static Node* Invoke(Rewriter& r, [[maybe_unused]] const Capture* captures, std::index_sequence<Places...> /*places*/) {
+  static Node* Invoke(Rewriter& r, [[maybe_unused]] const Capture* captures,
+                      std::index_sequence<Places...> /*places*/) {
     return F()(r, captures[Places].operator Captured()...);
   }
 

@@ -35,7 +35,8 @@ struct Spec {
       text.remove_prefix(std::from_chars(text.begin(), text.end(), value = kMaxWidth).ptr - text.begin());
       return true;
     };
-    size_t first = text.empty() ? 0 : std::find_if(text.begin() + 1, text.end(), StartsCharacter) - text.begin();
+    size_t first =
+        text.empty() ? 0 : std::find_if(text.begin() + 1, text.end(), StartsCharacter) - text.begin();
     if (text.find_first_of("<>=^", first) == first) fill = text.substr(0, first), text.remove_prefix(first);
     align = take("<>=^"), sign = take("+- "), alternate = take("#"), zero = take("0");
     count(width);
@@ -46,7 +47,8 @@ struct Spec {
   }
 
   std::string Pad(const std::string& lead, const std::string& body, char usual) const {
-    auto missing = std::max<int64_t>(width - std::ssize(lead) - std::ranges::count_if(body, StartsCharacter), 0);
+    auto missing =
+        std::max<int64_t>(width - std::ssize(lead) - std::ranges::count_if(body, StartsCharacter), 0);
     char how = align ? align : zero && usual == '>' ? '=' : usual;
     auto padding = [&](int64_t count) {
       std::string text;
@@ -58,10 +60,14 @@ struct Spec {
   }
 
   /// `digits` is how many characters of the body come before any point or exponent.
-  std::string Signed(bool negative, const std::string& prefix, std::string body, size_t digits, size_t group) const {
+  std::string Signed(bool negative, const std::string& prefix, std::string body, size_t digits,
+                     size_t group) const {
     std::string lead = (negative ? "-" : sign == '+' ? "+" : sign == ' ' ? " " : "") + prefix;
-    bool zeros_are_digits = grouping && digits > 0 && (align ? align == '=' && (fill == "0" || (fill.empty() && zero)) : zero);
-    for (; zeros_are_digits && std::cmp_less(lead.size() + body.size() + ((digits - 1) / group), width); ++digits) body.insert(0, "0");
+    bool zeros_are_digits =
+        grouping && digits > 0 && (align ? align == '=' && (fill == "0" || (fill.empty() && zero)) : zero);
+    for (; zeros_are_digits && std::cmp_less(lead.size() + body.size() + ((digits - 1) / group), width);
+         ++digits)
+      body.insert(0, "0");
     for (; grouping && digits > group; digits -= group) body.insert(digits - group, 1, grouping);
     if (std::isupper(type))
       for (std::string* text : {&lead, &body}) std::ranges::transform(*text, text->begin(), ::toupper);
@@ -101,29 +107,40 @@ std::string FormatInteger(const Spec& spec, Number x) {
   bool negative = IsSigned(x.dtype()) && x.As<int64_t>() < 0;
   int base = spec.type == 'b' ? 2 : spec.type == 'o' ? 8 : std::tolower(spec.type) == 'x' ? 16 : 10;
   std::array<char, 64> buffer{};
-  std::string body(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), negative ? -x.As<uint64_t>() : x.As<uint64_t>(), base).ptr);
-  return spec.Signed(negative, spec.alternate && base != 10 ? std::string{'0', spec.type} : "", body, body.size(), base == 10 ? 3 : 4);
+  std::string body(
+      buffer.data(),
+      std::to_chars(buffer.begin(), buffer.end(), negative ? -x.As<uint64_t>() : x.As<uint64_t>(), base).ptr);
+  return spec.Signed(negative, spec.alternate && base != 10 ? std::string{'0', spec.type} : "", body,
+                     body.size(), base == 10 ? 3 : 4);
 }
 
 }  // namespace
 
-std::optional<std::string> FormatValue(const Datum& value, std::string_view conversion, std::string_view text) {
+std::optional<std::string> FormatValue(const Datum& value, std::string_view conversion,
+                                       std::string_view text) {
   const Number* number = conversion.empty() ? value.number() : nullptr;
   std::string shown = conversion == "r" || conversion == "a" ? Repr(value) : Display(value);
   // NumPy formats its floats as Python's.
-  if (text.empty()) return number && IsFloat(number->dtype()) ? ToString(Number::Float(number->As<double>())) : shown;
+  if (text.empty())
+    return number && IsFloat(number->dtype()) ? ToString(Number::Float(number->As<double>())) : shown;
   Spec spec{};
   if (!spec.Parse(text)) return std::nullopt;
   if (number) {
     bool as_integer = !spec.type || std::string_view("bdoxX").find(spec.type) != std::string_view::npos;
-    if (as_integer && !IsFloat(number->dtype())) return spec.precision < 0 ? std::optional(FormatInteger(spec, *number)) : std::nullopt;
+    if (as_integer && !IsFloat(number->dtype()))
+      return spec.precision < 0 ? std::optional(FormatInteger(spec, *number)) : std::nullopt;
     if (spec.type == 's' || (spec.type && as_integer)) return std::nullopt;
     return FormatFloat(spec, number->As<double>());
   }
-  bool is_text = !conversion.empty() || value.text() || (value.items() && value.items()->kind == Compound::kText);
-  if (!is_text || (spec.type && spec.type != 's') || spec.sign || spec.grouping || spec.align == '=') return std::nullopt;
+  bool is_text =
+      !conversion.empty() || value.text() || (value.items() && value.items()->kind == Compound::kText);
+  if (!is_text || (spec.type && spec.type != 's') || spec.sign || spec.grouping || spec.align == '=')
+    return std::nullopt;
   int seen = 0;
-  if (spec.precision >= 0) shown.erase(std::ranges::find_if(shown, [&](char c) { return StartsCharacter(c) && ++seen > spec.precision; }), shown.end());
+  if (spec.precision >= 0)
+    shown.erase(
+        std::ranges::find_if(shown, [&](char c) { return StartsCharacter(c) && ++seen > spec.precision; }),
+        shown.end());
   return spec.Pad("", shown, '<');
 }
 

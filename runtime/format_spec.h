@@ -10,6 +10,7 @@
 namespace sorus {
 
 /// The text of {value!conversion:spec}, or nothing if the specification does not apply to such a value.
-std::optional<std::string> FormatValue(const Datum& value, std::string_view conversion, std::string_view spec);
+std::optional<std::string> FormatValue(const Datum& value, std::string_view conversion,
+                                       std::string_view spec);
 
 }  // namespace sorus

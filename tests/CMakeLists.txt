@@ -3,9 +3,6 @@ find_package(GTest REQUIRED)
 # Makes a GoogleTest program of the sources in tests/FOLDER. The other arguments are what it links.
 function(sorus_unit_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cc)
-  if(NOT sources)
-    return()
-  endif()
   string(REPLACE / _ name ${folder}_test)
   add_executable(${name} ${sources})
   sorus_configure(${name})
@@ -33,3 +30,13 @@ sorus_unit_tests(tools/io sorus_io)
 add_test(NAME layering COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py ${PROJECT_SOURCE_DIR})
 add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_SOURCE_DIR}
                           -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR})
+
+# Whole programs, compared with CPython and NumPy on both back ends.
+set(run_cases ${PROJECT_SOURCE_DIR}/.venv/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/cases/run_cases.py
+              --sorus $<TARGET_FILE:sorus> --verify)
+add_test(NAME cases COMMAND ${run_cases})
+set(programs collatz.py embedding.py gelu.py heat.py norm_softmax.py quadrature.py transformer.py zip_concat.py)
+list(TRANSFORM programs PREPEND ${PROJECT_SOURCE_DIR}/bench/programs/)
+add_test(NAME programs COMMAND ${run_cases} ${programs})
+add_test(NAME diagnostics COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/abstract/engine/diagnostics_test.py
+                                  $<TARGET_FILE:sorus>)

@@ -5,9 +5,12 @@ namespace {
 
 constexpr Diag<StringRef, size_t, StringRef, size_t> kTooManyArguments{
     "too-many-arguments", "{0}() takes {1} positional argument{2} but was given {3}"};
-constexpr Diag<StringRef, StringRef> kMissingArgument{"missing-argument", "{0}() is missing the argument '{1}'"};
-constexpr Diag<StringRef, StringRef> kUnknownKeyword{"unknown-keyword", "{0}() has no keyword argument '{1}'"};
-constexpr Diag<StringRef, StringRef> kRepeatedArgument{"repeated-argument", "{0}() was given the argument '{1}' twice"};
+constexpr Diag<StringRef, StringRef> kMissingArgument{"missing-argument",
+                                                      "{0}() is missing the argument '{1}'"};
+constexpr Diag<StringRef, StringRef> kUnknownKeyword{"unknown-keyword",
+                                                     "{0}() has no keyword argument '{1}'"};
+constexpr Diag<StringRef, StringRef> kRepeatedArgument{"repeated-argument",
+                                                       "{0}() was given the argument '{1}' twice"};
 
 }  // namespace
 
@@ -16,14 +19,17 @@ Result<Vals> BindArguments(Heap& heap, const FuncGraph& graph, ArrayRef<Val> arg
   using enum Parameter::Passing;
   ArrayRef<Parameter*> parameters = graph.parameters();
   auto takes = [&](Parameter::Passing passing) {
-    return llvm::any_of(parameters, [&](const Parameter* parameter) { return parameter->passing == passing; });
+    return llvm::any_of(parameters,
+                        [&](const Parameter* parameter) { return parameter->passing == passing; });
   };
-  size_t positional = llvm::count_if(parameters, [](const Parameter* each) { return each->passing < kVariadic; });
+  size_t positional =
+      llvm::count_if(parameters, [](const Parameter* each) { return each->passing < kVariadic; });
 
   Vals bound(parameters.size()), rest, keywords;
   size_t given = 0;
   for (Val argument : arguments)
-    if (!argument->is(Compound::kKeyword)) given++ < positional ? void(bound[given - 1] = argument) : rest.push_back(argument);
+    if (!argument->is(Compound::kKeyword))
+      given++ < positional ? void(bound[given - 1] = argument) : rest.push_back(argument);
   if (!rest.empty() && !takes(kVariadic)) {
     // The library's functions leave out the rarer parameters of those that they stand for.
     if (graph.library) return kUnsupported(Str(graph.name, "() with ", given, " positional arguments"));
@@ -34,12 +40,15 @@ Result<Vals> BindArguments(Heap& heap, const FuncGraph& graph, ArrayRef<Val> arg
     if (!argument->is(Compound::kKeyword)) continue;
     StringRef name = *argument->items[0]->literal<StringRef>();
     const auto* match = llvm::find_if(parameters, [&](const Parameter* parameter) {
-      return parameter->name == name && (parameter->passing == kOrdinary || parameter->passing == kKeywordOnly);
+      return parameter->name == name &&
+             (parameter->passing == kOrdinary || parameter->passing == kKeywordOnly);
     });
     if (match != parameters.end()) {
-      if (std::exchange(bound[match - parameters.begin()], argument->items[1])) return kRepeatedArgument(graph.name, name);
+      if (std::exchange(bound[match - parameters.begin()], argument->items[1]))
+        return kRepeatedArgument(graph.name, name);
     } else if (!takes(kVariadicKeywords)) {
-      return graph.library ? kUnsupported(Str("the argument '", name, "' of ", graph.name, "()")) : kUnknownKeyword(graph.name, name);
+      return graph.library ? kUnsupported(Str("the argument '", name, "' of ", graph.name, "()"))
+                           : kUnknownKeyword(graph.name, name);
     } else {
       for (size_t i = 0; i < keywords.size(); i += 2)
         if (keywords[i] == argument->items[0]) return kRepeatedArgument(graph.name, name);

@@ -30,20 +30,22 @@ Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) 
   if (intrinsic) inspected = std::min<size_t>(inspected, intrinsic->inspects);
   Vals narrowed(arguments);
   for (size_t i = 0; i < inspected; ++i)
-    if (narrowed[i] = heap.Narrowed(narrowed[i]); narrowed[i]->is_union()) return CallOnEachAlternative(callee, narrowed, i);
+    if (narrowed[i] = heap.Narrowed(narrowed[i]); narrowed[i]->is_union())
+      return CallOnEachAlternative(callee, narrowed, i);
 
   if (graph) return CallGraph(callee, narrowed, in_place);
   if (intrinsic) return CallIntrinsic(*this, *intrinsic, narrowed);
   if (primitive) return CallPrimitive(**primitive, narrowed);
-  if (const MetaFuncGraph* meta = metas_.lookup(callee)) return CallMeta(*meta, callee->literal<Name>()->path, narrowed);
+  if (const MetaFuncGraph* meta = metas_.lookup(callee))
+    return CallMeta(*meta, callee->literal<Name>()->path, narrowed);
   // The source language decides what it means to call anything else, such as a class.
   SORUS_TRY(Val fallback, EvaluateLiteral(Name{"python.call"}));
   narrowed.insert(narrowed.begin(), callee);
   return Call(fallback, narrowed);
 }
 
-/// An alternative for which the call is wrong may be one that never occurs here, so it becomes a run-time error.
-/// `position` is that of the union among the arguments, or their count if it is the callee.
+/// An alternative for which the call is wrong may be one that never occurs here, so it becomes a run-time
+/// error. `position` is that of the union among the arguments, or their count if it is the callee.
 Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, size_t position) {
   Vals inputs(arguments);
   inputs.push_back(callee);
@@ -67,7 +69,8 @@ Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments
 
 Result<Val> Evaluator::CallGraph(Val function, ArrayRef<Val> arguments, bool in_place) {
   const FuncGraph& graph = *GraphOf(function);
-  SORUS_TRY(Vals parameters, BindArguments(heap, graph, arguments, [&](Node* node) { return Evaluate(NewFrame(function), node); }));
+  SORUS_TRY(Vals parameters, BindArguments(heap, graph, arguments,
+                                           [&](Node* node) { return Evaluate(NewFrame(function), node); }));
   if (!graph.library && !in_place) return specialiser_.Call(function, parameters);
   Meeting exit(flow);
   SORUS_CHECK(RunBody(function, parameters, exit));
@@ -98,7 +101,8 @@ Result<Val> Evaluator::CallPrimitive(const Primitive& primitive, ArrayRef<Val> a
       break;
     case kCheck:
       if (!arguments.empty() && arguments[0]->integer())
-        return arguments[0]->integer() == 0 ? Emit(sorus::kRaise, arguments.drop_front()) : heap.Const(None());
+        return arguments[0]->integer() == 0 ? Emit(sorus::kRaise, arguments.drop_front())
+                                            : heap.Const(None());
       break;
     default: break;
   }
@@ -143,9 +147,11 @@ Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
   }
   SORUS_TRY(Node * node, b.Call(op, nodes));
   auto* apply = cast<Apply>(node);
-  if (Constant* constant = Fold(b.module(), op, nodes, apply->type)) return apply->Erase(), heap.Leaf(constant);
+  if (Constant* constant = Fold(b.module(), op, nodes, apply->type))
+    return apply->Erase(), heap.Leaf(constant);
   if (!apply->type->is_tensor()) return heap.Leaf(apply);
-  if (!op.write_back || !operands[0]->is_array()) return heap.Array(heap.Leaf(apply), apply->type->rank() > 1 ? layout : Layout::kDense);
+  if (!op.write_back || !operands[0]->is_array())
+    return heap.Array(heap.Leaf(apply), apply->type->rank() > 1 ? layout : Layout::kDense);
 
   if (std::optional<Layout> as_view = op.view_layout(*apply, operands[0]->layout)) {
     Vals items{operands[0]};

@@ -12,7 +12,9 @@ namespace {
 Type Exported(Context& types, Type type) {
   if (!type->newest_local()) return type;
   if (type->is_aggregate())
-    return types.Aggregate(type->compound(), llvm::map_to_vector(type->items(), [&](Type item) { return Exported(types, item); }));
+    return types.Aggregate(type->compound(), llvm::map_to_vector(type->items(), [&](Type item) {
+                             return Exported(types, item);
+                           }));
   return types.MapDims(type, [&](Dim dim) {
     return !dim.newest_local() ? dim : type->is_tensor() ? types.dims().Fresh() : Dim::Unknown();
   });
@@ -23,7 +25,10 @@ FuncGraph* Outermost(FuncGraph* graph) { return graph->parent() ? Outermost(grap
 class EntryBuilder {
  public:
   EntryBuilder(Evaluator& evaluator, FuncGraph* entry)
-      : evaluator_(evaluator), heap_(evaluator.heap), b_(evaluator.b), entry_(entry),
+      : evaluator_(evaluator),
+        heap_(evaluator.heap),
+        b_(evaluator.b),
+        entry_(entry),
         typed_(b_.module().NewFunction(entry->name)) {
     b_.module().roots = {typed_};
     b_.location = typed_->location = entry->location;
@@ -36,7 +41,9 @@ class EntryBuilder {
     for (const EntryArgument& argument : arguments) {
       Val value = Unpack(heap_, b_.module().AddParameter(typed_, argument.name, argument.type));
       arguments_.emplace_back(value, heap_.clock());
-      operands.push_back(argument.by_keyword ? heap_.Aggregate(Compound::kKeyword, {heap_.Const(StringRef(argument.name)), value}) : value);
+      operands.push_back(argument.by_keyword ? heap_.Aggregate(Compound::kKeyword,
+                                                               {heap_.Const(StringRef(argument.name)), value})
+                                             : value);
     }
     Meeting exit(evaluator_.flow);
     SORUS_TRY(Val result, CallEntry(operands));
@@ -77,7 +84,8 @@ class EntryBuilder {
     for (auto [object, _] : heap_.WritesSince(start.trail)) {
       // The objects inside each argument were born before the next argument's.
       auto* owner = llvm::find_if(arguments_, [&](auto argument) { return object->birth < argument.second; });
-      if (object->is_object() && owner != arguments_.end()) typed_->parameters()[owner - arguments_.begin()]->written = true;
+      if (object->is_object() && owner != arguments_.end())
+        typed_->parameters()[owner - arguments_.begin()]->written = true;
     }
     Vals results{result};
     for (auto [parameter, argument] : llvm::zip(typed_->parameters(), arguments_))
@@ -115,7 +123,8 @@ struct Attempt {
 Attempt Try(const AnalysisRequest& request, Module& typed, const Strategy& strategy) {
   Evaluator evaluator(request.source, request.library, typed, strategy);
   Result<Type> result = EntryBuilder(evaluator, request.entry).Run(request.arguments);
-  if (!result.ok()) return {result.error().At(request.entry->location), evaluator.failed_at, evaluator.is_fatal()};
+  if (!result.ok())
+    return {result.error().At(request.entry->location), evaluator.failed_at, evaluator.is_fatal()};
   return {Analysis{*result, LiveFacts(evaluator.facts, typed.Sweep())}};
 }
 
@@ -137,11 +146,16 @@ std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {
     Module scratch(request.source.types());
     engine::Attempt attempt = engine::Try(request, scratch, strategy);
     if (attempt.analysis.ok()) break;
-    if (attempt.analysis.error()->name != engine::kDependsOnError.name) errors.push_back(*attempt.analysis.error());
+    if (attempt.analysis.error()->name != engine::kDependsOnError.name)
+      errors.push_back(*attempt.analysis.error());
     if (attempt.is_fatal || !attempt.failed_at || !strategy.failed.insert(attempt.failed_at)) break;
   }
   // An error that could not be stepped over comes twice.
-  errors.erase(llvm::unique(errors, [](const auto& a, const auto& b) { return a.span.data() == b.span.data() && a.message == b.message; }), errors.end());
+  errors.erase(llvm::unique(errors,
+                            [](const auto& a, const auto& b) {
+                              return a.span.data() == b.span.data() && a.message == b.message;
+                            }),
+               errors.end());
   return errors;
 }
 

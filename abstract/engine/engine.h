@@ -1,5 +1,5 @@
-// Abstract interpretation. One walk over the source graphs finds every type and shape, and leaves behind a typed,
-// first-order program: specialised on its arguments, and free of closures, meta-graphs and writes.
+// Abstract interpretation. One walk over the source graphs finds every type and shape, and leaves behind a
+// typed, first-order program: specialised on its arguments, and free of closures, meta-graphs and writes.
 #pragma once
 
 #include <string>
@@ -31,7 +31,9 @@ struct Analysis {
 };
 
 /// Whether the input is valid, but beyond Sorus.
-inline bool IsUnsupported(const Diagnostic& diagnostic) { return StringRef(diagnostic.message).starts_with("unsupported"); }
+inline bool IsUnsupported(const Diagnostic& diagnostic) {
+  return StringRef(diagnostic.message).starts_with("unsupported");
+}
 
 struct AnalysisRequest {
   Module& source;

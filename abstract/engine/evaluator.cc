@@ -36,7 +36,8 @@ Val CounterOf(ArrayRef<Val> values) {
 bool IsUnknown(const Apply& apply, Val input) {
   if (input->kind == Value::Kind::kUnknown) return !apply.is(kMakeTuple);
   bool looks_inside = !apply.is(kMakeTuple) && !apply.is(kTupleGetItem);
-  return looks_inside && (input->is_union() || input->is(Compound::kTuple)) && llvm::any_of(input->items, [&](Val item) { return item && IsUnknown(apply, item); });
+  return looks_inside && (input->is_union() || input->is(Compound::kTuple)) &&
+         llvm::any_of(input->items, [&](Val item) { return item && IsUnknown(apply, item); });
 }
 
 bool IsControl(const Apply& apply) { return apply.is(kSwitch) || MatchBlock(apply.callee()); }
@@ -62,18 +63,21 @@ Evaluator::Frame Evaluator::NewFrame(Val function) {
 Result<Val> Evaluator::Lookup(StringRef path) {
   if (Val known = names_.lookup(path)) return known;
   Val name = heap.Const(Name{path});
-  if (const Intrinsic* intrinsic = FindIntrinsic(path)) return intrinsics_[name] = intrinsic, names_[path] = name;
+  if (const Intrinsic* intrinsic = FindIntrinsic(path))
+    return intrinsics_[name] = intrinsic, names_[path] = name;
   SORUS_TRY(Definition definition, library_.Find(path));
   using Found = Result<Val>;
-  SORUS_TRY(Val value, std::visit(Overloaded{
-                                      [&](std::monostate) -> Found { return heap.Unbound(); },
-                                      [&](FuncGraph* graph) -> Found { return heap.Leaf(graph); },
-                                      [&](Computed computed) -> Found { return CallInline(heap.Leaf(computed.graph), {}); },
-                                      [&](const MetaFuncGraph* meta) -> Found { return metas_[name] = meta, name; },
-                                      [&](const Literal& literal) -> Found { return EvaluateLiteral(literal); },
-                                      [&](Namespace) -> Found { return name; },
-                                  },
-                                  definition));
+  SORUS_TRY(
+      Val value,
+      std::visit(Overloaded{
+                     [&](std::monostate) -> Found { return heap.Unbound(); },
+                     [&](FuncGraph* graph) -> Found { return heap.Leaf(graph); },
+                     [&](Computed computed) -> Found { return CallInline(heap.Leaf(computed.graph), {}); },
+                     [&](const MetaFuncGraph* meta) -> Found { return metas_[name] = meta, name; },
+                     [&](const Literal& literal) -> Found { return EvaluateLiteral(literal); },
+                     [&](Namespace) -> Found { return name; },
+                 },
+                 definition));
   if (!value || !value->is_static()) return kUnsupported(Str(path, ", which is not a constant"));
   return names_[path] = value;
 }
@@ -95,10 +99,12 @@ Result<Val> Evaluator::Evaluate(const Frame& frame, Node* node) {
   if (auto* graph = dyn_cast<FuncGraph>(node)) {
     Vals items{heap.Leaf(graph)};
     if (!graph->parent()) return items[0];
-    for (auto [captured, _] : OutlineOf(graph).captures) items.push_back(*Evaluate(frame, const_cast<Node*>(captured)));
+    for (auto [captured, _] : OutlineOf(graph).captures)
+      items.push_back(*Evaluate(frame, const_cast<Node*>(captured)));
     return items.size() == 1 ? items[0] : heap.Aggregate(Compound::kClosure, items);
   }
-  if (node->parent()->function() != frame.function) return frame.captures[frame.outline.captures.lookup(node)];
+  if (node->parent()->function() != frame.function)
+    return frame.captures[frame.outline.captures.lookup(node)];
   return heap.Narrowed(frame.slots[frame.outline.slots.lookup(node)]);
 }
 
@@ -106,10 +112,12 @@ void Evaluator::Define(Frame& frame, const Node& node, Val value) {
   frame.slots[frame.outline.slots.lookup(&node)] = value;
   if (node.name.empty() || frame.function->library) return;
   Val holder = value->kind == Value::Kind::kArray ? heap.Content(value) : value;
-  if (holder->node && isa<Apply, Parameter>(holder->node) && holder->node->name.empty()) holder->node->name = node.name;
+  if (holder->node && isa<Apply, Parameter>(holder->node) && holder->node->name.empty())
+    holder->node->name = node.name;
 }
 
-/// An error belongs to the innermost application of the user's. Notes say where the operands that it names came from.
+/// An error belongs to the innermost application of the user's. Notes say where the operands that it names
+/// came from.
 Error Evaluator::Place(const Error& error, const Frame& frame, const Apply& apply, ArrayRef<Val> operands) {
   if (error->span.data() || frame.function->library || !apply.location) return error;
   failed_at = apply.location;
@@ -127,8 +135,10 @@ Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit)
 Status Evaluator::RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) {
   llvm::SaveAndRestore depth(depth_, depth_ + 1);
   if (depth_ > kMaxDepth) return Fatal(kUnsupported("blocks and calls that are nested so deeply"));
-  if (steps_ > (strategy_.unroll ? kMaxUnrolledSteps : kMaxSteps)) return Fatal(kUnsupported("a program that takes so long to analyse"));
-  for (auto [parameter, argument] : llvm::zip(block->parameters(), arguments)) Define(frame, *parameter, argument);
+  if (steps_ > (strategy_.unroll ? kMaxUnrolledSteps : kMaxSteps))
+    return Fatal(kUnsupported("a program that takes so long to analyse"));
+  for (auto [parameter, argument] : llvm::zip(block->parameters(), arguments))
+    Define(frame, *parameter, argument);
   for (const Apply& apply : block->body()) {
     ++steps_;
     if (!frame.function->library && apply.location) b.location = apply.location;
@@ -155,10 +165,12 @@ Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
     b.location = location;
     return flow.Close(exit);
   }
-  if (apply.is(kSize) && apply.type && !apply.type->value().is_unknown()) return heap.Leaf(b.Size(apply.type->value()));
+  if (apply.is(kSize) && apply.type && !apply.type->value().is_unknown())
+    return heap.Leaf(b.Size(apply.type->value()));
   SmallVector<Val, 8> inputs;
   for (const Use& input : apply.inputs()) {
-    SORUS_TRY(inputs.emplace_back(), strategy_.failed.contains(apply.location) ? heap.Unknown() : Evaluate(frame, input.get()));
+    SORUS_TRY(inputs.emplace_back(),
+              strategy_.failed.contains(apply.location) ? heap.Unknown() : Evaluate(frame, input.get()));
   }
   if (!strategy_.failed.empty() && llvm::any_of(inputs, [&](Val input) { return IsUnknown(apply, input); }))
     return heap.Unknown();
@@ -182,7 +194,8 @@ Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
   } else if (IsUnknown(apply, arguments[0])) {
     SORUS_CHECK(flow.Branch(b.Emit(kUndefined, {}, b.types().Scalar(kPyBool)), arm));
     frame.undecided = apply.parent();
-  } else if (Val condition = arguments[0]; !condition->is_number() || condition->node->type->dtype() != DType::kBool) {
+  } else if (Val condition = arguments[0];
+             !condition->is_number() || condition->node->type->dtype() != DType::kBool) {
     return kNotCondition();
   } else if (condition->is_static()) {
     SORUS_CHECK(arm(condition->integer() != 0));
@@ -195,7 +208,8 @@ Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
     if (!frame.function->library && join->location) b.location = join->location;
     SORUS_TRY(std::optional<Vals> values, flow.Join(meeting, join->name));
     if (!values) continue;
-    SORUS_CHECK(frame.outline.regions.is_loop(join) ? RunLoop(frame, join, *values) : RunBlock(frame, join, *values));
+    SORUS_CHECK(frame.outline.regions.is_loop(join) ? RunLoop(frame, join, *values)
+                                                    : RunBlock(frame, join, *values));
   }
   return Ok();
 }
@@ -215,7 +229,8 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
   std::optional<Error> failure;
   Val counter = CounterOf(values), previous = nullptr;
   bool unrolling = strategy_.unroll && (!counter || counter->trips <= kMaxTrips);
-  for (int failures = 0, unrolled = 0;; previous = std::exchange(counter, CounterOf(values)), b.location = location) {
+  for (int failures = 0, unrolled = 0;;
+       previous = std::exchange(counter, CounterOf(values)), b.location = location) {
     // A counter that stands still while the run decides whether to go on would never end the loop.
     int32_t trips = !counter || (counter == previous && frame.undecided == header) ? 0 : counter->trips;
     if (!unrolling && (trips != Value::kUnroll || unrolled > kMaxTrips)) {

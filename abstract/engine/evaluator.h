@@ -26,7 +26,13 @@ struct Strategy {
 class Evaluator {
  public:
   Evaluator(Module& source, Library& library, Module& typed, const Strategy& strategy)
-      : b(typed), heap(b), flow(heap), source_(source), library_(library), strategy_(strategy), specialiser_(*this) {}
+      : b(typed),
+        heap(b),
+        flow(heap),
+        source_(source),
+        library_(library),
+        strategy_(strategy),
+        specialiser_(*this) {}
 
   /// Calls any callable value. The user's functions are specialised, and all else is followed in place.
   Result<Val> Call(Val callee, ArrayRef<Val> arguments) { return Call(callee, arguments, false); }
@@ -43,7 +49,9 @@ class Evaluator {
   Result<Val> Check(Val condition, StringRef exception, StringRef pattern, ArrayRef<Val> values = {});
   /// Applies an operator, and folds it if it can.
   Result<Val> Compute(const OpDef& op, ArrayRef<Val> operands);
-  Result<Val> Compute(StringRef op, ArrayRef<Val> operands) { return Compute(*b.types().operators.lookup(op), operands); }
+  Result<Val> Compute(StringRef op, ArrayRef<Val> operands) {
+    return Compute(*b.types().operators.lookup(op), operands);
+  }
 
   /// Marks an error as a limit of the whole analysis, which no other strategy should try to get around.
   Error Fatal(Error error) { return fatal_ = true, error; }

@@ -5,7 +5,9 @@
 namespace sorus::engine {
 
 Meeting::Meeting(Flow& flow) : flow_(flow), mark_(flow.Now()) { flow.meetings_.push_back(this); }
-Meeting::~Meeting() { flow_.meetings_.erase(std::prev(llvm::find(llvm::reverse(flow_.meetings_), this).base())); }
+Meeting::~Meeting() {
+  flow_.meetings_.erase(std::prev(llvm::find(llvm::reverse(flow_.meetings_), this).base()));
+}
 
 Mark Flow::Now() const {
   Moment moment{heap_.clock(), b_.module().node_count(), heap_.types.dims().watermark()};
@@ -16,7 +18,8 @@ void Flow::Rewind(const Mark& mark) {
   heap_.Undo(mark.trail);
   jumps_.resize(mark.jumps);
   for (Meeting* meeting : edges_ == mark.edges ? ArrayRef<Meeting*>() : ArrayRef(meetings_)) {
-    for (; !meeting->serials_.empty() && meeting->serials_.back() >= mark.edges; meeting->serials_.pop_back()) {
+    for (; !meeting->serials_.empty() && meeting->serials_.back() >= mark.edges;
+         meeting->serials_.pop_back()) {
       meeting->edges_.pop_back();
       meeting->direct_ = false;
     }
@@ -34,7 +37,8 @@ void Flow::Rewind(const Mark& mark) {
 
 void Flow::Arrive(Meeting& meeting, ArrayRef<Val> values) {
   meeting.direct_ = b_.graph() == meeting.mark_.block;
-  meeting.edges_.push_back({b_.graph(), Vals(values), meeting.direct_ ? Writes() : heap_.WritesSince(meeting.mark_.trail)});
+  meeting.edges_.push_back(
+      {b_.graph(), Vals(values), meeting.direct_ ? Writes() : heap_.WritesSince(meeting.mark_.trail)});
   meeting.serials_.push_back(edges_++);
 }
 
@@ -55,9 +59,11 @@ void Flow::Narrow(Val value, function_ref<bool(size_t)> keep) {
   value = heap_.Narrowed(value);
   if (!value->is_union()) return;
   Vals left;
-  for (auto [tag, alternative] : llvm::enumerate(value->items)) left.push_back(keep(tag) ? alternative : nullptr);
+  for (auto [tag, alternative] : llvm::enumerate(value->items))
+    left.push_back(keep(tag) ? alternative : nullptr);
   Vals present = llvm::filter_to_vector<4>(left, [](Val alternative) { return alternative; });
-  if (!present.empty()) heap_.SetContent(value, present.size() == 1 ? present[0] : heap_.Union(value->node, left));
+  if (!present.empty())
+    heap_.SetContent(value, present.size() == 1 ? present[0] : heap_.Union(value->node, left));
 }
 
 Status Flow::Branch(Node* condition, function_ref<Status(bool)> arm) {
@@ -70,7 +76,8 @@ Status Flow::Branch(Node* condition, function_ref<Status(bool)> arm) {
     b_.MoveTo(holds ? then : otherwise);
     b_.location = location;
     if (auto test = tests_.find(condition); test != tests_.end())
-      Narrow(test->second.value, [&](size_t tag) { return llvm::is_contained(test->second.alternatives, tag) == holds; });
+      Narrow(test->second.value,
+             [&](size_t tag) { return llvm::is_contained(test->second.alternatives, tag) == holds; });
     SORUS_CHECK(arm(holds));
     heap_.Undo(trail);
   }
@@ -89,7 +96,8 @@ Vals Flow::Resume(Meeting& meeting) {
 
 /// Puts the heap back as it was at the meeting's mark.
 void Flow::Disengage(Meeting& meeting) {
-  if (std::exchange(meeting.direct_, false)) meeting.edges_[0].writes = heap_.WritesSince(meeting.mark_.trail);
+  if (std::exchange(meeting.direct_, false))
+    meeting.edges_[0].writes = heap_.WritesSince(meeting.mark_.trail);
   heap_.Undo(meeting.mark_.trail);
 }
 
@@ -140,7 +148,8 @@ Result<Val> Flow::Close(Meeting& meeting) {
   return values[0];
 }
 
-Status Flow::Fork(Meeting& meeting, Node* selector, ArrayRef<int64_t> cases, function_ref<Result<Val>(int64_t)> arm) {
+Status Flow::Fork(Meeting& meeting, Node* selector, ArrayRef<int64_t> cases,
+                  function_ref<Result<Val>(int64_t)> arm) {
   if (cases.size() == 1) {
     SORUS_TRY(Val result, arm(cases[0]));
     if (result) Arrive(meeting, result);
@@ -148,7 +157,9 @@ Status Flow::Fork(Meeting& meeting, Node* selector, ArrayRef<int64_t> cases, fun
   }
   size_t half = cases.size() / 2;
   SORUS_TRY(Node * is_low, b_.Call("less", {selector, b_.Int(cases[half])}));
-  return Branch(is_low, [&](bool low) { return Fork(meeting, selector, low ? cases.take_front(half) : cases.drop_front(half), arm); });
+  return Branch(is_low, [&](bool low) {
+    return Fork(meeting, selector, low ? cases.take_front(half) : cases.drop_front(half), arm);
+  });
 }
 
 Result<Val> Flow::Select(Node* selector, ArrayRef<int64_t> cases, function_ref<Result<Val>(int64_t)> arm) {
@@ -176,7 +187,8 @@ Result<Val> Flow::Split(Val value, function_ref<Result<Val>(Val)> arm) {
   if (!is_test) return Close(meeting);
 
   Rewind(meeting.mark_);
-  if (test.alternatives.empty() || test.alternatives.size() == cases.size()) return heap_.Bool(!test.alternatives.empty());
+  if (test.alternatives.empty() || test.alternatives.size() == cases.size())
+    return heap_.Bool(!test.alternatives.empty());
   Node* condition = nullptr;
   for (int64_t tag : test.alternatives) {
     SORUS_TRY(Node * chosen, b_.Call("equal", {value->node, b_.Int(tag)}));

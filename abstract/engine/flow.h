@@ -55,7 +55,8 @@ class Flow {
   Status Branch(Node* condition, function_ref<Status(bool)> arm);
   /// Goes on after a meeting, in a block that its paths jump to.
   Result<std::optional<Vals>> Join(Meeting& meeting, StringRef name);
-  /// Goes on after a meeting of single values, in the block where its paths forked, which makes them a region.
+  /// Goes on after a meeting of single values, in the block where its paths forked, which makes them a
+  /// region.
   Result<Val> Close(Meeting& meeting);
   /// Puts the heap back as it was at a meeting's mark, and merges its paths.
   Result<Merged> Settle(Meeting& meeting);
@@ -64,19 +65,19 @@ class Flow {
 
   /// Follows `arm` for each value in `cases`, which are sorted, and one of which the int must have.
   Result<Val> Select(Node* selector, ArrayRef<int64_t> cases, function_ref<Result<Val>(int64_t)> arm);
-  /// Follows `arm` for each alternative of a union. If every arm just gives a constant bool, then branching on
-  /// the result narrows the union.
+  /// Follows `arm` for each alternative of a union. If every arm just gives a constant bool, then branching
+  /// on the result narrows the union.
   Result<Val> Split(Val value, function_ref<Result<Val>(Val)> arm);
 
-  /// Analyses `body` until the signature of the values that it carries back is stable, and emits it as a loop.
-  /// If it may give up, it does so and gives false once something turns out to be better unrolled.
+  /// Analyses `body` until the signature of the values that it carries back is stable, and emits it as a
+  /// loop. If it may give up, it does so and gives false once something turns out to be better unrolled.
   Result<bool> Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
                     function_ref<Status(Meeting& back, ArrayRef<Val> carried)> body);
   /// Notes that the types would be more exact if the enclosing loops were unrolled.
   void PreferUnrolling() { ++unroll_votes_; }
 
-  /// Puts first among a meeting's paths one that goes nowhere, with the state that a signature describes. Merging
-  /// with it keeps the guess at a fixed point from ever getting narrower.
+  /// Puts first among a meeting's paths one that goes nowhere, with the state that a signature describes.
+  /// Merging with it keeps the guess at a fixed point from ever getting narrower.
   Status AddPhantom(Meeting& meeting, const Signature& signature);
 
  private:
@@ -86,7 +87,8 @@ class Flow {
   void EndWith(FuncGraph* block, Node* callee, ArrayRef<Node*> operands);
   void SetJumpTypes(size_t first, Type type);
   Vals Resume(Meeting& meeting);
-  Status Fork(Meeting& meeting, Node* selector, ArrayRef<int64_t> cases, function_ref<Result<Val>(int64_t)> arm);
+  Status Fork(Meeting& meeting, Node* selector, ArrayRef<int64_t> cases,
+              function_ref<Result<Val>(int64_t)> arm);
   void Narrow(Val value, function_ref<bool(size_t)> keep);
 
   /// A condition that holds just if a union is among some of its alternatives.

@@ -8,7 +8,8 @@ namespace {
 using Kind = Value::Kind;
 
 constexpr Diag<> kAmbiguousWrite{
-    "ambiguous-write", "unsupported: reading an object that a write may have changed, as only the run can tell"};
+    "ambiguous-write",
+    "unsupported: reading an object that a write may have changed, as only the run can tell"};
 
 }  // namespace
 
@@ -28,7 +29,8 @@ Val Heap::Intern(Value value) {
 
 Val Heap::Leaf(Node* node) {
   Val& leaf = leaves_[node];
-  if (!leaf) leaf = New({.kind = Kind::kLeaf, .birth = isa<Constant, FuncGraph>(node) ? 0 : clock_++, .node = node});
+  if (!leaf)
+    leaf = New({.kind = Kind::kLeaf, .birth = isa<Constant, FuncGraph>(node) ? 0 : clock_++, .node = node});
   return leaf;
 }
 
@@ -61,7 +63,13 @@ Val Heap::Container(Compound compound, Val content) {
 }
 
 Val Heap::View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout, Apply* first_read) {
-  return New({.kind = Kind::kView, .layout = layout, .birth = clock_++, .node = first_read, .items = items, .op = &op, .type = type});
+  return New({.kind = Kind::kView,
+              .layout = layout,
+              .birth = clock_++,
+              .node = first_read,
+              .items = items,
+              .op = &op,
+              .type = type});
 }
 
 Val Heap::Union(Node* tag, ArrayRef<Val> alternatives) {
@@ -84,7 +92,8 @@ Result<Val> Heap::Load(Val value) {
     Val content = Content(value);
     if (content->kind == Kind::kLink) return LoadLinked(*this, content);
     if (content->kind != Kind::kStale) return content;
-    return kAmbiguousWrite().WithNote("the write is here", content->location ? content->location->span : Span());
+    return kAmbiguousWrite().WithNote("the write is here",
+                                      content->location ? content->location->span : Span());
   }
   if (value->kind != Kind::kView) return value;
   SORUS_TRY(Val base, Load(value->items[0]));
@@ -119,12 +128,16 @@ void Heap::MakeStale(Val object) {
 
 void Heap::AddAlias(Val object, Alias alias) {
   if (object == alias.object) return;
-  if (alias.relation == Alias::Relation::kSame && (object->kind != alias.object->kind || object->compound != alias.object->compound)) return;
+  if (alias.relation == Alias::Relation::kSame &&
+      (object->kind != alias.object->kind || object->compound != alias.object->compound))
+    return;
   for (Val each : {object, alias.object})
     if (!each->aliases) each->aliases = &alias_lists_.emplace_back();
   Alias reverse{object, alias.reverse()};
   bool is_shorter = object->aliases->size() < alias.object->aliases->size();
-  if (is_shorter ? llvm::is_contained(*object->aliases, alias) : llvm::is_contained(*alias.object->aliases, reverse)) return;
+  if (is_shorter ? llvm::is_contained(*object->aliases, alias)
+                 : llvm::is_contained(*alias.object->aliases, reverse))
+    return;
   object->aliases->push_back(alias);
   alias.object->aliases->push_back(reverse);
 }
@@ -135,7 +148,9 @@ void Heap::MayBe(Val object, Val other) {
 
 SmallVector<Alias> Heap::SelfAndAliases(Val object) const {
   SmallVector<Alias> all{{object}};
-  if (object->aliases) llvm::copy_if(*object->aliases, std::back_inserter(all), [&](Alias alias) { return Content(alias.object); });
+  if (object->aliases)
+    llvm::copy_if(*object->aliases, std::back_inserter(all),
+                  [&](Alias alias) { return Content(alias.object); });
   return all;
 }
 
@@ -145,7 +160,9 @@ Val Heap::Content(Val object) const {
   return object->content;
 }
 
-void Heap::SetContent(Val object, Val content) { trail_.emplace_back(object, std::exchange(object->content, content)); }
+void Heap::SetContent(Val object, Val content) {
+  trail_.emplace_back(object, std::exchange(object->content, content));
+}
 
 Val Heap::Narrowed(Val value) const {
   while (value->is_union() && Content(value)) value = Content(value);

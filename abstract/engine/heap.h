@@ -1,5 +1,5 @@
-// Makes values, and holds the content of each mutable object on the path that the engine is following. A write
-// only changes which node is an object's content, so the typed program has no writes.
+// Makes values, and holds the content of each mutable object on the path that the engine is following. A
+// write only changes which node is an object's content, so the typed program has no writes.
 #pragma once
 
 #include <deque>
@@ -52,7 +52,8 @@ class Heap {
   /// The object itself, and then its aliases.
   SmallVector<Alias> SelfAndAliases(Val object) const;
 
-  /// Null for an object that does not exist on this path. A union's content is what tests have narrowed it to.
+  /// Null for an object that does not exist on this path. A union's content is what tests have narrowed it
+  /// to.
   Val Content(Val object) const;
   void SetContent(Val object, Val content);
   /// A union as far as it has been narrowed, and any other value itself.

@@ -26,7 +26,9 @@ NumberType NumberTypeOf(Evaluator& e, Val value) {
 StringRef KindOf(Val value) {
   if (value->is_array()) return "array";
   if (value->kind == Value::Kind::kUnbound) return "unbound";
-  if (value->is_number()) return value->node->type->number_type().weak ? StringRef(ShortName(value->node->type->number_type())) : "scalar";
+  if (value->is_number())
+    return value->node->type->number_type().weak ? StringRef(ShortName(value->node->type->number_type()))
+                                                 : "scalar";
   if (GraphOf(value) || value->literal<const Primitive*>()) return "function";
   if (!value->is_leaf()) return NameOf(value->compound);
   if (value->literal<StringRef>()) return "str";
@@ -42,18 +44,22 @@ Result<Val> Make(Evaluator& e, Arguments a) {
   bool named = !items.empty() && items[0]->literal<StringRef>();
   bool valid = compound == Compound::kTuple || compound == Compound::kList ||
                (compound == Compound::kText && items.size() % 3 == 0) ||
- (compound == Compound::kDict && items.size() % 2 == 0) ||
-               ((compound == Compound::kSlice || compound == Compound::kRange) && items.size() == 3) || (compound == Compound::kCell && items.size() <= 1) ||
-               (compound == Compound::kMethod && items.size() == 2) || (compound == Compound::kClass && named) ||
+               (compound == Compound::kDict && items.size() % 2 == 0) ||
+               ((compound == Compound::kSlice || compound == Compound::kRange) && items.size() == 3) ||
+               (compound == Compound::kCell && items.size() <= 1) ||
+               (compound == Compound::kMethod && items.size() == 2) ||
+               (compound == Compound::kClass && named) ||
                (compound == Compound::kKeyword && named && items.size() == 2) ||
                (compound == Compound::kRecord && !items.empty() && items[0]->is(Compound::kClass));
   if (!compound || !valid) return kWrongArguments("make");
-  return compound == Compound::kCell && items.empty() ? e.heap.Make(*compound, e.heap.Unbound()) : e.heap.Make(*compound, items);
+  return compound == Compound::kCell && items.empty() ? e.heap.Make(*compound, e.heap.Unbound())
+                                                      : e.heap.Make(*compound, items);
 }
 
 /// items(x): a tuple of all that an aggregate or container holds.
 Result<Val> Items(Evaluator& e, Arguments a) {
-  if (a[0]->kind != Value::Kind::kAggregate && a[0]->kind != Value::Kind::kContainer) return kWrongArguments("items");
+  if (a[0]->kind != Value::Kind::kAggregate && a[0]->kind != Value::Kind::kContainer)
+    return kWrongArguments("items");
   SORUS_TRY(Val content, e.heap.Load(a[0]));
   if (content->is_leaf()) return kUnsupported("this use of a list whose length is known only at run time");
   return e.heap.Tuple(content->items);
@@ -61,7 +67,8 @@ Result<Val> Items(Evaluator& e, Arguments a) {
 
 /// set_items(container, items): replaces all that it holds.
 Result<Val> SetItems(Evaluator& e, Arguments a) {
-  if (a[0]->kind != Value::Kind::kContainer || !a[1]->is(Compound::kTuple)) return kWrongArguments("set_items");
+  if (a[0]->kind != Value::Kind::kContainer || !a[1]->is(Compound::kTuple))
+    return kWrongArguments("set_items");
   SORUS_CHECK(DetachItems(e.heap, a[0]));
   SORUS_CHECK(e.heap.Store(a[0], e.heap.Aggregate(a[0]->compound, a[1]->items)));
   return e.heap.Const(None());
@@ -71,14 +78,16 @@ Result<Val> SetItems(Evaluator& e, Arguments a) {
 bool SameKey(Val a, Val b) {
   const auto *x = a->literal<Number>(), *y = b->literal<Number>();
   if (x && y) return x->As<long double>() == y->As<long double>();
-  return a == b || (a->is(Compound::kTuple) && b->is(Compound::kTuple) && llvm::equal(a->items, b->items, SameKey));
+  return a == b ||
+         (a->is(Compound::kTuple) && b->is(Compound::kTuple) && llvm::equal(a->items, b->items, SameKey));
 }
 
 /// find(x, key): where a dict, record or class holds the value for a key, or None.
 Result<Val> Find(Evaluator& e, Arguments a) {
   if (!a[1]->is_static()) return kUnsupported("a key that is known only at run time");
   SORUS_TRY(Val pairs, Items(e, a));
-  for (int64_t i = std::ssize(pairs->items) - 2, first = a[0]->is(Compound::kClass) ? 2 : 0; i >= first; i -= 2)
+  for (int64_t i = std::ssize(pairs->items) - 2, first = a[0]->is(Compound::kClass) ? 2 : 0; i >= first;
+       i -= 2)
     if (SameKey(pairs->items[i], a[1])) return e.heap.Int(i + 1);
   return e.heap.Const(None());
 }
@@ -90,10 +99,12 @@ Result<Val> Same(Evaluator& e, Arguments a) {
   if (KindOf(x) != KindOf(y)) return e.heap.Bool(false);
   if (KindOf(x) == "bool") return e.Compute("equal", a);
   if (x->is(Compound::kClass)) return e.heap.Bool(x->items[0] == y->items[0]);
-  bool distinct = x->root()->is_object() ? !llvm::is_contained(llvm::drop_begin(e.heap.SelfAndAliases(x->root())), Alias{y->root()})
-                  : x->is_number()                 ? x->is_static() && y->is_static() && !SameKey(x, y)
-                  : GraphOf(x) && GraphOf(y)       ? GraphOf(x) != GraphOf(y)
-                                                   : x->is_leaf() || y->is_leaf();
+  bool distinct =
+      x->root()->is_object()
+          ? !llvm::is_contained(llvm::drop_begin(e.heap.SelfAndAliases(x->root())), Alias{y->root()})
+      : x->is_number()           ? x->is_static() && y->is_static() && !SameKey(x, y)
+      : GraphOf(x) && GraphOf(y) ? GraphOf(x) != GraphOf(y)
+                                 : x->is_leaf() || y->is_leaf();
   if (!distinct) return kUnsupported("'is' between values that may or may not be one object");
   return e.heap.Bool(false);
 }
@@ -101,7 +112,8 @@ Result<Val> Same(Evaluator& e, Arguments a) {
 /// is_a(x, kinds...): whether x is of one of these kinds.
 Result<Val> IsA(Evaluator& e, Arguments a) {
   StringRef kind = KindOf(a[0]);
-  return e.heap.Bool(llvm::any_of(a.drop_front(), [&](Val name) { return name->literal<StringRef>() && TextOf(name) == kind; }));
+  return e.heap.Bool(llvm::any_of(
+      a.drop_front(), [&](Val name) { return name->literal<StringRef>() && TextOf(name) == kind; }));
 }
 
 /// is_constant(x): whether a number is known now, or a list's length is.
@@ -118,7 +130,8 @@ Result<Val> Defined(Evaluator& e, Arguments a) {
     if (each != e.heap.Unbound()) return each;
     return e.Raise("UnboundLocalError", "the variable '{0}' has no value here", a[1]);
   };
-  return value->is_union() && llvm::is_contained(value->items, e.heap.Unbound()) ? e.flow.Split(value, check) : check(value);
+  return value->is_union() && llvm::is_contained(value->items, e.heap.Unbound()) ? e.flow.Split(value, check)
+                                                                                 : check(value);
 }
 
 /// lookup(place, name): what the library has under a name inside a namespace, or the unbound value.
@@ -135,8 +148,9 @@ Result<std::string> Describe(Evaluator& e, Val pattern, Arguments values) {
     SORUS_TRY(Type type, TypeOf(e.heap, value));
     const auto* number_type = value->literal<NumberType>();
     words.push_back(value->literal<StringRef>() ? TextOf(value).str()
-                    : number_type               ? Str(number_type->weak ? ShortName(*number_type) : NumPyName(number_type->dtype))
-                                                : Str(type));
+                    : number_type
+                        ? Str(number_type->weak ? ShortName(*number_type) : NumPyName(number_type->dtype))
+                        : Str(type));
   }
   return Substitute(TextOf(pattern), words);
 }
@@ -156,9 +170,13 @@ Result<Val> Unsupported(Evaluator& e, Arguments a) {
 /// format(x, conversion, spec): one field of a formatted string, which is a constant if x is.
 Result<Val> FormatField(Evaluator& e, Arguments a) {
   SORUS_TRY(Type type, TypeOf(e.heap, a[0]));
-  const auto *text = type->literal<StringRef>();
-  bool is_text = text || type->is(Compound::kText), is_constant = type->is_scalar() ? type->literal() != nullptr : text || type->literal<None>();
-  Datum sample = is_text ? Datum(text ? text->str() : "") : !type->is_scalar() ? Datum() : is_constant ? *type->literal<Number>() : Number(type->number_type());
+  const auto* text = type->literal<StringRef>();
+  bool is_text = text || type->is(Compound::kText),
+       is_constant = type->is_scalar() ? type->literal() != nullptr : text || type->literal<None>();
+  Datum sample = is_text              ? Datum(text ? text->str() : "")
+                 : !type->is_scalar() ? Datum()
+                 : is_constant        ? *type->literal<Number>()
+                                      : Number(type->number_type());
   std::optional<std::string> shown = FormatValue(sample, TextOf(a[1]), TextOf(a[2]));
   if (!shown) return kBadFormat(TextOf(a[2]), type);
   return is_constant ? e.heap.Const(StringRef(*shown)) : e.heap.Aggregate(Compound::kText, a);
@@ -179,7 +197,8 @@ Result<Val> Words(Evaluator& e, Arguments a) {
 
 /// name(x, name, function): records the type of a variable for the report.
 Result<Val> Record(Evaluator& e, Arguments a) {
-  if (Result<Type> type = TypeOf(e.heap, a[0]); type.ok()) e.facts.push_back({TextOf(a[1]), *type, e.b.location, TextOf(a[2]), e.b.graph()});
+  if (Result<Type> type = TypeOf(e.heap, a[0]); type.ok())
+    e.facts.push_back({TextOf(a[1]), *type, e.b.location, TextOf(a[2]), e.b.graph()});
   return a[0];
 }
 
@@ -209,7 +228,8 @@ Result<Val> ShapeOf(Evaluator& e, Arguments a) {
 Result<Val> PromoteAll(Evaluator& e, Arguments a) {
   Promotion promotion;
   for (Val value : a) {
-    if (!value->is_array() && !value->is_number() && !value->literal<NumberType>()) return kWrongArguments("promote");
+    if (!value->is_array() && !value->is_number() && !value->literal<NumberType>())
+      return kWrongArguments("promote");
     promotion.Add(NumberTypeOf(e, value));
   }
   return e.heap.Const(promotion.result());
@@ -298,7 +318,8 @@ bool Accepts(char letter, Val value) {
 
 const Intrinsic* FindIntrinsic(StringRef path) {
   if (!path.consume_front("core.")) return nullptr;
-  const Intrinsic* found = llvm::find_if(kIntrinsics, [&](const Intrinsic& each) { return path == each.name; });
+  const Intrinsic* found =
+      llvm::find_if(kIntrinsics, [&](const Intrinsic& each) { return path == each.name; });
   return found == std::end(kIntrinsics) ? nullptr : found;
 }
 

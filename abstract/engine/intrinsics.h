@@ -1,5 +1,5 @@
-// The functions named `core.*`, which the engine itself provides. They are how frontends, meta-graphs and library
-// code make and change objects, and ask what is known of a value.
+// The functions named `core.*`, which the engine itself provides. They are how frontends, meta-graphs and
+// library code make and change objects, and ask what is known of a value.
 #pragma once
 
 #include "abstract/engine/value.h"
@@ -10,8 +10,8 @@ class Evaluator;
 
 struct Intrinsic {
   const char* name;
-  /// A letter for each argument: `s` a string, `n` a number, an array or a number's type, `a` an array, `.` anything.
-  /// A last `*` takes any more.
+  /// A letter for each argument: `s` a string, `n` a number, an array or a number's type, `a` an array, `.`
+  /// anything. A last `*` takes any more.
   const char* signature;
   /// How many of the first arguments it looks into. A union among those is split.
   uint8_t inspects;

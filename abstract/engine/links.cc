@@ -23,13 +23,18 @@ Result<Val> Put(Heap& heap, Val list, Val position, Val item, bool is_addition) 
   return heap.Leaf(result);
 }
 
-/// Empties an item's place in its list just before the item is changed, so that the change can be made in place.
+/// Empties an item's place in its list just before the item is changed, so that the change can be made in
+/// place.
 void Vacate(Heap& heap, Apply* set) {
   auto* change = dyn_cast<Apply>(set->operand(2));
   Apply* read = change && change->size() > 0 ? MatchApply(change->operand(0), kListGet) : nullptr;
-  if (!read || change->parent() != set->parent() || read->operand(0) != set->operand(0) || set->type->item(0) != read->type) return;
+  if (!read || change->parent() != set->parent() || read->operand(0) != set->operand(0) ||
+      set->type->item(0) != read->type)
+    return;
   heap.b.MoveTo(set->parent(), change);
-  set->SetOperand(0, heap.b.Emit(kListSet, {set->operand(0), set->operand(1), heap.b.Emit(kUndefined, {}, read->type)}, set->type));
+  set->SetOperand(
+      0, heap.b.Emit(kListSet, {set->operand(0), set->operand(1), heap.b.Emit(kUndefined, {}, read->type)},
+                     set->type));
   heap.b.MoveTo(set->parent());
 }
 
@@ -45,7 +50,9 @@ Val ReadItem(Heap& heap, Val list, Apply* read, Val position) {
   return item;
 }
 
-Result<Val> WithItem(Heap& heap, Val list, Val position, Val item) { return Put(heap, list, position, item, true); }
+Result<Val> WithItem(Heap& heap, Val list, Val position, Val item) {
+  return Put(heap, list, position, item, true);
+}
 
 Result<Val> AsRunTimeList(Heap& heap, Val list) {
   SORUS_TRY(Val content, heap.Load(list));
@@ -80,7 +87,8 @@ Result<bool> StoreLinked(Heap& heap, Val link, Val content) {
   SORUS_TRY(Val items, heap.Load(list));
   if (heap.repeating_lists.contains(items->node) || content->kind == Value::Kind::kStale) return false;
   SORUS_TRY(Val changed, Put(heap, list, link->items[1], content, false));
-  if (changed->node->type->item(0)->is(Compound::kUnion)) return kUnsupported("giving new keys or attributes to an item of a run-time list");
+  if (changed->node->type->item(0)->is(Compound::kUnion))
+    return kUnsupported("giving new keys or attributes to an item of a run-time list");
   Vacate(heap, cast<Apply>(changed->node));
   for (auto [other, relation] : heap.SelfAndAliases(list))
     if (relation == kSibling || (relation == kHeld && !IsLinked(heap, other))) heap.MakeStale(other);
@@ -91,7 +99,8 @@ Result<bool> StoreLinked(Heap& heap, Val link, Val content) {
 void NoteStored(Heap& heap, Val value, Storing& storing) {
   Val object = value->root();
   SmallVector<Alias> aliases = heap.SelfAndAliases(object), lists = heap.SelfAndAliases(storing.list);
-  storing.may_repeat |= value != object || !storing.seen.insert(object).second || (storing.is_addition && object->birth < heap.recurring);
+  storing.may_repeat |= value != object || !storing.seen.insert(object).second ||
+                        (storing.is_addition && object->birth < heap.recurring);
   for (auto [inner, relation] : aliases) {
     bool is_known_item = inner == storing.list && !storing.is_addition;
     if (storing.is_addition && inner != object && relation != kHeld) storing.may_repeat = true;

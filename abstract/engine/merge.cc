@@ -15,7 +15,9 @@ using Column = Vals;
 
 constexpr size_t kMaxPieces = 200'000;
 
-Val First(const Column& column) { return *llvm::find_if(column, [](Val value) { return value; }); }
+Val First(const Column& column) {
+  return *llvm::find_if(column, [](Val value) { return value; });
+}
 
 bool Agrees(const Column& column, function_ref<bool(Val)> test) {
   return llvm::all_of(column, [&](Val value) { return !value || test(value); });
@@ -44,7 +46,8 @@ class Merger {
 
   Result<Merged> Run() {
     for (size_t i = 0; i < edges_[0].values.size(); ++i)
-      SORUS_CHECK(Visit(llvm::map_to_vector<4>(edges_, [&](const Edge& edge) { return edge.values[i]; }), options_.numbers_vary));
+      SORUS_CHECK(Visit(llvm::map_to_vector<4>(edges_, [&](const Edge& edge) { return edge.values[i]; }),
+                        options_.numbers_vary));
 
     std::map<uint32_t, Val> written;
     for (const Edge& edge : edges_)
@@ -104,14 +107,16 @@ class Merger {
   bool IsSame(const Column& column, bool numbers_vary) const {
     Val first = First(column);
     if (!IsOld(first) || !Agrees(column, [&](Val value) { return value == first; })) return false;
-    bool has_numbers = first->is_number() || (first->kind == Kind::kAggregate && !first->is(Compound::kClass));
+    bool has_numbers =
+        first->is_number() || (first->kind == Kind::kAggregate && !first->is(Compound::kClass));
     if (!has_numbers || (!numbers_vary && !options_.guide)) return true;
     return Guide() && Guide()->kind == Piece::Kind::kSame && Guide()->value == first;
   }
 
   Status Visit(Column column, bool numbers_vary = false) {
     if (out_.signature.size() > kMaxPieces) return kUnsupported("passing a value that has so many parts");
-    if (IsSame(column, numbers_vary)) return Add({.kind = Piece::Kind::kSame, .value = First(column)}, column), Ok();
+    if (IsSame(column, numbers_vary))
+      return Add({.kind = Piece::Kind::kSame, .value = First(column)}, column), Ok();
 
     // Sorts the alternatives of all edges into columns of like ones.
     SmallVector<Column, 2> groups;
@@ -123,14 +128,16 @@ class Merger {
           return alternative && !known[edge] && Alike(known, edge, alternative);
         });
         tags[edge].push_back(group - groups.begin());
-        if (alternative) (group == groups.end() ? groups.emplace_back(column.size()) : *group)[edge] = alternative;
+        if (alternative)
+          (group == groups.end() ? groups.emplace_back(column.size()) : *group)[edge] = alternative;
       }
       return Ok();
     }));
     if (groups.size() == 1) return VisitAlike(groups[0], numbers_vary);
 
     Add({.kind = Piece::Kind::kUnion, .count = static_cast<uint32_t>(groups.size())}, column);
-    SORUS_CHECK(AddSlot(types_.Int(), Column(column), [&](size_t edge, Val value) { return Retag(value, tags[edge]); }));
+    SORUS_CHECK(AddSlot(types_.Int(), Column(column),
+                        [&](size_t edge, Val value) { return Retag(value, tags[edge]); }));
     out_.originals.back() = nullptr;
     for (const Column& group : groups) SORUS_CHECK(VisitAlike(group, false));
     return Ok();
@@ -162,13 +169,15 @@ class Merger {
     if (a == b || (a->is_number() && b->is_number())) return true;
     auto inspect = [&](size_t on, Val value) {
       Enter(on);
-      return std::pair(value->is_array() ? heap_.ArrayType(value) : nullptr, value->is_object() ? Shown(value) : value);
+      return std::pair(value->is_array() ? heap_.ArrayType(value) : nullptr,
+                       value->is_object() ? Shown(value) : value);
     };
     auto [a_type, a_content] = inspect(llvm::find(group, a) - group.begin(), a);
     auto [b_type, b_content] = inspect(edge, b);
     if (a_type && b_type) return a_type->dtype() == b_type->dtype() && a_type->rank() == b_type->rank();
     if (a->kind != b->kind || a->compound != b->compound || a->is_leaf()) return false;
-    if (a->is(Compound::kList) || a_content->kind == Kind::kStale || b_content->kind == Kind::kStale) return true;
+    if (a->is(Compound::kList) || a_content->kind == Kind::kStale || b_content->kind == Kind::kStale)
+      return true;
     bool is_named = a->is(Compound::kClosure) || a->is(Compound::kClass) || a->is(Compound::kKeyword);
     return SameKeys(a_content, b_content) && (!is_named || a->items[0] == b->items[0]);
   }
@@ -183,17 +192,24 @@ class Merger {
     if (!is_new) return Add({.kind = Piece::Kind::kRepeat, .count = known->second}, column), Ok();
     Layout layout = Layout::kDense;
     for (Val value : column) layout = value ? std::max(layout, value->layout) : layout;
-    if (first->kind == Kind::kView && options_.keep_views && Agrees(column, [&](Val view) { return SamePath(first, view); })) {
+    if (first->kind == Kind::kView && options_.keep_views &&
+        Agrees(column, [&](Val view) { return SamePath(first, view); })) {
       objects_.erase(known);
       return VisitViews(column, layout);
     }
-    Add({.kind = first->is_array() ? Piece::Kind::kArray : Piece::Kind::kContainer, .compound = first->compound, .layout = layout}, column);
+    Add({.kind = first->is_array() ? Piece::Kind::kArray : Piece::Kind::kContainer,
+         .compound = first->compound,
+         .layout = layout},
+        column);
     return VisitContent(column);
   }
 
   Status VisitItems(const Column& column, bool numbers_vary) {
     Val first = First(column);
-    Add({.kind = Piece::Kind::kAggregate, .compound = first->compound, .count = static_cast<uint32_t>(first->items.size())}, column);
+    Add({.kind = Piece::Kind::kAggregate,
+         .compound = first->compound,
+         .count = static_cast<uint32_t>(first->items.size())},
+        column);
     for (size_t i = 0; i < first->items.size(); ++i) {
       Column items = Map(column, [&](Val value) { return value->items[i]; });
       if (first->is(Compound::kDict) && i % 2 == 0) {
@@ -208,7 +224,9 @@ class Merger {
   /// Whether two views reach into one object in the same way, but for positions that the run decides.
   static bool SamePath(Val a, Val b) {
     if (a->kind != Kind::kView || b->kind != Kind::kView) return a == b;
-    auto same_role = [](Val x, Val y) { return x == y || (x->is_number() && y->is_number() && !(x->is_static() && y->is_static())); };
+    auto same_role = [](Val x, Val y) {
+      return x == y || (x->is_number() && y->is_number() && !(x->is_static() && y->is_static()));
+    };
     return a->op == b->op && llvm::equal(a->items.drop_front(), b->items.drop_front(), same_role) &&
            SamePath(a->items[0], b->items[0]);
   }
@@ -216,11 +234,16 @@ class Merger {
   Status VisitViews(const Column& column, Layout layout) {
     Val first = First(column);
     size_t index = out_.signature.size();
-    Add({.kind = Piece::Kind::kView, .layout = layout, .count = static_cast<uint32_t>(first->items.size()), .op = first->op}, column);
+    Add({.kind = Piece::Kind::kView,
+         .layout = layout,
+         .count = static_cast<uint32_t>(first->items.size()),
+         .op = first->op},
+        column);
     SORUS_CHECK(Visit(Map(column, [](Val view) { return view->items[0]; })));
     for (size_t i = 1; i < first->items.size(); ++i) {
       Column operands = Map(column, [&](Val view) { return view->items[i]; });
-      if (Val same = first->items[i]; IsOld(same) && Agrees(operands, [&](Val other) { return other == same; })) {
+      if (Val same = first->items[i];
+          IsOld(same) && Agrees(operands, [&](Val other) { return other == same; })) {
         Add({.kind = Piece::Kind::kSame, .value = same}, operands);
       } else {
         SORUS_CHECK(VisitNumbers(operands, true));
@@ -242,19 +265,24 @@ class Merger {
     NumberType number = promotion.result();
     // A constant that the promoted type cannot hold, such as -1 beside a u8, counts as an i64.
     for (Val value : column)
-      if (value && value->integer() && IsInteger(number.dtype) && value->node->type->number_type() == kPyInt &&
+      if (value && value->integer() && IsInteger(number.dtype) &&
+          value->node->type->number_type() == kPyInt &&
           types_.TypeOf(Number(number, *value->integer()))->value() != *value->integer())
         number = promotion.Add({DType::kI64}).result();
 
     Dim value = Dim::Unknown();
-    if (number.dtype == DType::kI64 && Agrees(column, [](Val x) { return !x->node->type->value().is_unknown(); })) {
+    if (number.dtype == DType::kI64 &&
+        Agrees(column, [](Val x) { return !x->node->type->value().is_unknown(); })) {
       Dim first = First(column)->node->type->value();
       bool kept = !first.constant() && !options_.numbers_vary && IsOld(first) && !options_.widen_sizes &&
                   Agrees(column, [&](Val x) { return x->node->type->value() == first; });
       bool is_signed = !Agrees(column, [](Val x) { return x->node->type->value().range().low >= 0; });
-      value = kept ? first : exact ? PlaceholderFor(values, is_signed || options_.guide, options_.guide) : value;
+      value = kept    ? first
+              : exact ? PlaceholderFor(values, is_signed || options_.guide, options_.guide)
+                      : value;
     }
-    return AddSlot(types_.Scalar(number, value), column, [&](size_t, Val x) { return Promote(b_, x->node, number); });
+    return AddSlot(types_.Scalar(number, value), column,
+                   [&](size_t, Val x) { return Promote(b_, x->node, number); });
   }
 
   /// Positions that have equal sizes on every edge share a placeholder, unless it is to stand `alone`.
@@ -267,7 +295,8 @@ class Merger {
 
   Type JoinTensors(const Column& column, function_ref<Type(size_t, Val)> type_of) {
     SmallVector<Type, 4> types;
-    for (auto [edge, value] : llvm::enumerate(column)) types.push_back(value ? type_of(edge, value) : nullptr);
+    for (auto [edge, value] : llvm::enumerate(column))
+      types.push_back(value ? type_of(edge, value) : nullptr);
     Type first = *llvm::find_if(types, [](Type type) { return type; });
     Type earlier = Guide() ? Guide()->type : nullptr;
     Shape shape(first->shape());
@@ -290,8 +319,10 @@ class Merger {
       return contents[edge] = object->is_object() ? heap_.Content(object) : object, Ok();
     }));
     Type linked = First(contents)->type;
-    if (Agrees(contents, [&](Val link) { return link->kind == Kind::kLink && link->type == linked; }) && (!linked || Forget(linked) == linked)) {
-      if (IsSame(contents, false)) return Add({.kind = Piece::Kind::kSame, .value = First(contents)}, contents), Ok();
+    if (Agrees(contents, [&](Val link) { return link->kind == Kind::kLink && link->type == linked; }) &&
+        (!linked || Forget(linked) == linked)) {
+      if (IsSame(contents, false))
+        return Add({.kind = Piece::Kind::kSame, .value = First(contents)}, contents), Ok();
       Add({.kind = Piece::Kind::kLink, .type = linked}, contents);
       SORUS_CHECK(Visit(Map(contents, [](Val link) { return link->items[0]; })));
       return VisitNumbers(Map(contents, [](Val link) { return link->items[1]; }), false);
@@ -312,7 +343,11 @@ class Merger {
         if (is_array) type = type ? types_.Join(type, heap_.ArrayType(object)) : heap_.ArrayType(object);
         return Ok();
       }));
-      return Add({.kind = Piece::Kind::kStale, .type = type ? Forget(type) : nullptr, .location = stale->location}, objects), Ok();
+      return Add({.kind = Piece::Kind::kStale,
+                  .type = type ? Forget(type) : nullptr,
+                  .location = stale->location},
+                 objects),
+             Ok();
     }
 
     Val first = First(contents);
@@ -322,8 +357,10 @@ class Merger {
       return AddSlot(type, contents, [](size_t, Val content) { return content->node; });
     }
     if (first->is(Compound::kRecord)) first = First(contents = WithSameAttributes(contents));
-    bool alike = Agrees(contents, [&](Val content) { return !content->is_leaf() && SameKeys(first, content); });
-    if (First(objects)->is(Compound::kList) && (!alike || ChangedLength(first))) return VisitLists(objects, contents);
+    bool alike =
+        Agrees(contents, [&](Val content) { return !content->is_leaf() && SameKeys(first, content); });
+    if (First(objects)->is(Compound::kList) && (!alike || ChangedLength(first)))
+      return VisitLists(objects, contents);
     if (!alike) return kUnsupported("a dict whose keys depend on the path that the run takes");
     return VisitItems(contents, false);
   }
@@ -333,10 +370,12 @@ class Merger {
     if (Agrees(records, [&](Val record) { return SameKeys(First(records), record); })) return records;
     llvm::SmallMapVector<Val, Val, 8> unset;
     for (Val record : records)
-      for (size_t i = 1; record && i < record->items.size(); i += 2) unset[record->items[i]] = heap_.Unbound();
+      for (size_t i = 1; record && i < record->items.size(); i += 2)
+        unset[record->items[i]] = heap_.Unbound();
     return Map(records, [&](Val record) {
       auto attributes = unset;
-      for (size_t i = 1; i < record->items.size(); i += 2) attributes[record->items[i]] = record->items[i + 1];
+      for (size_t i = 1; i < record->items.size(); i += 2)
+        attributes[record->items[i]] = record->items[i + 1];
       Vals items{record->items[0]};
       for (auto [name, value] : attributes) items.append({name, value});
       return heap_.Aggregate(Compound::kRecord, items);
@@ -347,7 +386,8 @@ class Merger {
     const Piece* earlier = Guide();
     if (!options_.widen_sizes || !earlier) return false;
     if (earlier->kind == Piece::Kind::kSlot) return true;
-    return list->items.size() != (earlier->kind == Piece::Kind::kSame ? earlier->value->items.size() : earlier->count);
+    return list->items.size() !=
+           (earlier->kind == Piece::Kind::kSame ? earlier->value->items.size() : earlier->count);
   }
 
   Type Forget(Type type) {
@@ -381,7 +421,8 @@ class Merger {
         SORUS_TRY(out_.slots[edge].emplace_back(), pass(edge, value));
       } else {
         Type empty = types_.MapDims(type, [](Dim dim) { return IsPlaceholder(dim) ? 0 : dim; });
-        out_.slots[edge].push_back(empty->literal() ? b_.Const(*empty->literal()) : b_.Emit(kUndefined, {}, empty));
+        out_.slots[edge].push_back(empty->literal() ? b_.Const(*empty->literal())
+                                                    : b_.Emit(kUndefined, {}, empty));
       }
     }
     return Ok();
@@ -397,8 +438,9 @@ class Merger {
       for (const auto& [column, piece] : objects_)
         if (column[edge]) pieces[column[edge]->root()].push_back(piece);
       for (auto [list, piece] : written_lists_)
-        for (auto [alias, relation] : llvm::drop_begin(heap_.SelfAndAliases(list)))
-          if (IsOld(alias) && relation != Alias::Relation::kSame) aliases[{piece, true, alias->birth, relation}] = alias;
+        for (auto [alias, relation] : heap_.SelfAndAliases(list))
+          if (IsOld(alias) && relation != Alias::Relation::kSame)
+            aliases[{piece, true, alias->birth, relation}] = alias;
       for (const auto& [root, own] : pieces) {
         out_.views_overlap |= own.size() > 1;
         for (auto [alias, relation] : heap_.SelfAndAliases(root)) {
@@ -412,7 +454,12 @@ class Merger {
     }
     for (auto [key, old] : aliases) {
       auto [piece, is_old, other, relation] = key;
-      Add({.kind = Piece::Kind::kAlias, .relation = relation, .count = piece, .other = is_old ? 0 : other, .value = old}, {nullptr});
+      Add({.kind = Piece::Kind::kAlias,
+           .relation = relation,
+           .count = piece,
+           .other = is_old ? 0 : other,
+           .value = old},
+          {nullptr});
     }
   }
 

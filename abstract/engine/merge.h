@@ -1,5 +1,5 @@
-// The join of the engine's lattice. It compares what several paths bring to one point, finds the signature that
-// fits them all, and says what each path passes for its slots.
+// The join of the engine's lattice. It compares what several paths bring to one point, finds the signature
+// that fits them all, and says what each path passes for its slots.
 #pragma once
 
 #include <vector>

@@ -13,7 +13,8 @@ constexpr int kMaxDepth = 100;
 
 /// Spells a record or a function as {marker: what it captures, attributes...}. Null for any other value.
 Val AsDict(Heap& heap, Val value) {
-  bool is_bare = value->is_leaf() ? isa<FuncGraph>(value->node) || value->literal<Name>() : value->is(Compound::kClass);
+  bool is_bare =
+      value->is_leaf() ? isa<FuncGraph>(value->node) || value->literal<Name>() : value->is(Compound::kClass);
   if (!is_bare && !value->is(Compound::kRecord) && !value->is(Compound::kClosure)) return nullptr;
   Val identity = is_bare ? value : value->items[0];
   if (!identity->is_static()) return nullptr;
@@ -22,14 +23,17 @@ Val AsDict(Heap& heap, Val value) {
     StringRef name = identity->is_leaf() ? identity->node->name : *identity->items[0]->literal<StringRef>();
     marker = heap.Const(StringRef(Str('<', name, ' ', heap.markers.size(), '>')));
   }
-  Vals items{marker, value->is(Compound::kClosure) ? heap.Tuple(value->items.drop_front()) : heap.Bool(is_bare)};
-  if (value->is(Compound::kRecord)) items[1] = heap.Const(None()), llvm::append_range(items, value->items.drop_front());
+  Vals items{marker,
+             value->is(Compound::kClosure) ? heap.Tuple(value->items.drop_front()) : heap.Bool(is_bare)};
+  if (value->is(Compound::kRecord))
+    items[1] = heap.Const(None()), llvm::append_range(items, value->items.drop_front());
   return heap.Aggregate(Compound::kDict, items);
 }
 
 /// The reverse, from the dict's items.
 Val FromDict(Heap& heap, ArrayRef<Val> items) {
-  auto found = llvm::find_if(heap.markers, [&](auto entry) { return !items.empty() && entry.second == items[0]; });
+  auto found =
+      llvm::find_if(heap.markers, [&](auto entry) { return !items.empty() && entry.second == items[0]; });
   if (found == heap.markers.end()) return heap.Make(Compound::kDict, items);
   if (items[1]->is_number()) return found->first;
   bool is_record = items[1]->is_leaf();
@@ -55,8 +59,8 @@ class Describer {
       const auto* graph = dyn_cast<FuncGraph>(value->node);
       return graph ? types_.Graph(graph) : value->node->type;
     }
-    bool opaque = value->is(Compound::kClosure) || value->is(Compound::kRecord) || value->is(Compound::kClass) ||
-                  value->is(Compound::kMethod);
+    bool opaque = value->is(Compound::kClosure) || value->is(Compound::kRecord) ||
+                  value->is(Compound::kClass) || value->is(Compound::kMethod);
     SmallVector<Type> items;
     if (value->is_union()) items.push_back(types_.Int());
     for (Val item : opaque ? value->items.take_front() : value->items) {
@@ -88,9 +92,13 @@ bool Alike(Type a, Type b) {
   return true;
 }
 
-ArrayRef<Type> Alternatives(const Type& type) { return type->is(Compound::kUnion) ? type->items().drop_front() : type; }
+ArrayRef<Type> Alternatives(const Type& type) {
+  return type->is(Compound::kUnion) ? type->items().drop_front() : type;
+}
 
-Error NotStorable(Type type) { return kUnsupported(Str("holding ", type, " in a value that exists at run time")); }
+Error NotStorable(Type type) {
+  return kUnsupported(Str("holding ", type, " in a value that exists at run time"));
+}
 
 Result<Node*> PackUnion(Heap& heap, Val value, Type type, Storing* owner) {
   Builder& b = heap.b;
@@ -99,7 +107,10 @@ Result<Node*> PackUnion(Heap& heap, Val value, Type type, Storing* owner) {
     if (!alternative || alternative->kind == Kind::kUnbound) continue;
     SORUS_TRY(Type own, owner ? StoredTypeOf(heap, alternative) : TypeOf(heap, alternative));
     size_t slot = 1;
-    auto fits = [&](Type candidate) { return Alike(own, candidate) && (!own->is_aggregate() || own == candidate || JoinItems(heap.types, own, candidate) == candidate); };
+    auto fits = [&](Type candidate) {
+      return Alike(own, candidate) &&
+             (!own->is_aggregate() || own == candidate || JoinItems(heap.types, own, candidate) == candidate);
+    };
     while (slot < parts.size() && (parts[slot] || !fits(type->item(slot)))) ++slot;
     if (slot == parts.size()) return NotStorable(own);
     SORUS_TRY(parts[slot], Pack(heap, alternative, type->item(slot), owner));
@@ -113,7 +124,8 @@ Result<Node*> PackUnion(Heap& heap, Val value, Type type, Storing* owner) {
   for (auto [part, item] : llvm::zip(parts, type->items())) {
     if (part) continue;
     Type empty = heap.types.MapDims(item, [](Dim dim) { return dim.is_unknown() ? 0 : dim; });
-    part = item->literal() ? b.Const(*item->literal()) : b.Emit(kUndefined, {}, item->is_list() ? item : empty);
+    part =
+        item->literal() ? b.Const(*item->literal()) : b.Emit(kUndefined, {}, item->is_list() ? item : empty);
   }
   return b.Emit(kPack, parts, type);
 }
@@ -124,7 +136,8 @@ Result<Node*> ConvertList(Heap& heap, Node* list, Type type) {
   Module& module = b.module();
   FuncGraph *outer = b.graph(), *loop = module.NewBlock("convert", outer);
   FuncGraph *next = module.NewBlock("next", loop), *done = module.NewBlock("done", loop);
-  Node *index = module.AddParameter(loop, "", heap.types.Int()), *result = module.AddParameter(loop, "", type);
+  Node *index = module.AddParameter(loop, "", heap.types.Int()),
+       *result = module.AddParameter(loop, "", type);
   b.MoveTo(loop);
   SORUS_TRY(Node * more, b.Call("less", {index, b.Emit(kListLength, list, heap.types.Int())}));
   loop->SetResult(b.Emit(kSwitch, {more, next, done}, type));
@@ -151,8 +164,10 @@ Type JoinItems(Context& types, Type a, Type b) {
   if (a->is(Compound::kUnion) || b->is(Compound::kUnion) || !Alike(a, b)) {
     SmallVector<Type> items{types.Int()};
     for (Type each : llvm::concat<const Type>(Alternatives(a), Alternatives(b))) {
-      auto* like = std::find_if(items.begin() + 1, items.end(), [&](Type known) { return Alike(known, each); });
-      like == items.end() ? items.push_back(JoinItems(types, each, each)) : void(*like = JoinItems(types, *like, each));
+      auto* like =
+          std::find_if(items.begin() + 1, items.end(), [&](Type known) { return Alike(known, each); });
+      like == items.end() ? items.push_back(JoinItems(types, each, each))
+                          : void(*like = JoinItems(types, *like, each));
     }
     return items.size() == 2 ? items[1] : types.Aggregate(Compound::kUnion, items);
   }
@@ -197,7 +212,8 @@ Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* owner) {
   value = heap.Narrowed(value);
   if (type->is(Compound::kUnion)) return PackUnion(heap, value, type, owner);
   if (value->is_union()) {
-    auto bound = llvm::filter_to_vector(value->items, [](Val item) { return item && item->kind != Kind::kUnbound; });
+    auto bound =
+        llvm::filter_to_vector(value->items, [](Val item) { return item && item->kind != Kind::kUnbound; });
     return bound.size() == 1 ? Pack(heap, bound[0], type, owner) : NotStorable(type);
   }
   if (owner && owner->list && value->root()->is_object()) NoteStored(heap, value, *owner);
@@ -230,9 +246,11 @@ Val Unpack(Heap& heap, Node* node, Val owner) {
     value = heap.Container(Compound::kList, heap.Leaf(node));
   } else if (type->is_aggregate()) {
     Vals items;
-    for (size_t i = 0; i < type->items().size(); ++i) items.push_back(Unpack(heap, heap.b.Item(node, i), owner));
-    value = type->is(Compound::kUnion) ? heap.Union(items[0]->node, ArrayRef(items).drop_front())
- : type->is(Compound::kDict) ? FromDict(heap, items) : heap.Make(type->compound(), items);
+    for (size_t i = 0; i < type->items().size(); ++i)
+      items.push_back(Unpack(heap, heap.b.Item(node, i), owner));
+    value = type->is(Compound::kUnion)  ? heap.Union(items[0]->node, ArrayRef(items).drop_front())
+            : type->is(Compound::kDict) ? FromDict(heap, items)
+                                        : heap.Make(type->compound(), items);
   } else {
     value = heap.Leaf(node);
   }
@@ -242,11 +260,13 @@ Val Unpack(Heap& heap, Node* node, Val owner) {
 
 Result<Node*> Promote(Builder& b, Node* number, NumberType type) {
   SORUS_TRY(Node * result, b.Cast(number, type));
-  if (number->type->number_type() != kPyInt || !IsInteger(type.dtype) || type.dtype == DType::kI64) return result;
+  if (number->type->number_type() != kPyInt || !IsInteger(type.dtype) || type.dtype == DType::kI64)
+    return result;
   SORUS_TRY(Node * back, b.Cast(result, kPyInt));
   SORUS_TRY(Node * fits, b.Call("equal", {back, number}));
   std::string message = Str("Python integer {0} out of bounds for ", NumPyName(type.dtype));
-  SORUS_CHECK(b.Call(kCheck, {fits, b.Const(StringRef("OverflowError")), b.Const(StringRef(message)), number}));
+  SORUS_CHECK(
+      b.Call(kCheck, {fits, b.Const(StringRef("OverflowError")), b.Const(StringRef(message)), number}));
   return result;
 }
 

@@ -10,7 +10,8 @@ namespace sorus::engine {
 /// What comes of looking into a value that holds the unknown one. It is never shown.
 inline constexpr Diag<> kDependsOnError{"depends-on-error", "this depends on an earlier error"};
 
-/// The abstract value that describes a value now. A record shows only its class, and a closure only its graph.
+/// The abstract value that describes a value now. A record shows only its class, and a closure only its
+/// graph.
 Result<Type> TypeOf(Heap& heap, Val value);
 /// The type with which a run-time list holds a value. A record or a function becomes a dict with a marker.
 Result<Type> StoredTypeOf(Heap& heap, Val value);
@@ -23,8 +24,8 @@ struct Storing {
   llvm::SmallPtrSet<Val, 4> seen;
 };
 
-/// The type that holds items of both types in one list. Numbers are promoted, sizes that differ become unknown,
-/// and kinds that differ make a union.
+/// The type that holds items of both types in one list. Numbers are promoted, sizes that differ become
+/// unknown, and kinds that differ make a union.
 Type JoinItems(Context& types, Type a, Type b);
 /// The join of all the items of a list's content. `never` if there are none.
 Result<Type> ItemTypeOf(Heap& heap, Val content);

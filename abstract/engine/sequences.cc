@@ -16,11 +16,14 @@ Error NotA(Evaluator& e, Val value, StringRef wanted) {
 
 /// An aggregate, or the leaf of a run-time list.
 Result<Val> ContentOf(Evaluator& e, Val sequence) {
-  if (sequence->kind != Value::Kind::kAggregate && sequence->kind != Value::Kind::kContainer) return NotA(e, sequence, "a sequence");
+  if (sequence->kind != Value::Kind::kAggregate && sequence->kind != Value::Kind::kContainer)
+    return NotA(e, sequence, "a sequence");
   return e.heap.Load(sequence);
 }
 
-Result<Val> ListContent(Evaluator& e, Val list) { return list->is(Compound::kList) ? e.heap.Load(list) : NotA(e, list, "a list"); }
+Result<Val> ListContent(Evaluator& e, Val list) {
+  return list->is(Compound::kList) ? e.heap.Load(list) : NotA(e, list, "a list");
+}
 
 /// Counts a negative index from the end, and checks it. Null if it is certainly out of range.
 Result<Val> Position(Evaluator& e, Val sequence, Val content, Val index) {
@@ -55,7 +58,8 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
   if (!position) return nullptr;
   if (!content->is_leaf() && position->integer()) return content->items[*position->integer()];
   // Lists inside a list can still be written to once the outer one is a run-time list.
-  if (sequence->is(Compound::kList) && !content->is_leaf() && !content->items.empty() && llvm::all_of(content->items, [](Val each) { return each->is(Compound::kList); })) {
+  if (sequence->is(Compound::kList) && !content->is_leaf() && !content->items.empty() &&
+      llvm::all_of(content->items, [](Val each) { return each->is(Compound::kList); })) {
     e.flow.PreferUnrolling();
     SORUS_TRY(content, AsRunTimeList(e.heap, sequence));
     SORUS_CHECK(e.heap.Store(sequence, content));
@@ -63,8 +67,11 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
   // Numbers are looked up in a table, and other items by a branch.
   bool is_table = llvm::all_of(content->items, [](Val each) { return each->is_number(); });
   SORUS_TRY(Type item, is_table ? ItemTypeOf(e.heap, content) : nullptr);
-  if (item && item->is_never()) return e.Raise("IndexError", Str(NameOf(sequence->compound), " index out of range"));
-  if (!content->is_leaf() && !llvm::all_of(content->items, [&](Val each) { return item && each->node->type->number_type() == item->number_type(); }))
+  if (item && item->is_never())
+    return e.Raise("IndexError", Str(NameOf(sequence->compound), " index out of range"));
+  if (!content->is_leaf() && !llvm::all_of(content->items, [&](Val each) {
+        return item && each->node->type->number_type() == item->number_type();
+      }))
     e.flow.PreferUnrolling();
   if (!item) {
     auto positions = llvm::to_vector(llvm::seq<int64_t>(std::ssize(content->items)));

@@ -9,11 +9,14 @@ Apply* ForwardedCall(FuncGraph* block, ArrayRef<Node*> slots) {
   size_t items = slots.size() == 1 ? 0 : slots.size();
   auto next = block->body().rbegin();
   for (size_t i = items; i-- > 0; ++next)
-    if (next == block->body().rend() || &*next != slots[i] || !next->is(kTupleGetItem) || !next->unused()) return nullptr;
+    if (next == block->body().rend() || &*next != slots[i] || !next->is(kTupleGetItem) || !next->unused())
+      return nullptr;
   if (next == block->body().rend() || (next->primitive() && !next->is(kSwitch))) return nullptr;
-  if (slots.size() <= 1) return (slots.empty() ? next->type->literal<None>() != nullptr : &*next == slots[0]) ? &*next : nullptr;
+  if (slots.size() <= 1)
+    return (slots.empty() ? next->type->literal<None>() != nullptr : &*next == slots[0]) ? &*next : nullptr;
   for (auto [i, slot] : llvm::enumerate(slots))
-    if (cast<Apply>(slot)->operand(0) != &*next || cast<Apply>(slot)->operand(1)->integer() != i) return nullptr;
+    if (cast<Apply>(slot)->operand(0) != &*next || cast<Apply>(slot)->operand(1)->integer() != i)
+      return nullptr;
   return next->type->items().size() == items ? &*next : nullptr;
 }
 
@@ -23,7 +26,9 @@ Dim Placeholder(Context& types, size_t index, bool is_signed) {
   return types.dims().Symbol(Str(is_signed ? "$#" : "_#", index));
 }
 
-bool IsPlaceholder(Dim dim) { return dim.symbol() && StringRef(dim.symbol()->name).substr(1).starts_with("#"); }
+bool IsPlaceholder(Dim dim) {
+  return dim.symbol() && StringRef(dim.symbol()->name).substr(1).starts_with("#");
+}
 
 Instance::Instance(Heap& heap, const Signature& signature, const CallSite* site)
     : heap_(heap), signature_(signature), site_(site) {
@@ -39,7 +44,8 @@ Type Instance::Translate(Type type) {
     size_t index = 0;
     name.drop_front(2).getAsInteger(10, index);
     if (index >= symbols_.size()) symbols_.resize(index + 1, Dim::Unknown());
-    if (symbols_[index].is_unknown()) symbols_[index] = heap_.types.dims().Fresh(name.take_front(), dim.range());
+    if (symbols_[index].is_unknown())
+      symbols_[index] = heap_.types.dims().Fresh(name.take_front(), dim.range());
     return symbols_[index];
   });
 }
@@ -72,7 +78,8 @@ Val Instance::Next() {
     case kArray:
     case kContainer:
       // The object comes first, since its content may lead back to it.
-      value = piece.kind == kArray ? heap_.Array(nullptr, piece.layout) : heap_.Container(piece.compound, nullptr);
+      value = piece.kind == kArray ? heap_.Array(nullptr, piece.layout)
+                                   : heap_.Container(piece.compound, nullptr);
       made_[index] = value;
       heap_.SetContent(value, Next());
       break;
@@ -104,8 +111,10 @@ Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
       made_.push_back(nullptr);
       Val other = piece.value ? Outside(piece.value)->root() : made_[piece.other];
       // The callee knew only of the aliases among its arguments.
-      for (Alias alias : site_ && piece.value ? heap_.SelfAndAliases(other) : SmallVector<Alias>{{other}})
-        heap_.AddAlias(made_[piece.count], {alias.object, alias.relation == Alias::Relation::kSame ? piece.relation : alias.relation});
+      for (Alias alias : site_&& piece.value ? heap_.SelfAndAliases(other) : SmallVector<Alias>{{other}})
+        heap_.AddAlias(
+            made_[piece.count],
+            {alias.object, alias.relation == Alias::Relation::kSame ? piece.relation : alias.relation});
     } else if (piece.kind == kWrite) {
       Val target = Next(), content = Next();
       if (!site_) {
@@ -116,9 +125,12 @@ Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
       } else {
         // The callee may have written to a list's items, or moved them.
         for (auto [alias, relation] : heap_.SelfAndAliases(target))
-          if (relation >= Alias::Relation::kHeld && !llvm::is_contained(site_->passed, alias)) heap_.MakeStale(alias);
+          if (relation >= Alias::Relation::kHeld && !llvm::is_contained(site_->passed, alias))
+            heap_.MakeStale(alias);
         // An item that the callee took out of its list no longer lies there.
-        if (target->is_object() && content->kind != Value::Kind::kLink && heap_.Content(target)->kind == Value::Kind::kLink && llvm::is_contained(site_->passed, heap_.Content(target)->items[0])) {
+        if (target->is_object() && content->kind != Value::Kind::kLink &&
+            heap_.Content(target)->kind == Value::Kind::kLink &&
+            llvm::is_contained(site_->passed, heap_.Content(target)->items[0])) {
           heap_.SetContent(target, content);
           continue;
         }
@@ -139,7 +151,8 @@ Result<Vals> Instance::BuildFromParameters(FuncGraph* graph) {
 
 Result<Vals> Instance::BuildFromResult(Node* result) {
   SmallVector<Node*> slots;
-  for (size_t i = 0; i < slot_types_.size(); ++i) slots.push_back(slot_types_.size() == 1 ? result : heap_.b.Item(result, i));
+  for (size_t i = 0; i < slot_types_.size(); ++i)
+    slots.push_back(slot_types_.size() == 1 ? result : heap_.b.Item(result, i));
   return Build(slots);
 }
 

@@ -23,7 +23,8 @@ struct Piece {
     kLink,       ///< A linked content, of `type` for an array. The list and the position follow.
     kStale,      ///< A stale content, of `type` for an array.
     kWrite,      ///< The object `value` has the content that follows. These come after all the values.
-    kAlias,      ///< The object of piece `count` has the alias `value`, or that of piece `other`. These come last.
+    kAlias,      ///< The object of piece `count` has the alias `value`, or that of piece `other`. These come
+                 ///< last.
   };
 
   Kind kind;
@@ -41,7 +42,8 @@ struct Piece {
   friend llvm::hash_code hash_value(const Piece& piece) { return llvm::hash_value(piece.Key()); }
 
  private:
-  using Fields = std::tuple<Kind, Compound, Layout, Alias::Relation, uint32_t, uint32_t, Val, Type, const OpDef*>;
+  using Fields =
+      std::tuple<Kind, Compound, Layout, Alias::Relation, uint32_t, uint32_t, Val, Type, const OpDef*>;
   Fields Key() const { return {kind, compound, layout, relation, count, other, value, type, op}; }
 };
 

@@ -14,8 +14,9 @@ constexpr size_t kMaxStructural = 256;
 constexpr int kMaxNested = 300;
 constexpr int kMaxPasses = 12;
 
-constexpr Diag<StringRef> kEndless{"endless-specialisation",
-                                   "unsupported: each recursive call of {0}() has arguments or a result of a new type"};
+constexpr Diag<StringRef> kEndless{
+    "endless-specialisation",
+    "unsupported: each recursive call of {0}() has arguments or a result of a new type"};
 
 size_t Hash(const FuncGraph* graph, const Signature& key) { return llvm::hash_combine(graph, ArrayRef(key)); }
 
@@ -34,7 +35,9 @@ Result<Merged> Specialiser::KeyFor(ArrayRef<Val> inputs, MergeOptions options) {
 
 /// Recursion on a part of a structure, such as a tree of layers, ends without any widening.
 bool Specialiser::IsSmaller(ArrayRef<Val> inputs, const Specialisation& caller) {
-  auto objects = [](const Signature& key) { return llvm::count_if(key, [](const Piece& piece) { return piece.kind == Piece::Kind::kContainer; }); };
+  auto objects = [](const Signature& key) {
+    return llvm::count_if(key, [](const Piece& piece) { return piece.kind == Piece::Kind::kContainer; });
+  };
   Result<Merged> key = KeyFor(inputs, {});
   return key.ok() && objects(key->signature) < objects(caller.key);
 }
@@ -54,7 +57,9 @@ Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
   Result<Val> result = nullptr;
   // The wide key comes first. The exact one is for a function whose structure a constant decides.
   for (bool wide : {true, false}) {
-    if (wide && (recursive ? earlier.size() < kMaxStructural && IsSmaller(inputs, **caller) : earlier.size() < kMaxExact)) continue;
+    if (wide && (recursive ? earlier.size() < kMaxStructural && IsSmaller(inputs, **caller)
+                           : earlier.size() < kMaxExact))
+      continue;
     MergeOptions options;
     if (wide) options = {.guide = &(recursive ? *caller : earlier.back())->key, .widen_sizes = recursive};
     evaluator_.flow.Rewind(before);
@@ -73,13 +78,15 @@ Error Specialiser::InCall(const Error& error, const FuncGraph& graph, ArrayRef<V
     Result<Type> type = TypeOf(evaluator_.heap, parameter);
     types.push_back(type.ok() ? Str(*type) : "...");
   }
-  return error.WithNote(Str("in ", graph.name, '(', llvm::join(types, ", "), "), called here"), evaluator_.b.location->span);
+  return error.WithNote(Str("in ", graph.name, '(', llvm::join(types, ", "), "), called here"),
+                        evaluator_.b.location->span);
 }
 
 Result<Val> Specialiser::CallWith(const FuncGraph* graph, const Merged& key) {
   Specialisation& callee = Specialise(graph, key.signature);
   callee.recursive |= callee.depth.has_value();
-  if (!active_.empty()) active_.back()->rests_on = std::min(active_.back()->rests_on, callee.depth.value_or(callee.rests_on));
+  if (!active_.empty())
+    active_.back()->rests_on = std::min(active_.back()->rests_on, callee.depth.value_or(callee.rests_on));
   return callee.error ? *callee.error : EmitCall(callee, key);
 }
 
@@ -154,7 +161,8 @@ Status Specialiser::Analyse(Specialisation& made) {
       if (!piece.type) continue;
       ForEachDim(piece.type, [&](Dim dim) {
         ForEachSymbol(dim, [&](const Atom& symbol) {
-          if (Node* source = b.SourceOf(symbol)) source->type = heap.types.Scalar(source->type->number_type(), symbol.self);
+          if (Node* source = b.SourceOf(symbol))
+            source->type = heap.types.Scalar(source->type->number_type(), symbol.self);
         });
       });
     }
@@ -175,7 +183,8 @@ Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& ke
     if (value->is_static()) return value;
     if (value->kind != Value::Kind::kAggregate)
       return key.originals[callee.pieces.lookup(value->is_leaf() ? heap.Leaf(value->node) : value)];
-    return heap.Aggregate(value->compound, llvm::map_to_vector(value->items, [&](Val item) { return self(self, item); }));
+    return heap.Aggregate(value->compound,
+                          llvm::map_to_vector(value->items, [&](Val item) { return self(self, item); }));
   };
   auto value = [&](Val inside) { return outside(outside, inside); };
   auto symbol = [&](const Atom& atom) {
@@ -183,7 +192,8 @@ Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& ke
       return key.sizes[found - callee.symbols.begin()];
     Node* source = b.SourceOf(atom);
     if (!source) return atom.self;
-    Node*& operand = operands[llvm::find(callee.typed->parameters(), source) - callee.typed->parameters().begin()];
+    Node*& operand =
+        operands[llvm::find(callee.typed->parameters(), source) - callee.typed->parameters().begin()];
     Dim size = b.Symbolise(operand);
     if (operand->type->value() != size) operand = b.Size(size, operand->type->number_type());
     return size;
@@ -191,9 +201,10 @@ Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& ke
   CallSite site{value, symbol, key.originals};
   Instance result(heap, *callee.result, &site);
   SORUS_TRY(Vals values, result.BuildFromResult(b.Emit(callee.typed, operands, result.result_type())));
-  // Code that uses a constant result folds away. An empty print after the call keeps it out of tail position, so
-  // that endless recursion still overflows.
-  if (callee.depth && result.slot_types().empty() && values[0]->is_number()) b.Emit(kPrint, b.Const(StringRef("")), heap.types.TypeOf(None()));
+  // Code that uses a constant result folds away. An empty print after the call keeps it out of tail position,
+  // so that endless recursion still overflows.
+  if (callee.depth && result.slot_types().empty() && values[0]->is_number())
+    b.Emit(kPrint, b.Const(StringRef("")), heap.types.TypeOf(None()));
   return values[0];
 }
 

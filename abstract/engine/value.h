@@ -16,9 +16,9 @@ using Vals = SmallVector<Val, 4>;
 /// Another object that a write may affect, or be affected by.
 struct Alias {
   enum class Relation : uint8_t {
-    kSame,    ///< It may be this object, or share its memory.
-    kHolder,  ///< It is a run-time list that may have this object inside.
-    kHeld,    ///< The reverse.
+    kSame,     ///< It may be this object, or share its memory.
+    kHolder,   ///< It is a run-time list that may have this object inside.
+    kHeld,     ///< The reverse.
     kSibling,  ///< Both are run-time lists, and one object may be inside both.
   };
   Val object;
@@ -26,17 +26,20 @@ struct Alias {
 
   /// The relation as the other object sees it.
   Relation reverse() const {
-    return relation == Relation::kHeld ? Relation::kHolder : relation == Relation::kHolder ? Relation::kHeld : relation;
+    return relation == Relation::kHeld     ? Relation::kHolder
+           : relation == Relation::kHolder ? Relation::kHeld
+                                           : relation;
   }
   friend bool operator==(const Alias&, const Alias&) = default;
 };
 
 struct Value {
   enum class Kind : uint8_t {
-    kLeaf,       ///< A node: a number, a constant or a source graph. Inside an object, also a tensor or a list.
+    kLeaf,  ///< A node: a number, a constant or a source graph. Inside an object, also a tensor or a list.
     kAggregate,  ///< Immutable items.
     kArray,      ///< An object with identity, whose content is a tensor.
-    kContainer,  ///< The same for a list, dict, record or cell. The content is an aggregate, or a run-time list.
+    kContainer,  ///< The same for a list, dict, record or cell. The content is an aggregate, or a run-time
+                 ///< list.
     kView,       ///< What `op` gives on items[0], an array or view, and the other items.
     kUnion,      ///< One of the items, as `node` says. An item is null where it has been ruled out.
     kUnbound,    ///< In place of a variable that has no value.

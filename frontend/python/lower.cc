@@ -20,7 +20,9 @@ void Lowerer::LowerValue(const Ast& node, FuncGraph* graph) {
   ssa_.Finish();
 }
 
-Node* Lowerer::Call(Node* callee, ArrayRef<Node*> operands, Span span) { return ssa_.Emit(callee, operands, module_.Locate(span)); }
+Node* Lowerer::Call(Node* callee, ArrayRef<Node*> operands, Span span) {
+  return ssa_.Emit(callee, operands, module_.Locate(span));
+}
 
 Node* Lowerer::Make(StringRef kind, ArrayRef<Node*> items, Span span) {
   SmallVector<Node*> operands{Text(kind)};
@@ -29,13 +31,15 @@ Node* Lowerer::Make(StringRef kind, ArrayRef<Node*> items, Span span) {
 }
 
 Node* Lowerer::Fail(const Error& error, Span span) {
-  return Call("core.fail", {Text(error->name), Text("{0}"), Text(error->message)}, error->span.data() ? error->span : span);
+  return Call("core.fail", {Text(error->name), Text("{0}"), Text(error->message)},
+              error->span.data() ? error->span : span);
 }
 
 /// A variable in a cell is defined as that cell, for the whole of its scope.
 void Lowerer::OpenScope(const Ast& owner) {
   for (Variable* variable : scopes_.VariablesOf(owner))
-    variable->in_cell ? ssa_.Set(variable, Make("cell", {}, owner.span)) : ssa_.Set(variable, Ssa::Definition());
+    variable->in_cell ? ssa_.Set(variable, Make("cell", {}, owner.span))
+                      : ssa_.Set(variable, Ssa::Definition());
 }
 
 Node* Lowerer::Load(const Ast& name) {
@@ -50,7 +54,9 @@ Node* Lowerer::Load(const Result<Global>& global, const Ast& use) {
   if (!global.ok()) return Fail(global.error(), use.span);
   return std::visit(Overloaded{
                         [&](Node* value) { return value; },
-                        [&](GlobalCell in) { return Call("core.defined", {Item(in.cell, 0, use.span), Text(use.text)}, use.span); },
+                        [&](GlobalCell in) {
+                          return Call("core.defined", {Item(in.cell, 0, use.span), Text(use.text)}, use.span);
+                        },
                         [&](GlobalConstant constant) {
                           llvm::SaveAndRestore home(globals_, constant.home);
                           return Expression(*constant.value);
@@ -64,7 +70,8 @@ Node* Lowerer::Load(const Result<Global>& global, const Ast& use) {
 
 void Lowerer::Bind(const Ast& node, StringRef name, Node* value) {
   if (value->name.empty() && isa<Apply>(value)) value->name = module_.Save(name);
-  if (name_values_ && node.kind < Syntax::kBlock) Call("core.name", {value, Text(name), Text(ssa_.block->function()->name)}, node.span);
+  if (name_values_ && node.kind < Syntax::kBlock)
+    Call("core.name", {value, Text(name), Text(ssa_.block->function()->name)}, node.span);
   Variable* variable = scopes_.Find(node);
   if (variable && !variable->in_cell) return ssa_.Set(variable, value);
   Result<Global> place = variable ? Global(GlobalCell{ssa_.Read(variable)}) : globals_->Resolve(name);
@@ -90,7 +97,8 @@ void Lowerer::Fork(Node* condition, Span span, ArrayRef<Variable*> variables, fu
   }
 }
 
-void Lowerer::Choose(Node* condition, Span span, bool has_exits, function_ref<void(bool)> arm, Variable* extra) {
+void Lowerer::Choose(Node* condition, Span span, bool has_exits, function_ref<void(bool)> arm,
+                     Variable* extra) {
   FuncGraph* fork = ssa_.block;
   SmallVector<Variable*> variables = scopes_.BoundIn(span);
   if (extra) variables.push_back(extra);
@@ -117,7 +125,8 @@ std::pair<Node*, bool> Lowerer::Test(const Ast& condition) {
   }
   if (condition.kind == kBoolean) return {Boolean(condition, condition.children, true), true};
   if (condition.kind == kCompare && condition.children.size() == 2 && condition[1]->text.starts_with("is"))
-    return {Call("core.same", {Expression(*condition[0]), Expression(*(*condition[1])[0])}, condition.span), condition[1]->text == "is"};
+    return {Call("core.same", {Expression(*condition[0]), Expression(*(*condition[1])[0])}, condition.span),
+            condition[1]->text == "is"};
   Node* value = Expression(condition);
   auto* call = dyn_cast<Apply>(value);
   const Name* callee = call ? call->callee()->literal<Name>() : nullptr;
@@ -125,8 +134,9 @@ std::pair<Node*, bool> Lowerer::Test(const Ast& condition) {
   return {is_bool ? value : Call("operator.truth", value, condition.span), true};
 }
 
-void Lowerer::EmitLoop(Span span, bool has_exits, Variable* extra, function_ref<std::pair<Node*, bool>()> test,
-                       Continuation body, Continuation otherwise) {
+void Lowerer::EmitLoop(Span span, bool has_exits, Variable* extra,
+                       function_ref<std::pair<Node*, bool>()> test, Continuation body,
+                       Continuation otherwise) {
   FuncGraph* before = ssa_.block;
   SmallVector<Variable*> variables = scopes_.BoundIn(span);
   Ssa::Join& exit = ssa_.NewJoin(variables, has_exits ? NewBlock("done", span) : nullptr);
@@ -145,11 +155,13 @@ void Lowerer::EmitLoop(Span span, bool has_exits, Variable* extra, function_ref<
   ssa_.Enter(exit, before);
 }
 
-/// The library gives a cursor: a function that tests a state, one that takes it to an item and the next state, and
-/// the first state. The item is unbound where the source, such as a filter, skips a turn.
-void Lowerer::EmitFor(Span span, bool has_exits, const Ast& target, Node* iterable, Continuation body, Continuation otherwise) {
+/// The library gives a cursor: a function that tests a state, one that takes it to an item and the next
+/// state, and the first state. The item is unbound where the source, such as a filter, skips a turn.
+void Lowerer::EmitFor(Span span, bool has_exits, const Ast& target, Node* iterable, Continuation body,
+                      Continuation otherwise) {
   Span at = target.span;
-  Node *cursor = Call("iterators.cursor", iterable, at), *more = Item(cursor, 0, at), *take = Item(cursor, 1, at);
+  Node *cursor = Call("iterators.cursor", iterable, at), *more = Item(cursor, 0, at),
+       *take = Item(cursor, 1, at);
   Variable* state = NewTemporary();
   ssa_.Set(state, Item(cursor, 2, at));
   auto test = [&] { return std::pair(Call(more, ssa_.Read(state), at), true); };

@@ -36,10 +36,16 @@ class Lowerer {
   Node* Const(const Literal& literal) { return module_.Const(literal); }
   Node* Text(StringRef text) { return Const(text); }
   Node* Call(Node* callee, ArrayRef<Node*> operands, Span span);
-  Node* Call(StringRef path, ArrayRef<Node*> operands, Span span) { return Call(Const(Name{path}), operands, span); }
-  Node* Call(const Primitive& primitive, ArrayRef<Node*> operands, Span span) { return Call(Const(&primitive), operands, span); }
+  Node* Call(StringRef path, ArrayRef<Node*> operands, Span span) {
+    return Call(Const(Name{path}), operands, span);
+  }
+  Node* Call(const Primitive& primitive, ArrayRef<Node*> operands, Span span) {
+    return Call(Const(&primitive), operands, span);
+  }
   Node* Make(StringRef kind, ArrayRef<Node*> items, Span span);
-  Node* Item(Node* items, int64_t index, Span span) { return Call(kTupleGetItem, {items, module_.Int(index)}, span); }
+  Node* Item(Node* items, int64_t index, Span span) {
+    return Call(kTupleGetItem, {items, module_.Int(index)}, span);
+  }
   Node* Fail(const Error& error, Span span);
   Node* Unsupported(StringRef what, Span span) { return Fail(kUnsupported(what.str()), span); }
   void OpenScope(const Ast& owner);
@@ -51,13 +57,16 @@ class Lowerer {
   FuncGraph* NewBlock(StringRef name, Span span);
   void Fork(Node* condition, Span span, ArrayRef<Variable*> variables, function_ref<void(bool)> arm);
   /// Runs `arm` both ways, and goes on where they meet. `has_exits` says that they may jump or return.
-  void Choose(Node* condition, Span span, bool has_exits, function_ref<void(bool)> arm, Variable* extra = nullptr);
+  void Choose(Node* condition, Span span, bool has_exits, function_ref<void(bool)> arm,
+              Variable* extra = nullptr);
   Node* ChooseValue(Node* condition, Span span, function_ref<Node*(bool)> arm);
   /// A bool, and whether the condition holds when that bool does.
   std::pair<Node*, bool> Test(const Ast& condition);
   /// `test` is as Test. `body` and `otherwise` run when it holds and when it first fails.
-  void EmitLoop(Span span, bool has_exits, Variable* extra, function_ref<std::pair<Node*, bool>()> test, Continuation body, Continuation otherwise);
-  void EmitFor(Span span, bool has_exits, const Ast& target, Node* iterable, Continuation body, Continuation otherwise);
+  void EmitLoop(Span span, bool has_exits, Variable* extra, function_ref<std::pair<Node*, bool>()> test,
+                Continuation body, Continuation otherwise);
+  void EmitFor(Span span, bool has_exits, const Ast& target, Node* iterable, Continuation body,
+               Continuation otherwise);
 
   // lower_statements.cc
   void Statements(const Ast* block);
@@ -99,7 +108,7 @@ class Lowerer {
   bool name_values_;
   std::deque<Variable> temporaries_;
   SmallVector<Loop> loops_;
-  const Ast* class_ = nullptr;   // The class and the method that `super()` refers to.
+  const Ast* class_ = nullptr;  // The class and the method that `super()` refers to.
   const Ast* method_ = nullptr;
 };
 

@@ -9,7 +9,8 @@ using enum Syntax;
 
 /// The first `yield` of a function's own.
 const Ast* FindYield(const Ast* node) {
-  if (!node || node->kind == kFunction || node->kind == kAsyncFunction || node->kind == kLambda) return nullptr;
+  if (!node || node->kind == kFunction || node->kind == kAsyncFunction || node->kind == kLambda)
+    return nullptr;
   if (node->kind == kYield) return node;
   for (const Ast* child : node->children)
     if (const Ast* found = FindYield(child)) return found;
@@ -26,7 +27,8 @@ void Lowerer::Inside(FuncGraph* graph, Continuation body) {
 }
 
 Node* Lowerer::Definition(const Ast& node) {
-  auto decorators = llvm::map_to_vector(node[0]->children, [&](const Ast* each) { return Expression(*each); });
+  auto decorators =
+      llvm::map_to_vector(node[0]->children, [&](const Ast* each) { return Expression(*each); });
   Node* value = node.kind == kClass ? Class(node) : Function(node);
   for (size_t i = decorators.size(); i-- > 0;) value = Call(decorators[i], value, (*node[0])[i]->span);
   return value;
@@ -44,7 +46,8 @@ void Lowerer::FillFunction(const Ast& node, FuncGraph* graph) {
   for (const Ast* each : parameters.children) {
     Parameter* parameter = module_.AddParameter(graph, each->text);
     parameter->location = module_.Locate(each->span);
-    parameter->passing = static_cast<Parameter::Passing>(static_cast<int>(each->kind) - static_cast<int>(kPositionalOnly));
+    parameter->passing =
+        static_cast<Parameter::Passing>(static_cast<int>(each->kind) - static_cast<int>(kPositionalOnly));
     if ((*each)[1]) parameter->fallback.Set(Expression(*(*each)[1]));
   }
   llvm::SaveAndRestore method(method_, class_ && !method_ && node.kind == kFunction ? &node : method_);
@@ -52,7 +55,8 @@ void Lowerer::FillFunction(const Ast& node, FuncGraph* graph) {
     if (const Ast* yield = FindYield(&body)) return Return(Unsupported("a generator function", yield->span));
     if (node.kind == kAsyncFunction) return Return(Unsupported("an async function", node.span));
     OpenScope(node);
-    for (auto [each, parameter] : llvm::zip(parameters.children, graph->parameters())) Bind(*each, each->text, parameter);
+    for (auto [each, parameter] : llvm::zip(parameters.children, graph->parameters()))
+      Bind(*each, each->text, parameter);
     node.kind == kLambda ? Return(Expression(body)) : Statements(&body);
   });
 }
@@ -61,7 +65,8 @@ void Lowerer::FillFunction(const Ast& node, FuncGraph* graph) {
 Node* Lowerer::Class(const Ast& node) {
   SmallVector<Node*> operands{Text(node.text), Sequence(node[1]->children, node.span)}, annotated;
   for (const Ast* statement : node[2]->children) {
-    if (statement->kind == kAnnotatedAssign && (*statement)[0]->kind == kName) annotated.push_back(Text((*statement)[0]->text));
+    if (statement->kind == kAnnotatedAssign && (*statement)[0]->kind == kName)
+      annotated.push_back(Text((*statement)[0]->text));
     if (statement->kind == Syntax::kRaise || (kIf <= statement->kind && statement->kind <= kFor))
       return Unsupported("control flow in the body of a class", statement->span);
   }
@@ -82,8 +87,9 @@ Node* Lowerer::Comprehension(const Ast& node) {
   const Ast& item = *node[0];
   Node* result = Make(item.kind == kPair ? "dict" : "list", {}, node.span);
   Clauses(node, 1, iterable, [&] {
-    item.kind == kPair ? Call("dicts.__setitem__", {result, Expression(*item[0]), Expression(*item[1])}, item.span)
-                       : Call("core.append", {result, Expression(item)}, item.span);
+    item.kind == kPair
+        ? Call("dicts.__setitem__", {result, Expression(*item[0]), Expression(*item[1])}, item.span)
+        : Call("core.append", {result, Expression(item)}, item.span);
   });
   return result;
 }
@@ -93,7 +99,9 @@ void Lowerer::Clauses(const Ast& node, size_t index, Node* iterable, Continuatio
     if (index + 1 == node.children.size()) return innermost();
     Clauses(node, index + 1, Expression(*(*node[index + 1])[1]), innermost);
   };
-  EmitFor(node.span, false, *(*node[index])[0], iterable, [&] { Conditions(node, node[index]->children.drop_front(2), rest); }, [] {});
+  EmitFor(
+      node.span, false, *(*node[index])[0], iterable,
+      [&] { Conditions(node, node[index]->children.drop_front(2), rest); }, [] {});
 }
 
 void Lowerer::Conditions(const Ast& node, ArrayRef<const Ast*> conditions, Continuation rest) {
@@ -104,8 +112,8 @@ void Lowerer::Conditions(const Ast& node, ArrayRef<const Ast*> conditions, Conti
   });
 }
 
-/// A lazy map over the clause's iterable, by a function that gives the unbound value to skip an item. With more
-/// clauses it gives generators, which are chained.
+/// A lazy map over the clause's iterable, by a function that gives the unbound value to skip an item. With
+/// more clauses it gives generators, which are chained.
 Node* Lowerer::Generator(const Ast& node, size_t index, Node* iterable) {
   bool is_last = index + 1 == node.children.size();
   FuncGraph* step = module_.NewFunction("generator", ssa_.block);

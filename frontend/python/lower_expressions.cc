@@ -29,23 +29,35 @@ Node* Lowerer::Expression(const Ast& node) {
     case kFloat: return NumberLiteral(node, false);
     case kString: return Text(node.text);
     case kKeywordValue:
-      return node.text == "None" ? Const(None()) : node.text == "..." ? Const(Ellipsis()) : Const(Number::Bool(node.text == "True"));
+      return node.text == "None"  ? Const(None())
+             : node.text == "..." ? Const(Ellipsis())
+                                  : Const(Number::Bool(node.text == "True"));
     case kFormatString: return FormatString(node);
     case kTuple: return Sequence(node.children, span);
     case kList:
-      if (llvm::any_of(node.children, IsSpread)) return Call("builtins.list", Sequence(node.children, span), span);
-      return Make("list", llvm::map_to_vector(node.children, [&](const Ast* item) { return Expression(*item); }), span);
+      if (llvm::any_of(node.children, IsSpread))
+        return Call("builtins.list", Sequence(node.children, span), span);
+      return Make("list",
+                  llvm::map_to_vector(node.children, [&](const Ast* item) { return Expression(*item); }),
+                  span);
     case kDict: return Dict(node);
     case kUnary:
-      if (node.text == "-" && (node[0]->kind == kInt || node[0]->kind == kFloat)) return NumberLiteral(*node[0], true);
-      return Call(node.text == "-" ? "operator.neg" : node.text == "~" ? "operator.invert" : node.text == "+" ? "operator.pos" : "operator.not_",
+      if (node.text == "-" && (node[0]->kind == kInt || node[0]->kind == kFloat))
+        return NumberLiteral(*node[0], true);
+      return Call(node.text == "-"   ? "operator.neg"
+                  : node.text == "~" ? "operator.invert"
+                  : node.text == "+" ? "operator.pos"
+                                     : "operator.not_",
                   Expression(*node[0]), span);
-    case kBinary: return Call(BinaryOperator(node.text, false), {Expression(*node[0]), Expression(*node[1])}, span);
+    case kBinary:
+      return Call(BinaryOperator(node.text, false), {Expression(*node[0]), Expression(*node[1])}, span);
     case kBoolean: return Boolean(node, node.children, false);
     case kCompare: return Comparisons(Expression(*node[0]), node.children.drop_front(), span);
     case kConditional: {
       auto [condition, sense] = Test(*node[0]);
-      return ChooseValue(condition, span, [&, sense = sense](bool holds) { return Expression(*node[holds == sense ? 1 : 2]); });
+      return ChooseValue(condition, span, [&, sense = sense](bool holds) {
+        return Expression(*node[holds == sense ? 1 : 2]);
+      });
     }
     case kNamed: {
       Node* value = Expression(*node[1]);
@@ -57,10 +69,14 @@ Node* Lowerer::Expression(const Ast& node) {
     case kAttribute: return Attribute(node);
     case kSubscript: return Call("operator.getitem", {Expression(*node[0]), Expression(*node[1])}, span);
     case kSlice:
-      return Make("slice", llvm::map_to_vector(node.children, [&](const Ast* bound) {
-        Node* value = bound ? Expression(*bound) : Const(None());
-        return isa<Constant>(value) ? value : Call("core.size", value, bound->span);
-      }), span);
+      return Make("slice",
+                  llvm::map_to_vector(node.children,
+                                      [&](const Ast* bound) {
+                                        Node* value = bound ? Expression(*bound) : Const(None());
+                                        return isa<Constant>(value) ? value
+                                                                    : Call("core.size", value, bound->span);
+                                      }),
+                  span);
     case kListComprehension:
     case kDictComprehension:
     case kGenerator: return Comprehension(node);
@@ -92,7 +108,8 @@ Node* Lowerer::Sequence(ArrayRef<const Ast*> items, Span span) {
   for (const Ast* item : items) {
     Node* value = Expression(IsSpread(item) ? *(*item)[0] : *item);
     if (item->kind == kStarred) value = Call("builtins.tuple", value, item->span);
-    values.push_back(IsSpread(item) || llvm::none_of(items, IsSpread) ? value : Call(kMakeTuple, value, item->span));
+    values.push_back(IsSpread(item) || llvm::none_of(items, IsSpread) ? value
+                                                                      : Call(kMakeTuple, value, item->span));
   }
   if (llvm::none_of(items, IsSpread)) return Call(kMakeTuple, values, span);
   values.insert(values.begin(), Const(&kMakeTuple));
@@ -102,8 +119,9 @@ Node* Lowerer::Sequence(ArrayRef<const Ast*> items, Span span) {
 Node* Lowerer::Dict(const Ast& node) {
   Node* dict = Make("dict", {}, node.span);
   for (const Ast* entry : node.children) {
-    entry->kind == kPair ? Call("dicts.__setitem__", {dict, Expression(*(*entry)[0]), Expression(*(*entry)[1])}, entry->span)
-                         : Call("dicts.update", {dict, Expression(*(*entry)[0])}, entry->span);
+    entry->kind == kPair
+        ? Call("dicts.__setitem__", {dict, Expression(*(*entry)[0]), Expression(*(*entry)[1])}, entry->span)
+        : Call("dicts.update", {dict, Expression(*(*entry)[0])}, entry->span);
   }
   return dict;
 }
@@ -112,7 +130,8 @@ Node* Lowerer::Dict(const Ast& node) {
 Node* Lowerer::Boolean(const Ast& node, ArrayRef<const Ast*> operands, bool as_test) {
   Node* value = as_test ? nullptr : Expression(*operands[0]);
   if (!as_test && operands.size() == 1) return value;
-  auto [condition, sense] = as_test ? Test(*operands[0]) : std::pair(Call("operator.truth", value, operands[0]->span), true);
+  auto [condition, sense] =
+      as_test ? Test(*operands[0]) : std::pair(Call("operator.truth", value, operands[0]->span), true);
   if (operands.size() == 1) return sense ? condition : Call("operator.not_", condition, node.span);
   bool goes_on_if = node.text == "and";
   return ChooseValue(condition, node.span, [&, sense = sense](bool holds) {
@@ -129,14 +148,17 @@ Node* Lowerer::Comparisons(Node* left, ArrayRef<const Ast*> rest, Span span) {
                                           : Call(BinaryOperator(symbol, false), {left, right}, span);
   if (symbol.contains("not")) result = Call("operator.not_", result, span);
   if (rest.size() == 1) return result;
-  return ChooseValue(Call("operator.truth", result, span), span, [&](bool holds) { return holds ? Comparisons(right, rest.drop_front(), span) : result; });
+  return ChooseValue(Call("operator.truth", result, span), span, [&](bool holds) {
+    return holds ? Comparisons(right, rest.drop_front(), span) : result;
+  });
 }
 
 Node* Lowerer::CallExpression(const Ast& node) {
   Node* callee = Expression(*node[0]);
   ArrayRef<const Ast*> arguments = node.children.drop_front();
   const Name* name = callee->literal<Name>();
-  if (name && name->path == "builtins.super" && arguments.empty() && class_ && method_ && !(*method_)[1]->children.empty())
+  if (name && name->path == "builtins.super" && arguments.empty() && class_ && method_ &&
+      !(*method_)[1]->children.empty())
     return Call("objects.super_of", {Text(class_->text), Load(*(*(*method_)[1])[0])}, node.span);
 
   bool spreads = llvm::any_of(arguments, IsSpread);
@@ -176,7 +198,9 @@ Node* Lowerer::FormatString(const Ast& node) {
       continue;
     }
     Node* value = Expression(*(*part)[0]);
-    parts.push_back(Call("texts.field", {value, Text(part->text), (*part)[1] ? FormatString(*(*part)[1]) : Text("")}, part->span));
+    parts.push_back(Call("texts.field",
+                         {value, Text(part->text), (*part)[1] ? FormatString(*(*part)[1]) : Text("")},
+                         part->span));
   }
   return Call("texts.joined", parts, node.span);
 }

@@ -15,7 +15,8 @@ bool HasExits(const Ast* node, bool in_loop = false) {
     case kFor:
     case kWhile: return HasExits(node->children.end()[-2], true) || HasExits(node->children.back(), in_loop);
     case kIf:
-    case kBlock: return llvm::any_of(node->children, [&](const Ast* child) { return HasExits(child, in_loop); });
+    case kBlock:
+      return llvm::any_of(node->children, [&](const Ast* child) { return HasExits(child, in_loop); });
     default: return false;
   }
 }
@@ -48,25 +49,36 @@ void Lowerer::Statement(const Ast& node) {
     case kRaise: return Raise(node[0], node.span);
     case kAssert: {
       auto [condition, sense] = Test(*node[0]);
-      if (!node[1] && sense) return void(Call(kCheck, {condition, Text("AssertionError"), Text("the assertion failed")}, node.span));
+      if (!node[1] && sense)
+        return void(
+            Call(kCheck, {condition, Text("AssertionError"), Text("the assertion failed")}, node.span));
       return Choose(condition, node.span, false, [&, sense = sense](bool holds) {
         if (holds == sense) return;
-        Return(Call(sorus::kRaise, {Text("AssertionError"), Text("{0}"), node[1] ? Expression(*node[1]) : Text("the assertion failed")}, node.span));
+        Return(Call(sorus::kRaise,
+                    {Text("AssertionError"), Text("{0}"),
+                     node[1] ? Expression(*node[1]) : Text("the assertion failed")},
+                    node.span));
       });
     }
     case kImport:
     case kImportFrom:
       for (const Ast* alias : node.children)
-        if (scopes_.Find(*alias)) Bind(*alias, BoundName(*alias), Load(globals_->Import(node, *alias), *alias));
+        if (scopes_.Find(*alias))
+          Bind(*alias, BoundName(*alias), Load(globals_->Import(node, *alias), *alias));
       return;
     case kIf: {
       auto [condition, sense] = Test(*node[0]);
-      return Choose(condition, node.span, HasExits(&node), [&, sense = sense](bool holds) { Statements(node[holds == sense ? 1 : 2]); });
+      return Choose(condition, node.span, HasExits(&node),
+                    [&, sense = sense](bool holds) { Statements(node[holds == sense ? 1 : 2]); });
     }
     case kWhile:
-      return EmitLoop(node.span, HasExits(&node), nullptr, [&] { return Test(*node[0]); }, [&] { Statements(node[1]); }, [&] { Statements(node[2]); });
+      return EmitLoop(
+          node.span, HasExits(&node), nullptr, [&] { return Test(*node[0]); }, [&] { Statements(node[1]); },
+          [&] { Statements(node[2]); });
     case kFor:
-      return EmitFor(node.span, HasExits(&node), *node[0], Expression(*node[1]), [&] { Statements(node[2]); }, [&] { Statements(node[3]); });
+      return EmitFor(
+          node.span, HasExits(&node), *node[0], Expression(*node[1]), [&] { Statements(node[2]); },
+          [&] { Statements(node[3]); });
     case kFunction:
     case kAsyncFunction:
     case kClass: return Bind(node, node.text, Definition(node));
@@ -80,20 +92,29 @@ void Lowerer::Statement(const Ast& node) {
 void Lowerer::Assign(const Ast& target, Node* value) {
   switch (target.kind) {
     case kName: return Bind(target, target.text, value);
-    case kAttribute: Call("objects.put", {Expression(*target[0]), Text(target.text), value}, target.span); return;
-    case kSubscript: Call("operator.setitem", {Expression(*target[0]), Expression(*target[1]), value}, target.span); return;
+    case kAttribute:
+      Call("objects.put", {Expression(*target[0]), Text(target.text), value}, target.span);
+      return;
+    case kSubscript:
+      Call("operator.setitem", {Expression(*target[0]), Expression(*target[1]), value}, target.span);
+      return;
     default: break;
   }
   int64_t count = std::ssize(target.children);
-  int64_t star = llvm::find_if(target.children, [](const Ast* part) { return part->kind == kStarred; }) - target.children.begin();
+  int64_t star = llvm::find_if(target.children, [](const Ast* part) { return part->kind == kStarred; }) -
+                 target.children.begin();
   Node* items = star == count ? Call("iterators.unpack", {value, module_.Int(count)}, target.span)
-                              : Call("iterators.unpack_star", {value, module_.Int(star), module_.Int(count - star - 1)}, target.span);
-  for (int64_t i = 0; i < count; ++i) Assign(i == star ? *(*target[i])[0] : *target[i], Item(items, i, target.span));
+                              : Call("iterators.unpack_star",
+                                     {value, module_.Int(star), module_.Int(count - star - 1)}, target.span);
+  for (int64_t i = 0; i < count; ++i)
+    Assign(i == star ? *(*target[i])[0] : *target[i], Item(items, i, target.span));
 }
 
 void Lowerer::AugmentedAssign(const Ast& node) {
   const Ast& target = *node[0];
-  auto update = [&](Node* old) { return Call(BinaryOperator(node.text, true), {old, Expression(*node[1])}, node.span); };
+  auto update = [&](Node* old) {
+    return Call(BinaryOperator(node.text, true), {old, Expression(*node[1])}, node.span);
+  };
   if (target.kind == kName) return Bind(target, target.text, update(Load(target)));
   bool is_item = target.kind == kSubscript;
   Node *object = Expression(*target[0]), *key = is_item ? Expression(*target[1]) : Text(target.text);
@@ -105,7 +126,8 @@ void Lowerer::Delete(const Ast& target) {
   if (target.kind == kName) {
     Load(target);
     Variable* variable = scopes_.Find(target);
-    return variable && !variable->in_cell ? ssa_.Set(variable, Ssa::Definition()) : Bind(target, target.text, Call("core.unbound", {}, target.span));
+    return variable && !variable->in_cell ? ssa_.Set(variable, Ssa::Definition())
+                                          : Bind(target, target.text, Call("core.unbound", {}, target.span));
   }
   if (target.kind == kSubscript) {
     Call("python.delitem", {Expression(*target[0]), Expression(*target[1])}, target.span);
@@ -124,7 +146,9 @@ void Lowerer::Raise(const Ast* exception, Span span) {
     return Return(Unsupported("raising anything but a new exception", span));
   ArrayRef<const Ast*> arguments = is_call ? exception->children.drop_front() : ArrayRef<const Ast*>();
   bool is_plain = arguments.size() == 1 && arguments[0]->kind != kStarred;
-  Node* message = arguments.empty() ? Text(type->text) : is_plain ? Expression(*arguments[0]) : Sequence(arguments, span);
+  Node* message = arguments.empty() ? Text(type->text)
+                  : is_plain        ? Expression(*arguments[0])
+                                    : Sequence(arguments, span);
   Return(Call(sorus::kRaise, {Text(type->text), Text("{0}"), message}, span));
 }
 

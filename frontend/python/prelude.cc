@@ -19,14 +19,20 @@ constexpr EmbeddedFile kFiles[] = {
 #include "prelude_files.inc"
 };
 
-constexpr StringRef kPublicModules[] = {"builtins", "collections", "dataclasses", "functools", "itertools", "math", "numpy", "operator", "sorus", "typing"};
+constexpr StringRef kPublicModules[] = {"builtins", "collections", "dataclasses", "functools", "itertools",
+                                        "math",     "numpy",       "operator",    "sorus",     "typing"};
 
 constexpr StringRef kBuiltins =
-    " Ellipsis NotImplemented abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod"
-    " compile complex delattr dict dir divmod enumerate eval exec exit filter float format frozenset getattr globals"
-    " hasattr hash help hex id input int isinstance issubclass iter len list locals map max memoryview min next object"
-    " oct open ord pow print property quit range repr reversed round set setattr slice sorted staticmethod str sum super"
-    " tuple type vars zip __file__ __import__ BaseException Exception StopIteration SystemExit KeyboardInterrupt ";
+    " Ellipsis NotImplemented abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr "
+    "classmethod"
+    " compile complex delattr dict dir divmod enumerate eval exec exit filter float format frozenset getattr "
+    "globals"
+    " hasattr hash help hex id input int isinstance issubclass iter len list locals map max memoryview min "
+    "next object"
+    " oct open ord pow print property quit range repr reversed round set setattr slice sorted staticmethod "
+    "str sum super"
+    " tuple type vars zip __file__ __import__ BaseException Exception StopIteration SystemExit "
+    "KeyboardInterrupt ";
 
 StringRef NamespaceOf(StringRef stem) { return stem.split('_').first; }
 
@@ -46,14 +52,17 @@ class Index {
       bool in_docstring = false;
       for (StringRef line : llvm::split(file.text, '\n')) {
         in_docstring ^= line.count(R"(""")") == 1;
-        if (in_docstring || line.empty() || !(llvm::isAlpha(line[0]) || line[0] == '_' || line[0] == '@')) continue;
+        if (in_docstring || line.empty() || !(llvm::isAlpha(line[0]) || line[0] == '_' || line[0] == '@'))
+          continue;
         if (!start) start = line.begin();
         if (open) open->text = open->text.take_front(start - open->text.begin()), open = nullptr;
         if (line[0] == '@') continue;
         StringRef rest = line;
         rest.consume_front("def ") || rest.consume_front("class ");
         StringRef name = rest.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
-        if (name != "from" && name != "import") open = &(entries[Str(NamespaceOf(file.stem), '.', name)] = {StringRef(start, file.text.end() - start), &file});
+        if (name != "from" && name != "import")
+          open = &(entries[Str(NamespaceOf(file.stem), '.', name)] = {
+                       StringRef(start, file.text.end() - start), &file});
         start = nullptr;
       }
     }
@@ -68,8 +77,8 @@ const llvm::StringMap<Index::Entry>& Entries() {
 }
 
 /// In the prelude a bare name is one of its own namespace, or else the first that exists among a namespace, a
-/// function of `core`, and a builtin. `prim` holds the primitives, and `meta` the meta-graphs. The files' imports
-/// only tell other tools the same.
+/// function of `core`, and a builtin. `prim` holds the primitives, and `meta` the meta-graphs. The files'
+/// imports only tell other tools the same.
 class PreludeGlobals final : public Globals {
  public:
   PreludeGlobals(Module& module, StringRef home) : module_(module), home_(home) {}
@@ -81,7 +90,9 @@ class PreludeGlobals final : public Globals {
     if (IsBuiltin(name)) return module_.Const(Name{Str("builtins.", name)});
     return LibraryModule{name.str()};
   }
-  Result<Global> Import(const Ast& /*statement*/, const Ast& /*alias*/) override { return kUnsupported("an import inside the prelude"); }
+  Result<Global> Import(const Ast& /*statement*/, const Ast& /*alias*/) override {
+    return kUnsupported("an import inside the prelude");
+  }
 
  private:
   Module& module_;
@@ -107,7 +118,8 @@ std::optional<Literal> FindLiteral(StringRef path, const Context& context) {
 }  // namespace
 
 bool PreludeDefines(StringRef path) {
-  return Entries().contains(path) || llvm::any_of(kAllDTypes, [&](DType dtype) { return path == Str("numpy.", NumPyName(dtype)); });
+  return Entries().contains(path) ||
+         llvm::any_of(kAllDTypes, [&](DType dtype) { return path == Str("numpy.", NumPyName(dtype)); });
 }
 
 bool IsPublicModule(StringRef name) { return llvm::is_contained(kPublicModules, name.split('.').first); }
@@ -128,7 +140,8 @@ Result<Definition> FindInPrelude(StringRef path, Module& module) {
   if (std::optional<Literal> literal = FindLiteral(path, ContextOf(module))) return *literal;
   auto found = Entries().find(path);
   if (found == Entries().end()) {
-    bool is_namespace = llvm::any_of(kFiles, [&](const EmbeddedFile& file) { return NamespaceOf(file.stem) == path; });
+    bool is_namespace =
+        llvm::any_of(kFiles, [&](const EmbeddedFile& file) { return NamespaceOf(file.stem) == path; });
     return is_namespace ? Definition(Namespace()) : Definition();
   }
 
@@ -141,7 +154,8 @@ Result<Definition> FindInPrelude(StringRef path, Module& module) {
   FuncGraph* graph = module.NewFunction(path.split('.').second);
   graph->library = true;
   bool is_assignment = statement.kind == Syntax::kAssign || statement.kind == Syntax::kAnnotatedAssign;
-  Lowerer(module, globals, scopes, false).LowerValue(is_assignment ? *statement.children.back() : statement, graph);
+  Lowerer(module, globals, scopes, false)
+      .LowerValue(is_assignment ? *statement.children.back() : statement, graph);
   return Computed{graph};
 }
 

@@ -17,7 +17,8 @@ Result<const Ast*> FindEntry(const SourceFile& file, const Ast& tree, StringRef 
     if (statement->text == (wanted.empty() ? "main" : wanted)) found = statement;
   }
   if (found || (wanted.empty() && names.size() == 1)) return found ? found : last;
-  return kNoEntry(file.name, wanted.empty() ? "main" : wanted, names.empty() ? "" : "; choose an entry from " + llvm::join(names, ", "));
+  return kNoEntry(file.name, wanted.empty() ? "main" : wanted,
+                  names.empty() ? "" : "; choose an entry from " + llvm::join(names, ", "));
 }
 
 Span TypeText(const Ast* annotation) {
@@ -33,7 +34,8 @@ Result<Program> Load(const SourceFile& file, Module& module, const LoadOptions& 
   SORUS_TRY(UserModule * main, modules.Add("__main__", file));
   SORUS_TRY(const Ast* definition, FindEntry(file, main->tree(), options.entry));
   Program program{modules.Finish(*main, *definition)};
-  for (const Ast* parameter : (*definition)[1]->children) program.annotations.push_back(TypeText((*parameter)[0]));
+  for (const Ast* parameter : (*definition)[1]->children)
+    program.annotations.push_back(TypeText((*parameter)[0]));
   module.roots = {program.entry};
   while (module.roots[0]->parent()) module.roots[0] = module.roots[0]->parent();
   return program;

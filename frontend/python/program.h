@@ -1,5 +1,5 @@
-// The frontend for Python source. Only what the entry can reach is lowered, and of the code at the top of a module
-// only the statements that may affect a variable that it uses.
+// The frontend for Python source. Only what the entry can reach is lowered, and of the code at the top of a
+// module only the statements that may affect a variable that it uses.
 #pragma once
 
 #include <functional>
@@ -21,9 +21,11 @@ struct LoadOptions {
 };
 
 struct Program {
-  /// Nested in a function that runs the modules' own code and returns what to call, if any such code is needed.
+  /// Nested in a function that runs the modules' own code and returns what to call, if any such code is
+  /// needed.
   FuncGraph* entry;
-  /// For each of the entry's parameters, the text of its annotation if that is a string, or `int`, `float` or `bool`.
+  /// For each of the entry's parameters, the text of its annotation if that is a string, or `int`, `float` or
+  /// `bool`.
   std::vector<Span> annotations;
 };
 

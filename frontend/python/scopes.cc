@@ -8,14 +8,20 @@ namespace {
 
 using enum Syntax;
 
-bool IsComprehension(const Ast* owner) { return owner && kListComprehension <= owner->kind && owner->kind <= kGenerator; }
-bool IsFunction(const Ast* owner) { return owner && (owner->kind == kFunction || owner->kind == kAsyncFunction || owner->kind == kLambda); }
+bool IsComprehension(const Ast* owner) {
+  return owner && kListComprehension <= owner->kind && owner->kind <= kGenerator;
+}
+bool IsFunction(const Ast* owner) {
+  return owner && (owner->kind == kFunction || owner->kind == kAsyncFunction || owner->kind == kLambda);
+}
 
 }  // namespace
 
 StringRef BoundName(const Ast& alias) { return alias[0] ? alias[0]->text : alias.text.split('.').first; }
 
-Scopes::Scope* Scopes::Open(const Ast& owner, Scope* parent) { return owners_[&owner] = &scopes_.emplace_back(Scope{&owner, parent}); }
+Scopes::Scope* Scopes::Open(const Ast& owner, Scope* parent) {
+  return owners_[&owner] = &scopes_.emplace_back(Scope{&owner, parent});
+}
 
 void Scopes::Bind(const Ast& node, StringRef name, Scope* scope, const char* bound_at, Scope* from) {
   if (scope->owner && !scope->names.contains(name))
@@ -26,7 +32,8 @@ void Scopes::Bind(const Ast& node, StringRef name, Scope* scope, const char* bou
 void Scopes::VisitTarget(const Ast* target, Scope* scope, const char* bound_at) {
   if (!target) return;
   if (target->kind == kName) return Bind(*target, target->text, scope, bound_at);
-  if (target->kind != kTuple && target->kind != kList && target->kind != kStarred) return Visit(target, scope);
+  if (target->kind != kTuple && target->kind != kList && target->kind != kStarred)
+    return Visit(target, scope);
   for (const Ast* part : target->children) VisitTarget(part, scope, bound_at);
 }
 
@@ -104,10 +111,12 @@ void Scopes::Visit(const Ast* node, Scope* scope) {
   bool is_loop = n.kind == kFor || n.kind == kWhile;
   scope->loops += is_loop;
   size_t before = mentions_.size();
-  for (auto [i, child] : llvm::enumerate(n.children)) first <= i && i < first + count ? VisitTarget(child, scope, end) : Visit(child, scope);
+  for (auto [i, child] : llvm::enumerate(n.children))
+    first <= i&& i < first + count ? VisitTarget(child, scope, end) : Visit(child, scope);
   scope->loops -= is_loop;
   for (const Mention& mention : ArrayRef(mentions_).drop_front(n.kind == kDelete ? before : mentions_.size()))
-    if (Variable* variable = scope->names.lookup(mention.name); variable && mention.bound_at) variable->is_deleted = true;
+    if (Variable* variable = scope->names.lookup(mention.name); variable && mention.bound_at)
+      variable->is_deleted = true;
 }
 
 void Scopes::Resolve() {
@@ -132,9 +141,12 @@ void Scopes::Resolve() {
       in_generator |= scope->owner->kind == kGenerator;
     }
     if (!variable) {
-      if (is_nonlocal && !error_) error_ = kSyntaxError(Str("no enclosing function has a variable '", mention.name, '\'')).At(mention.node->span);
+      if (is_nonlocal && !error_)
+        error_ = kSyntaxError(Str("no enclosing function has a variable '", mention.name, '\''))
+                     .At(mention.node->span);
       globals.insert(mention.name);
-      if (mention.bound_at) bindings.insert(bindings.end(), mention.repeats || mention.scope->owner ? 2 : 1, mention.name);
+      if (mention.bound_at)
+        bindings.insert(bindings.end(), mention.repeats || mention.scope->owner ? 2 : 1, mention.name);
       continue;
     }
     resolved_[mention.node] = variable;
@@ -150,7 +162,8 @@ void Scopes::Resolve() {
   }
   // A closure can take the value itself only if that is final by the time the closure is made.
   for (auto [variable, history] : histories)
-    variable->in_cell = history.first_capture && (history.bindings != 1 || history.first_capture < history.bound_at);
+    variable->in_cell =
+        history.first_capture && (history.bindings != 1 || history.first_capture < history.bound_at);
   llvm::sort(stores_, llvm::less_first());
 }
 

@@ -25,7 +25,8 @@ class Scopes {
   /// Fails where a `global` or `nonlocal` declaration is wrong.
   Status Analyse(const Ast& root);
 
-  /// The variable of a name, or of a node that binds one: a parameter, function, class or alias. Null if global.
+  /// The variable of a name, or of a node that binds one: a parameter, function, class or alias. Null if
+  /// global.
   Variable* Find(const Ast& node) const { return resolved_.lookup(&node); }
   /// The variables of a function, lambda, class or comprehension.
   ArrayRef<Variable*> VariablesOf(const Ast& owner) const { return owners_.lookup(&owner)->variables; }

@@ -16,7 +16,8 @@ Ssa::Join& Ssa::NewJoin(SmallVector<Variable*> variables, FuncGraph* target) {
 
 void Ssa::Jump(Join& join, const Location* location) {
   if (!block) return;
-  Join::Edge& edge = join.edges.emplace_back(Join::Edge{block, join.block ? Emit(join.block, {}, location) : nullptr});
+  Join::Edge& edge =
+      join.edges.emplace_back(Join::Edge{block, join.block ? Emit(join.block, {}, location) : nullptr});
   for (Variable* variable : join.variables) edge.values.push_back(Get(variable));
   block->SetResult(edge.jump);
   block = nullptr;
@@ -49,7 +50,8 @@ Node* Ssa::Materialise(const Definition& definition, FuncGraph* user) {
   if (join.block) {
     node = module_.AddParameter(join.block, "");
   } else {
-    Apply* item = module_.NewApply(module_.Const(&kTupleGetItem), {join.opener, module_.Int(join.needed.size())}, join.opener->location);
+    Apply* item = module_.NewApply(module_.Const(&kTupleGetItem),
+                                   {join.opener, module_.Int(join.needed.size())}, join.opener->location);
     FuncGraph* fork = join.opener->parent();
     auto next = std::next(join.opener->getIterator());
     fork->Insert(item, next == fork->body().end() ? nullptr : &*next);
@@ -70,7 +72,8 @@ void Ssa::Finish() {
   SmallVector<std::pair<Node*, Node*>> replacements;
   for (Join& join : joins_) {
     for (Join::Edge& edge : join.edges) {
-      SmallVector<Node*> values = llvm::map_to_vector(join.needed, [&](size_t index) { return edge.values[index].node; });
+      SmallVector<Node*> values =
+          llvm::map_to_vector(join.needed, [&](size_t index) { return edge.values[index].node; });
       block = edge.from;
       if (edge.jump) {
         Apply* jump = module_.NewApply(join.block, values, edge.jump->location);
@@ -84,7 +87,8 @@ void Ssa::Finish() {
     }
   }
   for (Join& join : joins_)
-    if (!join.block && join.needed.size() == 1) replacements.emplace_back(join.nodes[join.needed[0]], join.opener);
+    if (!join.block && join.needed.size() == 1)
+      replacements.emplace_back(join.nodes[join.needed[0]], join.opener);
   for (auto [old, replacement] : llvm::reverse(replacements)) {
     replacement->name = old->name;
     old->ReplaceUsesWith(replacement);

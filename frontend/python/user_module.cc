@@ -20,7 +20,8 @@ bool IsImport(const Ast* statement) { return statement->kind == kImport || state
 
 /// `if __name__ == "__main__":`
 bool IsScriptGuard(const Ast& statement) {
-  if (statement.kind != kIf || statement[0]->kind != kCompare || statement[0]->children.size() != 2) return false;
+  if (statement.kind != kIf || statement[0]->kind != kCompare || statement[0]->children.size() != 2)
+    return false;
   const Ast &left = *(*statement[0])[0], &comparison = *(*statement[0])[1];
   return comparison.text == "==" && left.text == "__name__" && comparison[0]->text == "__main__";
 }
@@ -55,7 +56,8 @@ Status UserModule::Index(const Ast& syntax) {
 
 Result<Global> UserModule::Import(const Ast& statement, const Ast& alias) {
   if (statement.kind == kImport) return set_.FindModule(alias[0] ? alias.text : BoundName(alias));
-  SORUS_TRY(Global from, set_.FindModule(statement.text.ltrim('.').empty() ? alias.text : statement.text.ltrim('.')));
+  SORUS_TRY(Global from,
+            set_.FindModule(statement.text.ltrim('.').empty() ? alias.text : statement.text.ltrim('.')));
   if (statement.text.ltrim('.').empty()) return from;
   if (auto* const* sibling = std::get_if<Globals*>(&from)) {
     SORUS_TRY(Global imported, (*sibling)->Resolve(alias.text));
@@ -81,14 +83,18 @@ Result<Global> UserModule::Resolve(StringRef name) {
     SORUS_TRY(Global from, set_.FindModule(statement->text.ltrim('.')));
     const auto* library = std::get_if<LibraryModule>(&from);
     // NumPy leaves out the names that would hide these builtins.
-    if (library && library->path == "numpy" && llvm::is_contained({"abs", "bool", "max", "min", "round"}, name)) continue;
+    if (library && library->path == "numpy" &&
+        llvm::is_contained({"abs", "bool", "max", "min", "round"}, name))
+      continue;
     const Ast* none = nullptr;
-    if (library ? PreludeDefines(Str(library->path, '.', name)) : static_cast<UserModule*>(std::get<Globals*>(from))->bindings_.contains(name))
+    if (library ? PreludeDefines(Str(library->path, '.', name))
+                : static_cast<UserModule*>(std::get<Globals*>(from))->bindings_.contains(name))
       return Import(*statement, Ast{kAlias, {}, name, none});
   }
   if (name == "__name__") return set_.module_.Const(StringRef(name_));
   if (IsBuiltin(name)) return set_.module_.Const(Name{Str("builtins.", name)});
-  return star_imports_.empty() ? kUnknownName(name) : kUnsupported(Str("the name '", name, "', if an import with * defines it"));
+  return star_imports_.empty() ? kUnknownName(name)
+                               : kUnsupported(Str("the name '", name, "', if an import with * defines it"));
 }
 
 bool UserModule::IsConstant(const Ast* expression) {
@@ -101,20 +107,25 @@ bool UserModule::IsConstant(const Ast* expression) {
     case kKeywordValue: return true;
     case kTuple:
     case kUnary:
-    case kBinary: return expression->span.size() <= kMaxConstantText && llvm::all_of(expression->children, [&](const Ast* part) { return IsConstant(part); });
+    case kBinary:
+      return expression->span.size() <= kMaxConstantText &&
+             llvm::all_of(expression->children, [&](const Ast* part) { return IsConstant(part); });
     case kAttribute: {
       const Ast& owner = *(*expression)[0];
       auto found = bindings_.find(owner.text);
       return owner.kind == kName && found != bindings_.end() && found->second.count == 1 &&
-             found->second.statement->syntax->kind == kImport && IsPublicModule(owner.text == "np" ? "numpy" : owner.text);
+             found->second.statement->syntax->kind == kImport &&
+             IsPublicModule(owner.text == "np" ? "numpy" : owner.text);
     }
-    case kName: return !bindings_.contains(expression->text) ? IsBuiltin(expression->text) : IsStatic(expression->text);
+    case kName:
+      return !bindings_.contains(expression->text) ? IsBuiltin(expression->text) : IsStatic(expression->text);
     default: return false;
   }
 }
 
 bool UserModule::HasConstantDefaults(const Ast& function) {
-  return llvm::all_of(function[1]->children, [&](const Ast* parameter) { return IsConstant((*parameter)[1]); });
+  return llvm::all_of(function[1]->children,
+                      [&](const Ast* parameter) { return IsConstant((*parameter)[1]); });
 }
 
 bool UserModule::HasPureDecorators(const Ast& definition) {
@@ -137,7 +148,9 @@ bool UserModule::IsStatic(StringRef name) {
   if (syntax.kind == kClass) {
     auto is_fixed = [&](const Ast* member) {
       if (member->kind == kFunction) return HasPureDecorators(*member) && HasConstantDefaults(*member);
-      return member->kind == kPass || ((member->kind == kExpression || member->kind == kAssign || member->kind == kAnnotatedAssign) && IsConstant(member->children.back()));
+      return member->kind == kPass ||
+             ((member->kind == kExpression || member->kind == kAssign || member->kind == kAnnotatedAssign) &&
+              IsConstant(member->children.back()));
     };
     return HasPureDecorators(syntax) && IsConstant(syntax[1]) && llvm::all_of(syntax[2]->children, is_fixed);
   }
@@ -148,8 +161,11 @@ bool UserModule::IsStatic(StringRef name) {
 Result<Global> UserModule::Interpret(StringRef name, Binding& binding) {
   const Ast& syntax = *binding.statement->syntax;
   if (!IsStatic(name)) return GlobalCell{set_.NewCell(name)};
-  if (IsImport(&syntax)) return Import(syntax, **llvm::find_if(syntax.children, [&](const Ast* alias) { return BoundName(*alias) == name; }));
-  if (syntax.kind == kAssign || syntax.kind == kAnnotatedAssign) return GlobalConstant{syntax.children.back(), this};
+  if (IsImport(&syntax))
+    return Import(syntax, **llvm::find_if(syntax.children,
+                                          [&](const Ast* alias) { return BoundName(*alias) == name; }));
+  if (syntax.kind == kAssign || syntax.kind == kAnnotatedAssign)
+    return GlobalConstant{syntax.children.back(), this};
   FuncGraph* graph = set_.Schedule(*this, *binding.statement, true);
   return syntax.kind == kClass ? Global(GlobalClass{graph}) : graph;
 }
@@ -160,13 +176,25 @@ bool UserModule::Touches(const Statement& statement, llvm::DenseSet<const Statem
     auto found = bindings_.find(name);
     if (found == bindings_.end() || !found->second.statement) return false;
     const Binding& binding = found->second;
-    if (binding.meaning && binding.meaning->ok() && std::holds_alternative<GlobalCell>(**binding.meaning)) return true;
+    if (binding.meaning && binding.meaning->ok() && std::holds_alternative<GlobalCell>(**binding.meaning))
+      return true;
     const Ast& origin = *binding.statement->syntax;
-    if (!IsImport(&origin)) return binding.count > 1 ? llvm::any_of(statements_, [&](const Statement& other) { return llvm::is_contained(other.scopes.bindings, name) && Touches(other, seen); }) : Touches(*binding.statement, seen);
+    if (!IsImport(&origin))
+      return binding.count > 1 ? llvm::any_of(statements_,
+                                              [&](const Statement& other) {
+                                                return llvm::is_contained(other.scopes.bindings, name) &&
+                                                       Touches(other, seen);
+                                              })
+                               : Touches(*binding.statement, seen);
     // Anything may be done to a sibling that is in use.
-    return llvm::any_of(set_.modules_, [&](const UserModule& sibling) {
-      return origin.text.ltrim('.') == sibling.name_ || llvm::any_of(origin.children, [&](const Ast* alias) { return alias->text == sibling.name_; });
-    }) && (!set_.setup_->body().empty() || statement.syntax->kind == kAssign || statement.syntax->kind == kAugmentedAssign);
+    return llvm::any_of(set_.modules_,
+                        [&](const UserModule& sibling) {
+                          return origin.text.ltrim('.') == sibling.name_ ||
+                                 llvm::any_of(origin.children,
+                                              [&](const Ast* alias) { return alias->text == sibling.name_; });
+                        }) &&
+           (!set_.setup_->body().empty() || statement.syntax->kind == kAssign ||
+            statement.syntax->kind == kAugmentedAssign);
   });
 }
 
@@ -206,7 +234,9 @@ void ModuleSet::LowerPending() {
     auto [home, statement, graph, is_definition] = graphs_[lowered_++];
     Lowerer lowerer(module_, *home, statement->scopes, options_.name_values);
     const Ast& syntax = *statement->syntax;
-    !is_definition ? lowerer.LowerStatement(syntax, graph) : syntax.kind == kClass ? lowerer.LowerValue(syntax, graph) : lowerer.LowerFunction(syntax, graph);
+    !is_definition          ? lowerer.LowerStatement(syntax, graph)
+    : syntax.kind == kClass ? lowerer.LowerValue(syntax, graph)
+                            : lowerer.LowerFunction(syntax, graph);
   }
 }
 
@@ -216,7 +246,9 @@ void ModuleSet::RunStatements(UserModule& home, llvm::DenseSet<UserModule*>& sta
   for (const UserModule::Statement& statement : home.statements_) {
     const Ast& syntax = *statement.syntax;
     for (UserModule& other : modules_)
-      if (IsImport(&syntax) && (syntax.text.ltrim('.') == other.name_ || llvm::any_of(syntax.children, [&](const Ast* alias) { return alias->text == other.name_; })))
+      if (IsImport(&syntax) &&
+          (syntax.text.ltrim('.') == other.name_ ||
+           llvm::any_of(syntax.children, [&](const Ast* alias) { return alias->text == other.name_; })))
         RunStatements(other, started);
     if (statement.graph) setup_->Insert(module_.NewApply(statement.graph, {}, nullptr));
   }
@@ -230,18 +262,22 @@ FuncGraph* ModuleSet::Finish(UserModule& main, const Ast& entry) {
     for (UserModule& home : modules_) {
       for (UserModule::Statement& statement : home.statements_) {
         const std::vector<StringRef>& bound = statement.scopes.bindings;
-        if (statement.graph || IsImport(statement.syntax) || (bound.size() == 1 && home.IsStatic(bound[0]))) continue;
+        if (statement.graph || IsImport(statement.syntax) || (bound.size() == 1 && home.IsStatic(bound[0])))
+          continue;
         llvm::DenseSet<const UserModule::Statement*> seen;
         // A plain definition does nothing but bind its name.
         bool only_binds = statement.syntax->kind == kFunction && (*statement.syntax)[0]->children.empty();
-        bool is_needed = only_binds ? home.bindings_[statement.syntax->text].meaning.has_value() && !home.IsStatic(statement.syntax->text) : home.Touches(statement, seen);
+        bool is_needed = only_binds ? home.bindings_[statement.syntax->text].meaning.has_value() &&
+                                          !home.IsStatic(statement.syntax->text)
+                                    : home.Touches(statement, seen);
         if (is_needed) statement.graph = Schedule(home, statement, false);
       }
     }
   } while (lowered_ < graphs_.size());
 
   const auto* in = std::get_if<GlobalCell>(&callable);
-  if (!in && setup_->body().empty() && llvm::all_of(graphs_, [](const Pending& each) { return each.is_definition; })) {
+  if (!in && setup_->body().empty() &&
+      llvm::all_of(graphs_, [](const Pending& each) { return each.is_definition; })) {
     for (const Pending& each : graphs_) each.graph->SetParent(nullptr);
     return cast<FuncGraph>(std::get<Node*>(callable));
   }
@@ -252,7 +288,8 @@ FuncGraph* ModuleSet::Finish(UserModule& main, const Ast& entry) {
   setup_->Insert(value);
   setup_->SetResult(value);
   return cast<FuncGraph>(*llvm::find_if(ReachableGraphs(setup_), [&](FuncGraph* graph) {
-    return !graph->is_block() && graph->name == entry.text && graph->location->span.data() == entry.span.data();
+    return !graph->is_block() && graph->name == entry.text &&
+           graph->location->span.data() == entry.span.data();
   }));
 }
 

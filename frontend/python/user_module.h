@@ -1,7 +1,8 @@
 // The user's modules, and what their global names stand for.
 //
-// A name that is bound once, by an import, a plain `def` or `class`, or a constant, is resolved where it is used. Any other is
-// a cell of one set-up function, which runs the statements that may affect those cells, and encloses all else.
+// A name that is bound once, by an import, a plain `def` or `class`, or a constant, is resolved where it is
+// used. Any other is a cell of one set-up function, which runs the statements that may affect those cells,
+// and encloses all else.
 #pragma once
 
 #include <deque>
@@ -58,7 +59,8 @@ class UserModule final : public Globals {
 
 class ModuleSet {
  public:
-  ModuleSet(Module& module, const LoadOptions& options) : module_(module), options_(options), setup_(module.NewFunction("__setup__")) {}
+  ModuleSet(Module& module, const LoadOptions& options)
+      : module_(module), options_(options), setup_(module.NewFunction("__setup__")) {}
 
   Result<UserModule*> Add(StringRef name, const SourceFile& file);
   /// Lowers all that a function of the main module needs, and gives its graph.

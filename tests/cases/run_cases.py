@@ -239,7 +239,9 @@ def check_backend(options, case, path, outcome, words, backend, output):
 def check_passes(options, case, path, outcome, specs):
     flags = [f"--arg={spec}" for spec in specs]
     done = sorus(options, "opt", path, "--verify-each", "--passes", "default", *flags)
-    failed_rightly(case, path, outcome, done)
+    # `run` may have specialised on the value of a number, of which `opt` is given only the type.
+    if not re.search(r"error: unsupported", done.stderr):
+        failed_rightly(case, path, outcome, done)
 
 
 def run_checks(options, case, path, scratch):

@@ -29,10 +29,12 @@ class Phases {
     for (int i = 0; i < runs; ++i) {
       auto start = std::chrono::steady_clock::now();
       SORUS_CHECK(work());
-      times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+      times.push_back(
+          std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
     }
     llvm::sort(times);
-    if (show_ && runs > 0) llvm::errs() << llvm::left_justify(name, 10) << llvm::format("%10.3f ms\n", times[runs / 2]);
+    if (show_ && runs > 0)
+      llvm::errs() << llvm::left_justify(name, 10) << llvm::format("%10.3f ms\n", times[runs / 2]);
     return Ok();
   }
 
@@ -54,8 +56,10 @@ std::vector<NamedType> TypesOf(const Flags& flags) {
 
 Status AddLeaves(const Datum& value, std::vector<NamedValue>& leaves) {
   const Items* items = value.items();
-  if (value.text() || (items && items->kind == Compound::kText)) return kUnsupported("saving a string in an .npz file");
-  if (items && items->kind == Compound::kUnion) return AddLeaves(items->values[1 + items->values[0].number()->As<int64_t>()], leaves);
+  if (value.text() || (items && items->kind == Compound::kText))
+    return kUnsupported("saving a string in an .npz file");
+  if (items && items->kind == Compound::kUnion)
+    return AddLeaves(items->values[1 + items->values[0].number()->As<int64_t>()], leaves);
   if (!items && !value.is_none()) leaves.emplace_back(Str("arr_", leaves.size()), value);
   for (size_t i = 0; items && i < items->values.size(); ++i)
     if (items->kind != Compound::kDict || i % 2 == 1) SORUS_CHECK(AddLeaves(items->values[i], leaves));
@@ -65,7 +69,8 @@ Status AddLeaves(const Datum& value, std::vector<NamedValue>& leaves) {
 Status Save(StringRef path, const Outcome& outcome) {
   std::vector<NamedValue> entries;
   SORUS_CHECK(AddLeaves(outcome.result, entries));
-  llvm::copy_if(outcome.written, std::back_inserter(entries), [](const NamedValue& each) { return each.second.array(); });
+  llvm::copy_if(outcome.written, std::back_inserter(entries),
+                [](const NamedValue& each) { return each.second.array(); });
   return WriteNpz(path, entries);
 }
 
@@ -101,7 +106,10 @@ Status Opt(Compilation& compilation, const Flags& flags) {
   Phases phase(flags.time);
   SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry); }));
   bool is_native = flags.format == "llvm" || flags.format == "asm";
-  StringRef passes = !flags.passes.empty() ? flags.passes.c_str() : !flags.rules.empty() ? "simplify" : is_native ? "default" : "";
+  StringRef passes = !flags.passes.empty()  ? flags.passes.c_str()
+                     : !flags.rules.empty() ? "simplify"
+                     : is_native            ? "default"
+                                            : "";
   if (!passes.empty() || !flags.types.empty()) {
     SORUS_CHECK(phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); }));
     auto verify = [&](StringRef /*pass*/) { return Verify(compilation.module()); };
@@ -111,7 +119,10 @@ Status Opt(Compilation& compilation, const Flags& flags) {
     if (!passes.empty()) SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize(options); }));
     SORUS_CHECK(verify(""));
   }
-  SORUS_TRY(std::string text, is_native ? EmitNative(compilation.module(), flags.format == "asm" ? NativeFormat::kAssembly : NativeFormat::kLlvm) : ToText(compilation.module()));
+  SORUS_TRY(std::string text,
+            is_native ? EmitNative(compilation.module(),
+                                   flags.format == "asm" ? NativeFormat::kAssembly : NativeFormat::kLlvm)
+                      : ToText(compilation.module()));
   llvm::outs() << text;
   return Ok();
 }
@@ -133,13 +144,15 @@ int InferCommand(const Flags& flags) {
   Phases phase(flags.time);
   Status status = phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry, true); });
   if (status.ok()) status = phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); });
-  Report report = MakeReport(compilation, status.ok() ? std::vector<Diagnostic>() : compilation.AllErrors(status.error()));
+  Report report = MakeReport(compilation,
+                             status.ok() ? std::vector<Diagnostic>() : compilation.AllErrors(status.error()));
   if (flags.format == "json") {
     llvm::outs() << ToJson(report, compilation.sources());
   } else if (report.diagnostics.empty()) {
     llvm::outs() << Annotate(report, compilation);
   }
-  for (const Diagnostic& diagnostic : report.diagnostics) llvm::errs() << Render(diagnostic, compilation.sources());
+  for (const Diagnostic& diagnostic : report.diagnostics)
+    llvm::errs() << Render(diagnostic, compilation.sources());
   return !report.diagnostics.empty();
 }
 

@@ -1,6 +1,23 @@
 """Python's builtins. `bool`, `int` and `float` are number types, and calling one goes through python.call."""
 
-from . import Function, Iterable, Number, Value, core, dicts, is_a, iterators, lists, meta, numpy, objects, prim, python, texts, ufunc
+from . import (
+    Function,
+    Iterable,
+    Number,
+    Value,
+    core,
+    dicts,
+    is_a,
+    iterators,
+    lists,
+    meta,
+    numpy,
+    objects,
+    prim,
+    python,
+    texts,
+    ufunc,
+)
 
 object: Value = core.make("class", "object", ())
 NotImplemented: Value = core.make("class", "NotImplemented", ())
@@ -258,7 +275,9 @@ def isinstance(x: Value, cls: Value, /) -> bool:
 
 
 def callable(x: Value, /) -> bool:
-    return is_a(x, "function", "closure", "method", "class", "dtype", "name") or objects.defines(x, "__call__")
+    return is_a(x, "function", "closure", "method", "class", "dtype", "name") or objects.defines(
+        x, "__call__"
+    )
 
 
 def hasattr(x: Value, name: Value, /) -> bool:

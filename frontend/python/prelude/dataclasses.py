@@ -68,7 +68,9 @@ def _refuse(self: Value, name: str, value: Value) -> None:
     prim.raise_("FrozenInstanceError", "cannot assign to the field '{0}'", name)
 
 
-def dataclass(cls: Value = None, /, *, eq: bool = True, order: bool = False, frozen: bool = False, slots: bool = False) -> Value:
+def dataclass(
+    cls: Value = None, /, *, eq: bool = True, order: bool = False, frozen: bool = False, slots: bool = False
+) -> Value:
     if cls is None:
         return lambda later: dataclass(later, eq=eq, order=order, frozen=frozen)
     methods = {"__fields__": _names(cls), "__init__": _init, "__repr__": describe}
@@ -86,7 +88,9 @@ def replace(instance: Value, /, **changes: Value) -> Value:
 
 
 def astuple(instance: Value) -> Value:
-    return tuple(astuple(x) if objects.defines(x, "__fields__") else texts.snapshot(x) for x in _values(instance))
+    return tuple(
+        astuple(x) if objects.defines(x, "__fields__") else texts.snapshot(x) for x in _values(instance)
+    )
 
 
 def asdict(instance: Value) -> Value:

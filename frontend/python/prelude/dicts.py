@@ -13,7 +13,11 @@ def _position(table: Value, key: Value, i: int = 0) -> Value:
 
 
 def _at(table: Value, position: int) -> Value:
-    return prim.tuple_getitem(table, position) if core.is_constant(position) else core.items(table)[1::2][position // 2]
+    return (
+        prim.tuple_getitem(table, position)
+        if core.is_constant(position)
+        else core.items(table)[1::2][position // 2]
+    )
 
 
 def __contains__(table: Value, key: Value) -> bool:

@@ -168,7 +168,9 @@ def backward(sequence: Value) -> Iterator:
     last = len(sequence) - 1
     if not is_a(sequence, "tuple", "list"):
         return mapped(lambda i: sequence[i], range(last, -1, -1))
-    return lazy(lambda i: i >= 0, lambda i: (sequence[i], _position(sequence, i - 1)), _position(sequence, last))
+    return lazy(
+        lambda i: i >= 0, lambda i: (sequence[i], _position(sequence, i - 1)), _position(sequence, last)
+    )
 
 
 def range_length(numbers: Value) -> int:
@@ -190,7 +192,13 @@ def unpack(x: Iterable, count: int) -> Value:
     if is_a(x, "tuple") and core.length(x) == count:
         return x
     items = _indexable(x)
-    prim.check(len(items) == count, "ValueError", "expected {0} values to unpack, but there are {1}", count, len(items))
+    prim.check(
+        len(items) == count,
+        "ValueError",
+        "expected {0} values to unpack, but there are {1}",
+        count,
+        len(items),
+    )
     return _first(items, count)
 
 

@@ -5,12 +5,14 @@ from . import Function, Iterable, Number, Value, builtins, core, is_a, prim, pyt
 pi = 3.141592653589793
 tau = 6.283185307179586
 e = 2.718281828459045
-inf = prim.divide(1.0, 0.0)
-nan = prim.abs(prim.divide(0.0, 0.0))
+inf: float = prim.divide(1.0, 0.0)
+nan: float = prim.abs(prim.divide(0.0, 0.0))
 
 
 def _real(x: Value) -> float:
-    return x if is_a(x, "float") else python.type_error("{0} is not a number", x) if is_a(x, "str") else float(x)
+    return (
+        x if is_a(x, "float") else python.type_error("{0} is not a number", x) if is_a(x, "str") else float(x)
+    )
 
 
 def _total(op: Function) -> Function:
@@ -84,6 +86,30 @@ def fmod(x: Number, y: Number, /) -> float:
 def modf(x: Number, /) -> Value:
     whole = prim.trunc(_real(x))
     return copysign(0.0 if isinf(x) else x - whole, x), whole
+
+
+def ldexp(x: Number, i: int, /) -> float:
+    """In three steps, since the whole power of two may not be a float."""
+    exponent = max(min(python.as_index(i), 2200), -2200)
+    third = float(int(exponent / 3))
+    scaled = (
+        _real(x) * prim.power(2.0, exponent - 2 * third) * prim.power(2.0, third) * prim.power(2.0, third)
+    )
+    prim.check(prim.invert(isinf(scaled)) | isinf(x), "OverflowError", "math range error")
+    return scaled
+
+
+def frexp(x: Number, /) -> Value:
+    if x == 0 or not isfinite(x):
+        return _real(x), 0
+    exponent = floor(prim.log2(fabs(x))) + 1
+    exponent -= fabs(ldexp(x, -exponent)) < 0.5
+    return ldexp(x, -exponent), exponent
+
+
+def cbrt(x: Number, /) -> float:
+    root = copysign(prim.power(fabs(x), 1 / 3), x)
+    return root if root == 0 or not isfinite(root) else root - (root - _real(x) / (root * root)) / 3
 
 
 def hypot(*coordinates: Number) -> float:

@@ -35,7 +35,11 @@ var = _method("var")
 
 def _gathered(arguments: Value) -> Value:
     """f(2, 3) and f((2, 3)) mean the same."""
-    return arguments[0] if core.length(arguments) == 1 and is_a(arguments[0], "tuple", "list", "None") else arguments
+    return (
+        arguments[0]
+        if core.length(arguments) == 1 and is_a(arguments[0], "tuple", "list", "None")
+        else arguments
+    )
 
 
 def reshape(a: Array, *shape: Value) -> Array:

@@ -1,14 +1,21 @@
 """NumPy's constants and dtypes, and the conversions that all its functions share."""
 
-from . import Array, Axes, DType, Value, builtins, core, is_a, math, meta, prim, python
-from .numpy_create import array
+from . import Array, Axes, DType, Value, core, is_a, math, meta, prim, python
+from .numpy_create import array as array
+from .numpy_create import ndarray as ndarray
+from .numpy_elementwise import abs as abs
+from .numpy_elementwise import power as power
+from .numpy_elementwise import round as round
+from .numpy_index import _read as _read
+from .numpy_index import _write as _write
+from .numpy_reduce import matmul as matmul
 
 pi = math.pi
 e = math.e
-inf = math.inf
-nan = math.nan
+inf: float = math.inf
+nan: float = math.nan
 newaxis = None
-bool_ = core.dtype(builtins.bool)
+bool_ = core.dtype(True)
 int_ = core.dtype(int)
 intp = core.dtype(int)
 double = core.dtype(float)
@@ -68,7 +75,11 @@ def _axis(axis: Value, rank: int) -> int:
 def _axes(axes: Axes, rank: int) -> Value:
     if axes is None:
         return _count(rank)
-    return meta.map(lambda axis: _axis(axis, rank), axes) if is_a(axes, "tuple", "list") else (_axis(axes, rank),)
+    return (
+        meta.map(lambda axis: _axis(axis, rank), axes)
+        if is_a(axes, "tuple", "list")
+        else (_axis(axes, rank),)
+    )
 
 
 def _count(n: int) -> Value:

@@ -7,7 +7,11 @@ from .numpy_shape import stack
 
 def array(object: Value, dtype: DType = None, *, copy: Value = True) -> Array:
     if is_a(object, "array"):
-        return asarray(object, dtype) if not copy and dtype is None else prim.cast(object, _dtype_or(dtype, object))
+        return (
+            asarray(object, dtype)
+            if not copy and dtype is None
+            else prim.cast(object, _dtype_or(dtype, object))
+        )
     if is_a(object, "bool", "int", "float", "scalar"):
         return full((), object, dtype)
     if is_a(object, "range"):
@@ -103,7 +107,14 @@ def arange(start: Number, stop: Number = None, step: Number = 1, dtype: DType = 
     return first + _astype(prim.iota(count), kind) * (_astype(start + step, kind) - first)
 
 
-def linspace(start: Number, stop: Number, num: int = 50, endpoint: bool = True, retstep: bool = False, dtype: DType = None) -> Value:
+def linspace(
+    start: Number,
+    stop: Number,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DType = None,
+) -> Value:
     start, stop = _operand(start), _operand(stop)
     kind = core.dtype(core.promote(start, stop, 1.0))
     start, stop, gaps = _astype(start, kind), _astype(stop, kind), num - 1 if endpoint else num

@@ -65,7 +65,9 @@ positive = _unary(_same)
 abs = _unary(lambda x: _same(x) if core.dtype_kind(x) == "b" else ufunc.abs(x))
 absolute = abs
 sign = _unary(_sign)
-square = _unary(lambda x: ufunc.power(x, core.dtype(x)(2)) if core.dtype_kind(x) == "b" else ufunc.multiply(x, x))
+square = _unary(
+    lambda x: ufunc.power(x, core.dtype(x)(2)) if core.dtype_kind(x) == "b" else ufunc.multiply(x, x)
+)
 invert = _unary(ufunc.invert)
 bitwise_and = _binary(ufunc.bitwise_and)
 bitwise_or = _binary(ufunc.bitwise_or)

@@ -20,7 +20,9 @@ def _normalised(index: Value) -> Value:
     for item in items:
         if is_a(item, "float", "str", "dict") or (is_a(item, "scalar") and core.dtype_kind(item) == "f"):
             python.type_error("{0} is not a valid index", item)
-    return meta.map(lambda x: asarray(x, None if x else int) if is_a(x, "tuple", "list", "range") else x, items)
+    return meta.map(
+        lambda x: asarray(x, None if x else int) if is_a(x, "tuple", "list", "range") else x, items
+    )
 
 
 def _read(x: Array, index: Value) -> Array:

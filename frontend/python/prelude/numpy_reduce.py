@@ -20,7 +20,9 @@ def _reduced_size(a: Array, axis: Axes) -> int:
 
 
 def _accumulating(op: Function) -> Function:
-    def reduction(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, keepdims: bool = False) -> Array:
+    def reduction(
+        a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, keepdims: bool = False
+    ) -> Array:
         a = _operand(a)
         if dtype is None and core.dtype_kind(a) != "f":
             dtype = "uint64" if core.dtype_kind(a) == "u" else int
@@ -49,7 +51,9 @@ def _locating(extreme: Function) -> Function:
     def reduction(a: Value, axis: Axes = None, out: Array = None, *, keepdims: bool = False) -> Array:
         a = asarray(a)
         count = _reduced_size(a, axis)
-        spread = a.shape if axis is None else (count, *meta.map(lambda _: 1, a.shape[_axis(axis, a.ndim) + 1 :]))
+        spread = (
+            a.shape if axis is None else (count, *meta.map(lambda _: 1, a.shape[_axis(axis, a.ndim) + 1 :]))
+        )
         wins = (a == extreme(a, axis, keepdims=True)) | (a != a)
         positions = prim.select(wins, prim.reshape(prim.iota(count), *spread), count)
         return _store(out, _reduce(prim.reduce_min, positions, axis, keepdims))
@@ -74,18 +78,26 @@ def _as_float(a: Value, dtype: DType) -> Array:
     return _astype(a, float if dtype is None and core.dtype_kind(a) != "f" else dtype)
 
 
-def mean(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, keepdims: bool = False) -> Array:
+def mean(
+    a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, keepdims: bool = False
+) -> Array:
     a = _as_float(a, dtype)
     return _store(out, _astype(_reduce(prim.reduce_sum, a, axis, keepdims) / _reduced_size(a, axis), dtype))
 
 
-def var(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, ddof: int = 0, keepdims: bool = False) -> Array:
+def var(
+    a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, ddof: int = 0, keepdims: bool = False
+) -> Array:
     a = _as_float(a, dtype)
     centred, freedom = a - mean(a, axis, keepdims=True), _reduced_size(a, axis) - ddof
-    return _store(out, _reduce(prim.reduce_sum, centred * centred, axis, keepdims) / (freedom if freedom > 0 else 0))
+    return _store(
+        out, _reduce(prim.reduce_sum, centred * centred, axis, keepdims) / (freedom if freedom > 0 else 0)
+    )
 
 
-def std(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, ddof: int = 0, keepdims: bool = False) -> Array:
+def std(
+    a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, ddof: int = 0, keepdims: bool = False
+) -> Array:
     return _store(out, ufunc.sqrt(var(a, axis, dtype, None, ddof, keepdims)))
 
 
@@ -108,7 +120,9 @@ def dot(a: Value, b: Value, out: Array = None) -> Array:
         return _store(out, a * b)
     if b.ndim <= 2 or a.ndim == 1:
         return matmul(a, b, out)
-    return _store(out, (prim.reshape(a, *a.shape[:-1], *meta.map(lambda _: 1, b.shape[1:]), a.shape[-1]) @ b)[..., 0, :])
+    return _store(
+        out, (prim.reshape(a, *a.shape[:-1], *meta.map(lambda _: 1, b.shape[1:]), a.shape[-1]) @ b)[..., 0, :]
+    )
 
 
 def outer(a: Value, b: Value, out: Array = None) -> Array:

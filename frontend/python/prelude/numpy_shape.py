@@ -41,7 +41,9 @@ def moveaxis(a: Value, source: Axes, destination: Axes) -> Array:
     a = asarray(a)
     moved, places = _axes(source, a.ndim), _axes(destination, a.ndim)
     others = iter([k for k in _count(a.ndim) if k not in moved])
-    return prim.transpose(a, *[moved[places.index(k)] if k in places else next(others) for k in _count(a.ndim)])
+    return prim.transpose(
+        a, *[moved[places.index(k)] if k in places else next(others) for k in _count(a.ndim)]
+    )
 
 
 def expand_dims(a: Value, axis: Axes) -> Array:
@@ -72,7 +74,9 @@ def broadcast_to(array: Value, shape: Value) -> Array:
 
 def _along(a: Array, axis: int, start: int, count: Value, step: int = 1) -> Array:
     """A slice of one axis, which must be in bounds."""
-    return prim.slice(a, *_full_ranges(a.shape[:axis]), start, count, step, *_full_ranges(a.shape[axis + 1 :]))
+    return prim.slice(
+        a, *_full_ranges(a.shape[:axis]), start, count, step, *_full_ranges(a.shape[axis + 1 :])
+    )
 
 
 def _is_run_time_list(x: Value) -> bool:
@@ -81,7 +85,9 @@ def _is_run_time_list(x: Value) -> bool:
 
 def concatenate(arrays: Value, axis: Axes = 0, *, dtype: DType = None) -> Array:
     if _is_run_time_list(arrays):
-        return _astype(_concatenate_by_loop([ravel(x) for x in arrays] if axis is None else arrays, axis or 0), dtype)
+        return _astype(
+            _concatenate_by_loop([ravel(x) for x in arrays] if axis is None else arrays, axis or 0), dtype
+        )
     parts = meta.map(ravel if axis is None else asarray, tuple(arrays))
     prim.check(core.length(parts) > 0, "ValueError", "need at least one array to concatenate")
     kind = core.promote(*parts) if dtype is None else dtype
@@ -93,11 +99,16 @@ def _concatenate_by_loop(arrays: Value, axis: int) -> Array:
     first = asarray(arrays[0])
     axis = _axis(axis, first.ndim)
     before, after = first.shape[:axis], first.shape[axis + 1 :]
-    result, start = empty((*before, builtins.sum(asarray(x).shape[axis] for x in arrays), *after), first.dtype), 0
+    result, start = (
+        empty((*before, builtins.sum(asarray(x).shape[axis] for x in arrays), *after), first.dtype),
+        0,
+    )
     for item in arrays:
         x = asarray(item)
         fits = x.shape[:axis] == before and x.shape[axis + 1 :] == after
-        prim.check(fits, "ValueError", "cannot concatenate arrays of shapes {0} and {1}", first.shape, x.shape)
+        prim.check(
+            fits, "ValueError", "cannot concatenate arrays of shapes {0} and {1}", first.shape, x.shape
+        )
         core.assign(_along(result, axis, start, x.shape[axis]), x)
         start += x.shape[axis]
     return result
@@ -117,6 +128,8 @@ def split(ary: Value, indices_or_sections: Value, axis: int = 0) -> Value:
         return [a[(*lead, slice(start, stop))] for start, stop in zip((None, *cuts), (*cuts, None))]
     count, length = python.as_index(indices_or_sections), a.shape[axis]
     prim.check(count > 0, "ValueError", "the number of sections must be positive")
-    prim.check(length % count == 0, "ValueError", "a size of {0} does not split into {1} equal parts", length, count)
+    prim.check(
+        length % count == 0, "ValueError", "a size of {0} does not split into {1} equal parts", length, count
+    )
     each = length // count
     return [_along(a, axis, i * each, each) for i in range(count)]

@@ -1,6 +1,6 @@
 """Classes, their instances, and attributes.
 
-A class is (name, ancestors, attribute names and values in turn), and an instance, a record, is (class, the same).
+A class holds its name and ancestors, and an instance its class. Attribute names and values follow, in turn.
 """
 
 from . import Function, Value, core, is_a, meta, prim, python
@@ -30,7 +30,11 @@ def made_by(value: Value, descriptor: Function) -> bool:
 def _bind(attribute: Value, instance: Value, owner: Value) -> Value:
     if is_a(attribute, "function", "closure"):
         return attribute if instance is None else core.make("method", attribute, instance)
-    if made_by(attribute, as_property) or made_by(attribute, as_static) or made_by(attribute, as_class_method):
+    if (
+        made_by(attribute, as_property)
+        or made_by(attribute, as_static)
+        or made_by(attribute, as_class_method)
+    ):
         return attribute(instance, owner)
     return attribute
 
@@ -117,17 +121,30 @@ def put(x: Value, name: str, value: Value) -> None:
         store(x, name, value)
 
 
-def make_class(name: str, bases: Value, annotated: Value, *attributes: Value) -> Value:
-    ancestors: Value = ()
+def _linearised(orders: Value) -> Value:
+    """Python's order of resolution: the first head that is in no tail, again and again."""
+    orders = tuple(order for order in orders if order)
+    if len(orders) <= 1:
+        return orders[0] if orders else ()
+    for head, *_ in orders:
+        if not any(head in order[1:] for order in orders):
+            return (head, *_linearised(tuple(order[1:] if order[0] is head else order for order in orders)))
+    return python.type_error("the bases of the class cannot be put in a consistent order")
+
+
+def _ancestors(bases: Value) -> Value:
     for base in bases:
         if not is_a(base, "class"):
             core.unsupported("a class that derives from {0}", base)
-        if base is not object:
-            # Without a shared ancestor, Python's order of resolution is the depth-first one.
-            for ancestor in lineage(base) if ancestors else ():
-                if ancestor in ancestors:
-                    core.unsupported("a class that inherits from {0} in two ways", ancestor)
-            ancestors += lineage(base)
+    if bases and bases[-1] is object:
+        bases = bases[:-1]
+    if core.length(bases) <= 1:
+        return lineage(bases[0]) if bases else ()
+    return _linearised((*meta.map(lineage, bases), bases))
+
+
+def make_class(name: str, bases: Value, annotated: Value, *attributes: Value) -> Value:
+    ancestors = _ancestors(bases)
     cls = core.make("class", name, ancestors, "__annotations__", annotated, *attributes)
     for hook in ("__new__", "__getattribute__", "__init_subclass__", "__del__", "__get__"):
         if core.find(cls, hook) is not None:

@@ -44,7 +44,9 @@ def _number_from_text(kind: Value, text: str) -> Number:
 
 def truth(x: Value) -> bool:
     if is_a(x, "array"):
-        prim.check(x.size == 1, "ValueError", "the truth value of an array of {0} elements is ambiguous", x.size)
+        prim.check(
+            x.size == 1, "ValueError", "the truth value of an array of {0} elements is ambiguous", x.size
+        )
         return meta.convert(prim.reshape(x), bool)
     if is_a(x, "None", "str"):
         return x is not None and x != ""
@@ -207,7 +209,11 @@ def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
 
 def eq(a: Value, b: Value) -> Value:
     if a is None or b is None:
-        return core.unsupported("comparing an array with None") if is_a(a, "array") or is_a(b, "array") else a is b
+        return (
+            core.unsupported("comparing an array with None")
+            if is_a(a, "array") or is_a(b, "array")
+            else a is b
+        )
     if _mixes_with_numpy(a, b):
         return numpy.asarray(a) == numpy.asarray(b)
     for x, y in ((a, b), (b, a)) if is_a(a, "record") or is_a(b, "record") else ():
@@ -221,7 +227,9 @@ def eq(a: Value, b: Value) -> Value:
     if core.kind(a) is not core.kind(b):
         return b == a if is_a(b, "dtype") and core.dtype(b) is b else False
     if is_a(a, "tuple", "list", "range"):
-        return len(a) == len(b) and all(x is y if is_a(x, "array") and x is y else x == y for x, y in zip(a, b))
+        return len(a) == len(b) and all(
+            x is y if is_a(x, "array") and x is y else x == y for x, y in zip(a, b)
+        )
     if is_a(a, "dict"):
         return len(a) == len(b) and all(key in b and a[key] == b[key] for key in a)
     return a is b
@@ -296,7 +304,9 @@ def as_index(x: Value) -> int:
         return x
     if is_a(x, "bool", "scalar", "array") and core.dtype_kind(x) != "f" and core.length(core.shape(x)) == 0:
         return int(x)
-    return objects.call_special(x, "__index__") if is_a(x, "record") else type_error("{0} is not an integer", x)
+    return (
+        objects.call_special(x, "__index__") if is_a(x, "record") else type_error("{0} is not an integer", x)
+    )
 
 
 def plain(x: Value) -> Value:

@@ -1,4 +1,4 @@
-"""Strings. A constant one is known to the analysis. Any other can only be joined, printed, raised or returned."""
+"""Strings. One that is not a constant can only be joined, printed, raised or returned."""
 
 from . import Iterable, Value, core, is_a, meta, objects, prim
 

@@ -1,0 +1,75 @@
+"""Provokes each diagnostic that a Python program can meet, and checks that every one in the source has a test."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# The body of main(x: f32[2,3], n: int), then the diagnostic and a part of its message.
+CASES = [
+    ("return x + x.T", "broadcast-mismatch", "f32[2,3] with f32[3,2]"),
+    ("x[0] = x", "broadcast-mismatch", "f32[2,3] to f32[3]"),
+    ("return x @ x", "matmul-mismatch", "f32[2,3] and f32[2,3]"),
+    ("return x.reshape(4)", "reshape-mismatch", "f32[2,3] to f32[4]"),
+    ("return x.transpose(0)", "transpose-mismatch", "f32[2,3]"),
+    ("return x.sum((1, 1))", "repeated-axis", "axis 1"),
+    ("return x.sum(2)", "bad-axis", "rank 2"),
+    ("return np.zeros(-2)", "negative-size", "-2"),
+    ("return x[0, 0, 0]", "too-many-indices", "f32[2,3]"),
+    ("return x[..., ...]", "two-ellipses", "one ellipsis"),
+    ("return x[:1.5]", "bad-slice", "1.5"),
+    ("return x & x", "wrong-dtype", "f32[2,3]"),
+    ("np.broadcast_to(x, (2, 2, 3))[0] = 1", "read-only", "broadcast"),
+    ("return n + None", "type-error", "int and None"),
+    ("return n()", "type-error", "int is not callable"),
+    ("return None.size", "no-attribute", "'size'"),
+    ("return f'{n:s}'", "bad-format", "'s'"),
+    ("return (lambda: 0)(n)", "too-many-arguments", "takes 0 positional arguments but was given 1"),
+    ("return (lambda a: a)()", "missing-argument", "'a'"),
+    ("return (lambda a: a)(b=n)", "unknown-keyword", "'b'"),
+    ("return (lambda a: a)(n, a=n)", "repeated-argument", "'a'"),
+    ("return (lambda a: a)(**n)", "not-keywords", "not int"),
+    ("nonlocal gone", "syntax-error", "'gone'"),
+    ("y = x.copy(); (x if n else y)[0] = 1; return y", "ambiguous-write", "unsupported"),
+    ("return np.no_such_function(x)", "unsupported", "numpy.no_such_function"),
+    ("with x: pass", "unsupported", "'with'"),
+    ("def f(a): return f((a, a))\n    return f(n)", "endless-specialisation", "f()"),
+    ("def f(k): return (f(k - 1), k) if k else ()\n    return f(n)", "endless-specialisation", "f()"),
+]
+
+# Never shown to a user.
+INTERNAL = {"depends-on-error"}
+
+
+def failures(sorus, folder):
+    program = folder / "case.py"
+    for body, name, part in CASES:
+        program.write_text(f"import numpy as np\ndef main(x, n):\n    {body}\n")
+        command = [sorus, "infer", program, "--arg", "x=f32[2,3]", "--arg", "n=int"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        first = done.stderr.partition("\n")[0]
+        if (
+            done.returncode != 1
+            or not re.match(rf".*case\.py:[34]:\d+: error: .*\[{name}\]$", first)
+            or part not in first
+        ):
+            yield f"{body!r}: expected {name} with {part!r}, but got: {first}"
+
+
+def untested(root):
+    def text(*patterns):
+        return "".join(path.read_text() for pattern in patterns for path in root.glob(pattern))
+
+    folders = ("ir", "abstract", "ops", "composite", "optimizer", "frontend", "api", "tools")
+    source = text(*(f"{folder}/**/*.{suffix}" for folder in folders for suffix in ("cc", "h", "py")))
+    names = set(re.findall(r'(?:Diag<[^;{]*>\s*\w*\{|core\.fail\()\s*"([a-z-]+)"', source))
+    tests = text(*(f"tests/**/*.{suffix}" for suffix in ("cc", "py", "sir", "test")))
+    return [
+        f"no test mentions the diagnostic {name}" for name in sorted(names - INTERNAL) if name not in tests
+    ]
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    problems = [*failures(sys.argv[1], Path(scratch)), *untested(Path(__file__).parents[3])]
+sys.exit("\n".join(problems) or None)
