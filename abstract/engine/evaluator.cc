@@ -112,8 +112,9 @@ void Evaluator::Define(Frame& frame, const Node& node, Val value) {
   frame.slots[frame.outline.slots.lookup(&node)] = value;
   if (node.name.empty() || frame.function->library) return;
   Val holder = value->kind == Value::Kind::kArray ? heap.Content(value) : value;
-  if (holder->node && isa<Apply, Parameter>(holder->node) && holder->node->name.empty())
-    holder->node->name = node.name;
+  if (!holder->node || !isa<Apply, Parameter>(holder->node)) return;
+  if (holder->node->name.empty()) holder->node->name = node.name;
+  if (holder->node->location == frame.function->location && node.location) holder->node->location = node.location;
 }
 
 /// An error belongs to the innermost application of the user's. Notes say where the operands that it names

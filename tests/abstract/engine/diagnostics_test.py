@@ -9,7 +9,9 @@ from pathlib import Path
 # The body of main(x: f32[2,3], n: int), then the diagnostic and a part of its message.
 CASES = [
     ("return x + x.T", "broadcast-mismatch", "f32[2,3] with f32[3,2]"),
-    ("x[0] = x", "broadcast-mismatch", "f32[2,3] to f32[3]"),
+    ("x[0] = x[:, 0]", "broadcast-mismatch", "f32[2] to f32[3]"),
+    ("return np.concatenate((x, x.T))", "concat-mismatch", "tensor 1 of type f32[3,2] with f32[2,3]"),
+    ("import operator; operator.add(n)", "no-overload", "(int)"),
     ("return x @ x", "matmul-mismatch", "f32[2,3] and f32[2,3]"),
     ("return x.reshape(4)", "reshape-mismatch", "f32[2,3] to f32[4]"),
     ("return x.transpose(0)", "transpose-mismatch", "f32[2,3]"),
@@ -31,7 +33,7 @@ CASES = [
     ("return (lambda a: a)(n, a=n)", "repeated-argument", "'a'"),
     ("return (lambda a: a)(**n)", "not-keywords", "not int"),
     ("nonlocal gone", "syntax-error", "'gone'"),
-    ("y = x.copy(); (x if n else y)[0] = 1; return y", "ambiguous-write", "unsupported"),
+    ("y = x.copy(); (x if n else y)[0] = 1; return y + 1", "ambiguous-write", "unsupported"),
     ("return np.no_such_function(x)", "unsupported", "numpy.no_such_function"),
     ("with x: pass", "unsupported", "'with'"),
     ("def f(a): return f((a, a))\n    return f(n)", "endless-specialisation", "f()"),
