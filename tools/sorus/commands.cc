@@ -74,6 +74,15 @@ Status Save(StringRef path, const Outcome& outcome) {
   return WriteNpz(path, entries);
 }
 
+Status WarmUp(Backend backend) {
+  Compilation trivial;
+  SORUS_CHECK(trivial.LoadText("trivial.py", "import numpy as np\ndef main(): return np.ones(4) + 1"));
+  SORUS_CHECK(trivial.AnalyseFor({}));
+  SORUS_CHECK(trivial.Compile(backend));
+  SORUS_CHECK(trivial.Run({}));
+  return Ok();
+}
+
 Status Run(Compilation& compilation, const Flags& flags) {
   Phases phase(flags.time);
   std::vector<NamedValue> arguments;
@@ -82,6 +91,7 @@ Status Run(Compilation& compilation, const Flags& flags) {
     arguments.emplace_back(std::move(argument.name), std::move(argument.value));
   }
   Backend backend = flags.backend == "native" ? Backend::kNative : Backend::kInterpreter;
+  if (flags.warm_up) SORUS_CHECK(WarmUp(backend));
   SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry); }));
   SORUS_CHECK(phase("analyse", [&] { return compilation.AnalyseFor(arguments); }));
   SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize(); }));

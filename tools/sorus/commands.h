@@ -19,6 +19,7 @@ struct Flags {
   std::string output;
   int threads = 0;
   int repeat = 0;
+  bool warm_up = false;
   bool strict_fp = false;
 
   // opt
