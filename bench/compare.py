@@ -1,6 +1,7 @@
 """Times Sorus beside its peers, each in a fresh process, after checking that their results agree.
 
-Compile time is the time to the first result less a warm run. Run time is the median of the warm runs.
+Compile time is the time to the first result less a warm run, after a trivial function has been compiled.
+Run time is the median of the warm runs.
 A ratio is the row's time over Sorus's, so Sorus is ahead where it is above 1.
 """
 
@@ -67,7 +68,16 @@ def measure_sorus(command: Path, flags: list[str], program: Path, repeats: int, 
 
     output, words = scratch / "output.npz", map(word, inputs_of(program))
     log = execute(
-        command, "run", program, *flags, "--time", f"--repeat={repeats}", f"--output={output}", "--", *words
+        command,
+        "run",
+        program,
+        *flags,
+        "--time",
+        "--warm-up",
+        f"--repeat={repeats}",
+        f"--output={output}",
+        "--",
+        *words,
     )
     times = {phase: float(ms) / 1000 for phase, ms in re.findall(r"^(\w[\w ]*?) +([\d.]+) ms$", log, re.M)}
     first = sum(times[phase] for phase in ("load", "analyse", "optimise", "compile", "run"))

@@ -114,7 +114,8 @@ void Evaluator::Define(Frame& frame, const Node& node, Val value) {
   Val holder = value->kind == Value::Kind::kArray ? heap.Content(value) : value;
   if (!holder->node || !isa<Apply, Parameter>(holder->node)) return;
   if (holder->node->name.empty()) holder->node->name = node.name;
-  if (holder->node->location == frame.function->location && node.location) holder->node->location = node.location;
+  if (holder->node->location == frame.function->location && node.location)
+    holder->node->location = node.location;
 }
 
 /// An error belongs to the innermost application of the user's. Notes say where the operands that it names

@@ -50,6 +50,7 @@ int Finish(const Status& status, const Sources& sources) {
 
 std::vector<NamedType> TypesOf(const Flags& flags) {
   std::vector<NamedType> types;
+  types.reserve(flags.types.size());
   for (StringRef word : flags.types) types.emplace_back(word.split('=').first.trim(), word.split('=').second);
   return types;
 }

@@ -55,7 +55,8 @@ int Main(int argc, char** argv) {
   run->add_flag("--strict-fp", flags.strict_fp, "Never fuse a multiply and an add");
   run->add_option("--repeat", flags.repeat, "Run this many more times, so that --time shows a warm run")
       ->check(CLI::NonNegativeNumber);
-  run->add_flag("--warm-up", flags.warm_up, "Compile a trivial program first, so that --time leaves out what a process does once");
+  run->add_flag("--warm-up", flags.warm_up,
+                "Compile a trivial program first, so that --time leaves out what a process does once");
 
   CLI::App* infer =
       AddFileCommand(app, "infer", "Show every type and shape, without running anything", flags);

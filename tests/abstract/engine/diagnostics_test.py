@@ -40,8 +40,8 @@ CASES = [
     ("def f(k): return (f(k - 1), k) if k else ()\n    return f(n)", "endless-specialisation", "f()"),
 ]
 
-# Never shown to a user.
-INTERNAL = {"depends-on-error"}
+# Never shown to a user: the first is dropped, and the second becomes part of another message.
+INTERNAL = {"depends-on-error", "bad-literal"}
 
 
 def failures(sorus, folder):
