@@ -23,6 +23,7 @@ from peers import BENCH, PEERS, Measurement, inputs_of
 SORUS = "sorus"
 MOST_REPEATS = 1000
 TIME_LIMIT = 600
+COMPILE_PHASES = ("load", "analyse", "optimise", "compile")
 
 # Takes a program, a number of warm runs and a scratch folder.
 System = Callable[[Path, int, Path], Measurement]
@@ -43,6 +44,11 @@ def execute(*command: str | Path) -> str:
         error = re.search(r"error: (.*)", done.stderr)
         raise CannotRun(error[1][:160] if error else f"exit status {done.returncode}")
     return done.stderr
+
+
+def phase_times(log: str) -> dict[str, float]:
+    """Reads what `sorus run --time` prints, as seconds."""
+    return {phase: float(ms) / 1000 for phase, ms in re.findall(r"^(\w[\w ]*?) +([\d.]+) ms$", log, re.M)}
 
 
 def measure_peer(name: str, program: Path, repeats: int, scratch: Path) -> Measurement:
@@ -79,8 +85,8 @@ def measure_sorus(command: Path, flags: list[str], program: Path, repeats: int, 
         "--",
         *words,
     )
-    times = {phase: float(ms) / 1000 for phase, ms in re.findall(r"^(\w[\w ]*?) +([\d.]+) ms$", log, re.M)}
-    first = sum(times[phase] for phase in ("load", "analyse", "optimise", "compile", "run"))
+    times = phase_times(log)
+    first = sum(times[phase] for phase in (*COMPILE_PHASES, "run"))
     with np.load(output) as saved:
         results = [saved[f"arr_{n}"] for n in range(sum(name.startswith("arr_") for name in saved))]
     return Measurement(results, first - times["warm run"], times["warm run"])
