@@ -33,7 +33,7 @@ class Abstract {
   bool is_aggregate() const { return kind_ == Kind::kAggregate; }
   bool is(Compound compound) const { return is_aggregate() && compound_ == compound; }
   /// A scalar integer or bool.
-  bool is_integer() const { return is_scalar() && !IsFloat(dtype()); }
+  bool is_integer() const { return is_scalar() && !IsInexact(dtype()); }
 
   // Scalars and tensors. A scalar has rank 0.
   NumberType number_type() const { return number_; }

@@ -13,7 +13,7 @@ namespace sorus {
 /// Functions of numbers, with NumPy's meaning. The operands share one dtype, but for a select's condition.
 // clang-format off
 enum class ScalarOp : uint8_t {
-  kCast, kSelect,
+  kCast, kSelect, kMakeComplex, kReal, kImag,
   kNegative, kAbs, kInvert, kAdd, kSubtract, kMultiply, kDivide, kFloorDivide, kRemainder, kFmod, kPower,
   kMinimum, kMaximum, kAnd, kOr, kXor, kLeftShift, kRightShift,
   kEqual, kNotEqual, kLess, kLessEqual,
@@ -42,7 +42,13 @@ class Lowering {
 
   /// For scatter rules. At each index below `extents`, `place` gives an element and fills in its position in
   /// the result. No two indices may share a position.
-  virtual void Store(ArrayRef<Dim> extents, function_ref<Element(Index, Shape& position)> place) = 0;
+  using Placer = function_ref<Element(Index, Shape& position)>;
+  void Store(ArrayRef<Dim> extents, Placer place) { StoreInOrder(extents, 0, 0, place); }
+  /// The same, but axes [first, first + count) run in order. Indices that differ only on those may share a
+  /// position, and may read what the earlier ones stored.
+  virtual void StoreInOrder(ArrayRef<Dim> extents, size_t first, size_t count, Placer place) = 0;
+  /// What the result holds so far, inside StoreInOrder.
+  virtual Element Stored(Index position) = 0;
 
   /// The value of a scalar i64, for use in an index.
   Dim IndexFrom(Node* integer);

@@ -10,7 +10,10 @@
 
 namespace sorus {
 
+class Backward;
+class Batching;
 class Builder;
+class Forward;
 class InferContext;
 
 /// What is known of how NumPy would lay an array out. It decides only whether a reshape is a view or a copy.
@@ -36,6 +39,13 @@ struct OpDef : Primitive {
   std::optional<ScalarOp> scalar;
   /// The result starts as the first operand, so it can take that operand's memory if nothing else needs it.
   bool updates_first = false;
+  /// The result is the first operand's bytes, so it needs no rule to lower it.
+  bool reinterprets = false;
+
+  // The rules of the transforms, as abstract/derivative.h and abstract/batching.h describe them.
+  Node* (*tangent)(Forward& f) = nullptr;
+  Node* (*adjoint)(Backward& b, size_t operand) = nullptr;
+  Node* (*batch)(Batching& b) = nullptr;
 
   /// Set if a tensor result is a view of the first operand, as in NumPy. Gives that operand as it is after
   /// the view's elements are set to `value`.

@@ -73,7 +73,7 @@ Type Types::TypeOf(const Literal& literal) {
   if (number) {
     key.number_ = number->type();
     bool fits = number->dtype() != DType::kU64 || number->As<int64_t>() >= 0;
-    if (!IsFloat(number->dtype()) && fits) key.value_ = number->As<int64_t>();
+    if (!IsInexact(number->dtype()) && fits) key.value_ = number->As<int64_t>();
   }
   return Intern(key);
 }

@@ -84,7 +84,7 @@ Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message) {
 }
 
 Result<Node*> GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 3 || !arguments[0]->type->is_numeric() || IsFloat(arguments[0]->type->dtype()))
+  if (arguments.size() != 3 || !arguments[0]->type->is_numeric() || IsInexact(arguments[0]->type->dtype()))
     return NoOverload("wrap_index", arguments);
   return WrapIndex(b, arguments[0], arguments[1], arguments[2]);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "composite/complex.h"
 #include "composite/multitype.h"
 #include "ops/ops.h"
 
@@ -79,6 +80,8 @@ const Ufunc& FindUfunc(StringRef name) {
 }
 
 Node* Convert(GraphBuilder& b, Node* operand, NumberType type) {
+  if (operand->type->number_type() == kPyComplex && !IsComplex(type.dtype) && type.dtype != DType::kBool)
+    b.Call(kRaise, {b.Text("TypeError"), b.Text("{0} is not a real number"), operand});
   Node* result = b.Cast(operand, type);
   if (operand->type->number_type() != kPyInt || !IsInteger(type.dtype) || Fits(operand->type, type.dtype))
     return result;
@@ -102,12 +105,17 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
   for (Node* operand : operands) {
     if (!operand->type->is_numeric()) return NoOverload(name, operands);
     promotion.Add(operand->type->number_type());
-    all_integers &= !IsFloat(operand->type->dtype());
+    all_integers &= !IsInexact(operand->type->dtype());
   }
   NumberType type{promotion.result().dtype, as_python};
   SmallVector<Node*, 2> inputs(operands);
   if (swapped) std::ranges::reverse(inputs);
 
+  if (IsComplex(type.dtype)) {
+    if (as_python && (&op == &kLess || &op == &kLessEqual)) return NoOverload(name, operands);
+    for (Node*& input : inputs) input = b.Cast(input, type);
+    return ApplyToComplex(b, op, type, inputs, operands.back()->type->literal<Number>());
+  }
   if (domain == kOrder && all_integers && operands.size() == 2) {
     for (Node* operand : operands)
       if (operand->type->number_type() == kPyInt && !Fits(operand->type, type.dtype))
@@ -123,9 +131,7 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
   } else if (domain == kQuotient && all_integers) {
     type.dtype = DType::kF64;
   } else if (domain == kFloats && all_integers) {
-    if (ByteSize(type.dtype) == 1)
-      return kUnsupported(Str(name, " of ", NumPyName(type.dtype), ", which gives float16"));
-    type.dtype = ByteSize(type.dtype) == 2 ? DType::kF32 : DType::kF64;
+    type.dtype = promotion.Add({DType::kF16}).result().dtype;
   } else if (domain == kNumbers && type.dtype == DType::kBool) {
     type.dtype = DType::kI8;
   }

@@ -20,7 +20,7 @@ void Node::ReplaceUsesWith(Node* other) {
 
 std::optional<int64_t> Node::integer() const {
   const auto* number = literal<Number>();
-  if (!number || IsFloat(number->dtype())) return std::nullopt;
+  if (!number || IsInexact(number->dtype())) return std::nullopt;
   auto value = number->As<int64_t>();
   return number->dtype() == DType::kU64 && value < 0 ? std::nullopt : std::optional(value);
 }

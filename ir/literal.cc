@@ -6,7 +6,7 @@ namespace sorus {
 
 llvm::hash_code Hash(const Literal& literal) {
   return std::visit(Overloaded{
-                        [](Number x) { return llvm::hash_combine(x.dtype(), x.bits()); },
+                        [](Number x) { return llvm::hash_combine(x.dtype(), x.bits(0), x.bits(1)); },
                         [](StringRef text) { return llvm::hash_value(text); },
                         [](NumberType type) { return llvm::hash_combine(type.dtype, type.weak); },
                         [](Name name) { return llvm::hash_value(name.path); },
@@ -21,7 +21,9 @@ void PrintLiteral(raw_ostream& out, const Literal& literal) {
                  [&](None) { out << "None"; },
                  [&](Ellipsis) { out << "..."; },
                  [&](Number x) {
-                   out << (x.type().weak ? ToString(x) : Str(ShortName(x.type()), '(', ToString(x), ')'));
+                   bool pair = IsComplex(x.dtype());
+                   std::string text = pair ? Str(ToString(x.real()), ", ", ToString(x.imag())) : ToString(x);
+                   out << (x.type().weak && !pair ? text : Str(ShortName(x.type()), '(', text, ')'));
                  },
                  [&](StringRef text) { PrintQuoted(out, text); },
                  [&](NumberType type) { out << ShortName(type); },

@@ -24,7 +24,8 @@ using Literal = std::variant<None, Ellipsis, Number, StringRef, NumberType, Name
 
 llvm::hash_code Hash(const Literal& literal);
 
-/// Prints a literal as the text form spells it: None, 3, f32(0.5), "text", f32, numpy.sum, add.
+/// Prints a literal as the text form spells it: None, 3, f32(0.5), c64(0.0, 1.0), "text", f32, numpy.sum,
+/// add.
 void PrintLiteral(raw_ostream& out, const Literal& literal);
 /// Prints text in double quotes, with JSON's escapes.
 void PrintQuoted(raw_ostream& out, StringRef text);

@@ -19,6 +19,13 @@ size_t Read(StringRef text, T& value) {
   return error == std::errc() ? end - text.begin() : 0;
 }
 
+template <AnyHalf T>
+size_t Read(StringRef text, T& value) {
+  double wide = 0;
+  size_t length = Read(text, wide);
+  return value = T(wide), length;
+}
+
 }  // namespace
 
 bool IsNameCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || !llvm::isASCII(c); }
@@ -93,7 +100,7 @@ std::optional<Number> Scanner::TakeNumber() {
 }
 
 std::optional<NumberType> Scanner::TakeNumberType() {
-  for (NumberType type : {kPyBool, kPyInt, kPyFloat})
+  for (NumberType type : kPyNumbers)
     if (Take(ShortName(type))) return type;
   for (DType dtype : kAllDTypes)
     if (Take(ShortName(NumberType{dtype}))) return NumberType{dtype};
@@ -106,6 +113,9 @@ Result<Number> Scanner::TakeNumberOf(NumberType type) {
   std::optional<Number> number = VisitDType(type.dtype, [&](auto value) -> std::optional<Number> {
     if constexpr (std::is_same_v<decltype(value), bool>) {
       if (value = Take("True"); !value && !Take("False")) return std::nullopt;
+    } else if constexpr (AnyComplex<decltype(value)>) {
+      if (Advance(Read(rest_, value.re)).empty() || !Take(",") || Advance(Read(rest_, value.im)).empty())
+        return std::nullopt;
     } else if (Advance(Read(rest_, value)).empty()) {
       return std::nullopt;
     }

@@ -13,7 +13,7 @@ constexpr int64_t kLeast = std::numeric_limits<int64_t>::min();
 /// Integers are computed as unsigned, where C++ lets them wrap.
 template <typename T>
 auto Wrapping(T x) {
-  return static_cast<std::conditional_t<Real<T>, T, uint64_t>>(x);
+  return static_cast<std::conditional_t<std::integral<T>, uint64_t, T>>(x);
 }
 
 template <Integer T>
@@ -66,8 +66,8 @@ Dim SymbolicPower(Dim base, Dim exponent) {
 }
 
 // GCC 12 ends a list of template arguments at a `>` in a lambda, so these compare with `<`.
-using Negative = Elementwise<[]<NotBool T>(T x) -> T { return -Wrapping(x); }, [](Dim x, Dim) { return -x; },
-                             [](int64_t x, int64_t) { return x == kLeast; }>;
+using Negative = Elementwise<[]<Negatable T>(T x) -> T { return -Wrapping(x); },
+                             [](Dim x, Dim) { return -x; }, [](int64_t x, int64_t) { return x == kLeast; }>;
 using Abs =
     Elementwise<[]<NotBool T>(T x) -> T {
       if constexpr (Real<T>) return std::fabs(x);
@@ -77,7 +77,7 @@ using Abs =
 using Add = Elementwise<[]<typename T>(T a, T b) -> T { return Wrapping(a) + Wrapping(b); },
                         [](Dim a, Dim b) { return a + b; },
                         [](int64_t a, int64_t b) { return __builtin_add_overflow(a, b, &a); }>;
-using Subtract = Elementwise<[]<NotBool T>(T a, T b) -> T { return Wrapping(a) - Wrapping(b); },
+using Subtract = Elementwise<[]<Negatable T>(T a, T b) -> T { return Wrapping(a) - Wrapping(b); },
                              [](Dim a, Dim b) { return a - b; },
                              [](int64_t a, int64_t b) { return __builtin_sub_overflow(a, b, &a); }>;
 using Multiply =
@@ -96,8 +96,8 @@ using Fmod = Elementwise<[]<NotBool T>(T a, T b) -> T {
   }
 }>;
 using Raise = Elementwise<[]<NotBool T>(T a, T b) { return Power(a, b); }, SymbolicPower, PowerOverflows>;
-using Minimum = Elementwise<[]<typename T>(T a, T b) { return a < b || a != a ? a : b; }, Min>;
-using Maximum = Elementwise<[]<typename T>(T a, T b) { return b < a || a != a ? a : b; }, Max>;
+using Minimum = Elementwise<[]<Ordered T>(T a, T b) { return a < b || a != a ? a : b; }, Min>;
+using Maximum = Elementwise<[]<Ordered T>(T a, T b) { return b < a || a != a ? a : b; }, Max>;
 
 /// NumPy takes the square root of an array for a scalar exponent of 0.5, which differs at -0.0 and -inf.
 Status EvalPower(Datum& out, ArrayRef<Datum> in) {

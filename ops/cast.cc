@@ -1,20 +1,17 @@
+// Changes of dtype.
+#include <cstring>
+
 #include "ops/elementwise.h"
 
 namespace sorus {
 namespace {
 
-struct TargetType : NumberType {
-  static Result<TargetType> Read(InferContext& cx, size_t i) {
-    const auto* type = cx.operand(i)->literal<NumberType>();
-    if (!type) return cx.WrongOperand(i, "a dtype");
-    return TargetType{*type};
-  }
-};
+constexpr Diag<Type, StringRef> kBadBitcast{"bitcast-mismatch", "cannot view the bytes of {0} as {1}"};
 
 struct Cast {
   static constexpr ScalarOp kScalar = ScalarOp::kCast;
 
-  static Result<Type> Infer(InferContext& cx, TensorType x, TargetType to) {
+  static Result<Type> Infer(InferContext& cx, TensorType x, StaticType to) {
     if (x->is_tensor() && (x->rank() > 0 || !to.weak)) return cx.types.Tensor(to.dtype, x->shape());
     return cx.types.Scalar(to, x->value());
   }
@@ -33,8 +30,35 @@ struct Cast {
   }
 };
 
+/// bitcast(c64[N], f32) is f32[N,2], and bitcast(f32[N,2], c64) is c64[N].
+struct Bitcast {
+  static constexpr bool kReinterprets = true;
+
+  static Result<Type> Infer(InferContext& cx, TensorType x, StaticType to) {
+    auto error = [&] { return kBadBitcast(x, NumPyName(to.dtype)); };
+    int64_t had = ByteSize(x->dtype()), wanted = ByteSize(to.dtype);
+    if (!x->is_tensor() || (had < wanted && x->rank() == 0) || to.dtype == DType::kBool) return error();
+    Shape shape(x->shape());
+    if (had > wanted) shape.push_back(had / wanted);
+    if (had < wanted) SORUS_CHECK(cx.Unify(shape.pop_back_val(), wanted / had, error));
+    return cx.types.Tensor(to.dtype, shape);
+  }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    if (out.array()->bytes()) std::memcpy(out.data(), in[0].data(), out.array()->bytes());
+    return Ok();
+  }
+  static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout base) { return base; }
+  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+    NumberType type{operands[0]->type->dtype()};
+    return b.Call(type.dtype == DType::kBool ? kCast : kBitcast, {value, b.Const(type)});
+  }
+};
+
 }  // namespace
 
+constinit const OpDef kBitcast = Define<Bitcast>(
+    "bitcast",
+    "(x, dtype): the bytes of an array as another dtype. A last axis holds the parts of the wider one.");
 constinit const OpDef kCast =
     Define<Cast>("cast", "(x, type): x converted as astype does. A scalar may also become a Python number.");
 

@@ -26,6 +26,12 @@ Result<StaticInt> StaticInt::Read(InferContext& cx, size_t i) {
   return kUnsupported(Str("an axis of ", cx.primitive.name, " that is known only at run time"));
 }
 
+Result<StaticType> StaticType::Read(InferContext& cx, size_t i) {
+  const auto* type = cx.operand(i)->literal<NumberType>();
+  if (!type) return cx.WrongOperand(i, "a dtype");
+  return StaticType{*type};
+}
+
 Result<Shape> CheckShape(InferContext& cx, ArrayRef<SizeValue> sizes) {
   for (Dim size : sizes) SORUS_CHECK(cx.Require(AtMost(0, size), [&] { return kNegativeSize(size); }));
   return Shape(sizes.begin(), sizes.end());

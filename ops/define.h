@@ -30,6 +30,11 @@ struct StaticInt {
   static Result<StaticInt> Read(InferContext& cx, size_t i);
 };
 
+/// A constant number type.
+struct StaticType : NumberType {
+  static Result<StaticType> Read(InferContext& cx, size_t i);
+};
+
 /// All the operands that the other parameters leave.
 template <typename T>
 struct Variadic : SmallVector<T, 4> {};
@@ -89,6 +94,7 @@ constexpr OpDef Define(const char* name, const char* doc) {
   if constexpr (requires { Op::kKernel; }) op.kernel = Op::kKernel;
   if constexpr (requires { Op::kScalar; }) op.scalar = Op::kScalar;
   if constexpr (requires { Op::kUpdatesFirst; }) op.updates_first = Op::kUpdatesFirst;
+  if constexpr (requires { Op::kReinterprets; }) op.reinterprets = Op::kReinterprets;
   return op;
 }
 

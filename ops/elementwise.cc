@@ -1,6 +1,7 @@
 #include "ops/elementwise.h"
 
 #include <array>
+#include <cstring>
 
 namespace sorus {
 namespace {
@@ -10,6 +11,18 @@ constexpr Diag<StringRef, Type> kWrongDType{"wrong-dtype", "{0} is not defined f
 constexpr Diag<> kOverflow{"OverflowError", "the result does not fit in a 64-bit int"};
 
 }  // namespace
+
+void Accumulate(const OpDef& op, DType dtype, std::byte* total, const std::byte* term) {
+  Datum out = Number({dtype}), in[] = {out, out};
+  std::memcpy(in[0].data(), total, ByteSize(dtype));
+  std::memcpy(in[1].data(), term, ByteSize(dtype));
+  if (op.eval(out, in).ok()) std::memcpy(total, out.data(), ByteSize(dtype));
+}
+
+Status CheckCombines(InferContext& cx, const OpDef& op, Type x) {
+  bool orders = op.scalar == ScalarOp::kMinimum || op.scalar == ScalarOp::kMaximum;
+  return orders && IsComplex(x->dtype()) ? kWrongDType(cx.primitive.name, x) : Status(Ok());
+}
 
 Result<Shape> BroadcastOperands(InferContext& cx) {
   Shape shape;

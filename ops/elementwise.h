@@ -17,7 +17,11 @@ concept Signed = std::signed_integral<T>;
 template <typename T>
 concept Real = std::floating_point<T>;
 template <typename T>
-concept NotBool = !std::same_as<T, bool>;
+concept NotBool = Integer<T> || Real<T>;
+template <typename T>
+concept Ordered = std::integral<T> || Real<T>;
+template <typename T>
+concept Negatable = NotBool<T> || AnyComplex<T>;
 
 /// One element's worth of an operator, for one dtype: writes at[0] from at[1], at[2].
 struct ElementFunction {
@@ -40,6 +44,11 @@ struct ElementwiseRules {
   Status Eval(Datum& out, ArrayRef<Datum> operands) const;
 };
 
+/// Sets `total` to `op(total, term)`, for two elements of a dtype that the elementwise operator takes.
+void Accumulate(const OpDef& op, DType dtype, std::byte* total, const std::byte* term);
+/// Requires a dtype that an elementwise operator of two operands takes.
+Status CheckCombines(InferContext& cx, const OpDef& op, Type x);
+
 /// The broadcast shape of all the operands.
 Result<Shape> BroadcastOperands(InferContext& cx);
 Element GenerateElementwise(Lowering& l, const Apply& op, Index index);
@@ -48,13 +57,16 @@ Element GenerateElementwise(Lowering& l, const Apply& op, Index index);
 template <auto F>
 ElementFunction Instantiate(DType dtype) {
   return VisitDType(dtype, [&]<typename T>(T) -> ElementFunction {
-    if constexpr (std::invocable<decltype(F), T>) {
-      return {[](std::byte* const* at) { As<T>(at[0]) = F(As<T>(at[1])); }, dtype};
-    } else if constexpr (std::invocable<decltype(F), T, T>) {
-      constexpr bool kCompares = std::same_as<std::invoke_result_t<decltype(F), T, T>, bool>;
-      using Out = std::conditional_t<kCompares, bool, T>;
-      return {[](std::byte* const* at) { As<Out>(at[0]) = F(As<T>(at[1]), As<T>(at[2])); },
-              kCompares ? DType::kBool : dtype};
+    using In = Widened<T>;
+    if constexpr (std::invocable<decltype(F), In>) {
+      using Out = std::conditional_t<AnyHalf<T>, T, decltype(F(In()))>;
+      return {[](std::byte* const* at) { As<Out>(at[0]) = Out(F(In(As<T>(at[1])))); }, DTypeOf<Out>()};
+    } else if constexpr (std::invocable<decltype(F), In, In>) {
+      using Wide = decltype(F(In(), In()));
+      using Out = std::conditional_t<AnyHalf<T> && Real<Wide>, T, Wide>;
+      if (AnyHalf<T> && AnyComplex<Out>) return {};
+      return {[](std::byte* const* at) { As<Out>(at[0]) = Out(F(In(As<T>(at[1])), In(As<T>(at[2])))); },
+              DTypeOf<Out>()};
     } else {
       return {};
     }
@@ -63,7 +75,9 @@ ElementFunction Instantiate(DType dtype) {
 
 template <auto F, auto Symbolic = nullptr, auto Overflows = nullptr>
 struct Elementwise {
-  static constexpr bool kUnary = std::invocable<decltype(F), double> || std::invocable<decltype(F), int64_t>;
+  static constexpr bool kUnary = std::invocable<decltype(F), double> ||
+                                 std::invocable<decltype(F), int64_t> ||
+                                 std::invocable<decltype(F), Complex<double>>;
   static constexpr ElementwiseRules kRules{kUnary ? 1 : 2, Instantiate<F>, Symbolic, Overflows};
 
   static constexpr OpDef Define(ScalarOp scalar, const char* name, const char* doc) {

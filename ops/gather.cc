@@ -1,7 +1,8 @@
+// Reading and writing the slices of a tensor that an array of indices picks along one axis. Their shape is
+// params[:axis] + indices[batch_dims:] + params[axis + 1:]. Every index must be in bounds.
 #include <cstring>
 
-#include "ops/define.h"
-#include "ops/strided.h"
+#include "ops/elementwise.h"
 
 namespace sorus {
 namespace {
@@ -9,50 +10,117 @@ namespace {
 constexpr Diag<Type, Type, int64_t, size_t> kGatherMismatch{
     "gather-mismatch", "{0} and indices of type {1} do not share {2} batch dims before axis {3}"};
 
-/// The result's shape is params[:axis] + indices[batch_dims:] + params[axis + 1:].
+Result<Shape> PickedShape(InferContext& cx, Type params, Type indices, int64_t given, int64_t batch) {
+  if (indices->dtype() != DType::kI64) return cx.WrongOperand(cx.size() - 3, "of dtype i64");
+  SORUS_TRY(size_t axis, cx.CheckAxis(given, params->rank()));
+  auto error = [&] { return kGatherMismatch(params, indices, batch, axis); };
+  if (batch < 0 || std::cmp_greater(batch, std::min(axis, indices->rank()))) return error();
+  Shape shape(params->shape().take_front(axis));
+  for (int64_t i = 0; i < batch; ++i) {
+    SORUS_TRY(shape[i], cx.Unify(shape[i], indices->dim(i), error));
+  }
+  llvm::append_range(shape, indices->shape().drop_front(batch));
+  llvm::append_range(shape, params->shape().drop_front(axis + 1));
+  return shape;
+}
+
+/// Visits each picked element of `params` in order, beside its element of `values`. `in` ends with the
+/// indices, the axis and batch_dims.
+Status ForEachPicked(Strided params, const Strided& values, ArrayRef<Datum> in,
+                     function_ref<void(std::byte* picked, std::byte* value)> visit) {
+  Strided indices = in.end()[-3];
+  size_t axis = AxisOf(in.end()[-2], params.shape.size()), batch = IntOf(in.back());
+  int64_t size = params.shape[axis], stride = params.strides[axis];
+  params.shape.insert(params.shape.erase(params.shape.begin() + axis), indices.shape.begin() + batch,
+                      indices.shape.end());
+  params.strides.insert(params.strides.erase(params.strides.begin() + axis), indices.shape.size() - batch, 0);
+  indices.strides.insert(indices.strides.begin() + batch, axis - batch, 0);
+  indices.strides.resize(params.shape.size());
+  indices.shape = params.shape;
+  bool in_bounds = true;
+  ForEachElement({params, values, indices}, [&](std::byte* const* at) {
+    int64_t index = As<int64_t>(at[2]);
+    in_bounds &= 0 <= index && index < size;
+    if (in_bounds) visit(at[0] + (index * stride), at[1]);
+  });
+  return in_bounds ? Status(Ok()) : kOutOfBounds();
+}
+
+/// The operands that a gather and a scatter share.
+struct Picking {
+  explicit Picking(const Apply& op)
+      : params(op.operand(0)),
+        indices(op.operand(op.size() - 3)),
+        axis(AxisOf(op.operand(op.size() - 2), params->type->rank())),
+        batch(AxisOf(op.operand(op.size() - 1), 0)),
+        rank(indices->type->rank() - batch) {}
+
+  Shape shape() const {
+    Shape shape(params->type->shape().take_front(axis));
+    llvm::append_range(shape, indices->type->shape().drop_front(batch));
+    llvm::append_range(shape, params->type->shape().drop_front(axis + 1));
+    return shape;
+  }
+
+  /// Where a picked element lies in the params.
+  Shape Position(Lowering& l, Index index) const {
+    Shape pick(index.take_front(batch)), position(index.take_front(axis));
+    llvm::append_range(pick, index.slice(axis, rank));
+    position.push_back(l.ToIndex(l.At(indices, pick)));
+    llvm::append_range(position, index.drop_front(axis + rank));
+    return position;
+  }
+
+  Node *params, *indices;
+  size_t axis, batch;
+  size_t rank;  // Of the indices, less their batch dims.
+};
+
 struct Gather {
-  static Result<Type> Infer(InferContext& cx, TensorType params, TensorType indices, StaticInt given,
+  static Result<Type> Infer(InferContext& cx, TensorType params, TensorType indices, StaticInt axis,
                             StaticInt batch) {
-    if (indices->dtype() != DType::kI64) return cx.WrongOperand(1, "of dtype i64");
-    SORUS_TRY(size_t axis, cx.CheckAxis(given, params->rank()));
-    auto error = [&] { return kGatherMismatch(params, indices, batch, axis); };
-    if (batch < 0 || std::cmp_greater(batch.value, std::min(axis, indices->rank()))) return error();
-    Shape shape(params->shape().take_front(axis));
-    for (int64_t i = 0; i < batch; ++i) {
-      SORUS_TRY(shape[i], cx.Unify(shape[i], indices->dim(i), error));
-    }
-    llvm::append_range(shape, indices->shape().drop_front(batch));
-    llvm::append_range(shape, params->shape().drop_front(axis + 1));
+    SORUS_TRY(Shape shape, PickedShape(cx, params, indices, axis, batch));
     return cx.types.TensorOrScalar(params->dtype(), shape);
   }
-
-  /// Lines both operands up with the result, and steps along the axis by hand.
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
-    Strided result = out, params = in[0], indices = in[1];
-    size_t axis = AxisOf(in[2], params.shape.size()), batch = IntOf(in[3]),
-           picked = indices.shape.size() - batch;
-    int64_t size = params.shape[axis], stride = params.strides[axis];
-    params.strides.insert(params.strides.erase(params.strides.begin() + axis), picked, 0);
-    indices.strides.insert(indices.strides.begin() + batch, axis - batch, 0);
-    indices.strides.resize(result.shape.size());
-    params.shape = indices.shape = result.shape;
-    bool in_bounds = true;
-    ForEachElement({result, params, indices}, [&](std::byte* const* at) {
-      int64_t index = As<int64_t>(at[2]);
-      in_bounds &= 0 <= index && index < size;
-      if (in_bounds) std::memcpy(at[0], at[1] + (index * stride), result.width);
-    });
-    return in_bounds ? Status(Ok()) : kOutOfBounds();
+    size_t width = ByteSize(out.dtype());
+    return ForEachPicked(in[0], out, in,
+                         [&](std::byte* from, std::byte* to) { std::memcpy(to, from, width); });
   }
-
   static Element Generate(Lowering& l, const Apply& op, Index index) {
-    size_t axis = AxisOf(op.operand(2), op.operand(0)->type->rank()), batch = AxisOf(op.operand(3), 0);
-    size_t picked = op.operand(1)->type->rank() - batch;
-    Shape pick(index.take_front(batch)), source(index.take_front(axis));
-    llvm::append_range(pick, index.slice(axis, picked));
-    source.push_back(l.ToIndex(l.At(op.operand(1), pick)));
-    llvm::append_range(source, index.drop_front(axis + picked));
-    return l.At(op.operand(0), source);
+    return l.At(op.operand(0), Picking(op).Position(l, index));
+  }
+};
+
+/// Combines each picked element with its value, or with no `Combine` replaces it.
+template <const OpDef*... Combine>
+struct Scattering {
+  static constexpr bool kUpdatesFirst = true;
+
+  static Result<Type> Infer(InferContext& cx, TensorType x, TensorType values, TensorType indices,
+                            StaticInt axis, StaticInt batch) {
+    if (values->dtype() != x->dtype()) return cx.WrongOperand(1, Str("of dtype ", ShortName(x->dtype())));
+    SORUS_TRY(Shape shape, PickedShape(cx, x, indices, axis, batch));
+    SORUS_CHECK(CheckBroadcast(cx, values, shape));
+    for (const OpDef* op : std::initializer_list<const OpDef*>{Combine...})
+      SORUS_CHECK(CheckCombines(cx, *op, x));
+    return x.type;
+  }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    return ForEachPicked(out, in[1], in, [dtype = out.dtype()](std::byte* picked, std::byte* value) {
+      if (sizeof...(Combine) == 0) std::memcpy(picked, value, ByteSize(dtype));
+      (Accumulate(*Combine, dtype, picked, value), ...);
+    });
+  }
+  static void Scatter(Lowering& l, const Apply& op) {
+    Picking picking(op);
+    Shape shape = picking.shape();
+    l.StoreInOrder(shape, picking.axis, picking.rank, [&](Index index, Shape& position) {
+      position = picking.Position(l, index);
+      Element value = l.BroadcastAt(op.operand(1), shape, index);
+      ((value = l.Compute(*Combine->scalar, op.type->dtype(), {l.Stored(position), value})), ...);
+      return value;
+    });
   }
 };
 
@@ -61,5 +129,17 @@ struct Gather {
 constinit const OpDef kGather = Define<Gather>(
     "gather",
     "(params, indices, axis, batch_dims): slices of params along an axis, at indices that are in bounds.");
+constinit const OpDef kScatter = Define<Scattering<>>(
+    "scatter",
+    "(x, values, indices, axis, batch_dims): x with what gather would read replaced. The last write wins.");
+constinit const OpDef kScatterAdd = Define<Scattering<&kAdd>>(
+    "scatter_add",
+    "(x, values, indices, axis, batch_dims): x with each value added where scatter would put it.");
+constinit const OpDef kScatterMultiply = Define<Scattering<&kMultiply>>(
+    "scatter_multiply", "(x, values, indices, axis, batch_dims): as scatter_add, but multiplies.");
+constinit const OpDef kScatterMin = Define<Scattering<&kMinimum>>(
+    "scatter_min", "(x, values, indices, axis, batch_dims): as scatter_add, but keeps the lesser.");
+constinit const OpDef kScatterMax = Define<Scattering<&kMaximum>>(
+    "scatter_max", "(x, values, indices, axis, batch_dims): as scatter_add, but keeps the greater.");
 
 }  // namespace sorus

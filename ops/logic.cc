@@ -34,10 +34,10 @@ using IsEqual =
     Elementwise<[]<typename T>(T a, T b) { return a == b; }, [](Dim a, Dim b) { return Truth(Equal(a, b)); }>;
 using NotEqual = Elementwise<[]<typename T>(T a, T b) { return a != b; },
                              [](Dim a, Dim b) { return Truth(Equal(a, b), false); }>;
-using Less = Elementwise<[]<typename T>(T a, T b) { return a < b; },
+using Less = Elementwise<[]<Ordered T>(T a, T b) { return a < b; },
                          [](Dim a, Dim b) { return Truth(AtMost(b, a), false); }>;
-using LessEqual = Elementwise<[]<typename T>(T a, T b) { return a <= b; },
-                              [](Dim a, Dim b) { return Truth(AtMost(a, b)); }>;
+using LessEqual =
+    Elementwise<[]<Ordered T>(T a, T b) { return a <= b; }, [](Dim a, Dim b) { return Truth(AtMost(a, b)); }>;
 
 struct Select {
   static constexpr ScalarOp kScalar = ScalarOp::kSelect;

@@ -14,13 +14,15 @@ Strided Batch(Strided x) {
 
 template <typename T>
 void Multiply(T* out, const T* a, const T* b, int64_t rows, int64_t depth, int64_t columns) {
-  using Wide = std::conditional_t<Real<T>, double, uint64_t>;
+  using Wide = std::conditional_t<AnyComplex<T>, Complex<double>,
+                                  std::conditional_t<std::integral<T>, uint64_t, double>>;
   std::vector<Wide> row(columns);
   for (int64_t i = 0; i < rows; ++i) {
-    llvm::fill(row, 0);
+    llvm::fill(row, Wide());
     for (int64_t k = 0; k < depth; ++k)
-      for (int64_t j = 0; j < columns; ++j) row[j] += Wide(a[(i * depth) + k]) * Wide(b[(k * columns) + j]);
-    llvm::transform(row, out + (i * columns), [](Wide x) { return static_cast<T>(x); });
+      for (int64_t j = 0; j < columns; ++j)
+        row[j] = row[j] + Convert<Wide>(a[(i * depth) + k]) * Convert<Wide>(b[(k * columns) + j]);
+    llvm::transform(row, out + (i * columns), Convert<T, Wide>);
   }
 }
 

@@ -10,11 +10,10 @@ namespace {
 
 Number Identity(ScalarOp op, DType dtype) {
   if (op == ScalarOp::kAdd || op == ScalarOp::kMultiply) return {{dtype}, op == ScalarOp::kMultiply};
+  if (IsInexact(dtype)) return {{dtype}, op == ScalarOp::kMinimum ? HUGE_VAL : -HUGE_VAL};
   return VisitDType(dtype, [&]<typename T>(T) {
-    using Limits = std::numeric_limits<T>;
-    if constexpr (Real<T>)
-      return Number({dtype}, op == ScalarOp::kMinimum ? Limits::infinity() : -Limits::infinity());
-    return Number({dtype}, op == ScalarOp::kMinimum ? Limits::max() : Limits::min());
+    return Number({dtype},
+                  op == ScalarOp::kMinimum ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min());
   });
 }
 
@@ -28,28 +27,30 @@ Result<Type> InferReduction(InferContext& cx, TensorType x, const Variadic<Stati
 
 /// Sums are kept in a wider type, which makes long ones at least as accurate as pairwise summation.
 template <typename T>
-void Accumulate(ScalarOp op, Datum& out, const Strided& x, Extents kept) {
-  using Wide = std::conditional_t<Real<T>, long double, std::conditional_t<Signed<T>, int64_t, uint64_t>>;
-  std::vector<Wide> totals(out.array() ? out.array()->size() : 1, Identity(op, out.dtype()).As<T>());
+void Total(ScalarOp op, Datum& out, const Strided& x, Extents kept) {
+  using Exact = std::conditional_t<Signed<T>, int64_t, uint64_t>;
+  using Wide = std::conditional_t<AnyComplex<T>, Complex<long double>,
+                                  std::conditional_t<std::integral<T>, Exact, long double>>;
+  std::vector<Wide> totals(out.array() ? out.array()->size() : 1, Identity(op, out.dtype()).As<Wide>());
   ForEachElement({x, Strided(totals.data(), sizeof(Wide), std::move(kept))}, [&](std::byte* const* at) {
-    using Wrapping = std::conditional_t<Real<T>, Wide, uint64_t>;
-    Wide &total = As<Wide>(at[1]), term = As<T>(at[0]);  // NOLINT(bugprone-signed-char-misuse)
+    using Wrapping = std::conditional_t<std::integral<T>, uint64_t, Wide>;
+    Wide &total = As<Wide>(at[1]), term = Convert<Wide>(As<T>(at[0]));
     if (op == ScalarOp::kAdd) {
       total = Wrapping(total) + Wrapping(term);
     } else if (op == ScalarOp::kMultiply) {
-      total = static_cast<T>(Wrapping(total) * Wrapping(term));
-    } else if (std::isnan(term) || (op == ScalarOp::kMinimum ? term < total : term > total)) {
-      total = term;
+      total = Convert<Wide>(Convert<Widened<T>>(Wrapping(total) * Wrapping(term)));
+    } else if constexpr (Ordered<Wide>) {
+      if (std::isnan(term) || (op == ScalarOp::kMinimum ? term < total : term > total)) total = term;
     }
   });
-  llvm::transform(totals, static_cast<T*>(out.data()), [](Wide total) { return static_cast<T>(total); });
+  llvm::transform(totals, static_cast<T*>(out.data()), Convert<T, Wide>);
 }
 
 Status EvalReduction(ScalarOp op, Datum& out, ArrayRef<Datum> in) {
   Strided x = in[0];
   Extents kept = x.shape;
   for (const Datum& axis : in.drop_front()) kept[AxisOf(axis, kept.size())] = 1;
-  VisitDType(out.dtype(), [&]<typename T>(T) { Accumulate<T>(op, out, x, kept); });
+  VisitDType(out.dtype(), [&]<typename T>(T) { Total<T>(op, out, x, kept); });
   return Ok();
 }
 
@@ -68,25 +69,25 @@ Element GenerateReduction(ScalarOp combine, Lowering& l, const Apply& op, Index 
   });
 }
 
-template <ScalarOp Combine>
+template <const OpDef& Combine>
 struct Reduction {
   static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<StaticInt>& axes) {
+    SORUS_CHECK(CheckCombines(cx, Combine, x));
     return InferReduction(cx, x, axes);
   }
-  static Status Eval(Datum& out, ArrayRef<Datum> in) { return EvalReduction(Combine, out, in); }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) { return EvalReduction(*Combine.scalar, out, in); }
   static Element Generate(Lowering& l, const Apply& op, Index index) {
-    return GenerateReduction(Combine, l, op, index);
+    return GenerateReduction(*Combine.scalar, l, op, index);
   }
 };
 
 }  // namespace
 
-constinit const OpDef kReduceSum = Define<Reduction<ScalarOp::kAdd>>("reduce_sum", "(x, axes...): the sum.");
-constinit const OpDef kReduceProd =
-    Define<Reduction<ScalarOp::kMultiply>>("reduce_prod", "(x, axes...): the product.");
-constinit const OpDef kReduceMin = Define<Reduction<ScalarOp::kMinimum>>(
+constinit const OpDef kReduceSum = Define<Reduction<kAdd>>("reduce_sum", "(x, axes...): the sum.");
+constinit const OpDef kReduceProd = Define<Reduction<kMultiply>>("reduce_prod", "(x, axes...): the product.");
+constinit const OpDef kReduceMin = Define<Reduction<kMinimum>>(
     "reduce_min", "(x, axes...): the least element, or the dtype's greatest value if there is none.");
-constinit const OpDef kReduceMax = Define<Reduction<ScalarOp::kMaximum>>(
+constinit const OpDef kReduceMax = Define<Reduction<kMaximum>>(
     "reduce_max", "(x, axes...): the greatest element, or the dtype's least value if there is none.");
 
 }  // namespace sorus

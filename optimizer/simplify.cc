@@ -19,7 +19,8 @@ bool Admits(const Pattern::Step& step, const Primitive* primitive) {
 
 bool Equals(Number number, double value) {
   auto own = number.As<double>();
-  return own == value && (!IsFloat(number.dtype()) || std::signbit(own) == std::signbit(value));
+  return !IsComplex(number.dtype()) && own == value &&
+         (!IsFloat(number.dtype()) || std::signbit(own) == std::signbit(value));
 }
 
 /// Steps past the subtree that it matches.

@@ -55,20 +55,23 @@ Digits Shortest(T x, std::chars_format format) {
 }
 
 template <typename T>
-bool NeedsExponent(const std::vector<T>& values) {
+bool NeedsExponent(const std::vector<T>& values, DType dtype) {
   T least = INFINITY, most = 0;
   for (T x : values) {
     if (!std::isfinite(x) || x == 0) continue;
     least = std::min(least, std::abs(x));
     most = std::max(most, std::abs(x));
   }
-  return most >= (sizeof(T) == 4 ? 1e6 : 1e8) || least < static_cast<T>(1e-4) || most / least > 1000;
+  return most >= (IsHalf(dtype)    ? 1e3
+                  : sizeof(T) == 4 ? 1e6
+                                   : 1e8) ||
+         least < static_cast<T>(1e-4) || most / least > 1000;
 }
 
 /// Gives all finite values one notation, and the same width after the point.
 template <std::floating_point T>
 Words Spell(const std::vector<T>& values, DType dtype) {
-  bool scientific = NeedsExponent(values);
+  bool scientific = NeedsExponent(values, dtype);
   auto format = scientific ? std::chars_format::scientific : std::chars_format::fixed;
   size_t fraction_width = 0, exponent_width = 0;
   for (T x : values) {
@@ -99,6 +102,28 @@ template <std::integral T>
 Words Spell(const std::vector<T>& values, DType dtype) {
   Words words;
   for (T x : values) words.push_back(ToString(Number({dtype}, x)));
+  return words;
+}
+
+template <AnyHalf T>
+Words Spell(const std::vector<T>& values, DType dtype) {
+  std::vector<double> decimals;
+  for (T x : values) decimals.push_back(ShortestDecimal({{dtype}, x}));
+  return Spell(decimals, dtype);
+}
+
+/// The real parts line up among themselves, and so do the imaginary ones.
+template <typename T>
+Words Spell(const std::vector<Complex<T>>& values, DType dtype) {
+  std::vector<T> parts[2];
+  for (Complex<T> z : values) parts[0].push_back(z.re), parts[1].push_back(z.im);
+  Words words = Spell(parts[0], PartOf(dtype)), imaginary = Spell(parts[1], PartOf(dtype));
+  for (std::string& word : imaginary) {
+    if (word[0] != '-') word.insert(0, "+");
+    word.insert(word.find_last_not_of(' ') + 1, "j");
+  }
+  for (size_t i = 0, width = Widest(imaginary); i < words.size(); ++i)
+    words[i].append(width - imaginary[i].size(), ' ').append(imaginary[i]);
   return words;
 }
 
@@ -196,7 +221,7 @@ std::string ArrayRepr(const Array& array) {
   Words extras;
   if (empty ? array.shape().size() > 1 : array.size() > kThreshold)
     extras.push_back("shape=" + ShapeRepr(array.shape()));
-  if (empty || (dtype != DType::kBool && dtype != DType::kI64 && dtype != DType::kF64))
+  if (empty || (dtype != DType::kBool && dtype != DType::kI64 && PartOf(dtype) != DType::kF64))
     extras.push_back(std::string("dtype=").append(NumPyName(dtype)));
   if (extras.empty()) return text + ")";
   std::string tail = absl::StrJoin(extras, ", ") + ")";
@@ -207,7 +232,9 @@ std::string ArrayRepr(const Array& array) {
 std::string NumberRepr(Number number) {
   if (number.type().weak) return ToString(number);
   if (number.dtype() == DType::kBool) return absl::StrCat("np.", ToString(number), "_");
-  return absl::StrCat("np.", std::string(NumPyName(number.dtype())), "(", ToString(number), ")");
+  std::string text = ToString(number);
+  return absl::StrCat("np.", std::string(NumPyName(number.dtype())),
+                      text[0] == '(' ? text : "(" + text + ")");
 }
 
 /// Characters beyond Latin-1 are all taken to be printable.

@@ -114,6 +114,16 @@ std::string FormatInteger(const Spec& spec, Number x) {
                      body.size(), base == 10 ? 3 : 4);
 }
 
+std::optional<std::string> FormatComplex(const Spec& spec, Number z) {
+  if (std::string_view("eEfFgG").find(spec.type) == std::string_view::npos || spec.align == '=')
+    return std::nullopt;
+  Spec part = spec;
+  part.width = 0;
+  std::string text = FormatFloat(part, z.real().As<double>());
+  part.sign = '+';
+  return spec.Pad("", text + FormatFloat(part, z.imag().As<double>()) + "j", '>');
+}
+
 }  // namespace
 
 std::optional<std::string> FormatValue(const Datum& value, std::string_view conversion,
@@ -122,9 +132,13 @@ std::optional<std::string> FormatValue(const Datum& value, std::string_view conv
   std::string shown = conversion == "r" || conversion == "a" ? Repr(value) : Display(value);
   // NumPy formats its floats as Python's.
   if (text.empty())
-    return number && IsFloat(number->dtype()) ? ToString(Number::Float(number->As<double>())) : shown;
+    return !number || !IsInexact(number->dtype())
+               ? shown
+               : ToString(
+                     {IsComplex(number->dtype()) ? kPyComplex : kPyFloat, number->As<Complex<double>>()});
   Spec spec{};
   if (!spec.Parse(text)) return std::nullopt;
+  if (number && IsComplex(number->dtype())) return FormatComplex(spec, *number);
   if (number) {
     bool as_integer = !spec.type || std::string_view("bdoxX").find(spec.type) != std::string_view::npos;
     if (as_integer && !IsFloat(number->dtype()))

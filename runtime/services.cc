@@ -32,13 +32,13 @@ int64_t PartLength(const Call* call, const Launch& launch) {
 
 template <typename T>
 void Combine(Combiner combiner, T* into, const T* from, int64_t count) {
-  using Wrapping = std::conditional_t<std::is_floating_point_v<T>, T, uint64_t>;
+  using Wrapping = std::conditional_t<std::integral<T>, uint64_t, T>;
   auto each = [&](auto f) { std::transform(into, into + count, from, into, f); };
-  switch (combiner) {
-    case Combiner::kSum: return each([](Wrapping a, Wrapping b) { return static_cast<T>(a + b); });
-    case Combiner::kProduct: return each([](Wrapping a, Wrapping b) { return static_cast<T>(a * b); });
-    case Combiner::kMinimum: return each([](T a, T b) { return a < b || std::isnan(a) ? a : b; });
-    case Combiner::kMaximum: return each([](T a, T b) { return a > b || std::isnan(a) ? a : b; });
+  if (combiner == Combiner::kSum) each([](Wrapping a, Wrapping b) { return static_cast<T>(a + b); });
+  if (combiner == Combiner::kProduct) each([](Wrapping a, Wrapping b) { return static_cast<T>(a * b); });
+  if constexpr (std::is_arithmetic_v<T>) {
+    if (combiner == Combiner::kMinimum) each([](T a, T b) { return a < b || std::isnan(a) ? a : b; });
+    if (combiner == Combiner::kMaximum) each([](T a, T b) { return a > b || std::isnan(a) ? a : b; });
   }
 }
 

@@ -77,7 +77,7 @@ Result<Val> SetItems(Evaluator& e, Arguments a) {
 /// Equality of constants, under which 1, 1.0 and True are one key.
 bool SameKey(Val a, Val b) {
   const auto *x = a->literal<Number>(), *y = b->literal<Number>();
-  if (x && y) return x->As<long double>() == y->As<long double>();
+  if (x && y) return x->As<Complex<long double>>() == y->As<Complex<long double>>();
   return a == b ||
          (a->is(Compound::kTuple) && b->is(Compound::kTuple) && llvm::equal(a->items, b->items, SameKey));
 }
@@ -109,11 +109,13 @@ Result<Val> Same(Evaluator& e, Arguments a) {
   return e.heap.Bool(false);
 }
 
-/// is_a(x, kinds...): whether x is of one of these kinds.
+/// is_a(x, kinds...): whether x is of one of these kinds. "number" stands for any of Python's or NumPy's.
 Result<Val> IsA(Evaluator& e, Arguments a) {
   StringRef kind = KindOf(a[0]);
-  return e.heap.Bool(llvm::any_of(
-      a.drop_front(), [&](Val name) { return name->literal<StringRef>() && TextOf(name) == kind; }));
+  return e.heap.Bool(llvm::any_of(a.drop_front(), [&](Val name) {
+    return name->literal<StringRef>() &&
+           (TextOf(name) == "number" ? a[0]->is_number() : TextOf(name) == kind);
+  }));
 }
 
 /// is_constant(x): whether a number is known now, or a list's length is.
@@ -235,10 +237,10 @@ Result<Val> PromoteAll(Evaluator& e, Arguments a) {
   return e.heap.Const(promotion.result());
 }
 
-/// dtype_kind(x): "b", "i", "u" or "f".
+/// dtype_kind(x): "b", "i", "u", "f" or "c".
 Result<Val> DTypeKind(Evaluator& e, Arguments a) {
   DType dtype = NumberTypeOf(e, a[0]).dtype;
-  return e.heap.Const(StringRef(ShortName(dtype)).take_front());
+  return e.heap.Const(IsFloat(dtype) ? "f" : StringRef(ShortName(dtype)).take_front());
 }
 
 /// copy(x): a new row-major array.

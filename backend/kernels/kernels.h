@@ -19,7 +19,7 @@ struct PrecompiledKernel {
 };
 
 inline constexpr PrecompiledKernel kPrecompiledKernels[] = {
-    {"matmul", "sorus_matmul", sorus_matmul, IsFloat},
+    {"matmul", "sorus_matmul", sorus_matmul, [](DType t) { return IsFloat(t) && !IsHalf(t); }},
 };
 
 /// Null if there is none for results of this dtype.

@@ -155,6 +155,7 @@ Value* ComputeReal(Emitter& e, ScalarOp op, const Values& operands) {
     case kCeil: return e.CreateUnaryIntrinsic(intrinsic::ceil, a);
     case kTrunc: return e.CreateUnaryIntrinsic(intrinsic::trunc, a);
     case kRint: return e.CreateUnaryIntrinsic(intrinsic::rint, a);
+    case kMakeComplex: return e.Pair(a, b);
     case kCopysign: return e.CreateCopySign(a, b);
     case kSqrt: return e.CreateUnaryIntrinsic(intrinsic::sqrt, a);
     default: break;
@@ -163,6 +164,42 @@ Value* ComputeReal(Emitter& e, ScalarOp op, const Values& operands) {
   // Scalars go to the C library, which gives just what CPython gives.
   Value* inlined = LanesOf(a) && e.machine.has_fma ? VectorMath(e, op, a, b) : nullptr;
   return inlined ? inlined : CallLibm(e, op, operands);
+}
+
+Value* ComputeComplex(Emitter& e, ScalarOp op, const Values& operands) {
+  if (op == kReal || op == kImag) return e.Part(operands[0], op == kImag);
+  if (op != kMultiply) {
+    Value* parts = e.EachPart(operands, [&](const Values& x) { return ComputeReal(e, op, x); });
+    if (op != kEqual && op != kNotEqual) return parts;
+    return e.CreateBinOp(op == kEqual ? llvm::Instruction::And : llvm::Instruction::Or, e.Part(parts, 0),
+                         e.Part(parts, 1));
+  }
+  Value *a = e.Part(operands[0], 0), *b = e.Part(operands[0], 1), *c = e.Part(operands[1], 0),
+        *d = e.Part(operands[1], 1);
+  Value *ac = e.CreateFMul(a, c), *bd = e.CreateFMul(b, d), *ad = e.CreateFMul(a, d),
+        *bc = e.CreateFMul(b, c);
+  Value* re = e.CreateFSub(ac, bd);
+  return e.Pair(re, e.CreateFAdd(ad, bc));
+}
+
+Value* FromHalf(Emitter& e, Value* bits, DType dtype) {
+  auto like = [&](llvm::Type* element) { return bits->getType()->getWithNewType(element); };
+  if (dtype == DType::kF16)
+    return e.CreateFPExt(e.CreateBitCast(bits, like(e.getHalfTy())), like(e.getFloatTy()));
+  return e.CreateBitCast(e.CreateShl(e.CreateZExt(bits, like(e.getInt32Ty())), 16), like(e.getFloatTy()));
+}
+
+/// Follows the constructors in runtime/elements.h.
+Value* ToHalf(Emitter& e, Value* x, DType dtype) {
+  auto like = [&](llvm::Type* element) { return x->getType()->getWithNewType(element); };
+  if (dtype == DType::kF16)
+    return e.CreateBitCast(e.CreateFPTrunc(x, like(e.getHalfTy())), like(e.getInt16Ty()));
+  Value* wide = e.CreateBitCast(e.CreateFPCast(x, like(e.getFloatTy())), like(e.getInt32Ty()));
+  Value* rounded =
+      e.CreateAdd(e.CreateAdd(e.CreateAnd(e.CreateLShr(wide, 16), 1), wide), IntLike(wide, 0x7FFF));
+  Value* quiet = e.CreateOr(wide, 0x400000);
+  return e.CreateTrunc(e.CreateLShr(e.Select(e.CreateFCmpUNO(x, x), quiet, rounded), 16),
+                       like(e.getInt16Ty()));
 }
 
 StringRef LibmName(ScalarOp op) {
@@ -200,13 +237,28 @@ Value* Compute(Emitter& e, ScalarOp op, DType dtype, Values operands) {
   if (op == kSelect) return e.Select(operands[0], operands[1], operands[2]);
   unsigned lanes = std::max(LanesOf(operands.front()), LanesOf(operands.back()));
   for (Value*& operand : operands) operand = e.Splat(operand, lanes);
+  if (IsComplex(dtype)) return ComputeComplex(e, op, operands);
+  if (IsHalf(dtype)) {
+    for (Value*& operand : operands) operand = FromHalf(e, operand, dtype);
+    Value* result = ComputeReal(e, op, operands);
+    return result->getType()->isFPOrFPVectorTy() ? ToHalf(e, result, dtype) : result;
+  }
   return IsFloat(dtype) ? ComputeReal(e, op, operands)
                         : ComputeInteger(e, op, dtype, operands.front(), operands.back());
 }
 
 Value* Convert(Emitter& e, Value* x, DType from, DType to) {
-  llvm::Type* type = x->getType()->getWithNewType(e.TypeOf(to));
   if (from == to) return x;
+  if (IsComplex(from) && to == DType::kBool)
+    return Compute(e, kNotEqual, from, {x, e.Constant(Number({from}))});
+  if (IsComplex(from) || IsComplex(to)) {
+    auto part = [&](unsigned which) { return Convert(e, e.Part(x, which), PartOf(from), PartOf(to)); };
+    Value* re = part(0);
+    return IsComplex(to) ? e.Pair(re, IsComplex(from) ? part(1) : RealLike(re, 0)) : re;
+  }
+  if (IsHalf(from)) return Convert(e, FromHalf(e, x, from), DType::kF32, to);
+  if (IsHalf(to)) return ToHalf(e, IsFloat(from) ? x : Convert(e, x, from, DType::kF32), to);
+  llvm::Type* type = x->getType()->getWithNewType(e.TypeOf(to));
   if (to == DType::kBool) return IsFloat(from) ? e.CreateFCmpUNE(x, RealLike(x, 0)) : e.CreateIsNotNull(x);
   if (!IsFloat(from) && !IsFloat(to)) return e.CreateIntCast(x, type, IsSigned(from));
   if (!IsFloat(from)) return IsSigned(from) ? e.CreateSIToFP(x, type) : e.CreateUIToFP(x, type);

@@ -158,11 +158,13 @@ class NestEmitter {
 
   /// As many lanes as fill a register with the widest element, or several registers to unroll the loop.
   unsigned CountLanes(ArrayRef<Stage> stages, const Loop& loop) const {
+    if (loop.ordered) return 0;
     size_t widest = e_.machine.has_masks ? 1 : 2;
     for (const Stage& stage : stages) {
-      widest = std::max(widest, ByteSize(stage[stage.value].dtype));
+      widest = std::max(widest, ByteSize(PartOf(stage[stage.value].dtype)));
       for (const Expr& expr : stage.exprs)
-        if (expr.varies & loop.bit) widest = std::max(widest, ByteSize(expr.dtype));
+        if (expr.varies & loop.bit)
+          widest = std::max(widest, IsHalf(expr.dtype) ? 4 : ByteSize(PartOf(expr.dtype)));
     }
     int64_t lanes = e_.machine.vector_bytes / widest;
     std::optional<int64_t> extent = loop.extent.constant();
@@ -249,7 +251,14 @@ class NestEmitter {
     Value* value = nullptr;
     switch (expr.kind) {
       case Kind::kConstant: return e_.Constant(expr.constant);
-      case Kind::kScalar: value = fetch_({Input::Kind::kNumber, expr.cell, expr.dtype}); break;
+      case Kind::kScalar: {
+        auto part = [&](int which) {
+          return fetch_({Input::Kind::kNumber, expr.cell, PartOf(expr.dtype), which});
+        };
+        value = part(0);
+        if (IsComplex(expr.dtype)) value = e_.Pair(value, part(1));
+        break;
+      }
       case Kind::kLoad:
         value = IsForwarded(expr.cell) ? scope_.forwarded[expr.cell] : Load(PlaceOf(expr));
         break;
@@ -296,28 +305,32 @@ class NestEmitter {
     int64_t step = std::max(lanes, 1U);
     bool is_long = (Trips(outer) * FloorDiv(inner.extent + (step - 1), step)).range().high > 2 * kSumBlock;
     Value* total = nullptr;
-    if (expr.op != ScalarOp::kAdd || !IsFloat(expr.dtype) || !is_long) {
+    if (expr.op != ScalarOp::kAdd || !IsInexact(expr.dtype) || !is_long) {
       total = RunAll(outer, {identity}, [&](const Values& so_far) -> Values {
         return {accumulate(RangeOf(inner), so_far[0])};
       })[0];
     } else {
       Values exact = RunAll(outer, {identity, identity}, [&](const Values& so_far) {
         return RunBlocks(RangeOf(inner), kSumBlock * step, so_far, [&](Range block, const Values& sum) {
-          return AddExactly(sum[0], sum[1], accumulate(block, identity));
+          return AddExactly(expr.dtype, sum[0], sum[1], accumulate(block, identity));
         });
       });
       // An infinite sum has NaN for its error.
-      total = e_.Select(e_.CreateFCmpUNO(exact[1], exact[1]), exact[0], e_.CreateFAdd(exact[0], exact[1]));
+      total = e_.EachPart(exact, [&](const Values& x) {
+        return e_.Select(e_.CreateFCmpUNO(x[1], x[1]), x[0], e_.CreateFAdd(x[0], x[1]));
+      });
     }
     return lanes ? FoldLanes(e_, total, combine) : total;
   }
 
   /// Knuth's two-sum: gives sum + term, and `error` plus what that rounded off.
-  Values AddExactly(Value* sum, Value* error, Value* term) {
-    Value* next = e_.CreateFAdd(sum, term);
-    Value* taken = e_.CreateFSub(next, sum);
-    Value* lost = e_.CreateFSub(sum, e_.CreateFSub(next, taken));
-    return {next, e_.CreateFAdd(error, e_.CreateFAdd(lost, e_.CreateFSub(term, taken)))};
+  Values AddExactly(DType dtype, Value* sum, Value* error, Value* term) {
+    auto add = [&](Value* a, Value* b) { return Compute(e_, ScalarOp::kAdd, dtype, {a, b}); };
+    auto subtract = [&](Value* a, Value* b) { return Compute(e_, ScalarOp::kSubtract, dtype, {a, b}); };
+    Value* next = add(sum, term);
+    Value* taken = subtract(next, sum);
+    Value* lost = subtract(sum, subtract(next, taken));
+    return {next, add(error, add(lost, subtract(term, taken)))};
   }
 
   // Memory.

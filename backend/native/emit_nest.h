@@ -13,7 +13,9 @@ struct Input {
   Kind kind;
   Cell cell = 0;
   DType dtype = DType::kI64;
-  int64_t offset = 0;  ///< Of the element whose address is wanted. Nests that differ only in this are equal.
+  /// Of the element whose address is wanted, or the part of a complex number. Nests that differ only in this
+  /// are equal.
+  int64_t offset = 0;
   const Atom* symbol = nullptr;
 
   friend bool operator==(const Input&, const Input&) = default;

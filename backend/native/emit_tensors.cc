@@ -43,10 +43,10 @@ void RunNest(Frame& f, const Step& step) {
   const Nest& nest = *step.nest;
   const Stage& first = nest.stages().front();
   Type type = first.op->type;
-  Value* scalar_result = type->is_scalar() && nest.has_loops() ? e.Stack(e.i64) : nullptr;
+  Value* scalar_result = type->is_scalar() && nest.has_loops() ? e.Stack(e.TypeOf(DType::kC128)) : nullptr;
   auto fetch = [&](const Input& input) {
     if (input.kind == Input::Kind::kSymbol) return f.ValueOf(*input.symbol);
-    if (input.kind == Input::Kind::kNumber) return f.Get(input.cell);
+    if (input.kind == Input::Kind::kNumber) return e.Part(f.Get(input.cell), input.offset);
     if (!f.plan.is_counted(input.cell)) return scalar_result;
     return e.Offset(e.TypeOf(input.dtype), f.Data(f.Get(input.cell)), e.Int(input.offset));
   };
@@ -90,8 +90,8 @@ void CallKernel(Frame& f, const Step& step) {
   Values tensors, layouts;
   for (const Window& window : step.windows) {
     bool is_scalar = window.type->is_scalar();
-    tensors.push_back(is_scalar ? e.Stack(e.i64) : f.Get(window.cell));
-    if (is_scalar) e.Store(f.Get(window.cell), tensors.back());
+    tensors.push_back(is_scalar ? e.Stack(e.TypeOf(DType::kC128)) : f.Get(window.cell));
+    if (is_scalar && &window != step.windows.data()) e.Store(f.Get(window.cell), tensors.back());
     f.EnterScope();
     for (auto [symbol, cell] : window.scalars) f.Bind(symbol->self, f.Get(cell));
     layouts.append({e.Int(static_cast<int>(window.type->dtype())),

@@ -1,6 +1,7 @@
 #include "backend/native/emitter.h"
 
 #include "backend/native/arithmetic.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -8,13 +9,16 @@
 namespace sorus::native {
 
 llvm::Type* TypeOf(llvm::LLVMContext& context, DType dtype) {
-  if (IsFloat(dtype))
+  if (IsComplex(dtype))
+    return llvm::StructType::get(TypeOf(context, PartOf(dtype)), TypeOf(context, PartOf(dtype)));
+  if (IsFloat(dtype) && !IsHalf(dtype))
     return dtype == DType::kF32 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
   return llvm::Type::getIntNTy(context, dtype == DType::kBool ? 1 : 8 * ByteSize(dtype));
 }
 
 unsigned LanesOf(const Value* value) {
-  const auto* vector = dyn_cast<llvm::FixedVectorType>(value->getType());
+  llvm::Type* type = value->getType();
+  const auto* vector = dyn_cast<llvm::FixedVectorType>(type->isStructTy() ? type->getContainedType(0) : type);
   return vector ? vector->getNumElements() : 0;
 }
 
@@ -50,12 +54,35 @@ void Emitter::Store(Value* value, Value* address) {
 }
 
 Value* Emitter::Constant(Number number) {
+  if (IsComplex(number.dtype())) return Pair(Constant(number.real()), Constant(number.imag()));
   llvm::Type* type = TypeOf(number.dtype());
   return CreateBitCast(getIntN(type->getScalarSizeInBits(), number.bits()), type);
 }
 
 Value* Emitter::Splat(Value* value, unsigned lanes) {
-  return !lanes || LanesOf(value) ? value : CreateVectorSplat(lanes, value);
+  if (!lanes || LanesOf(value)) return value;
+  return EachPart({value}, [&](const Values& x) { return CreateVectorSplat(lanes, x[0]); });
+}
+
+Value* Emitter::Pair(Value* re, Value* im) {
+  re = Splat(re, LanesOf(im)), im = Splat(im, LanesOf(re));
+  Value* pair = llvm::PoisonValue::get(llvm::StructType::get(re->getType(), im->getType()));
+  return CreateInsertValue(CreateInsertValue(pair, re, 0), im, 1);
+}
+
+Value* Emitter::Part(Value* value, unsigned which) {
+  if (!value->getType()->isStructTy()) return value;
+  Value* known = llvm::FindInsertedValue(value, which);
+  return known ? known : CreateExtractValue(value, which);
+}
+
+Value* Emitter::EachPart(const Values& values, function_ref<Value*(const Values&)> f) {
+  if (!values.back()->getType()->isStructTy()) return f(values);
+  auto part = [&](unsigned which) {
+    return f(Values(llvm::map_range(values, [&](Value* value) { return Part(value, which); })));
+  };
+  Value* re = part(0);
+  return Pair(re, part(1));
 }
 
 Value* Emitter::Iota(llvm::Type* element, unsigned lanes) {
@@ -81,7 +108,9 @@ Value* Emitter::Select(Value* condition, Value* a, Value* b) {
   unsigned lanes = std::max({LanesOf(condition), LanesOf(a), LanesOf(b)});
   if (a == b || ConstantOf(condition)) return Splat(ConstantOf(condition) == 0 ? b : a, lanes);
   if (a == getTrue() && b == getFalse()) return condition;
-  return CreateSelect(condition, Splat(a, lanes), Splat(b, lanes));
+  return EachPart({a, b}, [&](const Values& x) {
+    return CreateSelect(condition, Splat(x[0], lanes), Splat(x[1], lanes));
+  });
 }
 
 Value* Emitter::Offset(llvm::Type* element, Value* address, Value* index) {

@@ -15,7 +15,8 @@ using llvm::BasicBlock;
 using llvm::Value;
 using Values = SmallVector<Value*, 4>;
 
-/// A bool is one bit in a register, and a byte in memory.
+/// A bool is one bit in a register, and a byte in memory. A half is its bits. A complex number is a pair of
+/// floats, and in a vectorised loop a pair of vectors.
 llvm::Type* TypeOf(llvm::LLVMContext& context, DType dtype);
 /// 0 for a scalar.
 unsigned LanesOf(const Value* value);
@@ -46,6 +47,12 @@ class Emitter : public llvm::IRBuilder<> {
   Value* Splat(Value* value, unsigned lanes);
   /// The vector 0, 1, 2, ...
   Value* Iota(llvm::Type* element, unsigned lanes);
+
+  Value* Pair(Value* re, Value* im);
+  /// The real or imaginary part of a pair. Any other value is its own real part.
+  Value* Part(Value* value, unsigned which);
+  /// Applies a function to values, or to both parts in turn if the last value is a pair.
+  Value* EachPart(const Values& values, function_ref<Value*(const Values&)> f);
 
   // No pass will clean up after us, so these leave out what does nothing. They mix scalars and vectors.
   Value* Add(Value* a, Value* b);

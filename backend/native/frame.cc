@@ -48,10 +48,13 @@ Values Frame::Send(const Node* node, Type formal) {
   for (const Word& word : LayoutOf(formal, node->type)) {
     if (word.kind == Word::Kind::kSize) {
       words.push_back(Evaluate(word.dim));
+    } else if (word.kind == Word::Kind::kImaginary && !word.absent) {
+      Value* pair = words.pop_back_val();
+      words.append({e.Part(pair, 0), e.Part(pair, 1)});
     } else if (!word.absent) {
       words.push_back(Get(cells.consume_front()));
     } else {
-      bool number = word.kind == Word::Kind::kNumber;
+      bool number = word.kind != Word::Kind::kBuffer;
       words.push_back(number ? e.Constant(Number({word.dtype}))
                              : e.Field(call, offsetof(SorusCall, nothing)));
     }
@@ -61,10 +64,13 @@ Values Frame::Send(const Node* node, Type formal) {
 
 void Frame::Receive(const Node* node, Type formal, ArrayRef<Value*>& words) {
   ArrayRef<Cell> cells = plan.cells(node);
+  Cell cell = 0;
   for (const Word& word : LayoutOf(formal, node->type)) {
     Value* value = words.consume_front();
     Bind(word.dim, value);
-    if (word.kind != Word::Kind::kSize && !word.absent) Set(cells.consume_front(), value);
+    if (word.kind == Word::Kind::kSize || word.absent) continue;
+    if (word.kind != Word::Kind::kImaginary) cell = cells.consume_front();
+    Set(cell, word.kind == Word::Kind::kImaginary ? e.Pair(cells_[cell], value) : value);
   }
 }
 

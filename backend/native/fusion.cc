@@ -73,7 +73,9 @@ class Placer {
     SmallVector<Node*, 4> tensors = op.operands();
     llvm::erase_if(tensors, [](const Node* operand) { return !operand->type->is_tensor(); });
     auto same_shape = [&](const Node* operand) { return operand->type->shape() == op.type->shape(); };
-    if (KernelOf(op) || (!rules.generate && !rules.scatter)) {
+    if (rules.reinterprets) {
+      summary.is_root = true;
+    } else if (KernelOf(op) || (!rules.generate && !rules.scatter)) {
       summary.is_root = true;
       for (const Node* operand : tensors) summary.reads.push_back({operand, false, true});
     } else if (rules.scalar && llvm::all_of(tensors, same_shape)) {
@@ -108,6 +110,7 @@ class Placer {
       summary.is_root |= stage.reduction() != nullptr;
       summary.divides |= stage.divides;
       for (const Expr& load : stage.loads()) {
+        if (load.cell == kOwnTarget) continue;
         const Node* operand = nodes[load.cell];
         Dim count = Product(operand->type->shape());
         bool in_order = !summary.is_root && load.index == stage.offset && count == Trips(loops);
@@ -127,7 +130,7 @@ class Placer {
     if (op.type->is_tensor() ? !demand.stored && !demand.path : op.unused()) return Placement::kUnused;
     if (OperatorOf(&op)->updates_first) Keep(op.operand(0), now_);
     bool stored = MustStore(summary, demand);
-    if (stored && summary.is_identity && !summary.is_root) {
+    if (OperatorOf(&op)->reinterprets || (stored && summary.is_identity && !summary.is_root)) {
       Keep(op.operand(0), demand.next_write);
       return Placement::kAlias;
     }

@@ -22,6 +22,12 @@ Value* Lanes::FirstLanes(Value* used, unsigned count) const {
   return e.CreateBitCast(bits, llvm::FixedVectorType::get(e.getInt1Ty(), count));
 }
 
+Value* Lanes::MaskOfParts() const {
+  if (!mask_) return nullptr;
+  if (2 * count_ > kMaxLanes) return e_->CreateShuffleVector(mask_, llvm::createReplicatedMask(2, count_));
+  return FirstLanes(e_->Add(used_, used_), 2 * count_);
+}
+
 Value* Lanes::LoadMasked(llvm::Type* element, unsigned count, Value* address, Value* mask) const {
   llvm::Type *type = llvm::FixedVectorType::get(element, count), *stored = e_->InMemory(type);
   if (!mask) return e_->Load(type, address);
@@ -36,6 +42,12 @@ Value* Lanes::Spread(llvm::Type* element, Value* address, Value* stride) const {
 Value* Lanes::Load(llvm::Type* element, Value* address, Value* stride) const {
   Emitter& e = *e_;
   std::optional<int64_t> step = ConstantOf(stride);
+  if (element->isStructTy()) {
+    if (step != 1) return Gather(element, Spread(element, address, stride));
+    Value* both = LoadMasked(element->getContainedType(0), 2 * count_, address, MaskOfParts());
+    Value* re = e.CreateShuffleVector(both, llvm::createStrideMask(0, 2, count_));
+    return e.Pair(re, e.CreateShuffleVector(both, llvm::createStrideMask(1, 2, count_)));
+  }
   if (step == 1) return LoadMasked(element, count_, address, mask_);
   if (step == -1) {
     address = e.Offset(element, address, e.Int(int64_t{1} - count_));
@@ -54,6 +66,11 @@ Value* Lanes::Load(llvm::Type* element, Value* address, Value* stride) const {
 
 Value* Lanes::LoadOrSplat(llvm::Type* element, Value* address, Value* contiguous) const {
   Emitter& e = *e_;
+  if (element->isStructTy()) {
+    Lanes first(e, count_, e.Select(contiguous, used_ ? used_ : e.Int(count_), e.Int(1)));
+    Value* loaded = first.Load(element, address, e.Int(1));
+    return e.Select(contiguous, loaded, e.Load(element, address));
+  }
   Value* mask = e.Splat(contiguous, count_);
   if (mask_) mask = e.CreateAnd(mask, mask_);
   Value* first = e.Splat(e.Load(e.InMemory(element), address), count_);
@@ -62,6 +79,11 @@ Value* Lanes::LoadOrSplat(llvm::Type* element, Value* address, Value* contiguous
 }
 
 Value* Lanes::Gather(llvm::Type* element, Value* addresses) const {
+  if (element->isStructTy()) {
+    llvm::Type* part = element->getContainedType(0);
+    Value* re = Gather(part, addresses);
+    return e_->Pair(re, Gather(part, e_->Offset(part, addresses, e_->Int(1))));
+  }
   llvm::Type *type = llvm::FixedVectorType::get(element, count_), *stored = e_->InMemory(type);
   Value* loaded = e_->CreateMaskedGather(stored, e_->Splat(addresses, count_), llvm::Align(), mask_,
                                          llvm::Constant::getNullValue(stored));
@@ -70,25 +92,39 @@ Value* Lanes::Gather(llvm::Type* element, Value* addresses) const {
 
 void Lanes::Store(Value* value, Value* address, Value* stride) const {
   Emitter& e = *e_;
-  llvm::Type* element = value->getType()->getScalarType();
+  llvm::Type* element = e.Part(value, 0)->getType()->getScalarType();
+  bool is_pair = value->getType()->isStructTy();
+  if (is_pair) element = llvm::StructType::get(element, element);
   if (ConstantOf(stride) != 1) return Scatter(value, Spread(element, address, stride));
   value = e.Splat(value, count_);
-  mask_ ? void(e.CreateMaskedStore(e.ToMemory(value), address, llvm::Align(), mask_))
-        : e.Store(value, address);
+  if (is_pair)
+    value = e.CreateShuffleVector(e.Part(value, 0), e.Part(value, 1), llvm::createInterleaveMask(count_, 2));
+  mask_
+      ? void(e.CreateMaskedStore(e.ToMemory(value), address, llvm::Align(), is_pair ? MaskOfParts() : mask_))
+      : e.Store(value, address);
 }
 
 void Lanes::Scatter(Value* value, Value* addresses) const {
-  e_->CreateMaskedScatter(e_->ToMemory(e_->Splat(value, count_)), e_->Splat(addresses, count_), llvm::Align(),
-                          mask_);
+  if (value->getType()->isStructTy()) {
+    Value* im = e_->Part(value, 1);
+    Scatter(im, e_->Offset(im->getType()->getScalarType(), addresses, e_->Int(1)));
+  }
+  e_->CreateMaskedScatter(e_->ToMemory(e_->Splat(e_->Part(value, 0), count_)), e_->Splat(addresses, count_),
+                          llvm::Align(), mask_);
 }
 
 Value* FoldLanes(Emitter& e, Value* vector, function_ref<Value*(Value*, Value*)> combine) {
-  for (unsigned half = LanesOf(vector) / 2; half > 1; half /= 2) {
-    Value* low = e.CreateShuffleVector(vector, llvm::createSequentialMask(0, half, 0));
-    vector = combine(low, e.CreateShuffleVector(vector, llvm::createSequentialMask(half, half, 0)));
+  auto take = [&](unsigned first, unsigned count) {
+    return e.EachPart({vector}, [&](const Values& x) {
+      return count == 1 ? e.CreateExtractElement(x[0], first)
+                        : e.CreateShuffleVector(x[0], llvm::createSequentialMask(first, count, 0));
+    });
+  };
+  for (unsigned half = LanesOf(vector) / 2; half > 0; half /= 2) {
+    Value* low = take(0, half);
+    vector = combine(low, take(half, half));
   }
-  Value* first = e.CreateExtractElement(vector, e.Int(0));
-  return combine(first, e.CreateExtractElement(vector, e.Int(1)));
+  return vector;
 }
 
 }  // namespace sorus::native

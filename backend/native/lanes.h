@@ -25,6 +25,8 @@ class Lanes {
 
  private:
   Value* FirstLanes(Value* used, unsigned count) const;
+  /// The mask for the parts of complex numbers, as they lie in memory.
+  Value* MaskOfParts() const;
   Value* LoadMasked(llvm::Type* element, unsigned count, Value* address, Value* mask) const;
   Value* Spread(llvm::Type* element, Value* address, Value* stride) const;
 

@@ -8,7 +8,8 @@
 namespace sorus::native {
 
 struct Word {
-  enum class Kind : uint8_t { kNumber, kBuffer, kSize };
+  /// A complex number goes as a number and then its imaginary part.
+  enum class Kind : uint8_t { kNumber, kImaginary, kBuffer, kSize };
 
   Kind kind;
   DType dtype = DType::kI64;

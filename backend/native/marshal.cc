@@ -32,7 +32,9 @@ void Marshal::WriteUndefined(Type type, uint64_t*& words) {
 }
 
 void Marshal::Write(Type type, const Datum& value, uint64_t*& words) {
-  if (type->is_scalar()) {
+  if (type->is_scalar() && IsComplex(type->dtype())) {
+    for (Number part : {value.number()->real(), value.number()->imag()}) *words++ = part.bits();
+  } else if (type->is_scalar()) {
     Bind(type->value(), *words++ = value.number()->bits());
   } else if (type->is_tensor()) {
     Lend(value.array()->data(), 0, words);
@@ -52,7 +54,9 @@ void Marshal::Write(Type type, const Datum& value, uint64_t*& words) {
 std::optional<Datum> Marshal::Read(Type type, const uint64_t*& words, bool owned) {
   if (type->is_scalar()) {
     Number number(type->number_type());
-    std::memcpy(number.data(), words++, ByteSize(type->dtype()));
+    for (size_t done = 0, part = ByteSize(PartOf(type->dtype())); done < ByteSize(type->dtype());
+         done += part)
+      std::memcpy(static_cast<char*>(number.data()) + done, words++, part);
     return number;
   }
   if (type->is_tensor()) return ReadTensor(type, words, owned);

@@ -27,7 +27,8 @@ bool Contiguous(const Stage& stage, const Loop& outer, const Loop& inner) {
     std::optional<Dim> far = Coefficient(index, outer.variable), near = Coefficient(index, inner.variable);
     return far && near && !stage.Varies(*near) && !far->is_unknown() && *far == *near * inner.extent;
   };
-  return !(outer.extent * inner.extent).is_unknown() && runs_on(stage.offset) &&
+  return !outer.ordered && !inner.ordered && !(outer.extent * inner.extent).is_unknown() &&
+         runs_on(stage.offset) &&
          llvm::all_of(stage.exprs, [&](const Expr& expr) { return runs_on(expr.index); });
 }
 
@@ -71,11 +72,12 @@ bool ReducesAlongVectors(const Stage& stage) {
   return CountGathers(stage, along) <= CountGathers(stage, across);
 }
 
-Nest::Nest(Stage first) : shared_(first.loops.size()) {
+Nest::Nest(Stage first) : shared_(std::ranges::find_if(first.loops, &Loop::ordered) - first.loops.begin()) {
   JoinReductions(stages_.emplace_back(std::move(first)));
 }
 
 bool Nest::TryAdd(Stage& stage) {
+  if (stage.ordered || stages_[0].ordered) return false;
   JoinReductions(stage);
   size_t common = std::ranges::mismatch(shared(), stage.loops).in2 - stage.loops.begin();
   if (!has_loops()) {
@@ -147,7 +149,7 @@ void Nest::Finish() {
   }
   for (Stage& stage : stages_) JoinAll(stage, stage.loops, shared_);
 
-  is_tiled_ = in_lockstep_ && shared_ > 1 && !Below(shared().back().extent, 256) &&
+  is_tiled_ = in_lockstep_ && !stages_[0].ordered && shared_ > 1 && !Below(shared().back().extent, 256) &&
               llvm::any_of(stages_, [&](const Stage& stage) {
                 return !stage.reduction() && llvm::any_of(stage.loads(), [&](const Expr& load) {
                   return IsGather(stage, load, stage.loops.back()) &&
@@ -177,7 +179,7 @@ Dim Nest::Work() const {
   for (const Stage& stage : stages_) {
     const Expr* reduction = stage.reduction();
     // Wider elements take more vectors, and more of the memory's time.
-    int64_t cost = (stage.cost() + 1) * (ByteSize(stage[stage.value].dtype) == 8 ? 2 : 1);
+    int64_t cost = (stage.cost() + 1) * (ByteSize(stage[stage.value].dtype) >= 8 ? 2 : 1);
     work += Trips(stage.loops) * (reduction ? Trips(reduction->loops) : 1) * cost;
   }
   return work.is_unknown() ? Interval().high : work;

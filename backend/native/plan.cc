@@ -33,7 +33,7 @@ bool Overlaps(ArrayRef<Stage> stages, Cell source) {
   return llvm::any_of(stages, [&](const Stage& stage) {
     return llvm::any_of(stage.loads(), [&](const Expr& load) {
       return load.cell == source &&
-             (stages.size() > 1 || (!stage.loops.empty() && load.index != stage.offset));
+             (stages.size() > 1 || (!stage.loops.empty() && (stage.ordered || load.index != stage.offset)));
     });
   });
 }
@@ -116,7 +116,7 @@ class Planner {
     Placement placement = placements_.lookup(&op);
     if (placement == Placement::kUnused) return Ok();
     const OpDef& rules = *OperatorOf(&op);
-    if (!KernelOf(op) && !rules.generate && !rules.scatter)
+    if (!KernelOf(op) && !rules.generate && !rules.scatter && !rules.reinterprets)
       return kUnsupported(Str(rules.name, " of ", op.type, " in native code")).At(op.location);
     if (MayBeHuge(op)) plan_.steps.push_back({Kind::kCheckSize, &op});
     if (placement == Placement::kAlias) plan_.node_cells[&op] = CellsOf(op.operand(0));
@@ -221,6 +221,8 @@ class Planner {
   void AddStages(const Apply& op, llvm::MutableArrayRef<Stage> stages, Cell target, const Cells& source) {
     auto add = [&](Stage& stage) {
       stage.target = target;
+      for (Expr& expr : stage.exprs)
+        if (expr.cell == kOwnTarget) expr.cell = target;
       if (open_ && open_->TryAdd(stage)) return;
       CloseNest();
       open_ = std::make_unique<Nest>(std::move(stage));

@@ -109,6 +109,11 @@ class Stager::Builder final : public Lowering {
   Element Reduce(ScalarOp op, Number identity, ArrayRef<Dim> extents,
                  function_ref<Element(Index)> term) override {
     if (llvm::is_contained(extents, 0)) return Constant(identity);
+    if (IsHalf(identity.dtype())) {
+      Element total = Reduce(op, {{DType::kF32}, identity.As<float>()}, extents,
+                             [&](Index index) { return Compute(ScalarOp::kCast, DType::kF32, term(index)); });
+      return Compute(ScalarOp::kCast, identity.dtype(), total);
+    }
     Loops loops;
     Element each = term(Open(extents, loops));
     if (loops.empty()) return Compute(op, identity.dtype(), {Constant(identity), each});
@@ -132,10 +137,22 @@ class Stager::Builder final : public Lowering {
     return Add({.kind = Kind::kIndex, .dtype = DType::kI64, .index = index});
   }
 
-  void Store(ArrayRef<Dim> extents, function_ref<Element(Index, Shape&)> place) override {
+  Element Stored(Index position) override {
+    Element element = Add({.kind = Kind::kLoad,
+                           .dtype = op_.type->dtype(),
+                           .cell = kOwnTarget,
+                           .index = RowMajorOffset(op_.type->shape(), position)});
+    for (const Loop& loop : stage_.loops) stage_.exprs.back().varies |= loop.bit;
+    return element;
+  }
+
+  void StoreInOrder(ArrayRef<Dim> extents, size_t first, size_t count, Placer place) override {
     if (llvm::is_contained(extents, 0)) return;
-    Shape position;
-    stage_.value = place(Open(extents, stage_.loops), position);
+    Shape position, index = Open(extents, stage_.loops);
+    for (Loop& loop : stage_.loops)
+      loop.ordered = llvm::is_contained(Index(index).slice(first, count), loop.variable->self);
+    stage_.ordered = count > 0;
+    stage_.value = place(index, position);
     stage_.exprs[static_cast<size_t>(stage_.value)].shared = true;
     stage_.offset = RowMajorOffset(op_.type->shape(), position);
     stage_.op = &op_;

@@ -17,6 +17,9 @@ namespace sorus::native {
 /// One number, tensor or list of a function. Aggregates are only ways of naming several.
 using Cell = uint32_t;
 
+/// Stands for the target of a stage that has not yet been given one.
+inline constexpr Cell kOwnTarget = ~Cell{0};
+
 /// A set of loops, by depth. All past the 63rd share a bit.
 using LoopSet = uint64_t;
 
@@ -24,6 +27,7 @@ struct Loop {
   const Atom* variable;
   Dim extent;
   LoopSet bit;
+  bool ordered = false;  ///< A trip may depend on those before it, so it takes no vectors and no threads.
 
   friend bool operator==(const Loop&, const Loop&) = default;
 };
@@ -89,6 +93,7 @@ struct Stage {
   Element value{};
   std::vector<Expr> exprs;  ///< Each after its operands.
   llvm::SmallDenseMap<const Atom*, Variable, 8> variables;
+  bool ordered = false;  ///< It may store twice to one place, or read what it or an earlier stage stored.
   bool divides = false;  ///< Some operand's index is a quotient of a loop's variable.
 };
 

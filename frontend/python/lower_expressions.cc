@@ -26,6 +26,7 @@ Node* Lowerer::Expression(const Ast& node) {
   switch (node.kind) {
     case kName: return Load(node);
     case kInt:
+    case kImaginary:
     case kFloat: return NumberLiteral(node, false);
     case kString: return Text(node.text);
     case kKeywordValue:
@@ -80,7 +81,6 @@ Node* Lowerer::Expression(const Ast& node) {
     case kListComprehension:
     case kDictComprehension:
     case kGenerator: return Comprehension(node);
-    case kImaginary: return Unsupported("a complex number", span);
     case kBytes: return Unsupported("bytes", span);
     case kSet:
     case kSetComprehension: return Unsupported("a set", span);
@@ -91,9 +91,10 @@ Node* Lowerer::Expression(const Ast& node) {
 }
 
 Node* Lowerer::NumberLiteral(const Ast& node, bool negated) {
-  if (node.kind == kFloat) {
+  if (node.kind != kInt) {
     double value = 0;
     node.text.getAsDouble(value);
+    if (node.kind == kImaginary) return Const(Number(kPyComplex, Complex<double>{0, value}));
     return Const(Number::Float(negated ? -value : value));
   }
   uint64_t magnitude = 0;

@@ -108,7 +108,7 @@ std::optional<Literal> FindLiteral(StringRef path, const Context& context) {
       if (name == structural->name) return structural;
     if (const Primitive* op = context.operators.lookup(name)) return op;
   }
-  for (NumberType type : {kPyBool, kPyInt, kPyFloat})
+  for (NumberType type : kPyNumbers)
     if (space == "builtins" && name == StringRef(ShortName(type))) return type;
   for (DType dtype : kAllDTypes)
     if (space == "numpy" && name == StringRef(NumPyName(dtype))) return NumberType{dtype};

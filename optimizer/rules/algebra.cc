@@ -12,7 +12,7 @@ namespace {
 using namespace patterns;
 using Nodes = ArrayRef<Node*>;
 
-bool IsReal(const Node* x) { return IsFloat(x->type->dtype()); }
+bool IsReal(const Node* x) { return IsInexact(x->type->dtype()); }
 bool IsBool(const Node* x) { return x->type->dtype() == DType::kBool; }
 bool IsOneOf(const Apply* apply, ArrayRef<const Primitive*> ops) {
   return llvm::is_contained(ops, apply->primitive());
@@ -26,9 +26,9 @@ bool IsPlainPowerOfTwo(const Rewriter& r, int64_t divisor) {
 Node* MultiplyByReciprocal(Rewriter& r, Node* x, Number divisor) {
   int exponent = 0;
   double mantissa = std::frexp(divisor.As<double>(), &exponent);
-  // Within this range the reciprocal is exact for every dtype.
-  constexpr int kMaxExponent = 120;
-  if (std::abs(mantissa) != 0.5 || std::abs(exponent) > kMaxExponent) return nullptr;
+  // Within this range the reciprocal is exact.
+  int max_exponent = IsHalf(divisor.dtype()) ? 12 : 120;
+  if (std::abs(mantissa) != 0.5 || std::abs(exponent) > max_exponent) return nullptr;
   return r.Same(kMultiply, {x, r.Const(Number(divisor.type(), 1 / divisor.As<double>()))});
 }
 
@@ -51,7 +51,7 @@ Node* InvertComparison(Rewriter& r, Node* x) {
 
 /// Whether every value of one dtype is a value of another.
 bool Holds(DType wide, DType narrow) {
-  bool rounds = IsFloat(wide) && IsInteger(narrow) && ByteSize(narrow) == sizeof(int64_t);
+  bool rounds = IsInexact(wide) && IsInteger(narrow) && ByteSize(narrow) == sizeof(int64_t);
   return !rounds && Promotion().Add({wide}).Add({narrow}).result().dtype == wide;
 }
 

@@ -7,7 +7,7 @@ A .cases file is a series of programs, which may use math and np. Each has one o
     # either NAME: ARGS    the same, except that an error at any line of the program is also right
     # infer NAME: SPECS    for SPECS such as x=f32[B,3], the inferred types are NumPy's at many sizes
 
-ARGS is Python, where f32(*shape), f64(*shape) and i64(high, *shape) make random arrays. A line that is
+ARGS is Python, where f32(*shape), f64, c64, c128 and i64(high, *shape) make random arrays. A line that is
 meant to fail ends with `# raises NAME`, so that a slip in a case cannot pass for an expected error.
 A .py file is one program, with its arguments in inputs(rng). A folder stands for the programs in it.
 """
@@ -136,6 +136,8 @@ def make_arguments(case, path):
     makers = {
         "f32": lambda *shape: rng.standard_normal(shape).astype(np.float32),
         "f64": lambda *shape: rng.standard_normal(shape),
+        "c64": lambda *shape: makers["c128"](*shape).astype(np.complex64),
+        "c128": lambda *shape: rng.standard_normal(shape) + 1j * rng.standard_normal(shape),
         "i64": lambda high, *shape: rng.integers(0, high, shape),
     }
     return eval(f"[{case.header}]", {"np": np, **makers})

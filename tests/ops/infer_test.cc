@@ -44,6 +44,8 @@ TEST(Infer, GivesTypes) {
            {"update(%a, %v, 0, %n, 1, 0, 3, 1)", "f32[N,3]"},
            {"gather(%a, %k, 1, 0)", "f32[N,N,5]"},
            {"gather(%a, %k, 1, 1)", "f32[N,5]"},
+           {"bitcast(%a, u8)", "u8[N,3,4]"},
+           {"scatter_add(%a, f32(1), %k, 1, 1)", "f32[N,3]"},
            {"matmul(%c, %a)", "f32[2,3] if checked"},
        })
     EXPECT_EQ(Infer(application), type) << application;
@@ -71,6 +73,7 @@ TEST(Infer, NamesEachError) {
            {"slice(%a, 0, 1, 1)", "[wrong-operand-count]"},
            {"update(%v, %v, 0, 2, 1)", "[broadcast-mismatch]"},
            {"gather(%a, %k, 0, 1)", "[gather-mismatch]"},
+           {"bitcast(%a, c64)", "[bitcast-mismatch]"},
            {"matmul(%a, %c)", "[matmul-mismatch]"},
            {"tuple_getitem(%a, 0)", "must be a tuple"},
            {"size()", "[needs-type]"},

@@ -16,35 +16,46 @@ namespace {
 using enum DType;
 
 TEST(Promotion, Pairs) {
-  // A column for each dtype. A row for each dtype, then for Python's bool, int and float.
+  // From np.result_type. A column for each of NumPy's dtypes. A row for each, then for Python's numbers.
   constexpr const char* kTable[] = {
-      "bool i8   i16  i32  i64  u8   u16  u32  u64  f32  f64",
-      "i8   i8   i16  i32  i64  i16  i32  i64  f64  f32  f64",
-      "i16  i16  i16  i32  i64  i16  i32  i64  f64  f32  f64",
-      "i32  i32  i32  i32  i64  i32  i32  i64  f64  f64  f64",
-      "i64  i64  i64  i64  i64  i64  i64  i64  f64  f64  f64",
-      "u8   i16  i16  i32  i64  u8   u16  u32  u64  f32  f64",
-      "u16  i32  i32  i32  i64  u16  u16  u32  u64  f32  f64",
-      "u32  i64  i64  i64  i64  u32  u32  u32  u64  f64  f64",
-      "u64  f64  f64  f64  f64  u64  u64  u64  u64  f64  f64",
-      "f32  f32  f32  f64  f64  f32  f32  f64  f64  f32  f64",
-      "f64  f64  f64  f64  f64  f64  f64  f64  f64  f64  f64",
-      "bool i8   i16  i32  i64  u8   u16  u32  u64  f32  f64",
-      "i64  i8   i16  i32  i64  u8   u16  u32  u64  f32  f64",
-      "f64  f64  f64  f64  f64  f64  f64  f64  f64  f32  f64",
+      "bool i8   i16  i32  i64  u8   u16  u32  u64  f16  f32  f64  c64  c128",
+      "i8   i8   i16  i32  i64  i16  i32  i64  f64  f16  f32  f64  c64  c128",
+      "i16  i16  i16  i32  i64  i16  i32  i64  f64  f32  f32  f64  c64  c128",
+      "i32  i32  i32  i32  i64  i32  i32  i64  f64  f64  f64  f64  c128 c128",
+      "i64  i64  i64  i64  i64  i64  i64  i64  f64  f64  f64  f64  c128 c128",
+      "u8   i16  i16  i32  i64  u8   u16  u32  u64  f16  f32  f64  c64  c128",
+      "u16  i32  i32  i32  i64  u16  u16  u32  u64  f32  f32  f64  c64  c128",
+      "u32  i64  i64  i64  i64  u32  u32  u32  u64  f64  f64  f64  c128 c128",
+      "u64  f64  f64  f64  f64  u64  u64  u64  u64  f64  f64  f64  c128 c128",
+      "f16  f16  f32  f64  f64  f16  f32  f64  f64  f16  f32  f64  c64  c128",
+      "f32  f32  f32  f64  f64  f32  f32  f64  f64  f32  f32  f64  c64  c128",
+      "f64  f64  f64  f64  f64  f64  f64  f64  f64  f64  f64  f64  c128 c128",
+      "c64  c64  c64  c128 c128 c64  c64  c128 c128 c64  c64  c128 c64  c128",
+      "c128 c128 c128 c128 c128 c128 c128 c128 c128 c128 c128 c128 c128 c128",
+      "bool i8   i16  i32  i64  u8   u16  u32  u64  f16  f32  f64  c64  c128",
+      "i64  i8   i16  i32  i64  u8   u16  u32  u64  f16  f32  f64  c64  c128",
+      "f64  f64  f64  f64  f64  f64  f64  f64  f64  f16  f32  f64  c64  c128",
+      "c128 c128 c128 c128 c128 c128 c128 c128 c128 c64  c64  c128 c64  c128",
   };
+  std::vector<DType> columns(std::begin(kAllDTypes), std::end(kAllDTypes));
+  std::erase(columns, kBF16);
   std::vector<NumberType> rows;
-  for (DType t : kAllDTypes) rows.push_back({t});
-  rows.insert(rows.end(), {kPyBool, kPyInt, kPyFloat});
+  for (DType t : columns) rows.push_back({t});
+  rows.insert(rows.end(), std::begin(kPyNumbers), std::end(kPyNumbers));
   for (size_t i = 0; i < rows.size(); ++i) {
     std::istringstream row(kTable[i]);
-    for (DType column : kAllDTypes) {
+    for (DType column : columns) {
       std::string expected;
       row >> expected;
       EXPECT_EQ(Promotion().Add(rows[i]).Add({column}).result(), NumberType{FindDType(expected).value()})
           << ShortName(rows[i]) << " with " << ShortName(column);
     }
   }
+}
+
+TEST(Promotion, NeitherHalfHoldsTheOther) {
+  EXPECT_EQ(Promotion().Add({kF16}).Add({kBF16}).result(), NumberType{kF32});
+  EXPECT_EQ(Promotion().Add(kPyFloat).Add({kBF16}).Add({kI8}).result(), NumberType{kBF16});
 }
 
 TEST(Promotion, PythonNumbersStayWeak) {

@@ -29,7 +29,17 @@ std::optional<Result<Datum>> ParseNumber(StringRef word) {
   bool negative = magnitude.consume_front("-");
   if (!negative) magnitude.consume_front("+");
   std::string text = magnitude.ltrim().lower();
-  if (text.ends_with('j') && kComplex.match(text)) return kUnsupported("complex numbers");
+  if (SmallVector<StringRef> parts; text.ends_with('j') && kComplex.match(text, &parts)) {
+    auto value = [](StringRef part) {
+      std::string digits = part.str();
+      return std::erase(digits, '_'), std::strtod(digits.c_str(), nullptr);
+    };
+    StringRef real = parts[1].trim();
+    Complex<double> z{0, value(StringRef(text).drop_front(parts[1].size()).drop_back())};
+    if (real.empty()) return Number(kPyComplex, negative ? -z : z);
+    Complex<double> first{(negative ? -1 : 1) * value(real.drop_back().trim()), 0};
+    return Number(kPyComplex, real.ends_with("-") ? first - z : first + z);
+  }
   bool is_int = kInt.match(text);
   if (!is_int && !kFloat.match(text)) return std::nullopt;
   std::erase(text, '_');

@@ -36,7 +36,13 @@ struct Header {
 
 /// "f4"
 std::string TypeCode(DType t) {
-  return Str(IsFloat(t) ? 'f' : IsSigned(t) ? 'i' : IsUnsigned(t) ? 'u' : 'b', ByteSize(t));
+  if (t == DType::kBF16) return "V2";  // NumPy saves it as two bytes of no known type.
+  return Str(IsComplex(t)    ? 'c'
+             : IsFloat(t)    ? 'f'
+             : IsSigned(t)   ? 'i'
+             : IsUnsigned(t) ? 'u'
+                             : 'b',
+             ByteSize(t));
 }
 
 Result<DType> ParseDType(const Datum& descr) {
@@ -45,7 +51,7 @@ Result<DType> ParseDType(const Datum& descr) {
   for (DType t : kAllDTypes)
     if (code == TypeCode(t)) return t;
   if (code.starts_with("O")) return kPickled();
-  if (llvm::is_contained({"f2", "f12", "f16", "c8", "c16", "c24", "c32"}, code))
+  if (llvm::is_contained({"f12", "f16", "c24", "c32"}, code))
     return kUnsupported(
         Str("dtype ", code[0] == 'f' ? "float" : "complex", 8 * std::stoi(code.substr(1).str())));
   if (code.find_first_of("SUVMm") == 0) return kUnsupported("dtype " + Repr(descr));
@@ -141,7 +147,7 @@ Result<Array> Decode(StringRef file) {
   } else {
     std::copy_n(file.begin(), size, bytes.begin());
   }
-  if (size_t width = ByteSize(header.dtype); header.big_endian)
+  if (size_t width = ByteSize(PartOf(header.dtype)); header.big_endian)
     for (size_t i = 0; i < bytes.size(); i += width) std::ranges::reverse(bytes.subspan(i, width));
   // NumPy takes any nonzero byte as True.
   if (header.dtype == DType::kBool)

@@ -1,4 +1,4 @@
-"""Python's builtins. `bool`, `int` and `float` are number types, and calling one goes through python.call."""
+"""Python's builtins. `bool`, `int`, `float` and `complex` are number types, and calling one goes through python.call."""
 
 from . import (
     Function,
@@ -170,6 +170,8 @@ def sorted(iterable: Iterable, /, *, key: Function = None, reverse: bool = False
 
 
 def abs(x: Value, /) -> Value:
+    if is_a(x, "complex"):
+        return python.finite(float(ufunc.abs(x)), x)
     if is_a(x, "bool", "int", "float"):
         return prim.abs(meta.convert(x, core.promote(x, int)))
     return numpy.abs(x) if is_a(x, "scalar", "array") else objects.call_special(x, "__abs__")
@@ -247,7 +249,7 @@ def _round_float(x: float, digits: int) -> float:
 
 
 def type(x: Value, /) -> Value:
-    if is_a(x, "bool", "int", "float", "scalar"):
+    if is_a(x, "number"):
         return core.promote(x)
     if is_a(x, "record"):
         return prim.tuple_getitem(x, 0)
@@ -267,7 +269,9 @@ def issubclass(cls: Value, other: Value, /) -> bool:
         return other.__includes__(cls)
     if is_a(cls, "class"):
         return other in objects.lineage(cls) or (other is tuple and hasattr(cls, "_fields"))
-    return (cls is bool and other is int) or (cls is numpy.dtype(float) and other is float)
+    return (cls is bool and other is int) or (
+        (other is float or other is complex) and cls is numpy.dtype(other)
+    )
 
 
 def isinstance(x: Value, cls: Value, /) -> bool:

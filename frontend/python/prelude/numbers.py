@@ -1,9 +1,13 @@
 """The attributes and methods of Python's numbers."""
 
-from . import Number, prim
+from . import Number, is_a, prim
 
-real = property(lambda x: +x)
-imag = property(lambda x: type(+x)(0))
+real = property(lambda x: prim.real(x) if is_a(x, "complex") else +x)
+imag = property(lambda x: prim.imag(x) if is_a(x, "complex") else type(+x)(0))
+
+
+def conjugate(x: Number) -> Number:
+    return prim.make_complex(prim.real(x), -prim.imag(x)) if is_a(x, "complex") else +x
 
 
 def is_integer(x: Number) -> bool:

@@ -23,7 +23,7 @@ double = core.dtype(float)
 
 def dtype(kind: Value) -> DType:
     if is_a(kind, "str"):
-        kind = core.lookup("builtins" if kind in ("int", "float") else "numpy", kind)
+        kind = core.lookup("builtins" if kind in ("int", "float", "complex") else "numpy", kind)
     return core.dtype(kind) if is_a(kind, "dtype") else core.unsupported("this dtype")
 
 
@@ -37,7 +37,7 @@ def asarray(a: Value, dtype: DType = None) -> Array:
 
 def _operand(x: Value) -> Array:
     """A number or an array."""
-    return x if is_a(x, "array", "scalar", "float", "int", "bool") else array(x)
+    return x if is_a(x, "array", "number") else array(x)
 
 
 def _astype(x: Array, kind: DType) -> Array:
@@ -47,7 +47,7 @@ def _astype(x: Array, kind: DType) -> Array:
 
 def _kind_rank(x: Array) -> int:
     kind = core.dtype_kind(x)
-    return 0 if kind == "b" else 1 if kind == "u" else 2 if kind == "i" else 3
+    return 0 if kind == "b" else 1 if kind == "u" else 2 if kind == "i" else 3 if kind == "f" else 4
 
 
 def _store(out: Array, result: Array) -> Array:

@@ -12,7 +12,7 @@ def array(object: Value, dtype: DType = None, *, copy: Value = True) -> Array:
             if not copy and dtype is None
             else prim.cast(object, _dtype_or(dtype, object))
         )
-    if is_a(object, "bool", "int", "float", "scalar"):
+    if is_a(object, "number"):
         return full((), object, dtype)
     if is_a(object, "range"):
         return arange(object.start, object.stop, object.step, dtype)
@@ -24,13 +24,13 @@ def array(object: Value, dtype: DType = None, *, copy: Value = True) -> Array:
 
 
 def _from_run_time_list(items: Value, dtype: DType) -> Array:
-    if is_a(core.example(items), "bool", "int", "float", "scalar"):
+    if is_a(core.example(items), "number"):
         kind, row = _dtype_or(dtype, core.example(items)), ()
-        exact = len(items) > 0 or dtype is not None or kind == float
+        exact = len(items) > 0 or dtype is not None or kind is core.dtype(float)
     else:
         exact = len(items) > 0
     prim.check(exact, "ValueError", "unsupported: an array of an empty list, which would be of another type")
-    if not is_a(core.example(items), "bool", "int", "float", "scalar"):
+    if not is_a(core.example(items), "number"):
         first = asarray(items[0], dtype)
         kind, row = core.dtype(first), core.shape(first)
     result = empty((len(items), *row), kind)

@@ -36,7 +36,7 @@ def _truth(x: Array) -> Array:
 
 
 def _power(base: Array, exponent: Array) -> Array:
-    if core.dtype_kind(exponent) == "i" and not _is_float(base):
+    if core.dtype_kind(exponent) == "i" and core.dtype_kind(base) not in ("f", "c"):
         least = prim.reduce_min(exponent, *range(exponent.ndim)) if is_a(exponent, "array") else exponent
         prim.check(least >= 0, "ValueError", "integers to negative integer powers are not allowed")
     return ufunc.power(base, exponent)

@@ -24,7 +24,7 @@ def _accumulating(op: Function) -> Function:
         a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, keepdims: bool = False
     ) -> Array:
         a = _operand(a)
-        if dtype is None and core.dtype_kind(a) != "f":
+        if dtype is None and core.dtype_kind(a) not in ("f", "c"):
             dtype = "uint64" if core.dtype_kind(a) == "u" else int
         return _store(out, _reduce(op, _astype(a, dtype), axis, keepdims))
 

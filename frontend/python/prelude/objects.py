@@ -87,7 +87,7 @@ def find(x: Value, name: str) -> Value:
         return core.lookup(x, name)
     if made_by(x, as_property) and name == "setter":
         return lambda setter: wrapped(as_property, prim.tuple_getitem(x, 1)[0], setter)
-    kind = "number" if is_a(x, "bool", "int", "float") else "text" if is_a(x, "str") else core.kind(x)
+    kind = "number" if is_a(x, "number") else "text" if is_a(x, "str") else core.kind(x)
     return _bind(core.lookup(core.text("{0}s", kind), name), x, None)
 
 

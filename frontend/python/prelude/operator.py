@@ -10,6 +10,8 @@ def not_(x: Value) -> bool:
 def pos(x: Value) -> Value:
     if is_a(x, "array"):
         return x.copy()
+    if is_a(x, "number") and core.dtype_kind(x) == "c":
+        return x
     return x * 1 if is_a(x, "bool", "int", "float", "scalar") else objects.call_special(x, "__pos__")
 
 

@@ -1,6 +1,6 @@
 """The meaning of Python's operators, where composite/operators.cc falls back on it."""
 
-from . import Function, Number, Value, core, dicts, is_a, iterators, lists, meta, numpy, objects, prim
+from . import Function, Number, Value, core, dicts, is_a, iterators, lists, meta, numpy, objects, prim, ufunc
 
 
 def type_error(pattern: str, *values: Value) -> Value:
@@ -9,12 +9,27 @@ def type_error(pattern: str, *values: Value) -> Value:
 
 def call(callee: Value, /, *args: Value, **kwargs: Value) -> Value:
     if is_a(callee, "dtype"):
-        return _convert(callee, *args, **kwargs)
+        return _complex(*args, **kwargs) if callee is complex else _convert(callee, *args, **kwargs)
     if is_a(callee, "class"):
         return objects.instantiate(callee, args, kwargs)
     if objects.defines(callee, "__call__"):
         return objects.special(callee, "__call__")(callee, *args, **kwargs)
     return type_error("{0} is not callable", callee)
+
+
+def _complex(real: Value = 0, imag: Value = None) -> Value:
+    if is_a(real, "record") and imag is None:
+        return objects.call_special(real, "__complex__")
+    if is_a(real, "str"):
+        return core.unsupported("reading a number from a string")
+    if core.shape(real):
+        return type_error("{0} cannot be converted to complex", real)
+    if imag is None:
+        return meta.convert(real, complex)
+    if core.dtype_kind(real) != "c" and core.dtype_kind(imag) != "c":
+        return prim.make_complex(float(real), float(imag))
+    z, w = _complex(real), _complex(imag)
+    return prim.make_complex(z.real - w.imag, z.imag + w.real)
 
 
 def _convert(kind: Value, x: Value = 0, /) -> Value:
@@ -56,7 +71,7 @@ def truth(x: Value) -> bool:
 
 
 def _both_numbers(a: Value, b: Value) -> bool:
-    return is_a(a, "bool", "int", "float") and is_a(b, "bool", "int", "float")
+    return is_a(a, "bool", "int", "float", "complex") and is_a(b, "bool", "int", "float", "complex")
 
 
 def _mixes_with_numpy(a: Value, b: Value) -> bool:
@@ -124,6 +139,8 @@ def truediv(a: Value, b: Value) -> Value:
     if not _both_numbers(a, b):
         return _binary(a, b, "truediv", "/")
     prim.check(b != 0, "ZeroDivisionError", "division by zero")
+    if core.promote(a, b) is complex:
+        return complex(ufunc.divide(a, b))
     return prim.divide(meta.convert(a, float), meta.convert(b, float))
 
 
@@ -158,10 +175,15 @@ rshift = _shift(prim.right_shift, "rshift", ">>")
 
 def pow(a: Value, b: Value) -> Value:
     if not _both_numbers(a, b):
-        numeric = is_a(a, "bool", "int", "float", "scalar", "array") and is_a(
-            b, "bool", "int", "float", "scalar", "array"
-        )
+        numeric = is_a(a, "number", "array") and is_a(b, "number", "array")
         return numpy.power(a, b) if numeric else _binary(a, b, "pow", "**")
+    if core.promote(a, b) is complex:
+        prim.check(
+            (a != 0) | ((b.real >= 0) & (b.imag == 0)),
+            "ZeroDivisionError",
+            "zero to a negative or complex power",
+        )
+        return finite(complex(ufunc.power(a, b)), a, b)
     if core.promote(a, b, int) is int and not (core.is_constant(b) and b < 0):
         prim.check(b >= 0, "ValueError", "unsupported: an int to the negative power {0}; make one a float", b)
         return prim.power(meta.convert(a, int), meta.convert(b, int))
@@ -175,6 +197,16 @@ def pow(a: Value, b: Value) -> Value:
     if prim.abs(result) == numpy.inf:
         from_infinity = (prim.abs(a) == numpy.inf) | (prim.abs(b) == numpy.inf)
         prim.check(from_infinity, "OverflowError", "the power is too large for a float")
+    return result
+
+
+def finite(result: Value, *operands: Value) -> Value:
+    """Python raises where a function of finite complex numbers overflows."""
+    for x in operands:
+        if not numpy.isfinite(x.real) or not numpy.isfinite(x.imag):
+            return result
+    fits = ~numpy.isinf(result.real) & ~numpy.isinf(result.imag)
+    prim.check(fits, "OverflowError", "the result is too large for a float")
     return result
 
 
@@ -302,7 +334,11 @@ def delitem(x: Value, index: Value) -> None:
 def as_index(x: Value) -> int:
     if is_a(x, "int"):
         return x
-    if is_a(x, "bool", "scalar", "array") and core.dtype_kind(x) != "f" and core.length(core.shape(x)) == 0:
+    if (
+        is_a(x, "bool", "scalar", "array")
+        and core.dtype_kind(x) not in ("f", "c")
+        and core.length(core.shape(x)) == 0
+    ):
         return int(x)
     return (
         objects.call_special(x, "__index__") if is_a(x, "record") else type_error("{0} is not an integer", x)

@@ -1,4 +1,4 @@
-"""Provokes each diagnostic that a Python program can meet, and checks that every one in the source has a test."""
+"""Provokes each diagnostic that a program can meet, and checks that every one in the source has a test."""
 
 import re
 import subprocess

@@ -14,13 +14,18 @@ namespace {
 
 template <typename T>
 bool Close(T got, T wanted, double tolerance) {
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (AnyComplex<T>) {
+    return Close(got.re, wanted.re, tolerance) && Close(got.im, wanted.im, tolerance);
+  } else if constexpr (AnyHalf<T>) {
+    return Close<float>(got, wanted, tolerance == 0 ? 0 : 0x1p-7);
+  } else if constexpr (std::is_floating_point_v<T>) {
     if (std::isnan(wanted)) return std::isnan(got);
     if (tolerance == 0 || std::isinf(wanted))
       return got == wanted && std::signbit(got) == std::signbit(wanted);
     return std::abs(got - wanted) <= tolerance * (1 + std::abs(wanted));
+  } else {
+    return got == wanted;
   }
-  return got == wanted;
 }
 
 void ExpectSame(const Datum& got, const Datum& wanted, double tolerance) {
@@ -38,7 +43,9 @@ void ExpectSame(const Datum& got, const Datum& wanted, double tolerance) {
   VisitDType(got.dtype(), [&]<typename T>(T) {
     const auto *a = static_cast<const T*>(got.data()), *b = static_cast<const T*>(wanted.data());
     for (int64_t i = 0, size = got.array() ? got.array()->size() : 1; i < size; ++i)
-      if (!Close(a[i], b[i], tolerance)) FAIL() << "element " << i << " is " << +a[i] << ", not " << +b[i];
+      if (!Close(a[i], b[i], tolerance))
+        FAIL() << "element " << i << " is " << ToString({{got.dtype()}, a[i]}) << ", not "
+               << ToString({{got.dtype()}, b[i]});
   });
 }
 

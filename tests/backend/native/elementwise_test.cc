@@ -15,8 +15,11 @@ std::vector<Number> AwkwardValues(NumberType type) {
     using Limits = std::numeric_limits<T>;
     for (int64_t x : {0, 1, -1, 2, -2, 3, 7, -9, 8, 31, 32, 63, 64}) values.emplace_back(type, x);
     for (T x : {Limits::lowest(), Limits::max()}) values.emplace_back(type, x);
-    if (!IsFloat(type.dtype)) return;
-    for (T x : {Limits::infinity(), Limits::quiet_NaN(), Limits::denorm_min()}) values.emplace_back(type, x);
+    if (IsComplex(type.dtype))
+      for (double im : {-0.0, 2.5, HUGE_VAL, double{NAN}}) values.emplace_back(type, Complex<double>{-2, im});
+    if (!IsInexact(type.dtype)) return;
+    for (double x : {HUGE_VAL, double{NAN}, 65504.0, 6e-8}) values.emplace_back(type, x);
+    values.emplace_back(type, Limits::denorm_min());
     for (double x : {-0.0, -HUGE_VAL, 0.2, 0.5, -0.5, 2.5, 300.7, -3e9, 0x1p63, 1.5e19})
       values.emplace_back(type, x);
   });
@@ -48,8 +51,7 @@ std::vector<std::string> Expressions(StringRef type, bool exact) {
   std::vector<std::string> all;
   for (const OpDef* op : BuiltinOperators()) {
     if (!op->scalar) continue;
-    bool rounds =
-        *op->scalar >= ScalarOp::kHypot || (op->scalar == ScalarOp::kPower && type.starts_with("f"));
+    bool rounds = *op->scalar >= ScalarOp::kHypot || (op->scalar == ScalarOp::kPower && type.contains("f"));
     if (rounds == exact) continue;
     for (const char* operands : {"(%a)", "(%a, %b)"})
       if (Program(Text(type, Str(op->name, operands))).error().empty())
@@ -87,7 +89,7 @@ TEST_P(Elementwise, AgreesOnScalars) {
 }
 
 TEST_P(Elementwise, AgreesWithConstantOperands) {
-  if (GetParam() == DType::kBool) return;
+  if (GetParam() == DType::kBool || IsComplex(GetParam())) return;
   std::vector<std::string> expressions;
   for (const char* op : {"floor_divide", "remainder", "fmod", "power"})
     for (const char* constant : {"0", "1", "2", "3", "4", "7", "-1", "-4", "0.5"})

@@ -25,6 +25,23 @@ void ExpectForShapes(StringRef body, StringRef dtype = "f32") {
   ExpectAgreement(text("A,B,C"), runs);
 }
 
+TEST(Tensors, ScansRunInOrder) {
+  ExpectForShapes(R"(%n = negative(%x) %p = scan_sum(%n, 0) %q = scan_max(%p, 1) %r = scan_sum(%q, -1))");
+  ExpectForShapes("%r = scan_prod(%x, 2)", "i32");
+}
+
+TEST(Tensors, ScattersTakeRepeatedIndicesInOrder) {
+  ExpectForShapes(R"(%i = iota(%b) %j = floor_divide(%i, 3) %p = scatter_add(%x, %x, %j, 1, 0)
+                     %k = iota(%c) %l = floor_divide(%k, 2) %q = scatter(%p, %p, %l, 2, 0)
+                     %m = broadcast(0, %a, %b) %s = reduce_sum(%x, 2) %t = reshape(%s, %a, %b, 1)
+                     %r = scatter_max(%q, %t, %m, 1, 1))");
+}
+
+TEST(Tensors, ComplexNumbersPackForFree) {
+  ExpectForShapes(R"(%z = make_complex(%x, %x) %w = multiply(%z, %z) %parts = bitcast(%w, f32)
+                     %half = multiply(%parts, f32(0.5)) %r = bitcast(%half, c64))");
+}
+
 TEST(Tensors, Transpose) {
   ExpectForShapes("%p = transpose(%x, 2, 0, 1) %q = transpose(%x, 1, 0, 2) %r = make_tuple(%p, %q)");
   ExpectForShapes("%t = transpose(%x, 0, 2, 1) %r = add(%t, %t)", "u8");
@@ -91,6 +108,7 @@ TEST(Reductions, OverEachSetOfAxes) {
 
 TEST(Reductions, OfEachDType) {
   for (DType dtype : kAllDTypes) {
+    if (IsComplex(dtype)) continue;
     std::string type(ShortName(dtype));
     ExpectAgreement(Str("graph @main(%x: ", type, R"([A,B]) { %s = reduce_sum(%x, 1) %p = reduce_prod(%x, 0)
       %l = reduce_min(%x, 0, 1) %g = reduce_max(%x, 0) %r = make_tuple(%s, %p, %l, %g) return %r })"),

@@ -63,8 +63,6 @@ TEST_F(Arguments, ExplainsMistakes) {
            {"mean", "mean is neither a Python literal nor a .npy file"},
            {"007", "007 is neither"},
            {"9223372036854775808", "unsupported: 9223372036854775808 does not fit in int64"},
-           {"2j", "unsupported: complex numbers"},
-           {"(1-2.5j)", "unsupported: complex numbers"},
            {"{1, 2}", "unsupported: sets"},
            {"b'a'", "unsupported: strings with a prefix"},
            {std::string(1000, '['), "unsupported: brackets nested more than 100 deep"},

@@ -1,0 +1,187 @@
+#include "composite/complex.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "ops/ops.h"
+
+namespace sorus {
+namespace {
+
+/// A real or boolean node, with operators. Constants take the type of the numbers' parts.
+struct Part {
+  Part Like(double value) const { return {b, type, b->Const(Number(type, value))}; }
+  template <typename... More>
+  Part operator()(const OpDef& op, More... more) const {
+    return {b, type, b->Call(op, {node, NodeOf(more)...})};
+  }
+  Node* NodeOf(double value) const { return Like(value).node; }
+  static Node* NodeOf(Part part) { return part.node; }
+
+  Part operator-() const { return (*this)(kNegative); }
+  Part operator+(auto other) const { return (*this)(kAdd, other); }
+  Part operator-(auto other) const { return (*this)(kSubtract, other); }
+  Part operator*(auto other) const { return (*this)(kMultiply, other); }
+  Part operator/(auto other) const { return (*this)(kDivide, other); }
+  Part operator<(auto other) const { return (*this)(kLess, other); }
+  Part operator&(Part other) const { return (*this)(kAnd, other); }
+  Part operator|(Part other) const { return (*this)(kOr, other); }
+  Part Is(auto other) const { return (*this)(kEqual, other); }
+  Part Pick(auto if_true, auto if_false) const { return (*this)(kSelect, if_true, if_false); }
+
+  GraphBuilder* b;
+  NumberType type;
+  Node* node;
+};
+
+struct Z {
+  Part x, y;
+
+  Z TimesI() const { return {-y, x}; }
+  Z OverI() const { return {y, -x}; }
+  Z operator*(Z w) const { return {(x * w.x) - (y * w.y), (x * w.y) + (y * w.x)}; }
+  Z operator*(double factor) const { return {x * factor, y * factor}; }
+  Z operator-() const { return {-x, -y}; }
+  Z operator+(double real) const { return {x + real, y}; }
+  Z Where(Part condition, Z other) const { return {condition.Pick(x, other.x), condition.Pick(y, other.y)}; }
+  Z Like(double re, double im) const { return {x.Like(re), x.Like(im)}; }
+  Part IsZero() const { return x.Is(0.0) & y.Is(0.0); }
+  Part IsNan() const { return x(kNotEqual, x) | y(kNotEqual, y); }
+};
+
+/// A product in which a factor of 0 wins over one that has overflowed.
+Part Scaled(Part large, Part factor) {
+  return (factor.Is(0.0) & (large(kAbs) < HUGE_VAL)(kInvert)).Pick(large.Like(1)(kCopysign, large), large) *
+         factor;
+}
+
+/// Smith's method, which squares nothing, and so overflows only if the result does.
+Z Divide(Z z, Z w) {
+  Part turn = w.x(kAbs) < w.y(kAbs);
+  z = z.OverI().Where(turn, z), w = w.OverI().Where(turn, w);
+  Part by_zero = w.x.Is(0.0), ratio = w.y / by_zero.Pick(1.0, w.x);
+  Part scale = by_zero.Pick(0.0, w.x + (w.y * ratio));
+  return {(z.x + (z.y * ratio)) / scale, (z.y - (z.x * ratio)) / scale};
+}
+
+Z Sqrt(Z z) {
+  Z half = z * 0.5;
+  Part large = (half.x(kAbs) + half.x(kHypot, half.y))(kSqrt), left = z.x < 0.0;
+  Part small = half.y(kAbs).Is(HUGE_VAL).Pick(z.y, half.y / large.Is(0.0).Pick(1.0, large));
+  return Z{small(kAbs), large(kCopysign, z.y)}.Where(left, {large, small});
+}
+
+Z Exp(Z z) {
+  Part size = z.x(kExp);
+  return {size * z.y(kCos), Scaled(size, z.y(kSin))};
+}
+
+Z Expm1(Z z) {
+  Part half = (z.y * 0.5)(kSin);
+  return {(z.x(kExpm1) * z.y(kCos)) - (half * half * 2.0), z.x(kExp) * z.y(kSin)};
+}
+
+Z Log(Z z) { return {z.x(kHypot, z.y)(kLog), z.y(kAtan2, z.x)}; }
+Z Sinh(Z z) { return {z.x(kSinh) * z.y(kCos), Scaled(z.x(kCosh), z.y(kSin))}; }
+Z Cosh(Z z) { return {z.x(kCosh) * z.y(kCos), Scaled(z.x(kSinh), z.y(kSin))}; }
+
+// The next five follow Kahan's "Branch cuts for complex elementary functions".
+Z Tanh(Z z) {
+  // Past 20 the real part has rounded to 1.
+  Part t = z.y(kTan), s = z.x(kMinimum, 20.0)(kMaximum, -20.0)(kSinh), beta = (t * t) + 1.0;
+  Part scale = (beta * s * s) + 1.0;
+  return {beta * ((s * s) + 1.0)(kSqrt)*s / scale, t / scale};
+}
+
+Z Asin(Z z) {
+  Z a = Sqrt(-z + 1), b = Sqrt(z + 1);
+  return {z.x(kAtan2, (a.x * b.x) - (a.y * b.y)), ((a.x * b.y) - (a.y * b.x))(kAsinh)};
+}
+
+Z Acos(Z z) {
+  Z a = Sqrt(-z + 1), b = Sqrt(z + 1);
+  return {a.x(kAtan2, b.x) * 2.0, ((b.x * a.y) - (b.y * a.x))(kAsinh)};
+}
+
+Z Acosh(Z z) {
+  Z a = Sqrt(z + -1), b = Sqrt(z + 1);
+  return {((a.x * b.x) + (a.y * b.y))(kAsinh), a.y(kAtan2, b.x) * 2.0};
+}
+
+Z Atanh(Z z) {
+  // The function is odd, and its formula is accurate on the right.
+  Part sign = z.x.Like(1)(kCopysign, z.x), x = z.x * sign, gap = -x + 1.0, distance = gap(kHypot, z.y);
+  return {(x / distance * 4.0 / distance)(kLog1p) * 0.25 * sign,
+          (z.y * 2.0)(kAtan2, (gap * (x + 1.0)) - (z.y * z.y)) * 0.5};
+}
+
+Z WholePower(Z z, int exponent) {
+  if (exponent < 0) return Divide(z.Like(1, 0), WholePower(z, -exponent));
+  if (exponent == 1) return z;
+  Z half = WholePower(z, exponent / 2);
+  return exponent % 2 ? half * half * z : half * half;
+}
+
+Z Power(Z z, Z w, const Number* exponent) {
+  constexpr double kMostByProducts = 100;
+  auto [n, imaginary] = exponent ? exponent->As<Complex<double>>() : Complex<double>{};
+  if (imaginary == 0 && n != 0 && std::abs(n) < kMostByProducts && n == std::trunc(n))
+    return WholePower(z, static_cast<int>(n));
+  Z of_zero = z.Like(0, 0).Where(z.x.Like(0) < w.x, z.Like(NAN, NAN));
+  return z.Like(1, 0).Where(w.IsZero(), of_zero.Where(z.IsZero(), Exp(w * Log(z))));
+}
+
+/// NumPy orders by the real parts, and then by the imaginary ones.
+Part Before(const OpDef& op, Z z, Z w) {
+  return ((z.x < w.x) & z.y.Is(z.y) & w.y.Is(w.y)) | (z.x.Is(w.x) & z.y(op, w.y));
+}
+
+std::optional<Z> Compose(const OpDef& op, Z z, Z w, const Number* exponent) {
+  using enum ScalarOp;
+  switch (*op.scalar) {
+    case kDivide: return Divide(z, w);
+    case kPower: return Power(z, w, exponent);
+    case kMinimum: return z.Where(z.IsNan() | Before(sorus::kLessEqual, z, w), w);
+    case kMaximum: return z.Where(z.IsNan() | Before(sorus::kLessEqual, w, z), w);
+    case kRint: return Z{z.x(op), z.y(op)};
+    case kSqrt: return Sqrt(z);
+    case kExp: return Exp(z);
+    case kExpm1: return Expm1(z);
+    case kLog: return Log(z);
+    case kLog1p: return Log(z + 1);
+    case kLog2: return Log(z) * std::numbers::log2e;
+    case kLog10: return Log(z) * std::numbers::log10e;
+    case kSinh: return Sinh(z);
+    case kCosh: return Cosh(z);
+    case kTanh: return Tanh(z);
+    case kSin: return Sinh(z.TimesI()).OverI();
+    case kCos: return Cosh(z.TimesI());
+    case kTan: return Tanh(z.TimesI()).OverI();
+    case kAsin: return Asin(z);
+    case kAcos: return Acos(z);
+    case kAtan: return Atanh(z.TimesI()).OverI();
+    case kAsinh: return Asin(z.TimesI()).OverI();
+    case kAcosh: return Acosh(z);
+    case kAtanh: return Atanh(z);
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Node* ApplyToComplex(GraphBuilder& b, const OpDef& op, NumberType type, ArrayRef<Node*> operands,
+                     const Number* exponent) {
+  if (llvm::is_contained({&kAdd, &kSubtract, &kMultiply, &kNegative, &kEqual, &kNotEqual}, &op))
+    return b.Call(op, operands);
+  auto split = [&](Node* operand) {
+    Part whole{&b, {PartOf(type.dtype), type.weak}, operand};
+    return Z{whole(kReal), whole(kImag)};
+  };
+  Z z = split(operands.front()), w = operands.size() > 1 ? split(operands.back()) : z;
+  if (&op == &kAbs) return z.x(kHypot, z.y).node;
+  if (&op == &kLess || &op == &kLessEqual) return Before(op, z, w).node;
+  std::optional<Z> result = Compose(op, z, w, exponent);
+  return result ? result->x(kMakeComplex, result->y).node : b.Call(op, operands);
+}
+
+}  // namespace sorus

@@ -1,0 +1,15 @@
+// The functions of complex numbers, made from functions of their parts. So they fuse, vectorise and
+// differentiate as those do.
+#pragma once
+
+#include "abstract/meta_graph.h"
+#include "abstract/op_def.h"
+
+namespace sorus {
+
+/// Applies an elementwise operator to operands of a complex type. `exponent` is the last one's value, if that
+/// is a constant. An operator that has no meaning for them is left for its infer rule to reject.
+Node* ApplyToComplex(GraphBuilder& b, const OpDef& op, NumberType type, ArrayRef<Node*> operands,
+                     const Number* exponent);
+
+}  // namespace sorus
