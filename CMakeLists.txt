@@ -14,7 +14,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # In layer order: a folder includes only the folders before it.
-foreach(folder runtime ir abstract ops composite optimizer frontend backend api tools)
+foreach(folder runtime ir abstract ops composite optimizer frontend backend api workbench tools)
   add_subdirectory(${folder})
 endforeach()
 

@@ -47,9 +47,12 @@ class Compilation {
   Status Compile(Backend backend, const NativeOptions& options = {});
   /// Takes arguments like those that the program was analysed for.
   Result<Outcome> Run(ArrayRef<NamedValue> arguments, const RunOptions& options = {}) const;
+  /// The values in the order of the typed entry's parameters, whose types they must have.
+  Result<std::vector<Datum>> Arrange(ArrayRef<NamedValue> arguments) const;
 
   /// The typed module once there is one, and until then the source graphs.
   const Module& module() const { return typed_ ? *typed_ : source_; }
+  Module& module() { return typed_ ? *typed_ : source_; }
   bool is_typed() const { return typed_; }
   const Analysis& analysis() const { return analysis_; }
   const Sources& sources() const { return context_.sources; }
@@ -61,8 +64,6 @@ class Compilation {
   Status LoadPython(StringRef entry, bool name_values);
   Result<Type> ParseType(Span text);
   Status Analyse(ArrayRef<EntryArgument> arguments);
-  /// The values in the order of the typed entry's parameters, whose types they must have.
-  Result<std::vector<Datum>> Arrange(ArrayRef<NamedValue> arguments) const;
 
   mutable Context context_;  // Describing an argument interns its type.
   Module source_{context_};

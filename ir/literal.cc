@@ -1,8 +1,18 @@
 #include "ir/literal.h"
 
+#include <cmath>
+
 #include "llvm/Support/Format.h"
 
 namespace sorus {
+namespace {
+
+/// Python shows no sign on a NaN, but copysign can tell it.
+std::string Spell(Number x) {
+  return std::isnan(x.As<double>()) && std::signbit(x.As<double>()) ? "-nan" : ToString(x);
+}
+
+}  // namespace
 
 llvm::hash_code Hash(const Literal& literal) {
   return std::visit(Overloaded{
@@ -22,7 +32,7 @@ void PrintLiteral(raw_ostream& out, const Literal& literal) {
                  [&](Ellipsis) { out << "..."; },
                  [&](Number x) {
                    bool pair = IsComplex(x.dtype());
-                   std::string text = pair ? Str(ToString(x.real()), ", ", ToString(x.imag())) : ToString(x);
+                   std::string text = pair ? Str(Spell(x.real()), ", ", Spell(x.imag())) : Spell(x);
                    out << (x.type().weak && !pair ? text : Str(ShortName(x.type()), '(', text, ')'));
                  },
                  [&](StringRef text) { PrintQuoted(out, text); },

@@ -15,6 +15,7 @@ class Parser {
       : in_(text), module_(module), find_(find) {}
 
   Status Run() {
+    if (in_.Take("version")) SORUS_CHECK(ParseVersion());
     do {
       SORUS_CHECK(ParseGraph());
     } while (!in_.at_end());
@@ -38,6 +39,16 @@ class Parser {
     const Abstract* type;
     Node* fallback;
   };
+
+  Status ParseVersion() {
+    Error expected = in_.Expected("the number of a version");
+    StringRef word = in_.TakeName();
+    int version = 0;
+    if (word.getAsInteger(10, version) || version < 1) return expected;
+    if (version == kTextVersion) return Ok();
+    return kUnsupported(Str("version ", version, " of the text form; the newest known is ", kTextVersion))
+        .At(word);
+  }
 
   Result<Label> ParseLabel(StringRef sigil) {
     const char* start = in_.position();

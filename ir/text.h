@@ -16,6 +16,9 @@
 
 namespace sorus {
 
+/// Text may start with "version 1". docs/ir.md specifies each version.
+inline constexpr int kTextVersion = 1;
+
 /// Prints the roots and all that they reach.
 std::string ToText(const Module& module);
 

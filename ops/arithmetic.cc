@@ -42,7 +42,8 @@ std::pair<T, T> DivMod(T a, T b) {
 template <NotBool T>
 T Power(T base, T exponent) {
   if constexpr (Real<T>) {
-    return std::pow(base, exponent);
+    // These two are correctly rounded, as in NumPy, which the library's pow is not always.
+    return exponent == 2 ? base * base : exponent == -1 ? 1 / base : std::pow(base, exponent);
   } else {
     uint64_t result = 1, square = base;
     for (auto rest = static_cast<std::make_unsigned_t<T>>(exponent); rest; rest >>= 1, square *= square)

@@ -16,8 +16,7 @@ constexpr size_t kLeastBudget = 2000;
 
 llvm::DenseMap<const Node*, const Function*> ChooseCallees(const Workspace& w) {
   size_t budget = kLeastBudget;
-  for (const Function& function : w.functions())
-    for (const FuncGraph* block : function.blocks) budget += block->body().size();
+  for (const Function& function : w.functions()) budget += function.size();
 
   llvm::DenseMap<const Node*, const Function*> chosen;
   llvm::DenseMap<const Node*, size_t> costs;

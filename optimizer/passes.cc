@@ -8,17 +8,12 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<StringRef> kUnknownPass{"unknown-pass", "there is no pass named '{0}'"};
-constexpr Diag<StringRef> kUnknownRule{"unknown-rule", "there is no rule named '{0}'"};
-
-struct Pass {
-  StringRef name;
-  StringRef doc;
-  bool (*run)(Workspace&);  // Null for the one that runs rules.
-};
+constexpr Diag<StringRef, std::string> kUnknownPass{"unknown-pass", "there is no pass named '{0}'{1}"};
+constexpr Diag<StringRef, std::string> kUnknownRule{"unknown-rule", "there is no rule named '{0}'{1}"};
 
 constexpr Pass kPasses[] = {
     {"inline", "Copies small functions, and those with one caller, into their callers.", Inline},
+    {"specialise", "Copies a function for the calls that pass it the same deciding constants.", Specialise},
     {"simplify", "Folds constants and applies the rewrite rules until none fires.", nullptr},
     {"sizes", "Replaces a local symbol by the dim that it always equals.", PropagateSizes},
     {"branches", "Takes decided branches, merges blocks, and turns small scalar arms into select.",
@@ -44,25 +39,23 @@ SmallVector<StringRef> Split(StringRef list) {
   return names;
 }
 
-const Pass* FindPass(StringRef name) {
-  const Pass* pass = llvm::find_if(kPasses, [&](const Pass& known) { return known.name == name; });
-  return pass == std::end(kPasses) ? nullptr : pass;
+Status CheckNames(ArrayRef<StringRef> names, ArrayRef<Described> known,
+                  Diag<StringRef, std::string> unknown) {
+  constexpr unsigned kMaxTypos = 2;
+  for (StringRef name : names) {
+    if (llvm::is_contained(llvm::map_range(known, std::mem_fn(&Described::name)), name)) continue;
+    auto distance = [&](const Described& each) { return each.name.edit_distance(name); };
+    Described nearest = std::ranges::min(known, {}, distance);
+    return unknown(name, distance(nearest) <= kMaxTypos ? Str("; did you mean '", nearest.name, "'?") : "");
+  }
+  return Ok();
 }
 
-std::vector<const Rule*> AllRules(ArrayRef<const Rule*> extra = {}) {
-  std::vector<const Rule*> rules = extra;
-  for (ArrayRef<Rule> family : {StructureRules(), AlgebraRules(), LayoutRules(), SliceRules()})
+std::vector<const Rule*> AllRules(const Extensions& extensions) {
+  std::vector<const Rule*> rules = extensions.rules;
+  for (ArrayRef<Rule> family :
+       {StructureRules(), AlgebraRules(), ComplexRules(), LayoutRules(), SliceRules()})
     for (const Rule& rule : family) rules.push_back(&rule);
-  return rules;
-}
-
-Result<std::vector<const Rule*>> ChooseRules(const OptimizeOptions& options) {
-  std::vector<const Rule*> rules = AllRules(options.extra_rules);
-  SmallVector<StringRef> names = Split(options.rules);
-  for (StringRef name : names)
-    if (llvm::none_of(rules, [&](const Rule* rule) { return rule->name == name; })) return kUnknownRule(name);
-  if (!names.empty())
-    llvm::erase_if(rules, [&](const Rule* rule) { return !llvm::is_contained(names, rule->name); });
   return rules;
 }
 
@@ -70,6 +63,22 @@ class Manager {
  public:
   Manager(Module& module, const OptimizeOptions& options, std::vector<const Rule*> rules)
       : workspace_(module), options_(options), simplifier_(std::move(rules)) {}
+
+  Status Run(StringRef name) { return Run(*Find(name)); }
+
+  Status RunDefault() {
+    for (StringRef name : {"dce", "specialise", "licm"}) {
+      SORUS_CHECK(Run(name));
+      SORUS_CHECK(Settle());
+    }
+    return Ok();
+  }
+
+ private:
+  const Pass* Find(StringRef name) const {
+    auto passes = llvm::concat<const Pass>(kPasses, options_.extensions.passes);
+    return &*llvm::find_if(passes, [&](const Pass& known) { return known.name == name; });
+  }
 
   Status Run(const Pass& pass) {
     auto start = std::chrono::steady_clock::now();
@@ -86,24 +95,17 @@ class Manager {
     return options_.after_pass ? options_.after_pass(pass.name) : Ok();
   }
 
-  Status RunDefault() {
-    SORUS_CHECK(Run(*FindPass("dce")));
-    SORUS_CHECK(Settle());
-    SORUS_CHECK(Run(*FindPass("licm")));
-    return Settle();
-  }
-
- private:
   Result<bool> Simplify() {
-    return simplifier_.Run(workspace_, [&](const Rule& rule) -> Status {
+    return simplifier_.Run(workspace_, [&](const Rule& rule, const Location* where) -> Status {
       if (options_.statistics) ++options_.statistics->rules[rule.name];
-      return options_.after_rule ? options_.after_rule(rule.name) : Ok();
+      return options_.after_rule ? options_.after_rule(rule.name, where) : Ok();
     });
   }
 
   /// Runs each pass again whenever the module has changed since it last found nothing.
   Status Settle() {
-    SmallVector<const Pass*> round = llvm::to_vector(llvm::map_range(Split(kRound), FindPass));
+    SmallVector<const Pass*> round =
+        llvm::map_to_vector(Split(kRound), [&](StringRef name) { return Find(name); });
     for (int count = 0; count < kMaxRounds; ++count)
       for (const Pass* pass : round)
         if (settled_at_.lookup(pass) != version_) SORUS_CHECK(Run(*pass));
@@ -119,27 +121,29 @@ class Manager {
 
 }  // namespace
 
-std::vector<Described> ListPasses() {
+std::vector<Described> ListPasses(const Extensions& extensions) {
   std::vector<Described> passes{kDefault};
-  for (const Pass& pass : kPasses) passes.push_back({pass.name, pass.doc});
+  for (const Pass& pass : llvm::concat<const Pass>(kPasses, extensions.passes))
+    passes.push_back({pass.name, pass.doc});
   return passes;
 }
 
-std::vector<Described> ListRules() {
+std::vector<Described> ListRules(const Extensions& extensions) {
   std::vector<Described> rules;
-  for (const Rule* rule : AllRules()) rules.push_back({rule->name, rule->doc});
+  for (const Rule* rule : AllRules(extensions)) rules.push_back({rule->name, rule->doc});
   return rules;
 }
 
 Status Optimize(Module& module, const OptimizeOptions& options) {
-  SmallVector<StringRef> names = Split(options.passes);
-  for (StringRef name : names)
-    if (name != kDefault.name && !FindPass(name)) return kUnknownPass(name);
-  SORUS_TRY(std::vector<const Rule*> rules, ChooseRules(options));
+  SmallVector<StringRef> names = Split(options.passes), allowed = Split(options.rules);
+  SORUS_CHECK(CheckNames(names, ListPasses(options.extensions), kUnknownPass));
+  SORUS_CHECK(CheckNames(allowed, ListRules(options.extensions), kUnknownRule));
   if (names.empty()) return Ok();
+  std::vector<const Rule*> rules = AllRules(options.extensions);
+  if (!allowed.empty())
+    llvm::erase_if(rules, [&](const Rule* rule) { return !llvm::is_contained(allowed, rule->name); });
   Manager manager(module, options, std::move(rules));
-  for (StringRef name : names)
-    SORUS_CHECK(name == kDefault.name ? manager.RunDefault() : manager.Run(*FindPass(name)));
+  for (StringRef name : names) SORUS_CHECK(name == kDefault.name ? manager.RunDefault() : manager.Run(name));
   return Ok();
 }
 

@@ -14,6 +14,19 @@
 namespace sorus {
 
 struct Rule;
+class Workspace;
+
+struct Pass {
+  StringRef name;
+  StringRef doc;
+  bool (*run)(Workspace&);  ///< Tells whether it changed anything. Null for the pass that runs the rules.
+};
+
+/// Passes and rules of the caller's own. The rules are tried before the built-in ones.
+struct Extensions {
+  ArrayRef<Pass> passes;
+  ArrayRef<const Rule*> rules;
+};
 
 /// A pass or a rule, as a list shows it.
 struct Described {
@@ -21,8 +34,8 @@ struct Described {
   StringRef doc;
 };
 
-std::vector<Described> ListPasses();
-std::vector<Described> ListRules();
+std::vector<Described> ListPasses(const Extensions& extensions = {});
+std::vector<Described> ListRules(const Extensions& extensions = {});
 
 struct Statistics {
   struct Pass {
@@ -39,12 +52,11 @@ struct OptimizeOptions {
   StringRef passes = "default";
   /// The rules that `simplify` may use, with commas between them. Empty allows all.
   StringRef rules;
-  /// Rules of the caller's own, which are tried first.
-  ArrayRef<const Rule*> extra_rules;
+  Extensions extensions;
 
   /// These hooks see a module that is fit to verify, print or run. An error from one ends the optimisation.
   std::function<Status(StringRef pass)> after_pass;
-  std::function<Status(StringRef rule)> after_rule;
+  std::function<Status(StringRef rule, const Location* where)> after_rule;
   Statistics* statistics = nullptr;
 };
 

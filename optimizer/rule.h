@@ -24,6 +24,10 @@ class Rewriter : public Builder {
   }
   /// The same, of one operand and a list of others.
   Node* Same(const Primitive& primitive, Node* first, ArrayRef<Node*> rest);
+  /// An application with the type that its rule infers. Unlike Call it adds no checks, so what the rule
+  /// requires must follow from what the matched nodes did. Null if an operand is, or if the rule rejects
+  /// them.
+  Node* Unchecked(const Primitive& primitive, ArrayRef<Node*> operands);
   /// A number of the root's number type.
   Node* Scalar(double value) { return Const(Number(root->type->number_type(), value)); }
   /// A value of the root's dtype as the root's type, by broadcasting it or changing whether it is weak. Null
@@ -108,6 +112,7 @@ struct Rule {
 // The built-in rules, each family in its file under rules/.
 ArrayRef<Rule> StructureRules();
 ArrayRef<Rule> AlgebraRules();
+ArrayRef<Rule> ComplexRules();
 ArrayRef<Rule> LayoutRules();
 ArrayRef<Rule> SliceRules();
 

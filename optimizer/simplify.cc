@@ -69,6 +69,13 @@ Node* Rewriter::Same(const Primitive& primitive, Node* first, ArrayRef<Node*> re
   return Same(primitive, operands);
 }
 
+Node* Rewriter::Unchecked(const Primitive& primitive, ArrayRef<Node*> operands) {
+  if (llvm::is_contained(operands, nullptr)) return nullptr;
+  InferContext cx(types(), primitive, operands);
+  Result<Type> type = Infer(cx, nullptr);
+  return type.ok() ? Emit(primitive, operands, *type) : nullptr;
+}
+
 Node* Rewriter::Fit(Node* value) {
   if (root->type->is_scalar())
     return value->type->is_scalar() ? *Cast(value, root->type->number_type()) : nullptr;
@@ -125,7 +132,7 @@ const Rule* Simplifier::Rewrite(Workspace& w, Apply* root) {
   return nullptr;
 }
 
-Result<bool> Simplifier::Run(Workspace& w, function_ref<Status(const Rule&)> fired) {
+Result<bool> Simplifier::Run(Workspace& w, function_ref<Status(const Rule&, const Location*)> fired) {
   bool changed = false;
   for (const Function& function : w.functions()) {
     for (FuncGraph* block : llvm::reverse(function.blocks))
@@ -140,7 +147,7 @@ Result<bool> Simplifier::Run(Workspace& w, function_ref<Status(const Rule&)> fir
         changed = true;
       } else if (const Rule* rule = Rewrite(w, apply)) {
         if (--fuel == 0) return kEndlessRewrite(rule->name).At(apply->location);
-        SORUS_CHECK(fired(*rule));
+        SORUS_CHECK(fired(*rule, apply->location));
         changed = true;
       }
     }

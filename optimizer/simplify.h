@@ -12,7 +12,7 @@ class Simplifier {
   explicit Simplifier(std::vector<const Rule*> rules) : rules_(std::move(rules)) {}
 
   /// Calls `fired` after each rewrite. Tells whether anything changed.
-  Result<bool> Run(Workspace& w, function_ref<Status(const Rule&)> fired);
+  Result<bool> Run(Workspace& w, function_ref<Status(const Rule&, const Location*)> fired);
 
  private:
   ArrayRef<const Rule*> RulesFor(const Primitive* primitive);

@@ -7,6 +7,7 @@
 namespace sorus {
 
 bool Inline(Workspace& w);
+bool Specialise(Workspace& w);
 bool PropagateSizes(Workspace& w);
 bool SimplifyBranches(Workspace& w);
 bool ThreadJumps(Workspace& w);

@@ -5,6 +5,10 @@
 
 namespace sorus {
 
+size_t Function::size() const {
+  return llvm::sum_of(llvm::map_range(blocks, [](const FuncGraph* block) { return block->body().size(); }));
+}
+
 Workspace::Workspace(Module& module) : Builder(module) {
   if (module.roots.size() > 1) {
     // Text makes a root of every function, and a module must optimise alike whether or not it went through

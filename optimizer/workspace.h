@@ -15,6 +15,9 @@ namespace sorus {
 struct Function {
   FuncGraph* graph;
   SmallVector<FuncGraph*, 1> blocks;  ///< In reverse post-order, starting with the graph itself.
+
+  /// Counts its applications.
+  size_t size() const;
 };
 
 class Workspace : public Builder {

@@ -20,12 +20,17 @@ sorus_unit_tests(ir sorus_test_support)
 sorus_unit_tests(abstract sorus_test_support)
 sorus_unit_tests(ops sorus_test_support)
 sorus_unit_tests(frontend/python sorus_python)
-sorus_unit_tests(optimizer sorus_optimizer sorus_test_support)
+sorus_unit_tests(optimizer sorus_api sorus_workbench sorus_test_support)
 sorus_unit_tests(backend/interpreter sorus_test_support)
 sorus_unit_tests(backend/kernels sorus_kernels)
 sorus_unit_tests(backend/native sorus_native sorus_test_support)
 sorus_unit_tests(api sorus_api)
+sorus_unit_tests(workbench sorus_workbench sorus_test_support)
 sorus_unit_tests(tools/io sorus_io)
+
+add_executable(sorus-planted workbench/planted/main.cc)
+sorus_configure(sorus-planted)
+target_link_libraries(sorus-planted PRIVATE sorus_command)
 
 add_test(NAME layering COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py ${PROJECT_SOURCE_DIR})
 add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_SOURCE_DIR}

@@ -14,6 +14,7 @@ namespace {
 using Code = Instruction::Code;
 
 constexpr size_t kMaxDepth = 250'000;
+constexpr int64_t kElementsPerStep = 64;
 
 constexpr Diag<> kTooDeep{"RecursionError", "maximum recursion depth exceeded"};
 constexpr Diag<> kOutOfMemory{"MemoryError", "out of memory"};
@@ -85,7 +86,7 @@ class Machine {
   };
 
   Status Loop() {
-    for (uint64_t steps_left = step_limit_ ? step_limit_ : ~uint64_t{0}; steps_left; --steps_left) {
+    while (steps_left_-- > 0) {
       const Instruction& step = *(current_ = next_++);
       switch (step.code) {
         case Code::kScalar: SORUS_CHECK(ApplyToNumbers(step)); break;
@@ -191,8 +192,12 @@ class Machine {
   Status ApplyOperator(const OpDef& op, Type type, Datum& out) {
     if (type->is_scalar()) return op.eval(out = Number(type->number_type()), in_);
     if (op.updates_first && !in_[0].shared()) return op.eval(out = in_[0], in_);
-    std::optional<Array> array = Array::Allocate(type->dtype(), ShapeOf(type));
-    if (!array) return kCannotAllocate(ShapeRepr(ShapeOf(type)), NumPyName(type->dtype()));
+    Extents shape = ShapeOf(type);
+    uint64_t steps = step_limit_ ? ByteSize(DType::kU8, shape).value_or(0) / kElementsPerStep : 0;
+    if (steps > steps_left_) return kTooManySteps(step_limit_);
+    steps_left_ -= steps;
+    std::optional<Array> array = Array::Allocate(type->dtype(), shape);
+    if (!array) return kCannotAllocate(ShapeRepr(shape), NumPyName(type->dtype()));
     if (op.updates_first && array->bytes()) std::memcpy(array->data(), in_[0].data(), array->bytes());
     return op.eval(out = *std::move(array), in_);
   }
@@ -256,6 +261,7 @@ class Machine {
   const Program& program_;
   const RunOptions& options_;
   uint64_t step_limit_;
+  uint64_t steps_left_ = step_limit_ ? step_limit_ : ~uint64_t{0};
   llvm::SmallDenseMap<const Atom*, int64_t, 8> globals_;
   std::vector<Datum> stack_;
   SmallVector<Frame> frames_;

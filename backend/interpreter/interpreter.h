@@ -13,7 +13,7 @@ namespace sorus {
 inline constexpr char kStepLimitError[] = "TimeoutError";
 
 /// The module must be verified. It must outlive the result, but later changes to it have no effect. A step is
-/// about one application, and a limit of 0 means none.
+/// about one application, or 64 elements of an array that one makes. A limit of 0 means none.
 std::unique_ptr<Executable> Interpret(const Module& module, uint64_t step_limit = 0);
 
 }  // namespace sorus

@@ -12,7 +12,7 @@ namespace {
 using namespace patterns;
 using Nodes = ArrayRef<Node*>;
 
-bool IsReal(const Node* x) { return IsInexact(x->type->dtype()); }
+bool MayBeNaN(const Node* x) { return IsInexact(x->type->dtype()); }
 bool IsBool(const Node* x) { return x->type->dtype() == DType::kBool; }
 bool IsOneOf(const Apply* apply, ArrayRef<const Primitive*> ops) {
   return llvm::is_contained(ops, apply->primitive());
@@ -35,7 +35,7 @@ Node* MultiplyByReciprocal(Rewriter& r, Node* x, Number divisor) {
 /// Floats are left alone: NaN is not equal to itself, and neither less than nor at least anything.
 Node* CompareWithItself(Rewriter& r, Nodes operands) {
   if (!IsOneOf(r.root, {&kEqual, &kNotEqual, &kLess, &kLessEqual}) || operands[0] != operands[1] ||
-      IsReal(operands[0]))
+      MayBeNaN(operands[0]))
     return nullptr;
   return r.Fit(r.Scalar(IsOneOf(r.root, {&kEqual, &kLessEqual})));
 }
@@ -46,7 +46,7 @@ Node* InvertComparison(Rewriter& r, Node* x) {
     return nullptr;
   Node *a = test->operand(0), *b = test->operand(1);
   if (IsOneOf(test, {&kEqual, &kNotEqual})) return r.Same(test->is(kEqual) ? kNotEqual : kEqual, {a, b});
-  return IsReal(a) ? nullptr : r.Same(test->is(kLess) ? kLessEqual : kLess, {b, a});
+  return MayBeNaN(a) ? nullptr : r.Same(test->is(kLess) ? kLessEqual : kLess, {b, a});
 }
 
 /// Whether every value of one dtype is a value of another.
@@ -69,7 +69,7 @@ constexpr Rule kRules[] = {
     {"multiply-one", "x * 1 => x", Call(kMultiply, kAny, Is(1)),
      [](Rewriter& r, Node* x) { return r.Fit(x); }},
     {"multiply-zero", "x * 0 => 0, for integers", Call(kMultiply, kAny, Is(0)),
-     [](Rewriter& r, Node* x) { return IsReal(x) ? nullptr : r.Fit(r.Scalar(0)); }},
+     [](Rewriter& r, Node* x) { return MayBeNaN(x) ? nullptr : r.Fit(r.Scalar(0)); }},
     {"divide-by-power-of-two", "x / 4 => x * 0.25", Call(kDivide, kAny, kNumber),
      [](Rewriter& r, Node* x, Number divisor) { return MultiplyByReciprocal(r, x, divisor); }},
     {"floor-divide-by-power-of-two", "x // 4 => x >> 2, for integers", Call(kFloorDivide, kAny, kInt),
@@ -94,7 +94,7 @@ constexpr Rule kRules[] = {
     {"power-half", "x ** 0.5 => sqrt(x), for arrays, where NumPy does so too", Call(kPower, kAny, Is(0.5)),
      [](Rewriter& r, Node* x) { return r.root->type->is_tensor() ? r.Same(kSqrt, x) : nullptr; }},
     {"power-minus-one", "x ** -1 => 1 / x, for floats", Call(kPower, kAny, Is(-1)),
-     [](Rewriter& r, Node* x) { return IsReal(x) ? r.Same(kDivide, {r.Scalar(1), x}) : nullptr; }},
+     [](Rewriter& r, Node* x) { return MayBeNaN(x) ? r.Same(kDivide, {r.Scalar(1), x}) : nullptr; }},
 
     {"and-constant", "x & True => x, and x & False => False", Call(kAnd, kAny, kInt),
      [](Rewriter& r, Node* x, int64_t y) { return IsBool(x) ? r.Fit(y ? x : r.Scalar(0)) : nullptr; }},

@@ -51,6 +51,30 @@ Node* SinkBroadcast(Rewriter& r, Nodes operands) {
   return r.Fit(*r.Call(*r.root->primitive(), scalars));
 }
 
+/// Whether a transpose only exchanges the last two axes.
+bool TurnsMatrices(Nodes axes) {
+  size_t rank = axes.size();
+  return llvm::all_of(llvm::seq(rank), [&](size_t i) {
+    return AxisOf(axes[i], rank) == (i + 2 < rank ? i : (2 * rank) - 3 - i);
+  });
+}
+
+Node* TurnMatrices(Rewriter& r, Node* x) {
+  SmallVector<Node*> operands{x};
+  for (size_t axis = 0; axis < x->type->rank(); ++axis) operands.push_back(r.Int(axis));
+  std::swap(operands.back(), operands.end()[-2]);
+  return r.Unchecked(kTranspose, operands);
+}
+
+Node* TransposeAsReshape(Rewriter& r, Node* x, Nodes axes) {
+  SmallVector<size_t> moved;
+  for (Node* axis : axes)
+    if (size_t at = AxisOf(axis, axes.size()); x->type->dim(at) != 1) moved.push_back(at);
+  if (!llvm::is_sorted(moved)) return nullptr;
+  return r.Same(kReshape, x,
+                llvm::map_to_vector(r.root->type->shape(), [&](Dim dim) { return r.Size(dim); }));
+}
+
 Node* FlattenConcat(Rewriter& r, Nodes xs, Node* axis) {
   size_t rank = r.root->type->rank();
   SmallVector<Node*> pieces;
@@ -108,6 +132,15 @@ constexpr Rule kRules[] = {
     {"transpose-of-fill", "transpose(broadcast(scalar, s), p) => broadcast(scalar, s[p])",
      Call(kTranspose, Call(kBroadcast, kAny, kRest), kRest),
      [](Rewriter& r, Node* x, Nodes, Nodes) { return IfScalar(r, x); }},
+    {"transpose-of-ones", "transpose(x, p) => reshape(x, s), if it moves only axes of size 1",
+     Call(kTranspose, kAny, kRest),
+     [](Rewriter& r, Node* x, Nodes axes) { return TransposeAsReshape(r, x, axes); }},
+    // The kernel reads a transposed operand where it lies, while a transposed result would be a copy.
+    {"transpose-of-matmul", "(a @ b).T => b.T @ a.T", Call(kTranspose, Call(kMatmul, kAny, kAny), kRest),
+     [](Rewriter& r, Node* a, Node* b, Nodes axes) -> Node* {
+       if (!r.root->operand(0)->has_one_use() || !TurnsMatrices(axes)) return nullptr;
+       return r.Unchecked(kMatmul, {TurnMatrices(r, b), TurnMatrices(r, a)});
+     }},
 
     {"idle-broadcast", "broadcast(x, shape of x) => x", Call(kBroadcast, kAny, kRest),
      [](Rewriter& r, Node* x, Nodes) { return IfSameShape(r, x); }},

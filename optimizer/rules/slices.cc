@@ -67,15 +67,20 @@ Node* SliceOfConcat(Rewriter& r, Nodes pieces, Node* given, Nodes ranges) {
   Nodes range = ranges.slice(axis * kWidth, kWidth);
   Dim first = ValueOf(range[0]), count = DropsAxis(range) ? 1 : ValueOf(range[1]);
   if (first.is_unknown() || (!DropsAxis(range) && ValueOf(range[2]) != 1)) return nullptr;
-  for (Node* piece : pieces) {
-    if (ProvablyAtMost(0, first) && ProvablyAtMost(first + count, piece->type->dim(axis))) {
-      SmallVector<Node*> moved(ranges);
-      moved[axis * kWidth] = r.Size(first);
-      return r.Same(kSlice, piece, moved);
-    }
-    first = first - piece->type->dim(axis);
-  }
-  return nullptr;
+  size_t total = pieces.size();
+  auto length = [&](const Node* piece) { return piece->type->dim(axis); };
+  while (pieces.size() > 1 && ProvablyAtMost(length(pieces[0]), first))
+    first += -length(pieces.consume_front());
+  size_t needed = 1;
+  for (Dim end = length(pieces[0]); needed < pieces.size() && !ProvablyAtMost(first + count, end);)
+    end += length(pieces[needed++]);
+  // A second concat would copy the pieces twice.
+  if (needed == total || (needed > 1 && !r.root->operand(0)->has_one_use())) return nullptr;
+  SmallVector<Node*> kept(pieces.take_front(needed)), moved(ranges);
+  kept.push_back(given);
+  moved[axis * kWidth] = r.Size(first);
+  Node* source = needed == 1 ? kept[0] : r.Unchecked(kConcat, kept);
+  return source && !first.is_unknown() ? r.Same(kSlice, source, moved) : nullptr;
 }
 
 Node* Update(Rewriter& r, Node* x, Node* value, Nodes ranges) {
@@ -94,7 +99,7 @@ constexpr Rule kRules[] = {
     {"slice-of-fill", "broadcast(scalar, s)[r] => the scalar, broadcast",
      Call(kSlice, Call(kBroadcast, kAny, kRest), kRest),
      [](Rewriter& r, Node* x, Nodes, Nodes) { return x->type->rank() == 0 ? r.Fit(x) : nullptr; }},
-    {"slice-of-concat", "concat(a, b)[r] => b[r - len(a)], if r lies within b",
+    {"slice-of-concat", "concat(a, b, c)[r] => concat(b, c)[r - len(a)], without the pieces that r misses",
      Call(kSlice, Call(kConcat, kRest, kAny), kRest),
      [](Rewriter& r, Nodes pieces, Node* axis, Nodes ranges) {
        return SliceOfConcat(r, pieces, axis, ranges);

@@ -2,11 +2,8 @@
 
 #include <chrono>
 
-#include "abstract/type_check.h"
-#include "api/compilation.h"
 #include "api/report.h"
 #include "frontend/python/prelude.h"
-#include "ir/text.h"
 #include "llvm/Support/Format.h"
 #include "ops/ops.h"
 #include "runtime/format.h"
@@ -17,43 +14,6 @@ namespace sorus {
 namespace {
 
 constexpr Diag<StringRef> kUnknownOperator{"unknown-operator", "there is no operator or function '{0}'"};
-
-/// Runs one phase, and says how long it took if asked to.
-class Phases {
- public:
-  explicit Phases(bool show) : show_(show) {}
-
-  /// With several runs, shows the median.
-  Status operator()(StringRef name, function_ref<Status()> work, int runs = 1) const {
-    std::vector<double> times;
-    for (int i = 0; i < runs; ++i) {
-      auto start = std::chrono::steady_clock::now();
-      SORUS_CHECK(work());
-      times.push_back(
-          std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-    }
-    llvm::sort(times);
-    if (show_ && runs > 0)
-      llvm::errs() << llvm::left_justify(name, 10) << llvm::format("%10.3f ms\n", times[runs / 2]);
-    return Ok();
-  }
-
- private:
-  bool show_;
-};
-
-int Finish(const Status& status, const Sources& sources) {
-  llvm::outs().flush();
-  if (!status.ok()) llvm::errs() << Render(*status.error(), sources);
-  return !status.ok();
-}
-
-std::vector<NamedType> TypesOf(const Flags& flags) {
-  std::vector<NamedType> types;
-  types.reserve(flags.types.size());
-  for (StringRef word : flags.types) types.emplace_back(word.split('=').first.trim(), word.split('=').second);
-  return types;
-}
 
 Status AddLeaves(const Datum& value, std::vector<NamedValue>& leaves) {
   const Items* items = value.items();
@@ -113,41 +73,38 @@ Status Run(Compilation& compilation, const Flags& flags) {
   return Ok();
 }
 
-Status Opt(Compilation& compilation, const Flags& flags) {
-  Phases phase(flags.time);
-  SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry); }));
-  bool is_native = flags.format == "llvm" || flags.format == "asm";
-  StringRef passes = !flags.passes.empty()  ? flags.passes.c_str()
-                     : !flags.rules.empty() ? "simplify"
-                     : is_native            ? "default"
-                                            : "";
-  if (!passes.empty() || !flags.types.empty()) {
-    SORUS_CHECK(phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); }));
-    auto verify = [&](StringRef /*pass*/) { return Verify(compilation.module()); };
-    OptimizeOptions options{.passes = passes, .rules = flags.rules};
-    if (flags.verify_each) options.after_pass = verify;
-    if (flags.verify_each) SORUS_CHECK(verify(""));
-    if (!passes.empty()) SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize(options); }));
-    SORUS_CHECK(verify(""));
+}  // namespace
+
+Status Phases::operator()(StringRef name, function_ref<Status()> work, int runs) const {
+  std::vector<double> times;
+  for (int i = 0; i < runs; ++i) {
+    auto start = std::chrono::steady_clock::now();
+    SORUS_CHECK(work());
+    times.push_back(
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
   }
-  SORUS_TRY(std::string text,
-            is_native ? EmitNative(compilation.module(),
-                                   flags.format == "asm" ? NativeFormat::kAssembly : NativeFormat::kLlvm)
-                      : ToText(compilation.module()));
-  llvm::outs() << text;
+  llvm::sort(times);
+  if (show_ && runs > 0)
+    llvm::errs() << llvm::left_justify(name, 10) << llvm::format("%10.3f ms\n", times[runs / 2]);
   return Ok();
 }
 
-}  // namespace
+int Finish(const Status& status, const Sources& sources) {
+  llvm::outs().flush();
+  if (!status.ok()) llvm::errs() << Render(*status.error(), sources);
+  return !status.ok();
+}
+
+std::vector<NamedType> TypesOf(const Flags& flags) {
+  std::vector<NamedType> types;
+  types.reserve(flags.types.size());
+  for (StringRef word : flags.types) types.emplace_back(word.split('=').first.trim(), word.split('=').second);
+  return types;
+}
 
 int RunCommand(const Flags& flags) {
   Compilation compilation;
   return Finish(Run(compilation, flags), compilation.sources());
-}
-
-int OptCommand(const Flags& flags) {
-  Compilation compilation;
-  return Finish(Opt(compilation, flags), compilation.sources());
 }
 
 int InferCommand(const Flags& flags) {

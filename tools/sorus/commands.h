@@ -1,8 +1,12 @@
 // The subcommands of `sorus`. Each gives the exit status: 0, or 1 for an error in the program or its input.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "api/compilation.h"
+#include "workbench/reference.h"
 
 namespace sorus {
 
@@ -12,11 +16,11 @@ struct Flags {
   bool time = false;
   std::vector<std::string> types;  ///< NAME=TYPE
   std::string format;
+  std::string output;
+  std::vector<std::string> arguments;  ///< The program's, or the command that `reduce` runs.
 
   // run
-  std::vector<std::string> arguments;
   std::string backend = "native";
-  std::string output;
   int threads = 0;
   int repeat = 0;
   bool warm_up = false;
@@ -25,7 +29,22 @@ struct Flags {
   // opt
   std::string passes;
   std::string rules;
+  Extensions extensions;
+  bool list = false;
+  bool print_after_all = false;
+  bool stats = false;
+  bool split = false;
   bool verify_each = false;
+  bool verify_round_trip = false;
+  bool verify_diagnostics = false;
+  bool check = false;
+  std::vector<std::string> inputs;
+  std::optional<unsigned> samples;
+  CheckOptions checking;
+
+  // reduce
+  std::string match;
+  unsigned timeout = 10;
 
   // ops
   std::string name;
@@ -34,6 +53,23 @@ struct Flags {
 int RunCommand(const Flags& flags);
 int InferCommand(const Flags& flags);
 int OptCommand(const Flags& flags);
+int ReduceCommand(const Flags& flags);
 int OpsCommand(const Flags& flags);
+
+/// Runs one phase, and says how long it took if asked to.
+class Phases {
+ public:
+  explicit Phases(bool show) : show_(show) {}
+
+  /// With several runs, shows the median.
+  Status operator()(StringRef name, function_ref<Status()> work, int runs = 1) const;
+
+ private:
+  bool show_;
+};
+
+/// Shows the error, if there is one, and gives the exit status.
+int Finish(const Status& status, const Sources& sources);
+std::vector<NamedType> TypesOf(const Flags& flags);
 
 }  // namespace sorus

@@ -1,11 +1,9 @@
 // Random programs with regions, loops, calls, local symbols, writes and errors go through random lists of
 // passes.
-#include <cstdlib>
-#include <random>
-
-#include "gtest/gtest.h"
-#include "llvm/ADT/StringExtras.h"
-#include "tests/optimizer/harness.h"
+#include "optimizer/copy.h"
+#include "tests/optimizer/random.h"
+#include "tests/support/program.h"
+#include "workbench/check.h"
 
 namespace sorus {
 namespace {
@@ -21,13 +19,6 @@ class Generator {
     for (functions_ = 0; functions_ < 2; ++functions_)
       helpers += Function(Str("@f", functions_), Str('_', ++names_));
     return Function("@main", "N") + helpers;
-  }
-
-  std::string Passes() {
-    std::vector<Described> known = ListPasses();
-    std::string list;
-    for (int i = 0; i < 12; ++i) list += Str(known[1 + Below(known.size() - 1)].name, ',');
-    return list;
   }
 
  private:
@@ -168,18 +159,28 @@ class Generator {
   int functions_ = 0;  // That may be called.
 };
 
-// SORUS_RANDOM_PROGRAMS asks for a longer run.
-TEST(RandomPrograms, KeepTheirMeaning) {
-  const char* asked = std::getenv("SORUS_RANDOM_PROGRAMS");
-  unsigned count = 150, typed = 0;
-  ASSERT_TRUE(!asked || llvm::to_integer(asked, count));
-  for (unsigned seed = 0; seed < count && !HasFailure(); ++seed) {
-    Generator generator(seed);
-    std::string text = generator.Module(), passes = generator.Passes();
+Status Check(Module& module, unsigned seed) {
+  SORUS_TRY(Reference reference,
+            Reference::Record(module, {.samples = 12, .seed = seed, .step_limit = 5000}));
+  Module spare(module.types());
+  CopyModule(module, spare);
+  SORUS_CHECK(OptimizeChecked(module, {}, {.reference = &reference}));
+  return OptimizeChecked(spare, {.passes = RandomPasses(seed)},
+                         {.round_trip = true, .reference = &reference});
+}
+
+TEST(RandomGraphs, KeepTheirMeaningAfterEachPass) {
+  size_t count = 0, typed = 0;
+  for (unsigned seed : RandomSeeds(100)) {
+    std::string text = Generator(seed).Module();
+    Program program(text);
+    ++count;
     // Constant sizes may clash.
-    if (StringRef(Program(text).error()).ends_with("[broadcast-mismatch]")) continue;
-    SCOPED_TRACE(Str("seed ", seed, ", passes ", passes));
-    Optimized by_default(text, "default"), at_random(text, passes);
+    if (StringRef(program.error()).ends_with("[broadcast-mismatch]")) continue;
+    ASSERT_EQ(program.error(), "") << text;
+    Status status = Check(program.module(), seed);
+    ASSERT_TRUE(status.ok()) << "seed " << seed << ", then " << RandomPasses(seed) << ": "
+                             << Render(*status.error(), program.context().sources) << text;
     ++typed;
   }
   EXPECT_GT(typed, count / 2);

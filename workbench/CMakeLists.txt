@@ -1,0 +1,1 @@
+sorus_library(workbench sorus_optimizer sorus_interpreter)

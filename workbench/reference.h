@@ -1,0 +1,51 @@
+// What a program does on some inputs, recorded so that other programs can be held to it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backend/executable.h"
+#include "ir/module.h"
+#include "workbench/samples.h"
+
+namespace sorus {
+
+struct CheckOptions {
+  std::vector<Arguments> inputs;  ///< Each must have the types of the entry's parameters.
+  unsigned samples = 24;          ///< How many seeded inputs follow those.
+  unsigned seed = 0;
+  /// A float may be off by this times the sum of 1 and its size. With 0, the sign of a zero counts too.
+  double tolerance = 0;
+  uint64_t step_limit = 1'000'000;
+};
+
+class Reference {
+ public:
+  /// Interprets a verified, typed module. Fails if no input is left to compare on.
+  static Result<Reference> Record(const Module& module, const CheckOptions& options);
+
+  /// Fails on the first input for which the printed text, the result or the error differs. The message
+  /// says what was done, as in "lost an error", and the notes give the input and both sides.
+  Status Compare(const Executable& other) const;
+  /// Interprets a verified module with the same signature.
+  Status Compare(const Module& other) const;
+
+  /// "24 inputs: 20 with a result, 3 with an error, 1 left out"
+  std::string Summary() const;
+
+ private:
+  struct Run {
+    Arguments arguments;
+    std::string printed;
+    Result<Datum> outcome = Datum();
+  };
+  static Run Observe(const Executable& executable, const Arguments& arguments);
+  Status Compare(const Run& before, const Run& after) const;
+
+  std::vector<Run> runs_;
+  size_t left_out_ = 0;
+  double tolerance_ = 0;
+  uint64_t step_limit_ = 0;
+};
+
+}  // namespace sorus
