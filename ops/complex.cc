@@ -3,6 +3,20 @@
 #include "ops/elementwise.h"
 
 namespace sorus {
+namespace {
+
+/// A part of an array is a view of it, so a write to one part keeps the other.
+template <bool IsReal>
+constexpr OpDef AsView(OpDef op) {
+  op.view_layout = [](const Apply& /*op*/, Layout base) { return std::optional(std::max(base, Layout::kStrided)); };
+  op.write_back = [](Builder& b, ArrayRef<Node*> operands, Node* value) -> Result<Node*> {
+    SORUS_TRY(Node * other, b.Call(IsReal ? kImag : kReal, operands));
+    return b.Call(kMakeComplex, {IsReal ? value : other, IsReal ? other : value});
+  };
+  return op;
+}
+
+}  // namespace
 
 using MakeComplex = Elementwise<[]<Real T>(T re, T im) { return Complex<T>{re, im}; }>;
 using RealPart = Elementwise<[]<AnyComplex T>(T z) { return z.re; }>;
@@ -10,7 +24,7 @@ using ImaginaryPart = Elementwise<[]<AnyComplex T>(T z) { return z.im; }>;
 
 constinit const OpDef kMakeComplex =
     MakeComplex::Define(ScalarOp::kMakeComplex, "make_complex", "(re, im): a complex number from its parts.");
-constinit const OpDef kReal = RealPart::Define(ScalarOp::kReal, "real", "(z): the real part.");
-constinit const OpDef kImag = ImaginaryPart::Define(ScalarOp::kImag, "imag", "(z): the imaginary part.");
+constinit const OpDef kReal = AsView<true>(RealPart::Define(ScalarOp::kReal, "real", "(z): the real part."));
+constinit const OpDef kImag = AsView<false>(ImaginaryPart::Define(ScalarOp::kImag, "imag", "(z): the imaginary part."));
 
 }  // namespace sorus

@@ -11,6 +11,8 @@ constexpr Diag<> kAmbiguousWrite{
     "ambiguous-write",
     "unsupported: reading an object that a write may have changed, as only the run can tell"};
 
+constexpr StringRef kOutdated = "using a view of an array whose shape has been assigned since";
+
 }  // namespace
 
 Val Heap::New(Value value) {
@@ -96,6 +98,7 @@ Result<Val> Heap::Load(Val value) {
                                       content->location ? content->location->span : Span());
   }
   if (value->kind != Kind::kView) return value;
+  if (IsOutdated(value)) return kUnsupported(kOutdated);
   SORUS_TRY(Val base, Load(value->items[0]));
   if (value->node && cast<Apply>(value->node)->operand(0) == base->node) return Leaf(value->node);
   SmallVector<Node*, 8> operands{base->node};
@@ -104,6 +107,7 @@ Result<Val> Heap::Load(Val value) {
 }
 
 Status Heap::Store(Val target, Val content) {
+  if (IsOutdated(target)) return kUnsupported(kOutdated);
   for (; target->kind == Kind::kView; target = target->items[0]) {
     SORUS_TRY(Val base, Load(target->items[0]));
     SmallVector<Node*, 8> operands{base->node};
@@ -119,6 +123,20 @@ Status Heap::Store(Val target, Val content) {
   for (auto [alias, relation] : target->aliases ? ArrayRef(*target->aliases) : ArrayRef<Alias>())
     if (relation == Alias::Relation::kSame || relation == Alias::Relation::kHolder) MakeStale(alias);
   return Ok();
+}
+
+Status Heap::SetShape(Val array, Val reshaped) {
+  if (array->birth < recurring || (array->is_object() && Content(array)->kind == Kind::kLink))
+    return kUnsupported("assigning the shape of an array that was made outside this loop or function");
+  if (reshaped->kind != Kind::kView) return kUnsupported("assigning the shape of an array with gaps");
+  SORUS_TRY(Val content, Load(reshaped));
+  if (array->is_object()) return reshaped_at_[array] = clock_++, Store(array, content);
+  return SetContent(array, reshaped), Ok();
+}
+
+bool Heap::IsOutdated(Val view) const {
+  if (reshaped_at_.empty() || view->kind != Kind::kView) return false;
+  return view->birth < reshaped_at_.lookup(view->items[0]) || IsOutdated(view->items[0]);
 }
 
 void Heap::MakeStale(Val object) {
@@ -165,7 +183,7 @@ void Heap::SetContent(Val object, Val content) {
 }
 
 Val Heap::Narrowed(Val value) const {
-  while (value->is_union() && Content(value)) value = Content(value);
+  while ((value->is_union() || value->kind == Kind::kView) && Content(value)) value = Content(value);
   return value;
 }
 

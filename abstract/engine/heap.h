@@ -45,6 +45,10 @@ class Heap {
   Result<Val> Load(Val value);
   /// Writes to an object or through a view. Whatever may share its memory becomes stale.
   Status Store(Val target, Val content);
+  /// Gives an array the shape of its reshape. An object's content changes, which outdates the views of it. A
+  /// view has no content of its own, so it gets one: the view that stands for it from now on.
+  Status SetShape(Val array, Val reshaped);
+  bool IsOutdated(Val view) const;
   void MakeStale(Val object);
   void AddAlias(Val object, Alias alias);
   /// Notes that a new object may be `other`, and so has all of its aliases too.
@@ -56,7 +60,7 @@ class Heap {
   /// to.
   Val Content(Val object) const;
   void SetContent(Val object, Val content);
-  /// A union as far as it has been narrowed, and any other value itself.
+  /// A union as far as it has been narrowed, what stands for a view, and any other value itself.
   Val Narrowed(Val value) const;
   /// The type of an array or view, even a stale one.
   Type ArrayType(Val array) const;
@@ -86,6 +90,7 @@ class Heap {
   llvm::DenseMap<Node*, Val> leaves_;
   std::unordered_multimap<size_t, Val> interned_;
   std::vector<std::pair<Val, Val>> trail_;  // An object, and the content that it had before.
+  llvm::DenseMap<Val, uint32_t> reshaped_at_;
   std::deque<std::vector<Alias>> alias_lists_;
 };
 

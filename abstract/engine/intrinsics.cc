@@ -92,6 +92,14 @@ Result<Val> Find(Evaluator& e, Arguments a) {
   return e.heap.Const(None());
 }
 
+/// position(items, key): the index of the first item of a tuple that is this constant, or None.
+Result<Val> Position(Evaluator& e, Arguments a) {
+  if (!a[0]->is(Compound::kTuple)) return kWrongArguments("position");
+  if (!a[1]->is_static()) return kUnsupported("an option or a count that is known only at run time");
+  const Val* found = llvm::find_if(a[0]->items, [&](Val item) { return SameKey(item, a[1]); });
+  return found == a[0]->items.end() ? e.heap.Const(None()) : e.heap.Int(found - a[0]->items.begin());
+}
+
 /// same(a, b): Python's `is`.
 Result<Val> Same(Evaluator& e, Arguments a) {
   Val x = a[0], y = a[1];
@@ -104,7 +112,7 @@ Result<Val> Same(Evaluator& e, Arguments a) {
           ? !llvm::is_contained(llvm::drop_begin(e.heap.SelfAndAliases(x->root())), Alias{y->root()})
       : x->is_number()           ? x->is_static() && y->is_static() && !SameKey(x, y)
       : GraphOf(x) && GraphOf(y) ? GraphOf(x) != GraphOf(y)
-                                 : x->is_leaf() || y->is_leaf();
+                                 : x->is_leaf() || y->is_leaf() || (x->is_static() && y->is_static());
   if (!distinct) return kUnsupported("'is' between values that may or may not be one object");
   return e.heap.Bool(false);
 }
@@ -197,6 +205,12 @@ Result<Val> Words(Evaluator& e, Arguments a) {
   return e.heap.Tuple(llvm::map_to_vector(words, [&](StringRef word) { return e.heap.Const(word); }));
 }
 
+/// characters(text): a tuple of a string for each byte.
+Result<Val> Characters(Evaluator& e, Arguments a) {
+  return e.heap.Tuple(
+      llvm::map_to_vector(TextOf(a[0]), [&](const char& each) { return e.heap.Const(StringRef(&each, 1)); }));
+}
+
 /// name(x, name, function): records the type of a variable for the report.
 Result<Val> Record(Evaluator& e, Arguments a) {
   if (Result<Type> type = TypeOf(e.heap, a[0]); type.ok())
@@ -249,6 +263,26 @@ Result<Val> Copy(Evaluator& e, Arguments a) {
   return e.heap.Array(content, Layout::kDense);
 }
 
+/// layout(x): what is known of how NumPy would hold an array.
+Result<Val> LayoutOf(Evaluator& e, Arguments a) {
+  constexpr StringRef kNames[] = {"dense", "strided", "any"};
+  return e.heap.Const(kNames[static_cast<size_t>(a[0]->layout)]);
+}
+
+/// view_or_copy(x, made): a new array like `made`, for which NumPy may have taken a view of x.
+Result<Val> ViewOrCopy(Evaluator& e, Arguments a) {
+  SORUS_TRY(Val content, e.heap.Load(a[1]));
+  Val result = e.heap.Array(content, a[1]->layout);
+  e.heap.MayBe(result, a[0]->root());
+  return result;
+}
+
+/// set_shape(x, reshaped): makes x, under all its names, the reshape of it that is given.
+Result<Val> SetShape(Evaluator& e, Arguments a) {
+  SORUS_CHECK(e.heap.SetShape(a[0], a[1]));
+  return e.heap.Const(None());
+}
+
 /// assign(x, value): sets all elements of an array or view to a value of its dtype, which is broadcast.
 Result<Val> Assign(Evaluator& e, Arguments a) {
   if (!a[1]->is_array() && !a[1]->is_number()) return kWrongArguments("assign");
@@ -278,6 +312,7 @@ constexpr uint8_t kAll = UINT8_MAX;
 constexpr Intrinsic kIntrinsics[] = {
     {"append", "..", 1, [](Evaluator& e, Arguments a) { return Append(e, a[0], a[1]); }},
     {"assign", "an", 2, Assign},
+    {"characters", "s", 1, Characters},
     {"copy", "a", 1, Copy},
     {"counter", "..", 2, Counter},
     {"defined", ".s", 0, Defined},
@@ -292,20 +327,24 @@ constexpr Intrinsic kIntrinsics[] = {
     {"item_size", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Int(ByteSize(NumberTypeOf(e, a[0]).dtype)); }},
     {"items", ".", 1, Items},
     {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Const(KindOf(a[0])); }},
+    {"layout", "a", 1, LayoutOf},
     {"length", ".", 1, [](Evaluator& e, Arguments a) { return Length(e, a[0]); }},
     {"lookup", ".s", 2, Lookup},
     {"make", "s*", 1, Make},
     {"name", ".ss", 0, Record},
+    {"position", "..", 2, Position},
     {"promote", "n*", kAll, PromoteAll},
     {"remove_last", ".", 1, [](Evaluator& e, Arguments a) { return RemoveLast(e, a[0]); }},
     {"same", "..", 2, Same},
     {"set_item", "...", 2, [](Evaluator& e, Arguments a) { return SetItem(e, a[0], a[1], a[2]); }},
     {"set_items", "..", 2, SetItems},
+    {"set_shape", "aa", 2, SetShape},
     {"shape", "n", 1, ShapeOf},
     {"size", ".", 1, Size},
     {"text", "s*", kAll, Text},
     {"unbound", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Unbound(); }},
     {"unsupported", "s*", 1, Unsupported},
+    {"view_or_copy", "aa", 2, ViewOrCopy},
     {"words", "s", 1, Words},
 };
 // clang-format on

@@ -14,6 +14,7 @@ using Kind = Value::Kind;
 using Column = Vals;
 
 constexpr size_t kMaxPieces = 200'000;
+constexpr StringRef kShapesDiffer = "assigning the shape of an array on only some of the paths that meet here";
 
 Val First(const Column& column) {
   return *llvm::find_if(column, [](Val value) { return value; });
@@ -50,9 +51,12 @@ class Merger {
                         options_.numbers_vary));
 
     std::map<uint32_t, Val> written;
-    for (const Edge& edge : edges_)
-      for (auto [object, _] : edge.writes)
+    for (const Edge& edge : edges_) {
+      for (auto [object, _] : edge.writes) {
+        if (object->kind == Kind::kView && IsOld(object)) return kUnsupported(kShapesDiffer);
         if (object->is_object() && IsOld(object) && object->content) written[object->birth] = object;
+      }
+    }
     for (auto [_, object] : written) {
       Column column(edges_.size(), object);
       // A list that a function writes to may have been given objects of the caller's.
@@ -193,7 +197,7 @@ class Merger {
     Layout layout = Layout::kDense;
     for (Val value : column) layout = value ? std::max(layout, value->layout) : layout;
     if (first->kind == Kind::kView && options_.keep_views &&
-        Agrees(column, [&](Val view) { return SamePath(first, view); })) {
+        Agrees(column, [&](Val view) { return SamePath(first, view) && !heap_.IsOutdated(view); })) {
       objects_.erase(known);
       return VisitViews(column, layout);
     }
@@ -239,7 +243,7 @@ class Merger {
          .count = static_cast<uint32_t>(first->items.size()),
          .op = first->op},
         column);
-    SORUS_CHECK(Visit(Map(column, [](Val view) { return view->items[0]; })));
+    SORUS_CHECK(VisitAlike(Map(column, [](Val view) { return view->items[0]; }), false));
     for (size_t i = 1; i < first->items.size(); ++i) {
       Column operands = Map(column, [&](Val view) { return view->items[i]; });
       if (Val same = first->items[i];
@@ -336,6 +340,11 @@ class Merger {
       return Ok();
     }));
     bool is_array = First(objects)->is_array();
+    std::optional<size_t> rank;
+    SORUS_CHECK(ForEach(is_array ? objects : Column(), [&](size_t, Val array) -> Status {
+      size_t own = heap_.ArrayType(array)->rank();
+      return std::exchange(rank, own).value_or(own) == own ? Status(Ok()) : kUnsupported(kShapesDiffer);
+    }));
     if (stale) {
       // No slot binds the sizes of a stale array, so those that the edges decide are forgotten.
       Type type = nullptr;

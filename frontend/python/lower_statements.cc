@@ -15,6 +15,7 @@ bool HasExits(const Ast* node, bool in_loop = false) {
     case kFor:
     case kWhile: return HasExits(node->children.end()[-2], true) || HasExits(node->children.back(), in_loop);
     case kIf:
+    case kWith:
     case kBlock:
       return llvm::any_of(node->children, [&](const Ast* child) { return HasExits(child, in_loop); });
     default: return false;
@@ -82,7 +83,12 @@ void Lowerer::Statement(const Ast& node) {
     case kFunction:
     case kAsyncFunction:
     case kClass: return Bind(node, node.text, Definition(node));
-    case kWith: Unsupported("a 'with' statement", node.span); return;
+    case kWith:
+      for (const Ast* item : node.children.drop_back()) {
+        Node* value = Call("python.enter", Expression(*(*item)[0]), item->span);
+        if ((*item)[1]) Assign(*(*item)[1], value);
+      }
+      return Statements(node.children.back());
     case kTry: Unsupported("a 'try' statement", node.span); return;
     case kMatch: Unsupported("a 'match' statement", node.span); return;
     default: return;  // Declarations and `pass`.

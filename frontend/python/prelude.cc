@@ -19,7 +19,7 @@ constexpr EmbeddedFile kFiles[] = {
 #include "prelude_files.inc"
 };
 
-constexpr StringRef kPublicModules[] = {"builtins", "collections", "dataclasses", "functools", "itertools",
+constexpr StringRef kPublicModules[] = {"builtins", "cmath", "collections", "dataclasses", "functools", "itertools",
                                         "math",     "numpy",       "operator",    "sorus",     "typing"};
 
 constexpr StringRef kBuiltins =
@@ -33,6 +33,25 @@ constexpr StringRef kBuiltins =
     "str sum super"
     " tuple type vars zip __file__ __import__ BaseException Exception StopIteration SystemExit "
     "KeyboardInterrupt ";
+
+/// The names that NumPy has and the prelude lacks.
+constexpr StringRef kAbsentFromNumPy =
+    " ScalarType apply_over_axes argpartition argsort argwhere array2string array_equiv array_repr"
+    " array_str asarray_chkfinite asmatrix base_repr binary_repr bmat broadcast busday_count busday_offset"
+    " busdaycalendar bytes_ char character choose clongdouble common_type complex256 compress core"
+    " ctypeslib datetime64 datetime_as_string datetime_data digitize dtypes einsum_path emath exceptions"
+    " extract f2py fft flatiter flatnonzero flexible float128 format_float_positional"
+    " format_float_scientific frombuffer fromfile frompyfunc fromregex fromstring genfromtxt get_include"
+    " get_printoptions getbufsize geterr geterrcall info is_busday isfortran isnat ix_ lexsort lib linalg"
+    " little_endian load loadtxt longdouble ma mask_indices matrix may_share_memory memmap min_scalar_type"
+    " mintypecode nditer nested_iters nonzero object_ packbits partition place poly poly1d polydiv polymul"
+    " polynomial printoptions put put_along_axis putmask random ravel_multi_index real_if_close rec"
+    " recarray record require roots save savetxt savez savez_compressed sctypeDict searchsorted"
+    " set_printoptions setbufsize seterrcall shares_memory show_config show_runtime sort sort_complex str_"
+    " strings take_along_axis test testing timedelta64 typecodes typename typing ufunc unpackbits"
+    " unravel_index void ";
+
+constexpr Diag<StringRef, std::string> kNotInNumPy{"no-attribute", "NumPy has no attribute '{0}'{1}"};
 
 StringRef NamespaceOf(StringRef stem) { return stem.split('_').first; }
 
@@ -115,6 +134,19 @@ std::optional<Literal> FindLiteral(StringRef path, const Context& context) {
   return std::nullopt;
 }
 
+/// Fails for a name that NumPy itself does not have, and suggests the nearest that it has.
+Status CheckNumPyName(StringRef name) {
+  if (name.starts_with('_') || name.contains('.') || kAbsentFromNumPy.contains(Str(' ', name, ' '))) return Ok();
+  std::string nearest;
+  size_t least = (name.size() / 4) + 2;
+  for (StringRef known : PublicNames()) {
+    if (!known.consume_front("numpy.")) continue;
+    size_t distance = known.edit_distance_insensitive(name) + (known.size() < name.size());
+    if (distance < least) least = distance, nearest = Str("; did you mean '", known, "'?");
+  }
+  return kNotInNumPy(name, nearest);
+}
+
 }  // namespace
 
 bool PreludeDefines(StringRef path) {
@@ -132,6 +164,7 @@ std::vector<std::string> PublicNames() {
   std::vector<std::string> names;
   for (StringRef path : Entries().keys())
     if (IsPublicModule(path) && !path.contains("._")) names.push_back(path.str());
+  for (DType dtype : kAllDTypes) names.push_back(Str("numpy.", NumPyName(dtype)));
   llvm::sort(names);
   return names;
 }
@@ -142,6 +175,7 @@ Result<Definition> FindInPrelude(StringRef path, Module& module) {
   if (found == Entries().end()) {
     bool is_namespace =
         llvm::any_of(kFiles, [&](const EmbeddedFile& file) { return NamespaceOf(file.stem) == path; });
+    if (StringRef name = path; !is_namespace && name.consume_front("numpy.")) SORUS_CHECK(CheckNumPyName(name));
     return is_namespace ? Definition(Namespace()) : Definition();
   }
 

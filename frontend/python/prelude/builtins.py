@@ -255,6 +255,8 @@ def type(x: Value, /) -> Value:
         return prim.tuple_getitem(x, 0)
     if is_a(x, "tuple", "list", "dict", "range", "slice", "str"):
         return core.lookup("builtins", core.kind(x))
+    if is_a(x, "dtype") and core.dtype(x) is x:
+        return numpy.dtype
     if is_a(x, "array", "text"):
         return numpy.ndarray if is_a(x, "array") else str
     return core.make("class", core.kind(x), ())

@@ -1,6 +1,6 @@
 """The `math` module. Where C gives NaN or an infinity for finite input, Python raises."""
 
-from . import Function, Iterable, Number, Value, builtins, core, is_a, prim, python
+from . import Function, Iterable, Number, Value, builtins, core, is_a, numpy, prim, python
 
 pi = 3.141592653589793
 tau = 6.283185307179586
@@ -89,14 +89,27 @@ def modf(x: Number, /) -> Value:
 
 
 def ldexp(x: Number, i: int, /) -> float:
-    """In three steps, since the whole power of two may not be a float."""
-    exponent = max(min(python.as_index(i), 2200), -2200)
-    third = float(int(exponent / 3))
+    """The greatest factor comes last, so that only one product is rounded."""
+    last = max(min(python.as_index(i), 1023), -1022)
+    middle = max(min(python.as_index(i) - last, 1023), -1022)
+    first = max(min(python.as_index(i) - last - middle, 1023), -1022)
     scaled = (
-        _real(x) * prim.power(2.0, exponent - 2 * third) * prim.power(2.0, third) * prim.power(2.0, third)
+        _real(x)
+        * prim.power(2.0, float(first))
+        * prim.power(2.0, float(middle))
+        * prim.power(2.0, float(last))
     )
     prim.check(prim.invert(isinf(scaled)) | isinf(x), "OverflowError", "math range error")
     return scaled
+
+
+def nextafter(x: Number, y: Number, /) -> float:
+    return float(numpy.nextafter(_real(x), _real(y)))
+
+
+def ulp(x: Number, /) -> float:
+    size = fabs(x)
+    return 2.0**971 if 2.0**1023 <= size < inf else size if size == inf else nextafter(size, inf) - size
 
 
 def frexp(x: Number, /) -> Value:

@@ -1,6 +1,11 @@
 """The attributes and methods of arrays and of NumPy's scalars."""
 
-from . import Array, DType, Function, Value, core, is_a, numpy, prim
+from . import Array, DType, Function, Value, core, is_a, numpy, prim, python
+
+# NumPy's attributes that are not here. Any other name is a mistake.
+_ABSENT: Value = core.words(
+    "base byteswap ctypes data dump dumps flags getfield resize setfield setflags strides tobytes tofile"
+)
 
 
 def _method(name: str) -> Function:
@@ -12,64 +17,177 @@ dtype = property(core.dtype)
 itemsize = property(core.item_size)
 ndim = property(lambda a: core.length(core.shape(a)))
 size = property(lambda a: numpy._product(core.shape(a)))
+nbytes = property(lambda a: a.size * a.itemsize)
+device = property(lambda a: "cpu")
 T = property(lambda a: transpose(a) if is_a(a, "array") else a)
+mT = property(_method("matrix_transpose"))
+real = property(_method("real"))
+imag = property(_method("imag"))
+flat = property(lambda a: _Flat(numpy.asarray(a)))
 all = _method("all")
 any = _method("any")
 argmax = _method("argmax")
 argmin = _method("argmin")
+argpartition = _method("argpartition")
+argsort = _method("argsort")
 clip = _method("clip")
+cumprod = _method("cumprod")
+cumsum = _method("cumsum")
+diagonal = _method("diagonal")
 dot = _method("dot")
 max = _method("max")
 mean = _method("mean")
 min = _method("min")
+nonzero = _method("nonzero")
 prod = _method("prod")
+put = _method("put")
 ravel = _method("ravel")
+repeat = _method("repeat")
 round = _method("round")
+searchsorted = _method("searchsorted")
 squeeze = _method("squeeze")
 std = _method("std")
 sum = _method("sum")
 swapaxes = _method("swapaxes")
 take = _method("take")
+trace = _method("trace")
 var = _method("var")
 
 
 def _gathered(arguments: Value) -> Value:
     """f(2, 3) and f((2, 3)) mean the same."""
-    return (
-        arguments[0]
-        if core.length(arguments) == 1 and is_a(arguments[0], "tuple", "list", "None")
-        else arguments
-    )
+    is_whole = core.length(arguments) == 1 and is_a(arguments[0], "tuple", "list", "range", "array", "None")
+    return arguments[0] if is_whole else arguments
 
 
-def reshape(a: Array, *shape: Value) -> Array:
-    return _method("reshape")(a, _gathered(shape))
+def reshape(a: Array, *shape: Value, order: str = "C", copy: Value = None) -> Array:
+    return _method("reshape")(a, _gathered(shape), order, copy=copy)
 
 
 def transpose(a: Array, *axes: Value) -> Array:
     return _method("transpose")(a, _gathered(axes) if axes else None)
 
 
-def astype(a: Array, dtype: DType, *, copy: bool = True) -> Array:
-    return a if not copy and core.dtype(a) == dtype else prim.cast(a, numpy.dtype(dtype))
+def choose(a: Array, *choices: Value, **keywords: Value) -> Array:
+    return _method("choose")(a, _gathered(choices), **keywords)
 
 
-def copy(a: Array) -> Array:
-    return core.copy(a) if is_a(a, "array") else a
+def compress(a: Array, condition: Value, *args: Value, **keywords: Value) -> Array:
+    return _method("compress")(condition, a, *args, **keywords)
 
 
-def flatten(a: Array) -> Array:
-    return core.copy(ravel(a))
+def sort(a: Array, axis: int = -1, *args: Value, **keywords: Value) -> None:
+    core.assign(a, _method("sort")(a, python.as_index(axis), *args, **keywords))
+
+
+def partition(a: Array, kth: Value, axis: int = -1) -> None:
+    core.assign(a, _method("partition")(a, kth, python.as_index(axis)))
+
+
+def conjugate(a: Array) -> Array:
+    return numpy._conjugated(a)
+
+
+conj = conjugate
+
+
+def astype(
+    a: Array, dtype: DType, order: str = "K", casting: str = "unsafe", subok: bool = True, copy: bool = True
+) -> Array:
+    kind = numpy.dtype(dtype)
+    if casting != "unsafe" and not numpy.can_cast(a.dtype, kind, casting):
+        python.type_error("cannot cast {0} to {1} by the rule '{2}'", a, kind, casting)
+    return numpy.array(a, kind, copy=copy or None, order=order) if is_a(a, "array") else prim.cast(a, kind)
+
+
+def view(a: Array, dtype: DType = None) -> Array:
+    if is_a(a, "scalar"):
+        return view(numpy.array(a), dtype)[()]
+    kind = a.dtype if dtype is None or dtype is numpy.ndarray else numpy.dtype(dtype)
+    old, new = a.itemsize, kind.itemsize
+    if old == new:
+        return a[...] if kind is a.dtype else prim.bitcast(a, kind)
+    numpy._require(a.ndim > 0, "an array of rank 0 can be viewed only as a dtype of the same size")
+    if core.layout(a) != "dense":
+        core.unsupported("viewing an array that may not be contiguous as a dtype of another size")
+    *outer, n = a.shape
+    if new < old:
+        return prim.reshape(prim.bitcast(a, kind), *outer, n * (old // new))
+    numpy._require(n * old % new == 0, "{0} bytes do not divide into items of {1}", n * old, new)
+    return prim.bitcast(prim.reshape(a, *outer, n // (new // old), new // old), kind)
+
+
+def copy(a: Array, order: str = "C") -> Array:
+    return numpy._laid_out(a, order, a) if is_a(a, "array") else a
+
+
+def flatten(a: Array, order: str = "C") -> Array:
+    return numpy._flat(a.T if order != "C" and numpy._is_column_major(a, order) else a)
 
 
 def fill(a: Array, value: Value) -> None:
+    numpy._require(numpy.ndim(value) == 0, "an array can be filled only with a number")
     a[...] = value
 
 
-def item(a: Array) -> Value:
+def item(a: Array, *args: Value) -> Value:
+    index = _gathered(args)
+    if index:
+        return item(a.flat[index[0]] if len(index) == 1 else a[index])
     kind = core.dtype_kind(a)
-    return (float if kind == "f" else bool if kind == "b" else int)(prim.reshape(a))
+    return (float if kind == "f" else bool if kind == "b" else complex if kind == "c" else int)(
+        prim.reshape(a)
+    )
 
 
 def tolist(a: Array) -> Value:
     return [tolist(row) for row in a] if core.shape(a) else item(a)
+
+
+def to_device(a: Array, device: Value, /, *, stream: Value = None) -> Array:
+    numpy._option("device", device, "cpu")
+    return a
+
+
+def __array_namespace__(a: Array, /, *, api_version: Value = None) -> Value:
+    return numpy
+
+
+class _Flat:
+    """The elements of an array in row-major order."""
+
+    def __init__(self, base: Array) -> None:
+        self.base = base
+
+    def __array__(self) -> Array:
+        return numpy._flat(self.base)
+
+    def __len__(self) -> int:
+        return self.base.size
+
+    def __iter__(self) -> Value:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: Value) -> Array:
+        return self.__array__()[index]
+
+    def __setitem__(self, index: Value, value: Value) -> None:
+        """The values are repeated as often as it takes."""
+        items = self.__array__()
+        items[index] = numpy.resize(value, numpy.shape(items[index])) if numpy.ndim(value) else value
+        core.assign(self.base, prim.reshape(items, *self.base.shape))
+
+
+def _set(a: Array, name: str, value: Value) -> None:
+    if name == "shape":
+        core.set_shape(a, reshape(a, value))
+    elif name == "flat":
+        a.flat[:] = value
+    elif name == "imag" and not numpy._is_complex(a):
+        python.type_error("{0} has no imaginary part to set", a)
+    elif name == "real" or name == "imag":
+        getattr(a, name)[...] = value
+    elif name == "dtype" or name == "strides":
+        core.unsupported("setting the attribute '{1}' of {0}", a, name)
+    else:
+        core.fail("no-attribute", "{0} has no attribute '{1}' that can be set", a, name)

@@ -1,38 +1,49 @@
-"""NumPy's constants and dtypes, and the conversions that all its functions share."""
+"""NumPy's constants, and the conversions of operands, axes and shapes that all its functions share."""
 
-from . import Array, Axes, DType, Value, core, is_a, math, meta, prim, python
-from .numpy_create import array as array
+from . import Array, Axes, DType, Function, Value, core, is_a, math, meta, prim, python
+from .numpy_create import _laid_out as _laid_out
+from .numpy_create import array
 from .numpy_create import ndarray as ndarray
 from .numpy_elementwise import abs as abs
+from .numpy_elementwise import isfinite as isfinite
+from .numpy_elementwise import isinf as isinf
+from .numpy_elementwise import isnan as isnan
 from .numpy_elementwise import power as power
 from .numpy_elementwise import round as round
+from .numpy_floats import nextafter as nextafter
 from .numpy_index import _read as _read
 from .numpy_index import _write as _write
-from .numpy_reduce import matmul as matmul
+from .numpy_join import resize as resize
+from .numpy_products import _conjugated as _conjugated
+from .numpy_products import matmul as matmul
+from .numpy_shape import _flat as _flat
+from .numpy_shape import _is_column_major as _is_column_major
+from .numpy_types import _SPELLINGS as _SPELLINGS
+from .numpy_types import _is_complex as _is_complex
+from .numpy_types import bool_, can_cast, dtype
+from .numpy_ufunc import _ufunc_accumulate as _ufunc_accumulate
+from .numpy_ufunc import _ufunc_at as _ufunc_at
+from .numpy_ufunc import _ufunc_outer as _ufunc_outer
+from .numpy_ufunc import _ufunc_reduce as _ufunc_reduce
+from .numpy_ufunc import _ufunc_reduceat as _ufunc_reduceat
+from .numpy_ufunc import errstate as errstate
 
 pi = math.pi
 e = math.e
+euler_gamma = 0.5772156649015329
 inf: float = math.inf
 nan: float = math.nan
 newaxis = None
-bool_ = core.dtype(True)
-int_ = core.dtype(int)
-intp = core.dtype(int)
-double = core.dtype(float)
+True_: Value = prim.cast(True, bool_)
+False_: Value = prim.cast(False, bool_)
 
 
-def dtype(kind: Value) -> DType:
-    if is_a(kind, "str"):
-        kind = core.lookup("builtins" if kind in ("int", "float", "complex") else "numpy", kind)
-    return core.dtype(kind) if is_a(kind, "dtype") else core.unsupported("this dtype")
-
-
-def result_type(*args: Value) -> DType:
-    return core.dtype(core.promote(*(dtype(x) if is_a(x, "dtype", "str") else x for x in args)))
-
-
-def asarray(a: Value, dtype: DType = None) -> Array:
-    return a if is_a(a, "array") and (dtype is None or core.dtype(a) == dtype) else array(a, dtype)
+def asarray(
+    a: Value, dtype: DType = None, order: Value = None, *, copy: Value = None, device: Value = None
+) -> Array:
+    if is_a(a, "array") and dtype is None and order is None and copy is None:
+        return a
+    return array(a, dtype, copy=copy, order=order or "K")
 
 
 def _operand(x: Value) -> Array:
@@ -45,19 +56,47 @@ def _astype(x: Array, kind: DType) -> Array:
     return x if kind is None else meta.convert(x, dtype(kind))
 
 
-def _kind_rank(x: Array) -> int:
-    kind = core.dtype_kind(x)
-    return 0 if kind == "b" else 1 if kind == "u" else 2 if kind == "i" else 3 if kind == "f" else 4
+def _fresh(x: Array) -> Array:
+    """A copy, which like any ufunc's result is a scalar if it has rank 0."""
+    copied = prim.cast(x, core.dtype(x))
+    return copied[()] if is_a(copied, "array") and not core.length(core.shape(x)) else copied
 
 
-def _store(out: Array, result: Array) -> Array:
-    """Writes to an `out` argument, if there is one."""
+def _store(out: Array, result: Array, casting: str = "same_kind") -> Array:
+    """Writes to an `out` argument, if there is one. The result is broadcast."""
     if out is None:
         return result
-    if core.dtype(result) is not core.dtype(out) and _kind_rank(result) > _kind_rank(out):
+    if not is_a(out, "array"):
+        python.type_error("a result cannot be stored in {0}", out)
+    if core.dtype(result) is not core.dtype(out) and not can_cast(
+        core.dtype(result), core.dtype(out), casting
+    ):
         python.type_error("cannot store a result of dtype {0} in {1}", core.dtype(result), out)
     core.assign(out, meta.convert(result, core.dtype(out)))
     return out
+
+
+def _deliver(out: Array, result: Array, casting: str = "unsafe") -> Array:
+    """As _store, for the functions whose `out` must have the very shape of the result."""
+    if is_a(out, "array"):
+        _require(_same_shape(out, result), "out has shape {0}, but the result {1}", shape(out), shape(result))
+    return _store(out, result, casting)
+
+
+def _require(condition: bool, message: str, *values: Value) -> None:
+    prim.check(condition, "ValueError", message, *values)
+
+
+def _option(name: str, value: Value, valid: str) -> int:
+    """The position of an argument among the words that it may be."""
+    at = core.position(core.words(valid), value)
+    _require(at is not None, core.text("{0} must be one of {1}, not {2}", name, valid, value))
+    return at
+
+
+def _surely(condition: bool) -> bool:
+    """Whether a condition is known to hold, without a test at run time."""
+    return core.is_constant(condition) and condition
 
 
 def _static(x: Value) -> int:
@@ -75,22 +114,26 @@ def _axis(axis: Value, rank: int) -> int:
 def _axes(axes: Axes, rank: int) -> Value:
     if axes is None:
         return _count(rank)
-    return (
-        meta.map(lambda axis: _axis(axis, rank), axes)
-        if is_a(axes, "tuple", "list")
-        else (_axis(axes, rank),)
-    )
+    if not is_a(axes, "tuple", "list", "range"):
+        return (_axis(axes, rank),)
+    return meta.map(lambda axis: _axis(axis, rank), tuple(axes))
 
 
-def _count(n: int) -> Value:
-    """(0, 1, ..., n - 1)"""
-    return (0, 1, 2, 3, 4, 5, 6, 7)[:n] if n <= 8 else tuple(range(n))
+def _distinct_axes(axes: Axes, rank: int) -> Value:
+    axes = _axes(axes, rank)
+    _require(core.length(_distinct(axes)) == core.length(axes), "an axis is repeated in {0}", axes)
+    return axes
+
+
+def _size(n: Value) -> int:
+    """An int that sizes can be computed from symbolically."""
+    return core.size(python.as_index(n))
 
 
 def _sizes(shape: Value) -> Value:
-    if is_a(shape, "int", "scalar"):
-        return (python.as_index(shape),)
-    return meta.map(python.as_index, tuple(shape))
+    if is_a(shape, "tuple", "list", "range") or (is_a(shape, "array") and shape.ndim > 0):
+        return meta.map(python.as_index, tuple(shape))
+    return (python.as_index(shape),)
 
 
 def shape(a: Value) -> Value:
@@ -102,13 +145,66 @@ def ndim(a: Value) -> int:
 
 
 def size(a: Value, axis: Axes = None) -> int:
-    return _product(shape(a)) if axis is None else shape(a)[axis]
+    sizes = shape(a)
+    return _product(sizes if axis is None else _picked(sizes, _axes(axis, core.length(sizes))))
+
+
+def _same_shape(a: Array, b: Array) -> bool:
+    return _same_sizes(core.shape(a), core.shape(b))
+
+
+def _same_sizes(a: Value, b: Value) -> bool:
+    return core.length(a) == core.length(b) and (
+        not core.length(a) or (a[0] == b[0]) & _same_sizes(a[1:], b[1:])
+    )
+
+
+def _full_ranges(sizes: Value) -> Value:
+    """The operands of `slice` that take axes of these sizes whole."""
+    return _chained(meta.map(lambda n: (0, n, 1), sizes))
+
+
+# Tuples of axes and sizes. A comprehension would do the same, but is analysed as a loop first.
+
+
+def _count(n: int) -> Value:
+    """(0, 1, ..., n - 1)"""
+    return (0, 1, 2, 3, 4, 5, 6, 7)[:n] if n <= 8 else (*_count(n - 1), n - 1)
+
+
+def _copies(item: Value, n: int) -> Value:
+    return meta.map(lambda _: item, _count(n)) if n > 0 else ()
 
 
 def _product(sizes: Value) -> int:
     return sizes[0] * _product(sizes[1:]) if core.length(sizes) > 0 else 1
 
 
-def _full_ranges(sizes: Value) -> Value:
-    """The operands of `slice` that take axes of these sizes whole."""
-    return meta.unpack_call(prim.make_tuple, *meta.map(lambda n: (0, n, 1), sizes))
+def _chained(tuples: Value) -> Value:
+    return meta.unpack_call(prim.make_tuple, *tuples)
+
+
+def _filtered(test: Function, items: Value) -> Value:
+    return _chained(meta.map(lambda x: (x,) if test(x) else (), items))
+
+
+def _has(items: Value, constant: Value) -> bool:
+    return core.position(items, constant) is not None
+
+
+def _without(items: Value, unwanted: Value) -> Value:
+    return _filtered(lambda x: core.position(unwanted, x) is None, items)
+
+
+def _distinct(items: Value) -> Value:
+    return _picked(
+        items, _filtered(lambda k: core.position(items, items[k]) == k, _count(core.length(items)))
+    )
+
+
+def _picked(items: Value, positions: Value) -> Value:
+    return meta.map(lambda k: items[k], positions)
+
+
+def _replaced(items: Value, at: int, *new: Value) -> Value:
+    return (*items[:at], *new, *items[at + 1 :])

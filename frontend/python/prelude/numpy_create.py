@@ -1,110 +1,222 @@
 """Making arrays."""
 
-from . import Array, DType, Number, Value, builtins, core, is_a, math, meta, prim, python
-from .numpy import _astype, _operand, _sizes, asarray, shape
-from .numpy_shape import stack
+from . import Array, DType, Function, Iterable, Number, Value, core, is_a, math, meta, objects, prim, python
+from .numpy import (
+    _astype,
+    _copies,
+    _has,
+    _operand,
+    _option,
+    _require,
+    _size,
+    _sizes,
+    _static,
+    asarray,
+    nan,
+    ndim,
+    shape,
+)
+from .numpy_elementwise import floor, log10, power, sign
+from .numpy_join import _is_run_time_list, stack
+from .numpy_reduce import all
+from .numpy_shape import _at_least, moveaxis
+from .numpy_types import (
+    _dtype_or,
+    _is_complex,
+    _is_inexact,
+    _is_integer,
+    _part_type,
+    bool_,
+    double,
+    dtype,
+    intp,
+    uintp,
+)
 
 
-def array(object: Value, dtype: DType = None, *, copy: Value = True) -> Array:
-    if is_a(object, "array"):
-        return (
-            asarray(object, dtype)
-            if not copy and dtype is None
-            else prim.cast(object, _dtype_or(dtype, object))
-        )
-    if is_a(object, "number"):
-        return full((), object, dtype)
-    if is_a(object, "range"):
-        return arange(object.start, object.stop, object.step, dtype)
-    if is_a(object, "list") and not core.is_constant(object):
-        return _from_run_time_list(object, dtype)
-    if not is_a(object, "tuple", "list"):
-        return core.unsupported("an array made from {0}", object)
-    return stack(meta.map(lambda item: asarray(item, dtype), object)) if object else zeros(0, dtype)
+def array(
+    object: Value,
+    dtype: DType = None,
+    *,
+    copy: Value = True,
+    order: Value = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+) -> Array:
+    if not is_a(object, "array"):
+        _require(copy is not False, "an array cannot be made of this without a copy")
+        result = _from_object(object, dtype)
+        result = _laid_out(result, order) if order == "F" else result
+    elif copy or _dtype_or(dtype, object) is not object.dtype:
+        _require(copy is not False, "the dtype cannot change without a copy")
+        result = _laid_out(prim.cast(object, _dtype_or(dtype, object)), order, object)
+    elif (
+        order == "K" or order == "A" or (core.layout(object) == "dense" and (order == "C" or object.ndim < 2))
+    ):
+        result = object
+    else:
+        result = core.view_or_copy(object, _laid_out(object, order))
+    return result if ndmin <= 0 else _at_least(result, _static(ndmin))
+
+
+def _laid_out(a: Array, order: Value, model: Value = None) -> Array:
+    """A copy. Its order in NumPy's memory matters only to whether a later reshape would be a view."""
+    if order is None or order == "C":
+        return core.copy(a)
+    if order != "K":
+        _option("order", order, "C, F, A, K")
+    keeps = is_a(model, "array") and core.layout(model) == "any"
+    return prim.cast(prim.broadcast(a, *a.shape), a.dtype) if order == "F" or keeps else core.copy(a)
+
+
+def _from_object(x: Value, kind: DType) -> Array:
+    if is_a(x, "number"):
+        return full((), _element(x, _dtype_or(kind, x)))
+    if is_a(x, "range"):
+        return arange(x.start, x.stop, x.step, kind)
+    if _is_run_time_list(x):
+        return _from_run_time_list(x, kind)
+    if objects.defines(x, "__array__"):
+        return array(objects.call_special(x, "__array__"), kind)
+    if not is_a(x, "tuple", "list") and not objects.defines(x, "_fields"):
+        return core.unsupported("an array made from {0}", x)
+    items = tuple(x)
+    if not items:
+        return zeros(0, kind)
+    if _has(meta.map(lambda item: is_a(item, "number"), items), False):
+        return stack(meta.map(lambda item: asarray(item, kind), items))
+    kind = core.promote(*meta.map(core.dtype, items)) if kind is None else dtype(kind)
+    return prim.concat(*meta.map(lambda item: prim.reshape(_element(item, kind), 1), items), 0)
+
+
+def _element(x: Number, kind: DType) -> Number:
+    """Python's numbers are converted as by int() and float(), which raise where a cast would not."""
+    if is_a(x, "complex") and not _is_complex(kind) and kind is not bool_:
+        python.type_error("a complex number cannot be converted to {0}", kind)
+    return meta.convert(int(x) if is_a(x, "float") and _is_integer(kind) and kind is not uintp else x, kind)
 
 
 def _from_run_time_list(items: Value, dtype: DType) -> Array:
     if is_a(core.example(items), "number"):
         kind, row = _dtype_or(dtype, core.example(items)), ()
-        exact = len(items) > 0 or dtype is not None or kind is core.dtype(float)
+        exact = len(items) > 0 or dtype is not None or kind is double
     else:
         exact = len(items) > 0
-    prim.check(exact, "ValueError", "unsupported: an array of an empty list, which would be of another type")
+    _require(exact, "unsupported: an array of an empty list, which would be of another type")
     if not is_a(core.example(items), "number"):
         first = asarray(items[0], dtype)
         kind, row = core.dtype(first), core.shape(first)
     result = empty((len(items), *row), kind)
     for i, item in enumerate(items):
         value = asarray(item, dtype) if row else item
-        prim.check(shape(value) == row, "ValueError", "the items of the list differ in shape")
+        _require(shape(value) == row, "the items of the list differ in shape")
         result[i] = value
     return result
 
 
-def _dtype_or(dtype: DType, fallback: Value) -> DType:
-    return core.dtype(fallback) if dtype is None else core.lookup("numpy", "dtype")(dtype)
+asanyarray = asarray
 
 
-def copy(a: Value) -> Array:
-    return array(a)
+def from_dlpack(x: Array, /, *, device: Value = None, copy: Value = None) -> Array:
+    return x.copy() if copy else x[...]
+
+
+def copy(a: Value, order: str = "K", subok: bool = False) -> Array:
+    return array(a, order=order)
 
 
 def ascontiguousarray(a: Value, dtype: DType = None) -> Array:
-    a = asarray(a, dtype)
-    return a.reshape(-1).reshape(a.shape or 1)
+    return array(a, dtype, copy=None, order="C", ndmin=1)
 
 
-def full(shape: Value, fill_value: Value, dtype: DType = None) -> Array:
+def asfortranarray(a: Value, dtype: DType = None) -> Array:
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+def fromiter(iter: Iterable, dtype: DType, count: int = -1) -> Array:
+    result = array(list(iter if count < 0 else (item for _, item in zip(range(count), iter))), dtype)
+    _require(len(result) >= count, "the iterator has fewer than {0} items", count)
+    return result
+
+
+def full(
+    shape: Value, fill_value: Value, dtype: DType = None, order: str = "C", *, device: Value = None
+) -> Array:
     value = _operand(fill_value)
-    return core.copy(prim.broadcast(_astype(value, _dtype_or(dtype, value)), *_sizes(shape)))
+    return _laid_out(prim.broadcast(meta.convert(value, _dtype_or(dtype, value)), *_sizes(shape)), order)
 
 
-def zeros(shape: Value, dtype: DType = None) -> Array:
-    return full(shape, 0, _dtype_or(dtype, float))
+def zeros(shape: Value, dtype: DType = None, order: str = "C", *, device: Value = None) -> Array:
+    return full(shape, 0, _dtype_or(dtype, float), order)
 
 
-def ones(shape: Value, dtype: DType = None) -> Array:
-    return full(shape, 1, _dtype_or(dtype, float))
+def ones(shape: Value, dtype: DType = None, order: str = "C", *, device: Value = None) -> Array:
+    return full(shape, 1, _dtype_or(dtype, float), order)
 
 
-def empty(shape: Value, dtype: DType = None) -> Array:
-    return zeros(shape, dtype)
+empty = zeros
 
 
-def ndarray(shape: Value, dtype: DType = None) -> Array:
-    return zeros(shape, dtype)
+def ndarray(shape: Value, dtype: DType = None, *, order: Value = None) -> Array:
+    return zeros(shape, dtype, order)
 
 
-def full_like(a: Value, fill_value: Value, dtype: DType = None, *, shape: Value = None) -> Array:
+def full_like(
+    a: Value,
+    fill_value: Value,
+    dtype: DType = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Value = None,
+    *,
+    device: Value = None,
+) -> Array:
     a = _operand(a)
-    return full(core.shape(a) if shape is None else shape, fill_value, _dtype_or(dtype, a))
+    return _laid_out(
+        full(core.shape(a) if shape is None else shape, fill_value, _dtype_or(dtype, a)), order, a
+    )
 
 
-def zeros_like(a: Value, dtype: DType = None, *, shape: Value = None) -> Array:
-    return full_like(a, 0, dtype, shape=shape)
+def _like(value: int) -> Function:
+    def like(
+        a: Value,
+        dtype: DType = None,
+        order: str = "K",
+        subok: bool = True,
+        shape: Value = None,
+        *,
+        device: Value = None,
+    ) -> Array:
+        return full_like(a, value, dtype, order, subok, shape)
+
+    return like
 
 
-def ones_like(a: Value, dtype: DType = None, *, shape: Value = None) -> Array:
-    return full_like(a, 1, dtype, shape=shape)
+zeros_like = _like(0)
+ones_like = _like(1)
+empty_like = zeros_like
 
 
-def empty_like(prototype: Value, dtype: DType = None, *, shape: Value = None) -> Array:
-    return zeros_like(prototype, dtype, shape=shape)
-
-
-def arange(start: Number, stop: Number = None, step: Number = 1, dtype: DType = None) -> Array:
-    if stop is None:
-        start, stop = 0, start
-    kind = core.promote(core.dtype(int), core.dtype(start), core.dtype(stop), core.dtype(step))
+def arange(
+    start: Number = None,
+    stop: Number = None,
+    step: Number = None,
+    dtype: DType = None,
+    *,
+    device: Value = None,
+) -> Array:
+    start, stop = (0, start) if stop is None else (0 if start is None else start, stop)
+    step = 1 if step is None else step
+    kind = core.promote(intp, core.dtype(start), core.dtype(stop), core.dtype(step))
     prim.check(step != 0, "ZeroDivisionError", "division by zero")
-    if core.dtype_kind(kind) == "f":
-        count = builtins.max(math.ceil(float(stop - start) / float(step)), 0)
+    if _is_inexact(kind):
+        count = prim.maximum(math.ceil(float(stop - start) / float(step)), 0)
     else:
-        count = len(range(python.as_index(start), python.as_index(stop), python.as_index(step)))
+        count = len(range(_size(start), _size(stop), _size(step)))
     # NumPy takes the step from the first two elements, as the result's dtype holds them.
     kind = _dtype_or(dtype, kind)
     first = _astype(start, kind)
-    return first + _astype(prim.iota(count), kind) * (_astype(start + step, kind) - first)
+    return first + _astype(prim.iota(count), kind) * (prim.cast(start + step, kind) - first)
 
 
 def linspace(
@@ -114,20 +226,51 @@ def linspace(
     endpoint: bool = True,
     retstep: bool = False,
     dtype: DType = None,
+    axis: int = 0,
+    *,
+    device: Value = None,
 ) -> Value:
-    start, stop = _operand(start), _operand(stop)
+    start, stop, num = _operand(start), _operand(stop), _size(num)
+    _require(num >= 0, "the number of samples, {0}, must not be negative", num)
     kind = core.dtype(core.promote(start, stop, 1.0))
     start, stop, gaps = _astype(start, kind), _astype(stop, kind), num - 1 if endpoint else num
-    counts = prim.reshape(prim.iota(num), num, *meta.map(lambda _: 1, core.shape(stop - start)))
-    step = (stop - start) / builtins.max(gaps, 1)
-    points = prim.select((counts == gaps) & (gaps > 0), stop, _astype(counts, kind) * step + start)
-    points = _astype(prim.floor(points) if core.dtype_kind(_dtype_or(dtype, kind)) != "f" else points, dtype)
-    return (points, step if gaps > 0 else step * math.nan) if retstep else points
+    step = (stop - start) / prim.maximum(gaps, 1)
+    counts = _positions(num, ndim(step))
+    points = prim.select(
+        (counts == gaps) & (gaps > 0), stop, _astype(counts, _part_type(kind)) * step + start
+    )
+    points = _astype(floor(points) if _is_integer(_dtype_or(dtype, kind)) else points, dtype)
+    points = points if axis == 0 else moveaxis(points, 0, axis)
+    return (points, step if gaps > 0 else step * nan) if retstep else points
 
 
-def eye(N: int, M: Value = None, k: int = 0, dtype: DType = float) -> Array:
-    return _astype(prim.iota(N)[:, None] + k == prim.iota(N if M is None else M), dtype)
+def logspace(
+    start: Number,
+    stop: Number,
+    num: int = 50,
+    endpoint: bool = True,
+    base: Number = 10.0,
+    dtype: DType = None,
+    axis: int = 0,
+) -> Array:
+    if ndim(base) > 0:
+        core.unsupported("logspace() with an array of bases")
+    return _astype(power(base, linspace(start, stop, num, endpoint, axis=axis)), dtype)
 
 
-def identity(n: int, dtype: DType = float) -> Array:
-    return eye(n, dtype=dtype)
+def geomspace(
+    start: Number, stop: Number, num: int = 50, endpoint: bool = True, dtype: DType = None, axis: int = 0
+) -> Array:
+    kind = core.promote(asarray(start), asarray(stop), _dtype_or(dtype, float), double)
+    start, stop = asarray(start, kind), asarray(stop, kind)
+    _require(all(start != 0) & all(stop != 0), "a geometric sequence cannot include zero")
+    turn = sign(start)
+    points = turn * logspace(log10(start / turn), log10(stop / turn), num, endpoint)
+    counts = _positions(len(points), points.ndim - 1)
+    points = prim.select(counts == 0, start, prim.select((counts == num - 1) & endpoint, stop, points))
+    return _astype(points if axis == 0 else moveaxis(points, 0, axis), dtype)
+
+
+def _positions(n: int, axes_after: int) -> Array:
+    """0, 1, ..., n - 1 along an axis that so many others follow."""
+    return prim.reshape(prim.iota(n), n, *_copies(1, axes_after)) if axes_after else prim.iota(n)

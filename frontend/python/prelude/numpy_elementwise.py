@@ -1,50 +1,125 @@
-"""NumPy's elementwise functions."""
+"""NumPy's ufuncs, apart from those in numpy_floats.py, and its other elementwise functions."""
 
-from . import Array, DType, Function, Value, core, is_a, math, meta, prim, ufunc
-from .numpy import _astype, _operand, _store
-
-
-def _unary(op: Function) -> Function:
-    def ufunc(x: Value, /, out: Array = None, *, dtype: DType = None) -> Array:
-        return _store(out, op(_astype(_operand(x), dtype)))
-
-    return ufunc
-
-
-def _binary(op: Function) -> Function:
-    def ufunc(x1: Value, x2: Value, /, out: Array = None, *, dtype: DType = None) -> Array:
-        return _store(out, op(_astype(_operand(x1), dtype), _astype(_operand(x2), dtype)))
-
-    return ufunc
-
-
-def _is_float(x: Array) -> bool:
-    return core.dtype_kind(x) == "f"
-
-
-def _same(x: Array) -> Array:
-    """A copy, which like any ufunc's result is a scalar if it has rank 0."""
-    return prim.cast(x, core.dtype(x))[()]
-
-
-def _rounding(op: Function) -> Function:
-    return _unary(lambda x: op(x) if _is_float(x) else _same(x))
+from . import Array, Function, Value, builtins, core, is_a, meta, prim, python, ufunc
+from .numpy import _astype, _count, _fresh, _operand, _require, _same_shape, _store, _surely, asarray, inf, pi
+from .numpy_create import zeros_like
+from .numpy_reduce import all, any
+from .numpy_types import (
+    _is_complex,
+    _is_float,
+    _is_inexact,
+    _is_integer,
+    bool_,
+    byte,
+    double,
+    finfo,
+    iinfo,
+    intp,
+    result_type,
+    ubyte,
+    uintp,
+)
+from .numpy_ufunc import _binary, _mask, _output, _unary
 
 
 def _truth(x: Array) -> Array:
-    return meta.convert(x, core.dtype(bool))
+    return meta.convert(x, bool_)
+
+
+def _zero(x: Array) -> Array:
+    return prim.cast(0, core.dtype(x))
+
+
+def _real_only(x: Array) -> Array:
+    return python.type_error("this function does not take {0}", x) if _is_complex(x) else x
+
+
+def _counting(x: Array) -> Array:
+    """Where NumPy has no loop for bools, it takes the one for int8."""
+    return meta.convert(x, byte) if core.dtype_kind(x) == "b" else x
+
+
+def _promoted(a: Array, b: Array) -> Value:
+    kind = core.dtype(core.promote(a, b))
+    return meta.convert(a, kind), meta.convert(b, kind)
+
+
+def _rounding(op: Function) -> Function:
+    return _unary(lambda x: op(x) if _is_inexact(x) else _fresh(x))
 
 
 def _power(base: Array, exponent: Array) -> Array:
-    if core.dtype_kind(exponent) == "i" and core.dtype_kind(base) not in ("f", "c"):
-        least = prim.reduce_min(exponent, *range(exponent.ndim)) if is_a(exponent, "array") else exponent
-        prim.check(least >= 0, "ValueError", "integers to negative integer powers are not allowed")
+    if core.dtype_kind(exponent) == "i" and not _is_inexact(core.promote(base, exponent)):
+        least = prim.reduce_min(exponent, *_count(exponent.ndim)) if is_a(exponent, "array") else exponent
+        _require(least >= 0, "integers to negative integer powers are not allowed")
     return ufunc.power(base, exponent)
 
 
+def _float_power(base: Array, exponent: Array) -> Array:
+    return ufunc.power(meta.convert(base, core.promote(base, exponent, double)), exponent)
+
+
+def _positive(x: Array) -> Array:
+    return python.type_error("'+' does not apply to {0}", x) if core.dtype_kind(x) == "b" else _fresh(x)
+
+
 def _sign(x: Array) -> Array:
-    kind = core.dtype(x)
-    return where(x != x, x, meta.convert(x > 0, kind) - meta.convert(x < 0, kind))[()]
+    x = _positive(x)
+    if not _is_complex(x):
+        return prim.select(x != x, x, meta.convert(x > 0, x.dtype) - meta.convert(x < 0, x.dtype))
+    re, im, length = prim.real(x), prim.imag(x), ufunc.abs(x)
+    # With one infinite part, the direction is that of its axis.
+    far, only_re, only_im = isinf(re) ^ isinf(im), _sign(re) * isinf(re), _sign(im) * isinf(im)
+    unit = prim.make_complex(where(far, only_re, re / length), where(far, only_im, im / length))
+    return prim.select(length == 0, _zero(x), unit)
+
+
+def _reciprocal(x: Array) -> Array:
+    x = _counting(x)
+    return ufunc.divide(1, x) if _is_inexact(x) else ufunc.multiply(x, ufunc.equal(ufunc.abs(x), 1))
+
+
+def _conjugate(x: Array) -> Array:
+    return _fresh(prim.make_complex(prim.real(x), -prim.imag(x)) if _is_complex(x) else _counting(x))
+
+
+def _either_part(test: Function) -> Function:
+    def tested(x: Array) -> Array:
+        return ufunc.bitwise_or(test(prim.real(x)), test(prim.imag(x))) if _is_complex(x) else test(x)
+
+    return tested
+
+
+def _ignoring_nan(op: Function) -> Function:
+    def extreme(a: Array, b: Array) -> Array:
+        a, b = _promoted(a, b)
+        return prim.select(b != b, a, prim.select(a != a, b, op(a, b)))
+
+    return _binary(extreme)
+
+
+def _whole_numbers(a: Array, b: Array) -> Value:
+    if not _is_integer(core.promote(a, b)):
+        python.type_error("this function takes integers, not {0} and {1}", a, b)
+    return _promoted(a, b)
+
+
+def _gcd(a: Array, b: Array) -> Array:
+    a, b = _whole_numbers(a, b)
+    a, b = a + zeros_like(b), b + zeros_like(a)
+    while any(b != 0):
+        a, b = prim.select(b != 0, b, a), prim.fmod(a, b)
+    return ufunc.abs(a)
+
+
+def _bitwise_count(x: Array) -> Array:
+    """Adds neighbouring fields of 1, 2 and 4 bits, and then all the bytes at once."""
+    bits = meta.convert(ufunc.abs(_whole_numbers(_counting(x), 0)[0]), uintp)
+    if core.item_size(x) < 8:
+        bits = bits & ((1 << (8 * core.item_size(x))) - 1)
+    bits = bits - ((bits >> 1) & 0x5555555555555555)
+    bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333)
+    return meta.convert((((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56, ubyte)
 
 
 add = _binary(ufunc.add)
@@ -56,24 +131,36 @@ floor_divide = _binary(ufunc.floor_divide)
 remainder = _binary(ufunc.remainder)
 mod = remainder
 fmod = _binary(ufunc.fmod)
+divmod = _binary(lambda a, b: (ufunc.floor_divide(a, b), ufunc.remainder(a, b)))
 power = _binary(_power)
 pow = power
+float_power = _binary(_float_power)
 minimum = _binary(ufunc.minimum)
 maximum = _binary(ufunc.maximum)
+fmin = _ignoring_nan(ufunc.minimum)
+fmax = _ignoring_nan(ufunc.maximum)
+gcd = _binary(_gcd)
+lcm = _binary(lambda a, b: ufunc.abs(a) // _gcd(a, b) * ufunc.abs(_promoted(a, b)[1]))
 negative = _unary(ufunc.negative)
-positive = _unary(_same)
-abs = _unary(lambda x: _same(x) if core.dtype_kind(x) == "b" else ufunc.abs(x))
+positive = _unary(_positive)
+abs = _unary(lambda x: _fresh(x) if core.dtype_kind(x) == "b" else ufunc.abs(x))
 absolute = abs
 sign = _unary(_sign)
-square = _unary(
-    lambda x: ufunc.power(x, core.dtype(x)(2)) if core.dtype_kind(x) == "b" else ufunc.multiply(x, x)
-)
+square = _unary(lambda x: ufunc.multiply(_counting(x), x))
+reciprocal = _unary(_reciprocal)
+conjugate = _unary(_conjugate)
+conj = conjugate
 invert = _unary(ufunc.invert)
+bitwise_not = invert
+bitwise_invert = invert
 bitwise_and = _binary(ufunc.bitwise_and)
 bitwise_or = _binary(ufunc.bitwise_or)
 bitwise_xor = _binary(ufunc.bitwise_xor)
+bitwise_count = _unary(_bitwise_count)
 left_shift = _binary(ufunc.left_shift)
 right_shift = _binary(ufunc.right_shift)
+bitwise_left_shift = left_shift
+bitwise_right_shift = right_shift
 logical_not = _unary(lambda x: ufunc.invert(_truth(x)))
 logical_and = _binary(lambda a, b: ufunc.bitwise_and(_truth(a), _truth(b)))
 logical_or = _binary(lambda a, b: ufunc.bitwise_or(_truth(a), _truth(b)))
@@ -85,11 +172,12 @@ less_equal = _binary(ufunc.less_equal)
 greater = _binary(ufunc.greater)
 greater_equal = _binary(ufunc.greater_equal)
 isnan = _unary(lambda x: ufunc.not_equal(x, x))
-isinf = _unary(lambda x: ufunc.equal(abs(x), math.inf))
-isfinite = _unary(lambda x: ufunc.less(abs(x), math.inf))
+isinf = _unary(_either_part(lambda x: ufunc.equal(abs(x), inf)))
+isfinite = _unary(lambda x: ~_either_part(lambda part: ~ufunc.less(abs(part), inf))(x))
 floor = _rounding(ufunc.floor)
 ceil = _rounding(ufunc.ceil)
 trunc = _rounding(ufunc.trunc)
+fix = trunc
 rint = _unary(ufunc.rint)
 copysign = _binary(ufunc.copysign)
 sqrt = _unary(ufunc.sqrt)
@@ -103,39 +191,150 @@ log10 = _unary(ufunc.log10)
 sin = _unary(ufunc.sin)
 cos = _unary(ufunc.cos)
 tan = _unary(ufunc.tan)
-arcsin = _unary(ufunc.asin)
-arccos = _unary(ufunc.acos)
-arctan = _unary(ufunc.atan)
-arctan2 = _binary(ufunc.atan2)
 sinh = _unary(ufunc.sinh)
 cosh = _unary(ufunc.cosh)
 tanh = _unary(ufunc.tanh)
-arcsinh = _unary(ufunc.asinh)
-arccosh = _unary(ufunc.acosh)
-arctanh = _unary(ufunc.atanh)
+asin = _unary(ufunc.asin)
+acos = _unary(ufunc.acos)
+atan = _unary(ufunc.atan)
+atan2 = _binary(ufunc.atan2)
+asinh = _unary(ufunc.asinh)
+acosh = _unary(ufunc.acosh)
+atanh = _unary(ufunc.atanh)
+arcsin = asin
+arccos = acos
+arctan = atan
+arctan2 = atan2
+arcsinh = asinh
+arccosh = acosh
+arctanh = atanh
 
 
-def where(condition: Value, x: Value, y: Value, /) -> Array:
+def real(val: Value) -> Array:
+    x = _operand(val)
+    return prim.real(x) if _is_complex(x) else x + 0 if is_a(x, "bool") else x
+
+
+def imag(val: Value) -> Array:
+    x = _operand(val)
+    if _is_complex(x):
+        return prim.imag(x)
+    return prim.broadcast(_zero(x), *x.shape) if is_a(x, "array") else prim.cast(0, type(real(x)))
+
+
+def angle(z: Value, deg: bool = False) -> Array:
+    z = _fresh(_operand(z))
+    turn = ufunc.atan2(prim.imag(z), prim.real(z)) if _is_complex(z) else ufunc.atan2(0, z)
+    return turn * (180 / pi) if deg else turn
+
+
+def iscomplex(x: Value) -> Array:
+    return not_equal(imag(x), 0)
+
+
+def isreal(x: Value) -> Array:
+    return equal(imag(x), 0)
+
+
+def isposinf(x: Value, out: Array = None) -> Array:
+    return equal(_real_only(_operand(x)), inf, out)
+
+
+def isneginf(x: Value, out: Array = None) -> Array:
+    return equal(_real_only(_operand(x)), -inf, out)
+
+
+def where(condition: Value, x: Value = None, y: Value = None, /) -> Value:
+    if x is None or y is None:
+        _require(x is y, "where() takes both of x and y, or neither")
+        return nonzero(condition)
     x, y = _operand(x), _operand(y)
     kind = core.dtype(core.promote(x, y))
-    chosen = prim.select(_truth(_operand(condition)), _cast(x, kind), _cast(y, kind))
+    # Unlike a ufunc, this lets a Python int wrap.
+    x, y = meta.map(lambda z: prim.cast(z, kind) if is_a(z, "int") else meta.convert(z, kind), (x, y))
+    chosen = prim.select(_truth(_operand(condition)), x, y)
     return chosen if is_a(chosen, "array") else prim.reshape(chosen)
 
 
-def _cast(x: Array, kind: DType) -> Array:
-    """Unlike a ufunc, this lets a Python int wrap."""
-    return prim.cast(x, kind) if is_a(x, "int") else meta.convert(x, kind)
+def select(condlist: Value, choicelist: Value, default: Value = 0) -> Array:
+    conditions, choices = tuple(condlist), meta.map(_operand, tuple(choicelist))
+    _require(len(conditions) == len(choices) > 0, "select() needs one choice for each of its conditions")
+    result = prim.cast(_operand(default), result_type(_operand(default), *choices))
+    for condition, choice in meta.zip(conditions, choices)[::-1]:
+        result = where(_mask(asarray(condition)), _astype(choice, core.dtype(result)), result)
+    return result
 
 
-def clip(a: Value, a_min: Value = None, a_max: Value = None, out: Array = None) -> Array:
-    a = _same(_operand(a))
-    a = a if a_min is None else maximum(a, a_min)
-    return _store(out, a if a_max is None else minimum(a, a_max))
+def clip(
+    a: Value,
+    a_min: Value = None,
+    a_max: Value = None,
+    out: Array = None,
+    *,
+    min: Value = None,
+    max: Value = None,
+) -> Array:
+    a, low, high = _fresh(_operand(a)), min if a_min is None else a_min, max if a_max is None else a_max
+    if _is_integer(a) and a.dtype is not intp:
+        # A Python int that is beyond the dtype clips nothing.
+        low = prim.maximum(low, iinfo(a.dtype).min) if is_a(low, "int") else low
+        high = prim.minimum(high, iinfo(a.dtype).max) if is_a(high, "int") and a.dtype is not uintp else high
+    a = a if low is None else maximum(a, low)
+    return _output(a if high is None else minimum(a, high), out, True, "same_kind")
 
 
 def round(a: Value, decimals: int = 0, out: Array = None) -> Array:
-    a = _same(_operand(a))
-    if not _is_float(a):
+    a = _fresh(_operand(a))
+    if _is_complex(a):
+        return _store(out, prim.make_complex(round(prim.real(a), decimals), round(prim.imag(a), decimals)))
+    if _is_integer(a):
         return _store(out, a if decimals >= 0 else _astype(round(a / 1, decimals), a.dtype))
+    if _surely(decimals == 0):
+        return rint(a, out)
     unit = 10.0 ** (decimals if decimals >= 0 else -decimals)
     return _store(out, rint(a * unit) / unit if decimals >= 0 else rint(a / unit) * unit)
+
+
+around = round
+
+
+def nan_to_num(
+    x: Value, copy: bool = True, nan: float = 0.0, posinf: Value = None, neginf: Value = None
+) -> Array:
+    def replaced(part: Array) -> Array:
+        high, low = (
+            finfo(part.dtype).max if posinf is None else posinf,
+            finfo(part.dtype).min if neginf is None else neginf,
+        )
+        return _astype(
+            where(part != part, nan, where(part == inf, high, where(part == -inf, low, part))), part.dtype
+        )
+
+    a = asarray(x)
+    result = (
+        prim.make_complex(replaced(a.real), replaced(a.imag))
+        if _is_complex(a)
+        else replaced(a)
+        if _is_float(a)
+        else a
+    )
+    return _fresh(result) if copy else _store(a, result)
+
+
+def isclose(a: Value, b: Value, rtol: Value = 1e-05, atol: Value = 1e-08, equal_nan: bool = False) -> Array:
+    a, b = _operand(a), _operand(b) * 1.0 if not _is_inexact(_operand(b)) else _operand(b)
+    near = less_equal(builtins.abs(a - b), _operand(atol) + _operand(rtol) * builtins.abs(b))
+    close = (near & isfinite(b)) | equal(a, b)
+    return close | (isnan(a) & isnan(b)) if equal_nan else close
+
+
+def allclose(a: Value, b: Value, rtol: Value = 1e-05, atol: Value = 1e-08, equal_nan: bool = False) -> bool:
+    return bool(all(isclose(a, b, rtol, atol, equal_nan)))
+
+
+def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
+    a, b = asarray(a1), asarray(a2)
+    if not _same_shape(a, b):
+        return False
+    b = prim.reshape(core.copy(b), *a.shape)
+    return bool(all((a == b) | (isnan(a) & isnan(b) & equal_nan)))

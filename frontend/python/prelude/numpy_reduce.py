@@ -1,48 +1,125 @@
-"""Reductions and products."""
+"""Reductions and running totals."""
 
-from . import Array, Axes, DType, Function, Value, core, meta, prim, python, ufunc
-from .numpy import _astype, _axes, _axis, _count, _operand, _product, _store, asarray
-from .numpy_shape import ravel
+from . import Array, Axes, DType, Function, Number, Value, core, is_a, meta, prim, python, ufunc
+from .numpy import (
+    _astype,
+    _axes,
+    _axis,
+    _copies,
+    _count,
+    _deliver,
+    _fresh,
+    _has,
+    _operand,
+    _picked,
+    _replaced,
+    _require,
+    _same_shape,
+    _same_sizes,
+    asarray,
+    inf,
+    nan,
+    ndim,
+    size,
+)
+from .numpy_create import _element, full, full_like
+from .numpy_einsum import _aligned
+from .numpy_elementwise import _truth, equal, subtract, where
+from .numpy_join import _with_axis
+from .numpy_shape import atleast_1d
+from .numpy_types import (
+    _dtype_or,
+    _inexact,
+    _is_complex,
+    _is_half,
+    _is_inexact,
+    double,
+    dtype,
+    intp,
+    single,
+    uintp,
+)
+from .numpy_ufunc import _mask
 
 
 def _reduce(op: Function, a: Array, axis: Axes, keepdims: bool) -> Array:
-    sizes = core.shape(a)
-    axes = _axes(axis, core.length(sizes))
+    axes = _axes(axis, core.length(core.shape(a)))
     result = op(a, *axes)
-    if not keepdims or not axes:
-        return result
-    return prim.reshape(result, *meta.map(lambda k: 1 if k in axes else sizes[k], _count(core.length(sizes))))
+    return _with_kept(result, a, axes) if keepdims and axes else result
 
 
-def _reduced_size(a: Array, axis: Axes) -> int:
+def _with_kept(result: Array, a: Array, axes: Value) -> Array:
+    """The result of reducing these axes of an array, with a size of 1 in place of each."""
     sizes = core.shape(a)
-    return _product(meta.map(lambda k: sizes[k], _axes(axis, core.length(sizes))))
+    return prim.reshape(
+        result, *meta.map(lambda k: 1 if _has(axes, k) else sizes[k], _count(core.length(sizes)))
+    )
 
 
-def _accumulating(op: Function) -> Function:
+def _masked(a: Array, mask: Value, neutral: Value) -> Array:
+    if mask is True:
+        return a
+    return prim.select(prim.broadcast(_mask(mask), *core.shape(a)), a, prim.cast(neutral, core.dtype(a)))
+
+
+def _total_type(a: Array, kind: DType, out: Array) -> DType:
+    if kind is not None:
+        return dtype(kind)
+    if is_a(out, "array"):
+        return core.promote(core.dtype(a), out)
+    return core.dtype(a) if _is_inexact(a) else uintp if core.dtype_kind(a) == "u" else intp
+
+
+def _accumulating(op: Function, combine: Function, neutral: int) -> Function:
     def reduction(
-        a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, keepdims: bool = False
+        a: Value,
+        axis: Axes = None,
+        dtype: DType = None,
+        out: Array = None,
+        keepdims: bool = False,
+        initial: Value = None,
+        where: Value = True,
     ) -> Array:
         a = _operand(a)
-        if dtype is None and core.dtype_kind(a) not in ("f", "c"):
-            dtype = "uint64" if core.dtype_kind(a) == "u" else int
-        return _store(out, _reduce(op, _astype(a, dtype), axis, keepdims))
+        kind = _total_type(a, dtype, out)
+        result = _reduce(op, _masked(meta.convert(a, kind), where, neutral), axis, keepdims)
+        result = result if initial is None else combine(result, meta.convert(initial, kind))
+        return result if out is None else _deliver(out, result)
 
     return reduction
 
 
-def _selecting(op: Function) -> Function:
-    def reduction(a: Value, axis: Axes = None, out: Array = None, keepdims: bool = False) -> Array:
+def _selecting(op: Function, combine: Function, worst: float) -> Function:
+    def of_complex(a: Array, *axes: int) -> Array:
+        """By the real parts, and then by the imaginary parts of those that tie."""
+        key = where(a != a, nan, prim.real(a))
+        ties = (key == _reduce(op, key, axes, True)) | (key != key)
+        return prim.make_complex(op(key, *axes), op(where(ties, prim.imag(a), worst), *axes))
+
+    def reduction(
+        a: Value,
+        axis: Axes = None,
+        out: Array = None,
+        keepdims: bool = False,
+        initial: Value = None,
+        where: Value = True,
+    ) -> Array:
         a = _operand(a)
-        prim.check(_reduced_size(a, axis) > 0, "ValueError", "there are no elements to take the extreme of")
-        return _store(out, _reduce(op, a, axis, keepdims))
+        if initial is None:
+            _require(where is True, "a mask needs an initial value, since there may be no elements")
+            _require(size(a, axis) > 0, "there are no elements to take the extreme of")
+        result = _reduce(of_complex if _is_complex(a) else op, _masked(a, where, initial), axis, keepdims)
+        result = result if initial is None else combine(result, _element(initial, core.dtype(a)))
+        return result if out is None else _deliver(out, result)
 
     return reduction
 
 
-def _testing(op: Function) -> Function:
-    def reduction(a: Value, axis: Axes = None, out: Array = None, keepdims: bool = False) -> Array:
-        return _store(out, _reduce(op, _astype(_operand(a), bool), axis, keepdims))
+def _testing(op: Function, neutral: bool) -> Function:
+    def reduction(
+        a: Value, axis: Axes = None, out: Array = None, keepdims: bool = False, *, where: Value = True
+    ) -> Array:
+        return _deliver(out, _reduce(op, _masked(_truth(_operand(a)), where, neutral), axis, keepdims))
 
     return reduction
 
@@ -50,80 +127,234 @@ def _testing(op: Function) -> Function:
 def _locating(extreme: Function) -> Function:
     def reduction(a: Value, axis: Axes = None, out: Array = None, *, keepdims: bool = False) -> Array:
         a = asarray(a)
-        count = _reduced_size(a, axis)
-        spread = (
-            a.shape if axis is None else (count, *meta.map(lambda _: 1, a.shape[_axis(axis, a.ndim) + 1 :]))
-        )
+        count = size(a, axis)
+        spread = a.shape if axis is None else (count, *_copies(1, a.ndim - 1 - _axis(axis, a.ndim)))
         wins = (a == extreme(a, axis, keepdims=True)) | (a != a)
         positions = prim.select(wins, prim.reshape(prim.iota(count), *spread), count)
-        return _store(out, _reduce(prim.reduce_min, positions, axis, keepdims))
+        return _deliver(out, _reduce(prim.reduce_min, positions, axis, keepdims))
 
     return reduction
 
 
-sum = _accumulating(prim.reduce_sum)
-prod = _accumulating(prim.reduce_prod)
-min = _selecting(prim.reduce_min)
-max = _selecting(prim.reduce_max)
+def _running(op: Function) -> Function:
+    def scan(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None) -> Array:
+        a, axis = _with_axis(atleast_1d(a), axis)
+        return _deliver(out, op(meta.convert(a, _total_type(a, dtype, out)), axis))
+
+    return scan
+
+
+def _cumulative(scan: Function, neutral: int) -> Function:
+    def cumulative(
+        x: Value,
+        /,
+        *,
+        axis: Axes = None,
+        dtype: DType = None,
+        out: Array = None,
+        include_initial: bool = False,
+    ) -> Array:
+        _require(axis is not None or ndim(x) <= 1, "an array of rank {0} needs an axis", ndim(x))
+        totals, axis = _with_axis(scan(x, axis, dtype), axis)
+        if include_initial:
+            totals = prim.concat(full(_replaced(totals.shape, axis, 1), neutral, totals.dtype), totals, axis)
+        return _deliver(out, totals)
+
+    return cumulative
+
+
+sum = _accumulating(prim.reduce_sum, ufunc.add, 0)
+prod = _accumulating(prim.reduce_prod, ufunc.multiply, 1)
+min = _selecting(prim.reduce_min, ufunc.minimum, inf)
+max = _selecting(prim.reduce_max, ufunc.maximum, -inf)
 amin = min
 amax = max
-all = _testing(prim.reduce_min)
-any = _testing(prim.reduce_max)
+all = _testing(prim.reduce_min, True)
+any = _testing(prim.reduce_max, False)
 argmin = _locating(min)
 argmax = _locating(max)
+cumsum = _running(prim.scan_sum)
+cumprod = _running(prim.scan_prod)
+cumulative_sum = _cumulative(cumsum, 0)
+cumulative_prod = _cumulative(cumprod, 1)
 
 
-def _as_float(a: Value, dtype: DType) -> Array:
-    a = _operand(a)
-    return _astype(a, float if dtype is None and core.dtype_kind(a) != "f" else dtype)
+def count_nonzero(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    return sum(_truth(_operand(a)), axis, keepdims=keepdims)
+
+
+def ptp(a: Value, axis: Axes = None, out: Array = None, keepdims: bool = False) -> Array:
+    return subtract(max(a, axis, None, keepdims), min(a, axis, None, keepdims), out)
+
+
+def _terms(a: Array, axis: Axes, keepdims: bool, mask: Value) -> Value:
+    """How many elements each result is made of."""
+    return (
+        size(a, axis)
+        if mask is True
+        else sum(prim.broadcast(_mask(mask), *core.shape(a)), axis, keepdims=keepdims)
+    )
+
+
+def _averaged(terms: Array, count: Value, axis: Axes, kind: DType, keepdims: bool, mask: Value) -> Array:
+    """The sum of halves, and their count, may be beyond their own range."""
+    kind = _dtype_or(kind, terms if _is_inexact(terms) else double)
+    terms = meta.convert(terms, single if _is_half(kind) else kind)
+    return meta.convert(_reduce(prim.reduce_sum, _masked(terms, mask, 0), axis, keepdims) / count, kind)
 
 
 def mean(
-    a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, keepdims: bool = False
+    a: Value,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Array = None,
+    keepdims: bool = False,
+    *,
+    where: Value = True,
 ) -> Array:
-    a = _as_float(a, dtype)
-    return _store(out, _astype(_reduce(prim.reduce_sum, a, axis, keepdims) / _reduced_size(a, axis), dtype))
+    a = _operand(a)
+    return _deliver(out, _averaged(a, _terms(a, axis, keepdims, where), axis, dtype, keepdims, where))
+
+
+def _squared_size(x: Array) -> Array:
+    return _squared_size(prim.real(x)) + _squared_size(prim.imag(x)) if _is_complex(x) else x * x
 
 
 def var(
-    a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, ddof: int = 0, keepdims: bool = False
+    a: Value,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Array = None,
+    ddof: Number = 0,
+    keepdims: bool = False,
+    *,
+    where: Value = True,
+    mean: Value = None,
+    correction: Number = None,
 ) -> Array:
-    a = _as_float(a, dtype)
-    centred, freedom = a - mean(a, axis, keepdims=True), _reduced_size(a, axis) - ddof
-    return _store(
-        out, _reduce(prim.reduce_sum, centred * centred, axis, keepdims) / (freedom if freedom > 0 else 0)
-    )
+    a = _operand(a)
+    centre = _averaged(a, _terms(a, axis, True, where), axis, dtype, True, where) if mean is None else mean
+    freedom = _terms(a, axis, keepdims, where) - (ddof if correction is None else correction)
+    freedom = prim.maximum(freedom, prim.cast(0, core.promote(freedom)))
+    return _deliver(out, _averaged(_squared_size(a - centre), freedom, axis, dtype, keepdims, where))
 
 
 def std(
-    a: Value, axis: Axes = None, dtype: DType = None, out: Array = None, ddof: int = 0, keepdims: bool = False
+    a: Value,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Array = None,
+    ddof: Number = 0,
+    keepdims: bool = False,
+    **keywords: Value,
 ) -> Array:
-    return _store(out, ufunc.sqrt(var(a, axis, dtype, None, ddof, keepdims)))
+    variance = var(a, axis, dtype, None, ddof, keepdims, **keywords)
+    return _deliver(out, meta.convert(ufunc.sqrt(variance), core.dtype(variance)))
 
 
-def matmul(x1: Value, x2: Value, /, out: Array = None) -> Array:
-    a, b = asarray(x1), asarray(x2)
-    left, right, kind = core.shape(a), core.shape(b), core.promote(a, b)
-    if not left or not right:
-        python.type_error("matmul does not take an array of rank 0")
-    a, b = meta.convert(a, kind), meta.convert(b, kind)
-    if core.length(left) > 1 and core.length(right) > 1:
-        return _store(out, prim.matmul(a, b))
-    product = prim.matmul(a if left[1:] else a[None], b if right[1:] else b[:, None])
-    product = product if left[1:] else product[..., 0, :]
-    return _store(out, product if right[1:] else product[..., 0][()])
+def average(
+    a: Value, axis: Axes = None, weights: Value = None, returned: bool = False, *, keepdims: bool = False
+) -> Value:
+    a = asarray(a)
+    if weights is None:
+        result = mean(a, axis, keepdims=keepdims)
+        return (result, _fresh(full_like(result, size(a, axis)))) if returned else result
+    w = asarray(weights)
+    if w.ndim < a.ndim:
+        if axis is None:
+            python.type_error("weights of another shape than the array need an axis")
+        axes = _axes(axis, a.ndim)
+        _require(
+            _same_sizes(w.shape, _picked(a.shape, axes)), "the weights do not have the sizes of the axes"
+        )
+        w = _aligned(w, axes, _count(a.ndim))
+    else:
+        _require(_same_shape(w, a), "weights of shape {0} do not fit an array of shape {1}", w.shape, a.shape)
+    w = _astype(w, core.promote(_inexact(a), w))
+    scale = sum(w, axis, keepdims=keepdims)
+    prim.check(all(scale != 0), "ZeroDivisionError", "the weights add up to zero")
+    result = sum(a * w, axis, keepdims=keepdims) / scale
+    return (result, _fresh(full_like(result, scale))) if returned else result
 
 
-def dot(a: Value, b: Value, out: Array = None) -> Array:
-    a, b = asarray(a), asarray(b)
-    if a.ndim == 0 or b.ndim == 0:
-        return _store(out, a * b)
-    if b.ndim <= 2 or a.ndim == 1:
-        return matmul(a, b, out)
-    return _store(
-        out, (prim.reshape(a, *a.shape[:-1], *meta.map(lambda _: 1, b.shape[1:]), a.shape[-1]) @ b)[..., 0, :]
-    )
+def _nan_as(value: Number, function: Function) -> Function:
+    def without_nan(a: Value, *args: Value, **keywords: Value) -> Array:
+        a = _operand(a)
+        return function(_masked(a, a == a, value) if _is_inexact(a) else a, *args, **keywords)
+
+    return without_nan
 
 
-def outer(a: Value, b: Value, out: Array = None) -> Array:
-    return _store(out, ravel(a)[:, None] * ravel(b))
+def _nan_masked(function: Function) -> Function:
+    def without_nan(a: Value, *args: Value, where: Value = True, **keywords: Value) -> Array:
+        a = _operand(a)
+        return function(a, *args, where=(a == a) & _mask(where) if _is_inexact(a) else where, **keywords)
+
+    return without_nan
+
+
+def _nan_selecting(extreme: Function, worst: float) -> Function:
+    def reduction(
+        a: Value,
+        axis: Axes = None,
+        out: Array = None,
+        keepdims: bool = False,
+        initial: Value = None,
+        where: Value = True,
+    ) -> Array:
+        a = _operand(a)
+        result = _nan_as(worst, extreme)(a, axis, None, keepdims, initial, where)
+        if _is_inexact(a) and initial is None:
+            result = _masked(result, any(a == a, axis, None, keepdims), nan)
+        return _deliver(out, result)
+
+    return reduction
+
+
+def _nan_locating(locate: Function, worst: float) -> Function:
+    def reduction(a: Value, axis: Axes = None, out: Array = None, *, keepdims: bool = False) -> Array:
+        _require(all(any(equal(a, a), axis)), "a slice has no element that is not NaN")
+        return _nan_as(worst, locate)(a, axis, out, keepdims=keepdims)
+
+    return reduction
+
+
+def nanvar(
+    a: Value,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Array = None,
+    ddof: Number = 0,
+    keepdims: bool = False,
+    *,
+    where: Value = True,
+) -> Array:
+    a = _operand(a)
+    result = _nan_masked(var)(a, axis, dtype, None, ddof, keepdims, where=where)
+    if _is_inexact(a):
+        result = _masked(result, _terms(a, axis, keepdims, (a == a) & _mask(where)) > ddof, nan)
+    return _deliver(out, result)
+
+
+def nanstd(
+    a: Value,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Array = None,
+    ddof: Number = 0,
+    keepdims: bool = False,
+    *,
+    where: Value = True,
+) -> Array:
+    return _deliver(out, ufunc.sqrt(nanvar(a, axis, dtype, None, ddof, keepdims, where=where)))
+
+
+nansum = _nan_as(0, sum)
+nanprod = _nan_as(1, prod)
+nancumsum = _nan_as(0, cumsum)
+nancumprod = _nan_as(1, cumprod)
+nanmean = _nan_masked(mean)
+nanmin = _nan_selecting(min, inf)
+nanmax = _nan_selecting(max, -inf)
+nanargmin = _nan_locating(argmin, inf)
+nanargmax = _nan_locating(argmax, -inf)

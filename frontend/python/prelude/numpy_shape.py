@@ -1,19 +1,42 @@
-"""Reshaping, joining and splitting arrays."""
+"""Views of an array with another shape or order."""
 
-from . import Array, Axes, DType, Value, builtins, core, is_a, meta, prim, python
-from .numpy import _astype, _axes, _axis, _count, _full_ranges, _product, _sizes, _static, asarray
-from .numpy_create import array, empty
+from . import Array, Axes, Function, Value, core, is_a, meta, prim
+from .numpy import (
+    _axis,
+    _copies,
+    _count,
+    _distinct_axes,
+    _filtered,
+    _full_ranges,
+    _has,
+    _option,
+    _picked,
+    _product,
+    _require,
+    _same_sizes,
+    _sizes,
+    _static,
+    _surely,
+    _without,
+    asarray,
+    ndim,
+    size,
+)
+from .numpy_create import array
+from .numpy_reduce import max, min
 
 
-def reshape(a: Value, shape: Value) -> Array:
-    a, sizes = asarray(a), _sizes(shape)
-    known = _product(meta.map(lambda n: 1 if _is_wild(n) else n, sizes))
-    wild = builtins.sum(meta.map(_is_wild, sizes))
-    if wild == 0:
+def reshape(a: Value, /, shape: Value, order: str = "C", *, copy: Value = None) -> Array:
+    a, sizes = array(a, order="C") if copy else asarray(a), _sizes(shape)
+    if order != "C" and _is_column_major(a, order):
+        return transpose(core.view_or_copy(a, reshape(core.copy(transpose(a)), sizes[::-1])))
+    wild = _filtered(_is_wild, sizes)
+    if not wild:
         return prim.reshape(a, *sizes)
-    prim.check(wild == 1, "ValueError", "only one size can be -1")
-    prim.check(known != 0, "ValueError", "the size -1 is ambiguous beside a size of 0")
-    rest = prim.floor_divide(_product(core.shape(a)), core.size(known))
+    known = _product(meta.map(lambda n: 1 if _is_wild(n) else core.size(n), sizes))
+    _require(core.length(wild) == 1, "only one size can be -1")
+    _require(known != 0, "the size -1 is ambiguous beside a size of 0")
+    rest = prim.floor_divide(_product(core.shape(a)), known)
     return prim.reshape(a, *meta.map(lambda n: rest if _is_wild(n) else n, sizes))
 
 
@@ -21,9 +44,32 @@ def _is_wild(size: int) -> bool:
     return core.is_constant(size) and size < 0
 
 
-def ravel(a: Value) -> Array:
+def _is_column_major(a: Array, order: Value) -> bool:
+    if (
+        order is not None
+        and _option("order", order, "C, F, A, K") > 1
+        and a.ndim > 1
+        and core.layout(a) == "any"
+    ):
+        core.unsupported("the order '{0}' of an array that may have been transposed", order)
+    return order == "F"
+
+
+def ravel(a: Value, order: Value = "C") -> Array:
     a = asarray(a)
-    return prim.reshape(a, _product(core.shape(a)))
+    if order != "C" and _is_column_major(a, order) and a.ndim > 1:
+        return core.view_or_copy(a, _flat(transpose(a)))
+    return prim.reshape(a, size(a)) if core.layout(a) == "dense" else core.view_or_copy(a, _flat(a))
+
+
+def _flat(a: Value) -> Array:
+    """A new vector of all the elements."""
+    a = core.copy(asarray(a))
+    return a if a.ndim == 1 else prim.reshape(a, _product(core.shape(a)))
+
+
+def _permuted(a: Array, order: Value) -> Array:
+    return a if core.position((order,), _count(a.ndim)) == 0 else prim.transpose(a, *order)
 
 
 def transpose(a: Value, axes: Axes = None) -> Array:
@@ -31,19 +77,43 @@ def transpose(a: Value, axes: Axes = None) -> Array:
     return prim.transpose(a, *(_count(a.ndim)[::-1] if axes is None else meta.map(_static, tuple(axes))))
 
 
+permute_dims = transpose
+
+
+def matrix_transpose(x: Value, /) -> Array:
+    _require(ndim(x) >= 2, "an array of rank {0} holds no matrices", ndim(x))
+    return swapaxes(x, -1, -2)
+
+
 def swapaxes(a: Value, axis1: int, axis2: int) -> Array:
     a = asarray(a)
-    i, j = _axes((axis1, axis2), a.ndim)
+    i, j = _axis(axis1, a.ndim), _axis(axis2, a.ndim)
     return prim.transpose(a, *meta.map(lambda k: j if k == i else i if k == j else k, _count(a.ndim)))
+
+
+def _interleaved(chosen: Value, places: Value, others: Value) -> Value:
+    """The chosen items at their places, and the others in order between them."""
+    every = _count(core.length(places) + core.length(others))
+    order, items = (*places, *_without(every, places)), (*chosen, *others)
+    return meta.map(lambda k: items[core.position(order, k)], every)
 
 
 def moveaxis(a: Value, source: Axes, destination: Axes) -> Array:
     a = asarray(a)
-    moved, places = _axes(source, a.ndim), _axes(destination, a.ndim)
-    others = iter([k for k in _count(a.ndim) if k not in moved])
-    return prim.transpose(
-        a, *[moved[places.index(k)] if k in places else next(others) for k in _count(a.ndim)]
-    )
+    moved, places = _distinct_axes(source, a.ndim), _distinct_axes(destination, a.ndim)
+    _require(len(moved) == len(places), "there must be one destination for each source")
+    return _permuted(a, _interleaved(moved, places, _without(_count(a.ndim), moved)))
+
+
+def rollaxis(a: Array, axis: int, start: int = 0) -> Array:
+    axis, start = _axis(axis, a.ndim), a.ndim if start == a.ndim else _axis(start, a.ndim)
+    return moveaxis(a, axis, start - 1 if axis < start else start)
+
+
+def _merged_last(a: Array, axes: Value) -> Array:
+    """A copy in which these axes have become one, which is the last."""
+    others = _without(_count(a.ndim), axes)
+    return prim.reshape(core.copy(_permuted(a, (*others, *axes))), *_picked(a.shape, others), size(a, axes))
 
 
 def expand_dims(a: Value, axis: Axes) -> Array:
@@ -51,85 +121,100 @@ def expand_dims(a: Value, axis: Axes) -> Array:
     if not is_a(axis, "tuple", "list"):
         at = _axis(axis, a.ndim + 1)
         return prim.reshape(a, *a.shape[:at], 1, *a.shape[at:])
-    rank = a.ndim + len(axis)
-    added, sizes = _axes(axis, rank), iter(a.shape)
-    return prim.reshape(a, *[1 if k in added else next(sizes) for k in _count(rank)])
+    return prim.reshape(
+        a, *_interleaved(_copies(1, len(axis)), _distinct_axes(axis, a.ndim + len(axis)), a.shape)
+    )
 
 
 def squeeze(a: Value, axis: Axes = None) -> Array:
     a = asarray(a)
     if axis is None:
-        if not builtins.all(core.is_constant(n == 1) for n in a.shape):
+        if _filtered(lambda n: not core.is_constant(n == 1), a.shape):
             core.unsupported("squeeze() of {0} without an axis, since the rank would depend on its sizes", a)
-        return prim.reshape(a, *[n for n in a.shape if n != 1])
-    dropped = _axes(axis, a.ndim)
+        return prim.reshape(a, *_filtered(lambda n: n != 1, a.shape))
+    dropped = _distinct_axes(axis, a.ndim)
     for k in dropped:
-        prim.check(a.shape[k] == 1, "ValueError", "cannot squeeze axis {0}, whose size is {1}", k, a.shape[k])
-    return prim.reshape(a, *[n for k, n in enumerate(a.shape) if k not in dropped])
+        _require(a.shape[k] == 1, "cannot squeeze axis {0}, whose size is {1}", k, a.shape[k])
+    return prim.reshape(a, *_picked(a.shape, _without(_count(a.ndim), dropped)))
 
 
-def broadcast_to(array: Value, shape: Value) -> Array:
+def _at_least(a: Array, rank: int) -> Array:
+    return a if a.ndim >= rank else prim.reshape(a, *_copies(1, rank - a.ndim), *a.shape)
+
+
+def _one_or_each(function: Function, arrays: Value) -> Value:
+    results = meta.map(lambda a: function(asarray(a)), arrays)
+    return results[0] if core.length(results) == 1 else results
+
+
+def atleast_1d(*arys: Value) -> Value:
+    return _one_or_each(lambda a: _at_least(a, 1), arys)
+
+
+def atleast_2d(*arys: Value) -> Value:
+    return _one_or_each(lambda a: _at_least(a, 2), arys)
+
+
+def atleast_3d(*arys: Value) -> Value:
+    return _one_or_each(lambda a: a if a.ndim >= 3 else _at_least(a, 2)[..., None], arys)
+
+
+def broadcast_to(array: Value, shape: Value, subok: bool = False) -> Array:
     return prim.broadcast(asarray(array), *_sizes(shape))
+
+
+def broadcast_shapes(*args: Value) -> Value:
+    if core.length(args) <= 1:
+        return _sizes(args[0]) if args else ()
+    return core.shape(
+        prim.broadcast(False, *_sizes(args[0])) | prim.broadcast(False, *broadcast_shapes(*args[1:]))
+    )
+
+
+def broadcast_arrays(*args: Value, subok: bool = False) -> Value:
+    arrays = meta.map(asarray, args)
+    sizes = broadcast_shapes(*meta.map(core.shape, arrays))
+    return meta.map(
+        lambda a: a if _surely(_same_sizes(a.shape, sizes)) else prim.broadcast(a, *sizes), arrays
+    )
 
 
 def _along(a: Array, axis: int, start: int, count: Value, step: int = 1) -> Array:
     """A slice of one axis, which must be in bounds."""
-    return prim.slice(
-        a, *_full_ranges(a.shape[:axis]), start, count, step, *_full_ranges(a.shape[axis + 1 :])
-    )
+    sizes = core.shape(a)
+    return prim.slice(a, *_full_ranges(sizes[:axis]), start, count, step, *_full_ranges(sizes[axis + 1 :]))
 
 
-def _is_run_time_list(x: Value) -> bool:
-    return is_a(x, "list") and not core.is_constant(x)
+def _sliced(a: Array, axis: int, start: Value, stop: Value) -> Array:
+    return a[(*_copies(slice(None), axis), slice(start, stop))]
 
 
-def concatenate(arrays: Value, axis: Axes = 0, *, dtype: DType = None) -> Array:
-    if _is_run_time_list(arrays):
-        return _astype(
-            _concatenate_by_loop([ravel(x) for x in arrays] if axis is None else arrays, axis or 0), dtype
-        )
-    parts = meta.map(ravel if axis is None else asarray, tuple(arrays))
-    prim.check(core.length(parts) > 0, "ValueError", "need at least one array to concatenate")
-    kind = core.promote(*parts) if dtype is None else dtype
-    return prim.concat(*meta.map(lambda x: _astype(x, kind), parts), _static(axis or 0))
+def flip(m: Value, axis: Axes = None) -> Array:
+    a = asarray(m)
+    flipped = _distinct_axes(axis, a.ndim)
+    return a[meta.map(lambda k: slice(None, None, -1 if _has(flipped, k) else 1), _count(a.ndim))]
 
 
-def _concatenate_by_loop(arrays: Value, axis: int) -> Array:
-    prim.check(len(arrays) > 0, "ValueError", "need at least one array to concatenate")
-    first = asarray(arrays[0])
-    axis = _axis(axis, first.ndim)
-    before, after = first.shape[:axis], first.shape[axis + 1 :]
-    result, start = (
-        empty((*before, builtins.sum(asarray(x).shape[axis] for x in arrays), *after), first.dtype),
-        0,
-    )
-    for item in arrays:
-        x = asarray(item)
-        fits = x.shape[:axis] == before and x.shape[axis + 1 :] == after
-        prim.check(
-            fits, "ValueError", "cannot concatenate arrays of shapes {0} and {1}", first.shape, x.shape
-        )
-        core.assign(_along(result, axis, start, x.shape[axis]), x)
-        start += x.shape[axis]
-    return result
+def flipud(m: Value) -> Array:
+    return flip(m, 0)
 
 
-def stack(arrays: Value, axis: int = 0, *, dtype: DType = None) -> Array:
-    if _is_run_time_list(arrays):
-        return moveaxis(array(arrays, dtype), 0, axis)
-    return concatenate(meta.map(lambda x: expand_dims(x, axis), tuple(arrays)), axis, dtype=dtype)
+def fliplr(m: Value) -> Array:
+    return flip(m, 1)
 
 
-def split(ary: Value, indices_or_sections: Value, axis: int = 0) -> Value:
-    a = asarray(ary)
-    axis = _axis(axis, a.ndim)
-    if not is_a(indices_or_sections, "int", "scalar"):
-        cuts, lead = tuple(indices_or_sections), (slice(None),) * axis
-        return [a[(*lead, slice(start, stop))] for start, stop in zip((None, *cuts), (*cuts, None))]
-    count, length = python.as_index(indices_or_sections), a.shape[axis]
-    prim.check(count > 0, "ValueError", "the number of sections must be positive")
-    prim.check(
-        length % count == 0, "ValueError", "a size of {0} does not split into {1} equal parts", length, count
-    )
-    each = length // count
-    return [_along(a, axis, i * each, each) for i in range(count)]
+def rot90(m: Value, k: int = 1, axes: Axes = (0, 1)) -> Array:
+    a, turns = asarray(m), k % 4
+    i, j = _distinct_axes(axes, a.ndim)
+    if turns % 2 == 0:
+        return flip(a, (i, j)) if turns else a[...]
+    return swapaxes(flip(a, j) if turns == 1 else flip(a, i), i, j)
+
+
+def trim_zeros(filt: Value, trim: str = "fb") -> Array:
+    a, ends = asarray(filt), core.characters(trim)
+    if a.ndim != 1 or not is_a(filt, "array"):
+        core.unsupported("trim_zeros() of {0}", filt)
+    at = prim.iota(len(a))
+    start = min(at, initial=len(a), where=a != 0) if _has(ends, "f") else 0
+    return a[start : max(at + 1, initial=0, where=a != 0) if _has(ends, "b") else None]

@@ -3,7 +3,7 @@
 A class holds its name and ancestors, and an instance its class. Attribute names and values follow, in turn.
 """
 
-from . import Function, Value, core, is_a, meta, prim, python
+from . import Function, Value, core, is_a, meta, ndarray, prim, python
 
 
 def wrapped(descriptor: Function, *functions: Value) -> Value:
@@ -95,7 +95,10 @@ def get(x: Value, name: str) -> Value:
     attribute = find(x, name)
     if not is_a(attribute, "unbound"):
         return attribute
-    if is_a(x, "record", "class", "None"):
+    is_mistake = (
+        is_a(x, "array") and core.position(ndarray._ABSENT, name) is None and core.characters(name)[0] != "_"
+    )
+    if is_mistake or is_a(x, "record", "class", "None"):
         return core.fail("no-attribute", "{0} has no attribute '{1}'", x, name)
     return core.unsupported("the attribute '{1}' of {0}", x, name)
 
@@ -109,7 +112,9 @@ def store(x: Value, name: str, value: Value) -> None:
 
 
 def put(x: Value, name: str, value: Value) -> None:
-    if not is_a(x, "record"):
+    if is_a(x, "array"):
+        ndarray._set(x, name, value)
+    elif not is_a(x, "record"):
         core.unsupported("setting the attribute '{1}' of {0}", x, name)
     elif defines(x, "__setattr__"):
         call_special(x, "__setattr__", name, value)

@@ -57,6 +57,12 @@ def _number_from_text(kind: Value, text: str) -> Number:
     return core.unsupported("reading a number from a string")
 
 
+def enter(manager: Value) -> None:
+    """Opens a `with` statement, whose end must have nothing to do."""
+    if not isinstance(manager, numpy.errstate):
+        core.unsupported("a 'with' statement on {0}", manager)
+
+
 def truth(x: Value) -> bool:
     if is_a(x, "array"):
         prim.check(
@@ -298,6 +304,8 @@ def getitem(x: Value, index: Value) -> Value:
         return numpy._read(x, index)
     if is_a(x, "dict"):
         return dicts.__getitem__(x, index)
+    if is_a(x, "class") and hasattr(x, "__class_getitem__"):
+        return x.__class_getitem__(x, index)
     if is_a(x, "str", "text", "class", "name", "function"):
         return core.unsupported("indexing {0}", x)
     if not is_a(x, "tuple", "list", "range"):

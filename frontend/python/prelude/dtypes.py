@@ -1,0 +1,10 @@
+"""The attributes of dtypes."""
+
+from . import core, numpy
+
+kind = property(core.dtype_kind)
+itemsize = property(core.item_size)
+name = property(lambda x: core.text("{0}", x))
+__name__ = name  # type: ignore[assignment]
+type = property(core.dtype)
+char = property(lambda x: core.words(numpy._filtered(lambda row: row[0] is x, numpy._SPELLINGS)[0][1])[0])

@@ -1,0 +1,140 @@
+"""Elementwise functions of floats that no operator computes by itself."""
+
+from . import Array, DType, Function, Value, core, math, meta, prim, ufunc
+from .numpy import _astype, _fresh, _operand, asarray, inf, pi
+from .numpy_create import ones_like
+from .numpy_elementwise import (
+    _real_only,
+    _zero,
+    abs,
+    clip,
+    exp,
+    isfinite,
+    isinf,
+    isnan,
+    log1p,
+    maximum,
+    sign,
+    sin,
+    sqrt,
+    trunc,
+    where,
+)
+from .numpy_types import _cast, _inexact, _is_inexact, double, finfo, half, intc, intp, short, single
+from .numpy_ufunc import _binary, _unary
+
+
+def _floating(x: Array) -> Array:
+    """In the least floating-point dtype that holds it."""
+    return meta.convert(x, core.promote(core.dtype(x), half) if not _is_inexact(x) else core.dtype(x))
+
+
+def _of_reals(op: Function) -> Function:
+    return _unary(lambda x: op(_floating(_real_only(x))))
+
+
+def _of_two_reals(op: Function) -> Function:
+    def function(a: Array, b: Array) -> Array:
+        kind = core.dtype(ufunc.copysign(prim.cast(1, core.promote(a)), prim.cast(1, core.promote(b))))
+        return op(meta.convert(a, kind), meta.convert(b, kind))
+
+    return _binary(function)
+
+
+def _in_double(op: Function) -> Function:
+    return lambda x: meta.convert(op(meta.convert(x, double)), core.dtype(x))
+
+
+def _reinterpreted(x: Array, kind: DType) -> Array:
+    return _fresh(prim.bitcast(asarray(x), kind))
+
+
+def _power_of_two(exponent: Array) -> Array:
+    return _reinterpreted((exponent + 1023) << 52, double)
+
+
+def _scaled(x: Array, exponent: Array) -> Array:
+    """x * 2**exponent in float64. The greatest factor comes last, so that only one product is rounded."""
+    last = clip(exponent, -1022, 1023)
+    middle = clip(exponent - last, -1022, 1023)
+    first = clip(exponent - last - middle, -1022, 1023)
+    return meta.convert(x, double) * _power_of_two(first) * _power_of_two(middle) * _power_of_two(last)
+
+
+def _ldexp(x: Array, exponent: Array) -> Array:
+    x = _floating(_real_only(x))
+    return meta.convert(_scaled(x, _cast(exponent, intp, "safe")), core.dtype(x))
+
+
+def _frexp(x: Array) -> Value:
+    wide = meta.convert(x, double)
+    shift = where(abs(wide) < 1e-300, 64, 0)  # Makes a subnormal number normal.
+    field = (_reinterpreted(wide * _power_of_two(shift), intp) >> 52) & 2047
+    exponent = (field - 1022 - shift) * (isfinite(x) & (x != 0))
+    return _ldexp(x, -exponent), meta.convert(exponent, intc)
+
+
+def _nextafter(a: Array, b: Array) -> Array:
+    """Floats of one sign are in the order of their bits."""
+    kind = core.dtype(a)
+    bits = _reinterpreted(a, intp if kind is double else intc if kind is single else short)
+    moved = _reinterpreted(prim.select((a < b) == (a > 0), bits + 1, bits - 1), kind)
+    moved = prim.select(a == 0, ufunc.copysign(finfo(kind).smallest_subnormal, b), moved)
+    return prim.select(isnan(a) | isnan(b), a + b, prim.select(a == b, b, moved))
+
+
+def _spacing(x: Array) -> Array:
+    away = prim.cast(inf, x.dtype) if x.dtype is half else prim.cast(where(x < 0, -inf, inf), x.dtype)
+    return _nextafter(x, away) - x + (x - x)
+
+
+def _cbrt(x: Array) -> Array:
+    root = ufunc.copysign(abs(x) ** (1 / 3), x)
+    return prim.select((root == 0) | isinf(root), root, root - (root - x / (root * root)) / 3)
+
+
+def _logaddexp(a: Array, b: Array, base: float) -> Array:
+    """`base` is the natural logarithm of the base. Equal infinities have no difference."""
+    gap = prim.select(a == b, _zero(a), -abs(a - b))
+    return maximum(a, b) + log1p(exp(gap * base)) / base
+
+
+def _modf(x: Array) -> Value:
+    return ufunc.copysign(prim.select(isinf(x), _zero(x), x - trunc(x)), x), trunc(x)
+
+
+fabs = _of_reals(ufunc.abs)
+signbit = _of_reals(lambda x: ufunc.copysign(1, x) < 0)
+cbrt = _of_reals(_in_double(_cbrt))
+exp2 = _unary(lambda x: ufunc.power(2, _floating(x)))
+degrees = _of_reals(lambda x: x * (180 / pi))
+radians = _of_reals(lambda x: x * (pi / 180))
+rad2deg = degrees
+deg2rad = radians
+modf = _of_reals(_modf)
+frexp = _of_reals(_frexp)
+ldexp = _binary(_ldexp)
+spacing = _of_reals(_spacing)
+nextafter = _of_two_reals(_nextafter)
+heaviside = _of_two_reals(lambda x, at_zero: prim.select(x == 0, at_zero, maximum(sign(x), 0)))
+logaddexp = _of_two_reals(lambda a, b: _logaddexp(a, b, 1.0))
+logaddexp2 = _of_two_reals(lambda a, b: _logaddexp(a, b, math.log(2)))
+
+
+def sinc(x: Value) -> Array:
+    turn = pi * _fresh(_operand(x))
+    turn = prim.select(turn == 0, prim.cast(finfo(turn.dtype).eps, turn.dtype), turn)
+    return sin(turn) / turn
+
+
+def i0(x: Value) -> Array:
+    """The power series up to 20, and the asymptotic series beyond. All their terms are positive."""
+    x = _inexact(_real_only(asarray(x)))
+    size = abs(meta.convert(x, double))
+    near = far = ones_like(size)[()]
+    for k in range(40, 0, -1):
+        near, far = (
+            1 + near * (size / (2 * k)) ** 2,
+            1 + far * ((2 * k - 1) ** 2 / (8 * k)) / maximum(size, 20),
+        )
+    return _astype(where(size < 20, near, exp(size) * (far / sqrt(2 * pi * size))), x.dtype)

@@ -1,0 +1,358 @@
+"""Joining, splitting, repeating and padding arrays."""
+
+from . import (
+    Array,
+    Axes,
+    DType,
+    Function,
+    Iterable,
+    Number,
+    Value,
+    builtins,
+    core,
+    is_a,
+    meta,
+    objects,
+    prim,
+    python,
+)
+from .numpy import (
+    _axes,
+    _axis,
+    _chained,
+    _copies,
+    _count,
+    _deliver,
+    _has,
+    _option,
+    _product,
+    _replaced,
+    _require,
+    _same_sizes,
+    _size,
+    _sizes,
+    _static,
+    _surely,
+    asarray,
+    ndim,
+    size,
+)
+from .numpy_create import arange, array, empty, full, ones, zeros
+from .numpy_elementwise import abs, clip, floor, minimum, round
+from .numpy_reduce import all, cumsum, max, mean, min, sum
+from .numpy_shape import (
+    _along,
+    _at_least,
+    _flat,
+    _sliced,
+    atleast_1d,
+    atleast_2d,
+    atleast_3d,
+    expand_dims,
+    moveaxis,
+)
+from .numpy_statistics import median
+from .numpy_types import _cast, _is_integer, bool_, intp
+
+
+def _is_run_time_list(x: Value) -> bool:
+    return is_a(x, "list") and not core.is_constant(x)
+
+
+def _each(function: Function, arrays: Value) -> Value:
+    if _is_run_time_list(arrays) or (is_a(arrays, "array") and not core.is_constant(len(arrays))):
+        return [function(x) for x in arrays]
+    if not is_a(arrays, "tuple", "list", "array") and not objects.defines(arrays, "_fields"):
+        python.type_error("the arrays must be given as a sequence, not {0}", arrays)
+    return meta.map(function, tuple(arrays))
+
+
+def concatenate(
+    arrays: Value, /, axis: Axes = 0, out: Array = None, *, dtype: DType = None, casting: str = "same_kind"
+) -> Array:
+    parts = _each(lambda x: _cast(_flat(x) if axis is None else asarray(x), dtype, casting), arrays)
+    _require(len(parts) > 0, "need at least one array to concatenate")
+    if _is_run_time_list(parts):
+        return _deliver(out, _concatenate_by_loop(parts, axis or 0), casting)
+    kind = core.promote(*parts)
+    return _deliver(
+        out, prim.concat(*meta.map(lambda x: meta.convert(x, kind), parts), _static(axis or 0)), casting
+    )
+
+
+concat = concatenate
+
+
+def _concatenate_by_loop(arrays: Value, axis: int) -> Array:
+    first = arrays[0]
+    axis = _axis(axis, first.ndim)
+    result, start = (
+        empty(_replaced(first.shape, axis, builtins.sum(x.shape[axis] for x in arrays)), first.dtype),
+        0,
+    )
+    for x in arrays:
+        fits = _same_sizes(_replaced(x.shape, axis), _replaced(first.shape, axis))
+        _require(fits, "cannot concatenate arrays of shapes {0} and {1}", first.shape, x.shape)
+        core.assign(_along(result, axis, start, x.shape[axis]), x)
+        start += x.shape[axis]
+    return result
+
+
+def stack(
+    arrays: Value, axis: int = 0, out: Array = None, *, dtype: DType = None, casting: str = "same_kind"
+) -> Array:
+    if _is_run_time_list(arrays) or is_a(arrays, "array"):
+        _require(len(arrays) > 0, "need at least one array to stack")
+        return _deliver(out, moveaxis(_cast(array(arrays), dtype, casting), 0, axis), casting)
+    return concatenate(_each(lambda x: expand_dims(x, axis), arrays), axis, out, dtype=dtype, casting=casting)
+
+
+def vstack(tup: Value, *, dtype: DType = None, casting: str = "same_kind") -> Array:
+    return concatenate(_each(atleast_2d, tup), 0, dtype=dtype, casting=casting)
+
+
+row_stack = vstack
+
+
+def hstack(tup: Value, *, dtype: DType = None, casting: str = "same_kind") -> Array:
+    parts = _each(atleast_1d, tup)
+    _require(len(parts) > 0, "need at least one array to concatenate")
+    return concatenate(parts, 0 if parts[0].ndim == 1 else 1, dtype=dtype, casting=casting)
+
+
+def dstack(tup: Value) -> Array:
+    return concatenate(_each(atleast_3d, tup), 2)
+
+
+def _as_columns(x: Value) -> Array:
+    a = atleast_1d(x)
+    return a[:, None] if a.ndim == 1 else a
+
+
+def column_stack(tup: Value) -> Array:
+    return concatenate(_each(_as_columns, tup), 1)
+
+
+def block(arrays: Value) -> Array:
+    def depth(x: Value) -> int:
+        return 1 + depth(x[0]) if is_a(x, "list") else 0
+
+    def rank(x: Value) -> int:
+        return builtins.max(meta.map(rank, tuple(x))) if is_a(x, "list") else ndim(x)
+
+    def joined(x: Value, levels: int, axes: int) -> Array:
+        _require(is_a(x, "list") == (levels > 0), "the lists of blocks must be equally deep")
+        if levels == 0:
+            return _at_least(array(x), axes)
+        return concatenate(meta.map(lambda item: joined(item, levels - 1, axes), tuple(x)), -levels)
+
+    return joined(arrays, depth(arrays), builtins.max(depth(arrays), rank(arrays)))
+
+
+def append(arr: Value, values: Value, axis: Axes = None) -> Array:
+    return concatenate((arr, values), axis)
+
+
+def _with_axis(a: Value, axis: Axes) -> Value:
+    """An array and an axis of it. Without an axis, the array is flattened."""
+    return (_flat(a), 0) if axis is None else (asarray(a), _axis(axis, ndim(a)))
+
+
+def delete(arr: Value, obj: Value, axis: Axes = None) -> Array:
+    a, axis = _with_axis(arr, axis)
+    n = a.shape[axis]
+    if is_a(obj, "int", "scalar"):
+        at = _size(meta.wrap_index(python.as_index(obj), n, "index {0} is out of bounds for size {1}"))
+        return prim.concat(_along(a, axis, 0, at), _along(a, axis, at + 1, n - at - 1), axis)
+    kept = ones(n, bool_)
+    kept[list(obj) if is_a(obj, "tuple") else obj] = False
+    return prim.gather(a, nonzero(kept)[0], axis, 0)
+
+
+def insert(arr: Value, obj: Value, values: Value, axis: Axes = None) -> Array:
+    a, axis = _with_axis(arr, axis)
+    n = a.shape[axis]
+    at = arange(n)[obj] if is_a(obj, "slice") else _cast(asarray(obj), intp, "same_kind")
+    if is_a(obj, "slice") or at.ndim > 1 or (at.ndim == 1 and not core.is_constant(len(at) == 1)):
+        _require(at.size != 1, "unsupported: insert() at one position that is not known to be alone")
+    prim.check(all((at >= -n) & (at <= n)), "IndexError", "an index is out of bounds for size {0}", n)
+    at, new = prim.select(at < 0, at + n, at), array(values, a.dtype, ndmin=a.ndim)
+    if _surely(size(at) == 1):
+        new, cut = moveaxis(new, 0, axis) if ndim(at) == 0 else new, _size(at.item())
+        new = prim.broadcast(new, *_replaced(a.shape, axis, new.shape[axis]))
+        return prim.concat(_along(a, axis, 0, cut), new, _along(a, axis, cut, n - cut), axis)
+    # A new slice goes before the old one at its position, and a stable sort keeps it there.
+    both = prim.concat(prim.broadcast(new, *_replaced(a.shape, axis, len(at))), a, axis)
+    return prim.gather(both, argsort(prim.concat(at, prim.iota(n), 0), kind="stable"), axis, 0)
+
+
+def array_split(ary: Value, indices_or_sections: Value, axis: int = 0) -> Value:
+    a = asarray(ary)
+    axis = _axis(axis, a.ndim)
+    if ndim(indices_or_sections) > 0:
+        cuts = indices_or_sections
+        return [
+            _sliced(a, axis, cuts[i - 1] if i else 0, cuts[i] if i < len(cuts) else None)
+            for i in _turns(len(cuts) + 1)
+        ]
+    count = python.as_index(indices_or_sections)
+    _require(count > 0, "the number of sections must be positive")
+    each, extra = a.shape[axis] // count, a.shape[axis] % count
+    longer = lambda i: prim.minimum(core.size(i), extra)
+    return [_along(a, axis, i * each + longer(i), each + longer(i + 1) - longer(i)) for i in _turns(count)]
+
+
+def _turns(n: int) -> Iterable:
+    """range(n), as a tuple if that is short, so that a loop over it is unrolled."""
+    return _count(n) if _surely(n <= 64) else range(n)
+
+
+def split(ary: Value, indices_or_sections: Value, axis: int = 0) -> Value:
+    if ndim(indices_or_sections) > 0:
+        return array_split(ary, indices_or_sections, axis)
+    a, count = asarray(ary), python.as_index(indices_or_sections)
+    axis = _axis(axis, a.ndim)
+    length = a.shape[axis]
+    _require(count > 0, "the number of sections must be positive")
+    _require(length % count == 0, "a size of {0} does not split into {1} equal parts", length, count)
+    each = length // count
+    return [_along(a, axis, i * each, each) for i in _turns(count)]
+
+
+def hsplit(ary: Value, indices_or_sections: Value) -> Value:
+    return split(ary, indices_or_sections, 1 if ndim(ary) > 1 else 0)
+
+
+def vsplit(ary: Value, indices_or_sections: Value) -> Value:
+    _require(ndim(ary) >= 2, "vsplit() needs an array of rank 2 or more")
+    return split(ary, indices_or_sections, 0)
+
+
+def dsplit(ary: Value, indices_or_sections: Value) -> Value:
+    return split(ary, indices_or_sections, 2)
+
+
+def unstack(x: Array, /, *, axis: int = 0) -> Value:
+    return tuple(moveaxis(x, axis, 0))
+
+
+def tile(A: Value, reps: Value) -> Array:
+    a = _at_least(asarray(A), len(_sizes(reps)))
+    times = (*_copies(1, a.ndim - len(_sizes(reps))), *meta.map(core.size, _sizes(reps)))
+    spread = prim.reshape(a, *_chained(meta.map(lambda n: (1, n), a.shape)))
+    tiles = core.copy(prim.broadcast(spread, *_chained(meta.zip(times, a.shape))))
+    return prim.reshape(tiles, *meta.map(lambda k, n: k * n, times, a.shape))
+
+
+def repeat(a: Value, repeats: Value, axis: Axes = None) -> Array:
+    a, axis = _with_axis(atleast_1d(a), axis)
+    n = a.shape[axis]
+    if _surely(size(repeats) == 1):
+        times = _size(repeats if is_a(repeats, "number") else asarray(repeats).item())
+        copies = core.copy(prim.broadcast(expand_dims(a, axis + 1), *_replaced(a.shape, axis, n, times)))
+        return prim.reshape(copies, *_replaced(a.shape, axis, n * times))
+    counts = prim.broadcast(_cast(asarray(repeats), intp, "safe"), n)
+    _require(all(counts >= 0), "the repeats must not be negative")
+    # The source of each element is the number of runs that have ended by then.
+    total = _size(sum(counts))
+    ends = prim.scatter_add(zeros(total + 1, intp), intp(1), cumsum(counts), 0, 0)
+    return prim.gather(a, cumsum(_along(ends, 0, 0, total)), axis, 0)
+
+
+def resize(a: Value, new_shape: Value) -> Array:
+    items, sizes = _flat(a), _sizes(new_shape)
+    if len(items) == 0:
+        return zeros(sizes, items.dtype)
+    return prim.reshape(prim.gather(items, prim.iota(_product(sizes)) % len(items), 0, 0), *sizes)
+
+
+def roll(a: Value, shift: Value, axis: Axes = None) -> Array:
+    a = asarray(a)
+    if axis is None:
+        return prim.reshape(roll(_flat(a), shift, 0), *a.shape)
+    shifts, axes = _sizes(shift), _axes(axis, a.ndim)
+    count = len(axes) if len(shifts) == 1 else len(shifts)
+    _require((len(axes) == 1) | (len(axes) == count), "there must be one shift for each axis")
+    return _rolled(a, meta.map(lambda k: (shifts[k % len(shifts)], axes[k % len(axes)]), _count(count)))
+
+
+def _rolled(a: Array, moves: Value) -> Array:
+    if not moves:
+        return core.copy(a)
+    shift, axis = moves[0]
+    n = a.shape[axis]
+    cut = core.size(-shift) % prim.maximum(n, 1)
+    if axis == a.ndim - 1:
+        return _rolled(prim.concat(_along(a, axis, cut, n - cut), _along(a, axis, 0, cut), axis), moves[1:])
+    # Picking whole rows fuses with what reads them.
+    rows = prim.iota(n) + cut
+    return _rolled(prim.gather(a, prim.select(rows < n, rows, rows - n), axis, 0), moves[1:])
+
+
+def _pairs(x: Value, rank: int) -> Value:
+    """A value for each end of each axis, from as few as NumPy can broadcast."""
+    rows = ((x,),) if ndim(x) == 0 else (tuple(x),) if ndim(x) == 1 else meta.map(tuple, tuple(x))
+    _require(
+        _has((1, rank), len(rows)) and len(rows[0]) <= 2, "pad() needs a pair for each axis, or one for all"
+    )
+    return meta.map(lambda k: (rows[k % len(rows)][0], rows[k % len(rows)][-1]), _count(rank))
+
+
+def pad(
+    array: Value,
+    pad_width: Value,
+    mode: Value = "constant",
+    *,
+    constant_values: Value = 0,
+    end_values: Value = 0,
+    reflect_type: str = "even",
+) -> Array:
+    a = core.copy(asarray(array))
+    widths = meta.map(lambda pair: meta.map(_size, pair), _pairs(pad_width, a.ndim))
+    for before, after in widths:
+        _require((before >= 0) & (after >= 0), "the widths of pad() must not be negative")
+    if not is_a(mode, "str") or reflect_type != "even":
+        core.unsupported("pad() by a function, or by odd reflection")
+    _option(
+        "mode",
+        mode,
+        "constant, empty, edge, wrap, reflect, symmetric, linear_ramp, maximum, minimum, mean, median",
+    )
+    if mode == "empty" or (mode == "constant" and ndim(constant_values) == 0):
+        result = full(
+            meta.map(lambda n, pair: pair[0] + n + pair[1], a.shape, widths), constant_values, a.dtype
+        )
+        core.assign(
+            prim.slice(result, *_chained(meta.map(lambda n, pair: (pair[0], n, 1), a.shape, widths))), a
+        )
+        return result
+    values = _pairs(constant_values if mode == "constant" else end_values, a.ndim)
+    for axis in _count(a.ndim):
+        (before, after), n = widths[axis], a.shape[axis]
+        _require(
+            (n > 0) | (before + after == 0) | (mode == "constant"), "cannot extend the empty axis {0}", axis
+        )
+        start = _border(a, axis, prim.iota(before) - before, mode, values[axis][0])
+        a = prim.concat(start, a, _border(a, axis, prim.iota(after) + n, mode, values[axis][1]), axis)
+    return a
+
+
+def _border(a: Array, axis: int, at: Array, mode: str, value: Number) -> Array:
+    """What lies at these positions, which are all beyond one end of the axis."""
+    n, nearest = a.shape[axis], clip(at, 0, a.shape[axis] - 1)
+    if mode == "edge" or mode == "wrap":
+        return prim.gather(a, nearest if mode == "edge" else at % n, axis, 0)
+    if mode == "reflect" or mode == "symmetric":
+        period = 2 * n if mode == "symmetric" else prim.maximum(2 * n - 2, 1)
+        return prim.gather(a, minimum(at % period, period - (mode == "symmetric") - at % period), axis, 0)
+    if mode == "linear_ramp":
+        steps = prim.reshape(len(at) - abs(at - nearest), len(at), *_copies(1, a.ndim - 1 - axis))
+        value = steps * ((prim.gather(a, nearest, axis, 0) - 1.0 * value) / len(at)) + value
+        value = floor(value) if _is_integer(a) else value
+    elif mode != "constant":
+        statistic = (
+            max if mode == "maximum" else min if mode == "minimum" else mean if mode == "mean" else median
+        )
+        value = statistic(a, axis, keepdims=True)
+        value = round(value) if _is_integer(a) else value
+    return full(_replaced(a.shape, axis, len(at)), value, a.dtype)

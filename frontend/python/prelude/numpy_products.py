@@ -1,0 +1,128 @@
+"""Products of vectors, matrices and tensors."""
+
+from . import Array, Axes, DType, Value, core, is_a, meta, prim, python
+from .numpy import (
+    _astype,
+    _chained,
+    _count,
+    _deliver,
+    _distinct_axes,
+    _fresh,
+    _picked,
+    _require,
+    _same_sizes,
+    _static,
+    _store,
+    _surely,
+    _without,
+    asarray,
+    ndim,
+    size,
+)
+from .numpy_elementwise import _conjugate, _promoted, _zero
+from .numpy_join import stack
+from .numpy_reduce import _reduce
+from .numpy_shape import _along, _at_least, _flat, _permuted, matrix_transpose, moveaxis
+from .numpy_types import _dtype_or, _is_complex, _is_half, single
+
+
+def matmul(x1: Value, x2: Value, /, out: Array = None, *, dtype: DType = None) -> Array:
+    a, b = asarray(x1), asarray(x2)
+    left, right = core.length(core.shape(a)), core.length(core.shape(b))
+    if not left or not right:
+        python.type_error("matmul does not take an array of rank 0")
+    kind = _dtype_or(dtype, core.promote(a, b))
+    a, b = meta.convert(a, kind), meta.convert(b, kind)
+    if left > 1 and right > 1:
+        return _store(out, prim.matmul(a, b))
+    if left == right and not _surely(len(a) != len(b)):
+        return _store(out, _dot(a, b))
+    product = prim.matmul(a if left > 1 else a[None], b if right > 1 else b[:, None])
+    return _store(out, core.copy(product[..., 0, :] if right > 1 else product[..., 0]))
+
+
+def _dot(a: Array, b: Array) -> Array:
+    """The sum of products along the last axes, as a loop that fuses."""
+    n, kind = a.shape[-1], core.promote(a, b)
+    _require(b.shape[-1] == n, "cannot multiply vectors of {0} and {1} elements", n, b.shape[-1])
+    a, b = _astype(a, single) if _is_half(kind) else a, _along(b, b.ndim - 1, 0, n)
+    return meta.convert(_reduce(prim.reduce_sum, a * b, -1, False), kind)
+
+
+def _conjugated(a: Array) -> Array:
+    return _conjugate(a) if _is_complex(a) else a
+
+
+def dot(a: Value, b: Value, out: Array = None) -> Array:
+    a, b = asarray(a), asarray(b)
+    if a.ndim == 0 or b.ndim == 0:
+        return _deliver(out, a * b, "no")
+    return _deliver(out, matmul(a, b) if b.ndim <= 2 or a.ndim == 1 else tensordot(a, b, (-1, -2)), "no")
+
+
+def vdot(a: Value, b: Value, /) -> Array:
+    return _dot(_conjugated(_flat(a)), _flat(b))
+
+
+def vecdot(x1: Value, x2: Value, /, out: Array = None, *, axis: int = -1) -> Array:
+    return _store(out, _dot(_conjugated(moveaxis(x1, axis, -1)), moveaxis(x2, axis, -1)))
+
+
+def matvec(x1: Value, x2: Value, /, out: Array = None) -> Array:
+    _require(ndim(x1) >= 2 and ndim(x2) >= 1, "matvec() takes matrices and vectors")
+    return _store(out, _dot(asarray(x1), asarray(x2)[..., None, :]))
+
+
+def vecmat(x1: Value, x2: Value, /, out: Array = None) -> Array:
+    return matvec(matrix_transpose(x2), _conjugated(asarray(x1)), out)
+
+
+def inner(a: Value, b: Value, /) -> Array:
+    a, b = asarray(a), asarray(b)
+    return dot(a, b) if a.ndim == 0 or b.ndim <= 1 else tensordot(a, b, (-1, -1))
+
+
+def outer(a: Value, b: Value, out: Array = None) -> Array:
+    return _store(out, _flat(a)[:, None] * _flat(b))
+
+
+def _matrices(a: Array, batch: Value, rows: Value, columns: Value) -> Array:
+    """Reorders the axes into these three groups, and merges each of the last two."""
+    merged = core.copy(_permuted(a, (*batch, *rows, *columns)))
+    return prim.reshape(merged, *_picked(a.shape, batch), size(a, rows), size(a, columns))
+
+
+def tensordot(a: Value, b: Value, axes: Value = 2) -> Array:
+    a, b = _promoted(asarray(a), asarray(b))
+    if not is_a(axes, "tuple", "list"):
+        axes = (range(-_static(axes), 0), range(_static(axes)))
+    left, right = _distinct_axes(axes[0], a.ndim), _distinct_axes(axes[1], b.ndim)
+    summed = _picked(a.shape, left), _picked(b.shape, right)
+    _require(_same_sizes(*summed), "cannot sum over axes of sizes {0} and {1}", *summed)
+    rows, columns = _without(_count(a.ndim), left), _without(_count(b.ndim), right)
+    product = prim.matmul(_matrices(a, (), rows, left), _matrices(b, (), right, columns))
+    return prim.reshape(product, *_picked(a.shape, rows), *_picked(b.shape, columns))
+
+
+def kron(a: Value, b: Value) -> Array:
+    a, b = _at_least(asarray(a), ndim(b)), _at_least(asarray(b), ndim(a))
+    coarse = prim.reshape(a, *_chained(meta.map(lambda n: (n, 1), a.shape)))
+    fine = prim.reshape(b, *_chained(meta.map(lambda n: (1, n), b.shape)))
+    return _fresh(prim.reshape(coarse * fine, *meta.map(lambda m, n: m * n, a.shape, b.shape)))
+
+
+def _components(v: Array) -> Value:
+    if _surely(v.shape[-1] == 2):
+        return v[..., 0], v[..., 1], _zero(v)
+    _require(v.shape[-1] != 2, "unsupported: cross() of vectors that are not known to have 2 elements")
+    _require(v.shape[-1] == 3, "cross() takes vectors of 2 or 3 elements, not {0}", v.shape[-1])
+    return v[..., 0], v[..., 1], v[..., 2]
+
+
+def cross(a: Value, b: Value, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: Axes = None) -> Array:
+    axisa, axisb, axisc = (axisa, axisb, axisc) if axis is None else (axis, axis, axis)
+    a, b = _promoted(moveaxis(a, axisa, -1), moveaxis(b, axisb, -1))
+    (a0, a1, a2), (b0, b1, b2) = _components(a), _components(b)
+    if _surely(a.shape[-1] == 2) and _surely(b.shape[-1] == 2):
+        return asarray(a0 * b1 - a1 * b0)
+    return moveaxis(stack((a1 * b2 - a2 * b1, a2 * b0 - a0 * b2, a0 * b1 - a1 * b0), -1), -1, axisc)

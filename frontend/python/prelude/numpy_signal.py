@@ -1,0 +1,255 @@
+"""Sampled functions: differences, integrals, convolution, interpolation, windows and polynomials."""
+
+from . import Array, Axes, Function, Number, Value, core, meta, prim, python
+from .numpy import (
+    _astype,
+    _axis,
+    _copies,
+    _distinct_axes,
+    _filtered,
+    _fresh,
+    _operand,
+    _option,
+    _replaced,
+    _require,
+    _same_shape,
+    _same_sizes,
+    _size,
+    _surely,
+    asarray,
+    ndim,
+    pi,
+    size,
+)
+from .numpy_create import _positions, ones, zeros_like
+from .numpy_elementwise import _promoted, abs, add, cos, maximum, minimum, sqrt, subtract, where
+from .numpy_floats import i0
+from .numpy_grids import r_
+from .numpy_join import _turns, append, concatenate, pad
+from .numpy_matrices import vander
+from .numpy_products import _conjugated
+from .numpy_reduce import _masked, cumsum, sum
+from .numpy_shape import _along, _flat, atleast_1d, broadcast_to, flip
+from .numpy_types import _cast, _inexact, _is_half, _is_inexact, bool_, double, result_type, single
+
+
+def _neighbours(a: Array, axis: int) -> Value:
+    """All but the last along an axis, and all but the first."""
+    n = prim.maximum(a.shape[axis] - 1, 0)
+    return _along(a, axis, 0, n), _along(a, axis, 1, n)
+
+
+def diff(a: Value, n: int = 1, axis: int = -1, prepend: Value = None, append: Value = None) -> Array:
+    a = asarray(a)
+    if _surely(n == 0):
+        return a
+    _require(n >= 0, "the order of a difference must not be negative")
+    axis = _axis(axis, a.ndim)
+    if prepend is not None or append is not None:
+        parts, end = _filtered(lambda x: x is not None, (prepend, a, append)), _replaced(a.shape, axis, 1)
+        a = concatenate(meta.map(lambda x: x if ndim(x) else broadcast_to(x, end), parts), axis)
+    for _ in _turns(n):
+        before, after = _neighbours(a, axis)
+        a = after != before if a.dtype is bool_ else after - before
+    return a
+
+
+def ediff1d(ary: Value, to_end: Value = None, to_begin: Value = None) -> Array:
+    steps = subtract(*_neighbours(_flat(ary), 0)[::-1])
+    return concatenate(_filtered(lambda x: x is not None, (to_begin, steps, to_end)), None, dtype=steps.dtype)
+
+
+def _on_axis(vector: Array, axis: int, rank: int) -> Array:
+    return prim.reshape(vector, *_replaced(_copies(1, rank), axis, len(vector)))
+
+
+def gradient(f: Value, *varargs: Value, axis: Axes = None, edge_order: int = 1) -> Value:
+    f = _inexact(asarray(f))
+    axes, spacings = _distinct_axes(axis, f.ndim), varargs or (1.0,)
+    if len(spacings) == 1 and ndim(spacings[0]) == 0:
+        spacings = _copies(spacings[0], len(axes))
+    if len(spacings) != len(axes):
+        python.type_error("gradient() takes one spacing for all the axes, or one for each")
+    _require(edge_order <= 2, "edge_order must be 1 or 2")
+    slopes = meta.map(lambda k, spacing: _derivative(f, k, _operand(spacing), edge_order), axes, spacings)
+    return slopes[0] if len(slopes) == 1 else slopes
+
+
+def _derivative(f: Array, axis: int, spacing: Array, edge_order: int) -> Array:
+    """The slope of the parabola through each point and its neighbours, from the slopes of the chords."""
+    n = f.shape[axis]
+    _require(n > edge_order, "a gradient needs more than {0} points along each axis", edge_order)
+    if ndim(spacing) > 0:
+        _require(_same_sizes(spacing.shape, (n,)), "there must be a coordinate for each of the {0} points", n)
+        spacing = _on_axis(diff(_inexact(spacing)), axis, f.ndim)
+
+    def chords(start: int, count: int) -> Value:
+        width = _along(spacing, axis, start, count) if ndim(spacing) else spacing
+        return (_along(f, axis, start + 1, count) - _along(f, axis, start, count)) / width, width
+
+    def end(outer: int, inner: int) -> Array:
+        s, h = chords(outer, 1)
+        if edge_order == 1:
+            return s
+        t, k = chords(inner, 1)
+        return s + (s - t) * h / (h + k)
+
+    if ndim(spacing) == 0:
+        middle = (_along(f, axis, 2, n - 2) - _along(f, axis, 0, n - 2)) / (2.0 * spacing)
+    else:
+        (s, h), (t, k) = chords(0, n - 2), chords(1, n - 2)
+        middle = (s * k + t * h) / (h + k)
+    return concatenate((end(0, 1), middle, end(n - 2, n - 3)), axis, dtype=f.dtype)
+
+
+def trapezoid(y: Value, x: Value = None, dx: Number = 1.0, axis: int = -1) -> Array:
+    y = asarray(y)
+    axis = _axis(axis, y.ndim)
+    if x is not None:
+        dx = _on_axis(diff(x), axis, y.ndim) if ndim(x) == 1 else diff(x, 1, axis - y.ndim)
+    return sum(dx * add(*_neighbours(y, axis)) / 2.0, axis - y.ndim)
+
+
+def unwrap(p: Value, discont: Number = None, axis: int = -1, *, period: Number = 2 * pi) -> Array:
+    p = _astype(asarray(p), result_type(asarray(p), period))
+    axis, steps = _axis(axis, p.ndim), diff(p, 1, axis)
+    reach = period / 2 if _is_inexact(p) else period // 2
+    wrapped = (steps + reach) % period - reach
+    wrapped = where((wrapped == -reach) & (steps > 0) & (2 * reach == period), reach, wrapped)
+    jumps = where(abs(steps) < (period / 2 if discont is None else discont), 0, wrapped - steps)
+    result = p.copy()
+    _neighbours(result, axis)[1][...] += cumsum(jumps, axis, p.dtype)
+    return result
+
+
+def _convolution(a: Array, v: Array, mode: str, is_correlation: bool) -> Array:
+    _require(a.ndim == 1 and v.ndim == 1, "the signals must have rank 1")
+    (a, v), n, m = _promoted(a, v), len(a), len(v)
+    _require((n > 0) & (m > 0), "the signals must not be empty")
+    shorter, longer = prim.minimum(n, m), prim.maximum(n, m)
+    centre = (shorter - 1 + (is_correlation and n < m)) // 2
+    modes = (0, n + m - 1), (centre, longer), (shorter - 1, longer - shorter + 1)
+    start, count = modes[_option("mode", mode, "full, same, valid")]
+    return _convolved(a, v, start, count, mode) if n >= m else _convolved(v, a, start, count, mode)
+
+
+def _convolved(a: Array, v: Array, start: int, count: int, mode: str) -> Array:
+    """So many of the sums of a[i - k] * v[k], from i = start on."""
+    m, wide = len(v), _astype(a, single) if _is_half(a) else a
+    at = _positions(count, 1) + start - prim.iota(m)
+    if mode == "valid":
+        terms = prim.gather(wide, at, 0, 0) * v
+    else:
+        # The padding keeps the reads in order, and the mask keeps it from meeting an infinity.
+        terms = _masked(prim.gather(pad(wide, m - 1), at + (m - 1), 0, 0) * v, (at >= 0) & (at < len(a)), 0)
+    return _astype(prim.reduce_sum(terms, 1), a.dtype)
+
+
+def convolve(a: Value, v: Value, mode: str = "full") -> Array:
+    return _convolution(atleast_1d(a), atleast_1d(v), mode, False)
+
+
+def correlate(a: Value, v: Value, mode: str = "valid") -> Array:
+    return _convolution(asarray(a), _conjugated(flip(v)), mode, True)
+
+
+def interp(
+    x: Value, xp: Value, fp: Value, left: Number = None, right: Number = None, period: Number = None
+) -> Array:
+    x, xp, fp = _cast(asarray(x), double, "safe"), asarray(xp, double), asarray(fp)
+    _require(xp.ndim == 1 and _same_shape(xp, fp), "xp and fp must be vectors of one length")
+    _require(len(xp) > 0, "there are no points to interpolate between")
+    fp = _astype(fp, core.promote(fp, double))
+    if period is not None:
+        _require(period != 0, "the period must not be zero")
+        period = abs(period)
+        order = argsort(xp % period)
+        xp, fp = (xp % period)[order], fp[order]
+        return interp(x % period, r_[xp[-1] - period, xp, xp[0] + period], r_[fp[-1], fp, fp[0]])
+    i = maximum(searchsorted(xp, x, "right") - 1, 0)
+    j = minimum(i + 1, len(xp) - 1)
+    x0, x1, y0, y1 = (
+        prim.gather(xp, i, 0, 0),
+        prim.gather(xp, j, 0, 0),
+        prim.gather(fp, i, 0, 0),
+        prim.gather(fp, j, 0, 0),
+    )
+    slope = (y1 - y0) / (x1 - x0)
+    y = slope * (x - x0) + y0
+    # Beside an infinite value, the other end may still give an answer.
+    y = where(y == y, y, where((y0 == y1) & (x == x), y0, slope * (x - x1) + y1))
+    y = where(x > xp[-1], fp[-1] if right is None else right, where(x == x0, y0, y))
+    return _fresh(where(x < xp[0], fp[0] if left is None else left, y))
+
+
+def _window(profile: Function, M: int) -> Array:
+    """A function on -1 to 1, at M points. A single point is the middle."""
+    n = prim.maximum(_size(M), 0)
+    return where(n == 1, 1.0, profile((2 * prim.iota(n) + (1 - n)) / prim.maximum(n - 1, 1)))
+
+
+def bartlett(M: int) -> Array:
+    return _window(lambda x: 1 - abs(x), M)
+
+
+def blackman(M: int) -> Array:
+    return _window(lambda x: 0.42 + 0.5 * cos(pi * x) + 0.08 * cos(2 * pi * x), M)
+
+
+def hamming(M: int) -> Array:
+    return _window(lambda x: 0.54 + 0.46 * cos(pi * x), M)
+
+
+def hanning(M: int) -> Array:
+    return _window(lambda x: 0.5 + 0.5 * cos(pi * x), M)
+
+
+def kaiser(M: int, beta: Number) -> Array:
+    return _window(lambda x: i0(beta * sqrt(maximum(1 - x * x, 0))) / i0(float(beta)), M)
+
+
+def polyval(p: Value, x: Value) -> Array:
+    p, x = asarray(p), asarray(x)
+    y = zeros_like(x, core.promote(p, x))[()]
+    for k in _turns(len(p)):
+        y = y * x + p[k]
+    return y
+
+
+def polyder(p: Value, m: int = 1) -> Array:
+    p = asarray(p)
+    _require(m >= 0, "the order of a derivative must not be negative")
+    for _ in _turns(m):
+        p = p[:-1] * (len(p) - 1 - prim.iota(len(p[:-1])))
+    return p
+
+
+def polyint(p: Value, m: int = 1) -> Array:
+    p = asarray(p)
+    _require(m >= 0, "the order of an integral must not be negative")
+    for _ in _turns(m):
+        p = append(p / (len(p) - prim.iota(len(p))), 0.0)
+    return p
+
+
+def _by_degree(a1: Value, a2: Value) -> Value:
+    n = prim.maximum(size(a1), size(a2))
+    return meta.map(lambda p: pad(p, (n - len(p), 0)), atleast_1d(a1, a2))
+
+
+def polyadd(a1: Value, a2: Value) -> Array:
+    return add(*_by_degree(a1, a2))
+
+
+def polysub(a1: Value, a2: Value) -> Array:
+    return subtract(*_by_degree(a1, a2))
+
+
+def polyfit(x: Value, y: Value, deg: int, *, w: Value = None) -> Array:
+    """Least squares by a QR factorisation, with the columns scaled to one length."""
+    x, y, w = asarray(x) + 0.0, asarray(y) + 0.0, ones(len(x)) if w is None else asarray(w)
+    _require(len(x) > deg, "unsupported: fitting {0} points with a polynomial of degree {1}", len(x), deg)
+    powers = vander(x, deg + 1) * w[:, None]
+    scale = sqrt(sum(powers * powers, 0))
+    q, r = core.lookup("numpy", "linalg").qr(powers / scale)
+    return (core.lookup("numpy", "linalg").solve(r, _conjugated(q).T @ (y.T * w).T).T / scale).T
