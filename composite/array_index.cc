@@ -2,6 +2,7 @@
 
 #include "composite/multitype.h"
 #include "composite/slices.h"
+#include "composite/tensors.h"
 #include "composite/ufunc.h"
 #include "ops/ops.h"
 
@@ -10,11 +11,6 @@ namespace {
 
 constexpr Diag<size_t, Type> kTooManyIndices{"too-many-indices", "{0} indices are too many for {1}"};
 constexpr Diag<> kTwoEllipses{"two-ellipses", "an index can have only one ellipsis"};
-
-bool IsBasicItem(Type type) {
-  return (type->is_scalar() && IsInteger(type->dtype())) || type->is(Compound::kSlice) ||
-         type->literal<None>() || type->literal<Ellipsis>();
-}
 
 struct Selection {
   SmallVector<Node*> ranges;  // The operands of `slice`, after the array.
@@ -27,14 +23,11 @@ Result<Selection> Select(GraphBuilder& b, Type x, Node* index) {
   SmallVector<Node*> items = index->type->is(Compound::kTuple) ? b.Items(index) : SmallVector<Node*>{index};
   size_t used =
       llvm::count_if(items, [](Node* item) { return item->type->kind() != Abstract::Kind::kStatic; });
-  size_t ellipses = llvm::count_if(items, [](Node* item) { return item->type->literal<Ellipsis>(); });
-  if (used > x->rank()) return kTooManyIndices(used, x);
-  if (ellipses > 1) return kTwoEllipses();
 
   Selection selection;
   selection.is_element =
       items.size() == x->rank() && llvm::all_of(items, [](Node* item) { return item->type->is_scalar(); });
-  if (!ellipses) items.push_back(b.Const(Ellipsis()));
+  SORUS_CHECK(AddEllipsis(b, items, used, x));
   size_t axis = 0;
   auto keep = [&](const Bounds& bounds) {
     selection.ranges.append({b.Size(bounds.start), b.Size(bounds.count), b.Size(bounds.step)});
@@ -48,9 +41,7 @@ Result<Selection> Select(GraphBuilder& b, Type x, Node* index) {
     } else if (item->type->literal<Ellipsis>()) {
       for (size_t i = used; i < x->rank(); ++i) keep({0, x->dim(axis), 1});
     } else if (item->type->is_scalar()) {
-      Node* message = b.Text(Str("index {0} is out of bounds for axis ", axis, " with size {1}"));
-      selection.ranges.append(
-          {WrapIndex(b, item, b.Size(x->dim(axis++)), message), b.Const(None()), b.Int(1)});
+      selection.ranges.append({WrapIndexOnAxis(b, item, x, axis++), b.Const(None()), b.Int(1)});
     } else {
       SORUS_TRY(Bounds bounds, ClampSlice(b, item->type, x->dim(axis)));
       keep(bounds);
@@ -64,12 +55,6 @@ Result<Selection> Select(GraphBuilder& b, Type x, Node* index) {
   return selection;
 }
 
-Node* Reshape(GraphBuilder& b, Node* x, ArrayRef<Dim> shape) {
-  SmallVector<Node*> operands{x};
-  for (Dim dim : shape) operands.push_back(b.Size(dim));
-  return b.Call(kReshape, operands);
-}
-
 Node* Read(GraphBuilder& b, Node* x, Selection selection) {
   if (!selection.is_element && x->type->rank() == 0) return Reshape(b, x, selection.shape);
   selection.ranges.insert(selection.ranges.begin(), x);
@@ -78,6 +63,19 @@ Node* Read(GraphBuilder& b, Node* x, Selection selection) {
 }
 
 }  // namespace
+
+bool IsBasicItem(Type type) {
+  return (type->is_scalar() && IsInteger(type->dtype())) || type->is(Compound::kSlice) ||
+         type->literal<None>() || type->literal<Ellipsis>();
+}
+
+Status AddEllipsis(GraphBuilder& b, SmallVectorImpl<Node*>& items, size_t used, Type x) {
+  size_t ellipses = llvm::count_if(items, [](Node* item) { return item->type->literal<Ellipsis>(); });
+  if (used > x->rank()) return kTooManyIndices(used, x);
+  if (ellipses > 1) return kTwoEllipses();
+  if (!ellipses) items.push_back(b.Const(Ellipsis()));
+  return Ok();
+}
 
 bool IsBasicIndex(Type index) {
   return index->is(Compound::kTuple) ? llvm::all_of(index->items(), IsBasicItem) : IsBasicItem(index);

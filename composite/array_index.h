@@ -5,7 +5,11 @@
 
 namespace sorus {
 
+bool IsBasicItem(Type type);
 bool IsBasicIndex(Type index);
+
+/// Leaves exactly one ellipsis among items that take `used` axes of x.
+Status AddEllipsis(GraphBuilder& b, SmallVectorImpl<Node*>& items, size_t used, Type x);
 
 /// index_array(x, index) is x[index].
 Result<Node*> GenerateArrayRead(GraphBuilder& b, ArrayRef<Node*> arguments);

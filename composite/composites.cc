@@ -1,8 +1,13 @@
 #include "composite/composites.h"
 
+#include "composite/advanced_index.h"
 #include "composite/array_index.h"
+#include "composite/convolution.h"
+#include "composite/gather.h"
 #include "composite/map.h"
+#include "composite/normalise.h"
 #include "composite/operators.h"
+#include "composite/pad.h"
 #include "composite/slices.h"
 #include "composite/ufunc.h"
 #include "composite/unpack_call.h"
@@ -34,6 +39,18 @@ Composites::Composites() {
   Add("slice_sequence", GenerateSequenceSlice);
   Add("index_array", GenerateArrayRead);
   Add("assign_array", GenerateArrayWrite);
+  Add("pick_array", GeneratePick);
+  Add("scatter_array", GenerateScatter);
+  Add("flat_nonzero", GenerateFlatNonzero);
+  Add("concat", GenerateConcat);
+  Add("gather", GenerateGather);
+  Add("gather_nd", GenerateGatherNd);
+  Add("pad", GeneratePad);
+  Add("conv", GenerateConv);
+  Add("conv_transpose", GenerateConvTranspose);
+  Add("max_pool", GenerateMaxPool);
+  Add("average_pool", GenerateAveragePool);
+  AddNormalisations(*this);
   Add("convert", GenerateConvert);
   for (const Ufunc& ufunc : Ufuncs())
     Add(Str("ufunc.", ufunc.name),

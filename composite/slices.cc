@@ -59,7 +59,7 @@ Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length) {
   return bounds;
 }
 
-Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message) {
+Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message, bool from_end) {
   Type type = index->type;
   Node* position = b.Cast(index, {DType::kI64, type->is_scalar()});
   auto extreme = [&](const OpDef& reduction) {
@@ -70,17 +70,26 @@ Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message) {
   auto check = [&](Node* holds, Node* culprit) {
     b.Call(kCheck, {holds, b.Text("IndexError"), message, culprit, length});
   };
-  bool never_negative = ProvablyAtMost(0, type->value()), always_negative = ProvablyAtMost(type->value(), -1);
+  bool never_negative =
+           ProvablyAtMost(0, type->value()) || (IsUnsigned(type->dtype()) && type->dtype() != DType::kU64),
+       always_negative = ProvablyAtMost(type->value(), -1);
   if (!always_negative) {
     Node* greatest = extreme(kReduceMax);
     check(b.Call(kLess, {greatest, length}), greatest);
   }
   if (never_negative) return position;
   Node* least = extreme(kReduceMin);
+  if (!from_end || type->dtype() == DType::kU64)
+    return check(b.Call(kLessEqual, {b.Int(0), least}), least), position;
   check(b.Call(kLessEqual, {b.Call(kNegative, length), least}), least);
   Node* shift =
       always_negative ? length : b.Call(kSelect, {b.Call(kLess, {position, b.Int(0)}), length, b.Int(0)});
   return b.Call(kAdd, {position, shift});
+}
+
+Node* WrapIndexOnAxis(GraphBuilder& b, Node* index, Type array, size_t axis, bool from_end) {
+  Node* message = b.Text(Str("index {0} is out of bounds for axis ", axis, " with size {1}"));
+  return WrapIndex(b, index, b.Size(array->dim(axis)), message, from_end);
 }
 
 Result<Node*> GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments) {

@@ -10,6 +10,8 @@ namespace sorus {
 
 /// The product of two stacks of f32 or f64 matrices, whose other axes are broadcast.
 extern "C" int32_t sorus_matmul(SorusCall* call, const SorusTensor* tensors, int64_t count);
+/// The positions of a mask's true elements.
+extern "C" int32_t sorus_nonzero(SorusCall* call, const SorusTensor* tensors, int64_t count);
 
 struct PrecompiledKernel {
   const char* name;
@@ -20,6 +22,7 @@ struct PrecompiledKernel {
 
 inline constexpr PrecompiledKernel kPrecompiledKernels[] = {
     {"matmul", "sorus_matmul", sorus_matmul, [](DType t) { return IsFloat(t) && !IsHalf(t); }},
+    {"nonzero", "sorus_nonzero", sorus_nonzero, IsInteger},
 };
 
 /// Null if there is none for results of this dtype.

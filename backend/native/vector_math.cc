@@ -5,6 +5,7 @@
 
 #include "backend/native/arithmetic.h"
 #include "backend/native/polynomial.h"
+#include "backend/native/real.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicsX86.h"
 
@@ -18,74 +19,6 @@ constexpr double kInfinity = HUGE_VAL;
 /// Each is the exact sum of its parts, to 100 bits or more.
 constexpr double kLn2[] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 constexpr double kPi[] = {0x1.921fb54442d18p+1, 0x1.1a62633145c07p-53, -0x1.f1976b7ed8fbcp-109};
-
-/// A vector of floats, or a constant that becomes one, so that formulas read as formulas.
-class Real {
- public:
-  Real(double constant) : constant_(constant) {}
-  Real(Emitter& e, Value* value) : e_(&e), value_(value) {}
-
-  Emitter& e() const { return *e_; }
-  Value* value() const { return value_; }
-  Real With(Value* value) const { return {*e_, value}; }
-  /// This as a vector of the other's type.
-  Value* Like(Real other) const {
-    return value_ ? value_ : llvm::ConstantFP::get(other.value_->getType(), constant_);
-  }
-  /// This or the other, whichever is not a constant.
-  Real Or(Real other) const { return value_ ? *this : other; }
-
-  bool single() const { return value_->getType()->getScalarType()->isFloatTy(); }
-  /// The bits after the point.
-  int precision() const { return single() ? 23 : 52; }
-  double Round(Long x) const { return single() ? static_cast<float>(x) : static_cast<double>(x); }
-  Value* bits() const {
-    return e_->CreateBitCast(value_, value_->getType()->getWithNewType(e_->getIntNTy(single() ? 32 : 64)));
-  }
-  Real FromBits(Value* bits) const { return With(e_->CreateBitCast(bits, value_->getType())); }
-
- private:
-  Emitter* e_ = nullptr;
-  Value* value_ = nullptr;
-  double constant_ = 0;
-};
-
-Real Binary(llvm::Instruction::BinaryOps op, Real a, Real b) {
-  Real x = a.Or(b);
-  return x.With(x.e().CreateBinOp(op, a.Like(x), b.Like(x)));
-}
-Real operator+(Real a, Real b) { return Binary(llvm::Instruction::FAdd, a, b); }
-Real operator-(Real a, Real b) { return Binary(llvm::Instruction::FSub, a, b); }
-Real operator*(Real a, Real b) { return Binary(llvm::Instruction::FMul, a, b); }
-Real operator/(Real a, Real b) { return Binary(llvm::Instruction::FDiv, a, b); }
-Real operator-(Real x) { return x.With(x.e().CreateFNeg(x.value())); }
-
-/// A mask of lanes.
-struct Test {
-  Emitter& e;
-  Value* mask;
-};
-Test operator<(Real a, Real b) { return {a.Or(b).e(), a.Or(b).e().CreateFCmpOLT(a.Like(b), b.Like(a))}; }
-Test operator==(Real a, Real b) { return {a.e(), a.e().CreateFCmpOEQ(a.value(), b.Like(a))}; }
-Test operator&(Test a, Test b) { return {a.e, a.e.CreateAnd(a.mask, b.mask)}; }
-Test operator|(Test a, Test b) { return {a.e, a.e.CreateOr(a.mask, b.mask)}; }
-Test operator!(Test a) { return {a.e, a.e.CreateNot(a.mask)}; }
-
-Real Where(Test test, Real a, Real b) {
-  return {test.e, test.e.CreateSelect(test.mask, a.Like(b), b.Like(a))};
-}
-Real Unary(intrinsic::ID id, Real x) { return x.With(x.e().CreateUnaryIntrinsic(id, x.value())); }
-Real Abs(Real x) { return Unary(intrinsic::fabs, x); }
-Real CopySign(Real x, Real sign) { return x.With(x.e().CreateCopySign(x.value(), sign.value())); }
-/// These keep a NaN.
-Real AtMost(Real x, double limit) { return Where(limit < x, limit, x); }
-Real AtLeast(Real x, double limit) { return Where(x < limit, limit, x); }
-
-/// a b + c, rounded once.
-Real Fma(Real a, Real b, Real c) {
-  Real x = a.Or(b);
-  return x.With(x.e().CreateFMA(a.Like(x), b.Like(x), c.Like(x)));
-}
 
 /// f(x) for x in [low, high], to within `ulps` of 1.
 Real Approximate(Real x, double low, double high, double ulps, Long (*f)(Long), double centre = 0) {
@@ -269,6 +202,20 @@ Real Pow(Real x, Real y) {
   return Where((x < 0) & (a < kInfinity) & !whole, NAN, result);
 }
 
+/// a - n pi, for an n that is a multiple of 1/2.
+Real LessTurns(Real a, Real n) {
+  double first = a.Round(kPi[0]), second = a.Round(kPi[0] - first + kPi[1]);
+  return Fma(n, -(kPi[0] - first - second + kPi[1] + kPi[2]), Fma(n, -second, Fma(n, -first, a)));
+}
+
+/// Three parts of pi are not enough for a huge argument, so those go to the C library.
+Real UnlessHuge(Real x, ScalarOp op, Real result) {
+  Emitter& e = x.e();
+  Test huge = (x.single() ? 0x1p16 : 0x1p36) < Abs(x);
+  return x.With(e.Unless(e.CreateOrReduce(huge.mask), result.value(),
+                         [&] { return Where(huge, x.With(CallLibm(e, op, {x.value()})), result).value(); }));
+}
+
 /// Both are +-sin(r), where r = |x| - n pi is at most pi / 2, and n is whole for the sine and half for the
 /// cosine.
 Real SinOrCos(Real x, ScalarOp op) {
@@ -278,18 +225,102 @@ Real SinOrCos(Real x, ScalarOp op) {
   Real shifted =
       sine ? Fma(a, std::numbers::inv_pi, Shifter(x)) : Fma(a, std::numbers::inv_pi, 0.5) + Shifter(x);
   Real n = sine ? shifted - Shifter(x) : shifted - Shifter(x) - 0.5;
-  double first = x.Round(kPi[0]), second = x.Round(kPi[0] - first + kPi[1]);
-  Real r = Fma(n, -(kPi[0] - first - second + kPi[1] + kPi[2]), Fma(n, -second, Fma(n, -first, a))),
-       z = r * r;
+  Real r = LessTurns(a, n), z = r * r;
   Real p =
       Approximate(z, 0, 2.5, 0.125, [](Long z) { return (std::sin(std::sqrt(z)) / std::sqrt(z) - 1) / z; });
   Value* sign = e.CreateShl(shifted.bits(), x.single() ? 31 : 63);
   if (sine) sign = e.CreateXor(sign, e.CreateXor(x.bits(), a.bits()));
-  Real result = x.FromBits(e.CreateXor(Fma(r * z, p, r).bits(), sign));
-  // Three parts of pi are not enough for a huge argument.
-  Test huge = (x.single() ? 0x1p16 : 0x1p36) < a;
-  return x.With(e.Unless(e.CreateOrReduce(huge.mask), result.value(),
-                         [&] { return Where(huge, x.With(CallLibm(e, op, {x.value()})), result).value(); }));
+  return UnlessHuge(x, op, x.FromBits(e.CreateXor(Fma(r * z, p, r).bits(), sign)));
+}
+
+/// x + x^3 p(x^2), for an odd F with a slope of 1 at 0, where z = x^2 is at most `high`.
+template <Long (*F)(Long)>
+Real OddSeries(Real x, Real z, double high) {
+  auto rest = [](Long z) { return (F(std::sqrt(z)) / std::sqrt(z) - 1) / z; };
+  return Fma(x * z, Approximate(z, 0, high, 0.25, rest), x);
+}
+
+/// tan(r) or -1 / tan(r), where r = |x| - n pi / 2 is at most pi / 4.
+Real Tan(Real x) {
+  Emitter& e = x.e();
+  Real a = Abs(x), shifted = Fma(a, 2 * std::numbers::inv_pi, Shifter(x));
+  Real r = LessTurns(a, (shifted - Shifter(x)) * 0.5), t = OddSeries<tanl>(r, r * r, 0.625);
+  Test odd{e, e.CreateIsNeg(e.CreateShl(shifted.bits(), x.single() ? 31 : 63))};
+  t = Where(odd, -1 / t, t);
+  return UnlessHuge(x, ScalarOp::kTan, Where(HasSign(x), -t, t));
+}
+
+/// turns pi - x
+Real FromTurns(double turns, Real x) {
+  double high = x.Round(turns * kPi[0]);
+  return high - (x - ((turns * kPi[0]) - high + (turns * kPi[1])));
+}
+
+/// The angle of a point whose coordinates are not negative, where t is the lesser over the greater.
+Real FirstQuadrant(Real y, Real x, Real t) {
+  Real angle = OddSeries<atanl>(t, t * t, 1);
+  return Where(x < y, FromTurns(0.5, angle), angle);
+}
+
+Real Atan(Real x) {
+  Real a = Abs(x);
+  return CopySign(FirstQuadrant(a, 1, Where(1 < a, 1 / a, a)), x);
+}
+
+Real Atan2(Real y, Real x) {
+  Real a = Abs(y), b = Abs(x), t = Where(b < a, b, a) / Where(b < a, a, b);
+  Real angle = FirstQuadrant(a, b, Where(a == b, Where(a == 0, a, 1), t));
+  return CopySign(Where(HasSign(x), FromTurns(1, angle), angle), y);
+}
+
+/// Past 1/2, acos(a) = 2 asin(sqrt((1 - a) / 2)).
+Real AsinOrAcos(Real x, ScalarOp op) {
+  Real a = Abs(x);
+  Test steep = 0.5 < a;
+  Real z = Where(steep, Fma(a, -0.5, 0.5), a * a), r = OddSeries<asinl>(Where(steep, Sqrt(z), a), z, 0.25);
+  if (op == ScalarOp::kAsin) return CopySign(Where(steep, FromTurns(0.5, r + r), r), x);
+  return Where(steep, Where(x < 0, FromTurns(1, r + r), r + r), FromTurns(0.5, CopySign(r, x)));
+}
+
+/// h +- 1 / 4h, where h = e^|x| / 2 is in range a little longer than e^|x|.
+Real SinhOrCosh(Real x, ScalarOp op) {
+  Real a = AtMost(Abs(x), x.single() ? 110 : 750);
+  Exponential parts = SplitExp(a);
+  Real half = Scale(parts.rest + 1, parts.n - 1);
+  if (op == ScalarOp::kCosh) return half + 0.25 / half;
+  return CopySign(Where(a < 1, OddSeries<sinhl>(a, a * a, 1), half - 0.25 / half), x);
+}
+
+/// log(1 + rise), where rise = a + sqrt(a^2 +- 1) - 1. A huge `a`, whose square may overflow, gives log(2 a).
+Real Area(Real a, Real rise) {
+  Test huge = 0x1p60 < a;
+  Real log = Log1p(Where(huge, a, rise));
+  return Where(huge, log + std::numbers::ln2, log);
+}
+
+Real Asinh(Real x) {
+  Real a = Abs(x);
+  return CopySign(Area(a, Fma(a, a / (1 + Sqrt(Fma(a, a, 1))), a)), x);
+}
+
+Real Acosh(Real x) {
+  Real t = x - 1;
+  return Where(x < 1, NAN, Area(x, t + Sqrt(Fma(t, t, t + t))));
+}
+
+Real Atanh(Real x) {
+  Real a = Abs(x);
+  return CopySign(Log1p((a + a) / (1 - a)) * 0.5, x);
+}
+
+/// A power of two brings both within the range where the greater has an exact enough square.
+Real Hypot(Real x, Real y) {
+  double limit = x.single() ? 0x1p50 : 0x1p400, shift = x.single() ? 0x1p90 : 0x1p600;
+  Real a = Abs(x), b = Abs(y), size = a + b, one = x.With(Real(1).Like(x));
+  Test huge = limit < size, tiny = size < 1 / limit;
+  Real factor = Where(huge, 1 / shift, Where(tiny, shift, one)), p = a * factor, q = b * factor;
+  Real length = Sqrt(Fma(p, p, q * q)) * Where(huge, shift, Where(tiny, 1 / shift, one));
+  return Where((a == kInfinity) | (b == kInfinity), kInfinity, length);
 }
 
 /// Away from 0 it is 1 - e^(-x^2) g(t), where g is smooth in t = 1 / (x + 2).
@@ -318,6 +349,17 @@ Value* VectorMath(Emitter& e, ScalarOp op, Value* x, Value* y) {
     case ScalarOp::kTanh: return Tanh(a).value();
     case ScalarOp::kSin:
     case ScalarOp::kCos: return SinOrCos(a, op).value();
+    case ScalarOp::kTan: return Tan(a).value();
+    case ScalarOp::kAsin:
+    case ScalarOp::kAcos: return AsinOrAcos(a, op).value();
+    case ScalarOp::kAtan: return Atan(a).value();
+    case ScalarOp::kAtan2: return Atan2(a, a.With(y)).value();
+    case ScalarOp::kSinh:
+    case ScalarOp::kCosh: return SinhOrCosh(a, op).value();
+    case ScalarOp::kAsinh: return Asinh(a).value();
+    case ScalarOp::kAcosh: return Acosh(a).value();
+    case ScalarOp::kAtanh: return Atanh(a).value();
+    case ScalarOp::kHypot: return Hypot(a, a.With(y)).value();
     case ScalarOp::kErf: return Erf(a).value();
     default: return nullptr;
   }

@@ -1,45 +1,246 @@
-"""Indexing with arrays. composite/array_index.cc does the basic kind."""
+"""Indexing with arrays, on composite/advanced_index.cc. composite/array_index.cc does the basic kind."""
 
-from . import Array, Axes, Value, core, is_a, meta, prim, python
-from .numpy import _axis, _store, asarray
-from .numpy_shape import ravel
+from . import Array, Axes, Value, builtins, core, is_a, meta, objects, prim, python, ufunc
+from .numpy import _axis, _count, _operand, _product, _sizes, _store, asarray
+from .numpy_create import zeros
+from .numpy_shape import ravel, stack
 
 
-def take(a: Value, indices: Value, axis: Axes = None, out: Array = None) -> Array:
-    a, indices = ravel(a) if axis is None else asarray(a), asarray(indices)
-    axis = _axis(axis or 0, a.ndim)
-    if core.dtype_kind(indices) == "f":
+def _index_array(x: Value) -> Array:
+    """As asarray, but a list that may be empty holds integers."""
+    if is_a(x, "list") and not core.is_constant(x):
+        item = core.example(x)
+        return asarray(x, core.dtype(item) if is_a(item, "number") else None)
+    return asarray(x, int if is_a(x, "tuple", "list") and core.length(x) == 0 else None)
+
+
+def _integers(x: Value) -> Array:
+    indices = _index_array(x)
+    if core.dtype_kind(indices) == "f" or core.dtype_kind(indices) == "c":
         python.type_error("indices must be integers, not {0}", indices)
-    message = core.text("index {0} is out of bounds for axis {1} with size {2}", "{0}", axis, "{1}")
-    return _store(out, prim.gather(a, meta.wrap_index(indices, a.shape[axis], message), axis, 0))
+    return meta.convert(indices, core.dtype(int))
 
 
-def _normalised(index: Value) -> Value:
+def _index_item(item: Value) -> Value:
+    if is_a(item, "slice", "None", "ellipsis"):
+        return item
+    if objects.defines(item, "__index__"):
+        return python.as_index(item)
+    item = _index_array(item) if is_a(item, "tuple", "list", "range") else item
+    if not is_a(item, "array", "number") or core.dtype_kind(item) == "f" or core.dtype_kind(item) == "c":
+        python.type_error("{0} is not a valid index", item)
+    return item
+
+
+def _index_items(index: Value) -> Value:
     """A tuple, with arrays in place of sequences."""
-    items = index if is_a(index, "tuple") else (index,)
-    for item in items:
-        if is_a(item, "float", "str", "dict") or (is_a(item, "scalar") and core.dtype_kind(item) == "f"):
-            python.type_error("{0} is not a valid index", item)
-    return meta.map(
-        lambda x: asarray(x, None if x else int) if is_a(x, "tuple", "list", "range") else x, items
+    return meta.map(_index_item, index) if is_a(index, "tuple") else (_index_item(index),)
+
+
+def _is_advanced(items: Value) -> bool:
+    if core.length(items) == 0:
+        return False
+    item = items[0]
+    return (
+        is_a(item, "array")
+        or (is_a(item, "number") and core.dtype_kind(item) == "b")
+        or _is_advanced(items[1:])
     )
 
 
 def _read(x: Array, index: Value) -> Array:
-    items = _normalised(index)
-    picks = [i for i, item in enumerate(items) if not is_a(item, "slice", "None", "ellipsis")]
-    if not picks:
-        return meta.index_array(asarray(x), items)
-    if len(picks) > 1 or core.dtype_kind(items[picks[0]]) == "b":
-        return core.unsupported("indexing with a mask, or with an array beside another array or an integer")
-    at = picks[0]
-    view = x[(*items[:at], slice(None), *items[at + 1 :])]
-    after_ellipsis = [item for item in items[:at] if item is ...]
-    return take(view, items[at], at - len(items) if after_ellipsis else at)
+    items = _index_items(index)
+    return (meta.pick_array if _is_advanced(items) else meta.index_array)(asarray(x), items)
 
 
 def _write(x: Array, index: Value, value: Value) -> None:
-    items = _normalised(index)
-    if [item for item in items if is_a(item, "array", "bool")]:
-        core.unsupported("assigning through an array of indices or a mask")
-    meta.assign_array(x, items, asarray(value, x.dtype))
+    items, value = _index_items(index), asarray(value, x.dtype)
+    if not _is_advanced(items):
+        meta.assign_array(x, items, value)
+        return
+    if value.ndim > 1 and core.length(items) == 1 and is_a(items[0], "array"):
+        if core.dtype_kind(items[0]) == "b" and items[0].ndim == x.ndim:
+            python.type_error("a mask of every axis takes a value of rank 0 or 1, not {0}", value)
+    meta.scatter_array(x, items, value, prim.scatter)
+
+
+def _at(name: str, a: Array, indices: Value, values: Value) -> None:
+    """ufunc.at, by the scatter primitive of that name."""
+    if not is_a(a, "array"):
+        python.type_error("the first operand of at() must be an array, not {0}", a)
+    values = asarray(values)
+    kind, wide = core.dtype_kind(a), core.dtype_kind(core.promote(a, values))
+    if wide != kind and not (wide == "i" and kind == "u"):
+        core.unsupported("at() on {0} with {1}, which casts each step's result to another kind", a, values)
+    narrow = meta.convert(values, a.dtype)
+    if (kind == "i" or kind == "u") and (name == "scatter_min" or name == "scatter_max"):
+        fits = prim.reduce_min(narrow == values, *_count(values.ndim))
+        prim.check(fits, "ValueError", "unsupported: at() with values that the array's dtype cannot hold")
+    meta.scatter_array(a, _index_items(indices), narrow, core.lookup("prim", name))
+
+
+def _bounded(indices: Array, size: int, mode: str, axis: int = 0) -> Array:
+    if mode == "raise":
+        message = core.text("index {0} is out of bounds for axis {1} with size {2}", "{0}", axis, "{1}")
+        return meta.wrap_index(indices, size, message)
+    prim.check(mode == "wrap" or mode == "clip", "ValueError", "the mode must be 'raise', 'wrap' or 'clip'")
+    prim.check((size > 0) | (indices.size == 0), "IndexError", "cannot take from an empty axis")
+    return indices % size if mode == "wrap" else ufunc.minimum(ufunc.maximum(indices, 0), size - 1)
+
+
+def _coordinates(indices: Array, size: int, mode: str) -> Array:
+    """As _bounded, but nothing counts from the end."""
+    if mode != "raise":
+        return _bounded(indices, size, mode)
+    inside = prim.reduce_min((indices >= 0) & (indices < size), *_count(indices.ndim))
+    prim.check(inside, "ValueError", "an index is out of bounds for a size of {0}", size)
+    return indices
+
+
+def take(a: Value, indices: Value, axis: Axes = None, out: Array = None, mode: str = "raise") -> Array:
+    a = ravel(a) if axis is None else asarray(a)
+    axis = _axis(axis or 0, a.ndim)
+    return _store(out, prim.gather(a, _bounded(_integers(indices), a.shape[axis], mode, axis), axis, 0))
+
+
+def _spread(vector: Array, axis: int, rank: int) -> Array:
+    return prim.reshape(vector, *meta.map(lambda k: vector.size if k == axis else 1, _count(rank)))
+
+
+def _every(shape: Value) -> Value:
+    """For each axis, an item of an index that picks all its positions, and needs no check."""
+    rank = core.length(shape)
+    return meta.map(lambda k, n: (_spread(prim.iota(n), k, rank), (n,)), _count(rank), shape)
+
+
+def _index_along(a: Array, indices: Array, axis: int) -> Value:
+    if not is_a(indices, "array") or core.dtype_kind(indices) not in ("i", "u"):
+        python.type_error("indices must be an array of integers, not {0}", indices)
+    prim.check(indices.ndim == a.ndim, "ValueError", "the indices must have the array's rank of {0}", a.ndim)
+    every, axis = _every(a.shape), _axis(axis, a.ndim)
+    return (*every[:axis], indices, *every[axis + 1 :])
+
+
+def take_along_axis(arr: Array, indices: Array, axis: Axes = -1) -> Array:
+    a = ravel(arr) if axis is None else asarray(arr)
+    return meta.pick_array(a, _index_along(a, indices, axis or 0))
+
+
+def put_along_axis(arr: Array, indices: Array, values: Value, axis: Axes) -> None:
+    a = ravel(arr) if axis is None else arr
+    meta.scatter_array(a, _index_along(a, indices, axis or 0), asarray(values, a.dtype), prim.scatter)
+
+
+def _cycled(values: Array, count: int) -> Array:
+    return prim.gather(ravel(values), prim.iota(count) % values.size, 0, 0)
+
+
+def put(a: Array, ind: Value, v: Value, mode: str = "raise") -> None:
+    indices, values = ravel(_integers(ind)), asarray(v, a.dtype)
+    if values.size > 0:
+        positions = _bounded(indices, a.size, mode)
+        meta.scatter_array(a, ((positions, a.shape),), _cycled(values, indices.size), prim.scatter)
+
+
+def putmask(a: Array, /, mask: Value, values: Value) -> None:
+    if is_a(values, "array") and core.promote(a, values) != a.dtype:
+        python.type_error("cannot safely store {0} in {1}", values, a)
+    mask, values = prim.reshape(asarray(mask, bool), *a.shape), asarray(values, a.dtype)
+    if values.size > 0:
+        core.assign(a, prim.select(mask, prim.reshape(_cycled(values, a.size), *a.shape), a))
+
+
+def place(arr: Array, mask: Value, vals: Value) -> None:
+    positions = flatnonzero(prim.reshape(asarray(mask), arr.size))
+    enough = (asarray(vals).size > 0) | (positions.size == 0)
+    prim.check(enough, "ValueError", "cannot insert from an empty array")
+    put(arr, positions, vals)
+
+
+def choose(a: Value, choices: Value, out: Array = None, mode: str = "raise") -> Array:
+    if is_a(choices, "array") or (is_a(choices, "list") and not core.is_constant(choices)):
+        choices = asarray(choices)
+        which = (_coordinates(_integers(a), len(choices), mode), (len(choices),))
+        return _store(out, meta.pick_array(choices, (which, *_every(choices.shape[1:]))))
+    options = meta.map(_operand, tuple(choices))
+    prim.check(core.length(options) > 0, "ValueError", "there is nothing to choose from")
+    which, kind = _coordinates(_integers(a), core.length(options), mode), core.dtype(core.promote(*options))
+
+    def from_on(k: int) -> Array:
+        option = meta.convert(options[k], kind)
+        return prim.select(which == k, option, from_on(k + 1) if k + 1 < core.length(options) else option)
+
+    return _store(out, from_on(0))
+
+
+def compress(condition: Value, a: Value, axis: Axes = None, out: Array = None) -> Array:
+    condition = asarray(condition)
+    prim.check(condition.ndim == 1, "ValueError", "the condition must be a vector")
+    return take(a, flatnonzero(condition), axis, out)
+
+
+def extract(condition: Value, arr: Value) -> Array:
+    return take(arr, flatnonzero(condition))
+
+
+def ix_(*args: Value) -> Value:
+    def spread(axis: int, sequence: Value) -> Array:
+        vector = _index_array(sequence)
+        prim.check(vector.ndim == 1, "ValueError", "each index of a cross product must be a vector")
+        return _spread(
+            flatnonzero(vector) if core.dtype_kind(vector) == "b" else vector, axis, core.length(args)
+        )
+
+    return meta.map(spread, _count(core.length(args)), args)
+
+
+def flatnonzero(a: Value) -> Array:
+    return meta.flat_nonzero(asarray(a))
+
+
+def _unravelled(positions: Array, shape: Value) -> Value:
+    if core.length(shape) <= 1:
+        return (positions,)[: core.length(shape)]
+    rest = positions // shape[-1]
+    return (*_unravelled(rest, shape[:-1]), positions - rest * shape[-1])
+
+
+def nonzero(a: Value) -> Value:
+    a = asarray(a)
+    prim.check(a.ndim > 0, "ValueError", "nonzero() does not take an array of rank 0")
+    return _unravelled(flatnonzero(a), a.shape)
+
+
+def argwhere(a: Value) -> Array:
+    a = asarray(a)
+    return stack(nonzero(a), 1) if a.ndim > 0 else zeros((flatnonzero(a).size, 0), int)
+
+
+def _in_order(items: Value, order: str) -> Value:
+    """The items of the axes, from the slowest to the fastest, or the other way round."""
+    prim.check(order == "C" or order == "F", "ValueError", "the order must be 'C' or 'F'")
+    return items if order == "C" else items[::-1]
+
+
+def unravel_index(indices: Value, shape: Value, order: str = "C") -> Value:
+    sizes = _sizes(shape)
+    prim.check(builtins.min((0, *sizes)) == 0, "ValueError", "a size cannot be negative")
+    positions = _coordinates(_integers(indices), _product(sizes), "raise") + 0
+    return _in_order(_unravelled(positions, _in_order(sizes, order)), order)
+
+
+def ravel_multi_index(multi_index: Value, dims: Value, mode: Value = "raise", order: str = "C") -> Array:
+    sizes = _sizes(dims)
+    rank = core.length(sizes)
+    modes = (mode,) * rank if is_a(mode, "str") else tuple(mode)
+    prim.check(
+        len(multi_index) == rank and len(modes) == rank, "ValueError", "{0} axes need as many indices", rank
+    )
+    prim.check(_product(sizes) >= 0, "ValueError", "a size cannot be negative")
+
+    def over(axes: Value) -> Array:
+        k = axes[-1]
+        last = _coordinates(_integers(multi_index[k]), sizes[k], modes[k])
+        return last + (over(axes[:-1]) * sizes[k] if core.length(axes) > 1 else 0)
+
+    return over(_in_order(_count(rank), order))

@@ -26,6 +26,17 @@ const Function kFunctions[] = {
     {"log10", [](Long x, Long) { return std::log10(x); }, 3},
     {"sin", [](Long x, Long) { return std::sin(x); }, 7e4},
     {"cos", [](Long x, Long) { return std::cos(x); }, 7e4},
+    {"tan", [](Long x, Long) { return std::tan(x); }, 7e4},
+    {"asin", [](Long x, Long) { return std::asin(x); }, 1.01},
+    {"acos", [](Long x, Long) { return std::acos(x); }, 1.01},
+    {"atan", [](Long x, Long) { return std::atan(x); }, 4},
+    {"sinh", [](Long x, Long) { return std::sinh(x); }, 750},
+    {"cosh", [](Long x, Long) { return std::cosh(x); }, 750},
+    {"asinh", [](Long x, Long) { return std::asinh(x); }, 4},
+    {"acosh", [](Long x, Long) { return std::acosh(x); }, 4},
+    {"atanh", [](Long x, Long) { return std::atanh(x); }, 1.01},
+    {"atan2", [](Long x, Long y) { return std::atan2(x, y); }, 3},
+    {"hypot", [](Long x, Long y) { return std::hypot(x, y); }, 3},
     {"tanh", [](Long x, Long) { return std::tanh(x); }, 20},
     {"erf", [](Long x, Long) { return std::erf(x); }, 7},
     {"sqrt", [](Long x, Long) { return std::sqrt(x); }, 10},
@@ -47,7 +58,18 @@ double Ulps(T got, Long exact) {
 template <typename T, typename Bits>
 void Measure(DType dtype, const Function& function, const std::string& cpu) {
   constexpr int64_t kCount = 100'000;
-  bool binary = StringRef(function.name) == "power";
+  constexpr T kSpecial[] = {0,
+                            -0.0,
+                            1,
+                            -1,
+                            INFINITY,
+                            -INFINITY,
+                            NAN,
+                            std::numeric_limits<T>::max(),
+                            std::numeric_limits<T>::denorm_min()};
+  constexpr int64_t kSpecials = std::size(kSpecial);
+  StringRef name = function.name;
+  bool binary = name == "power" || name == "atan2" || name == "hypot";
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::uniform_real_distribution<double> unit(-1, 1);
   Array x = *Array::Allocate(dtype, {kCount}), y = *Array::Allocate(dtype, {kCount});
@@ -59,6 +81,10 @@ void Measure(DType dtype, const Function& function, const std::string& cpu) {
     // A power is hardest when it is nearly out of range.
     ys[i] = unit(random) * std::log(std::numeric_limits<T>::max()) / std::log(std::abs(xs[i]));
     if (i % 5 == 0) ys[i] = std::round(ys[i]);
+    // The others are hardest when their operands are about as large.
+    if (name != "power")
+      ys[i] = i % 3 ? xs[i] * 2 * unit(random) : std::bit_cast<T>(static_cast<Bits>(random()));
+    if (i < kSpecials * kSpecials) xs[i] = kSpecial[i % kSpecials], ys[i] = kSpecial[i / kSpecials];
   }
   Compiled program(Str("graph @main(%x: ", ShortName(dtype), "[N], %y: ", ShortName(dtype),
                        "[N]) { %r = ", function.name, binary ? "(%x, %y)" : "(%x)", " return %r }"),
