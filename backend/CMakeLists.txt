@@ -1,3 +1,3 @@
-add_subdirectory(interpreter)
 add_subdirectory(kernels)
+add_subdirectory(interpreter)
 add_subdirectory(native)

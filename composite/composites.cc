@@ -4,11 +4,13 @@
 #include "composite/array_index.h"
 #include "composite/convolution.h"
 #include "composite/gather.h"
+#include "composite/fourier.h"
 #include "composite/map.h"
 #include "composite/normalise.h"
 #include "composite/operators.h"
 #include "composite/pad.h"
 #include "composite/slices.h"
+#include "composite/top_k.h"
 #include "composite/ufunc.h"
 #include "composite/unpack_call.h"
 #include "composite/zip.h"
@@ -35,6 +37,7 @@ Composites::Composites() {
   Add("hyper_map", std::make_unique<HyperMap>());
   Add("unpack_call", std::make_unique<UnpackCall>());
   Add("wrap_index", GenerateWrapIndex);
+  Add("top_k", GenerateTopK);
   Add("slice_bounds", GenerateSliceBounds);
   Add("slice_sequence", GenerateSequenceSlice);
   Add("index_array", GenerateArrayRead);
@@ -56,6 +59,7 @@ Composites::Composites() {
     Add(Str("ufunc.", ufunc.name),
         [&](GraphBuilder& b, ArrayRef<Node*> operands) { return ufunc.Apply(b, operands); });
   AddOperators(*this);
+  AddFourier(*this);
 }
 
 void Composites::Add(StringRef name, std::unique_ptr<MetaFuncGraph> graph) {

@@ -86,7 +86,7 @@ template <typename Op>
 constexpr OpDef Define(const char* name, const char* doc) {
   OpDef op{{Primitive::Form::kOperator, Effect::kNone, name, doc}};
   op.infer = [](InferContext& cx) { return signature::Apply(cx, &Op::Infer); };
-  op.eval = &Op::Eval;
+  if constexpr (requires { &Op::Eval; }) op.eval = &Op::Eval;
   if constexpr (requires { &Op::Generate; }) op.generate = &Op::Generate;
   if constexpr (requires { &Op::Scatter; }) op.scatter = &Op::Scatter;
   if constexpr (requires { &Op::WriteBack; })

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <new>
 
+#include "backend/interpreter/evaluate.h"
 #include "backend/interpreter/program.h"
 #include "runtime/format.h"
 
@@ -190,7 +191,7 @@ class Machine {
   }
 
   Status ApplyOperator(const OpDef& op, Type type, Datum& out) {
-    if (type->is_scalar()) return op.eval(out = Number(type->number_type()), in_);
+    if (type->is_scalar()) return EvaluateOperator(op, out = Number(type->number_type()), in_, options_.threads);
     if (op.updates_first && !in_[0].shared()) return op.eval(out = in_[0], in_);
     Extents shape = ShapeOf(type);
     uint64_t steps = step_limit_ ? ByteSize(DType::kU8, shape).value_or(0) / kElementsPerStep : 0;
@@ -199,7 +200,7 @@ class Machine {
     std::optional<Array> array = Array::Allocate(type->dtype(), shape);
     if (!array) return kCannotAllocate(ShapeRepr(shape), NumPyName(type->dtype()));
     if (op.updates_first && array->bytes()) std::memcpy(array->data(), in_[0].data(), array->bytes());
-    return op.eval(out = *std::move(array), in_);
+    return EvaluateOperator(op, out = *std::move(array), in_, options_.threads);
   }
 
   /// A value that has the sizes of its type, since symbols may be bound from it, but no elements.

@@ -2,26 +2,44 @@
 #pragma once
 
 #include <string_view>
+#include <type_traits>
 
 #include "runtime/dtype.h"
 #include "runtime/kernel_abi.h"
 
 namespace sorus {
 
-/// The product of two stacks of f32 or f64 matrices, whose other axes are broadcast.
-extern "C" int32_t sorus_matmul(SorusCall* call, const SorusTensor* tensors, int64_t count);
-/// The positions of a mask's true elements.
-extern "C" int32_t sorus_nonzero(SorusCall* call, const SorusTensor* tensors, int64_t count);
+/// Each does what the operator of its name does.
+using Kernel = std::remove_pointer_t<SorusKernel>;
+extern "C" {
+Kernel sorus_matmul, sorus_fft, sorus_sort, sorus_argsort, sorus_searchsorted, sorus_nonzero;
+Kernel sorus_solve, sorus_det, sorus_slogdet, sorus_cholesky, sorus_qr, sorus_eigh, sorus_eig, sorus_svd;
+}
+
+/// What sorus_matmul does with complex and 16-bit elements.
+int32_t MatmulConverted(SorusCall* call, const SorusTensor* tensors);
 
 struct PrecompiledKernel {
   const char* name;
   const char* symbol;
   SorusKernel function;
-  bool (*serves)(DType result);
+  bool (*serves)(DType result) = [](DType) { return true; };
 };
 
 inline constexpr PrecompiledKernel kPrecompiledKernels[] = {
-    {"matmul", "sorus_matmul", sorus_matmul, [](DType t) { return IsFloat(t) && !IsHalf(t); }},
+    {"matmul", "sorus_matmul", sorus_matmul, IsInexact},
+    {"fft", "sorus_fft", sorus_fft},
+    {"sort", "sorus_sort", sorus_sort},
+    {"argsort", "sorus_argsort", sorus_argsort},
+    {"searchsorted", "sorus_searchsorted", sorus_searchsorted},
+    {"solve", "sorus_solve", sorus_solve},
+    {"det", "sorus_det", sorus_det},
+    {"slogdet", "sorus_slogdet", sorus_slogdet},
+    {"cholesky", "sorus_cholesky", sorus_cholesky},
+    {"qr", "sorus_qr", sorus_qr},
+    {"eigh", "sorus_eigh", sorus_eigh},
+    {"eig", "sorus_eig", sorus_eig},
+    {"svd", "sorus_svd", sorus_svd},
     {"nonzero", "sorus_nonzero", sorus_nonzero, IsInteger},
 };
 

@@ -4,6 +4,7 @@
 
 #include "backend/kernels/gemm.h"
 #include "backend/kernels/kernels.h"
+#include "backend/kernels/tasks.h"
 
 namespace sorus {
 namespace {
@@ -11,21 +12,11 @@ namespace {
 /// The multiplications that are worth handing to another thread.
 constexpr int64_t kGrain = 1 << 18;
 
-int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 template <typename T>
 Matrix<T> LastAxes(const SorusTensor& x) {
   // The stride of an axis of size 1 is free, and 1 suits every fast path.
   auto stride = [&](int axis) { return x.shape[axis] == 1 ? 1 : x.strides[axis]; };
   return {static_cast<T*>(x.data), stride(x.rank - 2), stride(x.rank - 1)};
-}
-
-/// Where matrix `index` of the result's stack lies in a tensor that is broadcast to it.
-int64_t BatchOffset(const SorusTensor& x, const SorusTensor& result, int64_t index) {
-  int64_t offset = 0;
-  for (int axis = x.rank - 3, full = result.rank - 3; axis >= 0; index /= result.shape[full--], --axis)
-    if (x.shape[axis] != 1) offset += index % result.shape[full] * x.strides[axis];
-  return offset;
 }
 
 template <typename T>
@@ -85,8 +76,8 @@ class Job {
                             whole_.depth,
                             std::min(block_columns_, whole_.columns - column)};
       part.c.data += batch * whole_.rows * whole_.columns;
-      part.a.data += BatchOffset(a_, c_, batch);
-      part.b.data += BatchOffset(b_, c_, batch);
+      part.a.data += Stack(a_, a_.rank - 2).Offset({c_, c_.rank - 2}, batch);
+      part.b.data += Stack(b_, b_.rank - 2).Offset({c_, c_.rank - 2}, batch);
       multiply_(part, scratch);
     }
   }
@@ -101,8 +92,11 @@ class Job {
 }  // namespace
 
 int32_t sorus_matmul(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
-  bool single = static_cast<DType>(tensors[0].dtype) == DType::kF32;
-  return single ? Job<float>(tensors).Run(call) : Job<double>(tensors).Run(call);
+  switch (DTypeOf(tensors[0])) {
+    case DType::kF32: return Job<float>(tensors).Run(call);
+    case DType::kF64: return Job<double>(tensors).Run(call);
+    default: return MatmulConverted(call, tensors);
+  }
 }
 
 }  // namespace sorus

@@ -53,7 +53,15 @@ constexpr StringRef kAbsentFromNumPy =
 
 constexpr Diag<StringRef, std::string> kNotInNumPy{"no-attribute", "NumPy has no attribute '{0}'{1}"};
 
-StringRef NamespaceOf(StringRef stem) { return stem.split('_').first; }
+constexpr StringRef kSubmodules[] = {"numpy.fft", "numpy.linalg", "sorus.ops"};
+
+/// The prelude knows a submodule by its last name.
+StringRef FullName(StringRef module) {
+  const auto* found = llvm::find_if(kSubmodules, [&](StringRef path) { return path.split('.').second == module; });
+  return found == std::end(kSubmodules) ? module : *found;
+}
+
+StringRef NamespaceOf(StringRef stem) { return FullName(stem.split('_').first); }
 
 /// The text of each top-level statement, by the path that it defines. Imports are left out.
 class Index {
@@ -107,7 +115,7 @@ class PreludeGlobals final : public Globals {
     if (name == "is_a") return module_.Const(Name{"core.is_a"});
     if (name == "Ellipsis") return module_.Const(Ellipsis());
     if (IsBuiltin(name)) return module_.Const(Name{Str("builtins.", name)});
-    return LibraryModule{name.str()};
+    return LibraryModule{FullName(name).str()};
   }
   Result<Global> Import(const Ast& /*statement*/, const Ast& /*alias*/) override {
     return kUnsupported("an import inside the prelude");
@@ -150,7 +158,7 @@ Status CheckNumPyName(StringRef name) {
 }  // namespace
 
 bool PreludeDefines(StringRef path) {
-  return Entries().contains(path) ||
+  return Entries().contains(path) || llvm::is_contained(kSubmodules, path) ||
          llvm::any_of(kAllDTypes, [&](DType dtype) { return path == Str("numpy.", NumPyName(dtype)); });
 }
 
@@ -185,7 +193,7 @@ Result<Definition> FindInPrelude(StringRef path, Module& module) {
   Scopes scopes;
   SORUS_CHECK(scopes.Analyse(statement));
   PreludeGlobals globals(module, NamespaceOf(found->second.file->stem));
-  FuncGraph* graph = module.NewFunction(path.split('.').second);
+  FuncGraph* graph = module.NewFunction(path.rsplit('.').second);
   graph->library = true;
   bool is_assignment = statement.kind == Syntax::kAssign || statement.kind == Syntax::kAnnotatedAssign;
   Lowerer(module, globals, scopes, false)

@@ -1,0 +1,228 @@
+#include "backend/kernels/lapack.h"
+
+#include <climits>
+#include <new>
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+using Routine = void();
+Routine dgetrf_, zgetrf_, dgetrs_, zgetrs_, dpotrf_, zpotrf_, dgeqrf_, zgeqrf_, dorgqr_, zungqr_, dsyevd_,
+    zheevd_, dgeev_, zgeev_, dgesdd_, zgesdd_;
+
+/// LAPACK's own handler ends the process, and a NaN can reach it. The routine still reports the failure.
+[[gnu::visibility("hidden")]] void xerbla_(const char* /*name*/, const int* /*argument*/, size_t /*length*/) {}
+
+/// All that these routines need of Fortran's run-time library. They always make room for both parts.
+[[gnu::visibility("hidden")]] void _gfortran_concat_string(size_t /*room*/, char* to, size_t first_length,
+                                                           const char* first, size_t length, const char* second) {
+  std::copy_n(second, length, std::copy_n(first, first_length, to));
+}
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace sorus::lapack {
+namespace {
+
+template <typename T>
+constexpr bool kIsReal = std::is_same_v<T, double>;
+
+/// Fortran takes every argument by address, then the status, then the length of each string.
+template <typename... Arguments>
+bool Call(Routine* routine, Arguments... arguments) {
+  auto address = []<typename A>(A& argument) -> void* {
+    static_assert(std::is_pointer_v<A> || std::is_same_v<A, int> || std::is_same_v<A, char>);
+    if constexpr (std::is_pointer_v<A>) return argument;
+    return &argument;
+  };
+  int status = 0;
+  using Signature = void(decltype(address(arguments))..., int*, size_t, size_t);
+  reinterpret_cast<Signature*>(routine)(address(arguments)..., &status, 1, 1);
+  return status == 0;
+}
+
+/// Working memory. A routine that is given the length -1 only writes the length that it wants.
+template <typename T>
+struct Work {
+  void Grant() {
+    if (std::real(items[0]) > INT_MAX || std::real(items[0]) < 0) throw std::bad_alloc();
+    length = std::max(static_cast<int>(std::real(items[0])), 1);
+    items.resize(length);
+  }
+  T* data() { return items.data(); }
+
+  std::vector<T> items = std::vector<T>(1);
+  int length = -1;
+};
+
+/// Runs a routine once to ask for its working memory, and once to work.
+template <typename Run, typename... T>
+bool WithWork(Run run, Work<T>&... work) {
+  run();
+  (work.Grant(), ...);
+  return run();
+}
+
+/// Below this size a call of the library costs more than the arithmetic.
+constexpr int kSmall = 12;
+
+template <typename T>
+bool PlainLu(Columns<T>& a, std::vector<int>& pivots) {
+  auto magnitude = [](T x) { return std::abs(std::real(x)) + std::abs(std::imag(x)); };
+  for (int j = 0; j < a.rows; ++j) {
+    int best = j;
+    for (int i = j + 1; i < a.rows; ++i) best = magnitude(a(i, j)) > magnitude(a(best, j)) ? i : best;
+    if (a(best, j) == T()) return false;
+    pivots[j] = best + 1;
+    for (int k = 0; k < a.rows; ++k) std::swap(a(j, k), a(best, k));
+    T reciprocal = 1. / a(j, j);
+    bool overflows = std::isinf(magnitude(reciprocal));
+    for (int i = j + 1; i < a.rows; ++i) a(i, j) = overflows ? a(i, j) / a(j, j) : a(i, j) * reciprocal;
+    for (int k = j + 1; k < a.rows; ++k)
+      for (int i = j + 1; i < a.rows; ++i) a(i, k) -= a(i, j) * a(j, k);
+  }
+  return true;
+}
+
+template <typename T>
+void PlainSubstitute(Columns<T>& lu, const std::vector<int>& pivots, T* x) {
+  for (int j = 0; j < lu.rows; ++j) std::swap(x[j], x[pivots[j] - 1]);
+  for (int j = 0; j < lu.rows; ++j)
+    for (int i = j + 1; i < lu.rows; ++i) x[i] -= lu(i, j) * x[j];
+  for (int j = lu.rows - 1; j >= 0; --j) {
+    x[j] /= lu(j, j);
+    for (int i = 0; i < j; ++i) x[i] -= lu(i, j) * x[j];
+  }
+}
+
+template <typename T>
+bool PlainCholesky(Columns<T>& a) {
+  for (int j = 0; j < a.rows; ++j) {
+    for (int k = 0; k < j; ++k) {
+      T factor = a(j, k);
+      if constexpr (!kIsReal<T>) factor = std::conj(factor);
+      for (int i = j; i < a.rows; ++i) a(i, j) -= a(i, k) * factor;
+    }
+    if (std::real(a(j, j)) <= 0) return false;
+    double root = std::sqrt(std::real(a(j, j)));
+    a(j, j) = root;
+    for (int i = j + 1; i < a.rows; ++i) a(i, j) /= root;
+  }
+  return true;
+}
+
+}  // namespace
+
+template <typename T>
+bool Routines<T>::Lu(Columns<T>& a, std::vector<int>& pivots) {
+  pivots.resize(a.rows);
+  if (a.rows <= kSmall) return PlainLu(a, pivots);
+  return Call(kIsReal<T> ? dgetrf_ : zgetrf_, a.rows, a.columns, a.data(), a.stride(), pivots.data());
+}
+
+template <typename T>
+bool Routines<T>::Solve(Columns<T>& a, Columns<T>& b) {
+  std::vector<int> pivots;
+  if (!Lu(a, pivots)) return false;
+  for (int j = 0; a.rows <= kSmall && j < b.columns; ++j) PlainSubstitute(a, pivots, &b(0, j));
+  return a.rows <= kSmall || Call(kIsReal<T> ? dgetrs_ : zgetrs_, 'N', a.rows, b.columns, a.data(), a.stride(),
+                                  pivots.data(), b.data(), b.stride());
+}
+
+template <typename T>
+bool Routines<T>::Cholesky(Columns<T>& a) {
+  // The library takes a NaN for a failure, while NumPy passes it on.
+  if (a.rows <= kSmall || std::ranges::any_of(a.items, [](T x) { return x != x; })) return PlainCholesky(a);
+  return Call(kIsReal<T> ? dpotrf_ : zpotrf_, 'L', a.rows, a.data(), a.stride());
+}
+
+template <typename T>
+void Routines<T>::Householder(Columns<T>& a, std::vector<T>& factors) {
+  factors.resize(std::min(a.rows, a.columns));
+  Work<T> work;
+  auto run = [&] {
+    return Call(kIsReal<T> ? dgeqrf_ : zgeqrf_, a.rows, a.columns, a.data(), a.stride(), factors.data(),
+                work.data(), work.length);
+  };
+  WithWork(run, work);
+}
+
+template <typename T>
+void Routines<T>::Orthogonal(Columns<T>& q, std::vector<T>& factors) {
+  Work<T> work;
+  auto run = [&] {
+    return Call(kIsReal<T> ? dorgqr_ : zungqr_, q.rows, q.columns, static_cast<int>(factors.size()), q.data(),
+                q.stride(), factors.data(), work.data(), work.length);
+  };
+  WithWork(run, work);
+}
+
+template <typename T>
+bool Routines<T>::Eigh(Columns<T>& a, bool vectors, bool upper, std::vector<double>& values) {
+  // The working memory holds two matrices, and LAPACK counts it in 32 bits.
+  if (vectors && a.items.size() > INT_MAX / 3) throw std::bad_alloc();
+  values.resize(a.rows);
+  Work<T> work;
+  Work<double> reals;
+  Work<int> ints;
+  auto call = [&](Routine* routine, auto... more) {
+    return Call(routine, vectors ? 'V' : 'N', upper ? 'U' : 'L', a.rows, a.data(), a.stride(), values.data(),
+                work.data(), work.length, more..., ints.data(), ints.length);
+  };
+  return WithWork([&] { return kIsReal<T> ? call(dsyevd_) : call(zheevd_, reals.data(), reals.length); }, work,
+                  reals, ints);
+}
+
+template <typename T>
+bool Routines<T>::Eig(Columns<T>& a, std::vector<Z>& values, Columns<Z>& vectors) {
+  int n = a.rows;
+  values.resize(n);
+  Work<T> work;
+  std::vector<double> reals(2 * n);
+  auto call = [&](Routine* routine, auto... rest) {
+    return Call(routine, 'N', vectors.columns ? 'V' : 'N', n, a.data(), a.stride(), rest...);
+  };
+  if constexpr (kIsReal<T>) {
+    Columns<double> parts(n, vectors.columns);
+    double *re = reals.data(), *im = re + n;
+    auto run = [&] { return call(dgeev_, re, im, re, 1, parts.data(), a.stride(), work.data(), work.length); };
+    if (!WithWork(run, work)) return false;
+    // Of a conjugate pair of vectors, the first column holds the real parts and the second the imaginary.
+    for (int j = 0; j < n; ++j) {
+      values[j] = {re[j], im[j]};
+      for (int i = 0; vectors.columns && i < n; ++i)
+        vectors(i, j) = im[j] < 0 ? std::conj(vectors(i, j - 1)) : Z(parts(i, j), im[j] > 0 ? parts(i, j + 1) : 0);
+    }
+    return true;
+  } else {
+    auto run = [&] {
+      return call(zgeev_, values.data(), values.data(), 1, vectors.data(), a.stride(), work.data(), work.length,
+                  reals.data());
+    };
+    return WithWork(run, work);
+  }
+}
+
+template <typename T>
+bool Routines<T>::Svd(Columns<T>& a, char job, std::vector<double>& values, Columns<T>& u, Columns<T>& vh) {
+  auto [k, most] = std::minmax<int64_t>({a.rows, a.columns});
+  if (job != 'N' && k * k > INT_MAX / 8) throw std::bad_alloc();
+  values.resize(k);
+  if (k == 0) {
+    for (int i = 0; i < u.columns; ++i) u(i, i) = 1;
+    for (int i = 0; i < vh.rows; ++i) vh(i, i) = 1;
+    return true;
+  }
+  Work<T> work;
+  std::vector<int> ints(8 * k);
+  std::vector<double> reals(kIsReal<T> ? 0 : job == 'N' ? 7 * k : k * std::max((5 * k) + 7, (2 * (most + k)) + 1));
+  auto call = [&](Routine* routine, auto... more) {
+    return Call(routine, job, a.rows, a.columns, a.data(), a.stride(), values.data(), u.data(), u.stride(),
+                vh.data(), vh.stride(), work.data(), work.length, more..., ints.data());
+  };
+  return WithWork([&] { return kIsReal<T> ? call(dgesdd_) : call(zgesdd_, reals.data()); }, work);
+}
+
+template struct Routines<double>;
+template struct Routines<Z>;
+
+}  // namespace sorus::lapack

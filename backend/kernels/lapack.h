@@ -1,0 +1,44 @@
+// LAPACK's routines on matrices that own their memory, for double and for std::complex<double>.
+#pragma once
+
+#include <algorithm>
+#include <complex>
+#include <cstdint>
+#include <vector>
+
+namespace sorus::lapack {
+
+using Z = std::complex<double>;
+
+/// A matrix in column-major order, which starts as zeros.
+template <typename T>
+struct Columns {
+  Columns(int rows, int columns) : rows(rows), columns(columns), items(int64_t{rows} * columns + 1) {}
+
+  T& operator()(int64_t row, int64_t column) { return items[row + (column * rows)]; }
+  T* data() { return items.data(); }
+  int stride() const { return std::max(rows, 1); }
+
+  int rows, columns;
+  std::vector<T> items;
+};
+
+/// Each routine overwrites `a` as LAPACK does, and returns whether it succeeded.
+template <typename T>
+struct Routines {
+  /// Pivots count from 1. Fails for a singular matrix.
+  static bool Lu(Columns<T>& a, std::vector<int>& pivots);
+  static bool Solve(Columns<T>& a, Columns<T>& b);
+  /// Reads and writes the lower triangle.
+  static bool Cholesky(Columns<T>& a);
+  static void Householder(Columns<T>& a, std::vector<T>& factors);
+  /// Turns the Householder vectors in the first columns of `q` into their product.
+  static void Orthogonal(Columns<T>& q, std::vector<T>& factors);
+  static bool Eigh(Columns<T>& a, bool vectors, bool upper, std::vector<double>& values);
+  /// `vectors` has no columns if they are not wanted.
+  static bool Eig(Columns<T>& a, std::vector<Z>& values, Columns<Z>& vectors);
+  /// `job` is 'N' for no vectors, 'S' for the reduced ones, and 'A' for all.
+  static bool Svd(Columns<T>& a, char job, std::vector<double>& values, Columns<T>& u, Columns<T>& vh);
+};
+
+}  // namespace sorus::lapack

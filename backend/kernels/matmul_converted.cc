@@ -1,0 +1,124 @@
+// Products of complex and of 16-bit matrices, each as one product of f32 or f64 matrices.
+#include <new>
+
+#include "backend/kernels/kernels.h"
+#include "backend/kernels/tasks.h"
+#include "runtime/array.h"
+#include "runtime/call.h"
+
+namespace sorus {
+namespace {
+
+/// A stack of real matrices in the run's heap, with `rows` times the rows and `columns` times the columns of
+/// another. Each row of that one therefore has a run of elements here.
+template <typename T>
+class Scaled {
+ public:
+  Scaled(SorusCall* call, const SorusTensor& like, int64_t rows, int64_t columns)
+      : call_(static_cast<Call*>(call)), like_(like), shape_(like.shape, like.shape + like.rank), strides_(like.rank) {
+    shape_.end()[-2] *= rows, shape_.back() *= columns;
+    run_ = rows * shape_.back();
+    std::optional<int64_t> bytes = ByteSize(DTypeOf<T>(), shape_);
+    buffer_ = bytes ? call_->heap.Allocate(*bytes) : nullptr;
+    if (!buffer_) throw std::bad_alloc();
+    std::exclusive_scan(shape_.rbegin(), shape_.rend(), strides_.rbegin(), int64_t{1}, std::multiplies());
+  }
+  Scaled(const Scaled&) = delete;
+  ~Scaled() { call_->heap.Release(buffer_); }
+
+  operator SorusTensor() const {
+    return {buffer_->data, shape_.data(), strides_.data(), like_.rank, static_cast<int32_t>(DTypeOf<T>())};
+  }
+
+  /// Calls `move(element, run, j, length)` for element j of each row of the other stack.
+  template <typename Element, typename Move>
+  void ForEach(Move move) const {
+    ForEachPart(call_, Stack(like_, like_.rank - 1).size(), run_, 0, [&](int64_t index, void*) {
+      Row<Element> row(like_, index);
+      T* run = static_cast<T*>(buffer_->data) + (index * run_);
+      for (int64_t j = 0; j < row.size; ++j) move(row[j], run, j, row.size);
+    });
+  }
+
+ private:
+  Call* call_;
+  const SorusTensor& like_;
+  Extents shape_, strides_;
+  int64_t run_;
+  Buffer* buffer_;
+};
+
+/// Complex matrices as real ones in which the parts of each element lie side by side. It is a view if it can be.
+template <typename T>
+class Interleaved {
+ public:
+  Interleaved(SorusCall* call, const SorusTensor& z)
+      : z_(z), shape_(z.shape, z.shape + z.rank), strides_(z.strides, z.strides + z.rank) {
+    if (strides_.back() != 1 && shape_.back() != 1)
+      copy_.emplace(call, z, 1, 2).template ForEach<Complex<T>>(
+          [](Complex<T> x, T* run, int64_t j, int64_t) { run[2 * j] = x.re, run[(2 * j) + 1] = x.im; });
+    for (int64_t& stride : strides_) stride *= 2;
+    shape_.back() *= 2, strides_.back() = 1;
+  }
+  operator SorusTensor() const {
+    if (copy_) return *copy_;
+    return {z_.data, shape_.data(), strides_.data(), z_.rank, static_cast<int32_t>(DTypeOf<T>())};
+  }
+
+ private:
+  const SorusTensor& z_;
+  Extents shape_, strides_;
+  std::optional<Scaled<T>> copy_;
+};
+
+void Multiply(SorusCall* call, const SorusTensor& c, const SorusTensor& a, const SorusTensor& b) {
+  SorusTensor tensors[] = {c, a, b};
+  if (sorus_matmul(call, tensors, 3)) throw std::bad_alloc();
+}
+
+/// Both ways take four real multiplications for each complex one. They differ in which operand is copied.
+template <typename T>
+void MultiplyComplex(SorusCall* call, const SorusTensor& c, const SorusTensor& a, const SorusTensor& b) {
+  auto size = [](const SorusTensor& x) { return static_cast<double>(Stack(x, x.rank).size()); };
+  if (size(b) <= (size(a) / 2) + (2 * size(c))) {
+    // The real parts of a meet the rows of b, and the imaginary parts those of i b.
+    Scaled<T> both(call, b, 2, 2);
+    both.template ForEach<Complex<T>>([](Complex<T> x, T* run, int64_t j, int64_t n) {
+      run[2 * j] = run[(2 * (n + j)) + 1] = x.re;
+      run[(2 * j) + 1] = x.im, run[2 * (n + j)] = -x.im;
+    });
+    return Multiply(call, Interleaved<T>(call, c), Interleaved<T>(call, a), both);
+  }
+  // c = re(a) b + i im(a) b
+  Scaled<T> parts(call, a, 2, 1), halves(call, c, 2, 2);
+  parts.template ForEach<Complex<T>>([](Complex<T> x, T* run, int64_t j, int64_t n) { run[j] = x.re, run[n + j] = x.im; });
+  Multiply(call, halves, parts, Interleaved<T>(call, b));
+  halves.template ForEach<Complex<T>>([](Complex<T>& x, const T* run, int64_t j, int64_t n) {
+    x = {run[2 * j] - run[(2 * (n + j)) + 1], run[(2 * j) + 1] + run[2 * (n + j)]};
+  });
+}
+
+template <typename T>
+void MultiplyHalves(SorusCall* call, const SorusTensor& c, const SorusTensor& a, const SorusTensor& b) {
+  Scaled<float> product(call, c, 1, 1), left(call, a, 1, 1), right(call, b, 1, 1);
+  for (const Scaled<float>* operand : {&left, &right})
+    operand->ForEach<T>([](T x, float* run, int64_t j, int64_t) { run[j] = x; });
+  Multiply(call, product, left, right);
+  product.ForEach<T>([](T& x, const float* run, int64_t j, int64_t) { x = T(run[j]); });
+}
+
+}  // namespace
+
+int32_t MatmulConverted(SorusCall* call, const SorusTensor* tensors) try {
+  DType dtype = DTypeOf(tensors[0]);
+  auto* multiply = dtype == DType::kF16    ? MultiplyHalves<Half>
+                   : dtype == DType::kBF16 ? MultiplyHalves<BFloat>
+                   : dtype == DType::kC64  ? MultiplyComplex<float>
+                                           : MultiplyComplex<double>;
+  if (Stack(tensors[0], tensors[0].rank).size()) multiply(call, tensors[0], tensors[1], tensors[2]);
+  return 0;
+} catch (const std::bad_alloc&) {
+  return 1;
+}
+
+}  // namespace sorus

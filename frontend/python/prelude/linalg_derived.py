@@ -1,0 +1,247 @@
+"""The part of `numpy.linalg` that is composed from the factorisations and from NumPy itself."""
+
+from . import Array, Axes, DType, Function, Value, core, is_a, math, meta, numpy, prim, python, ufunc
+from .linalg import (
+    _adjoint,
+    _identity,
+    _is_complex,
+    _matrices,
+    _part,
+    _require,
+    _result,
+    _result_type,
+    _squares,
+    _stack,
+    _widened,
+    inv,
+    solve,
+    svd,
+    svdvals,
+)
+
+
+def _epsilon(kind: DType) -> float:
+    return 2.0**-23 if core.item_size(_part(kind)) == 4 else 2.0**-52
+
+
+def _greatest(x: Array, *axes: int) -> Array:
+    """Of magnitudes, so that it is 0 if there are none."""
+    return ufunc.maximum(prim.reduce_max(x, *axes), 0)
+
+
+def _euclidean(x: Array, axes: Value) -> Array:
+    squares = prim.real(x) * prim.real(x) + prim.imag(x) * prim.imag(x) if _is_complex(x) else x * x
+    return ufunc.sqrt(prim.reduce_sum(squares, *axes))
+
+
+def _vector_norm(x: Array, ord: Value, axes: Value) -> Array:
+    prim.check(not is_a(ord, "str"), "ValueError", "vectors have no norm of order {0}", ord)
+    if ord is None or ord == 2:
+        return _euclidean(x, axes)
+    magnitudes = ufunc.abs(x)
+    if ord == math.inf:
+        return _greatest(magnitudes, *axes)
+    if ord == -math.inf:
+        return magnitudes.min(axes)
+    if ord == 0 or ord == 1:
+        return (magnitudes if ord == 1 else prim.cast(x != 0, magnitudes.dtype)).sum(axes)
+    ord = meta.convert(ord, magnitudes.dtype)
+    return (magnitudes**ord).sum(axes) ** (1 / ord)
+
+
+def _matrix_norm(x: Array, ord: Value, axes: Value) -> Array:
+    prim.check(axes[0] != axes[1], "ValueError", "the two axes of a norm are the same")
+    if ord is None or (is_a(ord, "str") and ord in ("fro", "f")):
+        return _euclidean(x, axes)
+    x = numpy.moveaxis(x, axes, (-2, -1))
+    if is_a(ord, "str"):
+        prim.check(ord == "nuc", "ValueError", "matrices have no norm of order {0}", ord)
+        return svdvals(x).sum(-1)
+    order = abs(ord)
+    prim.check(order in (1, 2, math.inf), "ValueError", "matrices have no norm of order {0}", ord)
+    sizes = svdvals(x) if order == 2 else ufunc.abs(x).sum(-2) if order == 1 else ufunc.abs(x).sum(-1)
+    return _greatest(sizes, -1) if ord > 0 else sizes.min(-1)
+
+
+def _norm(measure: Function, x: Array, ord: Value, axes: Value, keepdims: bool) -> Array:
+    result = measure(x if core.dtype_kind(x) in ("f", "c") else prim.cast(x, core.dtype(float)), ord, axes)
+    if not keepdims or not axes:
+        return result
+    return prim.reshape(result, *meta.map(lambda k: 1 if k in axes else x.shape[k], numpy._count(x.ndim)))
+
+
+def norm(x: Value, ord: Value = None, axis: Axes = None, keepdims: bool = False) -> Array:
+    x = numpy.asarray(x)
+    axes = numpy._axes(axis, x.ndim)
+    is_plain = ord is None and axis is None
+    prim.check(is_plain or len(axes) in (1, 2), "ValueError", "a norm takes one or two axes")
+    return _norm(_matrix_norm if len(axes) == 2 else _vector_norm, x, ord, axes, keepdims)
+
+
+def vector_norm(x: Value, /, *, axis: Axes = None, keepdims: bool = False, ord: Value = 2) -> Array:
+    x = numpy.asarray(x)
+    return _norm(_vector_norm, x, ord, numpy._axes(axis, x.ndim), keepdims)
+
+
+def matrix_norm(x: Value, /, *, keepdims: bool = False, ord: Value = "fro") -> Array:
+    return norm(x, ord, (-2, -1), keepdims)
+
+
+def cond(x: Value, p: Value = None) -> Array:
+    x = _stack(x)
+    _require(x.shape[-1] * x.shape[-2] > 0, "cond is not defined on empty arrays")
+    kind = _part(_result_type(x))
+    if p is None or p == 2 or p == -2:
+        values = svdvals(x)
+        ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
+    else:
+        wide = _squares(x)[0]
+        inverse = prim.solve(wide, _identity(x.shape[-1], wide.dtype))
+        ratio = meta.convert(matrix_norm(x, ord=p) * matrix_norm(inverse, ord=p), kind)
+    # A NaN comes from one in the matrix, or else from its being singular.
+    undefined = prim.select((x != x).any((-2, -1)), prim.cast(math.nan, kind), prim.cast(math.inf, kind))
+    return prim.select(ratio != ratio, undefined, ratio)
+
+
+def matrix_rank(A: Value, tol: Value = None, hermitian: bool = False, *, rtol: Value = None) -> Value:
+    prim.check(tol is None or rtol is None, "ValueError", "give `tol` or `rtol`, not both")
+    A = numpy.asarray(A)
+    if A.ndim < 2:
+        return int((A != 0).any())
+    values = svd(A, compute_uv=False, hermitian=hermitian)
+    if tol is not None:
+        return (values > numpy.asarray(tol)[..., None]).sum(-1)
+    rtol = max(A.shape[-2:]) * _epsilon(values.dtype) if rtol is None else numpy.asarray(rtol)
+    return (values > (_greatest(values, -1) * rtol)[..., None]).sum(-1)
+
+
+def _reciprocals(values: Array, ratio: Value) -> Value:
+    """Of the singular values that are more than a ratio of the greatest, and which those are."""
+    kept = values > (_greatest(values, -1) * ratio)[..., None]
+    return prim.select(kept, 1 / values, prim.cast(0, values.dtype)), kept
+
+
+def pinv(a: Value, rcond: Value = None, hermitian: bool = False, *, rtol: Value = ...) -> Array:
+    prim.check(rcond is None or rtol is ..., "ValueError", "give `rcond` or `rtol`, not both")
+    a = _stack(a)
+    if rcond is None:
+        rcond = 1e-15 if rtol is ... else max(a.shape[-2:]) * _epsilon(_result_type(a)) if rtol is None else rtol
+    u, values, vh = svd(a, full_matrices=False, hermitian=hermitian)
+    return _adjoint(vh) @ (_reciprocals(values, numpy.asarray(rcond))[0][..., None] * _adjoint(u))
+
+
+def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
+    (a, kind), b = _matrices(a), numpy.asarray(b)
+    _require(a.ndim == 2 and b.ndim in (1, 2), "lstsq takes a matrix, and a vector or a matrix")
+    (m, n), kind = a.shape, core.promote(kind, _result_type(b))
+    _require(b.shape[0] == m, "a matrix of {0} rows does not fit right-hand sides of {1}", m, b.shape[0])
+    sides = _widened(b[:, None] if b.ndim == 1 else b, kind)
+    u, values, vh = svd(a, full_matrices=False)
+    # LAPACK takes a ratio outside (0, 1) for the unit of rounding.
+    ratio = max(m, n) * _epsilon(kind) if rcond is None else float(rcond) if 0 < rcond < 1 else 2.0**-53
+    reciprocals, kept = _reciprocals(values, ratio)
+    x, rank = _adjoint(vh) @ (reciprocals[:, None] * (_adjoint(u) @ sides)), kept.sum()
+    residuals = (ufunc.abs(sides - a @ x) ** 2).sum(0)[: sides.shape[1] * int((rank == n) & (m > n))]
+    x = _result(x[:, 0] if b.ndim == 1 else x, kind)
+    return x, _result(residuals, _part(kind)), prim.cast(rank, numpy.dtype("int32")), _result(values, _part(kind))
+
+
+def matrix_power(a: Value, n: int) -> Array:
+    a, n = _stack(a), python.as_index(n)
+    _require(a.shape[-1] == a.shape[-2], "matrices of {0} by {1} are not square", a.shape[-2], a.shape[-1])
+    if core.is_constant(n) and n == 1:
+        return a
+    if core.dtype_kind(a) in ("f", "c") or core.is_constant(n):
+        square = inv(a) if n < 0 else a
+    else:
+        prim.check(n >= 0, "ValueError", "unsupported: a negative power of integers that only the run can tell")
+        square = a
+    if n == 0:
+        return core.copy(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape))
+    n = abs(n)
+    while n % 2 == 0:
+        square, n = square @ square, n // 2
+    power = core.copy(square)
+    while n > 1:
+        square, n = square @ square, n // 2
+        if n % 2:
+            power = power @ square
+    return power
+
+
+def tensorinv(a: Value, ind: int = 2) -> Array:
+    a = numpy.asarray(a)
+    prim.check(ind > 0, "ValueError", "ind must be positive")
+    square = prim.reshape(a, numpy._product(a.shape[:ind]), numpy._product(a.shape[ind:]))
+    return prim.reshape(inv(square), *a.shape[ind:], *a.shape[:ind])
+
+
+def tensorsolve(a: Value, b: Value, axes: Axes = None) -> Array:
+    a, b = numpy.asarray(a), numpy.asarray(b)
+    if axes is not None:
+        a = numpy.moveaxis(a, tuple(axes), tuple(range(-len(axes), 0)))
+    unknowns = a.shape[b.ndim :]
+    n = numpy._product(unknowns)
+    _require(a.size == n * n, "there must be as many equations as unknowns")
+    return prim.reshape(solve(prim.reshape(a, n, n), b.ravel()), *unknowns)
+
+
+def _chain(arrays: Value) -> Array:
+    """Multiplies towards the end whose outer size is the smaller."""
+    if len(arrays) == 1:
+        return arrays[0]
+    outer_left = arrays[0].shape[0] if arrays[0].ndim == 2 else 1
+    leftward = (arrays[-1].shape[1] if arrays[-1].ndim == 2 else 1) < outer_left
+    if core.is_constant(leftward) and leftward:
+        return _chain((*arrays[:-2], arrays[-2] @ arrays[-1]))
+    return _chain((arrays[0] @ arrays[1], *arrays[2:]))
+
+
+def multi_dot(arrays: Value, *, out: Array = None) -> Array:
+    arrays = meta.map(numpy.asarray, tuple(arrays))
+    prim.check(len(arrays) >= 2, "ValueError", "multi_dot takes at least two arrays")
+    if len(arrays) == 2:
+        return _numpy("dot")(*arrays, out)
+    for i, a in enumerate(arrays):
+        _require(a.ndim == 2 or (a.ndim == 1 and i in (0, len(arrays) - 1)), "array {0} is not a matrix", i)
+    return numpy._store(out, _chain(arrays))
+
+
+def _numpy(name: str) -> Function:
+    return getattr(numpy, name)
+
+
+def matmul(x1: Value, x2: Value, /) -> Array:
+    return numpy.matmul(x1, x2)
+
+
+def matrix_transpose(x: Value, /) -> Array:
+    return numpy.swapaxes(x, -1, -2)
+
+
+def outer(x1: Value, x2: Value, /) -> Array:
+    x1, x2 = numpy.asarray(x1), numpy.asarray(x2)
+    prim.check(x1.ndim == 1 and x2.ndim == 1, "ValueError", "numpy.linalg.outer takes two vectors")
+    return x1[:, None] * x2
+
+
+def cross(x1: Value, x2: Value, /, *, axis: int = -1) -> Array:
+    for x in (x1, x2):
+        prim.check(numpy.asarray(x).shape[axis] == 3, "ValueError", "numpy.linalg.cross takes vectors of 3")
+    return _numpy("cross")(x1, x2, axis=axis)
+
+
+def diagonal(x: Value, /, *, offset: int = 0) -> Array:
+    return _numpy("diagonal")(x, offset, -2, -1)
+
+
+def trace(x: Value, /, *, offset: int = 0, dtype: DType = None) -> Array:
+    return _numpy("trace")(x, offset, -2, -1, dtype)
+
+
+def tensordot(x1: Value, x2: Value, /, *, axes: Value = 2) -> Array:
+    return _numpy("tensordot")(x1, x2, axes)
+
+
+def vecdot(x1: Value, x2: Value, /, *, axis: int = -1) -> Array:
+    return _numpy("vecdot")(x1, x2, axis=axis)

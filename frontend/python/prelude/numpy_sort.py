@@ -1,0 +1,138 @@
+"""Sorting and searching. Every sort is stable, and a partition is a whole sort."""
+
+from . import Array, Axes, Function, Value, core, is_a, meta, prim, python
+from .numpy import _astype, _axis, _operand, _static, asarray
+from .numpy_index import take
+from .numpy_shape import ravel, swapaxes
+
+
+def _check_sort_options(kind: Value, order: Value, stable: Value) -> None:
+    known = kind is None or kind in ("quicksort", "mergesort", "heapsort", "stable")
+    prim.check(known, "ValueError", "there is no kind of sort named {0}", kind)
+    prim.check(kind is None or stable is None, "ValueError", "give `kind` or `stable`, not both")
+    prim.check(order is None, "ValueError", "an array without fields takes no order")
+
+
+def _sort_along(function: Function, a: Value, axis: Axes) -> Array:
+    """Applies a function of the last axis along any axis."""
+    if axis is None:
+        return core.copy(function(ravel(a)))
+    a = asarray(a)
+    if _axis(axis, a.ndim) == a.ndim - 1:
+        return core.copy(function(a))
+    return swapaxes(function(swapaxes(a, axis, -1)), axis, -1)
+
+
+def _permuted_rows(x: Array, order: Array) -> Array:
+    return prim.gather(x, order, x.ndim - 1, x.ndim - 1)
+
+
+def _sorting_order(x: Array) -> Array:
+    if core.dtype_kind(x) != "c":
+        return prim.argsort(x)
+    # Complex numbers go by which of their parts are NaN, and then by their parts.
+    re, im = prim.real(x), prim.imag(x)
+    return _lexical_order((im, re, prim.cast(re != re, int) * 2 + (im != im)))
+
+
+def _lexical_order(keys: Value) -> Array:
+    """A stable sort by each key in turn, so that the last matters most."""
+    order = _sorting_order(keys[0])
+    for key in keys[1:]:
+        order = _permuted_rows(order, _sorting_order(_permuted_rows(key, order)))
+    return order
+
+
+def _sorted_rows(x: Array) -> Array:
+    return _permuted_rows(x, _sorting_order(x)) if core.dtype_kind(x) == "c" else prim.sort(x)
+
+
+def sort(a: Value, axis: Axes = -1, kind: Value = None, order: Value = None, *, stable: Value = None) -> Array:
+    _check_sort_options(kind, order, stable)
+    return _sort_along(_sorted_rows, a, axis)
+
+
+def argsort(
+    a: Value, axis: Axes = -1, kind: Value = None, order: Value = None, *, stable: Value = None
+) -> Array:
+    _check_sort_options(kind, order, stable)
+    a = asarray(a)
+    return _sort_along(_sorting_order, a if a.ndim else a[None], axis)
+
+
+def sort_complex(a: Value) -> Array:
+    a = sort(a)
+    if core.dtype_kind(a) == "c":
+        return a
+    return _astype(a, "complex64" if core.dtype_kind(a) in ("i", "u") and a.itemsize <= 2 else "complex128")
+
+
+def _partitioning(arrange: Function) -> Function:
+    def partition(
+        a: Value, kth: Value, axis: Axes = -1, kind: str = "introselect", order: Value = None
+    ) -> Array:
+        prim.check(kind == "introselect", "ValueError", "there is no kind of partition named {0}", kind)
+        result, kth = arrange(a, axis, None, order), _operand(kth)
+        if core.dtype_kind(kth) not in ("i", "u"):
+            python.type_error("the positions of a partition must be integers, not {0}", kth)
+        length = result.shape[axis or 0]
+        fits = ((-length <= prim.cast(kth, int)) & (asarray(kth) < length)).all() | (result.size == 0)
+        prim.check(fits, "ValueError", "kth is out of bounds for a size of {0}", length)
+        return result
+
+    return partition
+
+
+partition = _partitioning(sort)
+argpartition = _partitioning(argsort)
+
+
+def lexsort(keys: Value, axis: int = -1) -> Array:
+    keys = keys if is_a(keys, "array") else [asarray(key) for key in keys]
+    prim.check(len(keys) > 0, "TypeError", "lexsort needs at least one key")
+    if not core.shape(keys[0]):
+        return prim.cast(0, core.dtype(int))
+    for key in keys:
+        prim.check(key.shape == keys[0].shape, "ValueError", "all keys need to be of the same shape")
+    return swapaxes(_lexical_order([swapaxes(key, axis, -1) for key in keys]), axis, -1)
+
+
+def _complex_ranks(a: Array, values: Array) -> Value:
+    """Integers that compare as the elements of two vectors do."""
+    both = prim.concat(a, values, 0)
+    re, im = prim.real(both), prim.imag(both)
+    rank = lambda x: prim.searchsorted(prim.sort(x), x, 0)
+    keys = rank((prim.cast(re != re, int) * 2 + (im != im)) * both.size + rank(re)) * both.size + rank(im)
+    return keys[: a.size], keys[a.size :]
+
+
+def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -> Array:
+    a, v = asarray(a), asarray(v)
+    prim.check(side in ("left", "right"), "ValueError", "side must be 'left' or 'right', not {0}", side)
+    if a.ndim != 1:
+        python.type_error("searchsorted takes a vector, not {0}", a)
+    if sorter is not None:
+        prim.check(asarray(sorter).shape == a.shape, "ValueError", "the sorter must have the array's size")
+        prim.check((asarray(sorter) >= 0).all(), "ValueError", "an index of the sorter is negative")
+        a = take(a, sorter)
+    kind = core.promote(a, v)
+    a, values = meta.convert(a, kind), meta.convert(ravel(v), kind)
+    if core.dtype_kind(kind) == "c":
+        a, values = _complex_ranks(a, values)
+    places = prim.searchsorted(a, values, _static(side == "right"))
+    return prim.reshape(places, *v.shape) if v.ndim else places[0]
+
+
+def digitize(x: Value, bins: Value, right: bool = False) -> Array:
+    x, bins = asarray(x), asarray(bins)
+    if core.dtype_kind(x) == "c" or bins.ndim != 1:
+        python.type_error("digitize takes real numbers and a vector, not {0} and {1}", x, bins)
+    # The first two bins that differ give the direction, and a NaN makes that downward.
+    before, after = _astype(bins[:-1], float), _astype(bins[1:], float)
+    steps = prim.iota(before.size)
+    first = prim.reduce_min(prim.select(before != after, steps, before.size), 0)
+    falls = ((steps == first) & ~(before < after)).any()
+    turns = prim.select(falls, before < after, before > after).any()
+    prim.check(~turns, "ValueError", "bins must be monotonically increasing or decreasing")
+    places = searchsorted(prim.select(falls, bins[::-1], bins), x, "left" if right else "right")
+    return prim.select(falls, bins.size - places, places)
