@@ -42,7 +42,7 @@ struct OpDef : Primitive {
   /// The result is the first operand's bytes, so it needs no rule to lower it.
   bool reinterprets = false;
 
-  // The rules of the transforms, as abstract/derivative.h and abstract/batching.h describe them.
+  // The rules of the transforms, as ops/transform_rules.h describes them.
   Node* (*tangent)(Forward& f) = nullptr;
   Node* (*adjoint)(Backward& b, size_t operand) = nullptr;
   Node* (*batch)(Batching& b) = nullptr;

@@ -176,6 +176,7 @@ std::vector<Diagnostic> Compilation::AllErrors(const Error& first) {
 Status Compilation::Optimize(const OptimizeOptions& options) { return sorus::Optimize(*typed_, options); }
 
 Status Compilation::Compile(Backend backend, const NativeOptions& options) {
+  SORUS_CHECK(Optimize({.passes = "expand"}));
   SORUS_TRY(executable_, backend == Backend::kNative ? CompileNative(*typed_, options) : Interpret(*typed_));
   return Ok();
 }

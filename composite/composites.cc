@@ -11,6 +11,7 @@
 #include "composite/pad.h"
 #include "composite/slices.h"
 #include "composite/top_k.h"
+#include "composite/transforms.h"
 #include "composite/ufunc.h"
 #include "composite/unpack_call.h"
 #include "composite/zip.h"
@@ -36,6 +37,10 @@ Composites::Composites() {
   Add("map", std::make_unique<Map>());
   Add("hyper_map", std::make_unique<HyperMap>());
   Add("unpack_call", std::make_unique<UnpackCall>());
+  Add("grad", std::make_unique<GradOperation>());
+  Add("jvp", std::make_unique<JvpOperation>());
+  Add("vmap", std::make_unique<VmapOperation>());
+  Add("checkpoint", std::make_unique<CheckpointOperation>());
   Add("wrap_index", GenerateWrapIndex);
   Add("top_k", GenerateTopK);
   Add("slice_bounds", GenerateSliceBounds);

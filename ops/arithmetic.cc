@@ -120,31 +120,43 @@ Element GeneratePower(Lowering& l, const Apply& op, Index index) {
   return l.Compute(ScalarOp::kSelect, dtype, {is_root, root, GenerateElementwise(l, op, index)});
 }
 
+Num AbsSlope(Slope s) { return s.g * s.x().Is(0.0)(kSelect, s.g.Like(0), s.g.Like(1)(kCopysign, s.x())); }
+Num ProductSlope(Slope s) { return s.g * (s.backward ? s.other().Conjugate() : s.other()); }
+Num QuotientSlope(Slope s) { return s.Steep(s.operand == 0 ? s.other().Reciprocal() : -s.y() / s.x()); }
+Num RemainderSlope(Slope s) { return s.operand == 0 ? s.g : -s.g * s.other()(kFloorDivide, s.x()); }
+Num FmodSlope(Slope s) { return s.operand == 0 ? s.g : -s.g * ((s.other() - s.y()) / s.x())(kRint); }
+
+/// x ** 0 and 0 ** n are constant, although their formulas would give NaN.
+Num PowerSlope(Slope s) {
+  Num other = s.other(), unless_zero = other.Is(0.0)(kSelect, other.Like(1), other);
+  return s.Steep(s.operand == 0 ? other * s.x()(kPower, unless_zero - 1.0) : s.y() * unless_zero(kLog));
+}
+
 }  // namespace
 
-constinit const OpDef kNegative = Negative::Define(ScalarOp::kNegative, "negative", "(x): -x.");
-constinit const OpDef kAbs = Abs::Define(ScalarOp::kAbs, "abs", "(x): the magnitude of x.");
-constinit const OpDef kAdd = Add::Define(ScalarOp::kAdd, "add", "(a, b): a + b, which for bools is a or b.");
-constinit const OpDef kSubtract = Subtract::Define(ScalarOp::kSubtract, "subtract", "(a, b): a - b.");
-constinit const OpDef kMultiply = Multiply::Define(ScalarOp::kMultiply, "multiply", "(a, b): a * b.");
-constinit const OpDef kDivide = Divide::Define(ScalarOp::kDivide, "divide", "(a, b): a / b, for floats.");
+constinit const OpDef kNegative = Negative::Define<[](Slope s) { return -s.g; }>(ScalarOp::kNegative, "negative", "(x): -x.");
+constinit const OpDef kAbs = Abs::Define<AbsSlope>(ScalarOp::kAbs, "abs", "(x): the magnitude of x.");
+constinit const OpDef kAdd = Add::Define<[](Slope s) { return s.g; }>(ScalarOp::kAdd, "add", "(a, b): a + b, which for bools is a or b.");
+constinit const OpDef kSubtract = Subtract::Define<[](Slope s) { return s.operand == 0 ? s.g : -s.g; }>(ScalarOp::kSubtract, "subtract", "(a, b): a - b.");
+constinit const OpDef kMultiply = Multiply::Define<ProductSlope>(ScalarOp::kMultiply, "multiply", "(a, b): a * b.");
+constinit const OpDef kDivide = Divide::Define<QuotientSlope>(ScalarOp::kDivide, "divide", "(a, b): a / b, for floats.");
 constinit const OpDef kFloorDivide = FloorDivide::Define(ScalarOp::kFloorDivide, "floor_divide",
                                                          "(a, b): a // b. An integer divided by 0 gives 0.");
 constinit const OpDef kRemainder =
-    Remainder::Define(ScalarOp::kRemainder, "remainder",
+    Remainder::Define<RemainderSlope>(ScalarOp::kRemainder, "remainder",
                       "(a, b): a % b, with the sign of b. An integer divided by 0 leaves 0.");
 constinit const OpDef kFmod =
-    Fmod::Define(ScalarOp::kFmod, "fmod", "(a, b): the remainder with the sign of a.");
+    Fmod::Define<FmodSlope>(ScalarOp::kFmod, "fmod", "(a, b): the remainder with the sign of a.");
 constinit const OpDef kPower = [] {
   OpDef op =
-      Raise::Define(ScalarOp::kPower, "power", "(a, b): a ** b. An integer exponent must not be negative.");
+      Raise::Define<PowerSlope>(ScalarOp::kPower, "power", "(a, b): a ** b. An integer exponent must not be negative.");
   op.eval = EvalPower;
   op.generate = GeneratePower;
   return op;
 }();
 constinit const OpDef kMinimum =
-    Minimum::Define(ScalarOp::kMinimum, "minimum", "(a, b): the lesser, or NaN if either is.");
+    Minimum::Define<[](Slope s) { return s.g * ShareOfGreater(s.other(), s.x()); }>(ScalarOp::kMinimum, "minimum", "(a, b): the lesser, or NaN if either is.");
 constinit const OpDef kMaximum =
-    Maximum::Define(ScalarOp::kMaximum, "maximum", "(a, b): the greater, or NaN if either is.");
+    Maximum::Define<[](Slope s) { return s.g * ShareOfGreater(s.x(), s.other()); }>(ScalarOp::kMaximum, "maximum", "(a, b): the greater, or NaN if either is.");
 
 }  // namespace sorus

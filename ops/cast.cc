@@ -10,6 +10,7 @@ constexpr Diag<Type, StringRef> kBadBitcast{"bitcast-mismatch", "cannot view the
 
 struct Cast {
   static constexpr ScalarOp kScalar = ScalarOp::kCast;
+  static constexpr bool kLinear = true;
 
   static Result<Type> Infer(InferContext& cx, TensorType x, StaticType to) {
     if (x->is_tensor() && (x->rank() > 0 || !to.weak)) return cx.types.Tensor(to.dtype, x->shape());
@@ -28,6 +29,8 @@ struct Cast {
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     return GenerateElementwise(l, op, index);
   }
+  static Node* Adjoint(Backward& b, size_t /*i*/) { return b.dy.As(b.type(0)->dtype()); }
+  static Node* Batch(Batching& b) { return b.all(0).As(b.type()->dtype()); }
 };
 
 /// bitcast(c64[N], f32) is f32[N,2], and bitcast(f32[N,2], c64) is c64[N].
@@ -47,6 +50,14 @@ struct Bitcast {
     if (out.array()->bytes()) std::memcpy(out.data(), in[0].data(), out.array()->bytes());
     return Ok();
   }
+  /// Only the packing of complex numbers keeps their values.
+  static Node* Repack(Site& s, Num g, Type to) {
+    if (PartOf(g->dtype()) != PartOf(to->dtype())) s.Fail(kUnsupported(Str("the derivative of a view of ", s.type(0), " as ", s.type())));
+    return g(kBitcast, s.b.Const(NumberType{to->dtype()}));
+  }
+  static Node* Tangent(Forward& f) { return Repack(f, f.dx(0), f.type()); }
+  static Node* Adjoint(Backward& b, size_t /*i*/) { return Repack(b, b.dy, b.type(0)); }
+  static Node* Batch(Batching& b) { return b.CallWith(kBitcast, {b.all(0)}, 1); }
   static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout base) { return base; }
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
     NumberType type{operands[0]->type->dtype()};

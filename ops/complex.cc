@@ -16,15 +16,21 @@ constexpr OpDef AsView(OpDef op) {
   return op;
 }
 
-}  // namespace
-
 using MakeComplex = Elementwise<[]<Real T>(T re, T im) { return Complex<T>{re, im}; }>;
 using RealPart = Elementwise<[]<AnyComplex T>(T z) { return z.re; }>;
 using ImaginaryPart = Elementwise<[]<AnyComplex T>(T z) { return z.im; }>;
 
+/// Puts `g` into one part of a complex number, or takes that part out of it.
+Num MovePart(Num g, bool imaginary) {
+  if (IsComplex(g->dtype())) return g(imaginary ? kImag : kReal);
+  return imaginary ? g.Like(0)(kMakeComplex, g) : g(kMakeComplex, 0.0);
+}
+
+}  // namespace
+
 constinit const OpDef kMakeComplex =
-    MakeComplex::Define(ScalarOp::kMakeComplex, "make_complex", "(re, im): a complex number from its parts.");
-constinit const OpDef kReal = AsView<true>(RealPart::Define(ScalarOp::kReal, "real", "(z): the real part."));
-constinit const OpDef kImag = AsView<false>(ImaginaryPart::Define(ScalarOp::kImag, "imag", "(z): the imaginary part."));
+    MakeComplex::Define<[](Slope s) { return MovePart(s.g, s.operand == 1); }>(ScalarOp::kMakeComplex, "make_complex", "(re, im): a complex number from its parts.");
+constinit const OpDef kReal = AsView<true>(RealPart::Define<[](Slope s) { return MovePart(s.g, false); }>(ScalarOp::kReal, "real", "(z): the real part."));
+constinit const OpDef kImag = AsView<false>(ImaginaryPart::Define<[](Slope s) { return MovePart(s.g, true); }>(ScalarOp::kImag, "imag", "(z): the imaginary part."));
 
 }  // namespace sorus

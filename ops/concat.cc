@@ -10,6 +10,8 @@ constexpr Diag<> kConcatNothing{"concat-nothing", "need at least one array to co
 
 /// concat(f32[2,3], f32[N,3], 0) is f32[N + 2, 3].
 struct Concat {
+  static constexpr bool kLinear = true;
+
   static Result<Type> Infer(InferContext& cx, const Variadic<TensorType>& xs, StaticInt given) {
     if (xs.empty()) return kConcatNothing();
     SORUS_TRY(size_t axis, cx.CheckAxis(given, xs[0]->rank()));
@@ -48,6 +50,15 @@ struct Concat {
       });
     }
   }
+
+  static Node* Adjoint(Backward& b, size_t i) {
+    size_t axis = b.axis(b.op.size() - 1);
+    Dim start = 0;
+    for (size_t earlier = 0; earlier < i; ++earlier) start += b.type(earlier)->dim(axis);
+    return b.Along(b.dy, axis, start, b.type(i)->dim(axis));
+  }
+
+  static Node* Batch(Batching& b) { return b.ShiftAxes(b.op.size() - 1); }
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "ops/elementwise.h"
 
 #include <array>
+#include <cmath>
 #include <cstring>
 
 namespace sorus {
@@ -66,6 +67,35 @@ Element GenerateElementwise(Lowering& l, const Apply& op, Index index) {
   for (Node* operand : op.operands())
     if (operand->type->is_numeric()) operands.push_back(l.BroadcastAt(operand, op.type->shape(), index));
   return l.Compute(*OperatorOf(&op)->scalar, op.type->dtype(), operands);
+}
+
+Num Slope::Steep(Num slope) const {
+  Num idle = g.Is(0.0)(kAnd, (slope(kAbs) < HUGE_VAL)(kInvert));
+  return g * idle(kSelect, slope.Like(0), slope);
+}
+
+Num ShareOfGreater(Num x, Num other) { return x.Is(other)(kSelect, x.Like(0.5), (other < x).As(x->dtype())); }
+
+Node* ElementwiseTangent(Forward& f, SlopeRule rule) {
+  return f.Sum([&](size_t i, Num dx) { return rule({f, i, dx, false}); });
+}
+
+Node* ElementwiseAdjoint(Backward& b, size_t operand, SlopeRule rule) {
+  Node* term = rule({b, operand, b.dy, true});
+  return term ? b.Unbroadcast(b.Fit(term, b.b.types().TensorOrScalar(term->type->dtype(), b.type()->shape())), b.type(operand)) : term;
+}
+
+Node* BatchElementwise(Batching& b) {
+  SmallVector<Node*> operands;
+  for (size_t i = 0; i < b.op.size(); ++i) operands.push_back(b.Aligned(i, b.type()->rank()));
+  Num result = b.Call(*b.op.primitive(), operands);
+  if (b.type()->is_tensor() || EffectOf(b.op) == Effect::kNone) return result;
+  // Python's ints must not wrap. A sum has done so if its sign is that of neither operand.
+  if (!b.op.is(kAdd)) return nullptr;
+  Num signs = b.WithAxes(kReduceMin, result(kXor, operands[0])(kAnd, result(kXor, operands[1])), 0);
+  Error error = kOverflow();
+  b.Call(kCheck, {signs.Like(-1) < signs, b.b.Const(StringRef(error->name)), b.b.Const(StringRef(error->message))});
+  return result;
 }
 
 }  // namespace sorus

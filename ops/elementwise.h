@@ -53,6 +53,31 @@ Status CheckCombines(InferContext& cx, const OpDef& op, Type x);
 Result<Shape> BroadcastOperands(InferContext& cx);
 Element GenerateElementwise(Lowering& l, const Apply& op, Index index);
 
+/// An elementwise derivative is its own transpose, so one rule serves both ways: `g` times the slope along one
+/// operand. Going backward, a complex slope is conjugated.
+struct Slope {
+  Num x() const { return site.x(operand); }
+  Num other() const { return site.x(1 - operand); }
+  Num y() const { return site.y(); }
+  /// For a slope that may be infinite or NaN. Where `g` is 0 the value went unused, and adds nothing.
+  Num Steep(Num slope) const;
+
+  Site& site;
+  size_t operand;
+  Num g;
+  bool backward;
+};
+using SlopeRule = Num (*)(Slope s);
+
+/// The rule of a function that is constant wherever it has a slope.
+inline Num Flat(Slope /*s*/) { return {}; }
+/// The part of the slope that goes to `x` as the greater of two. A tie is shared.
+Num ShareOfGreater(Num x, Num other);
+
+Node* ElementwiseTangent(Forward& f, SlopeRule rule);
+Node* ElementwiseAdjoint(Backward& b, size_t operand, SlopeRule rule);
+Node* BatchElementwise(Batching& b);
+
 /// F is a generic lambda of one or two numbers. The types that it accepts are the dtypes of the operator.
 template <auto F>
 ElementFunction Instantiate(DType dtype) {
@@ -80,11 +105,15 @@ struct Elementwise {
                                  std::invocable<decltype(F), Complex<double>>;
   static constexpr ElementwiseRules kRules{kUnary ? 1 : 2, Instantiate<F>, Symbolic, Overflows};
 
+  template <auto Rule = Flat>
   static constexpr OpDef Define(ScalarOp scalar, const char* name, const char* doc) {
     OpDef op{{Primitive::Form::kOperator, Effect::kNone, name, doc}};
     op.infer = [](InferContext& cx) { return kRules.Infer(cx); };
     op.eval = [](Datum& out, ArrayRef<Datum> operands) { return kRules.Eval(out, operands); };
     op.generate = GenerateElementwise;
+    op.tangent = [](Forward& f) { return ElementwiseTangent(f, Rule); };
+    op.adjoint = [](Backward& b, size_t operand) { return ElementwiseAdjoint(b, operand, Rule); };
+    op.batch = BatchElementwise;
     op.scalar = scalar;
     return op;
   }

@@ -76,7 +76,39 @@ struct Picking {
   size_t rank;  // Of the indices, less their batch dims.
 };
 
+/// The last three operands, for a batch.
+SmallVector<Node*> BatchPicking(Batching& b) {
+  Picking picking(b.op);
+  size_t at = b.op.size() - 3;
+  bool shared = !b.varies(at) && picking.batch == 0;
+  return {shared ? b.x(at) : b.all(at), b.b.Int(picking.axis + 1), b.b.Int(shared ? 0 : picking.batch + 1)};
+}
+
+/// Whether each value of a scatter is the last to go to its place.
+Num IsLast(Site& s) {
+  Picking picking(s.op);
+  Num indices = s.x(2);
+  ArrayRef<Dim> picked = indices->shape().drop_front(picking.batch);
+  Shape places(indices->shape().take_front(picking.batch));
+  places.push_back(s.type(0)->dim(picking.axis));
+  Node* batch = s.b.Int(picking.batch);
+  Num order = s.Reshape(s.Call(kIota, s.b.Size(Product(picked))), picked);
+  Num last = s.Broadcast(order.Like(0), places)(kScatter, order, indices, batch, batch)(kGather, indices, batch, batch);
+  Num wins = s.Insert(last.Is(order), picking.batch, picking.axis - picking.batch);
+  return s.Insert(wins, wins->rank(), s.type(0)->rank() - picking.axis - 1);
+}
+
+/// The slope of a scatter_min or scatter_max along an operand. Ties share it evenly.
+Num ShareOfExtreme(Site& s, size_t i) {
+  DType dtype = s.type()->dtype();
+  Num old = s.x(0).Is(s.y()).As(dtype), added = s.CallWith(kGather, {s.y()}, 2).Is(s.x(1)).As(dtype);
+  Num ties = s.CallWith(kScatterAdd, {old, added}, 2);
+  return i == 0 ? old / ties : added / s.CallWith(kGather, {ties}, 2);
+}
+
 struct Gather {
+  static constexpr bool kLinear = true;
+
   static Result<Type> Infer(InferContext& cx, TensorType params, TensorType indices, StaticInt axis,
                             StaticInt batch) {
     SORUS_TRY(Shape shape, PickedShape(cx, params, indices, axis, batch));
@@ -90,11 +122,42 @@ struct Gather {
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     return l.At(op.operand(0), Picking(op).Position(l, index));
   }
+  static Node* Adjoint(Backward& b, size_t /*i*/) {
+    Node* sum = b.Take(0);
+    return b.CallWith(kScatterAdd, {sum ? sum : b.Zeros(b.type(0)), b.dy}, 1);
+  }
+  static Node* Batch(Batching& b) {
+    SmallVector<Node*> operands = BatchPicking(b);
+    operands.insert(operands.begin(), b.all(0));
+    return b.Call(kGather, operands);
+  }
+};
+
+struct ScatterRules {
+  static bool Combines(Site& s) {
+    if (s.op.is(kScatterMultiply)) s.Fail(kUnsupported("the derivative of scatter_multiply"));
+    return !s.op.is(kScatter) && !s.op.is(kScatterAdd);
+  }
+  static Node* Tangent(Forward& f) {
+    if (!Combines(f)) return Forward::Linear(f);
+    return f.CallWith(kScatterAdd, {f.dx(0) * ShareOfExtreme(f, 0), f.dx(1) * ShareOfExtreme(f, 1)}, 2);
+  }
+  static Node* Adjoint(Backward& b, size_t i) {
+    Num g = i == 0 ? b.dy : b.CallWith(kGather, {b.dy}, 2);
+    if (Combines(b)) g = g * ShareOfExtreme(b, i);
+    if (b.op.is(kScatter)) g = i == 0 ? b.CallWith(kScatter, {g, g.Like(0)}, 2) : IsLast(b)(kSelect, g, g.Like(0));
+    return i == 0 ? g : b.Unbroadcast(g, b.type(1));
+  }
+  static Node* Batch(Batching& b) {
+    SmallVector<Node*> operands = BatchPicking(b);
+    operands.insert(operands.begin(), {b.all(0), b.Aligned(1, Picking(b.op).shape().size())});
+    return b.Call(*b.op.primitive(), operands);
+  }
 };
 
 /// Combines each picked element with its value, or with no `Combine` replaces it.
 template <const OpDef*... Combine>
-struct Scattering {
+struct Scattering : ScatterRules {
   static constexpr bool kUpdatesFirst = true;
 
   static Result<Type> Infer(InferContext& cx, TensorType x, TensorType values, TensorType indices,

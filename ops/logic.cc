@@ -41,6 +41,7 @@ using LessEqual =
 
 struct Select {
   static constexpr ScalarOp kScalar = ScalarOp::kSelect;
+  static constexpr bool kLinear = true;
 
   static Result<Type> Infer(InferContext& cx, TensorType condition, TensorType a, TensorType b) {
     if (condition->dtype() != DType::kBool) return cx.WrongOperand(0, "of dtype bool");
@@ -58,6 +59,11 @@ struct Select {
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     return GenerateElementwise(l, op, index);
   }
+  static Node* Adjoint(Backward& b, size_t i) {
+    Node *dy = b.dy, *zero = b.dy.Like(0);
+    return b.Unbroadcast(b.Fit(b.x(0)(kSelect, i == 1 ? dy : zero, i == 1 ? zero : dy), b.type()), b.type(i));
+  }
+  static Node* Batch(Batching& b) { return BatchElementwise(b); }
 };
 
 }  // namespace

@@ -26,6 +26,9 @@ void Multiply(T* out, const T* a, const T* b, int64_t rows, int64_t depth, int64
   }
 }
 
+/// The rows of a stack of matrices, as one matrix.
+Num Rows(Formulas& f, Node* x) { return f.Reshape(x, {Product(x->type->shape().drop_back()), x->type->shape().back()}); }
+
 /// matmul(f32[B,M,K], f32[K,N]) is f32[B,M,N].
 struct Matmul {
   static constexpr const char* kKernel = "matmul";
@@ -61,6 +64,29 @@ struct Matmul {
       return l.Compute(ScalarOp::kMultiply, dtype,
                        {at(op.operand(0), index.end()[-2], k[0]), at(op.operand(1), k[0], index.back())});
     });
+  }
+
+  static Node* Tangent(Forward& f) {
+    return f.Sum([&](size_t i, Num dx) { return i == 0 ? dx(kMatmul, f.x(1)) : f.x(0)(kMatmul, dx); });
+  }
+
+  static Node* Adjoint(Backward& b, size_t i) {
+    Num other = b.x(1 - i).Conjugate(), dy = b.dy;
+    // The sum over a stack is then part of the product.
+    if (i == 1 && b.type(1)->rank() == 2) other = Rows(b, other), dy = Rows(b, dy);
+    Num product = i == 0 ? dy(kMatmul, b.Transposed(other)) : b.Transposed(other)(kMatmul, dy);
+    return b.Unbroadcast(product, b.type(i));
+  }
+
+  /// One large product beats many small ones.
+  static Node* Batch(Batching& b) {
+    auto stacked = [&](Node* rows, Node* matrix) {
+      return b.Reshape(Rows(b, rows)(kMatmul, matrix), b.Batched(b.type()->shape()));
+    };
+    if (!b.varies(1) && b.type(1)->rank() == 2) return stacked(b.all(0), b.x(1));
+    if (!b.varies(0) && b.type(0)->rank() == 2 && b.type(1)->shape().back() == 1)
+      return stacked(b.Transposed(b.all(1)), b.Transposed(b.x(0)));
+    return b.Call(kMatmul, {b.Aligned(0, b.type()->rank()), b.Aligned(1, b.type()->rank())});
   }
 };
 

@@ -1,6 +1,7 @@
 #include "ops/ops.h"
 
 #include "abstract/context.h"
+#include "ops/markers.h"
 
 namespace sorus {
 
@@ -13,7 +14,8 @@ ArrayRef<const OpDef*> BuiltinOperators() {
 }
 
 void RegisterBuiltinOperators(Context& context) {
-  for (const OpDef* op : BuiltinOperators()) context.operators[op->name] = op;
+  for (ArrayRef<const OpDef*> family : {BuiltinOperators(), Markers()})
+    for (const OpDef* op : family) context.operators[op->name] = op;
 }
 
 }  // namespace sorus

@@ -69,6 +69,29 @@ Element GenerateReduction(ScalarOp combine, Lowering& l, const Apply& op, Index 
   });
 }
 
+/// A reduction's result with an axis of size 1 in the place of each of these.
+Num Keep(Formulas& f, Node* reduced, ArrayRef<Dim> whole, ArrayRef<size_t> axes) {
+  Shape shape(whole);
+  for (size_t axis : axes) shape[axis] = 1;
+  return f.Reshape(reduced, shape);
+}
+
+/// For each element, the product of all the others. It divides by none, since they may be 0.
+Num ProductOfOthers(Formulas& f, Num x, ArrayRef<size_t> axes) {
+  if (axes.empty()) return x.Like(1);
+  auto earlier = [&](Num factors) { return f.Shift(factors(kScanProd, f.b.Int(axes[0])), axes[0], 1); };
+  Num others = earlier(x) * f.Flip(earlier(f.Flip(x, axes[0])), axes[0]);
+  return others * ProductOfOthers(f, Keep(f, f.WithAxes(kReduceProd, x, axes[0]), x->shape(), axes[0]), axes.drop_front());
+}
+
+/// The slope of a product or an extreme along each element. Ties share it evenly.
+Num SlopesOf(Site& s) {
+  SmallVector<size_t> axes = s.axes_from(1);
+  if (s.op.is(kReduceProd)) return ProductOfOthers(s, s.x(0), axes);
+  Num wins = s.x(0).Is(Keep(s, s.y(), s.type(0)->shape(), axes)).As(s.type()->dtype());
+  return wins * Keep(s, s.WithAxes(kReduceSum, wins, axes).Reciprocal(), s.type(0)->shape(), axes);
+}
+
 template <const OpDef& Combine>
 struct Reduction {
   static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<StaticInt>& axes) {
@@ -79,6 +102,14 @@ struct Reduction {
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     return GenerateReduction(*Combine.scalar, l, op, index);
   }
+  static Node* Tangent(Forward& f) {
+    return f.CallWith(kReduceSum, {&Combine == &kAdd ? f.dx(0) : f.dx(0) * SlopesOf(f)}, 1);
+  }
+  static Node* Adjoint(Backward& b, size_t /*i*/) {
+    Num spread = Keep(b, b.dy, b.type(0)->shape(), b.axes_from(1));
+    return &Combine == &kAdd ? spread : spread * SlopesOf(b).Conjugate();
+  }
+  static Node* Batch(Batching& b) { return b.ShiftAxes(); }
 };
 
 }  // namespace

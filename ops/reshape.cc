@@ -8,6 +8,8 @@ namespace {
 constexpr Diag<Type, Type> kReshapeMismatch{"reshape-mismatch", "cannot reshape {0} to {1}"};
 
 struct Reshape {
+  static constexpr bool kLinear = true;
+
   static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<SizeValue>& sizes) {
     SORUS_TRY(Shape shape, CheckShape(cx, sizes));
     Type result = cx.types.Tensor(x->dtype(), shape);
@@ -48,6 +50,9 @@ struct Reshape {
         if (Product(from.take_front(taken)) == Product(to.take_front(given))) return {taken, given};
     return {from.size(), to.size()};
   }
+
+  static Node* Adjoint(Backward& b, size_t /*i*/) { return b.Reshape(b.dy, b.type(0)->shape()); }
+  static Node* Batch(Batching& b) { return b.Reshape(b.all(0), b.Batched(b.type()->shape())); }
 
   /// Strides can always express adding or dropping axes of size 1.
   static std::optional<Layout> ViewLayout(const Apply& op, Layout base) {

@@ -1,49 +1,112 @@
-// Running totals along an axis: each element combines the one before it with its own operand.
+// Running totals along an axis: each element combines the one before it with its own operands.
+#include <cmath>
+
 #include "ops/elementwise.h"
 
 namespace sorus {
 namespace {
 
-Status EvalScan(const OpDef& combine, Datum& out, ArrayRef<Datum> in) {
-  Strided earlier = out;
-  earlier.CopyFrom(in[0]);
-  size_t axis = AxisOf(in[1], earlier.shape.size());
-  if (earlier.shape[axis]-- == 0) return Ok();
-  ForEachElement(earlier, [&](std::byte* const* at) {
-    Number total({out.dtype()});
-    std::byte *next = at[0] + earlier.strides[axis], *bytes = static_cast<std::byte*>(total.data());
-    std::copy_n(at[0], earlier.width, bytes);
-    Accumulate(combine, out.dtype(), bytes, next);
-    std::copy_n(bytes, earlier.width, next);
+/// Starts from the last tensor operand. `step` updates a total from each operand's next element.
+Status EvalScan(Datum& out, ArrayRef<Datum> in, function_ref<void(std::byte* total, std::byte* const* next)> step) {
+  SmallVector<Strided> windows{out};
+  windows.append(in.begin(), in.end() - 1);
+  windows[0].CopyFrom(windows.back());
+  size_t axis = AxisOf(in.back(), out.shape().size());
+  if (out.shape()[axis] == 0) return Ok();
+  for (Strided& window : windows) window.data += window.strides[axis], --window.shape[axis];
+  ForEachElement(windows, [&](std::byte* const* at) {
+    std::copy_n(at[0] - windows[0].strides[axis], windows[0].width, at[0]);
+    step(at[0], at + 1);
   });
   return Ok();
 }
 
-void LowerScan(const OpDef& combine, Lowering& l, const Apply& op) {
-  size_t axis = AxisOf(op.operand(1), op.type->rank());
+void LowerScan(Lowering& l, const Apply& op, function_ref<Element(Element total, Index next)> step) {
+  size_t axis = AxisOf(op.operand(op.size() - 1), op.type->rank());
   Shape shape(op.type->shape());
   shape[axis] = Min(op.type->dim(axis), 1);
   l.Store(shape, [&](Index index, Shape& position) {
     position.assign(index.begin(), index.end());
-    return l.At(op.operand(0), index);
+    return l.At(op.operand(op.size() - 2), index);
   });
   shape[axis] = op.type->dim(axis) - shape[axis];
   l.StoreInOrder(shape, axis, 1, [&](Index index, Shape& position) {
     position.assign(index.begin(), index.end());
     position[axis] += 1;
-    return l.Compute(*combine.scalar, op.type->dtype(), {l.Stored(index), l.At(op.operand(0), position)});
+    return step(l.Stored(index), position);
   });
 }
 
+/// The derivative of any scan is an affine one, whose factors are the slopes along the total before.
+struct Slopes {
+  explicit Slopes(Site& s) : s(s), axis(s.axis(s.op.size() - 1)) {}
+
+  Num AlongOperand(size_t i) const {
+    if (s.op.is(kScanMax)) return ShareOfGreater(s.x(0), s.Shift(s.y(), axis, -HUGE_VAL));
+    if (s.op.is(kScanMin)) return ShareOfGreater(s.Shift(s.y(), axis, HUGE_VAL), s.x(0));
+    return i == 1 ? s.x(0).Like(1) : s.Shift(s.y(), axis, s.op.is(kScanProd));
+  }
+  Num AlongTotal() const { return s.op.is(kScanMax) || s.op.is(kScanMin) ? -AlongOperand(0) + 1.0 : s.x(0); }
+
+  Site& s;
+  size_t axis;
+};
+
+struct ScanRules {
+  static Node* Tangent(Forward& f) {
+    if (f.op.is(kScanSum)) return Forward::Linear(f);
+    Slopes slopes(f);
+    Num terms = f.Sum([&](size_t i, Num dx) { return dx * slopes.AlongOperand(i); });
+    return slopes.AlongTotal()(kScanAffine, terms, f.b.Int(slopes.axis));
+  }
+  static Node* Adjoint(Backward& b, size_t i) {
+    Slopes slopes(b);
+    size_t axis = slopes.axis;
+    if (b.op.is(kScanSum)) return b.Flip(b.Flip(b.dy, axis)(kScanSum, b.b.Int(axis)), axis);
+    Num factors = b.Shift(b.Flip(slopes.AlongTotal().Conjugate(), axis), axis, 0);
+    Num totals = b.Flip(factors(kScanAffine, b.Flip(b.dy, axis), b.b.Int(axis)), axis);
+    return totals * slopes.AlongOperand(i).Conjugate();
+  }
+  static Node* Batch(Batching& b) { return b.ShiftAxes(b.op.size() - 1); }
+};
+
 template <const OpDef& Combine>
-struct Scan {
+struct Scan : ScanRules {
   static Result<Type> Infer(InferContext& cx, TensorType x, StaticInt axis) {
     SORUS_CHECK(cx.CheckAxis(axis, x->rank()));
     SORUS_CHECK(CheckCombines(cx, Combine, x));
     return x.type;
   }
-  static Status Eval(Datum& out, ArrayRef<Datum> in) { return EvalScan(Combine, out, in); }
-  static void Scatter(Lowering& l, const Apply& op) { LowerScan(Combine, l, op); }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    return EvalScan(out, in, [&](std::byte* total, std::byte* const* next) { Accumulate(Combine, out.dtype(), total, next[0]); });
+  }
+  static void Scatter(Lowering& l, const Apply& op) {
+    LowerScan(l, op, [&](Element total, Index next) {
+      return l.Compute(*Combine.scalar, op.type->dtype(), {total, l.At(op.operand(0), next)});
+    });
+  }
+};
+
+struct ScanAffine : ScanRules {
+  static Result<Type> Infer(InferContext& cx, TensorType factors, TensorType terms, StaticInt axis) {
+    auto error = [&] { return cx.WrongOperand(0, Str("of type ", terms.type)); };
+    SORUS_CHECK(cx.CheckAxis(axis, terms->rank()));
+    if (factors->dtype() != terms->dtype() || factors->rank() != terms->rank()) return error();
+    for (auto [a, b] : llvm::zip(factors->shape(), terms->shape())) SORUS_CHECK(cx.Unify(a, b, error));
+    return terms.type;
+  }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    return EvalScan(out, in, [&](std::byte* total, std::byte* const* next) {
+      Accumulate(kMultiply, out.dtype(), total, next[0]);
+      Accumulate(kAdd, out.dtype(), total, next[1]);
+    });
+  }
+  static void Scatter(Lowering& l, const Apply& op) {
+    LowerScan(l, op, [&](Element total, Index next) {
+      Element product = l.Compute(ScalarOp::kMultiply, op.type->dtype(), {total, l.At(op.operand(0), next)});
+      return l.Compute(ScalarOp::kAdd, op.type->dtype(), {product, l.At(op.operand(1), next)});
+    });
+  }
 };
 
 }  // namespace
@@ -51,7 +114,8 @@ struct Scan {
 constinit const OpDef kScanSum = Define<Scan<kAdd>>("scan_sum", "(x, axis): the running sum.");
 constinit const OpDef kScanProd = Define<Scan<kMultiply>>("scan_prod", "(x, axis): the running product.");
 constinit const OpDef kScanMin = Define<Scan<kMinimum>>("scan_min", "(x, axis): the least element so far.");
-constinit const OpDef kScanMax =
-    Define<Scan<kMaximum>>("scan_max", "(x, axis): the greatest element so far.");
+constinit const OpDef kScanMax = Define<Scan<kMaximum>>("scan_max", "(x, axis): the greatest element so far.");
+constinit const OpDef kScanAffine = Define<ScanAffine>(
+    "scan_affine", "(a, b, axis): the recurrence y[k] = y[k - 1] * a[k] + b[k], where y[0] = b[0].");
 
 }  // namespace sorus

@@ -56,7 +56,19 @@ Shape Position(Lowering& l, const Apply& op, size_t first_range, Index index) {
   return position;
 }
 
+/// The ranges for a batch, which take an axis whole if its start differs among the elements.
+SmallVector<Node*> BatchRanges(Batching& b, size_t first) {
+  SmallVector<Node*> ranges;
+  auto whole = [&](Dim size) { ranges.append({b.b.Int(0), b.b.Size(size), b.b.Int(1)}); };
+  whole(b.size);
+  for (size_t i = first, axis = 0; i < b.op.size(); i += Range::kWidth, ++axis)
+    b.varies(i) ? whole(b.type(0)->dim(axis)) : ranges.append({b.x(i), b.x(i + 1), b.x(i + 2)});
+  return ranges;
+}
+
 struct Slice {
+  static constexpr bool kLinear = true;
+
   static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<Range>& ranges) {
     SORUS_TRY(Shape shape, BlockShape(cx, x, ranges));
     return cx.types.TensorOrScalar(x->dtype(), shape);
@@ -67,6 +79,25 @@ struct Slice {
   }
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     return l.At(op.operand(0), Position(l, op, 1, index));
+  }
+  static Node* Adjoint(Backward& b, size_t /*i*/) {
+    if (b.type(0)->rank() == 0) return b.dy;
+    Node* sum = b.Take(0);
+    if (!sum) return b.CallWith(kUpdate, {b.Zeros(b.type(0)), b.dy}, 1);
+    return b.CallWith(kUpdate, {sum, b.CallWith(kSlice, sum, 1) + b.dy}, 1);
+  }
+  /// Single positions that differ among the elements are gathered.
+  static Node* Batch(Batching& b) {
+    SmallVector<Node*> operands = BatchRanges(b, 1);
+    operands.insert(operands.begin(), b.all(0));
+    Node* block = b.Call(kSlice, operands);
+    for (size_t i = 1, axis = 1; i < b.op.size(); i += Range::kWidth) {
+      bool drops = b.op.operand(i + 1)->literal<None>() != nullptr;
+      if (b.varies(i + 2) || (b.varies(i) && !drops)) return nullptr;
+      if (b.varies(i)) block = b.Call(kGather, {block, b.all(i), b.b.Int(axis), b.b.Int(1)});
+      axis += !drops;
+    }
+    return block;
   }
   /// There are no gaps if the axes after the first that is kept are whole.
   static std::optional<Layout> ViewLayout(const Apply& op, Layout base) {
@@ -84,6 +115,7 @@ struct Slice {
 
 struct Update {
   static constexpr bool kUpdatesFirst = true;
+  static constexpr bool kLinear = true;
 
   static Result<Type> Infer(InferContext& cx, TensorType x, TensorType value, const Variadic<Range>& ranges) {
     if (!x->is_tensor()) return cx.WrongOperand(0, "an array");
@@ -104,6 +136,19 @@ struct Update {
       position = Position(l, op, 2, index);
       return l.BroadcastAt(op.operand(1), shape, index);
     });
+  }
+  static Node* Adjoint(Backward& b, size_t i) {
+    return i == 0 ? b.CallWith(kUpdate, {b.dy, b.dy.Like(0)}, 2) : b.Unbroadcast(b.CallWith(kSlice, {b.dy}, 2), b.type(1));
+  }
+  static Node* Batch(Batching& b) {
+    size_t rank = 0;
+    for (size_t i = 2; i < b.op.size(); i += Range::kWidth) {
+      if (b.varies(i) || b.varies(i + 2)) return nullptr;
+      rank += !b.op.operand(i + 1)->literal<None>();
+    }
+    SmallVector<Node*> operands = BatchRanges(b, 2);
+    operands.insert(operands.begin(), {b.all(0), b.Aligned(1, rank)});
+    return b.Call(kUpdate, operands);
   }
 };
 

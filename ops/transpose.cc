@@ -7,6 +7,8 @@ namespace {
 constexpr Diag<size_t, Type> kTransposeCount{"transpose-mismatch", "{0} axes cannot order those of {1}"};
 
 struct Transpose {
+  static constexpr bool kLinear = true;
+
   static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<StaticInt>& order) {
     if (order.size() != x->rank()) return kTransposeCount(order.size(), x);
     SORUS_TRY(SmallVector<size_t> axes, CheckAxes(order, x->rank()));
@@ -25,6 +27,12 @@ struct Transpose {
     Shape source(index.size());
     for (size_t i = 0; i < index.size(); ++i) source[AxisOf(op.operand(i + 1), index.size())] = index[i];
     return l.At(op.operand(0), source);
+  }
+  static Node* Adjoint(Backward& b, size_t /*i*/) { return *WriteBack(b.b, b.op.operands(), b.dy); }
+  static Node* Batch(Batching& b) {
+    SmallVector<size_t> order{0};
+    for (size_t axis : b.axes_from(1)) order.push_back(axis + 1);
+    return b.WithAxes(kTranspose, b.all(0), order);
   }
   static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout /*base*/) { return Layout::kAny; }
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {

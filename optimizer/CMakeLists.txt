@@ -1,3 +1,3 @@
 sorus_library(optimizer sorus_ops)
-file(GLOB rules CONFIGURE_DEPENDS rules/*.cc)
-target_sources(sorus_optimizer PRIVATE ${rules})
+file(GLOB parts CONFIGURE_DEPENDS autodiff/*.cc batching/*.cc rules/*.cc)
+target_sources(sorus_optimizer PRIVATE ${parts})

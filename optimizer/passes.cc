@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "optimizer/expand.h"
 #include "optimizer/simplify.h"
 #include "optimizer/transforms.h"
 
@@ -26,6 +27,7 @@ constexpr Pass kPasses[] = {
     {"cse", "Reuses equal values and checks, and conditions that are already known.", ShareCommonValues},
     {"licm", "Moves what does not change out of loops.", HoistInvariants},
 };
+constexpr Described kExpand{"expand", "Replaces grad, jvp and vmap by ordinary code."};
 constexpr Described kDefault{"default", "All the passes, until they find nothing more to do."};
 
 // Functions are cleaned before their size decides whether they are inlined.
@@ -64,17 +66,28 @@ class Manager {
   Manager(Module& module, const OptimizeOptions& options, std::vector<const Rule*> rules)
       : workspace_(module), options_(options), simplifier_(std::move(rules)) {}
 
-  Status Run(StringRef name) { return Run(*Find(name)); }
-
-  Status RunDefault() {
-    for (StringRef name : {"dce", "specialise", "licm"}) {
-      SORUS_CHECK(Run(name));
+  Status Run(StringRef name) {
+    if (name == kExpand.name) return Expand();
+    if (name != kDefault.name) return Run(*Find(name));
+    SORUS_CHECK(Expand());
+    for (StringRef step : {"dce", "specialise", "licm"}) {
+      SORUS_CHECK(Run(step));
       SORUS_CHECK(Settle());
     }
     return Ok();
   }
 
  private:
+  /// A module with markers cannot run, so no hook sees the passes that prepare it.
+  Status Expand() {
+    if (!HasMarkers(workspace_.module())) return Ok();
+    OptimizeOptions unwatched{.statistics = options_.statistics};
+    Manager inner(workspace_.module(), unwatched, AllRules({}));
+    SORUS_CHECK(ExpandTransforms(inner.workspace_, [&] { return ++inner.version_, inner.Settle(); }));
+    workspace_.Refresh(), ++version_;
+    return options_.after_pass ? options_.after_pass(kExpand.name) : Ok();
+  }
+
   const Pass* Find(StringRef name) const {
     auto passes = llvm::concat<const Pass>(kPasses, options_.extensions.passes);
     return &*llvm::find_if(passes, [&](const Pass& known) { return known.name == name; });
@@ -122,7 +135,7 @@ class Manager {
 }  // namespace
 
 std::vector<Described> ListPasses(const Extensions& extensions) {
-  std::vector<Described> passes{kDefault};
+  std::vector<Described> passes{kDefault, kExpand};
   for (const Pass& pass : llvm::concat<const Pass>(kPasses, extensions.passes))
     passes.push_back({pass.name, pass.doc});
   return passes;
@@ -143,7 +156,7 @@ Status Optimize(Module& module, const OptimizeOptions& options) {
   if (!allowed.empty())
     llvm::erase_if(rules, [&](const Rule* rule) { return !llvm::is_contained(allowed, rule->name); });
   Manager manager(module, options, std::move(rules));
-  for (StringRef name : names) SORUS_CHECK(name == kDefault.name ? manager.RunDefault() : manager.Run(name));
+  for (StringRef name : names) SORUS_CHECK(manager.Run(name));
   return Ok();
 }
 

@@ -60,6 +60,9 @@ class Workspace : public Builder {
   /// Applies a substitution to the type of an application whose operands have had it.
   void Retype(Apply* apply, const Substitution& substitution);
 
+  /// While set, no pass may run the code of an arm that would not have been taken.
+  bool keeps_branches = false;
+
  private:
   struct Facts {
     uint32_t order = 0;

@@ -86,6 +86,7 @@ Result<Val> Evaluator::CallMeta(const MetaFuncGraph& meta, StringRef name, Array
   if (!graph) {
     SORUS_TRY(graph, meta.Instantiate(source_, name, types));
   }
+  if (graph->never_inline) return specialiser_.Call(heap.Leaf(graph), arguments);
   Meeting exit(flow);
   SORUS_CHECK(RunBody(heap.Leaf(graph), arguments, exit));
   return flow.Close(exit);
@@ -103,6 +104,9 @@ Result<Val> Evaluator::CallPrimitive(const Primitive& primitive, ArrayRef<Val> a
       if (!arguments.empty() && arguments[0]->integer())
         return arguments[0]->integer() == 0 ? Emit(sorus::kRaise, arguments.drop_front())
                                             : heap.Const(None());
+      break;
+    case kPrint:
+      if (mode.quiet) return heap.Const(None());
       break;
     default: break;
   }

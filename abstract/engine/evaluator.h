@@ -60,6 +60,7 @@ class Evaluator {
   Builder b;
   Heap heap;
   Flow flow;
+  Mode mode;
   /// The innermost place in the user's code at which the latest error arose.
   const Location* failed_at = nullptr;
   std::vector<Fact> facts;  ///< With the typed block in place of the function.

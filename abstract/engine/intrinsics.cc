@@ -4,7 +4,9 @@
 #include "abstract/engine/links.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
+#include "abstract/engine/trees.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "runtime/format_spec.h"
 
 namespace sorus::engine {
@@ -306,6 +308,26 @@ Result<Val> Example(Evaluator& e, Arguments a) {
   return Unpack(e.heap, e.b.Emit(kUndefined, {}, list->item(0)));
 }
 
+/// mark(marker, values...): applies a marker of ops/markers.h, whose operands and result may be of any type.
+Result<Val> ApplyMarker(Evaluator& e, Arguments a) {
+  const auto* marker = a[0]->literal<const Primitive*>();
+  if (!marker) return kWrongArguments("mark");
+  SmallVector<Node*> operands;
+  for (Val value : a.drop_front()) {
+    SORUS_TRY(operands.emplace_back(), Pack(e.heap, value));
+  }
+  SORUS_TRY(Node * node, e.b.Call(**marker, operands));
+  return Unpack(e.heap, node);
+}
+
+/// in_mode(change, f, arguments...): calls f inside one "more" or one "less" gradient, or "quiet".
+Result<Val> InMode(Evaluator& e, Arguments a) {
+  llvm::SaveAndRestore outer(e.mode);
+  e.mode.gradients += (TextOf(a[0]) == "more") - (TextOf(a[0]) == "less");
+  e.mode.quiet |= TextOf(a[0]) == "quiet";
+  return e.Call(a[1], a.drop_front(2));
+}
+
 constexpr uint8_t kAll = UINT8_MAX;
 
 // clang-format off
@@ -322,15 +344,19 @@ constexpr Intrinsic kIntrinsics[] = {
     {"fail", "ss*", 2, Fail},
     {"find", "..", 2, Find},
     {"format", ".ss", 1, FormatField},
+    {"gradients", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Int(e.mode.gradients); }},
+    {"in_mode", "s.*", 1, InMode},
     {"is_a", ".*", 1, IsA},
     {"is_constant", ".", 1, IsConstant},
     {"item_size", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Int(ByteSize(NumberTypeOf(e, a[0]).dtype)); }},
     {"items", ".", 1, Items},
     {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Const(KindOf(a[0])); }},
     {"layout", "a", 1, LayoutOf},
+    {"leaves", ".", 0, [](Evaluator& e, Arguments a) { return LeavesOf(e.heap, a[0]); }},
     {"length", ".", 1, [](Evaluator& e, Arguments a) { return Length(e, a[0]); }},
     {"lookup", ".s", 2, Lookup},
     {"make", "s*", 1, Make},
+    {"mark", ".*", 0, ApplyMarker},
     {"name", ".ss", 0, Record},
     {"position", "..", 2, Position},
     {"promote", "n*", kAll, PromoteAll},
@@ -341,10 +367,12 @@ constexpr Intrinsic kIntrinsics[] = {
     {"set_shape", "aa", 2, SetShape},
     {"shape", "n", 1, ShapeOf},
     {"size", ".", 1, Size},
+    {"snapshot", ".", 0, [](Evaluator& e, Arguments a) { return Snapshot(e.heap, a[0]); }},
     {"text", "s*", kAll, Text},
     {"unbound", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Unbound(); }},
     {"unsupported", "s*", 1, Unsupported},
     {"view_or_copy", "aa", 2, ViewOrCopy},
+    {"with_leaves", "..", 0, [](Evaluator& e, Arguments a) { return WithLeaves(e.heap, a[0], a[1]->items); }},
     {"words", "s", 1, Words},
 };
 // clang-format on

@@ -72,7 +72,7 @@ Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
 }
 
 Error Specialiser::InCall(const Error& error, const FuncGraph& graph, ArrayRef<Val> parameters) {
-  if (!error->span.data() || !evaluator_.b.location) return error;
+  if (!error->span.data() || !evaluator_.b.location || graph.library) return error;
   SmallVector<std::string> types;
   for (Val parameter : parameters) {
     Result<Type> type = TypeOf(evaluator_.heap, parameter);
@@ -93,8 +93,8 @@ Result<Val> Specialiser::CallWith(const FuncGraph* graph, const Merged& key) {
 Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, const Signature& key) {
   size_t hash = Hash(graph, key);
   for (auto [_, known] : llvm::make_range(memo_.equal_range(hash)))
-    if (known->source == graph && known->key == key) return *known;
-  Specialisation& made = storage_.emplace_back(Specialisation{graph, key});
+    if (known->source == graph && known->key == key && known->mode == evaluator_.mode) return *known;
+  Specialisation& made = storage_.emplace_back(Specialisation{graph, key, evaluator_.mode});
   memo_.emplace(hash, &made);
   by_source_[graph].push_back(&made);
 
@@ -136,7 +136,7 @@ Status Specialiser::Analyse(Specialisation& made) {
   made.typed = b.module().NewFunction(made.source->name);
   made.typed->never_inline = made.source->never_inline;
   made.typed->type = heap.types.Never();
-  b.location = made.typed->location = made.source->location;
+  b.location = made.typed->location = made.source->library ? b.location : made.source->location;
   b.MoveTo(made.typed);
   Instance parameters(heap, made.key);
   SORUS_TRY(Vals inputs, parameters.BuildFromParameters(made.typed));

@@ -12,6 +12,14 @@ namespace sorus::engine {
 
 class Evaluator;
 
+/// What changes the meaning of a function, apart from its arguments.
+struct Mode {
+  int gradients = 0;   ///< How many of them enclose it. A custom_vjp has to know.
+  bool quiet = false;  ///< It has run before, and so prints nothing.
+
+  friend bool operator==(Mode, Mode) = default;
+};
+
 class Specialiser {
  public:
   explicit Specialiser(Evaluator& evaluator) : evaluator_(evaluator) {}
@@ -23,6 +31,7 @@ class Specialiser {
   struct Specialisation {
     const FuncGraph* source;
     Signature key;
+    Mode mode;
     FuncGraph* typed = nullptr;
     /// The piece of the key that made each value inside the function, and the symbols of its placeholders.
     llvm::DenseMap<Val, uint32_t> pieces{0U};

@@ -1,0 +1,231 @@
+"""Derivatives and vmap: the conventions around the meta-graphs of composite/transforms.h."""
+
+from . import Axes, Function, Value, core, is_a, meta, numpy, prim
+
+
+def _mismatch(x: Value, dx: Value) -> Value:
+    return core.fail("tree-mismatch", "{0} and {1} are not nested in the same way", x, dx)
+
+
+def _joined(tuples: Value) -> Value:
+    return meta.unpack_call(prim.make_tuple, *tuples)
+
+
+def _branches(tree: Value, other: Value) -> Value:
+    """Pairs the items of two containers."""
+    if is_a(tree, "dict") and is_a(other, "dict") and len(tree) == len(other):
+        return meta.map(lambda key: (tree[key], other[key]), tuple(tree))
+    if is_a(tree, "record") and type(tree) is type(other):
+        return meta.zip(core.items(tree)[2::2], core.items(other)[2::2])
+    if isinstance(tree, (tuple, list)) and isinstance(other, (tuple, list)) and len(tree) == len(other):
+        return meta.zip(tuple(tree), tuple(other))
+    return _mismatch(tree, other)
+
+
+def _is_leaf(x: Value) -> bool:
+    return is_a(x, "number", "array") or (is_a(x, "list") and not core.is_constant(x))
+
+
+def _is_float(x: Value) -> bool:
+    return is_a(x, "list") or core.dtype_kind(x) in ("f", "c")
+
+
+def _floats(tree: Value) -> Value:
+    return _joined(meta.map(lambda x: (x,) if _is_float(x) else (), core.leaves(tree)))
+
+
+def _with_floats(tree: Value, floats: Value, otherwise: Function) -> Value:
+    rest = list(floats[::-1])
+    return core.with_leaves(tree, meta.map(lambda x: rest.pop() if _is_float(x) else otherwise(x), core.leaves(tree)))
+
+
+def _like(x: Value, dx: Value) -> Value:
+    """A derivative with the very type of its value. None stands for zero."""
+    if is_a(x, "list"):
+        return [core.with_leaves(item, _paired(item, None if dx is None else dx[i])) for i, item in enumerate(x)]
+    dx = numpy.zeros_like(x) if dx is None else numpy.asarray(dx)
+    if dx.ndim != len(core.shape(x)) or (core.dtype_kind(dx) == "c" and core.dtype_kind(x) != "c"):
+        core.fail("tangent-mismatch", "a value of type {0} cannot have a derivative of type {1}", x, dx)
+    same = dx.shape == core.shape(x)
+    prim.check(same, "ValueError", "a value of shape {0} has a derivative of shape {1}", core.shape(x), dx.shape)
+    dx = prim.reshape(prim.cast(dx, core.dtype(x)), *core.shape(x))
+    return dx if is_a(x, "array") else meta.convert(dx[()], type(x))
+
+
+def _paired(x: Value, dx: Value) -> Value:
+    """A derivative for each float leaf of x, from a tree like it."""
+    if dx is None or not core.leaves(x):
+        return meta.map(lambda leaf: _like(leaf, None), _floats(x))
+    if _is_leaf(x):
+        return (_like(x, dx),) if _is_float(x) else ()
+    return _joined(meta.map(lambda pair: _paired(*pair), _branches(x, dx)))
+
+
+def _split(f: Function, argnums: Axes, args: Value, kwargs: Value) -> Value:
+    """f as a function of only the chosen arguments, and those."""
+    chosen = (argnums,) if is_a(argnums, "int") else tuple(argnums)
+    for n in chosen:
+        if not -len(args) <= n < len(args):
+            core.fail("bad-argnums", "argnums is {0}, but the function is given {1} arguments", n, len(args))
+    places = meta.map(lambda n: n % len(args), chosen)
+
+    def partial(x: Value) -> Value:
+        given = (x,) if is_a(argnums, "int") else x
+        picked = meta.map(lambda n: given[places.index(n)] if n in places else args[n], numpy._count(len(args)))
+        return f(*picked, **kwargs)
+
+    values = meta.map(lambda n: args[n], places)
+    return partial, values[0] if is_a(argnums, "int") else values
+
+
+def _main_part(result: Value, has_aux: bool) -> Value:
+    if has_aux and not (is_a(result, "tuple", "list") and len(result) == 2):
+        core.fail("not-a-pair", "with has_aux the function must give a pair, not {0}", result)
+    return result[0] if has_aux else result
+
+
+def _unit(y: Value) -> Value:
+    if not is_a(y, "number", "array") or core.shape(y) or core.dtype_kind(y) != "f":
+        core.fail("not-a-real-scalar", "grad needs a function that gives one real float, not {0}", y)
+    return ((y, core.dtype(y)(1)),)
+
+
+def value_and_grad(f: Function, argnums: Axes = 0, has_aux: bool = False) -> Function:
+    """f's result, and its gradient along the arguments at `argnums`."""
+
+    def both(*args: Value, **kwargs: Value) -> Value:
+        return meta.grad(*_split(f, argnums, args, kwargs), lambda y: _unit(_main_part(y, has_aux)))
+
+    return both
+
+
+def grad(f: Function, argnums: Axes = 0, has_aux: bool = False) -> Function:
+    """The gradient of f. With `has_aux`, f gives a pair whose second item is returned beside it."""
+
+    def gradient(*args: Value, **kwargs: Value) -> Value:
+        y, dx = value_and_grad(f, argnums, has_aux)(*args, **kwargs)
+        return (dx, y[1]) if has_aux else dx
+
+    return gradient
+
+
+def _pullback(f: Function, x: Value, seed: Function) -> Function:
+    """It runs f again, on all that f sees as it is now."""
+    kept = core.snapshot((f, x))
+    return lambda dy: core.in_mode("quiet", meta.grad, *core.snapshot(kept), lambda y: seed(y, dy))[1]
+
+
+def vjp(f: Function, *primals: Value, has_aux: bool = False) -> Value:
+    """f(*primals), and a function from its cotangent to a tuple of theirs."""
+
+    def seed(result: Value, dy: Value) -> Value:
+        y = _main_part(result, has_aux)
+        return meta.zip(_floats(y), _paired(y, dy))
+
+    pullback = _pullback(lambda x: f(*x), primals, seed)
+    result = f(*core.snapshot(primals))
+    return (_main_part(result, has_aux), pullback, result[1]) if has_aux else (result, pullback)
+
+
+def jvp(f: Function, primals: Value, tangents: Value) -> Value:
+    """f(*primals), and how fast it changes as they move along `tangents`."""
+    meta.map(lambda x: _is_float(x) or core.mark(prim.watch, x), core.leaves(primals))
+    y, dys = meta.jvp(lambda x: f(*x), primals, _paired(primals, tangents), _floats)
+    return y, _with_floats(y, dys, lambda x: numpy.zeros_like(x, float)[()])
+
+
+def jacobian(f: Function, argnums: Axes = 0) -> Function:
+    """For each leaf of f's result, a tree like the arguments, whose arrays have the shapes of both."""
+
+    def matrix(*args: Value, **kwargs: Value) -> Value:
+        partial, x = _split(f, argnums, args, kwargs)
+        pullback = _pullback(partial, x, lambda y, row: ((core.leaves(y)[row[0]], row[1]),))
+        y = partial(core.snapshot(x))
+
+        def rows(n: int) -> Value:
+            leaf = core.leaves(y)[n]
+            if is_a(leaf, "list") or core.dtype_kind(leaf) != "f":
+                core.fail("not-a-real-scalar", "jacobian needs a function that gives real floats, not {0}", leaf)
+            shape, size = core.shape(leaf), numpy.size(leaf)
+            basis = prim.reshape(numpy.eye(size, dtype=core.dtype(leaf)), size, *shape)
+            dx = meta.vmap(lambda dy: pullback((n, dy)), basis)
+            return core.with_leaves(dx, meta.map(lambda d: prim.reshape(d, *shape, *d.shape[1:]), core.leaves(dx)))
+
+        return core.with_leaves(y, meta.map(rows, numpy._count(len(core.leaves(y)))))
+
+    return matrix
+
+
+def hessian(f: Function, argnums: Axes = 0) -> Function:
+    """The second derivatives of f."""
+    return jacobian(jacobian(f, argnums), argnums)
+
+
+def _axis_of_each(tree: Value, axes: Value) -> Value:
+    """An axis or None for each leaf, from a tree that may stop short of the leaves."""
+    if axes is None or is_a(axes, "int"):
+        return meta.map(lambda _: axes, core.leaves(tree))
+    return _joined(meta.map(lambda pair: _axis_of_each(*pair), _branches(tree, axes)))
+
+
+def _moved(x: Value, source: int, target: Axes) -> Value:
+    if target is None or is_a(x, "list"):
+        return core.unsupported("vmap with None in out_axes, or over a list whose length only the run decides")
+    return x if source == target and core.shape(x) else numpy.moveaxis(x, source, target)
+
+
+def vmap(f: Function, in_axes: Value = 0, out_axes: Value = 0) -> Function:
+    """f on each slice of its arguments along `in_axes`, stacked along `out_axes`. None shares an argument."""
+
+    def mapped(*args: Value, **kwargs: Value) -> Value:
+        leaves = core.leaves((args, kwargs))
+        axes = _axis_of_each(args, in_axes) + _axis_of_each(kwargs, 0)
+        arrays = _joined(meta.map(lambda x, axis: () if axis is None else (_moved(x, axis, 0),), leaves, axes))
+        if not arrays:
+            core.fail("nothing-to-map", "vmap needs an array to map over")
+        for x in arrays:
+            same = len(x) == len(arrays[0])
+            prim.check(same, "ValueError", "vmap is given sizes {0} and {1}", len(arrays[0]), len(x))
+
+        def each(*rows: Value) -> Value:
+            rest = list(rows[::-1])
+            own = meta.map(lambda x, axis: x if axis is None else rest.pop(), leaves, axes)
+            positional, named = core.with_leaves((args, kwargs), own)
+            return f(*positional, **named)
+
+        y = meta.vmap(each, *arrays)
+        return core.with_leaves(y, meta.map(lambda x, axis: _moved(x, 0, axis), core.leaves(y), _axis_of_each(y, out_axes)))
+
+    return mapped
+
+
+def stop_gradient(x: Value) -> Value:
+    """A copy of x, which every derivative takes to be constant."""
+    return _with_floats(x, meta.map(lambda leaf: core.mark(prim.stop_gradient, leaf), _floats(x)), lambda leaf: leaf)
+
+
+def checkpoint(f: Function) -> Function:
+    """f, which a gradient runs a second time in place of saving its values."""
+    return lambda *args, **kwargs: meta.checkpoint(lambda: f(*args, **kwargs))
+
+
+class custom_vjp:
+    """A function whose gradient `defvjp` gives."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+
+    def defvjp(self, fwd: Function, bwd: Function) -> None:
+        """fwd(*args) gives the result and what to save. bwd(saved, cotangent) gives a cotangent for each argument."""
+        self.fwd, self.bwd = fwd, bwd
+
+    def __call__(self, *args: Value) -> Value:
+        if core.gradients() == 0:
+            return self.function(*args)
+        xs = core.snapshot(_floats(args))
+        inside = _with_floats(args, core.mark(prim.detach, xs), lambda x: x)
+        y, saved = core.in_mode("less", self.fwd, *inside)
+        kept = core.snapshot((self.bwd, saved, args))
+        dy = _with_floats(y, core.mark(prim.cotangents, _floats(y)), lambda _: None)
+        dxs = core.in_mode("less", meta.checkpoint, lambda: _paired(kept[2], kept[0](kept[1], dy)))
+        return _with_floats(y, core.mark(prim.attach, _floats(y), xs, dxs), lambda x: x)

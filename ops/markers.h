@@ -1,0 +1,23 @@
+// Markers say where a transform starts and ends, inside a function that is not inlined. They have types but no
+// evaluation: optimizer/expand.cc replaces them all by ordinary code.
+//
+//   grad:        %x = watch(%given) ... seed(%y, %dy)  %dxs = gradient(%x, ...)
+//   jvp:         %x = perturb(%given, %dx) ... %dys = tangents(%y, ...)
+//   vmap:        %x = lane(%all) ... %ys = stack_lanes(%count, %y, ...)
+//   custom_vjp:  %xs = detach(%given) ... %dys = cotangents(%ys) ... %result = attach(%ys, %given, %dxs)
+#pragma once
+
+#include "abstract/op_def.h"
+
+namespace sorus {
+
+extern const OpDef kWatch, kSeed, kGradient, kPerturb, kTangents, kLane, kStackLanes;
+extern const OpDef kDetach, kCotangents, kAttach, kStopGradient, kCheckpoint;
+
+ArrayRef<const OpDef*> Markers();
+bool IsMarker(const Apply& apply);
+
+/// Whether a value of this type holds floats.
+bool HasTangent(Type type);
+
+}  // namespace sorus

@@ -1,0 +1,90 @@
+// What an operator's rules for jvp, grad and vmap are given. Each rule builds ordinary nodes, and its result is
+// then fitted to the type that is due.
+//
+// For a real loss, the cotangent of z = x + iy is dL/dx + i dL/dy. So an adjoint is the conjugate transpose of
+// the tangent rule.
+#pragma once
+
+#include "ops/formula.h"
+
+namespace sorus {
+
+/// One application, as the code that a rule builds sees it.
+class Site : public Formulas {
+ public:
+  Site(Builder& builder, Apply& op) : Formulas(builder), op(op) {}
+
+  /// An operand, and the result. A backward pass has to save those that a rule asks for.
+  Num x(size_t i) { return (*this)(ValueOf(op.operand(i))); }
+  Num y() { return (*this)(ValueOf(&op)); }
+  /// Their types, which cost nothing.
+  Type type(size_t i) { return Spell(op.operand(i)->type); }
+  Type type() { return Spell(op.type); }
+  /// A constant axis of the first operand, counted from the front.
+  size_t axis(size_t i) const;
+  SmallVector<size_t> axes_from(size_t first) const;
+
+  /// Calls an operator on `leading`, and then on this application's operands from `first` on.
+  Num CallWith(const OpDef& other, ArrayRef<Node*> leading, size_t first);
+
+  Apply& op;
+
+ protected:
+  ~Site() = default;
+  virtual Node* ValueOf(Node* node) { return node; }
+  virtual Type Spell(Type type) { return type; }
+};
+
+/// A tangent rule gives the result's tangent, or null for zero.
+class Forward final : public Site {
+ public:
+  Forward(Builder& builder, Apply& op, ArrayRef<Node*> tangents) : Site(builder, op), tangents_(tangents) {}
+
+  /// The tangent of an operand, which may be zeros.
+  Num dx(size_t i) { return tangents_[i] ? (*this)(tangents_[i]) : Zeros(type(i)); }
+  /// Adds up a term, unless it is null, for each operand whose tangent is not zero.
+  Num Sum(function_ref<Node*(size_t i, Num dx)> term);
+  /// The rule of an operator that is linear in its float operands together: itself.
+  static Node* Linear(Forward& f);
+
+ private:
+  ArrayRef<Node*> tangents_;
+};
+
+/// An adjoint rule gives what the result's cotangent adds to that of one operand, or null for zero.
+class Backward : public Site {
+ public:
+  Backward(Builder& builder, Apply& op, Node* cotangent) : Site(builder, op), dy{this, cotangent} {}
+
+  /// Takes away what an operand's cotangent has gathered so far, so that a rule can add to a part of it in
+  /// place. Null if that is nothing.
+  virtual Node* Take(size_t i) = 0;
+
+  Num dy;
+
+ protected:
+  ~Backward() = default;
+};
+
+/// A batching rule gives the result for all elements, along a new first axis. Null asks for a loop instead.
+class Batching final : public Site {
+ public:
+  Batching(Builder& builder, Apply& op, ArrayRef<Node*> batched, Dim size)
+      : Site(builder, op), size(size), batched_(batched) {}
+
+  bool varies(size_t i) const { return batched_[i] != nullptr; }
+  /// An operand for all elements, even if they share it.
+  Num all(size_t i);
+  /// An operand that broadcasts against a batch of values of this rank.
+  Num Aligned(size_t i, size_t rank);
+  Shape Batched(ArrayRef<Dim> shape) const;
+  /// The rule of an operator whose operands are `tensors` tensors and then axes, or nothing else.
+  Node* ShiftAxes(size_t tensors = 1);
+
+  Dim size;
+
+ private:
+  ArrayRef<Node*> batched_;
+};
+
+}  // namespace sorus

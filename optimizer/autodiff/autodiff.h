@@ -1,0 +1,23 @@
+// Replaces the markers of a derivative (ops/markers.h) by ordinary code. The function that holds them, and those
+// that it calls, must hold no other transform that is still to be expanded.
+#pragma once
+
+#include "optimizer/workspace.h"
+
+namespace sorus::autodiff {
+
+/// Computes a tangent beside each active value.
+Status ExpandTangents(Workspace& w, Apply* marker);
+/// Follows the code with a mirror image of its control flow, which carries cotangents backward.
+Status ExpandGradient(Workspace& w, Apply* marker);
+
+/// Leaves only the forward part of a custom_vjp.
+void DropAttachment(Workspace& w, Apply* attach);
+/// The applications from the `cotangents` before an `attach` up to that.
+SmallVector<Apply*> DeferredCode(Apply* attach);
+
+inline Error NoDerivative(const Apply& apply) {
+  return kUnsupported(Str("the derivative of ", apply.primitive()->name)).At(apply.location);
+}
+
+}  // namespace sorus::autodiff

@@ -1,0 +1,134 @@
+#include "optimizer/autodiff/cotangents.h"
+
+#include "ops/markers.h"
+#include "ops/transform_rules.h"
+#include "optimizer/autodiff/autodiff.h"
+
+namespace sorus::autodiff {
+
+class Cotangents::Rule final : public Backward {
+ public:
+  Rule(Cotangents& owner, Apply& op, Node* dy) : Backward(owner.w_, op, dy), owner_(owner) {}
+  Node* Take(size_t i) override { return owner_.Take(op.operand(i)); }
+
+ private:
+  Node* ValueOf(Node* node) override { return owner_.memory_.ValueOf(node); }
+  Type Spell(Type type) override { return owner_.memory_.Spell(type); }
+
+  Cotangents& owner_;
+};
+
+void Cotangents::Add(Node* value, Node* term) {
+  if (!term || !active_(value)) return;
+  if (!value->type->is_aggregate()) return AddToItem(value, 0, term);
+  for (size_t i = 0; i < value->type->items().size(); ++i) AddToItem(value, i, w_.Item(term, i));
+}
+
+void Cotangents::AddToItem(Node* aggregate, size_t index, Node* term) {
+  ArrayRef<Type> items = aggregate->type->is_aggregate() ? aggregate->type->items() : aggregate->type;
+  if (!HasTangent(items[index])) return;
+  SmallVector<Node*, 1>& sums = sums_[aggregate];
+  sums.resize(items.size());
+  sums[index] = t_.Add(sums[index], t_.Respell(term, TypeFor(items[index])));
+}
+
+Node* Cotangents::Take(Node* value) {
+  SmallVector<Node*, 1> sums = sums_.lookup(value);
+  if (!sums_.erase(value)) return nullptr;
+  if (!value->type->is_aggregate()) return sums[0];
+  for (auto [i, sum] : llvm::enumerate(sums))
+    if (!sum) sum = t_.ZeroOf(memory_.Spell(value->type->item(i)), [&, at = i] { return w_.Item(memory_.ValueOf(value), at); });
+  return t_.Aggregate(TypeFor(value->type), sums);
+}
+
+Node* Cotangents::TakeOrZero(Node* value) {
+  Node* sum = Take(value);
+  return sum ? sum : ZeroFor(value);
+}
+
+Node* Cotangents::ZeroFor(Node* value) {
+  return t_.ZeroOf(memory_.Spell(value->type), [&] { return memory_.ValueOf(value); });
+}
+
+Status Cotangents::Reverse(Apply& apply) {
+  w_.location = apply.location;
+  if (apply.is(kSeed)) Add(apply.operand(0), memory_.ValueOf(apply.operand(1)));
+  if (!active_(&apply) || apply.is(kWatch)) return Ok();
+  if (apply.is(kMakeTuple) || apply.is(kPack)) {
+    for (auto [i, sum] : llvm::enumerate(sums_.lookup(&apply))) Add(apply.operand(i), sum);
+    return t_.status();
+  }
+  // A call has left its values on the tape, and they must be taken off.
+  Node* dy = CalledFunction(apply) ? TakeOrZero(&apply) : Take(&apply);
+  if (!dy) return Ok();
+  if (CalledFunction(apply)) {
+    ReverseCall(apply, dy);
+  } else if (apply.is(kAttach)) {
+    ReverseAttachment(apply, dy);
+  } else if (OperatorOf(&apply)) {
+    SORUS_CHECK(ReverseOperator(apply, dy));
+  } else if (apply.is(kTupleGetItem)) {
+    int64_t index = apply.operand(1)->type->value().offset();
+    AddToItem(apply.operand(0), index < 0 ? index + apply.operand(0)->type->items().size() : index, dy);
+  } else {
+    apply.is(kBind) ? Add(apply.operand(0), dy) : ReverseList(apply, dy);
+  }
+  return t_.status();
+}
+
+Status Cotangents::ReverseOperator(Apply& apply, Node* dy) {
+  const OpDef& op = *OperatorOf(&apply);
+  if (!op.adjoint) return NoDerivative(apply);
+  Rule rule(*this, apply, dy);
+  // The first operand comes last, so that its term may be written over the cotangent that the others read.
+  for (size_t i = apply.size(); i-- > 0;)
+    if (active_(apply.operand(i))) Add(apply.operand(i), op.adjoint(rule, i));
+  return rule.status();
+}
+
+void Cotangents::ReverseCall(Apply& call, Node* dy) {
+  auto* callee = cast<FuncGraph>(call.callee());
+  const Pullback& pullback = pullbacks_.find(callee)->second;
+  if (pullback.is_checkpoint) {
+    memory_.Repeat(call);
+    call.inputs()[0].Set(active_.OriginalOf(callee));
+  }
+  SmallVector<Node*> operands{dy}, receivers;
+  for (auto [parameter, argument] : llvm::zip(callee->parameters(), call.operands())) {
+    if (llvm::is_contained(pullback.gathered, parameter)) operands.push_back(TakeOrZero(argument));
+    if (active_(parameter)) receivers.push_back(argument);
+  }
+  Node* results = w_.Emit(pullback.graph, operands, NameSizes(w_.types(), Loosen(w_.types(), pullback.graph->type)));
+  for (auto [i, receiver] : llvm::enumerate(receivers)) Add(receiver, w_.Item(results, i));
+}
+
+void Cotangents::ReverseList(Apply& apply, Node* dy) {
+  if (apply.is(kListNew)) {
+    for (auto [i, item] : llvm::enumerate(apply.operands())) Add(item, t_.Call(kListGet, {dy, w_.Int(i)}));
+    return;
+  }
+  Node* list = apply.operand(0);
+  if (apply.is(kListPush)) return Add(apply.operand(1), t_.Last(dy)), Add(list, t_.Call(kListPop, dy));
+  Node* index = apply.is(kListPop) ? nullptr : memory_.ValueOf(apply.operand(1));
+  if (apply.is(kListGet)) {
+    Node* sum = TakeOrZero(list);
+    return Add(list, t_.Call(kListSet, {sum, index, t_.Add(t_.Call(kListGet, {sum, index}), dy)}));
+  }
+  // The item that was dropped has no cotangent. The forward pass reads it, for its sizes.
+  Builder forward(w_.module());
+  forward.MoveBefore(&apply);
+  Tangents before(forward);
+  Node* zero = ZeroFor(index ? before.Call(kListGet, {list, apply.operand(1)}) : before.Last(list));
+  if (index) Add(apply.operand(2), t_.Call(kListGet, {dy, index}));
+  Add(list, index ? t_.Call(kListSet, {dy, index, zero}) : t_.Call(kListPush, {dy, zero}));
+}
+
+void Cotangents::ReverseAttachment(Apply& attach, Node* dy) {
+  Add(attach.operand(0), dy);
+  if (!active_(attach.operand(1))) return;
+  for (Apply* deferred : DeferredCode(&attach))
+    deferred->is(kCotangents) ? memory_.Set(deferred, dy) : void(memory_.Repeat(*deferred));
+  Add(attach.operand(1), memory_.ValueOf(attach.operand(2)));
+}
+
+}  // namespace sorus::autodiff

@@ -1,0 +1,51 @@
+// Carries cotangents backward through the applications of one block.
+#pragma once
+
+#include "optimizer/autodiff/activity.h"
+#include "optimizer/autodiff/memory.h"
+#include "optimizer/autodiff/tangents.h"
+
+namespace sorus::autodiff {
+
+/// The backward pass of a function. It takes the cotangent of the result, and then for each parameter in `gathered`
+/// a sum to add to. It gives the cotangents of the active parameters.
+struct Pullback {
+  FuncGraph* graph = nullptr;
+  SmallVector<Node*> gathered;
+  bool is_checkpoint = false;
+};
+using Pullbacks = llvm::MapVector<const Node*, Pullback>;
+
+class Cotangents {
+ public:
+  Cotangents(Workspace& w, const Activity& active, const Pullbacks& pullbacks, Memory& memory)
+      : w_(w), t_(w), active_(active), pullbacks_(pullbacks), memory_(memory) {}
+
+  void Add(Node* value, Node* term);
+  /// Takes away the sum of a value's terms. Null if there are none.
+  Node* Take(Node* value);
+  Node* TakeOrZero(Node* value);
+
+  Status Reverse(Apply& apply);
+
+ private:
+  class Rule;
+
+  Type TypeFor(Type type) { return memory_.Spell(TangentType(w_.types(), type)); }
+  Node* ZeroFor(Node* value);
+  void AddToItem(Node* aggregate, size_t index, Node* term);
+  Status ReverseOperator(Apply& apply, Node* dy);
+  void ReverseCall(Apply& call, Node* dy);
+  void ReverseList(Apply& apply, Node* dy);
+  void ReverseAttachment(Apply& attach, Node* dy);
+
+  Workspace& w_;
+  Tangents t_;
+  const Activity& active_;
+  const Pullbacks& pullbacks_;
+  Memory& memory_;
+  /// An aggregate has a sum for each item, and any other value one. Null stands for zero.
+  llvm::DenseMap<const Node*, SmallVector<Node*, 1>> sums_;
+};
+
+}  // namespace sorus::autodiff

@@ -1,0 +1,110 @@
+// Forward mode. Each graph takes the tangents of its active parameters after its own, and each function that the
+// root calls returns a pair.
+#include "ir/blocks.h"
+#include "ops/markers.h"
+#include "ops/transform_rules.h"
+#include "optimizer/autodiff/activity.h"
+#include "optimizer/autodiff/autodiff.h"
+#include "optimizer/autodiff/tangents.h"
+
+namespace sorus::autodiff {
+namespace {
+
+class Pusher {
+ public:
+  Pusher(Workspace& w, FuncGraph* root) : w_(w), t_(w), root_(root), active_(w, root, kPerturb) {}
+
+  Status Run() {
+    for (FuncGraph* function : active_.functions()) {
+      if (function != root_) function->type = w_.types().Tuple({function->type, TypeFor(function)});
+      for (FuncGraph* block : BlocksOf(function))
+        for (Parameter* parameter : llvm::to_vector(block->parameters()))
+          if (active_(parameter)) tangents_[parameter] = w_.module().AddParameter(block, parameter->name, TypeFor(parameter));
+    }
+    for (FuncGraph* function : active_.functions()) {
+      for (Apply* apply : ApplicationsOf(function)) SORUS_CHECK(Visit(*apply));
+      if (function != root_) llvm::for_each(BlocksOf(function), [&](FuncGraph* block) { Return(block); });
+    }
+    return t_.status();
+  }
+
+ private:
+  Type TypeFor(const Node* node) { return TangentType(w_.types(), node->type); }
+
+  Node* Of(Node* value) {
+    Node* known = tangents_.lookup(value);
+    return known ? known : t_.ZeroOf(value);
+  }
+
+  void Return(FuncGraph* block) {
+    Node* result = block->result();
+    if (IsJump(result) || result->type->is_never()) return;
+    w_.MoveTo(block);
+    block->SetResult(w_.Tuple({result, Of(result)}));
+  }
+
+  Status Visit(Apply& apply) {
+    w_.MoveBefore(&apply);
+    if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) {
+      if (callee->is_block() || active_(&apply)) Call(&apply, callee);
+    } else if (apply.is(kTangents)) {
+      Workspace::Replace(&apply, w_.Tuple(llvm::map_to_vector(apply.operands(), [&](Node* y) { return Of(y); })));
+    } else if (apply.is(kPerturb)) {
+      // The input is a node of its own until the end, since the same value may also come as a constant.
+      Node* input = w_.Emit(kBind, apply.operand(0), apply.type);
+      tangents_[input] = t_.Respell(apply.operand(1), TypeFor(input));
+      Workspace::Replace(&apply, input);
+    } else if (active_(&apply)) {
+      w_.MoveTo(apply.parent(), &apply == &apply.parent()->body().back() ? nullptr : &*std::next(apply.getIterator()));
+      SORUS_TRY(Node * tangent, OperatorOf(&apply) && !IsMarker(apply) ? ApplyRule(apply) : Mirror(apply));
+      if (tangent) tangents_[&apply] = t_.Respell(tangent, TypeFor(&apply));
+    }
+    return Ok();
+  }
+
+  void Call(Apply* call, FuncGraph* callee) {
+    SmallVector<Node*> tangents;
+    for (size_t i = 0; i < call->size(); ++i)
+      if (active_(callee->parameters()[i])) tangents.push_back(Of(call->operand(i)));
+    call = AddOperands(w_, call, tangents);
+    if (callee->is_block()) return;
+    call = AddResults(w_, call, TypeFor(call));
+    Apply* value = &*std::next(call->getIterator());
+    w_.MoveBefore(value);
+    tangents_[value] = w_.Item(call, 1);
+  }
+
+  Result<Node*> ApplyRule(Apply& apply) {
+    const OpDef& op = *OperatorOf(&apply);
+    if (!op.tangent) return NoDerivative(apply);
+    SmallVector<Node*> tangents = llvm::map_to_vector(apply.operands(), [&](Node* x) { return tangents_.lookup(x); });
+    if (llvm::count(tangents, nullptr) == std::ssize(tangents)) return nullptr;
+    Forward forward(w_, apply, tangents);
+    Node* tangent = op.tangent(forward);
+    SORUS_CHECK(forward.status());
+    return tangent;
+  }
+
+  /// What only moves values about does the same to their tangents.
+  Node* Mirror(Apply& apply) {
+    if (IsMarker(apply) || apply.is(kBind)) return Of(apply.operand(0));
+    bool indexes = apply.is(kTupleGetItem) || apply.is(kListGet) || apply.is(kListSet);
+    SmallVector<Node*> operands = apply.operands();
+    for (auto [i, operand] : llvm::enumerate(operands))
+      if (!indexes || i != 1) operand = Of(operand);
+    if (apply.is(kListNew)) return w_.Emit(kListNew, operands, TypeFor(&apply));
+    return apply.is(kPack) ? t_.Aggregate(TypeFor(&apply), operands) : t_.Call(*apply.primitive(), operands);
+  }
+
+  Workspace& w_;
+  Tangents t_;
+  FuncGraph* root_;
+  Activity active_;
+  llvm::DenseMap<const Node*, Node*> tangents_;
+};
+
+}  // namespace
+
+Status ExpandTangents(Workspace& w, Apply* marker) { return Pusher(w, marker->parent()->function()).Run(); }
+
+}  // namespace sorus::autodiff

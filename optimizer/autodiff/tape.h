@@ -1,0 +1,26 @@
+// The tape on which a forward pass leaves values for the backward one. It becomes ordinary lists, one for each type
+// of entry, so the back ends and any further transform need to know nothing of it.
+#pragma once
+
+#include "optimizer/surgery.h"
+
+namespace sorus::autodiff {
+
+class Tape {
+ public:
+  explicit Tape(Workspace& w) : w_(w) {}
+
+  /// `entry` is a tuple made in the forward pass, and `restored` a stand-in for it in the backward pass.
+  void Connect(Apply* entry, Apply* restored);
+  /// Passes the lists through all these functions, from the first, which makes them.
+  void Thread(ArrayRef<FuncGraph*> functions);
+
+ private:
+  void ThreadBlock(FuncGraph* block, SmallVector<Node*>& lists, ArrayRef<FuncGraph*> functions);
+
+  Workspace& w_;
+  SmallVector<Type> types_;                                // Of the lists.
+  llvm::DenseMap<const Apply*, size_t> pushes_, pops_;  // Their lists.
+};
+
+}  // namespace sorus::autodiff

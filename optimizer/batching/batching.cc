@@ -1,0 +1,188 @@
+#include "optimizer/batching/batching.h"
+
+#include "ir/blocks.h"
+#include "llvm/ADT/SetVector.h"
+#include "ops/markers.h"
+#include "ops/transform_rules.h"
+#include "optimizer/surgery.h"
+
+namespace sorus {
+namespace {
+
+class Batcher {
+ public:
+  Batcher(Workspace& w, FuncGraph* function)
+      : w_(w), f_(w), function_(function), size_(FindIn(function, kStackLanes)->operand(0)->type->value()) {}
+
+  /// On failure the function is left in pieces.
+  bool Run() {
+    if (!FindVarying()) return false;
+    for (Node* node : varying_)
+      if (isa<Parameter>(node)) batches_[node] = w_.module().AddParameter(node->parent(), node->name, TypeFor(node));
+    for (Apply* apply : ApplicationsOf(function_))
+      if (!Visit(*apply) || !f_.status().ok()) return false;
+    for (Node* node : varying_) {
+      isa<Apply>(node) ? w_.MoveBefore(cast<Apply>(node)) : w_.MoveToStart(node->parent());
+      node->ReplaceUsesWith(w_.Emit(kUndefined, {}, node->type));
+      if (auto* apply = dyn_cast<Apply>(node)) apply->Erase();
+    }
+    return true;
+  }
+
+ private:
+  /// Finds what differs among the elements, and whether all of that is numbers and tensors.
+  bool FindVarying() {
+    for (Apply* apply : ApplicationsOf(function_)) {
+      if (apply->is(kLane)) varying_.insert(apply);
+      if (apply->is(kPrint)) return false;
+      if (FuncGraph* callee = CalledFunction(*apply); callee && MayPrint(callee)) return false;
+    }
+    for (size_t i = 0; i < varying_.size(); ++i) {
+      for (Use& use : varying_[i]->uses()) {
+        auto* apply = dyn_cast<Apply>(use.user());
+        if (!apply) return false;
+        FuncGraph* target = MatchBlock(apply->callee());
+        if (apply->is(kStackLanes) || apply->is(kCheck)) continue;
+        Node* user = target ? static_cast<Node*>(target->parameters()[&use - apply->inputs().data() - 1]) : apply;
+        const OpDef* op = OperatorOf(apply);
+        if (!user->type->is_numeric() || (user->type->is_scalar() && user->type->is_symbolic()) ||
+            (user->type->newest_local() && !op) || !(target || (op && op->batch)))
+          return false;
+        varying_.insert(user);
+      }
+    }
+    return true;
+  }
+
+  static bool MayPrint(FuncGraph* function) {
+    return llvm::any_of(ReachableGraphs(function), [](FuncGraph* graph) {
+      return llvm::any_of(graph->body(), [](const Apply& apply) { return apply.is(kPrint); });
+    });
+  }
+
+  Type TypeFor(const Node* node) {
+    Shape shape{size_};
+    llvm::append_range(shape, node->type->shape());
+    return w_.types().Tensor(node->type->dtype(), shape);
+  }
+
+  Node* BatchOf(Node* node) { return f_.Fit(batches_.lookup_or(node, node), TypeFor(node)); }
+
+  bool Visit(Apply& apply) {
+    w_.MoveBefore(&apply);
+    SmallVector<Node*> batches = llvm::map_to_vector(apply.operands(), [&](Node* x) { return batches_.lookup(x); });
+    if (FuncGraph* target = MatchBlock(apply.callee())) {
+      SmallVector<Node*> more;
+      for (Node* node : varying_) {
+        ArrayRef<Parameter*> parameters = target->parameters();
+        if (isa<Parameter>(node) && node->parent() == target) more.push_back(BatchOf(apply.operand(llvm::find(parameters, node) - parameters.begin())));
+      }
+      AddOperands(w_, &apply, more);
+    } else if (apply.is(kStackLanes)) {
+      SmallVector<Node*> results;
+      for (Node* y : llvm::drop_begin(apply.operands())) results.push_back(BatchOf(y));
+      Workspace::Replace(&apply, w_.Tuple(results));
+    } else if (apply.is(kCheck)) {
+      if (llvm::count(batches, nullptr) < std::ssize(batches)) return Check(apply);
+    } else if (varying_.contains(&apply)) {
+      Batching batching(w_, apply, batches, size_);
+      Node* batch = apply.is(kLane) ? apply.operand(0) : OperatorOf(&apply)->batch(batching);
+      if (!batch || !batching.status().ok()) return false;
+      batches_[&apply] = f_.Fit(batch, TypeFor(&apply));
+    }
+    return true;
+  }
+
+  /// The message shows the values of the first element that fails.
+  bool Check(Apply& check) {
+    SmallVector<Node*> operands = check.operands();
+    Num holds = f_(BatchOf(operands[0])), positions = f_.Call(kIota, w_.Size(size_));
+    Num first = f_.WithAxes(kReduceMin, holds(kSelect, w_.Size(size_), positions), 0);
+    operands[0] = f_.Call(kLessEqual, {w_.Size(size_), first});
+    for (Node*& value : llvm::drop_begin(operands)) {
+      if (!batches_.contains(value)) continue;
+      if (!value->type->is_scalar()) return false;
+      Num all = f_(BatchOf(value));
+      value = f_.Fit(f_.WithAxes(kReduceSum, positions.Is(first)(kSelect, all, all.Like(0)), 0), value->type);
+    }
+    Workspace::Replace(&check, f_.Call(kCheck, operands));
+    return true;
+  }
+
+  Workspace& w_;
+  Formulas f_;
+  FuncGraph* function_;
+  Dim size_;
+  llvm::SetVector<Node*> varying_;
+  llvm::DenseMap<const Node*, Node*> batches_;
+};
+
+/// The operands that take one position of a tensor's first axis.
+SmallVector<Node*> Row(Builder& b, ArrayRef<Node*> leading, Node* index) {
+  SmallVector<Node*> operands(leading);
+  operands.append({index, b.Const(None()), b.Int(1)});
+  for (Dim dim : leading[0]->type->shape().drop_front()) operands.append({b.Int(0), b.Size(dim), b.Int(1)});
+  return operands;
+}
+
+Status Loop(Workspace& w, Apply* marker) {
+  FuncGraph *end = marker->parent(), *function = end->function();
+  SymbolSet known;
+  for (Parameter* parameter : function->parameters())
+    ForEachSymbol(parameter->type, [&](const Atom& symbol) { known.insert(&symbol); });
+  auto is_known = [&](const Atom& symbol) { return !symbol.is_local() || known.contains(&symbol); };
+  if (Loosen(w.types(), marker->type, is_known) != marker->type)
+    return kUnsupported("vmap of a function that decides the sizes of its result").At(marker->location);
+
+  Formulas f(w);
+  std::vector<Apply*> applications = ApplicationsOf(function);
+  FuncGraph *rest = SplitOff(w, end, marker), *loop = w.module().NewBlock("lanes", function);
+  FuncGraph* body = SplitOff(w, function, function->body().empty() ? nullptr : &function->body().front());
+  Node* index = w.module().AddParameter(loop, "lane", w.types().Int());
+  for (Apply* lane : applications) {
+    if (!lane->is(kLane)) continue;
+    w.MoveBefore(lane);
+    Workspace::Replace(lane, f.Call(kSlice, Row(w, lane->operand(0), index)));
+  }
+  SmallVector<Node*> first{w.Int(0)}, stacks, next;
+  w.MoveTo(function);
+  w.location = marker->location;
+  for (Type type : marker->type->items()) first.push_back(f.Zeros(type)), stacks.push_back(w.module().AddParameter(loop, "", type));
+  JumpTo(w, loop, first);
+  w.MoveTo(loop);
+  loop->SetResult(w.Emit(kSwitch, {f(index) < w.Size(marker->operand(0)->type->value()), body, rest}, function->type));
+  w.MoveTo(end == function ? body : end);
+  next.push_back(f(index) + 1.0);
+  for (auto [i, stack] : llvm::enumerate(stacks)) next.push_back(f.Call(kUpdate, Row(w, {stack, marker->operand(i + 1)}, index)));
+  JumpTo(w, loop, next);
+  w.MoveBefore(marker);
+  Workspace::Replace(marker, w.Tuple(stacks));
+  return f.status();
+}
+
+/// Whether the code after the marker sees something that the lanes computed. That is how writes come back.
+bool Leaks(Apply* marker) {
+  FuncGraph* block = marker->parent();
+  llvm::DenseSet<const Node*> after;
+  auto leaks = [&](const Node* node) {
+    return node->parent() && !after.contains(node) && !llvm::is_contained(block->function()->parameters(), node);
+  };
+  for (Apply& apply : llvm::make_range(marker->getIterator(), block->body().end())) {
+    if (&apply != marker && (leaks(apply.callee()) || llvm::any_of(apply.operands(), leaks))) return true;
+    after.insert(&apply);
+  }
+  return leaks(block->result());
+}
+
+}  // namespace
+
+Status ExpandLanes(Workspace& w, Apply* marker) {
+  if (Leaks(marker)) return kUnsupported("vmap of a function that writes to what it captures or shares").At(marker->location);
+  FuncGraph *function = marker->parent()->function(), *batched = Clone(w, function);
+  if (!Batcher(w, batched).Run()) return Loop(w, marker);
+  function->ReplaceUsesWith(batched);
+  llvm::replace(w.module().roots, function, batched);
+  return Ok();
+}
+
+}  // namespace sorus

@@ -1,0 +1,13 @@
+// Replaces the markers of grad, jvp and vmap (ops/markers.h) by ordinary code, innermost first.
+#pragma once
+
+#include "optimizer/workspace.h"
+
+namespace sorus {
+
+bool HasMarkers(const Module& module);
+
+/// Calls `simplify` before each round, so that a transform sees its function inlined and cleaned.
+Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify);
+
+}  // namespace sorus

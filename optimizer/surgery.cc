@@ -1,0 +1,89 @@
+#include "optimizer/surgery.h"
+
+#include "ir/blocks.h"
+
+namespace sorus {
+
+std::vector<Apply*> ApplicationsOf(FuncGraph* function) {
+  std::vector<Apply*> all;
+  for (FuncGraph* block : BlocksOf(function)) llvm::append_range(all, llvm::make_pointer_range(block->body()));
+  return all;
+}
+
+Apply* FindIn(FuncGraph* function, const Primitive& primitive) {
+  for (Apply* apply : ApplicationsOf(function))
+    if (apply->is(primitive)) return apply;
+  return nullptr;
+}
+
+FuncGraph* Clone(Workspace& w, FuncGraph* function) {
+  llvm::DenseMap<const Node*, Node*> copies;
+  auto copy_of = [&](Node* node) { return node->parent() ? copies.lookup(node) : node; };
+  auto note = [&](const Node* node, Node* copy) {
+    copy->type = node->type, copy->name = node->name, copy->location = node->location;
+    copies[node] = copy;
+  };
+  std::vector<FuncGraph*> blocks = BlocksOf(function);
+  FuncGraph* clone = w.module().NewFunction(function->name);
+  clone->never_inline = function->never_inline;
+  for (FuncGraph* block : blocks) {
+    FuncGraph* copy = block == function ? clone : w.module().NewBlock(block->name, clone);
+    note(block, copy);
+    for (Parameter* parameter : block->parameters()) note(parameter, w.module().AddParameter(copy, ""));
+  }
+  for (FuncGraph* block : blocks) {
+    w.MoveTo(cast<FuncGraph>(copies[block]));
+    for (Apply& apply : block->body())
+      note(&apply, w.Emit(copy_of(apply.callee()), llvm::map_to_vector(apply.operands(), copy_of), nullptr));
+    w.graph()->SetResult(copy_of(block->result()));
+  }
+  return clone;
+}
+
+FuncGraph* SplitOff(Workspace& w, FuncGraph* block, Apply* first) {
+  FuncGraph* rest = w.module().NewBlock("rest", block);
+  rest->location = block->location;
+  for (auto at = first ? first->getIterator() : block->body().end(); at != block->body().end();) rest->Insert(&*at++);
+  rest->SetResult(block->result());
+  block->SetResult(nullptr);
+  return rest;
+}
+
+std::pair<FuncGraph*, FuncGraph*> Branch(Builder& b, Node* condition) {
+  FuncGraph *block = b.graph(), *yes = b.module().NewBlock("then", block), *no = b.module().NewBlock("else", block);
+  yes->location = no->location = b.location;
+  block->SetResult(b.Emit(kSwitch, {condition, yes, no}, block->function()->type));
+  return {yes, no};
+}
+
+void JumpTo(Builder& b, FuncGraph* target, ArrayRef<Node*> arguments) {
+  b.graph()->SetResult(b.Emit(target, arguments, target->function()->type));
+}
+
+Apply* AddOperands(Workspace& w, Apply* call, ArrayRef<Node*> more) {
+  SmallVector<Node*> operands = call->operands();
+  llvm::append_range(operands, more);
+  return w.Redirect(call, call->callee(), operands);
+}
+
+Apply* AddResults(Workspace& w, Apply* call, ArrayRef<Type> more) {
+  SmallVector<Type> types{call->type};
+  llvm::append_range(types, more);
+  w.MoveBefore(call);
+  Apply* wider = w.Emit(call->callee(), call->operands(), w.types().Tuple(types));
+  Workspace::Replace(call, w.Item(wider, 0));
+  return wider;
+}
+
+Type Loosen(Types& types, Type type, function_ref<bool(const Atom&)> keeps) {
+  if (type->is_scalar()) return types.Scalar(type->number_type());
+  if (type->is_aggregate())
+    return types.Aggregate(type->compound(), llvm::map_to_vector(type->items(), [&](Type item) { return Loosen(types, item, keeps); }));
+  return types.MapDims(type, [&](Dim dim) {
+    bool kept = true;
+    ForEachSymbol(dim, [&](const Atom& symbol) { kept &= keeps(symbol); });
+    return kept ? dim : Dim::Unknown();
+  });
+}
+
+}  // namespace sorus
