@@ -11,9 +11,9 @@ namespace {
 constexpr Diag<StringRef, Dim> kBadLength{"fft-length", "{0} needs a signal of at least one point, not {1}"};
 constexpr Diag<StringRef, int64_t, Type> kBadPackedAxis{
     "bad-axis", "axis {1} of {0} is out of bounds for {2}, whose last axis does not count"};
-constexpr Diag<Type, Type> kProductMismatch{
-    "complex-mul-mismatch",
-    "complex_mul takes floats [N,C,H,W,2] and, of the same dtype, [N,C,H,W,2] or [N,1,H,W,2], not {0} and {1}"};
+constexpr Diag<Type, Type> kProductMismatch{"complex-mul-mismatch",
+                                            "complex_mul takes floats [N,C,H,W,2] and, of the same dtype, "
+                                            "[N,C,H,W,2] or [N,1,H,W,2], not {0} and {1}"};
 
 /// A complex tensor on its way through a transform.
 struct Signal {
@@ -42,11 +42,13 @@ struct Signal {
     if (!axes.empty()) node = CallWithSizes(b, kFft, node, operands);
   }
 
-  /// A real signal's spectrum has the terms k and n - k in conjugate pairs, and the sum of a pair is twice the
-  /// real part of either. So this doubles the terms that stand for a pair. The others are real.
+  /// A real signal's spectrum has the terms k and n - k in conjugate pairs, and the sum of a pair is twice
+  /// the real part of either. So this doubles the terms that stand for a pair. The others are real.
   void DoublePairs(size_t axis, Dim length) {
-    Node* k = Reshape(b, b.Call(kIota, b.Size(shape[axis])), Joined({shape[axis], Ones(shape.size() - axis - 1)}));
-    Node* single = b.Call(kOr, {b.Call(kEqual, {k, b.Int(0)}), b.Call(kEqual, {b.Call(kAdd, {k, k}), b.Size(length)})});
+    Node* k =
+        Reshape(b, b.Call(kIota, b.Size(shape[axis])), Joined({shape[axis], Ones(shape.size() - axis - 1)}));
+    Node* single =
+        b.Call(kOr, {b.Call(kEqual, {k, b.Int(0)}), b.Call(kEqual, {b.Call(kAdd, {k, k}), b.Size(length)})});
     Node *re = b.Call(kReal, node), *im = b.Call(kImag, node);
     node = b.Call(kMakeComplex, {b.Call(kSelect, {single, re, b.Call(kAdd, {re, re})}),
                                  b.Call(kSelect, {single, Part(0), b.Call(kAdd, {im, im})})});
@@ -119,7 +121,9 @@ struct Transform {
 
   /// The factor that a norm asks for, or null for 1.
   Result<Node*> Scale(GraphBuilder& b, Type norm, ArrayRef<Dim> lengths) const {
-    StringRef kind = norm->literal<None>() ? "backward" : norm->literal<StringRef>() ? *norm->literal<StringRef>() : "";
+    StringRef kind = norm->literal<None>()        ? "backward"
+                     : norm->literal<StringRef>() ? *norm->literal<StringRef>()
+                                                  : "";
     if (!llvm::is_contained({"backward", "ortho", "forward"}, kind))
       return kBadArgument(name, "norm", "'backward', 'ortho' or 'forward'", norm);
     if (kind == (inverse ? "forward" : "backward")) return static_cast<Node*>(nullptr);
@@ -152,7 +156,8 @@ Result<SmallVector<Node*>> SignalSizes(GraphBuilder& b, StringRef name, Node* gi
   if (!type->is_tensor() || type->rank() != 1 || !IsInteger(type->dtype())) return error();
   SORUS_CHECK(Require(b, Equal(type->dim(0), count), error));
   SmallVector<Node*> sizes;
-  for (size_t i = 0; i < count; ++i) sizes.push_back(b.Call(kSlice, {given, b.Int(i), b.Const(None()), b.Int(1)}));
+  for (size_t i = 0; i < count; ++i)
+    sizes.push_back(b.Call(kSlice, {given, b.Int(i), b.Const(None()), b.Int(1)}));
   return sizes;
 }
 
@@ -162,11 +167,14 @@ struct PackedTransform {
   Result<Node*> operator()(GraphBuilder& b, ArrayRef<Node*> arguments) const {
     if (arguments.size() != 2 && arguments.size() != 3) return NoOverload(name, arguments);
     Type data = arguments[0]->type;
-    auto error = [&] { return kBadArgument(name, "data", "floats of rank 2 or more with a last dim of 2", data); };
+    auto error = [&] {
+      return kBadArgument(name, "data", "floats of rank 2 or more with a last dim of 2", data);
+    };
     if (!data->is_tensor() || !IsFloat(data->dtype()) || data->rank() < 2) return error();
     SORUS_CHECK(Require(b, Equal(data->shape().back(), 2), error));
     SORUS_TRY(auto given, ConstantAxes(name, arguments[1]->type));
-    SORUS_TRY(auto sizes, SignalSizes(b, name, arguments.size() == 3 ? arguments[2] : b.Const(None()), given.size()));
+    SORUS_TRY(auto sizes,
+              SignalSizes(b, name, arguments.size() == 3 ? arguments[2] : b.Const(None()), given.size()));
     for (auto [axis, size] : llvm::zip(given, sizes)) {
       Result<size_t> place = InferContext::CheckAxis(axis, data->rank() - 1);
       if (!place.ok()) return kBadPackedAxis(name, axis, data);
@@ -175,10 +183,13 @@ struct PackedTransform {
       if (!value.is_unknown() && ProvablyDifferent(value, -1)) {
         size = own;
       } else {
-        size = value == -1 ? whole : b.Call("core.size", b.Call(kSelect, {b.Call(kEqual, {own, b.Int(-1)}), whole, own}));
+        size = value == -1
+                   ? whole
+                   : b.Call("core.size", b.Call(kSelect, {b.Call(kEqual, {own, b.Int(-1)}), whole, own}));
       }
     }
-    Node* z = b.Call(over, {Unpack(b, arguments[0], data->dtype()), arguments[1], b.Tuple(sizes), b.Const(None())});
+    Node* z =
+        b.Call(over, {Unpack(b, arguments[0], data->dtype()), arguments[1], b.Tuple(sizes), b.Const(None())});
     return Pack(b, z, data->dtype());
   }
 };
@@ -195,16 +206,21 @@ Result<Node*> GenerateComplexMul(GraphBuilder& b, ArrayRef<Node*> arguments) {
   // The slice takes all of y, and only gives it the dims that the checks have shown it to have.
   Shape shape(x->shape().drop_back()), own = shape;
   own[1] = y->dim(1);
-  Node* factor = CallWithSizes(b, kBroadcast, SliceAxis(b, Unpack(b, arguments[1], y->dtype()), own, 1, 0, own[1]), shape);
+  Node* factor = CallWithSizes(b, kBroadcast,
+                               SliceAxis(b, Unpack(b, arguments[1], y->dtype()), own, 1, 0, own[1]), shape);
   return Pack(b, b.Call(kMultiply, {Unpack(b, arguments[0], x->dtype()), factor}), x->dtype());
 }
 
 }  // namespace
 
 void AddFourier(Composites& composites) {
-  for (Transform each : {Transform{"fftn", false, false}, {"ifftn", true, false}, {"rfftn", false, true}, {"irfftn", true, true}})
+  for (Transform each : {Transform{"fftn", false, false},
+                         {"ifftn", true, false},
+                         {"rfftn", false, true},
+                         {"irfftn", true, true}})
     composites.Add(each.name, each);
-  for (PackedTransform each : {PackedTransform{"dft", "fftn"}, {"idft", "ifftn"}}) composites.Add(each.name, each);
+  for (PackedTransform each : {PackedTransform{"dft", "fftn"}, {"idft", "ifftn"}})
+    composites.Add(each.name, each);
   composites.Add("complex_mul", GenerateComplexMul);
 }
 

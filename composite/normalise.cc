@@ -30,7 +30,9 @@ struct Input {
     for (Dim axis : axes) count *= shape[axis.offset()];
     return b.Call(kDivide, {Reduce(kReduceSum, y, axes), b.Cast(b.Size(count), wide)});
   }
-  Shape AxesFrom(size_t first) const { return llvm::to_vector_of<Dim, 4>(llvm::seq<int64_t>(first, shape.size())); }
+  Shape AxesFrom(size_t first) const {
+    return llvm::to_vector_of<Dim, 4>(llvm::seq<int64_t>(first, shape.size()));
+  }
 
   Result<size_t> Axis(const Node* argument) const {
     SORUS_TRY(int64_t axis, ConstantOf(argument->type, op, "axis"));

@@ -59,10 +59,12 @@ Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length) {
   return bounds;
 }
 
-Node* SliceAxis(GraphBuilder& b, Node* x, ArrayRef<Dim> shape, size_t axis, Dim start, Dim count, int64_t step) {
+Node* SliceAxis(GraphBuilder& b, Node* x, ArrayRef<Dim> shape, size_t axis, Dim start, Dim count,
+                int64_t step) {
   SmallVector<Node*> operands{x};
   for (auto [i, whole] : llvm::enumerate(shape))
-    operands.append({b.Size(i == axis ? start : 0), b.Size(i == axis ? count : whole), b.Int(i == axis ? step : 1)});
+    operands.append(
+        {b.Size(i == axis ? start : 0), b.Size(i == axis ? count : whole), b.Int(i == axis ? step : 1)});
   return b.Call(kSlice, operands);
 }
 

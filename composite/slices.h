@@ -27,6 +27,7 @@ Result<Node*> GenerateSliceBounds(GraphBuilder& b, ArrayRef<Node*> arguments);
 Result<Node*> GenerateSequenceSlice(GraphBuilder& b, ArrayRef<Node*> arguments);
 
 /// `count` positions along one axis of a tensor, which must be in bounds, and the others whole.
-Node* SliceAxis(GraphBuilder& b, Node* x, ArrayRef<Dim> shape, size_t axis, Dim start, Dim count, int64_t step = 1);
+Node* SliceAxis(GraphBuilder& b, Node* x, ArrayRef<Dim> shape, size_t axis, Dim start, Dim count,
+                int64_t step = 1);
 
 }  // namespace sorus

@@ -15,7 +15,8 @@ constexpr Diag<Dim, size_t, Type> kBadCount{"top-k-count", "cannot take {0} elem
 Result<Node*> GenerateTopK(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 4) return NoOverload("top_k", arguments);
   Type type = arguments[0]->type;
-  if (!type->is_tensor() || IsComplex(type->dtype())) return kBadArgument("top_k", "data", "a real array", type);
+  if (!type->is_tensor() || IsComplex(type->dtype()))
+    return kBadArgument("top_k", "data", "a real array", type);
   SORUS_TRY(Dim k, SizeOf(arguments[1]->type, "top_k", "k"));
   SORUS_TRY(int64_t given, ConstantOf(arguments[2]->type, "top_k", "axis"));
   SORUS_TRY(int64_t largest, ConstantOf(arguments[3]->type, "top_k", "largest"));

@@ -30,7 +30,8 @@ Result<Node*> GradOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments
   // The function may write to its argument, so it gets a copy.
   Node* inside = b.Call("core.with_leaves", {x, b.Call("core.snapshot", watched)});
   Node* y = b.Call("core.in_mode", {b.Text("more"), f, inside});
-  b.Call("map", {b.Make(Compound::kMethod, {b.Const(Name{"unpack_call"}), Marking(b, kSeed)}), b.Call(seed, y)});
+  b.Call("map",
+         {b.Make(Compound::kMethod, {b.Const(Name{"unpack_call"}), Marking(b, kSeed)}), b.Call(seed, y)});
   return b.Tuple({y, b.Call("core.with_leaves", {x, Spread(b, Marking(b, kGradient), watched)})});
 }
 
@@ -48,7 +49,8 @@ Result<Node*> VmapOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments
   Isolate(arguments);
   Node* y = Spread(b, arguments[0], b.Call("map", {Marking(b, kLane), b.Tuple(arguments.drop_front())}));
   Node* count = b.Call(kTupleGetItem, {b.Call("core.shape", arguments[1]), b.Int(0)});
-  return b.Call("core.with_leaves", {y, Spread(b, Marking(b, kStackLanes), {b.Tuple(count), b.Call("core.leaves", y)})});
+  return b.Call("core.with_leaves",
+                {y, Spread(b, Marking(b, kStackLanes), {b.Tuple(count), b.Call("core.leaves", y)})});
 }
 
 Result<Node*> CheckpointOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {

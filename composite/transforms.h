@@ -1,19 +1,21 @@
 // The meta-graphs of the transforms. Each makes a function of its own that calls `f` between markers
-// (ops/markers.h), which the optimizer expands. Their arguments are trees, whose leaves are marked one by one.
+// (ops/markers.h), which the optimizer expands. Their arguments are trees, whose leaves are marked one by
+// one.
 #pragma once
 
 #include "abstract/meta_graph.h"
 
 namespace sorus {
 
-/// grad(f, x, seed) is (f(x), dx). `seed` is given f(x), and gives a tuple of pairs: an output and its cotangent.
+/// grad(f, x, seed) is (f(x), dx). `seed` is given f(x), and gives a tuple of pairs: an output and its
+/// cotangent.
 class GradOperation final : public MetaFuncGraph {
  public:
   Result<Node*> Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const override;
 };
 
-/// jvp(f, x, dxs, outputs) is (f(x), dys), where `dxs` has an item for each leaf of x, and `dys` one for each item
-/// of outputs(f(x)).
+/// jvp(f, x, dxs, outputs) is (f(x), dys), where `dxs` has an item for each leaf of x, and `dys` one for each
+/// item of outputs(f(x)).
 class JvpOperation final : public MetaFuncGraph {
  public:
   Result<Node*> Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const override;

@@ -134,29 +134,36 @@ Num PowerSlope(Slope s) {
 
 }  // namespace
 
-constinit const OpDef kNegative = Negative::Define<[](Slope s) { return -s.g; }>(ScalarOp::kNegative, "negative", "(x): -x.");
+constinit const OpDef kNegative =
+    Negative::Define<[](Slope s) { return -s.g; }>(ScalarOp::kNegative, "negative", "(x): -x.");
 constinit const OpDef kAbs = Abs::Define<AbsSlope>(ScalarOp::kAbs, "abs", "(x): the magnitude of x.");
-constinit const OpDef kAdd = Add::Define<[](Slope s) { return s.g; }>(ScalarOp::kAdd, "add", "(a, b): a + b, which for bools is a or b.");
-constinit const OpDef kSubtract = Subtract::Define<[](Slope s) { return s.operand == 0 ? s.g : -s.g; }>(ScalarOp::kSubtract, "subtract", "(a, b): a - b.");
-constinit const OpDef kMultiply = Multiply::Define<ProductSlope>(ScalarOp::kMultiply, "multiply", "(a, b): a * b.");
-constinit const OpDef kDivide = Divide::Define<QuotientSlope>(ScalarOp::kDivide, "divide", "(a, b): a / b, for floats.");
+constinit const OpDef kAdd = Add::Define<[](Slope s) { return s.g; }>(
+    ScalarOp::kAdd, "add", "(a, b): a + b, which for bools is a or b.");
+constinit const OpDef kSubtract = Subtract::Define<[](Slope s) { return s.operand == 0 ? s.g : -s.g; }>(
+    ScalarOp::kSubtract, "subtract", "(a, b): a - b.");
+constinit const OpDef kMultiply =
+    Multiply::Define<ProductSlope>(ScalarOp::kMultiply, "multiply", "(a, b): a * b.");
+constinit const OpDef kDivide =
+    Divide::Define<QuotientSlope>(ScalarOp::kDivide, "divide", "(a, b): a / b, for floats.");
 constinit const OpDef kFloorDivide = FloorDivide::Define(ScalarOp::kFloorDivide, "floor_divide",
                                                          "(a, b): a // b. An integer divided by 0 gives 0.");
 constinit const OpDef kRemainder =
     Remainder::Define<RemainderSlope>(ScalarOp::kRemainder, "remainder",
-                      "(a, b): a % b, with the sign of b. An integer divided by 0 leaves 0.");
+                                      "(a, b): a % b, with the sign of b. An integer divided by 0 leaves 0.");
 constinit const OpDef kFmod =
     Fmod::Define<FmodSlope>(ScalarOp::kFmod, "fmod", "(a, b): the remainder with the sign of a.");
 constinit const OpDef kPower = [] {
-  OpDef op =
-      Raise::Define<PowerSlope>(ScalarOp::kPower, "power", "(a, b): a ** b. An integer exponent must not be negative.");
+  OpDef op = Raise::Define<PowerSlope>(ScalarOp::kPower, "power",
+                                       "(a, b): a ** b. An integer exponent must not be negative.");
   op.eval = EvalPower;
   op.generate = GeneratePower;
   return op;
 }();
 constinit const OpDef kMinimum =
-    Minimum::Define<[](Slope s) { return s.g * ShareOfGreater(s.other(), s.x()); }>(ScalarOp::kMinimum, "minimum", "(a, b): the lesser, or NaN if either is.");
+    Minimum::Define<[](Slope s) { return s.g * ShareOfGreater(s.other(), s.x()); }>(
+        ScalarOp::kMinimum, "minimum", "(a, b): the lesser, or NaN if either is.");
 constinit const OpDef kMaximum =
-    Maximum::Define<[](Slope s) { return s.g * ShareOfGreater(s.x(), s.other()); }>(ScalarOp::kMaximum, "maximum", "(a, b): the greater, or NaN if either is.");
+    Maximum::Define<[](Slope s) { return s.g * ShareOfGreater(s.x(), s.other()); }>(
+        ScalarOp::kMaximum, "maximum", "(a, b): the greater, or NaN if either is.");
 
 }  // namespace sorus

@@ -19,7 +19,9 @@ struct BroadcastTo {
     return l.BroadcastAt(op.operand(0), op.type->shape(), index);
   }
   static Node* Adjoint(Backward& b, size_t /*i*/) { return b.Unbroadcast(b.dy, b.type(0)); }
-  static Node* Batch(Batching& b) { return b.Broadcast(b.Aligned(0, b.type()->rank()), b.Batched(b.type()->shape())); }
+  static Node* Batch(Batching& b) {
+    return b.Broadcast(b.Aligned(0, b.type()->rank()), b.Batched(b.type()->shape()));
+  }
   static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout /*base*/) { return Layout::kAny; }
   static Result<Node*> WriteBack(Builder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
     return kReadOnly();

@@ -52,7 +52,8 @@ struct Bitcast {
   }
   /// Only the packing of complex numbers keeps their values.
   static Node* Repack(Site& s, Num g, Type to) {
-    if (PartOf(g->dtype()) != PartOf(to->dtype())) s.Fail(kUnsupported(Str("the derivative of a view of ", s.type(0), " as ", s.type())));
+    if (PartOf(g->dtype()) != PartOf(to->dtype()))
+      s.Fail(kUnsupported(Str("the derivative of a view of ", s.type(0), " as ", s.type())));
     return g(kBitcast, s.b.Const(NumberType{to->dtype()}));
   }
   static Node* Tangent(Forward& f) { return Repack(f, f.dx(0), f.type()); }

@@ -8,7 +8,9 @@ namespace {
 /// A part of an array is a view of it, so a write to one part keeps the other.
 template <bool IsReal>
 constexpr OpDef AsView(OpDef op) {
-  op.view_layout = [](const Apply& /*op*/, Layout base) { return std::optional(std::max(base, Layout::kStrided)); };
+  op.view_layout = [](const Apply& /*op*/, Layout base) {
+    return std::optional(std::max(base, Layout::kStrided));
+  };
   op.write_back = [](Builder& b, ArrayRef<Node*> operands, Node* value) -> Result<Node*> {
     SORUS_TRY(Node * other, b.Call(IsReal ? kImag : kReal, operands));
     return b.Call(kMakeComplex, {IsReal ? value : other, IsReal ? other : value});
@@ -29,8 +31,12 @@ Num MovePart(Num g, bool imaginary) {
 }  // namespace
 
 constinit const OpDef kMakeComplex =
-    MakeComplex::Define<[](Slope s) { return MovePart(s.g, s.operand == 1); }>(ScalarOp::kMakeComplex, "make_complex", "(re, im): a complex number from its parts.");
-constinit const OpDef kReal = AsView<true>(RealPart::Define<[](Slope s) { return MovePart(s.g, false); }>(ScalarOp::kReal, "real", "(z): the real part."));
-constinit const OpDef kImag = AsView<false>(ImaginaryPart::Define<[](Slope s) { return MovePart(s.g, true); }>(ScalarOp::kImag, "imag", "(z): the imaginary part."));
+    MakeComplex::Define<[](Slope s) { return MovePart(s.g, s.operand == 1); }>(
+        ScalarOp::kMakeComplex, "make_complex", "(re, im): a complex number from its parts.");
+constinit const OpDef kReal = AsView<true>(RealPart::Define<[](Slope s) { return MovePart(s.g, false); }>(
+    ScalarOp::kReal, "real", "(z): the real part."));
+constinit const OpDef kImag =
+    AsView<false>(ImaginaryPart::Define<[](Slope s) { return MovePart(s.g, true); }>(
+        ScalarOp::kImag, "imag", "(z): the imaginary part."));
 
 }  // namespace sorus

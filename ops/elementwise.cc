@@ -82,7 +82,9 @@ Node* ElementwiseTangent(Forward& f, SlopeRule rule) {
 
 Node* ElementwiseAdjoint(Backward& b, size_t operand, SlopeRule rule) {
   Node* term = rule({b, operand, b.dy, true});
-  return term ? b.Unbroadcast(b.Fit(term, b.b.types().TensorOrScalar(term->type->dtype(), b.type()->shape())), b.type(operand)) : term;
+  return term ? b.Unbroadcast(b.Fit(term, b.b.types().TensorOrScalar(term->type->dtype(), b.type()->shape())),
+                              b.type(operand))
+              : term;
 }
 
 Node* BatchElementwise(Batching& b) {
@@ -94,7 +96,8 @@ Node* BatchElementwise(Batching& b) {
   if (!b.op.is(kAdd)) return nullptr;
   Num signs = b.WithAxes(kReduceMin, result(kXor, operands[0])(kAnd, result(kXor, operands[1])), 0);
   Error error = kOverflow();
-  b.Call(kCheck, {signs.Like(-1) < signs, b.b.Const(StringRef(error->name)), b.b.Const(StringRef(error->message))});
+  b.Call(kCheck,
+         {signs.Like(-1) < signs, b.b.Const(StringRef(error->name)), b.b.Const(StringRef(error->message))});
   return result;
 }
 

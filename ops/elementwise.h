@@ -53,8 +53,8 @@ Status CheckCombines(InferContext& cx, const OpDef& op, Type x);
 Result<Shape> BroadcastOperands(InferContext& cx);
 Element GenerateElementwise(Lowering& l, const Apply& op, Index index);
 
-/// An elementwise derivative is its own transpose, so one rule serves both ways: `g` times the slope along one
-/// operand. Going backward, a complex slope is conjugated.
+/// An elementwise derivative is its own transpose, so one rule serves both ways: `g` times the slope along
+/// one operand. Going backward, a complex slope is conjugated.
 struct Slope {
   Num x() const { return site.x(operand); }
   Num other() const { return site.x(1 - operand); }

@@ -92,8 +92,10 @@ struct Fft {
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
     if (out.array()->size() == 0) return Ok();
     Strided(out).CopyFrom(in[0]);
-    auto* transform = out.dtype() == DType::kC64 ? TransformAxis<Complex<float>> : TransformAxis<Complex<double>>;
-    for (const Datum& axis : in.drop_front(2)) transform(out, AxisOf(axis, out.shape().size()), IntOf(in[1]) > 0);
+    auto* transform =
+        out.dtype() == DType::kC64 ? TransformAxis<Complex<float>> : TransformAxis<Complex<double>>;
+    for (const Datum& axis : in.drop_front(2))
+      transform(out, AxisOf(axis, out.shape().size()), IntOf(in[1]) > 0);
     return Ok();
   }
 };
@@ -101,6 +103,7 @@ struct Fft {
 }  // namespace
 
 constinit const OpDef kFft = Define<Fft>(
-    "fft", "(z, sign, axes...): along each axis of length n, the sums of z[j] exp(sign 2 pi i j k / n), unscaled.");
+    "fft",
+    "(z, sign, axes...): along each axis of length n, the sums of z[j] exp(sign 2 pi i j k / n), unscaled.");
 
 }  // namespace sorus

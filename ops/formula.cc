@@ -2,7 +2,9 @@
 
 namespace sorus {
 
-Num Num::Like(double value) const { return (*formulas)(formulas->b.Const(Number(node->type->number_type(), value))); }
+Num Num::Like(double value) const {
+  return (*formulas)(formulas->b.Const(Number(node->type->number_type(), value)));
+}
 Num Num::Call(const OpDef& op, ArrayRef<Node*> operands) const { return formulas->Call(op, operands); }
 
 Num Num::As(DType dtype) const {
@@ -69,7 +71,8 @@ Num Formulas::Shift(Num x, size_t axis, double fill) {
 Num Formulas::Fit(Node* x, Type type) {
   if (type->is_scalar()) {
     if (x->type->is_tensor()) x = Call(kReduceSum, x);
-    return x->type->number_type() == type->number_type() ? Num{this, x} : Call(kCast, {x, b.Const(type->number_type())});
+    return x->type->number_type() == type->number_type() ? Num{this, x}
+                                                         : Call(kCast, {x, b.Const(type->number_type())});
   }
   Shape shape(type->shape());
   for (auto [size, own] : llvm::zip(llvm::reverse(shape), llvm::reverse(x->type->shape())))

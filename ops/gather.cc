@@ -93,7 +93,8 @@ Num IsLast(Site& s) {
   places.push_back(s.type(0)->dim(picking.axis));
   Node* batch = s.b.Int(picking.batch);
   Num order = s.Reshape(s.Call(kIota, s.b.Size(Product(picked))), picked);
-  Num last = s.Broadcast(order.Like(0), places)(kScatter, order, indices, batch, batch)(kGather, indices, batch, batch);
+  Num last = s.Broadcast(order.Like(0), places)(kScatter, order, indices, batch, batch)(kGather, indices,
+                                                                                        batch, batch);
   Num wins = s.Insert(last.Is(order), picking.batch, picking.axis - picking.batch);
   return s.Insert(wins, wins->rank(), s.type(0)->rank() - picking.axis - 1);
 }
@@ -145,7 +146,8 @@ struct ScatterRules {
   static Node* Adjoint(Backward& b, size_t i) {
     Num g = i == 0 ? b.dy : b.CallWith(kGather, {b.dy}, 2);
     if (Combines(b)) g = g * ShareOfExtreme(b, i);
-    if (b.op.is(kScatter)) g = i == 0 ? b.CallWith(kScatter, {g, g.Like(0)}, 2) : IsLast(b)(kSelect, g, g.Like(0));
+    if (b.op.is(kScatter))
+      g = i == 0 ? b.CallWith(kScatter, {g, g.Like(0)}, 2) : IsLast(b)(kSelect, g, g.Like(0));
     return i == 0 ? g : b.Unbroadcast(g, b.type(1));
   }
   static Node* Batch(Batching& b) {

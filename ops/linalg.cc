@@ -1,8 +1,9 @@
 // Factorisations of the matrices in the last two axes, in f64 or c128. They have no plain evaluation, so both
 // back ends call their kernels. Several factors come as blocks of rows of one matrix, padded with zeros.
 //
-// A matrix for which a factorisation fails gives the NaN whose bits are kFailedBits (backend/kernels/linalg.cc)
-// in each element, which lets the caller raise an error. Its other NaNs come from the operands.
+// A matrix for which a factorisation fails gives the NaN whose bits are kFailedBits
+// (backend/kernels/linalg.cc) in each element, which lets the caller raise an error. Its other NaNs come from
+// the operands.
 #include "ops/define.h"
 
 namespace sorus {
@@ -108,26 +109,27 @@ struct Svd {
 
 }  // namespace
 
-constinit const OpDef kSolve =
-    Define<Solve>("solve", "(a, b): the x for which a x = b. The stacks are broadcast. Fails if a is singular.");
+constinit const OpDef kSolve = Define<Solve>(
+    "solve", "(a, b): the x for which a x = b. The stacks are broadcast. Fails if a is singular.");
 constinit const OpDef kDet = Define<Det>("det", "(a): the determinant.");
 constinit const OpDef kSlogdet = Define<Slogdet>(
     "slogdet", "(a): along a last axis, the determinant's sign and the logarithm of its magnitude.");
 constinit const OpDef kCholesky = Define<Cholesky>(
-    "cholesky", "(a): the lower triangle l for which l l* = a, from a's own. Fails unless a is positive definite.");
-constinit const OpDef kQr = Define<Qr>(
-    "qr",
-    "(a, vectors): q above the transpose of r, reduced for 1 and complete for 2. For 0, the transpose of r with "
-    "the Householder vectors, above a row of their factors.");
+    "cholesky",
+    "(a): the lower triangle l for which l l* = a, from a's own. Fails unless a is positive definite.");
+constinit const OpDef kQr = Define<Qr>("qr",
+                                       "(a, vectors): q above the transpose of r, reduced for 1 and complete "
+                                       "for 2. For 0, the transpose of r with "
+                                       "the Householder vectors, above a row of their factors.");
 constinit const OpDef kEigh = Define<Eigh>(
     "eigh",
     "(a, vectors, upper): a row of ascending eigenvalues of the Hermitian matrix that a triangle of a gives, "
     "above its eigenvectors if they are asked for.");
-constinit const OpDef kEig =
-    Define<Eig>("eig", "(a, vectors): a row of complex eigenvalues, above the eigenvectors if they are asked for.");
-constinit const OpDef kSvd = Define<Svd>(
-    "svd",
-    "(a, vectors): a row of descending singular values, above u and the transpose of vh, which are left out for "
-    "0, reduced for 1 and complete for 2.");
+constinit const OpDef kEig = Define<Eig>(
+    "eig", "(a, vectors): a row of complex eigenvalues, above the eigenvectors if they are asked for.");
+constinit const OpDef kSvd = Define<Svd>("svd",
+                                         "(a, vectors): a row of descending singular values, above u and the "
+                                         "transpose of vh, which are left out for "
+                                         "0, reduced for 1 and complete for 2.");
 
 }  // namespace sorus

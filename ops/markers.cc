@@ -5,8 +5,11 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type> kNotDifferentiable{"not-differentiable", "cannot differentiate with respect to {0}; only floats and complex numbers have derivatives"};
-constexpr Diag<Type, Type> kTangentMismatch{"tangent-mismatch", "a value of type {0} cannot have a derivative of type {1}"};
+constexpr Diag<Type> kNotDifferentiable{
+    "not-differentiable",
+    "cannot differentiate with respect to {0}; only floats and complex numbers have derivatives"};
+constexpr Diag<Type, Type> kTangentMismatch{"tangent-mismatch",
+                                            "a value of type {0} cannot have a derivative of type {1}"};
 
 bool IsDifferentiable(Type type) {
   if (type->is_numeric()) return IsInexact(type->dtype());
@@ -81,7 +84,9 @@ template <auto Infer>
 constexpr OpDef Marker(const char* name, const char* doc, decltype(OpDef::batch) batch = nullptr) {
   OpDef op{{Primitive::Form::kOperator, Effect::kOrdered, name, doc}};
   op.infer = [](InferContext& cx) { return signature::Apply(cx, Infer); };
-  op.eval = [](Datum&, ArrayRef<Datum>) -> Status { return kUnsupported("running a transform before the pass 'expand'"); };
+  op.eval = [](Datum&, ArrayRef<Datum>) -> Status {
+    return kUnsupported("running a transform before the pass 'expand'");
+  };
   op.batch = batch;
   return op;
 }
@@ -90,22 +95,29 @@ constexpr OpDef Marker(const char* name, const char* doc, decltype(OpDef::batch)
 
 constinit const OpDef kWatch = Marker<Watch>("watch", "(x): x, as an input of a gradient.");
 constinit const OpDef kSeed = Marker<Seed>("seed", "(y, dy): gives an output its cotangent.");
-constinit const OpDef kGradient = Marker<Derivatives>("gradient", "(xs...): the cotangents of watched inputs.");
+constinit const OpDef kGradient =
+    Marker<Derivatives>("gradient", "(xs...): the cotangents of watched inputs.");
 constinit const OpDef kPerturb = Marker<Perturb>("perturb", "(x, dx): x, with a tangent.");
 constinit const OpDef kTangents = Marker<Derivatives>("tangents", "(ys...): the tangents of outputs.");
 constinit const OpDef kLane = Marker<Lane>("lane", "(all): each element along the first axis in turn.");
-constinit const OpDef kStackLanes = Marker<StackLanes>("stack_lanes", "(count, ys...): the outputs of all the lanes.");
+constinit const OpDef kStackLanes =
+    Marker<StackLanes>("stack_lanes", "(count, ys...): the outputs of all the lanes.");
 constinit const OpDef kDetach = Marker<Same>("detach", "(xs): xs, whose cotangents an attach will give.");
 constinit const OpDef kCotangents = Marker<Same>(
-    "cotangents", "(ys): their cotangents. The code from here to the next attach runs only in the backward pass.");
-constinit const OpDef kAttach = Marker<Attach>("attach", "(ys, xs, dxs): ys, whose backward pass adds dxs to the cotangents of xs.");
-constinit const OpDef kStopGradient = Marker<Same>("stop_gradient", "(x): x, as a constant to every derivative.",
-                                                   [](Batching& b) -> Node* { return b.all(0)(kStopGradient); });
-constinit const OpDef kCheckpoint = Marker<Nothing>("checkpoint", "(): a backward pass runs this function again, and saves nothing of it.");
+    "cotangents",
+    "(ys): their cotangents. The code from here to the next attach runs only in the backward pass.");
+constinit const OpDef kAttach =
+    Marker<Attach>("attach", "(ys, xs, dxs): ys, whose backward pass adds dxs to the cotangents of xs.");
+constinit const OpDef kStopGradient =
+    Marker<Same>("stop_gradient", "(x): x, as a constant to every derivative.",
+                 [](Batching& b) -> Node* { return b.all(0)(kStopGradient); });
+constinit const OpDef kCheckpoint =
+    Marker<Nothing>("checkpoint", "(): a backward pass runs this function again, and saves nothing of it.");
 
 ArrayRef<const OpDef*> Markers() {
-  static constexpr const OpDef* kAll[] = {&kWatch, &kSeed, &kGradient, &kPerturb, &kTangents, &kLane,
-                                          &kStackLanes, &kDetach, &kCotangents, &kAttach, &kStopGradient, &kCheckpoint};
+  static constexpr const OpDef* kAll[] = {&kWatch,      &kSeed,   &kGradient,     &kPerturb,
+                                          &kTangents,   &kLane,   &kStackLanes,   &kDetach,
+                                          &kCotangents, &kAttach, &kStopGradient, &kCheckpoint};
   return kAll;
 }
 
@@ -114,6 +126,8 @@ bool IsMarker(const Apply& apply) {
   return op && op->effect == Effect::kOrdered && llvm::is_contained(Markers(), op);
 }
 
-bool HasTangent(Type type) { return type->is_numeric() ? IsInexact(type->dtype()) : llvm::any_of(type->items(), HasTangent); }
+bool HasTangent(Type type) {
+  return type->is_numeric() ? IsInexact(type->dtype()) : llvm::any_of(type->items(), HasTangent);
+}
 
 }  // namespace sorus

@@ -1,5 +1,5 @@
-// Markers say where a transform starts and ends, inside a function that is not inlined. They have types but no
-// evaluation: optimizer/expand.cc replaces them all by ordinary code.
+// Markers say where a transform starts and ends, inside a function that is not inlined. They have types but
+// no evaluation: optimizer/expand.cc replaces them all by ordinary code.
 //
 //   grad:        %x = watch(%given) ... seed(%y, %dy)  %dxs = gradient(%x, ...)
 //   jvp:         %x = perturb(%given, %dx) ... %dys = tangents(%y, ...)

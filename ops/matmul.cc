@@ -27,7 +27,9 @@ void Multiply(T* out, const T* a, const T* b, int64_t rows, int64_t depth, int64
 }
 
 /// The rows of a stack of matrices, as one matrix.
-Num Rows(Formulas& f, Node* x) { return f.Reshape(x, {Product(x->type->shape().drop_back()), x->type->shape().back()}); }
+Num Rows(Formulas& f, Node* x) {
+  return f.Reshape(x, {Product(x->type->shape().drop_back()), x->type->shape().back()});
+}
 
 /// matmul(f32[B,M,K], f32[K,N]) is f32[B,M,N].
 struct Matmul {

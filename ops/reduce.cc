@@ -81,7 +81,8 @@ Num ProductOfOthers(Formulas& f, Num x, ArrayRef<size_t> axes) {
   if (axes.empty()) return x.Like(1);
   auto earlier = [&](Num factors) { return f.Shift(factors(kScanProd, f.b.Int(axes[0])), axes[0], 1); };
   Num others = earlier(x) * f.Flip(earlier(f.Flip(x, axes[0])), axes[0]);
-  return others * ProductOfOthers(f, Keep(f, f.WithAxes(kReduceProd, x, axes[0]), x->shape(), axes[0]), axes.drop_front());
+  return others * ProductOfOthers(f, Keep(f, f.WithAxes(kReduceProd, x, axes[0]), x->shape(), axes[0]),
+                                  axes.drop_front());
 }
 
 /// The slope of a product or an extreme along each element. Ties share it evenly.

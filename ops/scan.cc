@@ -7,7 +7,8 @@ namespace sorus {
 namespace {
 
 /// Starts from the last tensor operand. `step` updates a total from each operand's next element.
-Status EvalScan(Datum& out, ArrayRef<Datum> in, function_ref<void(std::byte* total, std::byte* const* next)> step) {
+Status EvalScan(Datum& out, ArrayRef<Datum> in,
+                function_ref<void(std::byte* total, std::byte* const* next)> step) {
   SmallVector<Strided> windows{out};
   windows.append(in.begin(), in.end() - 1);
   windows[0].CopyFrom(windows.back());
@@ -78,7 +79,9 @@ struct Scan : ScanRules {
     return x.type;
   }
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
-    return EvalScan(out, in, [&](std::byte* total, std::byte* const* next) { Accumulate(Combine, out.dtype(), total, next[0]); });
+    return EvalScan(out, in, [&](std::byte* total, std::byte* const* next) {
+      Accumulate(Combine, out.dtype(), total, next[0]);
+    });
   }
   static void Scatter(Lowering& l, const Apply& op) {
     LowerScan(l, op, [&](Element total, Index next) {
@@ -114,7 +117,8 @@ struct ScanAffine : ScanRules {
 constinit const OpDef kScanSum = Define<Scan<kAdd>>("scan_sum", "(x, axis): the running sum.");
 constinit const OpDef kScanProd = Define<Scan<kMultiply>>("scan_prod", "(x, axis): the running product.");
 constinit const OpDef kScanMin = Define<Scan<kMinimum>>("scan_min", "(x, axis): the least element so far.");
-constinit const OpDef kScanMax = Define<Scan<kMaximum>>("scan_max", "(x, axis): the greatest element so far.");
+constinit const OpDef kScanMax =
+    Define<Scan<kMaximum>>("scan_max", "(x, axis): the greatest element so far.");
 constinit const OpDef kScanAffine = Define<ScanAffine>(
     "scan_affine", "(a, b, axis): the recurrence y[k] = y[k - 1] * a[k] + b[k], where y[0] = b[0].");
 

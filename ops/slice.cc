@@ -138,7 +138,8 @@ struct Update {
     });
   }
   static Node* Adjoint(Backward& b, size_t i) {
-    return i == 0 ? b.CallWith(kUpdate, {b.dy, b.dy.Like(0)}, 2) : b.Unbroadcast(b.CallWith(kSlice, {b.dy}, 2), b.type(1));
+    return i == 0 ? b.CallWith(kUpdate, {b.dy, b.dy.Like(0)}, 2)
+                  : b.Unbroadcast(b.CallWith(kSlice, {b.dy}, 2), b.type(1));
   }
   static Node* Batch(Batching& b) {
     size_t rank = 0;

@@ -11,7 +11,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type> kSearchMismatch{"search-mismatch", "cannot search the rows of {0} for those of {1}"};
+constexpr Diag<Type, Type> kSearchMismatch{"search-mismatch",
+                                           "cannot search the rows of {0} for those of {1}"};
 
 struct Rows : TensorType {
   static Result<Rows> Read(InferContext& cx, size_t i) {
@@ -89,7 +90,8 @@ struct Searchsorted {
     int64_t length = in[0].shape().back(), right = IntOf(in[2]);
     for (auto [i, value] : llvm::enumerate(ValuesOf(in[1]))) {
       ArrayRef row = ArrayRef(sorted).slice(i / out.shape().back() * length, length);
-      const auto* place = right ? llvm::upper_bound(row, value, Precedes) : llvm::lower_bound(row, value, Precedes);
+      const auto* place =
+          right ? llvm::upper_bound(row, value, Precedes) : llvm::lower_bound(row, value, Precedes);
       out.array()->elements<int64_t>()[i] = place - row.begin();
     }
     return Ok();
@@ -101,8 +103,9 @@ struct Searchsorted {
 constinit const OpDef kSort = Define<Sort>("sort", "(x): each row in ascending order, with NaN last.");
 constinit const OpDef kArgsort = Define<Argsort>(
     "argsort", "(x): the positions that would sort each row. Equal elements keep their order.");
-constinit const OpDef kSearchsorted = Define<Searchsorted>(
-    "searchsorted",
-    "(sorted, values, right): for each value, how many in its sorted row are less, or if `right` not greater.");
+constinit const OpDef kSearchsorted =
+    Define<Searchsorted>("searchsorted",
+                         "(sorted, values, right): for each value, how many in its sorted row are less, or "
+                         "if `right` not greater.");
 
 }  // namespace sorus

@@ -30,9 +30,13 @@ Node* Forward::Linear(Forward& f) {
   return f.Call(*f.op.primitive(), operands);
 }
 
-Num Batching::all(size_t i) { return varies(i) ? (*this)(batched_[i]) : Broadcast(x(i), Batched(type(i)->shape())); }
+Num Batching::all(size_t i) {
+  return varies(i) ? (*this)(batched_[i]) : Broadcast(x(i), Batched(type(i)->shape()));
+}
 
-Num Batching::Aligned(size_t i, size_t rank) { return varies(i) ? Insert(all(i), 1, rank - type(i)->rank()) : x(i); }
+Num Batching::Aligned(size_t i, size_t rank) {
+  return varies(i) ? Insert(all(i), 1, rank - type(i)->rank()) : x(i);
+}
 
 Shape Batching::Batched(ArrayRef<Dim> shape) const {
   Shape batched{size};

@@ -1,8 +1,8 @@
-// What an operator's rules for jvp, grad and vmap are given. Each rule builds ordinary nodes, and its result is
-// then fitted to the type that is due.
+// What an operator's rules for jvp, grad and vmap are given. Each rule builds ordinary nodes, and its result
+// is then fitted to the type that is due.
 //
-// For a real loss, the cotangent of z = x + iy is dL/dx + i dL/dy. So an adjoint is the conjugate transpose of
-// the tangent rule.
+// For a real loss, the cotangent of z = x + iy is dL/dx + i dL/dy. So an adjoint is the conjugate transpose
+// of the tangent rule.
 #pragma once
 
 #include "ops/formula.h"

@@ -10,7 +10,9 @@
 namespace sorus {
 namespace {
 
-bool EndsTransform(const Apply& apply) { return apply.is(kGradient) || apply.is(kTangents) || apply.is(kStackLanes); }
+bool EndsTransform(const Apply& apply) {
+  return apply.is(kGradient) || apply.is(kTangents) || apply.is(kStackLanes);
+}
 
 SmallVector<Apply*> Find(ArrayRef<FuncGraph*> roots, bool (*test)(const Apply&)) {
   SmallVector<Apply*> found;
@@ -37,7 +39,8 @@ Status Expand(Workspace& w, Apply* marker) {
 
 /// What is left matters to no derivative, or starts one whose function always raises.
 void DropMarkers(Workspace& w) {
-  for (Apply* attach : Find(w.module().roots, [](const Apply& apply) { return apply.is(kAttach); })) autodiff::DropAttachment(w, attach);
+  for (Apply* attach : Find(w.module().roots, [](const Apply& apply) { return apply.is(kAttach); }))
+    autodiff::DropAttachment(w, attach);
   for (Apply* marker : Find(w.module().roots, IsMarker)) {
     if (marker->is(kCheckpoint)) marker->parent()->function()->never_inline = false;
     w.MoveBefore(marker);
@@ -54,12 +57,15 @@ bool HasMarkers(const Module& module) { return !Find(module.roots, IsMarker).emp
 Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify) {
   for (SmallVector<Apply*> pending; !(pending = Find(w.module().roots, EndsTransform)).empty();) {
     // Only the arm that is taken may be differentiated: the slope of the other may be NaN.
-    llvm::SaveAndRestore keep(w.keeps_branches, llvm::any_of(pending, [](Apply* marker) { return !marker->is(kStackLanes); }));
+    llvm::SaveAndRestore keep(w.keeps_branches,
+                              llvm::any_of(pending, [](Apply* marker) { return !marker->is(kStackLanes); }));
     SORUS_CHECK(simplify());
     pending = Find(w.module().roots, EndsTransform);
     SmallVector<Apply*> ready = llvm::filter_to_vector(pending, IsInnermost);
     if (ready.empty() && !pending.empty())
-      return kUnsupported("a transform of a function that applies it again, to a depth that only the run decides").At(pending[0]->location);
+      return kUnsupported(
+                 "a transform of a function that applies it again, to a depth that only the run decides")
+          .At(pending[0]->location);
     for (Apply* marker : ready) SORUS_CHECK(Expand(w, marker));
     w.Refresh();
   }

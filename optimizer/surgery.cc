@@ -6,7 +6,8 @@ namespace sorus {
 
 std::vector<Apply*> ApplicationsOf(FuncGraph* function) {
   std::vector<Apply*> all;
-  for (FuncGraph* block : BlocksOf(function)) llvm::append_range(all, llvm::make_pointer_range(block->body()));
+  for (FuncGraph* block : BlocksOf(function))
+    llvm::append_range(all, llvm::make_pointer_range(block->body()));
   return all;
 }
 
@@ -43,14 +44,16 @@ FuncGraph* Clone(Workspace& w, FuncGraph* function) {
 FuncGraph* SplitOff(Workspace& w, FuncGraph* block, Apply* first) {
   FuncGraph* rest = w.module().NewBlock("rest", block);
   rest->location = block->location;
-  for (auto at = first ? first->getIterator() : block->body().end(); at != block->body().end();) rest->Insert(&*at++);
+  for (auto at = first ? first->getIterator() : block->body().end(); at != block->body().end();)
+    rest->Insert(&*at++);
   rest->SetResult(block->result());
   block->SetResult(nullptr);
   return rest;
 }
 
 std::pair<FuncGraph*, FuncGraph*> Branch(Builder& b, Node* condition) {
-  FuncGraph *block = b.graph(), *yes = b.module().NewBlock("then", block), *no = b.module().NewBlock("else", block);
+  FuncGraph *block = b.graph(), *yes = b.module().NewBlock("then", block),
+            *no = b.module().NewBlock("else", block);
   yes->location = no->location = b.location;
   block->SetResult(b.Emit(kSwitch, {condition, yes, no}, block->function()->type));
   return {yes, no};
@@ -78,7 +81,9 @@ Apply* AddResults(Workspace& w, Apply* call, ArrayRef<Type> more) {
 Type Loosen(Types& types, Type type, function_ref<bool(const Atom&)> keeps) {
   if (type->is_scalar()) return types.Scalar(type->number_type());
   if (type->is_aggregate())
-    return types.Aggregate(type->compound(), llvm::map_to_vector(type->items(), [&](Type item) { return Loosen(types, item, keeps); }));
+    return types.Aggregate(type->compound(), llvm::map_to_vector(type->items(), [&](Type item) {
+                             return Loosen(types, item, keeps);
+                           }));
   return types.MapDims(type, [&](Dim dim) {
     bool kept = true;
     ForEachSymbol(dim, [&](const Atom& symbol) { kept &= keeps(symbol); });

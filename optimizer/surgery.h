@@ -27,6 +27,8 @@ Apply* AddOperands(Workspace& w, Apply* call, ArrayRef<Node*> more);
 Apply* AddResults(Workspace& w, Apply* call, ArrayRef<Type> more);
 
 /// A type with unknown for each size that has a symbol which `keeps` rejects, and no constant number.
-Type Loosen(Types& types, Type type, function_ref<bool(const Atom&)> keeps = [](const Atom& symbol) { return !symbol.is_local(); });
+Type Loosen(
+    Types& types, Type type,
+    function_ref<bool(const Atom&)> keeps = [](const Atom& symbol) { return !symbol.is_local(); });
 
 }  // namespace sorus

@@ -14,7 +14,8 @@ using Kind = Value::Kind;
 using Column = Vals;
 
 constexpr size_t kMaxPieces = 200'000;
-constexpr StringRef kShapesDiffer = "assigning the shape of an array on only some of the paths that meet here";
+constexpr StringRef kShapesDiffer =
+    "assigning the shape of an array on only some of the paths that meet here";
 
 Val First(const Column& column) {
   return *llvm::find_if(column, [](Val value) { return value; });

@@ -6,7 +6,8 @@ namespace {
 constexpr int kMaxDepth = 100;
 constexpr Diag<> kLeafCount{"tree-mismatch", "the values are not nested in the same way"};
 
-Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int depth = 0, bool in_record = false) {
+Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int depth = 0,
+                      bool in_record = false) {
   using enum Compound;
   tree = heap.Narrowed(tree);
   if (depth > kMaxDepth) return kUnsupported("a value that is so deeply nested, or part of itself");

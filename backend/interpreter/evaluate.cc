@@ -33,8 +33,8 @@ Status EvaluateOperator(const OpDef& op, Datum& out, ArrayRef<Datum> operands, i
     std::span shape = x.shape();
     Extents& own = strides.emplace_back(shape.size());
     std::exclusive_scan(shape.rbegin(), shape.rend(), own.rbegin(), int64_t{1}, std::multiplies());
-    tensors.push_back({const_cast<void*>(x.data()), shape.data(), own.data(), static_cast<int32_t>(shape.size()),
-                       static_cast<int32_t>(x.dtype())});
+    tensors.push_back({const_cast<void*>(x.data()), shape.data(), own.data(),
+                       static_cast<int32_t>(shape.size()), static_cast<int32_t>(x.dtype())});
   }
   Call call;
   call.threads = threads;

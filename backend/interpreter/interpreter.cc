@@ -191,7 +191,8 @@ class Machine {
   }
 
   Status ApplyOperator(const OpDef& op, Type type, Datum& out) {
-    if (type->is_scalar()) return EvaluateOperator(op, out = Number(type->number_type()), in_, options_.threads);
+    if (type->is_scalar())
+      return EvaluateOperator(op, out = Number(type->number_type()), in_, options_.threads);
     if (op.updates_first && !in_[0].shared()) return op.eval(out = in_[0], in_);
     Extents shape = ShapeOf(type);
     uint64_t steps = step_limit_ ? ByteSize(DType::kU8, shape).value_or(0) / kElementsPerStep : 0;

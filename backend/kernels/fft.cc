@@ -12,7 +12,8 @@
 namespace sorus {
 namespace {
 
-/// Contiguous lines that start `distance` apart, on multiples of 16 bytes, and are transformed into other memory.
+/// Contiguous lines that start `distance` apart, on multiples of 16 bytes, and are transformed into other
+/// memory.
 struct Lines {
   int64_t length, count, distance;
   int sign;
@@ -23,7 +24,8 @@ struct Lines {
 template <typename T>
 constexpr auto kLibrary = std::make_tuple(fftw_plan_guru64_dft, fftw_execute_dft, fftw_destroy_plan);
 template <>
-constexpr auto kLibrary<float> = std::make_tuple(fftwf_plan_guru64_dft, fftwf_execute_dft, fftwf_destroy_plan);
+constexpr auto kLibrary<float> =
+    std::make_tuple(fftwf_plan_guru64_dft, fftwf_execute_dft, fftwf_destroy_plan);
 
 /// Plans are estimated, not measured, so the same lines always get the same plan and the same rounding.
 template <typename T>
@@ -71,7 +73,8 @@ class Plan {
 template <typename T>
 int32_t TransformAxis(SorusCall* call, Complex<T>* from, Complex<T>* to, int64_t outer, int64_t length,
                       int64_t inner, int sign) {
-  // FFTW's estimates are poor for strided lines, so those are copied. The gap keeps them in different cache sets.
+  // FFTW's estimates are poor for strided lines, so those are copied. The gap keeps them in different cache
+  // sets.
   bool direct = inner == 1 && from != to && length * sizeof *to % 16 == 0 &&
                 (reinterpret_cast<uintptr_t>(from) | reinterpret_cast<uintptr_t>(to)) % 16 == 0;
   int64_t distance = direct ? length : length + (length % 2) + (length < 32 ? 0 : 4);
@@ -81,23 +84,24 @@ int32_t TransformAxis(SorusCall* call, Complex<T>* from, Complex<T>* to, int64_t
   auto plan = [&](int64_t count) { return Plan<T>::For({length, count, distance, sign}); };
   std::shared_ptr whole = plan(width), last = plan(lines - ((groups - 1) * width));
   int64_t scratch_bytes = direct ? 0 : 2 * width * distance * sizeof *to;
-  return ForEachPart(call, slabs * groups, 2. * width * length, scratch_bytes, [&](int64_t index, void* scratch) {
-    int64_t first = index % groups * width, count = std::min(width, lines - first);
-    int64_t offset = (index / groups * length * inner) + (first * step);
-    const Plan<T>& own = count == width ? *whole : *last;
-    Complex<T>*source = from + offset, *target = to + offset;
-    if (direct) return own.Run(source, target);
-    auto *before = static_cast<Complex<T>*>(scratch), *after = before + (width * distance);
-    auto each = [=](auto move) {
-      for (int64_t j = 0; inner == 1 && j < count; ++j)
-        for (int64_t k = 0; k < length; ++k) move((j * distance) + k, (j * length) + k);
-      for (int64_t k = 0; inner != 1 && k < length; ++k)
-        for (int64_t j = 0; j < count; ++j) move((j * distance) + k, (k * inner) + j);
-    };
-    each([=](int64_t packed, int64_t placed) { before[packed] = source[placed]; });
-    own.Run(before, after);
-    each([=](int64_t packed, int64_t placed) { target[placed] = after[packed]; });
-  });
+  return ForEachPart(call, slabs * groups, 2. * width * length, scratch_bytes,
+                     [&](int64_t index, void* scratch) {
+                       int64_t first = index % groups * width, count = std::min(width, lines - first);
+                       int64_t offset = (index / groups * length * inner) + (first * step);
+                       const Plan<T>& own = count == width ? *whole : *last;
+                       Complex<T>*source = from + offset, *target = to + offset;
+                       if (direct) return own.Run(source, target);
+                       auto *before = static_cast<Complex<T>*>(scratch), *after = before + (width * distance);
+                       auto each = [=](auto move) {
+                         for (int64_t j = 0; inner == 1 && j < count; ++j)
+                           for (int64_t k = 0; k < length; ++k) move((j * distance) + k, (j * length) + k);
+                         for (int64_t k = 0; inner != 1 && k < length; ++k)
+                           for (int64_t j = 0; j < count; ++j) move((j * distance) + k, (k * inner) + j);
+                       };
+                       each([=](int64_t packed, int64_t placed) { before[packed] = source[placed]; });
+                       own.Run(before, after);
+                       each([=](int64_t packed, int64_t placed) { target[placed] = after[packed]; });
+                     });
 }
 
 template <typename T>
@@ -107,7 +111,8 @@ int32_t Transform(SorusCall* call, const SorusTensor* tensors, int64_t count) {
   int64_t size = Stack(out, out.rank).size();
   if (size == 0) return 0;
   bool dense = true;
-  for (int axis = 0; axis < z.rank; ++axis) dense &= z.shape[axis] == 1 || z.strides[axis] == out.strides[axis];
+  for (int axis = 0; axis < z.rank; ++axis)
+    dense &= z.shape[axis] == 1 || z.strides[axis] == out.strides[axis];
   if (!dense) {
     int64_t length = z.shape[z.rank - 1];
     ForEachPart(call, size / length, length, 0, [&](int64_t index, void*) {

@@ -10,11 +10,13 @@ Routine dgetrf_, zgetrf_, dgetrs_, zgetrs_, dpotrf_, zpotrf_, dgeqrf_, zgeqrf_, 
     zheevd_, dgeev_, zgeev_, dgesdd_, zgesdd_;
 
 /// LAPACK's own handler ends the process, and a NaN can reach it. The routine still reports the failure.
-[[gnu::visibility("hidden")]] void xerbla_(const char* /*name*/, const int* /*argument*/, size_t /*length*/) {}
+[[gnu::visibility("hidden")]] void xerbla_(const char* /*name*/, const int* /*argument*/, size_t /*length*/) {
+}
 
 /// All that these routines need of Fortran's run-time library. They always make room for both parts.
 [[gnu::visibility("hidden")]] void _gfortran_concat_string(size_t /*room*/, char* to, size_t first_length,
-                                                           const char* first, size_t length, const char* second) {
+                                                           const char* first, size_t length,
+                                                           const char* second) {
   std::copy_n(second, length, std::copy_n(first, first_length, to));
 }
 }
@@ -124,8 +126,8 @@ bool Routines<T>::Solve(Columns<T>& a, Columns<T>& b) {
   std::vector<int> pivots;
   if (!Lu(a, pivots)) return false;
   for (int j = 0; a.rows <= kSmall && j < b.columns; ++j) PlainSubstitute(a, pivots, &b(0, j));
-  return a.rows <= kSmall || Call(kIsReal<T> ? dgetrs_ : zgetrs_, 'N', a.rows, b.columns, a.data(), a.stride(),
-                                  pivots.data(), b.data(), b.stride());
+  return a.rows <= kSmall || Call(kIsReal<T> ? dgetrs_ : zgetrs_, 'N', a.rows, b.columns, a.data(),
+                                  a.stride(), pivots.data(), b.data(), b.stride());
 }
 
 template <typename T>
@@ -168,8 +170,8 @@ bool Routines<T>::Eigh(Columns<T>& a, bool vectors, bool upper, std::vector<doub
     return Call(routine, vectors ? 'V' : 'N', upper ? 'U' : 'L', a.rows, a.data(), a.stride(), values.data(),
                 work.data(), work.length, more..., ints.data(), ints.length);
   };
-  return WithWork([&] { return kIsReal<T> ? call(dsyevd_) : call(zheevd_, reals.data(), reals.length); }, work,
-                  reals, ints);
+  return WithWork([&] { return kIsReal<T> ? call(dsyevd_) : call(zheevd_, reals.data(), reals.length); },
+                  work, reals, ints);
 }
 
 template <typename T>
@@ -184,19 +186,22 @@ bool Routines<T>::Eig(Columns<T>& a, std::vector<Z>& values, Columns<Z>& vectors
   if constexpr (kIsReal<T>) {
     Columns<double> parts(n, vectors.columns);
     double *re = reals.data(), *im = re + n;
-    auto run = [&] { return call(dgeev_, re, im, re, 1, parts.data(), a.stride(), work.data(), work.length); };
+    auto run = [&] {
+      return call(dgeev_, re, im, re, 1, parts.data(), a.stride(), work.data(), work.length);
+    };
     if (!WithWork(run, work)) return false;
     // Of a conjugate pair of vectors, the first column holds the real parts and the second the imaginary.
     for (int j = 0; j < n; ++j) {
       values[j] = {re[j], im[j]};
       for (int i = 0; vectors.columns && i < n; ++i)
-        vectors(i, j) = im[j] < 0 ? std::conj(vectors(i, j - 1)) : Z(parts(i, j), im[j] > 0 ? parts(i, j + 1) : 0);
+        vectors(i, j) =
+            im[j] < 0 ? std::conj(vectors(i, j - 1)) : Z(parts(i, j), im[j] > 0 ? parts(i, j + 1) : 0);
     }
     return true;
   } else {
     auto run = [&] {
-      return call(zgeev_, values.data(), values.data(), 1, vectors.data(), a.stride(), work.data(), work.length,
-                  reals.data());
+      return call(zgeev_, values.data(), values.data(), 1, vectors.data(), a.stride(), work.data(),
+                  work.length, reals.data());
     };
     return WithWork(run, work);
   }
@@ -214,7 +219,9 @@ bool Routines<T>::Svd(Columns<T>& a, char job, std::vector<double>& values, Colu
   }
   Work<T> work;
   std::vector<int> ints(8 * k);
-  std::vector<double> reals(kIsReal<T> ? 0 : job == 'N' ? 7 * k : k * std::max((5 * k) + 7, (2 * (most + k)) + 1));
+  std::vector<double> reals(kIsReal<T>   ? 0
+                            : job == 'N' ? 7 * k
+                                         : k * std::max((5 * k) + 7, (2 * (most + k)) + 1));
   auto call = [&](Routine* routine, auto... more) {
     return Call(routine, job, a.rows, a.columns, a.data(), a.stride(), values.data(), u.data(), u.stride(),
                 vh.data(), vh.stride(), work.data(), work.length, more..., ints.data());

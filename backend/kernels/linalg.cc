@@ -69,7 +69,8 @@ template <typename T, typename Result, typename Factorise>
 int32_t ForEachMatrix(SorusCall* call, const SorusTensor* tensors, int item_rank, Factorise factorise) {
   const SorusTensor &result = tensors[0], &a = tensors[1];
   Stack stack(result, result.rank - item_rank);
-  int64_t total = Stack(result, result.rank).size(), rows = a.shape[a.rank - 2], columns = a.shape[a.rank - 1];
+  int64_t total = Stack(result, result.rank).size(), rows = a.shape[a.rank - 2],
+          columns = a.shape[a.rank - 1];
   if (total == 0) return 0;
   int64_t each = total / stack.size();
   if (std::max({rows, columns, item_rank ? result.shape[result.rank - 1] : 0}) > INT_MAX) return 1;
@@ -90,8 +91,9 @@ int32_t ForEachMatrix(SorusCall* call, const SorusTensor* tensors, int item_rank
 
 template <typename RealResult = double, typename Factorise>
 int32_t Run(SorusCall* call, const SorusTensor* tensors, int item_rank, Factorise factorise) {
-  return DTypeOf(tensors[1]) == DType::kF64 ? ForEachMatrix<double, RealResult>(call, tensors, item_rank, factorise)
-                                            : ForEachMatrix<Z, Z>(call, tensors, item_rank, factorise);
+  return DTypeOf(tensors[1]) == DType::kF64
+             ? ForEachMatrix<double, RealResult>(call, tensors, item_rank, factorise)
+             : ForEachMatrix<Z, Z>(call, tensors, item_rank, factorise);
 }
 
 template <typename T>
@@ -130,7 +132,8 @@ int32_t sorus_det(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/
 }
 
 int32_t sorus_slogdet(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
-  return Run(call, tensors, 1, [](auto p) { return std::tie(p.out[0], p.out[1]) = SignAndLogarithm(p.Operand(0)), true; });
+  return Run(call, tensors, 1,
+             [](auto p) { return std::tie(p.out[0], p.out[1]) = SignAndLogarithm(p.Operand(0)), true; });
 }
 
 int32_t sorus_cholesky(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
@@ -189,7 +192,8 @@ int32_t sorus_svd(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/
     int k = std::min(a.rows, a.columns);
     // With an infinity, LAPACK finds only NaN for the values, and may never finish the vectors.
     if (!std::ranges::all_of(a.items, IsFinite))
-      return !vectors && std::ranges::none_of(a.items, IsNan) && (p.Append(std::vector<double>(k, NAN)), true);
+      return !vectors && std::ranges::none_of(a.items, IsNan) &&
+             (p.Append(std::vector<double>(k, NAN)), true);
     auto count = [&](int all) { return vectors == 2 ? all : vectors == 1 ? k : 0; };
     Columns<T> u(a.rows, count(a.rows)), vh(count(a.columns), a.columns);
     std::vector<double> values;

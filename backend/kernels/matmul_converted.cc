@@ -15,7 +15,10 @@ template <typename T>
 class Scaled {
  public:
   Scaled(SorusCall* call, const SorusTensor& like, int64_t rows, int64_t columns)
-      : call_(static_cast<Call*>(call)), like_(like), shape_(like.shape, like.shape + like.rank), strides_(like.rank) {
+      : call_(static_cast<Call*>(call)),
+        like_(like),
+        shape_(like.shape, like.shape + like.rank),
+        strides_(like.rank) {
     shape_.end()[-2] *= rows, shape_.back() *= columns;
     run_ = rows * shape_.back();
     std::optional<int64_t> bytes = ByteSize(DTypeOf<T>(), shape_);
@@ -48,15 +51,17 @@ class Scaled {
   Buffer* buffer_;
 };
 
-/// Complex matrices as real ones in which the parts of each element lie side by side. It is a view if it can be.
+/// Complex matrices as real ones in which the parts of each element lie side by side. It is a view if it can
+/// be.
 template <typename T>
 class Interleaved {
  public:
   Interleaved(SorusCall* call, const SorusTensor& z)
       : z_(z), shape_(z.shape, z.shape + z.rank), strides_(z.strides, z.strides + z.rank) {
     if (strides_.back() != 1 && shape_.back() != 1)
-      copy_.emplace(call, z, 1, 2).template ForEach<Complex<T>>(
-          [](Complex<T> x, T* run, int64_t j, int64_t) { run[2 * j] = x.re, run[(2 * j) + 1] = x.im; });
+      copy_.emplace(call, z, 1, 2).template ForEach<Complex<T>>([](Complex<T> x, T* run, int64_t j, int64_t) {
+        run[2 * j] = x.re, run[(2 * j) + 1] = x.im;
+      });
     for (int64_t& stride : strides_) stride *= 2;
     shape_.back() *= 2, strides_.back() = 1;
   }
@@ -91,7 +96,8 @@ void MultiplyComplex(SorusCall* call, const SorusTensor& c, const SorusTensor& a
   }
   // c = re(a) b + i im(a) b
   Scaled<T> parts(call, a, 2, 1), halves(call, c, 2, 2);
-  parts.template ForEach<Complex<T>>([](Complex<T> x, T* run, int64_t j, int64_t n) { run[j] = x.re, run[n + j] = x.im; });
+  parts.template ForEach<Complex<T>>(
+      [](Complex<T> x, T* run, int64_t j, int64_t n) { run[j] = x.re, run[n + j] = x.im; });
   Multiply(call, halves, parts, Interleaved<T>(call, b));
   halves.template ForEach<Complex<T>>([](Complex<T>& x, const T* run, int64_t j, int64_t n) {
     x = {run[2 * j] - run[(2 * (n + j)) + 1], run[(2 * j) + 1] + run[2 * (n + j)]};

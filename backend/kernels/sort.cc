@@ -15,8 +15,11 @@ uint64_t KeyOf(T x) {
   if constexpr (std::integral<T>) {
     return static_cast<uint64_t>(x) + (std::is_signed_v<T> ? kSign : 0);
   } else {
-    using Bits = std::conditional_t<AnyHalf<T>, uint16_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
-    constexpr int kFraction = std::same_as<T, Half> ? 10 : AnyHalf<T> ? 7 : std::numeric_limits<T>::digits - 1;
+    using Bits =
+        std::conditional_t<AnyHalf<T>, uint16_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
+    constexpr int kFraction = std::same_as<T, Half> ? 10
+                              : AnyHalf<T>          ? 7
+                                                    : std::numeric_limits<T>::digits - 1;
     constexpr uint64_t kInfinity = (kSign - 1) >> kFraction << kFraction;
     uint64_t bits = std::bit_cast<Bits>(x), magnitude = bits & ~kSign, negative = -uint64_t{bits >= kSign};
     return magnitude > kInfinity ? kSign + (kSign - 1) : kSign + ((magnitude ^ negative) - negative);
@@ -56,10 +59,12 @@ void Sort(Item* items, Item* spare, int64_t count) {
   uint64_t differing = 0;
   for (int64_t i = 1; i < count; ++i) differing |= KeyOf(items[i]) ^ KeyOf(items[0]);
   if (!differing) return;
-  int bits = std::min<int>(std::bit_width<uint64_t>(count), kMostDigitBits), lowest = std::countr_zero(differing);
+  int bits = std::min<int>(std::bit_width<uint64_t>(count), kMostDigitBits),
+      lowest = std::countr_zero(differing);
   int high = std::bit_width(differing), low = std::max(lowest, high - (3 * bits));
   Item *from = items, *to = spare;
-  for (int shift = low; shift < high; shift += bits, std::swap(from, to)) Distribute(from, to, count, shift, bits);
+  for (int shift = low; shift < high; shift += bits, std::swap(from, to))
+    Distribute(from, to, count, shift, bits);
   if (from != items) std::copy_n(from, count, items);
   for (int64_t first = 0, end = 0; low > lowest && first < count; first = end) {
     while (end < count && KeyOf(items[end]) >> low == KeyOf(items[first]) >> low) ++end;
@@ -101,7 +106,8 @@ int32_t sorus_argsort(SorusCall* call, const SorusTensor* tensors, int64_t /*cou
       auto* items = static_cast<Ranked*>(scratch);
       for (int64_t i = 0; i < x.size; ++i) items[i] = {KeyOf(x[i]), i};
       Sort(items, items + x.size, x.size);
-      std::transform(items, items + x.size, Row<int64_t>(tensors[0], index).data, std::mem_fn(&Ranked::position));
+      std::transform(items, items + x.size, Row<int64_t>(tensors[0], index).data,
+                     std::mem_fn(&Ranked::position));
     });
   });
 }
@@ -115,7 +121,8 @@ int32_t sorus_searchsorted(SorusCall* call, const SorusTensor* tensors, int64_t 
   return VisitOrdered(tensors[1], [&]<typename T>(T) {
     return ForEachPart(call, rows * groups, 20 * kGroup, 0, [&](int64_t index, void*) {
       Row<T> sorted(tensors[1], index / groups), values(tensors[2], index / groups);
-      int64_t first = index % groups * kGroup, count = std::min(kGroup, values.size - first), places[kGroup] = {};
+      int64_t first = index % groups * kGroup, count = std::min(kGroup, values.size - first),
+              places[kGroup] = {};
       uint64_t keys[kGroup];
       for (int64_t i = 0; i < count; ++i) keys[i] = KeyOf(values[first + i]);
       // Each answer is one of the `open` places from places[i] on.

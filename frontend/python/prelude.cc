@@ -19,8 +19,9 @@ constexpr EmbeddedFile kFiles[] = {
 #include "prelude_files.inc"
 };
 
-constexpr StringRef kPublicModules[] = {"builtins", "cmath", "collections", "dataclasses", "functools", "itertools",
-                                        "math",     "numpy",       "operator",    "sorus",     "typing"};
+constexpr StringRef kPublicModules[] = {"builtins",  "cmath",     "collections", "dataclasses",
+                                        "functools", "itertools", "math",        "numpy",
+                                        "operator",  "sorus",     "typing"};
 
 constexpr StringRef kBuiltins =
     " Ellipsis NotImplemented abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr "
@@ -57,7 +58,8 @@ constexpr StringRef kSubmodules[] = {"numpy.fft", "numpy.linalg", "sorus.ops"};
 
 /// The prelude knows a submodule by its last name.
 StringRef FullName(StringRef module) {
-  const auto* found = llvm::find_if(kSubmodules, [&](StringRef path) { return path.split('.').second == module; });
+  const auto* found =
+      llvm::find_if(kSubmodules, [&](StringRef path) { return path.split('.').second == module; });
   return found == std::end(kSubmodules) ? module : *found;
 }
 
@@ -144,7 +146,8 @@ std::optional<Literal> FindLiteral(StringRef path, const Context& context) {
 
 /// Fails for a name that NumPy itself does not have, and suggests the nearest that it has.
 Status CheckNumPyName(StringRef name) {
-  if (name.starts_with('_') || name.contains('.') || kAbsentFromNumPy.contains(Str(' ', name, ' '))) return Ok();
+  if (name.starts_with('_') || name.contains('.') || kAbsentFromNumPy.contains(Str(' ', name, ' ')))
+    return Ok();
   std::string nearest;
   size_t least = (name.size() / 4) + 2;
   for (StringRef known : PublicNames()) {
@@ -183,7 +186,8 @@ Result<Definition> FindInPrelude(StringRef path, Module& module) {
   if (found == Entries().end()) {
     bool is_namespace =
         llvm::any_of(kFiles, [&](const EmbeddedFile& file) { return NamespaceOf(file.stem) == path; });
-    if (StringRef name = path; !is_namespace && name.consume_front("numpy.")) SORUS_CHECK(CheckNumPyName(name));
+    if (StringRef name = path; !is_namespace && name.consume_front("numpy."))
+      SORUS_CHECK(CheckNumPyName(name));
     return is_namespace ? Definition(Namespace()) : Definition();
   }
 

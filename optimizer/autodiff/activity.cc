@@ -42,7 +42,9 @@ void Activity::CopyCallees(Workspace& w, FuncGraph* root) {
       if (FuncGraph* callee = CalledFunction(*apply)) {
         bool repeats = repeated[i] || (reverse_ && FindIn(callee, kCheckpoint));
         FuncGraph*& copy = copies[{callee, repeats}];
-        if (!copy) copy = functions_.emplace_back(Clone(w, callee)), repeated.push_back(repeats), originals_[copy] = callee;
+        if (!copy)
+          copy = functions_.emplace_back(Clone(w, callee)), repeated.push_back(repeats),
+          originals_[copy] = callee;
         apply->inputs()[0].Set(copy);
       } else if (repeated[i] && apply->is(kPrint)) {
         Workspace::Replace(apply, w.Const(None()));
@@ -79,7 +81,8 @@ void Activity::FindVaried(SmallVector<Node*> work) {
       auto* callee = dyn_cast<FuncGraph>(apply->callee());
       size_t operand = &use - apply->inputs().data() - 1;
       if (callee && callee != node) work.push_back(callee->parameters()[operand]);
-      if (callee ? is_varied(callee) && llvm::any_of(apply->operands(), is_varied) : Passes(*apply, operand)) work.push_back(apply);
+      if (callee ? is_varied(callee) && llvm::any_of(apply->operands(), is_varied) : Passes(*apply, operand))
+        work.push_back(apply);
     }
   }
 }

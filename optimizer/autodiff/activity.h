@@ -1,4 +1,5 @@
-// Finds the values that a derivative has to follow: those that depend on an input, and on which an output depends.
+// Finds the values that a derivative has to follow: those that depend on an input, and on which an output
+// depends.
 #pragma once
 
 #include "llvm/ADT/MapVector.h"

@@ -1,5 +1,5 @@
-// Replaces the markers of a derivative (ops/markers.h) by ordinary code. The function that holds them, and those
-// that it calls, must hold no other transform that is still to be expanded.
+// Replaces the markers of a derivative (ops/markers.h) by ordinary code. The function that holds them, and
+// those that it calls, must hold no other transform that is still to be expanded.
 #pragma once
 
 #include "optimizer/workspace.h"

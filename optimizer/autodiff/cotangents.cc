@@ -37,7 +37,9 @@ Node* Cotangents::Take(Node* value) {
   if (!sums_.erase(value)) return nullptr;
   if (!value->type->is_aggregate()) return sums[0];
   for (auto [i, sum] : llvm::enumerate(sums))
-    if (!sum) sum = t_.ZeroOf(memory_.Spell(value->type->item(i)), [&, at = i] { return w_.Item(memory_.ValueOf(value), at); });
+    if (!sum)
+      sum = t_.ZeroOf(memory_.Spell(value->type->item(i)),
+                      [&, at = i] { return w_.Item(memory_.ValueOf(value), at); });
   return t_.Aggregate(TypeFor(value->type), sums);
 }
 
@@ -98,7 +100,8 @@ void Cotangents::ReverseCall(Apply& call, Node* dy) {
     if (llvm::is_contained(pullback.gathered, parameter)) operands.push_back(TakeOrZero(argument));
     if (active_(parameter)) receivers.push_back(argument);
   }
-  Node* results = w_.Emit(pullback.graph, operands, NameSizes(w_.types(), Loosen(w_.types(), pullback.graph->type)));
+  Node* results =
+      w_.Emit(pullback.graph, operands, NameSizes(w_.types(), Loosen(w_.types(), pullback.graph->type)));
   for (auto [i, receiver] : llvm::enumerate(receivers)) Add(receiver, w_.Item(results, i));
 }
 

@@ -7,8 +7,8 @@
 
 namespace sorus::autodiff {
 
-/// The backward pass of a function. It takes the cotangent of the result, and then for each parameter in `gathered`
-/// a sum to add to. It gives the cotangents of the active parameters.
+/// The backward pass of a function. It takes the cotangent of the result, and then for each parameter in
+/// `gathered` a sum to add to. It gives the cotangents of the active parameters.
 struct Pullback {
   FuncGraph* graph = nullptr;
   SmallVector<Node*> gathered;

@@ -29,14 +29,17 @@ void AddHeader(Workspace& w, ArrayRef<FuncGraph*> entries, function_ref<Type(Typ
   SmallVector<SmallVector<Node*>> slots(entries.size());
   for (auto [own, entry] : llvm::zip(slots, entries))
     for (Parameter* parameter : entry->parameters())
-      own.push_back(w.module().AddParameter(header, parameter->name, NameSizes(w.types(), loosen(parameter->type))));
+      own.push_back(
+          w.module().AddParameter(header, parameter->name, NameSizes(w.types(), loosen(parameter->type))));
   for (auto [number, entry] : llvm::enumerate(entries)) {
     for (Apply* jump : Callers(entry)) {
       w.MoveBefore(jump);
       SmallVector<Node*> arguments{w.Int(number)};
       for (auto [other, own] : llvm::enumerate(slots))
         for (auto [i, slot] : llvm::enumerate(own))
-          arguments.push_back(other == number ? jump->operand(i) : w.Emit(kUndefined, {}, NameSizes(w.types(), loosen(slot->type))));
+          arguments.push_back(other == number
+                                  ? jump->operand(i)
+                                  : w.Emit(kUndefined, {}, NameSizes(w.types(), loosen(slot->type))));
       w.Redirect(jump, header, arguments);
     }
   }
@@ -58,7 +61,8 @@ std::vector<std::vector<FuncGraph*>> CyclesAmong(ArrayRef<FuncGraph*> blocks) {
         if (Vertex* successor = vertex_of.lookup(target)) vertex.successors.push_back(successor);
   std::vector<std::vector<FuncGraph*>> cycles;
   for (auto each = llvm::scc_iterator<Vertex*, VertexTraits>::begin(&root); !each.isAtEnd(); ++each)
-    if (each.hasCycle()) llvm::append_range(cycles.emplace_back(), llvm::map_range(*each, [](Vertex* v) { return v->block; }));
+    if (each.hasCycle())
+      llvm::append_range(cycles.emplace_back(), llvm::map_range(*each, [](Vertex* v) { return v->block; }));
   return cycles;
 }
 

@@ -10,9 +10,10 @@ namespace sorus::autodiff {
 /// The sets of these blocks that all reach each other without leaving the set, and so may run more than once.
 std::vector<std::vector<FuncGraph*>> CyclesAmong(ArrayRef<FuncGraph*> blocks);
 
-/// A loop with several exits has several entries once it is reversed, which the IR does not allow. This gives each
-/// such cycle one header, which passes control on. Only jumps may enter these blocks from outside a cycle, and their
-/// parameters must be all that they need of each other. `loosen` forgets the sizes that a parameter's type binds.
+/// A loop with several exits has several entries once it is reversed, which the IR does not allow. This gives
+/// each such cycle one header, which passes control on. Only jumps may enter these blocks from outside a
+/// cycle, and their parameters must be all that they need of each other. `loosen` forgets the sizes that a
+/// parameter's type binds.
 void MakeReducible(Workspace& w, ArrayRef<FuncGraph*> blocks, function_ref<Type(Type)> loosen);
 
 /// Ends the builder's block by jumping to target number `choice`.

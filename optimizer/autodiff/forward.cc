@@ -1,5 +1,5 @@
-// Forward mode. Each graph takes the tangents of its active parameters after its own, and each function that the
-// root calls returns a pair.
+// Forward mode. Each graph takes the tangents of its active parameters after its own, and each function that
+// the root calls returns a pair.
 #include "ir/blocks.h"
 #include "ops/markers.h"
 #include "ops/transform_rules.h"
@@ -19,7 +19,8 @@ class Pusher {
       if (function != root_) function->type = w_.types().Tuple({function->type, TypeFor(function)});
       for (FuncGraph* block : BlocksOf(function))
         for (Parameter* parameter : llvm::to_vector(block->parameters()))
-          if (active_(parameter)) tangents_[parameter] = w_.module().AddParameter(block, parameter->name, TypeFor(parameter));
+          if (active_(parameter))
+            tangents_[parameter] = w_.module().AddParameter(block, parameter->name, TypeFor(parameter));
     }
     for (FuncGraph* function : active_.functions()) {
       for (Apply* apply : ApplicationsOf(function)) SORUS_CHECK(Visit(*apply));
@@ -48,14 +49,16 @@ class Pusher {
     if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) {
       if (callee->is_block() || active_(&apply)) Call(&apply, callee);
     } else if (apply.is(kTangents)) {
-      Workspace::Replace(&apply, w_.Tuple(llvm::map_to_vector(apply.operands(), [&](Node* y) { return Of(y); })));
+      Workspace::Replace(&apply,
+                         w_.Tuple(llvm::map_to_vector(apply.operands(), [&](Node* y) { return Of(y); })));
     } else if (apply.is(kPerturb)) {
       // The input is a node of its own until the end, since the same value may also come as a constant.
       Node* input = w_.Emit(kBind, apply.operand(0), apply.type);
       tangents_[input] = t_.Respell(apply.operand(1), TypeFor(input));
       Workspace::Replace(&apply, input);
     } else if (active_(&apply)) {
-      w_.MoveTo(apply.parent(), &apply == &apply.parent()->body().back() ? nullptr : &*std::next(apply.getIterator()));
+      w_.MoveTo(apply.parent(),
+                &apply == &apply.parent()->body().back() ? nullptr : &*std::next(apply.getIterator()));
       SORUS_TRY(Node * tangent, OperatorOf(&apply) && !IsMarker(apply) ? ApplyRule(apply) : Mirror(apply));
       if (tangent) tangents_[&apply] = t_.Respell(tangent, TypeFor(&apply));
     }
@@ -77,7 +80,8 @@ class Pusher {
   Result<Node*> ApplyRule(Apply& apply) {
     const OpDef& op = *OperatorOf(&apply);
     if (!op.tangent) return NoDerivative(apply);
-    SmallVector<Node*> tangents = llvm::map_to_vector(apply.operands(), [&](Node* x) { return tangents_.lookup(x); });
+    SmallVector<Node*> tangents =
+        llvm::map_to_vector(apply.operands(), [&](Node* x) { return tangents_.lookup(x); });
     if (llvm::count(tangents, nullptr) == std::ssize(tangents)) return nullptr;
     Forward forward(w_, apply, tangents);
     Node* tangent = op.tangent(forward);

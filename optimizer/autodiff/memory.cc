@@ -24,8 +24,8 @@ Node* Memory::ValueOf(Node* node) {
   return values_[node] = value;
 }
 
-/// To save a view would be to copy it. A slice of an array that changes is saved all the same, since to hold on to
-/// that array would make its next write copy all of it.
+/// To save a view would be to copy it. A slice of an array that changes is saved all the same, since to hold
+/// on to that array would make its next write copy all of it.
 bool Memory::IsWorthRepeating(const Node* node) const {
   const auto* apply = dyn_cast<Apply>(node);
   if (!apply || !IsView(*apply)) return false;
@@ -33,11 +33,14 @@ bool Memory::IsWorthRepeating(const Node* node) const {
 }
 
 Node* Memory::Repeat(Apply& apply) {
-  SmallVector<Node*> operands = llvm::map_to_vector(apply.operands(), [&](Node* operand) { return ValueOf(operand); });
+  SmallVector<Node*> operands =
+      llvm::map_to_vector(apply.operands(), [&](Node* operand) { return ValueOf(operand); });
   if (OperatorOf(&apply) || apply.is(kTupleGetItem) || apply.is(kMakeTuple)) {
     if (Result<Node*> copy = b_.Call(*apply.primitive(), operands); copy.ok()) return values_[&apply] = *copy;
   }
-  Node* copy = b_.Emit(apply.callee(), operands, CalledFunction(apply) ? NameSizes(b_.types(), Loosen(b_.types(), apply.type)) : Spell(apply.type));
+  Node* copy = b_.Emit(
+      apply.callee(), operands,
+      CalledFunction(apply) ? NameSizes(b_.types(), Loosen(b_.types(), apply.type)) : Spell(apply.type));
   return values_[&apply] = copy;
 }
 

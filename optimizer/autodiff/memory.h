@@ -1,12 +1,13 @@
-// How the reverse of a block gets the values and sizes that the block itself had: as they stand, by computing them
-// again, or from the tape.
+// How the reverse of a block gets the values and sizes that the block itself had: as they stand, by computing
+// them again, or from the tape.
 #pragma once
 
 #include "optimizer/autodiff/tape.h"
 
 namespace sorus::autodiff {
 
-/// The values that are computed just once and are in scope of the whole backward pass, and the symbols that they bind.
+/// The values that are computed just once and are in scope of the whole backward pass, and the symbols that
+/// they bind.
 struct Lasting {
   bool Has(const Node* node) const { return blocks.contains(node->parent()); }
   bool Has(const Atom& symbol) const { return !symbol.is_local() || symbols.contains(&symbol); }

@@ -1,5 +1,5 @@
-// Reverse mode. Each block gets a reverse, whose parameters are the cotangents of the active values that are live at
-// the block's end, and which goes on to the reverse of the block that ran before it.
+// Reverse mode. Each block gets a reverse, whose parameters are the cotangents of the active values that are
+// live at the block's end, and which goes on to the reverse of the block that ran before it.
 #include "ir/blocks.h"
 #include "llvm/ADT/SetVector.h"
 #include "ops/markers.h"
@@ -56,12 +56,14 @@ void NumberSources(Workspace& w, FuncGraph* function, Prepared& prepared) {
   }
 }
 
-/// Whether a function is likely only to read parts of a parameter. Its caller then lends it the sum so far, so that
-/// each call costs what it reads, and not the size of the whole.
+/// Whether a function is likely only to read parts of a parameter. Its caller then lends it the sum so far,
+/// so that each call costs what it reads, and not the size of the whole.
 bool IsOnlyRead(const Node* parameter, Type result) {
   Type type = parameter->type;
-  if (result->is_aggregate()) return llvm::all_of(result->items(), [&](Type item) { return IsOnlyRead(parameter, item); });
-  return (type->is_tensor() || type->is_list()) && (result->kind() != type->kind() || result->rank() != type->rank());
+  if (result->is_aggregate())
+    return llvm::all_of(result->items(), [&](Type item) { return IsOnlyRead(parameter, item); });
+  return (type->is_tensor() || type->is_list()) &&
+         (result->kind() != type->kind() || result->rank() != type->rank());
 }
 
 class Reverser {
@@ -94,7 +96,8 @@ class Reverser {
     SmallVector<Node*> given{prepared_.end->result()}, inputs;
     given.append(pullback.gathered);
     for (Node* value : given) MarkLive(value, prepared_.end);
-    llvm::copy_if(function_->parameters(), std::back_inserter(inputs), [&](Node* parameter) { return active_(parameter); });
+    llvm::copy_if(function_->parameters(), std::back_inserter(inputs),
+                  [&](Node* parameter) { return active_(parameter); });
     FuncGraph* start = NewReverses(pullback.graph);
     SmallVector<Node*> arguments(pullback.graph->parameters());
     w_.MoveTo(pullback.graph);
@@ -106,7 +109,8 @@ class Reverser {
   void MarkLive(Node* value, FuncGraph* user) {
     for (SmallVector<FuncGraph*> work{user}; !work.empty();) {
       FuncGraph* block = work.pop_back_val();
-      if (block != value->parent() && live_[block].insert(value)) work.append(prepared_.sources.lookup(block));
+      if (block != value->parent() && live_[block].insert(value))
+        work.append(prepared_.sources.lookup(block));
     }
   }
 
@@ -145,7 +149,8 @@ class Reverser {
     return Ok();
   }
 
-  Status Reverse(FuncGraph* block, ArrayRef<Node*> given, ArrayRef<Node*> inputs, function_ref<void(Node*)> finish) {
+  Status Reverse(FuncGraph* block, ArrayRef<Node*> given, ArrayRef<Node*> inputs,
+                 function_ref<void(Node*)> finish) {
     FuncGraph *prologue = reverses_[block], *body = w_.module().NewBlock(prologue->name, prologue);
     w_.MoveTo(body);
     w_.location = block->location;
@@ -195,7 +200,9 @@ Pullback Declare(Workspace& w, const Activity& active, FuncGraph* function) {
   Pullback pullback{w.module().NewFunction(Str(function->name, ".back"))};
   pullback.graph->location = function->location;
   pullback.is_checkpoint = FindIn(function, kCheckpoint) != nullptr;
-  auto type_for = [&](Type type) { return NameSizes(w.types(), Loosen(w.types(), TangentType(w.types(), type))); };
+  auto type_for = [&](Type type) {
+    return NameSizes(w.types(), Loosen(w.types(), TangentType(w.types(), type)));
+  };
   w.module().AddParameter(pullback.graph, "", type_for(function->type));
   SmallVector<Type> results;
   for (Parameter* parameter : function->parameters()) {
@@ -233,7 +240,8 @@ void DropAttachment(Workspace& w, Apply* attach) {
   // What is pure may have been shared with other code, and goes only if it is dead.
   for (Apply* deferred : DeferredCode(attach)) {
     w.MoveBefore(deferred);
-    if (EffectOf(*deferred) == Effect::kOrdered) Workspace::Replace(deferred, w.Emit(kUndefined, {}, deferred->type));
+    if (EffectOf(*deferred) == Effect::kOrdered)
+      Workspace::Replace(deferred, w.Emit(kUndefined, {}, deferred->type));
   }
   Workspace::Replace(attach, attach->operand(0));
 }
@@ -248,14 +256,16 @@ Status ExpandGradient(Workspace& w, Apply* marker) {
     NumberSources(w, function, prepared[function]);
   });
   Pullbacks pullbacks;
-  for (FuncGraph* function : active.functions().drop_front()) pullbacks[function] = Declare(w, active, function);
+  for (FuncGraph* function : active.functions().drop_front())
+    pullbacks[function] = Declare(w, active, function);
 
   Tape tape(w);
   SmallVector<FuncGraph*> functions(active.functions());
   for (FuncGraph* function : active.functions()) {
     Reverser reverser(w, active, pullbacks, tape, function, prepared[function]);
     if (function == root) rest = SplitOff(w, end, marker);
-    SORUS_CHECK(function == root ? reverser.RunInPlace(marker, rest) : reverser.RunAsFunction(pullbacks[function]));
+    SORUS_CHECK(function == root ? reverser.RunInPlace(marker, rest)
+                                 : reverser.RunAsFunction(pullbacks[function]));
     if (function != root) functions.push_back(pullbacks[function].graph);
   }
   for (FuncGraph* function : active.functions()) Consume(w, active, function);

@@ -9,7 +9,8 @@ Type TangentType(Types& types, Type type) {
   if (type->is_scalar()) return types.Scalar(type->number_type());
   if (type->is_list()) return Loosen(types, types.List(TangentType(types, type->item(0))));
   if (!type->is_aggregate()) return type;
-  SmallVector<Type> items = llvm::map_to_vector(type->items(), [&](Type item) { return TangentType(types, item); });
+  SmallVector<Type> items =
+      llvm::map_to_vector(type->items(), [&](Type item) { return TangentType(types, item); });
   return types.Aggregate(type->is(Compound::kUnion) ? Compound::kTuple : type->compound(), items);
 }
 
@@ -18,16 +19,20 @@ Node* Tangents::ZeroOf(Type type, function_ref<Node*()> value) {
   if (tangent->literal()) return b.Const(*tangent->literal());
   if (tangent->is_numeric()) return Zeros(tangent);
   if (tangent->is_list() && type->item(0)->is_never()) return b.Emit(kListNew, {}, tangent);
-  if (tangent->is_list()) return MapLists(value(), tangent, [](Tangents& t, ArrayRef<Node*> items) { return t.ZeroOf(items[0]); });
+  if (tangent->is_list())
+    return MapLists(value(), tangent, [](Tangents& t, ArrayRef<Node*> items) { return t.ZeroOf(items[0]); });
   SmallVector<Node*> items;
-  for (auto [i, item] : llvm::enumerate(type->items())) items.push_back(ZeroOf(item, [&, at = i] { return b.Item(value(), at); }));
+  for (auto [i, item] : llvm::enumerate(type->items()))
+    items.push_back(ZeroOf(item, [&, at = i] { return b.Item(value(), at); }));
   return Aggregate(tangent, items);
 }
 
 Node* Tangents::Add(Node* x, Node* y) {
   if (!x || !y || !HasTangent(x->type)) return x ? x : y;
   if (x->type->is_numeric()) return Fit((*this)(x) + Fit(y, x->type), x->type);
-  if (x->type->is_list()) return MapLists({x, y}, x->type, [](Tangents& t, ArrayRef<Node*> items) { return t.Add(items[0], items[1]); });
+  if (x->type->is_list())
+    return MapLists({x, y}, x->type,
+                    [](Tangents& t, ArrayRef<Node*> items) { return t.Add(items[0], items[1]); });
   SmallVector<Node*> items;
   for (size_t i = 0; i < x->type->items().size(); ++i) items.push_back(Add(b.Item(x, i), b.Item(y, i)));
   return Aggregate(x->type, items);
@@ -43,7 +48,8 @@ Node* Tangents::Respell(Node* derivative, Type type) {
   return Aggregate(type, items);
 }
 
-Node* Tangents::MapLists(ArrayRef<Node*> lists, Type type, function_ref<Node*(Tangents&, ArrayRef<Node*>)> make) {
+Node* Tangents::MapLists(ArrayRef<Node*> lists, Type type,
+                         function_ref<Node*(Tangents&, ArrayRef<Node*>)> make) {
   Module& module = b.module();
   FuncGraph *function = module.NewFunction("each_item"), *loop = module.NewBlock("loop", function);
   function->type = type;

@@ -1,4 +1,5 @@
-// The derivatives of values of any type, and their zeros and sums. Tangents and cotangents have the same types.
+// The derivatives of values of any type, and their zeros and sums. Tangents and cotangents have the same
+// types.
 #pragma once
 
 #include "ops/formula.h"
@@ -15,16 +16,21 @@ class Tangents : public Formulas {
 
   /// The zero derivative of a value of this type. Only a list needs `value`, for its length and its sizes.
   Node* ZeroOf(Type type, function_ref<Node*()> value);
-  Node* ZeroOf(Node* value) { return ZeroOf(value->type, [&] { return value; }); }
+  Node* ZeroOf(Node* value) {
+    return ZeroOf(value->type, [&] { return value; });
+  }
   Node* Add(Node* x, Node* y);
   /// A derivative with just this type, to which it is equal at run time.
   Node* Respell(Node* derivative, Type type);
-  Node* Aggregate(Type type, ArrayRef<Node*> items) { return b.Emit(type->is(Compound::kTuple) ? kMakeTuple : kPack, items, type); }
+  Node* Aggregate(Type type, ArrayRef<Node*> items) {
+    return b.Emit(type->is(Compound::kTuple) ? kMakeTuple : kPack, items, type);
+  }
   Node* Last(Node* list) { return Call(kListGet, {list, Call(kListLength, list) - 1.0}); }
 
  private:
   /// Calls a new function that makes a list from the items of equally long ones.
-  Node* MapLists(ArrayRef<Node*> lists, Type type, function_ref<Node*(Tangents&, ArrayRef<Node*> items)> make);
+  Node* MapLists(ArrayRef<Node*> lists, Type type,
+                 function_ref<Node*(Tangents&, ArrayRef<Node*> items)> make);
 };
 
 }  // namespace sorus::autodiff

@@ -1,5 +1,5 @@
-// The tape on which a forward pass leaves values for the backward one. It becomes ordinary lists, one for each type
-// of entry, so the back ends and any further transform need to know nothing of it.
+// The tape on which a forward pass leaves values for the backward one. It becomes ordinary lists, one for
+// each type of entry, so the back ends and any further transform need to know nothing of it.
 #pragma once
 
 #include "optimizer/surgery.h"
@@ -19,7 +19,7 @@ class Tape {
   void ThreadBlock(FuncGraph* block, SmallVector<Node*>& lists, ArrayRef<FuncGraph*> functions);
 
   Workspace& w_;
-  SmallVector<Type> types_;                                // Of the lists.
+  SmallVector<Type> types_;                             // Of the lists.
   llvm::DenseMap<const Apply*, size_t> pushes_, pops_;  // Their lists.
 };
 

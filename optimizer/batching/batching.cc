@@ -18,7 +18,8 @@ class Batcher {
   bool Run() {
     if (!FindVarying()) return false;
     for (Node* node : varying_)
-      if (isa<Parameter>(node)) batches_[node] = w_.module().AddParameter(node->parent(), node->name, TypeFor(node));
+      if (isa<Parameter>(node))
+        batches_[node] = w_.module().AddParameter(node->parent(), node->name, TypeFor(node));
     for (Apply* apply : ApplicationsOf(function_))
       if (!Visit(*apply) || !f_.status().ok()) return false;
     for (Node* node : varying_) {
@@ -43,7 +44,8 @@ class Batcher {
         if (!apply) return false;
         FuncGraph* target = MatchBlock(apply->callee());
         if (apply->is(kStackLanes) || apply->is(kCheck)) continue;
-        Node* user = target ? static_cast<Node*>(target->parameters()[&use - apply->inputs().data() - 1]) : apply;
+        Node* user =
+            target ? static_cast<Node*>(target->parameters()[&use - apply->inputs().data() - 1]) : apply;
         const OpDef* op = OperatorOf(apply);
         if (!user->type->is_numeric() || (user->type->is_scalar() && user->type->is_symbolic()) ||
             (user->type->newest_local() && !op) || !(target || (op && op->batch)))
@@ -70,12 +72,14 @@ class Batcher {
 
   bool Visit(Apply& apply) {
     w_.MoveBefore(&apply);
-    SmallVector<Node*> batches = llvm::map_to_vector(apply.operands(), [&](Node* x) { return batches_.lookup(x); });
+    SmallVector<Node*> batches =
+        llvm::map_to_vector(apply.operands(), [&](Node* x) { return batches_.lookup(x); });
     if (FuncGraph* target = MatchBlock(apply.callee())) {
       SmallVector<Node*> more;
       for (Node* node : varying_) {
         ArrayRef<Parameter*> parameters = target->parameters();
-        if (isa<Parameter>(node) && node->parent() == target) more.push_back(BatchOf(apply.operand(llvm::find(parameters, node) - parameters.begin())));
+        if (isa<Parameter>(node) && node->parent() == target)
+          more.push_back(BatchOf(apply.operand(llvm::find(parameters, node) - parameters.begin())));
       }
       AddOperands(w_, &apply, more);
     } else if (apply.is(kStackLanes)) {
@@ -147,13 +151,16 @@ Status Loop(Workspace& w, Apply* marker) {
   SmallVector<Node*> first{w.Int(0)}, stacks, next;
   w.MoveTo(function);
   w.location = marker->location;
-  for (Type type : marker->type->items()) first.push_back(f.Zeros(type)), stacks.push_back(w.module().AddParameter(loop, "", type));
+  for (Type type : marker->type->items())
+    first.push_back(f.Zeros(type)), stacks.push_back(w.module().AddParameter(loop, "", type));
   JumpTo(w, loop, first);
   w.MoveTo(loop);
-  loop->SetResult(w.Emit(kSwitch, {f(index) < w.Size(marker->operand(0)->type->value()), body, rest}, function->type));
+  loop->SetResult(
+      w.Emit(kSwitch, {f(index) < w.Size(marker->operand(0)->type->value()), body, rest}, function->type));
   w.MoveTo(end == function ? body : end);
   next.push_back(f(index) + 1.0);
-  for (auto [i, stack] : llvm::enumerate(stacks)) next.push_back(f.Call(kUpdate, Row(w, {stack, marker->operand(i + 1)}, index)));
+  for (auto [i, stack] : llvm::enumerate(stacks))
+    next.push_back(f.Call(kUpdate, Row(w, {stack, marker->operand(i + 1)}, index)));
   JumpTo(w, loop, next);
   w.MoveBefore(marker);
   Workspace::Replace(marker, w.Tuple(stacks));
@@ -165,7 +172,8 @@ bool Leaks(Apply* marker) {
   FuncGraph* block = marker->parent();
   llvm::DenseSet<const Node*> after;
   auto leaks = [&](const Node* node) {
-    return node->parent() && !after.contains(node) && !llvm::is_contained(block->function()->parameters(), node);
+    return node->parent() && !after.contains(node) &&
+           !llvm::is_contained(block->function()->parameters(), node);
   };
   for (Apply& apply : llvm::make_range(marker->getIterator(), block->body().end())) {
     if (&apply != marker && (leaks(apply.callee()) || llvm::any_of(apply.operands(), leaks))) return true;
@@ -177,7 +185,8 @@ bool Leaks(Apply* marker) {
 }  // namespace
 
 Status ExpandLanes(Workspace& w, Apply* marker) {
-  if (Leaks(marker)) return kUnsupported("vmap of a function that writes to what it captures or shares").At(marker->location);
+  if (Leaks(marker))
+    return kUnsupported("vmap of a function that writes to what it captures or shares").At(marker->location);
   FuncGraph *function = marker->parent()->function(), *batched = Clone(w, function);
   if (!Batcher(w, batched).Run()) return Loop(w, marker);
   function->ReplaceUsesWith(batched);

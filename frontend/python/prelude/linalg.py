@@ -151,10 +151,14 @@ def qr(a: Value, mode: str = "reduced") -> Value:
         return _result(_block(packed, 0, n, m), kind), _result(_block(packed, n, None, min(m, n)), kind)
     if mode == "r":
         r = _transposed(_block(prim.qr(a, 0), 0, n, min(m, n)))
-        return _result(prim.select(prim.iota(min(m, n))[:, None] <= prim.iota(n), r, prim.cast(0, r.dtype)), kind)
+        return _result(
+            prim.select(prim.iota(min(m, n))[:, None] <= prim.iota(n), r, prim.cast(0, r.dtype)), kind
+        )
     packed = prim.qr(a, 2 if mode == "complete" else 1)
     k = packed.shape[-1]
-    return QRResult(_result(_block(packed, 0, m, k), kind), _result(_transposed(_block(packed, m, n, k)), kind))
+    return QRResult(
+        _result(_block(packed, 0, m, k), kind), _result(_transposed(_block(packed, m, n, k)), kind)
+    )
 
 
 def _hermitian(a: Array, vectors: int, triangle: str) -> Array:

@@ -125,7 +125,9 @@ def pinv(a: Value, rcond: Value = None, hermitian: bool = False, *, rtol: Value 
     prim.check(rcond is None or rtol is ..., "ValueError", "give `rcond` or `rtol`, not both")
     a = _stack(a)
     if rcond is None:
-        rcond = 1e-15 if rtol is ... else max(a.shape[-2:]) * _epsilon(_result_type(a)) if rtol is None else rtol
+        rcond = (
+            1e-15 if rtol is ... else max(a.shape[-2:]) * _epsilon(_result_type(a)) if rtol is None else rtol
+        )
     u, values, vh = svd(a, full_matrices=False, hermitian=hermitian)
     return _adjoint(vh) @ (_reciprocals(values, numpy.asarray(rcond))[0][..., None] * _adjoint(u))
 
@@ -143,7 +145,12 @@ def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
     x, rank = _adjoint(vh) @ (reciprocals[:, None] * (_adjoint(u) @ sides)), kept.sum()
     residuals = (ufunc.abs(sides - a @ x) ** 2).sum(0)[: sides.shape[1] * int((rank == n) & (m > n))]
     x = _result(x[:, 0] if b.ndim == 1 else x, kind)
-    return x, _result(residuals, _part(kind)), prim.cast(rank, numpy.dtype("int32")), _result(values, _part(kind))
+    return (
+        x,
+        _result(residuals, _part(kind)),
+        prim.cast(rank, numpy.dtype("int32")),
+        _result(values, _part(kind)),
+    )
 
 
 def matrix_power(a: Value, n: int) -> Array:
@@ -154,7 +161,9 @@ def matrix_power(a: Value, n: int) -> Array:
     if core.dtype_kind(a) in ("f", "c") or core.is_constant(n):
         square = inv(a) if n < 0 else a
     else:
-        prim.check(n >= 0, "ValueError", "unsupported: a negative power of integers that only the run can tell")
+        prim.check(
+            n >= 0, "ValueError", "unsupported: a negative power of integers that only the run can tell"
+        )
         square = a
     if n == 0:
         return core.copy(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape))

@@ -47,7 +47,9 @@ def _sorted_rows(x: Array) -> Array:
     return _permuted_rows(x, _sorting_order(x)) if core.dtype_kind(x) == "c" else prim.sort(x)
 
 
-def sort(a: Value, axis: Axes = -1, kind: Value = None, order: Value = None, *, stable: Value = None) -> Array:
+def sort(
+    a: Value, axis: Axes = -1, kind: Value = None, order: Value = None, *, stable: Value = None
+) -> Array:
     _check_sort_options(kind, order, stable)
     return _sort_along(_sorted_rows, a, axis)
 

@@ -36,18 +36,24 @@ def _floats(tree: Value) -> Value:
 
 def _with_floats(tree: Value, floats: Value, otherwise: Function) -> Value:
     rest = list(floats[::-1])
-    return core.with_leaves(tree, meta.map(lambda x: rest.pop() if _is_float(x) else otherwise(x), core.leaves(tree)))
+    return core.with_leaves(
+        tree, meta.map(lambda x: rest.pop() if _is_float(x) else otherwise(x), core.leaves(tree))
+    )
 
 
 def _like(x: Value, dx: Value) -> Value:
     """A derivative with the very type of its value. None stands for zero."""
     if is_a(x, "list"):
-        return [core.with_leaves(item, _paired(item, None if dx is None else dx[i])) for i, item in enumerate(x)]
+        return [
+            core.with_leaves(item, _paired(item, None if dx is None else dx[i])) for i, item in enumerate(x)
+        ]
     dx = numpy.zeros_like(x) if dx is None else numpy.asarray(dx)
     if dx.ndim != len(core.shape(x)) or (core.dtype_kind(dx) == "c" and core.dtype_kind(x) != "c"):
         core.fail("tangent-mismatch", "a value of type {0} cannot have a derivative of type {1}", x, dx)
     same = dx.shape == core.shape(x)
-    prim.check(same, "ValueError", "a value of shape {0} has a derivative of shape {1}", core.shape(x), dx.shape)
+    prim.check(
+        same, "ValueError", "a value of shape {0} has a derivative of shape {1}", core.shape(x), dx.shape
+    )
     dx = prim.reshape(prim.cast(dx, core.dtype(x)), *core.shape(x))
     return dx if is_a(x, "array") else meta.convert(dx[()], type(x))
 
@@ -71,7 +77,9 @@ def _split(f: Function, argnums: Axes, args: Value, kwargs: Value) -> Value:
 
     def partial(x: Value) -> Value:
         given = (x,) if is_a(argnums, "int") else x
-        picked = meta.map(lambda n: given[places.index(n)] if n in places else args[n], numpy._count(len(args)))
+        picked = meta.map(
+            lambda n: given[places.index(n)] if n in places else args[n], numpy._count(len(args))
+        )
         return f(*picked, **kwargs)
 
     values = meta.map(lambda n: args[n], places)
@@ -145,11 +153,15 @@ def jacobian(f: Function, argnums: Axes = 0) -> Function:
         def rows(n: int) -> Value:
             leaf = core.leaves(y)[n]
             if is_a(leaf, "list") or core.dtype_kind(leaf) != "f":
-                core.fail("not-a-real-scalar", "jacobian needs a function that gives real floats, not {0}", leaf)
+                core.fail(
+                    "not-a-real-scalar", "jacobian needs a function that gives real floats, not {0}", leaf
+                )
             shape, size = core.shape(leaf), numpy.size(leaf)
             basis = prim.reshape(numpy.eye(size, dtype=core.dtype(leaf)), size, *shape)
             dx = meta.vmap(lambda dy: pullback((n, dy)), basis)
-            return core.with_leaves(dx, meta.map(lambda d: prim.reshape(d, *shape, *d.shape[1:]), core.leaves(dx)))
+            return core.with_leaves(
+                dx, meta.map(lambda d: prim.reshape(d, *shape, *d.shape[1:]), core.leaves(dx))
+            )
 
         return core.with_leaves(y, meta.map(rows, numpy._count(len(core.leaves(y)))))
 
@@ -170,7 +182,9 @@ def _axis_of_each(tree: Value, axes: Value) -> Value:
 
 def _moved(x: Value, source: int, target: Axes) -> Value:
     if target is None or is_a(x, "list"):
-        return core.unsupported("vmap with None in out_axes, or over a list whose length only the run decides")
+        return core.unsupported(
+            "vmap with None in out_axes, or over a list whose length only the run decides"
+        )
     return x if source == target and core.shape(x) else numpy.moveaxis(x, source, target)
 
 
@@ -180,7 +194,9 @@ def vmap(f: Function, in_axes: Value = 0, out_axes: Value = 0) -> Function:
     def mapped(*args: Value, **kwargs: Value) -> Value:
         leaves = core.leaves((args, kwargs))
         axes = _axis_of_each(args, in_axes) + _axis_of_each(kwargs, 0)
-        arrays = _joined(meta.map(lambda x, axis: () if axis is None else (_moved(x, axis, 0),), leaves, axes))
+        arrays = _joined(
+            meta.map(lambda x, axis: () if axis is None else (_moved(x, axis, 0),), leaves, axes)
+        )
         if not arrays:
             core.fail("nothing-to-map", "vmap needs an array to map over")
         for x in arrays:
@@ -194,14 +210,18 @@ def vmap(f: Function, in_axes: Value = 0, out_axes: Value = 0) -> Function:
             return f(*positional, **named)
 
         y = meta.vmap(each, *arrays)
-        return core.with_leaves(y, meta.map(lambda x, axis: _moved(x, 0, axis), core.leaves(y), _axis_of_each(y, out_axes)))
+        return core.with_leaves(
+            y, meta.map(lambda x, axis: _moved(x, 0, axis), core.leaves(y), _axis_of_each(y, out_axes))
+        )
 
     return mapped
 
 
 def stop_gradient(x: Value) -> Value:
     """A copy of x, which every derivative takes to be constant."""
-    return _with_floats(x, meta.map(lambda leaf: core.mark(prim.stop_gradient, leaf), _floats(x)), lambda leaf: leaf)
+    return _with_floats(
+        x, meta.map(lambda leaf: core.mark(prim.stop_gradient, leaf), _floats(x)), lambda leaf: leaf
+    )
 
 
 def checkpoint(f: Function) -> Function:

@@ -70,7 +70,9 @@ def make_inputs():
         inputs[code] = np.array(edges, code)
     for code in ("i1", "i4", "i8", "u1", "u8"):
         info = np.iinfo(code)
-        inputs[code] = np.array([0, 1, 2, 3, 6, 45, info.max, info.min, *([-1, -4] if info.min else [])], code)
+        inputs[code] = np.array(
+            [0, 1, 2, 3, 6, 45, info.max, info.min, *([-1, -4] if info.min else [])], code
+        )
     inputs["b1"] = np.array([False, True])
     for code in ("c8", "c16"):
         inputs[code] = np.array([0.5 + 2j, -1.25 + 0.5j, 0.5 - 0.75j, -2 - 1j, 0.25, 3j], code)
@@ -84,7 +86,9 @@ def ufunc_calls(names):
     """Each ufunc on each dtype, with all pairs of its elements."""
     ufuncs = {getattr(np, name): name for name in names if isinstance(getattr(np, name, None), np.ufunc)}
     for ufunc, name in ufuncs.items():
-        for x in ("b1", "i1", "i4", "i8", "u1", "u8", "f2", "f4", "f8", "c8", "c16") if not ufunc.signature else ():
+        for x in (
+            ("b1", "i1", "i4", "i8", "u1", "u8", "f2", "f4", "f8", "c8", "c16") if not ufunc.signature else ()
+        ):
             # NumPy leaves these to the C compiler: 1 / 0 as an integer, and the greater of two zeros.
             x = f"{x}[1:]" if name in ("reciprocal", "fmax", "fmin", "maximum", "minimum") else x
             other = "i4" if name == "ldexp" else f"{x}[:5]" if "pow" in name and x[0] in "iu" else x
@@ -242,7 +246,9 @@ def gaps(tester, names, calls):
     definition = re.compile(r"^(?:def |class )?(\w+)(?=\(|:| =)", re.M)
     defined = [name for path in PRELUDE.glob("numpy*.py") for name in definition.findall(path.read_text())]
     yield from (f"numpy.{name} is defined twice" for name in set(defined) if defined.count(name) > 1)
-    wanted = [rf"np\.{name}\b" for name in names] + [rf"cmath\.{name}\b" for name in dir(cmath) if name[0] != "_"]
+    wanted = [rf"np\.{name}\b" for name in names] + [
+        rf"cmath\.{name}\b" for name in dir(cmath) if name[0] != "_"
+    ]
     wanted += [rf"\.{name}\b" for name in dir(np.ndarray) if name[0] != "_"]
     yield from (f"no call matches {pattern}" for pattern in wanted if not re.search(pattern, text))
     absent = [Call(f"np.{name}", "refused") for name in dir(np) if name[0] != "_" and name not in names]
