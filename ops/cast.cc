@@ -35,7 +35,7 @@ struct Cast {
 
 /// bitcast(c64[N], f32) is f32[N,2], and bitcast(f32[N,2], c64) is c64[N].
 struct Bitcast {
-  static constexpr bool kReinterprets = true;
+  static constexpr bool kReinterprets = true, kStacked = true;
 
   static Result<Type> Infer(InferContext& cx, TensorType x, StaticType to) {
     auto error = [&] { return kBadBitcast(x, NumPyName(to.dtype)); };
@@ -58,7 +58,6 @@ struct Bitcast {
   }
   static Node* Tangent(Forward& f) { return Repack(f, f.dx(0), f.type()); }
   static Node* Adjoint(Backward& b, size_t /*i*/) { return Repack(b, b.dy, b.type(0)); }
-  static Node* Batch(Batching& b) { return b.CallWith(kBitcast, {b.all(0)}, 1); }
   static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout base) { return base; }
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
     NumberType type{operands[0]->type->dtype()};

@@ -91,10 +91,11 @@ constexpr OpDef Define(const char* name, const char* doc) {
   if constexpr (requires { &Op::Scatter; }) op.scatter = &Op::Scatter;
   if constexpr (requires { &Op::WriteBack; })
     op.write_back = &Op::WriteBack, op.view_layout = &Op::ViewLayout;
-  if constexpr (requires { &Op::Tangent; }) op.tangent = &Op::Tangent;
+  if constexpr (requires { &Op::Tangent; }) op.tangent = &Op::Tangent, op.adjoint = &Backward::FromTangent;
   if constexpr (requires { Op::kLinear; }) op.tangent = &Forward::Linear;
   if constexpr (requires { &Op::Adjoint; }) op.adjoint = &Op::Adjoint;
   if constexpr (requires { &Op::Batch; }) op.batch = &Op::Batch;
+  if constexpr (requires { Op::kStacked; }) op.batch = &Batching::Stacked;
   if constexpr (requires { Op::kKernel; }) op.kernel = Op::kKernel;
   if constexpr (requires { Op::kScalar; }) op.scalar = Op::kScalar;
   if constexpr (requires { Op::kUpdatesFirst; }) op.updates_first = Op::kUpdatesFirst;

@@ -81,6 +81,7 @@ void TransformAxis(Strided lines, size_t axis, bool inverse) {
 
 struct Fft {
   static constexpr const char* kKernel = "fft";
+  static constexpr bool kLinear = true;
 
   static Result<Type> Infer(InferContext& cx, TensorType z, StaticInt sign, const Variadic<StaticInt>& axes) {
     if (!z->is_tensor() || !IsComplex(z->dtype())) return cx.WrongOperand(0, "a complex array");
@@ -97,6 +98,15 @@ struct Fft {
     for (const Datum& axis : in.drop_front(2))
       transform(out, AxisOf(axis, out.shape().size()), IntOf(in[1]) > 0);
     return Ok();
+  }
+
+  static Node* Adjoint(Backward& b, size_t /*i*/) {
+    return b.CallWith(kFft, {b.dy, b.b.Int(-b.type(1)->value().offset())}, 2);
+  }
+  static Node* Batch(Batching& b) {
+    SmallVector<Node*> operands{b.all(0), b.x(1)};
+    for (size_t axis : b.axes_from(2)) operands.push_back(b.b.Int(axis + 1));
+    return b.Call(kFft, operands);
   }
 };
 

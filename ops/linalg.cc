@@ -5,6 +5,7 @@
 // (backend/kernels/linalg.cc) in each element, which lets the caller raise an error. Its other NaNs come from
 // the operands.
 #include "ops/define.h"
+#include "ops/linalg_tangents.h"
 
 namespace sorus {
 namespace {
@@ -53,6 +54,10 @@ struct Option : StaticInt {
 
 struct Solve {
   static constexpr const char* kKernel = "solve";
+  static Node* Tangent(Forward& f) { return SolveTangent(f); }
+  static Node* Batch(Batching& b) {
+    return b.Call(kSolve, {b.Aligned(0, b.type()->rank()), b.Aligned(1, b.type()->rank())});
+  }
   static Result<Type> Infer(InferContext& cx, Square a, Matrices b) {
     auto error = [&] { return kSolveMismatch(a.type, b.type); };
     if (a.type->dtype() != b.type->dtype()) return error();
@@ -63,22 +68,28 @@ struct Solve {
   }
 };
 
-struct Det {
+template <Node* (*Rule)(Forward&)>
+struct Factorisation {
+  static constexpr bool kStacked = true;
+  static Node* Tangent(Forward& f) { return Rule(f); }
+};
+
+struct Det : Factorisation<DetTangent> {
   static constexpr const char* kKernel = "det";
   static Result<Type> Infer(InferContext& cx, Square a) { return a.Of(cx, {}); }
 };
 
-struct Slogdet {
+struct Slogdet : Factorisation<SlogdetTangent> {
   static constexpr const char* kKernel = "slogdet";
   static Result<Type> Infer(InferContext& cx, Square a) { return a.Of(cx, Dim(2)); }
 };
 
-struct Cholesky {
+struct Cholesky : Factorisation<CholeskyTangent> {
   static constexpr const char* kKernel = "cholesky";
   static Result<Type> Infer(InferContext& cx, Square a) { return a.Of(cx, {a.rows, a.rows}); }
 };
 
-struct Qr {
+struct Qr : Factorisation<QrTangent> {
   static constexpr const char* kKernel = "qr";
   static Result<Type> Infer(InferContext& cx, Matrices a, Option<2> vectors) {
     if (vectors == 0) return a.Of(cx, {a.columns + 1, a.rows});
@@ -86,21 +97,21 @@ struct Qr {
   }
 };
 
-struct Eigh {
+struct Eigh : Factorisation<EighTangent> {
   static constexpr const char* kKernel = "eigh";
   static Result<Type> Infer(InferContext& cx, Square a, Option<1> vectors, Option<1> /*upper*/) {
     return a.Of(cx, {vectors ? 1 + a.rows : 1, a.rows});
   }
 };
 
-struct Eig {
+struct Eig : Factorisation<EigTangent> {
   static constexpr const char* kKernel = "eig";
   static Result<Type> Infer(InferContext& cx, Square a, Option<1> vectors) {
     return a.Of(cx, {vectors ? 1 + a.rows : 1, a.rows}, DType::kC128);
   }
 };
 
-struct Svd {
+struct Svd : Factorisation<SvdTangent> {
   static constexpr const char* kKernel = "svd";
   static Result<Type> Infer(InferContext& cx, Matrices a, Option<2> vectors) {
     return a.Of(cx, {vectors ? 1 + a.rows + a.columns : 1, (vectors == 2 ? Max : Min)(a.rows, a.columns)});

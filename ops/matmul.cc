@@ -6,7 +6,7 @@ namespace {
 constexpr Diag<Type, Type> kMatmulMismatch{"matmul-mismatch", "cannot multiply the matrices {0} and {1}"};
 
 /// The batch axes of a stack of matrices.
-Strided Batch(Strided x) {
+Strided StackOf(Strided x) {
   x.shape.resize(x.shape.size() - 2);
   x.strides.resize(x.shape.size());
   return x;
@@ -47,7 +47,7 @@ struct Matmul {
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
     int64_t rows = out.shape().rbegin()[1], depth = in[0].shape().back(), columns = out.shape().back();
     VisitDType(out.dtype(), [&]<typename T>(T) {
-      ForEachElement({Batch(out), Batch(in[0]), Batch(in[1])}, [&](std::byte* const* at) {
+      ForEachElement({StackOf(out), StackOf(in[0]), StackOf(in[1])}, [&](std::byte* const* at) {
         Multiply(&As<T>(at[0]), &As<T>(at[1]), &As<T>(at[2]), rows, depth, columns);
       });
     });

@@ -50,6 +50,7 @@ std::vector<int64_t> OrderOf(const Datum& x) {
 
 struct Sort {
   static constexpr const char* kKernel = "sort";
+  static constexpr bool kStacked = true;
 
   static Result<Type> Infer(InferContext& /*cx*/, Rows x) { return x.type; }
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
@@ -59,10 +60,15 @@ struct Sort {
                   to.width);
     return Ok();
   }
+  static Node* Tangent(Forward& f) {
+    Node* last = f.b.Int(f.type()->rank() - 1);
+    return f.dx(0)(kGather, f.x(0)(kArgsort), last, last);
+  }
 };
 
 struct Argsort {
   static constexpr const char* kKernel = "argsort";
+  static constexpr bool kStacked = true;
 
   static Result<Type> Infer(InferContext& cx, Rows x) { return cx.types.Tensor(DType::kI64, x->shape()); }
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
@@ -96,6 +102,7 @@ struct Searchsorted {
     }
     return Ok();
   }
+  static Node* Batch(Batching& b) { return b.CallWith(kSearchsorted, {b.all(0), b.all(1)}, 2); }
 };
 
 }  // namespace

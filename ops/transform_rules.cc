@@ -1,5 +1,6 @@
 #include "ops/transform_rules.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "ops/define.h"
 
 namespace sorus {
@@ -28,6 +29,39 @@ Node* Forward::Linear(Forward& f) {
   for (auto [i, operand] : llvm::enumerate(operands))
     if (operand->type->is_numeric() && IsInexact(operand->type->dtype())) operand = f.dx(i);
   return f.Call(*f.op.primitive(), operands);
+}
+
+Node* Backward::FromTangent(Backward& b, size_t i) {
+  struct Step final : Backward {
+    using Backward::Backward;
+    Node* Take(size_t /*i*/) override { return nullptr; }
+  };
+  SmallVector<Node*> tangents(b.op.size());
+  Apply* input = b.b.Emit(kUndefined, {}, b.type(i));
+  tangents[i] = input;
+  Forward forward(b, tangents);
+  Node* output = OperatorOf(&b.op)->tangent(forward);
+  if (!forward.status().ok()) return b.Fail(forward.status().error()), nullptr;
+
+  // The nodes that depend on the input, each with its cotangent.
+  llvm::MapVector<Node*, Node*> linear;
+  linear[input] = nullptr;
+  for (Apply& apply : llvm::make_range(input->getIterator(), input->parent()->body().end()))
+    if (llvm::any_of(apply.operands(), [&](Node* x) { return linear.contains(x); })) linear[&apply] = nullptr;
+  linear[output] = b.Fit(b.dy, output->type);
+  for (auto [node, cotangent] : llvm::reverse(llvm::drop_begin(linear))) {
+    Step step(b.b, cast<Apply>(*node), cotangent);
+    for (size_t k = 0; cotangent && k < step.op.size(); ++k) {
+      auto* sum = linear.find(step.op.operand(k));
+      if (sum == linear.end()) continue;
+      Node* term = step.op.is(kBind) ? cotangent : OperatorOf(node)->adjoint(step, k);
+      if (term) sum->second = b.Fit(sum->second ? b(sum->second) + term : term, sum->first->type);
+    }
+    if (!step.status().ok()) b.Fail(step.status().error());
+    step.op.Erase();
+  }
+  input->Erase();
+  return linear[input];
 }
 
 Num Batching::all(size_t i) {

@@ -31,6 +31,9 @@ class Site : public Formulas {
 
  protected:
   ~Site() = default;
+
+ private:
+  friend Forward;
   virtual Node* ValueOf(Node* node) { return node; }
   virtual Type Spell(Type type) { return type; }
 };
@@ -39,6 +42,9 @@ class Site : public Formulas {
 class Forward final : public Site {
  public:
   Forward(Builder& builder, Apply& op, ArrayRef<Node*> tangents) : Site(builder, op), tangents_(tangents) {}
+  /// Takes its operands and its result from another site of the same application.
+  Forward(Site& primal, ArrayRef<Node*> tangents)
+      : Site(primal.b, primal.op), tangents_(tangents), primal_(&primal) {}
 
   /// The tangent of an operand, which may be zeros.
   Num dx(size_t i) { return tangents_[i] ? (*this)(tangents_[i]) : Zeros(type(i)); }
@@ -48,7 +54,11 @@ class Forward final : public Site {
   static Node* Linear(Forward& f);
 
  private:
+  Node* ValueOf(Node* node) override { return primal_ ? primal_->ValueOf(node) : node; }
+  Type Spell(Type type) override { return primal_ ? primal_->Spell(type) : type; }
+
   ArrayRef<Node*> tangents_;
+  Site* primal_ = nullptr;
 };
 
 /// An adjoint rule gives what the result's cotangent adds to that of one operand, or null for zero.
@@ -59,6 +69,8 @@ class Backward : public Site {
   /// Takes away what an operand's cotangent has gathered so far, so that a rule can add to a part of it in
   /// place. Null if that is nothing.
   virtual Node* Take(size_t i) = 0;
+  /// The rule of an operator that has only a tangent rule: that one's nodes, run backward.
+  static Node* FromTangent(Backward& b, size_t i);
 
   Num dy;
 
@@ -80,6 +92,8 @@ class Batching final : public Site {
   Shape Batched(ArrayRef<Dim> shape) const;
   /// The rule of an operator whose operands are `tensors` tensors and then axes, or nothing else.
   Node* ShiftAxes(size_t tensors = 1);
+  /// The rule of an operator that works on the last axes of its first operand, and has no other tensor.
+  static Node* Stacked(Batching& b) { return b.CallWith(*OperatorOf(&b.op), {b.all(0)}, 1); }
 
   Dim size;
 

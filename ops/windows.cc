@@ -36,8 +36,14 @@ Status CheckSteps(InferContext& cx, ArrayRef<SizeValue> steps) {
   return Ok();
 }
 
+Node* BatchAlong(Batching& b, size_t axis) {
+  return b.CallWith(*OperatorOf(&b.op), {b.all(0), b.b.Int(axis + 1)}, 2);
+}
+
 /// windows(f32[B,N], 1, 3, 1, N - 2, 1) is f32[B, 3, N - 2].
 struct Windows {
+  static constexpr bool kLinear = true;
+
   static Result<Type> Infer(InferContext& cx, TensorType x, StaticInt given, SizeValue size,
                             SizeValue dilation, SizeValue count, SizeValue step) {
     SORUS_TRY(size_t axis, cx.CheckAxis(given, x->rank()));
@@ -57,6 +63,10 @@ struct Windows {
     size_t axis = AxisOf(op.operand(1), index.size() - 1);
     return l.At(op.operand(0), Position(index, axis, op.operand(3), op.operand(5)));
   }
+  static Node* Adjoint(Backward& b, size_t /*i*/) {
+    return b.dy(kOverlapAdd, b.x(1), b.b.Size(b.type(0)->dim(b.axis(1))), b.x(3), b.x(5));
+  }
+  static Node* Batch(Batching& b) { return BatchAlong(b, b.axis(1)); }
   static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout /*base*/) { return Layout::kAny; }
   static Result<Node*> WriteBack(Builder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
     return kReadOnly();
@@ -65,6 +75,8 @@ struct Windows {
 
 /// overlap_add(f32[B,3,M], 1, M + 2, 1, 1) is f32[B, M + 2]. The axis is that of the result.
 struct OverlapAdd {
+  static constexpr bool kLinear = true;
+
   static Result<Type> Infer(InferContext& cx, TensorType windows, StaticInt given, SizeValue length,
                             SizeValue dilation, SizeValue step) {
     if (windows->rank() < 2) return cx.WrongOperand(0, "of rank 2 or more");
@@ -97,6 +109,12 @@ struct OverlapAdd {
       return l.Compute(ScalarOp::kAdd, dtype, {l.Stored(position), l.At(op.operand(0), index)});
     });
   }
+  static Node* Adjoint(Backward& b, size_t /*i*/) {
+    size_t axis = AxisOf(b.op.operand(1), b.type()->rank());
+    ArrayRef<Dim> shape = b.type(0)->shape();
+    return b.dy(kWindows, b.x(1), b.b.Size(shape[axis]), b.x(3), b.b.Size(shape[axis + 1]), b.x(4));
+  }
+  static Node* Batch(Batching& b) { return BatchAlong(b, AxisOf(b.op.operand(1), b.type()->rank())); }
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ sorus_unit_tests(optimizer sorus_api sorus_workbench sorus_test_support)
 sorus_unit_tests(backend/interpreter sorus_test_support)
 sorus_unit_tests(backend/kernels sorus_kernels)
 sorus_unit_tests(backend/native sorus_native sorus_test_support)
-sorus_unit_tests(registry sorus_native sorus_test_support)
+sorus_unit_tests(registry sorus_native sorus_optimizer sorus_test_support)
 target_sources(registry_test PRIVATE backend/native/compare.cc)
 sorus_unit_tests(api sorus_api)
 sorus_unit_tests(workbench sorus_workbench sorus_test_support)
@@ -39,11 +39,14 @@ add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_SOURC
                           -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR})
 
 # Whole programs, compared with CPython and NumPy on both back ends.
-set(run_cases ${PROJECT_SOURCE_DIR}/.venv/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/cases/run_cases.py
-              --sorus $<TARGET_FILE:sorus> --verify)
+set(python ${PROJECT_SOURCE_DIR}/.venv/bin/python -B)
+set(run_cases ${python} ${CMAKE_CURRENT_SOURCE_DIR}/cases/run_cases.py --sorus $<TARGET_FILE:sorus> --verify)
 add_test(NAME cases COMMAND ${run_cases})
-set(programs collatz.py embedding.py gelu.py heat.py norm_softmax.py quadrature.py transformer.py zip_concat.py)
-list(TRANSFORM programs PREPEND ${PROJECT_SOURCE_DIR}/bench/programs/)
+set(programs collatz embedding gelu heat norm_softmax quadrature spectral transformer zip_concat)
+list(TRANSFORM programs REPLACE .+ ${PROJECT_SOURCE_DIR}/bench/programs/\\0.py)
 add_test(NAME programs COMMAND ${run_cases} ${programs})
+add_test(NAME random_programs COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/cases/random_programs.py
+                                      --sorus $<TARGET_FILE:sorus>)
+add_test(NAME numpy COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/python/numpy_test.py $<TARGET_FILE:sorus>)
 add_test(NAME diagnostics COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/abstract/engine/diagnostics_test.py
                                   $<TARGET_FILE:sorus>)

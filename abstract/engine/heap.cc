@@ -11,7 +11,7 @@ constexpr Diag<> kAmbiguousWrite{
     "ambiguous-write",
     "unsupported: reading an object that a write may have changed, as only the run can tell"};
 
-constexpr StringRef kOutdated = "using a view of an array whose shape has been assigned since";
+constexpr const char* kOutdated = "using a view of an array whose shape has been assigned since";
 
 }  // namespace
 

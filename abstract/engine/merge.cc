@@ -14,7 +14,7 @@ using Kind = Value::Kind;
 using Column = Vals;
 
 constexpr size_t kMaxPieces = 200'000;
-constexpr StringRef kShapesDiffer =
+constexpr const char* kShapesDiffer =
     "assigning the shape of an array on only some of the paths that meet here";
 
 Val First(const Column& column) {

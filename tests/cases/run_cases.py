@@ -39,6 +39,7 @@ IMPORTS = "import math\nimport numpy as np\n"
 HEADER = re.compile(r"# (run|either|infer) ([\w-]+):(.*)")
 SIZES = (0, 1, 2, 3, 4, 5, 6, 8, 11)
 MOST_TRIALS = 400
+DIFFERENCES_ERROR = 1e-6
 
 
 class Failure(Exception):
@@ -63,6 +64,7 @@ class Outcome:
     inputs: dict = field(default_factory=dict)
     printed: str = ""
     error_line: int | None = None
+    tolerance: float = 0  # Beyond that of each dtype.
 
 
 def read_cases(path):
@@ -80,15 +82,6 @@ def read_cases(path):
         elif cases:
             cases[-1].source += line + "\n"
     return cases
-
-
-def hyper_map(f, *trees):
-    first = trees[0]
-    if isinstance(first, dict):
-        return {key: hyper_map(f, *(tree[key] for tree in trees)) for key in first}
-    if isinstance(first, tuple | list):
-        return type(first)(hyper_map(f, *items) for items in zip(*trees, strict=True))
-    return f(*trees)
 
 
 def flatten(value):
@@ -165,17 +158,18 @@ def run_cpython(case, path, arguments):
                 same = before.tobytes() == after.tobytes()
                 (outcome.inputs if same else outcome.arrays)[name] = after
     outcome.printed = printed.getvalue()
+    outcome.tolerance = DIFFERENCES_ERROR * bool(re.search(r"grad|jvp|vjp|jacobian|hessian", case.source))
     return outcome
 
 
-def compare_array(name, got, expected):
+def compare_array(name, got, expected, slack=0):
     if type_name(got) != type_name(expected):
         raise Failure(f"{name} is {type_name(got)}, not {type_name(expected)}")
     close = got == expected
     if expected.dtype.kind in "fc":
-        tolerance = float(np.finfo(expected.dtype).eps) ** 0.625
+        tolerance = float(np.finfo(expected.dtype).eps) ** 0.625 + slack
         largest = np.abs(expected[np.isfinite(expected)]).max(initial=0)
-        close = np.isclose(got, expected, rtol=tolerance, atol=tolerance * largest, equal_nan=True)
+        close = np.isclose(got, expected, rtol=tolerance, atol=tolerance * largest + slack, equal_nan=True)
     if not close.all():
         at = np.unravel_index(np.argmin(close), expected.shape)
         raise Failure(f"{name}{list(map(int, at)) or ''} is {got[at]}, not {expected[at]}")
@@ -190,7 +184,7 @@ def compare_saved(path, outcome):
         odd = " ".join(sorted(saved.keys() ^ expected.keys())[:4])
         raise Failure(f"saved {len(saved)} arrays, not {len(expected)}; on one side only: {odd}")
     for name, array in expected.items():
-        compare_array(name, saved[name], array)
+        compare_array(name, saved[name], array, outcome.tolerance)
 
 
 def sorus(options, *words):
@@ -341,8 +335,7 @@ def check_case(options, case):
 
 
 def start_worker():
-    sys.modules["sorus"] = types.ModuleType("sorus")
-    vars(sys.modules["sorus"]).update(hyper_map=hyper_map, jit=lambda f: f)
+    sys.path.insert(0, str(HERE / "reference"))
     sys.setrecursionlimit(200_000)
     sys.dont_write_bytecode = True
     warnings.simplefilter("ignore")

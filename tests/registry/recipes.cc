@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "llvm/ADT/StringExtras.h"
+#include "ops/ops.h"
 #include "tests/registry/sample.h"
 
 namespace sorus {
@@ -13,6 +14,8 @@ bool NotComplex(DType t) { return !IsComplex(t); }
 bool RealNumber(DType t) { return IsInteger(t) || IsFloat(t); }
 bool Bits(DType t) { return !IsInexact(t); }
 bool FullFloat(DType t) { return IsFloat(t) && !IsHalf(t); }
+
+bool Doubles(DType t) { return PartOf(t) == DType::kF64; }
 
 Extents Join(std::initializer_list<ArrayRef<int64_t>> parts) {
   Extents all;
@@ -210,6 +213,62 @@ void Windows(Sampler& s) {
   s.sample.shape = Adjoint ? x : windows;
 }
 
+void ScanAffine(Sampler& s) {
+  s.Limit(Numbers::kSmooth);
+  s.AddData(s.sample.shape = s.AnyShape(1));
+  s.AddData(s.sample.shape);
+  s.AddAxis(s.Between(0, s.sample.shape.size() - 1), s.sample.shape.size());
+}
+
+void Fft(Sampler& s) {
+  s.Limit(Numbers::kSmooth);
+  s.AddData(s.sample.shape = s.AnyShape(1));
+  s.AddInt(s.OneIn(2) ? 1 : -1);
+  Extents axes = ShuffledAxes(s, s.sample.shape.size());
+  for (int64_t axis : Part(axes, 0, s.Between(1, axes.size()))) s.AddAxis(axis, axes.size());
+}
+
+void Rows(Sampler& s) { s.AddData(s.sample.shape = s.AnyShape(1)); }
+
+void Searchsorted(Sampler& s) {
+  Extents shape = s.AnyShape(1);
+  Datum unsorted = s.AddData(shape), sorted = *Array::Allocate(s.sample.dtype, shape);
+  (void)kSort.eval(sorted, unsorted);
+  s.sample.operands.back().value = sorted;
+  shape.back() = s.Length();
+  s.AddData(s.sample.shape = shape);
+  s.AddInt(s.Between(0, 1));
+}
+
+/// Adds a stack of matrices, and starts the result's shape with that of the stack. Their diagonals are large
+/// and apart, so that no factorisation is near to a failure, a tie or another choice of signs.
+void AddMatrices(Sampler& s, int64_t rows, int64_t columns) {
+  s.Limit(Numbers::kSmooth);
+  s.sample.shape = Extents(s.Between(0, 1), s.Between(0, 3));
+  Datum& stack = s.AddData(Join({All(s.sample.shape), {rows, columns}}));
+  auto* parts = static_cast<char*>(stack.data());
+  for (int64_t at = 0; Doubles(stack.dtype()) && at < stack.array()->size(); ++at)
+    if (int64_t row = at / columns % rows; row == at % columns)
+      *reinterpret_cast<double*>(parts + (at * ByteSize(stack.dtype()))) += 6 * (row + 1);
+}
+
+void Factorisation(Sampler& s) {
+  StringRef name = s.sample.op->name;
+  int64_t m = s.Between(s.OneIn(8) ? 0 : 1, 4), n = name == "qr" || name == "svd" ? s.Between(1, 4) : m;
+  int64_t vectors = s.Between(0, name == "qr" || name == "svd" ? 2 : 1), k = s.Between(0, 3);
+  AddMatrices(s, m, n);
+  Extents item;
+  if (name == "solve") item = {m, k}, s.AddData(Join({All(s.Narrowed(s.sample.shape)), All(item)}));
+  if (name == "slogdet") item = {2};
+  if (name == "cholesky") item = {m, m};
+  if (name == "qr") item = vectors ? Extents{m + n, vectors == 2 ? m : std::min(m, n)} : Extents{n + 1, m};
+  if (name == "svd") item = {vectors ? 1 + m + n : 1, vectors == 2 ? std::max(m, n) : std::min(m, n)};
+  if (name.starts_with("eig")) item = {vectors ? 1 + m : 1, m};
+  if (name == "qr" || name == "svd" || name.starts_with("eig")) s.AddInt(vectors);
+  if (name == "eigh") s.AddInt(s.Between(0, 1));
+  llvm::append_range(s.sample.shape, item);
+}
+
 /// Leaves only the sign of a zero free.
 constexpr double kEitherZero = 1e-9;
 /// Ours and the C library's errors together.
@@ -243,6 +302,12 @@ const Recipe kRecipes[] = {
     {"reduce_min reduce_max", NotComplex, Reduce, kEitherZero},
     {"scan_sum scan_prod", Any, [](Sampler& s) { LimitForSums(s), AlongAxis(s); }, kSum},
     {"scan_min scan_max", NotComplex, AlongAxis},
+    {"scan_affine", Any, ScanAffine, 10 * kSum},
+    {"fft", IsComplex, Fft, 10 * kSum},
+    {"sort", NotComplex, Rows, kEitherZero},
+    {"argsort", NotComplex, Rows},
+    {"searchsorted", NotComplex, Searchsorted},
+    {"solve det slogdet cholesky qr eigh eig svd", Doubles, Factorisation},
     {"gather", Any, Picks<false>},
     {"scatter scatter_add", Any, Picks<true>},
     {"scatter_multiply", Any, [](Sampler& s) { LimitForSums(s), Picks<true>(s); }, kSum},

@@ -54,6 +54,7 @@ TEST_P(Registry, EvaluationAgreesWithInference) {
     ASSERT_TRUE(result.ok()) << result.error()->message;
     ASSERT_EQ(ShapeRepr(result->shape()), ShapeRepr(sample.shape));
     EXPECT_TRUE(sample.symbolic || !type->is_symbolic());
+    if (!sample.op->eval) return;
     std::string bytes(static_cast<const char*>(result->data()), *ByteSize(result->dtype(), sample.shape));
     for (int fill : {0, 1}) EXPECT_TRUE(Evaluate(sample, type, fill) == bytes) << "an element is left unset";
   });

@@ -36,6 +36,13 @@ CASES = [
     ("y = x.copy(); (x if n else y)[0] = 1; return y + 1", "ambiguous-write", "unsupported"),
     ("return np.no_such_function(x)", "unsupported", "numpy.no_such_function"),
     ("with x: pass", "unsupported", "'with'"),
+    ("return sorus.grad(float)(n)", "not-differentiable", "int"),
+    ("return sorus.grad(np.sin)(x)", "not-a-real-scalar", "f32[2,3]"),
+    ("return sorus.grad(np.sum, 1)(x)", "bad-argnums", "argnums is 1"),
+    ("return sorus.grad(np.sum, has_aux=True)(x)", "not-a-pair", "f32"),
+    ("return sorus.jvp(np.sin, (x,), (x[0],))", "tangent-mismatch", "f32[3]"),
+    ("return sorus.jvp(np.sin, (x,), (x, x))", "tree-mismatch", "nested"),
+    ("return sorus.vmap(np.sin, None)(x)", "nothing-to-map", "vmap"),
     ("def f(a): return f((a, a))\n    return f(n)", "endless-specialisation", "f()"),
     ("def f(k): return (f(k - 1), k) if k else ()\n    return f(n)", "endless-specialisation", "f()"),
 ]
@@ -47,7 +54,7 @@ INTERNAL = {"depends-on-error", "bad-literal"}
 def failures(sorus, folder):
     program = folder / "case.py"
     for body, name, part in CASES:
-        program.write_text(f"import numpy as np\ndef main(x, n):\n    {body}\n")
+        program.write_text(f"import numpy as np, sorus\ndef main(x, n):\n    {body}\n")
         command = [sorus, "infer", program, "--arg", "x=f32[2,3]", "--arg", "n=int"]
         done = subprocess.run(command, capture_output=True, text=True, timeout=60)
         first = done.stderr.partition("\n")[0]

@@ -1,4 +1,4 @@
-"""What the gathers and the network operators of sorus.ops should give, one element at a time."""
+"""What sorus.ops should give, mostly one element at a time."""
 
 import math
 
@@ -211,3 +211,46 @@ def instance_norm(x, scale=None, bias=None, epsilon=1e-5):
     return _affine(
         _standard(x, range(2, x.ndim), epsilon), _by_channel(scale, x), _by_channel(bias, x), x.dtype
     )
+
+
+def _unpacked(data):
+    return data[..., 0].astype(float) + 1j * data[..., 1].astype(float)
+
+
+def _packed(z, dtype):
+    return np.stack((z.real, z.imag), -1).astype(dtype)
+
+
+def _fourier(transform, data, axes, sizes):
+    _require(data.ndim >= 2 and data.shape[-1] == 2)
+    axes = [range(data.ndim - 1)[axis] for axis in axes]
+    _require(len(set(axes)) == len(axes))
+    z = _unpacked(data)
+    for axis, size in zip(axes, [-1] * len(axes) if sizes is None else sizes, strict=True):
+        z = transform(z, None if size == -1 else size, axis)
+    return _packed(z, data.dtype)
+
+
+def dft(data, axes, signal_size=None):
+    return _fourier(np.fft.fft, data, axes, signal_size)
+
+
+def idft(data, axes, signal_size=None):
+    return _fourier(np.fft.ifft, data, axes, signal_size)
+
+
+def complex_mul(a, b):
+    _require(a.dtype == b.dtype and a.ndim == 5 and a.shape[-1] == 2)
+    _require(b.shape in (a.shape, (a.shape[0], 1, *a.shape[2:])))
+    return _packed(_unpacked(a) * _unpacked(b), a.dtype)
+
+
+def top_k(x, k, axis=-1, largest=True):
+    _require(0 <= k <= x.shape[axis])
+
+    def best(row):
+        keys = [(True, 0) if value != value else (False, value) for value in row.tolist()]
+        return np.array(sorted(range(len(row)), key=keys.__getitem__, reverse=largest)[:k], int)
+
+    positions = np.apply_along_axis(best, axis, x)
+    return np.take_along_axis(x, positions, axis), positions
