@@ -49,7 +49,7 @@ class ConditionFinder {
   /// A raise that every run reaches is an error that the analysis can report.
   void Refuse(const Apply& raise) {
     SmallVector<std::string> values;
-    for (Node* value : llvm::drop_begin(raise.operands(), 2))
+    for (auto operands = raise.operands(); Node* value : llvm::drop_begin(operands, 2))
       values.push_back(value->literal<StringRef>() ? value->literal<StringRef>()->str()
                                                    : report_.Spell(Str(value->type)));
     Error error({raise.operand(0)->literal<StringRef>()->str(),

@@ -77,7 +77,8 @@ Num Slope::Steep(Num slope) const {
 Num ShareOfGreater(Num x, Num other) { return x.Is(other)(kSelect, x.Like(0.5), (other < x).As(x->dtype())); }
 
 Node* ElementwiseTangent(Forward& f, SlopeRule rule) {
-  return f.Sum([&](size_t i, Num dx) { return rule({f, i, dx, false}); });
+  Node* sum = f.Sum([&](size_t i, Num dx) { return rule({f, i, dx, false}); });
+  return sum && f.type()->is_tensor() ? f.Broadcast(sum, f.type()->shape()) : sum;
 }
 
 Node* ElementwiseAdjoint(Backward& b, size_t operand, SlopeRule rule) {

@@ -55,6 +55,10 @@ struct Option : StaticInt {
 struct Solve {
   static constexpr const char* kKernel = "solve";
   static Node* Tangent(Forward& f) { return SolveTangent(f); }
+  static Node* Adjoint(Backward& b, size_t i) {
+    if (i == 0) return Backward::FromTangent(b, i);
+    return b.Unbroadcast(b.Transposed(b.x(0)).Conjugate()(kSolve, b.dy), b.type(1));
+  }
   static Node* Batch(Batching& b) {
     return b.Call(kSolve, {b.Aligned(0, b.type()->rank()), b.Aligned(1, b.type()->rank())});
   }

@@ -58,7 +58,7 @@ Node* Refuse(Forward& f, StringRef what) {
 
 /// a dx = db - da x
 Node* SolveTangent(Forward& f) {
-  return f.x(0)(kSolve, f.Sum([&](size_t i, Num d) { return i == 0 ? -Dot(d, f.y()) : f.Fit(d, f.type()); }));
+  return f.x(0)(kSolve, f.Sum([&](size_t i, Num d) { return i == 0 ? -Dot(d, f.y()) : d; }));
 }
 
 Node* DetTangent(Forward& f) {

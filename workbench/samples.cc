@@ -11,7 +11,7 @@ namespace {
 
 class Sampler {
  public:
-  explicit Sampler(unsigned seed) : random_(seed), mood_(static_cast<Mood>(seed % 3)) {
+  explicit Sampler(unsigned seed) : random_(seed), mood_(static_cast<Mood>(seed % 3)), first_special_(seed / 3) {
     constexpr int64_t kCommonSizes[] = {3, 2, 4, 1, 5, 3, 2, 0};
     if (seed % 2 == 0) common_size_ = kCommonSizes[seed / 2 % std::size(kCommonSizes)];
   }
@@ -87,12 +87,14 @@ class Sampler {
 
   double SampleReal() {
     constexpr double kSpecial[] = {0.0, -0.0, NAN, INFINITY, -INFINITY, 1, -1, 0.5, 1e-40, 3e38, 1e308};
+    if (mood_ == Mood::kSpecial && first_special_) return kSpecial[*std::exchange(first_special_, {}) % 8];
     if (mood_ != Mood::kOrdinary && Below(4)) return kSpecial[Below(mood_ == Mood::kSpecial ? 8 : 11)];
     return (Below(6001) - 3000) / 1000.0;
   }
 
   std::mt19937 random_;
   Mood mood_;
+  std::optional<unsigned> first_special_;  // Successive seeds take them in turn, so that none is missed.
   std::optional<int64_t> common_size_;
   llvm::SmallDenseMap<const Atom*, int64_t> symbols_;
   bool failed_ = false;

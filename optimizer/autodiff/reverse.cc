@@ -39,7 +39,7 @@ FuncGraph* JoinReturns(Workspace& w, FuncGraph* function) {
 }
 
 void NumberSources(Workspace& w, FuncGraph* function, Prepared& prepared) {
-  for (FuncGraph* block : llvm::drop_begin(BlocksOf(function))) {
+  for (auto blocks = BlocksOf(function); FuncGraph* block : llvm::drop_begin(blocks)) {
     SmallVector<Use*> entries(llvm::make_pointer_range(block->uses()));
     if (entries.size() > 1) w.module().AddParameter(block, "from", w.types().Int());
     for (auto [number, entry] : llvm::enumerate(entries)) {
@@ -219,10 +219,13 @@ Pullback Declare(Workspace& w, const Activity& active, FuncGraph* function) {
 /// Removes the markers that this derivative has used. An outer one sees ordinary code in their place.
 void Consume(Workspace& w, const Activity& active, FuncGraph* function) {
   for (Apply* apply : ApplicationsOf(function)) {
-    if (apply->is(kAttach) && active.depends_on_input(apply->operand(1))) DropAttachment(w, apply);
-    if (apply->is(kSeed)) apply->Erase();
+    if (apply->is(kSeed)) {
+      apply->Erase();
+    } else if (apply->is(kAttach) && active.depends_on_input(apply->operand(1))) {
+      DropAttachment(w, apply);
+    }
   }
-  for (Apply* apply : llvm::reverse(ApplicationsOf(function)))
+  for (auto all = ApplicationsOf(function); Apply* apply : llvm::reverse(all))
     if (apply->is(kWatch) || (apply->is(kDetach) && active.depends_on_input(apply->operand(0))))
       Workspace::Replace(apply, apply->operand(0));
 }

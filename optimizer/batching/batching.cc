@@ -84,7 +84,7 @@ class Batcher {
       AddOperands(w_, &apply, more);
     } else if (apply.is(kStackLanes)) {
       SmallVector<Node*> results;
-      for (Node* y : llvm::drop_begin(apply.operands())) results.push_back(BatchOf(y));
+      for (size_t i = 1; i < apply.size(); ++i) results.push_back(BatchOf(apply.operand(i)));
       Workspace::Replace(&apply, w_.Tuple(results));
     } else if (apply.is(kCheck)) {
       if (llvm::count(batches, nullptr) < std::ssize(batches)) return Check(apply);

@@ -259,9 +259,11 @@ def run_checks(options, case, path, scratch):
         for backend in options.backend or ("interpreter", "native")
     }
     if options.verify:
-        names = inspect.signature(import_program(path).main).parameters
+        parameters = inspect.signature(import_program(path).main).parameters
+        names = [name for name, each in parameters.items() if each.kind != each.VAR_POSITIONAL]
         specs = [f"{name}={spell(value, type_name)}" for name, value in zip(names, arguments)]
-        checks["opt"] = functools.partial(check_passes, options, case, path, outcome, specs)
+        if len(names) >= len(arguments):
+            checks["opt"] = functools.partial(check_passes, options, case, path, outcome, specs)
     return checks
 
 

@@ -12,7 +12,7 @@ namespace {
 
 // In a template, a sigil and the letter of a kind stand for:
 //   $ an expression    @ a variable    ^ a variable that this function may assign
-//   # a new variable, seen after the statement    & a new one that is never assigned, seen in the rest of it
+//   # a new variable, seen after the statement    & a new one that is never assigned, seen in its later lines
 // \1 repeats what the first sigil stood for, and a line of > is a nested block. The kinds are i: int, f:
 // float, c: bool, v: i64[N], w: a vector of any length, x: f64[N], z: c128[N], m: i64[N,K], l: a list of
 // ints, t: (vector, int), o: an int or None, g: int -> int, h: vector -> vector, and the words k, p, s, d and
@@ -34,10 +34,10 @@ const std::map<char, Kind> kKinds = {
            "$i < $i;$i == $i;$i >= $i;$f < $f;$f != $f;($c and $c);($c or $c);(not $c);@o is None;"
            "bool(($v > $k).any());True"}},
     {'v', {"@v", "($v $p $v);($v $p ($i % 100));-$v;$v[::-1];($v // $v);($v % 4);np.where($x > 0, $v, $k);"
-                 "$m.sum(axis=1);$m[:, $i];np.maximum($v, $k);($v if $c else $v) + 0;np.zeros_like(@v);"
+                 "$m.sum(axis=1);$m[:, $i];np.maximum($v, $k);(($v if $c else $v) + 0);np.zeros_like(@v);"
                  "np.arange(len(@v));$v.astype($d).astype(np.int64);$v.copy()"}},
     {'w', {"@w;@w;@v", "$w[$s];$w[$s];$v;np.concatenate(($w, $w));$m.reshape(-1);$m[$i];np.arange($i % 5);"
-                       "($w * $k);(@w + @v);@h($w);@h($w);$h($w);@t[0];($w if $c else $w) + 0;"
+                       "($w * $k);(@w + @v);@h($w);@h($w);$h($w);@t[0];(($w if $c else $w) + 0);"
                        "np.full($i % 4, $k);np.take($w, @v)"}},
     {'x', {"@x", "($x $p $x);($x $p $f);($x / $x);($x / $e);($x $p $e);$x ** 2;-$x;np.sqrt($x);($v * 0.5);"
                  "np.where($x < $x, $x, $f);$x.astype($d).astype(np.float64);$x[::-1];$z.real;$z.imag"}},
@@ -140,7 +140,7 @@ class Writer {
   }
 
   std::string Expand(StringRef pattern, Scope& outer, int indent, int depth, int nesting) {
-    Scope inner = outer;
+    Scope inner = outer, pending;
     if (pattern.starts_with("def") && !pattern.contains("nonlocal"))
       for (Variable& each : inner) each.assignable = false;
     size_t shared = outer.size();
@@ -148,6 +148,7 @@ class Writer {
     std::vector<std::string> holes;
     while (!pattern.empty()) {
       char sigil = pattern[0], kind = pattern.size() > 1 ? pattern[1] : ' ';
+      if (sigil == '\n') llvm::append_range(inner, std::exchange(pending, {}));
       if (pattern.consume_front("\n>")) {
         Scope block = inner;
         text += '\n';
@@ -162,19 +163,18 @@ class Writer {
         text += sigil, pattern = pattern.drop_front();
       } else {
         pattern = pattern.drop_front(2);
-        text +=
-            sigil == '\\' ? holes[kind - '1'] : holes.emplace_back(Fill(sigil, kind, outer, inner, depth));
+        Scope& fresh = sigil == '#' ? outer : pending;
+        text += sigil == '\\' ? holes[kind - '1'] : holes.emplace_back(Fill(sigil, kind, fresh, inner, depth));
       }
     }
     for (size_t i = 0; i < shared; ++i) outer[i].assigned |= inner[i].assigned;
     return text;
   }
 
-  std::string Fill(char sigil, char kind, Scope& outer, Scope& inner, int depth) {
+  std::string Fill(char sigil, char kind, Scope& fresh, Scope& inner, int depth) {
     if (sigil == '$') return Expression(kind, inner, depth);
     if (sigil == '#' || sigil == '&')
-      return (sigil == '#' ? outer : inner)
-          .emplace_back(Variable{kind, Str(kind, ++names_), sigil == '#'})
+      return fresh.emplace_back(Variable{kind, Str(kind, ++names_), sigil == '#'})
           .name;
     SmallVector<Variable*> found = Find(inner, sigil, kind);
     Variable& chosen = *found[found.size() - 1 - Below(Below(2) ? found.size() : Below(found.size()) + 1)];

@@ -277,7 +277,7 @@ constexpr double kSum = 40;
 
 const Recipe kRecipes[] = {
     {"negative", NotBool, Elementwise<1>},
-    {"abs", NotComplex, Elementwise<1>},
+    {"abs", RealNumber, Elementwise<1>},
     {"invert", Bits, Elementwise<1>},
     {"floor ceil trunc rint sqrt", IsFloat, Elementwise<1>},
     {"exp expm1 log log1p log2 log10 erf sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh",

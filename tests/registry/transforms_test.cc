@@ -82,7 +82,7 @@ void CheckDerivatives(const Sample& sample, size_t i, size_t& compared) {
   Result<Datum> adjoint =
       run(With(y, dy), Str("%in = watch(%x", i, ")"), "%s = seed(%r, %d) %out = gradient(%in)");
   ASSERT_EQ(tangent.ok(), adjoint.ok()) << (tangent.ok() ? adjoint : tangent).error()->message;
-  ASSERT_TRUE(tangent.ok() || IsUnsupported(*tangent.error())) << tangent.error()->message;
+  ASSERT_TRUE(tangent.ok() || tangent.error()->name == "unsupported") << tangent.error()->message;
   if (!tangent.ok()) return;
   ++compared;
 
