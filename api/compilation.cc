@@ -131,7 +131,7 @@ Status Compilation::Analyse(ArrayRef<NamedType> types) {
     }
   }
   for (const NamedType& extra : left) SORUS_CHECK(add_given(extra, true));
-  return Analyse(arguments);
+  return Analyse(arguments, false);
 }
 
 Status Compilation::AnalyseFor(ArrayRef<NamedValue> values) {
@@ -149,18 +149,18 @@ Status Compilation::AnalyseFor(ArrayRef<NamedValue> values) {
     return arguments;
   };
   std::vector<EntryArgument> general = describe(false), exact = describe(true);
-  Status status = Analyse(general);
   bool same = llvm::equal(general, exact, [](const auto& a, const auto& b) { return a.type == b.type; });
-  return status.ok() || same ? status : Analyse(exact);
+  if (!same && Analyse(general, false).ok()) return Ok();
+  return Analyse(exact, true);
 }
 
-Status Compilation::Analyse(ArrayRef<EntryArgument> arguments) {
+Status Compilation::Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors) {
   executable_.reset();
   arguments_ = arguments;
   typed_ = nullptr;
   specialised_ = std::make_unique<Module>(context_);
   return OnLargeStack([&]() -> Status {
-    SORUS_TRY(analysis_, sorus::Analyse({source_, entry_, arguments, library_}, *specialised_));
+    SORUS_TRY(analysis_, sorus::Analyse({source_, entry_, arguments, library_, defer_errors}, *specialised_));
     typed_ = specialised_.get();
     return Ok();
   });

@@ -39,7 +39,7 @@ class Compilation {
   /// Types the program. A parameter that `types` leaves out takes its annotation or its default.
   Status Analyse(ArrayRef<NamedType> types);
   /// Types the program for these arguments. It serves any that have the same shapes, unless a number among
-  /// them turns out to decide its structure.
+  /// them turns out to decide its structure. An error on a path that the data may avoid is left to the run.
   Status AnalyseFor(ArrayRef<NamedValue> arguments);
   /// After loading or analysis has failed: that error, and any others that do not depend on it.
   std::vector<Diagnostic> AllErrors(const Error& first);
@@ -63,7 +63,7 @@ class Compilation {
   Status LoadGraphs(StringRef entry);
   Status LoadPython(StringRef entry, bool name_values);
   Result<Type> ParseType(Span text);
-  Status Analyse(ArrayRef<EntryArgument> arguments);
+  Status Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors);
 
   mutable Context context_;  // Describing an argument interns its type.
   Module source_{context_};

@@ -71,9 +71,9 @@ class JsonWriter {
     } else if (number->dtype() == DType::kBool) {
       json_.value(number->As<bool>());
     } else {
-      // JSON has no NaN or infinity.
-      std::isfinite(number->As<double>()) ? json_.rawValue(ToString(*number))
-                                          : json_.value(ToString(*number));
+      // JSON has no NaN, infinity or complex number.
+      std::isfinite(number->As<double>()) && !IsComplex(number->dtype()) ? json_.rawValue(ToString(*number))
+                                                                         : json_.value(ToString(*number));
     }
     json_.attributeEnd();
   }

@@ -131,7 +131,7 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
   } else if (domain == kQuotient && all_integers) {
     type.dtype = DType::kF64;
   } else if (domain == kFloats && all_integers) {
-    type.dtype = promotion.Add({DType::kF16}).result().dtype;
+    type.dtype = promotion.result() == kPyInt ? DType::kF64 : promotion.Add({DType::kF16}).result().dtype;
   } else if (domain == kNumbers && type.dtype == DType::kBool) {
     type.dtype = DType::kI8;
   }

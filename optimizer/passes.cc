@@ -78,14 +78,17 @@ class Manager {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   /// A module with markers cannot run, so no hook sees the passes that prepare it.
   Status Expand() {
     if (!HasMarkers(workspace_.module())) return Ok();
-    OptimizeOptions unwatched{.statistics = options_.statistics};
+    Clock::time_point start = Clock::now();
+    OptimizeOptions unwatched;
     Manager inner(workspace_.module(), unwatched, AllRules({}));
     SORUS_CHECK(ExpandTransforms(inner.workspace_, [&] { return ++inner.version_, inner.Settle(); }));
-    workspace_.Refresh(), ++version_;
-    return options_.after_pass ? options_.after_pass(kExpand.name) : Ok();
+    workspace_.Refresh();
+    return Finish(kExpand.name, true, start);
   }
 
   const Pass* Find(StringRef name) const {
@@ -94,18 +97,22 @@ class Manager {
   }
 
   Status Run(const Pass& pass) {
-    auto start = std::chrono::steady_clock::now();
+    Clock::time_point start = Clock::now();
     SORUS_TRY(bool changed, pass.run ? pass.run(workspace_) : Simplify());
-    version_ += changed;
     // Rules run until none fires, but any other pass may find more in what it has left.
-    if (!changed || !pass.run) settled_at_[&pass] = version_;
+    if (!changed || !pass.run) settled_at_[&pass] = version_ + changed;
+    return Finish(pass.name, changed, start);
+  }
+
+  Status Finish(StringRef name, bool changed, Clock::time_point start) {
+    version_ += changed;
     if (options_.statistics) {
-      Statistics::Pass& counts = options_.statistics->passes[pass.name];
+      Statistics::Pass& counts = options_.statistics->passes[name];
       counts.runs += 1;
       counts.changes += changed;
-      counts.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      counts.seconds += std::chrono::duration<double>(Clock::now() - start).count();
     }
-    return options_.after_pass ? options_.after_pass(pass.name) : Ok();
+    return options_.after_pass ? options_.after_pass(name) : Ok();
   }
 
   Result<bool> Simplify() {

@@ -11,7 +11,8 @@ namespace {
 
 class Sampler {
  public:
-  explicit Sampler(unsigned seed) : random_(seed), mood_(static_cast<Mood>(seed % 3)), first_special_(seed / 3) {
+  explicit Sampler(unsigned seed)
+      : random_(seed), mood_(static_cast<Mood>(seed % 3)), first_special_(seed / 3) {
     constexpr int64_t kCommonSizes[] = {3, 2, 4, 1, 5, 3, 2, 0};
     if (seed % 2 == 0) common_size_ = kCommonSizes[seed / 2 % std::size(kCommonSizes)];
   }

@@ -132,10 +132,20 @@ Attempt Try(const AnalysisRequest& request, Module& typed, const Strategy& strat
 }  // namespace engine
 
 Result<Analysis> Analyse(const AnalysisRequest& request, Module& typed) {
-  engine::Attempt first = engine::Try(request, typed, {});
-  if (first.analysis.ok() || first.is_fatal || !IsUnsupported(*first.analysis.error())) return first.analysis;
-  engine::Attempt unrolled = engine::Try(request, typed, {.unroll = true});
-  return unrolled.analysis.ok() ? unrolled.analysis : first.analysis;
+  constexpr size_t kMaxDeferred = 8;
+  engine::Attempt first = engine::Try(request, typed, {}), last = first;
+  engine::Strategy strategy;
+  while (!last.analysis.ok() && !last.is_fatal) {
+    bool has_another_way = IsUnsupported(*last.analysis.error())
+                               ? !std::exchange(strategy.unroll, true)
+                               : request.defer_errors && last.failed_at &&
+                                     strategy.deferred.size() < kMaxDeferred &&
+                                     strategy.deferred.insert(last.failed_at);
+    if (!has_another_way) break;
+    last = engine::Try(request, typed, strategy);
+  }
+  bool never_returns = last.analysis.ok() && last.analysis->result->is_never();
+  return last.analysis.ok() && (strategy.deferred.empty() || !never_returns) ? last.analysis : first.analysis;
 }
 
 std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {

@@ -41,6 +41,8 @@ struct AnalysisRequest {
   FuncGraph* entry;
   ArrayRef<EntryArgument> arguments;
   Library& library;
+  /// Turns an error into a raise, unless the program then never returns.
+  bool defer_errors = false;
 };
 
 /// Makes the typed program in `typed`, which must not outlive the source. Stops at the first error.

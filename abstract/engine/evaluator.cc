@@ -40,6 +40,15 @@ bool IsUnknown(const Apply& apply, Val input) {
          llvm::any_of(input->items, [&](Val item) { return item && IsUnknown(apply, item); });
 }
 
+/// What Python raises where the analysis finds this error.
+StringRef ExceptionFor(const Diagnostic& error) {
+  StringRef name = error.name;
+  if (name == "no-attribute") return "AttributeError";
+  if (name == "too-many-indices" || name == "mask-mismatch" || name == "index-mismatch") return "IndexError";
+  return name.ends_with("-mismatch") || name.contains("axis") || name.contains("size") ? "ValueError"
+                                                                                       : "TypeError";
+}
+
 bool IsControl(const Apply& apply) { return apply.is(kSwitch) || MatchBlock(apply.callee()); }
 
 }  // namespace
@@ -176,7 +185,14 @@ Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
   }
   if (!strategy_.failed.empty() && llvm::any_of(inputs, [&](Val input) { return IsUnknown(apply, input); }))
     return heap.Unknown();
+  std::optional<Mark> before;
+  if (strategy_.deferred.contains(apply.location)) before = flow.Now();
   Result<Val> result = Call(inputs[0], ArrayRef(inputs).drop_front());
+  if (before && !result.ok() && !fatal_ && !IsUnsupported(*result.error())) {
+    flow.Rewind(*before);
+    b.location = apply.location;
+    return Raise(ExceptionFor(*result.error()), "{0}", heap.Const(StringRef(result.error()->message)));
+  }
   return result.ok() ? result : Place(result.error(), frame, apply, ArrayRef(inputs).drop_front());
 }
 

@@ -21,6 +21,8 @@ struct Strategy {
   bool unroll = false;
   /// Applications that are known to fail. Each gives the unknown value, so that other errors can be found.
   llvm::SmallSetVector<const Location*, 4> failed;
+  /// Applications whose errors are raised only if the run gets to them.
+  llvm::SmallSetVector<const Location*, 4> deferred;
 };
 
 class Evaluator {

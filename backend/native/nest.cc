@@ -102,7 +102,8 @@ bool Nest::ReadsOwnRow(const Stage& stage, size_t shared) const {
   for (const Expr& load : stage.loads())
     for (const Stage& writer : stages_)
       if (writer.target == load.cell &&
-          (OperatorOf(writer.op)->scatter || (stage.Varies(load.index - RowStart(writer, shared)) & rows)))
+          (OperatorOf(writer.op)->scatter || load.dtype != writer[writer.value].dtype ||
+           (stage.Varies(load.index - RowStart(writer, shared)) & rows)))
         return false;
   return true;
 }

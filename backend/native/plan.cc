@@ -32,8 +32,8 @@ bool MayBeHuge(const Apply& op) {
 bool Overlaps(ArrayRef<Stage> stages, Cell source) {
   return llvm::any_of(stages, [&](const Stage& stage) {
     return llvm::any_of(stage.loads(), [&](const Expr& load) {
-      return load.cell == source &&
-             (stages.size() > 1 || (!stage.loops.empty() && (stage.ordered || load.index != stage.offset)));
+      return load.cell == source && (stages.size() > 1 || load.dtype != stage[stage.value].dtype ||
+                                     (!stage.loops.empty() && (stage.ordered || load.index != stage.offset)));
     });
   });
 }

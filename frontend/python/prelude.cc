@@ -37,20 +37,17 @@ constexpr StringRef kBuiltins =
 
 /// The names that NumPy has and the prelude lacks.
 constexpr StringRef kAbsentFromNumPy =
-    " ScalarType apply_over_axes argpartition argsort argwhere array2string array_equiv array_repr"
-    " array_str asarray_chkfinite asmatrix base_repr binary_repr bmat broadcast busday_count busday_offset"
-    " busdaycalendar bytes_ char character choose clongdouble common_type complex256 compress core"
-    " ctypeslib datetime64 datetime_as_string datetime_data digitize dtypes einsum_path emath exceptions"
-    " extract f2py fft flatiter flatnonzero flexible float128 format_float_positional"
+    " ScalarType apply_over_axes array2string array_equiv array_repr array_str asarray_chkfinite asmatrix"
+    " base_repr binary_repr bmat broadcast busday_count busday_offset busdaycalendar bytes_ char character"
+    " clongdouble common_type complex256 core ctypeslib datetime64 datetime_as_string datetime_data dtypes"
+    " einsum_path emath exceptions f2py flatiter flexible float128 format_float_positional"
     " format_float_scientific frombuffer fromfile frompyfunc fromregex fromstring genfromtxt get_include"
-    " get_printoptions getbufsize geterr geterrcall info is_busday isfortran isnat ix_ lexsort lib linalg"
-    " little_endian load loadtxt longdouble ma mask_indices matrix may_share_memory memmap min_scalar_type"
-    " mintypecode nditer nested_iters nonzero object_ packbits partition place poly poly1d polydiv polymul"
-    " polynomial printoptions put put_along_axis putmask random ravel_multi_index real_if_close rec"
-    " recarray record require roots save savetxt savez savez_compressed sctypeDict searchsorted"
-    " set_printoptions setbufsize seterrcall shares_memory show_config show_runtime sort sort_complex str_"
-    " strings take_along_axis test testing timedelta64 typecodes typename typing ufunc unpackbits"
-    " unravel_index void ";
+    " get_printoptions getbufsize geterr geterrcall info is_busday isfortran isnat lib little_endian load"
+    " loadtxt longdouble ma mask_indices matrix may_share_memory memmap min_scalar_type mintypecode nditer"
+    " nested_iters object_ packbits poly poly1d polydiv polymul polynomial printoptions random"
+    " real_if_close rec recarray record require roots save savetxt savez savez_compressed sctypeDict"
+    " set_printoptions setbufsize seterrcall shares_memory show_config show_runtime str_ strings test"
+    " testing timedelta64 typecodes typename typing ufunc unpackbits void ";
 
 constexpr Diag<StringRef, std::string> kNotInNumPy{"no-attribute", "NumPy has no attribute '{0}'{1}"};
 

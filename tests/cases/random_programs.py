@@ -44,6 +44,10 @@ def bump(v, k):
 def fill(v, k):
     for j in range(len(v)):
         v[j] = k + j
+def positive(v):
+    return v[v > 0]
+def cap(v, k):
+    v[v > 1] = k
 def push(items, v):
     items.append(v + 1)
 def main(a, b, x, n, m):
@@ -74,7 +78,7 @@ BRANCHES = {
         $m[$i]; $m[$s, $i]; $m.sum(axis=0); $m.sum(axis=-1); $m.max(axis=1); ($v $o $v); ($v $o ($i));
         np.arange($i); np.arange($i, $i, $p); np.ones($i, dtype=np.int64); np.zeros_like($v); $v.copy();
         ($v if $c else $v); shrink($v, $i); grow($v, ($i) % 4); halves($v)[0]; halves($v)[-1]; @f($v);
-        twice(@f, $v); @l[$i]; @l[-1]; @t[0]; np.concatenate(@l); @v[@v > 0]; np.where($v > 0, $v, $k);
+        twice(@f, $v); @l[$i]; @l[-1]; @t[0]; np.concatenate(@l); positive(@v); np.where($v > 0, $v, $k);
         np.cumsum($v); np.maximum($v, $v); bump(@v, $k)""",
     "m": """$m.T; $m[$s]; $m[$s, $s]; $m[:, $s]; $v.reshape(-1, 1); $v.reshape($i, -1); $m.reshape(-1, $i);
         $m.reshape(2, -1); $v[None, :]; ($v[:, None] $o $v); ($m $o $v); ($m $o $m); np.transpose($m, (1, 0));
@@ -90,7 +94,7 @@ BRANCHES = {
 }
 WRITES = """@v[$s] = $i; @v[$i] = $i; @v[$s] = $v; @v += $i; @v[$s] += $v; @m[$i] = $v; @m[$s, $s] = $i;
     @m[:, $i] -= $i; @m *= 2; @m.T[$s] += 1; bump(@v[$s], $i); fill(@v, $i); fill(@m[$i], $i); @l.append($v);
-    push(@l, $v); @l[$i] = $v; @l[0][$s] = $i; @l[-1] += 1; @t[0][$s] = $i; @v[@v > 1] = $i"""
+    push(@l, $v); @l[$i] = $v; @l[0][$s] = $i; @l[-1] += 1; @t[0][$s] = $i; cap(@v, $i)"""
 REBINDS = """@v = $v; @v = $v; @m = $m; @i = $i; @i += $k; @v, @v = halves($v); @v, @i = $t; @t = $t;
     @v, @v = @v, @v"""
 
@@ -143,7 +147,8 @@ class Writer:
                 scope[kind].append(self.fresh(kind))
                 return [f"{scope[kind][-1]} = {value}"]
             case "rebind":
-                return [text(REBINDS)]
+                # CPython 3.11.2 lets the first value win in `a, a = b, c`.
+                return [re.sub(r"^(\w+), \1 =", r"_, \1 =", text(REBINDS))]
             case "write":
                 return [text(WRITES)]
             case "jump":

@@ -235,8 +235,8 @@ def check_backend(options, case, path, outcome, words, backend, output):
 def check_passes(options, case, path, outcome, specs):
     flags = [f"--arg={spec}" for spec in specs]
     done = sorus(options, "opt", path, "--verify-each", "--passes", "default", *flags)
-    # `run` may have specialised on the value of a number, of which `opt` is given only the type.
-    if not re.search(r"error: unsupported", done.stderr):
+    # `run` may have specialised on the value of a number, or left an error to a path that it did not take.
+    if not re.search(r"error: unsupported", done.stderr) and "# not reached" not in case.source:
         failed_rightly(case, path, outcome, done)
 
 

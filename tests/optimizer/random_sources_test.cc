@@ -164,7 +164,8 @@ class Writer {
       } else {
         pattern = pattern.drop_front(2);
         Scope& fresh = sigil == '#' ? outer : pending;
-        text += sigil == '\\' ? holes[kind - '1'] : holes.emplace_back(Fill(sigil, kind, fresh, inner, depth));
+        text +=
+            sigil == '\\' ? holes[kind - '1'] : holes.emplace_back(Fill(sigil, kind, fresh, inner, depth));
       }
     }
     for (size_t i = 0; i < shared; ++i) outer[i].assigned |= inner[i].assigned;
@@ -174,8 +175,7 @@ class Writer {
   std::string Fill(char sigil, char kind, Scope& fresh, Scope& inner, int depth) {
     if (sigil == '$') return Expression(kind, inner, depth);
     if (sigil == '#' || sigil == '&')
-      return fresh.emplace_back(Variable{kind, Str(kind, ++names_), sigil == '#'})
-          .name;
+      return fresh.emplace_back(Variable{kind, Str(kind, ++names_), sigil == '#'}).name;
     SmallVector<Variable*> found = Find(inner, sigil, kind);
     Variable& chosen = *found[found.size() - 1 - Below(Below(2) ? found.size() : Below(found.size()) + 1)];
     chosen.assigned |= sigil == '^';

@@ -219,7 +219,7 @@ def imag(val: Value) -> Array:
     x = _operand(val)
     if _is_complex(x):
         return prim.imag(x)
-    return prim.broadcast(_zero(x), *x.shape) if is_a(x, "array") else prim.cast(0, type(real(x)))
+    return prim.broadcast(asarray(_zero(x)), *x.shape) if is_a(x, "array") else prim.cast(0, type(real(x)))
 
 
 def angle(z: Value, deg: bool = False) -> Array:

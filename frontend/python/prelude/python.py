@@ -36,7 +36,9 @@ def _convert(kind: Value, x: Value = 0, /) -> Value:
     if kind is bool:
         return True if x else False
     if kind is not int and kind is not float:
-        return numpy.array(x, kind)[()]
+        # Only Python's floats need checks, on their way to integers.
+        is_plain = is_a(x, "number") and not (is_a(x, "float") and core.dtype_kind(kind) in ("i", "u"))
+        return meta.convert(x, kind) if is_plain else numpy.array(x, kind)[()]
     if is_a(x, "str"):
         return _number_from_text(kind, x)
     if is_a(x, "record"):
@@ -45,6 +47,7 @@ def _convert(kind: Value, x: Value = 0, /) -> Value:
         return type_error("{0} cannot be converted to {1}", x, kind)
     if kind is int and core.dtype_kind(x) == "f":
         x = meta.convert(x, float)
+        prim.check(x == x, "ValueError", "cannot convert NaN to an integer")
         prim.check((x >= -(2.0**63)) & (x < 2.0**63), "OverflowError", "{0} does not fit in a 64-bit int", x)
     elif kind is int and core.dtype_kind(x) == "u":
         prim.check(prim.cast(x, int) >= 0, "OverflowError", "{0} does not fit in a 64-bit int", x)
