@@ -1,7 +1,7 @@
-"""Times parsing, inlining, simplifying and CSE beside mlir-opt, on a chain of calls to a function of 5 operations.
+"""Times parsing, inlining, simplifying and CSE beside mlir-opt, on a chain of calls to a 5-op function.
 
-Each figure is for the whole process, which also verifies and prints its result, and is the least of several runs.
-Both tools must leave the same operations.
+Each figure is for the whole process, which also verifies and prints its result, and is the least of
+several runs. Both tools must leave the same operations.
 """
 
 import argparse

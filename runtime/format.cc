@@ -108,6 +108,7 @@ Words Spell(const std::vector<T>& values, DType dtype) {
 template <AnyHalf T>
 Words Spell(const std::vector<T>& values, DType dtype) {
   std::vector<double> decimals;
+  decimals.reserve(values.size());
   for (T x : values) decimals.push_back(ShortestDecimal({{dtype}, x}));
   return Spell(decimals, dtype);
 }

@@ -47,6 +47,10 @@ list(TRANSFORM programs REPLACE .+ ${PROJECT_SOURCE_DIR}/bench/programs/\\0.py)
 add_test(NAME programs COMMAND ${run_cases} ${programs})
 add_test(NAME random_programs COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/cases/random_programs.py
                                       --sorus $<TARGET_FILE:sorus>)
+add_test(NAME random_transforms COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/cases/random_transforms.py
+                                        --sorus $<TARGET_FILE:sorus>)
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.py)
+add_test(NAME examples COMMAND ${run_cases} ${examples})
 add_test(NAME numpy COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/python/numpy_test.py $<TARGET_FILE:sorus>)
 add_test(NAME diagnostics COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/abstract/engine/diagnostics_test.py
                                   $<TARGET_FILE:sorus>)

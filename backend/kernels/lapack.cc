@@ -133,7 +133,9 @@ bool Routines<T>::Solve(Columns<T>& a, Columns<T>& b) {
 template <typename T>
 bool Routines<T>::Cholesky(Columns<T>& a) {
   // The library takes a NaN for a failure, while NumPy passes it on.
-  if (a.rows <= kSmall || std::ranges::any_of(a.items, [](T x) { return x != x; })) return PlainCholesky(a);
+  if (a.rows <= kSmall ||
+      std::ranges::any_of(a.items, [](T x) { return std::isnan(std::real(x)) || std::isnan(std::imag(x)); }))
+    return PlainCholesky(a);
   return Call(kIsReal<T> ? dpotrf_ : zpotrf_, 'L', a.rows, a.data(), a.stride());
 }
 

@@ -111,7 +111,7 @@ std::pair<T, double> SignAndLogarithm(Columns<T> a) {
   return {sign, logarithm};
 }
 
-bool IsNan(Z x) { return x != x; }
+bool IsNan(Z x) { return std::isnan(x.real()) || std::isnan(x.imag()); }
 bool IsFinite(Z x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); }
 
 }  // namespace

@@ -177,6 +177,23 @@ std::vector<std::string> PublicNames() {
   return names;
 }
 
+std::string Describe(StringRef path) {
+  StringRef text = Entries().lookup(path).text, rest = text.split(":\n").second.ltrim();
+  std::string description;
+  if (text.starts_with("def ")) {
+    // Annotations in the prelude are single names.
+    SmallVector<std::string> parameters;
+    for (StringRef each : llvm::split(text.slice(text.find('(') + 1, text.find(") -> ")).rtrim(",\n "), ','))
+      parameters.push_back(
+          Str(each.split(':').first.trim(), each.contains('=') ? "=" : "", each.split("= ").second));
+    description = Str('(', llvm::join(parameters, ", "), ')');
+  }
+  if (rest.consume_front(R"(""")")) description += Str(": ", rest.split(R"(""")").first);
+  SmallVector<StringRef> words;
+  llvm::SplitString(description, words);
+  return llvm::join(words, " ");
+}
+
 Result<Definition> FindInPrelude(StringRef path, Module& module) {
   if (std::optional<Literal> literal = FindLiteral(path, ContextOf(module))) return *literal;
   auto found = Entries().find(path);

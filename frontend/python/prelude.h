@@ -23,5 +23,7 @@ bool IsPublicModule(StringRef name);
 bool IsBuiltin(StringRef name);
 /// What the public modules define, sorted.
 std::vector<std::string> PublicNames();
+/// "(PARAMETERS): DOCSTRING" on one line, with whichever of those parts the definition has.
+std::string Describe(StringRef path);
 
 }  // namespace sorus::python

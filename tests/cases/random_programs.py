@@ -106,6 +106,8 @@ class Refused(Exception):
 class Writer:
     """Writes statements. A scope maps each kind to the variables that are bound on every path."""
 
+    leaves, branches = LEAVES, BRANCHES
+
     def __init__(self, rng):
         self.rng, self.names = rng, 0
 
@@ -124,8 +126,8 @@ class Writer:
         return re.sub(r"([$@])(\w)", replace, self.rng.choice(usable))
 
     def expression(self, kind, scope, depth):
-        leaf = kind in LEAVES and (kind not in BRANCHES or depth <= 0 or self.rng.random() < 0.3)
-        return self.expand((LEAVES if leaf else BRANCHES)[kind], scope, depth)
+        leaf = kind in self.leaves and (kind not in self.branches or depth <= 0 or self.rng.random() < 0.3)
+        return self.expand((self.leaves if leaf else self.branches)[kind], scope, depth)
 
     def block(self, scope, depth, in_loop, **bound):
         inner = {kind: names + bound.get(kind, []) for kind, names in scope.items()}
@@ -277,11 +279,27 @@ def check_report(report, symbols, outcome):
             raise Failure(f"at {symbols}, " + next(why for *claim, why in group if not holds(*claim, zeros)))
 
 
+def never_passes(path, trials, done):
+    """Whether no successful trial runs the line of main at which an error is reported."""
+    line = max(map(int, re.findall(r":(\d+):\d+: ", done.stderr)))
+    lines = path.read_text().split("\n")
+    lines[line - 1] = re.sub(r"\S", r"1 // 0; \g<0>", lines[line - 1], count=1)
+    try:
+        before, after = (run_cpython(text, trials) for text in (path.read_text(), "\n".join(lines)))
+    except SyntaxError:
+        return False
+    return all(a.error_line or not b.error_line for a, b in zip(before, after))
+
+
 def check_infer(options, path, trials, outcomes):
     done = invoke(options, "infer", path, "--format=json", *(f"--arg={n}={t}" for n, t in SPECS.items()))
     if done.returncode != 0:
-        message = re.search(r'"message": ?"(.*?)"', done.stdout)
-        raise Failure(summary(done) + (message[1] if message else ""))
+        # A line that no trial reaches may be wrong for every size.
+        if re.search(r"\[(\w+-mismatch|negative-size)\]$", done.stderr, re.M) and never_passes(
+            path, trials, done
+        ):
+            raise Refused
+        raise Failure(summary(done))
     report = json.loads(done.stdout)
     for (symbols, _), outcome in zip(trials, outcomes):
         if not outcome.error_line:

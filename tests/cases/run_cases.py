@@ -9,7 +9,7 @@ A .cases file is a series of programs, which may use math and np. Each has one o
 
 ARGS is Python, where f32(*shape), f64, c64, c128 and i64(high, *shape) make random arrays. A line that is
 meant to fail ends with `# raises NAME`, so that a slip in a case cannot pass for an expected error.
-A .py file is one program, with its arguments in inputs(rng). A folder stands for the programs in it.
+A .py file is one program, with any arguments in inputs(rng). A folder stands for the programs in it.
 """
 
 import argparse
@@ -125,7 +125,7 @@ def import_program(path):
 def make_arguments(case, path):
     rng = np.random.default_rng(7)
     if case.kind == "program":
-        return list(import_program(path).inputs(rng))
+        return list(getattr(import_program(path), "inputs", lambda _: ())(rng))
     makers = {
         "f32": lambda *shape: rng.standard_normal(shape).astype(np.float32),
         "f64": lambda *shape: rng.standard_normal(shape),

@@ -1,7 +1,7 @@
 """Checks that each pass and rule that the command in argv[1] lists has its file of lit tests.
 
-The file must have a graph @fires_... that the pass or rule changes, and a graph @keeps_... that it leaves alone.
-The command's own counts confirm each of those names.
+The file must have a graph @fires_... that the pass or rule changes, and a graph @keeps_... that it leaves
+alone. The command's own counts confirm each of those names.
 """
 
 import re

@@ -227,7 +227,7 @@ TEST(RandomSources, MeanTheSameOptimisedAndNative) {
     }
   }
   size_t compared = count;
-  for (auto [name, times] : skipped)
+  for (const auto& [name, times] : skipped)
     compared -= times, llvm::outs() << times << " skipped for " << name << '\n';
   llvm::outs() << compared << " of " << count << " programs compared\n";
   llvm::outs().flush();

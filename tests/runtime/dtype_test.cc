@@ -39,8 +39,8 @@ TEST(Promotion, Pairs) {
   };
   std::vector<DType> columns(std::begin(kAllDTypes), std::end(kAllDTypes));
   std::erase(columns, kBF16);
-  std::vector<NumberType> rows;
-  for (DType t : columns) rows.push_back({t});
+  std::vector<NumberType> rows(columns.size());
+  std::ranges::transform(columns, rows.begin(), [](DType t) { return NumberType{t}; });
   rows.insert(rows.end(), std::begin(kPyNumbers), std::end(kPyNumbers));
   for (size_t i = 0; i < rows.size(); ++i) {
     std::istringstream row(kTable[i]);

@@ -139,7 +139,10 @@ int Main(int argc, char** argv, const Extensions& extensions) {
   CLI::App* reduce = AddReduce(app, flags);
 
   CLI::App* ops = app.add_subcommand("ops", "List the operators and library functions, or describe one");
-  ops->add_option("NAME", flags.name, "An operator or function");
+  CLI::Option* name = ops->add_option("NAME", flags.name, "An operator or function");
+  ops->add_option("--format", flags.format, "text by default; markdown gives the page of the manual")
+      ->check(CLI::IsMember({"text", "markdown"}))
+      ->excludes(name);
 
   try {
     char** dashes = std::find(argv, argv + argc, std::string_view("--"));

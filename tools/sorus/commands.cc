@@ -3,17 +3,13 @@
 #include <chrono>
 
 #include "api/report.h"
-#include "frontend/python/prelude.h"
 #include "llvm/Support/Format.h"
-#include "ops/ops.h"
 #include "runtime/format.h"
 #include "tools/io/argument.h"
 #include "tools/io/npz.h"
 
 namespace sorus {
 namespace {
-
-constexpr Diag<StringRef> kUnknownOperator{"unknown-operator", "there is no operator or function '{0}'"};
 
 Status AddLeaves(const Datum& value, std::vector<NamedValue>& leaves) {
   const Items* items = value.items();
@@ -122,23 +118,6 @@ int InferCommand(const Flags& flags) {
   for (const Diagnostic& diagnostic : report.diagnostics)
     llvm::errs() << Render(diagnostic, compilation.sources());
   return !report.diagnostics.empty();
-}
-
-int OpsCommand(const Flags& flags) {
-  std::vector<const Primitive*> primitives(BuiltinOperators().begin(), BuiltinOperators().end());
-  llvm::append_range(primitives, kStructuralPrimitives);
-  llvm::sort(primitives, [](const Primitive* a, const Primitive* b) { return StringRef(a->name) < b->name; });
-  bool found = false;
-  auto show = [&](StringRef name, StringRef rest) {
-    bool wanted = flags.name.empty() || name == flags.name || name.rsplit('.').second == flags.name;
-    if (wanted) llvm::outs() << name << rest << '\n';
-    found |= wanted;
-  };
-  for (const Primitive* primitive : primitives) show(primitive->name, primitive->doc);
-  Composites composites;
-  for (StringRef name : composites.names()) show(name, ": a meta-graph.");
-  for (const std::string& name : python::PublicNames()) show(name, "");
-  return Finish(found ? Status(Ok()) : kUnknownOperator(flags.name), {});
 }
 
 }  // namespace sorus

@@ -1,4 +1,4 @@
-"""Python's builtins. `bool`, `int`, `float` and `complex` are number types, and calling one goes through python.call."""
+"""Python's builtins. `bool`, `int`, `float` and `complex` are number types, which python.call calls."""
 
 from . import (
     Function,

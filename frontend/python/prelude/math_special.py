@@ -18,7 +18,7 @@ _STIRLING_FROM = 24.0
 
 
 def erfc(x: Number, /) -> float:
-    """The trapezoid rule, with a step of 1/2, on (2x / pi) exp(-x^2) * integral of exp(-t^2) / (t^2 + x^2)."""
+    """The trapezoid rule, in steps of 1/2, on (2x / pi) exp(-x^2) * integral of exp(-t^2) / (t^2 + x^2)."""
     x = _real(x)
     if not 0.5 < x < 28:
         return 1 - prim.erf(x)

@@ -4,6 +4,7 @@ from . import Array, Axes, DType, Function, Value, core, is_a, math, meta, prim,
 from .numpy_create import _laid_out as _laid_out
 from .numpy_create import array
 from .numpy_create import ndarray as ndarray
+from .numpy_create import zeros_like as zeros_like
 from .numpy_elementwise import abs as abs
 from .numpy_elementwise import isfinite as isfinite
 from .numpy_elementwise import isinf as isinf
@@ -11,13 +12,18 @@ from .numpy_elementwise import isnan as isnan
 from .numpy_elementwise import power as power
 from .numpy_elementwise import round as round
 from .numpy_floats import nextafter as nextafter
+from .numpy_index import _index_array as _index_array
 from .numpy_index import _read as _read
 from .numpy_index import _write as _write
 from .numpy_join import resize as resize
+from .numpy_matrices import eye as eye
 from .numpy_products import _conjugated as _conjugated
 from .numpy_products import matmul as matmul
+from .numpy_shape import _along as _along
 from .numpy_shape import _flat as _flat
 from .numpy_shape import _is_column_major as _is_column_major
+from .numpy_shape import moveaxis as moveaxis
+from .numpy_shape import swapaxes as swapaxes
 from .numpy_types import _SPELLINGS as _SPELLINGS
 from .numpy_types import _is_complex as _is_complex
 from .numpy_types import bool_, can_cast, dtype
@@ -28,7 +34,7 @@ from .numpy_ufunc import _ufunc_reduce as _ufunc_reduce
 from .numpy_ufunc import _ufunc_reduceat as _ufunc_reduceat
 from .numpy_ufunc import errstate as errstate
 
-pi = math.pi
+pi: float = math.pi
 e = math.e
 euler_gamma = 0.5772156649015329
 inf: float = math.inf

@@ -47,7 +47,9 @@ def einsum(
     inputs = meta.map(lambda labels, a: _expanded(labels, a.ndim - len(labels) + 1, a.ndim), inputs, arrays)
     output = _output_labels(output, _chained(inputs))
     terms = meta.map(lambda a, labels: _on_diagonals(_cast(a, kind, casting), labels), arrays, inputs)
-    result = _aligned(*_summed(*_multiplied(terms, output), output), output)
+    product, labels = _multiplied(terms, output)
+    product, labels = _summed(product, labels, output)
+    result = _aligned(product, labels, output)
     return _deliver(out, result if output else _fresh(result), casting)
 
 
@@ -146,9 +148,9 @@ def _multiplied(terms: Value, output: Value) -> Value:
     steps = _chained(meta.map(lambda j: meta.map(lambda i: step(i, j), _count(j)), _count(len(terms))))
     ranks = meta.map(lambda each: len(each[2]), steps)
     left, right, kept, rest = steps[core.position(ranks, builtins.min(ranks)) if ranks[1:] else 0]
-    product = _product_of(
-        *_summed(*left, (*kept, *right[1])), *_summed(*right, (*kept, *left[1])), kept, output
-    )
+    a, a_labels = _summed(left[0], left[1], (*kept, *right[1]))
+    b, b_labels = _summed(right[0], right[1], (*kept, *left[1]))
+    product = _product_of(a, a_labels, b, b_labels, kept, output)
     return _multiplied((product, *rest), output)
 
 

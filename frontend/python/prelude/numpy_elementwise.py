@@ -3,6 +3,7 @@
 from . import Array, Function, Value, builtins, core, is_a, meta, prim, python, ufunc
 from .numpy import _astype, _count, _fresh, _operand, _require, _same_shape, _store, _surely, asarray, inf, pi
 from .numpy_create import zeros_like
+from .numpy_index import nonzero
 from .numpy_reduce import all, any
 from .numpy_types import (
     _is_complex,

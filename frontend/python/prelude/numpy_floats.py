@@ -14,7 +14,6 @@ from .numpy_elementwise import (
     isnan,
     log1p,
     maximum,
-    sign,
     sin,
     sqrt,
     trunc,
@@ -116,7 +115,9 @@ frexp = _of_reals(_frexp)
 ldexp = _binary(_ldexp)
 spacing = _of_reals(_spacing)
 nextafter = _of_two_reals(_nextafter)
-heaviside = _of_two_reals(lambda x, at_zero: prim.select(x == 0, at_zero, maximum(sign(x), 0)))
+heaviside = _of_two_reals(
+    lambda x, at_zero: prim.select(x == 0, at_zero, prim.select(x != x, x, prim.cast(x > 0, core.dtype(x))))
+)
 logaddexp = _of_two_reals(lambda a, b: _logaddexp(a, b, 1.0))
 logaddexp2 = _of_two_reals(lambda a, b: _logaddexp(a, b, math.log(2)))
 

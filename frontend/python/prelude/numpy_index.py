@@ -3,7 +3,8 @@
 from . import Array, Axes, Value, builtins, core, is_a, meta, objects, prim, python, ufunc
 from .numpy import _axis, _count, _operand, _product, _sizes, _store, asarray
 from .numpy_create import zeros
-from .numpy_shape import ravel, stack
+from .numpy_join import stack
+from .numpy_shape import ravel
 
 
 def _index_array(x: Value) -> Array:

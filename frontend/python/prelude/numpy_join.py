@@ -39,6 +39,7 @@ from .numpy import (
 )
 from .numpy_create import arange, array, empty, full, ones, zeros
 from .numpy_elementwise import abs, clip, floor, minimum, round
+from .numpy_index import nonzero
 from .numpy_reduce import all, cumsum, max, mean, min, sum
 from .numpy_shape import (
     _along,
@@ -51,6 +52,7 @@ from .numpy_shape import (
     expand_dims,
     moveaxis,
 )
+from .numpy_sort import argsort
 from .numpy_statistics import median
 from .numpy_types import _cast, _is_integer, bool_, intp
 
@@ -198,7 +200,7 @@ def array_split(ary: Value, indices_or_sections: Value, axis: int = 0) -> Value:
     count = python.as_index(indices_or_sections)
     _require(count > 0, "the number of sections must be positive")
     each, extra = a.shape[axis] // count, a.shape[axis] % count
-    longer = lambda i: prim.minimum(core.size(i), extra)
+    longer: Function = lambda i: prim.minimum(core.size(i), extra)
     return [_along(a, axis, i * each + longer(i), each + longer(i + 1) - longer(i)) for i in _turns(count)]
 
 

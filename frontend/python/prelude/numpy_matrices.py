@@ -17,6 +17,7 @@ from .numpy import (
 )
 from .numpy_create import _laid_out, _positions, arange, zeros
 from .numpy_elementwise import _zero
+from .numpy_index import nonzero
 from .numpy_reduce import cumprod, sum
 from .numpy_shape import _along, _flat, _permuted
 from .numpy_types import _dtype_or, intp

@@ -4,9 +4,11 @@ from . import Array, Axes, Value, core, prim, typing
 from .numpy import _count, _surely, asarray, shape
 from .numpy_create import ones, zeros_like
 from .numpy_elementwise import _promoted, minimum
+from .numpy_index import nonzero
 from .numpy_join import append, concatenate
 from .numpy_reduce import any, cumsum
 from .numpy_shape import _along, _flat, _merged_last, moveaxis
+from .numpy_sort import argsort, lexsort, searchsorted, sort
 from .numpy_types import bool_
 
 

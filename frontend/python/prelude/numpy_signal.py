@@ -24,12 +24,12 @@ from .numpy import (
 from .numpy_create import _positions, ones, zeros_like
 from .numpy_elementwise import _promoted, abs, add, cos, maximum, minimum, sqrt, subtract, where
 from .numpy_floats import i0
-from .numpy_grids import r_
 from .numpy_join import _turns, append, concatenate, pad
 from .numpy_matrices import vander
 from .numpy_products import _conjugated
 from .numpy_reduce import _masked, cumsum, sum
 from .numpy_shape import _along, _flat, atleast_1d, broadcast_to, flip
+from .numpy_sort import argsort, searchsorted
 from .numpy_types import _cast, _inexact, _is_half, _is_inexact, bool_, double, result_type, single
 
 
@@ -165,7 +165,8 @@ def interp(
         period = abs(period)
         order = argsort(xp % period)
         xp, fp = (xp % period)[order], fp[order]
-        return interp(x % period, r_[xp[-1] - period, xp, xp[0] + period], r_[fp[-1], fp, fp[0]])
+        around = concatenate((xp[-1:] - period, xp, xp[:1] + period))
+        return interp(x % period, around, concatenate((fp[-1:], fp, fp[:1])))
     i = maximum(searchsorted(xp, x, "right") - 1, 0)
     j = minimum(i + 1, len(xp) - 1)
     x0, x1, y0, y1 = (

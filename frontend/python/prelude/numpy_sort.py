@@ -103,7 +103,7 @@ def _complex_ranks(a: Array, values: Array) -> Value:
     """Integers that compare as the elements of two vectors do."""
     both = prim.concat(a, values, 0)
     re, im = prim.real(both), prim.imag(both)
-    rank = lambda x: prim.searchsorted(prim.sort(x), x, 0)
+    rank: Function = lambda x: prim.searchsorted(prim.sort(x), x, 0)
     keys = rank((prim.cast(re != re, int) * 2 + (im != im)) * both.size + rank(re)) * both.size + rank(im)
     return keys[: a.size], keys[a.size :]
 

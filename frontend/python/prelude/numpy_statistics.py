@@ -35,12 +35,14 @@ from .numpy_elementwise import (
     sqrt,
 )
 from .numpy_grids import _crossed
+from .numpy_index import ravel_multi_index
 from .numpy_join import _as_columns, concatenate, stack
 from .numpy_matrices import diagonal
 from .numpy_products import _conjugated
 from .numpy_reduce import _masked, _with_kept, all, any, average, max, mean, min, sum
 from .numpy_shape import _along, _at_least, _flat, _merged_last, atleast_2d, moveaxis
 from .numpy_signal import diff
+from .numpy_sort import searchsorted, sort
 from .numpy_types import _cast, _dtype_or, _inexact, _is_complex, _is_inexact, double, intp, result_type
 
 

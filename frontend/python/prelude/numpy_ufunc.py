@@ -38,6 +38,7 @@ from .numpy_elementwise import (
     subtract,
 )
 from .numpy_floats import logaddexp, logaddexp2
+from .numpy_index import _at
 from .numpy_reduce import _with_kept, all, any, cumprod, cumsum, max, min, prod, sum
 from .numpy_shape import _merged_last, moveaxis
 from .numpy_types import _cast, _is_complex, bool_, dtype, result_type

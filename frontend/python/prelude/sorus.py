@@ -1,16 +1,20 @@
 """The `sorus` module, as compiled code sees it."""
 
-from . import Function, Value, meta, objects
+from . import Function, Value, dataclasses, meta, objects
 
 
 def jit(function: Function) -> Function:
+    """Inside compiled code, the function itself."""
     return function
 
 
 def hyper_map(function: Function, /, *trees: Value) -> Value:
+    """The function on the leaves of equally nested tuples, lists, dicts and dataclasses."""
+
     def visit(*branches: Value) -> Value:
-        if not objects.defines(branches[0], "_fields"):
+        if not objects.defines(branches[0], "_fields") and not objects.defines(branches[0], "__fields__"):
             return function(*branches)
-        return type(branches[0])(*hyper_map(function, *meta.map(tuple, branches)))
+        fields = dataclasses._values if objects.defines(branches[0], "__fields__") else tuple
+        return type(branches[0])(*hyper_map(function, *meta.map(fields, branches)))
 
     return meta.hyper_map(visit, *trees)

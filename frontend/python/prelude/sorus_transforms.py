@@ -236,7 +236,7 @@ class custom_vjp:
         self.function = function
 
     def defvjp(self, fwd: Function, bwd: Function) -> None:
-        """fwd(*args) gives the result and what to save. bwd(saved, cotangent) gives a cotangent for each argument."""
+        """fwd(*args) gives the result and what to save. bwd(saved, cotangent) gives one for each argument."""
         self.fwd, self.bwd = fwd, bwd
 
     def __call__(self, *args: Value) -> Value:

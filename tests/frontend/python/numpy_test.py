@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Holds the prelude's NumPy to NumPy itself, in values, dtypes, shapes, views and errors.
 
-Each line of numpy/*.calls is an expression on the arrays of INPUTS, perhaps after some statements. Every ufunc
-is also called on every dtype. Many calls make one program, which is tried in three ways:
+Each line of numpy/*.calls is an expression on the arrays of INPUTS, perhaps after some statements. Every
+ufunc is also called on every dtype. Many calls make one program, which is tried in three ways:
 
     native         with symbolic sizes
     interpreter    with known sizes; it also tells arrays from scalars, and clears the inputs to find views
@@ -61,7 +61,8 @@ def make_inputs():
         "F": real(3, 4).astype("f4"), "H": real(3, 4).astype("f2"),
         "Z": real(3, 4) + 1j * real(3, 4), "z": (real(5) + 1j * real(5)).astype("c8"),
         "N": np.array([[1, nan, 3, -2], [nan, nan, nan, nan], [inf, 0.5, -1, 4]]),
-        "K": rng.integers(-5, 9, (3, 4)), "k": np.array([3, 0, 3, 1, 4]), "U": rng.integers(0, 256, (3, 4), "u1"),
+        "K": rng.integers(-5, 9, (3, 4)), "k": np.array([3, 0, 3, 1, 4]),
+        "U": rng.integers(0, 256, (3, 4), "u1"),
         "M": real(3, 4) > 0, "rising": np.array([-1.5, -0.5, 0.0, 0.25, 2.0]),
     }  # fmt: skip
     for code in ("f2", "f4", "f8"):

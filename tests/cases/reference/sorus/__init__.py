@@ -87,8 +87,9 @@ def _gradient(f, x):
     slopes = copy.deepcopy(direction)
     for unit, slope in zip(_leaves(direction), _leaves(slopes)):
         for at in np.ndindex(unit.shape):
-            for unit[at] in (1, 1j) if np.iscomplexobj(unit) else (1,):
-                slope[at] += unit[at] * _slope(f, x, direction)
+            for part in (1, 1j) if np.iscomplexobj(unit) else (1,):
+                unit[at] = part
+                slope[at] += part * _slope(f, x, direction)
             unit[at] = 0
     return hyper_map(_like, x, slopes)
 

@@ -1,0 +1,102 @@
+"""Times gradients beside their functions, and a gradient's time and memory along a long scalar loop.
+
+Each time is the median of the warm runs. Memory is the peak of the whole process.
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from compare import CannotRun, execute, measure_sorus, phase_times
+from peers import BENCH
+
+HEAD = "import math\nimport numpy as np\nfrom sorus import grad\n"
+SCALAR_LOOP = """
+def f(x, n):
+    y = x
+    for _ in range(n):
+        y = math.sin(y) + 0.1 * x
+    return y
+def inputs(rng):
+    return 0.5, 100_000
+"""
+# Each defines f, whose gradient is taken along its first argument, and inputs.
+PROGRAMS = {
+    "mlp": (BENCH / "programs/mlp_step.py").read_text()
+    + "f, flat = loss, inputs\ndef inputs(rng):\n    *w, x, y = flat(rng)\n    return tuple(w), x, y\n",
+    "pendulum": (BENCH / "programs/pendulum_grad.py").read_text() + "f = final_energy\n",
+    "scalar loop": SCALAR_LOOP,
+    "element writes": """
+def f(v):
+    w = v.copy()
+    for i in range(1, len(w)):
+        w[i] = np.tanh(w[i - 1]) * v[i] + w[i]
+    return w.sum()
+def inputs(rng):
+    return [rng.random(100_000)]
+""",
+    "recursion": """
+def f(x, n):
+    return x if n < 2 else math.sin(f(x * 1.01, n - 1)) * f(x + 0.1, n - 2)
+def inputs(rng):
+    return 0.5, 24
+""",
+    "spectral": """
+def f(w, x):
+    return np.sum(np.tanh(np.fft.irfft(np.fft.rfft(x) * w)) ** 2)
+def inputs(rng):
+    return rng.random(513) + 1j * rng.random(513), rng.standard_normal((256, 1024))
+""",
+    "convolution": """
+from sorus import ops
+def f(w, x):
+    return np.sum(ops.max_pool(np.maximum(ops.conv(x, w, padding=1), 0), 2) ** 2)
+def inputs(rng):
+    return [rng.standard_normal(s, dtype=np.float32) for s in ((32, 16, 3, 3), (8, 16, 32, 32))]
+""",
+}
+
+
+def write(program: Path, source: str, call: str) -> Path:
+    program.write_text(
+        f"{HEAD}{source.replace('def main', 'def step')}def main(*a):\n    return {call}(*a)\n"
+    )
+    return program
+
+
+def measure(sorus: Path, scratch: Path) -> None:
+    program = scratch / "program.py"
+    print(f"{'program':<18}{'function ms':>13}{'gradient ms':>13}{'ratio':>8}")
+    for name, source in PROGRAMS.items():
+        alone, both = (
+            measure_sorus(sorus, [], write(program, source, call), 100, scratch).run_time
+            for call in ("f", "grad(f)")
+        )
+        print(f"{name:<18}{alone * 1000:>13.3f}{both * 1000:>13.3f}{both / alone:>8.1f}", flush=True)
+    print(f"\n{'scalar loop trips':<18}{'gradient ms':>13}{'MB':>13}")
+    write(program, SCALAR_LOOP, "grad(f)")
+    for trips in (100_000, 1_000_000):
+        log = execute(
+            "/usr/bin/time", "-fpeak %M", sorus, "run", program, "--time", "--repeat=9", "0.5", str(trips)
+        )
+        megabytes = int(re.findall(r"peak (\d+)", log)[0]) / 1024
+        print(f"{trips:<18,}{phase_times(log)['warm run'] * 1000:>13.1f}{megabytes:>13.1f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--sorus", type=Path, default=BENCH.parent / "build/bin/sorus", help="the command to time"
+    )
+    sorus = parser.parse_args().sorus.resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            measure(sorus, Path(scratch))
+        except CannotRun as error:
+            sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()
