@@ -50,7 +50,11 @@ class Inliner {
       if (chosen_.contains(function.graph) && !w_.IsRoot(function.graph)) continue;
       for (FuncGraph* block : function.blocks)
         for (Apply& apply : block->body()) Consider(&apply);
-      while (!calls_.empty()) changed |= Expand(calls_.pop_back_val());
+      // Going forward lays the copies out in memory in the order in which they will be walked.
+      for (size_t old = 0; !calls_.empty(); changed |= Expand(calls_.pop_back_val())) {
+        std::reverse(calls_.begin() + old, calls_.end());
+        old = calls_.size() - 1;
+      }
       if (std::exchange(made_regions_, false)) w_.Flatten(function.graph);
     }
     if (changed) w_.Refresh();

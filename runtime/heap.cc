@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <cstring>
 #include <iterator>
 #include <mutex>
 #include <new>
@@ -19,6 +20,7 @@ namespace {
 static_assert(sizeof(Buffer) == Array::kAlignment, "a buffer's data follows it");
 
 constexpr uint64_t kMaxBytes = uint64_t{1} << 46;
+constexpr uint64_t kSlabBytes = uint64_t{1} << 20;
 
 /// There are four classes to each doubling: 64, 128, 192, 256, 320, ..., 512, 640, ...
 std::pair<int64_t, int64_t> ClassAndCapacity(uint64_t bytes) {
@@ -47,7 +49,7 @@ class Cache {
   }
 
   void Give(Buffer* buffer) {
-    if (buffer->size_class < Heap::kSmallClasses || buffer->capacity > kMaxHeld) return std::free(buffer);
+    if (buffer->capacity > kMaxHeld) return std::free(buffer);
     std::scoped_lock lock(mutex_);
     buffers_.push_back(buffer);
     bytes_ += buffer->capacity;
@@ -77,6 +79,11 @@ void* FromSystem(size_t bytes) {
   return memory;
 }
 
+void* Large(int64_t size_class, int64_t capacity) {
+  Buffer* cached = Cache::Shared().Take(size_class);
+  return cached ? cached : FromSystem(sizeof(Buffer) + capacity);
+}
+
 void Unlink(Buffer* buffer) {
   buffer->previous->next = buffer->next;
   buffer->next->previous = buffer->previous;
@@ -86,21 +93,15 @@ void Unlink(Buffer* buffer) {
 
 Heap::~Heap() {
   for (Buffer* buffer = live_.next; buffer != &live_;)
-    Cache::Shared().Give(std::exchange(buffer, buffer->next));
-  for (Buffer* buffer : spare_)
-    while (buffer) std::free(std::exchange(buffer, buffer->next));
+    if (Buffer* done = std::exchange(buffer, buffer->next); done->size_class >= kSmallClasses)
+      Cache::Shared().Give(done);
+  while (slab_) Cache::Shared().Give(std::exchange(slab_, slab_->next));
 }
 
 Buffer* Heap::Allocate(uint64_t bytes) {
   if (bytes > kMaxBytes) return nullptr;
   auto [size_class, capacity] = ClassAndCapacity(bytes);
-  void* memory = nullptr;
-  if (size_class >= kSmallClasses) {
-    memory = Cache::Shared().Take(size_class);
-  } else if (Buffer*& spare = spare_[size_class]) {
-    memory = std::exchange(spare, spare->next);
-  }
-  if (!memory) memory = FromSystem(sizeof(Buffer) + capacity);
+  void* memory = size_class < kSmallClasses ? Small(size_class, capacity) : Large(size_class, capacity);
   if (!memory) return nullptr;
   auto* buffer = new (memory) Buffer{.owners = 1,
                                      .data = static_cast<Buffer*>(memory) + 1,
@@ -109,6 +110,18 @@ Buffer* Heap::Allocate(uint64_t bytes) {
                                      .next = live_.next,
                                      .size_class = size_class};
   return live_.next = live_.next->previous = buffer;
+}
+
+void* Heap::Small(int64_t size_class, int64_t capacity) {
+  if (Buffer*& spare = spare_[size_class]) return std::exchange(spare, spare->next);
+  int64_t bytes = sizeof(Buffer) + capacity;
+  if (!slab_ || slab_->length + bytes > slab_->capacity) {
+    auto [slab_class, slab_bytes] = ClassAndCapacity(kSlabBytes);
+    void* memory = Large(slab_class, slab_bytes);
+    if (!memory) return nullptr;
+    slab_ = new (memory) Buffer{.capacity = slab_bytes, .next = slab_, .size_class = slab_class};
+  }
+  return reinterpret_cast<char*>(slab_ + 1) + std::exchange(slab_->length, slab_->length + bytes);
 }
 
 void Heap::Free(Buffer* buffer) {
@@ -124,6 +137,11 @@ void Heap::Free(Buffer* buffer) {
 }
 
 std::shared_ptr<void> Heap::Detach(Buffer* buffer) {
+  if (buffer->size_class < kSmallClasses) {
+    constexpr std::align_val_t kAlignment{Array::kAlignment};
+    void* copy = std::memcpy(operator new(buffer->capacity, kAlignment), buffer->data, buffer->capacity);
+    return Free(buffer), std::shared_ptr<void>(copy, [](void* data) { operator delete(data, kAlignment); });
+  }
   Unlink(buffer);
   return {buffer->data, [buffer](void*) { Cache::Shared().Give(buffer); }};
 }

@@ -30,8 +30,9 @@ struct Buffer {
   int64_t size_class = 0;
 };
 
-/// Frees whatever is still live when it ends. Small buffers are reused within the run. Large ones go to a
-/// cache that all runs share, since the system's fresh pages cost more than most loops over them.
+/// Frees whatever is still live when it ends. Small buffers are cut from slabs, and reused within the run.
+/// Large ones and slabs go to a cache that all runs share, since the system's fresh pages cost more than most
+/// loops over them.
 class Heap {
  public:
   Heap() { live_.previous = live_.next = &live_; }
@@ -45,16 +46,18 @@ class Heap {
     if (--buffer->owners == 0) Free(buffer);
   }
   /// Hands over the data of a tensor that has one owner. It may outlive the heap, on any thread.
-  static std::shared_ptr<void> Detach(Buffer* buffer);
+  std::shared_ptr<void> Detach(Buffer* buffer);
 
   bool empty() const { return live_.next == &live_; }
 
   static constexpr int64_t kSmallClasses = 32;
 
  private:
+  void* Small(int64_t size_class, int64_t capacity);
   void Free(Buffer* buffer);
 
   Buffer live_;
+  Buffer* slab_ = nullptr;  // The newest of a chain. Its length is the bytes that have been cut from it.
   std::array<Buffer*, kSmallClasses> spare_{};
 };
 

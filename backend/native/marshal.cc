@@ -78,11 +78,11 @@ std::optional<Datum> Marshal::ReadTensor(Type type, const uint64_t*& words, bool
   Extents shape(words + 1, words + 1 + type->rank());
   words += 1 + type->rank();
   if (buffer == &call_.nothing) return Datum();
-  if (owned && buffer->owners == 1) return Array(type->dtype(), std::move(shape), Heap::Detach(buffer));
+  if (owned && buffer->owners == 1) return Array(type->dtype(), std::move(shape), call_.heap.Detach(buffer));
   // The host may write to a result, so none shares memory with an argument or with another result.
   Buffer* copy = call_.heap.Allocate(*ByteSize(type->dtype(), shape));
   if (!copy) return std::nullopt;
-  Array array(type->dtype(), std::move(shape), Heap::Detach(copy));
+  Array array(type->dtype(), std::move(shape), call_.heap.Detach(copy));
   if (array.bytes()) std::memcpy(array.data(), buffer->data, array.bytes());
   if (owned) call_.heap.Release(buffer);
   return array;
