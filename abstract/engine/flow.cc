@@ -76,8 +76,9 @@ Status Flow::Branch(Node* condition, function_ref<Status(bool)> arm) {
     b_.MoveTo(holds ? then : otherwise);
     b_.location = location;
     if (auto test = tests_.find(condition); test != tests_.end())
-      Narrow(test->second.value,
-             [&](size_t tag) { return llvm::is_contained(test->second.alternatives, tag) == holds; });
+      Narrow(test->second.value, [&](size_t tag) {
+        return !llvm::is_contained(holds ? test->second.failing : test->second.passing, tag);
+      });
     SORUS_CHECK(arm(holds));
     heap_.Undo(trail);
   }
@@ -173,7 +174,7 @@ Result<Val> Flow::Split(Val value, function_ref<Result<Val>(Val)> arm) {
   for (auto [tag, alternative] : llvm::enumerate(value->items))
     if (alternative) cases.push_back(tag);
   Meeting meeting(*this);
-  Test test{value, {}};
+  Test test{value};
   bool is_test = true;
   SORUS_CHECK(Fork(meeting, value->node, cases, [&](int64_t tag) -> Result<Val> {
     heap_.SetContent(value, value->items[tag]);
@@ -181,16 +182,22 @@ Result<Val> Flow::Split(Val value, function_ref<Result<Val>(Val)> arm) {
     SORUS_TRY(Val result, arm(value->items[tag]));
     is_test &= (result == heap_.Bool(true) || result == heap_.Bool(false)) && b_.graph() == before.block &&
                before.block->body().empty() && heap_.trail_size() == before.trail;
-    if (result == heap_.Bool(true)) test.alternatives.push_back(tag);
+    if (result == heap_.Bool(true)) test.passing.push_back(tag);
+    if (result == heap_.Bool(false)) test.failing.push_back(tag);
     return result;
   }));
-  if (!is_test) return Close(meeting);
+  if (!is_test) {
+    SORUS_TRY(Val result, Close(meeting));
+    if (result && result->is_number() && result->node->id() >= meeting.mark_.moment.nodes &&
+        !result->is_static())
+      tests_[result->node] = test;
+    return result;
+  }
 
   Rewind(meeting.mark_);
-  if (test.alternatives.empty() || test.alternatives.size() == cases.size())
-    return heap_.Bool(!test.alternatives.empty());
+  if (test.passing.empty() || test.failing.empty()) return heap_.Bool(test.failing.empty());
   Node* condition = nullptr;
-  for (int64_t tag : test.alternatives) {
+  for (int64_t tag : test.passing) {
     SORUS_TRY(Node * chosen, b_.Call("equal", {value->node, b_.Int(tag)}));
     SORUS_TRY(condition, condition ? b_.Call("or", {condition, chosen}) : chosen);
   }

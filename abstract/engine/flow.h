@@ -65,8 +65,8 @@ class Flow {
 
   /// Follows `arm` for each value in `cases`, which are sorted, and one of which the int must have.
   Result<Val> Select(Node* selector, ArrayRef<int64_t> cases, function_ref<Result<Val>(int64_t)> arm);
-  /// Follows `arm` for each alternative of a union. If every arm just gives a constant bool, then branching
-  /// on the result narrows the union.
+  /// Follows `arm` for each alternative of a union. Where arms give a constant bool, branching on the result
+  /// narrows the union.
   Result<Val> Split(Val value, function_ref<Result<Val>(Val)> arm);
 
   /// Analyses `body` until the signature of the values that it carries back is stable, and emits it as a
@@ -91,10 +91,10 @@ class Flow {
               function_ref<Result<Val>(int64_t)> arm);
   void Narrow(Val value, function_ref<bool(size_t)> keep);
 
-  /// A condition that holds just if a union is among some of its alternatives.
+  /// The alternatives of a union for which a condition always holds, and never does.
   struct Test {
     Val value;
-    SmallVector<int64_t, 2> alternatives;
+    SmallVector<int64_t, 2> passing, failing;
   };
 
   Heap& heap_;

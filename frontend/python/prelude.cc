@@ -42,22 +42,29 @@ constexpr StringRef kAbsentFromNumPy =
     " clongdouble common_type complex256 core ctypeslib datetime64 datetime_as_string datetime_data dtypes"
     " einsum_path emath exceptions f2py flatiter flexible float128 format_float_positional"
     " format_float_scientific frombuffer fromfile frompyfunc fromregex fromstring genfromtxt get_include"
-    " get_printoptions getbufsize geterr geterrcall info is_busday isfortran isnat lib little_endian load"
+    " get_printoptions getbufsize geterr geterrcall info is_busday isfortran isnat little_endian load"
     " loadtxt longdouble ma mask_indices matrix may_share_memory memmap min_scalar_type mintypecode nditer"
-    " nested_iters object_ packbits poly poly1d polydiv polymul polynomial printoptions random"
+    " nested_iters object_ packbits poly poly1d polydiv polynomial printoptions random"
     " real_if_close rec recarray record require roots save savetxt savez savez_compressed sctypeDict"
     " set_printoptions setbufsize seterrcall shares_memory show_config show_runtime str_ strings test"
     " testing timedelta64 typecodes typename typing ufunc unpackbits void ";
 
 constexpr Diag<StringRef, std::string> kNotInNumPy{"no-attribute", "NumPy has no attribute '{0}'{1}"};
 
-constexpr StringRef kSubmodules[] = {"numpy.fft", "numpy.linalg", "sorus.ops"};
+/// Each submodule's name in the prelude, and its path.
+constexpr std::pair<StringRef, StringRef> kSubmodules[] = {{"fft", "numpy.fft"},
+                                                           {"linalg", "numpy.linalg"},
+                                                           {"strides", "numpy.lib.stride_tricks"},
+                                                           {"ops", "sorus.ops"}};
 
-/// The prelude knows a submodule by its last name.
 StringRef FullName(StringRef module) {
-  const auto* found =
-      llvm::find_if(kSubmodules, [&](StringRef path) { return path.split('.').second == module; });
-  return found == std::end(kSubmodules) ? module : *found;
+  const auto* found = llvm::find_if(kSubmodules, [&](auto each) { return each.first == module; });
+  return found == std::end(kSubmodules) ? module : found->second;
+}
+
+bool IsPackage(StringRef path) {
+  return llvm::any_of(kSubmodules,
+                      [&](auto each) { return Str(each.second, '.').starts_with(Str(path, '.')); });
 }
 
 StringRef NamespaceOf(StringRef stem) { return FullName(stem.split('_').first); }
@@ -158,7 +165,7 @@ Status CheckNumPyName(StringRef name) {
 }  // namespace
 
 bool PreludeDefines(StringRef path) {
-  return Entries().contains(path) || llvm::is_contained(kSubmodules, path) ||
+  return Entries().contains(path) || IsPackage(path) ||
          llvm::any_of(kAllDTypes, [&](DType dtype) { return path == Str("numpy.", NumPyName(dtype)); });
 }
 
@@ -198,8 +205,9 @@ Result<Definition> FindInPrelude(StringRef path, Module& module) {
   if (std::optional<Literal> literal = FindLiteral(path, ContextOf(module))) return *literal;
   auto found = Entries().find(path);
   if (found == Entries().end()) {
-    bool is_namespace =
-        llvm::any_of(kFiles, [&](const EmbeddedFile& file) { return NamespaceOf(file.stem) == path; });
+    bool is_namespace = IsPackage(path) || llvm::any_of(kFiles, [&](const EmbeddedFile& file) {
+                          return NamespaceOf(file.stem) == path;
+                        });
     if (StringRef name = path; !is_namespace && name.consume_front("numpy."))
       SORUS_CHECK(CheckNumPyName(name));
     return is_namespace ? Definition(Namespace()) : Definition();

@@ -2,7 +2,7 @@
 // constructs. Its files are embedded, and each definition is parsed only when a program first needs it.
 //
 // A file named numpy.py or numpy_anything.py defines names in the namespace "numpy". A submodule's files
-// go by its last name: fft.py defines names in "numpy.fft".
+// have a short name: fft.py defines names in "numpy.fft".
 #pragma once
 
 #include <string>

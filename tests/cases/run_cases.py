@@ -232,12 +232,16 @@ def check_backend(options, case, path, outcome, words, backend, output):
             raise Failure(f"printed {got!r}, not {expected!r}")
 
 
-def check_passes(options, case, path, outcome, specs):
+def check_passes(options, case, path, outcome, specs, words=None, output=None):
+    """Given the words of a run, also runs the text that the passes leave."""
     flags = [f"--arg={spec}" for spec in specs]
-    done = sorus(options, "opt", path, "--verify-each", "--passes", "default", *flags)
+    done = sorus(options, "opt", path, "--verify-roundtrip", "--passes", "default", *flags)
     # `run` may have specialised on the value of a number, or left an error to a path that it did not take.
-    if not re.search(r"error: unsupported", done.stderr) and "# not reached" not in case.source:
-        failed_rightly(case, path, outcome, done)
+    if re.search(r"error: unsupported", done.stderr) or "# not reached" in case.source:
+        return
+    if not failed_rightly(case, path, outcome, done) and output and not outcome.error_line:
+        output.with_suffix(".sir").write_text(done.stdout)
+        check_backend(options, case, output.with_suffix(".sir"), outcome, words, "interpreter", output)
 
 
 def run_checks(options, case, path, scratch):
@@ -263,7 +267,9 @@ def run_checks(options, case, path, scratch):
         names = [name for name, each in parameters.items() if each.kind != each.VAR_POSITIONAL]
         specs = [f"{name}={spell(value, type_name)}" for name, value in zip(names, arguments)]
         if len(names) >= len(arguments):
-            checks["opt"] = functools.partial(check_passes, options, case, path, outcome, specs)
+            checks["opt"] = functools.partial(
+                check_passes, options, case, path, outcome, specs, words, scratch / "text.npz"
+            )
     return checks
 
 
@@ -350,7 +356,7 @@ def main():
     add("--sorus", type=Path, default=HERE.parent.parent / "build/bin/sorus", help="the command to test")
     add("--backend", action="append", choices=("interpreter", "native"), help="both by default")
     add("-k", "--filter", type=re.compile, default="", help="a regular expression for the names to run")
-    add("--verify", action="store_true", help="also verify the IR after each pass")
+    add("--verify", action="store_true", help="also verify the IR and its text after each pass")
     add("--cpython-only", action="store_true", help="check only that the cases themselves are sound")
     add("--keep", type=Path, metavar="DIR", help="leave each case's program and inputs in DIR/NAME")
     add("--timeout", type=float, default=60, help="seconds for each command")

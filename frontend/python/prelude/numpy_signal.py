@@ -27,7 +27,7 @@ from .numpy_floats import i0
 from .numpy_join import _turns, append, concatenate, pad
 from .numpy_matrices import vander
 from .numpy_products import _conjugated
-from .numpy_reduce import _masked, cumsum, sum
+from .numpy_reduce import _masked, argmax, cumsum, sum
 from .numpy_shape import _along, _flat, atleast_1d, broadcast_to, flip
 from .numpy_sort import argsort, searchsorted
 from .numpy_types import _cast, _inexact, _is_half, _is_inexact, bool_, double, result_type, single
@@ -254,3 +254,10 @@ def polyfit(x: Value, y: Value, deg: int, *, w: Value = None) -> Array:
     scale = sqrt(sum(powers * powers, 0))
     q, r = core.lookup("numpy", "linalg").qr(powers / scale)
     return (core.lookup("numpy", "linalg").solve(r, _conjugated(q).T @ (y.T * w).T).T / scale).T
+
+
+def polymul(a1: Value, a2: Value) -> Array:
+    def trimmed(p: Array) -> Array:
+        return p[argmax(append(p[:-1] != 0, True)) :]
+
+    return convolve(trimmed(atleast_1d(a1)), trimmed(atleast_1d(a2)))
