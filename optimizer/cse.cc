@@ -6,18 +6,24 @@
 namespace sorus {
 namespace {
 
-struct SameValue : llvm::DenseMapInfo<Apply*> {
+/// With its hash, so that a table can grow and probe without going to the nodes.
+using Hashed = std::pair<Apply*, unsigned>;
+
+Hashed WithHash(Apply* apply) {
+  auto hash = reinterpret_cast<uint64_t>(apply->type);
+  for (const Use& input : apply->inputs())
+    hash = (hash + input.get()->id()) * 0x9E3779B97F4A7C15, hash ^= hash >> 32;
+  return {apply, hash};
+}
+
+struct SameValue : llvm::DenseMapInfo<Hashed> {
   // NOLINTBEGIN(readability-identifier-naming): DenseMap prescribes the names.
-  static unsigned getHashValue(const Apply* apply) {
-    auto hash = reinterpret_cast<uint64_t>(apply->type);
-    for (const Use& input : apply->inputs())
-      hash = (hash + input.get()->id()) * 0x9E3779B97F4A7C15, hash ^= hash >> 32;
-    return hash;
-  }
-  static bool isEqual(const Apply* a, const Apply* b) {
-    if (b == getEmptyKey() || b == getTombstoneKey() || a == b) return a == b;
-    return a->type == b->type && llvm::equal(a->inputs(), b->inputs(),
-                                             [](const Use& x, const Use& y) { return x.get() == y.get(); });
+  static unsigned getHashValue(Hashed key) { return key.second; }
+  static bool isEqual(Hashed a, Hashed b) {
+    if (a.second != b.second || b == getEmptyKey() || b == getTombstoneKey()) return a == b;
+    return a.first->type == b.first->type &&
+           llvm::equal(a.first->inputs(), b.first->inputs(),
+                       [](const Use& x, const Use& y) { return x.get() == y.get(); });
   }
   // NOLINTEND(readability-identifier-naming)
 };
@@ -81,11 +87,11 @@ class Sharer {
       return Share(apply, w_.Const(None()));
     }
     if (EffectOf(*apply) == Effect::kOrdered && !pure_.contains(apply->callee())) return;
-    auto [entry, is_new] = values_.insert(apply);
+    auto [entry, is_new] = values_.insert(WithHash(apply));
     if (is_new) return;
-    const FuncGraph* home = (*entry)->parent();
-    if (IsView(*apply) ? home == apply->parent() : open_[home->id()]) return Share(apply, *entry);
-    *entry = apply;
+    const FuncGraph* home = entry->first->parent();
+    if (IsView(*apply) ? home == apply->parent() : open_[home->id()]) return Share(apply, entry->first);
+    entry->first = apply;
   }
 
   void Share(Apply* apply, Node* value) {
@@ -96,7 +102,7 @@ class Sharer {
   Workspace& w_;
   llvm::DenseSet<const Node*> pure_;
   std::vector<uint8_t> open_;  // By id.
-  llvm::DenseSet<Apply*, SameValue> values_;
+  llvm::DenseSet<Hashed, SameValue> values_;
   llvm::DenseMap<const Node*, Fact> facts_;
   bool changed_ = false;
 };

@@ -79,6 +79,8 @@ def _nextafter(a: Array, b: Array) -> Array:
     bits = _reinterpreted(a, intp if kind is double else intc if kind is single else short)
     moved = _reinterpreted(prim.select((a < b) == (a > 0), bits + 1, bits - 1), kind)
     moved = prim.select(a == 0, ufunc.copysign(finfo(kind).smallest_subnormal, b), moved)
+    # Bits have no derivative, so the result takes that of a.
+    moved = prim.select(isfinite(a), moved - (core.mark(prim.stop_gradient, a) - a), moved)
     return prim.select(isnan(a) | isnan(b), a + b, prim.select(a == b, b, moved))
 
 
@@ -138,4 +140,4 @@ def i0(x: Value) -> Array:
             1 + near * (size / (2 * k)) ** 2,
             1 + far * ((2 * k - 1) ** 2 / (8 * k)) / maximum(size, 20),
         )
-    return _astype(where(size < 20, near, exp(size) * (far / sqrt(2 * pi * size))), x.dtype)
+    return _astype(where(size < 20, near, exp(size) * (far / sqrt(2 * pi * maximum(size, 20)))), x.dtype)
