@@ -50,6 +50,16 @@ uint32_t SizeOf(ArrayRef<Term> terms) {
   return size;
 }
 
+Interval RangeOf(ArrayRef<Term> terms) {
+  Interval sum{0, 0};
+  for (const Term& term : terms) {
+    Interval range{term.coefficient, term.coefficient};
+    for (const Atom* factor : term.factors) range = range * factor->range;
+    sum = sum + range;
+  }
+  return sum;
+}
+
 }  // namespace
 
 Dim Dim::Unknown() { return {0, &kUnknownPolynomial}; }
@@ -81,6 +91,27 @@ Dim DimPool::NewSymbol(StringRef name, Interval range) {
   Atom symbol{.kind = Atom::Kind::kSymbol, .name = name.str(), .range = range};
   symbol.newest_local = local ? watermark() + 1 : 0;
   return symbols_[name] = Add(std::move(symbol)).self;
+}
+
+void DimPool::Assume(const Atom& symbol, Interval range) {
+  Atom& own = atoms_[symbol.id - 1];
+  assumed_.emplace_back(&own, own.range);
+  own.range = {std::max(own.range.low, range.low), std::min(own.range.high, range.high)};
+  RefreshRanges();
+}
+
+void DimPool::ForgetAssumptions() {
+  if (assumed_.empty()) return;
+  for (auto [symbol, range] : llvm::reverse(assumed_)) symbol->range = range;
+  assumed_.clear();
+  RefreshRanges();
+}
+
+void DimPool::RefreshRanges() {
+  auto range_of = [](Dim dim) { return RangeOf(dim.terms()) + Interval{dim.offset(), dim.offset()}; };
+  for (Atom& atom : atoms_)
+    if (atom.kind != Atom::Kind::kSymbol) atom.range = RangeOf(atom.kind, range_of(atom.left), range_of(atom.right));
+  for (auto& [_, polynomial] : polynomials_) polynomial.range = RangeOf(polynomial.terms);
 }
 
 const Atom& DimPool::Add(Atom atom) {
@@ -129,15 +160,10 @@ const Polynomial* DimPool::Intern(ArrayRef<Term> terms) {
   for (const Term& term : terms) hash = llvm::hash_combine(hash, term.coefficient, ArrayRef(term.factors));
   for (auto& [_, known] : llvm::make_range(polynomials_.equal_range(hash)))
     if (terms.equals(known.terms)) return &known;
-  Polynomial polynomial{this, terms, {0, 0}};
-  for (const Term& term : terms) {
-    Interval range{term.coefficient, term.coefficient};
-    for (const Atom* factor : term.factors) {
-      range = range * factor->range;
+  Polynomial polynomial{this, terms, RangeOf(terms)};
+  for (const Term& term : terms)
+    for (const Atom* factor : term.factors)
       polynomial.newest_local = std::max(polynomial.newest_local, factor->newest_local);
-    }
-    polynomial.range = polynomial.range + range;
-  }
   return &polynomials_.emplace(hash, std::move(polynomial))->second;
 }
 

@@ -31,6 +31,10 @@ class DimPool {
   /// Atoms made from now on have greater ids.
   uint32_t watermark() const { return atoms_.size(); }
 
+  /// Narrows the range of a symbol, for all that is proved from now on.
+  void Assume(const Atom& symbol, Interval range);
+  void ForgetAssumptions();
+
   /// Reads what `operator<<` prints.
   Result<Dim> Parse(Scanner& in);
 
@@ -42,12 +46,14 @@ class DimPool {
  private:
   Dim NewSymbol(StringRef name, Interval range);
   const Atom& Add(Atom atom);
+  void RefreshRanges();
   const Polynomial* Intern(ArrayRef<Term> terms);
 
   std::deque<Atom> atoms_;
   llvm::StringMap<Dim> symbols_;
   std::unordered_multimap<size_t, const Atom*> operations_;
   std::unordered_multimap<size_t, Polynomial> polynomials_;
+  std::vector<std::pair<Atom*, Interval>> assumed_;  // With the range that each had before.
   unsigned fresh_count_ = 0;
 };
 

@@ -9,6 +9,8 @@
 
 namespace sorus {
 
+class TracedFunction;
+
 /// A value that a graph without parameters computes. It must not be mutable.
 struct Computed {
   FuncGraph* graph;
@@ -19,7 +21,7 @@ struct Namespace {};
 
 /// The first alternative stands for a name that is not defined.
 using Definition =
-    std::variant<std::monostate, FuncGraph*, Computed, const MetaFuncGraph*, Literal, Namespace>;
+    std::variant<std::monostate, FuncGraph*, Computed, const MetaFuncGraph*, const TracedFunction*, Literal, Namespace>;
 
 class Library {
  public:

@@ -25,10 +25,7 @@ Node* GraphBuilder::Call(Node* callee, ArrayRef<Node*> operands) {
 }
 
 Node* GraphBuilder::Size(Dim dim) {
-  if (dim.constant()) return Int(dim.offset());
-  Node* size = Call(kSize, {});
-  size->type = types().Int(dim);
-  return size;
+  return dim.constant() ? Int(dim.offset()) : Expect(Call(kSize, {}), types().Int(dim));
 }
 
 Node* GraphBuilder::Make(Compound compound, ArrayRef<Node*> items) {
@@ -39,9 +36,7 @@ Node* GraphBuilder::Make(Compound compound, ArrayRef<Node*> items) {
 }
 
 Node* GraphBuilder::Item(Node* aggregate, size_t index) {
-  Node* item = Call(kTupleGetItem, {aggregate, Int(index)});
-  item->type = aggregate->type->item(index);
-  return item;
+  return Expect(Call(kTupleGetItem, {aggregate, Int(index)}), aggregate->type->item(index));
 }
 
 SmallVector<Node*> GraphBuilder::Items(Node* aggregate) {

@@ -10,23 +10,26 @@
 namespace sorus {
 
 /// Adds untyped nodes to a graph. Only parameters, constants and sizes have a type here: the analysis finds
-/// the others when it reaches the graph.
+/// the others when it reaches the graph. A Tracer (abstract/tracer.h) types each at once instead.
 class GraphBuilder {
  public:
   GraphBuilder(Module& module, FuncGraph* graph) : module_(module), graph_(graph) {}
+  virtual ~GraphBuilder() = default;
 
   Context& types() const { return ContextOf(module_); }
   Node* Const(const Literal& literal) { return module_.Const(literal); }
   Node* Text(StringRef text) { return Const(text); }
   Node* Int(int64_t value) { return module_.Int(value); }
-  Node* Size(Dim dim);
+  virtual Node* Size(Dim dim);
 
-  Node* Call(Node* callee, ArrayRef<Node*> operands);
-  Node* Call(const Primitive& primitive, ArrayRef<Node*> operands) {
+  virtual Node* Call(Node* callee, ArrayRef<Node*> operands);
+  virtual Node* Call(const Primitive& primitive, ArrayRef<Node*> operands) {
     return Call(Const(&primitive), operands);
   }
   /// Calls a function of the library.
-  Node* Call(StringRef path, ArrayRef<Node*> operands) { return Call(Const(Name{path}), operands); }
+  virtual Node* Call(StringRef path, ArrayRef<Node*> operands) { return Call(Const(Name{path}), operands); }
+  /// Tells the type that a node will have, unless that is known.
+  static Node* Expect(Node* node, Type type) { return node->type = node->type ? node->type : type, node; }
   Node* Tuple(ArrayRef<Node*> items) { return Call(kMakeTuple, items); }
   /// An aggregate of any kind, as in `core.make`.
   Node* Make(Compound compound, ArrayRef<Node*> items);

@@ -98,6 +98,7 @@ Result<Type> Types::ParseType(Scanner& in) {
     return is_list ? List(items[0]) : TypeOf(items[0]->number_type());
   }
   if (in.Take("never")) return Never();
+  if (in.Take("unknown")) return TypeOf(Opaque());
   if (in.Take("None")) return TypeOf(None());
   if (in.Take("...")) return TypeOf(Ellipsis());
   if (std::optional<Number> number = in.TakeNumber()) return TypeOf(*number);
@@ -118,9 +119,12 @@ Result<Type> Types::ParseType(Scanner& in) {
     return TypeOf(constant);
   }
   if ((number->weak && *number != kPyBool) || !in.Take("[")) return Scalar(*number);
+  if (in.Take("*")) {
+    SORUS_CHECK(in.Expect("]"));
+    return TypeOf(Opaque{number->dtype});
+  }
   Shape shape;
   SORUS_CHECK(in.TakeList("]", [&]() -> Status {
-    if (in.Peek("*")) return kUnsupported("a tensor of unknown rank").At(Span(in.position(), 1));
     SORUS_TRY(shape.emplace_back(), dims_.Parse(in));
     return Ok();
   }));

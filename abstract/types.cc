@@ -66,7 +66,26 @@ Type Types::Graph(const FuncGraph* graph) {
   return Intern(key);
 }
 
+const Array* Types::Keep(DType dtype, ArrayRef<int64_t> shape, const void* elements) {
+  Array array(dtype, Extents(shape.begin(), shape.end()), nullptr);
+  StringRef bytes(static_cast<const char*>(elements), array.bytes());
+  bool is_small = array.size() <= kSmallArray;
+  size_t hash = is_small ? static_cast<size_t>(llvm::hash_value(bytes)) : 0;
+  for (auto [_, known] : llvm::make_range(small_arrays_.equal_range(hash)))
+    if (known->dtype() == dtype && known->shape() == array.shape() &&
+        bytes == StringRef(static_cast<const char*>(known->data()), bytes.size()))
+      return known;
+  void* copy = arena_.Allocate(bytes.size() + 1, alignof(std::max_align_t));
+  llvm::copy(bytes, static_cast<char*>(copy));
+  // The arena owns the copy, so the array only borrows it.
+  const Array* kept = Keep({dtype, array.shape(), std::shared_ptr<void>(std::shared_ptr<void>(), copy)});
+  if (is_small) small_arrays_.emplace(hash, kept);
+  return kept;
+}
+
 Type Types::TypeOf(const Literal& literal) {
+  if (const auto* array = std::get_if<const Array*>(&literal))
+    return Tensor((*array)->dtype(), Shape((*array)->shape().begin(), (*array)->shape().end()));
   const auto* number = std::get_if<Number>(&literal);
   Abstract key(number ? Kind::kScalar : Kind::kStatic);
   key.literal_ = literal;

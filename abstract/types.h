@@ -1,6 +1,7 @@
 // Makes and owns abstract values.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "abstract/abstract.h"
@@ -30,6 +31,8 @@ class Types : public TypeSystem {
   Type Tuple(ArrayRef<Type> items) { return Aggregate(Compound::kTuple, items); }
   Type Graph(const FuncGraph* graph);
   Type TypeOf(const Literal& literal) override;
+  const Array* Keep(Array array) override { return &arrays_.emplace_back(std::move(array)); }
+  const Array* Keep(DType dtype, ArrayRef<int64_t> shape, const void* elements) override;
   /// The type of an argument. It forgets the values of numbers, unless asked to keep them.
   Type TypeOfDatum(const Datum& datum, bool keep_numbers = false);
 
@@ -48,6 +51,8 @@ class Types : public TypeSystem {
   DimPool dims_;
   llvm::BumpPtrAllocator arena_;
   std::unordered_multimap<size_t, Abstract> interned_;
+  std::deque<Array> arrays_;
+  std::unordered_multimap<size_t, const Array*> small_arrays_;
 };
 
 }  // namespace sorus

@@ -1,1 +1,2 @@
-sorus_library(api sorus_engine sorus_composite sorus_python sorus_optimizer sorus_interpreter sorus_native)
+sorus_library(api sorus_engine sorus_composite sorus_python sorus_onnx sorus_optimizer
+              sorus_interpreter sorus_native)

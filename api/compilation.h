@@ -11,6 +11,7 @@
 #include "api/library.h"
 #include "backend/executable.h"
 #include "backend/native/native.h"
+#include "frontend/model/model.h"
 #include "optimizer/passes.h"
 
 namespace sorus {
@@ -27,19 +28,28 @@ struct Outcome {
   std::vector<NamedValue> written;  ///< The last value of each argument that the program writes to.
 };
 
+struct LoadOptions {
+  /// A function, or a model's signature. By default `main`, the only one, or the model's default.
+  std::string entry;
+  /// The values of a model to return in place of its outputs.
+  std::vector<std::string> results;
+  /// The program is only to be described, so the analysis keeps a fact for each named value. A model then need
+  /// not be one that Sorus can run.
+  bool for_report = false;
+};
+
 class Compilation {
  public:
   Compilation();
 
-  /// Reads Python, or IR text if the name ends in ".sir". `name_values` makes the analysis keep a fact for
-  /// each variable. An empty entry means `main`, or the only function.
-  Status LoadFile(StringRef path, StringRef entry = "", bool name_values = false);
-  Status LoadText(StringRef name, StringRef text, StringRef entry = "", bool name_values = false);
+  /// Reads a model (api/models.h), IR text if the name ends in ".sir", and otherwise Python.
+  Status LoadFile(StringRef path, const LoadOptions& options = {});
+  Status LoadText(StringRef name, StringRef text, const LoadOptions& options = {});
 
   /// Types the program. A parameter that `types` leaves out takes its annotation or its default.
   Status Analyse(ArrayRef<NamedType> types);
-  /// Types the program for these arguments. It serves any that have the same shapes, unless a number among
-  /// them turns out to decide its structure. An error on a path that the data may avoid is left to the run.
+  /// Types the program for these arguments. It serves any that have the same shapes, unless a number or a
+  /// small array among them turns out to decide its structure. An error on a path that the data may avoid is left to the run.
   Status AnalyseFor(ArrayRef<NamedValue> arguments);
   /// After loading or analysis has failed: that error, and any others that do not depend on it.
   std::vector<Diagnostic> AllErrors(const Error& first);
@@ -55,13 +65,19 @@ class Compilation {
   Module& module() { return typed_ ? *typed_ : source_; }
   bool is_typed() const { return typed_; }
   const Analysis& analysis() const { return analysis_; }
+  /// Null unless the program is one.
+  const model::Model* model() const { return model_ ? &*model_ : nullptr; }
   const Sources& sources() const { return context_.sources; }
   const SourceFile& file() const { return *file_; }
   StandardLibrary& library() { return library_; }
 
  private:
   Status LoadGraphs(StringRef entry);
-  Status LoadPython(StringRef entry, bool name_values);
+  Status LoadPython(const LoadOptions& options);
+  Status LoadModel(StringRef path, std::optional<StringRef> bytes, const LoadOptions& options);
+  /// The arguments as the program takes them.
+  Result<std::vector<NamedValue>> Fit(ArrayRef<NamedValue> arguments) const;
+  Status AnalyseModelFor(std::vector<EntryArgument> arguments, ArrayRef<NamedValue> values);
   Result<Type> ParseType(Span text);
   Status Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors);
 
@@ -70,6 +86,8 @@ class Compilation {
   StandardLibrary library_{source_};
   const SourceFile* file_ = nullptr;
   FuncGraph* entry_ = nullptr;
+  std::optional<model::Model> model_;
+  bool is_survey_ = false;
   std::vector<Span> annotations_;
   std::vector<EntryArgument> arguments_;
   std::unique_ptr<Module> specialised_;

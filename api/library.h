@@ -1,4 +1,4 @@
-// The library that programs are analysed against: the meta-graphs, and behind them the prelude.
+// The library that programs are analysed against: the meta-graphs, the operators of models, and the prelude.
 #pragma once
 
 #include "abstract/library.h"

@@ -36,7 +36,8 @@ class ConditionFinder {
 
   void Visit(Apply& apply) {
     if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) Enter(callee);
-    if (apply.is(kCheck)) Note(apply, true);
+    // A limit of our own is no requirement of the program's.
+    if (apply.is(kCheck) && !apply.operand(2)->literal<StringRef>()->starts_with("unsupported")) Note(apply, true);
     if (apply.is(sorus::kRaise)) Refuse(apply);
     if (!apply.is(kSwitch)) return;
     for (bool holds : {true, false}) {
@@ -133,6 +134,40 @@ void FindUnknowns(const Module& module, Report& report) {
   }
 }
 
+/// A type in a model's terms, in which a number is a tensor, and tensors of several ranks are one of any.
+Type AsInModel(Types& types, Type type) {
+  if (type->is_scalar()) return types.Tensor(type->dtype(), {});
+  if (type->is_list()) return types.List(AsInModel(types, type->item(0)));
+  if (!type->is_aggregate()) return type;
+  bool is_union = type->is(Compound::kUnion);
+  SmallVector<Type> items(type->items());
+  SmallVector<std::optional<DType>> dtypes;
+  for (Type& item : llvm::drop_begin(items, is_union)) {
+    item = AsInModel(types, item);
+    if (item->is_tensor()) dtypes.push_back(item->dtype());
+    if (const auto* opaque = item->literal<Opaque>()) dtypes.push_back(opaque->dtype);
+  }
+  if (!is_union || dtypes.size() + 1 != items.size()) return types.Aggregate(type->compound(), items);
+  return types.TypeOf(Opaque{llvm::all_equal(dtypes) ? dtypes[0] : std::nullopt});
+}
+
+void DescribeModel(const Compilation& compilation, Report& report) {
+  const model::Model& model = *compilation.model();
+  llvm::append_range(report.diagnostics, model.warnings);
+  llvm::append_range(report.diagnostics, compilation.analysis().warnings);
+  for (auto [name, weight] : model.weights) report.values.push_back({name.str(), weight->type, "main", {}, weight});
+  Type result = compilation.analysis().result;
+  for (auto [name, type] : llvm::zip(model.outputs, result->items())) report.outputs.push_back({name, type});
+  llvm::DenseMap<StringRef, Report::Value*> outputs;
+  for (Report::Value& output : report.outputs) outputs[output.name] = &output;
+  Types& types = ContextOf(compilation.module());
+  for (Report::Value& value : llvm::concat<Report::Value>(report.values, report.outputs)) {
+    if (Report::Value* output = outputs.lookup(value.name); output && value.function == "main" && output->type == value.type)
+      output->node = value.node;
+    value.type = AsInModel(types, value.type);
+  }
+}
+
 }  // namespace
 
 std::string Report::Spell(StringRef text) const {
@@ -159,9 +194,9 @@ Report MakeReport(const Compilation& compilation, ArrayRef<Diagnostic> errors) {
       if (Apply* bind = MatchApply(use.user(), kBind); bind && bind->type->value().symbol())
         report.parameter_symbols[bind->type->value().symbol()->name] = parameter->name;
   }
-  AddLeaves(compilation.analysis().result, report.outputs);
   for (const Fact& fact : compilation.analysis().facts)
-    report.values.push_back({fact.name.str(), fact.type, fact.source, fact.location->span});
+    report.values.push_back({fact.name.str(), fact.type, fact.source, fact.location->span, fact.node});
+  compilation.model() ? DescribeModel(compilation, report) : AddLeaves(compilation.analysis().result, report.outputs);
   FindUnknowns(compilation.module(), report);
   ConditionFinder(report).Run(entry);
   llvm::sort(report.conditions, [](const auto& a, const auto& b) { return a.span.data() < b.span.data(); });

@@ -15,6 +15,7 @@ struct Report {
     Type type;
     StringRef function;  ///< Empty for an input or an output.
     Span span;
+    const Node* node = nullptr;  ///< In a model, what holds the value. It may tell the elements.
   };
   /// A Python expression over the input symbols that is true in every successful run.
   struct Condition {
@@ -32,6 +33,7 @@ struct Report {
   /// The entry's int parameters, by the names of the symbols that stand for them.
   llvm::StringMap<std::string> parameter_symbols;
 
+  bool has_errors() const { return !llvm::all_of(diagnostics, std::mem_fn(&Diagnostic::is_warning)); }
   /// A type or a dim, with each symbol spelled as a Python name.
   std::string Spell(StringRef text) const;
 };
@@ -40,7 +42,10 @@ struct Report {
 Report MakeReport(const Compilation& compilation, ArrayRef<Diagnostic> errors);
 
 std::string ToJson(const Report& report, const Sources& sources);
-/// The source, with the types of each line's variables beside it, and then the result and the conditions.
+/// The source, with the types of each line's variables beside it, and then the result and the conditions. For
+/// a model, a line for each value.
 std::string Annotate(const Report& report, const Compilation& compilation);
+/// The bytes of the ONNX file that the report describes, with its types written in.
+Result<std::string> AnnotateOnnx(const Report& report, const Compilation& compilation);
 
 }  // namespace sorus

@@ -2,7 +2,10 @@
 #include <cmath>
 #include <map>
 
+#include "abstract/contents.h"
 #include "api/report.h"
+#include "frontend/model/constants.h"
+#include "frontend/onnx/onnx.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
@@ -42,6 +45,9 @@ class JsonWriter {
     Position at = sources_.Find(span);
     if (!at.file) return;
     Text("file", at.file->name);
+    if (!at.node.empty()) Text("node", at.node);
+    if (!at.op.empty()) Text("operator", at.op);
+    if (!at.line) return;
     json_.attribute("line", at.line);
     json_.attribute("column", at.column);
   }
@@ -56,7 +62,11 @@ class JsonWriter {
       Text("dtype", ShortName(type->dtype()));
       json_.attributeArray("shape", [&] { llvm::for_each(type->shape(), [&](Dim dim) { Size(dim); }); });
     }
-    Constant(type);
+    if (const auto* opaque = type->literal<Opaque>()) {
+      opaque->dtype ? Text("dtype", ShortName(*opaque->dtype)) : json_.attribute("dtype", nullptr);
+      json_.attribute("shape", nullptr);
+    }
+    value.node && value.node->type->is_numeric() ? Contents(*value.node) : Constant(type);
     if (!value.function.empty()) Text("function", value.function);
     Place(value.span);
   }
@@ -66,16 +76,31 @@ class JsonWriter {
     if (const auto* text = type->literal<StringRef>()) return Text("value", *text);
     if (!number && type->value().is_unknown()) return;
     json_.attributeBegin("value");
-    if (!number) {
-      Size(type->value());
-    } else if (number->dtype() == DType::kBool) {
-      json_.value(number->As<bool>());
-    } else {
-      // JSON has no NaN, infinity or complex number.
-      std::isfinite(number->As<double>()) && !IsComplex(number->dtype()) ? json_.rawValue(ToString(*number))
-                                                                         : json_.value(ToString(*number));
-    }
+    number ? Element(*number) : Size(type->value());
     json_.attributeEnd();
+  }
+
+  void Element(Number number) {
+    if (number.dtype() == DType::kBool) return json_.value(number.As<bool>());
+    // JSON has no NaN, infinity or complex number.
+    std::isfinite(number.As<double>()) && !IsComplex(number.dtype()) ? json_.rawValue(ToString(number))
+                                                                     : json_.value(ToString(number));
+  }
+
+  /// The elements of a small tensor, as nested lists.
+  void Contents(const Node& tensor) {
+    const auto* array = tensor.literal<const Array*>();
+    if (tensor.literal<Number>()) return Constant(tensor.type);
+    std::optional<Shape> dims = array ? std::nullopt : ContentsOf(&tensor);
+    if (array ? (*array)->size() > kSmallArray || (*array)->size() == 0 || !(*array)->data() : !dims || dims->empty()) return;
+    int64_t next = 0;
+    auto write = [&](auto& self, ArrayRef<Dim> shape) -> void {
+      if (shape.empty()) return array ? Element(ElementOf(**array, next++)) : Size((*dims)[next++]);
+      json_.array([&] {
+        for (int64_t i = 0; i < shape[0].offset(); ++i) self(self, shape.drop_front());
+      });
+    };
+    json_.attributeBegin("value"), write(write, tensor.type->shape()), json_.attributeEnd();
   }
 
   void Write(const Report::Condition& condition) { Text("condition", condition.text), Place(condition.span); }
@@ -83,7 +108,7 @@ class JsonWriter {
   void Write(const Note& note) { Text("message", note.message), Place(note.span); }
 
   void Write(const Diagnostic& diagnostic) {
-    Text("severity", "error"), Text("name", diagnostic.name), Text("message", diagnostic.message),
+    Text("severity", diagnostic.severity()), Text("name", diagnostic.name), Text("message", diagnostic.message),
         Place(diagnostic.span);
     json_.attributeArray("notes", [&] {
       for (const Note& note : diagnostic.notes)
@@ -99,16 +124,23 @@ class JsonWriter {
   const Sources& sources_;
 };
 
-}  // namespace
-
-std::string ToJson(const Report& report, const Sources& sources) {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  JsonWriter(out, report, sources).Run();
-  return text + "\n";
+void WriteValues(raw_ostream& out, const Report& report, const Sources& sources) {
+  for (const Report::Value& value : report.values) {
+    if (!value.span.data()) continue;
+    out << value.name << ": " << report.Spell(Str(value.type));
+    if (std::optional<Shape> elements = value.node ? ContentsOf(value.node) : std::nullopt) {
+      auto texts = llvm::map_range(*elements, [&](Dim dim) { return report.Spell(Str(dim)); });
+      out << " = " << (value.type->rank() == 0 ? *texts.begin() : Str('[', llvm::join(texts, ", "), ']'));
+    }
+    StringRef op = sources.Find(value.span).op;
+    out << (op.empty() ? "" : "  # ") << op << '\n';
+  }
+  out << '\n';
+  for (const Report::Value& output : report.outputs)
+    out << "# returns " << output.name << ": " << report.Spell(Str(output.type)) << '\n';
 }
 
-std::string Annotate(const Report& report, const Compilation& compilation) {
+void WriteSource(raw_ostream& out, const Report& report, const Compilation& compilation) {
   constexpr unsigned kMaxColumn = 88;
   constexpr size_t kMaxTypes = 4;
   // For each line, and each variable on it by column, its name and its types.
@@ -124,8 +156,6 @@ std::string Annotate(const Report& report, const Compilation& compilation) {
     if (unsigned width = CountCharacters(at.line_text); width <= kMaxColumn) column = std::max(column, width);
   }
 
-  std::string text;
-  llvm::raw_string_ostream out(text);
   unsigned number = 0;
   for (StringRef line : llvm::split(StringRef(compilation.file().text).rtrim('\n'), '\n')) {
     out << line;
@@ -139,12 +169,52 @@ std::string Annotate(const Report& report, const Compilation& compilation) {
     out << '\n';
   }
   out << "\n# returns " << report.Spell(Str(compilation.analysis().result)) << '\n';
-  for (const Report::Condition& condition : report.conditions)
-    out << "# requires " << condition.text << " (line " << compilation.sources().Find(condition.span).line
-        << ")\n";
-  for (const Note& unknown : report.unknowns)
-    out << "# " << unknown.message << " (line " << compilation.sources().Find(unknown.span).line << ")\n";
+}
+
+/// One type for all the items of a list, or null.
+Type AsSequence(Types& types, Type type) {
+  if (!type->is(Compound::kList)) return type;
+  Type item = types.Never();
+  for (Type each : type->items()) item = item ? types.Join(item, each) : nullptr;
+  return item ? types.List(item) : nullptr;
+}
+
+}  // namespace
+
+std::string ToJson(const Report& report, const Sources& sources) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  JsonWriter(out, report, sources).Run();
+  return text + "\n";
+}
+
+std::string Annotate(const Report& report, const Compilation& compilation) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  compilation.model() ? WriteValues(out, report, compilation.sources()) : WriteSource(out, report, compilation);
+  auto place = [&](Span span) {
+    Position at = compilation.sources().Find(span);
+    return at.line ? Str(" (line ", at.line, ")\n") : Str(" (node '", at.node, "')\n");
+  };
+  for (const Report::Condition& condition : report.conditions) out << "# requires " << condition.text << place(condition.span);
+  for (const Note& unknown : report.unknowns) out << "# " << unknown.message << place(unknown.span);
   return text;
+}
+
+Result<std::string> AnnotateOnnx(const Report& report, const Compilation& compilation) {
+  llvm::DenseMap<StringRef, Type> types;
+  for (const Report::Value& value : report.values) {
+    if (value.function != "main") continue;
+    // Subgraphs may use one name for different values.
+    Type type = AsSequence(ContextOf(compilation.module()), value.type);
+    if (Type& known = types.try_emplace(value.name, type).first->second; known != type) known = nullptr;
+  }
+  auto spell = [&](Dim dim) {
+    std::string own = dim.symbol() ? compilation.model()->spellings.lookup(dim.symbol()->name) : "";
+    return own.empty() ? report.Spell(Str(dim)) : own;
+  };
+  SORUS_TRY(model::MappedFile file, model::MapFile(compilation.file().name));
+  return onnx::WithTypes(file.bytes(), [&](StringRef name) { return types.lookup(name); }, spell);
 }
 
 }  // namespace sorus

@@ -1,1 +1,2 @@
 sorus_library(composite sorus_ops)
+add_subdirectory(traced)

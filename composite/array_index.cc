@@ -96,10 +96,8 @@ Result<Node*> GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments) {
   SORUS_TRY(Selection selection, Select(b, x->type, arguments[1]));
   // A value may have more axes than its target, if the first ones have size 1.
   ArrayRef<Dim> shape = value->type->shape();
-  if (value->type->number_type() == kPyFloat && IsInteger(x->type->dtype())) {
-    value = b.Call(b.Const(kPyInt), value);
-    value->type = b.types().Int();
-  }
+  if (value->type->number_type() == kPyFloat && IsInteger(x->type->dtype()))
+    value = b.Expect(b.Call(b.Const(kPyInt), value), b.types().Int());
   value = Convert(b, value, {x->type->dtype()});
   if (shape.size() > selection.shape.size() && !selection.is_element)
     value = Reshape(b, value, shape.take_back(selection.shape.size()));

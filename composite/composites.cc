@@ -57,6 +57,8 @@ Composites::Composites() {
   Add("conv", GenerateConv);
   Add("conv_transpose", GenerateConvTranspose);
   Add("max_pool", GenerateMaxPool);
+  Add("argmax_pool", GenerateArgMaxPool);
+  Add("sum_pool", GenerateSumPool);
   Add("average_pool", GenerateAveragePool);
   AddNormalisations(*this);
   Add("convert", GenerateConvert);

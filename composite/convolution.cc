@@ -194,6 +194,12 @@ Result<Pooling> ReadPooling(GraphBuilder& b, StringRef op, ArrayRef<Node*> argum
   return Pooling{s, round_up != 0};
 }
 
+Number Least(DType dtype) {
+  return IsInexact(dtype)  ? Number({dtype}, -std::numeric_limits<double>::infinity())
+         : IsSigned(dtype) ? Number({dtype}, uint64_t{1} << ((8 * ByteSize(dtype)) - 1))
+                           : Number({dtype});
+}
+
 /// How many elements of each window along one axis lie in [low, high), counted from the start of the padding.
 Node* CountInside(GraphBuilder& b, const Slide& axis, Dim low, Dim high) {
   Node* starts = b.Call(kMultiply, {b.Call(kIota, b.Size(axis.count)), b.Size(axis.stride)});
@@ -264,11 +270,25 @@ Result<Node*> GenerateConvTranspose(GraphBuilder& b, ArrayRef<Node*> arguments) 
 Result<Node*> GenerateMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 6) return NoOverload("max_pool", arguments);
   SORUS_TRY(Pooling p, ReadPooling(b, "max_pool", arguments));
-  DType dtype = p.x->dtype();
-  Number least = IsInexact(dtype)  ? Number({dtype}, -std::numeric_limits<double>::infinity())
-                 : IsSigned(dtype) ? Number({dtype}, uint64_t{1} << ((8 * ByteSize(dtype)) - 1))
-                                   : Number({dtype});
-  return p.Reduce(b, kReduceMax, arguments[0], p.x->shape().take_front(kLead), least);
+  return p.Reduce(b, kReduceMax, arguments[0], p.x->shape().take_front(kLead), Least(p.x->dtype()));
+}
+
+Result<Node*> GenerateArgMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() != 7) return NoOverload("argmax_pool", arguments);
+  SORUS_TRY(Pooling p, ReadPooling(b, "argmax_pool", arguments));
+  Shape lead(p.x->shape().take_front(kLead)), kept = lead, axes = EveryOther(p, kLead);
+  for (const Slide& axis : p.axes) kept.append({1, axis.count});
+  Node *none = b.Int(INT64_MAX), *values = Windows(b, p, arguments[0], lead, b.Const(Least(p.x->dtype())), p.round_up);
+  Node* wins = b.Call(kEqual, {values, Reshape(b, CallWithSizes(b, kReduceMax, values, axes), kept)});
+  wins = b.Call(kOr, {wins, b.Call(kNotEqual, {values, values})});
+  Node* labels = b.Call(kSelect, {wins, Windows(b, p, arguments[6], lead, none, p.round_up), none});
+  return CallWithSizes(b, kReduceMin, labels, axes);
+}
+
+Result<Node*> GenerateSumPool(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() != 6) return NoOverload("sum_pool", arguments);
+  SORUS_TRY(Pooling p, ReadPooling(b, "sum_pool", arguments));
+  return p.Reduce(b, kReduceSum, arguments[0], p.x->shape().take_front(kLead), Number({p.x->dtype()}));
 }
 
 Result<Node*> GenerateAveragePool(GraphBuilder& b, ArrayRef<Node*> arguments) {

@@ -16,6 +16,10 @@ Result<Node*> GenerateConv(GraphBuilder& b, ArrayRef<Node*> arguments);
 Result<Node*> GenerateConvTranspose(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// max_pool(x, sizes, strides, padding, dilations, ceil_mode)
 Result<Node*> GenerateMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// The same arguments, and then a tensor of ints like x. Gives the least of those at which each maximum lies.
+Result<Node*> GenerateArgMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// The sum of each window, for the arguments of max_pool.
+Result<Node*> GenerateSumPool(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// average_pool(x, sizes, strides, padding, dilations, ceil_mode, count_padding)
 Result<Node*> GenerateAveragePool(GraphBuilder& b, ArrayRef<Node*> arguments);
 

@@ -61,8 +61,7 @@ Result<Node*> GenerateGatherNd(GraphBuilder& b, ArrayRef<Node*> arguments) {
     SmallVector<Node*> operands{arguments[1]};
     for (Dim size : rows) operands.append({b.Int(0), b.Size(size), b.Int(1)});
     operands.append({b.Int(k), b.Const(None()), b.Int(1)});
-    Node* column = b.Call(kSlice, operands);
-    column->type = b.types().TensorOrScalar(indices->dtype(), rows);
+    Node* column = b.Expect(b.Call(kSlice, operands), b.types().TensorOrScalar(indices->dtype(), rows));
     column = WrapIndexOnAxis(b, column, params, batch + k, wraps);
     positions = k ? b.Call(kAdd, {b.Call(kMultiply, {positions, b.Size(shape[batch + k])}), column}) : column;
   }

@@ -32,16 +32,21 @@ Bounds Clamp(std::optional<Dim> start, std::optional<Dim> stop, Dim stride, Dim 
 }  // namespace
 
 Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length) {
-  // No sequence is this long, and the difference of two such bounds still fits.
-  constexpr int64_t kFar = int64_t{1} << 61;
   SmallVector<std::optional<Dim>, 3> parts;
   for (Type part : slice->items()) {
-    Dim value = part->value();
-    if (!part->literal<None>() && value.is_unknown()) return kBadSlice(part);
-    if (value.constant()) value = std::clamp(value.offset(), -kFar, kFar);
-    parts.push_back(part->literal<None>() ? std::nullopt : std::optional(value));
+    if (!part->literal<None>() && part->value().is_unknown()) return kBadSlice(part);
+    parts.push_back(part->literal<None>() ? std::nullopt : std::optional(part->value()));
   }
-  Dim step = parts[2].value_or(1), stride = Max(Max(step, -step), 1), backward = IsNegative(step);
+  return ClampSlice(b, parts[0], parts[1], parts[2].value_or(1), length);
+}
+
+Result<Bounds> ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::optional<Dim> stop, Dim step,
+                          Dim length) {
+  // No sequence is this long, and the difference of two such bounds still fits.
+  constexpr int64_t kFar = int64_t{1} << 61;
+  for (Dim* part : {start ? &*start : nullptr, stop ? &*stop : nullptr, &step})
+    if (part && part->constant()) *part = std::clamp(part->offset(), -kFar, kFar);
+  Dim stride = Max(Max(step, -step), 1), backward = IsNegative(step);
   if (!ProvablyDifferent(step, 0))
     b.Call(kCheck, {b.Call(kNotEqual, {b.Size(step), b.Int(0)}), b.Text("ValueError"),
                     b.Text("slice step cannot be zero")});
@@ -49,7 +54,7 @@ Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length) {
   for (bool direction : {false, true}) {
     Dim weight = direction ? backward : 1 - backward;
     if (weight == 0) continue;
-    Bounds own = Clamp(parts[0], parts[1], stride, length, direction);
+    Bounds own = Clamp(start, stop, stride, length, direction);
     bounds.start += weight * own.start;
     bounds.count += weight * own.count;
   }

@@ -12,6 +12,8 @@ struct Bounds {
 
 /// The slice's ints must be constants or symbolic, as `core.size` makes them. A step of 0 raises ValueError.
 Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length);
+Result<Bounds> ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::optional<Dim> stop, Dim step,
+                          Dim length);
 
 /// Brings an integer, or an array of them, into [0, length), or raises IndexError with a message in which {0}
 /// is the index and {1} the length. A negative index is an error too, unless `from_end`.

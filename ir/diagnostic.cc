@@ -6,8 +6,11 @@ namespace sorus {
 namespace {
 
 void RenderHeading(raw_ostream& out, const Position& at, StringRef severity, StringRef message) {
-  if (at.file) out << at.file->name << ':' << at.line << ':' << at.column << ": ";
-  out << severity << ": " << message << '\n';
+  if (at.file) out << at.file->name << (at.line ? Str(':', at.line, ':', at.column) : "") << ": ";
+  out << severity << ": ";
+  if (!at.op.empty()) out << "node '" << at.node << "' (" << at.op << "): ";
+  if (at.op.empty() && !at.node.empty()) out << '\'' << at.node << "': ";
+  out << message << '\n';
 }
 
 void RenderCaret(raw_ostream& out, const Position& at, Span span) {
@@ -69,8 +72,8 @@ std::string Render(const Diagnostic& diagnostic, const Sources& sources) {
   std::string text;
   llvm::raw_string_ostream out(text);
   Position at = sources.Find(diagnostic.span);
-  RenderHeading(out, at, "error", Str(diagnostic.message, " [", diagnostic.name, ']'));
-  if (at.file) RenderCaret(out, at, diagnostic.span);
+  RenderHeading(out, at, diagnostic.severity(), Str(diagnostic.message, " [", diagnostic.name, ']'));
+  if (at.line) RenderCaret(out, at, diagnostic.span);
   for (const Note& note : ArrayRef(diagnostic.notes).take_front(kMaxNotes))
     RenderHeading(out, sources.Find(note.span), "note", note.message);
   if (diagnostic.notes.size() > kMaxNotes)

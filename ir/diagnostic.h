@@ -23,6 +23,9 @@ struct Diagnostic {
   std::string message;
   Span span;  ///< Has null data until a caller that knows the place fills it in.
   std::vector<Note> notes;
+  bool is_warning = false;
+
+  StringRef severity() const { return is_warning ? "warning" : "error"; }
 };
 
 /// A failure on its way to a caller. It converts to any Result.
@@ -99,7 +102,8 @@ using Status = Result<Ok>;
   if (!SORUS_NAME(sorus_try, __LINE__).ok()) return SORUS_NAME(sorus_try, __LINE__).error(); \
   target = std::move(*SORUS_NAME(sorus_try, __LINE__)) /* NOLINT(bugprone-macro-parentheses) */
 
-/// "FILE:LINE:COLUMN: error: MESSAGE [NAME]", the source line, a caret, and the notes.
+/// "FILE:LINE:COLUMN: error: MESSAGE [NAME]", the source line, a caret, and the notes. For a model,
+/// "FILE: error: node 'NAME' (OPERATOR): MESSAGE [NAME]".
 std::string Render(const Diagnostic& diagnostic, const Sources& sources);
 
 }  // namespace sorus

@@ -19,6 +19,12 @@ Constant* Module::Const(const Literal& literal) {
   return constants_[saved] = constant;
 }
 
+Constant* Module::Int(int64_t value) {
+  if (value < 0 || value >= std::ssize(small_ints_)) return Const(Number::Int(value));
+  Constant*& known = small_ints_[value];
+  return known ? known : known = Const(Number::Int(value));
+}
+
 FuncGraph* Module::NewGraph(StringRef name, FuncGraph* parent, bool is_block) {
   auto* graph = new (graph_arena_.Allocate()) FuncGraph(next_id_++, parent, is_block);
   graph->name = Save(name);

@@ -1,6 +1,7 @@
 // The owner of graphs and their nodes.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -15,6 +16,10 @@ namespace sorus {
 class TypeSystem {
  public:
   virtual const Abstract* TypeOf(const Literal& literal) = 0;
+  /// Holds on to an array, for use as a literal.
+  virtual const Array* Keep(Array array) = 0;
+  /// The same for a copy of these elements. Small arrays that are equal are one.
+  virtual const Array* Keep(DType dtype, ArrayRef<int64_t> shape, const void* elements) = 0;
   virtual void PrintType(raw_ostream& out, const Abstract* type) const = 0;
   virtual Result<const Abstract*> ParseType(Scanner& scanner) = 0;
 
@@ -34,7 +39,7 @@ class Module {
   const Location* Locate(Span span, const Location* caller = nullptr);
 
   Constant* Const(const Literal& literal);
-  Constant* Int(int64_t value) { return Const(Number::Int(value)); }
+  Constant* Int(int64_t value);
   /// A closure, if it has a parent.
   FuncGraph* NewFunction(StringRef name, FuncGraph* parent = nullptr);
   FuncGraph* NewBlock(StringRef name, FuncGraph* parent);
@@ -59,6 +64,7 @@ class Module {
   llvm::BumpPtrAllocator arena_;
   llvm::SpecificBumpPtrAllocator<FuncGraph> graph_arena_;
   std::unordered_map<Literal, Constant*, LiteralHash> constants_;
+  std::array<Constant*, 16> small_ints_{};  // Most operands are these.
   std::vector<FuncGraph*> graphs_;
   uint32_t next_id_ = 0;
 };

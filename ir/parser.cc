@@ -1,7 +1,9 @@
 #include "ir/scanner.h"
 #include "ir/text.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Base64.h"
 
 namespace sorus {
 namespace {
@@ -17,8 +19,11 @@ class Parser {
   Status Run() {
     if (in_.Take("version")) SORUS_CHECK(ParseVersion());
     do {
-      SORUS_CHECK(ParseGraph());
+      SORUS_CHECK(in_.Take("data") ? ParseData() : ParseGraph());
     } while (!in_.at_end());
+    if (module_.roots.empty()) return in_.Expected("'graph'");
+    for (const auto& [_, use] : data_)
+      if (!use.is_defined) return kUndefinedNode(use.spelling).At(use.spelling);
     for (auto [spelling, placeholder] : forward_) {
       Node* graph = graphs_.lookup(spelling);
       if (!graph) return kUndefinedNode(spelling).At(spelling);
@@ -38,6 +43,12 @@ class Parser {
     bool written;
     const Abstract* type;
     Node* fallback;
+  };
+
+  struct Data {
+    Span spelling;
+    Array* array = nullptr;
+    bool is_defined = false;
   };
 
   Status ParseVersion() {
@@ -82,7 +93,9 @@ class Parser {
     if (in_.Take("None")) return module_.Const(None());
     if (in_.Take("...")) return module_.Const(Ellipsis());
     if (std::optional<Number> number = in_.TakeNumber()) return module_.Const(*number);
+    if (in_.Take("unknown")) return module_.Const(Opaque());
     if (std::optional<NumberType> type = in_.TakeNumberType()) {
+      if (in_.Take("[")) return ParseArray(type->dtype);
       if (!in_.Peek("(")) return module_.Const(*type);
       SORUS_TRY(Number number, in_.TakeNumberOf(*type));
       return module_.Const(number);
@@ -94,6 +107,52 @@ class Parser {
       if (name == structural->name) return module_.Const(structural);
     const Primitive* primitive = find_(name);
     return primitive ? module_.Const(primitive) : module_.Const(Name{name});
+  }
+
+  /// What follows "f32[".
+  Result<Node*> ParseArray(DType dtype) {
+    if (in_.Take("*")) {
+      SORUS_CHECK(in_.Expect("]"));
+      return module_.Const(Opaque{dtype});
+    }
+    Extents shape;
+    SORUS_CHECK(in_.TakeList("]", [&]() -> Status {
+      Error expected = in_.Expected("a size");
+      return in_.TakeName().getAsInteger(10, shape.emplace_back()) ? Status(expected) : Ok();
+    }));
+    Error wrong_count = in_.Expected("as many elements as the shape has");
+    std::optional<int64_t> size = ByteSize(dtype, shape);
+    if (!size) return wrong_count;
+    SORUS_CHECK(in_.Expect("("));
+    if (const char* start = in_.position(); in_.Take("data")) {
+      StringRef name = in_.TakeName();
+      Data& data = data_.try_emplace(name, Data{in_.Since(start)}).first->second;
+      if (!data.array) data.array = const_cast<Array*>(module_.types().Keep({dtype, shape, nullptr}));
+      if (data.array->dtype() != dtype || data.array->shape() != shape) return wrong_count;
+      SORUS_CHECK(in_.Expect(")"));
+      return module_.Const(data.array);
+    }
+    std::string bytes;
+    SORUS_CHECK(in_.TakeList(")", [&]() -> Status {
+      SORUS_TRY(Number element, in_.TakeElement({dtype}));
+      return bytes.append(static_cast<const char*>(element.data()), ByteSize(dtype)), Ok();
+    }));
+    if (std::ssize(bytes) != *size) return wrong_count;
+    return module_.Const(module_.types().Keep(dtype, shape, bytes.data()));
+  }
+
+  /// data NAME "BASE64", which gives the bytes of an array that an earlier graph mentions.
+  Status ParseData() {
+    Error unknown = in_.Expected("the name of data that a graph uses");
+    auto* found = data_.find(in_.TakeName());
+    if (found == data_.end() || std::exchange(found->second.is_defined, true)) return unknown;
+    Array& array = *found->second.array;
+    Error expected = in_.Expected(Str(array.bytes(), " bytes in base64"));
+    SORUS_TRY(std::string text, in_.TakeText());
+    auto bytes = std::make_shared<std::vector<char>>();
+    if (llvm::errorToBool(llvm::decodeBase64(text, *bytes)) || bytes->size() != array.bytes()) return expected;
+    array = Array(array.dtype(), array.shape(), std::shared_ptr<void>(bytes, bytes->data()));
+    return Ok();
   }
 
   Result<std::vector<Declared>> ParseParameters() {
@@ -187,6 +246,7 @@ class Parser {
   Scanner in_;
   Module& module_;
   function_ref<const Primitive*(StringRef)> find_;
+  llvm::MapVector<StringRef, Data> data_;
   llvm::StringMap<Node*> graphs_;
   llvm::StringMap<Node*> values_;  // Of the current top-level graph.
   std::vector<std::pair<Span, FuncGraph*>>

@@ -1,9 +1,11 @@
 #include "ir/blocks.h"
 #include "ir/text.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Base64.h"
 
 namespace sorus {
 namespace {
@@ -58,12 +60,20 @@ class Printer {
       if (depth == 0) out_ << blank_line;
       PrintGraph(*graph, 2 * std::min(depth, kMaxIndent));
     }
+    for (auto [array, number] : data_) {
+      StringRef bytes(static_cast<const char*>(array->data()), array->data() ? array->bytes() : 0);
+      out_ << "\ndata " << number << " \"" << llvm::encodeBase64(bytes) << "\"\n";
+    }
   }
 
  private:
   static constexpr unsigned kMaxIndent = 8;
 
   void PrintName(const Node* node) {
+    if (const auto* array = node->literal<const Array*>(); array && (*array)->size() > kSmallArray) {
+      PrintArrayType(out_, **array);
+      return void(out_ << "(data " << data_.try_emplace(*array, data_.size()).first->second << ')');
+    }
     if (const auto* constant = dyn_cast<Constant>(node)) return PrintLiteral(out_, constant->value());
     out_ << (names_[node->id()].empty() ? "<erased>" : names_[node->id()]);
   }
@@ -121,6 +131,7 @@ class Printer {
   const Module& module_;
   raw_ostream& out_;
   std::vector<std::string> names_;
+  llvm::MapVector<const Array*, size_t> data_;  // Large arrays go last, where they hide nothing.
 };
 
 }  // namespace

@@ -109,6 +109,12 @@ std::optional<NumberType> Scanner::TakeNumberType() {
 
 Result<Number> Scanner::TakeNumberOf(NumberType type) {
   SORUS_CHECK(Expect("("));
+  SORUS_TRY(Number number, TakeElement(type));
+  SORUS_CHECK(Expect(")"));
+  return number;
+}
+
+Result<Number> Scanner::TakeElement(NumberType type) {
   // Each is read as its own type: through a double, a u64 would lose digits and an f32 would round twice.
   std::optional<Number> number = VisitDType(type.dtype, [&](auto value) -> std::optional<Number> {
     if constexpr (std::is_same_v<decltype(value), bool>) {
@@ -122,7 +128,6 @@ Result<Number> Scanner::TakeNumberOf(NumberType type) {
     return Number(type, value);
   });
   if (!number) return Expected(Str("a value of type ", ShortName(type)));
-  SORUS_CHECK(Expect(")"));
   return *number;
 }
 

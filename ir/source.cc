@@ -6,6 +6,13 @@
 #include "absl/strings/str_replace.h"
 
 namespace sorus {
+namespace {
+
+bool Holds(StringRef text, Span span) {
+  return !std::less()(span.begin(), text.begin()) && !std::less()(text.end(), span.begin());
+}
+
+}  // namespace
 
 const SourceFile& Sources::Add(std::string name, StringRef text) {
   text.consume_front("\xEF\xBB\xBF");
@@ -18,10 +25,21 @@ const SourceFile& Sources::Add(std::string name, StringRef text) {
   return entry.file;
 }
 
+Span Sources::AddNode(const SourceFile& model, StringRef node, StringRef op) {
+  size_t size = op.size() + 1 + node.size();
+  const Labels* last = labels_.empty() || labels_.back().model != &model ? nullptr : &labels_.back();
+  if (!last || last->text.size() + size > last->text.capacity())
+    labels_.emplace_back(Labels{&model}).text.reserve(size + (last ? 2 * last->text.size() : 4096));
+  std::string& text = labels_.back().text;
+  return Span(text.append(op).append(1, '\0').append(node)).take_back(size);
+}
+
 Position Sources::Find(Span span) const {
+  for (const auto& [model, text] : labels_)
+    if (Holds(text, span)) return {.file = model, .node = span.split('\0').second, .op = span.split('\0').first};
   for (const auto& [file, line_starts] : entries_) {
     StringRef text = file.text;
-    if (std::less()(span.begin(), text.begin()) || std::less()(text.end(), span.begin())) continue;
+    if (!Holds(text, span)) continue;
     size_t offset = span.begin() - text.begin();
     auto next_line = llvm::upper_bound(line_starts, offset);
     size_t start = *std::prev(next_line);

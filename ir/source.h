@@ -30,6 +30,8 @@ struct Position {
   unsigned line = 0;
   unsigned column = 0;
   StringRef line_text;
+  /// In a model there are no lines. These give a node's name and its operator, or an input's name alone.
+  StringRef node, op;
 };
 
 /// Owns the text of every file, so that spans stay valid.
@@ -37,6 +39,8 @@ class Sources {
  public:
   /// Drops a byte-order mark, and turns every kind of line end into "\n".
   const SourceFile& Add(std::string name, StringRef text);
+  /// Makes a span that stands for a node of a model.
+  Span AddNode(const SourceFile& model, StringRef node, StringRef op);
   Position Find(Span span) const;
 
  private:
@@ -44,7 +48,13 @@ class Sources {
     SourceFile file;
     std::vector<size_t> line_starts;
   };
+  /// Holds the spans of a model's nodes, and never grows past its first capacity.
+  struct Labels {
+    const SourceFile* model;
+    std::string text;
+  };
   std::deque<Entry> entries_;
+  std::deque<Labels> labels_;
 };
 
 /// The number of characters in UTF-8 text.

@@ -14,6 +14,7 @@ struct SorusCall {
   /// values of a message. Each is read before the next is written.
   uint64_t* words = nullptr;
   const int64_t* sizes = nullptr;  ///< The values of the symbols that the entry's parameters bind.
+  sorus::Buffer* constants = nullptr;  ///< The program's constant arrays, all of them foreign.
   const std::atomic<bool>* interrupt = nullptr;
   const void* stack_limit = nullptr;
   sorus::Buffer nothing;  ///< Stands for an undefined tensor or list.

@@ -21,6 +21,13 @@ std::string Describe(const Node* node) {
   return Str(text.empty() ? "a parameter" : text, " in @", node->parent()->name);
 }
 
+bool AreEqual(const Constant& a, const Constant& b) {
+  const auto *x = a.literal<const Array*>(), *y = b.literal<const Array*>();
+  if (!x || !y || *x == *y) return a.value() == b.value();
+  return (*x)->dtype() == (*y)->dtype() && (*x)->shape() == (*y)->shape() &&
+         std::memcmp((*x)->data(), (*y)->data(), (*x)->bytes()) == 0;
+}
+
 /// Operands have an order, so pairing the roots decides all other pairs without a search.
 class Matcher {
  public:
@@ -43,7 +50,7 @@ class Matcher {
   void Pair(const Node* a, const Node* b) {
     auto differ = [&] { Differ(Str(Describe(a), " stands in the place of ", Describe(b))); };
     if (!a || !b || a->kind() != b->kind()) return a == b ? void() : differ();
-    if (isa<Constant>(a)) return cast<Constant>(a)->value() == cast<Constant>(b)->value() ? void() : differ();
+    if (isa<Constant>(a)) return AreEqual(*cast<Constant>(a), *cast<Constant>(b)) ? void() : differ();
     auto [partner, is_new] = partners_.try_emplace(a, b);
     if (is_new ? !taken_.insert(b).second : partner->second != b) return differ();
     if (is_new) pairs_.emplace_back(a, b);

@@ -4,6 +4,7 @@
 #include "abstract/engine/intrinsics.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
 namespace {
@@ -38,6 +39,14 @@ Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) 
   if (primitive) return CallPrimitive(**primitive, narrowed);
   if (const MetaFuncGraph* meta = metas_.lookup(callee))
     return CallMeta(*meta, callee->literal<Name>()->path, narrowed);
+  if (const TracedFunction* traced = traced_.lookup(callee)) {
+    // Its frames are large, and it may be called for each alternative of many unions.
+    constexpr unsigned kWeight = 8;
+    llvm::SaveAndRestore depth(depth_, depth_ + kWeight);
+    steps_ += kWeight;
+    SORUS_CHECK(CheckLimits());
+    return tracing_.Run(*traced, narrowed);
+  }
   // The source language decides what it means to call anything else, such as a class.
   SORUS_TRY(Val fallback, EvaluateLiteral(Name{"python.call"}));
   narrowed.insert(narrowed.begin(), callee);

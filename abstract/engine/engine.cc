@@ -20,8 +20,6 @@ Type Exported(Context& types, Type type) {
   });
 }
 
-FuncGraph* Outermost(FuncGraph* graph) { return graph->parent() ? Outermost(graph->parent()) : graph; }
-
 class EntryBuilder {
  public:
   EntryBuilder(Evaluator& evaluator, FuncGraph* entry)
@@ -40,6 +38,7 @@ class EntryBuilder {
     Vals operands;
     for (const EntryArgument& argument : arguments) {
       Val value = Unpack(heap_, b_.module().AddParameter(typed_, argument.name, argument.type));
+      if (argument.constant) value = heap_.ConstantArray(heap_.Const(argument.constant));
       arguments_.emplace_back(value, heap_.clock());
       operands.push_back(argument.by_keyword ? heap_.Aggregate(Compound::kKeyword,
                                                                {heap_.Const(StringRef(argument.name)), value})
@@ -65,7 +64,7 @@ class EntryBuilder {
  private:
   Result<Val> CallEntry(ArrayRef<Val> operands) {
     if (!entry_->parent()) return evaluator_.CallInline(heap_.Leaf(entry_), operands);
-    SORUS_TRY(Val function, evaluator_.CallInline(heap_.Leaf(Outermost(entry_)), {}));
+    SORUS_TRY(Val function, evaluator_.CallInline(heap_.Leaf(OutermostOf(entry_)), {}));
     b_.location = entry_->location;
     return function ? evaluator_.CallInline(function, operands) : nullptr;
   }
@@ -105,11 +104,11 @@ class EntryBuilder {
 std::vector<Fact> LiveFacts(ArrayRef<Fact> facts, ArrayRef<FuncGraph*> graphs) {
   std::vector<Fact> kept;
   llvm::DenseSet<const FuncGraph*> live(graphs.begin(), graphs.end());
-  llvm::DenseSet<std::tuple<const FuncGraph*, const Location*, Type>> seen;
+  llvm::DenseSet<std::tuple<const FuncGraph*, const Location*, const char*, Type>> seen;
   for (Fact fact : facts) {
     if (!live.contains(fact.function)) continue;
     fact.function = fact.function->function();
-    if (seen.insert({fact.function, fact.location, fact.type}).second) kept.push_back(fact);
+    if (seen.insert({fact.function, fact.location, fact.name.data(), fact.type}).second) kept.push_back(fact);
   }
   return kept;
 }
@@ -121,11 +120,14 @@ struct Attempt {
 };
 
 Attempt Try(const AnalysisRequest& request, Module& typed, const Strategy& strategy) {
+  ContextOf(typed).dims().ForgetAssumptions();
   Evaluator evaluator(request.source, request.library, typed, strategy);
+  evaluator.is_survey = request.is_survey;
   Result<Type> result = EntryBuilder(evaluator, request.entry).Run(request.arguments);
   if (!result.ok())
     return {result.error().At(request.entry->location), evaluator.failed_at, evaluator.is_fatal()};
-  return {Analysis{*result, LiveFacts(evaluator.facts, typed.Sweep())}};
+  return {Analysis{*result, LiveFacts(evaluator.facts, typed.Sweep()),
+                   {evaluator.warnings.values().begin(), evaluator.warnings.values().end()}}};
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ struct EntryArgument {
   std::string name;
   Type type;
   bool by_keyword = false;
+  const Array* constant = nullptr;  ///< The value that the program is specialised on, if any.
 };
 
 /// The type that a variable has after an assignment, in one specialisation of its function.
@@ -22,12 +23,14 @@ struct Fact {
   const Location* location;
   StringRef source;           ///< The name of the function that the variable belongs to.
   const FuncGraph* function;  ///< The typed one.
+  const Node* node = nullptr;  ///< In a survey, the typed value, if it is a number or a tensor.
 };
 
 struct Analysis {
   Type result = nullptr;
-  /// One for each `core.name` node that was reached.
+  /// One for each `core.name` node that was reached, or in a survey for each named node.
   std::vector<Fact> facts;
+  std::vector<Diagnostic> warnings;
 };
 
 /// Whether the input is valid, but beyond Sorus.
@@ -43,6 +46,9 @@ struct AnalysisRequest {
   Library& library;
   /// Turns an error into a raise, unless the program then never returns.
   bool defer_errors = false;
+  /// Only describes a model. What is beyond Sorus gives a warning and opaque values, so the typed program
+  /// cannot run.
+  bool is_survey = false;
 };
 
 /// Makes the typed program in `typed`, which must not outlive the source. Stops at the first error.

@@ -5,6 +5,7 @@
 
 #include "abstract/engine/intrinsics.h"
 #include "abstract/engine/origins.h"
+#include "abstract/engine/pack.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
@@ -58,6 +59,10 @@ FuncGraph* GraphOf(Val function) {
   return function->is_leaf() ? dyn_cast<FuncGraph>(function->node) : nullptr;
 }
 
+FuncGraph* OutermostOf(const FuncGraph* graph) {
+  return graph->parent() ? OutermostOf(graph->parent()) : graph->function();
+}
+
 const Outline& Evaluator::OutlineOf(FuncGraph* function) {
   std::unique_ptr<Outline>& outline = outlines_[function];
   if (!outline) outline = std::make_unique<Outline>(function);
@@ -83,6 +88,7 @@ Result<Val> Evaluator::Lookup(StringRef path) {
                      [&](FuncGraph* graph) -> Found { return heap.Leaf(graph); },
                      [&](Computed computed) -> Found { return CallInline(heap.Leaf(computed.graph), {}); },
                      [&](const MetaFuncGraph* meta) -> Found { return metas_[name] = meta, name; },
+                     [&](const TracedFunction* traced) -> Found { return traced_[name] = traced, name; },
                      [&](const Literal& literal) -> Found { return EvaluateLiteral(literal); },
                      [&](Namespace) -> Found { return name; },
                  },
@@ -92,6 +98,7 @@ Result<Val> Evaluator::Lookup(StringRef path) {
 }
 
 Result<Val> Evaluator::EvaluateLiteral(const Literal& literal) {
+  if (std::holds_alternative<const Array*>(literal)) return heap.ConstantArray(heap.Const(literal));
   const auto* name = std::get_if<Name>(&literal);
   if (!name) return heap.Const(literal);
   SORUS_TRY(Val value, Lookup(name->path));
@@ -121,6 +128,9 @@ void Evaluator::Define(Frame& frame, const Node& node, Val value) {
   frame.slots[frame.outline.slots.lookup(&node)] = value;
   if (node.name.empty() || frame.function->library) return;
   Val holder = value->kind == Value::Kind::kArray ? heap.Content(value) : value;
+  if (Result<Type> type = is_survey ? TypeOf(heap, value) : nullptr; type.ok() && *type)
+    facts.push_back({node.name, *type, node.location, OutermostOf(frame.function)->name, b.graph(),
+                     holder->is_leaf() ? holder->node : nullptr});
   if (!holder->node || !isa<Apply, Parameter>(holder->node)) return;
   if (holder->node->name.empty()) holder->node->name = node.name;
   if (holder->node->location == frame.function->location && node.location)
@@ -143,11 +153,16 @@ Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit)
   return RunBlock(frame, GraphOf(function), parameters);
 }
 
-Status Evaluator::RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) {
-  llvm::SaveAndRestore depth(depth_, depth_ + 1);
+Status Evaluator::CheckLimits() {
   if (depth_ > kMaxDepth) return Fatal(kUnsupported("blocks and calls that are nested so deeply"));
   if (steps_ > (strategy_.unroll ? kMaxUnrolledSteps : kMaxSteps))
     return Fatal(kUnsupported("a program that takes so long to analyse"));
+  return Ok();
+}
+
+Status Evaluator::RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) {
+  llvm::SaveAndRestore depth(depth_, depth_ + 1);
+  SORUS_CHECK(CheckLimits());
   for (auto [parameter, argument] : llvm::zip(block->parameters(), arguments))
     Define(frame, *parameter, argument);
   for (const Apply& apply : block->body()) {

@@ -9,6 +9,7 @@
 #include "abstract/engine/flow.h"
 #include "abstract/engine/outline.h"
 #include "abstract/engine/specialiser.h"
+#include "abstract/engine/tracing.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace sorus::engine {
@@ -45,6 +46,8 @@ class Evaluator {
 
   /// The value of a name in the library, or the unbound value.
   Result<Val> Lookup(StringRef path);
+  /// The meta-graph that such a value names, or null.
+  const MetaFuncGraph* MetaGraphOf(Val name) const { return metas_.lookup(name); }
   /// Ends the path by raising a Python exception.
   Result<Val> Raise(StringRef exception, StringRef pattern, ArrayRef<Val> values = {});
   /// Raises unless a bool holds. Gives None if the path goes on.
@@ -66,6 +69,8 @@ class Evaluator {
   /// The innermost place in the user's code at which the latest error arose.
   const Location* failed_at = nullptr;
   std::vector<Fact> facts;  ///< With the typed block in place of the function.
+  bool is_survey = false;
+  llvm::MapVector<const Location*, Diagnostic> warnings;
 
  private:
   struct Frame {
@@ -84,6 +89,7 @@ class Evaluator {
   Result<Val> Evaluate(const Frame& frame, Node* node);
   Result<Val> EvaluateLiteral(const Literal& literal);
   Result<Val> RunApply(Frame& frame, const Apply& apply);
+  Status CheckLimits();
   Status RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments);
   Status Transfer(Frame& frame, const Apply& apply);
   Status Jump(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments);
@@ -103,11 +109,13 @@ class Evaluator {
   Library& library_;
   const Strategy& strategy_;
   Specialiser specialiser_;
+  Tracing tracing_{*this, b};
   llvm::DenseMap<const FuncGraph*, std::unique_ptr<Outline>> outlines_;
   llvm::DenseMap<const Node*, Val> constants_;
   llvm::StringMap<Val> names_;
   llvm::DenseMap<Val, const Intrinsic*> intrinsics_;
   llvm::DenseMap<Val, const MetaFuncGraph*> metas_;
+  llvm::DenseMap<Val, const TracedFunction*> traced_;
   llvm::DenseMap<std::pair<const MetaFuncGraph*, Type>, FuncGraph*> generated_;
   unsigned depth_ = 0;
   uint64_t steps_ = 0;
@@ -116,5 +124,7 @@ class Evaluator {
 
 /// The graph of a function value, or null.
 FuncGraph* GraphOf(Val function);
+/// The top-level graph that encloses this one.
+FuncGraph* OutermostOf(const FuncGraph* graph);
 
 }  // namespace sorus::engine

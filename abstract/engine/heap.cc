@@ -108,6 +108,7 @@ Result<Val> Heap::Load(Val value) {
 
 Status Heap::Store(Val target, Val content) {
   if (IsOutdated(target)) return kUnsupported(kOutdated);
+  if (target->root()->is_static()) return kUnsupported("writing to a constant array");
   for (; target->kind == Kind::kView; target = target->items[0]) {
     SORUS_TRY(Val base, Load(target->items[0]));
     SmallVector<Node*, 8> operands{base->node};

@@ -33,6 +33,8 @@ class Heap {
   /// An aggregate, inside a new object if its kind is mutable.
   Val Make(Compound compound, ArrayRef<Val> items);
   Val Array(Val content, Layout layout);
+  /// An array that exists on every path, and cannot be written to.
+  Val ConstantArray(Val content) { return New({.kind = Value::Kind::kArray, .content = content}); }
   Val Container(Compound compound, Val content);
   Val View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout, Apply* first_read = nullptr);
   Val Union(Node* tag, ArrayRef<Val> alternatives);

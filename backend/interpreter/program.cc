@@ -179,6 +179,7 @@ class Translator {
 
 Datum DatumOf(const Literal& literal) {
   if (const auto* number = std::get_if<Number>(&literal)) return *number;
+  if (const auto* array = std::get_if<const Array*>(&literal)) return **array;
   if (const auto* text = std::get_if<StringRef>(&literal)) return Datum(text->str());
   return {};
 }

@@ -17,6 +17,10 @@ Value* Frame::Get(Cell cell) {
   Type type = plan.cell_types[cell];
   if (const auto* number = type->literal<Number>()) return e.Constant(*number);
   if (cells_[cell]) return cells_[cell];
+  if (const Array* array = plan.constants.lookup(cell)) {
+    Value* constants = e.Load(e.ptr, e.Field(call, offsetof(SorusCall, constants)));
+    return e.Field(constants, sizeof(Buffer) * unit.ConstantIndex(*array));
+  }
   if (!type->is_scalar()) return e.Field(call, offsetof(SorusCall, nothing));
   return type->is_symbolic() ? Evaluate(type->value()) : e.Constant(Number(type->number_type()));
 }
@@ -44,6 +48,11 @@ void Frame::LeaveScope() {
 
 Values Frame::Send(const Node* node, Type formal) {
   Values words;
+  // An item for a list is declared with the list's unknown sizes, which only its parts can tell.
+  if (const auto* parts = dyn_cast<Apply>(node); parts && (parts->is(kPack) || parts->is(kMakeTuple)) && formal->is_aggregate()) {
+    for (auto [i, item] : llvm::enumerate(formal->items())) words.append(Send(parts->operand(i), item));
+    return words;
+  }
   ArrayRef<Cell> cells = plan.cells(node);
   for (const Word& word : LayoutOf(formal, node->type)) {
     if (word.kind == Word::Kind::kSize) {

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "ops/ops.h"
+
 namespace sorus::native {
 namespace {
 
@@ -41,6 +43,19 @@ struct Demand {
   bool strided = false;  // Must be a view of a buffer.
 };
 
+/// Whether an operation only renames its operand's buffer. A reshape between intricate sizes does, since the
+/// expression for an element's position could grow past any bound.
+bool IsAlias(const Apply& op) {
+  constexpr size_t kMaxTerms = 8;
+  auto is_intricate = [](Type type) {
+    Dim count = Product(type->shape());
+    return count.is_unknown() || count.terms().size() > kMaxTerms;
+  };
+  Type first = op.operand(0)->type;
+  return OperatorOf(&op)->reinterprets ||
+         (op.is(kReshape) && first->is_tensor() && (is_intricate(op.type) || is_intricate(first)));
+}
+
 class Placer {
  public:
   explicit Placer(Stager& stager) : stager_(stager) {}
@@ -73,7 +88,7 @@ class Placer {
     SmallVector<Node*, 4> tensors = op.operands();
     llvm::erase_if(tensors, [](const Node* operand) { return !operand->type->is_tensor(); });
     auto same_shape = [&](const Node* operand) { return operand->type->shape() == op.type->shape(); };
-    if (rules.reinterprets) {
+    if (IsAlias(op)) {
       summary.is_root = true;
     } else if (KernelOf(op) || (!rules.generate && !rules.scatter)) {
       summary.is_root = true;
@@ -130,7 +145,7 @@ class Placer {
     if (op.type->is_tensor() ? !demand.stored && !demand.path : op.unused()) return Placement::kUnused;
     if (OperatorOf(&op)->updates_first) Keep(op.operand(0), now_);
     bool stored = MustStore(summary, demand);
-    if (OperatorOf(&op)->reinterprets || (stored && summary.is_identity && !summary.is_root)) {
+    if (IsAlias(op) || (stored && summary.is_identity && !summary.is_root)) {
       Keep(op.operand(0), demand.next_write);
       return Placement::kAlias;
     }

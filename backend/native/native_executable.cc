@@ -52,6 +52,9 @@ Result<Datum> NativeExecutable::Run(Call& call, ArrayRef<Datum> arguments, const
     return kArgumentCount(entry_.parameters().size(), arguments.size());
   SmallVector<uint64_t, 64> words(interface_.words);
   Marshal marshal(call, interface_.sizes);
+  SmallVector<Buffer, 4> constants;
+  for (const Array* array : interface_.constants) constants.push_back({.data = array->data()});
+  call.constants = constants.data();
   uint64_t* next = call.words = words.data();
   for (auto [parameter, argument] : llvm::zip(entry_.parameters(), arguments))
     marshal.Write(parameter->type, argument, next);

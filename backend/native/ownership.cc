@@ -11,13 +11,13 @@ using Live = llvm::SparseBitVector<>;
 void StepBack(const Plan& plan, Step& step, Live& live) {
   step.retains.clear(), step.releases.clear();
   for (Cell cell : step.makes) {
-    if (plan.is_counted(cell) && !live.test(cell)) step.releases.push_back(cell);
+    if (plan.is_owned(cell) && !live.test(cell)) step.releases.push_back(cell);
     live.reset(cell);
   }
   for (Cell cell : step.reads)
-    if (plan.is_counted(cell) && live.test_and_set(cell)) step.releases.push_back(cell);
+    if (plan.is_owned(cell) && live.test_and_set(cell)) step.releases.push_back(cell);
   for (Cell cell : step.takes)
-    if (plan.is_counted(cell) && !live.test_and_set(cell)) step.retains.push_back(cell);
+    if (plan.is_owned(cell) && !live.test_and_set(cell)) step.retains.push_back(cell);
 }
 
 }  // namespace

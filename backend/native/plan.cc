@@ -72,6 +72,7 @@ class Planner {
   Cells Define(const Node* node) {
     Cells cells;
     ForEachLeaf(node->type, [&](Type leaf) { cells.push_back(NewCell(leaf)); });
+    if (const auto* array = node->literal<const Array*>()) plan_.constants[cells[0]] = *array;
     return plan_.node_cells[node] = cells;
   }
 
@@ -128,15 +129,23 @@ class Planner {
     } else {
       Store(op);
     }
+    if (has_lost_index_)
+      return kUnsupported("a position that overflows 64 bits, or whose expression is too large").At(op.location);
     // Other readers of these may lie where this copy was never made.
     for (const Node* node : std::exchange(temporaries_, {})) plan_.node_cells.erase(node);
     return Ok();
   }
 
   SmallVector<Stage, 1> Lower(const Apply& op) {
-    return stager_.Lower(op, [&](const Node* node) {
-      return plan_.cells(node).empty() ? std::nullopt : std::optional(plan_.cells(node)[0]);
+    SmallVector<Stage, 1> stages = stager_.Lower(op, [&](const Node* node) {
+      Cells cells = CellsOf(node);
+      return cells.empty() ? std::nullopt : std::optional(cells[0]);
     });
+    for (const Stage& stage : stages)
+      has_lost_index_ |= stage.offset.is_unknown() ||
+                         llvm::any_of(stage.exprs, [](const Expr& expr) { return expr.index.is_unknown(); });
+    has_lost_index_ |= Product(op.type->shape()).is_unknown();
+    return stages;
   }
 
   void Store(const Apply& op) {
@@ -147,7 +156,7 @@ class Planner {
 
   /// Stores a lazy tensor for the current operation alone.
   void StoreForNow(const Node* node) {
-    if (!node->type->is_tensor() || !plan_.cells(node).empty()) return;
+    if (!node->type->is_tensor() || !CellsOf(node).empty()) return;
     Store(*cast<Apply>(node));
     temporaries_.push_back(node);
   }
@@ -270,6 +279,7 @@ class Planner {
   llvm::DenseMap<const Node*, Placement> placements_;
   std::unique_ptr<Nest> open_;  // Runs just before the first step that may need it.
   SmallVector<const Node*> temporaries_;
+  bool has_lost_index_ = false;
 };
 
 }  // namespace

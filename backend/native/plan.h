@@ -61,11 +61,14 @@ struct Plan {
     return found == node_cells.end() ? ArrayRef<Cell>() : found->second;
   }
   bool is_counted(Cell cell) const { return !cell_types[cell]->is_scalar(); }
+  /// Whether the run has to keep count of a cell's owners.
+  bool is_owned(Cell cell) const { return is_counted(cell) && !constants.contains(cell); }
 
   Regions regions;
   std::vector<Step> steps;
   std::vector<Type> cell_types;
   llvm::DenseMap<const Node*, Cells> node_cells;
+  llvm::DenseMap<Cell, const Array*> constants;
 };
 
 Result<std::unique_ptr<Plan>> MakePlan(FuncGraph* function, Stager& stager);

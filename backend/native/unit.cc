@@ -107,6 +107,12 @@ size_t Unit::SizeIndex(const Atom& symbol) {
   return found->second;
 }
 
+size_t Unit::ConstantIndex(const Array& array) {
+  auto [found, is_new] = constant_indices_.try_emplace(&array, interface.constants.size());
+  if (is_new) interface.constants.push_back(&array);
+  return found->second;
+}
+
 Site Unit::NewSite(Incident::Kind kind, const Node* node) {
   interface.incidents.push_back({kind, node});
   return interface.incidents.size() - 1;

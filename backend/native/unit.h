@@ -26,6 +26,8 @@ class Unit {
   llvm::Constant* ItemLayoutOf(Type item);
   /// The place of a symbol in SorusCall::sizes.
   size_t SizeIndex(const Atom& symbol);
+  /// The place of an array in SorusCall::constants.
+  size_t ConstantIndex(const Array& array);
   Site NewSite(Incident::Kind kind, const Node* node);
 
   const NativeOptions& options;
@@ -43,6 +45,7 @@ class Unit {
   std::unordered_multimap<uint64_t, llvm::Function*> nests_;
   llvm::DenseMap<llvm::Constant*, llvm::Constant*> globals_;
   llvm::DenseMap<const Atom*, size_t> size_indices_;
+  llvm::DenseMap<const Array*, size_t> constant_indices_;
 };
 
 }  // namespace sorus::native

@@ -158,6 +158,11 @@ void Concat(Sampler& s) {
   s.AddAxis(axis, shape.size());
 }
 
+void Stack(Sampler& s) {
+  s.sample.shape = {s.Between(1, 4)};
+  for (int64_t i = 0; i < s.sample.shape[0]; ++i) s.AddData({});
+}
+
 void Iota(Sampler& s) { s.AddSizes(s.sample.shape.emplace_back(s.Length())); }
 
 void Matmul(Sampler& s) {
@@ -316,6 +321,7 @@ const Recipe kRecipes[] = {
     {"update", Any, Block<true>},
     {"broadcast", Any, BroadcastTo},
     {"concat", Any, Concat},
+    {"stack", Any, Stack},
     {"iota", Any, Iota},
     {"matmul", Any, Matmul, kSum},
     {"reshape", Any, Reshape},

@@ -1,6 +1,5 @@
 #include "tools/io/argument.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "tools/io/literal.h"
 #include "tools/io/npy.h"
@@ -15,10 +14,8 @@ constexpr Diag<StringRef> kUnknownWord{
 
 bool IsNpyPath(StringRef word) { return word.ends_with_insensitive(".npy"); }
 
-bool IsIdentifier(StringRef text) {
-  return !text.empty() && !llvm::isDigit(text.front()) &&
-         llvm::all_of(text, [](char c) { return llvm::isAlnum(c) || c == '_' || !llvm::isASCII(c); });
-}
+/// The name of a model's input may be nearly any text, but in a literal only a string can hold a "=".
+bool IsName(StringRef text) { return !text.empty() && text.find_first_of("'\"([{") == StringRef::npos; }
 
 Result<Datum> ReadFile(StringRef word) {
   if (word.ends_with_insensitive(".npz")) return kUnsupported(".npz files as arguments");
@@ -31,7 +28,7 @@ Result<Datum> ReadFile(StringRef word) {
 
 Result<Argument> ParseArgument(StringRef word) {
   auto [name, text] = word.split('=');
-  if (!word.contains('=') || !IsIdentifier(name) || (IsNpyPath(word) && llvm::sys::fs::exists(word))) {
+  if (!word.contains('=') || !IsName(name) || (IsNpyPath(word) && llvm::sys::fs::exists(word))) {
     name = "";
     text = word;
   }

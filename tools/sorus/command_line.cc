@@ -11,20 +11,14 @@ namespace {
 
 constexpr int kWrongUsage = 2;
 
+constexpr const char* kFiles =
+    "Python (.py), IR text (.sir), ONNX (.onnx), a GraphDef (.pb, .pbtxt) or a SavedModel folder";
 constexpr const char* kExamples = R"(Examples:
   sorus run model.py x.npy 0.5 --output out.npz
   sorus infer model.py --arg 'x=f32[B,128]' --arg rate=float
+  sorus infer model.onnx -o typed.onnx
   sorus opt model.py --arg 'x=f32[B,128]' --arg rate=float --passes default --check
   sorus reduce big.sir -- sorus opt {} --check)";
-
-CLI::App* AddFileCommand(CLI::App& app, const char* name, const char* doc, Flags& flags) {
-  CLI::App* command = app.add_subcommand(name, doc);
-  command->add_option("FILE", flags.file, "Python source (.py) or IR text (.sir)")->required();
-  command->add_option("--entry", flags.entry,
-                      "The function to start from; main, or the only one, by default");
-  command->add_flag("--time", flags.time, "Show the time of each phase on standard error");
-  return command;
-}
 
 /// CLI11 would split a bracketed value that is collected into a vector, so each is taken as it comes.
 CLI::Option* AddRepeated(CLI::App* command, const char* name, std::vector<std::string>& values,
@@ -33,6 +27,17 @@ CLI::Option* AddRepeated(CLI::App* command, const char* name, std::vector<std::s
       ->add_option_function<std::string>(
           name, [&](const std::string& text) { values.push_back(text); }, doc)
       ->trigger_on_parse();
+}
+
+CLI::App* AddFileCommand(CLI::App& app, const char* name, const char* doc, Flags& flags) {
+  CLI::App* command = app.add_subcommand(name, doc);
+  command->add_option("FILE", flags.file, kFiles)->required();
+  command->add_option("--entry", flags.entry,
+                      "The function to start from, or a model's signature; main, or the only one, by default");
+  AddRepeated(command, "--result", flags.results, "A value of a model to return in place of its outputs")
+      ->type_name("NAME");
+  command->add_flag("--time", flags.time, "Show the time of each phase on standard error");
+  return command;
 }
 
 void AddTypes(CLI::App* command, Flags& flags) {
@@ -46,7 +51,7 @@ void AddTypes(CLI::App* command, Flags& flags) {
 CLI::App* AddOpt(CLI::App& app, Flags& flags) {
   CLI::App* opt = AddFileCommand(app, "opt", "Print the IR, untyped or after some passes", flags);
   opt->get_option("FILE")->required(false)->description(
-      "Python source (.py), IR text (.sir), or - for IR on standard input");
+      Str(kFiles, "; - is IR on standard input"));
   opt->callback([&] {
     if (flags.file.empty() && !flags.list) throw CLI::RequiredError("FILE");
   });
@@ -110,7 +115,7 @@ CLI::App* AddReduce(CLI::App& app, Flags& flags) {
 
 int Main(int argc, char** argv, const Extensions& extensions) {
   Flags flags{.extensions = extensions};
-  CLI::App app("Sorus compiles Python and NumPy functions, and finds their types and shapes.", "sorus");
+  CLI::App app("Sorus compiles NumPy functions and models, and finds their types and shapes.", "sorus");
   app.footer(kExamples);
   app.require_subcommand(1);
 
@@ -119,6 +124,7 @@ int Main(int argc, char** argv, const Extensions& extensions) {
   run->allow_extras()->footer(
       "The other words, and all after --, are the program's arguments: Python literals, .npy files,\ntuples, "
       "lists and dicts of those, or NAME=ARG.");
+  AddTypes(run, flags);
   run->add_option("--backend", flags.backend, "How to run it")
       ->check(CLI::IsMember({"native", "interpreter"}));
   run->add_option("--threads", flags.threads, "How many threads to use; all cores by default")
@@ -134,6 +140,13 @@ int Main(int argc, char** argv, const Extensions& extensions) {
       AddFileCommand(app, "infer", "Show every type and shape, without running anything", flags);
   AddTypes(infer, flags);
   infer->add_option("--format", flags.format, "text by default")->check(CLI::IsMember({"text", "json"}));
+  infer->add_option("--repeat", flags.repeat, "Do it all this many more times, so that --time shows a warm run")
+      ->check(CLI::NonNegativeNumber);
+  infer->add_option("-o,--output", flags.output, "Write an ONNX model to this file, with its shapes filled in");
+  infer->callback([&] {
+    if (!flags.output.empty() && !StringRef(flags.file).ends_with_insensitive(".onnx"))
+      throw CLI::ValidationError("--output", "only an ONNX model can hold its shapes");
+  });
 
   CLI::App* opt = AddOpt(app, flags);
   CLI::App* reduce = AddReduce(app, flags);

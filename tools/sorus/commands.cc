@@ -7,6 +7,7 @@
 #include "runtime/format.h"
 #include "tools/io/argument.h"
 #include "tools/io/npz.h"
+#include "tools/sorus/system.h"
 
 namespace sorus {
 namespace {
@@ -49,8 +50,10 @@ Status Run(Compilation& compilation, const Flags& flags) {
   }
   Backend backend = flags.backend == "native" ? Backend::kNative : Backend::kInterpreter;
   if (flags.warm_up) SORUS_CHECK(WarmUp(backend));
-  SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry); }));
-  SORUS_CHECK(phase("analyse", [&] { return compilation.AnalyseFor(arguments); }));
+  SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results}); }));
+  SORUS_CHECK(phase("analyse", [&] {
+    return flags.types.empty() ? compilation.AnalyseFor(arguments) : compilation.Analyse(TypesOf(flags));
+  }));
   SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize(); }));
   SORUS_CHECK(phase("compile", [&] { return compilation.Compile(backend, {.strict_fp = flags.strict_fp}); }));
 
@@ -104,20 +107,31 @@ int RunCommand(const Flags& flags) {
 }
 
 int InferCommand(const Flags& flags) {
+  auto describe = [&](Compilation& compilation, Phases phase) -> Status {
+    SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results, true}); }));
+    return phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); });
+  };
   Compilation compilation;
   Phases phase(flags.time);
-  Status status = phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry, true); });
-  if (status.ok()) status = phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); });
+  Status status = describe(compilation, phase);
   Report report = MakeReport(compilation,
                              status.ok() ? std::vector<Diagnostic>() : compilation.AllErrors(status.error()));
+  auto again = [&]() -> Status {
+    Compilation fresh;
+    SORUS_CHECK(describe(fresh, Phases(false)));
+    return MakeReport(fresh, {}), Ok();
+  };
+  std::ignore = phase("warm", again, flags.repeat);
   if (flags.format == "json") {
     llvm::outs() << ToJson(report, compilation.sources());
-  } else if (report.diagnostics.empty()) {
+  } else if (!report.has_errors() && flags.output.empty()) {
     llvm::outs() << Annotate(report, compilation);
   }
   for (const Diagnostic& diagnostic : report.diagnostics)
     llvm::errs() << Render(diagnostic, compilation.sources());
-  return !report.diagnostics.empty();
+  if (report.has_errors() || flags.output.empty()) return report.has_errors();
+  Result<std::string> typed = AnnotateOnnx(report, compilation);
+  return Finish(typed.ok() ? WriteFile(flags.output, *typed) : typed.error(), compilation.sources());
 }
 
 }  // namespace sorus

@@ -13,6 +13,7 @@ namespace sorus {
 struct Flags {
   std::string file;
   std::string entry;
+  std::vector<std::string> results;
   bool time = false;
   std::vector<std::string> types;  ///< NAME=TYPE
   std::string format;

@@ -1,5 +1,6 @@
 // `sorus opt`: runs passes on a program, watches them, and prints what they leave.
 #include "abstract/type_check.h"
+#include "api/models.h"
 #include "ir/text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -82,7 +83,10 @@ class Session {
  private:
   Status Transform(StringRef text, std::string& output) {
     StringRef name = flags_.file == "-" ? StringRef("stdin.sir") : flags_.file;
-    SORUS_CHECK(phase_("load", [&] { return compilation_.LoadText(name, text, flags_.entry); }));
+    SORUS_CHECK(phase_("load", [&] {
+      LoadOptions options{flags_.entry, flags_.results};
+      return IsModel(name) ? compilation_.LoadFile(name, options) : compilation_.LoadText(name, text, options);
+    }));
     if (!options_.passes.empty() || !flags_.types.empty() || flags_.verify_diagnostics) {
       bool came_typed = compilation_.is_typed();
       SORUS_CHECK(phase_("analyse", [&] { return Analyse(); }));
@@ -193,7 +197,7 @@ int OptCommand(const Flags& flags) {
   Extensions extensions{passes, flags.extensions.rules};
   if (flags.list) return Finish(WriteFile(flags.output, List(extensions)), {});
 
-  Result<std::string> text = ReadFile(flags.file);
+  Result<std::string> text = IsModel(flags.file) ? Result<std::string>("") : ReadFile(flags.file);
   if (!text.ok()) return Finish(text.error(), {});
   int status = 0;
   std::string output;

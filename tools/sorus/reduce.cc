@@ -27,7 +27,7 @@ Status Shrink(Compilation& compilation, const Flags& flags) {
   llvm::Regex pattern(flags.match, llvm::Regex::Newline);
   if (std::string problem; !flags.match.empty() && !pattern.isValid(problem)) return kBadPattern(problem);
   Phases phase(flags.time);
-  SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, flags.entry); }));
+  SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results}); }));
   if (!flags.types.empty())
     SORUS_CHECK(phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); }));
   const Module& module = compilation.module();

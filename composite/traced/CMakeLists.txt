@@ -1,0 +1,1 @@
+sorus_library(traced sorus_composite)

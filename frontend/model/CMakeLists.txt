@@ -1,0 +1,1 @@
+sorus_library(model sorus_traced)

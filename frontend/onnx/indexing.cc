@@ -1,0 +1,101 @@
+// The operators that take indices, or find them.
+#include "composite/traced/indexing.h"
+#include "composite/traced/shapes.h"
+#include "frontend/onnx/operators.h"
+
+namespace sorus::onnx {
+namespace {
+
+const OpDef& ScatterOf(const Operation& o) {
+  const OpDef* kinds[] = {&kScatter, &kScatterAdd, &kScatterMultiply, &kScatterMax, &kScatterMin};
+  return *kinds[o.Choice("reduction", {"none", "add", "mul", "max", "min"})];
+}
+
+Tensor ScatterAlong(Operation& o) { return ScatterElements(ScatterOf(o), o[0], o[1], o[2], o.Int("axis", 0)); }
+
+Tensor TensorScatter(Operation& o) {
+  Tensor cache = o[0];
+  int64_t axis = cache.axis(o.Int("axis", -2));
+  if (axis == 0) Invalid("the first axis is that of the batch");
+  Tensor starts = o.has(2) ? o[2] : cache.Int(0).Broadcast(cache.dim(0));
+  Tensor positions = starts.Insert(1) + Iota(o.t, o[1].dim(axis));
+  if (o.Choice("mode", {"linear", "circular"})) positions = positions(kRemainder, cache.Int(cache.dim(axis)));
+  return cache(kScatter, o[1], CheckIndices(positions, cache, axis, false), cache.Int(axis), cache.Int(1));
+}
+
+Tensor Compress(Operation& o) {
+  return Gather(o.Attribute("axis") ? o[0] : o[0].Flat(), FlatNonzero(o[1].OfRank(1)), o.Int("axis", 0), 0, false);
+}
+
+Tensor OneHotOf(Operation& o) {
+  Tensor indices = o[0].As(DType::kI64), values = o[2].Reshape(Dim(2));
+  Dim depth = o[1].As(DType::kI64).Size();
+  indices = (indices + indices.Int(depth)).Where(indices < 0, indices);
+  return values.At(0, 1).Where(OneHot(indices, depth, o.Int("axis", -1)), values.At(0, 0));
+}
+
+Results TopKOf(Operation& o) {
+  return TopK(o[0], o.has(1) ? o.Scalar(1, DType::kI64).Size() : o.Int("k"), o.Int("axis", -1), o.Int("largest", 1));
+}
+
+Results Unique(Operation& o) {
+  Tensor x = o.Attribute("axis") ? o[0] : o[0].Flat();
+  int64_t axis = o.Int("axis", 0);
+  Tensors found = FindUnique(x.MoveAxis(axis, 0), o.Int("sorted", 1));
+  return {x.Take(found[0], axis), found[0], found[1], found[2]};
+}
+
+/// Counts the n-grams of a pool in each row.
+Tensor TfIdfVectorizer(Operation& o) {
+  constexpr int64_t kMaxSkip = 64;
+  if (!o.Attribute("pool_int64s")) Unsupported("tensors of type string");
+  Tensor rows = AsMatrix(o[0].OfRank(1, 2), -1).As(DType::kI64), pool = o.Data("pool_int64s").OfRank(1);
+  Tensor places(o.t, o.Required("ngram_indexes"));
+  Ints starts = o.IntList("ngram_counts"), indexes = places.OfRank(1).Constants();
+  int64_t skips = o.Int("max_skip_count");
+  starts.push_back(pool.dim(0).offset());
+  if (indexes.empty() || starts[0] != 0 || !llvm::is_sorted(starts) || skips > kMaxSkip) Invalid("the pool is malformed");
+  Tensors counts;
+  for (int64_t n = 1; n < std::ssize(starts); ++n) {
+    Dim grams = (starts[n] - starts[n - 1]) / n;
+    Tensor count = rows.Int(0).Broadcast({rows.dim(0), grams});
+    bool is_wanted = o.Int("min_gram_length") <= n && n <= o.Int("max_gram_length");
+    for (int64_t step = 1; is_wanted && step <= (n == 1 ? 1 : skips + 1); ++step) {
+      Dim length = Max(rows.dim(1) - ((n - 1) * step), 0);
+      Tensor hits = rows.Like(1).As(DType::kBool);
+      for (int64_t k = 0; k < n; ++k)
+        hits = hits & rows.Along(1, k * step, length).Insert(2).Is(pool.Along(0, starts[n - 1] + k, grams, n));
+      count = count + hits.As(DType::kI64).Reduce(kReduceSum, 1);
+    }
+    counts.push_back(count.As(DType::kF32));
+  }
+  Tensor all = Concat(counts, 1), zeros = all.Like(0).Broadcast({rows.dim(0), Dim(*llvm::max_element(indexes)) + 1});
+  all = zeros(kScatterAdd, all, CheckIndices(places, zeros, 1, false), all.Int(1), all.Int(0));
+  size_t mode = o.Choice("mode", {"TF", "IDF", "TFIDF"});
+  if (mode == 1) all = all(kMinimum, 1);
+  if (mode != 0 && o.Attribute("weights")) all = all * o.Data("weights");
+  return o[0].rank() == 1 ? all.At(0, 0) : all;
+}
+
+constexpr Translator kRows[] = {
+    {"Compress", Compress},
+    {"Gather", [](Operation& o) { return Gather(o[0], o[1], o.Int("axis", 0), 0, true); }},
+    {"GatherElements", [](Operation& o) { return GatherElements(o.Ranked(0, o[1].rank()), o[1], o.Int("axis", 0)); }},
+    {"GatherND", [](Operation& o) { return GatherNd(o[0], o[1], o.Int("batch_dims", 0), true); }},
+    {"NonZero", [](Operation& o) { return o.result_rank = 2, Nonzero(o[0]); }, "i64"},
+    {"OneHot", OneHotOf, "2"},
+    {"ReverseSequence", [](Operation& o) { return ReverseSequences(o[0], o[1], o.Int("time_axis", 0), o.Int("batch_axis", 1)); }},
+    {"Scatter", ScatterAlong},
+    {"ScatterElements", ScatterAlong},
+    {"ScatterND", [](Operation& o) { return o.result_rank = o[0].rank(), ScatterNd(ScatterOf(o), o[0], o[1], o[2], true); }},
+    {"TensorScatter", TensorScatter},
+    {"TfIdfVectorizer", TfIdfVectorizer, "f32"},
+    {"TopK", TopKOf, "0 i64"},
+    {"Unique", Unique, "0 i64"},
+};
+
+}  // namespace
+
+Family IndexOperators() { return kRows; }
+
+}  // namespace sorus::onnx

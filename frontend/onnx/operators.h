@@ -1,0 +1,35 @@
+// The translators of ONNX's operators, by family.
+#pragma once
+
+#include "frontend/model/common.h"
+
+namespace sorus::onnx {
+
+using namespace model;
+using Family = ArrayRef<Translator>;
+
+Family AttentionOperators();
+Family ControlOperators();
+Family ElementwiseOperators();
+Family GeneratorOperators();
+Family ImageOperators();
+Family IndexOperators();
+Family NetworkOperators();
+Family QuantisedOperators();
+Family RecurrentOperators();
+Family ReductionOperators();
+Family RegionOperators();
+Family ShapeOperators();
+Family SignalOperators();
+
+/// The name of the row that has the operator as it is in an opset.
+std::string NameInOpset(StringRef op, int64_t opset);
+
+/// Whether an attribute's int is the code of a dtype. Translators get it as this literal.
+bool IsDTypeAttribute(StringRef name);
+Literal DTypeLiteral(int64_t code, Module& module);
+
+/// `Conv`, for operators that share its attributes.
+Tensor Convolve(const Operation& o, Tensor x, Tensor weights, Tensor bias);
+
+}  // namespace sorus::onnx
