@@ -13,7 +13,7 @@ Apply* Builder::Emit(Node* callee, ArrayRef<Node*> operands, Type type) {
 }
 
 Apply* Builder::Emit(const Primitive& primitive, ArrayRef<Node*> operands, Type type) {
-  return Emit(Const(&primitive), operands, type);
+  return Emit(module_.Const(&primitive), operands, type);
 }
 
 Result<Node*> Builder::Call(const Primitive& primitive, ArrayRef<Node*> operands, Type declared) {

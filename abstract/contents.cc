@@ -216,6 +216,12 @@ std::optional<Shape> ContentsOf(const Node* tensor) {
   return elements;
 }
 
+bool IsOnlyAType(const Node* node) {
+  if (!node->type->is_tensor()) return false;
+  if (IsInexact(node->type->dtype())) return !isa<Constant>(node) || !CountOf(node->type->shape());
+  return node->type->is_symbolic() || (!isa<Constant>(node) && !CountOf(node->type->shape()));
+}
+
 Node* FromContents(Builder& b, DType dtype, ArrayRef<Dim> shape, ArrayRef<Dim> elements) {
   if (shape.empty()) return ScalarOf(b, dtype, elements[0]);
   if (!llvm::all_of(elements, [](Dim dim) { return dim.constant().has_value(); })) {

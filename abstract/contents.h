@@ -12,6 +12,9 @@ Dim ElementValue(const Node* tensor, int64_t position);
 /// All of them, if the node is a small tensor or a scalar and none is unknown.
 std::optional<Shape> ContentsOf(const Node* tensor);
 
+/// Whether a node is a tensor of which nothing here would look at more than the type.
+bool IsOnlyAType(const Node* node);
+
 /// A tensor with these elements, none of them unknown. With an empty shape it is a scalar.
 Node* FromContents(Builder& b, DType dtype, ArrayRef<Dim> shape, ArrayRef<Dim> elements);
 /// An element of a tensor of constant shape, as a scalar. All who ask get the same node.

@@ -152,6 +152,8 @@ Dim operator-(Dim a, Dim b) { return a + -b; }
 
 Dim operator*(Dim a, Dim b) {
   constexpr size_t kMaxTerms = 1000;
+  if (int64_t product = 0; a.constant() && b.constant())
+    return __builtin_mul_overflow(a.offset(), b.offset(), &product) ? Dim::Unknown() : product;
   if (a == 1 || b == 1) return a == 1 ? b : a;
   if (a.is_unknown() || b.is_unknown() || a.terms().size() * b.terms().size() > kMaxTerms)
     return Dim::Unknown();
@@ -171,6 +173,7 @@ Dim operator*(Dim a, Dim b) {
 Dim FloorDiv(Dim a, Dim b) {
   if (a.is_unknown() || b.is_unknown() || b == 0) return Dim::Unknown();
   if (b.constant() && b.offset() < 0) return FloorDiv(-a, -b);
+  if (a.constant() && b.constant()) return Compute(Kind::kFloorDiv, a.offset(), b.offset());
   auto [quotient, rest] = SplitMultiples(a, b);
   if (rest == 0 || IsRemainder(rest, b)) return quotient;
   if (!b.constant() || rest.is_unknown()) return quotient + DimPool::Operation(Kind::kFloorDiv, rest, b);

@@ -241,6 +241,9 @@ Status Compilation::Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors
   specialised_ = std::make_unique<Module>(context_);
   return OnLargeStack([&]() -> Status {
     SORUS_TRY(analysis_, sorus::Analyse({source_, entry_, arguments, library_, defer_errors, is_survey_}, *specialised_));
+    for (size_t i = 0; model_ && !is_survey_ && i < analysis_.result->items().size(); ++i)
+      if (analysis_.result->item(i)->literal<Opaque>())
+        return kUnsupported(Str("the output '", model_->outputs[i], "', which is not a tensor of numbers of a known rank")).At(entry_->location);
     typed_ = specialised_.get();
     return Ok();
   });

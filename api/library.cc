@@ -3,12 +3,14 @@
 #include "frontend/model/common.h"
 #include "frontend/onnx/onnx.h"
 #include "frontend/python/prelude.h"
+#include "frontend/tensorflow/tensorflow.h"
 
 namespace sorus {
 namespace {
 
 const model::Table* OperatorsOf(StringRef format) {
   if (format == "onnx") return &onnx::Operators();
+  if (format == "tf") return &tensorflow::Operators();
   return format == "model" ? &model::CommonOperators() : nullptr;
 }
 

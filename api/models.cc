@@ -2,11 +2,14 @@
 
 #include "frontend/model/constants.h"
 #include "frontend/onnx/onnx.h"
+#include "frontend/tensorflow/tensorflow.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 namespace sorus {
 namespace {
 
+constexpr Diag<StringRef, StringRef> kNoSignatures{"no-entry", "{0} is one graph, and has no signature '{1}'"};
 constexpr Diag<Type, Type> kWrongInput{"wrong-argument", "the input must be {0}, not {1}"};
 
 /// Adds the numbers of equally nested lists, whose sizes from `axis` on it notes.
@@ -63,8 +66,14 @@ bool IsModel(StringRef path) {
 }
 
 Result<model::Model> ImportModel(const model::Request& request, std::optional<StringRef> bytes) {
-  SORUS_TRY(model::MappedFile file, bytes ? model::MappedFile() : model::MapFile(request.file.name));
-  return onnx::Import(bytes.value_or(file.bytes()), request);
+  StringRef path = request.file.name;
+  if (llvm::sys::fs::is_directory(path)) return tensorflow::ImportSavedModel(path, request);
+  if (llvm::sys::path::stem(path) == "saved_model" && !path.ends_with_insensitive(".onnx"))
+    return tensorflow::ImportSavedModel(llvm::sys::path::parent_path(path), request);
+  if (!request.entry.empty() && request.entry != "main") return kNoSignatures(path, request.entry);
+  SORUS_TRY(model::MappedFile file, bytes ? model::MappedFile() : model::MapFile(path));
+  if (path.ends_with_insensitive(".onnx")) return onnx::Import(bytes.value_or(file.bytes()), request);
+  return tensorflow::ImportGraph(bytes.value_or(file.bytes()), path.ends_with_insensitive(".pbtxt"), request);
 }
 
 Result<Datum> FitToInput(const Datum& value, const Parameter& input, Types& types) {

@@ -18,3 +18,4 @@ endfunction()
 
 add_subdirectory(model)
 add_subdirectory(onnx)
+add_subdirectory(tensorflow)

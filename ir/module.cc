@@ -19,9 +19,14 @@ Constant* Module::Const(const Literal& literal) {
   return constants_[saved] = constant;
 }
 
+Constant* Module::Const(const Primitive* primitive) {
+  Constant*& known = primitives_[primitive];
+  return known ? known : known = Const(Literal(primitive));
+}
+
 Constant* Module::Int(int64_t value) {
-  if (value < 0 || value >= std::ssize(small_ints_)) return Const(Number::Int(value));
-  Constant*& known = small_ints_[value];
+  if (value < 0 || value > INT32_MAX) return Const(Number::Int(value));
+  Constant*& known = ints_[value];
   return known ? known : known = Const(Number::Int(value));
 }
 

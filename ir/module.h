@@ -1,13 +1,13 @@
 // The owner of graphs and their nodes.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <unordered_map>
 #include <vector>
 
 #include "ir/graph.h"
 #include "ir/scanner.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/Allocator.h"
 
 namespace sorus {
@@ -39,6 +39,7 @@ class Module {
   const Location* Locate(Span span, const Location* caller = nullptr);
 
   Constant* Const(const Literal& literal);
+  Constant* Const(const Primitive* primitive);
   Constant* Int(int64_t value);
   /// A closure, if it has a parent.
   FuncGraph* NewFunction(StringRef name, FuncGraph* parent = nullptr);
@@ -64,7 +65,9 @@ class Module {
   llvm::BumpPtrAllocator arena_;
   llvm::SpecificBumpPtrAllocator<FuncGraph> graph_arena_;
   std::unordered_map<Literal, Constant*, LiteralHash> constants_;
-  std::array<Constant*, 16> small_ints_{};  // Most operands are these.
+  // Most operands are these, and so they have quicker ways to be found.
+  llvm::DenseMap<const Primitive*, Constant*> primitives_;
+  llvm::DenseMap<uint32_t, Constant*> ints_;
   std::vector<FuncGraph*> graphs_;
   uint32_t next_id_ = 0;
 };

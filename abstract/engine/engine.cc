@@ -105,6 +105,7 @@ std::vector<Fact> LiveFacts(ArrayRef<Fact> facts, ArrayRef<FuncGraph*> graphs) {
   std::vector<Fact> kept;
   llvm::DenseSet<const FuncGraph*> live(graphs.begin(), graphs.end());
   llvm::DenseSet<std::tuple<const FuncGraph*, const Location*, const char*, Type>> seen;
+  kept.reserve(facts.size()), seen.reserve(facts.size());
   for (Fact fact : facts) {
     if (!live.contains(fact.function)) continue;
     fact.function = fact.function->function();

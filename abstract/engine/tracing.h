@@ -30,6 +30,7 @@ class Tracing final : public Tracer {
   void Warn(const Error& error) override;
 
  private:
+  Node* Survey(const TracedFunction& function, ArrayRef<Node*> arguments);
   Node* ToNode(Val value);
   Nodes ToNodes(ArrayRef<Val> values);
   Val ToValue(Node* node);
@@ -41,6 +42,8 @@ class Tracing final : public Tracer {
   Evaluator& e_;
   llvm::DenseMap<const Node*, Val> stand_ins_;
   llvm::DenseMap<Type, Node*> sizes_;  // By the integer's type, an int that holds it once it is a size.
+  llvm::DenseMap<ArrayRef<const void*>, Type> surveyed_;
+  llvm::BumpPtrAllocator keys_;
   int learned_ = 0;
 };
 

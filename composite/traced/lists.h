@@ -26,11 +26,10 @@ class List {
   /// items, the sizes that differ among them are then 0.
   Tensor Stack(Dim count = Dim::Unknown()) const;
   Tensor Concat(int64_t axis) const;
-
- private:
   /// A tensor of zeros, with the type that all items have. Sizes that may differ are those of the first.
   Tensor Blank() const;
 
+ private:
   Tracer* t_;
   Node* node_;
 };

@@ -156,7 +156,7 @@ Ints Tensor::Constants() const {
 std::optional<SmallVector<double>> Tensor::ConstantFloats() const {
   if (const auto* number = node_->literal<Number>()) return SmallVector<double>{number->As<double>()};
   const auto* array = node_->literal<const Array*>();
-  if (!array || !(*array)->data()) return std::nullopt;
+  if (!array || !(*array)->data() || (*array)->size() > kSmallArray) return std::nullopt;
   return llvm::map_to_vector(llvm::seq((*array)->size()),
                              [&](int64_t i) { return ElementOf(**array, i).As<double>(); });
 }

@@ -134,9 +134,9 @@ Model Assembler::Finish(ArrayRef<Node*> results) {
   SmallVector<Node*> operands{Text("list")};
   llvm::append_range(operands, results);
   model.entry->SetResult(Call(model.entry, module.Const(Name{"core.make"}), operands, nullptr));
-  // An input that the chosen results do not need may be left out.
+  // An input that the results do not need may be left out.
   for (Parameter* input : model.entry->parameters())
-    if (!request.results.empty() && input->unused() && !input->fallback.get()) input->fallback.Set(module.Const(None()));
+    if (input->unused() && !input->fallback.get()) input->fallback.Set(module.Const(None()));
   return std::move(model);
 }
 

@@ -52,6 +52,12 @@ std::optional<int64_t> Operation::RankOf(size_t i) const {
   return Input(i)->literal<Opaque>() ? std::nullopt : std::optional((*this)[i].rank());
 }
 
+Nodes Operation::WithInput(size_t i, Tensor x) const {
+  Nodes arguments(inputs_);
+  arguments[i] = x.node();
+  return llvm::append_range(arguments, attributes_), arguments;
+}
+
 Node* Operation::Attribute(StringRef name) const {
   for (size_t i = 0; i + 1 < attributes_.size(); i += 2)
     if (const auto* own = attributes_[i]->literal<StringRef>(); own && *own == name)

@@ -33,6 +33,8 @@ class Operation {
   Tensor Scalar(size_t i, DType dtype) const { return Ranked(i, 0, dtype).Scalar(); }
   /// The rank of an input, or nothing if it is opaque.
   std::optional<int64_t> RankOf(size_t i) const;
+  /// The arguments of the same operation on another input.
+  Nodes WithInput(size_t i, Tensor x) const;
 
   /// Null if there is none of this name.
   Node* Attribute(StringRef name) const;

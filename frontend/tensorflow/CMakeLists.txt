@@ -1,0 +1,2 @@
+sorus_library(tensorflow sorus_model)
+sorus_schema(sorus_tensorflow)

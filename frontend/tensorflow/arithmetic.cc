@@ -1,0 +1,177 @@
+// Elementwise operators, reductions and products.
+#include <cmath>
+#include <numbers>
+
+#include "composite/traced/arithmetic.h"
+#include "frontend/tensorflow/operators.h"
+
+namespace sorus::tensorflow {
+namespace {
+
+/// Applies an operator that divides, for which an integer 0 is an error.
+template <const OpDef& Op>
+Tensor Dividing(Operation& o) {
+  if (IsInteger(o[1].dtype())) Check(~o[1].Is(0), "ZeroDivisionError", "integer division by zero");
+  return &Op == &kFloorDivide && IsInexact(o[0].dtype()) ? (o[0] / o[1])(kFloor) : o[0](Op, o[1]);
+}
+
+Tensor Quotient(Operation& o) { return Divide(o[0], o[1]); }
+
+Tensor Pow(Operation& o) {
+  if (IsSigned(o[1].dtype())) Check(o[1] >= 0, "ValueError", "integers cannot be raised to negative powers");
+  return Power(o[0], o[1]);
+}
+
+/// Far out, where 1 - erf(x) would cancel, this is a continued fraction.
+Tensor Erfc(Tensor x) {
+  Tensor far = x(kMaximum, 2), fraction = far;
+  for (int k = x.dtype() == DType::kF64 ? 60 : 10; k > 0; --k) fraction = far + (x.Like(k / 2.0) / fraction);
+  return ((-far * far)(kExp)*std::numbers::inv_sqrtpi / fraction).Where(x > 2, -x(kErf) + 1);
+}
+
+Tensor Inverse(Tensor x) { return Divide(x.Like(1), x); }
+Tensor Rsqrt(Tensor x) { return Inverse(x(kSqrt)); }
+Tensor Part(Tensor x, const OpDef& part) { return IsComplex(x.dtype()) ? x(part) : &part == &kReal ? x : x.Like(0).Broadcast(x.shape()); }
+
+Tensor SelectRows(Operation& o) {
+  Tensor condition = o[0];
+  return o[1].Where(condition.rank() == 1 ? condition.Insert(1, o[1].OfRank(1, INT_MAX).rank() - 1) : condition, o[2]);
+}
+
+template <Tensor (*Total)(Tensor, ArrayRef<int64_t>, bool)>
+Results Reduce(Operation& o) {
+  Tensor x = o[0];
+  bool keep = o.Int("keep_dims", 0);
+  if (keep) o.result_rank = x.rank();
+  if (o[1].count() == 1) return WithAxis(o[1], x.rank(), [&](int64_t axis) { return Total(x, axis, keep).node(); });
+  return Total(x, CheckAxes(o[1].Constants(), x.rank()), keep);
+}
+
+template <const OpDef& Reduction>
+Tensor By(Tensor x, ArrayRef<int64_t> axes, bool keep) {
+  return x.Reduce(Reduction, axes, keep);
+}
+
+Tensor EuclideanNorm(Tensor x, ArrayRef<int64_t> axes, bool keep) {
+  return (x * Conjugate(x)).Reduce(kReduceSum, axes, keep)(kSqrt);
+}
+
+template <const OpDef& Scan>
+Results Cumulative(Operation& o) {
+  return WithAxis(o[1], o[0].rank(), [&](int64_t axis) { return Accumulate(Scan, o[0], axis, o.Int("exclusive", 0), o.Int("reverse", 0)).node(); });
+}
+
+Tensor MatMul(Operation& o) {
+  auto matrix = [&](size_t i, StringRef flag) { return o.Int(flag, 0) ? Transposed(o.Ranked(i, 2).OfRank(2)) : o.Ranked(i, 2).OfRank(2); };
+  return matrix(0, "transpose_a")(kMatmul, matrix(1, "transpose_b"));
+}
+
+Tensor BatchMatMul(Operation& o) {
+  auto stack = [&](size_t i, StringRef flag) {
+    Tensor x = o[i].As(o.DTypeOr("Tout", o[i].dtype()));
+    return o.Int(flag, 0) ? Conjugate(Transposed(x)) : x;
+  };
+  return stack(0, "adj_x")(kMatmul, stack(1, "adj_y"));
+}
+
+constexpr Translator kRows[] = {
+    {"Abs", Unary<kAbs>},
+    {"Acos", Unary<kAcos>},
+    {"Acosh", Unary<kAcosh>},
+    {"Add", Binary<kAdd>},
+    {"AddN", Combined<kAdd>},
+    {"AddV2", Binary<kAdd>},
+    {"All", Reduce<By<kReduceMin>>},
+    {"Angle", [](Operation& o) { return Part(o[0], kImag)(kAtan2, Part(o[0], kReal)); }, "Tout|f32"},
+    {"Any", Reduce<By<kReduceMax>>},
+    {"Asin", Unary<kAsin>},
+    {"Asinh", Unary<kAsinh>},
+    {"Atan", Unary<kAtan>},
+    {"Atan2", Binary<kAtan2>},
+    {"Atanh", Unary<kAtanh>},
+    {"BatchMatMul", BatchMatMul},
+    {"BatchMatMulV2", BatchMatMul},
+    {"BatchMatMulV3", BatchMatMul, "Tout"},
+    {"BitwiseAnd", Binary<kAnd>},
+    {"BitwiseOr", Binary<kOr>},
+    {"BitwiseXor", Binary<kXor>},
+    {"Cast", [](Operation& o) { return o[0].As(o.DTypeOr("DstT")); }, "DstT"},
+    {"Ceil", Unary<kCeil>},
+    {"ClipByValue", [](Operation& o) { return o[0](kMinimum, o[2])(kMaximum, o[1]); }},
+    {"Complex", Binary<kMakeComplex>, "Tout|c64"},
+    {"ComplexAbs", Unary<kAbs>, "Tout|f32"},
+    {"Conj", [](Operation& o) { return Conjugate(o[0]); }},
+    {"Cos", Unary<kCos>},
+    {"Cosh", Unary<kCosh>},
+    {"Cumprod", Cumulative<kScanProd>},
+    {"Cumsum", Cumulative<kScanSum>},
+    {"Div", Quotient},
+    {"DivNoNan", [](Operation& o) { return (o[0] / o[1]).Where(~o[1].Is(0), 0); }},
+    {"Einsum", [](Operation& o) { return Einsum(o.Text("equation"), o.All()); }},
+    {"Equal", Binary<kEqual>, "bool"},
+    {"Erf", Unary<kErf>},
+    {"Erfc", Widely<Erfc>},
+    {"EuclideanNorm", Reduce<EuclideanNorm>},
+    {"Exp", Unary<kExp>},
+    {"Expm1", Unary<kExpm1>},
+    {"Floor", Unary<kFloor>},
+    {"FloorDiv", Dividing<kFloorDivide>},
+    {"FloorMod", Dividing<kRemainder>},
+    {"Greater", Swapped<kLess>, "bool"},
+    {"GreaterEqual", Swapped<kLessEqual>, "bool"},
+    {"Imag", [](Operation& o) { return Part(o[0], kImag); }, "Tout|f32"},
+    {"Inv", Widely<Inverse>},
+    {"Invert", Unary<kInvert>},
+    {"IsFinite", [](Operation& o) { return o[0](kAbs) < HUGE_VAL; }, "bool"},
+    {"IsInf", [](Operation& o) { return o[0](kAbs).Is(HUGE_VAL); }, "bool"},
+    {"IsNan", [](Operation& o) { return IsNan(o[0]); }, "bool"},
+    {"L2Loss", [](Operation& o) { return (o.Wide(0) * o.Wide(0)).ReduceAll(kReduceSum) * 0.5; }},
+    {"Less", Binary<kLess>, "bool"},
+    {"LessEqual", Binary<kLessEqual>, "bool"},
+    {"Log", Unary<kLog>},
+    {"Log1p", Unary<kLog1p>},
+    {"LogicalAnd", Binary<kAnd>},
+    {"LogicalNot", Unary<kInvert>},
+    {"LogicalOr", Binary<kOr>},
+    {"MatMul", MatMul},
+    {"Max", Reduce<By<kReduceMax>>},
+    {"Maximum", Binary<kMaximum>},
+    {"Mean", Reduce<Mean>},
+    {"Min", Reduce<By<kReduceMin>>},
+    {"Minimum", Binary<kMinimum>},
+    {"Mod", Dividing<kFmod>},
+    {"Mul", Binary<kMultiply>},
+    {"MulNoNan", [](Operation& o) { return (o[0] * o[1]).Where(~o[1].Is(0), 0); }},
+    {"Neg", Unary<kNegative>},
+    {"NotEqual", Binary<kNotEqual>, "bool"},
+    {"Pow", Pow},
+    {"Prod", Reduce<By<kReduceProd>>},
+    {"Real", [](Operation& o) { return Part(o[0], kReal); }, "Tout|f32"},
+    {"RealDiv", Quotient},
+    {"Reciprocal", Widely<Inverse>},
+    {"Rint", Unary<kRint>},
+    {"Round", [](Operation& o) { return IsInexact(o[0].dtype()) ? o[0](kRint) : o[0]; }},
+    {"Rsqrt", Widely<Rsqrt>},
+    {"Select", SelectRows, "1"},
+    {"SelectV2", [](Operation& o) { return o[1].Where(o[0], o[2]); }, "1"},
+    {"Sign", Widely<Sign>},
+    {"Sin", Unary<kSin>},
+    {"Sinh", Unary<kSinh>},
+    {"Sqrt", Unary<kSqrt>},
+    {"Square", [](Operation& o) { return o[0] * o[0]; }},
+    {"SquaredDifference", [](Operation& o) { Tensor gap = o[0] - o[1]; return gap * Conjugate(gap); }},
+    {"Sub", Binary<kSubtract>},
+    {"Sum", Reduce<By<kReduceSum>>},
+    {"Tan", Unary<kTan>},
+    {"Tanh", Unary<kTanh>},
+    {"TruncateDiv", [](Operation& o) { return IsInexact(o[0].dtype()) ? Quotient(o)(kTrunc) : Quotient(o); }},
+    {"TruncateMod", Dividing<kFmod>},
+    {"Xdivy", [](Operation& o) { return (o[0] / o[1]).Where(~o[0].Is(0), 0); }},
+    {"Xlogy", [](Operation& o) { return (o[0] * o[1](kLog)).Where(~o[0].Is(0), 0); }},
+};
+
+}  // namespace
+
+Family ArithmeticOperators() { return kRows; }
+
+}  // namespace sorus::tensorflow

@@ -1,0 +1,31 @@
+// The variables of a SavedModel.
+#pragma once
+
+#include "frontend/model/constants.h"
+#include "frontend/tensorflow/nodes.h"
+
+namespace sorus::tensorflow {
+
+/// The keys and values of a checkpoint's index, which is a table in LevelDB's format. Nothing if it is damaged.
+std::optional<llvm::StringMap<StringRef>> ReadTable(StringRef bytes);
+
+/// For the name of each variable's node, its key in the checkpoint, as the graph's own restoring would use it.
+llvm::StringMap<std::string> KeysOfVariables(const schema::MetaGraph& source);
+
+class Checkpoint {
+ public:
+  /// The files are PREFIX.index and PREFIX.data-..., and are opened when they are first needed.
+  explicit Checkpoint(std::string prefix) : prefix_(std::move(prefix)) {}
+
+  /// A constant, which is opaque if Sorus lacks the dtype.
+  Result<Node*> Read(StringRef key, model::Assembler& a);
+
+ private:
+  Result<model::MappedFile> File(const std::string& ending);
+
+  std::string prefix_;
+  llvm::StringMap<model::MappedFile> files_;
+  std::optional<llvm::StringMap<StringRef>> entries_;
+};
+
+}  // namespace sorus::tensorflow

@@ -1,0 +1,66 @@
+// Turns TensorFlow's graphs and functions into ours. A variable stands for its value, so nothing may write to one.
+#pragma once
+
+#include <functional>
+
+#include "frontend/tensorflow/nodes.h"
+
+namespace sorus::tensorflow {
+
+/// Its functions throw their errors.
+class Importer {
+ public:
+  /// `owner` keeps the messages alive.
+  Importer(const model::Request& request, const schema::Graph& source, std::shared_ptr<void> owner);
+
+  /// Adds an input that stands in the place of a node.
+  void Feed(StringRef node, StringRef name, schema::DataType dtype, const schema::Shape* shape);
+  /// Feeds each placeholder, and each variable that nothing in the graph gives a value.
+  void FeedPlaceholders();
+  /// The values that no node reads.
+  std::vector<std::string> Sinks();
+  /// `names` are those of the outputs, and `values` say where they are.
+  model::Model Finish(ArrayRef<std::string> names, ArrayRef<std::string> values, bool with_all_nodes);
+
+  model::Assembler a;
+  /// The value of a variable's node, or null if it has none from elsewhere.
+  std::function<Node*(const schema::Node&, const Location*)> restore;
+
+ private:
+  struct Scope {
+    Scope(FuncGraph* graph, const NodeList& nodes) : graph(graph), nodes(nodes), values(nodes.size()) {}
+
+    FuncGraph* graph;
+    const NodeList& nodes;
+    llvm::DenseMap<StringRef, int> places;
+    llvm::DenseMap<StringRef, Node*> fed;
+    std::vector<SmallVector<Node*, 1>> values;
+    /// For each node of an unknown operator, the outputs that others read. Filled when first needed.
+    llvm::DenseMap<StringRef, SmallVector<std::pair<StringRef, size_t>, 1>> read;
+    SmallVector<StringRef> results;
+  };
+  struct Function {
+    const schema::Function* source = nullptr;
+    FuncGraph* graph = nullptr;
+  };
+
+  const Location* Locate(const schema::Node& node) { return a.Locate(node.name(), node.op().empty() ? "?" : StringRef(node.op())); }
+  void Index(Scope& scope);
+  bool IsKnown(const schema::Node& node);
+  SmallVector<StringRef> InputsOf(const Scope& scope, const schema::Node& node) const;
+  SmallVector<Node*> AddNodes(Scope& scope, ArrayRef<StringRef> results, ArrayRef<StringRef> effects, bool with_all_nodes);
+  SmallVector<Node*> AddNode(Scope& scope, const schema::Node& node);
+  SmallVector<Node*> AddUnknown(Scope& scope, const schema::Node& node, const Location* where);
+  Node* Resolve(Scope& scope, StringRef text, const Location* user);
+  Node* AttributeValue(Scope& scope, const schema::Attribute& attribute, const Location* where);
+  FuncGraph* GraphOf(StringRef name, const Location* where);
+
+  std::shared_ptr<void> owner_;
+  Scope main_;
+  llvm::DenseMap<StringRef, Function> functions_;
+  /// The only node that writes to a variable of the main graph, which so gives its value. Null if there are more.
+  llvm::DenseMap<StringRef, const schema::Node*> initialisers_;
+  int depth_ = 0;
+};
+
+}  // namespace sorus::tensorflow

@@ -1,0 +1,88 @@
+// The operators that take indices, or find them. No index counts from the end.
+#include "composite/traced/arithmetic.h"
+#include "composite/traced/indexing.h"
+#include "composite/traced/shapes.h"
+#include "frontend/tensorflow/operators.h"
+
+namespace sorus::tensorflow {
+namespace {
+
+Results GatherV2(Operation& o) {
+  return WithAxis(o.Scalar(2, DType::kI64), o[0].rank(), [&](int64_t axis) { return Gather(o[0], o[1], axis, o.Int("batch_dims", 0), false).node(); });
+}
+
+Tensor ResourceGather(Operation& o) {
+  int64_t batch = o.Int("batch_dims", 0);
+  if (batch < 0) Invalid("batch_dims cannot be negative here, and is ", batch);
+  return Gather(o[0], o[1], batch, batch, false);
+}
+
+Tensor GatherRows(Operation& o) {
+  o.Choice("bad_indices_policy", {"", "DEFAULT", "ERROR"});
+  return GatherNd(o[0], o[1], 0, false);
+}
+
+template <const OpDef& Scatter>
+Tensor TensorScatter(Operation& o) {
+  o.Choice("bad_indices_policy", {"", "DEFAULT", "ERROR"});
+  return ScatterNd(Scatter, o[0], o[1], o[2], false);
+}
+
+/// A negative segment is dropped, by way of one more row.
+Tensor UnsortedSegmentSum(Operation& o) {
+  Dim count = o[2].Size();
+  Tensor ids = o[1].As(DType::kI64), spare = ids.Int(count);
+  Check(ids < spare, "IndexError", "a segment is out of bounds");
+  Tensor sums = o[0].Like(0).Broadcast(Joined({count + 1, o[0].OfRank(ids.rank(), INT_MAX).shape().drop_front(ids.rank())}));
+  return ScatterNd(kScatterAdd, sums, ids.Where(ids >= 0, spare).Insert(-1), o[0], false).Along(0, 0, count);
+}
+
+template <const OpDef& Reduction>
+Results Arg(Operation& o) {
+  return WithAxis(o[1], o[0].rank(), [&](int64_t axis) { return ArgExtreme(Reduction, o[0], axis).As(o.DTypeOr("output_type", DType::kI64)).node(); });
+}
+
+Results TopKV2(Operation& o) {
+  Tensors best = TopK(o[0], o[1].Size(), -1, true);
+  return {best[0], best[1].As(o.DTypeOr("index_type", DType::kI32))};
+}
+
+Results Unique(Operation& o) {
+  Tensors found = FindUnique(o[0].OfRank(1), false);
+  DType dtype = o.DTypeOr("out_idx", DType::kI32);
+  return {o[0].Take(found[0], 0), found[1].As(dtype), found[2].As(dtype)};
+}
+
+Tensor InvertPermutation(Operation& o) {
+  return ScatterNd(kScatter, o[0], o[0].Insert(1), o[0].OfRank(1).Positions(0).As(o[0].dtype()), false);
+}
+
+constexpr Translator kRows[] = {
+    {"ArgMax", Arg<kReduceMax>, "output_type|i64"},
+    {"ArgMin", Arg<kReduceMin>, "output_type|i64"},
+    {"Gather", [](Operation& o) { return Gather(o[0], o[1], 0, 0, false); }},
+    {"GatherNd", GatherRows},
+    {"GatherV2", GatherV2},
+    {"InvertPermutation", InvertPermutation},
+    {"OneHot", [](Operation& o) { return o[2].Scalar().Where(OneHot(o[0], o[1].Size(), o.Int("axis", -1)), o[3].Scalar()); }, "2"},
+    {"ResourceGather", ResourceGather, "dtype"},
+    {"ResourceGatherNd", GatherRows, "dtype"},
+    {"ReverseSequence", [](Operation& o) { return ReverseSequences(o[0], o[1], o.Int("seq_dim"), o.Int("batch_dim", 0)); }},
+    {"ScatterNd", [](Operation& o) { return ScatterNd(kScatterAdd, o[1].Like(0).Broadcast(o[2].Sizes()), o[0], o[1], false); }, "1"},
+    {"TensorScatterAdd", TensorScatter<kScatterAdd>},
+    {"TensorScatterMax", TensorScatter<kScatterMax>},
+    {"TensorScatterMin", TensorScatter<kScatterMin>},
+    {"TensorScatterSub", [](Operation& o) { return ScatterNd(kScatterAdd, o[0], o[1], -o[2], false); }},
+    {"TensorScatterUpdate", TensorScatter<kScatter>},
+    {"TopKV2", TopKV2, "0 index_type|i32"},
+    {"Unique", Unique, "0 out_idx|i32"},
+    {"UniqueWithCounts", Unique, "0 out_idx|i32"},
+    {"UnsortedSegmentSum", UnsortedSegmentSum},
+    {"Where", [](Operation& o) { return o.result_rank = 2, Transposed(Nonzero(o[0])); }, "i64"},
+};
+
+}  // namespace
+
+Family IndexOperators() { return kRows; }
+
+}  // namespace sorus::tensorflow
