@@ -89,7 +89,8 @@ class Follower final : public Lowering {
     for (int64_t i = 0; i < count && !rules.generate; ++i)
       result_.push_back(rules.updates_first ? Describe(op_.operand(0), i) : Known());
     if (rules.generate)
-      ForEach(op_.type->shape(), [&](Index index) { result_.push_back(Get(rules.generate(*this, op_, index))); });
+      ForEach(op_.type->shape(),
+              [&](Index index) { result_.push_back(Get(rules.generate(*this, op_, index))); });
     if (rules.scatter) rules.scatter(*this, op_);
     return lost_ ? SmallVector<Known>() : result_;
   }
@@ -161,7 +162,9 @@ class Follower final : public Lowering {
   Dim Test(ScalarOp op, Dim a, Dim b) const {
     using enum ScalarOp;
     auto decide = [](bool holds, bool fails) { return holds ? 1 : fails ? 0 : Dim::Unknown(); };
-    auto differ = [&](Dim x, Dim y) { return ProvablyDifferent(x, y) || IsAtMost(x + 1, y) || IsAtMost(y + 1, x); };
+    auto differ = [&](Dim x, Dim y) {
+      return ProvablyDifferent(x, y) || IsAtMost(x + 1, y) || IsAtMost(y + 1, x);
+    };
     if (op == kAnd || op == kMinimum) return decide(a == 1 && b == 1, a == 0 || b == 0);
     if (op == kOr || op == kMaximum) return decide(a == 1 || b == 1, a == 0 && b == 0);
     if (a.is_unknown() || b.is_unknown()) return Dim::Unknown();
@@ -268,7 +271,8 @@ Node* FoldContents(Builder& b, Apply& op, function_ref<bool(Dim)> is_size) {
   if (*count == 0) return FromContents(b, type->dtype(), type->shape(), {});
 
   SmallVector<Known> elements = Follower(op, is_size).Run(*count);
-  if (llvm::all_of(elements, [](Known each) { return each.value.is_unknown() && !each.scalar; })) return nullptr;
+  if (llvm::all_of(elements, [](Known each) { return each.value.is_unknown() && !each.scalar; }))
+    return nullptr;
   if (llvm::none_of(elements, [](Known each) { return each.value.is_unknown(); }))
     return FromContents(b, type->dtype(), type->shape(),
                         llvm::map_to_vector(elements, [](Known each) { return each.value; }));

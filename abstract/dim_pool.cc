@@ -110,7 +110,8 @@ void DimPool::ForgetAssumptions() {
 void DimPool::RefreshRanges() {
   auto range_of = [](Dim dim) { return RangeOf(dim.terms()) + Interval{dim.offset(), dim.offset()}; };
   for (Atom& atom : atoms_)
-    if (atom.kind != Atom::Kind::kSymbol) atom.range = RangeOf(atom.kind, range_of(atom.left), range_of(atom.right));
+    if (atom.kind != Atom::Kind::kSymbol)
+      atom.range = RangeOf(atom.kind, range_of(atom.left), range_of(atom.right));
   for (auto& [_, polynomial] : polynomials_) polynomial.range = RangeOf(polynomial.terms);
 }
 

@@ -20,8 +20,8 @@ struct Computed {
 struct Namespace {};
 
 /// The first alternative stands for a name that is not defined.
-using Definition =
-    std::variant<std::monostate, FuncGraph*, Computed, const MetaFuncGraph*, const TracedFunction*, Literal, Namespace>;
+using Definition = std::variant<std::monostate, FuncGraph*, Computed, const MetaFuncGraph*,
+                                const TracedFunction*, Literal, Namespace>;
 
 class Library {
  public:

@@ -1,5 +1,6 @@
-// Functions that are built while the analysis runs them. Unlike a meta-graph, such a function sees the type of
-// each node that it makes, and the elements of small integer tensors. The operators of models are of this kind.
+// Functions that are built while the analysis runs them. Unlike a meta-graph, such a function sees the type
+// of each node that it makes, and the elements of small integer tensors. The operators of models are of this
+// kind.
 //
 // A tracer's functions throw their Error, so that formulas read as formulas. The analysis catches it.
 #pragma once
@@ -29,7 +30,8 @@ class Tracer : public GraphBuilder {
 
   /// Notes that a dim is not negative from here on, as it is the size of a tensor that exists.
   virtual void NoteSize(Dim dim) = 0;
-  /// Checks that an integer is not negative, and gives it as a size. If the data decides it, that is a symbol.
+  /// Checks that an integer is not negative, and gives it as a size. If the data decides it, that is a
+  /// symbol.
   virtual Dim AsSize(Dim integer) = 0;
 
   /// Whether the program is only being described, so that values may be opaque.

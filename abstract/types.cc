@@ -18,9 +18,13 @@ Type Types::Intern(Abstract key) {
   for (Type item : key.items_) note(item->newest_local_, item->is_symbolic_);
 
   // Tensors are the most common by far, and their dims lie side by side without padding.
-  size_t hash = key.is_tensor() ? llvm::xxh3_64bits(StringRef(reinterpret_cast<const char*>(key.shape_.data()), key.rank() * sizeof(Dim))) + static_cast<size_t>(key.dtype())
-                : static_cast<size_t>(llvm::hash_combine(key.kind_, key.compound_, key.dtype(), key.value_, key.graph_, key.items_,
-                                   key.literal_ ? Hash(*key.literal_) : llvm::hash_code(0)));
+  size_t hash = key.is_tensor()
+                    ? llvm::xxh3_64bits(StringRef(reinterpret_cast<const char*>(key.shape_.data()),
+                                                  key.rank() * sizeof(Dim))) +
+                          static_cast<size_t>(key.dtype())
+                    : static_cast<size_t>(llvm::hash_combine(
+                          key.kind_, key.compound_, key.dtype(), key.value_, key.graph_, key.items_,
+                          key.literal_ ? Hash(*key.literal_) : llvm::hash_code(0)));
   for (auto& [_, known] : llvm::make_range(interned_.equal_range(hash)))
     if (known == key) return &known;
 

@@ -24,9 +24,11 @@ constexpr Diag<StringRef> kNotAModel{"not-a-model", "only a model's results can 
 constexpr Diag<Dim> kBadSize{"wrong-argument",
                              "a size of an argument must be a count, a name that starts with a letter, or an "
                              "expression of such sizes, not {0}"};
-constexpr Diag<StringRef, std::string> kNoInput{"unknown-keyword", "the model has no input '{0}'; its inputs are {1}"};
+constexpr Diag<StringRef, std::string> kNoInput{"unknown-keyword",
+                                                "the model has no input '{0}'; its inputs are {1}"};
 constexpr Diag<> kNotGiven{"missing-argument", "the input was not given"};
-constexpr Diag<StringRef> kOtherValue{"wrong-argument", "the program was compiled for another value of '{0}'"};
+constexpr Diag<StringRef> kOtherValue{"wrong-argument",
+                                      "the program was compiled for another value of '{0}'"};
 constexpr Diag<StringRef> kMissingType{"missing-type",
                                        "the parameter '{0}' has no type; give one, as in {0}=f32[N,3]"};
 constexpr Diag<StringRef, size_t, size_t> kArgumentCount{"wrong-argument-count",
@@ -79,13 +81,15 @@ Status Compilation::LoadText(StringRef name, StringRef text, const LoadOptions& 
   if (IsModel(name)) return LoadModel(name, text, options);
   if (!options.results.empty()) return kNotAModel(name);
   file_ = &context_.sources.Add(name.str(), text);
-  return name.ends_with(".sir") ? LoadGraphs(options.entry) : OnLargeStack([&] { return LoadPython(options); });
+  return name.ends_with(".sir") ? LoadGraphs(options.entry)
+                                : OnLargeStack([&] { return LoadPython(options); });
 }
 
 Status Compilation::LoadModel(StringRef path, std::optional<StringRef> bytes, const LoadOptions& options) {
   file_ = &context_.sources.Add(path.str(), "");
   is_survey_ = options.for_report;
-  SORUS_TRY(model_, ImportModel({*file_, source_, library_, options.entry, options.results, is_survey_}, bytes));
+  SORUS_TRY(model_,
+            ImportModel({*file_, source_, library_, options.entry, options.results, is_survey_}, bytes));
   entry_ = model_->entry;
   return Ok();
 }
@@ -97,7 +101,8 @@ Status Compilation::LoadPython(const LoadOptions& options) {
     auto buffer = llvm::MemoryBuffer::getFile(path);
     return buffer ? &context_.sources.Add(path.str().str(), (*buffer)->getBuffer()) : nullptr;
   };
-  SORUS_TRY(python::Program program, python::Load(*file_, source_, {options.entry, options.for_report, find_sibling}));
+  SORUS_TRY(python::Program program,
+            python::Load(*file_, source_, {options.entry, options.for_report, find_sibling}));
   entry_ = program.entry;
   annotations_ = std::move(program.annotations);
   return Ok();
@@ -127,7 +132,8 @@ Result<Type> Compilation::ParseType(Span text) {
   Scanner in(text);
   SORUS_TRY(Type type, context_.ParseType(in));
   if (!in.at_end()) return in.Expected("the end of the type");
-  if (!model_ && type->literal<Opaque>()) return kUnsupported("a tensor of unknown rank, outside a model").At(text);
+  if (!model_ && type->literal<Opaque>())
+    return kUnsupported("a tensor of unknown rank, outside a model").At(text);
   return type;
 }
 
@@ -179,10 +185,12 @@ Result<std::vector<NamedValue>> Compilation::Fit(ArrayRef<NamedValue> arguments)
   for (bool named : {true, false}) {
     for (auto [given, own] : llvm::zip(arguments, fitted)) {
       if (given.first.empty() == named) continue;
-      auto* input = llvm::find_if(left, [&, name = given.first](const Parameter* each) { return !named || each->name == name; });
+      auto* input = llvm::find_if(
+          left, [&, name = given.first](const Parameter* each) { return !named || each->name == name; });
       if (input == left.end())
         return named ? NoInput(*entry_, given.first)
-                     : kArgumentCount("the model", entry_->parameters().size(), arguments.size()).At(entry_->location);
+                     : kArgumentCount("the model", entry_->parameters().size(), arguments.size())
+                           .At(entry_->location);
       SORUS_TRY(own.second, FitToInput(given.second, **input, context_));
       own.first = (*input)->name;
       left.erase(input);
@@ -240,10 +248,13 @@ Status Compilation::Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors
   typed_ = nullptr;
   specialised_ = std::make_unique<Module>(context_);
   return OnLargeStack([&]() -> Status {
-    SORUS_TRY(analysis_, sorus::Analyse({source_, entry_, arguments, library_, defer_errors, is_survey_}, *specialised_));
+    SORUS_TRY(analysis_, sorus::Analyse({source_, entry_, arguments, library_, defer_errors, is_survey_},
+                                        *specialised_));
     for (size_t i = 0; model_ && !is_survey_ && i < analysis_.result->items().size(); ++i)
       if (analysis_.result->item(i)->literal<Opaque>())
-        return kUnsupported(Str("the output '", model_->outputs[i], "', which is not a tensor of numbers of a known rank")).At(entry_->location);
+        return kUnsupported(Str("the output '", model_->outputs[i],
+                                "', which is not a tensor of numbers of a known rank"))
+            .At(entry_->location);
     typed_ = specialised_.get();
     return Ok();
   });
@@ -252,7 +263,9 @@ Status Compilation::Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors
 std::vector<Diagnostic> Compilation::AllErrors(const Error& first) {
   std::vector<Diagnostic> errors;
   if (specialised_)
-    (void)OnLargeStack([&] { return errors = FindAllErrors({source_, entry_, arguments_, library_, false, is_survey_}), Ok(); });
+    (void)OnLargeStack([&] {
+      return errors = FindAllErrors({source_, entry_, arguments_, library_, false, is_survey_}), Ok();
+    });
   return errors.empty() ? std::vector{*first} : errors;
 }
 
@@ -288,7 +301,8 @@ Result<std::vector<Datum>> Compilation::Arrange(ArrayRef<NamedValue> given) cons
     return !formal.symbol() || actual.offset() >= formal.range().low;
   };
   auto agrees = [&](Dim formal, Dim actual) {
-    return formal.is_unknown() || actual == Evaluate(formal, [&](const Atom& symbol) { return sizes.lookup(&symbol); });
+    return formal.is_unknown() ||
+           actual == Evaluate(formal, [&](const Atom& symbol) { return sizes.lookup(&symbol); });
   };
   // An expression may mention the symbols of a later argument.
   for (bool binds : {true, false}) {
@@ -299,7 +313,8 @@ Result<std::vector<Datum>> Compilation::Arrange(ArrayRef<NamedValue> given) cons
     }
   }
   for (auto [argument, value] : llvm::zip(arguments_, places))
-    if (argument.constant && std::memcmp(argument.constant->data(), value->data(), argument.constant->bytes()) != 0)
+    if (argument.constant &&
+        std::memcmp(argument.constant->data(), value->data(), argument.constant->bytes()) != 0)
       return kOtherValue(argument.name).At(entry.location);
   std::vector<Datum> values;
   for (const Datum* value : places) values.push_back(*value);

@@ -33,8 +33,8 @@ struct LoadOptions {
   std::string entry;
   /// The values of a model to return in place of its outputs.
   std::vector<std::string> results;
-  /// The program is only to be described, so the analysis keeps a fact for each named value. A model then need
-  /// not be one that Sorus can run.
+  /// The program is only to be described, so the analysis keeps a fact for each named value. A model then
+  /// need not be one that Sorus can run.
   bool for_report = false;
 };
 
@@ -49,7 +49,8 @@ class Compilation {
   /// Types the program. A parameter that `types` leaves out takes its annotation or its default.
   Status Analyse(ArrayRef<NamedType> types);
   /// Types the program for these arguments. It serves any that have the same shapes, unless a number or a
-  /// small array among them turns out to decide its structure. An error on a path that the data may avoid is left to the run.
+  /// small array among them turns out to decide its structure. An error on a path that the data may avoid is
+  /// left to the run.
   Status AnalyseFor(ArrayRef<NamedValue> arguments);
   /// After loading or analysis has failed: that error, and any others that do not depend on it.
   std::vector<Diagnostic> AllErrors(const Error& first);

@@ -9,7 +9,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<StringRef, StringRef> kNoSignatures{"no-entry", "{0} is one graph, and has no signature '{1}'"};
+constexpr Diag<StringRef, StringRef> kNoSignatures{"no-entry",
+                                                   "{0} is one graph, and has no signature '{1}'"};
 constexpr Diag<Type, Type> kWrongInput{"wrong-argument", "the input must be {0}, not {1}"};
 
 /// Adds the numbers of equally nested lists, whose sizes from `axis` on it notes.
@@ -26,7 +27,8 @@ bool Flatten(const Datum& value, size_t axis, Extents& shape, std::vector<Number
 std::optional<Array> ToArray(const Datum& value, DType dtype) {
   Extents shape;
   std::vector<Number> numbers;
-  std::optional<Array> array = Flatten(value, 0, shape, numbers) ? Array::Allocate(dtype, shape) : std::nullopt;
+  std::optional<Array> array =
+      Flatten(value, 0, shape, numbers) ? Array::Allocate(dtype, shape) : std::nullopt;
   for (size_t i = 0; array && i < numbers.size(); ++i) {
     auto exact = numbers[i].As<Complex<long double>>();
     Number own({dtype}, exact);
@@ -54,7 +56,8 @@ std::optional<Datum> Fit(const Datum& value, Type type) {
   DType dtype = opaque ? *opaque->dtype : type->dtype();
   std::optional<Array> array = value.array() ? *value.array() : ToArray(value, dtype);
   auto fits = [](Dim dim, int64_t size) { return dim.constant().value_or(size) == size; };
-  if (!array || array->dtype() != dtype || (!opaque && !llvm::equal(type->shape(), array->shape(), fits))) return std::nullopt;
+  if (!array || array->dtype() != dtype || (!opaque && !llvm::equal(type->shape(), array->shape(), fits)))
+    return std::nullopt;
   return *array;
 }
 

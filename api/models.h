@@ -11,8 +11,8 @@ bool IsModel(StringRef path);
 /// Without bytes, reads the request's file.
 Result<model::Model> ImportModel(const model::Request& request, std::optional<StringRef> bytes);
 
-/// Checks an argument against the type that a model declares for it. Python's numbers and lists of them become
-/// arrays of that dtype.
+/// Checks an argument against the type that a model declares for it. Python's numbers and lists of them
+/// become arrays of that dtype.
 Result<Datum> FitToInput(const Datum& value, const Parameter& input, Types& types);
 
 }  // namespace sorus

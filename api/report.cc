@@ -37,7 +37,8 @@ class ConditionFinder {
   void Visit(Apply& apply) {
     if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) Enter(callee);
     // A limit of our own is no requirement of the program's.
-    if (apply.is(kCheck) && !apply.operand(2)->literal<StringRef>()->starts_with("unsupported")) Note(apply, true);
+    if (apply.is(kCheck) && !apply.operand(2)->literal<StringRef>()->starts_with("unsupported"))
+      Note(apply, true);
     if (apply.is(sorus::kRaise)) Refuse(apply);
     if (!apply.is(kSwitch)) return;
     for (bool holds : {true, false}) {
@@ -155,14 +156,16 @@ void DescribeModel(const Compilation& compilation, Report& report) {
   const model::Model& model = *compilation.model();
   llvm::append_range(report.diagnostics, model.warnings);
   llvm::append_range(report.diagnostics, compilation.analysis().warnings);
-  for (auto [name, weight] : model.weights) report.values.push_back({name.str(), weight->type, "main", {}, weight});
+  for (auto [name, weight] : model.weights)
+    report.values.push_back({name.str(), weight->type, "main", {}, weight});
   Type result = compilation.analysis().result;
   for (auto [name, type] : llvm::zip(model.outputs, result->items())) report.outputs.push_back({name, type});
   llvm::DenseMap<StringRef, Report::Value*> outputs;
   for (Report::Value& output : report.outputs) outputs[output.name] = &output;
   Types& types = ContextOf(compilation.module());
   for (Report::Value& value : llvm::concat<Report::Value>(report.values, report.outputs)) {
-    if (Report::Value* output = outputs.lookup(value.name); output && value.function == "main" && output->type == value.type)
+    if (Report::Value* output = outputs.lookup(value.name);
+        output && value.function == "main" && output->type == value.type)
       output->node = value.node;
     value.type = AsInModel(types, value.type);
   }
@@ -196,7 +199,8 @@ Report MakeReport(const Compilation& compilation, ArrayRef<Diagnostic> errors) {
   }
   for (const Fact& fact : compilation.analysis().facts)
     report.values.push_back({fact.name.str(), fact.type, fact.source, fact.location->span, fact.node});
-  compilation.model() ? DescribeModel(compilation, report) : AddLeaves(compilation.analysis().result, report.outputs);
+  compilation.model() ? DescribeModel(compilation, report)
+                      : AddLeaves(compilation.analysis().result, report.outputs);
   FindUnknowns(compilation.module(), report);
   ConditionFinder(report).Run(entry);
   llvm::sort(report.conditions, [](const auto& a, const auto& b) { return a.span.data() < b.span.data(); });

@@ -66,7 +66,7 @@ class JsonWriter {
       opaque->dtype ? Text("dtype", ShortName(*opaque->dtype)) : json_.attribute("dtype", nullptr);
       json_.attribute("shape", nullptr);
     }
-    value.node && value.node->type->is_numeric() ? Contents(*value.node) : Constant(type);
+    value.node&& value.node->type->is_numeric() ? Contents(*value.node) : Constant(type);
     if (!value.function.empty()) Text("function", value.function);
     Place(value.span);
   }
@@ -92,7 +92,9 @@ class JsonWriter {
     const auto* array = tensor.literal<const Array*>();
     if (tensor.literal<Number>()) return Constant(tensor.type);
     std::optional<Shape> dims = array ? std::nullopt : ContentsOf(&tensor);
-    if (array ? (*array)->size() > kSmallArray || (*array)->size() == 0 || !(*array)->data() : !dims || dims->empty()) return;
+    if (array ? (*array)->size() > kSmallArray || (*array)->size() == 0 || !(*array)->data()
+              : !dims || dims->empty())
+      return;
     int64_t next = 0;
     auto write = [&](auto& self, ArrayRef<Dim> shape) -> void {
       if (shape.empty()) return array ? Element(ElementOf(**array, next++)) : Size((*dims)[next++]);
@@ -108,8 +110,8 @@ class JsonWriter {
   void Write(const Note& note) { Text("message", note.message), Place(note.span); }
 
   void Write(const Diagnostic& diagnostic) {
-    Text("severity", diagnostic.severity()), Text("name", diagnostic.name), Text("message", diagnostic.message),
-        Place(diagnostic.span);
+    Text("severity", diagnostic.severity()), Text("name", diagnostic.name),
+        Text("message", diagnostic.message), Place(diagnostic.span);
     json_.attributeArray("notes", [&] {
       for (const Note& note : diagnostic.notes)
         json_.object([&] {
@@ -191,12 +193,14 @@ std::string ToJson(const Report& report, const Sources& sources) {
 std::string Annotate(const Report& report, const Compilation& compilation) {
   std::string text;
   llvm::raw_string_ostream out(text);
-  compilation.model() ? WriteValues(out, report, compilation.sources()) : WriteSource(out, report, compilation);
+  compilation.model() ? WriteValues(out, report, compilation.sources())
+                      : WriteSource(out, report, compilation);
   auto place = [&](Span span) {
     Position at = compilation.sources().Find(span);
     return at.line ? Str(" (line ", at.line, ")\n") : Str(" (node '", at.node, "')\n");
   };
-  for (const Report::Condition& condition : report.conditions) out << "# requires " << condition.text << place(condition.span);
+  for (const Report::Condition& condition : report.conditions)
+    out << "# requires " << condition.text << place(condition.span);
   for (const Note& unknown : report.unknowns) out << "# " << unknown.message << place(unknown.span);
   return text;
 }

@@ -17,7 +17,7 @@ def export(family: str, traced: bool, path: Path) -> None:
     grouped = {"num_key_value_heads": 2, "intermediate_size": 96} if family == "llama" else {}
     config = transformers.AutoConfig.for_model(family, **sizes, **grouped)
 
-    class Step(torch.nn.Module):
+    class Step(torch.nn.Module):  # type: ignore[misc]
         def __init__(self) -> None:
             super().__init__()
             self.model = transformers.AutoModelForCausalLM.from_config(config)
@@ -32,7 +32,9 @@ def export(family: str, traced: bool, path: Path) -> None:
     past = [torch.randn(2, grouped.get("num_key_value_heads", 4), 5, 16) for _ in range(4)]
     example = (torch.randint(100, (2, 3)), torch.ones(2, 8, dtype=torch.int64), *past)
     axes = {"dynamic_axes": dict(zip(NAMES, AXES, strict=True))} if traced else {"dynamic_shapes": AXES}
-    torch.onnx.export(Step().eval(), example, path, input_names=NAMES, dynamo=not traced, verbose=False, **axes)
+    torch.onnx.export(
+        Step().eval(), example, path, input_names=NAMES, dynamo=not traced, verbose=False, **axes
+    )
 
 
 def export_decoders(folder: Path) -> Iterator[tuple[str, Path]]:

@@ -23,10 +23,9 @@ import onnx
 import onnx_ir
 import onnx_shape_inference
 import onnxruntime
+from decoders import export_decoders
 from huggingface_hub import hf_hub_download
 from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
-
-from decoders import export_decoders
 
 type_of = onnx.helper.tensor_dtype_to_np_dtype
 Shapes = dict[str, list[int | str | None]]
@@ -38,9 +37,17 @@ PEER_FUNCTIONS = {"Min", "Max", "floor", "ceiling", "Mod"}
 def models(folder: Path) -> Iterator[tuple[str, Path, list[Sizes]]]:
     """Each has a few sets of sizes to run it at."""
     minilm = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-    yield "all-MiniLM-L6-v2", Path(minilm), [{"batch_size": b, "sequence_length": n} for b, n in ((1, 1), (3, 37))]
+    yield (
+        "all-MiniLM-L6-v2",
+        Path(minilm),
+        [{"batch_size": b, "sequence_length": n} for b, n in ((1, 1), (3, 37))],
+    )
     for name, path in export_decoders(folder):
-        yield name, path, [{"B": b, "T": t, "P": p, "S": p + t} for b, t, p in ((2, 3, 5), (1, 1, 9), (3, 4, 0))]
+        yield (
+            name,
+            path,
+            [{"B": b, "T": t, "P": p, "S": p + t} for b, t, p in ((2, 3, 5), (1, 1, 9), (3, 4, 0))],
+        )
     piper = hf_hub_download("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
     yield "piper", Path(piper), [{"batch_size": 1, "phonemes": n} for n in (3, 23)]
     for name in ("resnet50", "densenet121", "inception_v2", "shufflenet"):
@@ -49,7 +56,9 @@ def models(folder: Path) -> Iterator[tuple[str, Path, list[Sizes]]]:
 
 def shapes_in(model: Any) -> Shapes:
     return {
-        value.name: [dim.dim_value if dim.HasField("dim_value") else dim.dim_param or None for dim in shape.dim]
+        value.name: [
+            dim.dim_value if dim.HasField("dim_value") else dim.dim_param or None for dim in shape.dim
+        ]
         for value in (*model.graph.value_info, *model.graph.output)
         if value.type.tensor_type.HasField("shape") and (shape := value.type.tensor_type.shape) is not None
     }
@@ -57,7 +66,10 @@ def shapes_in(model: Any) -> Shapes:
 
 PEERS: dict[str, tuple[Callable[[Path], Any], Callable[[Any], Any]]] = {
     "onnx": (lambda path: onnx.shape_inference.infer_shapes(load(path), data_prop=True), lambda model: model),
-    "ORT script": (lambda path: SymbolicShapeInference.infer_shapes(load(path), auto_merge=True), lambda model: model),
+    "ORT script": (
+        lambda path: SymbolicShapeInference.infer_shapes(load(path), auto_merge=True),
+        lambda model: model,
+    ),
     "onnx-shape-inference": (
         lambda path: onnx_shape_inference.infer_symbolic_shapes(onnx_ir.load(path)),
         onnx_ir.to_proto,
@@ -76,9 +88,15 @@ def inputs_for(model: Any, sizes: Sizes) -> dict[str, np.ndarray]:
         tensor = value.type.tensor_type
         shape = [sizes[dim.dim_param] if dim.dim_param else dim.dim_value for dim in tensor.shape.dim]
         dtype = type_of(tensor.elem_type)
-        array = random.random(shape) if dtype.kind == "f" else random.integers(1, 50 if "type" not in value.name else 2, shape)
+        array = (
+            random.random(shape)
+            if dtype.kind == "f"
+            else random.integers(1, 50 if "type" not in value.name else 2, shape)
+        )
         array = np.minimum(array, 1) if "mask" in value.name else array
-        inputs[value.name] = (np.full(shape, sizes["phonemes"]) if "lengths" in value.name else array).astype(dtype)
+        inputs[value.name] = (np.full(shape, sizes["phonemes"]) if "lengths" in value.name else array).astype(
+            dtype
+        )
     return inputs
 
 
@@ -89,7 +107,10 @@ def real_run(path: Path, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]
     del model.graph.output[:], model.graph.value_info[:]
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level, options.log_severity_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL, 3
+    options.graph_optimization_level, options.log_severity_level = (
+        onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL,
+        3,
+    )
     values = onnxruntime.InferenceSession(model.SerializeToString(), options).run(names, inputs)
     return {name: value for name, value in zip(names, values, strict=True) if isinstance(value, np.ndarray)}
 
@@ -109,7 +130,9 @@ def check_shapes(report: Any, real: dict[str, np.ndarray], sizes: Sizes) -> None
             sys.exit(f"a run at {sizes} succeeds without {requirement['condition']}")
 
 
-def difference(sorus: str, path: Path, report: Any, inputs: dict[str, np.ndarray], real: dict[str, np.ndarray]) -> float:
+def difference(
+    sorus: str, path: Path, report: Any, inputs: dict[str, np.ndarray], real: dict[str, np.ndarray]
+) -> float:
     """Of the outputs, compiled for symbolic sizes, as a share of their largest element. NaN if it is refused."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sorus, "run", str(path), "--output", f"{folder}/out.npz"]
@@ -119,7 +142,11 @@ def difference(sorus: str, path: Path, report: Any, inputs: dict[str, np.ndarray
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
             return np.nan if "unsupported: random" in done.stderr else sys.exit(done.stderr)
-        pairs = zip(np.load(f"{folder}/out.npz").values(), (real[each["name"]] for each in report["outputs"]), strict=True)
+        pairs = zip(
+            np.load(f"{folder}/out.npz").values(),
+            (real[each["name"]] for each in report["outputs"]),
+            strict=True,
+        )
         return max(float(np.abs(ours - theirs).max() / np.abs(theirs).max()) for ours, theirs in pairs)
 
 
@@ -152,7 +179,12 @@ def compare(sorus: str, name: str, path: Path, all_sizes: list[Sizes]) -> list[s
         check_shapes(report, real, sizes)
         differences.append(difference(sorus, path, report, inputs, real))
     shapes = {value["name"]: value.get("shape") or [] for value in report["values"]}
-    row = [name, str(len(model.graph.node)), f"{max(differences):.0e}", f"{resolved(shapes, real, sizes)}, {ours:.2f} ms"]
+    row = [
+        name,
+        str(len(model.graph.node)),
+        f"{max(differences):.0e}",
+        f"{resolved(shapes, real, sizes)}, {ours:.2f} ms",
+    ]
     for analyse, to_proto in PEERS.values():
         try:
             theirs, result = timed(analyse, path)

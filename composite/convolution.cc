@@ -278,7 +278,8 @@ Result<Node*> GenerateArgMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments) {
   SORUS_TRY(Pooling p, ReadPooling(b, "argmax_pool", arguments));
   Shape lead(p.x->shape().take_front(kLead)), kept = lead, axes = EveryOther(p, kLead);
   for (const Slide& axis : p.axes) kept.append({1, axis.count});
-  Node *none = b.Int(INT64_MAX), *values = Windows(b, p, arguments[0], lead, b.Const(Least(p.x->dtype())), p.round_up);
+  Node *none = b.Int(INT64_MAX),
+       *values = Windows(b, p, arguments[0], lead, b.Const(Least(p.x->dtype())), p.round_up);
   Node* wins = b.Call(kEqual, {values, Reshape(b, CallWithSizes(b, kReduceMax, values, axes), kept)});
   wins = b.Call(kOr, {wins, b.Call(kNotEqual, {values, values})});
   Node* labels = b.Call(kSelect, {wins, Windows(b, p, arguments[6], lead, none, p.round_up), none});

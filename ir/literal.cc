@@ -21,7 +21,8 @@ void PrintArray(raw_ostream& out, const Array& array) {
   PrintArrayType(out, array);
   if (array.size() > kSmallArray || !array.data()) return void(out << "(...)");
   out << '(';
-  llvm::interleaveComma(llvm::seq(array.size()), out, [&](int64_t i) { out << SpellParts(ElementOf(array, i)); });
+  llvm::interleaveComma(llvm::seq(array.size()), out,
+                        [&](int64_t i) { out << SpellParts(ElementOf(array, i)); });
   out << ')';
 }
 
@@ -54,21 +55,22 @@ llvm::hash_code Hash(const Literal& literal) {
 }
 
 void PrintLiteral(raw_ostream& out, const Literal& literal) {
-  std::visit(Overloaded{
-                 [&](None) { out << "None"; },
-                 [&](Ellipsis) { out << "..."; },
-                 [&](Number x) {
-                   bool bare = x.type().weak && !IsComplex(x.dtype());
-                   out << (bare ? Spell(x) : Str(ShortName(x.type()), '(', SpellParts(x), ')'));
-                 },
-                 [&](StringRef text) { PrintQuoted(out, text); },
-                 [&](NumberType type) { out << ShortName(type); },
-                 [&](Name name) { out << name.path; },
-                 [&](const Primitive* primitive) { out << primitive->name; },
-                 [&](const Array* array) { PrintArray(out, *array); },
-                 [&](Opaque value) { out << (value.dtype ? Str(ShortName(*value.dtype), "[*]") : "unknown"); },
-             },
-             literal);
+  std::visit(
+      Overloaded{
+          [&](None) { out << "None"; },
+          [&](Ellipsis) { out << "..."; },
+          [&](Number x) {
+            bool bare = x.type().weak && !IsComplex(x.dtype());
+            out << (bare ? Spell(x) : Str(ShortName(x.type()), '(', SpellParts(x), ')'));
+          },
+          [&](StringRef text) { PrintQuoted(out, text); },
+          [&](NumberType type) { out << ShortName(type); },
+          [&](Name name) { out << name.path; },
+          [&](const Primitive* primitive) { out << primitive->name; },
+          [&](const Array* array) { PrintArray(out, *array); },
+          [&](Opaque value) { out << (value.dtype ? Str(ShortName(*value.dtype), "[*]") : "unknown"); },
+      },
+      literal);
 }
 
 void PrintQuoted(raw_ostream& out, StringRef text) {

@@ -150,7 +150,8 @@ class Parser {
     Error expected = in_.Expected(Str(array.bytes(), " bytes in base64"));
     SORUS_TRY(std::string text, in_.TakeText());
     auto bytes = std::make_shared<std::vector<char>>();
-    if (llvm::errorToBool(llvm::decodeBase64(text, *bytes)) || bytes->size() != array.bytes()) return expected;
+    if (llvm::errorToBool(llvm::decodeBase64(text, *bytes)) || bytes->size() != array.bytes())
+      return expected;
     array = Array(array.dtype(), array.shape(), std::shared_ptr<void>(bytes, bytes->data()));
     return Ok();
   }

@@ -36,7 +36,8 @@ Span Sources::AddNode(const SourceFile& model, StringRef node, StringRef op) {
 
 Position Sources::Find(Span span) const {
   for (const auto& [model, text] : labels_)
-    if (Holds(text, span)) return {.file = model, .node = span.split('\0').second, .op = span.split('\0').first};
+    if (Holds(text, span))
+      return {.file = model, .node = span.split('\0').second, .op = span.split('\0').first};
   for (const auto& [file, line_starts] : entries_) {
     StringRef text = file.text;
     if (!Holds(text, span)) continue;

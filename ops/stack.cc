@@ -23,7 +23,8 @@ struct Stack {
   }
   static void Scatter(Lowering& l, const Apply& op) {
     for (size_t i = 0; i < op.size(); ++i)
-      l.Store({}, [&](Index /*none*/, Shape& position) { return position = {Dim(i)}, l.At(op.operand(i), {}); });
+      l.Store({},
+              [&](Index /*none*/, Shape& position) { return position = {Dim(i)}, l.At(op.operand(i), {}); });
   }
   static Node* Adjoint(Backward& b, size_t i) {
     return b.dy(kSlice, b.b.Int(i), b.b.Const(None()), b.b.Int(1));
@@ -38,6 +39,7 @@ struct Stack {
 
 }  // namespace
 
-constinit const OpDef kStack = Define<Stack>("stack", "(numbers...): a vector of one or more numbers of one dtype.");
+constinit const OpDef kStack =
+    Define<Stack>("stack", "(numbers...): a vector of one or more numbers of one dtype.");
 
 }  // namespace sorus

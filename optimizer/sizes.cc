@@ -29,7 +29,9 @@ class SizePropagator {
       for (const Substitution& match : matches)
         if (Dim dim = match(symbol.self); dim != symbol.self)
           value = !value || value == dim ? dim : Dim::Unknown();
-      if (value && IsSmall(*value)) known_.Set(symbol, *value);
+      // A name for a sum that may be negative says more than the sum, and keeps products of sizes short.
+      bool names_a_sum = value && value->terms().size() > 1 && symbol.range.low > value->range().low;
+      if (value && IsSmall(*value) && !names_a_sum) known_.Set(symbol, *value);
     });
   }
 

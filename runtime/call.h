@@ -13,7 +13,7 @@ struct SorusCall {
   /// Carries whatever does not go in registers: the entry's arguments, results, the inputs of loops, and the
   /// values of a message. Each is read before the next is written.
   uint64_t* words = nullptr;
-  const int64_t* sizes = nullptr;  ///< The values of the symbols that the entry's parameters bind.
+  const int64_t* sizes = nullptr;      ///< The values of the symbols that the entry's parameters bind.
   sorus::Buffer* constants = nullptr;  ///< The program's constant arrays, all of them foreign.
   const std::atomic<bool>* interrupt = nullptr;
   const void* stack_limit = nullptr;

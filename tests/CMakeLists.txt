@@ -54,3 +54,13 @@ add_test(NAME examples COMMAND ${run_cases} ${examples})
 add_test(NAME numpy COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/python/numpy_test.py $<TARGET_FILE:sorus>)
 add_test(NAME diagnostics COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/abstract/engine/diagnostics_test.py
                                   $<TARGET_FILE:sorus>)
+
+# Models.
+foreach(format onnx tensorflow)
+  add_test(NAME ${format} COMMAND ${python} -m unittest discover -s ${format} -p *_test.py
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/frontend)
+  set_tests_properties(${format} PROPERTIES ENVIRONMENT SORUS=${PROJECT_BINARY_DIR}/bin/sorus)
+endforeach()
+set(node_suite ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/onnx/node_suite.py $<TARGET_FILE:sorus>)
+add_test(NAME onnx_nodes COMMAND ${node_suite} --at-least 1419)
+add_test(NAME onnx_symbolic_nodes COMMAND ${node_suite} --symbolic -k ^test)

@@ -127,7 +127,8 @@ Attempt Try(const AnalysisRequest& request, Module& typed, const Strategy& strat
   Result<Type> result = EntryBuilder(evaluator, request.entry).Run(request.arguments);
   if (!result.ok())
     return {result.error().At(request.entry->location), evaluator.failed_at, evaluator.is_fatal()};
-  return {Analysis{*result, LiveFacts(evaluator.facts, typed.Sweep()),
+  return {Analysis{*result,
+                   LiveFacts(evaluator.facts, typed.Sweep()),
                    {evaluator.warnings.values().begin(), evaluator.warnings.values().end()}}};
 }
 

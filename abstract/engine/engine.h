@@ -21,8 +21,8 @@ struct Fact {
   StringRef name;
   Type type;
   const Location* location;
-  StringRef source;           ///< The name of the function that the variable belongs to.
-  const FuncGraph* function;  ///< The typed one.
+  StringRef source;            ///< The name of the function that the variable belongs to.
+  const FuncGraph* function;   ///< The typed one.
   const Node* node = nullptr;  ///< In a survey, the typed value, if it is a number or a tensor.
 };
 

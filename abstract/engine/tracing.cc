@@ -31,14 +31,16 @@ Status StatusOf(const Result<Val>& result) { return result.ok() ? Status(Ok()) :
 Result<Val> Tracing::Run(const TracedFunction& function, ArrayRef<Val> arguments) {
   return Catch([&] {
     Nodes nodes = ToNodes(arguments);
-    return ToValue(is_survey() && !typed.graph()->is_block() ? Survey(function, nodes) : function.Trace(*this, nodes));
+    return ToValue(is_survey() && !typed.graph()->is_block() ? Survey(function, nodes)
+                                                             : function.Trace(*this, nodes));
   });
 }
 
 /// Layers repeat, and a survey needs only the type of a large result. The first call has made the checks.
 Node* Tracing::Survey(const TracedFunction& function, ArrayRef<Node*> arguments) {
   SmallVector<const void*, 16> key{&function};
-  for (const Node* node : arguments) key.push_back(IsOnlyAType(node) ? static_cast<const void*>(node->type) : node);
+  for (const Node* node : arguments)
+    key.push_back(IsOnlyAType(node) ? static_cast<const void*>(node->type) : node);
   if (Type known = surveyed_.lookup(key)) return typed.Emit(kUndefined, {}, known);
   uint32_t old_symbols = types().dims().watermark();
   size_t warnings = e_.warnings.size();

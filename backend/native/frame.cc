@@ -49,7 +49,8 @@ void Frame::LeaveScope() {
 Values Frame::Send(const Node* node, Type formal) {
   Values words;
   // An item for a list is declared with the list's unknown sizes, which only its parts can tell.
-  if (const auto* parts = dyn_cast<Apply>(node); parts && (parts->is(kPack) || parts->is(kMakeTuple)) && formal->is_aggregate()) {
+  if (const auto* parts = dyn_cast<Apply>(node);
+      parts && (parts->is(kPack) || parts->is(kMakeTuple)) && formal->is_aggregate()) {
     for (auto [i, item] : llvm::enumerate(formal->items())) words.append(Send(parts->operand(i), item));
     return words;
   }

@@ -28,8 +28,8 @@ struct Incident {
 };
 
 struct Interface {
-  std::vector<Incident> incidents{1};  ///< By site.
-  std::vector<const Atom*> sizes;      ///< The order of SorusCall::sizes.
+  std::vector<Incident> incidents{1};   ///< By site.
+  std::vector<const Atom*> sizes;       ///< The order of SorusCall::sizes.
   std::vector<const Array*> constants;  ///< The order of SorusCall::constants.
   size_t words = 0;
   bool recursive = false;

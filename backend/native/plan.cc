@@ -28,6 +28,13 @@ bool MayBeHuge(const Apply& op) {
          });
 }
 
+/// Whether a tensor has either no elements or too many to be made, whatever its symbols are.
+bool IsVastOrEmpty(Type type) {
+  double count = 1;
+  for (Dim dim : type->shape()) count *= static_cast<double>(dim.constant().value_or(1));
+  return count > kMaxElements;
+}
+
 /// Whether storing into `source` could change an element of it that is read later.
 bool Overlaps(ArrayRef<Stage> stages, Cell source) {
   return llvm::any_of(stages, [&](const Stage& stage) {
@@ -129,8 +136,9 @@ class Planner {
     } else {
       Store(op);
     }
-    if (has_lost_index_)
-      return kUnsupported("a position that overflows 64 bits, or whose expression is too large").At(op.location);
+    if (std::exchange(has_lost_index_, false) && !IsVastOrEmpty(op.type))
+      return kUnsupported("a position that overflows 64 bits, or whose expression is too large")
+          .At(op.location);
     // Other readers of these may lie where this copy was never made.
     for (const Node* node : std::exchange(temporaries_, {})) plan_.node_cells.erase(node);
     return Ok();

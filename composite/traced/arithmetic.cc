@@ -12,7 +12,8 @@ Tensor Divide(Tensor a, Tensor b) {
   if (IsInexact(a.dtype())) return a / b;
   Check(~b.Is(0), "ZeroDivisionError", "integer division by zero");
   // Sizes cannot overflow, and this form keeps them symbolic.
-  if (ContentsOf(a.node()) && !isa<Constant>(a.node()) && (b > 0).ReduceAll(kReduceMin).Scalar().node()->integer() == 1)
+  if (ContentsOf(a.node()) && !isa<Constant>(a.node()) &&
+      (b > 0).ReduceAll(kReduceMin).Scalar().node()->integer() == 1)
     return a(kMaximum, 0)(kFloorDivide, b) - (-a(kMinimum, 0))(kFloorDivide, b);
   Tensor rounded_away = ~a(kRemainder, b).Is(0) & (a < 0)(kXor, b < 0);
   return a(kFloorDivide, b) + rounded_away.As(a.dtype());
@@ -26,7 +27,8 @@ Tensor Power(Tensor base, Tensor exponent) {
   }
   if (IsInexact(base.dtype()) && (exponent.dtype() == base.dtype() || !IsInexact(exponent.dtype())))
     return base.Widened()(kPower, exponent.As(base.Widened().dtype())).As(base.dtype());
-  if (IsInexact(exponent.dtype())) return base.As(DType::kF64)(kPower, exponent.As(DType::kF64)).As(base.dtype());
+  if (IsInexact(exponent.dtype()))
+    return base.As(DType::kF64)(kPower, exponent.As(DType::kF64)).As(base.dtype());
   // 1 / base ** n, rounded toward 0, is 0 unless the base is 1 or -1.
   Tensor power = base.As(DType::kI64)(kPower, exponent.As(DType::kI64)(kAbs)).As(base.dtype());
   return power.Where((exponent >= 0) | base(kAbs).Is(1), 0);
@@ -58,7 +60,8 @@ Tensor Mean(Tensor x, ArrayRef<int64_t> axes, bool keep_axes) {
 }
 
 Tensor LogSumExp(Tensor x, ArrayRef<int64_t> axes, bool keep_axes) {
-  Tensor wide = IsInexact(x.dtype()) ? x.Widened() : x.As(DType::kF64), top = wide.Reduce(kReduceMax, axes, true);
+  Tensor wide = IsInexact(x.dtype()) ? x.Widened() : x.As(DType::kF64),
+         top = wide.Reduce(kReduceMax, axes, true);
   top = top.Where(top(kAbs) < HUGE_VAL, 0);
   Tensor sum = (wide - top)(kExp).Reduce(kReduceSum, axes, keep_axes);
   return (sum(kLog) + top.Reshape(sum.shape())).As(x.dtype());

@@ -26,7 +26,8 @@ struct Term {
     for (int64_t last = x.rank(); last-- > 0;) {
       int64_t first = AxisOf(labels[last]);
       if (first != last) {
-        Require(x.tracer(), Equal(x.dim(first), x.dim(last)), "the axes of a diagonal of ", x, " differ in size");
+        Require(x.tracer(), Equal(x.dim(first), x.dim(last)), "the axes of a diagonal of ", x,
+                " differ in size");
         x = x.Where(x.Positions(first).Is(x.Positions(last)), 0);
       }
       if (first == last && llvm::is_contained(wanted, labels[last])) continue;
@@ -60,14 +61,19 @@ Term Contract(Term a, Term b, ArrayRef<int64_t> wanted) {
   b.Simplify(Concatenated({wanted, a.labels}));
   Labels batch, summed, rows, columns;
   for (int64_t label : a.labels)
-    (!llvm::is_contained(b.labels, label) ? rows : llvm::is_contained(wanted, label) ? batch : summed).push_back(label);
-  llvm::copy_if(b.labels, std::back_inserter(columns), [&](int64_t label) { return !llvm::is_contained(a.labels, label); });
+    (!llvm::is_contained(b.labels, label) ? rows
+     : llvm::is_contained(wanted, label)  ? batch
+                                          : summed)
+        .push_back(label);
+  llvm::copy_if(b.labels, std::back_inserter(columns),
+                [&](int64_t label) { return !llvm::is_contained(a.labels, label); });
   auto matrices = [&](const Term& term, const Labels& down, const Labels& across) {
     return term.InOrder(Concatenated({batch, down, across}))
         .Reshape(Joined({term.Sizes(batch), {Product(term.Sizes(down)), Product(term.Sizes(across))}}));
   };
   for (int64_t label : summed)
-    Require(a.x.tracer(), Equal(a.Sizes(label)[0], b.Sizes(label)[0]), "the summed axes of ", a.x, " and ", b.x, " differ in size");
+    Require(a.x.tracer(), Equal(a.Sizes(label)[0], b.Sizes(label)[0]), "the summed axes of ", a.x, " and ",
+            b.x, " differ in size");
   Tensor product = matrices(a, rows, summed)(kMatmul, matrices(b, summed, columns));
   return {product.Reshape(Joined({product.shape().drop_back(2), a.Sizes(rows), b.Sizes(columns)})),
           Concatenated({batch, rows, columns})};

@@ -16,7 +16,8 @@ Tensor ElementPositions(Tensor x, Tensor indices, int64_t axis) {
   Tensor position = x.Int(0);
   for (int64_t i = 0; i < x.rank(); ++i) {
     if (i != x.axis(axis))
-      Require(x.tracer(), AtMost(indices.dim(i), x.dim(i)), "indices of type ", indices, " reach outside ", x);
+      Require(x.tracer(), AtMost(indices.dim(i), x.dim(i)), "indices of type ", indices, " reach outside ",
+              x);
     position = (position * x.Int(x.dim(i))) +
                (i == x.axis(axis) ? CheckIndices(indices, x, i, true) : indices.Positions(i));
   }
@@ -55,7 +56,8 @@ Tensor GatherElements(Tensor x, Tensor indices, int64_t axis) {
 }
 
 Tensor ScatterElements(const OpDef& scatter, Tensor x, Tensor indices, Tensor values, int64_t axis) {
-  return Scatter(scatter, x.Flat(), values, ElementPositions(x.OfRank(1, INT_MAX), indices, axis)).Reshape(x.shape());
+  return Scatter(scatter, x.Flat(), values, ElementPositions(x.OfRank(1, INT_MAX), indices, axis))
+      .Reshape(x.shape());
 }
 
 Tensor OneHot(Tensor indices, Dim depth, int64_t axis) {
@@ -90,7 +92,9 @@ Tensor ArgExtreme(const OpDef& reduction, Tensor x, int64_t axis, bool last) {
   Require(x.tracer(), AtMost(1, x.dim(axis)), "axis ", axis, " of ", x, " has no elements to choose from");
   Tensor found = x.Is(x.Reduce(reduction, axis, true));
   if (IsInexact(x.dtype())) found = found | ~x.Is(x);
-  return x.Positions(axis).Where(found, x.Int(last ? 0 : x.dim(axis))).Reduce(last ? kReduceMax : kReduceMin, axis);
+  return x.Positions(axis)
+      .Where(found, x.Int(last ? 0 : x.dim(axis)))
+      .Reduce(last ? kReduceMax : kReduceMin, axis);
 }
 
 Tensors TopK(Tensor x, Dim k, int64_t axis, bool largest) {

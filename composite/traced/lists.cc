@@ -6,7 +6,8 @@ namespace sorus::traced {
 
 List::List(Tracer& tracer, Node* node) : t_(&tracer), node_(node) {
   if (node->type->literal<Opaque>()) throw kOpaque(node->type);
-  if (!node->type->is_list() && !node->type->is(Compound::kList)) Invalid("expected a sequence, not ", node->type);
+  if (!node->type->is_list() && !node->type->is(Compound::kList))
+    Invalid("expected a sequence, not ", node->type);
 }
 
 List List::Put(Tensor position, Node* item) const {
@@ -23,8 +24,9 @@ List List::Extend(Tensor first, Tensor end, function_ref<Node*(Tensor)> item) co
   }
   auto goes_on = [&](ArrayRef<Node*> now) { return (first.With(now[1]) < end).node(); };
   return {*t_, t_->While({node_, first.node()}, goes_on, [&](ArrayRef<Node*> now) -> Nodes {
-    return {List(*t_, now[0]).Append(item(first.With(now[1]))).node(), (first.With(now[1]) + 1).node()};
-  })[0]};
+            return {List(*t_, now[0]).Append(item(first.With(now[1]))).node(),
+                    (first.With(now[1]) + 1).node()};
+          })[0]};
 }
 
 Tensor List::Blank() const {
@@ -45,12 +47,13 @@ Tensor List::Stack(Dim count) const {
   if (!node_->type->is_list()) return traced::Stack(TensorsOf(*t_, t_->Items(node_)), 0);
   Tensor blank = Blank();
   if (count.is_unknown()) count = length().Size();
-  return For(count, blank.Broadcast(Joined({count, blank.shape()})), [&](Tensor i, ArrayRef<Tensor> all) -> Tensors {
-    Tensor item = i.With(At(i));
-    for (auto [size, own] : llvm::zip(blank.shape(), item.shape()))
-      Require(*t_, Equal(size, own), "tensors of different shapes cannot be stacked");
-    return {all[0].Put(0, i, item)};
-  })[0];
+  return For(count, blank.Broadcast(Joined({count, blank.shape()})),
+             [&](Tensor i, ArrayRef<Tensor> all) -> Tensors {
+               Tensor item = i.With(At(i));
+               for (auto [size, own] : llvm::zip(blank.shape(), item.shape()))
+                 Require(*t_, Equal(size, own), "tensors of different shapes cannot be stacked");
+               return {all[0].Put(0, i, item)};
+             })[0];
 }
 
 Tensor List::Concat(int64_t axis) const {

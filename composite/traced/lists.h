@@ -22,8 +22,8 @@ class List {
   /// This, followed by item(i) for each i from `first` up to `end`.
   List Extend(Tensor first, Tensor end, function_ref<Node*(Tensor)> item) const;
 
-  /// Stacks the items along a new first axis. `count`, unless it is unknown, is the length. If there may be no
-  /// items, the sizes that differ among them are then 0.
+  /// Stacks the items along a new first axis. `count`, unless it is unknown, is the length. If there may be
+  /// no items, the sizes that differ among them are then 0.
   Tensor Stack(Dim count = Dim::Unknown()) const;
   Tensor Concat(int64_t axis) const;
   /// A tensor of zeros, with the type that all items have. Sizes that may differ are those of the first.

@@ -12,7 +12,8 @@ struct Tap {
 
 Tensor Kernel(Filter filter, Tensor offset) {
   Tensor d = offset(kAbs);
-  if (filter.kind != Filter::kCubic) return filter.kind == Filter::kLinear ? (-d + 1)(kMaximum, 0) : d.Like(1);
+  if (filter.kind != Filter::kCubic)
+    return filter.kind == Filter::kLinear ? (-d + 1)(kMaximum, 0) : d.Like(1);
   double a = filter.cubic_slope;
   Tensor near = (((d * (a + 2)) - (a + 3)) * d * d) + 1, far = (((((d - 5) * d) + 8) * d) - 4) * a;
   return near.Where(d <= 1, far.Where(d < 2, 0));
@@ -23,7 +24,8 @@ Tap TapAt(Filter filter, Tensor place, Tensor offset, Dim length) {
   using enum Filter::Outside;
   constexpr double kFar = 1e15;
   Tensor weight = Kernel(filter, offset), i = place.Where(place(kAbs) < kFar, -1).As(DType::kI64);
-  if (filter.outside == kZeros || filter.outside == kNothing) weight = weight.Where((i >= 0) & (i < i.Int(length)), 0);
+  if (filter.outside == kZeros || filter.outside == kNothing)
+    weight = weight.Where((i >= 0) & (i < i.Int(length)), 0);
   if (filter.outside < kMirrorOnEdge) return {i.Clamp(0, i.Int(length - 1)), weight};
   bool repeats_edge = filter.outside == kMirrorBeyondEdge;
   Dim period = repeats_edge ? 2 * length : Max((2 * length) - 2, 1);
@@ -44,7 +46,8 @@ SmallVector<Tap, 4> TapsAround(Filter filter, Tensor coordinates, Dim length) {
 Tensor Resample(Tensor x, int64_t axis, Tensor coordinates, Filter filter, Tensor stretch) {
   Tracer& t = x.tracer();
   axis = x.axis(axis);
-  Require(t, {AtMost(1, x.dim(axis)), Equal(coordinates.dim(0), 0)}, "axis ", axis, " of ", x, " has nothing to sample");
+  Require(t, {AtMost(1, x.dim(axis)), Equal(coordinates.dim(0), 0)}, "axis ", axis, " of ", x,
+          " has nothing to sample");
   auto weighted = [&](Tap tap) {
     return x.Take(tap.position, axis) * tap.weight.As(x.dtype()).Insert(-1, x.rank() - 1 - axis);
   };
@@ -74,12 +77,14 @@ Tensor Sample(Tensor x, ArrayRef<Tensor> coordinates, Filter filter, const OpDef
     Require(x.tracer(), AtMost(1, length), x, " has nothing to sample");
     SmallVector<Tap> outer = std::exchange(taps, {});
     for (Tap inner : TapsAround(filter, along, length))
-      for (Tap tap : outer) taps.push_back({(tap.position * x.Int(length)) + inner.position, tap.weight * inner.weight});
+      for (Tap tap : outer)
+        taps.push_back({(tap.position * x.Int(length)) + inner.position, tap.weight * inner.weight});
     if (taps.size() > kMaxTaps) Unsupported("sampling along so many axes");
   }
   Tensor planes = x.Reshape({x.dim(0), x.dim(1), Product(x.shape().drop_front(2))}), total;
   for (Tap tap : taps) {
-    Tensor term = planes.Take(tap.position, 2, 1) * tap.weight.Broadcast(tap.position.shape()).As(x.dtype()).Insert(1);
+    Tensor term =
+        planes.Take(tap.position, 2, 1) * tap.weight.Broadcast(tap.position.shape()).As(x.dtype()).Insert(1);
     total = total ? total(combine, term) : term;
   }
   return total;

@@ -22,7 +22,8 @@ Tensor ReshapeByData(Tensor x, ArrayRef<Dim> sizes, bool copy_zeros) {
   Tensor known = x.Int(1);
   for (auto [i, size] : llvm::enumerate(sizes)) {
     Tensor& each = own.emplace_back(x.Int(size));
-    if (copy_zeros && std::cmp_less(i, x.rank()) && DependsOnData(size)) each = x.Int(x.dim(i)).Where(each.Is(0), each);
+    if (copy_zeros && std::cmp_less(i, x.rank()) && DependsOnData(size))
+      each = x.Int(x.dim(i)).Where(each.Is(0), each);
     known = known * each(kAbs);
   }
   Tensor rest = x.Int(x.count())(kFloorDivide, known(kMaximum, 1));
@@ -127,7 +128,8 @@ Tensor Stack(ArrayRef<Tensor> parts, int64_t axis) {
 Tensors Split(Tensor x, int64_t axis, ArrayRef<Dim> sizes) {
   Dim total = 0, start = 0;
   for (Dim size : sizes) total += size;
-  Require(x.tracer(), Equal(total, x.dim(axis)), "parts of ", total, " in all do not split axis ", axis, " of ", x);
+  Require(x.tracer(), Equal(total, x.dim(axis)), "parts of ", total, " in all do not split axis ", axis,
+          " of ", x);
   Tensors parts;
   for (Dim size : sizes) parts.push_back(x.Along(axis, std::exchange(start, start + size), size));
   return parts;
@@ -141,7 +143,8 @@ Tensor Slice(Tensor x, int64_t axis, std::optional<Dim> start, std::optional<Dim
   constexpr int64_t kBeyondAny = int64_t{1} << 48;
   Tracer& t = x.tracer();
   Dim length = x.dim(axis);
-  // Exporters write the greatest integers for "all the way", which a symbolic size could not be compared with.
+  // Exporters write the greatest integers for "all the way", which a symbolic size could not be compared
+  // with.
   for (std::optional<Dim>* end : {&start, &stop}) {
     if (!*end || !(*end)->constant() || length.constant() || !step.constant()) continue;
     int64_t value = (*end)->offset();
@@ -152,7 +155,8 @@ Tensor Slice(Tensor x, int64_t axis, std::optional<Dim> start, std::optional<Dim
     end->reset();
   }
   Bounds bounds = Must(ClampSlice(t, start, stop, step, length));
-  return x.Along(axis, bounds.start, DependsOnData(bounds.count) ? t.AsSize(bounds.count) : bounds.count, step);
+  return x.Along(axis, bounds.start, DependsOnData(bounds.count) ? t.AsSize(bounds.count) : bounds.count,
+                 step);
 }
 
 Tensor Pad(Tensor x, ArrayRef<Dim> margins, StringRef mode, Tensor value) {
@@ -167,12 +171,15 @@ Tensor Pad(Tensor x, ArrayRef<Dim> margins, StringRef mode, Tensor value) {
   }
   Nodes pairs;
   for (int64_t i = 0; i < x.rank(); ++i) pairs.push_back(TupleOf(t, {margins[i], margins[x.rank() + i]}));
-  Tensor padded =
-      CallMeta(t, "pad", {x.node(), t.Tuple(pairs), t.Text(mode), (value ? value.Scalar() : x.Like(0)).node()});
+  Tensor padded = CallMeta(
+      t, "pad", {x.node(), t.Tuple(pairs), t.Text(mode), (value ? value.Scalar() : x.Like(0)).node()});
   // The same sizes, in their simplest form.
   Shape shape;
-  for (int64_t i = 0; i < x.rank(); ++i) shape.push_back(t.AsSize(margins[i] + x.dim(i) + margins[x.rank() + i]));
-  return padded.shape().equals(shape) ? padded : x.With(t.typed.Emit(kBind, padded.node(), t.types().Tensor(x.dtype(), shape)));
+  for (int64_t i = 0; i < x.rank(); ++i)
+    shape.push_back(t.AsSize(margins[i] + x.dim(i) + margins[x.rank() + i]));
+  return padded.shape().equals(shape)
+             ? padded
+             : x.With(t.typed.Emit(kBind, padded.node(), t.types().Tensor(x.dtype(), shape)));
 }
 
 Tensor Range(Tensor start, Tensor limit, Tensor step) {
@@ -185,13 +192,15 @@ Tensor Range(Tensor start, Tensor limit, Tensor step) {
   } else {
     Dim distance = limit.Dims()[0] - start.Dims()[0], stride = step.Dims()[0];
     bool is_forward = stride.constant() && stride.offset() > 0;
-    count = t.AsSize(Max(is_forward ? FloorDiv(distance + stride - 1, stride) : -FloorDiv(-distance, stride), 0));
+    count =
+        t.AsSize(Max(is_forward ? FloorDiv(distance + stride - 1, stride) : -FloorDiv(-distance, stride), 0));
   }
   return (Iota(t, count).As(start.dtype()) * step) + start;
 }
 
 Tensor DepthToSpace(Tensor x, int64_t block, bool channels_first) {
-  Dim n = x.OfRank(4).dim(0), c = DivideEvenly(x.tracer(), x.dim(1), Dim(block) * block), h = x.dim(2), w = x.dim(3);
+  Dim n = x.OfRank(4).dim(0), c = DivideEvenly(x.tracer(), x.dim(1), Dim(block) * block), h = x.dim(2),
+      w = x.dim(3);
   x = channels_first ? x.Reshape({n, c, block, block, h, w}).Transpose({0, 1, 4, 2, 5, 3})
                      : x.Reshape({n, block, block, c, h, w}).Transpose({0, 3, 4, 1, 5, 2});
   return x.Reshape({n, c, h * block, w * block});
@@ -200,7 +209,9 @@ Tensor DepthToSpace(Tensor x, int64_t block, bool channels_first) {
 Tensor SpaceToDepth(Tensor x, int64_t block) {
   Dim n = x.OfRank(4).dim(0), c = x.dim(1);
   Dim h = DivideEvenly(x.tracer(), x.dim(2), block), w = DivideEvenly(x.tracer(), x.dim(3), block);
-  return x.Reshape({n, c, h, block, w, block}).Transpose({0, 3, 5, 1, 2, 4}).Reshape({n, c * block * block, h, w});
+  return x.Reshape({n, c, h, block, w, block})
+      .Transpose({0, 3, 5, 1, 2, 4})
+      .Reshape({n, c * block * block, h, w});
 }
 
 Dim DivideEvenly(Tracer& t, Dim a, Dim b) {

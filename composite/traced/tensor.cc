@@ -18,7 +18,9 @@ int64_t CountToRead(Tensor x) {
 
 }  // namespace
 
-Ints Sequence(int64_t first, int64_t end) { return llvm::to_vector<4>(llvm::seq(first, std::max(first, end))); }
+Ints Sequence(int64_t first, int64_t end) {
+  return llvm::to_vector<4>(llvm::seq(first, std::max(first, end)));
+}
 
 Ints CheckAxes(ArrayRef<int64_t> axes, int64_t rank) {
   Ints checked;
@@ -43,7 +45,10 @@ Shape Tensor::ShapeWith(int64_t given, Dim size) const {
 Tensor Tensor::OfRank(int64_t least, int64_t greatest) const {
   if (least <= rank() && rank() <= greatest) return *this;
   Invalid("expected a tensor of rank ", rank() < least ? least : greatest,
-          least == greatest ? "" : rank() < least ? " or more" : " or less", ", not ", *this);
+          least == greatest ? ""
+          : rank() < least  ? " or more"
+                            : " or less",
+          ", not ", *this);
 }
 
 Tensor Tensor::Positions(int64_t given) const {
@@ -53,8 +58,9 @@ Tensor Tensor::Positions(int64_t given) const {
 Tensor Tensor::Call(const OpDef& op, ArrayRef<Node*> operands) const {
   if (llvm::is_contained(operands, nullptr)) Invalid("an input is missing");
   bool is_composed = IsComplex(dtype()) && op.scalar && &op != &kReal && &op != &kImag;
-  return With(is_composed ? ApplyToComplex(*tracer_, op, {dtype()}, operands, operands.back()->literal<Number>())
-                          : tracer_->Call(op, operands));
+  return With(is_composed
+                  ? ApplyToComplex(*tracer_, op, {dtype()}, operands, operands.back()->literal<Number>())
+                  : tracer_->Call(op, operands));
 }
 
 Tensor Tensor::Reshape(ArrayRef<Dim> sizes) const {

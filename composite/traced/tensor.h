@@ -9,7 +9,8 @@
 namespace sorus::traced {
 
 inline constexpr Diag<std::string> kInvalid{"invalid-operation", "{0}"};
-inline constexpr Diag<Type> kOpaque{"opaque-operand", "unsupported: an operand of type {0}, whose rank is unknown"};
+inline constexpr Diag<Type> kOpaque{"opaque-operand",
+                                    "unsupported: an operand of type {0}, whose rank is unknown"};
 
 template <typename... Parts>
 [[noreturn]] void Invalid(const Parts&... parts) {
@@ -150,7 +151,8 @@ Node* TupleOf(Tracer& t, ArrayRef<Dim> sizes);
 
 /// Runs `body` on 0, 1, ..., count - 1. The tensors that it carries keep their shapes.
 Tensors For(Dim count, ArrayRef<Tensor> carried, function_ref<Tensors(Tensor index, ArrayRef<Tensor>)> body);
-/// Follows `arm` for an axis in [0, rank). If only the run can tell it, that is each for which `arm` is valid.
+/// Follows `arm` for an axis in [0, rank). If only the run can tell it, that is each for which `arm` is
+/// valid.
 Node* WithAxis(Tensor axis, int64_t rank, function_ref<Node*(int64_t)> arm);
 
 }  // namespace sorus::traced

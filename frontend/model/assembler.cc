@@ -7,12 +7,15 @@
 namespace sorus::model {
 namespace {
 
-constexpr Diag<StringRef, std::string> kUnknownOperators{"unknown-operator", "unsupported: the operator{0} {1}"};
+constexpr Diag<StringRef, std::string> kUnknownOperators{"unknown-operator",
+                                                         "unsupported: the operator{0} {1}"};
 
 /// Dims are Python expressions, so these cannot be their symbols.
 constexpr StringRef kReserved =
-    " False None True and as assert async await break broadcast class continue def del elif else except finally for "
-    "from global if import in inf is lambda max min nan nonlocal not or pass raise return try while with yield ";
+    " False None True and as assert async await break broadcast class continue def del elif else except "
+    "finally for "
+    "from global if import in inf is lambda max min nan nonlocal not or pass raise return try while with "
+    "yield ";
 
 std::string Identifier(StringRef text) {
   std::string name;
@@ -25,7 +28,8 @@ std::string Identifier(StringRef text) {
 
 }  // namespace
 
-std::vector<int> Order(int count, ArrayRef<int> roots, function_ref<void(int, SmallVectorImpl<int>&)> dependencies,
+std::vector<int> Order(int count, ArrayRef<int> roots,
+                       function_ref<void(int, SmallVectorImpl<int>&)> dependencies,
                        function_ref<Error(int)> cycle) {
   enum State : uint8_t { kNew, kOpen, kDone };
   std::vector<State> states(count);
@@ -56,7 +60,8 @@ Dim Assembler::Symbol(StringRef name, StringRef input, size_t axis) {
   bool is_named = !name.empty() && !llvm::is_contained<StringRef>({"?", "None", "-1"}, name);
   if (is_named && symbols_.contains(name)) return KnownSymbol(name);
   std::string own = is_named ? Identifier(name) : Identifier(Str(input, '_', axis));
-  while (kReserved.contains(Str(' ', own, ' ')) || !model.spellings.try_emplace(own, is_named ? name : own).second)
+  while (kReserved.contains(Str(' ', own, ' ')) ||
+         !model.spellings.try_emplace(own, is_named ? name : own).second)
     own += '_';
   Dim symbol = types().dims().Symbol(own);
   if (is_named) symbols_[module.Save(name)] = symbol;
@@ -65,8 +70,10 @@ Dim Assembler::Symbol(StringRef name, StringRef input, size_t axis) {
 
 Node* Assembler::Constant(DType dtype, ArrayRef<int64_t> shape, std::shared_ptr<void> data) {
   Array array(dtype, Extents(shape.begin(), shape.end()), std::move(data));
-  if (array.size() > kSmallArray || (!array.data() && array.size() > 0)) return module.Const(types().Keep(std::move(array)));
-  return shape.empty() ? module.Const(ElementOf(array, 0)) : module.Const(types().Keep(dtype, shape, array.data()));
+  if (array.size() > kSmallArray || (!array.data() && array.size() > 0))
+    return module.Const(types().Keep(std::move(array)));
+  return shape.empty() ? module.Const(ElementOf(array, 0))
+                       : module.Const(types().Keep(dtype, shape, array.data()));
 }
 
 Node* Assembler::Find(StringRef path) {
@@ -86,7 +93,9 @@ SmallVector<Node*> Assembler::Emit(FuncGraph* graph, Node* callee, SmallVector<N
   Node* whole = Call(graph, callee, operands, location);
   SmallVector<Node*> values;
   for (auto [i, name] : llvm::enumerate(outputs)) {
-    values.push_back(outputs.size() == 1 ? whole : Call(graph, module.Const(&kTupleGetItem), {whole, module.Int(i)}, location));
+    values.push_back(outputs.size() == 1
+                         ? whole
+                         : Call(graph, module.Const(&kTupleGetItem), {whole, module.Int(i)}, location));
     values.back()->name = module.Save(name);
   }
   return values;
@@ -95,8 +104,10 @@ SmallVector<Node*> Assembler::Emit(FuncGraph* graph, Node* callee, SmallVector<N
 SmallVector<Node*> Assembler::EmitUnknown(FuncGraph* graph, StringRef op, ArrayRef<Type> declared,
                                           const Location* location, ArrayRef<StringRef> outputs) {
   unknown_.try_emplace(module.Save(op), location);
-  Type whole = types().Tuple(llvm::map_to_vector(declared, [&](Type type) { return type ? type : types().TypeOf(Opaque()); }));
-  return Emit(graph, Find("model.unknown"), {Text("operator"), Text(op), Text("types"), Text(Str(whole))}, location, outputs);
+  Type whole = types().Tuple(
+      llvm::map_to_vector(declared, [&](Type type) { return type ? type : types().TypeOf(Opaque()); }));
+  return Emit(graph, Find("model.unknown"), {Text("operator"), Text(op), Text("types"), Text(Str(whole))},
+              location, outputs);
 }
 
 Node* Assembler::Refuse(FuncGraph* graph, const std::string& what, const Location* location) {
@@ -128,7 +139,8 @@ void Assembler::Return(FuncGraph* graph, ArrayRef<Node*> values) {
 Model Assembler::Finish(ArrayRef<Node*> results) {
   if (!request.is_survey && !unknown_.empty()) {
     Error error = kUnknownOperators(unknown_.size() > 1 ? "s" : "", llvm::join(unknown_.keys(), ", "));
-    for (auto [op, location] : llvm::drop_begin(unknown_)) error = error.WithNote("is unknown too", location->span);
+    for (auto [op, location] : llvm::drop_begin(unknown_))
+      error = error.WithNote("is unknown too", location->span);
     throw error.At(unknown_.front().second);
   }
   SmallVector<Node*> operands{Text("list")};

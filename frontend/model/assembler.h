@@ -1,4 +1,5 @@
-// What all importers do alike: ordering nodes, naming sizes, and making the calls of frontend/model/operation.h.
+// What all importers do alike: ordering nodes, naming sizes, and making the calls of
+// frontend/model/operation.h.
 #pragma once
 
 #include "frontend/model/model.h"
@@ -16,7 +17,8 @@ inline constexpr Diag<> kCycle{"cycle", "it is part of a cycle, and so depends o
 inline constexpr int kMaxNesting = 100;
 
 /// The roots and all that they depend on, each after its dependencies. On a cycle, throws `cycle(node)`.
-std::vector<int> Order(int count, ArrayRef<int> roots, function_ref<void(int, SmallVectorImpl<int>&)> dependencies,
+std::vector<int> Order(int count, ArrayRef<int> roots,
+                       function_ref<void(int, SmallVectorImpl<int>&)> dependencies,
                        function_ref<Error(int)> cycle);
 
 /// Its functions throw their errors, as the importers' own do.
@@ -48,8 +50,8 @@ class Assembler {
   SmallVector<Node*> Emit(FuncGraph* graph, Node* callee, SmallVector<Node*, 16> operands,
                           const Location* location, ArrayRef<StringRef> outputs);
   /// The same for an operator that is not known. `declared` has each output's type, or null.
-  SmallVector<Node*> EmitUnknown(FuncGraph* graph, StringRef op, ArrayRef<Type> declared, const Location* location,
-                                 ArrayRef<StringRef> outputs);
+  SmallVector<Node*> EmitUnknown(FuncGraph* graph, StringRef op, ArrayRef<Type> declared,
+                                 const Location* location, ArrayRef<StringRef> outputs);
   /// A value that is beyond Sorus.
   Node* Refuse(FuncGraph* graph, const std::string& what, const Location* location);
   /// Only a survey goes on after this.

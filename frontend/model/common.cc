@@ -24,7 +24,9 @@ Results StandIn(Operation& o) {
 }
 
 constexpr Translator kCommon[] = {
-    {"call", [](Operation& o) -> Results { return Outputs(o.t, o.t.Call(o.Input(0), Outputs(o.t, o.Input(1)))); }, "?"},
+    {"call",
+     [](Operation& o) -> Results { return Outputs(o.t, o.t.Call(o.Input(0), Outputs(o.t, o.Input(1)))); },
+     "?"},
     {"refuse", [](Operation& o) -> Tensor { Unsupported(o.Text("what")); }, "?"},
     {"unknown", StandIn, "?"},
 };
@@ -45,7 +47,9 @@ Tensor Combine(const Operation& o, const OpDef& op) {
 Tensor ShapeOf(const Operation& o, size_t i, DType dtype, int64_t start, int64_t end) {
   if (!o.RankOf(i) && o.t.is_survey()) return o.Unknown(dtype, Dim::Unknown());
   ArrayRef<Dim> shape = o[i].shape();
-  auto clamp = [rank = o[i].rank()](int64_t axis) { return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank); };
+  auto clamp = [rank = o[i].rank()](int64_t axis) {
+    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+  };
   shape = shape.take_front(clamp(end)).drop_front(std::min(clamp(start), clamp(end)));
   for (Dim size : shape) o.t.NoteSize(size);
   return Vector(o.t, shape, dtype);

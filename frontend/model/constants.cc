@@ -26,7 +26,8 @@ Array NewConstant(DType dtype, ArrayRef<int64_t> shape, const Location* where) {
 
 Result<MappedFile> MapFile(StringRef path) {
   // Opening a pipe would wait for its writer.
-  if (llvm::sys::fs::exists(path) && !llvm::sys::fs::is_regular_file(path)) return kUnreadable(path, "not a plain file");
+  if (llvm::sys::fs::exists(path) && !llvm::sys::fs::is_regular_file(path))
+    return kUnreadable(path, "not a plain file");
   auto opened = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!opened) return kUnreadable(path, opened.getError().message());
   std::shared_ptr<llvm::MemoryBuffer> buffer = std::move(*opened);

@@ -89,7 +89,8 @@ StringRef Operation::Text(StringRef name, StringRef fallback) const {
 
 size_t Operation::Choice(StringRef name, ArrayRef<StringRef> choices) const {
   StringRef given = Text(name, choices[0]);
-  const auto* found = llvm::find_if(choices, [&](StringRef choice) { return choice.equals_insensitive(given); });
+  const auto* found =
+      llvm::find_if(choices, [&](StringRef choice) { return choice.equals_insensitive(given); });
   if (found == choices.end()) Unsupported("the value '", given, "' of the attribute '", name, '\'');
   return found - choices.begin();
 }
@@ -102,7 +103,8 @@ DType Operation::DTypeOr(StringRef name, std::optional<DType> fallback) const {
 
 Shape Operation::IntList(StringRef name, size_t count, int64_t fallback) const {
   Ints values = IntList(name);
-  if (!values.empty() && values.size() != count) Invalid("the attribute '", name, "' must have ", count, " items");
+  if (!values.empty() && values.size() != count)
+    Invalid("the attribute '", name, "' must have ", count, " items");
   return values.empty() ? Shape(count, fallback) : Shape(values.begin(), values.end());
 }
 
@@ -123,7 +125,8 @@ Node* Translator::Trace(Tracer& t, ArrayRef<Node*> arguments) const {
 
 Nodes Translator::Translate(Operation& o) const {
   Results results = one_ ? one_(o) : many_(o);
-  if (results.size() < o.outputs || llvm::is_contained(ArrayRef<Node*>(results).take_front(o.outputs), nullptr))
+  if (results.size() < o.outputs ||
+      llvm::is_contained(ArrayRef<Node*>(results).take_front(o.outputs), nullptr))
     Invalid("the node has ", o.outputs, " outputs, which is more than its operator gives");
   if (o.narrowed) results[0] = o.t.Cast(results[0], {*o.narrowed});
   results.resize(o.outputs);

@@ -81,8 +81,8 @@ struct Results : Nodes {
 class Translator final : public TracedFunction {
  public:
   /// `dtypes` tells those of the results where a survey can tell nothing else: for each, the number of an
-  /// input, a dtype or the name of an attribute. A default may follow, as in "dtype|f32", and is otherwise the
-  /// first input. "?" is unknown, and the last word repeats.
+  /// input, a dtype or the name of an attribute. A default may follow, as in "dtype|f32", and is otherwise
+  /// the first input. "?" is unknown, and the last word repeats.
   constexpr Translator(const char* name, Results (*translate)(Operation&), const char* dtypes = "0")
       : name(name), many_(translate), dtypes_(dtypes) {}
   constexpr Translator(const char* name, Tensor (*translate)(Operation&), const char* dtypes = "0")

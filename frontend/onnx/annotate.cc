@@ -59,7 +59,8 @@ struct Annotator {
 
 }  // namespace
 
-Result<std::string> WithTypes(StringRef bytes, function_ref<Type(StringRef)> type_of, function_ref<std::string(Dim)> spell) {
+Result<std::string> WithTypes(StringRef bytes, function_ref<Type(StringRef)> type_of,
+                              function_ref<std::string(Dim)> spell) {
   schema::Model model;
   if (bytes.size() > INT_MAX || !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
     return model::kBadModel("the file", "is not an ONNX model");

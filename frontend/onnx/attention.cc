@@ -24,7 +24,8 @@ Tensor LikeInput(const Operation& o, Tensor x) {
 
 /// The product for each head of `a` with the head of `b` that its group shares.
 Tensor Grouped(Tensor a, Tensor b) {
-  Tensor groups = a.Reshape({a.dim(0), b.dim(1), DivideEvenly(a.tracer(), a.dim(1), b.dim(1)) * a.dim(2), a.dim(3)});
+  Tensor groups =
+      a.Reshape({a.dim(0), b.dim(1), DivideEvenly(a.tracer(), a.dim(1), b.dim(1)) * a.dim(2), a.dim(3)});
   return groups(kMatmul, b).Reshape(a.ShapeWith(3, b.dim(3)));
 }
 
@@ -46,26 +47,33 @@ Results Attention(Operation& o) {
   Tensor q = Heads(o, 0, "q_num_heads"), k = Heads(o, 1, "kv_num_heads"), v = Heads(o, 2, "kv_num_heads");
   if (o.has(4)) k = Concat({o[4], k}, 2);
   if (o.has(5)) v = Concat({o[5], v}, 2);
-  Tensor wide = q.Widened(), scale = o.Attribute("scale") ? wide.Like(o.Float("scale", 1)) : wide.Like(1) / wide.Of(q.dim(3))(kSqrt);
+  Tensor wide = q.Widened(), scale = o.Attribute("scale") ? wide.Like(o.Float("scale", 1))
+                                                          : wide.Like(1) / wide.Of(q.dim(3))(kSqrt);
   // The scores at each step, of which the last output shows one.
   Tensors steps{Grouped(wide, Transposed(k.Widened())) * scale};
   steps.push_back(Masked(o, steps.back()));
   double cap = o.Float("softcap", 0);
   steps.push_back(cap > 0 ? (steps.back() / cap)(kTanh)*cap : steps.back());
-  steps.push_back(Softmax(steps.back().As(o.DTypeOr("softmax_precision", wide.dtype())), -1).As(wide.dtype()));
+  steps.push_back(
+      Softmax(steps.back().As(o.DTypeOr("softmax_precision", wide.dtype())), -1).As(wide.dtype()));
   Tensor y = Grouped(steps.back(), v.As(wide.dtype()));
-  return {LikeInput(o, y).As(q.dtype()), k, v, steps[CheckAxis(o.Int("qk_matmul_output_mode", 0), 4)].As(q.dtype())};
+  return {LikeInput(o, y).As(q.dtype()), k, v,
+          steps[CheckAxis(o.Int("qk_matmul_output_mode", 0), 4)].As(q.dtype())};
 }
 
 Tensor RotaryEmbedding(Operation& o) {
   Tensor x = Heads(o, 0, "num_heads");
-  Dim size = o.Int("rotary_embedding_dim", 0) ? Dim(o.Int("rotary_embedding_dim")) : x.dim(3), half = DivideEvenly(o.t, size, 2);
+  Dim size = o.Int("rotary_embedding_dim", 0) ? Dim(o.Int("rotary_embedding_dim")) : x.dim(3),
+      half = DivideEvenly(o.t, size, 2);
   Tensors parts = Split(x, 3, {o.t.AsSize(size), o.t.AsSize(x.dim(3) - size)});
-  auto table = [&](size_t i) { return (o.has(3) ? Gather(o[i], o[3], 0, 0, false) : o[i]).OfRank(3).Insert(1); };
+  auto table = [&](size_t i) {
+    return (o.has(3) ? Gather(o[i], o[3], 0, 0, false) : o[i]).OfRank(3).Insert(1);
+  };
   bool interleaved = o.Int("interleaved", 0);
   Tensor cos = table(1), sin = table(2), re = parts[0].Along(3, 0, half, 1 + interleaved);
   Tensor im = parts[0].Along(3, interleaved ? 1 : half, half, 1 + interleaved);
-  parts[0] = Stack({(cos * re) - (sin * im), (sin * re) + (cos * im)}, interleaved ? 4 : 3).Reshape(parts[0].shape());
+  parts[0] = Stack({(cos * re) - (sin * im), (sin * re) + (cos * im)}, interleaved ? 4 : 3)
+                 .Reshape(parts[0].shape());
   return LikeInput(o, parts[1].dim(3) == 0 ? parts[0] : Concat(parts, 3));
 }
 

@@ -9,14 +9,15 @@ namespace {
 Results If(Operation& o) {
   Node* results = o.t.If(o.Scalar(0, DType::kBool).node(), [&](bool holds) {
     Nodes outputs = CallGraph(o, holds ? "then_branch" : "else_branch", {});
-    if (outputs.size() != o.outputs) Invalid("a branch has ", outputs.size(), " outputs, and the node ", o.outputs);
+    if (outputs.size() != o.outputs)
+      Invalid("a branch has ", outputs.size(), " outputs, and the node ", o.outputs);
     return o.t.Tuple(outputs);
   });
   return o.t.Items(results);
 }
 
-/// Runs trips for as long as `goes_on` holds. Each gives the values that it carries, and then one item for each
-/// of `collected` lists. So does this, with the lists in the place of the items.
+/// Runs trips for as long as `goes_on` holds. Each gives the values that it carries, and then one item for
+/// each of `collected` lists. So does this, with the lists in the place of the items.
 Nodes Iterate(Tracer& t, ArrayRef<Node*> carried, size_t collected,
               function_ref<Tensor(Tensor trip, ArrayRef<Node*>)> goes_on,
               function_ref<Nodes(Tensor trip, ArrayRef<Node*>)> body) {
@@ -28,19 +29,23 @@ Nodes Iterate(Tracer& t, ArrayRef<Node*> carried, size_t collected,
       [&](ArrayRef<Node*> now) {
         Nodes next = body({t, now.back()}, now.take_front(carried.size()));
         if (next.size() + 1 != now.size()) Invalid("the body's outputs do not match those of the node");
-        for (size_t i = carried.size(); i < next.size(); ++i) next[i] = List(t, now[i]).Append(next[i]).node();
+        for (size_t i = carried.size(); i < next.size(); ++i)
+          next[i] = List(t, now[i]).Append(next[i]).node();
         next.push_back((Tensor(t, now.back()) + 1).node());
         return next;
       });
   return values.pop_back(), values;
 }
 
-Nodes Repeat(Tensor count, ArrayRef<Node*> carried, size_t collected, function_ref<Nodes(Tensor, ArrayRef<Node*>)> body) {
-  return Iterate(count.tracer(), carried, collected, [&](Tensor trip, ArrayRef<Node*>) { return trip < count; }, body);
+Nodes Repeat(Tensor count, ArrayRef<Node*> carried, size_t collected,
+             function_ref<Nodes(Tensor, ArrayRef<Node*>)> body) {
+  return Iterate(
+      count.tracer(), carried, collected, [&](Tensor trip, ArrayRef<Node*>) { return trip < count; }, body);
 }
 
 /// In a survey, one output that cannot be stacked leaves the others known.
-Node* Stacked(Tracer& t, Node* list, Dim count, function_ref<Tensor(Tensor)> finish = [](Tensor x) { return x; }) {
+Node* Stacked(
+    Tracer& t, Node* list, Dim count, function_ref<Tensor(Tensor)> finish = [](Tensor x) { return x; }) {
   if (t.is_survey() && list->type->is_list() && !list->type->item(0)->is_numeric()) return t.Const(Opaque());
   return finish(List(t, list).Stack(count)).node();
 }
@@ -52,17 +57,20 @@ Results Loop(Operation& o) {
   llvm::append_range(carried, o.inputs().drop_front(std::min<size_t>(o.size(), 2)));
   size_t count = carried.size() - 1;
   bool never_breaks = carried[0]->integer() == 1;
-  auto goes_on = [&](Tensor trip, ArrayRef<Node*> now) { return limit ? trip.With(now[0]) & (trip < limit) : trip.With(now[0]); };
-  Nodes results = Iterate(o.t, carried, std::max(o.outputs, count) - count, goes_on, [&](Tensor trip, ArrayRef<Node*> now) {
-    Nodes arguments{trip.node(), yes};
-    llvm::append_range(arguments, now.drop_front());
-    Nodes next = CallGraph(o, "body", arguments);
-    if (next.empty()) return next;
-    // A loop that is given no condition ignores its body's.
-    next[0] = o.has(1) ? Operation(o.t, next[0]).Scalar(0, DType::kBool).node() : yes;
-    never_breaks &= next[0]->integer() == 1;
-    return next;
-  });
+  auto goes_on = [&](Tensor trip, ArrayRef<Node*> now) {
+    return limit ? trip.With(now[0]) & (trip < limit) : trip.With(now[0]);
+  };
+  Nodes results = Iterate(o.t, carried, std::max(o.outputs, count) - count, goes_on,
+                          [&](Tensor trip, ArrayRef<Node*> now) {
+                            Nodes arguments{trip.node(), yes};
+                            llvm::append_range(arguments, now.drop_front());
+                            Nodes next = CallGraph(o, "body", arguments);
+                            if (next.empty()) return next;
+                            // A loop that is given no condition ignores its body's.
+                            next[0] = o.has(1) ? Operation(o.t, next[0]).Scalar(0, DType::kBool).node() : yes;
+                            never_breaks &= next[0]->integer() == 1;
+                            return next;
+                          });
   results.erase(results.begin());
   for (Node*& list : llvm::drop_begin(results, count))
     list = Stacked(o.t, list, limit && never_breaks ? o.t.AsSize(Max(limit.Dims()[0], 0)) : Dim::Unknown());
@@ -71,23 +79,29 @@ Results Loop(Operation& o) {
 
 Nodes ScanOver(const Operation& o, ArrayRef<Node*> inputs, StringRef input_directions) {
   int64_t scanned = o.Int("num_scan_inputs"), states = std::ssize(inputs) - scanned;
-  if (scanned < 1 || states < 0 || std::cmp_less(o.outputs, states)) Invalid("num_scan_inputs does not fit the inputs and outputs");
+  if (scanned < 1 || states < 0 || std::cmp_less(o.outputs, states))
+    Invalid("num_scan_inputs does not fit the inputs and outputs");
   size_t collected = o.outputs - states;
   Tensors sequences = TensorsOf(o.t, inputs.drop_front(states));
-  for (auto [x, axis, reverses] : llvm::zip(sequences, o.IntList("scan_input_axes", scanned, 0), o.IntList(input_directions, scanned, 0))) {
+  for (auto [x, axis, reverses] : llvm::zip(sequences, o.IntList("scan_input_axes", scanned, 0),
+                                            o.IntList(input_directions, scanned, 0))) {
     x = x.MoveAxis(axis.offset(), 0);
     if (reverses != 0) x = x.Flip(0);
     Require(o.t, Equal(x.dim(0), sequences[0].dim(0)), "the scanned inputs differ in length");
   }
   Dim length = sequences[0].dim(0);
-  Nodes results = Repeat(sequences[0].Int(length), inputs.take_front(states), collected, [&](Tensor i, ArrayRef<Node*> now) {
-    Nodes arguments(now);
-    for (Tensor x : sequences) arguments.push_back(x.At(0, i).node());
-    return CallGraph(o, "body", arguments);
-  });
-  Shape axes = o.IntList("scan_output_axes", collected, 0), reverses = o.IntList("scan_output_directions", collected, 0);
+  Nodes results = Repeat(sequences[0].Int(length), inputs.take_front(states), collected,
+                         [&](Tensor i, ArrayRef<Node*> now) {
+                           Nodes arguments(now);
+                           for (Tensor x : sequences) arguments.push_back(x.At(0, i).node());
+                           return CallGraph(o, "body", arguments);
+                         });
+  Shape axes = o.IntList("scan_output_axes", collected, 0),
+        reverses = o.IntList("scan_output_directions", collected, 0);
   for (size_t i = 0; i < collected; ++i)
-    results[states + i] = Stacked(o.t, results[states + i], length, [&](Tensor y) { return (reverses[i] != 0 ? y.Flip(0) : y).MoveAxis(0, axes[i].offset()); });
+    results[states + i] = Stacked(o.t, results[states + i], length, [&](Tensor y) {
+      return (reverses[i] != 0 ? y.Flip(0) : y).MoveAxis(0, axes[i].offset());
+    });
   return results;
 }
 
@@ -116,7 +130,9 @@ Results SequenceMap(Operation& o) {
     Check(List(o.t, input).length().Is(length), "ValueError", "the sequences differ in length");
   if (length.node()->integer() == 0) return Nodes(o.outputs, o.Input(0));
   return Repeat(length, {}, o.outputs, [&](Tensor i, ArrayRef<Node*>) {
-    return CallGraph(o, "body", llvm::map_to_vector(o.inputs(), [&](Node* input) { return is_list(input) ? List(o.t, input).At(i) : input; }));
+    return CallGraph(o, "body", llvm::map_to_vector(o.inputs(), [&](Node* input) {
+                       return is_list(input) ? List(o.t, input).At(i) : input;
+                     }));
   });
 }
 
@@ -125,7 +141,8 @@ Node* Splice(const Operation& o, Tensor position, int removed, Node* item) {
   List list = SequenceOf(o);
   Tensor length = list.length();
   position = position.Scalar().As(DType::kI64);
-  Check((position >= -length) & (position <= length - removed), "IndexError", "the position is outside the sequence");
+  Check((position >= -length) & (position <= length - removed), "IndexError",
+        "the position is outside the sequence");
   position = (position + length).Where(position < 0, position);
   auto old = [&](Tensor i) { return list.At(i); };
   List front = List::Of(o.t, {}).Extend(length.Int(0), position, old);
@@ -151,7 +168,8 @@ Results SplitToSequence(Operation& o) {
 }
 
 Tensor ConcatFromSequence(Operation& o) {
-  return o.Int("new_axis", 0) ? SequenceOf(o).Stack().MoveAxis(0, o.Int("axis")) : SequenceOf(o).Concat(o.Int("axis"));
+  return o.Int("new_axis", 0) ? SequenceOf(o).Stack().MoveAxis(0, o.Int("axis"))
+                              : SequenceOf(o).Concat(o.Int("axis"));
 }
 
 Tensor OptionalHasElement(Operation& o) {
@@ -171,7 +189,11 @@ constexpr Translator kRows[] = {
     {"SequenceAt", [](Operation& o) -> Results { return SequenceOf(o).At(o.Scalar(1, DType::kI64)); }, "?"},
     {"SequenceConstruct", [](Operation& o) -> Results { return List::Of(o.t, o.inputs()).node(); }, "?"},
     {"SequenceEmpty", [](Operation& o) -> Results { return List::Of(o.t, {}).node(); }, "?"},
-    {"SequenceErase", [](Operation& o) -> Results { return Splice(o, o.has(1) ? o[1] : Tensor(o.t, o.t.Int(-1)), 1, nullptr); }, "?"},
+    {"SequenceErase",
+     [](Operation& o) -> Results {
+       return Splice(o, o.has(1) ? o[1] : Tensor(o.t, o.t.Int(-1)), 1, nullptr);
+     },
+     "?"},
     {"SequenceInsert", SequenceInsert, "?"},
     {"SequenceLength", [](Operation& o) { return o.result_rank = 0, SequenceOf(o).length(); }, "i64"},
     {"SequenceMap", SequenceMap, "?"},

@@ -23,7 +23,8 @@ Tensor CastLike(Operation& o) {
 Tensor BitCast(Operation& o) {
   Tensor x = o[0];
   DType to = o.DTypeOr("to");
-  if (ByteSize(to) != ByteSize(x.dtype())) Invalid(x, " cannot be seen as ", ShortName(to), ", whose width differs");
+  if (ByteSize(to) != ByteSize(x.dtype()))
+    Invalid(x, " cannot be seen as ", ShortName(to), ", whose width differs");
   if (to == DType::kBool) return x.As(to);
   return x.With(o.t.Call(kBitcast, {x.Insert(0).node(), o.t.Const(NumberType{to})})).Reshape(x.shape());
 }
@@ -31,14 +32,16 @@ Tensor BitCast(Operation& o) {
 Tensor IsInf(Operation& o) {
   Tensor x = o[0];
   // Nothing equals NaN.
-  return x.Is(o.Int("detect_positive", 1) ? HUGE_VAL : NAN) | x.Is(o.Int("detect_negative", 1) ? -HUGE_VAL : NAN);
+  return x.Is(o.Int("detect_positive", 1) ? HUGE_VAL : NAN) |
+         x.Is(o.Int("detect_negative", 1) ? -HUGE_VAL : NAN);
 }
 
 Tensor Gelu(Operation& o) {
   using namespace std::numbers;
   Tensor x = o.Wide(0);
-  Tensor curve = o.Choice("approximate", {"none", "tanh"}) ? ((x + (x * x * x * 0.044715)) * (sqrt2 * inv_sqrtpi))(kTanh)
-                                                           : (x * (1 / sqrt2))(kErf);
+  Tensor curve = o.Choice("approximate", {"none", "tanh"})
+                     ? ((x + (x * x * x * 0.044715)) * (sqrt2 * inv_sqrtpi))(kTanh)
+                     : (x * (1 / sqrt2))(kErf);
   return x * 0.5 * (curve + 1);
 }
 
@@ -84,7 +87,10 @@ constexpr Translator kRows[] = {
     {"Add", Binary<kAdd>},
     {"And", Binary<kAnd>},
     {"BitCast", BitCast, "to"},
-    {"BitShift", [](Operation& o) { return o[0](o.Choice("direction", {"LEFT", "RIGHT"}) ? kRightShift : kLeftShift, o[1]); }},
+    {"BitShift",
+     [](Operation& o) {
+       return o[0](o.Choice("direction", {"LEFT", "RIGHT"}) ? kRightShift : kLeftShift, o[1]);
+     }},
     {"BitwiseAnd", Binary<kAnd>},
     {"BitwiseOr", Binary<kOr>},
     {"BitwiseXor", Binary<kXor>},
@@ -98,7 +104,8 @@ constexpr Translator kRows[] = {
     {"Gelu", Gelu},
     {"Greater", Swapped<kLess>, "bool"},
     {"GreaterOrEqual", Swapped<kLessEqual>, "bool"},
-    {"HardSigmoid", [](Operation& o) { return ((o.Wide(0) * o.Float("alpha", 0.2)) + o.Float("beta", 0.5)).Clamp(0, 1); }},
+    {"HardSigmoid",
+     [](Operation& o) { return ((o.Wide(0) * o.Float("alpha", 0.2)) + o.Float("beta", 0.5)).Clamp(0, 1); }},
     {"HardSwish", Widely<HardSwish>},
     {"Identity", Identity},
     {"IsInf", IsInf, "bool"},
@@ -117,7 +124,11 @@ constexpr Translator kRows[] = {
     {"PRelu", [](Operation& o) { return LeakyRelu(o[0], o[1]); }},
     {"Reciprocal", [](Operation& o) { return o[0].Like(1) / o[0]; }},
     {"Relu", [](Operation& o) { return o[0](kMaximum, 0); }},
-    {"Selu", [](Operation& o) { return Elu(o.Wide(0), o.Float("alpha", 1.67326319217681884765625)) * o.Float("gamma", 1.05070102214813232421875); }},
+    {"Selu",
+     [](Operation& o) {
+       return Elu(o.Wide(0), o.Float("alpha", 1.67326319217681884765625)) *
+              o.Float("gamma", 1.05070102214813232421875);
+     }},
     {"Shrink", Shrink},
     {"Sigmoid", Widely<Sigmoid>},
     {"Sign", Widely<Sign>},

@@ -13,7 +13,8 @@ Results Constant(Operation& o) {
 }
 
 Tensor ConstantOfShape(Operation& o) {
-  Tensor value = o.Attribute("value") ? o.Data("value").Scalar() : Tensor(o.t, o.t.Const(Number({DType::kF32})));
+  Tensor value =
+      o.Attribute("value") ? o.Data("value").Scalar() : Tensor(o.t, o.t.Const(Number({DType::kF32})));
   return value.Broadcast(o[0].Sizes());
 }
 
@@ -42,7 +43,8 @@ constexpr Translator kRows[] = {
     {"RandomNormalLike", RandomLike, "dtype"},
     {"RandomUniform", RandomOfShape, "dtype|f32"},
     {"RandomUniformLike", RandomLike, "dtype"},
-    {"Range", [](Operation& o) { return o.result_rank = 1, Range(o.Ranked(0, 0), o.Ranked(1, 0), o.Ranked(2, 0)); }},
+    {"Range",
+     [](Operation& o) { return o.result_rank = 1, Range(o.Ranked(0, 0), o.Ranked(1, 0), o.Ranked(2, 0)); }},
 };
 
 }  // namespace

@@ -32,14 +32,15 @@ struct Scope {
   int64_t opset;
   const schema::Graph* source = nullptr;
   llvm::DenseMap<StringRef, Named> names{0U};
-  llvm::DenseMap<StringRef, Node*> attributes{0U};       // Of a function.
+  llvm::DenseMap<StringRef, Node*> attributes{0U};              // Of a function.
   llvm::DenseMap<StringRef, const schema::Type*> declared{0U};  // Filled when first needed.
 };
 
 bool IsDefaultDomain(StringRef domain) { return domain.empty() || domain == "ai.onnx"; }
 
 int64_t OpsetOf(const RepeatedPtrField<schema::Opset>& opsets, int64_t fallback) {
-  auto found = llvm::find_if(opsets, [](const schema::Opset& each) { return IsDefaultDomain(each.domain()); });
+  auto found =
+      llvm::find_if(opsets, [](const schema::Opset& each) { return IsDefaultDomain(each.domain()); });
   return found == opsets.end() ? fallback : found->version();
 }
 
@@ -52,7 +53,8 @@ void ForEachRead(const schema::Node& node, function_ref<void(StringRef)> visit) 
     llvm::DenseSet<StringRef> own;
     for (const schema::Value& input : graph.inputs()) own.insert(input.name());
     for (const schema::Tensor& tensor : graph.initializers()) own.insert(tensor.name());
-    for (const schema::Node& inner : graph.nodes()) own.insert(inner.outputs().begin(), inner.outputs().end());
+    for (const schema::Node& inner : graph.nodes())
+      own.insert(inner.outputs().begin(), inner.outputs().end());
     auto free = [&](StringRef name) { own.contains(name) ? void() : visit(name); };
     for (const schema::Node& inner : graph.nodes()) ForEachRead(inner, free);
     for (const schema::Value& output : graph.outputs()) free(output.name());
@@ -60,7 +62,8 @@ void ForEachRead(const schema::Node& node, function_ref<void(StringRef)> visit) 
 }
 
 SmallVector<StringRef> OutputsOf(const schema::Graph& graph) {
-  return llvm::map_to_vector(graph.outputs(), [](const schema::Value& output) { return StringRef(output.name()); });
+  return llvm::map_to_vector(graph.outputs(),
+                             [](const schema::Value& output) { return StringRef(output.name()); });
 }
 
 class Importer {
@@ -96,7 +99,8 @@ class Importer {
     a_.model.outputs.assign(results.begin(), results.end());
     SmallVector<Node*> values = AddNodes(scope, graph.nodes(), results);
     for (const schema::Tensor& tensor : graph.initializers())
-      if (Named& named = scope.names[tensor.name()]; a_.request.is_survey && named.dense && DTypeOfCode(tensor.dtype()))
+      if (Named& named = scope.names[tensor.name()];
+          a_.request.is_survey && named.dense && DTypeOfCode(tensor.dtype()))
         a_.model.weights.emplace_back(a_.module.Save(tensor.name()), Resolve(scope, tensor.name(), nullptr));
     return a_.Finish(values);
   }
@@ -110,7 +114,8 @@ class Importer {
   const Location* Locate(const schema::Node& node) {
     // A node need not have a name, but its output has.
     bool is_named = !node.name().empty() || node.outputs().empty();
-    return a_.Locate(is_named ? node.name() : node.outputs(0), node.op().empty() ? "?" : StringRef(node.op()));
+    return a_.Locate(is_named ? node.name() : node.outputs(0),
+                     node.op().empty() ? "?" : StringRef(node.op()));
   }
 
   /// Null if Sorus has no such type.
@@ -128,12 +133,14 @@ class Importer {
     if (!dtype || !type.tensor().has_shape()) return dtype ? types.TypeOf(Opaque{dtype}) : nullptr;
     Shape shape;
     for (const schema::Type::Dim& dim : type.tensor().shape().dims())
-      shape.push_back(dim.has_size() && dim.size() >= 0 ? Dim(dim.size()) : name_size(dim.symbol(), shape.size()));
+      shape.push_back(dim.has_size() && dim.size() >= 0 ? Dim(dim.size())
+                                                        : name_size(dim.symbol(), shape.size()));
     return types.Tensor(*dtype, shape);
   }
 
   Parameter* AddInput(Scope& scope, const schema::Value& input) {
-    Type type = TypeOf(input.type(), [&](StringRef symbol, size_t axis) { return a_.Symbol(symbol, input.name(), axis); });
+    Type type = TypeOf(input.type(),
+                       [&](StringRef symbol, size_t axis) { return a_.Symbol(symbol, input.name(), axis); });
     Parameter* parameter = a_.AddInput(scope.graph, input.name(), type ? type : a_.types().TypeOf(Opaque()));
     if (int code = input.type().tensor().dtype(); !type && code)
       a_.Warn(kUnsupported(Str("tensors of type ", NameOfCode(code))).At(parameter->location));
@@ -171,9 +178,11 @@ class Importer {
       if (named.value && !is_packed) return named.value;
       if (named.producer >= 0) throw model::kCycle().At(user);
       const Location* where = a_.Locate(name);
-      Node* value = named.dense ? weights_.Read(*named.dense, where, widens) : weights_.Read(*named.sparse, where);
+      Node* value =
+          named.dense ? weights_.Read(*named.dense, where, widens) : weights_.Read(*named.sparse, where);
       if (is_packed && value) return value;
-      return named.value = OrRefuse(value, named.dense ? *named.dense : named.sparse->values(), scope->graph, where);
+      return named.value =
+                 OrRefuse(value, named.dense ? *named.dense : named.sparse->values(), scope->graph, where);
     }
     throw user ? model::kDanglingInput(name).At(user) : model::kNoValue(name).At(inner.graph->location);
   }
@@ -181,7 +190,8 @@ class Importer {
   /// Gives the values of the results.
   SmallVector<Node*> AddNodes(Scope& scope, const NodeList& nodes, ArrayRef<StringRef> results) {
     llvm::SaveAndRestore depth(depth_, depth_ + 1);
-    if (depth_ > model::kMaxNesting) throw kUnsupported("graphs and functions that nest so deeply").At(scope.graph->location);
+    if (depth_ > model::kMaxNesting)
+      throw kUnsupported("graphs and functions that nest so deeply").At(scope.graph->location);
     for (auto [i, node] : llvm::enumerate(nodes))
       for (const std::string& name : node.outputs())
         if (!name.empty() && !scope.names.try_emplace(name, Named{.producer = static_cast<int>(i)}).second)
@@ -197,7 +207,8 @@ class Importer {
     auto dependencies = [&](int i, SmallVectorImpl<int>& producers) {
       ForEachRead(nodes[i], [&](StringRef name) { add_producer(name, producers); });
     };
-    for (int i : model::Order(nodes.size(), roots, dependencies, [&](int i) { return model::kCycle().At(Locate(nodes[i])); }))
+    for (int i : model::Order(nodes.size(), roots, dependencies,
+                              [&](int i) { return model::kCycle().At(Locate(nodes[i])); }))
       AddNode(scope, nodes[i]);
     return llvm::map_to_vector(results, [&](StringRef name) { return Resolve(scope, name, nullptr); });
   }
@@ -207,7 +218,8 @@ class Importer {
     SmallVector<StringRef> outputs(node.outputs().begin(), node.outputs().end());
     SmallVector<Node*, 16> operands;
     for (const std::string& name : node.inputs())
-      operands.push_back(name.empty() ? a_.module.Const(None()) : Resolve(scope, name, where, node.op() == "DequantizeLinear"));
+      operands.push_back(name.empty() ? a_.module.Const(None())
+                                      : Resolve(scope, name, where, node.op() == "DequantizeLinear"));
     SmallVector<Node*> values;
     auto function = functions_.find({node.domain(), node.op(), node.overload()});
     if (function != functions_.end()) {
@@ -232,7 +244,8 @@ class Importer {
     return known->second;
   }
 
-  Node* OperatorAttribute(Scope& scope, const schema::Node& node, const schema::Attribute& attribute, const Location* where) {
+  Node* OperatorAttribute(Scope& scope, const schema::Node& node, const schema::Attribute& attribute,
+                          const Location* where) {
     if (attribute.name() == "broadcast" && scope.opset < 7 && node.op() != "Gemm")
       throw kUnsupported("broadcasting as it was before opset 7").At(where);
     Node* value = AttributeValue(scope, attribute, where);
@@ -250,14 +263,19 @@ class Importer {
     }
     int kind = attribute.kind();
     if (kind == kInteger || attribute.has_integer()) return a_.module.Int(attribute.integer());
-    if (kind == kReal || attribute.has_real()) return a_.module.Const(Number({DType::kF32}, attribute.real()));
+    if (kind == kReal || attribute.has_real())
+      return a_.module.Const(Number({DType::kF32}, attribute.real()));
     if (kind == kText || attribute.has_text()) return a_.Text(attribute.text());
-    if (kind == kIntegers || attribute.integers_size()) return a_.List(ArrayRef(attribute.integers().data(), attribute.integers_size()));
-    if (kind == kReals || attribute.reals_size()) return a_.List(ArrayRef(attribute.reals().data(), attribute.reals_size()));
+    if (kind == kIntegers || attribute.integers_size())
+      return a_.List(ArrayRef(attribute.integers().data(), attribute.integers_size()));
+    if (kind == kReals || attribute.reals_size())
+      return a_.List(ArrayRef(attribute.reals().data(), attribute.reals_size()));
     if (kind == kTexts || attribute.texts_size()) return a_.Text(llvm::join(attribute.texts(), ","));
-    if (attribute.has_tensor()) return OrRefuse(weights_.Read(attribute.tensor(), where), attribute.tensor(), scope.graph, where);
+    if (attribute.has_tensor())
+      return OrRefuse(weights_.Read(attribute.tensor(), where), attribute.tensor(), scope.graph, where);
     if (attribute.has_sparse_tensor())
-      return OrRefuse(weights_.Read(attribute.sparse_tensor(), where), attribute.sparse_tensor().values(), scope.graph, where);
+      return OrRefuse(weights_.Read(attribute.sparse_tensor(), where), attribute.sparse_tensor().values(),
+                      scope.graph, where);
     return attribute.has_graph() ? Subgraph(scope, attribute, where) : a_.module.Const(None());
   }
 
@@ -267,7 +285,8 @@ class Importer {
     scope.graph->location = where;
     DeclareConstants(scope);
     for (const schema::Value& input : graph.inputs())
-      if (!scope.names.contains(input.name())) scope.names[input.name()] = {a_.module.AddParameter(scope.graph, input.name())};
+      if (!scope.names.contains(input.name()))
+        scope.names[input.name()] = {a_.module.AddParameter(scope.graph, input.name())};
     a_.Return(scope.graph, AddNodes(scope, graph.nodes(), OutputsOf(graph)));
     return scope.graph;
   }
@@ -285,15 +304,18 @@ class Importer {
     function.graph = a_.module.NewFunction(Str(source.domain(), '.', source.name()));
     function.graph->location = where;
     Scope scope{nullptr, function.graph, OpsetOf(source.opsets(), opset)};
-    for (const std::string& name : source.inputs()) scope.names[name] = {a_.module.AddParameter(scope.graph, name)};
-    for (StringRef name : AttributesOf(source)) scope.attributes[name] = a_.module.AddParameter(scope.graph, "");
+    for (const std::string& name : source.inputs())
+      scope.names[name] = {a_.module.AddParameter(scope.graph, name)};
+    for (StringRef name : AttributesOf(source))
+      scope.attributes[name] = a_.module.AddParameter(scope.graph, "");
     SmallVector<StringRef> outputs(source.outputs().begin(), source.outputs().end());
     a_.Return(scope.graph, AddNodes(scope, source.nodes(), outputs));
     return scope.graph;
   }
 
-  SmallVector<Node*> CallFunction(Scope& scope, const schema::Node& node, Function& function, SmallVector<Node*, 16> arguments,
-                                  const Location* where, ArrayRef<StringRef> outputs) {
+  SmallVector<Node*> CallFunction(Scope& scope, const schema::Node& node, Function& function,
+                                  SmallVector<Node*, 16> arguments, const Location* where,
+                                  ArrayRef<StringRef> outputs) {
     const schema::Function& source = *function.source;
     Node* none = a_.module.Const(None());
     arguments.resize(std::max(source.inputs_size(), node.inputs_size()), none);
@@ -304,7 +326,8 @@ class Importer {
           if (attribute.name() == name) arguments.back() = AttributeValue(scope, attribute, where);
     }
     Node* tuple = a_.Call(scope.graph, a_.module.Const(&kMakeTuple), arguments, where);
-    return a_.Emit(scope.graph, a_.Find("model.call"), {GraphOf(function, scope.opset, where), tuple}, where, outputs);
+    return a_.Emit(scope.graph, a_.Find("model.call"), {GraphOf(function, scope.opset, where), tuple}, where,
+                   outputs);
   }
 
   model::Assembler a_;
@@ -320,7 +343,8 @@ class Importer {
 Result<model::Model> Import(StringRef bytes, const model::Request& request) {
   auto arena = std::make_shared<google::protobuf::Arena>();
   auto* source = google::protobuf::Arena::CreateMessage<schema::Model>(arena.get());
-  if (bytes.size() > INT_MAX) return model::kBadModel(request.file.name, "is over 2 GB, so its weights must go in other files");
+  if (bytes.size() > INT_MAX)
+    return model::kBadModel(request.file.name, "is over 2 GB, so its weights must go in other files");
   if (!source->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !source->has_graph() ||
       (source->opsets().empty() && source->ir_version() >= 3))
     return model::kBadModel(request.file.name, "is not an ONNX model, or has been cut off");

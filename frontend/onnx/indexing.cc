@@ -11,7 +11,9 @@ const OpDef& ScatterOf(const Operation& o) {
   return *kinds[o.Choice("reduction", {"none", "add", "mul", "max", "min"})];
 }
 
-Tensor ScatterAlong(Operation& o) { return ScatterElements(ScatterOf(o), o[0], o[1], o[2], o.Int("axis", 0)); }
+Tensor ScatterAlong(Operation& o) {
+  return ScatterElements(ScatterOf(o), o[0], o[1], o[2], o.Int("axis", 0));
+}
 
 Tensor TensorScatter(Operation& o) {
   Tensor cache = o[0];
@@ -24,7 +26,8 @@ Tensor TensorScatter(Operation& o) {
 }
 
 Tensor Compress(Operation& o) {
-  return Gather(o.Attribute("axis") ? o[0] : o[0].Flat(), FlatNonzero(o[1].OfRank(1)), o.Int("axis", 0), 0, false);
+  return Gather(o.Attribute("axis") ? o[0] : o[0].Flat(), FlatNonzero(o[1].OfRank(1)), o.Int("axis", 0), 0,
+                false);
 }
 
 Tensor OneHotOf(Operation& o) {
@@ -35,7 +38,8 @@ Tensor OneHotOf(Operation& o) {
 }
 
 Results TopKOf(Operation& o) {
-  return TopK(o[0], o.has(1) ? o.Scalar(1, DType::kI64).Size() : o.Int("k"), o.Int("axis", -1), o.Int("largest", 1));
+  return TopK(o[0], o.has(1) ? o.Scalar(1, DType::kI64).Size() : o.Int("k"), o.Int("axis", -1),
+              o.Int("largest", 1));
 }
 
 Results Unique(Operation& o) {
@@ -54,7 +58,8 @@ Tensor TfIdfVectorizer(Operation& o) {
   Ints starts = o.IntList("ngram_counts"), indexes = places.OfRank(1).Constants();
   int64_t skips = o.Int("max_skip_count");
   starts.push_back(pool.dim(0).offset());
-  if (indexes.empty() || starts[0] != 0 || !llvm::is_sorted(starts) || skips > kMaxSkip) Invalid("the pool is malformed");
+  if (indexes.empty() || starts[0] != 0 || !llvm::is_sorted(starts) || skips > kMaxSkip)
+    Invalid("the pool is malformed");
   Tensors counts;
   for (int64_t n = 1; n < std::ssize(starts); ++n) {
     Dim grams = (starts[n] - starts[n - 1]) / n;
@@ -64,12 +69,14 @@ Tensor TfIdfVectorizer(Operation& o) {
       Dim length = Max(rows.dim(1) - ((n - 1) * step), 0);
       Tensor hits = rows.Like(1).As(DType::kBool);
       for (int64_t k = 0; k < n; ++k)
-        hits = hits & rows.Along(1, k * step, length).Insert(2).Is(pool.Along(0, starts[n - 1] + k, grams, n));
+        hits =
+            hits & rows.Along(1, k * step, length).Insert(2).Is(pool.Along(0, starts[n - 1] + k, grams, n));
       count = count + hits.As(DType::kI64).Reduce(kReduceSum, 1);
     }
     counts.push_back(count.As(DType::kF32));
   }
-  Tensor all = Concat(counts, 1), zeros = all.Like(0).Broadcast({rows.dim(0), Dim(*llvm::max_element(indexes)) + 1});
+  Tensor all = Concat(counts, 1),
+         zeros = all.Like(0).Broadcast({rows.dim(0), Dim(*llvm::max_element(indexes)) + 1});
   all = zeros(kScatterAdd, all, CheckIndices(places, zeros, 1, false), all.Int(1), all.Int(0));
   size_t mode = o.Choice("mode", {"TF", "IDF", "TFIDF"});
   if (mode == 1) all = all(kMinimum, 1);
@@ -80,14 +87,21 @@ Tensor TfIdfVectorizer(Operation& o) {
 constexpr Translator kRows[] = {
     {"Compress", Compress},
     {"Gather", [](Operation& o) { return Gather(o[0], o[1], o.Int("axis", 0), 0, true); }},
-    {"GatherElements", [](Operation& o) { return GatherElements(o.Ranked(0, o[1].rank()), o[1], o.Int("axis", 0)); }},
+    {"GatherElements",
+     [](Operation& o) { return GatherElements(o.Ranked(0, o[1].rank()), o[1], o.Int("axis", 0)); }},
     {"GatherND", [](Operation& o) { return GatherNd(o[0], o[1], o.Int("batch_dims", 0), true); }},
     {"NonZero", [](Operation& o) { return o.result_rank = 2, Nonzero(o[0]); }, "i64"},
     {"OneHot", OneHotOf, "2"},
-    {"ReverseSequence", [](Operation& o) { return ReverseSequences(o[0], o[1], o.Int("time_axis", 0), o.Int("batch_axis", 1)); }},
+    {"ReverseSequence",
+     [](Operation& o) {
+       return ReverseSequences(o[0], o[1], o.Int("time_axis", 0), o.Int("batch_axis", 1));
+     }},
     {"Scatter", ScatterAlong},
     {"ScatterElements", ScatterAlong},
-    {"ScatterND", [](Operation& o) { return o.result_rank = o[0].rank(), ScatterNd(ScatterOf(o), o[0], o[1], o[2], true); }},
+    {"ScatterND",
+     [](Operation& o) {
+       return o.result_rank = o[0].rank(), ScatterNd(ScatterOf(o), o[0], o[1], o[2], true);
+     }},
     {"TensorScatter", TensorScatter},
     {"TfIdfVectorizer", TfIdfVectorizer, "f32"},
     {"TopK", TopKOf, "0 i64"},

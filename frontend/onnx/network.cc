@@ -15,15 +15,20 @@ struct Sliding {
         strides(o.IntList("strides", count, 1)),
         dilations(o.IntList("dilations", count, 1)),
         pads(o.IntList("pads", 2 * count, 0)),
-        rule(o.Text("auto_pad").empty() ? 0 : o.Choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"})) {}
+        rule(o.Text("auto_pad").empty()
+                 ? 0
+                 : o.Choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"})) {}
 
   /// One int stands for equal ones, and costs less.
-  Node* Each(ArrayRef<Dim> values) const { return llvm::all_equal(values) ? t.Size(values[0]) : TupleOf(t, values); }
+  Node* Each(ArrayRef<Dim> values) const {
+    return llvm::all_equal(values) ? t.Size(values[0]) : TupleOf(t, values);
+  }
 
   Node* Padding() const {
     if (rule) return t.Text(rule == 1 ? "valid" : rule == 2 ? "same" : "same_lower");
     if (llvm::all_equal(pads)) return t.Size(pads[0]);
-    return t.Tuple(llvm::map_to_vector(llvm::seq(count), [&](size_t i) { return TupleOf(t, {pads[i], pads[count + i]}); }));
+    return t.Tuple(llvm::map_to_vector(llvm::seq(count),
+                                       [&](size_t i) { return TupleOf(t, {pads[i], pads[count + i]}); }));
   }
 
   Tracer& t;
@@ -40,22 +45,28 @@ Tensor ConvTranspose(Operation& o) {
   if (!wanted.empty() && wanted.size() < s.count) Invalid("the output_shape has too few sizes");
   for (size_t i = 0; i < s.count && (s.rule >= 2 || !wanted.empty()); ++i) {
     Dim full = (s.strides[i] * (x.dim(2 + i) - 1)) + extra[i] + ((w.dim(2 + i) - 1) * s.dilations[i]) + 1;
-    Dim excess = full - (wanted.empty() ? x.dim(2 + i) * s.strides[i] : Dim(wanted[wanted.size() - s.count + i]));
+    Dim excess =
+        full - (wanted.empty() ? x.dim(2 + i) * s.strides[i] : Dim(wanted[wanted.size() - s.count + i]));
     Dim cut = Max(excess, 0), half = FloorDiv(cut, 2);
     extra[i] += cut - excess;
     s.pads[i] = s.rule == 2 ? half : cut - half, s.pads[s.count + i] = cut - s.pads[i];
   }
   s.rule = 0;
-  return CallMeta(o.t, "conv_transpose", {x.node(), w.node(), o.Optional(2).node(), s.Each(s.strides), s.Padding(),
-                                          s.Each(s.dilations), o.t.Int(o.Int("group", 1)), s.Each(extra)});
+  return CallMeta(o.t, "conv_transpose",
+                  {x.node(), w.node(), o.Optional(2).node(), s.Each(s.strides), s.Padding(),
+                   s.Each(s.dilations), o.t.Int(o.Int("group", 1)), s.Each(extra)});
 }
 
 Tensor PoolInput(const Operation& o) { return o.Ranked(0, 2 + std::ssize(o.IntList("kernel_shape"))); }
 
 Tensor Pool(const Operation& o, StringRef kind, Tensor x, Node* more = nullptr) {
   Sliding s(o, x);
-  Nodes operands{x.node(), s.Each(o.IntList("kernel_shape", s.count, 0)), s.Each(s.strides), s.Padding(),
-                 s.Each(s.dilations), o.t.Int(o.Int("ceil_mode", 0))};
+  Nodes operands{x.node(),
+                 s.Each(o.IntList("kernel_shape", s.count, 0)),
+                 s.Each(s.strides),
+                 s.Padding(),
+                 s.Each(s.dilations),
+                 o.t.Int(o.Int("ceil_mode", 0))};
   if (more) operands.push_back(more);
   return CallMeta(o.t, kind, operands);
 }
@@ -75,8 +86,10 @@ Tensor MaxUnpool(Operation& o) {
   Tensor x = o[0];
   Sliding s(o, x);
   Shape shape(x.shape()), sizes = o.IntList("kernel_shape", s.count, 0);
-  for (size_t i = 0; i < s.count; ++i) shape[2 + i] = ((shape[2 + i] - 1) * s.strides[i]) + sizes[i] - s.pads[i] - s.pads[s.count + i];
-  Tensor y = ScatterElements(kScatter, x.Like(0).Broadcast(Product(shape)), o[1].Flat(), x.Flat(), 0).Reshape(shape);
+  for (size_t i = 0; i < s.count; ++i)
+    shape[2 + i] = ((shape[2 + i] - 1) * s.strides[i]) + sizes[i] - s.pads[i] - s.pads[s.count + i];
+  Tensor y =
+      ScatterElements(kScatter, x.Like(0).Broadcast(Product(shape)), o[1].Flat(), x.Flat(), 0).Reshape(shape);
   if (!o.has(2)) return y;
   Shape margins(x.rank(), 0);
   for (auto [wanted, size] : llvm::zip(o[2].Sizes(), shape)) margins.push_back(wanted - size);
@@ -96,7 +109,8 @@ Tensor GlobalLpPool(Operation& o) {
 
 Tensor LpNormalization(Operation& o) {
   Tensor x = o.Wide(0);
-  Tensor norm = Norm(x, o.Int("p", 2), [&](Tensor terms) { return terms.Reduce(kReduceSum, o.Int("axis", -1), true); });
+  Tensor norm =
+      Norm(x, o.Int("p", 2), [&](Tensor terms) { return terms.Reduce(kReduceSum, o.Int("axis", -1), true); });
   return (x / norm).Where(~norm.Is(0), 0);
 }
 
@@ -118,7 +132,8 @@ Results BatchNormalization(Operation& o) {
     used[2] = mean.Flat().As(given[2].dtype());
     used[3] = Variance(x.Widened(), mean, axes).Flat().As(given[3].dtype());
   }
-  Tensor y = CallMeta(o.t, "batch_norm", {x.node(), used[0].node(), used[1].node(), used[2].node(), used[3].node(), Epsilon(o)})
+  Tensor y = CallMeta(o.t, "batch_norm",
+                      {x.node(), used[0].node(), used[1].node(), used[2].node(), used[3].node(), Epsilon(o)})
                  .Reshape(o[0].shape());
   if (!trains) return y;
   double momentum = o.Float("momentum", 0.9);
@@ -127,7 +142,8 @@ Results BatchNormalization(Operation& o) {
 }
 
 Tensor NormaliseFrom(const Operation& o, StringRef kind) {
-  return CallMeta(o.t, kind, {o[0].node(), o[1].node(), o.Optional(2).node(), o.t.Int(o.Int("axis", -1)), Epsilon(o)});
+  return CallMeta(o.t, kind,
+                  {o[0].node(), o[1].node(), o.Optional(2).node(), o.t.Int(o.Int("axis", -1)), Epsilon(o)});
 }
 
 Results LayerNormalization(Operation& o) {
@@ -161,7 +177,8 @@ Tensor Lrn(Operation& o) {
   Tensor x = o.Wide(0);
   Dim size = o.Int("size");
   Tensor sums = MovingSum(x * x, 1, FloorDiv(size - 1, 2), FloorDiv(size, 2));
-  return x / ((sums * (o.Float("alpha", 1e-4) / size.offset())) + o.Float("bias", 1))(kPower, o.Float("beta", 0.75));
+  return x / ((sums * (o.Float("alpha", 1e-4) / size.offset())) + o.Float("bias", 1))(kPower,
+                                                                                      o.Float("beta", 0.75));
 }
 
 Results Dropout(Operation& o) {
@@ -172,9 +189,13 @@ Results Dropout(Operation& o) {
 }
 
 constexpr Translator kRows[] = {
-    {"AveragePool", [](Operation& o) { return Pool(o, "average_pool", PoolInput(o), o.t.Int(o.Int("count_include_pad", 0))); }},
+    {"AveragePool",
+     [](Operation& o) {
+       return Pool(o, "average_pool", PoolInput(o), o.t.Int(o.Int("count_include_pad", 0)));
+     }},
     {"BatchNormalization", BatchNormalization, "0 3"},
-    {"Conv", [](Operation& o) { return Convolve(o, o.Ranked(0, o[1].rank(), o[1].dtype()), o[1], o.Optional(2)); }},
+    {"Conv",
+     [](Operation& o) { return Convolve(o, o.Ranked(0, o[1].rank(), o[1].dtype()), o[1], o.Optional(2)); }},
     {"ConvTranspose", ConvTranspose},
     {"Dropout", Dropout, "0 bool"},
     {"Dropout_9", [](Operation& o) -> Results { return {o[0], o[0].Like(1).Broadcast(o[0].shape())}; }},
@@ -183,10 +204,16 @@ constexpr Translator kRows[] = {
     {"GlobalMaxPool", [](Operation& o) { return o[0].Reduce(kReduceMax, SpatialAxes(o[0]), true); }},
     {"GroupNormalization", GroupNormalization<false>},
     {"GroupNormalization_20", GroupNormalization<true>},
-    {"InstanceNormalization", [](Operation& o) { return CallMeta(o.t, "instance_norm", {o[0].node(), o[1].node(), o[2].node(), Epsilon(o)}); }},
+    {"InstanceNormalization",
+     [](Operation& o) {
+       return CallMeta(o.t, "instance_norm", {o[0].node(), o[1].node(), o[2].node(), Epsilon(o)});
+     }},
     {"LayerNormalization", LayerNormalization, "0 f32"},
     {"LpNormalization", LpNormalization},
-    {"LpPool", [](Operation& o) { return Norm(o.Wide(0), o.Int("p", 2), [&](Tensor x) { return Pool(o, "sum_pool", x); }); }},
+    {"LpPool",
+     [](Operation& o) {
+       return Norm(o.Wide(0), o.Int("p", 2), [&](Tensor x) { return Pool(o, "sum_pool", x); });
+     }},
     {"LRN", Lrn},
     {"MaxPool", MaxPool, "0 i64"},
     {"MaxUnpool", MaxUnpool},
@@ -198,8 +225,9 @@ constexpr Translator kRows[] = {
 
 Tensor Convolve(const Operation& o, Tensor x, Tensor weights, Tensor bias) {
   Sliding s(o, x);
-  return CallMeta(o.t, "conv", {x.node(), weights.node(), bias.node(), s.Each(s.strides), s.Padding(),
-                                s.Each(s.dilations), o.t.Int(o.Int("group", 1))});
+  return CallMeta(o.t, "conv",
+                  {x.node(), weights.node(), bias.node(), s.Each(s.strides), s.Padding(), s.Each(s.dilations),
+                   o.t.Int(o.Int("group", 1))});
 }
 
 Family NetworkOperators() { return kRows; }

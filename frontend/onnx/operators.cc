@@ -16,10 +16,13 @@ constexpr Translator kDType{"dtype", [](Operation& o) -> Results {
 }  // namespace
 
 const Table& Operators() {
-  static const Table table{AttentionOperators(), ControlOperators(),   ElementwiseOperators(), GeneratorOperators(),
-                           ImageOperators(),     IndexOperators(),     NetworkOperators(),     QuantisedOperators(),
-                           RecurrentOperators(), ReductionOperators(), RegionOperators(),      ShapeOperators(),
-                           SignalOperators(),    kDType};
+  static const Table table{AttentionOperators(),   ControlOperators(),
+                           ElementwiseOperators(), GeneratorOperators(),
+                           ImageOperators(),       IndexOperators(),
+                           NetworkOperators(),     QuantisedOperators(),
+                           RecurrentOperators(),   ReductionOperators(),
+                           RegionOperators(),      ShapeOperators(),
+                           SignalOperators(),      kDType};
   return table;
 }
 
@@ -27,7 +30,8 @@ std::string NameInOpset(StringRef op, int64_t opset) {
   static const auto older = [] {
     std::multimap<StringRef, int64_t> last_opsets;
     for (StringRef name : Operators().names())
-      if (int64_t last = 0; !name.split('_').second.getAsInteger(10, last)) last_opsets.emplace(name.split('_').first, last);
+      if (int64_t last = 0; !name.split('_').second.getAsInteger(10, last))
+        last_opsets.emplace(name.split('_').first, last);
     return last_opsets;
   }();
   int64_t best = INT64_MAX;

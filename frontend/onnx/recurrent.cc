@@ -14,10 +14,15 @@ using Activation = std::function<Tensor(Tensor)>;
 
 /// Those of all directions. Each takes the next alpha and beta, if it has such.
 SmallVector<Activation> Activations(const Operation& o, StringRef defaults, size_t directions) {
-  auto numbers = [&](StringRef name) { return o.Attribute(name) ? o.Data(name).ConstantFloats().value_or(SmallVector<double>()) : SmallVector<double>(); };
+  auto numbers = [&](StringRef name) {
+    return o.Attribute(name) ? o.Data(name).ConstantFloats().value_or(SmallVector<double>())
+                             : SmallVector<double>();
+  };
   SmallVector<double> alphas = numbers("activation_alpha"), betas = numbers("activation_beta");
   ArrayRef<double> lists[] = {alphas, betas};
-  auto next = [&](size_t list, double fallback) { return lists[list].empty() ? fallback : lists[list].consume_front(); };
+  auto next = [&](size_t list, double fallback) {
+    return lists[list].empty() ? fallback : lists[list].consume_front();
+  };
   auto read = [&](StringRef name) -> Activation {
     if (name == "sigmoid") return Sigmoid;
     if (name == "softplus") return Softplus;
@@ -29,7 +34,8 @@ SmallVector<Activation> Activations(const Operation& o, StringRef defaults, size
     if (name == "thresholdedrelu") return [a = next(0, 1)](Tensor x) { return x.Where(x > a, 0); };
     if (name == "affine") return [a = next(0, 1), b = next(1, 0)](Tensor x) { return (x * a) + b; };
     if (name == "scaledtanh") return [a = next(0, 1), b = next(1, 1)](Tensor x) { return (x * b)(kTanh)*a; };
-    if (name == "hardsigmoid") return [a = next(0, 0.2), b = next(1, 0.5)](Tensor x) { return ((x * a) + b).Clamp(0, 1); };
+    if (name == "hardsigmoid")
+      return [a = next(0, 0.2), b = next(1, 0.5)](Tensor x) { return ((x * a) + b).Clamp(0, 1); };
     Unsupported("the activation '", name, '\'');
   };
   std::string names = o.Text("activations", defaults).lower();
@@ -48,7 +54,9 @@ struct Cell {
   Tensor weights, bias;  // Of the hidden state: [size, gates * size] and [gates * size].
   ArrayRef<Activation> activations;
 
-  Tensor Gate(Tensor all, int64_t i, int64_t count = 1) const { return all.Along(-1, i * size, count * size); }
+  Tensor Gate(Tensor all, int64_t i, int64_t count = 1) const {
+    return all.Along(-1, i * size, count * size);
+  }
   Tensor Activate(size_t i, Tensor x) const {
     double clip = o.Float("clip", 0);
     return activations[i](clip > 0 ? x.Clamp(-clip, clip) : x);
@@ -67,8 +75,11 @@ Tensors GruStep(const Cell& c, Tensor input, ArrayRef<Tensor> states) {
   auto linear = [&](Tensor x, int64_t first, int64_t count) {
     return x(kMatmul, c.Gate(c.weights, first, count)) + c.Gate(c.bias, first, count);
   };
-  Tensor gates = c.Activate(0, c.Gate(input, 0, 2) + linear(h, 0, 2)), update = c.Gate(gates, 0), reset = c.Gate(gates, 1);
-  Tensor fresh = c.Activate(1, c.Gate(input, 2) + (c.o.Int("linear_before_reset", 0) ? reset * linear(h, 2, 1) : linear(reset * h, 2, 1)));
+  Tensor gates = c.Activate(0, c.Gate(input, 0, 2) + linear(h, 0, 2)), update = c.Gate(gates, 0),
+         reset = c.Gate(gates, 1);
+  Tensor fresh =
+      c.Activate(1, c.Gate(input, 2) + (c.o.Int("linear_before_reset", 0) ? reset * linear(h, 2, 1)
+                                                                          : linear(reset * h, 2, 1)));
   return {((-update + 1) * fresh) + (update * h)};
 }
 
@@ -94,21 +105,32 @@ Results Layer(Operation& o, Step step, int64_t gates, size_t states, StringRef d
       Require(o.t, Equal(size, wanted), "expected ", o.t.types().Tensor(x.dtype(), shape), ", not ", x);
     return x.Widened().Reshape(shape);
   };
-  Tensor x = laid_out(o.Ranked(0, 3).OfRank(3)).Widened(), lengths = o.has(4) ? o[4].As(DType::kI64) : Tensor();
+  Tensor x = laid_out(o.Ranked(0, 3).OfRank(3)).Widened(),
+         lengths = o.has(4) ? o[4].As(DType::kI64) : Tensor();
   Dim time = x.dim(0), batch = x.dim(1), size = o[2].dim(2), width = gates * size;
   Tensor w = shaped(o[1], {directions, width, x.dim(2)}), r = shaped(o[2], {directions, width, size});
-  Tensor bias = o.has(3) ? shaped(o[3], {directions, 2 * width}) : x.Like(0).Broadcast({directions, 2 * width});
+  Tensor bias =
+      o.has(3) ? shaped(o[3], {directions, 2 * width}) : x.Like(0).Broadcast({directions, 2 * width});
   SmallVector<Activation> activations = Activations(o, default_activations, directions);
 
   SmallVector<Tensors> results(1 + states);
   for (int64_t d = 0; d < directions; ++d) {
-    auto in_order = [&](Tensor y) { return kind == 0 || (kind == 2 && d == 0) ? y : lengths ? ReverseSequences(y, lengths, 0, 1) : y.Flip(0); };
-    Cell cell{o, d, size, Transposed(r.At(0, d)), bias.At(0, d).Along(0, width, width),
+    auto in_order = [&](Tensor y) {
+      return kind == 0 || (kind == 2 && d == 0) ? y
+             : lengths                          ? ReverseSequences(y, lengths, 0, 1)
+                                                : y.Flip(0);
+    };
+    Cell cell{o,
+              d,
+              size,
+              Transposed(r.At(0, d)),
+              bias.At(0, d).Along(0, width, width),
               ArrayRef(activations).drop_front(d * (default_activations.count(',') + 1))};
     Tensor inputs = in_order(x)(kMatmul, Transposed(w.At(0, d))) + bias.At(0, d).Along(0, 0, width);
     Tensors carried{x.Like(0).Broadcast({time, batch, size})};
     for (size_t i = 5; i < 5 + states; ++i)
-      carried.push_back(o.has(i) ? shaped(laid_out(o[i]), {directions, batch, size}).At(0, d) : x.Like(0).Broadcast({batch, size}));
+      carried.push_back(o.has(i) ? shaped(laid_out(o[i]), {directions, batch, size}).At(0, d)
+                                 : x.Like(0).Broadcast({batch, size}));
     carried = For(time, carried, [&](Tensor i, ArrayRef<Tensor> now) {
       Tensors next = step(cell, inputs.At(0, i), now.drop_front());
       Tensor y = next[0];

@@ -40,7 +40,8 @@ Tensor OfSum(Operation& o, const OpDef& function, bool squares) {
 template <const OpDef& Reduction>
 Tensor Arg(Operation& o) {
   int64_t axis = o[0].axis(o.Int("axis", 0));
-  return ArgExtreme(Reduction, o[0], axis, o.Int("select_last_index", 0)).Insert(axis, o.Int("keepdims", 1) != 0);
+  return ArgExtreme(Reduction, o[0], axis, o.Int("select_last_index", 0))
+      .Insert(axis, o.Int("keepdims", 1) != 0);
 }
 
 template <const OpDef& Scan>
@@ -52,7 +53,9 @@ Results Cumulative(Operation& o) {
 
 Tensor Plain(Tensor x, int64_t axis) { return Softmax(x, axis); }
 Tensor Logarithmic(Tensor x, int64_t axis) { return Softmax(x, axis, true); }
-Tensor Hard(Tensor x, int64_t axis) { return OneHot(ArgExtreme(kReduceMax, x, axis), x.dim(axis), axis).As(x.dtype()); }
+Tensor Hard(Tensor x, int64_t axis) {
+  return OneHot(ArgExtreme(kReduceMax, x, axis), x.dim(axis), axis).As(x.dtype());
+}
 
 template <Tensor (*Maximum)(Tensor, int64_t)>
 Tensor OnAxis(Operation& o) {
@@ -71,7 +74,8 @@ Tensor NegativeLogLikelihood(const Operation& o, Tensor scores) {
   Tensor labels = o[1].As(DType::kI64), counts = scores.Like(1).As(DType::kBool);
   if (o.Attribute("ignore_index")) counts = ~labels.Is(labels.Int(o.Int("ignore_index")));
   labels = labels.Where(counts, 0);
-  Tensor weights = (o.has(2) ? Gather(o[2].As(scores.dtype()), labels, 0, 0, true) : scores.Like(1)).Where(counts, 0);
+  Tensor weights =
+      (o.has(2) ? Gather(o[2].As(scores.dtype()), labels, 0, 0, true) : scores.Like(1)).Where(counts, 0);
   Tensor losses = (-GatherElements(scores, labels.Insert(1), 1).At(1, 0) * weights).Where(counts, 0);
   size_t reduction = o.Choice("reduction", {"mean", "sum", "none"});
   if (reduction == 2) return losses;

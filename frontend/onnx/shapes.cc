@@ -8,13 +8,15 @@ namespace {
 Results SqueezeAxes(Operation& o) {
   Tensor axes = o.Either(1, "axes");
   if (!axes || axes.count() == 0) return SqueezeAll(o[0]);
-  if (axes.count().constant() && axes.count().offset() <= o[0].rank()) o.result_rank = o[0].rank() - axes.count().offset();
+  if (axes.count().constant() && axes.count().offset() <= o[0].rank())
+    o.result_rank = o[0].rank() - axes.count().offset();
   return Squeeze(o[0], axes.Constants());
 }
 
 Tensor UnsqueezeAxes(Operation& o) {
   Tensor axes = o.has(1) ? o[1] : Tensor(o.t, o.Required("axes"));
-  if (axes.count().constant() && axes.count().offset() <= kSmallArray) o.result_rank = o[0].rank() + axes.count().offset();
+  if (axes.count().constant() && axes.count().offset() <= kSmallArray)
+    o.result_rank = o[0].rank() + axes.count().offset();
   return Unsqueeze(o[0], axes.Constants());
 }
 
@@ -58,7 +60,8 @@ Tensor PadAxes(Operation& o) {
   Ints axes = o.has(3) ? CheckAxes(o[3].Constants(), x.rank()) : Sequence(0, x.rank());
   Shape given = (o.has(1) ? o[1] : Tensor(o.t, o.Required("pads"))).Dims(), margins(2 * x.rank(), 0);
   if (given.size() != 2 * axes.size()) Invalid(given.size(), " margins cannot pad ", axes.size(), " axes");
-  for (auto [i, axis] : llvm::enumerate(axes)) margins[axis] = given[i], margins[x.rank() + axis] = given[axes.size() + i];
+  for (auto [i, axis] : llvm::enumerate(axes))
+    margins[axis] = given[i], margins[x.rank() + axis] = given[axes.size() + i];
   Tensor value = o.Either(2, "value");
   return Pad(x, margins, o.Text("mode", "constant"), value && value.count() != 0 ? value : Tensor());
 }
@@ -76,19 +79,25 @@ Tensor CenterCropPad(Operation& o) {
 }
 
 Tensor Trilu(Operation& o) {
-  Tensor x = o[0], diagonal = x.Positions(-1) - x.Positions(-2), k = o.has(1) ? o.Scalar(1, DType::kI64) : x.Int(0);
+  Tensor x = o[0], diagonal = x.Positions(-1) - x.Positions(-2),
+         k = o.has(1) ? o.Scalar(1, DType::kI64) : x.Int(0);
   return x.Where(o.Int("upper", 1) ? diagonal >= k : diagonal <= k, 0);
 }
 
 constexpr Translator kRows[] = {
     {"CenterCropPad", CenterCropPad},
     {"Concat", [](Operation& o) { return Concat(OfOneRank(o, o.size()), o.Int("axis")); }},
-    {"DepthToSpace", [](Operation& o) { return DepthToSpace(o.Ranked(0, 4), o.Int("blocksize"), o.Choice("mode", {"DCR", "CRD"})); }},
+    {"DepthToSpace",
+     [](Operation& o) {
+       return DepthToSpace(o.Ranked(0, 4), o.Int("blocksize"), o.Choice("mode", {"DCR", "CRD"}));
+     }},
     {"Expand", [](Operation& o) { return Expand(o[0], o[1].Sizes()); }},
     {"Flatten", [](Operation& o) { return o.result_rank = 2, AsMatrix(o[0], o.Int("axis", 1)); }},
     {"Pad", PadAxes},
     {"Reshape", [](Operation& o) { return ReshapeInput(o, !o.Int("allowzero", 0)); }},
-    {"Shape", [](Operation& o) { return ShapeOf(o, 0, DType::kI64, o.Int("start", 0), o.Int("end", INT64_MAX)); }, "i64"},
+    {"Shape",
+     [](Operation& o) { return ShapeOf(o, 0, DType::kI64, o.Int("start", 0), o.Int("end", INT64_MAX)); },
+     "i64"},
     {"Size", [](Operation& o) { return CountOf(o, DType::kI64); }, "i64"},
     {"Slice", SliceAxes},
     {"SpaceToDepth", [](Operation& o) { return SpaceToDepth(o.Ranked(0, 4), o.Int("blocksize")); }},

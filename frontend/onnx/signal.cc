@@ -18,10 +18,16 @@ Tensor Unpack(Tensor packed) {
 /// Gives a packed tensor.
 Tensor Transform(Tensor x, int64_t axis, std::optional<Dim> length, bool inverse, bool one_sided) {
   Tracer& t = x.tracer();
-  StringRef kind = !one_sided ? (inverse ? "ifftn" : "fftn") : inverse ? "irfftn" : IsComplex(x.dtype()) ? "fftn" : "rfftn";
-  Tensor y = CallMeta(t, kind, {x.node(), TupleOf(t, Dim(axis)), t.Tuple(length ? t.Size(*length) : t.Const(None())), nullptr});
+  StringRef kind = !one_sided             ? (inverse ? "ifftn" : "fftn")
+                   : inverse              ? "irfftn"
+                   : IsComplex(x.dtype()) ? "fftn"
+                                          : "rfftn";
+  Tensor y = CallMeta(
+      t, kind,
+      {x.node(), TupleOf(t, Dim(axis)), t.Tuple(length ? t.Size(*length) : t.Const(None())), nullptr});
   if (one_sided && kind == "fftn") y = y.Along(axis, 0, FloorDiv(y.dim(axis), 2) + 1);
-  return IsComplex(y.dtype()) ? y.With(t.Call(kBitcast, {y.node(), t.Const(NumberType{PartOf(y.dtype())})})) : y.Insert(-1);
+  return IsComplex(y.dtype()) ? y.With(t.Call(kBitcast, {y.node(), t.Const(NumberType{PartOf(y.dtype())})}))
+                              : y.Insert(-1);
 }
 
 Results Dft(const Operation& o, Tensor axis) {
@@ -46,8 +52,9 @@ Tensor Stft(Operation& o) {
 /// a - b cos(x) + c cos(2 x), over one turn.
 Tensor Window(const Operation& o, double a, double b, double c) {
   Dim size = o.Scalar(0, DType::kI64).Size();
-  Tensor i = Iota(o.t, size).As(DType::kF64), x = i * (2 * std::numbers::pi) / i.Of(size - !o.Int("periodic", 1));
-  return (((x * 2)(kCos)*c) - (x(kCos)*b) + a).As(o.DTypeOr("output_datatype", DType::kF32));
+  Tensor i = Iota(o.t, size).As(DType::kF64),
+         x = i * (2 * std::numbers::pi) / i.Of(size - !o.Int("periodic", 1));
+  return (((x * 2)(kCos)*c) - (x(kCos) * b) + a).As(o.DTypeOr("output_datatype", DType::kF32));
 }
 
 Tensor MelWeightMatrix(Operation& o) {
@@ -55,8 +62,10 @@ Tensor MelWeightMatrix(Operation& o) {
   auto number = [&](size_t i) { return o[i].Scalar().As(DType::kF64); };
   auto mel = [&](size_t i) { return ((number(i) / 700) + 1)(kLog10); };
   Tensor steps = Iota(o.t, bands + 2).As(DType::kF64);
-  Tensor hertz = (steps.Like(10)(kPower, (steps * (mel(4) - mel(3)) / steps.Of(bands + 2)) + mel(3)) - 1) * 700;
-  Tensor edges = (hertz * steps.Of(length + 1) / number(2))(kFloor), bin = Iota(o.t, FloorDiv(length, 2) + 1).As(DType::kF64).Insert(1);
+  Tensor hertz =
+      (steps.Like(10)(kPower, (steps * (mel(4) - mel(3)) / steps.Of(bands + 2)) + mel(3)) - 1) * 700;
+  Tensor edges = (hertz * steps.Of(length + 1) / number(2))(kFloor),
+         bin = Iota(o.t, FloorDiv(length, 2) + 1).As(DType::kF64).Insert(1);
   Tensor left = edges.Along(0, 0, bands), peak = edges.Along(0, 1, bands), right = edges.Along(0, 2, bands);
   Tensor slope = ((bin - left) / (peak - left)).Where(bin < peak, (right - bin) / (right - peak));
   return bin.Like(1).Where(bin.Is(peak), slope(kMaximum, 0)).As(o.DTypeOr("output_datatype", DType::kF32));

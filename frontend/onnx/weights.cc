@@ -13,7 +13,8 @@ namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 using model::kBadTensor;
 
-constexpr Diag<StringRef> kOutsideFolder{"outside-folder", "its weights are in '{0}', which is not inside the model's folder"};
+constexpr Diag<StringRef> kOutsideFolder{"outside-folder",
+                                         "its weights are in '{0}', which is not inside the model's folder"};
 
 /// The bits of an integer type that is packed several to a byte, negated if it is signed. Otherwise 0.
 int PackedBits(int code) { return code == 21 ? 4 : code == 22 ? -4 : code == 25 ? 2 : code == 26 ? -2 : 0; }
@@ -42,7 +43,8 @@ Node* Weights::Read(const schema::Tensor& tensor, const Location* where, bool wi
   if (a_.request.is_survey) return a_.Constant(*dtype, shape, nullptr);
   Array wide = model::NewConstant(*dtype, shape, where);
   for (auto [i, element] : llvm::enumerate(wide.elements<uint8_t>())) {
-    unsigned field = (static_cast<uint8_t*>(packed.get())[i / per_byte] >> (i % per_byte * width)) % (1 << width);
+    unsigned field =
+        (static_cast<uint8_t*>(packed.get())[i / per_byte] >> (i % per_byte * width)) % (1 << width);
     element = bits < 0 ? llvm::SignExtend32(field, width) : field;
   }
   return a_.Constant(*dtype, shape, wide.memory());
@@ -59,18 +61,21 @@ Node* Weights::Read(const schema::SparseTensor& tensor, const Location* where) {
   // A position is row-major, or else a row of indices.
   int64_t depth = (*at)->shape().size() == 1 ? 1 : std::ssize(shape);
   size_t width = ByteSize(dense.dtype());
-  if ((*at)->size() != depth * (*from)->size()) throw kBadTensor("has more or fewer positions than values").At(where);
+  if ((*at)->size() != depth * (*from)->size())
+    throw kBadTensor("has more or fewer positions than values").At(where);
   for (int64_t i = 0; i < (*from)->size(); ++i) {
     uint64_t position = 0;
     for (int64_t axis = 0; axis < depth; ++axis)
       position = (axis ? position * shape[axis] : 0) + ElementOf(**at, (i * depth) + axis).As<int64_t>();
-    if (std::cmp_greater_equal(position, dense.size())) throw kBadTensor("has a position outside its shape").At(where);
+    if (std::cmp_greater_equal(position, dense.size()))
+      throw kBadTensor("has a position outside its shape").At(where);
     std::memcpy(static_cast<char*>(dense.data()) + (position * width), ElementOf(**from, i).data(), width);
   }
   return a_.Constant(dense.dtype(), shape, dense.memory());
 }
 
-std::shared_ptr<void> Weights::Bytes(const schema::Tensor& tensor, DType dtype, uint64_t size, const Location* where) {
+std::shared_ptr<void> Weights::Bytes(const schema::Tensor& tensor, DType dtype, uint64_t size,
+                                     const Location* where) {
   if (tensor.is_external()) return ExternalBytes(tensor, size, where);
   auto read = [&](const auto& items, size_t width) -> std::shared_ptr<void> {
     if (items.size() * width != size)
@@ -78,7 +83,8 @@ std::shared_ptr<void> Weights::Bytes(const schema::Tensor& tensor, DType dtype, 
     if (width == sizeof items[0]) return {owner_, const_cast<void*>(static_cast<const void*>(items.data()))};
     // A narrower number is the low bytes of its item.
     Array narrow = model::NewConstant(DType::kU8, size, where);
-    for (auto [i, item] : llvm::enumerate(items)) std::memcpy(static_cast<char*>(narrow.data()) + (i * width), &item, width);
+    for (auto [i, item] : llvm::enumerate(items))
+      std::memcpy(static_cast<char*>(narrow.data()) + (i * width), &item, width);
     return narrow.memory();
   };
   size_t width = ByteSize(PartOf(dtype));
@@ -93,7 +99,8 @@ std::shared_ptr<void> Weights::Bytes(const schema::Tensor& tensor, DType dtype, 
   }
 }
 
-std::shared_ptr<void> Weights::ExternalBytes(const schema::Tensor& tensor, uint64_t size, const Location* where) {
+std::shared_ptr<void> Weights::ExternalBytes(const schema::Tensor& tensor, uint64_t size,
+                                             const Location* where) {
   StringRef name;
   uint64_t offset = 0, length = size;
   for (const schema::Tensor::Entry& entry : tensor.external()) {
@@ -110,7 +117,8 @@ std::shared_ptr<void> Weights::ExternalBytes(const schema::Tensor& tensor, uint6
     a_.Warn(kBadTensor(Str("lies past the end of '", name, "', which may have been cut off")).At(where));
     file.is_readable = false;
   }
-  return file.is_readable ? std::shared_ptr<void>(file.data, static_cast<char*>(file.data.get()) + offset) : nullptr;
+  return file.is_readable ? std::shared_ptr<void>(file.data, static_cast<char*>(file.data.get()) + offset)
+                          : nullptr;
 }
 
 Weights::File Weights::Map(StringRef name, const Location* where) {
@@ -121,8 +129,10 @@ Weights::File Weights::Map(StringRef name, const Location* where) {
   path::append(full, relative);
   std::string real = RealPath(full);
   // A download cache links both the model and its weights to files that lie side by side elsewhere.
-  bool is_inside = real.empty() || IsInside(real, folder) || IsInside(real, path::parent_path(RealPath(model)));
-  if (relative.empty() || path::is_absolute(name) || *path::begin(relative) == ".." || !is_inside || !fs::exists(model))
+  bool is_inside =
+      real.empty() || IsInside(real, folder) || IsInside(real, path::parent_path(RealPath(model)));
+  if (relative.empty() || path::is_absolute(name) || *path::begin(relative) == ".." || !is_inside ||
+      !fs::exists(model))
     throw kOutsideFolder(name).At(where);
   Result<model::MappedFile> mapped = model::MapFile(full);
   if (mapped.ok()) return {mapped->data, mapped->size, true};

@@ -9,7 +9,8 @@ namespace sorus::onnx {
 class Weights {
  public:
   /// `owner` keeps the messages alive, whose bytes large constants share.
-  Weights(model::Assembler& assembler, std::shared_ptr<void> owner) : a_(assembler), owner_(std::move(owner)) {}
+  Weights(model::Assembler& assembler, std::shared_ptr<void> owner)
+      : a_(assembler), owner_(std::move(owner)) {}
 
   /// Null if Sorus lacks the tensor's dtype. With `widens`, integers of under 8 bits are read as bytes.
   Node* Read(const schema::Tensor& tensor, const Location* where, bool widens = false);
@@ -23,7 +24,8 @@ class Weights {
   };
 
   /// Null only in a survey, if they lie in a file that cannot be read.
-  std::shared_ptr<void> Bytes(const schema::Tensor& tensor, DType dtype, uint64_t size, const Location* where);
+  std::shared_ptr<void> Bytes(const schema::Tensor& tensor, DType dtype, uint64_t size,
+                              const Location* where);
   std::shared_ptr<void> ExternalBytes(const schema::Tensor& tensor, uint64_t size, const Location* where);
   File Map(StringRef name, const Location* where);
 

@@ -31,11 +31,14 @@ Tensor Erfc(Tensor x) {
 
 Tensor Inverse(Tensor x) { return Divide(x.Like(1), x); }
 Tensor Rsqrt(Tensor x) { return Inverse(x(kSqrt)); }
-Tensor Part(Tensor x, const OpDef& part) { return IsComplex(x.dtype()) ? x(part) : &part == &kReal ? x : x.Like(0).Broadcast(x.shape()); }
+Tensor Part(Tensor x, const OpDef& part) {
+  return IsComplex(x.dtype()) ? x(part) : &part == &kReal ? x : x.Like(0).Broadcast(x.shape());
+}
 
 Tensor SelectRows(Operation& o) {
   Tensor condition = o[0];
-  return o[1].Where(condition.rank() == 1 ? condition.Insert(1, o[1].OfRank(1, INT_MAX).rank() - 1) : condition, o[2]);
+  return o[1].Where(
+      condition.rank() == 1 ? condition.Insert(1, o[1].OfRank(1, INT_MAX).rank() - 1) : condition, o[2]);
 }
 
 template <Tensor (*Total)(Tensor, ArrayRef<int64_t>, bool)>
@@ -43,7 +46,8 @@ Results Reduce(Operation& o) {
   Tensor x = o[0];
   bool keep = o.Int("keep_dims", 0);
   if (keep) o.result_rank = x.rank();
-  if (o[1].count() == 1) return WithAxis(o[1], x.rank(), [&](int64_t axis) { return Total(x, axis, keep).node(); });
+  if (o[1].count() == 1)
+    return WithAxis(o[1], x.rank(), [&](int64_t axis) { return Total(x, axis, keep).node(); });
   return Total(x, CheckAxes(o[1].Constants(), x.rank()), keep);
 }
 
@@ -58,11 +62,15 @@ Tensor EuclideanNorm(Tensor x, ArrayRef<int64_t> axes, bool keep) {
 
 template <const OpDef& Scan>
 Results Cumulative(Operation& o) {
-  return WithAxis(o[1], o[0].rank(), [&](int64_t axis) { return Accumulate(Scan, o[0], axis, o.Int("exclusive", 0), o.Int("reverse", 0)).node(); });
+  return WithAxis(o[1], o[0].rank(), [&](int64_t axis) {
+    return Accumulate(Scan, o[0], axis, o.Int("exclusive", 0), o.Int("reverse", 0)).node();
+  });
 }
 
 Tensor MatMul(Operation& o) {
-  auto matrix = [&](size_t i, StringRef flag) { return o.Int(flag, 0) ? Transposed(o.Ranked(i, 2).OfRank(2)) : o.Ranked(i, 2).OfRank(2); };
+  auto matrix = [&](size_t i, StringRef flag) {
+    return o.Int(flag, 0) ? Transposed(o.Ranked(i, 2).OfRank(2)) : o.Ranked(i, 2).OfRank(2);
+  };
   return matrix(0, "transpose_a")(kMatmul, matrix(1, "transpose_b"));
 }
 
@@ -159,7 +167,11 @@ constexpr Translator kRows[] = {
     {"Sinh", Unary<kSinh>},
     {"Sqrt", Unary<kSqrt>},
     {"Square", [](Operation& o) { return o[0] * o[0]; }},
-    {"SquaredDifference", [](Operation& o) { Tensor gap = o[0] - o[1]; return gap * Conjugate(gap); }},
+    {"SquaredDifference",
+     [](Operation& o) {
+       Tensor gap = o[0] - o[1];
+       return gap * Conjugate(gap);
+     }},
     {"Sub", Binary<kSubtract>},
     {"Sum", Reduce<By<kReduceSum>>},
     {"Tan", Unary<kTan>},

@@ -21,7 +21,9 @@ Tensor EnsureShape(Operation& o) {
   Tensor x = o.Ranked(0, std::ssize(sizes)).OfRank(std::ssize(sizes));
   Shape shape(x.shape());
   for (auto [size, wanted] : llvm::zip(shape, sizes))
-    if (wanted >= 0) Require(o.t, Equal(std::exchange(size, wanted), wanted), x, " does not have the shape that is declared");
+    if (wanted >= 0)
+      Require(o.t, Equal(std::exchange(size, wanted), wanted), x,
+              " does not have the shape that is declared");
   return x.Reshape(shape);
 }
 
@@ -33,7 +35,8 @@ Results Concatenate(const Operation& o, size_t axis, size_t first) {
 
 Results Unpack(Operation& o) {
   int64_t axis = o.Int("axis", 0), count = o.outputs;
-  Require(o.t, Equal(o[0].dim(axis), count), "axis ", axis, " of ", o[0], " does not have ", count, " positions");
+  Require(o.t, Equal(o[0].dim(axis), count), "axis ", axis, " of ", o[0], " does not have ", count,
+          " positions");
   return Tensors(llvm::map_range(llvm::seq(count), [&](int64_t i) { return o[0].At(axis, i); }));
 }
 
@@ -57,7 +60,8 @@ Tensor SliceBlock(Operation& o) {
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     Tensor given = x.Int(counts[axis]);
     Dim count = x.Int(x.dim(axis) - starts[axis]).Where(given.Is(-1), given).Size();
-    Require(o.t, AtMost(starts[axis] + count, x.dim(axis)), "the slice reaches outside axis ", axis, " of ", o[0]);
+    Require(o.t, AtMost(starts[axis] + count, x.dim(axis)), "the slice reaches outside axis ", axis, " of ",
+            o[0]);
     x = x.Along(axis, starts[axis], count);
   }
   return x;
@@ -139,13 +143,15 @@ Tensor BatchToSpace(Operation& o) {
   for (int64_t i = 0; i < count; ++i) {
     Shape shape = x.ShapeWith(0, DivideEvenly(o.t, x.dim(0), block[i])), split = Joined({block[i], shape});
     shape[1 + i] *= block[i];
-    x = x.Reshape(split).MoveAxis(0, 2 + i).Reshape(shape).Along(1 + i, crops[i], o.t.AsSize(shape[1 + i] - crops[i] - crops[count + i]));
+    x = x.Reshape(split).MoveAxis(0, 2 + i).Reshape(shape).Along(
+        1 + i, crops[i], o.t.AsSize(shape[1 + i] - crops[i] - crops[count + i]));
   }
   return x;
 }
 
 Tensor BandPart(Operation& o) {
-  Tensor x = o[0], above = x.Positions(-1) - x.Positions(-2), lower = o[1].Scalar().As(DType::kI64), upper = o[2].Scalar().As(DType::kI64);
+  Tensor x = o[0], above = x.Positions(-1) - x.Positions(-2), lower = o[1].Scalar().As(DType::kI64),
+         upper = o[2].Scalar().As(DType::kI64);
   return x.Where(((lower < 0) | (-above <= lower)) & ((upper < 0) | (above <= upper)), 0);
 }
 
@@ -184,7 +190,10 @@ constexpr Translator kRows[] = {
     {"ConjugateTranspose", [](Operation& o) { return Conjugate(Transpose(o)); }},
     {"Const", Identity},
     {"EnsureShape", EnsureShape},
-    {"ExpandDims", [](Operation& o) -> Results { return WithAxis(o[1], o[0].rank() + 1, [&](int64_t axis) { return o[0].Insert(axis).node(); }); }},
+    {"ExpandDims",
+     [](Operation& o) -> Results {
+       return WithAxis(o[1], o[0].rank() + 1, [&](int64_t axis) { return o[0].Insert(axis).node(); });
+     }},
     {"Fill", [](Operation& o) { return o[1].Scalar().Broadcast(o[0].Sizes()); }, "1"},
     {"Identity", Identity},
     {"IdentityN", Identity},
@@ -213,9 +222,17 @@ constexpr Translator kRows[] = {
     {"Slice", SliceBlock},
     {"Snapshot", Identity},
     {"SpaceToBatchND", SpaceToBatch},
-    {"Split", [](Operation& o) { return SplitAlong(o, o[1], o[0], [&](int64_t axis) { return SplitEvenly(o[1], axis, o.outputs); }); }, "1"},
+    {"Split",
+     [](Operation& o) {
+       return SplitAlong(o, o[1], o[0], [&](int64_t axis) { return SplitEvenly(o[1], axis, o.outputs); });
+     },
+     "1"},
     {"SplitV", SplitV},
-    {"Squeeze", [](Operation& o) -> Results { return o.Attribute("squeeze_dims") ? Squeeze(o[0], o.IntList("squeeze_dims")).node() : SqueezeAll(o[0]); }},
+    {"Squeeze",
+     [](Operation& o) -> Results {
+       return o.Attribute("squeeze_dims") ? Squeeze(o[0], o.IntList("squeeze_dims")).node()
+                                          : SqueezeAll(o[0]);
+     }},
     {"StopGradient", Identity},
     {"StridedSlice", StridedSlice},
     {"Tile", [](Operation& o) { return Tile(o[0], o[1].Sizes()); }},

@@ -16,14 +16,17 @@ std::optional<StringRef> BlockAt(StringRef file, StringRef& handle) {
   DataExtractor::Cursor at(0);
   uint64_t offset = in.getULEB128(at), size = in.getULEB128(at);
   handle = handle.substr(at.tell());
-  if (llvm::errorToBool(at.takeError()) || offset > file.size() || size >= file.size() - offset || file[offset + size] != 0)
+  if (llvm::errorToBool(at.takeError()) || offset > file.size() || size >= file.size() - offset ||
+      file[offset + size] != 0)
     return std::nullopt;
   return file.substr(offset, size);
 }
 
-/// Each key starts with some bytes of the one before it. The block ends with offsets that only a search needs.
-/// `budget` bounds the bytes of all keys and values, which a damaged table could otherwise repeat without end.
-bool ForEachEntry(std::optional<StringRef> block, int64_t& budget, function_ref<bool(StringRef key, StringRef value)> visit) {
+/// Each key starts with some bytes of the one before it. The block ends with offsets that only a search
+/// needs. `budget` bounds the bytes of all keys and values, which a damaged table could otherwise repeat
+/// without end.
+bool ForEachEntry(std::optional<StringRef> block, int64_t& budget,
+                  function_ref<bool(StringRef key, StringRef value)> visit) {
   if (!block || block->size() < 4) return false;
   uint64_t trailer = 4 * (uint64_t{llvm::support::endian::read32le(block->end() - 4)} + 1);
   if (trailer > block->size()) return false;
@@ -45,14 +48,18 @@ bool ForEachEntry(std::optional<StringRef> block, int64_t& budget, function_ref<
 class Restoring {
  public:
   explicit Restoring(const schema::Graph& graph) {
-    for (const schema::Function& function : graph.library().function()) functions_[function.signature().name()] = &function;
+    for (const schema::Function& function : graph.library().function())
+      functions_[function.signature().name()] = &function;
   }
 
   /// `variables` gives the variable for each of a function's parameters.
-  void Follow(const NodeList& list, ArrayRef<StringRef> roots, const llvm::DenseMap<StringRef, StringRef>& variables, int depth) {
+  void Follow(const NodeList& list, ArrayRef<StringRef> roots,
+              const llvm::DenseMap<StringRef, StringRef>& variables, int depth) {
     llvm::DenseMap<StringRef, const schema::Node*> nodes;
     for (const schema::Node& node : list) nodes[node.name()] = &node;
-    auto variable = [&](StringRef input) { return variables.lookup_or(Reference(input).node, Reference(input).node); };
+    auto variable = [&](StringRef input) {
+      return variables.lookup_or(Reference(input).node, Reference(input).node);
+    };
     llvm::DenseSet<const schema::Node*> seen{nullptr};
     for (SmallVector<StringRef> pending(roots); !pending.empty();) {
       const schema::Node* node = nodes.lookup(Reference(pending.pop_back_val()).node);
@@ -64,8 +71,12 @@ class Restoring {
       if (callee == functions_.end() || !callee->second || depth > model::kMaxNesting) continue;
       const schema::Function& function = *std::exchange(callee->second, nullptr);
       llvm::DenseMap<StringRef, StringRef> passed;
-      for (auto [parameter, input] : llvm::zip(function.signature().input_arg(), node->input())) passed[parameter.name()] = variable(input);
-      Follow(function.node_def(), llvm::map_to_vector(function.node_def(), [](const auto& each) { return StringRef(each.name()); }), passed, depth + 1);
+      for (auto [parameter, input] : llvm::zip(function.signature().input_arg(), node->input()))
+        passed[parameter.name()] = variable(input);
+      Follow(
+          function.node_def(),
+          llvm::map_to_vector(function.node_def(), [](const auto& each) { return StringRef(each.name()); }),
+          passed, depth + 1);
     }
   }
 
@@ -75,9 +86,12 @@ class Restoring {
   /// The key that a value is read from, or nothing.
   static StringRef KeyOf(const llvm::DenseMap<StringRef, const schema::Node*>& nodes, StringRef value) {
     const schema::Node* node = nodes.lookup(Reference(value).node);
-    for (int steps = 0; node && node->op() == "Identity" && node->input_size() > 0 && steps < model::kMaxNesting; ++steps)
+    for (int steps = 0;
+         node && node->op() == "Identity" && node->input_size() > 0 && steps < model::kMaxNesting; ++steps)
       value = node->input(0), node = nodes.lookup(Reference(value).node);
-    node = node && node->op() == "RestoreV2" && node->input_size() > 1 ? nodes.lookup(Reference(node->input(1)).node) : nullptr;
+    node = node && node->op() == "RestoreV2" && node->input_size() > 1
+               ? nodes.lookup(Reference(node->input(1)).node)
+               : nullptr;
     if (!node) return "";
     const auto& names = AttributeOf(*node, "value").tensor().string_val();
     size_t index = Reference(value).index;
@@ -97,21 +111,26 @@ std::optional<llvm::StringMap<StringRef>> ReadTable(StringRef bytes) {
   BlockAt(bytes, handles);  // Of filters, which are not needed.
   llvm::StringMap<StringRef> entries;
   int64_t budget = kMaxGrowth * std::ssize(bytes);
-  bool is_valid = ForEachEntry(BlockAt(bytes, handles), budget, [&](StringRef /*last_key*/, StringRef handle) {
-    return ForEachEntry(BlockAt(bytes, handle), budget, [&](StringRef key, StringRef value) { return entries.try_emplace(key, value).second; });
-  });
+  bool is_valid =
+      ForEachEntry(BlockAt(bytes, handles), budget, [&](StringRef /*last_key*/, StringRef handle) {
+        return ForEachEntry(BlockAt(bytes, handle), budget, [&](StringRef key, StringRef value) {
+          return entries.try_emplace(key, value).second;
+        });
+      });
   return is_valid ? std::optional(std::move(entries)) : std::nullopt;
 }
 
 llvm::StringMap<std::string> KeysOfVariables(const schema::MetaGraph& source) {
   Restoring restoring(source.graph_def());
-  restoring.Follow(source.graph_def().node(), StringRef(source.saver_def().restore_op_name()), llvm::DenseMap<StringRef, StringRef>(), 0);
+  restoring.Follow(source.graph_def().node(), StringRef(source.saver_def().restore_op_name()),
+                   llvm::DenseMap<StringRef, StringRef>(), 0);
   // Keras 3 may save a wrapper, whose initial value is read from the variable that the graph uses.
   llvm::DenseMap<StringRef, StringRef> reads;
   for (const schema::Node& node : source.graph_def().node())
     if (node.op() == "ReadVariableOp" && node.input_size() > 0) reads[node.name()] = node.input(0);
   for (const schema::Node& node : source.graph_def().node())
-    if (node.op() == "AssignVariableOp" && node.input_size() > 1 && reads.contains(node.input(1)) && restoring.keys.contains(node.input(0)))
+    if (node.op() == "AssignVariableOp" && node.input_size() > 1 && reads.contains(node.input(1)) &&
+        restoring.keys.contains(node.input(0)))
       restoring.keys.try_emplace(reads[node.input(1)], restoring.keys.lookup(node.input(0)));
   return std::move(restoring.keys);
 }
@@ -130,17 +149,22 @@ Result<Node*> Checkpoint::Read(StringRef key, model::Assembler& a) {
   };
   schema::CheckpointHeader header;
   schema::CheckpointEntry entry;
-  if (!parse("", header)) return model::kBadModel(prefix_ + ".index", "is not the index of a checkpoint, or has been cut off");
+  if (!parse("", header))
+    return model::kBadModel(prefix_ + ".index", "is not the index of a checkpoint, or has been cut off");
   if (!parse(key, entry)) return model::kBadModel(prefix_ + ".index", Str("has no entry '", key, '\''));
-  if (header.is_big_endian() || !entry.slices().empty()) return kUnsupported("a variable that is big-endian, or saved in slices");
+  if (header.is_big_endian() || !entry.slices().empty())
+    return kUnsupported("a variable that is big-endian, or saved in slices");
   std::optional<DType> dtype = DTypeOf(entry.dtype());
   if (!dtype) return a.module.Const(Opaque());
   std::string ending = llvm::formatv(".data-{0,0+5}-of-{1,0+5}", entry.shard(), header.shards());
   SORUS_TRY(model::MappedFile data, File(ending));
   SmallVector<int64_t, 4> shape = SizesOf(entry.shape());
-  if (ByteSize(*dtype, shape) != entry.size() || entry.offset() < 0 || std::cmp_greater(entry.size(), data.bytes().substr(entry.offset()).size()))
-    return model::kBadModel(prefix_ + ending, Str("does not hold all of '", key, "', and may have been cut off"));
-  return a.Constant(*dtype, shape, {data.data, const_cast<char*>(data.bytes().substr(entry.offset()).data())});
+  if (ByteSize(*dtype, shape) != entry.size() || entry.offset() < 0 ||
+      std::cmp_greater(entry.size(), data.bytes().substr(entry.offset()).size()))
+    return model::kBadModel(prefix_ + ending,
+                            Str("does not hold all of '", key, "', and may have been cut off"));
+  return a.Constant(*dtype, shape,
+                    {data.data, const_cast<char*>(data.bytes().substr(entry.offset()).data())});
 }
 
 }  // namespace sorus::tensorflow

@@ -17,12 +17,15 @@ Node* Truth(Tracer& t, Node* value) {
 
 Node* Branch(const Operation& o, Node* graph) {
   Node* results = o.t.Call(graph, o.inputs().drop_front());
-  if (results->type->items().size() != o.outputs) Invalid("a branch's outputs do not match those of the node");
+  if (results->type->items().size() != o.outputs)
+    Invalid("a branch's outputs do not match those of the node");
   return results;
 }
 
 Results If(Operation& o) {
-  return o.t.Items(o.t.If(Truth(o.t, o.Input(0)), [&](bool holds) { return Branch(o, o.Required(holds ? "then_branch" : "else_branch")); }));
+  return o.t.Items(o.t.If(Truth(o.t, o.Input(0)), [&](bool holds) {
+    return Branch(o, o.Required(holds ? "then_branch" : "else_branch"));
+  }));
 }
 
 /// The last branch is for any index that no other has.
@@ -33,8 +36,9 @@ Results Case(Operation& o) {
   auto among = [&](auto& self, ArrayRef<Node*> some) -> Node* {
     if (some.size() == 1) return Branch(o, some[0]);
     size_t half = some.size() / 2;
-    return o.t.If(((index >= 0) & (index < &some[half] - branches.data())).node(),
-                  [&](bool is_low) { return self(self, is_low ? some.take_front(half) : some.drop_front(half)); });
+    return o.t.If(((index >= 0) & (index < &some[half] - branches.data())).node(), [&](bool is_low) {
+      return self(self, is_low ? some.take_front(half) : some.drop_front(half));
+    });
   };
   return o.t.Items(among(among, branches));
 }
@@ -45,14 +49,17 @@ Results While(Operation& o) {
     if (results.size() != count) Invalid("the ", name, " has ", results.size(), " outputs, and not ", count);
     return results;
   };
-  return o.t.While(o.inputs(), [&](ArrayRef<Node*> now) { return Truth(o.t, call("cond", now, 1)[0]); },
-                   [&](ArrayRef<Node*> now) { return call("body", now, now.size()); });
+  return o.t.While(
+      o.inputs(), [&](ArrayRef<Node*> now) { return Truth(o.t, call("cond", now, 1)[0]); },
+      [&](ArrayRef<Node*> now) { return call("body", now, now.size()); });
 }
 
-Results Assert(Operation& o) { return Check(o.Scalar(0, DType::kBool), "AssertionError", "the assertion failed"), Nodes(); }
+Results Assert(Operation& o) {
+  return Check(o.Scalar(0, DType::kBool), "AssertionError", "the assertion failed"), Nodes();
+}
 
-/// A list that was made from a tensor is that tensor. Any other is a pair: a tensor without elements whose first
-/// size is the length, and the items up to the last that has been set. The others are zeros.
+/// A list that was made from a tensor is that tensor. Any other is a pair: a tensor without elements whose
+/// first size is the length, and the items up to the last that has been set. The others are zeros.
 struct TensorList {
   explicit TensorList(const Operation& o) : o(o) {
     if (!o.Input(0)->type->is(Compound::kTuple)) {
@@ -72,13 +79,17 @@ struct TensorList {
 
   /// The items, as far as `end`. The input tells their shape if none has been set.
   List Filled(Tensor end, size_t shape_input) const {
-    Tensor blank = items->is_empty() ? whole.Like(0).As(o.DTypeOr("element_dtype")).Broadcast(o[shape_input].Sizes()) : items->Blank();
+    Tensor blank = items->is_empty()
+                       ? whole.Like(0).As(o.DTypeOr("element_dtype")).Broadcast(o[shape_input].Sizes())
+                       : items->Blank();
     return items->Extend(items->length(), end, [&](Tensor) { return blank.node(); });
   }
 
   Node* Set(Tensor position, Dim length, Tensor item) const {
     Node* blank = item.Like(0).Broadcast(item.shape()).node();
-    return Make(whole, length, items->Extend(items->length(), position + 1, [&](Tensor) { return blank; }).Put(position, item.node()));
+    return Make(whole, length,
+                items->Extend(items->length(), position + 1, [&](Tensor) { return blank; })
+                    .Put(position, item.node()));
   }
 
   const Operation& o;
@@ -103,7 +114,8 @@ Results SetItem(Operation& o) {
 Results PushBack(Operation& o) {
   TensorList list(o);
   Dim length = list.whole.dim(0);
-  return list.items ? list.Set(o[1].Int(length), length + 1, o[1]) : Concat({list.whole, o[1].Insert(0)}, 0).node();
+  return list.items ? list.Set(o[1].Int(length), length + 1, o[1])
+                    : Concat({list.whole, o[1].Insert(0)}, 0).node();
 }
 
 Tensor StackItems(Operation& o) {
@@ -115,7 +127,8 @@ Tensor StackItems(Operation& o) {
 constexpr Translator kRows[] = {
     {"Assert", Assert},
     {"Case", Case, "?"},
-    {"EmptyTensorList", [](Operation& o) -> Results { return TensorList::Make(o[1], 0, List::Of(o.t, {})); }, "?"},
+    {"EmptyTensorList", [](Operation& o) -> Results { return TensorList::Make(o[1], 0, List::Of(o.t, {})); },
+     "?"},
     {"If", If, "?"},
     {"NoOp", [](Operation&) -> Results { return Nodes(); }},
     {"PartitionedCall", Call, "?"},
@@ -125,9 +138,15 @@ constexpr Translator kRows[] = {
     {"StatelessWhile", While, "?"},
     {"TensorListFromTensor", [](Operation& o) { return o[0]; }},
     {"TensorListGetItem", GetItem, "element_dtype"},
-    {"TensorListLength", [](Operation& o) { Tensor whole = TensorList(o).whole; return whole.Int(whole.dim(0)).As(DType::kI32); }, "i32"},
+    {"TensorListLength",
+     [](Operation& o) {
+       Tensor whole = TensorList(o).whole;
+       return whole.Int(whole.dim(0)).As(DType::kI32);
+     },
+     "i32"},
     {"TensorListPushBack", PushBack, "?"},
-    {"TensorListReserve", [](Operation& o) -> Results { return TensorList::Make(o[1], o[1].Size(), List::Of(o.t, {})); }, "?"},
+    {"TensorListReserve",
+     [](Operation& o) -> Results { return TensorList::Make(o[1], o[1].Size(), List::Of(o.t, {})); }, "?"},
     {"TensorListSetItem", SetItem, "?"},
     {"TensorListStack", StackItems, "element_dtype"},
     {"While", While, "?"},

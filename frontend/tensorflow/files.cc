@@ -15,7 +15,8 @@ namespace {
 namespace protobuf = google::protobuf;
 
 constexpr Diag<std::string> kBadText{"syntax-error", "{0}"};
-constexpr Diag<StringRef, std::string> kNoSignature{"no-entry", "the model has no signature '{0}'; it has: {1}"};
+constexpr Diag<StringRef, std::string> kNoSignature{"no-entry",
+                                                    "the model has no signature '{0}'; it has: {1}"};
 
 class FirstError final : public protobuf::io::ErrorCollector {
  public:
@@ -24,7 +25,9 @@ class FirstError final : public protobuf::io::ErrorCollector {
   void AddError(int line, int column, const std::string& message) override {
     StringRef rest = text_;
     for (int i = 0; i < line; ++i) rest = rest.substr(std::min(rest.find('\n'), rest.size()) + 1);
-    if (!error) error = kBadText(message).At(rest.take_until([](char c) { return c == '\n'; }).substr(std::max(column, 0), 1));
+    if (!error)
+      error = kBadText(message).At(
+          rest.take_until([](char c) { return c == '\n'; }).substr(std::max(column, 0), 1));
   }
 
   std::optional<Error> error;
@@ -35,16 +38,19 @@ class FirstError final : public protobuf::io::ErrorCollector {
 
 /// The message lives as long as the pointer.
 template <typename Message>
-std::shared_ptr<Message> Parse(StringRef bytes, bool is_text, StringRef path, StringRef what, Sources& sources) {
+std::shared_ptr<Message> Parse(StringRef bytes, bool is_text, StringRef path, StringRef what,
+                               Sources& sources) {
   auto arena = std::make_shared<protobuf::Arena>();
   std::shared_ptr<Message> message(arena, protobuf::Arena::CreateMessage<Message>(arena.get()));
   if (bytes.size() > INT_MAX) throw model::kBadModel(path, "is over 2 GB, which no such file can be");
   if (is_text) {
     const std::string& text = sources.Add(path.str(), bytes).text;
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) throw model::kBadModel(path, "is in UTF-16; save it as UTF-8");
+    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+      throw model::kBadModel(path, "is in UTF-16; save it as UTF-8");
     FirstError errors(text);
     protobuf::TextFormat::Parser parser;
-    parser.AllowUnknownField(true), parser.SetRecursionLimit(model::kMaxNesting), parser.RecordErrorsTo(&errors);
+    parser.AllowUnknownField(true), parser.SetRecursionLimit(model::kMaxNesting),
+        parser.RecordErrorsTo(&errors);
     if (parser.ParseFromString(text, message.get())) return message;
     if (errors.error) throw Error(*errors.error);
   }
@@ -64,18 +70,22 @@ const schema::Signature& ChooseSignature(const schema::MetaGraph& source, String
 }
 
 /// By name, with output_2 before output_10.
-SmallVector<const schema::Signature::Entry*> Sorted(const protobuf::RepeatedPtrField<schema::Signature::Entry>& ports) {
+SmallVector<const schema::Signature::Entry*> Sorted(
+    const protobuf::RepeatedPtrField<schema::Signature::Entry>& ports) {
   SmallVector<const schema::Signature::Entry*> sorted(llvm::make_pointer_range(ports));
-  llvm::sort(sorted, [](const auto* a, const auto* b) { return StringRef(a->key()).compare_numeric(b->key()) < 0; });
+  llvm::sort(sorted,
+             [](const auto* a, const auto* b) { return StringRef(a->key()).compare_numeric(b->key()) < 0; });
   return sorted;
 }
 
-model::Model ImportSignature(const schema::MetaGraph& source, std::shared_ptr<void> owner, const std::string& folder, const model::Request& request) {
+model::Model ImportSignature(const schema::MetaGraph& source, std::shared_ptr<void> owner,
+                             const std::string& folder, const model::Request& request) {
   const schema::Signature& signature = ChooseSignature(source, request.entry);
   Importer importer(request, source.graph_def(), std::move(owner));
   for (const auto* input : Sorted(signature.inputs())) {
     const schema::Signature::Port& port = input->value();
-    importer.Feed(port.name(), input->key(), port.dtype(), port.has_tensor_shape() ? &port.tensor_shape() : nullptr);
+    importer.Feed(port.name(), input->key(), port.dtype(),
+                  port.has_tensor_shape() ? &port.tensor_shape() : nullptr);
   }
   Checkpoint checkpoint(folder + "variables/variables");
   llvm::StringMap<std::string> keys = KeysOfVariables(source);
@@ -87,7 +97,8 @@ model::Model ImportSignature(const schema::MetaGraph& source, std::shared_ptr<vo
     const schema::Shape& shape = AttributeOf(node, "shape").shape();
     std::optional<DType> dtype = DTypeOf(AttributeOf(node, "dtype").type());
     bool is_known = dtype && !shape.unknown_rank() && ByteSize(*dtype, SizesOf(shape));
-    return is_known ? importer.a.Constant(*dtype, SizesOf(shape), nullptr) : request.module.Const(Opaque{dtype});
+    return is_known ? importer.a.Constant(*dtype, SizesOf(shape), nullptr)
+                    : request.module.Const(Opaque{dtype});
   };
   std::vector<std::string> names = request.results, values = names;
   for (const auto* output : Sorted(signature.outputs())) {
@@ -102,24 +113,31 @@ model::Model ImportSignature(const schema::MetaGraph& source, std::shared_ptr<vo
 
 Result<model::Model> ImportGraph(StringRef bytes, bool is_text, const model::Request& request) {
   return model::Catching([&] {
-    auto source = Parse<schema::Graph>(bytes, is_text, request.file.name, "a GraphDef", ContextOf(request.module).sources);
-    if (source->node().empty()) throw model::kBadModel(request.file.name, "is not a GraphDef, or has no nodes");
+    auto source = Parse<schema::Graph>(bytes, is_text, request.file.name, "a GraphDef",
+                                       ContextOf(request.module).sources);
+    if (source->node().empty())
+      throw model::kBadModel(request.file.name, "is not a GraphDef, or has no nodes");
     Importer importer(request, *source, source);
     importer.FeedPlaceholders();
     std::vector<std::string> results = request.results.empty() ? importer.Sinks() : request.results.vec();
-    return importer.Finish(results, results, request.results.empty() && (request.is_survey || results.empty()));
+    return importer.Finish(results, results,
+                           request.results.empty() && (request.is_survey || results.empty()));
   });
 }
 
 Result<model::Model> ImportSavedModel(StringRef folder, const model::Request& request) {
   return model::Catching([&] {
     std::string prefix = folder.empty() || folder.ends_with("/") ? folder.str() : Str(folder, '/');
-    bool is_text = llvm::sys::fs::exists(prefix + "saved_model.pbtxt") && !llvm::sys::fs::exists(prefix + "saved_model.pb");
+    bool is_text = llvm::sys::fs::exists(prefix + "saved_model.pbtxt") &&
+                   !llvm::sys::fs::exists(prefix + "saved_model.pb");
     std::string path = prefix + (is_text ? "saved_model.pbtxt" : "saved_model.pb");
-    auto source = Parse<schema::SavedModel>(Must(model::MapFile(path)).bytes(), is_text, path, "a SavedModel", ContextOf(request.module).sources);
+    auto source = Parse<schema::SavedModel>(Must(model::MapFile(path)).bytes(), is_text, path, "a SavedModel",
+                                            ContextOf(request.module).sources);
     const auto& graphs = source->meta_graphs();
     if (graphs.empty()) throw model::kBadModel(path, "is not a SavedModel, or has no graph");
-    auto served = llvm::find_if(graphs, [](const schema::MetaGraph& each) { return llvm::is_contained(each.meta_info_def().tags(), "serve"); });
+    auto served = llvm::find_if(graphs, [](const schema::MetaGraph& each) {
+      return llvm::is_contained(each.meta_info_def().tags(), "serve");
+    });
     return ImportSignature(served == graphs.end() ? graphs[0] : *served, source, prefix, request);
   });
 }

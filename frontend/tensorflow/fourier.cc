@@ -10,9 +10,12 @@ Tensor Transform(Operation& o) {
   o.result_rank = x.rank();
   Ints axes = Count ? Sequence(-Count, 0) : o[2].Constants();
   Nodes lengths(axes.size(), o.t.Const(None()));
-  if (o.has(1)) lengths = llvm::map_to_vector(o[1].Reshape(Dim(axes.size())).Sizes(), [&](Dim size) { return o.t.Size(size); });
+  if (o.has(1))
+    lengths =
+        llvm::map_to_vector(o[1].Reshape(Dim(axes.size())).Sizes(), [&](Dim size) { return o.t.Size(size); });
   StringRef kind = Real ? (Inverse ? "irfftn" : "rfftn") : Inverse ? "ifftn" : "fftn";
-  return CallMeta(o.t, kind, {x.node(), TupleOf(o.t, Shape(axes.begin(), axes.end())), o.t.Tuple(lengths), nullptr});
+  return CallMeta(o.t, kind,
+                  {x.node(), TupleOf(o.t, Shape(axes.begin(), axes.end())), o.t.Tuple(lengths), nullptr});
 }
 
 constexpr Translator kRows[] = {

@@ -10,7 +10,9 @@ constexpr Diag<StringRef> kNoFunction{"dangling-input", "the library has no func
 constexpr Diag<> kRecursive{"unsupported", "unsupported: a function that calls itself"};
 constexpr Diag<> kNoValue{"dangling-input", "nothing gives it a value"};
 
-bool IsPlaceholder(const schema::Node& node) { return node.op() == "Placeholder" || node.op() == "PlaceholderV2"; }
+bool IsPlaceholder(const schema::Node& node) {
+  return node.op() == "Placeholder" || node.op() == "PlaceholderV2";
+}
 bool IsVariable(const schema::Node& node) {
   return node.op() == "VarHandleOp" || node.op() == "VariableV2" || node.op() == "Variable";
 }
@@ -31,14 +33,16 @@ SmallVector<StringRef> Refs(ArrayRef<std::string> names) { return {names.begin()
 
 Importer::Importer(const model::Request& request, const schema::Graph& source, std::shared_ptr<void> owner)
     : a(request), owner_(std::move(owner)), main_(a.NewEntry(), source.node()) {
-  for (const schema::Function& function : source.library().function()) functions_[function.signature().name()].source = &function;
+  for (const schema::Function& function : source.library().function())
+    functions_[function.signature().name()].source = &function;
   Index(main_);
 }
 
 void Importer::Index(Scope& scope) {
   scope.places.reserve(scope.nodes.size());
   for (auto [i, node] : llvm::enumerate(scope.nodes))
-    if (!scope.places.try_emplace(node.name(), i).second) throw model::kRedefined(node.name()).At(Locate(node));
+    if (!scope.places.try_emplace(node.name(), i).second)
+      throw model::kRedefined(node.name()).At(Locate(node));
 }
 
 void Importer::Feed(StringRef node, StringRef name, schema::DataType code, const schema::Shape* shape) {
@@ -57,16 +61,20 @@ void Importer::FeedPlaceholders() {
   for (const schema::Node& node : main_.nodes) {
     int target = IsAssignment(node) ? main_.places.lookup_or(Reference(node.input(0)).node, -1) : -1;
     if (target < 0 || !IsVariable(main_.nodes[target])) continue;
-    if (auto [known, is_new] = initialisers_.try_emplace(main_.nodes[target].name(), &node); !is_new) known->second = nullptr;
+    if (auto [known, is_new] = initialisers_.try_emplace(main_.nodes[target].name(), &node); !is_new)
+      known->second = nullptr;
   }
   for (const schema::Node& node : main_.nodes) {
     if (!IsPlaceholder(node) && (!IsVariable(node) || initialisers_.lookup(node.name()))) continue;
-    const schema::Attribute &shape = AttributeOf(node, "shape"), &dtypes = AttributeOf(node, "_handle_dtypes");
+    const schema::Attribute &shape = AttributeOf(node, "shape"),
+                            &dtypes = AttributeOf(node, "_handle_dtypes");
     const auto& shapes = AttributeOf(node, "_handle_shapes").list().shape();
     if (AttributeOf(node, "dtype").type() != schema::DT_RESOURCE) {
-      Feed(node.name(), node.name(), AttributeOf(node, "dtype").type(), shape.has_shape() ? &shape.shape() : nullptr);
+      Feed(node.name(), node.name(), AttributeOf(node, "dtype").type(),
+           shape.has_shape() ? &shape.shape() : nullptr);
     } else {
-      Feed(node.name(), node.name(), dtypes.list().type_size() ? dtypes.list().type(0) : schema::DT_INVALID, shapes.empty() ? nullptr : &shapes[0]);
+      Feed(node.name(), node.name(), dtypes.list().type_size() ? dtypes.list().type(0) : schema::DT_INVALID,
+           shapes.empty() ? nullptr : &shapes[0]);
     }
   }
 }
@@ -81,16 +89,20 @@ std::vector<std::string> Importer::Sinks() {
       if (node.op() != "NoOp" || !StringRef(input).starts_with("^")) read.insert(Reference(input).node);
   std::vector<std::string> sinks, leaves;
   for (const schema::Node& node : main_.nodes) {
-    if (read.contains(node.name()) || IsAssignment(node) || IsVariable(node) || StringRef(node.op()).starts_with("Save") ||
-        node.op() == "VarIsInitializedOp")
+    if (read.contains(node.name()) || IsAssignment(node) || IsVariable(node) ||
+        StringRef(node.op()).starts_with("Save") || node.op() == "VarIsInitializedOp")
       continue;
-    size_t count = functions_.contains(node.op()) ? functions_[node.op()].source->signature().output_arg_size() : CountOutputs(node);
-    llvm::append_range(node.input().empty() && (IsPlaceholder(node) || node.op() == "Const") ? leaves : sinks, NamesOf(node, count));
+    size_t count = functions_.contains(node.op())
+                       ? functions_[node.op()].source->signature().output_arg_size()
+                       : CountOutputs(node);
+    llvm::append_range(node.input().empty() && (IsPlaceholder(node) || node.op() == "Const") ? leaves : sinks,
+                       NamesOf(node, count));
   }
   return sinks.empty() ? leaves : sinks;
 }
 
-model::Model Importer::Finish(ArrayRef<std::string> names, ArrayRef<std::string> values, bool with_all_nodes) {
+model::Model Importer::Finish(ArrayRef<std::string> names, ArrayRef<std::string> values,
+                              bool with_all_nodes) {
   a.model.outputs = names;
   return a.Finish(AddNodes(main_, Refs(values), {}, with_all_nodes));
 }
@@ -103,13 +115,17 @@ SmallVector<StringRef> Importer::InputsOf(const Scope& scope, const schema::Node
   if (node.op() == "NextIteration") return {};
   SmallVector<StringRef> inputs(node.input().begin(), node.input().end());
   if (node.op() == "Assert" && !inputs.empty())
-    inputs.erase(std::remove_if(inputs.begin() + 1, inputs.end(), [](StringRef input) { return !input.starts_with("^"); }), inputs.end());
+    inputs.erase(std::remove_if(inputs.begin() + 1, inputs.end(),
+                                [](StringRef input) { return !input.starts_with("^"); }),
+                 inputs.end());
   return inputs;
 }
 
-SmallVector<Node*> Importer::AddNodes(Scope& scope, ArrayRef<StringRef> results, ArrayRef<StringRef> effects, bool with_all_nodes) {
+SmallVector<Node*> Importer::AddNodes(Scope& scope, ArrayRef<StringRef> results, ArrayRef<StringRef> effects,
+                                      bool with_all_nodes) {
   llvm::SaveAndRestore depth(depth_, depth_ + 1);
-  if (depth_ > model::kMaxNesting) throw kUnsupported("functions that nest so deeply").At(scope.graph->location);
+  if (depth_ > model::kMaxNesting)
+    throw kUnsupported("functions that nest so deeply").At(scope.graph->location);
   scope.results.assign(results);
   auto add_places = [&](ArrayRef<StringRef> references, SmallVectorImpl<int>& places) {
     for (StringRef text : references)
@@ -120,7 +136,8 @@ SmallVector<Node*> Importer::AddNodes(Scope& scope, ArrayRef<StringRef> results,
   add_places(results, roots), add_places(effects, roots);
   llvm::sort(roots);
   for (int i : model::Order(
-           scope.nodes.size(), roots, [&](int i, SmallVectorImpl<int>& places) { add_places(InputsOf(scope, scope.nodes[i]), places); },
+           scope.nodes.size(), roots,
+           [&](int i, SmallVectorImpl<int>& places) { add_places(InputsOf(scope, scope.nodes[i]), places); },
            [&](int i) { return model::kCycle().At(Locate(scope.nodes[i])); }))
     if (!scope.fed.contains(scope.nodes[i].name())) scope.values[i] = AddNode(scope, scope.nodes[i]);
   return llvm::map_to_vector(results, [&](StringRef text) { return Resolve(scope, text, nullptr); });
@@ -132,12 +149,15 @@ Node* Importer::Resolve(Scope& scope, StringRef text, const Location* user) {
   if (int place = scope.places.lookup_or(reference.node, -1); place >= 0) {
     if (reference.is_control && user) return nullptr;
     size_t index = OutputIndex(scope.nodes[place], reference);
-    if (!reference.port.empty() && !IsKnown(scope.nodes[place]) && !functions_.contains(scope.nodes[place].op())) {
+    if (!reference.port.empty() && !IsKnown(scope.nodes[place]) &&
+        !functions_.contains(scope.nodes[place].op())) {
       const auto& read = scope.read[reference.node];
       index = llvm::find(read, std::pair(reference.port, reference.index)) - read.begin();
-    } else if (auto callee = functions_.find(scope.nodes[place].op()); callee != functions_.end() && !reference.port.empty()) {
+    } else if (auto callee = functions_.find(scope.nodes[place].op());
+               callee != functions_.end() && !reference.port.empty()) {
       const auto& ports = callee->second.source->signature().output_arg();
-      index = llvm::find_if(ports, [&](const auto& port) { return port.name() == reference.port; }) - ports.begin();
+      index = llvm::find_if(ports, [&](const auto& port) { return port.name() == reference.port; }) -
+              ports.begin();
     }
     if (index < scope.values[place].size()) return scope.values[place][index];
   }
@@ -149,7 +169,9 @@ SmallVector<Node*> Importer::AddNode(Scope& scope, const schema::Node& node) {
   SmallVector<Node*, 16> operands;
   for (StringRef input : InputsOf(scope, node))
     if (Node* value = Resolve(scope, input, where); !input.starts_with("^")) operands.push_back(value);
-  auto emit = [&](Node* callee, size_t count) { return a.Emit(scope.graph, callee, std::move(operands), where, Refs(NamesOf(node, count))); };
+  auto emit = [&](Node* callee, size_t count) {
+    return a.Emit(scope.graph, callee, std::move(operands), where, Refs(NamesOf(node, count)));
+  };
 
   if (IsVariable(node) && operands.empty() && restore) operands = {restore(node, where)};
   if (IsVariable(node) || IsPlaceholder(node)) {
@@ -160,9 +182,11 @@ SmallVector<Node*> Importer::AddNode(Scope& scope, const schema::Node& node) {
     return operands.resize(1), emit(a.Find("tf.Identity"), 1);
   if (node.op() == "PlaceholderWithDefault" && &scope == &main_ && operands.size() == 1) {
     const auto* given = dyn_cast<Apply>(operands[0]);
-    if (given && given->callee() == a.Find("tf.Const") && given->size() == 1 && isa<Constant>(given->operand(0))) {
+    if (given && given->callee() == a.Find("tf.Const") && given->size() == 1 &&
+        isa<Constant>(given->operand(0))) {
       const schema::Attribute& shape = AttributeOf(node, "shape");
-      Feed(node.name(), node.name(), AttributeOf(node, "dtype").type(), shape.has_shape() ? &shape.shape() : nullptr);
+      Feed(node.name(), node.name(), AttributeOf(node, "dtype").type(),
+           shape.has_shape() ? &shape.shape() : nullptr);
       Parameter* input = main_.graph->parameters().back();
       input->fallback.Set(given->operand(0)), input->passing = Parameter::Passing::kKeywordOnly;
       return {input};
@@ -174,9 +198,11 @@ SmallVector<Node*> Importer::AddNode(Scope& scope, const schema::Node& node) {
   }
   Node* callee = a.Find(Str("tf.", node.op()));
   if (!callee) return AddUnknown(scope, node, where);
-  if (node.op() == "Const") return operands = {AttributeValue(scope, AttributeOf(node, "value"), where)}, emit(callee, 1);
+  if (node.op() == "Const")
+    return operands = {AttributeValue(scope, AttributeOf(node, "value"), where)}, emit(callee, 1);
   for (const schema::Node::Entry& entry : node.attr())
-    if (!StringRef(entry.key()).starts_with("_")) operands.append({a.Text(entry.key()), AttributeValue(scope, entry.value(), where)});
+    if (!StringRef(entry.key()).starts_with("_"))
+      operands.append({a.Text(entry.key()), AttributeValue(scope, entry.value(), where)});
   return emit(callee, CountOutputs(node));
 }
 
@@ -186,7 +212,8 @@ SmallVector<Node*> Importer::AddUnknown(Scope& scope, const schema::Node& node, 
   auto note = [&](StringRef text) {
     Reference reference(text);
     auto& read = scope.read[reference.node];
-    if (!reference.is_control && !llvm::is_contained(read, std::pair(reference.port, reference.index))) read.emplace_back(reference.port, reference.index);
+    if (!reference.is_control && !llvm::is_contained(read, std::pair(reference.port, reference.index)))
+      read.emplace_back(reference.port, reference.index);
   };
   if (scope.read.empty()) {
     llvm::for_each(scope.results, note);
@@ -205,9 +232,11 @@ Node* Importer::AttributeValue(Scope& scope, const schema::Attribute& attribute,
     case schema::Attribute::kF: return a.module.Const(Number({DType::kF32}, attribute.f()));
     case schema::Attribute::kTensor: return ReadTensor(attribute.tensor(), owner_, a, scope.graph, where);
     case schema::Attribute::kFunc: return GraphOf(attribute.func().name(), where);
-    case schema::Attribute::kPlaceholder: throw kUnsupported("a function that has attributes of its own").At(where);
+    case schema::Attribute::kPlaceholder:
+      throw kUnsupported("a function that has attributes of its own").At(where);
     case schema::Attribute::kType:
-      return DTypeOf(attribute.type()) ? a.module.Const(NumberType{*DTypeOf(attribute.type())}) : a.Text(NameOf(attribute.type()));
+      return DTypeOf(attribute.type()) ? a.module.Const(NumberType{*DTypeOf(attribute.type())})
+                                       : a.Text(NameOf(attribute.type()));
     case schema::Attribute::kShape:
       if (!attribute.shape().unknown_rank()) return a.List(ArrayRef(SizesOf(attribute.shape())));
       break;
@@ -215,7 +244,8 @@ Node* Importer::AttributeValue(Scope& scope, const schema::Attribute& attribute,
       if (list.i_size()) return a.List(ArrayRef(list.i().data(), list.i_size()));
       if (list.f_size()) return a.List(ArrayRef(list.f().data(), list.f_size()));
       if (list.func_size()) {
-        auto graphs = llvm::map_to_vector(list.func(), [&](const auto& each) -> Node* { return GraphOf(each.name(), where); });
+        auto graphs = llvm::map_to_vector(
+            list.func(), [&](const auto& each) -> Node* { return GraphOf(each.name(), where); });
         return a.Call(scope.graph, a.module.Const(&kMakeTuple), graphs, where);
       }
       break;
@@ -234,11 +264,15 @@ FuncGraph* Importer::GraphOf(StringRef name, const Location* where) {
   Scope scope(function.graph = a.module.NewFunction(name == "main" ? "main_" : name), source.node_def());
   scope.graph->location = where;
   Index(scope);
-  for (const auto& parameter : source.signature().input_arg()) scope.fed[parameter.name()] = a.module.AddParameter(scope.graph, "");
+  for (const auto& parameter : source.signature().input_arg())
+    scope.fed[parameter.name()] = a.module.AddParameter(scope.graph, "");
   llvm::DenseMap<StringRef, StringRef> returned;
   for (const schema::Function::Entry& entry : source.ret()) returned[entry.key()] = entry.value();
-  auto results = llvm::map_to_vector(source.signature().output_arg(), [&](const auto& port) { return returned.lookup_or(port.name(), port.name()); });
-  auto effects = llvm::map_to_vector(source.control_ret(), [](const auto& entry) { return StringRef(entry.value()); });
+  auto results = llvm::map_to_vector(source.signature().output_arg(), [&](const auto& port) {
+    return returned.lookup_or(port.name(), port.name());
+  });
+  auto effects =
+      llvm::map_to_vector(source.control_ret(), [](const auto& entry) { return StringRef(entry.value()); });
   a.Return(scope.graph, AddNodes(scope, results, effects, a.request.is_survey));
   return scope.graph;
 }

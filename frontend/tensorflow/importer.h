@@ -1,4 +1,5 @@
-// Turns TensorFlow's graphs and functions into ours. A variable stands for its value, so nothing may write to one.
+// Turns TensorFlow's graphs and functions into ours. A variable stands for its value, so nothing may write to
+// one.
 #pragma once
 
 #include <functional>
@@ -44,11 +45,14 @@ class Importer {
     FuncGraph* graph = nullptr;
   };
 
-  const Location* Locate(const schema::Node& node) { return a.Locate(node.name(), node.op().empty() ? "?" : StringRef(node.op())); }
+  const Location* Locate(const schema::Node& node) {
+    return a.Locate(node.name(), node.op().empty() ? "?" : StringRef(node.op()));
+  }
   void Index(Scope& scope);
   bool IsKnown(const schema::Node& node);
   SmallVector<StringRef> InputsOf(const Scope& scope, const schema::Node& node) const;
-  SmallVector<Node*> AddNodes(Scope& scope, ArrayRef<StringRef> results, ArrayRef<StringRef> effects, bool with_all_nodes);
+  SmallVector<Node*> AddNodes(Scope& scope, ArrayRef<StringRef> results, ArrayRef<StringRef> effects,
+                              bool with_all_nodes);
   SmallVector<Node*> AddNode(Scope& scope, const schema::Node& node);
   SmallVector<Node*> AddUnknown(Scope& scope, const schema::Node& node, const Location* where);
   Node* Resolve(Scope& scope, StringRef text, const Location* user);
@@ -58,7 +62,8 @@ class Importer {
   std::shared_ptr<void> owner_;
   Scope main_;
   llvm::DenseMap<StringRef, Function> functions_;
-  /// The only node that writes to a variable of the main graph, which so gives its value. Null if there are more.
+  /// The only node that writes to a variable of the main graph, which so gives its value. Null if there are
+  /// more.
   llvm::DenseMap<StringRef, const schema::Node*> initialisers_;
   int depth_ = 0;
 };

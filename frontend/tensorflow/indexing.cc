@@ -1,6 +1,6 @@
 // The operators that take indices, or find them. No index counts from the end.
-#include "composite/traced/arithmetic.h"
 #include "composite/traced/indexing.h"
+#include "composite/traced/arithmetic.h"
 #include "composite/traced/shapes.h"
 #include "frontend/tensorflow/operators.h"
 
@@ -8,7 +8,9 @@ namespace sorus::tensorflow {
 namespace {
 
 Results GatherV2(Operation& o) {
-  return WithAxis(o.Scalar(2, DType::kI64), o[0].rank(), [&](int64_t axis) { return Gather(o[0], o[1], axis, o.Int("batch_dims", 0), false).node(); });
+  return WithAxis(o.Scalar(2, DType::kI64), o[0].rank(), [&](int64_t axis) {
+    return Gather(o[0], o[1], axis, o.Int("batch_dims", 0), false).node();
+  });
 }
 
 Tensor ResourceGather(Operation& o) {
@@ -33,13 +35,16 @@ Tensor UnsortedSegmentSum(Operation& o) {
   Dim count = o[2].Size();
   Tensor ids = o[1].As(DType::kI64), spare = ids.Int(count);
   Check(ids < spare, "IndexError", "a segment is out of bounds");
-  Tensor sums = o[0].Like(0).Broadcast(Joined({count + 1, o[0].OfRank(ids.rank(), INT_MAX).shape().drop_front(ids.rank())}));
+  Tensor sums = o[0].Like(0).Broadcast(
+      Joined({count + 1, o[0].OfRank(ids.rank(), INT_MAX).shape().drop_front(ids.rank())}));
   return ScatterNd(kScatterAdd, sums, ids.Where(ids >= 0, spare).Insert(-1), o[0], false).Along(0, 0, count);
 }
 
 template <const OpDef& Reduction>
 Results Arg(Operation& o) {
-  return WithAxis(o[1], o[0].rank(), [&](int64_t axis) { return ArgExtreme(Reduction, o[0], axis).As(o.DTypeOr("output_type", DType::kI64)).node(); });
+  return WithAxis(o[1], o[0].rank(), [&](int64_t axis) {
+    return ArgExtreme(Reduction, o[0], axis).As(o.DTypeOr("output_type", DType::kI64)).node();
+  });
 }
 
 Results TopKV2(Operation& o) {
@@ -64,11 +69,20 @@ constexpr Translator kRows[] = {
     {"GatherNd", GatherRows},
     {"GatherV2", GatherV2},
     {"InvertPermutation", InvertPermutation},
-    {"OneHot", [](Operation& o) { return o[2].Scalar().Where(OneHot(o[0], o[1].Size(), o.Int("axis", -1)), o[3].Scalar()); }, "2"},
+    {"OneHot",
+     [](Operation& o) {
+       return o[2].Scalar().Where(OneHot(o[0], o[1].Size(), o.Int("axis", -1)), o[3].Scalar());
+     },
+     "2"},
     {"ResourceGather", ResourceGather, "dtype"},
     {"ResourceGatherNd", GatherRows, "dtype"},
-    {"ReverseSequence", [](Operation& o) { return ReverseSequences(o[0], o[1], o.Int("seq_dim"), o.Int("batch_dim", 0)); }},
-    {"ScatterNd", [](Operation& o) { return ScatterNd(kScatterAdd, o[1].Like(0).Broadcast(o[2].Sizes()), o[0], o[1], false); }, "1"},
+    {"ReverseSequence",
+     [](Operation& o) { return ReverseSequences(o[0], o[1], o.Int("seq_dim"), o.Int("batch_dim", 0)); }},
+    {"ScatterNd",
+     [](Operation& o) {
+       return ScatterNd(kScatterAdd, o[1].Like(0).Broadcast(o[2].Sizes()), o[0], o[1], false);
+     },
+     "1"},
     {"TensorScatterAdd", TensorScatter<kScatterAdd>},
     {"TensorScatterMax", TensorScatter<kScatterMax>},
     {"TensorScatterMin", TensorScatter<kScatterMin>},

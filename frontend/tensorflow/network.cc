@@ -10,7 +10,9 @@ namespace {
 /// A layer's input with its channels first, and what its attributes say of the spatial axes.
 struct Layer {
   Layer(const Operation& o, size_t input, int64_t rank)
-      : o(o), channel(o.Text("data_format").starts_with("NC") ? 1 : rank - 1), x(o.Ranked(input, rank).OfRank(rank).MoveAxis(channel, 1)) {}
+      : o(o),
+        channel(o.Text("data_format").starts_with("NC") ? 1 : rank - 1),
+        x(o.Ranked(input, rank).OfRank(rank).MoveAxis(channel, 1)) {}
 
   /// From `width` items for each axis, those of the spatial axes. The others must be `neutral`.
   Shape Spatial(StringRef name, int64_t neutral = 1, size_t width = 1) const {
@@ -29,13 +31,16 @@ struct Layer {
 
   Node* Pairs(ArrayRef<Dim> margins) const {
     Nodes pairs;
-    for (; !margins.empty(); margins = margins.drop_front(2)) pairs.push_back(TupleOf(o.t, margins.take_front(2)));
+    for (; !margins.empty(); margins = margins.drop_front(2))
+      pairs.push_back(TupleOf(o.t, margins.take_front(2)));
     return o.t.Tuple(pairs);
   }
   Node* Padding() const { return rule() == 1 ? o.t.Text("same") : Pairs(Spatial("explicit_paddings", 0, 2)); }
 
   Tensor Restore(Tensor y) const { return y.MoveAxis(1, channel); }
-  Tensor Call(StringRef meta, ArrayRef<Node*> operands) const { return Restore(CallMeta(o.t, meta, operands)); }
+  Tensor Call(StringRef meta, ArrayRef<Node*> operands) const {
+    return Restore(CallMeta(o.t, meta, operands));
+  }
 
   const Operation& o;
   int64_t channel;
@@ -48,14 +53,16 @@ Tensor Filters(Tensor w) { return w.MoveAxis(-2, 0).MoveAxis(-1, 0); }
 Tensor Convolve(const Operation& o, Tensor w) {
   Layer l(o, 0, w.OfRank(3, INT_MAX).rank());
   Dim groups = DivideEvenly(o.t, l.x.dim(1), w.dim(-2));
-  return l.Call("conv", {l.x.node(), Filters(w).node(), nullptr, l.Each("strides"), l.Padding(), l.Each("dilations"), o.t.Size(groups)});
+  return l.Call("conv", {l.x.node(), Filters(w).node(), nullptr, l.Each("strides"), l.Padding(),
+                         l.Each("dilations"), o.t.Size(groups)});
 }
 
 /// Axes beyond those of one batch all belong to the batch.
 Tensor Conv(Operation& o) {
   int64_t extra = o.RankOf(0).value_or(0) - o[1].rank();
   if (extra <= 0) return Convolve(o, o[1]);
-  Nodes arguments = o.WithInput(0, o[0].Reshape(Joined({Product(o[0].shape().take_front(1 + extra)), o[0].shape().drop_front(1 + extra)})));
+  Nodes arguments = o.WithInput(0, o[0].Reshape(Joined({Product(o[0].shape().take_front(1 + extra)),
+                                                        o[0].shape().drop_front(1 + extra)})));
   Tensor y = Convolve(Operation(o.t, arguments), o[1]);
   return y.Reshape(Joined({o[0].shape().take_front(1 + extra), y.shape().drop_front()}));
 }
@@ -69,9 +76,11 @@ Tensor Depthwise(Operation& o) {
 Tensor ConvTranspose(Operation& o) {
   Tensor w = o[1].OfRank(3, INT_MAX);
   Layer l(o, 2, w.rank());
-  Shape sizes = o[0].Sizes(), margins = l.Spatial("explicit_paddings", 0, 2), strides = l.Spatial("strides"), dilations = l.Spatial("dilations"), extra;
+  Shape sizes = o[0].Sizes(), margins = l.Spatial("explicit_paddings", 0, 2), strides = l.Spatial("strides"),
+        dilations = l.Spatial("dilations"), extra;
   Dim channels = w.dim(-2);
-  if (std::ssize(sizes) == w.rank()) channels = sizes[l.channel], sizes.erase(sizes.begin() + l.channel), sizes.erase(sizes.begin());
+  if (std::ssize(sizes) == w.rank())
+    channels = sizes[l.channel], sizes.erase(sizes.begin() + l.channel), sizes.erase(sizes.begin());
   if (sizes.size() != strides.size()) Invalid("the sizes do not fit filters of type ", w);
   for (size_t i = 0; i < sizes.size(); ++i) {
     Dim full = ((l.x.dim(2 + i) - 1) * strides[i]) + ((w.dim(i) - 1) * dilations[i]) + 1;
@@ -79,8 +88,9 @@ Tensor ConvTranspose(Operation& o) {
     Dim excess = full - margins[2 * i] - sizes[i];
     margins[(2 * i) + 1] = Max(excess, 0), extra.push_back(Max(excess, 0) - excess);
   }
-  return l.Call("conv_transpose", {l.x.node(), Filters(w).node(), nullptr, l.Each("strides"), l.Pairs(margins), l.Each("dilations"),
-                                   o.t.Size(DivideEvenly(o.t, channels, w.dim(-2))), TupleOf(o.t, extra)});
+  return l.Call("conv_transpose",
+                {l.x.node(), Filters(w).node(), nullptr, l.Each("strides"), l.Pairs(margins),
+                 l.Each("dilations"), o.t.Size(DivideEvenly(o.t, channels, w.dim(-2))), TupleOf(o.t, extra)});
 }
 
 template <bool IsMax>
@@ -109,16 +119,19 @@ Results FusedBatchNorm(Operation& o) {
     next_mean = mean = centre.Flat(), variance = Mean((x - centre) * (x - centre), axes, false);
     next_variance = variance * count / (count - 1)(kMaximum, 1);
     if (double share = o.Float("exponential_avg_factor", 1); share != 1)
-      next_mean = (o[3] * (1 - share)) + (next_mean * share), next_variance = (o[4] * (1 - share)) + (next_variance * share);
+      next_mean = (o[3] * (1 - share)) + (next_mean * share),
+      next_variance = (o[4] * (1 - share)) + (next_variance * share);
   }
-  Tensor y = l.Call("batch_norm", NodesOf({l.x, o[1], o[2], mean, variance, mean.Like(o.Float("epsilon", 1e-4))}));
+  Tensor y =
+      l.Call("batch_norm", NodesOf({l.x, o[1], o[2], mean, variance, mean.Like(o.Float("epsilon", 1e-4))}));
   return {y, next_mean, next_variance, mean, variance, mean.Like(0)};
 }
 
 Tensor Lrn(Operation& o) {
   Tensor x = o.Wide(0);
   int64_t radius = o.Int("depth_radius", 5);
-  return x / ((MovingSum(x * x, -1, radius, radius) * o.Float("alpha", 1)) + o.Float("bias", 1))(kPower, o.Float("beta", 0.5));
+  return x / ((MovingSum(x * x, -1, radius, radius) * o.Float("alpha", 1)) + o.Float("bias", 1))(
+                 kPower, o.Float("beta", 0.5));
 }
 
 template <Filter::Kind Kind>

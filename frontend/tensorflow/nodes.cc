@@ -6,15 +6,32 @@
 namespace sorus::tensorflow {
 namespace {
 
-/// The names of the outputs of each operator that has not just one. "*N" is as many as the attribute N says or lists.
+/// The names of the outputs of each operator that has not just one. "*N" is as many as the attribute N says
+/// or lists.
 StringRef PortsOf(StringRef op) {
-  constexpr StringRef kNormalised = "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3";
-  static const llvm::StringMap<StringRef> ports{
-      {"Assert", ""}, {"NoOp", ""}, {"Case", "*Tout"}, {"StatelessCase", "*Tout"}, {"If", "*Tout"}, {"StatelessIf", "*Tout"},
-      {"PartitionedCall", "*Tout"}, {"StatefulPartitionedCall", "*Tout"}, {"While", "*T"}, {"StatelessWhile", "*T"},
-      {"IdentityN", "*T"}, {"ShapeN", "*N"}, {"Split", "*num_split"}, {"SplitV", "*num_split"}, {"Unpack", "*num"},
-      {"TopKV2", "values indices"}, {"Unique", "y idx"}, {"UniqueWithCounts", "y idx count"},
-      {"FusedBatchNorm", kNormalised.drop_back(16)}, {"FusedBatchNormV2", kNormalised.drop_back(16)}, {"FusedBatchNormV3", kNormalised}};
+  constexpr StringRef kNormalised =
+      "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3";
+  static const llvm::StringMap<StringRef> ports{{"Assert", ""},
+                                                {"NoOp", ""},
+                                                {"Case", "*Tout"},
+                                                {"StatelessCase", "*Tout"},
+                                                {"If", "*Tout"},
+                                                {"StatelessIf", "*Tout"},
+                                                {"PartitionedCall", "*Tout"},
+                                                {"StatefulPartitionedCall", "*Tout"},
+                                                {"While", "*T"},
+                                                {"StatelessWhile", "*T"},
+                                                {"IdentityN", "*T"},
+                                                {"ShapeN", "*N"},
+                                                {"Split", "*num_split"},
+                                                {"SplitV", "*num_split"},
+                                                {"Unpack", "*num"},
+                                                {"TopKV2", "values indices"},
+                                                {"Unique", "y idx"},
+                                                {"UniqueWithCounts", "y idx count"},
+                                                {"FusedBatchNorm", kNormalised.drop_back(16)},
+                                                {"FusedBatchNormV2", kNormalised.drop_back(16)},
+                                                {"FusedBatchNormV3", kNormalised}};
   auto found = ports.find(op);
   return found == ports.end() ? "output" : found->second;
 }
@@ -72,26 +89,30 @@ size_t OutputIndex(const schema::Node& node, const Reference& reference) {
 std::optional<DType> DTypeOf(schema::DataType type) {
   constexpr int kReference = 100;
   constexpr std::pair<schema::DataType, DType> kKnown[] = {
-      {schema::DT_BOOL, DType::kBool},     {schema::DT_INT8, DType::kI8},       {schema::DT_INT16, DType::kI16},
-      {schema::DT_INT32, DType::kI32},     {schema::DT_INT64, DType::kI64},     {schema::DT_UINT8, DType::kU8},
-      {schema::DT_UINT16, DType::kU16},    {schema::DT_UINT32, DType::kU32},    {schema::DT_UINT64, DType::kU64},
-      {schema::DT_HALF, DType::kF16},      {schema::DT_BFLOAT16, DType::kBF16}, {schema::DT_FLOAT, DType::kF32},
-      {schema::DT_DOUBLE, DType::kF64},    {schema::DT_COMPLEX64, DType::kC64}, {schema::DT_COMPLEX128, DType::kC128}};
+      {schema::DT_BOOL, DType::kBool},      {schema::DT_INT8, DType::kI8},
+      {schema::DT_INT16, DType::kI16},      {schema::DT_INT32, DType::kI32},
+      {schema::DT_INT64, DType::kI64},      {schema::DT_UINT8, DType::kU8},
+      {schema::DT_UINT16, DType::kU16},     {schema::DT_UINT32, DType::kU32},
+      {schema::DT_UINT64, DType::kU64},     {schema::DT_HALF, DType::kF16},
+      {schema::DT_BFLOAT16, DType::kBF16},  {schema::DT_FLOAT, DType::kF32},
+      {schema::DT_DOUBLE, DType::kF64},     {schema::DT_COMPLEX64, DType::kC64},
+      {schema::DT_COMPLEX128, DType::kC128}};
   for (auto [own, dtype] : kKnown)
     if (own == type % kReference) return dtype;
   return std::nullopt;
 }
 
 std::string NameOf(schema::DataType type) {
-  return schema::DataType_IsValid(type) ? StringRef(schema::DataType_Name(type)).drop_front(3).lower() : Str("number ", int{type});
+  return schema::DataType_IsValid(type) ? StringRef(schema::DataType_Name(type)).drop_front(3).lower()
+                                        : Str("number ", int{type});
 }
 
 SmallVector<int64_t, 4> SizesOf(const schema::Shape& shape) {
   return llvm::map_to_vector<4>(shape.dim(), [](const schema::Shape::Dim& dim) { return dim.size(); });
 }
 
-Node* ReadTensor(const schema::Tensor& tensor, const std::shared_ptr<void>& owner, model::Assembler& a, FuncGraph* graph,
-                 const Location* where) {
+Node* ReadTensor(const schema::Tensor& tensor, const std::shared_ptr<void>& owner, model::Assembler& a,
+                 FuncGraph* graph, const Location* where) {
   constexpr size_t kMaxRepeated = size_t{1} << 30;
   std::optional<DType> dtype = DTypeOf(tensor.dtype());
   if (!dtype) return a.module.Const(Opaque());
@@ -101,12 +122,16 @@ Node* ReadTensor(const schema::Tensor& tensor, const std::shared_ptr<void>& owne
   if (content.size() == size) return a.Constant(*dtype, shape, {owner, const_cast<char*>(content.data())});
   std::string listed = content.empty() ? ListedBytes(tensor, *dtype) : "";
   if (!content.empty() || listed.size() > size || listed.size() % width != 0)
-    throw model::kBadTensor(Str("has ", content.size() + listed.size(), " bytes, where its shape needs ", size)).At(where);
+    throw model::kBadTensor(
+        Str("has ", content.size() + listed.size(), " bytes, where its shape needs ", size))
+        .At(where);
   // The last number that is listed, or else 0, fills the rest.
   listed.resize(std::max(listed.size(), width));
   if (listed.size() == width && size > kSmallArray * width)
-    return a.Call(graph, a.Find("tf.Fill"), {a.List(ArrayRef(shape)), a.Constant(*dtype, {}, {owner, listed.data()})}, where);
-  if (size - listed.size() > kMaxRepeated) throw kUnsupported("a constant that repeats its last number so often").At(where);
+    return a.Call(graph, a.Find("tf.Fill"),
+                  {a.List(ArrayRef(shape)), a.Constant(*dtype, {}, {owner, listed.data()})}, where);
+  if (size - listed.size() > kMaxRepeated)
+    throw kUnsupported("a constant that repeats its last number so often").At(where);
   Array array = model::NewConstant(*dtype, shape, where);
   for (size_t at = 0; at < size; at += width)
     listed.copy(static_cast<char*>(array.data()) + at, width, std::min(at, listed.size() - width));

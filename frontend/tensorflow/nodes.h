@@ -32,8 +32,8 @@ std::string NameOf(schema::DataType type);
 /// A size that is not known is -1.
 SmallVector<int64_t, 4> SizesOf(const schema::Shape& shape);
 
-/// A constant, which is opaque if Sorus lacks the dtype. `owner` keeps the message alive. Where one number fills
-/// a large tensor, a node is added to the graph instead.
+/// A constant, which is opaque if Sorus lacks the dtype. `owner` keeps the message alive. Where one number
+/// fills a large tensor, a node is added to the graph instead.
 Node* ReadTensor(const schema::Tensor& tensor, const std::shared_ptr<void>& owner, model::Assembler& a,
                  FuncGraph* graph, const Location* where);
 

@@ -5,7 +5,8 @@
 namespace sorus::tensorflow {
 
 const Table& Operators() {
-  static const Table table{ArithmeticOperators(), ArrayOperators(), ControlOperators(), FourierOperators(), IndexOperators(), NetworkOperators()};
+  static const Table table{ArithmeticOperators(), ArrayOperators(), ControlOperators(),
+                           FourierOperators(),    IndexOperators(), NetworkOperators()};
   return table;
 }
 

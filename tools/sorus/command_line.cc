@@ -32,8 +32,9 @@ CLI::Option* AddRepeated(CLI::App* command, const char* name, std::vector<std::s
 CLI::App* AddFileCommand(CLI::App& app, const char* name, const char* doc, Flags& flags) {
   CLI::App* command = app.add_subcommand(name, doc);
   command->add_option("FILE", flags.file, kFiles)->required();
-  command->add_option("--entry", flags.entry,
-                      "The function to start from, or a model's signature; main, or the only one, by default");
+  command->add_option(
+      "--entry", flags.entry,
+      "The function to start from, or a model's signature; main, or the only one, by default");
   AddRepeated(command, "--result", flags.results, "A value of a model to return in place of its outputs")
       ->type_name("NAME");
   command->add_flag("--time", flags.time, "Show the time of each phase on standard error");
@@ -50,8 +51,7 @@ void AddTypes(CLI::App* command, Flags& flags) {
 
 CLI::App* AddOpt(CLI::App& app, Flags& flags) {
   CLI::App* opt = AddFileCommand(app, "opt", "Print the IR, untyped or after some passes", flags);
-  opt->get_option("FILE")->required(false)->description(
-      Str(kFiles, "; - is IR on standard input"));
+  opt->get_option("FILE")->required(false)->description(Str(kFiles, "; - is IR on standard input"));
   opt->callback([&] {
     if (flags.file.empty() && !flags.list) throw CLI::RequiredError("FILE");
   });
@@ -140,9 +140,12 @@ int Main(int argc, char** argv, const Extensions& extensions) {
       AddFileCommand(app, "infer", "Show every type and shape, without running anything", flags);
   AddTypes(infer, flags);
   infer->add_option("--format", flags.format, "text by default")->check(CLI::IsMember({"text", "json"}));
-  infer->add_option("--repeat", flags.repeat, "Do it all this many more times, so that --time shows a warm run")
+  infer
+      ->add_option("--repeat", flags.repeat,
+                   "Do it all this many more times, so that --time shows a warm run")
       ->check(CLI::NonNegativeNumber);
-  infer->add_option("-o,--output", flags.output, "Write an ONNX model to this file, with its shapes filled in");
+  infer->add_option("-o,--output", flags.output,
+                    "Write an ONNX model to this file, with its shapes filled in");
   infer->callback([&] {
     if (!flags.output.empty() && !StringRef(flags.file).ends_with_insensitive(".onnx"))
       throw CLI::ValidationError("--output", "only an ONNX model can hold its shapes");
@@ -153,8 +156,9 @@ int Main(int argc, char** argv, const Extensions& extensions) {
 
   CLI::App* ops = app.add_subcommand("ops", "List the operators and library functions, or describe one");
   CLI::Option* name = ops->add_option("NAME", flags.name, "An operator or function");
-  ops->add_option("--format", flags.format, "text by default; markdown gives the page of the manual")
-      ->check(CLI::IsMember({"text", "markdown"}))
+  ops->add_option("--format", flags.format,
+                  "text by default; markdown and models give the lists of the manual")
+      ->check(CLI::IsMember({"text", "markdown", "models"}))
       ->excludes(name);
 
   try {

@@ -108,7 +108,8 @@ int RunCommand(const Flags& flags) {
 
 int InferCommand(const Flags& flags) {
   auto describe = [&](Compilation& compilation, Phases phase) -> Status {
-    SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results, true}); }));
+    SORUS_CHECK(
+        phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results, true}); }));
     return phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); });
   };
   Compilation compilation;

@@ -3,7 +3,10 @@
 
 #include <map>
 
+#include "frontend/model/operation.h"
+#include "frontend/onnx/onnx.h"
 #include "frontend/python/prelude.h"
+#include "frontend/tensorflow/tensorflow.h"
 #include "llvm/ADT/StringExtras.h"
 #include "ops/markers.h"
 #include "tools/sorus/commands.h"
@@ -31,6 +34,8 @@ Status List(raw_ostream& out, StringRef wanted) {
   for (const Primitive* primitive : Primitives()) show(primitive->name, primitive->doc);
   for (Composites composites; StringRef name : composites.names()) show(name, ": a meta-graph.");
   for (const std::string& name : python::PublicNames()) show(name, python::Describe(name));
+  for (auto [format, table] : {std::pair("onnx.", &onnx::Operators()), {"tf.", &tensorflow::Operators()}})
+    for (StringRef name : table->names()) show(Str(format, name), ": an operator of models.");
   return found ? Status(Ok()) : kUnknownOperator(wanted);
 }
 
@@ -49,6 +54,17 @@ void WriteNames(raw_ostream& out, ArrayRef<StringRef> names) {
     column = (fits ? column : 0) + name.size() + 3;
   }
   out << '\n';
+}
+
+void WriteModelOperators(raw_ostream& out) {
+  for (auto [title, table] :
+       {std::pair("ONNX", &onnx::Operators()), {"TensorFlow", &tensorflow::Operators()}}) {
+    std::vector<StringRef> names = table->names();
+    // The others are earlier versions of an operator, or the importer's own.
+    llvm::erase_if(names, [](StringRef name) { return name.contains('_') || llvm::isLower(name[0]); });
+    out << "\n### " << title << "\n\n";
+    WriteNames(out, names);
+  }
 }
 
 void WriteManual(raw_ostream& out) {
@@ -79,6 +95,7 @@ void WriteManual(raw_ostream& out) {
 
 int OpsCommand(const Flags& flags) {
   if (flags.format == "markdown") return WriteManual(llvm::outs()), 0;
+  if (flags.format == "models") return WriteModelOperators(llvm::outs()), 0;
   return Finish(List(llvm::outs(), flags.name), {});
 }
 

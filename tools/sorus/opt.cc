@@ -85,7 +85,8 @@ class Session {
     StringRef name = flags_.file == "-" ? StringRef("stdin.sir") : flags_.file;
     SORUS_CHECK(phase_("load", [&] {
       LoadOptions options{flags_.entry, flags_.results};
-      return IsModel(name) ? compilation_.LoadFile(name, options) : compilation_.LoadText(name, text, options);
+      return IsModel(name) ? compilation_.LoadFile(name, options)
+                           : compilation_.LoadText(name, text, options);
     }));
     if (!options_.passes.empty() || !flags_.types.empty() || flags_.verify_diagnostics) {
       bool came_typed = compilation_.is_typed();

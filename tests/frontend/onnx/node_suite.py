@@ -53,28 +53,58 @@ def spell(value, folder):
     return str(path)
 
 
-def wrong_shape(sorus, model, expected):
-    done = subprocess.run([sorus, "infer", model, "--format", "json"], capture_output=True, text=True, timeout=60)
+def symbolic_types(model, inputs):
+    """Each size of a float tensor with more than one axis becomes a symbol of its own. Gives their values too."""
+    flags, sizes = [], {"broadcast": lambda a, b: b if a == 1 else a}
+    for i, (each, value) in enumerate(zip(onnx.load(model).graph.input, inputs, strict=False)):
+        if fits(value) and value.dtype.kind == "f" and value.ndim > 1:
+            own = {f"n{i}_{axis}": size for axis, size in enumerate(value.shape)}
+            flags.append(f"--arg={each.name}=f{8 * value.itemsize}[{','.join(own)}]")
+            sizes |= own
+    return flags, sizes
+
+
+def wrong_shape(sorus, model, expected, flags=(), sizes=None):
+    command = [sorus, "infer", model, "--format", "json", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     if done.returncode:
         return f"infer: {done.returncode} {done.stderr}"
-    for output, value in zip(json.loads(done.stdout)["outputs"], expected, strict=True):
-        shape = output.get("shape")
-        if shape is None or not isinstance(value, np.ndarray):
+    report = json.loads(done.stdout)
+    for output, value in zip(report["outputs"], expected, strict=True):
+        if output.get("shape") is None or not isinstance(value, np.ndarray):
             continue
-        if len(shape) != value.ndim or any(a != b for a, b in zip(shape, value.shape, strict=True) if type(a) is int):
+        by_data = re.compile(r"\b_" if flags else r"[^\d]")
+        shape = [None if by_data.search(str(dim)) else eval(str(dim), sizes) for dim in output["shape"]]
+        if len(shape) != value.ndim or any(
+            a not in (None, b) for a, b in zip(shape, value.shape, strict=True)
+        ):
             return f"infer gives {output['type']} for {value.shape}"
-    return None
+    unmet = [each["condition"] for each in report["requires"] if flags and not eval(each["condition"], sizes)]
+    return f"infer requires {unmet}" if unmet else None
 
 
 def judge(options, model, inputs, expected, tolerance=1e-3):
-    if fault := wrong_shape(options.sorus, model, expected):
+    flags, sizes = symbolic_types(model, inputs) if options.symbolic else ((), None)
+    if fault := wrong_shape(options.sorus, model, expected, flags, sizes):
         return fault
     with tempfile.TemporaryDirectory() as scratch:
         words = [spell(value, Path(scratch)) for value in inputs]
-        command = [options.sorus, "run", model, "--backend", options.backend, "--output", f"{scratch}/out.npz"]
-        done = subprocess.run(command + words, capture_output=True, text=True, timeout=600)
+        command = [
+            options.sorus,
+            "run",
+            model,
+            "--backend",
+            options.backend,
+            "--output",
+            f"{scratch}/out.npz",
+        ]
+        done = subprocess.run([*command, *flags, *words], capture_output=True, text=True, timeout=600)
         if done.returncode:
-            return "refused" if done.returncode == 1 and "unsupported" in done.stderr else f"{done.returncode} {done.stderr}"
+            return (
+                "refused"
+                if done.returncode == 1 and "unsupported" in done.stderr
+                else f"{done.returncode} {done.stderr}"
+            )
         results = list(np.load(f"{scratch}/out.npz").values())
     if len(results) != len(leaves(expected)):
         return f"{len(results)} results"
@@ -84,7 +114,9 @@ def judge(options, model, inputs, expected, tolerance=1e-3):
         exact = value.dtype.kind in "biu"
         # Where terms cancel, the error is that of the largest.
         noise = 0 if exact else 1e-7 * max(1, np.abs(value[np.isfinite(value)]).max(initial=0))
-        if not (np.array_equal(result, value) if exact else np.allclose(result, value, tolerance, noise, True)):
+        if not (
+            np.array_equal(result, value) if exact else np.allclose(result, value, tolerance, noise, True)
+        ):
             return f"off by {np.abs(result.astype(float) - value).max()}"
     return "passed"
 
@@ -104,7 +136,9 @@ def node_test(options, folder):
 
 def light_test(options, path):
     graph = onnx.load(path).graph
-    (image,) = (each for each in graph.input if each.name not in {tensor.name for tensor in graph.initializer})
+    (image,) = (
+        each for each in graph.input if each.name not in {tensor.name for tensor in graph.initializer}
+    )
     shape = [dim.dim_value for dim in image.type.tensor_type.shape.dim]
     ramp = (np.arange(np.prod(shape)).reshape(shape) / np.prod(shape)).astype(np.float32)
     expected = load(path.with_name(f"{path.stem}_output_0.pb"), graph.output[0])
@@ -117,6 +151,7 @@ def main():
     parser.add_argument("--backend", default="native")
     parser.add_argument("-k", default="", help="only the tests whose names match this")
     parser.add_argument("--at-least", type=int, default=0, help="how many that fit in .npy files must pass")
+    parser.add_argument("--symbolic", action="store_true", help="compile for any sizes")
     parser.add_argument("--list-refused", action="store_true")
     options = parser.parse_args()
     tests = [(node_test, path) for path in sorted(DATA.glob("node/*"))]
@@ -126,7 +161,10 @@ def main():
         outcomes = list(pool.map(lambda test: test[0](options, test[1]), tests))
     counts = Counter()
     for (_, path), (kind, verdict) in zip(tests, outcomes, strict=True):
-        is_fault = verdict not in ("passed", "refused", "only inferred", "mistaken") or (kind, verdict) == ("light", "refused")
+        is_fault = verdict not in ("passed", "refused", "only inferred", "mistaken") or (kind, verdict) == (
+            "light",
+            "refused",
+        )
         counts[kind, "FAULT" if is_fault else verdict] += 1
         if is_fault or (options.list_refused and (kind, verdict) == ("npy", "refused")):
             print(path.name, verdict.strip().replace(str(path), ""))

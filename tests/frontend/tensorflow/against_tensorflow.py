@@ -1,6 +1,6 @@
 """Has TensorFlow write graphs and SavedModels, and compares `sorus run` and `sorus infer` with its results.
 
-It needs `scripts/setup --bench`. Each program is traced twice: for the sizes of its arguments, and with the first
+It needs `scripts/setup --models`. Each program is traced twice: for the sizes of its arguments, and with the first
 size of each unknown.
 """
 
@@ -82,7 +82,9 @@ def functions():
         "argmax argmin reduce_logsumexp reduce_euclidean_norm reduce_std reduce_prod count_nonzero l2_normalize"
     ).split():
         yield name, getattr(tf.math, name), (3 * x,)
-    for name in "abs angle conj real imag exp log sqrt tanh sign square reciprocal reduce_sum reduce_mean".split():
+    for (
+        name
+    ) in "abs angle conj real imag exp log sqrt tanh sign square reciprocal reduce_sum reduce_mean".split():
         yield f"complex_{name}", getattr(tf.math, name), (z,)
     for name in "add subtract multiply divide pow squared_difference equal not_equal divide_no_nan".split():
         yield f"complex_{name}", getattr(tf.math, name), (z, complex_(4))
@@ -91,7 +93,13 @@ def functions():
         yield f"int_{name}", getattr(tf.math, name), (n, np.int32([4, -4, 3, 7]))
     for name in "fft ifft fft2d ifft2d fft3d ifft3d irfft irfft2d irfft3d".split():
         yield name, getattr(tf.signal, name), (complex_(2, 3, 5, 6),)
-    for name, length in ("rfft", [9]), ("rfft", [4]), ("rfft", None), ("rfft2d", [4, 8]), ("rfft3d", [3, 5, 6]):
+    for name, length in (
+        ("rfft", [9]),
+        ("rfft", [4]),
+        ("rfft", None),
+        ("rfft2d", [4, 8]),
+        ("rfft3d", [3, 5, 6]),
+    ):
         yield f"{name}_{length}", lambda x, f=getattr(tf.signal, name), n=length: f(x, n), (real(2, 3, 5, 6),)
     for name in "relu relu6 elu selu gelu leaky_relu softmax log_softmax silu l2_loss".split():
         yield name, getattr(tf.nn, name), (4 * x,)
@@ -108,31 +116,79 @@ def functions():
         "fftshift": (tf.signal.fftshift, x),
         "complex": (lambda x: tf.cast(tf.complex(x, -x), tf.float32), x),
         "complex_matmul": (lambda z: tf.matmul(z, z, adjoint_b=True), complex_(2, 3, 4)),
-        "gather_by_axis": (lambda x, i, a: tf.raw_ops.GatherV2(params=x, indices=i, axis=a), x, ints(3, 2), np.int32(-1)),
-        "gather_by_found_axis": (lambda x: tf.gather(x, [0, 1], axis=tf.argmax(x[0, :2], output_type=tf.int32)), x),
+        "gather_by_axis": (
+            lambda x, i, a: tf.raw_ops.GatherV2(params=x, indices=i, axis=a),
+            x,
+            ints(3, 2),
+            np.int32(-1),
+        ),
+        "gather_by_found_axis": (
+            lambda x: tf.gather(x, [0, 1], axis=tf.argmax(x[0, :2], output_type=tf.int32)),
+            x,
+        ),
         "gather_nd_batched": (lambda x, i: tf.gather_nd(x, i, batch_dims=1), real(2, 3, 4), ints(3, 2, 5, 2)),
         "concat": (lambda x: tf.concat([x, x[:1], 2 * x], -2), x),
-        "slices": (lambda x: (x[::-1, 1:-1, ..., None], x[-1, 5:1:-2], x[..., 2], x[:, None, -100:100:3]), image),
-        "slices_by_data": (lambda x, i: (x[i:], x[:, i], x[::i], tf.slice(x, [i, 1], [-1, i])), x, np.int32(2)),
+        "slices": (
+            lambda x: (x[::-1, 1:-1, ..., None], x[-1, 5:1:-2], x[..., 2], x[:, None, -100:100:3]),
+            image,
+        ),
+        "slices_by_data": (
+            lambda x, i: (x[i:], x[:, i], x[::i], tf.slice(x, [i, 1], [-1, i])),
+            x,
+            np.int32(2),
+        ),
         "splits": (lambda x: (tf.split(x, 2, 1), tf.split(x, [1, -1]), tf.unstack(x, axis=1)), x),
-        "shapes": (lambda x: (tf.shape(x), tf.size(x), tf.rank(x), tf.shape_n([x, x[0]]), tf.ones_like(x)), x),
-        "reshapes": (lambda x: (tf.reshape(x, [-1, 2]), tf.squeeze(x[:1]), tf.tile(x, [2, 3]), tf.stack([x, x], 1)), x),
-        "pads": (lambda x: [tf.pad(x, [[1, 2], [2, 0]], mode) for mode in ("CONSTANT", "REFLECT", "SYMMETRIC")], x),
+        "shapes": (
+            lambda x: (tf.shape(x), tf.size(x), tf.rank(x), tf.shape_n([x, x[0]]), tf.ones_like(x)),
+            x,
+        ),
+        "reshapes": (
+            lambda x: (tf.reshape(x, [-1, 2]), tf.squeeze(x[:1]), tf.tile(x, [2, 3]), tf.stack([x, x], 1)),
+            x,
+        ),
+        "pads": (
+            lambda x: [tf.pad(x, [[1, 2], [2, 0]], mode) for mode in ("CONSTANT", "REFLECT", "SYMMETRIC")],
+            x,
+        ),
         "moves": (lambda x: (tf.reverse(x, [1]), tf.roll(x, 5, 0), tf.transpose(x), tf.repeat(x, 2, 0)), x),
         "masks": (lambda x: (tf.where(x > 0), tf.where(x > 0, x, 0.5), tf.boolean_mask(x, x > 0)), x),
         "bands": (lambda x: (tf.linalg.band_part(x, 1, 0), tf.linalg.diag(x), tf.eye(tf.shape(x)[0])), x),
         "searches": (lambda x, n: (tf.math.top_k(x, 2), tf.unique_with_counts(n[0] // 4), tf.sort(x)), x, n),
         "one_hot": (lambda n: tf.one_hot(n, 5, axis=1), n),
-        "scatters": (lambda x: (tf.tensor_scatter_nd_add(x, [[1], [1]], x[:2]), tf.scatter_nd([[2, 1]], [1], [3, 3])), x),
+        "scatters": (
+            lambda x: (tf.tensor_scatter_nd_add(x, [[1], [1]], x[:2]), tf.scatter_nd([[2, 1]], [1], [3, 3])),
+            x,
+        ),
         "segments": (lambda x: tf.math.unsorted_segment_sum(x, [2, -1, 2], 4), x),
-        "products": (lambda x: (tf.tensordot(x, x, [[1], [1]]), tf.einsum("ij,kj->ki", x, x), x @ tf.transpose(x)), x),
-        "ranges": (lambda x: (tf.range(tf.shape(x)[0], 0, -2), tf.linspace(0.0, x[0, 0], 5), tf.range(0.5, 3, 0.75)), x),
-        "bits": (lambda x, n: (tf.bitcast(x, tf.uint8), n & 5, tf.truncatediv(n, 4), tf.truncatemod(n, 4)), x, n),
+        "products": (
+            lambda x: (tf.tensordot(x, x, [[1], [1]]), tf.einsum("ij,kj->ki", x, x), x @ tf.transpose(x)),
+            x,
+        ),
+        "ranges": (
+            lambda x: (tf.range(tf.shape(x)[0], 0, -2), tf.linspace(0.0, x[0, 0], 5), tf.range(0.5, 3, 0.75)),
+            x,
+        ),
+        "bits": (
+            lambda x, n: (tf.bitcast(x, tf.uint8), n & 5, tf.truncatediv(n, 4), tf.truncatemod(n, 4)),
+            x,
+            n,
+        ),
         "resizes": (lambda x: [tf.image.resize(x, (11, 4), way) for way in ("bilinear", "nearest")], image),
         "old_resize": (lambda x: tf.compat.v1.image.resize_bilinear(x, (9, 9), align_corners=True), image),
-        "blocks": (lambda x: (tf.nn.depth_to_space(x, 2), tf.nn.space_to_depth(x[:, 1:], 2), tf.nn.lrn(x, 1)), image),
-        "atrous": (lambda x, w: tf.nn.atrous_conv2d(x, tf.reshape(w, (3, 2, 4, 5)), 2, "SAME"), image, real(3, 2, 4, 5)),
-        "explicit": (lambda x, w: tf.nn.conv2d(x, tf.reshape(w, (3, 2, 4, 5)), 2, [[0, 0], [1, 2], [0, 1], [0, 0]]), image, real(3, 2, 4, 5)),
+        "blocks": (
+            lambda x: (tf.nn.depth_to_space(x, 2), tf.nn.space_to_depth(x[:, 1:], 2), tf.nn.lrn(x, 1)),
+            image,
+        ),
+        "atrous": (
+            lambda x, w: tf.nn.atrous_conv2d(x, tf.reshape(w, (3, 2, 4, 5)), 2, "SAME"),
+            image,
+            real(3, 2, 4, 5),
+        ),
+        "explicit": (
+            lambda x, w: tf.nn.conv2d(x, tf.reshape(w, (3, 2, 4, 5)), 2, [[0, 0], [1, 2], [0, 1], [0, 0]]),
+            image,
+            real(3, 2, 4, 5),
+        ),
         "fused_norm": (lambda x: tf.compat.v1.nn.fused_batch_norm(x, x[0, 0, 0], x[0, 0, 1]), image),
         "cond": (lambda x: tf.cond(x[0, 0] > 0, lambda: x[1:], lambda: -x), x),
         "cond_of_two_ranks": (lambda x: 2 * tf.cond(x[0, 0] > 0, lambda: x[1], lambda: x), x),
@@ -160,8 +216,19 @@ def attention():
 def networks():
     image, series, ids = real(2, 12, 11, 4), real(2, 9, 4), ints(20, 3, 9)
     stacks = {
-        "dense": (series, layers.Dense(6, "relu"), layers.BatchNormalization(), layers.Flatten(), layers.Dense(3, "softmax")),
-        "embedding": (ids, layers.Embedding(20, 6), layers.Conv1D(5, 3, padding="causal", dilation_rate=2), layers.GlobalMaxPool1D()),
+        "dense": (
+            series,
+            layers.Dense(6, "relu"),
+            layers.BatchNormalization(),
+            layers.Flatten(),
+            layers.Dense(3, "softmax"),
+        ),
+        "embedding": (
+            ids,
+            layers.Embedding(20, 6),
+            layers.Conv1D(5, 3, padding="causal", dilation_rate=2),
+            layers.GlobalMaxPool1D(),
+        ),
         "convolution": (
             image,
             layers.Conv2D(6, 3, 2, "same", activation="swish"),
@@ -179,9 +246,19 @@ def networks():
             layers.UpSampling2D(),
             layers.Conv2D(3, 3, dilation_rate=2),
         ),
-        "volume": (real(2, 4, 5, 6, 2), layers.Conv3D(3, 2), layers.MaxPool3D(), layers.Conv3DTranspose(2, 2)),
+        "volume": (
+            real(2, 4, 5, 6, 2),
+            layers.Conv3D(3, 2),
+            layers.MaxPool3D(),
+            layers.Conv3DTranspose(2, 2),
+        ),
         "recurrent": (series, layers.Bidirectional(layers.LSTM(5, return_sequences=True)), layers.GRU(4)),
-        "masked_recurrent": (ids, layers.Embedding(20, 6, mask_zero=True), layers.SimpleRNN(4, return_sequences=True), layers.LSTM(3)),
+        "masked_recurrent": (
+            ids,
+            layers.Embedding(20, 6, mask_zero=True),
+            layers.SimpleRNN(4, return_sequences=True),
+            layers.LSTM(3),
+        ),
     }
     models = {name: (keras.Sequential(stack), example) for name, (example, *stack) in stacks.items()}
     for name, (model, example) in (*models.items(), ("attention", (attention(), ids))):
@@ -194,11 +271,16 @@ def networks():
 def write(folder, function, arguments, state, dynamic):
     """Gives the model's path, and its outputs."""
     specs = [
-        tf.TensorSpec([None, *x.shape[1:]] if dynamic and x.ndim else x.shape, x.dtype, f"x{i}") for i, x in enumerate(arguments)
+        tf.TensorSpec([None, *x.shape[1:]] if dynamic and x.ndim else x.shape, x.dtype, f"x{i}")
+        for i, x in enumerate(arguments)
     ]
-    traced = tf.function(lambda *xs: tf.nest.flatten(function(*xs)), input_signature=specs).get_concrete_function()
+    traced = tf.function(
+        lambda *xs: tf.nest.flatten(function(*xs)), input_signature=specs
+    ).get_concrete_function()
     if state is None:
-        tf.io.write_graph(traced.graph, str(folder), "graph.pbtxt" if dynamic else "graph.pb", as_text=dynamic)
+        tf.io.write_graph(
+            traced.graph, str(folder), "graph.pbtxt" if dynamic else "graph.pb", as_text=dynamic
+        )
         return folder / ("graph.pbtxt" if dynamic else "graph.pb"), traced
     holder = tf.Module()
     holder.state = state
@@ -214,11 +296,15 @@ def fault(sorus, folder, function, arguments, state=None, *, dynamic):
     if done.returncode or done.stderr:
         return f"infer: {done.returncode} {done.stderr}"
     report = json.loads(done.stdout)
-    sizes = {f"x{i}_0": len(x) for i, x in enumerate(arguments) if x.ndim} | {"broadcast": lambda a, b: b if a == 1 else a}
+    sizes = {f"x{i}_0": len(x) for i, x in enumerate(arguments) if x.ndim} | {
+        "broadcast": lambda a, b: b if a == 1 else a
+    }
     for output, value, theirs in zip(report["outputs"], expected, traced.outputs, strict=True):
         if output["shape"] is None and theirs.shape.rank is None:
             continue
-        shape = [None if re.search(r"\b_", str(dim)) else eval(str(dim), sizes) for dim in output["shape"] or ()]
+        shape = [
+            None if re.search(r"\b_", str(dim)) else eval(str(dim), sizes) for dim in output["shape"] or ()
+        ]
         if output["shape"] is None or not tf.TensorShape(shape).is_compatible_with(value.shape):
             return f"infer gives {output['type']} for {value.shape}"
         if not tf.TensorShape(shape).is_subtype_of(theirs.shape):

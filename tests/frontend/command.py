@@ -1,0 +1,50 @@
+"""Gives model files to the command, whose path is in the environment as SORUS."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+
+class ModelTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def sorus(self, *words):
+        return subprocess.run([os.environ["SORUS"], *words], capture_output=True, text=True, timeout=100)
+
+    def words(self, arguments):
+        for i, value in enumerate(arguments):
+            if not isinstance(value, str):
+                np.save(value_path := self.folder / f"{i}.npy", value)
+            yield value if isinstance(value, str) else value_path
+
+    def infer(self, path, *flags):
+        done = self.sorus("infer", path, "--format", "json", *flags)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout)
+
+    def types(self, path, *flags):
+        return [output["type"] for output in self.infer(path, *flags)["outputs"]]
+
+    def gives(self, path, arguments, *expected):
+        """An argument that is a string is a word of the command."""
+        for backend in ("native", "interpreter"):
+            out = self.folder / "out.npz"
+            done = self.sorus("run", path, "--backend", backend, "--output", out, *self.words(arguments))
+            self.assertEqual(done.returncode, 0, done.stderr)
+            for result, value in zip(np.load(out).values(), expected, strict=True):
+                np.testing.assert_allclose(result, value, 1e-5, 1e-6, strict=True)
+
+    def fails(self, command, path, arguments, pattern):
+        done = self.sorus(command, path, *self.words(arguments))
+        self.assertEqual(done.returncode, 1, done.stderr)
+        self.assertRegex(done.stderr, pattern)
+
+
+def ramp(*shape, dtype=np.float32):
+    return np.arange(np.prod(shape, dtype=int)).reshape(shape).astype(dtype)
