@@ -1,7 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
+# pip chooses no compiler, and this one builds much sooner than the default.
+if(SKBUILD AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_C_COMPILER NAMES clang-22 cc)
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
+endif()
 project(Sorus VERSION 0.1.0 LANGUAGES C CXX)
 
-option(SORUS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SORUS_NATIVE "Build the native back end and its kernels" ON)
+option(SORUS_COMMAND "Build the command" ${PROJECT_IS_TOP_LEVEL})
+option(SORUS_PYTHON "Build the Python module" OFF)
+include(CMakeDependentOption)
+cmake_dependent_option(SORUS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} "SORUS_NATIVE;SORUS_COMMAND" OFF)
 option(SORUS_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -14,9 +23,16 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # In layer order: a folder includes only the folders before it.
-foreach(folder runtime ir abstract ops composite optimizer frontend backend api workbench tools)
+set(SORUS_LAYERS runtime ir abstract ops composite optimizer frontend backend api workbench embed)
+foreach(folder ${SORUS_LAYERS})
   add_subdirectory(${folder})
 endforeach()
+if(SORUS_COMMAND)
+  add_subdirectory(tools)
+endif()
+if(SORUS_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(SORUS_TESTS)
   enable_testing()

@@ -155,7 +155,8 @@ Dim operator*(Dim a, Dim b) {
   if (int64_t product = 0; a.constant() && b.constant())
     return __builtin_mul_overflow(a.offset(), b.offset(), &product) ? Dim::Unknown() : product;
   if (a == 1 || b == 1) return a == 1 ? b : a;
-  if (a.is_unknown() || b.is_unknown() || a.terms().size() * b.terms().size() > kMaxTerms) return Dim::Unknown();
+  if (a.is_unknown() || b.is_unknown() || a.terms().size() * b.terms().size() > kMaxTerms)
+    return Dim::Unknown();
   Terms terms;
   int64_t offset = 0;
   for (const Term& x : AllTerms(a)) {

@@ -12,6 +12,7 @@
 #include "backend/executable.h"
 #include "backend/native/native.h"
 #include "frontend/model/model.h"
+#include "frontend/python/live.h"
 #include "optimizer/passes.h"
 
 namespace sorus {
@@ -36,22 +37,46 @@ struct LoadOptions {
   /// The program is only to be described, so the analysis keeps a fact for each named value. A model then
   /// need not be one that Sorus can run.
   bool for_report = false;
+  /// Makes Python text the main module of a running process.
+  const python::LiveProgram* live = nullptr;
+};
+
+/// For which other arguments a program is to serve.
+struct Generality {
+  /// Whether an axis of an argument may have any size. None may by default.
+  function_ref<bool(size_t argument, size_t axis)> is_free;
+  /// Whether an argument that is a number keeps its value. Otherwise it does only if the analysis needs that.
+  function_ref<bool(size_t argument)> is_constant;
+  /// A list, whose items must then be alike, may have any length.
+  bool any_length = false;
 };
 
 class Compilation {
  public:
+  /// Starts with the plugins that the process has loaded.
   Compilation();
+  /// Comes before loading.
+  Status Extend(const Plugin& plugin);
 
   /// Reads a model (api/models.h), IR text if the name ends in ".sir", and otherwise Python.
   Status LoadFile(StringRef path, const LoadOptions& options = {});
   Status LoadText(StringRef name, StringRef text, const LoadOptions& options = {});
+  /// Makes the program the graph that a meta-graph generates for arguments of these types.
+  Status LoadMetaGraph(StringRef name, ArrayRef<std::string> types);
+
+  /// Makes the program the graph that `build` gives.
+  Status LoadBuilt(function_ref<Result<FuncGraph*>(Module&)> build);
+  /// Changes the graphs that were loaded. What the analysis found is gone.
+  Status Edit(function_ref<Status(Module&, FuncGraph& entry)> edit);
+  /// Narrows a symbol of the arguments, for each later analysis. A run then refuses other sizes.
+  void Assume(StringRef symbol, Interval range);
 
   /// Types the program. A parameter that `types` leaves out takes its annotation or its default.
   Status Analyse(ArrayRef<NamedType> types);
   /// Types the program for these arguments. It serves any that have the same shapes, unless a number or a
   /// small array among them turns out to decide its structure. An error on a path that the data may avoid is
   /// left to the run.
-  Status AnalyseFor(ArrayRef<NamedValue> arguments);
+  Status AnalyseFor(ArrayRef<NamedValue> arguments, const Generality& generality = {});
   /// After loading or analysis has failed: that error, and any others that do not depend on it.
   std::vector<Diagnostic> AllErrors(const Error& first);
   Status Optimize(const OptimizeOptions& options = {});
@@ -60,11 +85,17 @@ class Compilation {
   Result<Outcome> Run(ArrayRef<NamedValue> arguments, const RunOptions& options = {}) const;
   /// The values in the order of the typed entry's parameters, whose types they must have.
   Result<std::vector<Datum>> Arrange(ArrayRef<NamedValue> arguments) const;
+  /// Whether values in that order have those types.
+  bool Accepts(ArrayRef<Datum> values) const { return FindMisfit(values) == values.size(); }
+  /// Takes values that it accepts. Once compiled, a program may run on many threads at once.
+  Result<Outcome> RunArranged(ArrayRef<Datum> values, const RunOptions& options = {}) const;
 
   /// The typed module once there is one, and until then the source graphs.
   const Module& module() const { return typed_ ? *typed_ : source_; }
   Module& module() { return typed_ ? *typed_ : source_; }
   bool is_typed() const { return typed_; }
+  /// The entry as it was loaded.
+  const FuncGraph* entry() const { return entry_; }
   const Analysis& analysis() const { return analysis_; }
   /// Null unless the program is one.
   const model::Model* model() const { return model_ ? &*model_ : nullptr; }
@@ -78,13 +109,21 @@ class Compilation {
   Status LoadModel(StringRef path, std::optional<StringRef> bytes, const LoadOptions& options);
   /// The arguments as the program takes them.
   Result<std::vector<NamedValue>> Fit(ArrayRef<NamedValue> arguments) const;
+  /// The first argument that does not fit the typed entry, or their count.
+  size_t FindMisfit(ArrayRef<Datum> values) const;
+  enum class Numbers : uint8_t { kVary, kIntsFixed, kFixed };
+  std::vector<EntryArgument> Describe(ArrayRef<NamedValue> values, const Generality& generality,
+                                      Numbers numbers);
   Status AnalyseModelFor(std::vector<EntryArgument> arguments, ArrayRef<NamedValue> values);
+  Status AdoptGraphs();
   Result<Type> ParseType(Span text);
   Status Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors);
 
-  mutable Context context_;  // Describing an argument interns its type.
+  Context context_;
   Module source_{context_};
   StandardLibrary library_{source_};
+  std::vector<const Plugin*> plugins_;
+  std::vector<Assumption> assumptions_;
   const SourceFile* file_ = nullptr;
   FuncGraph* entry_ = nullptr;
   std::optional<model::Model> model_;

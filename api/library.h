@@ -6,15 +6,20 @@
 
 namespace sorus {
 
+struct Plugin;
+
 class StandardLibrary final : public Library {
  public:
   explicit StandardLibrary(Module& source) : source_(source) {}
   Result<Definition> Find(StringRef path) override;
+  /// Fails if one of its names is taken.
+  Status Add(const Plugin& plugin);
 
   Composites composites;
 
  private:
   Module& source_;
+  llvm::StringMap<Definition> added_;
 };
 
 }  // namespace sorus

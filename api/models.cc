@@ -3,6 +3,7 @@
 #include "frontend/model/constants.h"
 #include "frontend/onnx/onnx.h"
 #include "frontend/tensorflow/tensorflow.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -11,6 +12,8 @@ namespace {
 
 constexpr Diag<StringRef, StringRef> kNoSignatures{"no-entry",
                                                    "{0} is one graph, and has no signature '{1}'"};
+constexpr Diag<StringRef, std::string> kNoInput{"unknown-keyword",
+                                                "the model has no input '{0}'; its inputs are {1}"};
 constexpr Diag<Type, Type> kWrongInput{"wrong-argument", "the input must be {0}, not {1}"};
 
 /// Adds the numbers of equally nested lists, whose sizes from `axis` on it notes.
@@ -79,9 +82,14 @@ Result<model::Model> ImportModel(const model::Request& request, std::optional<St
   return tensorflow::ImportGraph(bytes.value_or(file.bytes()), path.ends_with_insensitive(".pbtxt"), request);
 }
 
-Result<Datum> FitToInput(const Datum& value, const Parameter& input, Types& types) {
+Error NoInput(const FuncGraph& model, StringRef name) {
+  auto names = llvm::map_range(model.parameters(), [](const Parameter* input) { return input->name; });
+  return kNoInput(name, llvm::join(names, ", ")).At(model.location);
+}
+
+Result<Datum> FitToInput(const Datum& value, const Parameter& input) {
   if (std::optional<Datum> fitted = Fit(value, input.type)) return *fitted;
-  return kWrongInput(input.type, types.TypeOfDatum(value)).At(input.location);
+  return kWrongInput(input.type, Types().TypeOfDatum(value)).At(input.location);
 }
 
 }  // namespace sorus

@@ -13,6 +13,8 @@ Result<model::Model> ImportModel(const model::Request& request, std::optional<St
 
 /// Checks an argument against the type that a model declares for it. Python's numbers and lists of them
 /// become arrays of that dtype.
-Result<Datum> FitToInput(const Datum& value, const Parameter& input, Types& types);
+Result<Datum> FitToInput(const Datum& value, const Parameter& input);
+/// The error for a name that is none of a model's inputs.
+Error NoInput(const FuncGraph& model, StringRef name);
 
 }  // namespace sorus

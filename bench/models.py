@@ -1,7 +1,8 @@
 """Compares `sorus infer` with three other analysers of ONNX shapes, and checks it against real runs.
 
-Each time covers reading the file and analysing it, and is a median in a warm process. A size is resolved if it is a
-number, or an expression of the inputs' symbols. ONNX Runtime gives the real shapes and the expected results.
+Each time covers reading the file and analysing it, and is a median in a warm process. A size is resolved if
+it is a number, or an expression of the inputs' symbols. ONNX Runtime gives the real shapes and the expected
+results.
 """
 
 import argparse
@@ -133,7 +134,7 @@ def check_shapes(report: Any, real: dict[str, np.ndarray], sizes: Sizes) -> None
 def difference(
     sorus: str, path: Path, report: Any, inputs: dict[str, np.ndarray], real: dict[str, np.ndarray]
 ) -> float:
-    """Of the outputs, compiled for symbolic sizes, as a share of their largest element. NaN if it is refused."""
+    """Of the outputs for symbolic sizes, as a share of their largest element. NaN if it is refused."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sorus, "run", str(path), "--output", f"{folder}/out.npz"]
         for i, each in enumerate(report["inputs"]):

@@ -13,3 +13,12 @@ function(sorus_library name)
   sorus_configure(sorus_${name})
   target_link_libraries(sorus_${name} PUBLIC ${ARGN})
 endfunction()
+
+# Lets plugins call into a program or a module. All else stays hidden, since a process may hold another LLVM.
+function(sorus_export_to_plugins target also)
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.exports)
+  file(CONFIGURE OUTPUT ${script}
+       CONTENT "{ global: ${also} sorus_*; _ZN5sorus*; _ZNK5sorus*; _ZT[VIS]N5sorus*; local: *; };\n")
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:--export-dynamic
+                                        LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:--as-needed)
+endfunction()

@@ -1,7 +1,5 @@
 add_subdirectory(python)
 
-find_package(Protobuf REQUIRED)
-
 # Adds the code of schema.proto, in the current folder, to a library.
 function(sorus_schema target)
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)

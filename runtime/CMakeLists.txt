@@ -1,3 +1,2 @@
-find_package(TBB REQUIRED)
 sorus_library(runtime sorus_absl)
 target_link_libraries(sorus_runtime PRIVATE TBB::tbb)

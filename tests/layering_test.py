@@ -4,7 +4,9 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = "runtime ir abstract ops composite optimizer frontend backend api workbench tools python".split()
+LAYERS = (
+    "runtime ir abstract ops composite optimizer frontend backend api workbench embed tools python".split()
+)
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 

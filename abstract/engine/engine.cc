@@ -122,6 +122,7 @@ struct Attempt {
 
 Attempt Try(const AnalysisRequest& request, Module& typed, const Strategy& strategy) {
   ContextOf(typed).dims().ForgetAssumptions();
+  for (auto [symbol, range] : request.assumptions) ContextOf(typed).dims().Assume(*symbol, range);
   Evaluator evaluator(request.source, request.library, typed, strategy);
   evaluator.is_survey = request.is_survey;
   Result<Type> result = EntryBuilder(evaluator, request.entry).Run(request.arguments);

@@ -38,6 +38,11 @@ inline bool IsUnsupported(const Diagnostic& diagnostic) {
   return StringRef(diagnostic.message).starts_with("unsupported");
 }
 
+struct Assumption {
+  const Atom* symbol;
+  Interval range;
+};
+
 struct AnalysisRequest {
   Module& source;
   /// If it is nested in other functions, the outermost runs first, and returns what to call.
@@ -49,6 +54,7 @@ struct AnalysisRequest {
   /// Only describes a model. What is beyond Sorus gives a warning and opaque values, so the typed program
   /// cannot run.
   bool is_survey = false;
+  ArrayRef<Assumption> assumptions;
 };
 
 /// Makes the typed program in `typed`, which must not outlive the source. Stops at the first error.

@@ -102,6 +102,17 @@ Result<Val> Position(Evaluator& e, Arguments a) {
   return found == a[0]->items.end() ? e.heap.Const(None()) : e.heap.Int(found - a[0]->items.begin());
 }
 
+bool IsIdentical(Val a, Val b) {
+  return a == b ||
+         (a->is(Compound::kTuple) && b->is(Compound::kTuple) && llvm::equal(a->items, b->items, IsIdentical));
+}
+
+/// identify(items, x): the index of the first item of a tuple that is certainly x itself, or None.
+Result<Val> Identify(Evaluator& e, Arguments a) {
+  const Val* found = llvm::find_if(a[0]->items, [&](Val item) { return IsIdentical(item, a[1]); });
+  return found == a[0]->items.end() ? e.heap.Const(None()) : e.heap.Int(found - a[0]->items.begin());
+}
+
 /// same(a, b): Python's `is`.
 Result<Val> Same(Evaluator& e, Arguments a) {
   Val x = a[0], y = a[1];
@@ -345,6 +356,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"find", "..", 2, Find},
     {"format", ".ss", 1, FormatField},
     {"gradients", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Int(e.mode.gradients); }},
+    {"identify", "..", 2, Identify},
     {"in_mode", "s.*", 1, InMode},
     {"is_a", ".*", 1, IsA},
     {"is_constant", ".", 1, IsConstant},

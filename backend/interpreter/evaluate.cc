@@ -4,27 +4,17 @@
 #include <new>
 #include <numeric>
 
+#include "backend/builtin_kernels.h"
+#include "runtime/added_kernels.h"
 #include "runtime/call.h"
 
-#ifdef SORUS_KERNELS
-#include "backend/kernels/kernels.h"
-#endif
-
 namespace sorus::interpreter {
-namespace {
-
-SorusKernel KernelFor([[maybe_unused]] const OpDef& op, [[maybe_unused]] DType result) {
-#ifdef SORUS_KERNELS
-  if (const PrecompiledKernel* kernel = FindKernel(op.kernel, result)) return kernel->function;
-#endif
-  return nullptr;
-}
-
-}  // namespace
 
 Status EvaluateOperator(const OpDef& op, Datum& out, ArrayRef<Datum> operands, int threads) {
   if (op.eval) return op.eval(out, operands);
-  SorusKernel kernel = op.kernel ? KernelFor(op, out.dtype()) : nullptr;
+  if (!op.kernel) return kUnsupported(Str("running ", op.name, ", which has no evaluation"));
+  SorusKernel kernel = FindBuiltinKernel(op.kernel, out.dtype());
+  if (!kernel) kernel = FindAddedKernel(op.kernel);
   if (!kernel) return kUnsupported(Str(op.name, ", in a build without its kernel"));
   std::deque<Extents> strides;
   SmallVector<SorusTensor, 4> tensors;

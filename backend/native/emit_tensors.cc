@@ -109,7 +109,7 @@ void CallKernel(Frame& f, const Step& step) {
     f.StoreWords(table, layouts);
   }
   f.PassWords(tensors);
-  Value* kernel = e.Declare(KernelOf(*cast<Apply>(step.node))->symbol, e.getInt32Ty(), {e.ptr, e.ptr, e.i64});
+  Value* kernel = e.Declare(KernelOf(*cast<Apply>(step.node)), e.getInt32Ty(), {e.ptr, e.ptr, e.i64});
   e.Call("sorus_call_kernel", e.getVoidTy(),
          {f.call, kernel, table, e.Int(tensors.size()), MemorySite(f, step)});
   if (Type type = step.node->type; type->is_scalar())

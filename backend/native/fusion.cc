@@ -1,5 +1,7 @@
 #include "backend/native/fusion.h"
 
+#include "runtime/added_kernels.h"
+
 #include <limits>
 
 #include "ops/ops.h"
@@ -199,9 +201,11 @@ bool IsTensorOperation(const Apply& apply) {
           llvm::any_of(apply.operands(), [](const Node* operand) { return operand->type->is_tensor(); }));
 }
 
-const PrecompiledKernel* KernelOf(const Apply& apply) {
+const char* KernelOf(const Apply& apply) {
   const char* name = OperatorOf(&apply)->kernel;
-  return name ? FindKernel(name, apply.type->dtype()) : nullptr;
+  if (!name) return nullptr;
+  if (const PrecompiledKernel* kernel = FindKernel(name, apply.type->dtype())) return kernel->symbol;
+  return FindAddedKernel(name) ? name : nullptr;
 }
 
 llvm::DenseMap<const Node*, Placement> PlaceTensors(ArrayRef<Event> events, Stager& stager) {

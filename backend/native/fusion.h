@@ -16,8 +16,8 @@ enum class Placement : uint8_t {
 
 /// Whether this is an operator that reads or makes a tensor.
 bool IsTensorOperation(const Apply& apply);
-/// The precompiled kernel that serves a tensor operation, or null.
-const PrecompiledKernel* KernelOf(const Apply& apply);
+/// The symbol of the precompiled kernel that serves a tensor operation, or null.
+const char* KernelOf(const Apply& apply);
 
 /// Places each tensor operation of a function.
 llvm::DenseMap<const Node*, Placement> PlaceTensors(ArrayRef<Event> events, Stager& stager);

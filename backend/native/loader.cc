@@ -9,6 +9,7 @@
 #include "llvm/ExecutionEngine/RuntimeDyld.h"
 #include "llvm/ExecutionEngine/SectionMemoryManager.h"
 #include "llvm/Object/ObjectFile.h"
+#include "runtime/added_kernels.h"
 #include "runtime/services.h"
 
 namespace sorus::native {
@@ -33,6 +34,7 @@ uint64_t Find(const std::string& symbol) {
     if (symbol == name) return address;
   for (const PrecompiledKernel& kernel : kPrecompiledKernels)
     if (symbol == kernel.symbol) return AddressOf(kernel.function);
+  if (SorusKernel added = FindAddedKernel(symbol)) return AddressOf(added);
   return AddressOf(dlsym(RTLD_DEFAULT, symbol.c_str()));
 }
 

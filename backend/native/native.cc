@@ -1,5 +1,6 @@
 #include "backend/native/native.h"
 
+#include "backend/native/c_wrapper.h"
 #include "backend/native/loader.h"
 #include "backend/native/native_executable.h"
 #include "backend/native/unit.h"
@@ -21,6 +22,15 @@ Result<std::string> EmitNative(const Module& module, NativeFormat format, const 
   SORUS_CHECK(unit.Emit());
   return format == NativeFormat::kLlvm ? Str(unit.module)
                                        : machine->Generate(unit.module, format == NativeFormat::kAssembly);
+}
+
+Result<LibraryParts> EmitLibrary(const Module& module, StringRef name, const NativeOptions& options) {
+  SORUS_TRY(native::Machine * machine, native::Machine::Find(options.cpu));
+  native::Unit unit(module, options, *machine);
+  SORUS_CHECK(unit.Emit());
+  SORUS_TRY(LibraryParts parts, native::WrapInC(module, unit.interface, name));
+  parts.object = machine->Generate(unit.module, false);
+  return parts;
 }
 
 }  // namespace sorus

@@ -167,7 +167,8 @@ Tensor Pad(Tensor x, ArrayRef<Dim> margins, StringRef mode, Tensor value) {
   for (int64_t i = 0; i < x.rank(); ++i) {
     Shape own(margins.size(), 0), rest(margins);
     for (int64_t side : {i, x.rank() + i}) std::swap(own[side], rest[side]);
-    if (llvm::any_of(own, DependsOnData) && !margins.equals(own)) return Pad(Pad(x, own, mode, value), rest, mode, value);
+    if (llvm::any_of(own, DependsOnData) && !margins.equals(own))
+      return Pad(Pad(x, own, mode, value), rest, mode, value);
   }
   Nodes pairs;
   for (int64_t i = 0; i < x.rank(); ++i) pairs.push_back(TupleOf(t, {margins[i], margins[x.rank() + i]}));

@@ -62,7 +62,7 @@ Tensor CountOf(const Operation& o, DType dtype) {
 }
 
 Tensor ReshapeInput(const Operation& o, bool copy_zeros) {
-  Shape sizes = o[1].Dims();
+  Shape sizes = o[1].OfRank(0, 1).Dims();
   const auto* opaque = o.Input(0)->literal<Opaque>();
   if (!opaque || !opaque->dtype || !o.t.is_survey()) return ReshapeTo(o[0], sizes, copy_zeros);
   for (Dim& size : sizes)
@@ -78,6 +78,8 @@ Tensors OfOneRank(const Operation& o, size_t count) {
 }
 
 Nodes CallGraph(const Operation& o, StringRef name, ArrayRef<Node*> arguments) {
+  if (Node* given = o.Required(name); given->type->is_numeric() || given->literal<StringRef>())
+    Invalid("the attribute '", name, "' must be a graph");
   return Outputs(o.t, o.t.Call(o.Required(name), arguments));
 }
 

@@ -60,17 +60,17 @@ Results Loop(Operation& o) {
   auto goes_on = [&](Tensor trip, ArrayRef<Node*> now) {
     return limit ? trip.With(now[0]) & (trip < limit) : trip.With(now[0]);
   };
-  Nodes results = Iterate(o.t, carried, std::max(o.outputs, count) - count, goes_on,
-                          [&](Tensor trip, ArrayRef<Node*> now) {
-                            Nodes arguments{trip.node(), yes};
-                            llvm::append_range(arguments, now.drop_front());
-                            Nodes next = CallGraph(o, "body", arguments);
-                            if (next.empty()) return next;
-                            // A loop that is given no condition ignores its body's.
-                            next[0] = o.has(1) ? Operation(o.t, next[0]).Scalar(0, DType::kBool).node() : yes;
-                            never_breaks &= next[0]->integer() == 1;
-                            return next;
-                          });
+  Nodes results = Iterate(
+      o.t, carried, std::max(o.outputs, count) - count, goes_on, [&](Tensor trip, ArrayRef<Node*> now) {
+        Nodes arguments{trip.node(), yes};
+        llvm::append_range(arguments, now.drop_front());
+        Nodes next = CallGraph(o, "body", arguments);
+        if (next.empty()) return next;
+        // A loop that is given only a count ignores its body's condition.
+        next[0] = o.has(1) || !limit ? Operation(o.t, next[0]).Scalar(0, DType::kBool).node() : yes;
+        never_breaks &= next[0]->integer() == 1;
+        return next;
+      });
   results.erase(results.begin());
   for (Node*& list : llvm::drop_begin(results, count))
     list = Stacked(o.t, list, limit && never_breaks ? o.t.AsSize(Max(limit.Dims()[0], 0)) : Dim::Unknown());

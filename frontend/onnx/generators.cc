@@ -33,6 +33,15 @@ Tensor Multinomial(Operation& o) {
   return Random(o, o.DTypeOr("dtype", DType::kI32), {o.Ranked(0, 2).dim(0), o.Int("sample_size", 1)});
 }
 
+/// The count of a float range is a quotient in f64.
+Tensor Steps(Operation& o) {
+  o.result_rank = 1;
+  Tensor start = o.Ranked(0, 0), limit = o.Ranked(1, 0), step = o.Ranked(2, 0);
+  if (!IsInexact(start.dtype())) return Range(start, limit, step);
+  Tensor distance = (limit - start).As(DType::kF64);
+  return Range(distance.Like(0), distance, step.As(DType::kF64)).As(start.dtype()) + start.Scalar();
+}
+
 constexpr Translator kRows[] = {
     {"Bernoulli", RandomLike, "dtype"},
     {"Constant", Constant, "?"},
@@ -43,8 +52,7 @@ constexpr Translator kRows[] = {
     {"RandomNormalLike", RandomLike, "dtype"},
     {"RandomUniform", RandomOfShape, "dtype|f32"},
     {"RandomUniformLike", RandomLike, "dtype"},
-    {"Range",
-     [](Operation& o) { return o.result_rank = 1, Range(o.Ranked(0, 0), o.Ranked(1, 0), o.Ranked(2, 0)); }},
+    {"Range", Steps},
 };
 
 }  // namespace

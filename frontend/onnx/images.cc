@@ -21,7 +21,8 @@ struct Zoom {
 Dim Scaled(Dim length, Tensor scale) {
   constexpr double kDenominator = 64, kMaxScale = 1024;
   double steps = scale.ConstantFloats().value_or(SmallVector<double>{NAN})[0] * kDenominator;
-  if (steps == std::floor(steps) && steps > 0 && steps <= kMaxScale * kDenominator)
+  if (steps <= 0) Invalid("a scale must be positive");
+  if (steps == std::floor(steps) && steps <= kMaxScale * kDenominator)
     return FloorDiv(length * static_cast<int64_t>(steps), static_cast<int64_t>(kDenominator));
   return (scale.Of(length) * scale)(kFloor).As(DType::kI64).Size();
 }

@@ -88,12 +88,16 @@ Tensor MaxUnpool(Operation& o) {
   Shape shape(x.shape()), sizes = o.IntList("kernel_shape", s.count, 0);
   for (size_t i = 0; i < s.count; ++i)
     shape[2 + i] = ((shape[2 + i] - 1) * s.strides[i]) + sizes[i] - s.pads[i] - s.pads[s.count + i];
-  Tensor y =
-      ScatterElements(kScatter, x.Like(0).Broadcast(Product(shape)), o[1].Flat(), x.Flat(), 0).Reshape(shape);
-  if (!o.has(2)) return y;
-  Shape margins(x.rank(), 0);
-  for (auto [wanted, size] : llvm::zip(o[2].Sizes(), shape)) margins.push_back(wanted - size);
-  return Pad(y, margins, "constant", {});
+  if (o.has(2)) {
+    Shape wanted = o[2].Reshape(Dim(x.rank())).Sizes();
+    if (o.t.is_survey()) return o.Unknown(x.dtype(), wanted);
+    // ONNX's tests count the indices in the default shape, and its runtimes and exporters in this one.
+    for (auto [given, size] : llvm::zip(wanted, shape))
+      Check(x.Int(given).Is(x.Int(size)), "ValueError",
+            kUnsupported("an output_shape other than the default, whose meaning is disputed")->message);
+  }
+  return ScatterElements(kScatter, x.Like(0).Broadcast(Product(shape)), o[1].Flat(), x.Flat(), 0)
+      .Reshape(shape);
 }
 
 /// sum(|x| ** p) ** (1 / p)
@@ -176,6 +180,7 @@ Tensor MeanVarianceNormalization(Operation& o) {
 Tensor Lrn(Operation& o) {
   Tensor x = o.Wide(0);
   Dim size = o.Int("size");
+  if (size.offset() < 1) Invalid("the attribute 'size' must be positive");
   Tensor sums = MovingSum(x * x, 1, FloorDiv(size - 1, 2), FloorDiv(size, 2));
   return x / ((sums * (o.Float("alpha", 1e-4) / size.offset())) + o.Float("bias", 1))(kPower,
                                                                                       o.Float("beta", 0.75));
@@ -225,6 +230,9 @@ constexpr Translator kRows[] = {
 
 Tensor Convolve(const Operation& o, Tensor x, Tensor weights, Tensor bias) {
   Sliding s(o, x);
+  if (o.Attribute("kernel_shape") && weights.rank() == x.rank())
+    for (auto [i, size] : llvm::enumerate(o.IntList("kernel_shape", s.count, 0)))
+      Require(o.t, Equal(weights.dim(2 + i), size), "the kernel_shape does not fit the weights ", weights);
   return CallMeta(o.t, "conv",
                   {x.node(), weights.node(), bias.node(), s.Each(s.strides), s.Padding(), s.Each(s.dilations),
                    o.t.Int(o.Int("group", 1))});

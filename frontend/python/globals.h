@@ -23,7 +23,7 @@ struct GlobalConstant {
   Globals* home;
 };
 
-/// A class that has no mutable parts, which each use gets by calling a graph.
+/// A class that has no mutable parts, or a live function, which each use gets by calling a graph.
 struct GlobalClass {
   FuncGraph* maker;
 };

@@ -21,8 +21,8 @@ class Lowerer {
   void LowerFunction(const Ast& definition, FuncGraph* graph);
   /// A statement at the top of a module.
   void LowerStatement(const Ast& statement, FuncGraph* graph);
-  /// An expression, or the value that a `def` or `class` binds.
-  void LowerValue(const Ast& node, FuncGraph* graph);
+  /// An expression, or the value that a `def` or `class` binds. A method may be given its class.
+  void LowerValue(const Ast& node, FuncGraph* graph, const Ast* owner = nullptr);
 
  private:
   struct Loop {

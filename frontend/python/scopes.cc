@@ -141,7 +141,7 @@ void Scopes::Resolve() {
       in_generator |= scope->owner->kind == kGenerator;
     }
     if (!variable) {
-      if (is_nonlocal && !error_)
+      if (is_nonlocal && !is_nested && !error_)
         error_ = kSyntaxError(Str("no enclosing function has a variable '", mention.name, '\''))
                      .At(mention.node->span);
       globals.insert(mention.name);

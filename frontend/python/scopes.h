@@ -33,6 +33,8 @@ class Scopes {
   /// The variables outside cells that the code in a span binds.
   SmallVector<Variable*> BoundIn(Span span) const;
 
+  /// The statement lies in a function that is not seen here, whose variables then count as global.
+  bool is_nested = false;
   /// Every global name that the statement uses or binds, inside functions too.
   llvm::StringSet<> globals;
   /// Those that it binds, once for each place. One inside a function or a loop counts twice.

@@ -152,8 +152,8 @@ Result<Node*> Checkpoint::Read(StringRef key, model::Assembler& a) {
   if (!parse("", header))
     return model::kBadModel(prefix_ + ".index", "is not the index of a checkpoint, or has been cut off");
   if (!parse(key, entry)) return model::kBadModel(prefix_ + ".index", Str("has no entry '", key, '\''));
-  if (header.is_big_endian() || !entry.slices().empty())
-    return kUnsupported("a variable that is big-endian, or saved in slices");
+  if (header.is_big_endian()) return kUnsupported("a big-endian checkpoint");
+  if (!entry.slices().empty()) return kUnsupported("a partitioned variable");
   std::optional<DType> dtype = DTypeOf(entry.dtype());
   if (!dtype) return a.module.Const(Opaque());
   std::string ending = llvm::formatv(".data-{0,0+5}-of-{1,0+5}", entry.shard(), header.shards());

@@ -57,10 +57,27 @@ void Importer::Feed(StringRef node, StringRef name, schema::DataType code, const
   main_.fed[Reference(node).node] = a.AddInput(main_.graph, name, type);
 }
 
+bool Importer::IsBookkeeping(StringRef value) const {
+  // A saver wraps its nodes in a few identities, and a cycle of those must not hold this up.
+  constexpr int kMaxIdentities = 4;
+  for (int depth = 0; depth <= kMaxIdentities; ++depth) {
+    int place = main_.places.lookup_or(Reference(value).node, -1);
+    if (place < 0) return false;
+    const schema::Node& node = main_.nodes[place];
+    StringRef op = node.op();
+    if (op != "Identity" || node.input().empty())
+      return op.starts_with("Save") || op.starts_with("Restore") || op.ends_with("Summary") ||
+             op == "MergeV2Checkpoints" || op == "VarIsInitializedOp";
+    // What it waits for comes last.
+    value = node.input(node.input_size() - 1);
+  }
+  return false;
+}
+
 void Importer::FeedPlaceholders() {
   for (const schema::Node& node : main_.nodes) {
     int target = IsAssignment(node) ? main_.places.lookup_or(Reference(node.input(0)).node, -1) : -1;
-    if (target < 0 || !IsVariable(main_.nodes[target])) continue;
+    if (target < 0 || !IsVariable(main_.nodes[target]) || IsBookkeeping(node.input(1))) continue;
     if (auto [known, is_new] = initialisers_.try_emplace(main_.nodes[target].name(), &node); !is_new)
       known->second = nullptr;
   }
@@ -89,8 +106,7 @@ std::vector<std::string> Importer::Sinks() {
       if (node.op() != "NoOp" || !StringRef(input).starts_with("^")) read.insert(Reference(input).node);
   std::vector<std::string> sinks, leaves;
   for (const schema::Node& node : main_.nodes) {
-    if (read.contains(node.name()) || IsAssignment(node) || IsVariable(node) ||
-        StringRef(node.op()).starts_with("Save") || node.op() == "VarIsInitializedOp")
+    if (read.contains(node.name()) || IsAssignment(node) || IsVariable(node) || IsBookkeeping(node.name()))
       continue;
     size_t count = functions_.contains(node.op())
                        ? functions_[node.op()].source->signature().output_arg_size()

@@ -28,6 +28,8 @@ class Importer {
   std::function<Node*(const schema::Node&, const Location*)> restore;
 
  private:
+  /// Whether a value of the main graph only serves to save, restore or log.
+  bool IsBookkeeping(StringRef value) const;
   struct Scope {
     Scope(FuncGraph* graph, const NodeList& nodes) : graph(graph), nodes(nodes), values(nodes.size()) {}
 

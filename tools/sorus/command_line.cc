@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "api/plugin.h"
 #include "tools/sorus/commands.h"
 
 namespace sorus {
@@ -18,6 +19,7 @@ constexpr const char* kExamples = R"(Examples:
   sorus infer model.py --arg 'x=f32[B,128]' --arg rate=float
   sorus infer model.onnx -o typed.onnx
   sorus opt model.py --arg 'x=f32[B,128]' --arg rate=float --passes default --check
+  sorus compile model.py --arg 'x=f32[B,128]' --arg rate=float -o libmodel.so
   sorus reduce big.sir -- sorus opt {} --check)";
 
 /// CLI11 would split a bracketed value that is collected into a vector, so each is taken as it comes.
@@ -97,6 +99,18 @@ CLI::App* AddOpt(CLI::App& app, Flags& flags) {
   return opt;
 }
 
+CLI::App* AddCompile(CLI::App& app, Flags& flags) {
+  CLI::App* compile = AddFileCommand(app, "compile", "Write a shared library and its C header", flags);
+  AddTypes(compile, flags);
+  compile->add_option("-o,--output", flags.output, "The library; the header goes beside it")
+      ->type_name("LIB.so")
+      ->required()
+      ->check([](const std::string& path) { return path.ends_with(".so") ? "" : "must end in .so"; });
+  compile->add_option("--cpu", flags.cpu, "The processor, such as x86-64-v3; this machine's by default");
+  compile->add_flag("--strict-fp", flags.strict_fp, "Never fuse a multiply and an add");
+  return compile;
+}
+
 CLI::App* AddReduce(CLI::App& app, Flags& flags) {
   CLI::App* reduce =
       AddFileCommand(app, "reduce", "Shrink a program while a command still fails on it", flags);
@@ -114,7 +128,7 @@ CLI::App* AddReduce(CLI::App& app, Flags& flags) {
 }  // namespace
 
 int Main(int argc, char** argv, const Extensions& extensions) {
-  Flags flags{.extensions = extensions};
+  Flags flags;
   CLI::App app("Sorus compiles NumPy functions and models, and finds their types and shapes.", "sorus");
   app.footer(kExamples);
   app.require_subcommand(1);
@@ -152,6 +166,7 @@ int Main(int argc, char** argv, const Extensions& extensions) {
   });
 
   CLI::App* opt = AddOpt(app, flags);
+  CLI::App* compile = AddCompile(app, flags);
   CLI::App* reduce = AddReduce(app, flags);
 
   CLI::App* ops = app.add_subcommand("ops", "List the operators and library functions, or describe one");
@@ -160,6 +175,9 @@ int Main(int argc, char** argv, const Extensions& extensions) {
                   "text by default; markdown and models give the lists of the manual")
       ->check(CLI::IsMember({"text", "markdown", "models"}))
       ->excludes(name);
+  for (CLI::App* command : {run, infer, opt, compile, reduce, ops})
+    AddRepeated(command, "--plugin", flags.plugins, "A library of operators, rules and passes")
+        ->type_name("LIB.so");
 
   try {
     char** dashes = std::find(argv, argv + argc, std::string_view("--"));
@@ -173,6 +191,11 @@ int Main(int argc, char** argv, const Extensions& extensions) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
   }
+  for (const std::string& path : flags.plugins)
+    if (Result<const Plugin*> plugin = LoadPlugin(path); !plugin.ok()) return Finish(plugin.error(), {});
+  JoinedExtensions all(LoadedPlugins(), extensions);
+  flags.extensions = all;
+  if (*compile) return CompileCommand(flags);
   if (*run) return RunCommand(flags);
   if (*infer) return InferCommand(flags);
   if (*reduce) return ReduceCommand(flags);

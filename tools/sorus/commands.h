@@ -14,6 +14,7 @@ struct Flags {
   std::string file;
   std::string entry;
   std::vector<std::string> results;
+  std::vector<std::string> plugins;
   bool time = false;
   std::vector<std::string> types;  ///< NAME=TYPE
   std::string format;
@@ -26,6 +27,9 @@ struct Flags {
   int repeat = 0;
   bool warm_up = false;
   bool strict_fp = false;
+
+  // compile
+  std::string cpu;
 
   // opt
   std::string passes;
@@ -54,6 +58,7 @@ struct Flags {
 int RunCommand(const Flags& flags);
 int InferCommand(const Flags& flags);
 int OptCommand(const Flags& flags);
+int CompileCommand(const Flags& flags);
 int ReduceCommand(const Flags& flags);
 int OpsCommand(const Flags& flags);
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "api/plugin.h"
 #include "frontend/model/operation.h"
 #include "frontend/onnx/onnx.h"
 #include "frontend/python/prelude.h"
@@ -36,6 +37,12 @@ Status List(raw_ostream& out, StringRef wanted) {
   for (const std::string& name : python::PublicNames()) show(name, python::Describe(name));
   for (auto [format, table] : {std::pair("onnx.", &onnx::Operators()), {"tf.", &tensorflow::Operators()}})
     for (StringRef name : table->names()) show(Str(format, name), ": an operator of models.");
+  for (const Plugin* plugin : LoadedPlugins()) {
+    for (const OpDef* op : plugin->operators) show(Str(kPluginNamespace, op->name), op->doc);
+    for (const auto& [name, generator] : plugin->meta_graphs)
+      show(Str(kPluginNamespace, name), ": a meta-graph.");
+    for (const model::Translator& row : plugin->translators) show(row.name, ": an operator of models.");
+  }
   return found ? Status(Ok()) : kUnknownOperator(wanted);
 }
 

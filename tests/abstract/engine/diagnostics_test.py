@@ -80,7 +80,18 @@ def untested(root):
     def text(*patterns):
         return "".join(path.read_text() for pattern in patterns for path in root.glob(pattern))
 
-    folders = ("ir", "abstract", "ops", "composite", "optimizer", "frontend", "api", "workbench", "tools")
+    folders = (
+        "ir",
+        "abstract",
+        "ops",
+        "composite",
+        "optimizer",
+        "frontend",
+        "api",
+        "workbench",
+        "embed",
+        "tools",
+    )
     source = text(*(f"{folder}/**/*.{suffix}" for folder in folders for suffix in ("cc", "h", "py")))
     names = set(re.findall(r'(?:Diag<[^;{]*>\s*\w*\{|core\.fail\()\s*"([a-z-]+)"', source))
     tests = text(*(f"tests/**/*.{suffix}" for suffix in ("cc", "py", "sir", "test")))

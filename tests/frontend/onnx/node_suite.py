@@ -1,6 +1,7 @@
 """Runs ONNX's own node tests, and its light models, through `sorus run` and `sorus infer`.
 
-A test passes, or is refused by name. Anything else is a fault: a wrong value or shape, another error, a crash.
+A test passes, or is refused by name. Anything else is a fault: a wrong value or shape, another error, a
+crash.
 """
 
 import argparse
@@ -54,7 +55,7 @@ def spell(value, folder):
 
 
 def symbolic_types(model, inputs):
-    """Each size of a float tensor with more than one axis becomes a symbol of its own. Gives their values too."""
+    """Each size of a float tensor with more than one axis becomes a symbol. Gives their values too."""
     flags, sizes = [], {"broadcast": lambda a, b: b if a == 1 else a}
     for i, (each, value) in enumerate(zip(onnx.load(model).graph.input, inputs, strict=False)):
         if fits(value) and value.dtype.kind == "f" and value.ndim > 1:

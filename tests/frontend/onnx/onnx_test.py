@@ -11,7 +11,8 @@ MAX, MIN = 2**63 - 1, -(2**63)
 
 class OnnxTest(ModelTest):
     def model(self, signature, constants, body, opset=21, functions=""):
-        text = f"""<ir_version: 10, opset_import: ["": {opset}, "x": 1]> g {signature} <{constants}> {{ {body} }}"""
+        text = f"""<ir_version: 10, opset_import: ["": {opset}, "x": 1]>
+            g {signature} <{constants}> {{ {body} }}"""
         return self.save(onnx.parser.parse_model(text + functions))
 
     def save(self, model, name="m.onnx"):
@@ -104,7 +105,8 @@ class Meaning(OnnxTest):
         self.gives(path, [ramp(3, 1, 4), "--arg=x=f32[N,1,4]"], -ramp(3, 4))
 
     def test_a_loop_loses_only_the_size_that_grows(self):
-        body = """y, rows = Loop<body = b (i, c, t) => (c, u, row) { u = Concat<axis=0>(t, x) row = ReduceSum<keepdims=0>(t, zero) }>(n, "", x)"""
+        body = """y, rows = Loop<body = b (i, c, t) => (c, u, row) { u = Concat<axis=0>(t, x)
+            row = ReduceSum<keepdims=0>(t, zero) }>(n, "", x)"""
         path = self.model("(float[N,3] x, int64 n) => (y, rows)", "int64[1] zero = {0}", body)
         grown, rows = (output["shape"] for output in self.infer(path)["outputs"])
         self.assertEqual((grown[0][0], grown[1], rows[1]), ("_", 3, 3))
@@ -117,17 +119,46 @@ class Meaning(OnnxTest):
         self.assertEqual(self.types(self.model("(float[N] x) => (y)", "bool yes = {1}", body)), ["f32[N]"])
 
     def test_arms_that_differ_in_rank(self):
-        body = """t = If<then_branch = a () => (u) { u = Identity(x) }, else_branch = b () => (v) { v = ReduceSum<keepdims=0>(x) }>(c) y = Neg(t)"""
+        body = """t = If<then_branch = a () => (u) { u = Identity(x) },
+            else_branch = b () => (v) { v = ReduceSum<keepdims=0>(x) }>(c) y = Neg(t)"""
         path = self.model("(bool c, float[2,3] x) => (y)", "", body)
         self.assertEqual(self.types(path), ["f32[*]"])
         self.gives(path, ["True", ramp(2, 3)], -ramp(2, 3))
         self.gives(path, ["False", ramp(2, 3)], np.float32(-15))
 
     def test_an_arm_that_is_not_taken_may_be_wrong(self):
-        body = """y = If<then_branch = a () => (u) { u = Neg(x) }, else_branch = b () => (v) { v = MatMul(x, x) }>(c)"""
+        body = """y = If<then_branch = a () => (u) { u = Neg(x) },
+            else_branch = b () => (v) { v = MatMul(x, x) }>(c)"""
         path = self.model("(bool c, float[2,3] x) => (y)", "", body)
         self.gives(path, ["True", ramp(2, 3)], -ramp(2, 3))
         self.fails("run", path, ["False", ramp(2, 3)], r"node 'v' \(MatMul\)")
+
+    def test_a_loop_with_neither_count_nor_condition_follows_its_body(self):
+        body = """y = Loop<body = b (i, c, t) => (d, u) { u = Add(t, t) d = Less(u, four) }>("", "", x)"""
+        self.gives(self.model("(float x) => (y)", "float four = {4}", body), ["1"], np.float32(4))
+
+    def test_a_float_range_counts_in_f64(self):
+        path = self.model("(float a, float b, float c) => (y)", "", "y = Range(a, b, c)")
+        self.gives(path, ["0", "0.3", "0.1"], np.float32([0, 0.1, 0.2, 0.3]))
+
+    def test_unpooling_to_a_disputed_shape_is_refused(self):
+        window = "<kernel_shape=[2], strides=[2]>"
+        body = f"p, i = MaxPool{window}(x) s = Shape(x) y = MaxUnpool{window}(p, i, s)"
+        path = self.model("(float[1,1,N] x) => (y)", "", body)
+        self.assertEqual(self.types(path), ["f32[1,1,N]"])
+        self.gives(path, [ramp(1, 1, 4)], np.float32([[[0, 1, 0, 3]]]))
+        self.fails("run", path, [ramp(1, 1, 5)], "unsupported: an output_shape")
+
+    def test_malformed_nodes(self):
+        constants = "float[1,1,2] w = {1, 2}, float[3] z = {1, 1, 0}, int64[1,1] s = {4}"
+        for body, pattern in (
+            ("Conv<kernel_shape=[3]>(x, w)", "kernel_shape does not fit"),
+            ('Resize(x, "", z)', "a scale must be positive"),
+            ("Reshape(x, s)", r"i64\[1,1\]"),
+            ("LRN<size=0>(x)", "'size' must be positive"),
+            ('Loop<body=1.5>("", "", x)', "'body' must be a graph"),
+        ):
+            self.fails("infer", self.model("(float[1,1,4] x) => (y)", constants, f"y = {body}"), [], pattern)
 
     def test_integer_division(self):
         path = self.model(
@@ -158,7 +189,8 @@ class Meaning(OnnxTest):
         self.gives(path, [x, w, r, "[4, 2]"], y, h)
 
     def test_sequences_of_a_length_that_the_run_decides(self):
-        body = "s = SplitToSequence(x, two) t = SequenceInsert(s, x, one) u = SequenceErase(t, first) y = ConcatFromSequence<axis=0>(u)"
+        body = """s = SplitToSequence(x, two) t = SequenceInsert(s, x, one)
+            u = SequenceErase(t, first) y = ConcatFromSequence<axis=0>(u)"""
         path = self.model(
             "(float[N,2] x) => (y)", "int64 two = {2}, int64 one = {1}, int64 first = {0}", body
         )
@@ -230,7 +262,8 @@ class Sizes(OnnxTest):
 
     def test_a_checked_bound_simplifies_what_follows(self):
         body = "c = Conv<pads=[1, 1]>(x, w) t = Slice(c, one, end, last) y = Concat<axis=2>(t, w)"
-        constants = f"float[1,1,3] w = {{1, 2, 3}}, int64[1] one = {{1}}, int64[1] end = {{{MAX}}}, int64[1] last = {{2}}"
+        constants = f"""float[1,1,3] w = {{1, 2, 3}}, int64[1] one = {{1}},
+            int64[1] end = {{{MAX}}}, int64[1] last = {{2}}"""
         report = self.infer(self.model("(float[1,1,N] x) => (y)", constants, body))
         self.assertEqual(report["outputs"][0]["shape"], [1, 1, "N + 2"])
         self.assertEqual([eval(report["requires"][0]["condition"], {"N": n}) for n in (0, 1)], [False, True])

@@ -1,7 +1,7 @@
 """Has TensorFlow write graphs and SavedModels, and compares `sorus run` and `sorus infer` with its results.
 
-It needs `scripts/setup --models`. Each program is traced twice: for the sizes of its arguments, and with the first
-size of each unknown.
+It needs `scripts/setup --models`. Each program is traced twice: for the sizes of its arguments, and with the
+first size of each unknown.
 """
 
 import argparse
@@ -77,9 +77,10 @@ def grow(x):
 def functions():
     x, z, n, image = real(3, 4), complex_(3, 4), ints(9, 3, 4, low=-9), real(2, 7, 6, 4)
     for name in (
-        "abs acos asin asinh atan ceil cos cosh erf erfc exp expm1 floor is_finite is_inf is_nan log log1p negative "
-        "reciprocal rint round rsqrt sigmoid sign sin sinh softplus softsign sqrt square tan tanh cumsum cumprod "
-        "argmax argmin reduce_logsumexp reduce_euclidean_norm reduce_std reduce_prod count_nonzero l2_normalize"
+        "abs acos asin asinh atan ceil cos cosh erf erfc exp expm1 floor is_finite is_inf is_nan log "
+        "log1p negative reciprocal rint round rsqrt sigmoid sign sin sinh softplus softsign sqrt square tan "
+        "tanh cumsum cumprod argmax argmin "
+        "reduce_logsumexp reduce_euclidean_norm reduce_std reduce_prod count_nonzero l2_normalize"
     ).split():
         yield name, getattr(tf.math, name), (3 * x,)
     for (
@@ -100,7 +101,8 @@ def functions():
         ("rfft2d", [4, 8]),
         ("rfft3d", [3, 5, 6]),
     ):
-        yield f"{name}_{length}", lambda x, f=getattr(tf.signal, name), n=length: f(x, n), (real(2, 3, 5, 6),)
+        transform = getattr(tf.signal, name)
+        yield f"{name}_{length}", lambda x, f=transform, n=length: f(x, n), (real(2, 3, 5, 6),)
     for name in "relu relu6 elu selu gelu leaky_relu softmax log_softmax silu l2_loss".split():
         yield name, getattr(tf.nn, name), (4 * x,)
     signal = real(2, 300)

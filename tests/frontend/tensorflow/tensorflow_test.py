@@ -26,8 +26,8 @@ def placeholder(name, shape, dtype="float32", op="Placeholder"):
 
 def const(name, value):
     content = "".join(f"\\{byte:03o}" for byte in value.tobytes())
-    tensor = f'dtype: {DTYPES[value.dtype.name]} tensor_shape {{ {dims(value.shape)} }} tensor_content: "{content}"'
-    return node(name, "Const", value=f"tensor {{ {tensor} }}")
+    kind = f"dtype: {DTYPES[value.dtype.name]} tensor_shape {{ {dims(value.shape)} }}"
+    return node(name, "Const", value=f'tensor {{ {kind} tensor_content: "{content}" }}')
 
 
 class GraphTest(ModelTest):
@@ -124,6 +124,21 @@ class GraphTest(ModelTest):
             node("y", "ReadVariableOp", "v", "^add"),
         )
         self.fails("run", path, ["1"], "unsupported: the operator AssignAddVariableOp")
+
+    def test_a_saver_and_summaries_are_left_out(self):
+        path = self.graph(
+            placeholder("x", [2]),
+            placeholder("v", [2], op="VariableV2"),
+            const("start", ramp(2)),
+            node("init", "Assign", "v", "start"),
+            node("y", "Mul", "x", "v"),
+            node("log", "ScalarSummary", "start", "x"),
+            node("save", "SaveV2", "start", "v"),
+            node("saved", "Identity", "start", "^save"),
+            node("stored", "RestoreV2", "start"),
+            node("restore", "Assign", "v", "stored"),
+        )
+        self.gives(path, ["[3, 4]"], np.float32([0, 4]))
 
     def test_errors_name_the_node(self):
         self.fails(

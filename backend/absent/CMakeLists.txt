@@ -1,0 +1,1 @@
+sorus_library(absent sorus_ir)

@@ -1,0 +1,215 @@
+#include "embed/c_api.h"
+
+#include <cstring>
+#include <deque>
+
+#include "embed/program.h"
+
+struct SorusProgram {
+  sorus::Program program;
+  std::map<std::string, std::string> types;
+  std::string error, text;
+  std::atomic<bool> is_cancelled = false;
+};
+
+struct SorusResults {
+  std::deque<sorus::Datum> values;
+  std::vector<SorusArray> arrays;
+};
+
+namespace sorus {
+namespace {
+
+static_assert(SORUS_C128 == static_cast<int>(DType::kC128) && SORUS_F32 == static_cast<int>(DType::kF32));
+
+constexpr Diag<StringRef> kNoValue{"no-value", "inference has found no value called '{0}'"};
+constexpr Diag<StringRef, Type, int32_t> kNoAxis{"bad-axis", "'{0}' is {1}, which has no axis {2}"};
+constexpr Diag<Dim> kUndecided{"no-value", "the sizes that were given do not decide {0}"};
+constexpr Diag<StringRef> kBadArray{"wrong-argument", "{0}"};
+
+int Attempt(SorusProgram* self, function_ref<Status()> work) {
+  try {
+    Status status = work();
+    if (!status.ok()) self->error = self->program.Explain(*status.error());
+    return !status.ok();
+  } catch (const std::bad_alloc&) {
+    return self->error = "out of memory", 1;
+  }
+}
+
+Result<Type> TypeOf(const SorusProgram* self, StringRef name) {
+  if (const Value* value = self->program.Find(name)) return value->type;
+  return kNoValue(name);
+}
+
+Result<Dim> DimOf(const SorusProgram* self, StringRef name, int32_t axis) {
+  SORUS_TRY(Type type, TypeOf(self, name));
+  int64_t rank = type->is_tensor() ? std::ssize(type->shape()) : 0;
+  if (axis < -rank || axis >= rank) return kNoAxis(name, type, axis);
+  return type->shape()[axis < 0 ? axis + rank : axis];
+}
+
+/// Takes as many arrays as the type has leaves.
+Result<Datum> TakeArgument(Type type, ArrayRef<SorusArray>& arrays) {
+  if (type->literal<None>()) return Datum();
+  if (const auto* text = type->literal<StringRef>()) return Datum(text->str());
+  if (type->is_list()) return kUnsupported("a list of any length, in the C API");
+  if (type->is_aggregate()) {
+    std::vector<Datum> items;
+    for (Type item : type->items()) {
+      bool is_key = type->is(Compound::kDict) && items.size() % 2 == 0 && item->literal<Number>();
+      SORUS_TRY(Datum own, is_key ? Datum(*item->literal<Number>()) : TakeArgument(item, arrays));
+      items.push_back(std::move(own));
+    }
+    return Datum(type->compound(), std::move(items));
+  }
+  if (arrays.empty()) return kBadArray("there are too few arguments");
+  const SorusArray& given = arrays.consume_front();
+  if (given.dtype < 0 || given.dtype > SORUS_C128 || given.rank < 0)
+    return kBadArray("an argument has no valid dtype or rank");
+  auto dtype = static_cast<DType>(given.dtype);
+  Extents shape(given.shape, given.shape + given.rank);
+  if (!ByteSize(dtype, shape)) return kBadArray("an argument has no valid shape");
+  if (!type->is_scalar() || given.rank != 0 || type->dtype() != dtype)
+    return Array(dtype, shape, std::shared_ptr<void>(std::shared_ptr<void>(), const_cast<void*>(given.data)));
+  Number number(type->number_type());
+  return std::memcpy(number.data(), given.data, ByteSize(dtype)), number;
+}
+
+Status AddResults(const Datum& value, SorusResults& results) {
+  const Items* items = value.items();
+  if (value.text() || (items && items->kind == Compound::kText))
+    return kUnsupported("returning a string, in the C API");
+  if (items && items->kind == Compound::kUnion)
+    return AddResults(items->values[1 + items->values[0].number()->As<int64_t>()], results);
+  for (size_t i = 0; items && i < items->values.size(); ++i)
+    if (items->kind != Compound::kDict || i % 2 == 1) SORUS_CHECK(AddResults(items->values[i], results));
+  if (items || value.is_none()) return Ok();
+  const Datum& own = results.values.emplace_back(value);
+  results.arrays.push_back({own.data(), own.shape().data(), static_cast<int32_t>(own.shape().size()),
+                            static_cast<int32_t>(own.dtype())});
+  return Ok();
+}
+
+Status Run(SorusProgram* self, ArrayRef<SorusArray> arrays, SorusResults** out) {
+  std::vector<Datum> arguments;
+  for (const Value& input : self->program.inputs()) {
+    SORUS_TRY(arguments.emplace_back(), TakeArgument(input.type, arrays));
+  }
+  if (!arrays.empty() && self->program.typed()) return kBadArray("there are too many arguments");
+  Result<Datum> result = self->program.Run(arguments, {.interrupt = &self->is_cancelled});
+  self->is_cancelled = false;
+  SORUS_CHECK(result);
+  auto results = std::make_unique<SorusResults>();
+  SORUS_CHECK(AddResults(*result, *results));
+  // The interpreter may give an argument back, whose memory is only lent.
+  for (auto [value, array] : llvm::zip(results->values, results->arrays)) {
+    if (!value.array() || value.array()->memory().use_count()) continue;
+    std::optional<Array> copy = Array::Allocate(value.dtype(), value.array()->shape());
+    if (!copy) throw std::bad_alloc();
+    std::memcpy(copy->data(), value.data(), copy->bytes());
+    value = *copy, array.data = value.data(), array.shape = value.shape().data();
+  }
+  return *out = results.release(), Ok();
+}
+
+}  // namespace
+}  // namespace sorus
+
+using namespace sorus;
+
+SorusProgram* sorus_create() {
+  try {
+    return new SorusProgram;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+void sorus_destroy(SorusProgram* program) { delete program; }
+const char* sorus_error(const SorusProgram* program) { return program->error.c_str(); }
+
+int sorus_load(SorusProgram* program, const char* path, const char* entry) {
+  return Attempt(program, [&] { return program->types.clear(), program->program.Load(path, entry); });
+}
+
+int sorus_load_bytes(SorusProgram* program, const char* name, const void* bytes, int64_t size,
+                     const char* entry) {
+  StringRef text(static_cast<const char*>(bytes), size);
+  return Attempt(program,
+                 [&] { return program->types.clear(), program->program.LoadText(name, text, entry); });
+}
+
+int sorus_set_type(SorusProgram* program, const char* input, const char* type) {
+  return Attempt(program, [&] { return program->types[input] = type, Status(Ok()); });
+}
+
+int sorus_assume(SorusProgram* program, const char* symbol, int64_t low, int64_t high) {
+  return Attempt(program, [&] { return program->program.Assume(symbol, {low, high}); });
+}
+
+int sorus_infer(SorusProgram* program) {
+  return Attempt(program, [&] { return program->program.Infer(program->types); });
+}
+
+const char* sorus_report(SorusProgram* program) {
+  auto write = [&] { return program->text = program->program.Json(), Status(Ok()); };
+  return Attempt(program, write) ? nullptr : program->text.c_str();
+}
+
+const char* sorus_type(SorusProgram* program, const char* value) {
+  auto write = [&]() -> Status {
+    SORUS_TRY(Type type, TypeOf(program, value));
+    return program->text = Str(type), Ok();
+  };
+  return Attempt(program, write) ? nullptr : program->text.c_str();
+}
+
+int sorus_rank(SorusProgram* program, const char* value, int32_t* rank) {
+  return Attempt(program, [&]() -> Status {
+    SORUS_TRY(Type type, TypeOf(program, value));
+    if (!type->is_numeric()) return kNoAxis(value, type, 0);
+    return *rank = type->shape().size(), Ok();
+  });
+}
+
+int sorus_size(SorusProgram* program, const char* value, int32_t axis, const char* const* symbols,
+               const int64_t* sizes, int64_t count, int64_t* size) {
+  return Attempt(program, [&]() -> Status {
+    SORUS_TRY(Dim dim, DimOf(program, value, axis));
+    std::map<std::string, int64_t> given;
+    for (int64_t i = 0; i < count; ++i) given[symbols[i]] = sizes[i];
+    std::optional<int64_t> found = SizeAt(dim, given);
+    if (!found) return kUndecided(dim);
+    return *size = *found, Ok();
+  });
+}
+
+int sorus_same_size(SorusProgram* program, const char* a, int32_t a_axis, const char* b, int32_t b_axis,
+                    int* same) {
+  return Attempt(program, [&]() -> Status {
+    SORUS_TRY(Dim left, DimOf(program, a, a_axis));
+    SORUS_TRY(Dim right, DimOf(program, b, b_axis));
+    return *same = ProvablyEqual(left, right), Ok();
+  });
+}
+
+int sorus_compile(SorusProgram* program, int flags) {
+  CompileOptions options{(flags & SORUS_INTERPRET) != 0, (flags & SORUS_STRICT_FP) != 0};
+  return Attempt(program, [&] { return program->program.Compile(options); });
+}
+
+int sorus_run(SorusProgram* program, const SorusArray* arguments, int64_t count, SorusResults** results) {
+  return *results = nullptr,
+         Attempt(program, [&] { return Run(program, ArrayRef(arguments, count), results); });
+}
+
+void sorus_cancel(SorusProgram* program) { program->is_cancelled = true; }
+
+int64_t sorus_result_count(const SorusResults* results) { return std::ssize(results->arrays); }
+
+const SorusArray* sorus_result(const SorusResults* results, int64_t index) {
+  return index >= 0 && index < sorus_result_count(results) ? &results->arrays[index] : nullptr;
+}
+
+void sorus_free_results(SorusResults* results) { delete results; }

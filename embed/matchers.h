@@ -1,0 +1,4 @@
+// GoogleTest matchers for modules.
+#pragma once
+
+#include "workbench/matchers.h"

@@ -1,0 +1,210 @@
+#include "embed/program.h"
+
+#include "abstract/contents.h"
+#include "abstract/symbols.h"
+#include "api/report.h"
+#include "ir/blocks.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<StringRef> kTooSoon{"wrong-order", "the program has not been {0}"};
+constexpr Diag<StringRef> kBadAssumption{"bad-assumption", "no size satisfies the assumptions about '{0}'"};
+constexpr Diag<StringRef> kNoSymbol{"bad-assumption", "no input has a size called '{0}'"};
+constexpr Diag<> kOutOfMemory{"MemoryError", "out of memory"};
+
+/// Nothing that Sorus or a plugin throws reaches the host.
+template <typename Work>
+auto Guard(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return kOutOfMemory();
+  }
+}
+
+Value Describe(const Report::Value& value) {
+  Value own{value.name, value.type};
+  if (const auto* number = value.type->literal<Number>()) own.constant = *number;
+  if (!value.node) return own;
+  if (const auto* number = value.node->literal<Number>()) own.constant = *number;
+  if (const auto* array = value.node->literal<const Array*>()) own.constant = **array;
+  if (value.node->type->is_numeric() && !IsInexact(value.node->type->dtype()))
+    own.elements = ContentsOf(value.node);
+  return own;
+}
+
+/// Graphs that come from no source have no variables, so their named nodes stand in.
+void AddNamedNodes(const Module& module, Report& report) {
+  for (const FuncGraph* graph : ReachableGraphs(module.roots))
+    for (const Apply& apply : graph->body())
+      if (!apply.name.empty())
+        report.values.push_back({apply.name.str(), apply.type, graph->function()->name, {}, &apply});
+}
+
+}  // namespace
+
+/// A description keeps what a run does without, and optimising would undo it. So there are two compilations,
+/// and the second repeats the steps that made the first.
+struct Program::State {
+  using Step = std::function<Status(Compilation&, bool for_report)>;
+
+  Status Start(Step load) {
+    *this = {.plugins = std::move(plugins), .described = std::make_unique<Compilation>(), .is_loaded = true};
+    for (const Plugin* plugin : plugins)
+      SORUS_CHECK(Add([=](Compilation& c, bool) { return c.Extend(*plugin); }));
+    return Add(std::move(load));
+  }
+
+  Status Add(Step step) {
+    if (!is_loaded) return kTooSoon("loaded");
+    Forget();
+    Status status = Guard([&] { return step(*described, true); });
+    steps.push_back(std::move(step));
+    is_loaded = status.ok();
+    if (!is_loaded) report.diagnostics = {*status.error()};
+    return status;
+  }
+
+  void Forget() { report = {}, inputs = outputs = values = {}, is_inferred = is_compiled = false; }
+
+  std::vector<const Plugin*> plugins;
+  std::vector<Step> steps;
+  std::map<std::string, Interval> assumed;
+  std::vector<NamedType> types;
+  std::unique_ptr<Compilation> described, compiled;
+  Report report;
+  std::vector<Value> inputs, outputs, values;
+  bool is_loaded = false, is_inferred = false, is_compiled = false;
+};
+
+Program::Program() : state_(std::make_unique<State>()) {}
+Program::Program(Program&&) noexcept = default;
+Program& Program::operator=(Program&&) noexcept = default;
+Program::~Program() = default;
+
+void Program::Extend(const Plugin& plugin) { state_->plugins.push_back(&plugin); }
+
+Status Program::Load(StringRef path, StringRef entry) {
+  return state_->Start([path = path.str(), entry = entry.str()](Compilation& c, bool for_report) {
+    return c.LoadFile(path, {entry, {}, for_report});
+  });
+}
+
+Status Program::LoadText(StringRef name, StringRef text, StringRef entry) {
+  // A model's weights stay where they are in this copy.
+  auto kept = std::make_shared<std::string>(text);
+  return state_->Start([name = name.str(), kept, entry = entry.str()](Compilation& c, bool for_report) {
+    return c.LoadText(name, *kept, {entry, {}, for_report});
+  });
+}
+
+Status Program::Build(std::function<Result<FuncGraph*>(Module&)> build) {
+  return state_->Start([build = std::move(build)](Compilation& c, bool) { return c.LoadBuilt(build); });
+}
+
+const FuncGraph* Program::graph() const { return state_->is_loaded ? state_->described->entry() : nullptr; }
+
+Status Program::Edit(std::function<Status(Module&, FuncGraph& entry)> edit) {
+  return state_->Add([edit = std::move(edit)](Compilation& c, bool) { return c.Edit(edit); });
+}
+
+Status Program::Assume(StringRef symbol, Interval range) {
+  if (symbol.empty() || !llvm::isAlpha(symbol[0])) return kNoSymbol(symbol);
+  auto known = state_->assumed.find(symbol.str());
+  Interval before = known == state_->assumed.end() ? Interval{.low = 0} : known->second;
+  range = {std::max(before.low, range.low), std::min(before.high, range.high)};
+  if (range.low > range.high) return kBadAssumption(symbol);
+  state_->assumed[symbol.str()] = range;
+  return state_->Add(
+      [symbol = symbol.str(), range](Compilation& c, bool) { return c.Assume(symbol, range), Status(Ok()); });
+}
+
+Status Program::Infer(const std::map<std::string, std::string>& types) {
+  State& s = *state_;
+  if (!s.is_loaded) return kTooSoon("loaded");
+  s.Forget();
+  s.types.assign(types.begin(), types.end());
+  return Guard([&]() -> Status {
+    if (Status status = s.described->Analyse(s.types); !status.ok())
+      return s.report.diagnostics = s.described->AllErrors(status.error()), status;
+    s.report = MakeReport(*s.described, {});
+    if (auto error = llvm::find_if_not(s.report.diagnostics, std::mem_fn(&Diagnostic::is_warning));
+        s.report.has_errors())
+      return Error(*error);
+    std::map<std::string, Interval> unused = s.assumed;
+    for (const Report::Value& input : s.report.inputs)
+      ForEachBareSymbol(input.type, [&](const Atom& symbol) { unused.erase(symbol.name); });
+    if (!unused.empty()) return kNoSymbol(unused.begin()->first);
+    if (s.report.values.empty()) AddNamedNodes(s.described->module(), s.report);
+    llvm::append_range(s.inputs, llvm::map_range(s.report.inputs, Describe));
+    llvm::append_range(s.outputs, llvm::map_range(s.report.outputs, Describe));
+    llvm::append_range(s.values, llvm::map_range(s.report.values, Describe));
+    return s.is_inferred = true, Ok();
+  });
+}
+
+ArrayRef<Value> Program::inputs() const { return state_->inputs; }
+ArrayRef<Value> Program::outputs() const { return state_->outputs; }
+ArrayRef<Value> Program::values() const { return state_->values; }
+ArrayRef<Diagnostic> Program::diagnostics() const { return state_->report.diagnostics; }
+const Module* Program::typed() const { return state_->is_inferred ? &state_->described->module() : nullptr; }
+
+const Value* Program::Find(StringRef name) const {
+  for (ArrayRef<Value> list : {values(), inputs(), outputs()})
+    for (const Value& value : llvm::reverse(list))
+      if (value.name == name) return &value;
+  return nullptr;
+}
+
+std::string Program::Json() const {
+  return state_->described ? ToJson(state_->report, state_->described->sources()) : ToJson({}, {});
+}
+
+Status Program::Compile(const CompileOptions& options) {
+  State& s = *state_;
+  if (!s.is_inferred) return kTooSoon("inferred");
+  s.is_compiled = false;
+  return Guard([&]() -> Status {
+    s.compiled = std::make_unique<Compilation>();
+    for (const State::Step& step : s.steps) SORUS_CHECK(step(*s.compiled, false));
+    SORUS_CHECK(s.compiled->Analyse(s.types));
+    SORUS_CHECK(s.compiled->Optimize());
+    SORUS_CHECK(s.compiled->Compile(options.interpret ? Backend::kInterpreter : Backend::kNative,
+                                    {options.strict_fp}));
+    return s.is_compiled = true, Ok();
+  });
+}
+
+Result<Datum> Program::Run(ArrayRef<Datum> arguments, const RunOptions& options) const {
+  if (!state_->is_compiled) return kTooSoon("compiled");
+  return Guard([&]() -> Result<Datum> {
+    std::vector<NamedValue> given;
+    for (const Datum& argument : arguments) given.emplace_back("", argument);
+    SORUS_TRY(Outcome outcome, state_->compiled->Run(given, options));
+    if (outcome.written.empty()) return outcome.result;
+    std::vector<Datum> all{outcome.result};
+    llvm::append_range(all, llvm::make_second_range(outcome.written));
+    return Datum(Compound::kTuple, std::move(all));
+  });
+}
+
+std::string Program::Explain(const Diagnostic& diagnostic) const {
+  for (const Compilation* compilation : {state_->described.get(), state_->compiled.get()})
+    if (compilation && compilation->sources().Find(diagnostic.span).file)
+      return Render(diagnostic, compilation->sources());
+  return Render(diagnostic, {});
+}
+
+std::optional<int64_t> v1::SizeAt(Dim dim, const std::map<std::string, int64_t>& sizes) {
+  if (dim.is_unknown()) return std::nullopt;
+  auto size_of = [&](const Atom& symbol) {
+    return sizes.contains(symbol.name) ? sizes.at(symbol.name) : symbol.self;
+  };
+  return Substitute(dim, size_of).constant();
+}
+
+}  // namespace sorus

@@ -1,0 +1,193 @@
+// Whole programs: their reports, their IR, and running a model.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "abstract/type_check.h"
+#include "api/plugin.h"
+#include "api/report.h"
+#include "frontend/python/prelude.h"
+#include "ir/blocks.h"
+#include "ir/text.h"
+#include "python/bindings/bindings.h"
+#include "python/bindings/running.h"
+#include "workbench/draw.h"
+
+namespace sorus::bindings {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+python::LiveNames ReadNames(nb::handle names) {
+  python::LiveNames read;
+  for (auto [name, meaning] : nb::cast<nb::dict>(names))
+    read[nb::cast<std::string>(name)] = {static_cast<python::LiveName::Kind>(nb::cast<int>(meaning[0])),
+                                         nb::cast<std::string>(meaning[1])};
+  return read;
+}
+
+Origin FromSnapshot(nb::handle snapshot, const std::string& main) {
+  python::LiveProgram live{
+      nb::cast<decltype(live.files)>(snapshot.attr("files")), {}, ReadNames(snapshot.attr("names"))};
+  for (nb::handle each : snapshot.attr("functions"))
+    live.functions.push_back({nb::cast<size_t>(each[0]), nb::cast<std::string>(each[1]),
+                              nb::cast<unsigned>(each[2]), nb::cast<unsigned>(each[3]),
+                              nb::cast<std::string>(each[4]), ReadNames(each[5])});
+  return {"<call>", main, {}, std::move(live)};
+}
+
+Origin FromFile(std::string name, std::optional<nb::bytes> text, std::string entry, Strings results) {
+  return {std::move(name),
+          text ? std::optional(std::string(text->c_str(), text->size())) : std::nullopt,
+          {std::move(entry), std::move(results)}};
+}
+
+std::string Infer(Origin origin, const std::vector<NamedType>& types) {
+  Compilation compilation;
+  origin.options.for_report = true;
+  Report report = [&] {
+    nb::gil_scoped_release unlocked;
+    Status status = origin.Load(compilation);
+    if (status.ok()) status = compilation.Analyse(types);
+    return MakeReport(compilation,
+                      status.ok() ? std::vector<Diagnostic>() : compilation.AllErrors(status.error()));
+  }();
+  if (report.has_errors()) RaiseCompileError(compilation, report.diagnostics);
+  return ToJson(report, compilation.sources());
+}
+
+/// A model, or any other file that is to be called.
+class Runner {
+ public:
+  Runner(Origin origin, bool strict_fp) : origin_(std::move(origin)), strict_fp_(strict_fp) {
+    Compilation first;
+    Attempt(first, [&] { return origin_.Load(first); });
+    is_model_ = first.model();
+    for (const Parameter* input : is_model_ ? first.model()->entry->parameters() : ArrayRef<Parameter*>())
+      inputs.push_back(input->name.str());
+    if (is_model_) outputs = first.model()->outputs;
+  }
+
+  /// Gives NotImplemented if nothing has been compiled for the call, unless it `compiles`. Only one thread at
+  /// a time may ask for that.
+  nb::object Call(const nb::list& given, bool compiles) {
+    std::vector<nb::object> borrowed;
+    std::vector<NamedValue> arguments;
+    for (nb::handle each : given)
+      arguments.emplace_back(nb::cast<std::string>(each[0]), ToDatum(each[1], borrowed));
+    for (;; compiles = false) {
+      // NOLINTNEXTLINE(performance-for-range-copy): another thread may drop it during the run.
+      for (std::shared_ptr<const Adaptive::Variant> variant : program_.variants())
+        if (auto values = variant->compilation.Arrange(arguments); values.ok())
+          return ToPython(Run(*variant, *values, nb::dict()).result, {.numbers_as_arrays = is_model_});
+      if (!compiles) return nb::borrow(Py_NotImplemented);
+      Adapt(program_, origin_, arguments, strict_fp_);
+      ++compilations;
+    }
+  }
+
+  Strings inputs, outputs;
+  int compilations = 0;
+
+ private:
+  Origin origin_;
+  Adaptive program_;
+  bool strict_fp_, is_model_;
+};
+
+void Optimize(Compilation& compilation, const std::string& passes, const std::string& rules) {
+  Attempt(compilation, [&]() -> Status {
+    if (!compilation.is_typed()) SORUS_CHECK(compilation.Analyse({}));
+    SORUS_CHECK(compilation.Optimize({.passes = passes, .rules = rules}));
+    return Verify(compilation.module());
+  });
+}
+
+/// For each graph its name, its parameters and its applications. A node is a name, an operator and a type.
+nb::list Graphs(const Compilation& compilation) {
+  auto row = [](const Node& node, StringRef op) {
+    return nb::make_tuple(node.name.str(), op.str(),
+                          node.type ? std::optional(Str(node.type)) : std::nullopt);
+  };
+  nb::list graphs;
+  for (const FuncGraph* graph : ReachableGraphs(compilation.module().roots)) {
+    nb::list parameters, body;
+    for (const Parameter* parameter : graph->parameters()) parameters.append(row(*parameter, ""));
+    for (const Apply& apply : graph->body()) {
+      const Name* path = apply.callee()->literal<Name>();
+      body.append(row(apply, apply.primitive() ? apply.primitive()->name
+                             : path            ? path->path
+                                               : apply.callee()->name));
+    }
+    graphs.append(nb::make_tuple(graph->name.str(), parameters, body));
+  }
+  return graphs;
+}
+
+nb::dict Describe(ArrayRef<Described> items) {
+  nb::dict docs;
+  for (Described item : items) docs[item.name.str().c_str()] = item.doc.str();
+  return docs;
+}
+
+/// Gives the names that it adds to `sorus.ops`.
+Strings AddPlugin(const std::string& path) {
+  Result<const Plugin*> plugin = LoadPlugin(path);
+  if (!plugin.ok()) throw nb::import_error(plugin.error()->message.c_str());
+  Strings names;
+  for (const OpDef* op : (*plugin)->operators) names.emplace_back(op->name);
+  for (const auto& [name, generator] : (*plugin)->meta_graphs) names.emplace_back(name);
+  return names;
+}
+
+}  // namespace
+
+void BindPrograms(nb::module_& module) {
+  nb::class_<Origin>(module, "Origin")
+      .def_static("from_snapshot", FromSnapshot)
+      .def_static("from_file", FromFile, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  nb::class_<Runner>(module, "Runner")
+      .def(nb::init<Origin, bool>())
+      .def("call", &Runner::Call)
+      .def_ro("inputs", &Runner::inputs)
+      .def_ro("outputs", &Runner::outputs)
+      .def_ro("compilations", &Runner::compilations);
+  nb::class_<Compilation>(module, "Compilation")
+      .def(nb::init<>())
+      .def("load",
+           [](Compilation& self, const Origin& origin) { Attempt(self, [&] { return origin.Load(self); }); })
+      .def("generate",
+           [](Compilation& self, const std::string& name, const Strings& types) {
+             Attempt(self, [&] { return self.LoadMetaGraph(name, types); });
+           })
+      .def("analyse",
+           [](Compilation& self, const std::vector<NamedType>& types) {
+             Attempt(self, [&] { return self.Analyse(types); });
+           })
+      .def("optimize", Optimize)
+      .def("graphs", Graphs)
+      .def("text", [](const Compilation& self) { return ToText(self.module()); })
+      .def("dot", [](const Compilation& self) { return ToDot(self.module()); });
+  module.def("infer", Infer);
+  module.def("load_plugin", AddPlugin);
+  module.def("passes", [] { return Describe(ListPasses(JoinedExtensions(LoadedPlugins()))); });
+  module.def("rules", [] { return Describe(ListRules(JoinedExtensions(LoadedPlugins()))); });
+  module.def("meta_graphs", [] {
+    Composites composites;
+    std::vector<StringRef> names = composites.names();
+    return Strings(names.begin(), names.end());
+  });
+  module.def("library_names", python::PublicNames);
+  module.def("describe", [](const std::string& path) { return python::Describe(path); });
+}
+
+}  // namespace sorus::bindings
+
+NB_MODULE(_core, module) {
+  // Compiled functions hold on to classes and globals until the process ends.
+  nanobind::set_leak_warnings(false);
+  sorus::bindings::ImportNumPy();
+  sorus::bindings::BindPrograms(module);
+  sorus::bindings::BindFunctions(module);
+}

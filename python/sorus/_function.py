@@ -1,0 +1,113 @@
+"""Compiled functions."""
+
+import functools
+import os
+import sys
+import threading
+import types
+from collections.abc import Callable
+from typing import Any, Generic, ParamSpec, TypeVar, overload
+
+from . import _core, _library, _sources
+from ._snapshot import Snapshot, Wrapper
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Compiling:
+    """One thread compiles at a time."""
+
+    lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=lambda: setattr(Compiling, "lock", threading.RLock()))
+
+
+def _identity(function: Any) -> object:
+    """What functions that may share compiled code have in common, as two results of `grad(f)` do."""
+    if isinstance(function, _library.Applied):
+        return function.path, _identity(function.arguments[0])
+    for kind, inner in ((Wrapper, "function"), (types.MethodType, "__func__"), (functools.partial, "func")):
+        if isinstance(function, kind):
+            return _identity(getattr(function, inner))
+    code = getattr(function, "__code__", None)
+    return (code, code.co_filename) if code else _library.path_of(function) or type(function)
+
+
+@functools.lru_cache(256)
+def _dispatcher(identity: object, strict_fp: bool) -> _core.Dispatcher:
+    return _core.Dispatcher()
+
+
+class Function(Wrapper, Generic[P, R]):
+    """A function that is compiled when it is called."""
+
+    def __init__(self, function: Callable[P, R], strict_fp: bool = False) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self.function, self._strict_fp = function, strict_fp
+        self._dispatcher = _dispatcher(_identity(function), strict_fp)
+        self._call = self._dispatcher.call
+
+    def __call__(self, /, *arguments: P.args, **keywords: P.kwargs) -> R:
+        result: R = self._call(self.function, arguments, keywords)
+        while result is NotImplemented:
+            self._compile(arguments, keywords)
+            result = self._call(self.function, arguments, keywords)
+        return result
+
+    def _compile(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        with Compiling.lock:
+            if not self._dispatcher.compile(self.function, arguments, keywords):
+                snapshot, origin = Snapshot.of(lambda each: each.call(self.function, arguments, keywords))
+                self._dispatcher.add(snapshot, origin, self._strict_fp)
+                if not self._dispatcher.compile(self.function, arguments, keywords):
+                    raise RuntimeError("the objects that the function uses change while they are read")
+
+    @property
+    def compilations(self) -> int:
+        """How many versions of its code are held."""
+        return self._dispatcher.compilations
+
+    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., R]:
+        return self if instance is None else types.MethodType(self, instance)
+
+    @functools.cached_property
+    def _by_name(self) -> Any:
+        """The function under a name that pickle can find, once this has taken its own."""
+        f: Any = self.function
+        copy = types.FunctionType(f.__code__, f.__globals__, f.__name__, f.__defaults__, f.__closure__)
+        copy.__kwdefaults__, copy.__module__, copy.__qualname__ = (
+            f.__kwdefaults__,
+            f.__module__,
+            f"{f.__qualname__}._by_name",
+        )
+        return copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        function: Any = self.function
+        named: Any = sys.modules.get(getattr(function, "__module__", ""))
+        for part in getattr(function, "__qualname__", "").split("."):
+            named = getattr(named, part, None)
+        snapshot, _ = Snapshot.of(lambda each: each.call_by_types(function, [], []))
+        is_hidden = named is self and isinstance(function, types.FunctionType)
+        texts = {text for _, text in snapshot.files}
+        return _unpickle, (self._by_name if is_hidden else function, self._strict_fp, texts)
+
+
+def _unpickle(function: Callable[P, R], strict_fp: bool, texts: set[str]) -> Function[P, R]:
+    _sources.received.update(texts)
+    return Function(function, strict_fp)
+
+
+@overload
+def jit(function: Callable[P, R], /, *, strict_fp: bool = False) -> Function[P, R]: ...
+@overload
+def jit(*, strict_fp: bool = False) -> Callable[[Callable[P, R]], Function[P, R]]: ...
+def jit(function: Any = None, /, *, strict_fp: bool = False) -> Any:
+    """Compiles a function when it is called. With `strict_fp`, no multiplication fuses with an addition."""
+    return (
+        functools.partial(Function, strict_fp=strict_fp)
+        if function is None
+        else Function(function, strict_fp)
+    )

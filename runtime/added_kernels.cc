@@ -1,0 +1,26 @@
+#include "runtime/added_kernels.h"
+
+#include <map>
+#include <mutex>
+#include <string>
+
+namespace sorus {
+namespace {
+
+std::mutex mutex;
+std::map<std::string, SorusKernel, std::less<>> kernels;
+
+}  // namespace
+
+bool AddKernel(std::string_view name, SorusKernel kernel) {
+  std::scoped_lock lock(mutex);
+  return kernels.emplace(name, kernel).first->second == kernel;
+}
+
+SorusKernel FindAddedKernel(std::string_view name) {
+  std::scoped_lock lock(mutex);
+  auto found = kernels.find(name);
+  return found == kernels.end() ? nullptr : found->second;
+}
+
+}  // namespace sorus

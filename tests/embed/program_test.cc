@@ -1,0 +1,181 @@
+#include "embed/program.h"
+
+#include <thread>
+
+#include "embed/c_api.h"
+#include "embed/plugin.h"
+#include "gmock/gmock.h"
+#include "runtime/format.h"
+
+namespace sorus {
+namespace {
+
+using testing::HasSubstr;
+
+template <typename T>
+std::string NameOf(const Result<T>& result) {
+  return result.ok() ? "" : result.error()->name;
+}
+
+Datum Ramp(int64_t count) {
+  Array array = *Array::Allocate(DType::kF64, {count});
+  for (int64_t i = 0; i < count; ++i) array.elements<double>()[i] = i;
+  return array;
+}
+
+Program Loaded(StringRef body) {
+  Program program;
+  EXPECT_EQ(NameOf(program.LoadText("p.py", Str("import numpy as np, sorus\ndef main(x):\n    ", body))), "");
+  return program;
+}
+
+std::string Outcome(Program& program, const Datum& argument, const CompileOptions& options = {}) {
+  if (Status status = program.Compile(options); !status.ok()) return program.Explain(*status.error());
+  Result<Datum> result = program.Run(argument);
+  return result.ok() ? Repr(*result) : result.error()->name;
+}
+
+TEST(Program, AnswersQueries) {
+  Program program = Loaded("k = 2 + 1; a = np.tile(x, k); b = np.concatenate((x, x, x)); return a + b");
+  ASSERT_EQ(NameOf(program.Infer({{"x", "f64[N]"}})), "");
+  Dim size = program.Find("a")->type->dim(0);
+  EXPECT_TRUE(ProvablyEqual(size, program.Find("b")->type->dim(0)));
+  EXPECT_EQ(SizeAt(size, {{"N", 5}}), 15);
+  EXPECT_EQ(SizeAt(size, {{"M", 5}}), std::nullopt);
+  EXPECT_EQ(SizeAt(size, {{"N", INT64_MAX}}), std::nullopt);
+  EXPECT_EQ(Repr(*program.Find("k")->constant), "3");
+  EXPECT_EQ(program.Find("nothing"), nullptr);
+  EXPECT_EQ(Outcome(program, Ramp(1)), "array([0., 0., 0.])");
+}
+
+TEST(Program, AssumptionsSharpenShapesAndBindRuns) {
+  Program program = Loaded("return x[1:]");
+  ASSERT_EQ(NameOf(program.Infer({{"x", "f64[B]"}})), "");
+  EXPECT_EQ(SizeAt(program.outputs()[0].type->dim(0), {{"B", 0}}), 0);
+  ASSERT_EQ(NameOf(program.Assume("B", {1, 3})), "");
+  ASSERT_EQ(NameOf(program.Infer({{"x", "f64[B]"}})), "");
+  EXPECT_EQ(Str(program.outputs()[0].type->dim(0)), "B - 1");
+  EXPECT_EQ(Outcome(program, Ramp(3)), "array([1., 2.])");
+  EXPECT_EQ(Outcome(program, Ramp(0)), "wrong-argument");
+  EXPECT_EQ(Outcome(program, Ramp(4)), "wrong-argument");
+  EXPECT_EQ(NameOf(program.Assume("B", {.low = 4})), "bad-assumption");
+  EXPECT_EQ(NameOf(program.Infer({{"x", "f64[N]"}})), "bad-assumption");
+}
+
+TEST(Program, BuildsEditsAndInfersAgain) {
+  auto append = [](Module& module, FuncGraph& graph, StringRef function, Node* operand, StringRef name) {
+    Node* node = GraphBuilder(module, &graph).Call(function, operand);
+    node->name = name;
+    graph.SetResult(node);
+  };
+  Program program;
+  Status built = program.Build([&](Module& module) -> Result<FuncGraph*> {
+    FuncGraph* graph = module.NewFunction("main");
+    return append(module, *graph, "numpy.cumsum", module.AddParameter(graph, "x"), "sums"), graph;
+  });
+  ASSERT_EQ(NameOf(built), "");
+  EXPECT_EQ(program.graph()->body().front().name, "sums");
+  ASSERT_EQ(NameOf(program.Infer({{"x", "f64[N]"}})), "");
+  EXPECT_EQ(Str(program.outputs()[0].type), "f64[N]");
+  Status edited = program.Edit([&](Module& module, FuncGraph& graph) -> Status {
+    return append(module, graph, "numpy.sum", graph.result(), "total"), Ok();
+  });
+  ASSERT_EQ(NameOf(edited), "");
+  EXPECT_EQ(NameOf(program.Compile()), "wrong-order");
+  ASSERT_EQ(NameOf(program.Infer({{"x", "f64[N]"}})), "");
+  EXPECT_EQ(Str(program.outputs()[0].type), "f64");
+  EXPECT_THAT(Outcome(program, Ramp(4)), HasSubstr("10.0"));
+}
+
+TEST(Program, ErrorsAreValues) {
+  EXPECT_EQ(NameOf(Program().Infer()), "wrong-order");
+  EXPECT_EQ(NameOf(Program().Run({})), "wrong-order");
+  EXPECT_EQ(NameOf(Program().Load("/nowhere/p.py")), "unreadable-file");
+  Program program = Loaded("a = x @ x\n    b = x + x.T\n    return a, b");
+  Status status = program.Infer({{"x", "f64[2,3]"}});
+  ASSERT_EQ(NameOf(status), "matmul-mismatch");
+  EXPECT_THAT(program.Explain(*status.error()), HasSubstr("p.py:3:9"));
+  EXPECT_EQ(program.diagnostics().size(), 2);
+  EXPECT_EQ(NameOf(program.Infer({{"x", "f64[3,3]"}})), "");
+}
+
+struct Halve {
+  static Result<Type> Infer(InferContext& cx, TensorType x) {
+    return cx.types.Tensor(x->dtype(), FloorDiv(x->dim(0), 2));
+  }
+};
+constexpr OpDef kHalve = Define<Halve>("halve", "(x): has only a type.");
+
+TEST(Program, TakesOperatorsMetaGraphsAndRulesOfItsOwn) {
+  using namespace patterns;
+  static constexpr Rule kLower{"lower-halve", "halve(x) => 7", Call(kHalve, kAny),
+                               [](Rewriter& r, Node*) { return r.Fit(r.Scalar(7)); }};
+  auto twice = [](GraphBuilder& b, ArrayRef<Node*> in) -> Result<Node*> {
+    return b.Call("operator.add", {in[0], in[0]});
+  };
+  Plugin plugin{.operators = {&kHalve}, .meta_graphs = {{"twice", twice}}};
+  constexpr StringRef kText = "from sorus import ops\ndef main(x): return ops.twice(ops.halve(x))";
+  Program program, other;
+  program.Extend(plugin);
+  ASSERT_EQ(NameOf(program.LoadText("p.py", kText)), "");
+  ASSERT_EQ(NameOf(program.Infer({{"x", "f64[N]"}})), "");
+  EXPECT_EQ(Str(program.outputs()[0].type->dim(0)), "N // 2");
+  EXPECT_THAT(Outcome(program, Ramp(5)), HasSubstr("unsupported"));
+  EXPECT_EQ(Outcome(program, Ramp(5), {.interpret = true}), "unsupported");
+  plugin.rules = {&kLower};
+  EXPECT_EQ(Outcome(program, Ramp(5)), "array([14., 14.])");
+
+  ASSERT_EQ(NameOf(other.LoadText("p.py", kText)), "");
+  EXPECT_NE(NameOf(other.Infer({{"x", "f64[N]"}})), "");
+  program.Extend(plugin);
+  EXPECT_EQ(NameOf(program.LoadText("p.py", kText)), "bad-plugin");
+}
+
+TEST(Program, SeparateOnesWorkOnSeparateThreads) {
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (int i = 1; i <= 4; ++i) {
+    threads.emplace_back([i] {
+      Program program = Loaded(Str("return int(np.tile(x, ", i, ").sum())"));
+      EXPECT_EQ(NameOf(program.Infer({{"x", "f64[N]"}})), "");
+      EXPECT_EQ(Outcome(program, Ramp(4)), Str(6 * i));
+    });
+  }
+}
+
+TEST(CApi, CancelsAndReportsMistakes) {
+  std::unique_ptr<SorusProgram, void (*)(SorusProgram*)> owner(sorus_create(), sorus_destroy);
+  SorusProgram* p = owner.get();
+  constexpr StringRef kText = "def main(pair):\n    n, x = pair\n    while n: n = n * 3 % 7\n    return x";
+  ASSERT_EQ(sorus_load_bytes(p, "p.py", kText.data(), kText.size(), nullptr), 0);
+  ASSERT_EQ(sorus_set_type(p, "pair", "(int, f32[N])") || sorus_infer(p), 0);
+  int same = 0;
+  int64_t n = 1, size = 1;
+  EXPECT_EQ(sorus_same_size(p, "x", 0, "0", -1, &same), 0);
+  EXPECT_EQ(same, 1);
+  EXPECT_EQ(sorus_type(p, "y"), nullptr);
+  EXPECT_THAT(sorus_error(p), HasSubstr("[no-value]"));
+  EXPECT_EQ(sorus_size(p, "x", 0, nullptr, nullptr, 0, &size), 1);
+  EXPECT_THAT(sorus_report(p), HasSubstr("\"f32[N]\""));
+
+  float x = 2;
+  SorusArray arguments[] = {{&n, nullptr, 0, SORUS_I64}, {&x, &size, 1, SORUS_F32}};
+  SorusResults* results = nullptr;
+  ASSERT_EQ(sorus_compile(p, 0), 0);
+  EXPECT_EQ(sorus_run(p, arguments, 1, &results), 1);
+  std::jthread canceller(sorus_cancel, p);
+  EXPECT_EQ(sorus_run(p, arguments, 2, &results), 1);
+  EXPECT_THAT(sorus_error(p), HasSubstr("KeyboardInterrupt"));
+  n = 0;
+  for (int flags : {0, int{SORUS_INTERPRET}}) {
+    x = 2;
+    ASSERT_EQ(sorus_compile(p, flags) || sorus_run(p, arguments, 2, &results), 0);
+    x = 3;
+    EXPECT_EQ(*static_cast<const float*>(sorus_result(results, 0)->data), 2);
+    EXPECT_EQ(sorus_result(results, 1), nullptr);
+    sorus_free_results(results);
+  }
+}
+
+}  // namespace
+}  // namespace sorus

@@ -1,0 +1,89 @@
+"""Compiled functions among threads, processes, signals, notebooks and edited files."""
+
+import importlib.util
+import linecache
+import multiprocessing
+import pickle
+import signal
+import tempfile
+import threading
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import helpers
+import numpy as np
+import sorus
+from distributed import Client, LocalCluster
+
+
+def wave(x):
+    return np.sin(x).sum()
+
+
+def in_a_cell(text, name):
+    """Runs text as a notebook does."""
+    linecache.cache[name] = len(text), None, text.splitlines(True), name
+    namespace = {"__name__": "__main__"}
+    for statement in text.split("\n\n"):
+        exec(compile("\n" * text[: text.index(statement)].count("\n") + statement, name, "exec"), namespace)
+    return namespace
+
+
+CELL = (
+    "import numpy as np, sorus\n\ndef g(x): return np.sqrt(x)\n\n@sorus.jit\ndef f(x):\n    return g(x) + 1"
+)
+
+
+class Process(unittest.TestCase):
+    def test_many_threads(self):
+        fast = sorus.jit(lambda x: np.cumsum(x)[-1])
+        with ThreadPoolExecutor(8) as pool:
+            sums = list(pool.map(lambda n: fast(np.ones(n)), range(1, 400)))
+        self.assertEqual((sums, fast.compilations), (list(range(1, 400)), 2))
+
+    def test_ctrl_c_stops_a_call_that_lets_other_threads_run(self):
+        @sorus.jit
+        def spin(n):
+            while n:
+                n = n * 3 % 1000003
+            return n
+
+        spin(0)
+        threading.Timer(0.2, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
+        with self.assertRaises(KeyboardInterrupt):
+            spin(1)
+        self.assertEqual(spin(0), 0)
+
+    def test_pools_of_processes(self):
+        large = np.ones(2_000_000)
+        expected = sorus.jit(wave)(large), helpers.total.function(50)
+        for method in ("fork", "spawn"):
+            with multiprocessing.get_context(method).Pool(1) as pool:
+                calls = pool.apply_async(sorus.jit(wave), (large,)), pool.apply_async(helpers.total, (50,))
+                self.assertEqual(tuple(call.get(60) for call in calls), expected)
+        self.assertEqual(pickle.loads(pickle.dumps(sorus.grad(helpers.cube)))(2.0), 12)
+
+    def test_a_notebook_and_a_cluster_that_lacks_its_source(self):
+        f = in_a_cell(CELL, "<cell 1>")["f"]
+        self.assertEqual(f(4.0), 3)
+        with (
+            LocalCluster(n_workers=1, dashboard_address=None, host="127.0.0.1") as cluster,
+            Client(cluster) as client,
+        ):
+            self.assertEqual(client.gather(client.map(f, [9.0, 16.0])), [4, 5])
+
+    def test_a_file_that_was_edited_is_not_trusted(self):
+        path = Path(self.enterContext(tempfile.TemporaryDirectory())) / "edited.py"
+
+        def load(text):
+            path.write_text(text)
+            spec = importlib.util.spec_from_file_location("edited", path)
+            spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+            return module.f
+
+        old = load("def f(x): return x + 1")
+        new = load("def f(x): return x - 1\n")
+        with self.assertRaisesRegex(sorus.CompileError, "has changed"):
+            sorus.jit(old)(1)
+        self.assertEqual(sorus.jit(new)(1), 0)
