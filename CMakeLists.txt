@@ -1,9 +1,4 @@
 cmake_minimum_required(VERSION 3.25)
-# pip chooses no compiler, and this one builds much sooner than the default.
-if(SKBUILD AND NOT DEFINED ENV{CXX})
-  find_program(CMAKE_C_COMPILER NAMES clang-22 cc)
-  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
-endif()
 project(Sorus VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SORUS_NATIVE "Build the native back end and its kernels" ON)
