@@ -69,13 +69,13 @@ Tensor PadAxes(Operation& o) {
 Tensor CenterCropPad(Operation& o) {
   Tensor x = o[0];
   Ints axes = o.Attribute("axes") ? CheckAxes(o.IntList("axes"), x.rank()) : Sequence(0, x.rank());
-  Shape sizes = o[1].Reshape(Dim(axes.size())).Sizes(), margins(2 * x.rank(), 0);
-  for (auto [axis, size] : llvm::zip(axes, sizes)) {
-    Dim added = size - x.dim(axis);
-    margins[axis] = FloorDiv(Max(added, 0), 2) - FloorDiv(Max(-added, 0), 2);
-    margins[x.rank() + axis] = added - margins[axis];
+  for (auto [axis, size] : llvm::zip(axes, o[1].Reshape(Dim(axes.size())).Sizes())) {
+    Dim added = Max(size - x.dim(axis), 0), start = FloorDiv(Max(x.dim(axis) - size, 0), 2);
+    Shape margins(2 * x.rank(), 0);
+    margins[axis] = FloorDiv(added, 2), margins[x.rank() + axis] = FloorDiv(added + 1, 2);
+    x = Pad(x, margins, "constant", {}).Along(axis, start, size);
   }
-  return Pad(x, margins, "constant", {});
+  return x;
 }
 
 Tensor Trilu(Operation& o) {
