@@ -34,7 +34,8 @@ function(sorus_public_library name)
                                                  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   target_link_libraries(sorus_${name} PUBLIC sorus_plugin
                         PRIVATE absl::strings protobuf::libprotobuf TBB::tbb ${CMAKE_DL_LIBS})
-  target_link_options(sorus_${name} PRIVATE LINKER:--no-undefined)
+  # Threads and protobuf keep pointers into the library, so it stays once it is loaded.
+  target_link_options(sorus_${name} PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
   sorus_export_to_plugins(sorus_${name} "")
   add_library(Sorus::${name} ALIAS sorus_${name})
   install(TARGETS sorus_${name} EXPORT Sorus DESTINATION lib)

@@ -80,8 +80,11 @@ Status AddResults(const Datum& value, SorusResults& results) {
   const Items* items = value.items();
   if (value.text() || (items && items->kind == Compound::kText))
     return kUnsupported("returning a string, in the C API");
-  if (items && items->kind == Compound::kUnion)
-    return AddResults(items->values[1 + items->values[0].number()->As<int64_t>()], results);
+  if (items && items->kind == Compound::kUnion) {
+    const Datum& held = items->values[1 + items->values[0].number()->As<int64_t>()];
+    if (held.is_none()) results.values.emplace_back(), results.arrays.push_back({.rank = -1});
+    return AddResults(held, results);
+  }
   for (size_t i = 0; items && i < items->values.size(); ++i)
     if (items->kind != Compound::kDict || i % 2 == 1) SORUS_CHECK(AddResults(items->values[i], results));
   if (items || value.is_none()) return Ok();

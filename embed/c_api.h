@@ -74,7 +74,8 @@ int sorus_same_size(SorusProgram* program, const char* a, int32_t a_axis, const 
                     int* same);
 
 int sorus_compile(SorusProgram* program, int flags);
-/// Tuples, lists and dicts are given and returned as their numbers and arrays, depth first.
+/// Tuples, lists and dicts are given and returned as their numbers and arrays, depth first. A result that is
+/// None only in some runs keeps its place, with a rank of -1.
 int sorus_run(SorusProgram* program, const SorusArray* arguments, int64_t count, SorusResults** results);
 /// Ends the run of native code that is under way, or else the next one.
 void sorus_cancel(SorusProgram* program);

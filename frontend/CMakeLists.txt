@@ -1,12 +1,14 @@
 add_subdirectory(python)
 
-# Adds the code of schema.proto, in the current folder, to a library.
+# Adds the code of schema.proto, in the current folder, to a library. schema.inc has its descriptor.
 function(sorus_schema target)
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
   set(out ${PROJECT_BINARY_DIR}/generated)
-  add_custom_command(OUTPUT ${out}/${folder}/schema.pb.cc ${out}/${folder}/schema.pb.h
-                     COMMAND ${CMAKE_COMMAND} -E make_directory ${out}
-                     COMMAND protobuf::protoc -I${PROJECT_SOURCE_DIR} --cpp_out=${out} ${folder}/schema.proto
+  set(stem ${out}/${folder}/schema)
+  add_custom_command(OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.inc
+                     COMMAND ${CMAKE_COMMAND} -E make_directory ${out}/${folder}
+                     COMMAND protobuf::protoc -I${PROJECT_SOURCE_DIR} --cpp_out=${out} -o${stem}.bin ${folder}/schema.proto
+                     COMMAND ${CMAKE_COMMAND} -Dfrom=${stem}.bin -Dto=${stem}.inc -P ${PROJECT_SOURCE_DIR}/cmake/bytes.cmake
                      DEPENDS schema.proto)
   target_sources(${target} PRIVATE ${out}/${folder}/schema.pb.cc)
   set_source_files_properties(${out}/${folder}/schema.pb.cc PROPERTIES COMPILE_OPTIONS -w)

@@ -113,21 +113,27 @@ std::string Expression(Dim dim) {
   return text;
 }
 
-/// The arguments of a FAIL for a check or a raise. Ints and floats are shown by value, and others by type.
+/// Adds to a format and its arguments. Ints and floats are shown by value, and others by type.
+void Show(Type type, size_t word, std::string& format, std::string& arguments) {
+  if (type->is(Compound::kText)) {
+    for (size_t i = 0; i < type->items().size(); word += LayoutOf(type->item(i++)).size())
+      if (i % 3 == 0) Show(type->item(i), word, format, arguments);
+  } else if (type->is_scalar() && type->dtype() == DType::kI64) {
+    format += "%lld", arguments += Str(", (Int)words[", word, ']');
+  } else if (type->is_scalar() && type->dtype() == DType::kF64) {
+    format += "%g", arguments += Str(", Real(words[", word, "])");
+  } else {
+    format += Escape(type->literal<StringRef>() ? type->literal<StringRef>()->str() : Str(type));
+  }
+}
+
+/// The arguments of a FAIL for a check or a raise.
 std::string MessageOf(const Apply& apply) {
   size_t exception = apply.is(kCheck), word = 0;
   SmallVector<std::pair<std::string, std::string>> values;
-  for (size_t i = exception + 2; i < apply.size(); ++i) {
-    Type type = apply.operand(i)->type;
-    if (type->is_scalar() && type->dtype() == DType::kI64) {
-      values.emplace_back("%lld", Str(", (Int)words[", word, ']'));
-    } else if (type->is_scalar() && type->dtype() == DType::kF64) {
-      values.emplace_back("%g", Str(", Real(words[", word, "])"));
-    } else {
-      values.emplace_back(Escape(type->literal<StringRef>() ? type->literal<StringRef>()->str() : Str(type)),
-                          "");
-    }
-    word += LayoutOf(type).size();
+  for (size_t i = exception + 2; i < apply.size(); word += LayoutOf(apply.operand(i++)->type).size()) {
+    auto& [format, arguments] = values.emplace_back();
+    Show(apply.operand(i)->type, word, format, arguments);
   }
   std::string format = Escape(*apply.operand(exception)->type->literal<StringRef>()) + ": ", arguments;
   std::string pattern = Escape(*apply.operand(exception + 1)->type->literal<StringRef>());

@@ -1,4 +1,6 @@
 // Reads the files of a graph or a SavedModel, and chooses its inputs and outputs.
+#include <google/protobuf/descriptor.pb.h>
+#include <google/protobuf/dynamic_message.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 
@@ -36,6 +38,27 @@ class FirstError final : public protobuf::io::ErrorCollector {
   StringRef text_;
 };
 
+constexpr unsigned char kDescriptors[] = {
+#include "frontend/tensorflow/schema.inc"
+};
+
+/// Only a message with a descriptor can read text, so this makes one in a pool of its own.
+std::string TextToBinary(const std::string& text, const std::string& type) {
+  protobuf::FileDescriptorSet files;
+  files.ParseFromArray(kDescriptors, sizeof kDescriptors);
+  protobuf::DescriptorPool pool;
+  pool.BuildFile(files.file(0));
+  protobuf::DynamicMessageFactory factory;
+  std::unique_ptr<protobuf::Message> message(factory.GetPrototype(pool.FindMessageTypeByName(type))->New());
+  FirstError errors(text);
+  protobuf::TextFormat::Parser parser;
+  parser.AllowUnknownField(true), parser.SetRecursionLimit(model::kMaxNesting),
+      parser.RecordErrorsTo(&errors);
+  if (!parser.ParseFromString(text, message.get()))
+    throw Error(errors.error.value_or(kBadText("invalid text")));
+  return message->SerializeAsString();
+}
+
 /// The message lives as long as the pointer.
 template <typename Message>
 std::shared_ptr<Message> Parse(StringRef bytes, bool is_text, StringRef path, StringRef what,
@@ -43,18 +66,14 @@ std::shared_ptr<Message> Parse(StringRef bytes, bool is_text, StringRef path, St
   auto arena = std::make_shared<protobuf::Arena>();
   std::shared_ptr<Message> message(arena, protobuf::Arena::CreateMessage<Message>(arena.get()));
   if (bytes.size() > INT_MAX) throw model::kBadModel(path, "is over 2 GB, which no such file can be");
+  std::string binary;
   if (is_text) {
     const std::string& text = sources.Add(path.str(), bytes).text;
     if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
       throw model::kBadModel(path, "is in UTF-16; save it as UTF-8");
-    FirstError errors(text);
-    protobuf::TextFormat::Parser parser;
-    parser.AllowUnknownField(true), parser.SetRecursionLimit(model::kMaxNesting),
-        parser.RecordErrorsTo(&errors);
-    if (parser.ParseFromString(text, message.get())) return message;
-    if (errors.error) throw Error(*errors.error);
+    bytes = binary = TextToBinary(text, message->GetTypeName());
   }
-  if (!is_text && message->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return message;
+  if (message->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return message;
   throw model::kBadModel(path, Str("is not ", what, ", or has been cut off"));
 }
 

@@ -19,6 +19,7 @@ class Structure {
         containers_(nb::cast<std::vector<size_t>>(snapshot.attr("containers"))),
         unmark_(snapshot.attr("unmark")),
         exceptions_(snapshot.attr("exceptions")),
+        minds_identity_(nb::cast<bool>(snapshot.attr("minds_identity"))),
         strict_fp_(strict_fp) {}
 
   /// Objects that were different when they were described must still be, if a write could tell.
@@ -31,7 +32,7 @@ class Structure {
 
   std::shared_ptr<const Adaptive::Variant> Find(const Found& found) const {
     std::shared_ptr<const Adaptive::Variant> variant = program_.Find(found.leaves);
-    return variant && variant->writes && RepeatsAnArray(found) ? nullptr : variant;
+    return variant && (variant->writes || minds_identity_) && RepeatsAnArray(found) ? nullptr : variant;
   }
 
   /// Gives whether it can now take the call.
@@ -79,6 +80,8 @@ class Structure {
       if (!parameter->written) continue;
       nb::handle target = targets.emplace_back(found.objects[place]);
       if (!IsWritable(target)) throw nb::value_error("the function writes to an array that is read-only");
+      if (MayOverlapItself(target))
+        throw nb::value_error("unsupported: the function writes to an array whose elements overlap");
       for (size_t other : found.places)
         if (other != place && MayOverlap(target, found.objects[other]))
           throw nb::value_error(
@@ -92,7 +95,7 @@ class Structure {
   Adaptive program_;
   std::vector<size_t> containers_;
   nb::object unmark_, exceptions_;
-  bool strict_fp_;
+  bool minds_identity_, strict_fp_;
 };
 
 /// The structures of one piece of code, the latest first. Any function may use them, since the guards test

@@ -3,7 +3,14 @@
 namespace sorus::bindings {
 namespace {
 
-bool AreEqual(nb::handle a, nb::handle b) { return a.is(b) || (a.type().is(b.type()) && a.equal(b)); }
+/// 1, 1.0 and True differ, also inside tuples.
+bool AreEqual(nb::handle a, nb::handle b) {
+  if (a.is(b)) return true;
+  if (!a.type().is(b.type()) || !a.equal(b)) return false;
+  for (Py_ssize_t i = 0; PyTuple_CheckExact(a.ptr()) && i < PyTuple_GET_SIZE(a.ptr()); ++i)
+    if (!AreEqual(PyTuple_GET_ITEM(a.ptr(), i), PyTuple_GET_ITEM(b.ptr(), i))) return false;
+  return true;
+}
 
 bool HasKeys(nb::handle dict, nb::handle keys) {
   if (!PyDict_Check(dict.ptr()) || PyDict_GET_SIZE(dict.ptr()) != PyTuple_GET_SIZE(keys.ptr())) return false;

@@ -147,6 +147,22 @@ bool IsWritable(nb::handle object) {
   return !PyArray_Check(object.ptr()) || PyArray_ISWRITEABLE(AsArray(object));
 }
 
+bool MayOverlapItself(nb::handle object) {
+  if (!PyArray_Check(object.ptr()) || PyArray_SIZE(AsArray(object)) == 0) return false;
+  PyArrayObject* array = AsArray(object);
+  SmallVector<std::pair<npy_intp, npy_intp>> axes;
+  for (int i = 0; i < PyArray_NDIM(array); ++i)
+    if (PyArray_DIM(array, i) > 1)
+      axes.emplace_back(std::abs(PyArray_STRIDE(array, i)), PyArray_DIM(array, i));
+  llvm::sort(axes);
+  npy_intp reach = PyArray_ITEMSIZE(array);
+  for (auto [stride, size] : axes) {
+    if (stride < reach) return true;
+    reach += stride * (size - 1);
+  }
+  return false;
+}
+
 bool MayOverlap(nb::handle a, nb::handle b) {
   if (!PyArray_Check(a.ptr()) || !PyArray_Check(b.ptr())) return a.is(b);
   auto [a_low, a_high] = Reach(AsArray(a));

@@ -32,6 +32,7 @@ nb::object ToPython(const Datum& value, const Conversion& conversion = {});
 /// Each of these takes an array or a list.
 bool IsWritable(nb::handle object);
 bool MayOverlap(nb::handle a, nb::handle b);
+bool MayOverlapItself(nb::handle object);
 void Overwrite(nb::handle object, const Datum& value);
 
 }  // namespace sorus::bindings

@@ -25,6 +25,7 @@ def compile_error(text: str, report: str) -> CompileError:
 def run_error(name: str, message: str, place: str, known: dict[str, type[BaseException]]) -> BaseException:
     homes = (known, vars(builtins), vars(np.linalg), vars(np.exceptions), vars(dataclasses))
     kind: type[BaseException] = next((home[name] for home in homes if name in home), RuntimeError)
-    error = kind(message)
+    # The `__init__` of a user's class may take anything.
+    error = kind.__new__(kind, message) if name in known else kind(message)
     error.add_note(place.rstrip())
     return error

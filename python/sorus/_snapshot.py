@@ -5,7 +5,6 @@ the numbers and arrays among them. Guards tell at each later call whether it sti
 """
 
 import dataclasses
-import enum
 import functools
 import types
 from collections.abc import Callable, Iterable
@@ -13,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _library, _sources
+from . import _classes, _core, _library, _sources
 from ._guards import ARGUMENTS, FUNCTION, KEYWORDS, Access, Path, Step, Test
 from ._results import Results
 
@@ -23,13 +22,6 @@ MISSING: Any = object()
 
 LONG_LIST = 17  # From this length on, a list of numbers is one argument, and may have any length.
 MAX_OBJECTS = 100_000
-# Members that Python or `dataclass` writes, and that compiled code makes for itself.
-NOT_MEMBERS = frozenset(
-    """__abstractmethods__ __annotations__ __class__ __class_getitem__ __dataclass_fields__
-    __dataclass_params__ __dict__ __doc__ __firstlineno__ __getnewargs__ __hash__ __match_args__
-    __module__ __orig_bases__ __parameters__ __slotnames__ __slots__ __static_attributes__
-    __weakref__""".split()
-)
 
 
 class Refused(Exception):
@@ -80,7 +72,7 @@ class Snapshot:
                 return snapshot, _core.Origin.from_snapshot(snapshot, text)
 
     def call(self, function: object, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> str:
-        callee = self._value(function, Path(Access.SELF, FUNCTION), refuses=True)
+        callee = self._value(function, Path(Access.SELF, FUNCTION))
         self._is_argument = True
         given = self._items(
             arguments, self._guard(Path(Access.SELF, ARGUMENTS), Test.LENGTH, tuple, len(arguments))
@@ -98,12 +90,20 @@ class Snapshot:
 
     def call_by_types(self, function: object, positional: list[str], named: list[str]) -> str:
         """The main module takes these names, and then the leaves."""
-        callee = self._value(function, Path(Access.SELF, FUNCTION), refuses=True)
+        callee = self._value(function, Path(Access.SELF, FUNCTION))
         self._finish()
         return self._main(
             (*positional, *named),
             f"return {callee}({', '.join([*positional, *(f'{name}={name}' for name in named)])})",
         )
+
+    @property
+    def minds_identity(self) -> bool:
+        return "is" in self.words
+
+    def _follows(self, name: str) -> bool:
+        """Code that looks attributes up by name may reach any."""
+        return name in self.words or not self.words.isdisjoint(("getattr", "hasattr"))
 
     def _finish(self) -> None:
         while self._later:
@@ -157,22 +157,16 @@ class Snapshot:
     def _part(self, whole: object, place: int, name: str) -> str:
         return self._value(getattr(whole, name), Path(Access.ATTRIBUTE, place, name))
 
-    def _value(self, value: Any, path: Path, refuses: bool = False) -> str:
-        """An expression for it. Unless it `refuses`, what cannot be compiled is an error only if used."""
+    def _value(self, value: Any, path: Path, is_member: bool = False) -> str:
+        """An expression for it, which is an error if compiled code cannot have the value."""
         try:
             return self._describe(value, path)
         except Refused as refusal:
-            place = (
+            if callable(value) or _is_nearly_data(value):
                 self._guard(path, Test.IS, value)
-                if callable(value) or _is_nearly_data(value)
-                else self._guard(path, Test.TYPE, type(value))
-            )
-            if refuses:
-                return self._alias(REFUSED, str(refusal))
-            blank = f"__live.make_class({f'unsupported value ({refusal})'!a}, (), ())"
-            name = self._bind(value, place, f"__live.instance({blank})")
-            del self._seen[id(value)]
-            return name
+            else:
+                self._guard(path, Test.TYPE, type(value))
+            return f"__live.refusing({str(refusal)!a})" if is_member else self._alias(REFUSED, str(refusal))
 
     def _describe(self, value: Any, path: Path) -> str:
         kind = type(value)
@@ -189,6 +183,9 @@ class Snapshot:
         if value is None or value is ... or kind is str:
             self._guard(path, Test.EQUALS, value)
             return ascii(value)
+        if kind is object:
+            sentinel = "__live.instance(__live.make_class('object', (), ()))"
+            return self._bind(value, self._guard(path, Test.IS, value), sentinel)
         if library := _library.path_of(value):
             self._guard(path, Test.EQUALS if isinstance(value, np.dtype) else Test.IS, value)
             return self._alias(LIBRARY, library)
@@ -349,7 +346,7 @@ class Snapshot:
         if isinstance(value, type) and issubclass(value, BaseException):
             self.exceptions[name] = value
         if key not in self._variables:
-            expression = "" if value is MISSING else self._value(value, path, refuses=not is_rebound)
+            expression = "" if value is MISSING else self._value(value, path)
             if value is MISSING:
                 self._guard(path, Test.MISSING)
             if not is_rebound and (
@@ -365,7 +362,7 @@ class Snapshot:
 
     def _is_wanted(self, name: object) -> bool:
         return isinstance(name, str) and (
-            name in self.words or (name[:2] == name[-2:] == "__" and name not in NOT_MEMBERS)
+            name not in _classes.NOT_MEMBERS if name[:2] == name[-2:] == "__" else self._follows(name)
         )
 
     def _class(self, cls: Any, path: Path) -> str:
@@ -375,31 +372,23 @@ class Snapshot:
             for base in cls.__bases__
             if base.__module__ not in ("abc", "typing") and base not in (object, tuple)
         ]
-        if (
-            any(
-                each is not object
-                and not (is_tuple and each is tuple)
-                and each.__module__ not in ("abc", "typing")
-                and _library.is_foreign(each.__module__)
-                for each in cls.__mro__
-            )
-            or issubclass(cls, enum.Enum)
-            or (issubclass(cls, tuple) and not is_tuple)
-        ):
-            raise Refused(f"the class {cls.__module__}.{cls.__qualname__}")
+        if refusal := _classes.refusal(cls):
+            raise Refused(refusal)
         place = self._guard(path, Test.IS, cls)
         self._seen[id(cls)] = None, place, cls
         parents = [self._value(base, Path(Access.FIXED, place, base)) for base in bases]
         own = vars(cls)
-        table = self._guard(Path(Access.ATTRIBUTE, place, "__dict__"), Test.LENGTH, type(own), len(own))
+        table = self._guard(Path(Access.ATTRIBUTE, place, "__dict__"), Test.ANY)
+        self._guard(Path(Access.CALL, table, tuple), Test.EQUALS, tuple(own))
+        self._guard(Path(Access.ATTRIBUTE, place, "__mro__"), Test.IS, cls.__mro__)
         fields: tuple[str, ...] = (
             own.get("_fields", ()) if is_tuple else tuple(own.get("__annotations__", ()))
         )
         members = {
-            name: self._value(member, Path(Access.KEY, table, name))
+            name: self._value(member, Path(Access.KEY, table, name), is_member=name not in fields)
             for name, member in own.items()
             if (self._is_wanted(name) or name in fields)
-            and not _is_generated(member)
+            and not _classes.is_generated(name, member)
             and not (is_tuple and name.startswith("_f"))
         }
         if is_tuple and not parents:
@@ -427,7 +416,8 @@ class Snapshot:
         if is_module and _library.is_foreign(value.__name__):
             raise Refused(f"the module {value.__name__}")
         if is_module or kind is types.SimpleNamespace:
-            cls = f"__live.make_class({getattr(value, '__name__', kind.__name__)!a}, (), ())"
+            equality = "" if is_module else ", '__eq__', __live.refusing('comparing namespaces')"
+            cls = f"__live.make_class({getattr(value, '__name__', kind.__name__)!a}, (), (){equality})"
         elif _library.is_foreign(kind.__module__) or isinstance(value, np.ndarray):
             raise Refused(
                 f"an array of {value.dtype}" if kind is np.ndarray else f"this value of type {kind.__name__}"
@@ -453,13 +443,16 @@ class Snapshot:
                 Test.ANY if is_module else Test.KEYS,
                 tuple(vars(value)),
             )
-            paths |= {key: Path(Access.KEY, table, key) for key in vars(value) if key in self.words}
+            wanted = self.words.__contains__ if is_module else self._follows
+            paths |= {key: Path(Access.KEY, table, key) for key in vars(value) if wanted(key)}
         for key, at in paths.items():
             part = vars(value)[key] if at.access == Access.KEY else getattr(value, key, MISSING)
             if part is MISSING:
                 self._guard(at, Test.MISSING)
             else:
-                self._lines.append(f"__live.store({name}, {key!a}, {self._value(part, at)})")
+                value_text = self._value(part, at, is_member=True)
+                verb = "add_member" if value_text.startswith("__live.refusing(") else "store"
+                self._lines.append(f"__live.{verb}({name}, {key!a}, {value_text})")
         return name
 
 
@@ -474,14 +467,3 @@ def _is_key(key: object) -> bool:
 def _is_nearly_data(value: object) -> bool:
     """Whether another object of its type may be one that compiles."""
     return isinstance(value, int | list | dict | tuple | np.ndarray | np.dtype | types.ModuleType)
-
-
-def _is_generated(member: object) -> bool:
-    """Whether `dataclass`, `namedtuple` or `__slots__` made a member of a class."""
-    function = getattr(member, "__func__", member)
-    code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
-    if code is None:
-        return isinstance(member, types.MemberDescriptorType) or type(member).__name__ == "_tuplegetter"
-    return code.co_filename == "<string>" or _library.is_foreign(
-        function.__globals__.get("__name__") if hasattr(function, "__globals__") else None
-    )

@@ -82,7 +82,10 @@ def place_of(code: CodeType) -> tuple[int, int]:
 
 @functools.lru_cache(1024)
 def names_in(code: CodeType) -> tuple[tuple[str, ...], frozenset[str], frozenset[str]]:
-    """The globals that the code uses, the variables that it rebinds, and all that may name an attribute."""
+    """The globals that the code uses, the variables that it rebinds, and all that may name an attribute.
+
+    The last has the word "is" if the code uses that operator.
+    """
     steps = [step for each in nested(code) for step in dis.get_instructions(each)]
     used = {
         step.argval: None for step in steps if step.opname in ("LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_NAME")
@@ -98,4 +101,5 @@ def names_in(code: CodeType) -> tuple[tuple[str, ...], frozenset[str], frozenset
         for word in step.argval
         if isinstance(word, str)
     }
+    words |= {"is" for step in steps if step.opname == "IS_OP"}
     return tuple(used), frozenset(rebound), frozenset(words)

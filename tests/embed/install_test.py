@@ -54,6 +54,19 @@ class Hosts(unittest.TestCase):
     def test_matchers(self):
         self.assertIn("PASSED  ] 1 test", run("built/matchers_test"))
 
+    def test_both_libraries_in_one_process(self):
+        script = """import _ctypes, ctypes
+for name in ("analysis", "compiler", "analysis"):
+    library = ctypes.CDLL(f"prefix/lib/libsorus_{name}.so")
+    library.sorus_create.restype = ctypes.c_void_p
+    print(library.sorus_load(ctypes.c_void_p(library.sorus_create()), b"one.pbtxt", None))
+    _ctypes.dlclose(library._handle)
+"""
+        write(
+            "one.pbtxt", 'node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }'
+        )
+        self.assertEqual(run(sys.executable, "-c", script).split(), ["0"] * 3)
+
     def test_the_libraries_keep_their_dependencies_to_themselves(self):
         for name in ("analysis", "compiler"):
             symbols = run("nm", "-D", "--defined-only", f"prefix/lib/libsorus_{name}.so").splitlines()
@@ -201,6 +214,10 @@ class AheadOfTime(unittest.TestCase):
         self.compile("text", f"assert n, {message!r}; return {{{message!r}: np.ones(n)}}", "n=int")
         self.assertEqual(self.call("text", 0), f"p.py:3: AssertionError: {message}")
         self.assertEqual(self.call("text", 2), [[1, 1]])
+
+    def test_formatted_messages(self):
+        self.compile("formatted", "assert n, f'{n} and {n + 1}!'; return np.ones(n)", "n=int")
+        self.assertEqual(self.call("formatted", 0), "p.py:3: AssertionError: 0 and 1!")
 
     def test_refusals_leave_no_file(self):
         for body in ("print(n)", "return [i for i in range(n)]", "return 'a'"):

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import copy
 import dataclasses
+import enum
 import functools
 import io
 import math
@@ -165,6 +166,39 @@ class Live(unittest.TestCase):
         assert_equal([layer.step(1.0), layer.step(1.0, by=2)], [np.full(3, 11.0), np.full(3, 9.0)])
         self.assertEqual((layer.calls, layer.w is w, w[0], layer.unused), (3, True, 3.0, {1, 2}))
 
+    def test_values_that_cannot_be_compiled_are_refused(self):
+        @dataclasses.dataclass
+        class Late:
+            a: int = dataclasses.field(default=7, init=False)
+
+        class Lazy(Layer):
+            @functools.cached_property
+            def size(self):
+                return 1
+
+        for value in (set(), collections.deque(), b"", 2**70, enum.Enum("Mode", "A").A, Late()):
+            with self.assertRaisesRegex(sorus.CompileError, "unsupported"):
+                sorus.jit(lambda v: 1 if v else 2)(value)
+        with self.assertRaisesRegex(sorus.CompileError, "unsupported"):
+            sorus.jit(lambda v: v.size)(Lazy(X))
+        with self.assertRaisesRegex(ValueError, "elements overlap"):
+            sorus.jit(lambda v: v.fill(1))(np.lib.stride_tricks.as_strided(np.zeros(3), (2, 2), (8, 8)))
+
+    def test_names_and_identities_that_arrive_as_data(self):
+        self.agrees(lambda o, n: getattr(o, n, -1), types.SimpleNamespace(aa=5), "aa")
+        same, sentinel = sorus.jit(lambda a, b: a is b), object()
+        pairs = (X, X + 1), (X, X), (sentinel, sentinel), (sentinel, object())
+        self.assertEqual([same(*pair) for pair in pairs], [False, True, True, False])
+
+    def test_a_class_that_trades_one_member_for_another(self):
+        base = type("Base", (), {"k": 1})
+        child = type("Child", (base,), {"other": 0})
+        read = sorus.jit(lambda o: o.k)
+        self.assertEqual(read(child()), 1)
+        del child.other
+        child.k = 2
+        self.assertEqual(read(child()), 2)
+
     def test_records(self):
         self.agrees(lambda p: (dataclasses.replace(p, w=p.w * p.rate), Params(p.w + 1)), Params(X))
         self.agrees(lambda p: (p.norm(), Point(p[1]), p._replace(x=0.0)), Point(3.0, 4.0))
@@ -222,7 +256,7 @@ class Live(unittest.TestCase):
         ):
             with self.subTest(words), self.assertRaisesRegex(sorus.CompileError, f"unsupported.*{words}"):
                 sorus.jit(function)(argument)
-        self.assertEqual(sorus.jit(lambda x, unused: x if x is not None else stream)(1, {2}), 1)
+        self.assertEqual(sorus.jit(lambda x: x if x is not None else stream)(1), 1)
 
 
 class Arrays(unittest.TestCase):

@@ -64,3 +64,13 @@ def finish(result: Value, known: Value, containers: Value, before: Value, variab
     if not variables and core.identify((meta.map(lambda _: None, changes),), changes) is not None:
         return _export(result, known)
     return _MARK, "changes", _export(result, known), changes, _export(variables, known)
+
+
+def refusing(what: str) -> Value:
+    """A member of a class that is an error only if it is used."""
+    return property(lambda _: core.unsupported("{0}", what))
+
+
+def add_member(x: Value, name: str, member: Value) -> None:
+    """Adds to the class of this instance alone."""
+    core.set_item(x, 0, objects.extended(prim.tuple_getitem(x, 0), name, member))
