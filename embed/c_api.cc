@@ -102,7 +102,7 @@ Status Run(SorusProgram* self, ArrayRef<SorusArray> arrays, SorusResults** out) 
   if (!arrays.empty() && self->program.typed()) return kBadArray("there are too many arguments");
   Result<Datum> result = self->program.Run(arguments, {.interrupt = &self->is_cancelled});
   self->is_cancelled = false;
-  SORUS_CHECK(result);
+  if (!result.ok()) return result.error();
   auto results = std::make_unique<SorusResults>();
   SORUS_CHECK(AddResults(*result, *results));
   // The interpreter may give an argument back, whose memory is only lent.
