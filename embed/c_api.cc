@@ -1,8 +1,8 @@
 #include "embed/c_api.h"
 
 #include <cstring>
-#include <deque>
 
+#include "api/leaves.h"
 #include "embed/program.h"
 
 struct SorusProgram {
@@ -13,7 +13,7 @@ struct SorusProgram {
 };
 
 struct SorusResults {
-  std::deque<sorus::Datum> values;
+  std::vector<sorus::Datum> values;
   std::vector<SorusArray> arrays;
 };
 
@@ -76,22 +76,10 @@ Result<Datum> TakeArgument(Type type, ArrayRef<SorusArray>& arrays) {
   return std::memcpy(number.data(), given.data, ByteSize(dtype)), number;
 }
 
-Status AddResults(const Datum& value, SorusResults& results) {
-  const Items* items = value.items();
-  if (value.text() || (items && items->kind == Compound::kText))
-    return kUnsupported("returning a string, in the C API");
-  if (items && items->kind == Compound::kUnion) {
-    const Datum& held = items->values[1 + items->values[0].number()->As<int64_t>()];
-    if (held.is_none()) results.values.emplace_back(), results.arrays.push_back({.rank = -1});
-    return AddResults(held, results);
-  }
-  for (size_t i = 0; items && i < items->values.size(); ++i)
-    if (items->kind != Compound::kDict || i % 2 == 1) SORUS_CHECK(AddResults(items->values[i], results));
-  if (items || value.is_none()) return Ok();
-  const Datum& own = results.values.emplace_back(value);
-  results.arrays.push_back({own.data(), own.shape().data(), static_cast<int32_t>(own.shape().size()),
-                            static_cast<int32_t>(own.dtype())});
-  return Ok();
+SorusArray ArrayOf(const Datum& leaf) {
+  if (leaf.is_none()) return {.rank = -1};
+  return {leaf.data(), leaf.shape().data(), static_cast<int32_t>(leaf.shape().size()),
+          static_cast<int32_t>(leaf.dtype())};
 }
 
 Status Run(SorusProgram* self, ArrayRef<SorusArray> arrays, SorusResults** out) {
@@ -104,14 +92,16 @@ Status Run(SorusProgram* self, ArrayRef<SorusArray> arrays, SorusResults** out) 
   self->is_cancelled = false;
   if (!result.ok()) return result.error();
   auto results = std::make_unique<SorusResults>();
-  SORUS_CHECK(AddResults(*result, *results));
-  // The interpreter may give an argument back, whose memory is only lent.
-  for (auto [value, array] : llvm::zip(results->values, results->arrays)) {
-    if (!value.array() || value.array()->memory().use_count()) continue;
-    std::optional<Array> copy = Array::Allocate(value.dtype(), value.array()->shape());
-    if (!copy) throw std::bad_alloc();
-    std::memcpy(copy->data(), value.data(), copy->bytes());
-    value = *copy, array.data = value.data(), array.shape = value.shape().data();
+  if (!AddLeaves(*result, results->values)) return kUnsupported("returning a string, in the C API");
+  for (Datum& leaf : results->values) {
+    // The interpreter may give an argument back, whose memory is only lent.
+    if (leaf.array() && !leaf.array()->memory().use_count()) {
+      std::optional<Array> copy = Array::Allocate(leaf.dtype(), leaf.array()->shape());
+      if (!copy) throw std::bad_alloc();
+      std::memcpy(copy->data(), leaf.data(), copy->bytes());
+      leaf = *copy;
+    }
+    results->arrays.push_back(ArrayOf(leaf));
   }
   return *out = results.release(), Ok();
 }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "api/leaves.h"
 #include "api/report.h"
 #include "llvm/Support/Format.h"
 #include "runtime/format.h"
@@ -12,21 +13,12 @@
 namespace sorus {
 namespace {
 
-Status AddLeaves(const Datum& value, std::vector<NamedValue>& leaves) {
-  const Items* items = value.items();
-  if (value.text() || (items && items->kind == Compound::kText))
-    return kUnsupported("saving a string in an .npz file");
-  if (items && items->kind == Compound::kUnion)
-    return AddLeaves(items->values[1 + items->values[0].number()->As<int64_t>()], leaves);
-  if (!items && !value.is_none()) leaves.emplace_back(Str("arr_", leaves.size()), value);
-  for (size_t i = 0; items && i < items->values.size(); ++i)
-    if (items->kind != Compound::kDict || i % 2 == 1) SORUS_CHECK(AddLeaves(items->values[i], leaves));
-  return Ok();
-}
-
 Status Save(StringRef path, const Outcome& outcome) {
+  std::vector<Datum> leaves;
+  if (!AddLeaves(outcome.result, leaves)) return kUnsupported("saving a string in an .npz file");
   std::vector<NamedValue> entries;
-  SORUS_CHECK(AddLeaves(outcome.result, entries));
+  for (const Datum& leaf : leaves)
+    if (!leaf.is_none()) entries.emplace_back(Str("arr_", entries.size()), leaf);
   llvm::copy_if(outcome.written, std::back_inserter(entries),
                 [](const NamedValue& each) { return each.second.array(); });
   return WriteNpz(path, entries);
