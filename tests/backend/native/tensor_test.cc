@@ -177,7 +177,10 @@ TEST(Fusion, ComputesExpensiveWorkOnce) {
   Compiled program(
       R"(graph @main(%x: f64[N], %y: f64[M,N]) { %e = tan(%x) %a = add(%e, %x) %b = multiply(%e, %x)
     %c = add(%y, %e) %r = make_tuple(%a, %b, %c) return %r })");
-  EXPECT_EQ(program.Count("(ptr @tan"), RunnableCpus().size() > 1 ? 1 : 2);
+  // How many calls one use takes depends on the width of the processor's vectors.
+  Compiled one_use("graph @main(%x: f64[N]) { %e = tan(%x) return %e }");
+  EXPECT_GT(one_use.Count("(ptr @tan"), 0);
+  EXPECT_EQ(program.Count("(ptr @tan"), one_use.Count("(ptr @tan"));
   program.ExpectAgreement("f64[19], f64[3,19]");
 }
 
