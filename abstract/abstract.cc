@@ -10,7 +10,8 @@ void ForEachDim(Type type, function_ref<void(Dim)> visit) {
 
 bool Conforms(Type actual, Type formal, function_ref<bool(Dim, Dim)> match) {
   if (actual->is_never() || (actual == formal && !formal->is_symbolic())) return true;
-  if (actual->kind() != formal->kind() || formal->literal() || formal->graph()) return false;
+  if (actual->kind() != formal->kind() || formal->literal() || formal->graph() || formal->is_ref())
+    return false;
   if (actual->number_type() != formal->number_type() || actual->compound() != formal->compound())
     return false;
   if (formal->is_scalar()) return !formal->is_symbolic() || match(formal->value(), actual->value());

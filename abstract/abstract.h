@@ -4,13 +4,22 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "abstract/dim.h"
 #include "ir/literal.h"
 
 namespace sorus {
 
+class Abstract;
 class FuncGraph;
+
+/// What a reference refers to. Two of these are never the same type, and a field may refer to its own.
+struct ObjectType {
+  StringRef name;
+  /// No local symbol stands in these. A size that differs among the objects is unknown.
+  std::vector<const Abstract*> fields;
+};
 
 class Abstract {
  public:
@@ -22,6 +31,7 @@ class Abstract {
     kAggregate,  ///< A fixed number of items: `(int, f32[N])`.
     kStatic,     ///< Any constant but a number. It takes no space at run time.
     kGraph,      ///< One graph.
+    kRef,        ///< A reference to an object that exists at run time: `ref[Node]`.
   };
 
   Kind kind() const { return kind_; }
@@ -30,6 +40,7 @@ class Abstract {
   bool is_tensor() const { return kind_ == Kind::kTensor; }
   bool is_numeric() const { return is_scalar() || is_tensor(); }
   bool is_list() const { return kind_ == Kind::kList; }
+  bool is_ref() const { return kind_ == Kind::kRef; }
   bool is_aggregate() const { return kind_ == Kind::kAggregate; }
   bool is(Compound compound) const { return is_aggregate() && compound_ == compound; }
   /// A scalar integer or bool.
@@ -57,6 +68,8 @@ class Abstract {
   const Abstract* item(size_t index) const { return items_[index]; }
 
   const FuncGraph* graph() const { return graph_; }
+  /// Null unless this is a reference.
+  const ObjectType* object() const { return object_; }
 
   /// The greatest id among the local symbols in this, or 0.
   uint32_t newest_local() const { return newest_local_; }
@@ -78,6 +91,7 @@ class Abstract {
   ArrayRef<const Abstract*> items_;
   std::optional<Literal> literal_;
   const FuncGraph* graph_ = nullptr;
+  ObjectType* object_ = nullptr;
 };
 
 using Type = const Abstract*;

@@ -28,7 +28,8 @@ Result<Node*> Builder::Call(const Primitive& primitive, ArrayRef<Node*> operands
   for (const Requirement& requirement : cx.requirements) SORUS_CHECK(Enforce(requirement));
   if (isa<OpDef>(primitive) && llvm::is_contained(type->shape(), Dim::Unknown()))
     return kUnsupported("a size that overflows 64 bits, or whose expression is too large");
-  return Emit(primitive, actual, &primitive == &kListGet ? NameSizes(context_, type) : type);
+  bool reads_item = llvm::is_contained({&kListGet, &kRefLoad, &kRefTake}, &primitive);
+  return Emit(primitive, actual, reads_item ? NameSizes(context_, type) : type);
 }
 
 Result<Node*> Builder::Call(StringRef op, ArrayRef<Node*> operands) {

@@ -40,6 +40,22 @@ Result<Type> InferListOperation(InferContext& cx) {
   return form == kListLength ? cx.types.Int() : form == kListGet ? list->item(0) : list;
 }
 
+Result<Type> InferFieldAccess(InferContext& cx) {
+  bool stores = cx.primitive.form == Primitive::Form::kRefStore;
+  if (cx.size() != 2U + stores) return cx.WrongCount();
+  if (!cx.operand(0)->is_ref()) return cx.WrongOperand(0, "a reference");
+  ArrayRef<Type> fields = cx.operand(0)->object()->fields;
+  std::optional<int64_t> index = cx.operand(1)->value().constant();
+  if (!index) return cx.WrongOperand(1, "a constant int");
+  if (*index < 0 || *index >= std::ssize(fields)) return kBadItem(*index, cx.operand(0));
+  SORUS_CHECK(CheckItems(cx, 2, [&](size_t) { return fields[*index]; }));
+  return stores ? cx.types.TypeOf(None()) : fields[*index];
+}
+
+bool IsConstant(Type type) {
+  return type->literal() || (type->is(Compound::kTuple) && llvm::all_of(type->items(), IsConstant));
+}
+
 }  // namespace
 
 Effect EffectOf(const Apply& apply) {
@@ -152,6 +168,24 @@ Result<Type> Infer(InferContext& cx, Type declared) {
       if (!declared || !declared->is_list()) return needs("the type of a list");
       SORUS_CHECK(CheckItems(cx, 0, [&](size_t) { return declared->item(0); }));
       return declared;
+    case kRefNew:
+      if (!declared || !declared->is_ref()) return needs("the type of a reference");
+      if (cx.size() != 0 && cx.size() != declared->object()->fields.size()) return cx.WrongCount();
+      SORUS_CHECK(CheckItems(cx, 0, [&](size_t i) { return declared->object()->fields[i]; }));
+      return declared;
+    case kRefLoad:
+    case kRefTake:
+    case kRefStore: return InferFieldAccess(cx);
+    case kRefSame:
+      if (cx.size() != 2) return cx.WrongCount();
+      if (!cx.operand(0)->is_ref()) return cx.WrongOperand(0, "a reference");
+      if (cx.operand(1) != cx.operand(0)) return cx.WrongOperand(1, Str(cx.operand(0)));
+      return cx.types.Scalar(kPyBool);
+    case kPublish:
+      if (cx.size() != 3) return cx.WrongCount();
+      if (!IsIndex(cx.operand(0))) return cx.WrongOperand(0, "an int");
+      if (!IsConstant(cx.operand(1))) return cx.WrongOperand(1, "a constant");
+      return cx.types.TypeOf(None());
     case kSwitch: return cx.WrongOperand(0, "followed by two blocks");
     default: return InferListOperation(cx);
   }

@@ -5,8 +5,9 @@
 namespace sorus {
 namespace {
 
-constexpr StringRef kCompoundNames[] = {"tuple",  "list",  "dict",    "union",  "text", "slice",  "range",
-                                        "record", "class", "closure", "method", "cell", "keyword"};
+constexpr StringRef kCompoundNames[] = {"tuple",  "list",      "dict",   "union", "text",
+                                        "tagged", "reference", "slice",  "range", "record",
+                                        "class",  "closure",   "method", "cell",  "keyword"};
 
 }  // namespace
 

@@ -15,13 +15,8 @@ class Batching;
 class Builder;
 class Forward;
 class InferContext;
-
-/// What is known of how NumPy would lay an array out. It decides only whether a reshape is a view or a copy.
-enum class Layout : uint8_t {
-  kDense,    ///< Row-major, without gaps.
-  kStrided,  ///< Row-major, perhaps with gaps.
-  kAny,
-};
+struct Geometry;
+struct ViewSite;
 
 struct OpDef : Primitive {
   Result<Type> (*infer)(InferContext& cx) = nullptr;
@@ -39,7 +34,10 @@ struct OpDef : Primitive {
   std::optional<ScalarOp> scalar;
   /// The result starts as the first operand, so it can take that operand's memory if nothing else needs it.
   bool updates_first = false;
-  /// The result is the first operand's bytes, so it needs no rule to lower it.
+  /// It also updates the first operand, and if that is the caller's memory then the caller sees the change.
+  /// Its effect is kOrdered.
+  bool writes = false;
+  /// The result is the first operand's bytes, in the same memory, so it needs no rule to lower it.
   bool reinterprets = false;
 
   // The rules of the transforms, as ops/transform_rules.h describes them.
@@ -50,8 +48,8 @@ struct OpDef : Primitive {
   /// Set if a tensor result is a view of the first operand, as in NumPy. Gives that operand as it is after
   /// the view's elements are set to `value`.
   Result<Node*> (*write_back)(Builder& b, ArrayRef<Node*> operands, Node* value) = nullptr;
-  /// The layout of such a view, from its base's. Nothing if NumPy might make a copy instead.
-  std::optional<Layout> (*view_layout)(const Apply& op, Layout base) = nullptr;
+  /// Turns the geometry of the base (abstract/geometry.h) into that of such a view.
+  void (*view)(const ViewSite& site, Geometry& geometry) = nullptr;
 
   static bool classof(const Primitive* primitive) { return primitive->form == Form::kOperator; }
 };

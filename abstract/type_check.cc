@@ -209,7 +209,8 @@ class Checker {
       bound_[isa<Parameter>(node) ? ParametersOf(node->parent()) : node].insert_range(bound);
       auto* apply = dyn_cast<Apply>(node);
       if (status.ok() && apply && apply->primitive() &&
-          !llvm::is_contained({&kSwitch, &kBind, &kListGet, &kUndefined}, apply->primitive()))
+          !llvm::is_contained({&kSwitch, &kBind, &kListGet, &kRefLoad, &kRefTake, &kUndefined},
+                              apply->primitive()))
         status = kUnboundSymbol(bound[0]->name, node->type).At(node->location);
     });
     SORUS_CHECK(status);

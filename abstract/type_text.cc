@@ -21,6 +21,8 @@ void PrintAggregate(raw_ostream& out, const Abstract& type) {
     case Compound::kSlice: return PrintItems(out, "slice(", items, ")");
     case Compound::kRange: return PrintItems(out, "range(", items, ")");
     case Compound::kText: return PrintItems(out, "text[", items, "]");
+    case Compound::kTagged: return PrintItems(out, "tagged[", items, "]");
+    case Compound::kReference: return;
     case Compound::kDict:
       out << '{';
       for (size_t i = 0; i < items.size(); i += 2) out << (i ? ", " : "") << items[i] << ": " << items[i + 1];
@@ -54,6 +56,7 @@ raw_ostream& operator<<(raw_ostream& out, const Abstract& type) {
     case Abstract::Kind::kList: return out << "list[" << type.item(0) << ']';
     case Abstract::Kind::kAggregate: return PrintAggregate(out, type), out;
     case Abstract::Kind::kGraph: return out << "function " << type.graph()->name;
+    case Abstract::Kind::kRef: return out << "ref[" << type.object()->name << ']';
     default: return out << "never";
   }
 }

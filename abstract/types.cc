@@ -23,8 +23,8 @@ Type Types::Intern(Abstract key) {
                                                   key.rank() * sizeof(Dim))) +
                           static_cast<size_t>(key.dtype())
                     : static_cast<size_t>(llvm::hash_combine(
-                          key.kind_, key.compound_, key.dtype(), key.value_, key.graph_, key.items_,
-                          key.literal_ ? Hash(*key.literal_) : llvm::hash_code(0)));
+                          key.kind_, key.compound_, key.dtype(), key.value_, key.graph_, key.object_,
+                          key.items_, key.literal_ ? Hash(*key.literal_) : llvm::hash_code(0)));
   for (auto& [_, known] : llvm::make_range(interned_.equal_range(hash)))
     if (known == key) return &known;
 
@@ -73,6 +73,22 @@ Type Types::Graph(const FuncGraph* graph) {
   return Intern(key);
 }
 
+Type Types::NewRef(StringRef name) {
+  std::string unique = name.str();
+  for (size_t number = objects_.size(); objects_.contains(unique); ++number) unique = Str(name, '_', number);
+  auto& entry = *objects_.try_emplace(unique).first;
+  entry.second.name = entry.first();
+  Abstract key(Kind::kRef);
+  key.object_ = &entry.second;
+  return Intern(key);
+}
+
+void Types::SetField(Type ref, size_t index, Type field) {
+  std::vector<Type>& fields = ref->object_->fields;
+  if (index == fields.size()) fields.emplace_back();
+  fields[index] = field;
+}
+
 const Array* Types::Keep(DType dtype, ArrayRef<int64_t> shape, const void* elements) {
   Array array(dtype, Extents(shape.begin(), shape.end()), nullptr);
   StringRef bytes(static_cast<const char*>(elements), array.bytes());
@@ -112,7 +128,9 @@ Type Types::TypeOfDatum(const Datum& datum, bool keep_numbers) {
   if (datum.is_none()) return TypeOf(None());
   SmallVector<Type> items;
   for (const Datum& item : datum.items()->values) {
-    bool is_key = datum.items()->kind == Compound::kDict && items.size() % 2 == 0;
+    Compound kind = datum.items()->kind;
+    bool is_key =
+        (kind == Compound::kDict && items.size() % 2 == 0) || (kind == Compound::kTagged && items.empty());
     items.push_back(TypeOfDatum(item, keep_numbers || is_key));
   }
   return Aggregate(datum.items()->kind, items);
@@ -135,7 +153,7 @@ Type Types::MapDims(Type type, function_ref<Dim(Dim)> replace) {
 Type Types::Join(Type a, Type b) {
   if (a == b || b->is_never()) return a;
   if (a->is_never()) return b;
-  if (a->kind() != b->kind() || a->kind() == Kind::kStatic || a->kind() == Kind::kGraph ||
+  if (a->kind() != b->kind() || a->kind() == Kind::kStatic || a->kind() == Kind::kGraph || a->is_ref() ||
       a->number_type() != b->number_type() || a->compound() != b->compound() || a->rank() != b->rank() ||
       a->items().size() != b->items().size())
     return nullptr;

@@ -7,6 +7,7 @@
 #include "abstract/abstract.h"
 #include "abstract/dim_pool.h"
 #include "ir/module.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Allocator.h"
 
 namespace sorus {
@@ -30,6 +31,10 @@ class Types : public TypeSystem {
   Type Aggregate(Compound compound, ArrayRef<Type> items);
   Type Tuple(ArrayRef<Type> items) { return Aggregate(Compound::kTuple, items); }
   Type Graph(const FuncGraph* graph);
+  /// A reference to a new type of object, which has no fields yet. Its name gets a number if it is taken.
+  Type NewRef(StringRef name);
+  /// `index` is that of a field, or their count to add one.
+  static void SetField(Type ref, size_t index, Type field);
   Type TypeOf(const Literal& literal) override;
   const Array* Keep(Array array) override { return &arrays_.emplace_back(std::move(array)); }
   const Array* Keep(DType dtype, ArrayRef<int64_t> shape, const void* elements) override;
@@ -52,6 +57,7 @@ class Types : public TypeSystem {
   llvm::BumpPtrAllocator arena_;
   std::unordered_multimap<size_t, Abstract> interned_;
   std::deque<Array> arrays_;
+  llvm::StringMap<ObjectType> objects_;
   std::unordered_multimap<size_t, const Array*> small_arrays_;
 };
 

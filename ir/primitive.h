@@ -11,6 +11,7 @@ namespace sorus {
 enum class Effect : uint8_t {
   kNone,     ///< May be moved, shared or removed.
   kMayFail,  ///< May be shared or removed, but must not run where it would not have.
+  kRead,     ///< Makes or reads an object. May be removed, but neither shared nor moved past a store.
   kOrdered,  ///< Keeps its place in the list.
 };
 

@@ -1,3 +1,4 @@
+#include "abstract/geometry.h"
 #include "ops/define.h"
 #include "ops/strided.h"
 
@@ -22,7 +23,16 @@ struct BroadcastTo {
   static Node* Batch(Batching& b) {
     return b.Broadcast(b.Aligned(0, b.type()->rank()), b.Batched(b.type()->shape()));
   }
-  static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout /*base*/) { return Layout::kAny; }
+  static void View(const ViewSite& site, Geometry& g) {
+    g.axes.insert(g.axes.begin(), site.result->rank() - g.axes.size(), {.size = 1});
+    for (auto [axis, size] : llvm::zip(g.axes, site.result->shape())) {
+      if (axis.size == size) continue;
+      // A size is either 1 or the same as the result's.
+      axis = axis.size == 1 ? Geometry::Axis{size, 0, Geometry::kRepeats}
+                            : Geometry::Axis{size, axis.stride * Min(Max(axis.size - 1, 0), 1), axis.depth};
+    }
+    g.is_writable = false;
+  }
   static Result<Node*> WriteBack(Builder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
     return kReadOnly();
   }

@@ -1,6 +1,7 @@
 // Changes of dtype.
 #include <cstring>
 
+#include "abstract/geometry.h"
 #include "ops/elementwise.h"
 
 namespace sorus {
@@ -58,7 +59,7 @@ struct Bitcast {
   }
   static Node* Tangent(Forward& f) { return Repack(f, f.dx(0), f.type()); }
   static Node* Adjoint(Backward& b, size_t /*i*/) { return Repack(b, b.dy, b.type(0)); }
-  static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout base) { return base; }
+  static void View(const ViewSite& site, Geometry& g) { g.Reinterpret(site.result->dtype()); }
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
     NumberType type{operands[0]->type->dtype()};
     return b.Call(type.dtype == DType::kBool ? kCast : kBitcast, {value, b.Const(type)});

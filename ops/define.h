@@ -89,8 +89,8 @@ constexpr OpDef Define(const char* name, const char* doc) {
   if constexpr (requires { &Op::Eval; }) op.eval = &Op::Eval;
   if constexpr (requires { &Op::Generate; }) op.generate = &Op::Generate;
   if constexpr (requires { &Op::Scatter; }) op.scatter = &Op::Scatter;
-  if constexpr (requires { &Op::WriteBack; })
-    op.write_back = &Op::WriteBack, op.view_layout = &Op::ViewLayout;
+  if constexpr (requires { &Op::WriteBack; }) op.write_back = &Op::WriteBack;
+  if constexpr (requires { &Op::View; }) op.view = &Op::View;
   if constexpr (requires { &Op::Tangent; }) op.tangent = &Op::Tangent, op.adjoint = &Backward::FromTangent;
   if constexpr (requires { Op::kLinear; }) op.tangent = &Forward::Linear;
   if constexpr (requires { &Op::Adjoint; }) op.adjoint = &Op::Adjoint;
@@ -100,6 +100,15 @@ constexpr OpDef Define(const char* name, const char* doc) {
   if constexpr (requires { Op::kScalar; }) op.scalar = Op::kScalar;
   if constexpr (requires { Op::kUpdatesFirst; }) op.updates_first = Op::kUpdatesFirst;
   if constexpr (requires { Op::kReinterprets; }) op.reinterprets = Op::kReinterprets;
+  return op;
+}
+
+/// The twin of an operator that updates its first operand, which does so in the caller's memory.
+template <typename Op>
+constexpr OpDef DefineWrite(const char* name, const char* doc) {
+  OpDef op = Define<Op>(name, doc);
+  op.writes = true;
+  op.effect = Effect::kOrdered;
   return op;
 }
 

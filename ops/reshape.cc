@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "abstract/geometry.h"
 #include "ops/define.h"
 
 namespace sorus {
@@ -44,25 +45,10 @@ struct Reshape {
     return l.At(op.operand(0), source);
   }
 
-  static std::pair<size_t, size_t> ShortestRuns(ArrayRef<Dim> from, ArrayRef<Dim> to) {
-    for (size_t taken = 1; taken < from.size(); ++taken)
-      for (size_t given = 0; given <= to.size(); ++given)
-        if (Product(from.take_front(taken)) == Product(to.take_front(given))) return {taken, given};
-    return {from.size(), to.size()};
-  }
-
   static Node* Adjoint(Backward& b, size_t /*i*/) { return b.Reshape(b.dy, b.type(0)->shape()); }
   static Node* Batch(Batching& b) { return b.Reshape(b.all(0), b.Batched(b.type()->shape())); }
 
-  /// Strides can always express adding or dropping axes of size 1.
-  static std::optional<Layout> ViewLayout(const Apply& op, Layout base) {
-    auto long_axes = [](Type type) {
-      return llvm::make_filter_range(type->shape(), [](Dim dim) { return dim != 1; });
-    };
-    if (base == Layout::kDense || llvm::equal(long_axes(op.type), long_axes(op.operand(0)->type)))
-      return base;
-    return std::nullopt;
-  }
+  static void View(const ViewSite& site, Geometry& g) { g.Reshape(site.result->shape()); }
 
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
     SmallVector<Node*> back{value};

@@ -1,6 +1,7 @@
 // Reading and replacing a strided block of a tensor. Each axis has three operands: start, count and step. A
 // count of None takes one position and drops the axis. Every position must be in bounds: whoever makes these
 // nodes clamps or checks first.
+#include "abstract/geometry.h"
 #include "ops/define.h"
 #include "ops/strided.h"
 
@@ -99,12 +100,15 @@ struct Slice {
     }
     return block;
   }
-  /// There are no gaps if the axes after the first that is kept are whole.
-  static std::optional<Layout> ViewLayout(const Apply& op, Layout base) {
-    bool dense = op.type->shape().drop_front() == op.operand(0)->type->shape().take_back(op.type->rank() - 1);
-    for (size_t i = op.size() - (Range::kWidth * op.type->rank()); i < op.size(); i += Range::kWidth)
-      dense &= !op.operand(i + 1)->literal<None>() && op.operand(i + 2)->integer() == 1;
-    return std::max(base, dense ? Layout::kDense : Layout::kStrided);
+  static void View(const ViewSite& site, Geometry& g) {
+    SmallVector<Geometry::Axis, 4> kept;
+    for (auto [i, axis] : llvm::enumerate(g.axes)) {
+      size_t range = 1 + (i * Range::kWidth);
+      g.offset += site.value(range) * axis.stride;
+      if (site.operands[range + 1]->literal<None>()) continue;
+      kept.push_back({site.result->dim(kept.size()), site.value(range + 2) * axis.stride, axis.depth});
+    }
+    g.axes = kept;
   }
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
     SmallVector<Node*> update(operands);

@@ -1,3 +1,4 @@
+#include "abstract/geometry.h"
 #include "ops/define.h"
 #include "ops/strided.h"
 
@@ -34,7 +35,10 @@ struct Transpose {
     for (size_t axis : b.axes_from(1)) order.push_back(axis + 1);
     return b.WithAxes(kTranspose, b.all(0), order);
   }
-  static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout /*base*/) { return Layout::kAny; }
+  static void View(const ViewSite& site, Geometry& g) {
+    SmallVector<Geometry::Axis, 4> base = g.axes;
+    for (auto [i, axis] : llvm::enumerate(g.axes)) axis = base[AxisOf(site.operands[i + 1], base.size())];
+  }
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
     SmallVector<Node*> back(operands.size(), value);
     for (size_t i = 0; i < value->type->rank(); ++i)

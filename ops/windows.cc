@@ -1,5 +1,6 @@
 // Sliding windows along one axis, and their adjoint. Element i of window j lies at i dilation + j step. As
 // with slices, every such position must be in bounds, and whoever makes these nodes checks first.
+#include "abstract/geometry.h"
 #include "ops/elementwise.h"
 
 namespace sorus {
@@ -67,7 +68,13 @@ struct Windows {
     return b.dy(kOverlapAdd, b.x(1), b.b.Size(b.type(0)->dim(b.axis(1))), b.x(3), b.x(5));
   }
   static Node* Batch(Batching& b) { return BatchAlong(b, b.axis(1)); }
-  static std::optional<Layout> ViewLayout(const Apply& /*op*/, Layout /*base*/) { return Layout::kAny; }
+  static void View(const ViewSite& site, Geometry& g) {
+    size_t at = AxisOf(site.operands[1], g.axes.size());
+    Geometry::Axis whole = g.axes[at];
+    g.axes[at] = {site.result->dim(at + 1), whole.stride * site.value(5), whole.depth};
+    g.axes.insert(g.axes.begin() + at, {site.result->dim(at), whole.stride * site.value(3), whole.depth});
+    g.is_writable = false;
+  }
   static Result<Node*> WriteBack(Builder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
     return kReadOnly();
   }

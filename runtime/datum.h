@@ -24,6 +24,10 @@ enum class Compound : uint8_t {
   kDict,   ///< Keys and values, in turn.
   kUnion,  ///< An int n, then the alternatives. Only alternative n means anything.
   kText,   ///< A formatted string: a value, a conversion and a format, in turn.
+  /// A label, which is a constant and says what the value is, and then its parts.
+  kTagged,
+  /// The place of an object in Effects::objects, as an int. Only a Datum is of this kind, and no type.
+  kReference,
   // The rest exist only during analysis.
   kSlice,    ///< Start, stop and step.
   kRange,    ///< The same.

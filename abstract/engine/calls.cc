@@ -11,6 +11,23 @@ namespace {
 
 constexpr Diag<StringRef, size_t, Type> kNotAnOperand{"wrong-operand", "operand {1} of {0} cannot be {2}"};
 
+std::optional<Layout> ViewLayout(const Apply& op, Layout base) {
+  StringRef name = op.primitive()->name;
+  if (name == "bitcast") return base;
+  if (name == "slice") {
+    bool dense = op.type->shape().drop_front() == op.operand(0)->type->shape().take_back(op.type->rank() - 1);
+    for (size_t i = op.size() - (3 * op.type->rank()); i < op.size(); i += 3)
+      dense &= !op.operand(i + 1)->literal<None>() && op.operand(i + 2)->integer() == 1;
+    return std::max(base, dense ? Layout::kDense : Layout::kStrided);
+  }
+  if (name != "reshape") return Layout::kAny;
+  auto long_axes = [](Type type) {
+    return llvm::make_filter_range(type->shape(), [](Dim dim) { return dim != 1; });
+  };
+  if (base == Layout::kDense || llvm::equal(long_axes(op.type), long_axes(op.operand(0)->type))) return base;
+  return std::nullopt;
+}
+
 }  // namespace
 
 Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) {
@@ -166,7 +183,7 @@ Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
   if (!op.write_back || !operands[0]->is_array())
     return heap.Array(heap.Leaf(apply), apply->type->rank() > 1 ? layout : Layout::kDense);
 
-  if (std::optional<Layout> as_view = op.view_layout(*apply, operands[0]->layout)) {
+  if (std::optional<Layout> as_view = ViewLayout(*apply, operands[0]->layout)) {
     Vals items{operands[0]};
     for (size_t i = 1; i < apply->size(); ++i) items.push_back(heap.Leaf(apply->operand(i)));
     return heap.View(op, items, apply->type, *as_view, apply);

@@ -9,6 +9,8 @@
 
 namespace sorus::engine {
 
+enum class Layout : uint8_t { kDense, kStrided, kAny };
+
 struct Value;
 using Val = const Value*;
 using Vals = SmallVector<Val, 4>;

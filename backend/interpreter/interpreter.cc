@@ -261,6 +261,12 @@ class Machine {
         if (length() == 0) return kBadListIndex();
         Own(out = std::move(in_[0])).pop_back();
         break;
+      case kRefNew:
+      case kRefLoad:
+      case kRefTake:
+      case kRefStore:
+      case kRefSame:
+      case kPublish: return kUnsupported(step.primitive->name);
       case kSwitch: llvm_unreachable("a switch has an instruction of its own");
     }
     return Ok();
