@@ -14,6 +14,8 @@ struct EntryArgument {
   Type type;
   bool by_keyword = false;
   const Array* constant = nullptr;  ///< The value that the program is specialised on, if any.
+  /// It is not passed to the function: it is the memory that other arguments are views of.
+  bool is_base = false;
 };
 
 /// The type that a variable has after an assignment, in one specialisation of its function.
@@ -55,6 +57,8 @@ struct AnalysisRequest {
   /// cannot run.
   bool is_survey = false;
   ArrayRef<Assumption> assumptions;
+  /// Writes to the arguments' arrays reach the caller's memory. Otherwise their last values are returned.
+  bool in_place = false;
 };
 
 /// Makes the typed program in `typed`, which must not outlive the source. Stops at the first error.
