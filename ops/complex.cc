@@ -1,5 +1,6 @@
 // The parts of complex numbers. Sums and products take them whole, and composite/complex.cc makes all other
 // functions from these.
+#include "abstract/geometry.h"
 #include "ops/elementwise.h"
 
 namespace sorus {
@@ -8,8 +9,10 @@ namespace {
 /// A part of an array is a view of it, so a write to one part keeps the other.
 template <bool IsReal>
 constexpr OpDef AsView(OpDef op) {
-  op.view_layout = [](const Apply& /*op*/, Layout base) {
-    return std::optional(std::max(base, Layout::kStrided));
+  op.view = [](const ViewSite& site, Geometry& g) {
+    g.Reinterpret(site.result->dtype());
+    g.axes.pop_back();
+    g.offset += IsReal ? 0 : 1;
   };
   op.write_back = [](Builder& b, ArrayRef<Node*> operands, Node* value) -> Result<Node*> {
     SORUS_TRY(Node * other, b.Call(IsReal ? kImag : kReal, operands));

@@ -14,6 +14,7 @@ constexpr Diag<StringRef, size_t, Type> kNotAnOperand{"wrong-operand", "operand 
 std::optional<Layout> ViewLayout(const Apply& op, Layout base) {
   StringRef name = op.primitive()->name;
   if (name == "bitcast") return base;
+  if (name == "real" || name == "imag") return std::max(base, Layout::kStrided);
   if (name == "slice") {
     bool dense = op.type->shape().drop_front() == op.operand(0)->type->shape().take_back(op.type->rank() - 1);
     for (size_t i = op.size() - (3 * op.type->rank()); i < op.size(); i += 3)
