@@ -1,10 +1,22 @@
 // Types as text, in the IR, in messages and on the command line.
 #include "abstract/types.h"
 #include "ir/limits.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus {
 namespace {
+
+constexpr Diag<StringRef> kUndeclaredType{"undefined-node", "the type {0} is not defined"};
+constexpr Diag<StringRef> kRedeclaredType{"redefined-node", "the type {0} is defined twice"};
+constexpr Diag<StringRef, Type> kLocalInField{"unbound-symbol", "a field of {0} has a local symbol: {1}"};
+
+void PrintName(raw_ostream& out, const ObjectType& object) {
+  bool is_plain = !object.name.empty() && llvm::all_of(object.name, IsNameCharacter);
+  is_plain ? void(out << object.name) : PrintQuoted(out, object.name);
+}
 
 void PrintItems(raw_ostream& out, StringRef open, ArrayRef<Type> items, StringRef close) {
   out << open;
@@ -56,9 +68,55 @@ raw_ostream& operator<<(raw_ostream& out, const Abstract& type) {
     case Abstract::Kind::kList: return out << "list[" << type.item(0) << ']';
     case Abstract::Kind::kAggregate: return PrintAggregate(out, type), out;
     case Abstract::Kind::kGraph: return out << "function " << type.graph()->name;
-    case Abstract::Kind::kRef: return out << "ref[" << type.object()->name << ']';
+    case Abstract::Kind::kRef: PrintName(out << "ref[", *type.object()); return out << ']';
     default: return out << "never";
   }
+}
+
+void Types::PrintDeclarations(raw_ostream& out, ArrayRef<Type> types) const {
+  llvm::SetVector<Type> reached(types.begin(), types.end());
+  bool any = false;
+  for (size_t i = 0; i < reached.size(); ++i) {
+    const ObjectType* object = reached[i]->object();
+    reached.insert_range(object ? ArrayRef(object->fields) : reached[i]->items());
+    if (!object) continue;
+    PrintName(out << "type ", *object);
+    PrintItems(out, " = (", object->fields, ")\n");
+    any = true;
+  }
+  if (any) out << '\n';
+}
+
+Status Types::ParseDeclarations(Scanner& in) {
+  named_refs_.clear();
+  std::vector<std::pair<Type, Span>> mentions;
+  llvm::SaveAndRestore declaring(mentions_, &mentions);
+  llvm::SmallPtrSet<Type, 8> declared;
+  while (in.Take("type")) {
+    const char* start = in.position();
+    SORUS_TRY(Type ref, ParseObjectName(in));
+    Span name = in.Since(start);
+    if (!declared.insert(ref).second) return kRedeclaredType(name).At(name);
+    SORUS_CHECK(in.Expect("="));
+    SORUS_CHECK(in.Expect("("));
+    SORUS_CHECK(in.TakeList(")", [&]() -> Status {
+      SORUS_TRY(Type field, ParseType(in));
+      if (field->newest_local()) return kLocalInField(name, field).At(name);
+      SetField(ref, ref->object()->fields.size(), field);
+      return Ok();
+    }));
+  }
+  for (auto [ref, name] : mentions)
+    if (!declared.contains(ref)) return kUndeclaredType(name).At(name);
+  return Ok();
+}
+
+Result<Type> Types::ParseObjectName(Scanner& in) {
+  const char* start = in.position();
+  SORUS_TRY(std::string name, in.TakeNameOrText());
+  if (Type known = named_refs_.lookup(name)) return known;
+  if (!mentions_) return kUndeclaredType(in.Since(start)).At(in.Since(start));
+  return named_refs_[name] = mentions_->emplace_back(NewRef(name), in.Since(start)).first;
 }
 
 Result<Type> Types::ParseType(Scanner& in) {
@@ -87,6 +145,19 @@ Result<Type> Types::ParseType(Scanner& in) {
   if (in.Take("text")) {
     SORUS_CHECK(in.Expect("["));
     return aggregate(Compound::kText, "]", item);
+  }
+  if (in.Take("tagged")) {
+    SORUS_CHECK(in.Expect("["));
+    Error expected = in.Expected("a constant label");
+    SORUS_CHECK(in.TakeList("]", item));
+    if (items.empty() || (!items[0]->literal() && !items[0]->is(Compound::kTuple))) return expected;
+    return Aggregate(Compound::kTagged, items);
+  }
+  if (in.Take("ref")) {
+    SORUS_CHECK(in.Expect("["));
+    SORUS_TRY(Type ref, ParseObjectName(in));
+    SORUS_CHECK(in.Expect("]"));
+    return ref;
   }
   if (in.Take("union")) {
     SORUS_CHECK(in.Expect("["));

@@ -49,15 +49,21 @@ class Types : public TypeSystem {
 
   void PrintType(raw_ostream& out, Type type) const override { out << *type; }
   Result<Type> ParseType(Scanner& in) override;
+  void PrintDeclarations(raw_ostream& out, ArrayRef<Type> types) const override;
+  Status ParseDeclarations(Scanner& in) override;
 
  private:
   Type Intern(Abstract key);
+  Result<Type> ParseObjectName(Scanner& in);
 
   DimPool dims_;
   llvm::BumpPtrAllocator arena_;
   std::unordered_multimap<size_t, Abstract> interned_;
   std::deque<Array> arrays_;
   llvm::StringMap<ObjectType> objects_;
+  llvm::StringMap<Type> named_refs_;  // By their names in the text that is being read.
+  /// While declarations are read: each reference, with its first mention.
+  std::vector<std::pair<Type, Span>>* mentions_ = nullptr;
   std::unordered_multimap<size_t, const Array*> small_arrays_;
 };
 

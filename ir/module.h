@@ -22,6 +22,10 @@ class TypeSystem {
   virtual const Array* Keep(DType dtype, ArrayRef<int64_t> shape, const void* elements) = 0;
   virtual void PrintType(raw_ostream& out, const Abstract* type) const = 0;
   virtual Result<const Abstract*> ParseType(Scanner& scanner) = 0;
+  /// Prints `type Node = (f64, ref[Node])` for each type of object that these types lead to.
+  virtual void PrintDeclarations(raw_ostream& out, ArrayRef<const Abstract*> types) const = 0;
+  /// Takes any number of such lines. From then on `ref[...]` may name those types, and no others.
+  virtual Status ParseDeclarations(Scanner& scanner) = 0;
 
  protected:
   ~TypeSystem() = default;

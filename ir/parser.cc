@@ -19,6 +19,7 @@ class Parser {
 
   Status Run() {
     if (in_.Take("version")) SORUS_CHECK(ParseVersion());
+    SORUS_CHECK(module_.types().ParseDeclarations(in_));
     do {
       SORUS_CHECK(in_.Take("data") ? ParseData() : ParseGraph());
     } while (!in_.at_end());
@@ -57,7 +58,7 @@ class Parser {
     StringRef word = in_.TakeName();
     int version = 0;
     if (word.getAsInteger(10, version) || version < 1) return expected;
-    if (version == kTextVersion) return Ok();
+    if (version <= kTextVersion) return Ok();
     return kUnsupported(Str("version ", version, " of the text form; the newest known is ", kTextVersion))
         .At(word);
   }

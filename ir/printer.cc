@@ -48,13 +48,19 @@ class Printer {
     }
 
     Namer graphs, values;
+    std::vector<const Abstract*> types;
+    auto name = [&](const Node& node, std::string spelling) {
+      names_[node.id()] = std::move(spelling);
+      if (node.type) types.push_back(node.type);
+    };
     for (auto [graph, depth] : order) {
       if (depth == 0) values = {};
-      names_[graph->id()] = "@" + graphs.Next(graph->name);
+      name(*graph, "@" + graphs.Next(graph->name));
       for (const Parameter* parameter : graph->parameters())
-        names_[parameter->id()] = "%" + values.Next(parameter->name);
-      for (const Apply& apply : graph->body()) names_[apply.id()] = "%" + values.Next(apply.name);
+        name(*parameter, "%" + values.Next(parameter->name));
+      for (const Apply& apply : graph->body()) name(apply, "%" + values.Next(apply.name));
     }
+    module_.types().PrintDeclarations(out_, types);
     llvm::ListSeparator blank_line("\n");
     for (auto [graph, depth] : order) {
       if (depth == 0) out_ << blank_line;

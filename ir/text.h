@@ -16,8 +16,8 @@
 
 namespace sorus {
 
-/// Text may start with "version 1". docs/ir.md specifies each version.
-inline constexpr int kTextVersion = 1;
+/// Text may start with "version 2". Each version only adds to the last, as docs/ir.md specifies.
+inline constexpr int kTextVersion = 2;
 
 /// Prints the roots and all that they reach.
 std::string ToText(const Module& module);
