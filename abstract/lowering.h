@@ -13,7 +13,7 @@ namespace sorus {
 /// Functions of numbers, with NumPy's meaning. The operands share one dtype, but for a select's condition.
 // clang-format off
 enum class ScalarOp : uint8_t {
-  kCast, kSelect, kMakeComplex, kReal, kImag,
+  kCast, kSelect, kMakeComplex, kReal, kImag, kByteswap,
   kNegative, kAbs, kInvert, kAdd, kSubtract, kMultiply, kDivide, kFloorDivide, kRemainder, kFmod, kPower,
   kMinimum, kMaximum, kAnd, kOr, kXor, kLeftShift, kRightShift,
   kEqual, kNotEqual, kLess, kLessEqual,

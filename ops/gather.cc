@@ -189,6 +189,34 @@ struct Scattering : ScatterRules {
   }
 };
 
+/// A scatter along the only axis of a vector.
+struct WriteAt {
+  static constexpr bool kUpdatesFirst = true;
+
+  static Result<Type> Infer(InferContext& cx, TensorType x, TensorType value, TensorType positions) {
+    if (x->rank() != 1) return cx.WrongOperand(0, "a vector");
+    if (value->dtype() != x->dtype()) return cx.WrongOperand(1, Str("of dtype ", ShortName(x->dtype())));
+    if (positions->dtype() != DType::kI64) return cx.WrongOperand(2, "of dtype i64");
+    SORUS_CHECK(CheckBroadcast(cx, value, positions->shape()));
+    return x.type;
+  }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    return Scattering<>::Eval(out, {in[0], in[1], in[2], Number::Int(0), Number::Int(0)});
+  }
+  static void Scatter(Lowering& l, const Apply& op) {
+    ArrayRef<Dim> shape = op.operand(2)->type->shape();
+    l.StoreInOrder(shape, 0, shape.size(), [&](Index index, Shape& position) {
+      position = {l.ToIndex(l.At(op.operand(2), index))};
+      return l.BroadcastAt(op.operand(1), shape, index);
+    });
+  }
+  static Node* Tangent(Forward& f) { return f.dx(0)(kScatter, f.dx(1), f.x(2), f.b.Int(0), f.b.Int(0)); }
+  static Node* Batch(Batching& b) {
+    Num positions = b.varies(2) ? b.all(2) : b.x(2);
+    return b.all(0)(kScatter, b.Aligned(1, b.type(2)->rank()), positions, b.b.Int(1), b.b.Int(b.varies(2)));
+  }
+};
+
 }  // namespace
 
 constinit const OpDef kGather = Define<Gather>(
@@ -206,5 +234,8 @@ constinit const OpDef kScatterMin = Define<Scattering<&kMinimum>>(
     "scatter_min", "(x, values, indices, axis, batch_dims): as scatter_add, but keeps the lesser.");
 constinit const OpDef kScatterMax = Define<Scattering<&kMaximum>>(
     "scatter_max", "(x, values, indices, axis, batch_dims): as scatter_add, but keeps the greater.");
+constinit const OpDef kWriteAt = DefineWrite<WriteAt>(
+    "write_at",
+    "(x, values, positions): as scatter into a vector, and in place if x is the caller's memory.");
 
 }  // namespace sorus

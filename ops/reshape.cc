@@ -8,6 +8,13 @@ namespace {
 
 constexpr Diag<Type, Type> kReshapeMismatch{"reshape-mismatch", "cannot reshape {0} to {1}"};
 
+/// Gives a value the shape of the base that it is a view of.
+Node* Restore(Builder& b, const OpDef& op, Type base, Node* value) {
+  SmallVector<Node*> operands{value};
+  for (Dim dim : base->shape()) operands.push_back(b.Size(dim));
+  return b.Emit(op, operands, base);
+}
+
 struct Reshape {
   static constexpr bool kLinear = true;
 
@@ -51,9 +58,20 @@ struct Reshape {
   static void View(const ViewSite& site, Geometry& g) { g.Reshape(site.result->shape()); }
 
   static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
-    SmallVector<Node*> back{value};
-    for (Dim dim : operands[0]->type->shape()) back.push_back(b.Size(dim));
-    return b.Emit(kReshape, back, operands[0]->type);
+    return Restore(b, kReshape, operands[0]->type, value);
+  }
+};
+
+/// A back end may copy to reshape, and a write to the copy would not reach the caller's memory.
+struct Alias : Reshape {
+  static constexpr bool kReinterprets = true;
+
+  static Result<Type> Infer(InferContext& cx, TensorType x, const Variadic<SizeValue>& sizes) {
+    if (!x->is_tensor()) return cx.WrongOperand(0, "an array");
+    return Reshape::Infer(cx, x, sizes);
+  }
+  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+    return Restore(b, kAlias, operands[0]->type, value);
   }
 };
 
@@ -61,5 +79,7 @@ struct Reshape {
 
 constinit const OpDef kReshape =
     Define<Reshape>("reshape", "(x, sizes...): the elements of x, in row-major order, with another shape.");
+constinit const OpDef kAlias =
+    Define<Alias>("alias", "(x, sizes...): as reshape, and always in the same memory.");
 
 }  // namespace sorus

@@ -119,7 +119,6 @@ struct Slice {
 
 struct Update {
   static constexpr bool kUpdatesFirst = true;
-  static constexpr bool kLinear = true;
 
   static Result<Type> Infer(InferContext& cx, TensorType x, TensorType value, const Variadic<Range>& ranges) {
     if (!x->is_tensor()) return cx.WrongOperand(0, "an array");
@@ -141,6 +140,7 @@ struct Update {
       return l.BroadcastAt(op.operand(1), shape, index);
     });
   }
+  static Node* Tangent(Forward& f) { return f.CallWith(kUpdate, {f.dx(0), f.dx(1)}, 2); }
   static Node* Adjoint(Backward& b, size_t i) {
     return i == 0 ? b.CallWith(kUpdate, {b.dy, b.dy.Like(0)}, 2)
                   : b.Unbroadcast(b.CallWith(kSlice, {b.dy}, 2), b.type(1));
@@ -164,5 +164,7 @@ constinit const OpDef kSlice = Define<Slice>(
 constinit const OpDef kUpdate = Define<Update>(
     "update",
     "(x, value, (start, count, step)...): x with a block replaced by the value, which is broadcast.");
+constinit const OpDef kWrite = DefineWrite<Update>(
+    "write", "(x, value, (start, count, step)...): as update, and in place if x is the caller's memory.");
 
 }  // namespace sorus

@@ -32,7 +32,7 @@ struct SameValue : llvm::DenseMapInfo<Hashed> {
 /// that has been left is never entered again.
 class Sharer {
  public:
-  explicit Sharer(Workspace& w) : w_(w), pure_(PureFunctions(w)), open_(w.module().node_count()) {}
+  explicit Sharer(Workspace& w) : w_(w), effect_of_(w), open_(w.module().node_count()) {}
 
   bool Run() {
     for (const Function& function : w_.functions()) {
@@ -86,7 +86,7 @@ class Sharer {
       if (apply->operand(0)->integer() != 1) return Learn(apply->operand(0), {apply->parent(), true});
       return Share(apply, w_.Const(None()));
     }
-    if (EffectOf(*apply) == Effect::kOrdered && !pure_.contains(apply->callee())) return;
+    if (effect_of_(*apply) >= Effect::kRead) return;
     auto [entry, is_new] = values_.insert(WithHash(apply));
     if (is_new) return;
     const FuncGraph* home = entry->first->parent();
@@ -100,7 +100,7 @@ class Sharer {
   }
 
   Workspace& w_;
-  llvm::DenseSet<const Node*> pure_;
+  CallEffects effect_of_;
   std::vector<uint8_t> open_;  // By id.
   llvm::DenseSet<Hashed, SameValue> values_;
   llvm::DenseMap<const Node*, Fact> facts_;

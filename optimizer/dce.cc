@@ -11,14 +11,14 @@ class DeadCodeRemover {
   explicit DeadCodeRemover(Workspace& w) : w_(w), live_(w.module().node_count()) {}
 
   bool Run() {
-    llvm::DenseSet<const Node*> pure = PureFunctions(w_);
+    CallEffects effect_of(w_);
     for (const Function& function : w_.functions()) {
       if (Binders binders = BindersOf(function); !binders.empty())
         binders_[function.graph] = std::move(binders);
       for (FuncGraph* block : function.blocks) {
         Mark(block->result());
         for (Apply& apply : block->body())
-          if (EffectOf(apply) == Effect::kOrdered && !pure.contains(apply.callee())) Mark(&apply);
+          if (effect_of(apply) == Effect::kOrdered) Mark(&apply);
       }
       MarkResultSymbols(function.graph);
     }

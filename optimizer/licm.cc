@@ -1,5 +1,5 @@
 // Moves what is the same on every trip of a loop to just before it. What may fail moves only if the first
-// trip is sure to reach it before any effect.
+// trip is sure to reach it, and what may raise only if no effect comes before it.
 #include "ir/blocks.h"
 #include "llvm/ADT/SetVector.h"
 #include "optimizer/loops.h"
@@ -55,18 +55,22 @@ class Hoister {
   }
 
   void FollowFirstTrip() {
-    bool may_have_overflowed = false;
+    bool may_have_overflowed = false, has_stored = false;
     for (FuncGraph* block = loop_.header; block; block = FirstSuccessor(block)) {
       for (Apply& apply : block->body()) {
         if (IsJump(&apply)) break;
         Effect effect = EffectOf(apply);
-        bool keeps_order = effect != Effect::kOrdered || (apply.is(kCheck) && !may_have_overflowed);
+        bool may_overflow = MayOverflow(apply);
+        bool keeps_order = apply.is(kCheck) ? !may_have_overflowed && !has_stored
+                                            : effect < Effect::kRead && !(may_overflow && has_stored);
         if (keeps_order && IsInvariant(apply)) {
           invariants_.insert(&apply);
+        } else if (IsStore(apply)) {
+          has_stored = true;
         } else if (effect == Effect::kOrdered) {
           return;
         } else {
-          may_have_overflowed |= effect == Effect::kMayFail && apply.type->is_scalar();
+          may_have_overflowed |= may_overflow;
         }
       }
     }

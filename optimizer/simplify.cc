@@ -58,7 +58,8 @@ bool CanReplace(Workspace& w, Node* value, const Apply& root) {
 /// A structural primitive may bind a symbol that other types mention, which only `dce` can tell.
 bool IsPlainlyDead(const Apply& apply) {
   return apply.unused() && EffectOf(apply) != Effect::kOrdered &&
-         !(apply.type->newest_local() && (apply.is(kBind) || apply.is(kListGet) || apply.is(kUndefined)));
+         !(apply.type->newest_local() &&
+           llvm::is_contained({&kBind, &kListGet, &kRefLoad, &kUndefined}, apply.primitive()));
 }
 
 }  // namespace

@@ -168,6 +168,20 @@ bool IsView(const Apply& apply) {
   return op && apply.type->is_tensor() && (op->write_back || op == &kIota);
 }
 
+bool IsWrite(const Apply& apply) {
+  const OpDef* op = OperatorOf(&apply);
+  return op && op->writes;
+}
+
+bool IsStore(const Apply& apply) {
+  return IsWrite(apply) || apply.is(kRefStore) || apply.is(kRefTake) || apply.is(kPublish);
+}
+
+bool MayOverflow(const Apply& apply) {
+  const OpDef* op = OperatorOf(&apply);
+  return op && op->scalar && apply.type->is_scalar() && EffectOf(apply) == Effect::kMayFail;
+}
+
 bool IsSmall(Dim dim) {
   constexpr uint32_t kMaxSize = 24;
   uint32_t size = 0;
@@ -193,16 +207,20 @@ FuncGraph* CalledFunction(const Apply& apply) {
   return graph && !graph->is_block() ? graph : nullptr;
 }
 
-llvm::DenseSet<const Node*> PureFunctions(const Workspace& w) {
-  llvm::DenseSet<const Node*> pure;
-  auto is_pure = [&](const FuncGraph* block) {
-    return !w.StartsCycle(block) && llvm::all_of(block->body(), [&](const Apply& apply) {
-      return EffectOf(apply) != Effect::kOrdered || IsJump(&apply) || pure.contains(apply.callee());
-    });
+CallEffects::CallEffects(const Workspace& w) {
+  auto effect_of = [&](const Function& function) {
+    Effect most = Effect::kMayFail;
+    for (const FuncGraph* block : function.blocks) {
+      if (w.StartsCycle(block)) return Effect::kOrdered;
+      for (const Apply& apply : block->body()) {
+        if (!IsJump(&apply)) most = std::max(most, (*this)(apply));
+        if (most == Effect::kOrdered) return most;
+      }
+    }
+    return most;
   };
   for (const Function& function : llvm::reverse(w.functions()))
-    if (!function.graph->unused() && llvm::all_of(function.blocks, is_pure)) pure.insert(function.graph);
-  return pure;
+    if (!function.graph->unused()) functions_.try_emplace(function.graph, effect_of(function));
 }
 
 Binders BindersOf(const Function& function) {

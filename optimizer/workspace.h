@@ -85,6 +85,13 @@ bool CanStandFor(Type value, Type old);
 /// users, but would have to store it if it were in another block.
 bool IsView(const Apply& apply);
 
+/// Whether an application applies an operator that writes in the caller's memory.
+bool IsWrite(const Apply& apply);
+/// Whether an application is ordered only because it changes memory or an object, and so always returns.
+bool IsStore(const Apply& apply);
+/// Whether an application is arithmetic on Python's ints that may raise.
+bool MayOverflow(const Apply& apply);
+
 /// Whether a dim is known, and short enough to be written in the place of a symbol. Without a limit, dims
 /// could double in length at each step of a chain.
 bool IsSmall(Dim dim);
@@ -96,9 +103,18 @@ SmallVector<Apply*, 4> Callers(const FuncGraph* graph);
 /// The function that an application calls, or null if it applies a primitive or jumps.
 FuncGraph* CalledFunction(const Apply& apply);
 
-/// The functions that always return, and have no ordered effect. A call of one is like an operator that may
-/// fail.
-llvm::DenseSet<const Node*> PureFunctions(const Workspace& w);
+/// The effects of applications, with those of calls worked out. A call of a function that always returns, and
+/// has no ordered effect, is like an operator that may fail or a read of an object.
+class CallEffects {
+ public:
+  explicit CallEffects(const Workspace& w);
+  Effect operator()(const Apply& apply) const {
+    return apply.primitive() ? EffectOf(apply) : functions_.lookup_or(apply.callee(), Effect::kOrdered);
+  }
+
+ private:
+  llvm::DenseMap<const Node*, Effect> functions_;
+};
 
 /// The node that binds each local symbol of a function.
 using Binders = llvm::DenseMap<const Atom*, Node*>;

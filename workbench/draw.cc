@@ -94,7 +94,7 @@ class Painter {
   static Colours ColoursOf(const Apply& apply) {
     if (!Targets(apply).empty()) return kControlColours;
     if (!apply.primitive()) return apply.callee()->literal<Name>() ? kTensorColours : kCallColours;
-    if (apply.primitive()->effect == Effect::kOrdered) return kEffectColours;
+    if (apply.primitive()->effect >= Effect::kRead) return kEffectColours;
     return apply.type && apply.type->is_tensor() ? kTensorColours : kScalarColours;
   }
 

@@ -86,7 +86,7 @@ class Matcher {
     auto effects = [](const FuncGraph* graph) {
       SmallVector<const Node*> ordered;
       for (const Apply& apply : graph->body())
-        if (!apply.primitive() || apply.primitive()->effect == Effect::kOrdered) ordered.push_back(&apply);
+        if (!apply.primitive() || apply.primitive()->effect >= Effect::kRead) ordered.push_back(&apply);
       return ordered;
     };
     for (auto [x, y] : llvm::zip_longest(a->parameters(), b->parameters()))

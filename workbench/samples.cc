@@ -27,6 +27,7 @@ class Sampler {
       Datum number = Number(type->number_type());
       return Fill(number, 1), number;
     }
+    if (type->is_ref()) return failed_ = true, Datum();
     std::vector<Datum> items;
     if (type->is_list()) {
       std::generate_n(std::back_inserter(items), Below(4), [&] { return Sample(type->item(0)); });

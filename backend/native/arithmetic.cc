@@ -231,10 +231,20 @@ StringRef LibmName(ScalarOp op) {
   }
 }
 
+Value* Byteswap(Emitter& e, Value* x, DType dtype) {
+  if (ByteSize(dtype) == 1) return x;
+  return e.EachPart({x}, [&](const Values& part) {
+    llvm::Type* type = part[0]->getType();
+    Value* bits = e.CreateBitCast(part[0], type->getWithNewType(e.getIntNTy(type->getScalarSizeInBits())));
+    return e.CreateBitCast(e.CreateUnaryIntrinsic(intrinsic::bswap, bits), type);
+  });
+}
+
 }  // namespace
 
 Value* Compute(Emitter& e, ScalarOp op, DType dtype, Values operands) {
   if (op == kSelect) return e.Select(operands[0], operands[1], operands[2]);
+  if (op == kByteswap) return Byteswap(e, operands[0], dtype);
   unsigned lanes = std::max(LanesOf(operands.front()), LanesOf(operands.back()));
   for (Value*& operand : operands) operand = e.Splat(operand, lanes);
   if (IsComplex(dtype)) return ComputeComplex(e, op, operands);

@@ -29,7 +29,8 @@ Node* Memory::ValueOf(Node* node) {
 bool Memory::IsWorthRepeating(const Node* node) const {
   const auto* apply = dyn_cast<Apply>(node);
   if (!apply || !IsView(*apply)) return false;
-  return !apply->is(kSlice) || lasting_.Has(apply->operand(0)) || values_.contains(apply->operand(0));
+  bool is_part = apply->is(kSlice) || apply->is(kStrided);
+  return !is_part || lasting_.Has(apply->operand(0)) || values_.contains(apply->operand(0));
 }
 
 Node* Memory::Repeat(Apply& apply) {

@@ -52,7 +52,8 @@ bool CanReadLater(const Rewriter& r, const Node* x) {
   constexpr int kMaxDistance = 64;
   auto may_write = [&](const Apply& user) {
     const OpDef* op = OperatorOf(&user);
-    return op ? op->updates_first && user.operand(0) == x : llvm::is_contained(user.operands(), x);
+    if (op) return (op->updates_first || op->reinterprets) && user.operand(0) == x;
+    return user.is(kRefTake) || llvm::is_contained(user.operands(), x);
   };
   auto* slice = cast<Apply>(r.root->operand(0));
   if (slice->parent() != r.root->parent()) return false;

@@ -142,6 +142,33 @@ void Block(Sampler& s) {
   s.sample.shape = Writes ? x : block;
 }
 
+/// Half of the views have elements that coincide.
+template <bool Writes>
+void AnyView(Sampler& s) {
+  Extents shape = s.AnyShape(), strides(shape.size());
+  bool overlaps = s.OneIn(2);
+  int64_t offset = s.Between(0, 2), span = 1;
+  for (auto [size, stride] : llvm::reverse(llvm::zip_equal(shape, strides))) {
+    stride = overlaps ? s.Between(0, 3) : span + s.Between(0, 1);
+    int64_t reach = std::max<int64_t>(size - 1, 0) * stride;
+    span += reach;
+    if (s.OneIn(3)) stride = -stride, offset += reach;
+  }
+  Extents x{span + 2};
+  s.AddData(x);
+  if (Writes) s.AddData(s.Narrowed(shape));
+  s.AddSizes(offset);
+  for (auto [size, stride] : llvm::zip(shape, strides)) s.AddSizes({size, stride});
+  s.sample.shape = Writes ? x : shape;
+}
+
+void WriteAt(Sampler& s) {
+  Extents picked = s.AnyShape(0, 2);
+  s.AddData(s.sample.shape = {s.Length() + 1});
+  s.AddData(s.Narrowed(picked));
+  s.AddIndices(picked, s.sample.shape[0]);
+}
+
 void BroadcastTo(Sampler& s) {
   s.AddData(s.Narrowed(s.sample.shape = s.AnyShape()));
   s.AddSizes(All(s.sample.shape));
@@ -185,7 +212,7 @@ void Reshape(Sampler& s) {
       (shape.empty() || s.OneIn(2) ? shape.emplace_back(1) : shape.back()) *= factor;
     return shape;
   };
-  s.AddData(grouped());
+  s.AddData(grouped(), s.sample.dtype, s.sample.op == &kAlias);
   s.AddSizes(All(s.sample.shape = grouped()));
 }
 
@@ -318,13 +345,18 @@ const Recipe kRecipes[] = {
     {"scatter_multiply", Any, [](Sampler& s) { LimitForSums(s), Picks<true>(s); }, kSum},
     {"scatter_min scatter_max", NotComplex, Picks<true>},
     {"slice", Any, Block<false>},
-    {"update", Any, Block<true>},
+    {"update write", Any, Block<true>},
+    {"strided", Any, AnyView<false>},
+    {"update_strided write_strided", Any, AnyView<true>},
+    {"write_at", Any, WriteAt},
+    {"private", Any, [](Sampler& s) { s.AddData(s.sample.shape = s.AnyShape(), s.sample.dtype, true); }},
+    {"byteswap", Any, Elementwise<1>},
     {"broadcast", Any, BroadcastTo},
     {"concat", Any, Concat},
     {"stack", Any, Stack},
     {"iota", Any, Iota},
     {"matmul", Any, Matmul, kSum},
-    {"reshape", Any, Reshape},
+    {"reshape alias", Any, Reshape},
     {"transpose", Any, Transpose},
     {"nonzero", [](DType t) { return t == DType::kBool; }, Nonzero},
     {"windows", Any, Windows<false>},

@@ -115,8 +115,9 @@ TEST_P(Registry, DerivativesAgreeWithFiniteDifferences) {
       if (operand.role == Operand::Role::kData && IsDouble(operand.value.dtype()))
         CheckDerivatives(sample, i, compared);
   });
-  constexpr StringRef kWithout[] = {"equal",   "not_equal",    "less", "less_equal",
-                                    "argsort", "searchsorted", "iota", "scatter_multiply"};
+  constexpr StringRef kWithout[] = {"equal",      "not_equal",        "less",
+                                    "less_equal", "argsort",          "searchsorted",
+                                    "iota",       "scatter_multiply", "byteswap"};
   if (FindRecipe(op())->takes(DType::kF64) && !llvm::is_contained(kWithout, op().name))
     EXPECT_GT(compared, 0);
 }
