@@ -22,14 +22,15 @@ struct Publication {
 struct Effects {
   /// In the order in which each handle and key were first published.
   std::vector<Publication> published;
-  /// The objects that the result and the publications lead to, each once, as tuples of their fields.
+  /// The objects that the result and the publications lead to, each once, as tuples of their fields. In
+  /// those, a tensor that lies in the caller's memory is None.
   std::vector<Datum> objects;
 };
 
 struct RunOptions {
   int threads = 0;                              ///< 0 uses all cores. Results do not depend on it.
   std::function<void(std::string_view)> print;  ///< Takes what the program prints. May be empty.
-  /// Once this is set, from any thread, native code ends with KeyboardInterrupt. May be null.
+  /// Once this is set, from any thread, the run ends with KeyboardInterrupt. May be null.
   const std::atomic<bool>* interrupt = nullptr;
   /// For testing native code: every array ends at a page that faults when it is touched.
   bool guard_pages = false;

@@ -4,9 +4,11 @@
 #include <atomic>
 #include <csetjmp>
 #include <cstdint>
+#include <memory>
 
 #include "runtime/heap.h"
 #include "runtime/kernel_abi.h"
+#include "runtime/publications.h"
 
 /// The part that compiled code reads itself.
 struct SorusCall {
@@ -17,7 +19,8 @@ struct SorusCall {
   sorus::Buffer* constants = nullptr;  ///< The program's constant arrays, all of them foreign.
   const std::atomic<bool>* interrupt = nullptr;
   const void* stack_limit = nullptr;
-  sorus::Buffer nothing;  ///< Stands for an undefined tensor or list.
+  const sorus::RecentValues* recent = &sorus::kNoRecentValues;
+  sorus::Buffer nothing;  ///< Stands for an undefined tensor, list or reference.
 };
 
 namespace sorus {
@@ -38,7 +41,10 @@ class Call : public SorusCall {
   int threads = 0;
   /// Prints the message of a site, whose values are in `words`.
   void (*print)(void* host, Site site) = nullptr;
+  /// Gives whether the run is to go on after an interrupt.
+  bool (*resume)(void* host) = nullptr;
   void* host = nullptr;
+  std::unique_ptr<Publications> publications;  ///< Null until there is one.
 
  private:
   void Enter();

@@ -261,12 +261,18 @@ std::string StringRepr(const std::string& text) {
 }
 
 std::string ItemsRepr(const Items& items) {
+  if (items.kind == Compound::kReference) {
+    // Only one that has left its run has a number.
+    bool is_numbered = !items.values.empty() && items.values[0].number();
+    return is_numbered ? absl::StrCat("<object ", Repr(items.values[0]), ">") : "<object>";
+  }
   bool dict = items.kind == Compound::kDict;
   std::string text;
   for (size_t i = 0; i < items.values.size(); ++i)
     absl::StrAppend(&text, i == 0 ? "" : dict && i % 2 == 1 ? ": " : ", ", Repr(items.values[i]));
   if (dict) return absl::StrCat("{", text, "}");
   if (items.kind == Compound::kList) return absl::StrCat("[", text, "]");
+  if (items.kind == Compound::kTagged) return absl::StrCat("tagged[", text, "]");
   return absl::StrCat("(", text, items.values.size() == 1 ? ",)" : ")");
 }
 

@@ -20,14 +20,26 @@ namespace {
 static_assert(sizeof(Buffer) == Array::kAlignment, "a buffer's data follows it");
 
 constexpr uint64_t kMaxBytes = uint64_t{1} << 46;
-constexpr uint64_t kSlabBytes = uint64_t{1} << 20;
+constexpr int64_t kSlabBytes = int64_t{1} << 20;
+/// Slabs of objects double up to this size. A walk among many objects then misses the TLB far less.
+constexpr int64_t kMaxSlabBytes = int64_t{16} << 20;
+constexpr uintptr_t kPage = 4096, kHugePage = 2 << 20;
+
+// The size classes that stand for no size.
+constexpr int64_t kGuardedClass = INT64_MAX;
+constexpr int64_t kMappedClass = INT64_MAX - 1;
+constexpr int64_t kMovedClass = -1;  // The data is that of `next`.
 
 /// There are four classes to each doubling: 64, 128, 192, 256, 320, ..., 512, 640, ...
-std::pair<int64_t, int64_t> ClassAndCapacity(uint64_t bytes) {
-  uint64_t last_line = (std::max<uint64_t>(bytes, 1) - 1) / Array::kAlignment;
+std::pair<int64_t, int64_t> ClassAndCapacity(uint64_t bytes, uint64_t unit = Array::kAlignment) {
+  uint64_t last_line = (std::max<uint64_t>(bytes, 1) - 1) / unit;
   int shift = std::max<int>(std::bit_width(last_line), 3) - 3;
   uint64_t steps = last_line >> shift;
-  return {(4 * shift) + steps, ((steps + 1) << shift) * Array::kAlignment};
+  return {(4 * shift) + steps, ((steps + 1) << shift) * unit};
+}
+
+std::pair<int64_t, int64_t> ClassAndCapacity(const ItemLayout& object) {
+  return ClassAndCapacity(8 * object.words, sizeof(Object));
 }
 
 /// Large buffers that no run is using, oldest first.
@@ -73,13 +85,15 @@ class Cache {
   int64_t bytes_ = 0;
 };
 
+void AskForHugePages(void* memory, size_t bytes) {
+  if (bytes < 2 * kHugePage) return;
+  uintptr_t skipped = -reinterpret_cast<uintptr_t>(memory) % kHugePage;
+  madvise(static_cast<char*>(memory) + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
 void* FromSystem(size_t bytes) {
-  constexpr uintptr_t kHugePage = 2 << 20;
   void* memory = std::aligned_alloc(Array::kAlignment, bytes);
-  if (memory && bytes >= 2 * kHugePage) {
-    uintptr_t skipped = -reinterpret_cast<uintptr_t>(memory) % kHugePage;
-    madvise(static_cast<char*>(memory) + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
+  if (memory) AskForHugePages(memory, bytes);
   return memory;
 }
 
@@ -91,14 +105,22 @@ void* Large(int64_t& size_class, int64_t& capacity) {
   return cached;
 }
 
-constexpr int64_t kGuardedClass = INT64_MAX;
-constexpr uint64_t kPage = 4096;
+/// Takes memory from the newest of a chain of slabs, or from a new one. Null if there is none.
+void* Cut(Buffer*& slab, int64_t bytes, int64_t new_slab_bytes) {
+  if (!slab || slab->length + bytes > slab->capacity) {
+    auto [size_class, capacity] = ClassAndCapacity(std::max(new_slab_bytes, bytes));
+    void* memory = Large(size_class, capacity);
+    if (!memory) return nullptr;
+    slab = new (memory) Buffer{.capacity = capacity, .next = slab, .size_class = size_class};
+  }
+  return reinterpret_cast<char*>(slab + 1) + std::exchange(slab->length, slab->length + bytes);
+}
 
-/// What lies before the guard page: the buffer, a gap, and its data.
-uint64_t GuardedBytes(uint64_t capacity) { return (sizeof(Buffer) + capacity + kPage - 1) / kPage * kPage; }
+/// The whole pages for a buffer and its data. A guard page comes after them.
+uint64_t MappedBytes(uint64_t capacity) { return (sizeof(Buffer) + capacity + kPage - 1) / kPage * kPage; }
 
 void* Guarded(uint64_t capacity) {
-  uint64_t bytes = GuardedBytes(capacity);
+  uint64_t bytes = MappedBytes(capacity);
   void* memory = mmap(nullptr, bytes + kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return nullptr;
   if (mprotect(memory, bytes, PROT_READ | PROT_WRITE) == 0) return memory;
@@ -107,8 +129,8 @@ void* Guarded(uint64_t capacity) {
 
 /// Takes any buffer that is not part of a slab.
 void GiveBack(Buffer* buffer) {
-  if (buffer->size_class != kGuardedClass) return Cache::Shared().Give(buffer);
-  munmap(buffer, GuardedBytes(buffer->capacity) + kPage);
+  if (buffer->size_class < kMappedClass) return Cache::Shared().Give(buffer);
+  munmap(buffer, MappedBytes(buffer->capacity) + (buffer->size_class == kGuardedClass ? kPage : 0));
 }
 
 void Unlink(Buffer* buffer) {
@@ -121,7 +143,8 @@ void Unlink(Buffer* buffer) {
 Heap::~Heap() {
   for (Buffer* buffer = live_.next; buffer != &live_;)
     if (Buffer* done = std::exchange(buffer, buffer->next); done->size_class >= kSmallClasses) GiveBack(done);
-  while (slab_) GiveBack(std::exchange(slab_, slab_->next));
+  for (Buffer* slab : {slab_, object_slab_})
+    while (slab) GiveBack(std::exchange(slab, slab->next));
 }
 
 Buffer* Heap::Allocate(uint64_t bytes) {
@@ -132,7 +155,21 @@ Buffer* Heap::Allocate(uint64_t bytes) {
                  : guard_pages              ? Guarded(bytes)
                                             : Large(size_class, capacity);
   if (!memory) return nullptr;
-  uint64_t offset = guard_pages ? GuardedBytes(bytes) - bytes : sizeof(Buffer);
+  return Link(memory, guard_pages ? MappedBytes(bytes) - bytes : sizeof(Buffer), capacity, size_class);
+}
+
+Buffer* Heap::AllocateZeroed(uint64_t bytes) {
+  // Guarded pages are fresh too.
+  if (bytes > kMaxBytes || guard_pages) return Allocate(bytes);
+  void* memory =
+      mmap(nullptr, MappedBytes(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+  // The header alone is not worth the zeroing of a huge page.
+  AskForHugePages(static_cast<Buffer*>(memory) + 1, bytes);
+  return Link(memory, sizeof(Buffer), static_cast<int64_t>(bytes), kMappedClass);
+}
+
+Buffer* Heap::Link(void* memory, uint64_t offset, int64_t capacity, int64_t size_class) {
   auto* buffer = new (memory) Buffer{.owners = 1,
                                      .data = static_cast<char*>(memory) + offset,
                                      .capacity = capacity,
@@ -144,22 +181,64 @@ Buffer* Heap::Allocate(uint64_t bytes) {
 
 void* Heap::Small(int64_t size_class, int64_t capacity) {
   if (Buffer*& spare = spare_[size_class]) return std::exchange(spare, spare->next);
-  int64_t bytes = sizeof(Buffer) + capacity;
-  if (!slab_ || slab_->length + bytes > slab_->capacity) {
-    auto [slab_class, slab_bytes] = ClassAndCapacity(kSlabBytes);
-    void* memory = Large(slab_class, slab_bytes);
-    if (!memory) return nullptr;
-    slab_ = new (memory) Buffer{.capacity = slab_bytes, .next = slab_, .size_class = slab_class};
+  return Cut(slab_, sizeof(Buffer) + capacity, kSlabBytes);
+}
+
+Buffer* Heap::Lend(void* data) {
+  Buffer* header =
+      spare_header_ ? std::exchange(spare_header_, spare_header_->next) : &headers_.emplace_front();
+  *header = {.owners = Buffer::kLent + 1, .data = data};
+  return header;
+}
+
+Buffer* Heap::Reclaim(Buffer* lent, uint64_t bytes) {
+  Buffer* copy = Allocate(bytes);
+  if (!copy) throw std::bad_alloc();
+  if (bytes) std::memcpy(copy->data, lent->data, bytes);
+  Buffer* reclaimed = Lend(lent->data);
+  *lent = {.owners = lent->owners - Buffer::kLent - 1,
+           .data = copy->data,
+           .next = copy,
+           .size_class = kMovedClass};
+  return reclaimed;
+}
+
+Buffer* Heap::Unwrap(Buffer* moved) {
+  return std::exchange(moved->next, std::exchange(spare_header_, moved));
+}
+
+Object* Heap::NewObject(const ItemLayout* layout) {
+  auto [size_class, capacity] = ClassAndCapacity(*layout);
+  if (size_class >= kObjectClasses) return nullptr;
+  Object*& spare = spare_objects_[size_class];
+  int64_t slab_bytes = object_slab_ ? std::min(2 * object_slab_->capacity, kMaxSlabBytes) : kSlabBytes;
+  void* memory = spare ? std::exchange(spare, spare->next) : Cut(object_slab_, capacity, slab_bytes);
+  if (!memory) return nullptr;
+  ++objects_;
+  return new (memory) Object{.owners = 1, .layout = layout};
+}
+
+void Heap::DropParts(void* words, const ItemLayout& layout) {
+  // This recurses only as deep as the type of a list is nested.
+  for (int64_t word : layout.counted().first(layout.buffers))
+    if (Buffer* buffer = static_cast<Buffer**>(words)[word]; --buffer->owners == 0) Free(buffer);
+  for (int64_t word : layout.counted().last(layout.objects)) Drop(static_cast<Object**>(words)[word]);
+}
+
+void Heap::FreeDying() {
+  while (dying_) {
+    Object* object = std::exchange(dying_, dying_->next);
+    DropParts(object, *object->layout);
+    object->next = std::exchange(spare_objects_[ClassAndCapacity(*object->layout).first], object);
+    --objects_;
   }
-  return reinterpret_cast<char*>(slab_ + 1) + std::exchange(slab_->length, slab_->length + bytes);
 }
 
 void Heap::Free(Buffer* buffer) {
-  // This recurses only as deep as the list's type is nested.
-  if (const ItemLayout* layout = buffer->items) {
-    for (int64_t part = 0; part < layout->buffer_count; ++part)
-      for (int64_t i = 0; i < buffer->length; ++i)
-        Release(static_cast<Buffer**>(buffer->data)[(i * layout->words) + layout->buffers[part]]);
+  if (buffer->size_class == kMovedClass) buffer = Unwrap(buffer);
+  if (const ItemLayout* layout = buffer->items; layout && !layout->counted().empty()) {
+    for (int64_t i = 0; i < buffer->length; ++i)
+      DropParts(static_cast<uint64_t*>(buffer->data) + (i * layout->words), *layout);
   }
   Unlink(buffer);
   if (buffer->size_class >= kSmallClasses) return GiveBack(buffer);
@@ -167,6 +246,7 @@ void Heap::Free(Buffer* buffer) {
 }
 
 std::shared_ptr<void> Heap::Detach(Buffer* buffer) {
+  if (buffer->size_class == kMovedClass) buffer = Unwrap(buffer);
   if (buffer->size_class < kSmallClasses) {
     constexpr std::align_val_t kAlignment{Array::kAlignment};
     void* copy = std::memcpy(operator new(buffer->capacity, kAlignment), buffer->data, buffer->capacity);

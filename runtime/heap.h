@@ -1,17 +1,23 @@
-// The memory of one run of compiled code: counted buffers that hold tensors and lists.
+// The memory of one run of compiled code: counted buffers that hold tensors and lists, and counted objects.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <forward_list>
 #include <memory>
+#include <span>
 
 namespace sorus {
 
-/// How the items of a list lie in 64-bit words.
+/// How an object, or each item of a list, lies in 64-bit words.
 struct ItemLayout {
+  /// The words that own a Buffer, and then those that own an Object.
+  std::span<const int64_t> counted() const { return {owning, static_cast<size_t>(buffers + objects)}; }
+
   int64_t words;
-  int64_t buffer_count;
-  const int64_t* buffers;  ///< The words that own a Buffer.
+  int64_t buffers;
+  int64_t objects;
+  const int64_t* owning;
 };
 
 /// Compiled code uses the first five fields itself. One thread owns all the buffers of a run, so
@@ -19,6 +25,11 @@ struct ItemLayout {
 struct Buffer {
   /// The count of a buffer that is not the program's to change or free.
   static constexpr int64_t kForeign = int64_t{1} << 62;
+  /// Is added to the count of the caller's memory. That is so never 1, which an update needs to go in place,
+  /// while a write can still tell that it has the only share.
+  static constexpr int64_t kLent = int64_t{1} << 60;
+
+  bool is_lent() const { return owners / kLent == 1; }
 
   int64_t owners = kForeign;
   void* data = nullptr;
@@ -30,39 +41,87 @@ struct Buffer {
   int64_t size_class = 0;
 };
 
-/// Frees whatever is still live when it ends. Small buffers are cut from slabs, and reused within the run.
-/// Large ones and slabs go to a cache that all runs share, since the system's fresh pages cost more than most
-/// loops over them.
+/// What a reference points to. Its fields follow it.
+struct Object {
+  union {
+    int64_t owners;
+    Object* next;  ///< Once it has no owner.
+  };
+  const ItemLayout* layout;  ///< Its words count from the start of this header.
+};
+
+/// Frees whatever is still live when it ends, and so any cycles of objects. Objects and small buffers are cut
+/// from slabs, and reused within the run. Large buffers and slabs go to a cache that all runs share, since
+/// the system's fresh pages cost more than most loops over them.
 class Heap {
  public:
+  /// From this size on, pages that the system zeroes when they are first touched beat a loop of stores.
+  static constexpr int64_t kZeroedBytes = int64_t{32} << 20;
+  static constexpr int64_t kSmallClasses = 32, kObjectClasses = 64;
+
   Heap() { live_.previous = live_.next = &live_; }
   Heap(const Heap&) = delete;
   ~Heap();
 
   /// A buffer with one owner and data aligned to 64, or null if there is not that much memory.
   Buffer* Allocate(uint64_t bytes);
+  /// The same, in pages that the system has zeroed.
+  Buffer* AllocateZeroed(uint64_t bytes);
   /// Takes one owner away, and frees the buffer and its items if that was the last.
   void Release(Buffer* buffer) {
-    if (--buffer->owners == 0) Free(buffer);
+    if (--buffer->owners > 0) return;
+    Free(buffer);
+    if (dying_) FreeDying();
   }
   /// Hands over the data of a tensor that has one owner. It may outlive the heap, on any thread.
   std::shared_ptr<void> Detach(Buffer* buffer);
 
-  bool empty() const { return live_.next == &live_; }
+  /// One share in the caller's memory. Throws std::bad_alloc.
+  Buffer* Lend(void* data);
+  /// Trades a share in the caller's memory for the only one. The other owners keep their buffer, whose data
+  /// moves to a copy. Throws std::bad_alloc.
+  Buffer* Reclaim(Buffer* lent, uint64_t bytes);
+
+  /// An object with one owner and fields that are not set, or null if there is not that much memory.
+  Object* NewObject(const ItemLayout* layout);
+  void Release(Object* object) {
+    Drop(object);
+    FreeDying();
+  }
+  /// Notes that the host has taken the fields of an object, which must never lose its last owner.
+  void Disown(Object* /*object*/) { --objects_; }
+
+  bool empty() const { return live_.next == &live_ && objects_ == 0; }
 
   /// For tests. Each buffer then ends at a page that faults when it is touched, and is only as aligned as its
   /// size makes it.
   bool guard_pages = false;
 
-  static constexpr int64_t kSmallClasses = 32;
-
  private:
+  Buffer* Link(void* memory, uint64_t offset, int64_t capacity, int64_t size_class);
   void* Small(int64_t size_class, int64_t capacity);
+  /// Gives the buffer that holds the data of one that Reclaim has moved, and frees the latter.
+  Buffer* Unwrap(Buffer* moved);
   void Free(Buffer* buffer);
+  void DropParts(void* words, const ItemLayout& layout);
+  /// Objects wait in a chain to be freed, so that a long linked list needs no recursion.
+  void Drop(Object* object) {
+    if (--object->owners > 0) return;
+    object->next = dying_;
+    dying_ = object;
+  }
+  void FreeDying();
 
   Buffer live_;
-  Buffer* slab_ = nullptr;  // The newest of a chain. Its length is the bytes that have been cut from it.
+  // The newest of a chain of slabs. Its length is the bytes that have been cut from it.
+  Buffer* slab_ = nullptr;
+  Buffer* object_slab_ = nullptr;
   std::array<Buffer*, kSmallClasses> spare_{};
+  std::array<Object*, kObjectClasses> spare_objects_{};
+  Object* dying_ = nullptr;
+  int64_t objects_ = 0;
+  std::forward_list<Buffer> headers_;  // Of buffers whose data lies elsewhere.
+  Buffer* spare_header_ = nullptr;
 };
 
 }  // namespace sorus

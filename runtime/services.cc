@@ -23,6 +23,16 @@ void ForEach(Call* call, int64_t count, int64_t scratch_bytes, Site site, Body b
   if (sorus_parallel_for(call, count, scratch_bytes, task, &body)) call->Abandon(site);
 }
 
+/// Generated code has no tables to unwind by, so a failed allocation ends the run here.
+template <typename Body>
+auto OrAbandon(Call* call, Site site, Body body) {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the site reports it.
+  }
+  call->Abandon(site);
+}
+
 /// The length of the parts that the outer loop is cut into. Several for each thread even out their delays.
 int64_t PartLength(const Call* call, const Launch& launch) {
   if (launch.work < 2 * kGrain) return launch.count;
@@ -62,6 +72,26 @@ Buffer* sorus_allocate(Call* call, uint64_t bytes, Site site) {
   return buffer;
 }
 
+Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, Site site) {
+  if (bytes >= Heap::kZeroedBytes) {
+    Buffer* buffer = call->heap.AllocateZeroed(bytes);
+    if (!buffer) call->Abandon(site);
+    return buffer;
+  }
+  Buffer* buffer = sorus_allocate(call, bytes, site);
+  // The parts are those of a nest, so that the next loop finds each in the cache of its own core.
+  auto count = static_cast<int64_t>(bytes);
+  int64_t length = PartLength(call, {.count = count, .step = 64, .work = count / 4 * kWorkOfMoving});
+  if (length >= count) {
+    std::memset(buffer->data, 0, bytes);
+    return buffer;
+  }
+  ForEach(call, CeilDivide(count, length), 0, site, [&](int64_t i, void*) {
+    std::memset(static_cast<char*>(buffer->data) + (i * length), 0, std::min(length, count - (i * length)));
+  });
+  return buffer;
+}
+
 void sorus_release(Call* call, Buffer* buffer) { call->heap.Release(buffer); }
 
 Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site) {
@@ -72,6 +102,11 @@ Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site) 
   return copy;
 }
 
+Buffer* sorus_claim_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site) {
+  if (!tensor->is_lent()) return sorus_own_tensor(call, tensor, bytes, site);
+  return OrAbandon(call, site, [&] { return call->heap.Reclaim(tensor, bytes); });
+}
+
 Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, Site site) {
   int64_t item_bytes = layout->words * 8, length = list->length;
   // Doubling makes a push take constant time on average.
@@ -80,11 +115,33 @@ Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64
   copy->length = length;
   if (length * item_bytes != 0) std::memcpy(copy->data, list->data, length * item_bytes);
   if (list->owners == 1) list->length = 0;  // Its items have moved.
-  for (int64_t part = 0; part < layout->buffer_count; ++part)
+  // A buffer and an object both start with their count.
+  for (int64_t word : layout->counted())
     for (int64_t i = 0; i < list->length; ++i)
-      ++static_cast<Buffer**>(copy->data)[(i * layout->words) + layout->buffers[part]]->owners;
+      ++*static_cast<int64_t**>(copy->data)[(i * layout->words) + word];
   call->heap.Release(list);
   return copy;
+}
+
+Object* sorus_new_object(Call* call, const ItemLayout* layout, Site site) {
+  Object* object = call->heap.NewObject(layout);
+  if (!object) call->Abandon(site);
+  return object;
+}
+
+void sorus_release_object(Call* call, Object* object) { call->heap.Release(object); }
+
+Object* sorus_find_holder(Call* call, int64_t handle, int64_t key, int64_t form, const ItemLayout* layout,
+                          Site site) {
+  return OrAbandon(call, site, [&] {
+    if (!call->publications) call->publications = std::make_unique<Publications>();
+    call->recent = &call->publications->recent();
+    return call->publications->Find(call->heap, handle, key, form, layout, &call->nothing);
+  });
+}
+
+SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, Site site) {
+  if (!call->resume || !call->resume(call->host)) call->Abandon(site);
 }
 
 void sorus_print(Call* call, Site site) {
@@ -147,12 +204,7 @@ void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, i
     }
     return kernel(call, tensors.data(), count);
   };
-  // Generated code has no tables to unwind by.
-  try {
-    if (run() == 0) return;
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the site reports it.
-  }
-  call->Abandon(site);
+  if (OrAbandon(call, site, run) != 0) call->Abandon(site);
 }
 
 void sorus_map_lanes(void (*f)(), double* x, const double* y, int64_t count) {

@@ -40,16 +40,37 @@ struct ReductionLaunch : Launch {
   int64_t combiner;
 };
 
+/// Every loop may call sorus_interrupted. If that saves all registers itself, it costs the loop none.
+#if __has_attribute(preserve_all) && defined(__x86_64__)
+#define SORUS_KEEPS_REGISTERS __attribute__((preserve_all))
+inline constexpr bool kInterruptKeepsRegisters = true;
+#else
+#define SORUS_KEEPS_REGISTERS
+inline constexpr bool kInterruptKeepsRegisters = false;
+#endif
+
 extern "C" {
 
 /// `bytes` is all ones if the size overflowed.
 Buffer* sorus_allocate(Call* call, uint64_t bytes, Site site);
+Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, Site site);
 void sorus_release(Call* call, Buffer* buffer);
 /// Trades a share in a tensor for a buffer of the same elements that has no other owner.
 Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site);
+/// The same for a write. If the tensor is the caller's memory, so is the result, and the other owners move.
+Buffer* sorus_claim_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site);
 /// The same for a list, which also gets room for `extra` more items.
 Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, Site site);
+
+Object* sorus_new_object(Call* call, const ItemLayout* layout, Site site);
+void sorus_release_object(Call* call, Object* object);
+/// As Publications::Find.
+Object* sorus_find_holder(Call* call, int64_t handle, int64_t key, int64_t form, const ItemLayout* layout,
+                          Site site);
+
 void sorus_print(Call* call, Site site);
+/// Ends the run at the site, unless the host says that it is to go on.
+SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, Site site);
 
 void sorus_launch(Call* call, Site site);
 void sorus_launch_reduction(Call* call, Site site);

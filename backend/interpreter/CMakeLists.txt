@@ -1,2 +1,2 @@
-sorus_library(interpreter sorus_abstract)
+sorus_library(interpreter sorus_ops)
 target_link_libraries(sorus_interpreter PRIVATE sorus_kernels)

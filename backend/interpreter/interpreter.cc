@@ -5,8 +5,10 @@
 #include <cstring>
 #include <new>
 
+#include "backend/interpreter/caller.h"
 #include "backend/interpreter/evaluate.h"
 #include "backend/interpreter/program.h"
+#include "ops/ops.h"
 #include "runtime/format.h"
 
 namespace sorus {
@@ -23,6 +25,8 @@ constexpr Diag<> kOutOfMemory{"MemoryError", "out of memory"};
 constexpr Diag<std::string, StringRef> kCannotAllocate{
     "MemoryError", "unable to allocate an array with shape {0} and data type {1}"};
 constexpr Diag<> kBadListIndex{"IndexError", "list index out of range"};
+constexpr Diag<> kInterrupted{"KeyboardInterrupt", "the run was interrupted"};
+constexpr Diag<> kUndefinedReference{"ReferenceError", "the reference is undefined"};
 constexpr Diag<uint64_t> kTooManySteps{kStepLimitError, "the run took more than {0} steps"};
 constexpr Diag<size_t, size_t> kArgumentCount{"TypeError", "the program takes {0} arguments, not {1}"};
 
@@ -67,17 +71,26 @@ class Machine {
       return kArgumentCount(program_.parameters.size(), arguments.size());
     for (auto [type, argument] : llvm::zip(program_.parameters, arguments))
       ReadSymbols(type, argument, true, [&](const Atom* symbol, int64_t value) { globals_[symbol] = value; });
-    in_.assign(arguments.begin(), arguments.end());
     Status status = Ok();
     try {
+      for (const Datum& argument : arguments)
+        in_.push_back(program_.lends ? caller_.Lend(argument) : argument);
       Enter(0, 0);
       status = Loop();
     } catch (const std::bad_alloc&) {
       stack_.clear();
       status = kOutOfMemory();
     }
+    Effects unwanted;
+    Datum result;
+    try {
+      result =
+          caller_.Finish(status.ok() ? in_[0] : Datum(), options_.effects ? *options_.effects : unwanted);
+    } catch (const std::bad_alloc&) {
+      status = kOutOfMemory();
+    }
     if (!status.ok()) return status.error().At(current_ ? current_->location : nullptr);
-    return std::move(in_[0]);
+    return result;
   }
 
  private:
@@ -97,6 +110,11 @@ class Machine {
           SORUS_CHECK(ApplyPrimitive(step, slots_[step.output]));
           in_.clear();
           break;
+        case Code::kMaskedWrite:
+          Gather(step);
+          SORUS_CHECK(ApplyMaskedWrite(cast<OpDef>(*step.primitive), slots_[step.output]));
+          in_.clear();
+          break;
         case Code::kBind:
           Gather(step);
           ReadSymbols(step.type, in_[0], false, [&](const Atom* symbol, int64_t value) {
@@ -107,19 +125,23 @@ class Machine {
         case Code::kRelease: slots_[step.inputs[0].slot] = {}; break;
         case Code::kCall:
           if (frames_.size() == kMaxDepth) return kTooDeep();
+          if (IsInterrupted()) return kInterrupted();
           Gather(step);
           frames_.back().call = &step;
           Enter(step.function, stack_.size());
           break;
         case Code::kTailCall:
+          if (IsInterrupted()) return kInterrupted();
           Gather(step);
           Enter(step.function, frames_.pop_back_val().base);
           break;
         case Code::kJump:
+          if (IsInterrupted()) return kInterrupted();
           Gather(step);
           GoTo(step.edges[0].block);
           break;
         case Code::kSwitch: {
+          if (IsInterrupted()) return kInterrupted();
           const Edge& edge = step.edges[Read(step.inputs[0]).number()->bits() ? 0 : 1];
           for (Slot slot : edge.released) slots_[slot] = {};
           GoTo(edge.block);
@@ -136,6 +158,10 @@ class Machine {
       }
     }
     return kTooManySteps(step_limit_);
+  }
+
+  bool IsInterrupted() const {
+    return options_.interrupt && *options_.interrupt && !(options_.resume && options_.resume());
   }
 
   const Datum& Read(Input input) const {
@@ -172,6 +198,7 @@ class Machine {
   Datum& SlotOf(const Atom& symbol) { return slots_[frames_.back().function->symbols.lookup(&symbol)]; }
 
   int64_t ValueOf(Dim dim) {
+    if (dim.is_unknown()) return 0;
     return Evaluate(dim, [&](const Atom& symbol) {
       if (!symbol.is_local()) return globals_.lookup(&symbol);
       const Number* value = SlotOf(symbol).number();
@@ -184,7 +211,7 @@ class Machine {
     for (Dim dim : type->shape()) {
       // A size that would wrap stays one that no array can have.
       double estimate = 1;
-      for (Dim factor : Factors(dim)) estimate *= static_cast<double>(ValueOf(factor));
+      for (Dim factor : Factors(dim.is_unknown() ? 0 : dim)) estimate *= static_cast<double>(ValueOf(factor));
       shape.push_back(std::abs(estimate) < 0x1p63 ? ValueOf(dim) : INT64_MAX);
     }
     return shape;
@@ -196,18 +223,69 @@ class Machine {
     return cast<OpDef>(step.primitive)->eval(out, ArrayRef(numbers_.data(), step.inputs.size()));
   }
 
-  Status ApplyOperator(const OpDef& op, Type type, Datum& out) {
-    if (type->is_scalar())
-      return EvaluateOperator(op, out = Number(type->number_type()), in_, options_.threads);
-    if (op.updates_first && !in_[0].shared()) return op.eval(out = in_[0], in_);
-    Extents shape = ShapeOf(type);
+  Status Allocate(DType dtype, const Extents& shape, Datum& out) {
     uint64_t steps = step_limit_ ? ByteSize(DType::kU8, shape).value_or(0) / kElementsPerStep : 0;
     if (steps > steps_left_) return kTooManySteps(step_limit_);
     steps_left_ -= steps;
-    std::optional<Array> array = Array::Allocate(type->dtype(), shape);
-    if (!array) return kCannotAllocate(ShapeRepr(shape), NumPyName(type->dtype()));
-    if (op.updates_first && array->bytes()) std::memcpy(array->data(), in_[0].data(), array->bytes());
-    return EvaluateOperator(op, out = *std::move(array), in_, options_.threads);
+    std::optional<Array> array = Array::Allocate(dtype, shape);
+    if (!array) return kCannotAllocate(ShapeRepr(shape), NumPyName(dtype));
+    out = *std::move(array);
+    return Ok();
+  }
+
+  /// Gives the first input in memory that the operator may change.
+  Status OwnFirst(const OpDef& op, Datum& out) {
+    const Array& first = *in_[0].array();
+    bool is_lent = caller_.IsLent(in_[0]);
+    if (is_lent ? !op.writes : in_[0].shared()) {
+      SORUS_CHECK(Allocate(first.dtype(), first.shape(), out));
+      if (first.bytes()) std::memcpy(out.data(), first.data(), first.bytes());
+      return Ok();
+    }
+    if (in_[0].shared()) {
+      caller_.Reclaim(first, [&](function_ref<void(Datum&)> visit) {
+        llvm::for_each(in_, visit);
+        llvm::for_each(llvm::reverse(stack_), visit);
+        objects_.ForEachField(visit);
+      });
+    }
+    out = in_[0];
+    return Ok();
+  }
+
+  Status ApplyOperator(const OpDef& op, Type type, Datum& out) {
+    if (type->is_scalar()) {
+      out = Number(type->number_type());
+    } else if (&op == &kPrivate && caller_.IsLent(in_[0])) {
+      return OwnFirst(op, out);
+    } else if (op.reinterprets) {
+      out = Array(type->dtype(), ShapeOf(type), in_[0].array()->memory());
+      return Ok();
+    } else {
+      SORUS_CHECK(op.updates_first ? OwnFirst(op, out) : Allocate(type->dtype(), ShapeOf(type), out));
+    }
+    return EvaluateOperator(op, out, in_, options_.threads);
+  }
+
+  Status ApplyMaskedWrite(const OpDef& op, Datum& out) {
+    SORUS_CHECK(OwnFirst(op, out = {}));
+    return WriteMasked(op, out, ArrayRef(in_).drop_back(2), in_.end()[-2], IntOf(in_.back()));
+  }
+
+  Status AccessField(const Instruction& step, Datum& out) {
+    Objects::Fields* fields = Objects::FieldsOf(in_[0]);
+    if (!fields) return kUndefinedReference();
+    Datum& field = (*fields)[IntOf(in_[1])];
+    if (step.primitive == &kRefStore) {
+      std::swap(field, in_[2]);
+      return Ok();
+    }
+    out = field;
+    if (step.primitive == &kRefTake) {
+      for (const Atom* symbol : step.symbols) SlotOf(*symbol) = Number::Int(0);
+      field = Placeholder(step.type);
+    }
+    return Ok();
   }
 
   /// A value that has the sizes of its type, since symbols may be bound from it, but no elements.
@@ -215,7 +293,8 @@ class Machine {
     if (type->literal()) return DatumOf(*type->literal());
     if (type->is_scalar())
       return Number(type->number_type(), type->is_symbolic() ? ValueOf(type->value()) : 0);
-    if (type->is_tensor()) return Array(type->dtype(), ShapeOf(type), nullptr);
+    if (type->is_tensor()) return UndefinedTensor(type->dtype(), ShapeOf(type));
+    if (type->is_ref() || type->is_never()) return {};
     if (type->is_list()) return {Compound::kList, {}};
     std::vector<Datum> items;
     for (Type item : type->items()) items.push_back(Placeholder(item));
@@ -262,11 +341,15 @@ class Machine {
         Own(out = std::move(in_[0])).pop_back();
         break;
       case kRefNew:
+        for (Type field : ArrayRef(step.type->object()->fields).drop_front(in_.size()))
+          in_.push_back(Placeholder(field));
+        out = objects_.New(all());
+        break;
       case kRefLoad:
       case kRefTake:
-      case kRefStore:
-      case kRefSame:
-      case kPublish: return kUnsupported(step.primitive->name);
+      case kRefStore: return AccessField(step, out);
+      case kRefSame: out = Number(kPyBool, Objects::FieldsOf(in_[0]) == Objects::FieldsOf(in_[1])); break;
+      case kPublish: caller_.Publish(IntOf(in_[0]), step.type, std::move(in_[1]), std::move(in_[2])); break;
       case kSwitch: llvm_unreachable("a switch has an instruction of its own");
     }
     return Ok();
@@ -277,6 +360,8 @@ class Machine {
   uint64_t step_limit_;
   uint64_t steps_left_ = step_limit_ ? step_limit_ : ~uint64_t{0};
   llvm::SmallDenseMap<const Atom*, int64_t, 8> globals_;
+  Objects objects_;  // Outlives all the values below.
+  Caller caller_;
   std::vector<Datum> stack_;
   SmallVector<Frame> frames_;
   Datum* slots_ = nullptr;  // Of the newest frame.

@@ -1,6 +1,7 @@
 #include "backend/interpreter/program.h"
 
 #include "abstract/symbols.h"
+#include "backend/writes.h"
 #include "ir/blocks.h"
 
 namespace sorus::interpreter {
@@ -159,6 +160,13 @@ class Translator {
     instruction.output = slots_[&apply];
     instruction.primitive = apply.primitive();
     if (code == Code::kCall) instruction.function = globals_.lookup(apply.callee());
+    if (apply.is(kPublish)) instruction.type = apply.operand(1)->type;
+    if (std::optional<MaskedWrite> masked = MaskedWrite::Match(apply)) {
+      instruction.code = Code::kMaskedWrite;
+      instruction.inputs.push_back(InputOf(masked->mask));
+      instruction.inputs.push_back({static_cast<Slot>(program_.constants.size()), Input::Source::kConstant});
+      program_.constants.emplace_back(Number::Int(masked->stores_if));
+    }
     instruction.symbols = bound_.lookup(&apply);
     BindSymbols(&apply);
   }
@@ -190,7 +198,7 @@ Program Translate(const Module& module) {
   llvm::erase_if(functions, [](FuncGraph* graph) { return graph->is_block(); });
   Numbering globals;
   for (auto [index, function] : llvm::enumerate(functions)) globals[function] = index;
-  Program program;
+  Program program{.lends = NeedsLending(entry)};
   for (Parameter* parameter : entry->parameters()) program.parameters.push_back(parameter->type);
   for (FuncGraph* function : functions)
     program.functions.push_back(Translator(function, program, globals).Run());

@@ -30,10 +30,11 @@ struct Edge {
 
 struct Instruction {
   enum class Code : uint8_t {
-    kScalar,     ///< An operator on at most three numbers that gives a number.
-    kPrimitive,  ///< Any other application of a primitive.
-    kBind,       ///< Gives `symbols` their values, from where `type` has them in its input.
-    kRelease,    ///< Only takes its input.
+    kScalar,       ///< An operator on at most three numbers that gives a number.
+    kPrimitive,    ///< Any other application of a primitive.
+    kMaskedWrite,  ///< A write whose last two inputs are a mask, and the value of it at which to store.
+    kBind,         ///< Gives `symbols` their values, from where `type` has them in its input.
+    kRelease,      ///< Only takes its input.
     kCall,
     kTailCall,
     kJump,  ///< Its inputs become the parameters of the block.
@@ -45,7 +46,7 @@ struct Instruction {
   Code code;
   Slot output = kNoSlot;
   SmallVector<Input, 3> inputs;
-  Type type = nullptr;
+  Type type = nullptr;  ///< Of the result. For `publish` it is that of the key.
   const Primitive* primitive = nullptr;
   const Location* location = nullptr;
   uint32_t function = 0;
@@ -68,6 +69,7 @@ struct Program {
   std::vector<Function> functions;  ///< The first is the entry.
   std::vector<Type> parameters;
   std::vector<Datum> constants;
+  bool lends = false;  ///< The run must know which arrays are the caller's memory.
 };
 
 Program Translate(const Module& module);

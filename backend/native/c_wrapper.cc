@@ -204,7 +204,7 @@ class Wrapper {
   }
 
   Status AddItems(Type type, const std::string& what, AddLeaf add) {
-    if (type->is_list() || (type->is_aggregate() && type->compound() > Compound::kDict))
+    if (type->is_list() || type->is_ref() || (type->is_aggregate() && type->compound() > Compound::kDict))
       return kUnsupported(Str(what, ", of type ", type, ", in a C function"));
     for (auto [i, item] : llvm::enumerate(type->items())) {
       if (!type->is(Compound::kDict)) {

@@ -3,6 +3,7 @@
 #include "abstract/symbols.h"
 #include "backend/native/arithmetic.h"
 #include "backend/native/tidy.h"
+#include "runtime/services.h"
 
 namespace sorus::native {
 namespace {
@@ -71,7 +72,7 @@ class FunctionEmitter {
       case Step::Kind::kLeave: f_.LeaveScope(); break;
       default: EmitTensorStep(f_, step);
     }
-    for (Cell cell : step.releases) f_.Release(f_.Get(cell));
+    for (Cell cell : step.releases) f_.Release(cell);
   }
 
   void Receive(const Node* node, Type formal, ArrayRef<Value*> words) { f_.Receive(node, formal, words); }
@@ -108,6 +109,7 @@ class FunctionEmitter {
   void Enter(const FuncGraph& graph) {
     Values words = graph.is_block() ? Arrive(&graph) : TakeArguments();
     f_.EnterScope();
+    f_.EnterBlock(graph);
     ArrayRef<Value*> rest = words;
     for (const Parameter* parameter : graph.parameters()) f_.Receive(parameter, parameter->type, rest);
     if (regions_.is_loop(&graph)) Poll(&graph);
@@ -117,7 +119,14 @@ class FunctionEmitter {
     llvm::LoadInst* flag =
         e_.CreateLoad(e_.getInt8Ty(), f_.Fixed(e_.ptr, f_.call, offsetof(SorusCall, interrupt)));
     flag->setVolatile(true);
-    f_.FailIf(e_.CreateIsNotNull(flag), Incident::Kind::kInterrupt, node);
+    auto ask = [&] {
+      auto* call = cast<llvm::CallInst>(e_.Call("sorus_interrupted", e_.getVoidTy(),
+                                                {f_.call, f_.NewSite(Incident::Kind::kInterrupt, node)}));
+      if (!kInterruptKeepsRegisters) return;
+      call->setCallingConv(llvm::CallingConv::PreserveAll);
+      call->getCalledFunction()->setCallingConv(llvm::CallingConv::PreserveAll);
+    };
+    e_.If(e_.CreateIsNotNull(flag), ask, /*is_rare=*/true);
   }
 
   Values Arguments(const Apply& call) {
@@ -162,7 +171,7 @@ class FunctionEmitter {
       if (step.drops[i].empty()) continue;
       llvm::IRBuilderBase::InsertPointGuard guard(e_);
       e_.SetInsertPoint(arm = e_.NewBlock());
-      for (Cell cell : step.drops[i]) f_.Release(f_.Get(cell));
+      for (Cell cell : step.drops[i]) f_.Release(cell);
       Take({apply.operand(i + 1)});
     }
     e_.CreateCondBr(condition, arms[0], arms[1]);
@@ -254,6 +263,12 @@ class FunctionEmitter {
         return;
       case Form::kUndefined:
         return ForEachBareSymbol(apply.type, [&](const Atom& symbol) { f_.Bind(symbol.self, e_.Int(0)); });
+      case Form::kRefNew:
+      case Form::kRefLoad:
+      case Form::kRefTake:
+      case Form::kRefStore:
+      case Form::kRefSame:
+      case Form::kPublish: return EmitObjectOperation(f_, apply);
       default: return EmitListOperation(f_, apply);
     }
   }

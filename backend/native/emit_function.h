@@ -1,4 +1,4 @@
-// Emits a planned function. Control flow, scalars, tensors and lists each have a file.
+// Emits a planned function. Control flow, scalars, tensors, lists and objects each have a file.
 #pragma once
 
 #include "backend/native/frame.h"
@@ -12,5 +12,6 @@ void EmitFunction(Unit& unit, const Plan& plan, llvm::Function* function);
 void EmitTensorStep(Frame& f, const Step& step);
 
 void EmitListOperation(Frame& f, const Apply& apply);
+void EmitObjectOperation(Frame& f, const Apply& apply);
 
 }  // namespace sorus::native

@@ -37,7 +37,7 @@ class ListEmitter {
     if (!apply_.is(kListGet)) Own(f_.IsShared(list_), 0);
     Values old = f_.LoadWords(Address(index), layout_);
     for (auto [word, value] : llvm::zip(layout_, old))
-      if (word.kind == Word::Kind::kBuffer) apply_.is(kListGet) ? f_.Retain(value) : f_.Release(value);
+      if (word.is_counted()) apply_.is(kListGet) ? f_.Retain(value) : f_.Release(value, word.kind);
     if (ArrayRef<Value*> words = old; apply_.is(kListGet)) return f_.Receive(&apply_, item_, words);
     if (apply_.is(kListSet)) Put(index, apply_.operand(2));
     Finish(apply_.is(kListSet) ? length : index);

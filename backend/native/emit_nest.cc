@@ -197,6 +197,7 @@ class NestEmitter {
       for (const Stage& stage : stages) {
         stage_ = &stage;
         Hoist(stage.value, loops.back());
+        if (stage.mask) Hoist(*stage.mask, loops.back());
         if (stage.storage != Stage::Storage::kRegister) Prepare(PlaceOf(stage), loops.back());
       }
     };
@@ -230,10 +231,15 @@ class NestEmitter {
     if (nest_.own_loops(stage).empty()) scope_.forwarded[stage.target] = value;
     if (stage.storage == Stage::Storage::kRegister) return;
     Place place = PlaceOf(stage);
-    if (!scope_.vectorised) return e_.Store(value, Address(place));
+    Value* mask = stage.mask ? Emit(*stage.mask) : nullptr;
+    if (!scope_.vectorised) {
+      Value* address = Address(place);
+      auto store = [&] { e_.Store(value, address); };
+      return mask ? e_.If(mask, store) : store();
+    }
+    Lanes lanes = mask ? scope_.lanes.Where(mask) : scope_.lanes;
     std::optional<Dim> stride = stage.Stride(place.offset, *scope_.vectorised);
-    stride ? scope_.lanes.Store(value, Address(place), Evaluate(*stride))
-           : scope_.lanes.Scatter(value, Addresses(place));
+    stride ? lanes.Store(value, Address(place), Evaluate(*stride)) : lanes.Scatter(value, Addresses(place));
   }
 
   // Expressions.

@@ -19,15 +19,28 @@ void CheckSize(Frame& f, const Step& step) {
            step.node);
 }
 
+/// Whether a step that takes a buffer must trade it for another.
+Value* NeedsAnother(Frame& f, const Step& step, Value* buffer) {
+  Emitter& e = f.e;
+  if (step.kind == Step::Kind::kAllocate) return f.IsShared(buffer);
+  Value* owners = e.Load(e.i64, buffer);
+  if (step.kind == Step::Kind::kClaim) return e.CreateICmpNE(e.CreateAnd(owners, ~Buffer::kLent), e.Int(1));
+  return e.CreateICmpEQ(e.CreateLShr(owners, llvm::Log2_64(Buffer::kLent)), e.Int(1));
+}
+
 void Allocate(Frame& f, const Step& step) {
   if (f.plan.pinned.contains(step.makes[0])) return;
   Type type = f.plan.cell_types[step.makes[0]];
-  auto bytes = [&] { return f.Evaluate(Product(type->shape()) * ByteSize(type->dtype())); };
+  auto call = [&](StringRef service, Values arguments) {
+    arguments.append({f.Evaluate(Product(type->shape()) * ByteSize(type->dtype())), MemorySite(f, step)});
+    return f.e.Call(service, f.e.ptr, arguments);
+  };
   if (step.takes.empty())
-    return f.Set(step.makes[0], f.e.Call("sorus_allocate", f.e.ptr, {f.call, bytes(), MemorySite(f, step)}));
+    return f.Set(step.makes[0],
+                 call(step.kind == Step::Kind::kZeros ? "sorus_allocate_zeros" : "sorus_allocate", {f.call}));
   Value* old = f.Get(step.takes[0]);
-  f.Set(step.makes[0], f.e.Unless(f.IsShared(old), old, [&] {
-    return f.e.Call("sorus_own_tensor", f.e.ptr, {f.call, old, bytes(), MemorySite(f, step)});
+  f.Set(step.makes[0], f.e.Unless(NeedsAnother(f, step, old), old, [&] {
+    return call(step.kind == Step::Kind::kClaim ? "sorus_claim_tensor" : "sorus_own_tensor", {f.call, old});
   }));
 }
 
@@ -122,9 +135,9 @@ void CallKernel(Frame& f, const Step& step) {
 void EmitTensorStep(Frame& f, const Step& step) {
   switch (step.kind) {
     case Step::Kind::kCheckSize: return CheckSize(f, step);
-    case Step::Kind::kAllocate: return Allocate(f, step);
     case Step::Kind::kNest: return RunNest(f, step);
-    default: return CallKernel(f, step);
+    case Step::Kind::kKernel: return CallKernel(f, step);
+    default: return Allocate(f, step);
   }
 }
 

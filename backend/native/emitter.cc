@@ -162,6 +162,15 @@ void Emitter::BranchRarely(Value* condition, BasicBlock* rare, BasicBlock* usual
   CreateCondBr(condition, rare, usual, llvm::MDBuilder(getContext()).createUnlikelyBranchWeights());
 }
 
+void Emitter::If(Value* condition, function_ref<void()> body, bool is_rare) {
+  BasicBlock *then = NewBlock(), *after = NewBlock();
+  is_rare ? BranchRarely(condition, then, after) : void(CreateCondBr(condition, then, after));
+  SetInsertPoint(then);
+  body();
+  CreateBr(after);
+  SetInsertPoint(after);
+}
+
 Value* Emitter::Unless(Value* condition, Value* usual, function_ref<Value*()> rare) {
   BasicBlock *before = GetInsertBlock(), *aside = NewBlock(), *after = NewBlock();
   BranchRarely(condition, aside, after);

@@ -72,6 +72,7 @@ class Emitter : public llvm::IRBuilder<> {
 
   BasicBlock* NewBlock() { return BasicBlock::Create(getContext(), "", function); }
   void BranchRarely(Value* condition, BasicBlock* rare, BasicBlock* usual);
+  void If(Value* condition, function_ref<void()> body, bool is_rare = false);
   /// `rare()` if the condition holds, which it seldom does, and otherwise `usual`.
   Value* Unless(Value* condition, Value* usual, function_ref<Value*()> rare);
   /// Threads `carried` through each trip. `prepare` runs once before the first, if there is one.

@@ -6,7 +6,7 @@
 namespace sorus::native {
 
 llvm::Type* TypeOf(llvm::LLVMContext& context, const Word& word) {
-  return word.kind == Word::Kind::kBuffer ? llvm::PointerType::get(context, 0) : TypeOf(context, word.dtype);
+  return word.is_counted() ? llvm::PointerType::get(context, 0) : TypeOf(context, word.dtype);
 }
 
 Frame::Frame(Unit& unit, const Plan& plan, llvm::Function* function)
@@ -25,11 +25,59 @@ Value* Frame::Get(Cell cell) {
     return e.Field(Fixed(e.ptr, call, offsetof(SorusCall, constants)),
                    sizeof(Buffer) * unit.ConstantIndex(*array));
   }
-  if (!type->is_scalar()) return e.Field(call, offsetof(SorusCall, nothing));
+  if (!type->is_scalar()) return Nothing();
   return type->is_symbolic() ? Evaluate(type->value()) : e.Constant(Number(type->number_type()));
 }
 
+Value* Frame::Undefined(const Word& word) {
+  if (word.is_counted()) return Nothing();
+  return e.Constant(Number({word.dtype}));
+}
+
+void Frame::Release(Cell cell) {
+  // An undefined value needs no count.
+  if (!cells_[plan.pinned.lookup_or(cell, cell)]) return;
+  Release(Get(cell), plan.cell_types[cell]->is_ref() ? Word::Kind::kObject : Word::Kind::kBuffer);
+}
+
+void Frame::Release(Value* counted, Word::Kind kind) {
+  if (kind == Word::Kind::kObject) return ReleaseInline(counted, kind);
+  e.Call("sorus_release", e.getVoidTy(), {call, counted});
+}
+
+void Frame::ReleaseInline(Value* counted, Word::Kind kind) {
+  Value* owners = e.Load(e.i64, counted);
+  BasicBlock *last = e.NewBlock(), *shared = e.NewBlock(), *after = e.NewBlock();
+  e.BranchRarely(e.CreateICmpEQ(owners, e.Int(1)), last, shared);
+  e.SetInsertPoint(last);
+  e.Call(kind == Word::Kind::kObject ? "sorus_release_object" : "sorus_release", e.getVoidTy(),
+         {call, counted});
+  e.CreateBr(after);
+  e.SetInsertPoint(shared);
+  e.Store(e.Add(owners, e.Int(-1)), counted);
+  e.CreateBr(after);
+  e.SetInsertPoint(after);
+}
+
+void Frame::EnterBlock(const FuncGraph& block) {
+  quiet_loop_ = plan.quiet_loops.lookup(&block).get();
+  // So far only the jump from outside leads to a header.
+  if (quiet_loop_ && quiet_loop_->header == &block)
+    preheaders_[quiet_loop_] = e.GetInsertBlock()->getSinglePredecessor();
+}
+
+Value* Frame::MovableData(Cell cell) {
+  BasicBlock* preheader = preheaders_.lookup(quiet_loop_);
+  Value* buffer = Get(cell);
+  llvm::IRBuilderBase::InsertPointGuard guard(e);
+  if (preheader && cells_[cell] && !quiet_loop_->made.contains(cell))
+    e.SetInsertPoint(preheader->getTerminator());
+  return e.Load(e.ptr, e.Field(buffer, offsetof(Buffer, data)));
+}
+
 Value* Frame::Data(Cell cell) {
+  cell = plan.pinned.lookup_or(cell, cell);
+  if (plan.movable.contains(cell)) return MovableData(cell);
   const Array* array = plan.constants.lookup(cell);
   if (!array) return Data(Get(cell));
   size_t offset = (sizeof(Buffer) * unit.ConstantIndex(*array)) + offsetof(Buffer, data);
@@ -87,9 +135,7 @@ Values Frame::Send(const Node* node, Type formal) {
     } else if (!word.absent) {
       words.push_back(Get(cells.consume_front()));
     } else {
-      bool number = word.kind != Word::Kind::kBuffer;
-      words.push_back(number ? e.Constant(Number({word.dtype}))
-                             : e.Field(call, offsetof(SorusCall, nothing)));
+      words.push_back(Undefined(word));
     }
   }
   return words;

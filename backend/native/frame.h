@@ -16,7 +16,9 @@ class Frame {
   /// A cell that was never set is undefined, and gives a harmless value.
   Value* Get(Cell cell);
   void Set(Cell cell, Value* value) { cells_[cell] = value; }
-  /// The value of a scalar, a tensor or a list.
+  /// What an undefined value has in a word.
+  Value* Undefined(const Word& word);
+  /// The value of a node that is no aggregate.
   Value* Get(const Node* node) { return Get(plan.cells(node)[0]); }
   Value* Evaluate(Dim dim);
   Value* ValueOf(const Atom& symbol);
@@ -24,6 +26,8 @@ class Frame {
   void Bind(Dim dim, Value* value);
   void EnterScope() { scopes_.push_back(bound_.size()); }
   void LeaveScope();
+  /// Says which block the steps that follow belong to.
+  void EnterBlock(const FuncGraph& block);
 
   /// The words of a node's value, for a border of type `formal`.
   Values Send(const Node* node, Type formal);
@@ -42,7 +46,10 @@ class Frame {
   Value* Data(Cell cell);
   Value* IsShared(Value* buffer) { return e.CreateICmpNE(e.Load(e.i64, buffer), e.Int(1)); }
   void Retain(Value* buffer) { e.Store(e.Add(e.Load(e.i64, buffer), e.Int(1)), buffer); }
-  void Release(Value* buffer) { e.Call("sorus_release", e.getVoidTy(), {call, buffer}); }
+  void Release(Cell cell);
+  void Release(Value* counted, Word::Kind kind);
+  /// The same, with a call only for the last share. That is quicker to run and slower to compile.
+  void ReleaseInline(Value* counted, Word::Kind kind);
 
   Value* NewSite(Incident::Kind kind, const Node* node) { return e.getInt32(unit.NewSite(kind, node)); }
   /// Returns `status()` if the condition holds.
@@ -55,7 +62,12 @@ class Frame {
   Value* const call;
 
  private:
+  Value* Nothing() { return e.Field(call, offsetof(SorusCall, nothing)); }
+  Value* MovableData(Cell cell);
+
   std::vector<Value*> cells_;
+  const Plan::QuietLoop* quiet_loop_ = nullptr;  // Around the current block.
+  llvm::DenseMap<const Plan::QuietLoop*, BasicBlock*> preheaders_;
   llvm::DenseMap<const Atom*, Value*> symbols_;
   std::vector<const Atom*> bound_;
   std::vector<size_t> scopes_;

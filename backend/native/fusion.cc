@@ -1,10 +1,9 @@
 #include "backend/native/fusion.h"
 
-#include "runtime/added_kernels.h"
-
 #include <limits>
 
 #include "ops/ops.h"
+#include "runtime/added_kernels.h"
 
 namespace sorus::native {
 namespace {
@@ -25,6 +24,9 @@ struct Read {
 
 /// What an operator's rule does, as seen by applying it to stored operands.
 struct Summary {
+  /// Whether it only picks among its operand's elements.
+  bool is_view() const { return !is_root && cost == 0 && reads.size() == 1 && !reads[0].repeated; }
+
   SmallVector<Read, 2> reads;
   int cost = 0;  // Apart from the reads. An operation that costs nothing is a view.
   bool is_root = false;
@@ -62,6 +64,21 @@ bool IsAlias(const Apply& op) {
          (op.is(kReshape) && first->is_tensor() && (is_intricate(op.type) || is_intricate(first)));
 }
 
+/// The operand whose buffer a node shares whatever its users are, or null.
+const Node* Renamed(const Node* node) {
+  const auto* apply = dyn_cast<Apply>(node);
+  bool renames = apply && (apply->is(kBind) || (OperatorOf(apply) && OperatorOf(apply)->reinterprets));
+  return renames ? apply->operand(0) : nullptr;
+}
+
+/// Whether a tensor is one that an object also holds.
+bool IsField(const Node* node) {
+  const auto* apply = dyn_cast<Apply>(node);
+  while (apply && (apply->is(kTupleGetItem) || apply->is(kListGet)))
+    apply = dyn_cast<Apply>(apply->operand(0));
+  return apply && apply->is(kRefLoad);
+}
+
 /// A tiny product costs less than the call of a kernel, and one with a vector need not store its matrix.
 bool GainsByFusion(const Apply& matmul) {
   constexpr int64_t kTiny = 512;
@@ -89,7 +106,9 @@ class Placer {
       if (const Apply* apply = operation(event)) {
         placements_.of[apply] = Place(*apply);
       } else if (event.kind == Event::Kind::kApply) {
-        for (const Node* operand : cast<Apply>(event.node)->operands()) Keep(operand, now_);
+        const auto& other = *cast<Apply>(event.node);
+        for (const Node* operand : other.operands()) Keep(operand, now_);
+        if (other.is(kRefTake) || (!other.primitive() && !MatchBlock(other.callee()))) next_take_ = now_;
       } else if (event.kind == Event::Kind::kReturn) {
         Keep(cast<FuncGraph>(event.node)->result(), now_);
       }
@@ -159,7 +178,8 @@ class Placer {
   Placement Place(const Apply& op) {
     const Summary& summary = summaries_.find(&op)->second;
     Demand demand = demands_.lookup(&op);
-    if (op.type->is_tensor() ? !demand.stored && !demand.path : op.unused()) return Placement::kUnused;
+    bool is_unused = op.type->is_tensor() ? !demand.stored && !demand.path : op.unused();
+    if (is_unused && !OperatorOf(&op)->writes) return Placement::kUnused;
     if (OperatorOf(&op)->updates_first) Keep(op.operand(0), now_);
     bool stored = MustStore(op, summary, demand);
     if (const Array* value = stored || (summary.cost && demand.repeated) ? folder_.Fold(op) : nullptr)
@@ -193,7 +213,7 @@ class Placer {
     if (summary.is_root || demand.stored || demand.depth >= kMaxDepth) return true;
     // To read a buffer after a write to it, that write would have to copy all of it.
     for (const Read& read : summary.reads)
-      if (demands_.lookup(read.operand).next_write < demand.last_read) return true;
+      if (NextWrite(read.operand, summary.is_view()) < demand.last_read) return true;
     bool is_far =
         demand.root && op.type->rank() > 1 && Product(op.type->shape()).range().high >= kBeyondCache;
     return summary.cost > 0 &&
@@ -201,12 +221,27 @@ class Placer {
             (demand.path == Demand::kMany && summary.weight > (is_far ? kCheapBesideMemory : kCheapToCopy)));
   }
 
+  /// Where someone may first take the buffer that a tensor is read from. If the reader is a view, then it and
+  /// not the views below it had better be stored: of `x.T[0]`, only the row.
+  size_t NextWrite(const Node* node, bool through_views) const {
+    size_t first = Demand().next_write;
+    for (unsigned depth = 0; node && depth < kMaxDepth; ++depth) {
+      Demand demand = demands_.lookup(node);
+      first = std::min({first, demand.next_write, IsField(node) ? next_take_ : first});
+      auto found = summaries_.find(node);
+      bool is_lazy_view =
+          through_views && !demand.stored && found != summaries_.end() && found->second.is_view();
+      node = is_lazy_view ? found->second.reads[0].operand : Renamed(node);
+    }
+    return first;
+  }
+
   /// Asks for a buffer, which someone may take and change at `when`.
   void Keep(const Node* node, size_t when) {
     if (!node->type || !node->type->is_tensor()) return;
-    Demand& demand = demands_[node];
-    demand.stored = true;
-    demand.next_write = std::min(demand.next_write, when);
+    demands_[node].stored = true;
+    for (unsigned depth = 0; node && depth < kMaxDepth; node = Renamed(node), ++depth)
+      demands_[node].next_write = std::min(demands_[node].next_write, when);
   }
 
   Stager& stager_;
@@ -215,6 +250,7 @@ class Placer {
   llvm::DenseMap<const Node*, Summary> summaries_;
   llvm::DenseMap<const Node*, Demand> demands_;
   size_t now_ = 0;
+  size_t next_take_ = Demand().next_write;  // Where someone may first take a buffer from an object.
   unsigned paths_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "abstract/dim.h"
+#include "backend/native/layout.h"
 #include "ir/graph.h"
 #include "runtime/call.h"
 
@@ -28,12 +29,22 @@ struct Incident {
   const Node* node;
 };
 
+/// What the sites that publish one type of value under one key have in common.
+struct PublicationForm {
+  int64_t number;      ///< From 1.
+  int64_t key_number;  ///< The same for all forms of a key.
+  Type key, value;
+  ObjectLayout holder;
+};
+
 struct Interface {
   std::vector<Incident> incidents{1};   ///< By site.
   std::vector<const Atom*> sizes;       ///< The order of SorusCall::sizes.
   std::vector<const Array*> constants;  ///< The order of SorusCall::constants.
   std::deque<Array> folded;             ///< Those of the constants that the compiler made.
+  std::deque<PublicationForm> forms;
   size_t words = 0;
+  bool lends = false;  ///< Array arguments are the caller's memory to the run, and not just foreign.
   bool recursive = false;
 };
 

@@ -13,6 +13,13 @@ Lanes::Lanes(Emitter& e, unsigned count, Value* left) : e_(&e), count_(count) {
   mask_ = FirstLanes(used_, count);
 }
 
+Lanes Lanes::Where(Value* condition) const {
+  Lanes chosen(*e_, count_, nullptr);
+  condition = e_->Splat(condition, count_);
+  chosen.mask_ = mask_ ? e_->CreateAnd(mask_, condition) : condition;
+  return chosen;
+}
+
 Value* Lanes::FirstLanes(Value* used, unsigned count) const {
   Emitter& e = *e_;
   if (!e.machine.has_masks || ConstantOf(used))
@@ -24,7 +31,8 @@ Value* Lanes::FirstLanes(Value* used, unsigned count) const {
 
 Value* Lanes::MaskOfParts() const {
   if (!mask_) return nullptr;
-  if (2 * count_ > kMaxLanes) return e_->CreateShuffleVector(mask_, llvm::createReplicatedMask(2, count_));
+  if (!used_ || 2 * count_ > kMaxLanes)
+    return e_->CreateShuffleVector(mask_, llvm::createReplicatedMask(2, count_));
   return FirstLanes(e_->Add(used_, used_), 2 * count_);
 }
 

@@ -15,6 +15,8 @@ class Lanes {
   Lanes(Emitter& e, unsigned count, Value* left);
 
   unsigned count() const { return count_; }
+  /// Those of the lanes in which a condition holds. They serve only to store.
+  Lanes Where(Value* condition) const;
   /// `used` in the lanes that this trip uses.
   Value* Blend(Value* used, Value* idle) const { return mask_ ? e_->Select(mask_, used, idle) : used; }
 

@@ -28,8 +28,10 @@ uint64_t Find(const std::string& symbol) {
 #define SORUS_SERVICE(name) std::pair(#name, AddressOf(name))
   for (auto [name, address] :
        {SORUS_SERVICE(sorus_allocate), SORUS_SERVICE(sorus_release), SORUS_SERVICE(sorus_own_tensor),
-        SORUS_SERVICE(sorus_own_list), SORUS_SERVICE(sorus_print), SORUS_SERVICE(sorus_launch),
-        SORUS_SERVICE(sorus_launch_reduction), SORUS_SERVICE(sorus_call_kernel),
+        SORUS_SERVICE(sorus_allocate_zeros), SORUS_SERVICE(sorus_claim_tensor), SORUS_SERVICE(sorus_own_list),
+        SORUS_SERVICE(sorus_new_object), SORUS_SERVICE(sorus_release_object),
+        SORUS_SERVICE(sorus_find_holder), SORUS_SERVICE(sorus_interrupted), SORUS_SERVICE(sorus_print),
+        SORUS_SERVICE(sorus_launch), SORUS_SERVICE(sorus_launch_reduction), SORUS_SERVICE(sorus_call_kernel),
         SORUS_SERVICE(sorus_map_lanes), SORUS_SERVICE(sorus_power), SORUS_SERVICE(sorus_power_overflows)})
     if (symbol == name) return address;
   for (const PrecompiledKernel& kernel : kPrecompiledKernels)

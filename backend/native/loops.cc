@@ -1,5 +1,5 @@
-// What a plan's loops mean for its code: which buffers stay in place all through one, and whether any is
-// tight.
+// What a plan's loops mean for its code: which buffers stay in place all through one, where data cannot
+// move, and whether any is tight.
 #include "backend/native/plan.h"
 #include "llvm/ADT/SetVector.h"
 #include "runtime/services.h"
@@ -37,12 +37,18 @@ struct Circuit {
   SmallVector<FuncGraph*> entries, latches, blocks;
 };
 
-/// The cells that hold a header's buffer in the course of a loop, if it is written, and is never shared or
-/// exchanged for another.
-Cells FollowBuffer(const Plan& plan, const Bodies& bodies, const Circuit& loop, Cell start) {
+/// The cells that hold a buffer in the course of a loop, and how the loop's steps ask for it.
+struct Holders {
+  Cells cells;
+  Kind request = Kind::kAllocate;
+};
+
+/// Gives no cells unless a header's buffer is changed, by updates alone or by writes alone, and is never
+/// shared or exchanged for another.
+Holders FollowBuffer(const Plan& plan, const Bodies& bodies, const Circuit& loop, Cell start) {
   llvm::SmallSetVector<Cell, 8> held;
   held.insert(start);
-  bool is_written = false;
+  std::optional<Kind> request;
   SmallVector<std::pair<Cell, Cell>> passed;
   for (const FuncGraph* block : loop.blocks) {
     for (const Step& step : bodies.lookup(block)) {
@@ -58,24 +64,28 @@ Cells FollowBuffer(const Plan& plan, const Bodies& bodies, const Circuit& loop, 
           if (is_held(argument) && target != loop.blocks[0]) held.insert(parameter);
         }
       } else if (llvm::any_of(step.takes, is_held)) {
-        if (step.kind != Kind::kAllocate) return {};
-        is_written = true, held.insert(step.makes[0]);
+        if ((step.kind != Kind::kAllocate && step.kind != Kind::kClaim) ||
+            request.value_or(step.kind) != step.kind)
+          return {};
+        request = step.kind;
+        held.insert(step.makes[0]);
       }
     }
   }
   auto is_mixed = [&](std::pair<Cell, Cell> pair) {
     return held.contains(pair.first) != held.contains(pair.second);
   };
-  return is_written && plan.cell_types[start]->is_tensor() && llvm::none_of(passed, is_mixed)
-             ? Cells(held.getArrayRef())
-             : Cells();
+  if (!request || !plan.cell_types[start]->is_tensor() || llvm::any_of(passed, is_mixed)) return {};
+  return {Cells(held.getArrayRef()), *request};
 }
 
 /// Whether a step takes so long that the code around it does not matter.
 bool IsLong(const Step& step) {
   constexpr int64_t kLongWork = 1 << 18;
-  if (step.kind != Kind::kNest && step.kind != Kind::kKernel) return false;
-  Dim work = step.nest ? step.nest->Work() : Product(step.windows.back().shape) * kWorkOfMoving;
+  Dim work = 0;
+  if (step.kind == Kind::kNest) work = step.nest->Work();
+  if (step.kind == Kind::kKernel) work = Product(step.windows.back().shape) * kWorkOfMoving;
+  if (step.kind == Kind::kZeros) work = Product(step.node->type->shape()) * kWorkOfMoving;
   return work.constant() ? work.offset() >= kLongWork
                          : !work.is_unknown() && work.terms()[0].factors.size() > 1;
 }
@@ -95,11 +105,11 @@ void PinBuffers(Plan& plan) {
       if (!plan.is_counted(parameter) || plan.pinned.contains(parameter) ||
           !plan.cell_types[argument]->is_tensor())
         continue;
-      Cells held = FollowBuffer(plan, bodies, loop, parameter);
+      auto [held, request] = FollowBuffer(plan, bodies, loop, parameter);
       if (held.empty()) continue;
       Cell own = plan.cell_types.size();
       plan.cell_types.push_back(plan.cell_types[argument]);
-      before[&jump].push_back({Kind::kAllocate, jump.node, {}, {argument}, {own}});
+      before[&jump].push_back({request, jump.node, {}, {argument}, {own}});
       for (Cell cell : held) plan.pinned[cell] = own;
       argument = own;
     }
@@ -113,6 +123,30 @@ void PinBuffers(Plan& plan) {
   }
   plan.steps = std::move(steps);
   CountOwners(plan);
+}
+
+void FindMovableData(Plan& plan) {
+  auto may_move = [&](const Step& step) {
+    return step.is_call() || (step.kind == Kind::kClaim && !plan.pinned.contains(step.makes[0]));
+  };
+  CountOwners(plan, [&](const Step& step, const LiveCells& after) {
+    if (!may_move(step)) return;
+    for (Cell cell : after)
+      if (!llvm::is_contained(step.makes, cell)) plan.movable.insert(plan.pinned.lookup_or(cell, cell));
+  });
+
+  Bodies bodies = BodiesOf(plan);
+  for (FuncGraph* header : plan.regions.all()) {
+    if (bodies.empty() || !plan.regions.is_loop(header) || plan.quiet_loops.contains(header)) continue;
+    Circuit loop(plan.regions, header);
+    auto moves = [&](const FuncGraph* block) { return llvm::any_of(bodies.lookup(block), may_move); };
+    if (loop.entries.size() > 1 || llvm::any_of(loop.blocks, moves)) continue;
+    auto quiet = std::make_shared<Plan::QuietLoop>(Plan::QuietLoop{header});
+    for (const FuncGraph* block : loop.blocks) {
+      plan.quiet_loops[block] = quiet;
+      for (const Step& step : bodies.lookup(block)) quiet->made.insert_range(step.makes);
+    }
+  }
 }
 
 bool HasTightLoop(Plan& plan) {

@@ -42,6 +42,34 @@ Error Describe(const Incident& incident, Marshal& marshal, const uint64_t* words
   return Error({TextAt(apply, exception).str(), Format(apply, exception + 1, marshal, words)});
 }
 
+/// What compiled code calls back. That has no tables to unwind by, so an exception ends the run and goes
+/// round it.
+struct Host {
+  void Print(Site site) {
+    try {
+      return options.print(Format(*cast<Apply>(interface.incidents[site].node), 0, marshal, call.words));
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    call.Abandon(site);
+  }
+
+  bool Resume() {
+    try {
+      return options.resume();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    return false;
+  }
+
+  Call& call;
+  const RunOptions& options;
+  const Interface& interface;
+  Marshal& marshal;
+  std::exception_ptr thrown;
+};
+
 }  // namespace
 
 Result<Datum> NativeExecutable::Run(ArrayRef<Datum> arguments, const RunOptions& options) const {
@@ -54,7 +82,7 @@ Result<Datum> NativeExecutable::Run(Call& call, ArrayRef<Datum> arguments, const
     return kArgumentCount(entry_.parameters().size(), arguments.size());
   SmallVector<uint64_t, 64> words(interface_.words);
   call.heap.guard_pages = options.guard_pages;
-  Marshal marshal(call, interface_.sizes);
+  Marshal marshal(call, interface_);
   SmallVector<Buffer, 4> constants;
   for (const Array* array : interface_.constants) constants.push_back({.data = marshal.DataOf(*array)});
   call.constants = constants.data();
@@ -62,29 +90,28 @@ Result<Datum> NativeExecutable::Run(Call& call, ArrayRef<Datum> arguments, const
   for (auto [parameter, argument] : llvm::zip(entry_.parameters(), arguments))
     marshal.Write(parameter->type, argument, next);
 
-  // Generated code has no tables to unwind by, so an exception goes round it.
-  std::exception_ptr thrown;
-  auto print = [&](Site site) {
-    try {
-      return options.print(Format(*cast<Apply>(interface_.incidents[site].node), 0, marshal, words.data()));
-    } catch (...) {
-      thrown = std::current_exception();
-    }
-    call.Abandon(site);
-  };
-  call.host = &print;
-  if (options.print) call.print = [](void* host, Site site) { (*static_cast<decltype(print)*>(host))(site); };
+  Host host{call, options, interface_, marshal};
+  call.host = &host;
+  if (options.print) call.print = [](void* self, Site site) { static_cast<Host*>(self)->Print(site); };
+  if (options.resume) call.resume = [](void* self) { return static_cast<Host*>(self)->Resume(); };
   call.threads = options.threads;
   call.interrupt = options.interrupt;
-  if (Site site = call.Run(code_.entry, interface_.recursive)) {
-    if (thrown) std::rethrow_exception(thrown);
-    const Incident& incident = interface_.incidents[site];
-    return Describe(incident, marshal, words.data()).At(incident.node->location);
-  }
+  Site site = call.Run(code_.entry, interface_.recursive);
+
+  Result<Datum> result = Datum();
   const uint64_t* results = words.data();
-  std::optional<Datum> result = marshal.Take(entry_.type, results);
-  if (!result) return kOutOfMemory().At(entry_.location);
-  return *std::move(result);
+  if (site && !host.thrown) {
+    const Incident& incident = interface_.incidents[site];
+    result = Describe(incident, marshal, results).At(incident.node->location);
+  } else if (!site) {
+    std::optional<Datum> taken = marshal.Take(entry_.type, results);
+    result = taken ? Result<Datum>(*std::move(taken)) : kOutOfMemory().At(entry_.location);
+  }
+  Effects unwanted;
+  if (!marshal.TakeEffects(options.effects ? *options.effects : unwanted))
+    return kOutOfMemory().At(entry_.location);
+  if (host.thrown) std::rethrow_exception(host.thrown);
+  return result;
 }
 
 }  // namespace sorus::native

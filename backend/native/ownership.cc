@@ -1,14 +1,11 @@
 // Finds where each buffer is last used, by liveness over the straight runs of a plan's steps.
 #include "backend/native/plan.h"
-#include "llvm/ADT/SparseBitVector.h"
 
 namespace sorus::native {
 namespace {
 
-using Live = llvm::SparseBitVector<>;
-
 /// Turns what is live after a step into what is live before it.
-void StepBack(const Plan& plan, Step& step, Live& live) {
+void StepBack(const Plan& plan, Step& step, LiveCells& live) {
   step.retains.clear(), step.releases.clear();
   for (Cell cell : step.makes) {
     if (plan.is_owned(cell) && !live.test(cell)) step.releases.push_back(cell);
@@ -22,11 +19,11 @@ void StepBack(const Plan& plan, Step& step, Live& live) {
 
 }  // namespace
 
-void CountOwners(Plan& plan) {
+void CountOwners(Plan& plan, function_ref<void(const Step&, const LiveCells&)> visit) {
   // Keyed by a graph for its start, and by an opener for where its region ends.
-  llvm::DenseMap<const Node*, Live> live_at;
+  llvm::DenseMap<const Node*, LiveCells> live_at;
   for (bool changed = true; std::exchange(changed, false);) {
-    Live live;
+    LiveCells live;
     for (Step& step : llvm::reverse(plan.steps)) {
       if (step.kind == Step::Kind::kReturn)
         live = live_at.lookup(plan.regions.opener(cast<FuncGraph>(step.node)));
@@ -39,6 +36,7 @@ void CountOwners(Plan& plan) {
           for (Cell cell : live - live_at[target]) drops.push_back(cell);
         }
       }
+      if (visit) visit(step, live);
       StepBack(plan, step, live);
       if (step.kind == Step::Kind::kEnter || step.kind == Step::Kind::kResume) {
         // Only what is live at a loop's start is read before it is found.

@@ -4,7 +4,9 @@
 
 #include "backend/native/fusion.h"
 #include "backend/native/overlap.h"
+#include "backend/writes.h"
 #include "ops/ops.h"
+#include "runtime/heap.h"
 
 namespace sorus::native {
 namespace {
@@ -12,7 +14,7 @@ namespace {
 using Kind = Step::Kind;
 
 void ForEachLeaf(Type type, function_ref<void(Type)> visit) {
-  if (type->is_numeric() || type->is_list()) return visit(type);
+  if (type->is_numeric() || type->is_list() || type->is_ref()) return visit(type);
   for (Type item : type->items()) ForEachLeaf(item, visit);
 }
 
@@ -40,9 +42,19 @@ bool IsVastOrEmpty(Type type) {
   return count > kMaxElements;
 }
 
+/// Whether the stages only fill with zeros a tensor that may be worth pages of its own.
+bool FillsLargeWithZeros(const Apply& op, ArrayRef<Stage> stages) {
+  if (stages.size() != 1 || OperatorOf(&op)->scatter) return false;
+  const Expr& value = stages[0][stages[0].value];
+  return value.kind == Expr::Kind::kConstant &&
+         llvm::all_of(ArrayRef(static_cast<const char*>(value.constant.data()), ByteSize(value.dtype)),
+                      std::logical_not()) &&
+         (Product(op.type->shape()) * ByteSize(value.dtype)).range().high >= Heap::kZeroedBytes;
+}
+
 class Planner {
  public:
-  Planner(Plan& plan, Stager& stager) : plan_(plan), stager_(stager) {}
+  Planner(Plan& plan, Stager& stager, bool lends) : plan_(plan), stager_(stager), lends_(lends) {}
 
   Status Run(Folder& folder) {
     std::vector<Event> events = Walk(plan_.regions);
@@ -103,7 +115,12 @@ class Planner {
       case kRaise:
       case kPrint:
       case kListLength:
-      case kListGet: step.reads = operands, step.makes = Define(&apply); break;
+      case kListGet:
+      case kRefLoad:
+      case kRefTake:
+      case kRefSame:
+      case kPublish: step.reads = operands, step.makes = Define(&apply); break;
+      case kRefStore: step.reads = CellsOf(apply.operand(0)), step.takes = CellsOf(apply.operand(2)); break;
       default:
         step.takes = operands;
         if (Targets(apply).empty()) step.makes = Define(&apply);
@@ -124,7 +141,7 @@ class Planner {
     if (!KernelOf(op) && !rules.generate && !rules.scatter && !rules.reinterprets)
       return kUnsupported(Str(rules.name, " of ", op.type, " in native code")).At(op.location);
     if (MayBeHuge(op)) plan_.steps.push_back({Kind::kCheckSize, &op});
-    if (placement == Placement::kAlias) plan_.node_cells[&op] = CellsOf(op.operand(0));
+    if (placement == Placement::kAlias) AddAlias(op);
     if (placement != Placement::kStored) return Ok();
     if (KernelOf(op)) {
       AddKernel(op);
@@ -141,6 +158,16 @@ class Planner {
     return Ok();
   }
 
+  void AddAlias(const Apply& op) {
+    Cells source = CellsOf(op.operand(0));
+    if (op.is(kPrivate) && lends_) {
+      CloseNest();
+      plan_.steps.push_back({Kind::kPrivate, &op, {}, source, Define(&op)});
+    } else {
+      plan_.node_cells[&op] = source;
+    }
+  }
+
   SmallVector<Stage, 1> Lower(const Apply& op) {
     SmallVector<Stage, 1> stages = stager_.Lower(op, [&](const Node* node) {
       Cells cells = CellsOf(node);
@@ -155,6 +182,8 @@ class Planner {
 
   void Store(const Apply& op) {
     SmallVector<Stage, 1> stages = Lower(op);
+    if (FillsLargeWithZeros(op, stages))
+      return plan_.steps.push_back({Kind::kZeros, &op, {}, {}, Define(&op)});
     AddStages(op, stages, Define(&op)[0], {});
     if (!op.type->is_tensor()) CloseNest();
   }
@@ -170,7 +199,9 @@ class Planner {
     Cell source = CellsOf(op.operand(0))[0];
     SmallVector<Stage, 1> stages = Lower(op);
     if (Overlaps(stages, source)) {
-      for (const Node* operand : op.operands()) StoreForNow(operand);
+      std::optional<MaskedWrite> masked = MaskedWrite::Match(op);
+      for (const Node* operand : masked ? SmallVector<Node*, 4>{masked->mask, masked->value} : op.operands())
+        StoreForNow(operand);
       stages = Lower(op);
     }
     CloseNest();
@@ -256,7 +287,8 @@ class Planner {
     };
     // A nest that the first stage closes runs, and frees what it can, before the new buffer is made.
     if (!stages.empty()) add(stages.consume_front());
-    if (op.type->is_tensor()) plan_.steps.push_back({Kind::kAllocate, &op, {}, source, {target}});
+    if (op.type->is_tensor())
+      plan_.steps.push_back({IsWrite(&op) ? Kind::kClaim : Kind::kAllocate, &op, {}, source, {target}});
     llvm::for_each(stages, add);
   }
 
@@ -294,6 +326,7 @@ class Planner {
 
   Plan& plan_;
   Stager& stager_;
+  bool lends_;
   Placements placements_;
   std::unique_ptr<Nest> open_;  // Runs just before the first step that may need it.
   SmallVector<const Node*> temporaries_;
@@ -302,11 +335,13 @@ class Planner {
 
 }  // namespace
 
-Result<std::unique_ptr<Plan>> MakePlan(FuncGraph* function, Stager& stager, Folder& folder) {
+Result<std::unique_ptr<Plan>> MakePlan(FuncGraph* function, Stager& stager, Folder& folder, bool lends) {
   auto plan = std::make_unique<Plan>(function);
-  SORUS_CHECK(Planner(*plan, stager).Run(folder));
+  SORUS_CHECK(Planner(*plan, stager, lends).Run(folder));
   CountOwners(*plan);
   PinBuffers(*plan);
+  if (lends) FindMovableData(*plan);
+  BorrowFields(*plan);
   plan->has_tight_loop = HasTightLoop(*plan);
   return {std::move(plan)};
 }

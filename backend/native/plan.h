@@ -7,6 +7,8 @@
 #include "backend/native/folding.h"
 #include "backend/native/nest.h"
 #include "backend/native/walk.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/SparseBitVector.h"
 
 namespace sorus::native {
 
@@ -37,9 +39,18 @@ struct Step {
     // The parts of a tensor operation.
     kCheckSize,  ///< Raises MemoryError past kMaxElements, which even a lazy tensor must not have.
     kAllocate,   ///< Makes a buffer. If it takes one, that is used, or copied if it has other owners.
+    kClaim,      ///< The same for a write: if it takes the caller's memory, the other owners get the copy.
+    kPrivate,    ///< Takes a buffer, and copies it only if it is the caller's memory.
+    kZeros,      ///< Makes a buffer that is full of zeros.
     kNest,
     kKernel,
   };
+
+  /// Whether this calls a function.
+  bool is_call() const {
+    const auto* apply = kind == Kind::kApply ? cast<Apply>(node) : nullptr;
+    return apply && !apply->primitive() && !MatchBlock(apply->callee());
+  }
 
   Kind kind;
   const Node* node;
@@ -57,16 +68,24 @@ struct Step {
 };
 
 struct Plan {
+  /// A loop with one way in, in which no data moves.
+  struct QuietLoop {
+    const FuncGraph* header;
+    llvm::DenseSet<Cell> made;
+  };
+
   explicit Plan(FuncGraph* function) : regions(function) {}
 
-  /// The numbers, tensors and lists in a node's value, in order. A lazy tensor has none.
+  /// The numbers, tensors, lists and references in a node's value, in order. A lazy tensor has none.
   ArrayRef<Cell> cells(const Node* node) const {
     auto found = node_cells.find(node);
     return found == node_cells.end() ? ArrayRef<Cell>() : found->second;
   }
   bool is_counted(Cell cell) const { return !cell_types[cell]->is_scalar(); }
   /// Whether the run has to keep count of a cell's owners.
-  bool is_owned(Cell cell) const { return is_counted(cell) && !constants.contains(cell); }
+  bool is_owned(Cell cell) const {
+    return is_counted(cell) && !constants.contains(cell) && !borrowed.contains(cell);
+  }
 
   Regions regions;
   std::vector<Step> steps;
@@ -75,16 +94,30 @@ struct Plan {
   llvm::DenseMap<Cell, const Array*> constants;
   /// Cells that always hold the same buffer as another, and are its only owner.
   llvm::DenseMap<Cell, Cell> pinned;
+  /// What a field holds, while something else keeps it alive.
+  llvm::DenseSet<Cell> borrowed;
+  /// Tensors that are live while a write may move their data away from the caller's memory.
+  llvm::DenseSet<Cell> movable;
+  llvm::DenseMap<const FuncGraph*, std::shared_ptr<QuietLoop>>
+      quiet_loops;  ///< The outermost around each block.
   bool has_tight_loop = false;
 };
 
-Result<std::unique_ptr<Plan>> MakePlan(FuncGraph* function, Stager& stager, Folder& folder);
+/// `lends` is as in Interface.
+Result<std::unique_ptr<Plan>> MakePlan(FuncGraph* function, Stager& stager, Folder& folder, bool lends);
 
-/// Makes each buffer's last use on every path either take it or release it.
-void CountOwners(Plan& plan);
+using LiveCells = llvm::SparseBitVector<>;
+
+/// Makes each buffer's last use on every path either take it or release it. `visit` sees each step with the
+/// counted cells that are live after it, and perhaps first with only some of them.
+void CountOwners(Plan& plan, function_ref<void(const Step&, const LiveCells&)> visit = {});
+/// Fills in `borrowed`.
+void BorrowFields(Plan& plan);
 /// Gives a loop its own copy of a buffer that it only writes in place, so that its writes need not ask for
 /// one.
 void PinBuffers(Plan& plan);
+/// Fills in `movable` and `quiet_loops`.
+void FindMovableData(Plan& plan);
 /// Whether some loop may go round without a long nest or kernel.
 bool HasTightLoop(Plan& plan);
 

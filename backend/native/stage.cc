@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "backend/writes.h"
+
 namespace sorus::native {
 namespace {
 
@@ -82,7 +84,7 @@ std::optional<Dim> Stage::Stride(Dim index, const Loop& loop) const {
 class Stager::Builder final : public Lowering {
  public:
   Builder(Stager& stager, const Apply& op, function_ref<std::optional<Cell>(const Node*)> cell_of)
-      : stager_(stager), op_(op), cell_of_(cell_of) {}
+      : stager_(stager), op_(op), cell_of_(cell_of), masked_(MaskedWrite::Match(op)) {}
 
   Element At(Node* operand, Index index) override {
     for (const auto& [known, element] : memo_[operand])
@@ -170,6 +172,7 @@ class Stager::Builder final : public Lowering {
     if (const auto* number = type->literal<Number>()) return Constant(*number);
     // No run gets as far as to read an empty tensor, and its own operands may not have been kept.
     if (llvm::is_contained(type->shape(), 0)) return Constant(Number(type->number_type()));
+    if (masked_ && &operand == op_.operand(1)) return ReadMasked(type->shape(), index);
     std::optional<Cell> cell = cell_of_(&operand);
     if (!cell) return OperatorOf(&operand)->generate(*this, cast<Apply>(operand), index);
     return Add({.kind = type->is_scalar() ? Kind::kScalar : Kind::kLoad,
@@ -178,6 +181,13 @@ class Stager::Builder final : public Lowering {
                 .index = RowMajorOffset(type->shape(), index),
                 .tensor = type,
                 .position = Shape(index)});
+  }
+
+  /// Stands for the select of a masked write, which so never reads the elements that it keeps.
+  Element ReadMasked(ArrayRef<Dim> shape, Index index) {
+    Element mask = BroadcastAt(masked_->mask, shape, index);
+    stage_.mask = masked_->stores_if ? mask : Compute(ScalarOp::kInvert, DType::kBool, mask);
+    return BroadcastAt(masked_->value, shape, index);
   }
 
   Element Add(Expr expr) {
@@ -209,6 +219,7 @@ class Stager::Builder final : public Lowering {
   Stager& stager_;
   const Apply& op_;
   function_ref<std::optional<Cell>(const Node*)> cell_of_;
+  std::optional<MaskedWrite> masked_;
   Stage stage_;
   size_t depth_ = 0;
   llvm::SmallDenseMap<const Node*, SmallVector<std::pair<Shape, Element>, 1>, 8> memo_;

@@ -14,7 +14,7 @@
 
 namespace sorus::native {
 
-/// One number, tensor or list of a function. Aggregates are only ways of naming several.
+/// One number, tensor, list or reference of a function. Aggregates are only ways of naming several.
 using Cell = uint32_t;
 
 /// Stands for the target of a stage that has not yet been given one.
@@ -95,7 +95,8 @@ struct Stage {
   Dim offset;      ///< Of the element that is stored.
   Shape position;  ///< The same by axes, until loops are joined.
   Element value{};
-  std::vector<Expr> exprs;  ///< Each after its operands.
+  std::optional<Element> mask;  ///< Nothing is stored where this is false.
+  std::vector<Expr> exprs;      ///< Each after its operands.
   llvm::SmallDenseMap<const Atom*, Variable, 8> variables;
   bool ordered = false;  ///< It may store twice to one place, or read what it or an earlier stage stored.
   bool divides = false;  ///< Some operand's index is a quotient of a loop's variable.

@@ -4,6 +4,7 @@
 #include "backend/native/emit_function.h"
 #include "backend/native/layout.h"
 #include "backend/native/tidy.h"
+#include "backend/writes.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/FunctionComparator.h"
 
@@ -44,9 +45,10 @@ Status Unit::Emit() {
   Stager stager(ContextOf(source_).dims());
   Folder folder(interface.folded);
   auto emit = [&](FuncGraph* graph, llvm::Function* function) -> Status {
-    SORUS_TRY(std::unique_ptr<Plan> plan, MakePlan(graph, stager, folder));
+    SORUS_TRY(std::unique_ptr<Plan> plan, MakePlan(graph, stager, folder, interface.lends));
     return EmitFunction(*this, *plan, function), Ok();
   };
+  interface.lends = NeedsLending(source_.roots.front());
   interface.recursive = HasRecursion(source_.roots.front());
   auto* type =
       llvm::FunctionType::get(llvm::Type::getInt32Ty(context), llvm::PointerType::get(context, 0), false);
@@ -103,14 +105,19 @@ llvm::Constant* Unit::Table(ArrayRef<int64_t> values) {
   return Global(llvm::ConstantDataArray::get(context, values));
 }
 
-llvm::Constant* Unit::ItemLayoutOf(Type item) {
-  SmallVector<Word> words = LayoutOf(item);
-  SmallVector<int64_t> buffers;
-  for (auto [i, word] : llvm::enumerate(words))
-    if (word.kind == Word::Kind::kBuffer) buffers.push_back(i);
-  auto number = [&](size_t value) { return llvm::ConstantInt::get(llvm::Type::getInt64Ty(context), value); };
-  return Global(
-      llvm::ConstantStruct::getAnon({number(words.size()), number(buffers.size()), Table(buffers)}));
+llvm::Constant* Unit::Global(const OwningWords& words) {
+  ItemLayout layout = words.layout();
+  auto number = [&](int64_t value) { return llvm::ConstantInt::get(llvm::Type::getInt64Ty(context), value); };
+  return Global(llvm::ConstantStruct::getAnon(
+      {number(layout.words), number(layout.buffers), number(layout.objects), Table(words.owning)}));
+}
+
+const PublicationForm& Unit::FormOf(Type key, Type value) {
+  auto [found, is_new] = form_indices_.try_emplace({key, value}, interface.forms.size());
+  int64_t key_number = key_numbers_.try_emplace(key, key_numbers_.size()).first->second;
+  if (is_new)
+    interface.forms.push_back({std::ssize(interface.forms) + 1, key_number, key, value, ObjectLayout(value)});
+  return interface.forms[found->second];
 }
 
 size_t Unit::SizeIndex(const Atom& symbol) {

@@ -23,7 +23,12 @@ class Unit {
   llvm::Function* FunctionOf(const Nest& nest, SmallVectorImpl<Input>& inputs);
   llvm::Constant* Table(ArrayRef<int64_t> values);
   /// An ItemLayout.
-  llvm::Constant* ItemLayoutOf(Type item);
+  llvm::Constant* ItemLayoutOf(Type item) { return Global(OwningWords(item)); }
+  llvm::Constant* ItemLayoutOf(const ObjectLayout& object) { return Global(OwningWords(object)); }
+  const ObjectLayout& LayoutOfObjects(Type ref) {
+    return objects_.try_emplace(ref, ref->object()->fields).first->second;
+  }
+  const PublicationForm& FormOf(Type key, Type value);
   /// The place of a symbol in SorusCall::sizes.
   size_t SizeIndex(const Atom& symbol);
   /// The place of an array in SorusCall::constants.
@@ -38,6 +43,7 @@ class Unit {
 
  private:
   llvm::Constant* Global(llvm::Constant* value);
+  llvm::Constant* Global(const OwningWords& words);
 
   const Module& source_;
   llvm::DenseMap<const FuncGraph*, llvm::Function*> functions_;
@@ -46,6 +52,9 @@ class Unit {
   llvm::DenseMap<llvm::Constant*, llvm::Constant*> globals_;
   llvm::DenseMap<const Atom*, size_t> size_indices_;
   llvm::DenseMap<const Array*, size_t> constant_indices_;
+  std::unordered_map<Type, ObjectLayout> objects_;
+  llvm::DenseMap<Type, int64_t> key_numbers_;
+  llvm::DenseMap<std::pair<Type, Type>, size_t> form_indices_;
 };
 
 }  // namespace sorus::native
