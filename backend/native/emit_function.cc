@@ -28,7 +28,7 @@ class FunctionEmitter {
         e_(f_.e),
         regions_(plan.regions),
         graph_(regions_.all().front()),
-        is_entry_(function->getCallingConv() == llvm::CallingConv::C) {
+        is_entry_(f_.is_entry()) {
     for (const Step& step : plan.steps)
       if (step.kind == Step::Kind::kEnter) starts_[step.node] = &step;
   }

@@ -41,17 +41,21 @@ void Frame::Release(Cell cell) {
 }
 
 void Frame::Release(Value* counted, Word::Kind kind) {
-  if (kind == Word::Kind::kObject) return ReleaseInline(counted, kind);
-  e.Call("sorus_release", e.getVoidTy(), {call, counted});
+  kind == Word::Kind::kObject ? ReleaseInline(counted, kind) : CallRelease(counted, kind);
+}
+
+void Frame::CallRelease(Value* counted, Word::Kind kind) {
+  e.Call(kind == Word::Kind::kObject ? "sorus_release_object" : "sorus_release", e.getVoidTy(),
+         {call, counted});
 }
 
 void Frame::ReleaseInline(Value* counted, Word::Kind kind) {
+  if (is_entry() && !plan.has_tight_loop) return CallRelease(counted, kind);
   Value* owners = e.Load(e.i64, counted);
   BasicBlock *last = e.NewBlock(), *shared = e.NewBlock(), *after = e.NewBlock();
   e.BranchRarely(e.CreateICmpEQ(owners, e.Int(1)), last, shared);
   e.SetInsertPoint(last);
-  e.Call(kind == Word::Kind::kObject ? "sorus_release_object" : "sorus_release", e.getVoidTy(),
-         {call, counted});
+  CallRelease(counted, kind);
   e.CreateBr(after);
   e.SetInsertPoint(shared);
   e.Store(e.Add(owners, e.Int(-1)), counted);

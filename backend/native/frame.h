@@ -13,6 +13,8 @@ class Frame {
  public:
   Frame(Unit& unit, const Plan& plan, llvm::Function* function);
 
+  bool is_entry() const { return e.function->getCallingConv() == llvm::CallingConv::C; }
+
   /// A cell that was never set is undefined, and gives a harmless value.
   Value* Get(Cell cell);
   void Set(Cell cell, Value* value) { cells_[cell] = value; }
@@ -48,7 +50,7 @@ class Frame {
   void Retain(Value* buffer) { e.Store(e.Add(e.Load(e.i64, buffer), e.Int(1)), buffer); }
   void Release(Cell cell);
   void Release(Value* counted, Word::Kind kind);
-  /// The same, with a call only for the last share. That is quicker to run and slower to compile.
+  /// The same, with a call only for the last share, unless the code seldom runs.
   void ReleaseInline(Value* counted, Word::Kind kind);
 
   Value* NewSite(Incident::Kind kind, const Node* node) { return e.getInt32(unit.NewSite(kind, node)); }
@@ -63,6 +65,7 @@ class Frame {
 
  private:
   Value* Nothing() { return e.Field(call, offsetof(SorusCall, nothing)); }
+  void CallRelease(Value* counted, Word::Kind kind);
   Value* MovableData(Cell cell);
 
   std::vector<Value*> cells_;

@@ -54,6 +54,10 @@ Holders FollowBuffer(const Plan& plan, const Bodies& bodies, const Circuit& loop
     for (const Step& step : bodies.lookup(block)) {
       auto is_held = [&](Cell cell) { return held.contains(cell); };
       if (llvm::any_of(step.retains, is_held)) return {};
+      // Only the run can tell whether a publication keeps a share.
+      if (step.kind == Kind::kApply && cast<Apply>(step.node)->is(kPublish) &&
+          llvm::any_of(step.reads, is_held))
+        return {};
       const FuncGraph* target =
           step.kind == Kind::kApply ? MatchBlock(cast<Apply>(step.node)->callee()) : nullptr;
       if (target) {

@@ -46,6 +46,28 @@ TEST(Text, TypedGraphsReadBack) {
   EXPECT_EQ(Reprint(kText), kText);
 }
 
+TEST(Text, ObjectTypesReadBack) {
+  constexpr char kText[] = R"(type Node = (f64, union[None, ref[Node]], list[ref["<edge>"]])
+type "<edge>" = (ref[Node], tagged[("weight", 1), f32[?]], ref[Token])
+type Token = ()
+
+graph @main() -> ref[Node] {
+  %0: ref[Node] = ref_new()
+  return %0
+}
+)";
+  EXPECT_EQ(Reprint(kText), kText);
+}
+
+TEST(Text, ObjectTypesAreDeclaredOnce) {
+  constexpr char kGraph[] = " graph @main(%x: ref[A]) { return %x }";
+  EXPECT_EQ(Reprint(kGraph), "the type A is not defined [undefined-node]");
+  EXPECT_EQ(Reprint(Str("type A = (ref[B])", kGraph)), "the type B is not defined [undefined-node]");
+  EXPECT_EQ(Reprint(Str("type A = () type A = ()", kGraph)), "the type A is defined twice [redefined-node]");
+  EXPECT_EQ(Reprint(Str("type A = (f32[_1])", kGraph)),
+            "a field of A has a local symbol: f32[_1] [unbound-symbol]");
+}
+
 TEST(Text, ConstantsReadBack) {
   for (const char* constant :
        {"-9223372036854775808", "u64(18446744073709551615)", "i8(-128)", "-0.0", "1e+300", "5e-324", "nan",

@@ -1,10 +1,12 @@
 #include "tests/backend/native/compare.h"
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
 #include "backend/interpreter/interpreter.h"
 #include "backend/native/native_executable.h"
+#include "backend/writes.h"
 #include "gtest/gtest.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "runtime/format.h"
@@ -49,7 +51,43 @@ void ExpectSame(const Datum& got, const Datum& wanted, double tolerance) {
   });
 }
 
+Datum DeepCopy(const Datum& value) {
+  if (const Array* array = value.array()) {
+    Array copy = *Array::Allocate(array->dtype(), array->shape());
+    std::copy_n(static_cast<const char*>(array->data()), array->bytes(), static_cast<char*>(copy.data()));
+    return copy;
+  }
+  if (!value.items()) return value;
+  std::vector<Datum> items;
+  for (const Datum& item : value.items()->values) items.push_back(DeepCopy(item));
+  return {value.items()->kind, std::move(items)};
+}
+
+Datum AsDatum(const Effects& effects) {
+  std::vector<Datum> all = effects.objects;
+  for (const auto& [handle, key, value] : effects.published)
+    all.insert(all.end(), {Number::Int(handle), key, value});
+  return {Compound::kTuple, std::move(all)};
+}
+
+std::string Describe(const Result<Datum>& result, const Effects& effects) {
+  std::string text = (result.ok() ? Repr(*result) : Str(result.error()->name)) + " |";
+  for (const auto& [handle, key, value] : effects.published)
+    text += Str(' ', handle, ' ', Repr(key), ' ', Repr(value), ';');
+  text += " |";
+  for (const Datum& object : effects.objects) text += ' ' + Repr(object);
+  return text;
+}
+
 }  // namespace
+
+std::string Loop(StringRef parameters, StringRef type, StringRef start, StringRef body, StringRef end) {
+  return Str("graph @main(%n: int", parameters, ") { ", start, " %r = @loop(%first, 0) return %r }\n",
+             "block @loop(%v: ", type,
+             ", %i: int) in @main { %c = less(%i, %n) %r.1 = switch(%c, @body, @exit) return %r.1 }\n",
+             "block @body() in @loop { ", body, " %j = add(%i, 1) %r.2 = @loop(%next, %j) return %r.2 }\n",
+             "block @exit() in @loop { ", end, " }");
+}
 
 std::vector<std::string> RunnableCpus() {
 #ifdef __x86_64__
@@ -73,6 +111,14 @@ Result<Datum> Compiled::Run(ArrayRef<Datum> arguments, const RunOptions& options
   return result;
 }
 
+std::string Compiled::ShowWithEffects(StringRef arguments) {
+  Effects native, interpreted;
+  std::string shown = Describe(Run(Values(arguments), {.effects = &native}), native);
+  EXPECT_EQ(shown,
+            Describe(Interpret(module())->Run(Values(arguments), {.effects = &interpreted}), interpreted));
+  return shown;
+}
+
 std::string Compiled::Emit(NativeFormat format) { return *EmitNative(module(), format, options_); }
 
 std::vector<Datum> Compiled::Scrambled(StringRef arguments) {
@@ -89,11 +135,16 @@ std::vector<Datum> Compiled::Scrambled(StringRef arguments) {
 
 void Compiled::ExpectAgreement(ArrayRef<Datum> arguments, double tolerance) {
   std::string printed[2];
-  // Native code goes first, so that the interpreter would see a change to an argument.
-  Result<Datum> got = Run(arguments, {.print = [&](std::string_view text) { printed[0] += text; },
-                                      .guard_pages = !options_.cpu.empty()});
-  Result<Datum> wanted =
-      Interpret(module())->Run(arguments, {.print = [&](std::string_view text) { printed[1] += text; }});
+  Effects effects[2];
+  Datum given(Compound::kTuple, arguments.vec());
+  Datum lent[] = {DeepCopy(given), DeepCopy(given)};
+  Result<Datum> got =
+      Run(lent[0].items()->values, {.print = [&](std::string_view text) { printed[0] += text; },
+                                    .guard_pages = !options_.cpu.empty(),
+                                    .effects = &effects[0]});
+  Result<Datum> wanted = Interpret(module())->Run(
+      lent[1].items()->values,
+      {.print = [&](std::string_view text) { printed[1] += text; }, .effects = &effects[1]});
   EXPECT_EQ(printed[0], printed[1]);
   auto error = [](const Result<Datum>& result) {
     return result.ok()
@@ -102,6 +153,9 @@ void Compiled::ExpectAgreement(ArrayRef<Datum> arguments, double tolerance) {
   };
   ASSERT_EQ(error(got), error(wanted));
   if (got.ok()) ExpectSame(*got, *wanted, tolerance);
+  ExpectSame(AsDatum(effects[0]), AsDatum(effects[1]), tolerance);
+  ExpectSame(lent[0], lent[1], tolerance);
+  if (!NeedsLending(module().roots.front())) ExpectSame(lent[0], given, 0);
 }
 
 void ExpectAgreement(StringRef text, ArrayRef<std::string> runs) {

@@ -5,16 +5,6 @@
 namespace sorus {
 namespace {
 
-/// A loop that carries %v, of the given type, from %first through `body` to %next, %n times.
-std::string Loop(StringRef parameters, StringRef type, StringRef start, StringRef body,
-                 StringRef end = "return %v") {
-  return Str("graph @main(%n: int", parameters, ") { ", start, " %r = @loop(%first, 0) return %r }\n",
-             "block @loop(%v: ", type,
-             ", %i: int) in @main { %c = less(%i, %n) %r.1 = switch(%c, @body, @exit) return %r.1 }\n",
-             "block @body() in @loop { ", body, " %j = add(%i, 1) %r.2 = @loop(%next, %j) return %r.2 }\n",
-             "block @exit() in @loop { ", end, " }");
-}
-
 TEST(Updates, AreRightWhenTheValueOverlaps) {
   ExpectAgreement(R"(graph @main(%x: i64[100]) { %v = negative(%x)
     %low = slice(%v, 0, 99, 1) %high = slice(%v, 1, 99, 1) %s = add(%low, %high) %a = update(%v, %s, 1, 99, 1)
