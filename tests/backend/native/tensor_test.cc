@@ -211,7 +211,7 @@ TEST(Targets, UseTheirWidestVectors) {
   EXPECT_TRUE(StringRef(assembly("skylake-avx512")).contains("%zmm"));
   EXPECT_TRUE(StringRef(assembly("x86-64-v3")).contains("%ymm"));
   EXPECT_FALSE(StringRef(assembly("x86-64-v3")).contains("%zmm"));
-  EXPECT_EQ(StringRef(assembly("")).contains("%zmm"), __builtin_cpu_supports("avx512f") != 0);
+  EXPECT_FALSE(StringRef(assembly("x86-64")).contains("%ymm"));
   Compiled("graph @main(%x: f32[N]) { %f = floor(%x) %r = tanh(%f) return %r }", {.cpu = "x86-64"})
       .ExpectAgreement("f32[9]");
 #endif

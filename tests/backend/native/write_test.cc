@@ -181,7 +181,13 @@ TEST(Writes, AMaskKeepsStoresAway) {
           %shifted = add(%i, 3) %p = floor_divide(%shifted, {1}) %m = equal(%p, 1) %v = cast(1, {0}) %old = slice(%x, 3, %n, 1)
           %new = select(%m, %v, %old) %y = write(%x, %new, 3, %n, 1) %s = slice(%y, {1}, None, 1) %r = equal(%s, %v) return %r })",
                                   {Str(ShortName(dtype)), Str(page)});
-    for (const std::string& cpu : RunnableCpus()) {
+    std::vector<std::string> cpus = RunnableCpus();
+#ifdef __x86_64__
+    cpus.emplace_back("x86-64");  // It has no masked store.
+    EXPECT_TRUE(StringRef(*EmitNative(Program(text).module(), NativeFormat::kAssembly, {.cpu = "x86-64-v4"}))
+                    .contains("{%k"));
+#endif
+    for (const std::string& cpu : cpus) {
       Compiled program(text, {.cpu = cpu});
       Pages native(PROT_READ), interpreted(PROT_READ);
       EXPECT_EQ(Display(*program.Run({native.As(dtype), Number::Int(2 * page)})), "True");
