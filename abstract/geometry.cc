@@ -33,7 +33,7 @@ std::optional<bool> CanJoin(ArrayRef<Axis> axes) {
 Geometry Geometry::Dense(DType dtype, ArrayRef<Dim> shape) {
   Geometry dense{dtype};
   for (auto [i, size] : llvm::enumerate(shape))
-    dense.axes.push_back({size, Product(shape.drop_front(i + 1)), static_cast<int>(i)});
+    dense.axes.push_back({size, Product(shape.drop_front(i + 1)) * ByteSize(dtype), static_cast<int>(i)});
   return dense;
 }
 
@@ -44,8 +44,8 @@ SmallVector<size_t, 4> Geometry::Order() const { return CommonOrder(*this, axes.
 std::optional<bool> Geometry::IsContiguous() const {
   if (llvm::is_contained(shape(), 0)) return true;
   SmallVector<Axis, 4> all = axes;
-  // The last stride must be 1, as it is if this axis can follow it.
-  all.push_back({.size = 2, .stride = 1});
+  // The last stride is one element just if, once all are doubled, an axis of two elements can follow it.
+  all.push_back({.size = 2, .stride = ByteSize(dtype)});
   for (Axis& axis : llvm::drop_end(all)) axis.stride *= 2;
   return CanJoin(all);
 }
@@ -73,19 +73,12 @@ void Geometry::Reshape(ArrayRef<Dim> to) {
 }
 
 void Geometry::Reinterpret(DType to) {
-  int64_t had = ByteSize(std::exchange(dtype, to)), wanted = ByteSize(to);
-  if (had < wanted) {
-    Axis parts = axes.pop_back_val();
-    is_view = Both(is_view, Geometry{dtype, 0, {parts}}.IsContiguous());
-  }
-  auto rescale = [&](Dim& count) {
-    Dim scaled = FloorDiv(count * had, wanted);
-    count = !scaled.is_unknown() && ProvablyEqual(scaled * wanted, count * had) ? scaled : Dim::Unknown();
-  };
-  rescale(offset);
+  int64_t had = ByteSize(dtype), wanted = ByteSize(to);
+  if (had < wanted) is_view = Both(is_view, Geometry{dtype, 0, {axes.pop_back_val()}}.IsContiguous());
   int deepest = 0;
-  for (Axis& axis : axes) rescale(axis.stride), deepest = std::max(deepest, axis.depth);
-  if (had > wanted) axes.push_back({had / wanted, 1, deepest + 1});
+  for (const Axis& axis : axes) deepest = std::max(deepest, axis.depth);
+  if (had > wanted) axes.push_back({had / wanted, wanted, deepest + 1});
+  dtype = to;
 }
 
 SmallVector<size_t, 4> CommonOrder(ArrayRef<Geometry> operands, size_t rank) {

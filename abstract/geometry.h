@@ -1,9 +1,9 @@
 // Where the elements of an array lie in memory, as NumPy would lay them out. Each view operator has a rule
 // that turns the geometry of its base into its own:
 //
-//   x: f64[4,6]    offset 0, strides (6, 1)
-//   x[1:, ::2]     offset 6, strides (6, 2)
-//   x[1:, ::2].T   offset 6, strides (2, 6)
+//   x: f64[4,6]    offset 0,  strides (48, 8)
+//   x[1:, ::2]     offset 48, strides (48, 16)
+//   x[1:, ::2].T   offset 48, strides (16, 48)
 #pragma once
 
 #include "abstract/abstract.h"
@@ -17,7 +17,7 @@ struct Geometry {
 
   struct Axis {
     Dim size;
-    Dim stride;  ///< In elements. Unknown if the analysis has not followed it.
+    Dim stride;  ///< In bytes. Unknown if the analysis has not followed it.
     /// Orders the axes by their strides, the longest first. Unlike symbolic strides, these always compare.
     int depth = kRepeats;
   };
@@ -33,7 +33,7 @@ struct Geometry {
 
   /// Gives the same elements another shape, and sets `is_view`.
   void Reshape(ArrayRef<Dim> shape);
-  /// Counts in elements of another dtype. A last axis holds the parts of the wider one.
+  /// Sees the bytes as another dtype. A last axis holds the parts of the wider one.
   void Reinterpret(DType to);
 
   DType dtype;

@@ -88,7 +88,9 @@ Node* WithoutMasks(GraphBuilder& b, Node* index) {
 
 /// The operands of a gather or a scatter.
 struct Target {
-  Node *merged, *positions;
+  Shape shape;                // That of the array, with the axes that are picked merged into one.
+  SmallVector<Node*> ranges;  // Of the slice of that which is picked from. Empty for the whole.
+  Node* positions;
   size_t axis;
   size_t rank;  // Of what is picked.
 };
@@ -152,16 +154,17 @@ Result<Target> Locate(GraphBuilder& b, Node* x, Type index, const Parts& parts, 
   if (start != 0 || !positions) positions = positions ? b.Call(kAdd, {positions, b.Size(start)}) : b.Int(0);
 
   Dim length = Product(shape.slice(first, end - first));
-  Node* merged =
-      end - first == 1 ? x : Reshape(b, x, Joined({shape.take_front(first), length, shape.drop_front(end)}));
+  Target target{Joined({shape.take_front(first), length, shape.drop_front(end)}),
+                {},
+                positions,
+                first,
+                front.size() + rank + back.size()};
   if (!llvm::all_of(front, is_whole) || !llvm::all_of(back, is_whole)) {
-    SmallVector<Node*> operands{merged};
     Part middle{.bounds = {0, length, 1}};
     for (const Part& part : llvm::concat<const Part>(front, ArrayRef(middle), back))
-      operands.append({b.Size(part.bounds.start), b.Size(part.bounds.count), b.Size(part.bounds.step)});
-    merged = b.Call(kSlice, operands);
+      target.ranges.append({b.Size(part.bounds.start), b.Size(part.bounds.count), b.Size(part.bounds.step)});
   }
-  return Target{merged, positions, first, front.size() + rank + back.size()};
+  return target;
 }
 
 /// The mask, if the index has no other array, and nothing after it but integers.
@@ -202,7 +205,12 @@ Result<Node*> GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments) {
   SORUS_TRY(Parts parts, Parse(b, x->type, index));
   if (llvm::any_of(index->type->items(), IsMask)) return b.Call("pick_array", {x, WithoutMasks(b, index)});
   SORUS_TRY(Target target, Locate(b, x, index->type, parts, true));
-  return b.Call(kGather, {target.merged, target.positions, b.Int(target.axis), b.Int(0)});
+  Node* merged = x->type->shape() == ArrayRef(target.shape) ? x : Reshape(b, x, target.shape);
+  if (!target.ranges.empty()) {
+    target.ranges.insert(target.ranges.begin(), merged);
+    merged = b.Call(kSlice, target.ranges);
+  }
+  return b.Call(kGather, {merged, target.positions, b.Int(target.axis), b.Int(0)});
 }
 
 Result<Node*> GenerateScatter(GraphBuilder& b, ArrayRef<Node*> arguments) {
@@ -220,8 +228,9 @@ Result<Node*> GenerateScatter(GraphBuilder& b, ArrayRef<Node*> arguments) {
   SORUS_TRY(Target target, Locate(b, x, index->type, parts, false));
   // A value may have more axes than its target, if the first ones have size 1.
   if (shape.size() > target.rank) value = Reshape(b, value, shape.take_back(target.rank));
-  Node* written = b.Call(op, {target.merged, value, target.positions, b.Int(target.axis), b.Int(0)});
-  return b.Call("core.assign", {x, target.merged == x ? written : Reshape(b, written, x->type->shape())});
+  SmallVector<Node*> operands{x, arguments[3], value, target.positions, b.Int(target.axis)};
+  for (Dim size : target.shape) operands.push_back(b.Size(size));
+  return b.Call("core.scatter", operands);
 }
 
 }  // namespace sorus

@@ -103,7 +103,7 @@ Result<Node*> GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments) {
     value = Reshape(b, value, shape.take_back(selection.shape.size()));
   if (selection.shape != selection.block) return b.Call("core.assign", {Read(b, x, selection), value});
   selection.ranges.insert(selection.ranges.begin(), {x, value});
-  return b.Call("core.assign", {x, b.Call(kUpdate, selection.ranges)});
+  return b.Call("core.assign", selection.ranges);
 }
 
 }  // namespace sorus

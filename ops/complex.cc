@@ -12,7 +12,7 @@ constexpr OpDef AsView(OpDef op) {
   op.view = [](const ViewSite& site, Geometry& g) {
     g.Reinterpret(site.result->dtype());
     g.axes.pop_back();
-    g.offset += IsReal ? 0 : 1;
+    g.offset += IsReal ? 0 : ByteSize(g.dtype);
   };
   op.write_back = [](Builder& b, ArrayRef<Node*> operands, Node* value) -> Result<Node*> {
     SORUS_TRY(Node * other, b.Call(IsReal ? kImag : kReal, operands));

@@ -2,32 +2,16 @@
 #include "abstract/engine/binding.h"
 #include "abstract/engine/evaluator.h"
 #include "abstract/engine/intrinsics.h"
+#include "abstract/engine/labels.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
+#include "abstract/engine/views.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
 namespace {
 
 constexpr Diag<StringRef, size_t, Type> kNotAnOperand{"wrong-operand", "operand {1} of {0} cannot be {2}"};
-
-std::optional<Layout> ViewLayout(const Apply& op, Layout base) {
-  StringRef name = op.primitive()->name;
-  if (name == "bitcast") return base;
-  if (name == "real" || name == "imag") return std::max(base, Layout::kStrided);
-  if (name == "slice") {
-    bool dense = op.type->shape().drop_front() == op.operand(0)->type->shape().take_back(op.type->rank() - 1);
-    for (size_t i = op.size() - (3 * op.type->rank()); i < op.size(); i += 3)
-      dense &= !op.operand(i + 1)->literal<None>() && op.operand(i + 2)->integer() == 1;
-    return std::max(base, dense ? Layout::kDense : Layout::kStrided);
-  }
-  if (name != "reshape") return Layout::kAny;
-  auto long_axes = [](Type type) {
-    return llvm::make_filter_range(type->shape(), [](Dim dim) { return dim != 1; });
-  };
-  if (base == Layout::kDense || llvm::equal(long_axes(op.type), long_axes(op.operand(0)->type))) return base;
-  return std::nullopt;
-}
 
 }  // namespace
 
@@ -84,11 +68,12 @@ Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments
     const Location* location = b.location;
     Result<Val> own = Call(inputs.back(), ArrayRef(inputs).drop_back());
     any_valid |= own.ok();
-    if (own.ok() || fatal_ || IsUnsupported(*own.error())) return own;
+    if (own.ok() || is_fatal() || IsUnsupported(*own.error())) return own;
     if (!failure) failure = own.error();
     flow.Rewind(before);
     b.location = own.error()->span.data() ? b.module().Locate(own.error()->span, location) : location;
-    Result<Val> raised = Raise("TypeError", "{0}", heap.Const(StringRef(own.error()->message)));
+    Result<Val> raised =
+        Raise(ExceptionFor(*own.error()), "{0}", heap.Const(StringRef(own.error()->message)));
     return b.location = location, raised;
   }));
   return any_valid || !failure ? Result<Val>(result) : *failure;
@@ -165,33 +150,20 @@ Result<Val> Evaluator::Check(Val condition, StringRef exception, StringRef patte
 
 Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
   SmallVector<Node*, 8> nodes;
-  Layout layout = Layout::kDense;
   for (Val operand : operands) {
     if (!operand->is_array() && !(operand->is_leaf() && !GraphOf(operand))) {
+      if (IsOpaque(operand)) return OpaqueError(operand);
       SORUS_TRY(Type type, TypeOf(heap, operand));
       return kNotAnOperand(op.name, nodes.size(), type);
     }
     SORUS_TRY(Val loaded, heap.Load(operand));
     nodes.push_back(loaded->node);
-    // NumPy lays a result out in the order of its operands.
-    if (operand->layout == Layout::kAny) layout = Layout::kAny;
   }
   SORUS_TRY(Node * node, b.Call(op, nodes));
   auto* apply = cast<Apply>(node);
   if (Constant* constant = Fold(b.module(), op, nodes, apply->type))
     return apply->Erase(), heap.Leaf(constant);
-  if (!apply->type->is_tensor()) return heap.Leaf(apply);
-  if (!op.write_back || !operands[0]->is_array())
-    return heap.Array(heap.Leaf(apply), apply->type->rank() > 1 ? layout : Layout::kDense);
-
-  if (std::optional<Layout> as_view = ViewLayout(*apply, operands[0]->layout)) {
-    Vals items{operands[0]};
-    for (size_t i = 1; i < apply->size(); ++i) items.push_back(heap.Leaf(apply->operand(i)));
-    return heap.View(op, items, apply->type, *as_view, apply);
-  }
-  Val view_or_copy = heap.Array(heap.Leaf(apply), layout);
-  heap.MayBe(view_or_copy, operands[0]->root());
-  return view_or_copy;
+  return apply->type->is_tensor() ? ArrayFor(*this, apply, operands) : heap.Leaf(apply);
 }
 
 }  // namespace sorus::engine

@@ -1,5 +1,5 @@
 // Abstract interpretation. One walk over the source graphs finds every type and shape, and leaves behind a
-// typed, first-order program: specialised on its arguments, and free of closures, meta-graphs and writes.
+// typed, first-order program: specialised on its arguments, and free of closures and meta-graphs.
 #pragma once
 
 #include <string>

@@ -41,26 +41,18 @@ bool IsUnknown(const Apply& apply, Val input) {
          llvm::any_of(input->items, [&](Val item) { return item && IsUnknown(apply, item); });
 }
 
-/// What Python raises where the analysis finds this error.
+bool IsControl(const Apply& apply) { return apply.is(kSwitch) || MatchBlock(apply.callee()); }
+
+}  // namespace
+
 StringRef ExceptionFor(const Diagnostic& error) {
   StringRef name = error.name;
   if (name == "no-attribute") return "AttributeError";
   if (name == "too-many-indices" || name == "mask-mismatch" || name == "index-mismatch") return "IndexError";
-  return name.ends_with("-mismatch") || name.contains("axis") || name.contains("size") ? "ValueError"
-                                                                                       : "TypeError";
+  bool is_about_values =
+      name.ends_with("-mismatch") || name.contains("axis") || name.contains("size") || name == "read-only";
+  return is_about_values ? "ValueError" : "TypeError";
 }
-
-bool IsControl(const Apply& apply) { return apply.is(kSwitch) || MatchBlock(apply.callee()); }
-
-/// Whether some variable now has an object that another one had.
-bool Exchanges(ArrayRef<Val> before, ArrayRef<Val> after) {
-  return llvm::any_of(llvm::zip(before, after), [&](auto pair) {
-    auto [old, now] = pair;
-    return now != old && now->is_object() && llvm::is_contained(before, now);
-  });
-}
-
-}  // namespace
 
 FuncGraph* GraphOf(Val function) {
   if (function->is(Compound::kClosure)) function = function->items[0];
@@ -160,6 +152,8 @@ Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit)
   Frame frame = NewFrame(function);
   frame.slots.resize(frame.outline.slots.size());
   frame.exit = &exit;
+  // Generated graphs differ from one analysis to the next, so only the user's are told by their addresses.
+  frame.site = frame.function->library ? heap.site : reinterpret_cast<uintptr_t>(frame.function);
   llvm::SaveAndRestore location(b.location);
   return RunBlock(frame, GraphOf(function), parameters);
 }
@@ -213,8 +207,9 @@ Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
     return heap.Unknown();
   std::optional<Mark> before;
   if (strategy_.deferred.contains(apply.location)) before = flow.Now();
+  heap.site = Within(frame.site, frame.outline.slots.lookup(&apply));
   Result<Val> result = Call(inputs[0], ArrayRef(inputs).drop_front());
-  if (before && !result.ok() && !fatal_ && !IsUnsupported(*result.error())) {
+  if (before && !result.ok() && !is_fatal() && !IsUnsupported(*result.error())) {
     flow.Rewind(*before);
     b.location = apply.location;
     return Raise(ExceptionFor(*result.error()), "{0}", heap.Const(StringRef(result.error()->message)));
@@ -269,18 +264,6 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
     frame.meetings[header] = &back;
     return RunBlock(frame, header, carried);
   };
-  auto until_back_in_place = [&](Meeting& back, ArrayRef<Val> carried) -> Status {
-    constexpr int kMaxPeriod = 4;
-    Vals now(carried);
-    for (int trip = 0; trip < kMaxPeriod && (!trip || Exchanges(carried, now)); ++trip) {
-      Meeting next(flow);
-      SORUS_CHECK(body(next, now));
-      SORUS_TRY(std::optional<Vals> after, flow.Join(next, header->name));
-      if (!after) return Ok();
-      now = *after;
-    }
-    return flow.Arrive(back, now), Ok();
-  };
   const Location* location = b.location;
   std::optional<Error> failure;
   Val counter = CounterOf(values), previous = nullptr;
@@ -291,12 +274,14 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
     int32_t trips = !counter || (counter == previous && frame.undecided == header) ? 0 : counter->trips;
     if (!unrolling && (trips != Value::kUnroll || unrolled > kMaxTrips)) {
       Mark before = flow.Now();
-      Result<bool> looped = flow.Loop(
-          header->name, values, trips > 0 && trips <= kShortLoop, [&](Meeting& back, ArrayRef<Val> carried) {
-            return strategy_.follow_swaps ? until_back_in_place(back, carried) : body(back, carried);
-          });
+      bool is_short = trips > 0 && trips <= kShortLoop;
+      size_t doubts = heap.escapes.doubts();
+      Result<bool> looped = flow.Loop(header->name, values, is_short, body);
       if (looped.ok() && *looped) return Ok();
-      if (fatal_) return looped.error();
+      if (is_fatal()) return looped.error();
+      // Boxing the objects in doubt costs less than unrolling a long loop.
+      if (!looped.ok() && heap.escapes.doubts() > doubts && !is_short && failures == kMaxPeeled)
+        return looped.error().At(frame.function->library ? nullptr : location);
       flow.Rewind(before);
       b.location = location;
       if (!looped.ok()) failure = looped.error().At(frame.function->library ? nullptr : location);

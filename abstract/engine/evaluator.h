@@ -20,9 +20,6 @@ struct Intrinsic;
 struct Strategy {
   /// Unrolls every loop for as long as its condition is a constant, which makes objects and lengths exact.
   bool unroll = false;
-  /// Gives a loop that exchanges its buffers a body of as many trips as bring them back, so each stays one
-  /// object.
-  bool follow_swaps = false;
   /// Applications that are known to fail. Each gives the unknown value, so that other errors can be found.
   llvm::SmallSetVector<const Location*, 4> failed;
   /// Applications whose errors are raised only if the run gets to them.
@@ -31,9 +28,9 @@ struct Strategy {
 
 class Evaluator {
  public:
-  Evaluator(Module& source, Library& library, Module& typed, const Strategy& strategy)
+  Evaluator(Module& source, Library& library, Module& typed, const Strategy& strategy, Escapes& escapes)
       : b(typed),
-        heap(b),
+        heap(b, escapes),
         flow(heap),
         source_(source),
         library_(library),
@@ -66,7 +63,7 @@ class Evaluator {
 
   /// Marks an error as a limit of the whole analysis, which no other strategy should try to get around.
   Error Fatal(Error error) { return fatal_ = true, error; }
-  bool is_fatal() const { return fatal_; }
+  bool is_fatal() const { return fatal_ || heap.escapes.is_abandoned(); }
 
   Builder b;
   Heap heap;
@@ -84,6 +81,7 @@ class Evaluator {
     const Outline& outline;
     ArrayRef<Val> captures;
     SmallVector<Val, 24> slots;
+    Site site = 0;
     Meeting* exit = nullptr;
     llvm::SmallDenseMap<const FuncGraph*, Meeting*, 2> meetings{0U};
     const FuncGraph* undecided = nullptr;  // The last loop header that branched on a run-time value.
@@ -128,6 +126,8 @@ class Evaluator {
   bool fatal_ = false;
 };
 
+/// What Python raises where the analysis finds this error.
+StringRef ExceptionFor(const Diagnostic& error);
 /// The graph of a function value, or null.
 FuncGraph* GraphOf(Val function);
 /// The top-level graph that encloses this one.

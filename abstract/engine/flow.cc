@@ -1,5 +1,6 @@
 #include "abstract/engine/flow.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
@@ -212,8 +213,12 @@ Result<bool> Flow::Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
   const Location* location = b_.location;
   uint32_t votes = unroll_votes_;
   llvm::SaveAndRestore recurring(heap_.recurring, start.moment.values);
+  heap_.loop_starts.push_back(start.moment.values);
+  llvm::scope_exit leave([&] { heap_.loop_starts.pop_back(); });
   Edge entry{start.block, Vals(values), {}};
   SORUS_TRY(Merged merged, Merge(heap_, entry, start.moment, {.numbers_vary = true}));
+  NestingWatch watch;
+  SORUS_CHECK(watch.Check(heap_, merged.nesting));
   for (int pass = 0; pass < kMaxPasses; ++pass) {
     Rewind(start);
     Meeting back(*this);
@@ -229,8 +234,10 @@ Result<bool> Flow::Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
     llvm::append_range(edges, back.edges_);
     Signature assumed = std::move(merged.signature);
     SORUS_TRY(merged, Merge(heap_, edges, start.moment));
+    SORUS_CHECK(watch.Check(heap_, merged.nesting));
     if (may_give_up && (merged.lost_a_length || unroll_votes_ != votes)) return false;
     if (merged.signature != assumed) continue;
+    Identify(heap_.escapes, assumed, merged.signature);
     for (size_t i = 1; i < edges.size(); ++i) EndWith(edges[i].block, header, merged.slots[i]);
     ++loops_;
     return true;

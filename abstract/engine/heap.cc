@@ -1,19 +1,32 @@
 #include "abstract/engine/heap.h"
 
+#include "abstract/engine/boxed_arrays.h"
+#include "abstract/engine/boxes.h"
 #include "abstract/engine/links.h"
+#include "abstract/symbols.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
 namespace {
 
 using Kind = Value::Kind;
 
-constexpr Diag<> kAmbiguousWrite{
-    "ambiguous-write",
-    "unsupported: reading an object that a write may have changed, as only the run can tell"};
-
 constexpr const char* kOutdated = "using a view of an array whose shape has been assigned since";
 
+bool IsPublishedHolder(Alias alias) {
+  return alias.relation <= Alias::Relation::kHolder && alias.object->traits.is_published;
+}
+
 }  // namespace
+
+KnownOperators::KnownOperators(const Context& types)
+    : slice(types.operators.lookup("slice")),
+      transpose(types.operators.lookup("transpose")),
+      reshape(types.operators.lookup("reshape")),
+      broadcast(types.operators.lookup("broadcast")),
+      bitcast(types.operators.lookup("bitcast")),
+      byteswap(types.operators.lookup("byteswap")),
+      strided(types.operators.lookup("strided")) {}
 
 Val Heap::New(Value value) {
   if (!value.items.empty()) value.items = value.items.copy(arena_);
@@ -52,26 +65,59 @@ Val Heap::Make(Compound compound, ArrayRef<Val> items) {
   return IsMutable(compound) ? Container(compound, aggregate) : aggregate;
 }
 
-Val Heap::Array(Val content, Layout layout) {
-  Val array = New({.kind = Kind::kArray, .layout = layout, .birth = clock_++});
+Val Heap::Derived(std::optional<Compound> compound, Traits traits, Origin* origin) {
+  return New({.kind = compound ? Kind::kContainer : Kind::kArray,
+              .compound = compound.value_or(Compound::kTuple),
+              .traits = traits,
+              .birth = clock_++,
+              .origin = origin,
+              .block = b.graph()});
+}
+
+Val Heap::Array(Val content, Val handle) {
+  if (escapes.IsBoxed(NextSite())) return NewBoxedArray(*this, content->node, handle);
+  Val array = Derived(std::nullopt, {.owner = handle ? Traits::Owner::kCaller : Traits::Owner::kProgram},
+                      escapes.NewOrigin(site));
+  array->origin->is_callers = handle != nullptr;
+  array->handle = handle;
   SetContent(array, content);
   return array;
 }
 
 Val Heap::Container(Compound compound, Val content) {
-  Val container = New({.kind = Kind::kContainer, .compound = compound, .birth = clock_++});
+  if (escapes.IsBoxed(NextSite())) return NewBoxed(*this, site, compound, content);
+  Val container = Derived(compound, {}, escapes.NewOrigin(site, compound));
   SetContent(container, content);
   return container;
 }
 
-Val Heap::View(const OpDef& op, ArrayRef<Val> items, Type type, Layout layout, Apply* first_read) {
+Val Heap::Token(Val object) {
+  // Going back to a mark may have erased the node.
+  if (object->token && object->token->node->parent()) return object->token;
+  Apply* token = b.module().NewApply(b.Const(&kRefNew), {}, b.location);
+  token->type = escapes.token_type();
+  FuncGraph::Body& body = object->block->body();
+  object->block->Insert(token, body.empty() ? nullptr : &body.front());
+  return object->token = Leaf(token);
+}
+
+Val Heap::View(const OpDef& op, ArrayRef<Val> items, Type type, Apply* first_read) {
   return New({.kind = Kind::kView,
-              .layout = layout,
               .birth = clock_++,
               .node = first_read,
               .items = items,
               .op = &op,
-              .type = type});
+              .type = type,
+              .block = b.graph()});
+}
+
+Val Heap::Boxed(Compound compound, Val label, Val reference) {
+  Val items[] = {label, reference};
+  return New({.kind = Kind::kBoxed, .compound = compound, .birth = clock_++, .items = items});
+}
+
+Val Heap::BoxedArray(ArrayRef<Val> items, Type type) {
+  return New({.kind = Kind::kBoxedArray, .birth = clock_++, .items = items, .type = type});
 }
 
 Val Heap::Union(Node* tag, ArrayRef<Val> alternatives) {
@@ -85,51 +131,104 @@ Val Heap::Link(Val list, Val position, Type type) {
   return New(link);
 }
 
-Val Heap::Stale(Type type, const Location* write) {
-  return New({.kind = Kind::kStale, .birth = clock_++, .type = type, .location = write});
+Val Heap::Clobbered(Type type) { return New({.kind = Kind::kClobbered, .birth = clock_++, .type = type}); }
+
+Result<Node*> Heap::Guarded(function_ref<Result<Node*>()> read) {
+  if (guards.empty()) return read();
+  llvm::SaveAndRestore<decltype(guards)> outer(guards, {});
+  FuncGraph *fork = b.graph(), *present = b.module().NewBlock("present", fork);
+  uint32_t old_symbols = types.dims().watermark();
+  b.MoveTo(present);
+  Result<Node*> value = read();
+  b.MoveTo(fork);
+  if (!value.ok() || present->body().empty()) return value;
+  present->SetResult(*value);
+
+  Node* holds = nullptr;
+  for (auto [tag, alternative] : outer.get()) {
+    SORUS_TRY(Node * chosen, b.Call("equal", {tag, b.Int(alternative)}));
+    SORUS_TRY(holds, holds ? b.Call("and", {holds, chosen}) : chosen);
+  }
+  auto with_inner_sizes = [&](Dim size) {
+    return types.MapDims((*value)->type,
+                         [&](Dim dim) { return dim.newest_local() > old_symbols ? size : dim; });
+  };
+  FuncGraph* absent = b.module().NewBlock("absent", fork);
+  b.MoveTo(absent);
+  absent->SetResult(b.Emit(kUndefined, {}, (*value)->type->is_list() ? (*value)->type : with_inner_sizes(0)));
+  b.MoveTo(fork);
+  return b.Emit(kSwitch, {holds, present, absent}, NameSizes(types, with_inner_sizes(Dim::Unknown())));
 }
 
 Result<Val> Heap::Load(Val value) {
   if (value->is_object()) {
     Val content = Content(value);
     if (content->kind == Kind::kLink) return LoadLinked(*this, content);
-    if (content->kind != Kind::kStale) return content;
-    return kAmbiguousWrite().WithNote("the write is here",
-                                      content->location ? content->location->span : Span());
+    return content->kind == Kind::kClobbered ? Result<Val>(escapes.EscapeOnFailure(value)) : content;
   }
-  if (value->kind != Kind::kView) return value;
-  if (IsOutdated(value)) return kUnsupported(kOutdated);
-  SORUS_TRY(Val base, Load(value->items[0]));
-  if (value->node && cast<Apply>(value->node)->operand(0) == base->node) return Leaf(value->node);
+  if (value->kind == Kind::kBoxed) return LoadBoxed(*this, value);
+  if (!value->is_array()) return value;
+  SORUS_TRY(Node * tensor, Guarded([&]() -> Result<Node*> {
+              if (value->is_boxed()) return LoadBoxedArray(*this, value);
+              SORUS_TRY(Val content, LoadView(value));
+              return content->node;
+            }));
+  return Leaf(tensor);
+}
+
+Result<Val> Heap::LoadView(Val view) {
+  if (IsOutdated(view)) return kUnsupported(kOutdated);
+  SORUS_TRY(Val base, Load(view->items[0]));
+  if (view->node && cast<Apply>(view->node)->operand(0) == base->node) return Leaf(view->node);
   SmallVector<Node*, 8> operands{base->node};
-  for (Val item : value->items.drop_front()) operands.push_back(item->node);
-  return Leaf(b.Emit(*value->op, operands, value->type));
+  for (Val item : view->items.drop_front()) operands.push_back(item->node);
+  return Leaf(b.Emit(*view->op, operands, view->type));
 }
 
 Status Heap::Store(Val target, Val content) {
+  if (target->kind == Kind::kBoxed) return StoreBoxed(*this, target, content);
   if (IsOutdated(target)) return kUnsupported(kOutdated);
   if (target->root()->is_static()) return kUnsupported("writing to a constant array");
-  for (; target->kind == Kind::kView; target = target->items[0]) {
+  for (; target->is_view(); target = target->items[0]) {
     SORUS_TRY(Val base, Load(target->items[0]));
     SmallVector<Node*, 8> operands{base->node};
     for (Val item : target->items.drop_front()) operands.push_back(item->node);
     SORUS_TRY(Node * whole, target->op->write_back(b, operands, content->node));
     content = Leaf(whole);
   }
+  NoteWrite(target);
   if (Val link = Content(target); link->kind == Kind::kLink) {
     SORUS_TRY(bool stored, StoreLinked(*this, link, content));
     if (stored) return Ok();
   }
   SetContent(target, content);
   for (auto [alias, relation] : target->aliases ? ArrayRef(*target->aliases) : ArrayRef<Alias>())
-    if (relation == Alias::Relation::kSame || relation == Alias::Relation::kHolder) MakeStale(alias);
+    if (relation == Alias::Relation::kSame || relation == Alias::Relation::kHolder) Clobber(alias);
   return Ok();
 }
 
+void Heap::NoteWrite(Val object) {
+  object->written_at = clock_++;
+  if (object->traits.owner == Traits::Owner::kUntracked && !object->is_parameter)
+    escapes.EscapeIfCallers(object);
+  if (is_watched && MayBePublished(object)) escapes.Escape(object);
+}
+
+bool Heap::MayBePublished(Val object) const {
+  return llvm::any_of(SelfAndAliases(object), IsPublishedHolder);
+}
+
+bool Heap::IsPublishedUnderAnyName(Val object) {
+  return object->traits.is_published ||
+         (object->aliases && llvm::any_of(*object->aliases, IsPublishedHolder));
+}
+
 Status Heap::SetShape(Val array, Val reshaped) {
+  if (array->root()->is_boxed() || (array->is_object() && array->traits.owner != Traits::Owner::kProgram))
+    return kUnsupported("assigning the shape of an array that other code may hold");
   if (array->birth < recurring || (array->is_object() && Content(array)->kind == Kind::kLink))
     return kUnsupported("assigning the shape of an array that was made outside this loop or function");
-  if (reshaped->kind != Kind::kView) return kUnsupported("assigning the shape of an array with gaps");
+  if (!reshaped->is_view()) return kUnsupported("assigning the shape of an array with gaps");
   SORUS_TRY(Val content, Load(reshaped));
   if (array->is_object()) return reshaped_at_[array] = clock_++, Store(array, content);
   return SetContent(array, reshaped), Ok();
@@ -140,9 +239,9 @@ bool Heap::IsOutdated(Val view) const {
   return view->birth < reshaped_at_.lookup(view->items[0]) || IsOutdated(view->items[0]);
 }
 
-void Heap::MakeStale(Val object) {
-  if (Val old = Content(object); old && old->kind != Kind::kStale)
-    SetContent(object, Stale(object->is_array() ? ArrayType(object) : nullptr, b.location));
+void Heap::Clobber(Val object) {
+  if (Val old = Content(object); old && old->kind != Kind::kClobbered)
+    SetContent(object, Clobbered(object->is_array() ? ArrayType(object) : nullptr));
 }
 
 void Heap::AddAlias(Val object, Alias alias) {
@@ -189,7 +288,7 @@ Val Heap::Narrowed(Val value) const {
 }
 
 Type Heap::ArrayType(Val array) const {
-  Val holder = array->kind == Kind::kView ? array : Content(array);
+  Val holder = array->is_object() ? Content(array) : array;
   return holder->is_leaf() ? holder->node->type : holder->type;
 }
 

@@ -1,10 +1,16 @@
 #include "abstract/engine/intrinsics.h"
 
 #include "abstract/engine/evaluator.h"
+#include "abstract/engine/exports.h"
+#include "abstract/engine/identity.h"
+#include "abstract/engine/labels.h"
 #include "abstract/engine/links.h"
+#include "abstract/engine/mappings.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
 #include "abstract/engine/trees.h"
+#include "abstract/engine/views.h"
+#include "abstract/engine/writes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "runtime/format_spec.h"
@@ -23,20 +29,6 @@ StringRef TextOf(Val value) { return *value->literal<StringRef>(); }
 NumberType NumberTypeOf(Evaluator& e, Val value) {
   if (const auto* type = value->literal<NumberType>()) return *type;
   return (value->is_array() ? e.heap.ArrayType(value) : value->node->type)->number_type();
-}
-
-StringRef KindOf(Val value) {
-  if (value->is_array()) return "array";
-  if (value->kind == Value::Kind::kUnbound) return "unbound";
-  if (value->is_number())
-    return value->node->type->number_type().weak ? StringRef(ShortName(value->node->type->number_type()))
-                                                 : "scalar";
-  if (GraphOf(value) || value->literal<const Primitive*>()) return "function";
-  if (!value->is_leaf()) return NameOf(value->compound);
-  if (value->literal<StringRef>()) return "str";
-  if (value->literal<NumberType>()) return "dtype";
-  if (value->literal<Name>()) return "name";
-  return value->literal<None>() ? "None" : "ellipsis";
 }
 
 /// make(kind, items...): an aggregate, or a new container.
@@ -60,38 +52,28 @@ Result<Val> Make(Evaluator& e, Arguments a) {
 
 /// items(x): a tuple of all that an aggregate or container holds.
 Result<Val> Items(Evaluator& e, Arguments a) {
-  if (a[0]->kind != Value::Kind::kAggregate && a[0]->kind != Value::Kind::kContainer)
-    return kWrongArguments("items");
-  SORUS_TRY(Val content, e.heap.Load(a[0]));
-  if (content->is_leaf()) return kUnsupported("this use of a list whose length is known only at run time");
-  return e.heap.Tuple(content->items);
+  if (a[0]->kind != Value::Kind::kAggregate && !a[0]->is_container()) return kWrongArguments("items");
+  return ItemsOf(e, a[0]);
 }
 
 /// set_items(container, items): replaces all that it holds.
 Result<Val> SetItems(Evaluator& e, Arguments a) {
-  if (a[0]->kind != Value::Kind::kContainer || !a[1]->is(Compound::kTuple))
-    return kWrongArguments("set_items");
+  if (!a[0]->is_container() || !a[1]->is(Compound::kTuple)) return kWrongArguments("set_items");
+  if (a[0]->traits.sealed != Traits::kOpen) return NeedsCapture(a[0]->traits.sealed);
   SORUS_CHECK(DetachItems(e.heap, a[0]));
-  SORUS_CHECK(e.heap.Store(a[0], e.heap.Aggregate(a[0]->compound, a[1]->items)));
-  return e.heap.Const(None());
+  return Replace(e, a[0], e.heap.Aggregate(a[0]->compound, a[1]->items));
 }
 
-/// Equality of constants, under which 1, 1.0 and True are one key.
-bool SameKey(Val a, Val b) {
-  const auto *x = a->literal<Number>(), *y = b->literal<Number>();
-  if (x && y) return x->As<Complex<long double>>() == y->As<Complex<long double>>();
-  return a == b ||
-         (a->is(Compound::kTuple) && b->is(Compound::kTuple) && llvm::equal(a->items, b->items, SameKey));
+bool IsMapping(Val value) { return value->is(Compound::kDict) || value->is(Compound::kRecord); }
+
+/// get(x, key): what a dict, record or class holds for a key, or the unbound value.
+Result<Val> Get(Evaluator& e, Arguments a) {
+  return IsMapping(a[0]) || a[0]->is(Compound::kClass) ? GetEntry(e, a[0], a[1]) : kWrongArguments("get");
 }
 
-/// find(x, key): where a dict, record or class holds the value for a key, or None.
-Result<Val> Find(Evaluator& e, Arguments a) {
-  if (!a[1]->is_static()) return kUnsupported("a key that is known only at run time");
-  SORUS_TRY(Val pairs, Items(e, a));
-  for (int64_t i = std::ssize(pairs->items) - 2, first = a[0]->is(Compound::kClass) ? 2 : 0; i >= first;
-       i -= 2)
-    if (SameKey(pairs->items[i], a[1])) return e.heap.Int(i + 1);
-  return e.heap.Const(None());
+/// put(x, key, value): sets an entry of a dict, or an attribute of a record.
+Result<Val> Put(Evaluator& e, Arguments a) {
+  return IsMapping(a[0]) ? PutEntry(e, a[0], a[1], a[2]) : kWrongArguments("put");
 }
 
 /// position(items, key): the index of the first item of a tuple that is this constant, or None.
@@ -102,36 +84,9 @@ Result<Val> Position(Evaluator& e, Arguments a) {
   return found == a[0]->items.end() ? e.heap.Const(None()) : e.heap.Int(found - a[0]->items.begin());
 }
 
-bool IsIdentical(Val a, Val b) {
-  return a == b ||
-         (a->is(Compound::kTuple) && b->is(Compound::kTuple) && llvm::equal(a->items, b->items, IsIdentical));
-}
-
-/// identify(items, x): the index of the first item of a tuple that is certainly x itself, or None.
-Result<Val> Identify(Evaluator& e, Arguments a) {
-  const Val* found = llvm::find_if(a[0]->items, [&](Val item) { return IsIdentical(item, a[1]); });
-  return found == a[0]->items.end() ? e.heap.Const(None()) : e.heap.Int(found - a[0]->items.begin());
-}
-
-/// same(a, b): Python's `is`.
-Result<Val> Same(Evaluator& e, Arguments a) {
-  Val x = a[0], y = a[1];
-  if (x == y || (x->is_leaf() && x->node == y->node)) return e.heap.Bool(true);
-  if (KindOf(x) != KindOf(y)) return e.heap.Bool(false);
-  if (KindOf(x) == "bool") return e.Compute("equal", a);
-  if (x->is(Compound::kClass)) return e.heap.Bool(x->items[0] == y->items[0]);
-  bool distinct =
-      x->root()->is_object()
-          ? !llvm::is_contained(llvm::drop_begin(e.heap.SelfAndAliases(x->root())), Alias{y->root()})
-      : x->is_number()           ? x->is_static() && y->is_static() && !SameKey(x, y)
-      : GraphOf(x) && GraphOf(y) ? GraphOf(x) != GraphOf(y)
-                                 : x->is_leaf() || y->is_leaf() || (x->is_static() && y->is_static());
-  if (!distinct) return kUnsupported("'is' between values that may or may not be one object");
-  return e.heap.Bool(false);
-}
-
 /// is_a(x, kinds...): whether x is of one of these kinds. "number" stands for any of Python's or NumPy's.
 Result<Val> IsA(Evaluator& e, Arguments a) {
+  if (IsOpaque(a[0]) && (a.size() != 2 || a[1] != e.heap.Text("unbound"))) return OpaqueError(a[0]);
   StringRef kind = KindOf(a[0]);
   return e.heap.Bool(llvm::any_of(a.drop_front(), [&](Val name) {
     return name->literal<StringRef>() &&
@@ -142,15 +97,21 @@ Result<Val> IsA(Evaluator& e, Arguments a) {
 /// is_constant(x): whether a number is known now, or a list's length is.
 Result<Val> IsConstant(Evaluator& e, Arguments a) {
   if (!a[0]->is(Compound::kList)) return e.heap.Bool(a[0]->is_static());
-  SORUS_TRY(Val content, e.heap.Load(a[0]));
+  SORUS_TRY(Val content, ContentOf(e, a[0]));
   return e.heap.Bool(!content->is_leaf());
 }
 
-/// defined(x, name): x, unless the variable is unbound.
+/// may_be_bound(x): whether x is anything but the unbound value, in some run.
+Result<Val> MayBeBound(Evaluator& e, Arguments a) {
+  return e.heap.Bool(e.heap.Narrowed(a[0]) != e.heap.Unbound());
+}
+
+/// defined(x, name[, exception, message]): x, unless it is unbound. By default it is a variable's value.
 Result<Val> Defined(Evaluator& e, Arguments a) {
   Val value = e.heap.Narrowed(a[0]);
   auto check = [&](Val each) -> Result<Val> {
     if (each != e.heap.Unbound()) return each;
+    if (a.size() == 4) return e.Raise(TextOf(a[2]), TextOf(a[3]), a[1]);
     return e.Raise("UnboundLocalError", "the variable '{0}' has no value here", a[1]);
   };
   return value->is_union() && llvm::is_contained(value->items, e.heap.Unbound()) ? e.flow.Split(value, check)
@@ -220,7 +181,7 @@ Result<Val> SuggestAttribute(Evaluator& e, Arguments a) {
     if (owner->is_array()) llvm::append_range(known, e.library().NamesIn("ndarray"));
     if (const auto* space = owner->literal<Name>())
       llvm::append_range(known, e.library().NamesIn(space->path));
-    if (!owner->is(Compound::kRecord) && !owner->is(Compound::kClass)) continue;
+    if (owner->is_boxed() || (!owner->is(Compound::kRecord) && !owner->is(Compound::kClass))) continue;
     SORUS_TRY(Val all, Items(e, owner));
     for (size_t i = owner->is(Compound::kClass) ? 2 : 1; i < all->items.size(); i += 2)
       if (const auto* name = all->items[i]->literal<StringRef>()) known.push_back(*name);
@@ -290,21 +251,41 @@ Result<Val> DTypeKind(Evaluator& e, Arguments a) {
 /// copy(x): a new row-major array.
 Result<Val> Copy(Evaluator& e, Arguments a) {
   SORUS_TRY(Val content, e.heap.Load(a[0]));
-  return e.heap.Array(content, Layout::kDense);
+  return e.heap.Array(content);
 }
 
-/// layout(x): what is known of how NumPy would hold an array.
-Result<Val> LayoutOf(Evaluator& e, Arguments a) {
-  constexpr StringRef kNames[] = {"dense", "strided", "any"};
-  return e.heap.Const(kNames[static_cast<size_t>(a[0]->layout)]);
+/// order(xs...): the axes from the longest stride to the shortest, as an elementwise result of xs would have
+/// them.
+Result<Val> Order(Evaluator& e, Arguments a) {
+  SmallVector<Geometry, 2> geometries;
+  size_t rank = 0;
+  for (Val array : llvm::make_filter_range(a, std::mem_fn(&Value::is_array))) {
+    if (!OrderOf(e.heap, array)) return e.heap.escapes.FollowStridesOnFailure(array);
+    rank = std::max(rank, geometries.emplace_back(GeometryOf(e.heap, array)).axes.size());
+  }
+  return e.heap.Tuple(
+      Vals(llvm::map_range(CommonOrder(geometries, rank), [&](size_t axis) { return e.heap.Int(axis); })));
 }
 
-/// view_or_copy(x, made): a new array like `made`, for which NumPy may have taken a view of x.
-Result<Val> ViewOrCopy(Evaluator& e, Arguments a) {
-  SORUS_TRY(Val content, e.heap.Load(a[1]));
-  Val result = e.heap.Array(content, a[1]->layout);
-  e.heap.MayBe(result, a[0]->root());
-  return result;
+/// laid_out_like(x, models...): a new array with x's elements, in the order that `order` gives for the
+/// models.
+Result<Val> LaidOutLike(Evaluator& e, Arguments a) {
+  SORUS_TRY(Val content, e.heap.Load(a[0]));
+  return InOrderOf(e.heap, content->node, a.drop_front());
+}
+
+/// reshapes_in_place(x, sizes...): whether that reshape would be a view.
+Result<Val> ReshapesInPlace(Evaluator& e, Arguments a) {
+  if (!llvm::all_of(a.drop_front(), std::mem_fn(&Value::is_number)))
+    return kWrongArguments("reshapes_in_place");
+  return CanReshapeInPlace(
+      e, a[0], Shape(llvm::map_range(a.drop_front(), [&](Val size) { return e.b.Symbolise(size->node); })));
+}
+
+/// raw(x): a view of the bytes of an array as they lie, which differs from x only if that is byte-swapped.
+Result<Val> Raw(Evaluator& e, Arguments a) {
+  SORUS_TRY(bool is_byteswapped, IsByteswapped(e.heap, a[0]));
+  return is_byteswapped ? e.Compute("byteswap", a[0]) : a[0];
 }
 
 /// set_shape(x, reshaped): makes x, under all its names, the reshape of it that is given.
@@ -313,27 +294,48 @@ Result<Val> SetShape(Evaluator& e, Arguments a) {
   return e.heap.Const(None());
 }
 
-/// assign(x, value): sets all elements of an array or view to a value of its dtype, which is broadcast.
+/// assign(x, value, ranges...): sets the elements of an array, or those that the ranges of `update` name, to
+/// a value of its dtype, which is broadcast.
 Result<Val> Assign(Evaluator& e, Arguments a) {
-  if (!a[1]->is_array() && !a[1]->is_number()) return kWrongArguments("assign");
-  if (NumberTypeOf(e, a[0]).dtype != NumberTypeOf(e, a[1]).dtype) return kWrongArguments("assign");
-  SORUS_TRY(Val value, e.heap.Load(a[1]));
-  if (Type type = e.heap.ArrayType(a[0]); value->node->type != type) {
-    SORUS_CHECK(e.heap.Load(a[0]));
-    SmallVector<Node*> operands{value->node};
-    for (Dim dim : type->shape()) operands.push_back(e.b.Size(dim));
-    SORUS_TRY(Node * filled, e.b.Call("broadcast", operands));
-    value = e.heap.Leaf(filled);
-  }
-  SORUS_CHECK(e.heap.Store(a[0], value));
-  return e.heap.Const(None());
+  if ((!a[1]->is_array() && !a[1]->is_number()) ||
+      NumberTypeOf(e, a[0]).dtype != NumberTypeOf(e, a[1]).dtype ||
+      (a.size() > 2 && a.size() != 2 + (3 * e.heap.ArrayType(a[0])->rank())))
+    return kWrongArguments("assign");
+  return WriteBlock(e, a[0], a[1], a.drop_front(2));
+}
+
+/// scatter(x, operator, value, positions, axis, sizes...): applies a scatter to x in place, as if it had
+/// these sizes.
+Result<Val> Scatter(Evaluator& e, Arguments a) {
+  const auto* op = a[1]->literal<const Primitive*>();
+  if (!op || !isa<OpDef>(*op)) return kWrongArguments("scatter");
+  return WriteScattered(e, a[0], cast<OpDef>(**op), a[2], a[3], a[4], a.drop_front(5));
 }
 
 /// example(list): a value of the type of a run-time list's items. Only its type may be looked at.
 Result<Val> Example(Evaluator& e, Arguments a) {
-  SORUS_TRY(Type list, TypeOf(e.heap, a[0]));
-  if (!list->is_list()) return kWrongArguments("example");
-  return Unpack(e.heap, e.b.Emit(kUndefined, {}, list->item(0)));
+  SORUS_TRY(Val list, ContentOf(e, a[0]));
+  if (!list->is_leaf()) return kWrongArguments("example");
+  return Unpack(e.heap, e.b.Emit(kUndefined, {}, list->node->type->item(0)));
+}
+
+/// adopt(x, handle): x as the caller's object of this number.
+Result<Val> AdoptObject(Evaluator& e, Arguments a) {
+  if ((!a[0]->is_array() && !a[0]->is_container()) || !a[1]->is_number()) return kWrongArguments("adopt");
+  return Adopt(e.heap, a[0], a[1]);
+}
+
+/// known(x, number): notes the caller's number for a function or a library object.
+Result<Val> NoteKnown(Evaluator& e, Arguments a) {
+  if (!a[1]->integer()) return kWrongArguments("known");
+  e.heap.known[a[0]->is(Compound::kClosure) ? a[0]->items[0] : a[0]] = *a[1]->integer();
+  return a[0];
+}
+
+/// export(x): x as a caller that shares objects with the program takes it.
+Result<Val> ExportResult(Evaluator& e, Arguments a) {
+  SORUS_TRY(Node * exported, Export(e.heap, a[0]));
+  return e.heap.Leaf(exported);
 }
 
 /// mark(marker, values...): applies a marker of ops/markers.h, whose operands and result may be of any type.
@@ -360,37 +362,49 @@ constexpr uint8_t kAll = UINT8_MAX;
 
 // clang-format off
 constexpr Intrinsic kIntrinsics[] = {
+    {"adopt", "..", 2, AdoptObject},
     {"append", "..", 1, [](Evaluator& e, Arguments a) { return Append(e, a[0], a[1]); }},
-    {"assign", "an", 2, Assign},
+    {"assign", "an*", kAll, Assign},
     {"characters", "s", 1, Characters},
+    {"contiguous", "a", 1, [](Evaluator& e, Arguments a) { return Contiguous(e, a[0]); }},
     {"copy", "a", 1, Copy},
     {"counter", "..", 2, Counter},
-    {"defined", ".s", 0, Defined},
+    {"defined", ".s*", 0, Defined},
     {"dtype", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Const(NumberType{NumberTypeOf(e, a[0]).dtype}); }},
     {"dtype_kind", "n", 1, DTypeKind},
     {"example", ".", 1, Example},
+    {"export", ".", 0, ExportResult},
     {"fail", "ss*", 2, Fail},
-    {"find", "..", 2, Find},
     {"format", ".ss", 1, FormatField},
+    {"get", "..", 2, Get},
     {"gradients", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Int(e.mode.gradients); }},
-    {"identify", "..", 2, Identify},
     {"in_mode", "s.*", 1, InMode},
     {"is_a", ".*", 1, IsA},
     {"is_constant", ".", 1, IsConstant},
+    {"is_contiguous", "a", 1, [](Evaluator& e, Arguments a) { return IsContiguous(e, a[0]); }},
     {"item_size", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Int(ByteSize(NumberTypeOf(e, a[0]).dtype)); }},
     {"items", ".", 1, Items},
-    {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Const(KindOf(a[0])); }},
-    {"layout", "a", 1, LayoutOf},
+    {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { if (IsOpaque(a[0])) return OpaqueError(a[0]); return e.heap.Const(KindOf(a[0])); }},
+    {"known", "..", 2, NoteKnown},
+    {"laid_out_like", "a*", kAll, LaidOutLike},
     {"leaves", ".", 0, [](Evaluator& e, Arguments a) { return LeavesOf(e.heap, a[0]); }},
     {"length", ".", 1, [](Evaluator& e, Arguments a) { return Length(e, a[0]); }},
     {"lookup", ".s", 2, Lookup},
     {"make", "s*", 1, Make},
     {"mark", ".*", 0, ApplyMarker},
+    {"may_be_bound", ".", 0, MayBeBound},
     {"name", ".ss", 0, Record},
+    {"opaque", "sn", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1]); }},
+    {"order", "*", kAll, Order},
     {"position", "..", 2, Position},
     {"promote", "n*", kAll, PromoteAll},
+    {"put", "...", 2, Put},
+    {"raw", "a", 1, Raw},
     {"remove_last", ".", 1, [](Evaluator& e, Arguments a) { return RemoveLast(e, a[0]); }},
-    {"same", "..", 2, Same},
+    {"reshapes_in_place", "a*", kAll, ReshapesInPlace},
+    {"same", "..", 2, [](Evaluator& e, Arguments a) { return IsSameObject(e, a[0], a[1]); }},
+    {"scatter", "a.nnn*", kAll, Scatter},
+    {"sealed", "n", 1, [](Evaluator& e, Arguments a) { return NewSealedList(e.heap, a[0]); }},
     {"set_item", "...", 2, [](Evaluator& e, Arguments a) { return SetItem(e, a[0], a[1], a[2]); }},
     {"set_items", "..", 2, SetItems},
     {"set_shape", "aa", 2, SetShape},
@@ -401,7 +415,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"text", "s*", kAll, Text},
     {"unbound", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Unbound(); }},
     {"unsupported", "s*", 1, Unsupported},
-    {"view_or_copy", "aa", 2, ViewOrCopy},
+    {"watch", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { e.heap.is_watched = true; return e.heap.Const(None()); }},
     {"with_leaves", "..", 0, [](Evaluator& e, Arguments a) { return WithLeaves(e.heap, a[0], a[1]->items); }},
     {"words", "s", 1, Words},
 };
@@ -425,8 +439,10 @@ const Intrinsic* FindIntrinsic(StringRef path) {
 Result<Val> CallIntrinsic(Evaluator& e, const Intrinsic& intrinsic, ArrayRef<Val> arguments) {
   StringRef signature = intrinsic.signature;
   bool variadic = signature.consume_back("*");
-  if (!llvm::equal(signature, variadic ? arguments.take_front(signature.size()) : arguments, Accepts))
-    return kWrongArguments(intrinsic.name);
+  if (!llvm::equal(signature, variadic ? arguments.take_front(signature.size()) : arguments, Accepts)) {
+    const Val* opaque = llvm::find_if(arguments, IsOpaque);
+    return opaque == arguments.end() ? kWrongArguments(intrinsic.name) : OpaqueError(*opaque);
+  }
   return intrinsic.call(e, arguments);
 }
 

@@ -11,7 +11,7 @@ Result<Val> Put(Heap& heap, Val list, Val position, Val item, bool is_addition) 
   SORUS_TRY(Val content, heap.Load(list));
   SORUS_TRY(Type held, ItemTypeOf(heap, content));
   SORUS_TRY(Type added, StoredTypeOf(heap, item));
-  Type type = JoinItems(heap.types, held, added);
+  Type type = JoinItems(heap.escapes, held, added);
   if (type != held && is_addition) SORUS_CHECK(DetachItems(heap, list));
   Storing storing{list};
   SORUS_TRY(Node * items, PackList(heap, content, type, &storing));
@@ -76,7 +76,7 @@ Result<Val> LoadLinked(Heap& heap, Val link) {
   Val list = link->items[0];
   SORUS_TRY(Val items, heap.Load(list));
   Node* operands[] = {items->node, link->items[1]->node};
-  SORUS_TRY(Node * read, heap.b.Call(kListGet, operands));
+  SORUS_TRY(Node * read, heap.Guarded([&] { return heap.b.Call(kListGet, operands); }));
   if (link->type) return heap.Leaf(read->type == link->type ? read : heap.b.Emit(kBind, read, link->type));
   if (heap.repeating_lists.contains(items->node)) heap.repeating_lists.insert(read);
   return read->type->is_list() ? heap.Leaf(read) : heap.Content(Unpack(heap, read, list));
@@ -85,19 +85,23 @@ Result<Val> LoadLinked(Heap& heap, Val link) {
 Result<bool> StoreLinked(Heap& heap, Val link, Val content) {
   Val list = link->items[0];
   SORUS_TRY(Val items, heap.Load(list));
-  if (heap.repeating_lists.contains(items->node) || content->kind == Value::Kind::kStale) return false;
+  if (heap.repeating_lists.contains(items->node) || content->kind == Value::Kind::kClobbered) return false;
   SORUS_TRY(Val changed, Put(heap, list, link->items[1], content, false));
   if (changed->node->type->item(0)->is(Compound::kUnion))
     return kUnsupported("giving new keys or attributes to an item of a run-time list");
   Vacate(heap, cast<Apply>(changed->node));
   for (auto [other, relation] : heap.SelfAndAliases(list))
-    if (relation == kSibling || (relation == kHeld && !IsLinked(heap, other))) heap.MakeStale(other);
+    if (relation == kSibling || (relation == kHeld && !IsLinked(heap, other))) heap.Clobber(other);
   SORUS_CHECK(heap.Store(list, changed));
   return true;
 }
 
 void NoteStored(Heap& heap, Val value, Storing& storing) {
   Val object = value->root();
+  heap.escapes.AddSource(heap.escapes.ItemsOf(storing.list->origin), object->origin,
+                         object->is(Compound::kList));
+  // A list of values would lose the caller's handle, and with it the writes.
+  if (object->is_container() && object->traits.has_handle()) heap.escapes.Escape(object);
   SmallVector<Alias> aliases = heap.SelfAndAliases(object), lists = heap.SelfAndAliases(storing.list);
   storing.may_repeat |= value != object || !storing.seen.insert(object).second ||
                         (storing.is_addition && object->birth < heap.recurring);

@@ -3,7 +3,7 @@
 // Such a list holds values, not objects. An array or container that is read from it is a new object whose
 // content is a link: reading it reads the list, and writing it writes the list, so `table[i][j] = x` works.
 // That is exact while the list holds no object twice, and its items stay in place. Otherwise the object gets
-// a copy of the item, and a write to either makes the other stale.
+// a copy of the item, and a write to either clobbers the other. If that is then read, the items are boxed.
 #pragma once
 
 #include "abstract/engine/pack.h"

@@ -33,17 +33,36 @@ struct MergeOptions {
   bool widen_sizes = false;
 };
 
+/// How deep containers lie inside each other.
+struct Nesting {
+  size_t depth = 0;
+  Val repeated = nullptr;  ///< On the deepest path, one that holds another like itself.
+};
+
 struct Merged {
   Signature signature;
   std::vector<SmallVector<Node*>> slots;  ///< For each edge.
   /// What each piece and each placeholder stood for on the first edge.
   std::vector<Val> originals;
   Shape sizes;
+  Nesting nesting;
   bool lost_a_length = false;  ///< A list of known length became a run-time list.
   bool views_overlap = false;  ///< A view became an array, although another value shares its memory.
 };
 
 /// The heap must be as it was when the paths parted. Conversions are added to the edges' blocks.
 Result<Merged> Merge(Heap& heap, ArrayRef<Edge> edges, Moment parted, const MergeOptions& options = {});
+
+/// Follows the passes over a loop or a recursion. Where objects nest deeper on each, as in
+/// `top = Link(value, top)`, no signature would be stable unless they are boxed.
+class NestingWatch {
+ public:
+  /// Fails once that is so, and the analysis then starts again.
+  Status Check(Heap& heap, const Nesting& now);
+
+ private:
+  size_t depth_ = 0;
+  int growth_ = 0;
+};
 
 }  // namespace sorus::engine

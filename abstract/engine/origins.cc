@@ -13,7 +13,7 @@ Error WithOrigins(Heap& heap, Error error, ArrayRef<Val> operands) {
   }
   llvm::SmallSetVector<Type, 2> noted;
   for (Val value : values) {
-    if (!value->is_array() || !heap.Content(value->root())) continue;
+    if (!value->is_array() || (value->root()->is_object() && !heap.Content(value->root()))) continue;
     Type type = heap.ArrayType(value);
     const Node* node = value->is_object() ? heap.Content(value)->node : value->node;
     if (!node || !node->location || !StringRef(error->message).contains(Str(type)) || !noted.insert(type))

@@ -1,6 +1,9 @@
 #include "abstract/engine/pack.h"
 
+#include "abstract/engine/labels.h"
 #include "abstract/engine/links.h"
+#include "abstract/symbols.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
 namespace {
@@ -11,50 +14,29 @@ using Kind = Value::Kind;
 constexpr int kMaxParts = 1'000'000;
 constexpr int kMaxDepth = 100;
 
-/// Spells a record or a function as {marker: what it captures, attributes...}. Null for any other value.
-Val AsDict(Heap& heap, Val value) {
-  bool is_bare =
-      value->is_leaf() ? isa<FuncGraph>(value->node) || value->literal<Name>() : value->is(Compound::kClass);
-  if (!is_bare && !value->is(Compound::kRecord) && !value->is(Compound::kClosure)) return nullptr;
-  Val identity = is_bare ? value : value->items[0];
-  if (!identity->is_static()) return nullptr;
-  Val& marker = heap.markers[identity];
-  if (!marker) {
-    StringRef name = identity->is_leaf() ? identity->node->name : *identity->items[0]->literal<StringRef>();
-    marker = heap.Const(StringRef(Str('<', name, ' ', heap.markers.size(), '>')));
-  }
-  Vals items{marker,
-             value->is(Compound::kClosure) ? heap.Tuple(value->items.drop_front()) : heap.Bool(is_bare)};
-  if (value->is(Compound::kRecord))
-    items[1] = heap.Const(None()), llvm::append_range(items, value->items.drop_front());
-  return heap.Aggregate(Compound::kDict, items);
-}
-
-/// The reverse, from the dict's items.
-Val FromDict(Heap& heap, ArrayRef<Val> items) {
-  auto found =
-      llvm::find_if(heap.markers, [&](auto entry) { return !items.empty() && entry.second == items[0]; });
-  if (found == heap.markers.end()) return heap.Make(Compound::kDict, items);
-  if (items[1]->is_number()) return found->first;
-  bool is_record = items[1]->is_leaf();
-  Vals parts{found->first};
-  llvm::append_range(parts, is_record ? items.drop_front(2) : items[1]->items);
-  return heap.Make(is_record ? Compound::kRecord : Compound::kClosure, parts);
-}
-
 class Describer {
  public:
-  Describer(Heap& heap, bool for_storage) : heap_(heap), types_(heap.types), for_storage_(for_storage) {}
+  Describer(Heap& heap, bool is_stored) : heap_(heap), types_(heap.types), is_stored_(is_stored) {}
 
   Result<Type> Run(Val value, int depth) {
     if (depth > kMaxDepth || ++parts_ > kMaxParts)
       return kUnsupported("a value that is so large, so deeply nested, or part of itself");
     value = heap_.Narrowed(value);
-    if (value->is_array()) return heap_.ArrayType(value);
-    SORUS_TRY(value, heap_.Load(value));
+    if (value->is_array() && !(is_stored_ && value->root()->is_boxed())) return heap_.ArrayType(value);
+    if (value->kind == Kind::kBoxed && !is_stored_)
+      return Untagged(heap_.escapes,
+                      types_.Aggregate(Compound::kTagged, {TypeOfConstant(heap_, value->items[0]),
+                                                           value->items[1]->node->type}));
+    if (value->traits.sealed != Traits::kOpen)
+      return is_stored_ ? Result<Type>(NeedsCapture(value->traits.sealed)) : types_.List(types_.Never());
+    if (value->is_object()) {
+      SORUS_TRY(value, heap_.Load(value));
+      if (value->is_leaf() && !is_stored_) return Untagged(heap_.escapes, value->node->type);
+    }
     if (value->kind == Kind::kUnknown) return kDependsOnError();
+    SORUS_TRY(Val tagged, is_stored_ ? Tagged(heap_, value) : nullptr);
+    if (tagged) value = tagged;
     if (value->kind == Kind::kUnbound) return types_.Never();
-    if (Val marked = for_storage_ ? AsDict(heap_, value) : nullptr) value = marked;
     if (value->is_leaf()) {
       const auto* graph = dyn_cast<FuncGraph>(value->node);
       return graph ? types_.Graph(graph) : value->node->type;
@@ -63,8 +45,9 @@ class Describer {
                   value->is(Compound::kClass) || value->is(Compound::kMethod);
     SmallVector<Type> items;
     if (value->is_union()) items.push_back(types_.Int());
-    for (Val item : opaque ? value->items.take_front() : value->items) {
-      if (!item || (value->is_union() && item->kind == Kind::kUnbound)) continue;
+    for (auto [i, item] : llvm::enumerate(opaque ? value->items.take_front() : value->items)) {
+      if (!item || (value->is_union() && !is_stored_ && item->kind == Kind::kUnbound)) continue;
+      InAlternative inside(heap_, value, i);
       SORUS_TRY(items.emplace_back(), Run(item, depth + 1));
     }
     if (value->is_union() && items.size() == 2) return items[1];
@@ -74,46 +57,81 @@ class Describer {
  private:
   Heap& heap_;
   Context& types_;
-  bool for_storage_;
+  bool is_stored_;
   int parts_ = 0;
 };
-
-bool IsList(Type type) { return type->is_list() || type->is(Compound::kList); }
-
-/// Whether two types, neither a union, join without making one.
-bool Alike(Type a, Type b) {
-  if (IsList(a) && IsList(b)) return true;
-  if (a->kind() != b->kind()) return false;
-  if (a->is_tensor()) return a->dtype() == b->dtype() && a->rank() == b->rank();
-  if (!a->is_aggregate()) return a == b || a->is_scalar();
-  if (a->compound() != b->compound() || a->items().size() != b->items().size()) return false;
-  for (size_t i = 0; a->is(Compound::kDict) && i < a->items().size(); i += 2)
-    if (a->item(i) != b->item(i)) return false;
-  return true;
-}
-
-ArrayRef<Type> Alternatives(const Type& type) {
-  return type->is(Compound::kUnion) ? type->items().drop_front() : type;
-}
 
 Error NotStorable(Type type) {
   return kUnsupported(Str("holding ", type, " in a value that exists at run time"));
 }
 
-Result<Node*> PackUnion(Heap& heap, Val value, Type type, Storing* owner) {
+/// A value of a type that is never read.
+Node* Filler(Heap& heap, Type type) {
+  if (type->literal()) return heap.b.Const(*type->literal());
+  Type empty = heap.types.MapDims(type, [](Dim dim) { return dim.is_unknown() ? 0 : dim; });
+  return heap.b.Emit(kUndefined, {}, type->is_list() ? type : empty);
+}
+
+/// The alternatives that a value may have, with their tags. Plain data has no unbound one.
+SmallVector<std::pair<int64_t, Val>> PresentAlternatives(const Val& value, bool is_stored) {
+  SmallVector<std::pair<int64_t, Val>> present;
+  for (auto [tag, alternative] : llvm::enumerate(value->is_union() ? value->items : ArrayRef(value)))
+    if (alternative && (is_stored || alternative->kind != Kind::kUnbound))
+      present.emplace_back(tag, alternative);
+  return present;
+}
+
+/// The item of a union that best holds values of a type, among those that are still free, or 0.
+size_t SlotFor(Heap& heap, Type own, Type type, ArrayRef<Node*> taken) {
+  auto first = [&](function_ref<bool(Type)> fits) -> size_t {
+    for (size_t slot = 1; slot < taken.size(); ++slot)
+      if (!taken[slot] && fits(type->item(slot))) return slot;
+    return 0;
+  };
+  auto holds = [&](Type candidate, Join join) {
+    return Alike(own, candidate, join) && JoinItems(heap.escapes, own, candidate, join) == candidate;
+  };
+  if (size_t slot = first([&](Type candidate) { return candidate == own; })) return slot;
+  if (size_t slot = first([&](Type candidate) { return holds(candidate, Join::kExact); })) return slot;
+  // An int must not turn into a float only because its own place is taken.
+  if (llvm::any_of(Alternatives(type), [&](Type candidate) { return holds(candidate, Join::kExact); }))
+    return 0;
+  return first([&](Type candidate) { return holds(candidate, Join::kPromoting); });
+}
+
+/// For alternatives that must share a place: each is packed in a branch of its own.
+Result<Node*> PackByBranches(Heap& heap, Val value, ArrayRef<std::pair<int64_t, Val>> alternatives, Type type,
+                             Storing* storing) {
+  if (alternatives.size() == 1) return Pack(heap, alternatives[0].second, type, storing);
+  Builder& b = heap.b;
+  FuncGraph* fork = b.graph();
+  SORUS_TRY(Node * is_first, b.Call("equal", {value->node, b.Int(alternatives[0].first)}));
+  SmallVector<Node*, 3> operands{is_first};
+  for (auto part : {alternatives.take_front(), alternatives.drop_front()}) {
+    FuncGraph* arm = b.module().NewBlock("alternative", fork);
+    b.MoveTo(arm);
+    SORUS_TRY(Node * packed, PackByBranches(heap, value, part, type, storing));
+    arm->SetResult(packed);
+    operands.push_back(arm);
+  }
+  b.MoveTo(fork);
+  return b.Emit(kSwitch, operands, NameSizes(heap.types, type));
+}
+
+Result<Node*> PackUnion(Heap& heap, Val value, Type type, Storing* storing) {
   Builder& b = heap.b;
   SmallVector<Node*> parts(type->items().size());
-  for (auto [tag, alternative] : llvm::enumerate(value->is_union() ? value->items : value)) {
-    if (!alternative || alternative->kind == Kind::kUnbound) continue;
-    SORUS_TRY(Type own, owner ? StoredTypeOf(heap, alternative) : TypeOf(heap, alternative));
-    size_t slot = 1;
-    auto fits = [&](Type candidate) {
-      return Alike(own, candidate) &&
-             (!own->is_aggregate() || own == candidate || JoinItems(heap.types, own, candidate) == candidate);
-    };
-    while (slot < parts.size() && (parts[slot] || !fits(type->item(slot)))) ++slot;
-    if (slot == parts.size()) return NotStorable(own);
-    SORUS_TRY(parts[slot], Pack(heap, alternative, type->item(slot), owner));
+  auto alternatives = PresentAlternatives(value, storing);
+  for (auto [tag, alternative] : alternatives) {
+    size_t slot = 0;
+    {
+      InAlternative inside(heap, value, tag);
+      SORUS_TRY(Type own, storing ? StoredTypeOf(heap, alternative) : TypeOf(heap, alternative));
+      slot = SlotFor(heap, own, type, parts);
+      if (!slot && !parts[0]) return NotStorable(own);
+      SORUS_TRY(parts[slot], slot ? Pack(heap, alternative, type->item(slot), storing) : nullptr);
+    }
+    if (!slot) return PackByBranches(heap, value, alternatives, type, storing);
     Node* number = b.Int(slot - 1);
     if (parts[0]) {
       SORUS_TRY(Node * chosen, b.Call("equal", {value->node, b.Int(tag)}));
@@ -121,17 +139,14 @@ Result<Node*> PackUnion(Heap& heap, Val value, Type type, Storing* owner) {
     }
     parts[0] = number;
   }
-  for (auto [part, item] : llvm::zip(parts, type->items())) {
-    if (part) continue;
-    Type empty = heap.types.MapDims(item, [](Dim dim) { return dim.is_unknown() ? 0 : dim; });
-    part =
-        item->literal() ? b.Const(*item->literal()) : b.Emit(kUndefined, {}, item->is_list() ? item : empty);
-  }
+  for (auto [part, item] : llvm::zip(parts, type->items()))
+    if (!part) part = Filler(heap, item);
   return b.Emit(kPack, parts, type);
 }
 
-/// Emits a loop that copies a run-time list into one with a wider type of item.
-Result<Node*> ConvertList(Heap& heap, Node* list, Type type) {
+/// Emits a loop that copies a run-time list into one with another type of item.
+Result<Node*> ConvertList(Heap& heap, Node* list, Type type, bool is_stored) {
+  llvm::SaveAndRestore<decltype(heap.guards)> guards(heap.guards, {});
   Builder& b = heap.b;
   Module& module = b.module();
   FuncGraph *outer = b.graph(), *loop = module.NewBlock("convert", outer);
@@ -144,12 +159,26 @@ Result<Node*> ConvertList(Heap& heap, Node* list, Type type) {
   done->SetResult(result);
   b.MoveTo(next);
   SORUS_TRY(Node * item, b.Call(kListGet, {list, index}));
-  Storing unowned{};
-  SORUS_TRY(item, Pack(heap, Unpack(heap, item), type->item(0), &unowned));
+  Storing unowned;
+  SORUS_TRY(item, Pack(heap, Unpack(heap, item), type->item(0), is_stored ? &unowned : nullptr));
   SORUS_TRY(Node * following, b.Call("add", {index, b.Int(1)}));
   next->SetResult(b.Emit(loop, {following, b.Emit(kListPush, {result, item}, type)}, type));
   b.MoveTo(outer);
   return b.Emit(loop, {b.Int(0), b.Emit(kListNew, {}, type)}, type);
+}
+
+/// An object that comes out of a run-time list may be any that went in.
+Val NewObject(Heap& heap, std::optional<Compound> compound, Val content, Val owner) {
+  if (!owner) return compound ? heap.Container(*compound, content) : heap.Array(content);
+  using enum Traits::Strides;
+  Traits traits{.strides = compound                          ? kExact
+                           : content->node->type->rank() > 1 ? kUnknown
+                                                             : kOrdered,
+                .owner = heap.in_place ? Traits::Owner::kUntracked : Traits::Owner::kProgram};
+  Val object = heap.Derived(compound, traits, heap.escapes.ItemsOf(owner->origin));
+  heap.SetContent(object, content);
+  NoteRead(heap, object, owner);
+  return object;
 }
 
 }  // namespace
@@ -157,76 +186,64 @@ Result<Node*> ConvertList(Heap& heap, Node* list, Type type) {
 Result<Type> TypeOf(Heap& heap, Val value) { return Describer(heap, false).Run(value, 0); }
 Result<Type> StoredTypeOf(Heap& heap, Val value) { return Describer(heap, true).Run(value, 0); }
 
-Type JoinItems(Context& types, Type a, Type b) {
-  if (a->is_never()) std::swap(a, b);
-  if (a->is_never()) return a;
-  if (b->is_never()) b = a;
-  if (a->is(Compound::kUnion) || b->is(Compound::kUnion) || !Alike(a, b)) {
-    SmallVector<Type> items{types.Int()};
-    for (Type each : llvm::concat<const Type>(Alternatives(a), Alternatives(b))) {
-      auto* like =
-          std::find_if(items.begin() + 1, items.end(), [&](Type known) { return Alike(known, each); });
-      like == items.end() ? items.push_back(JoinItems(types, each, each))
-                          : void(*like = JoinItems(types, *like, each));
-    }
-    return items.size() == 2 ? items[1] : types.Aggregate(Compound::kUnion, items);
-  }
-  if (a->is_scalar()) return types.Scalar(Promotion().Add(a->number_type()).Add(b->number_type()).result());
-  if (IsList(a)) {
-    Type item = types.Never();
-    for (Type each : llvm::concat<const Type>(a->items(), b->items())) item = JoinItems(types, item, each);
-    return types.List(item);
-  }
-  if (!a->is_aggregate()) return types.Join(a, b);
-  SmallVector<Type> items;
-  for (auto [i, x, y] : llvm::enumerate(a->items(), b->items()))
-    items.push_back(a->is(Compound::kDict) && i % 2 == 0 ? x : JoinItems(types, x, y));
-  return types.Aggregate(a->compound(), items);
-}
-
-Result<Type> ItemTypeOf(Heap& heap, Val content) {
+Result<Type> ItemTypeOf(Heap& heap, Val content, Join join) {
   SORUS_TRY(Type list, StoredTypeOf(heap, content));
   Type item = heap.types.Never();
-  for (Type each : list->items()) item = JoinItems(heap.types, item, each);
+  // The items of a run-time list have been joined before.
+  if (list->is_list() && join == Join::kPromoting && list->item(0)->is(Compound::kUnion))
+    return list->item(0);
+  for (Type each : list->items()) item = JoinItems(heap.escapes, item, each, join);
   return item;
 }
 
-Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* owner) {
+Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* storing) {
   Type type = heap.types.List(item);
   if (content->is_leaf()) {
     Node* list = content->node;
-    if (owner) owner->may_repeat |= heap.repeating_lists.contains(list);
+    if (storing) storing->may_repeat |= heap.repeating_lists.contains(list);
     if (list->type == type) return list;
     if (list->type->item(0)->is_never()) return heap.b.Emit(kListNew, {}, type);
-    if (Conforms(list->type, type, [](Dim, Dim) { return true; })) return heap.b.Emit(kBind, list, type);
-    return ConvertList(heap, list, type);
+    auto any_size = [](Dim, Dim) { return true; };
+    // A constant takes no space, so a list of them has to be copied into one of numbers.
+    if (Conforms(list->type, type, any_size) && Conforms(type, list->type, any_size))
+      return heap.b.Emit(kBind, list, type);
+    return ConvertList(heap, list, type, storing);
   }
   SmallVector<Node*> items;
   for (Val each : content->items) {
-    SORUS_TRY(items.emplace_back(), Pack(heap, each, item, owner));
+    SORUS_TRY(items.emplace_back(), Pack(heap, each, item, storing));
   }
   return heap.b.Emit(kListNew, items, type);
 }
 
-Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* owner) {
+Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* storing) {
   value = heap.Narrowed(value);
-  if (type->is(Compound::kUnion)) return PackUnion(heap, value, type, owner);
-  if (value->is_union()) {
-    auto bound =
-        llvm::filter_to_vector(value->items, [](Val item) { return item && item->kind != Kind::kUnbound; });
-    return bound.size() == 1 ? Pack(heap, bound[0], type, owner) : NotStorable(type);
-  }
-  if (owner && owner->list && value->root()->is_object()) NoteStored(heap, value, *owner);
-  SORUS_TRY(value, heap.Load(value));
-  if (Val marked = owner ? AsDict(heap, value) : nullptr) value = marked;
-  if (type->is_list()) return PackList(heap, value, type->item(0), owner);
-  if (type->is_scalar()) return Promote(heap.b, value->node, type->number_type());
-  if (type->is_tensor() || (type->literal() && !type->literal<Name>() && !type->literal<const Primitive*>()))
+  if (value->is_leaf() && !value->is_static() && value->node->type == type && !type->is_list())
     return value->node;
-  if (!type->is_aggregate() || type->compound() > Compound::kText) return NotStorable(type);
+  if (type->is(Compound::kUnion)) return PackUnion(heap, value, type, storing);
+  if (value->is_union()) {
+    auto alternatives = PresentAlternatives(value, storing);
+    return alternatives.empty() ? NotStorable(type)
+                                : PackByBranches(heap, value, alternatives, type, storing);
+  }
+  if (value->traits.sealed != Traits::kOpen) return NeedsCapture(value->traits.sealed);
+  if (!storing && IsOpaque(value)) return OpaqueError(value);
+  if (!storing && (type->is_ref() || type->compound() > Compound::kText)) return NotStorable(type);
+  if (storing && storing->list && value->root()->is_object()) NoteStored(heap, value, *storing);
+  if (!storing || !value->root()->is_boxed()) {
+    SORUS_TRY(value, heap.Load(value));
+  }
+  SORUS_TRY(Val tagged, storing ? Tagged(heap, value) : nullptr);
+  if (tagged) value = tagged;
+  if (type->is_list()) return PackList(heap, value, type->item(0), storing);
+  if (type->is_scalar()) return Promote(heap.b, value->node, type->number_type());
+  if (type->is_tensor() || type->is_ref() ||
+      (type->literal() && !type->literal<Name>() && !type->literal<const Primitive*>()))
+    return value->node;
+  if (!type->is_aggregate()) return NotStorable(type);
   SmallVector<Node*> items;
   for (auto [item, item_type] : llvm::zip(value->items, type->items())) {
-    SORUS_TRY(items.emplace_back(), Pack(heap, item, item_type, owner));
+    SORUS_TRY(items.emplace_back(), Pack(heap, item, item_type, storing));
   }
   return type->is(Compound::kTuple) ? heap.b.Tuple(items) : heap.b.Emit(kPack, items, type);
 }
@@ -236,26 +253,27 @@ Result<Node*> Pack(Heap& heap, Val value) {
   return Pack(heap, value, type);
 }
 
+Result<Node*> PackStored(Heap& heap, Val value) {
+  SORUS_TRY(Type type, StoredTypeOf(heap, value));
+  Storing unowned;
+  return Pack(heap, value, type, &unowned);
+}
+
 Val Unpack(Heap& heap, Node* node, Val owner) {
   Type type = node->type;
-  Val value = nullptr;
   if (type->literal()) return heap.Const(*type->literal());
-  if (type->is_tensor()) {
-    value = heap.Array(heap.Leaf(node), owner ? Layout::kAny : Layout::kDense);
-  } else if (type->is_list()) {
-    value = heap.Container(Compound::kList, heap.Leaf(node));
-  } else if (type->is_aggregate()) {
-    Vals items;
-    for (size_t i = 0; i < type->items().size(); ++i)
-      items.push_back(Unpack(heap, heap.b.Item(node, i), owner));
-    value = type->is(Compound::kUnion)  ? heap.Union(items[0]->node, ArrayRef(items).drop_front())
-            : type->is(Compound::kDict) ? FromDict(heap, items)
-                                        : heap.Make(type->compound(), items);
-  } else {
-    value = heap.Leaf(node);
+  if (type->is_tensor()) return NewObject(heap, std::nullopt, heap.Leaf(node), owner);
+  if (type->is_list()) return NewObject(heap, Compound::kList, heap.Leaf(node), owner);
+  if (!type->is_aggregate()) return heap.Leaf(node);
+  Vals items;
+  for (auto [i, item] : llvm::enumerate(type->items())) {
+    bool is_label = i == 0 && type->is(Compound::kTagged);
+    items.push_back(is_label ? ConstantOfType(heap, item) : Unpack(heap, heap.b.Item(node, i), owner));
   }
-  if (owner && value->is_object()) NoteRead(heap, value, owner);
-  return value;
+  if (type->is(Compound::kUnion)) return heap.Union(items[0]->node, ArrayRef(items).drop_front());
+  Val value = type->is(Compound::kTagged) ? FromTagged(heap, items) : heap.Aggregate(type->compound(), items);
+  bool is_content = value->kind == Kind::kAggregate && IsMutable(value->compound);
+  return is_content ? NewObject(heap, value->compound, value, owner) : value;
 }
 
 Result<Node*> Promote(Builder& b, Node* number, NumberType type) {

@@ -1,8 +1,9 @@
 // Turns values into single nodes and back, where the run has to hold them whole: as the entry's arguments and
-// result, as the items of a list of run-time length, and in messages.
+// result, as the items of a list of run-time length, in the fields of boxed objects, and in messages.
 #pragma once
 
 #include "abstract/engine/heap.h"
+#include "abstract/engine/item_types.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 namespace sorus::engine {
@@ -13,30 +14,27 @@ inline constexpr Diag<> kDependsOnError{"depends-on-error", "this depends on an 
 /// The abstract value that describes a value now. A record shows only its class, and a closure only its
 /// graph.
 Result<Type> TypeOf(Heap& heap, Val value);
-/// The type with which a run-time list holds a value. A record or a function becomes a dict with a marker.
+/// The type with which a run-time list or a field holds a value, as labels.h describes.
 Result<Type> StoredTypeOf(Heap& heap, Val value);
+/// The join of all the items of a list's content. `never` if there are none.
+Result<Type> ItemTypeOf(Heap& heap, Val content, Join join = Join::kPromoting);
 
-/// Follows the objects that are packed into a run-time list.
+/// Asks for values to be packed as they are stored, and follows the objects that go into a run-time list.
 struct Storing {
-  Val list;
+  Val list = nullptr;
   bool is_addition = false;  ///< They were not in the list before.
   bool may_repeat = false;   ///< Set if the list may now hold some object twice.
   llvm::SmallPtrSet<Val, 4> seen;
 };
 
-/// The type that holds items of both types in one list. Numbers are promoted, sizes that differ become
-/// unknown, and kinds that differ make a union.
-Type JoinItems(Context& types, Type a, Type b);
-/// The join of all the items of a list's content. `never` if there are none.
-Result<Type> ItemTypeOf(Heap& heap, Val content);
-
-/// A node of a type that holds the value's.
-Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* owner = nullptr);
+/// A node of a type that holds the value's. Without `storing`, it is plain data: boxed objects are copied.
+Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* storing = nullptr);
 /// The same, with the value's own type.
 Result<Node*> Pack(Heap& heap, Val value);
+Result<Node*> PackStored(Heap& heap, Val value);
 /// A run-time list with the items of a list's content.
-Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* owner);
-/// Makes new objects for the arrays and containers in a node, which was read from the list `owner`, if any.
+Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* storing);
+/// Makes objects for the arrays and containers in a node, which was read from the list `owner`, if any.
 Val Unpack(Heap& heap, Node* node, Val owner = nullptr);
 
 /// Converts a number to a type that it was promoted to. A Python int that does not fit raises OverflowError.

@@ -1,6 +1,9 @@
 #include "abstract/engine/sequences.h"
 
+#include "abstract/engine/boxes.h"
 #include "abstract/engine/evaluator.h"
+#include "abstract/engine/exports.h"
+#include "abstract/engine/labels.h"
 #include "abstract/engine/links.h"
 #include "abstract/engine/pack.h"
 
@@ -10,19 +13,13 @@ namespace {
 constexpr Diag<Type, StringRef> kWrongKind{"wrong-operand", "{0} is not {1}"};
 
 Error NotA(Evaluator& e, Val value, StringRef wanted) {
+  if (IsOpaque(value)) return OpaqueError(value);
   Result<Type> type = TypeOf(e.heap, value);
   return type.ok() ? kWrongKind(*type, wanted) : type.error();
 }
 
-/// An aggregate, or the leaf of a run-time list.
-Result<Val> ContentOf(Evaluator& e, Val sequence) {
-  if (sequence->kind != Value::Kind::kAggregate && sequence->kind != Value::Kind::kContainer)
-    return NotA(e, sequence, "a sequence");
-  return e.heap.Load(sequence);
-}
-
 Result<Val> ListContent(Evaluator& e, Val list) {
-  return list->is(Compound::kList) ? e.heap.Load(list) : NotA(e, list, "a list");
+  return list->is(Compound::kList) ? ContentOf(e, list) : NotA(e, list, "a list");
 }
 
 /// Counts a negative index from the end, and checks it. Null if it is certainly out of range.
@@ -38,12 +35,28 @@ Result<Val> Position(Evaluator& e, Val sequence, Val content, Val index) {
   return e.Call(wrap, {index, length, e.heap.Const(StringRef(message))});
 }
 
-Result<Val> Replace(Evaluator& e, Val container, Val content) {
-  SORUS_CHECK(e.heap.Store(container, content));
+Result<Val> ChangeBoxed(Evaluator& e, Val list, const Primitive& change, Val position, Val item) {
+  SORUS_CHECK(ChangeBoxedList(e.heap, list, change, position, item));
   return e.heap.Const(None());
 }
 
 }  // namespace
+
+Result<Val> ContentOf(Evaluator& e, Val sequence) {
+  if ((sequence->kind != Value::Kind::kAggregate && !sequence->is_container()) || IsOpaque(sequence))
+    return NotA(e, sequence, "a sequence");
+  if (sequence->traits.sealed != Traits::kOpen) return NeedsCapture(sequence->traits.sealed);
+  return e.heap.Load(sequence);
+}
+
+Result<Val> Replace(Evaluator& e, Val container, Val content) {
+  if (container->traits.has_handle()) {
+    SORUS_TRY(Val before, e.heap.Load(container));
+    SORUS_CHECK(PublishChanges(e.heap, container, before, content));
+  }
+  SORUS_CHECK(e.heap.Store(container, content));
+  return e.heap.Const(None());
+}
 
 Result<Val> Length(Evaluator& e, Val sequence) {
   if (const auto* text = sequence->literal<StringRef>()) return e.heap.Int(CountCharacters(*text));
@@ -53,13 +66,24 @@ Result<Val> Length(Evaluator& e, Val sequence) {
 }
 
 Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
+  if (sequence->is_boxed() && sequence->is(Compound::kRecord) && index->integer() == 0)
+    return LoadField(e.heap, sequence, Box::kBody);
   SORUS_TRY(Val content, ContentOf(e, sequence));
   SORUS_TRY(Val position, Position(e, sequence, content, index));
   if (!position) return nullptr;
   if (!content->is_leaf() && position->integer()) return content->items[*position->integer()];
+  if (sequence->is_boxed() && content->is_leaf()) {
+    if (content->node->type->item(0)->is_never()) return e.Raise("IndexError", "list index out of range");
+    SORUS_TRY(Node * item, e.b.Call(kListGet, {content->node, position->node}));
+    return Unpack(e.heap, item);
+  }
   // Lists inside a list can still be written to once the outer one is a run-time list.
   if (sequence->is(Compound::kList) && !content->is_leaf() && !content->items.empty() &&
-      llvm::all_of(content->items, [](Val each) { return each->is(Compound::kList); })) {
+      llvm::all_of(content->items,
+                   [](Val each) {
+                     return each->is_object() && each->is(Compound::kList) && each->traits == Traits();
+                   }) &&
+      sequence->traits == Traits()) {
     e.flow.PreferUnrolling();
     SORUS_TRY(content, AsRunTimeList(e.heap, sequence));
     SORUS_CHECK(e.heap.Store(sequence, content));
@@ -83,8 +107,8 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
 }
 
 Result<Val> SetItem(Evaluator& e, Val container, Val index, Val item) {
-  if (container->kind != Value::Kind::kContainer) return NotA(e, container, "mutable");
-  SORUS_TRY(Val content, e.heap.Load(container));
+  if (!container->is_container()) return NotA(e, container, "mutable");
+  SORUS_TRY(Val content, ContentOf(e, container));
   SORUS_TRY(Val position, Position(e, container, content, index));
   if (!position) return nullptr;
   if (!content->is_leaf() && position->integer()) {
@@ -93,13 +117,16 @@ Result<Val> SetItem(Evaluator& e, Val container, Val index, Val item) {
     return Replace(e, container, e.heap.Aggregate(content->compound, items));
   }
   SORUS_CHECK(ListContent(e, container));
+  if (container->is_boxed()) return ChangeBoxed(e, container, kListSet, position, item);
   SORUS_CHECK(DetachItems(e.heap, container));
   SORUS_TRY(content, WithItem(e.heap, container, position, item));
   return Replace(e, container, content);
 }
 
 Result<Val> Append(Evaluator& e, Val list, Val item) {
-  SORUS_TRY(Val content, ListContent(e, list));
+  if (!list->is(Compound::kList)) return NotA(e, list, "a list");
+  if (list->is_boxed()) return ChangeBoxed(e, list, kListPush, nullptr, item);
+  SORUS_TRY(Val content, e.heap.Load(list));
   if (!content->is_leaf()) {
     Vals items(content->items);
     items.push_back(item);
@@ -111,6 +138,7 @@ Result<Val> Append(Evaluator& e, Val list, Val item) {
 
 Result<Val> RemoveLast(Evaluator& e, Val list) {
   SORUS_TRY(Val content, ListContent(e, list));
+  if (list->is_boxed()) return ChangeBoxed(e, list, kListPop, nullptr, nullptr);
   if (content->is_leaf()) {
     SORUS_CHECK(DetachItems(e.heap, list));
     Node* shorter = e.b.Emit(kListPop, content->node, content->node->type);

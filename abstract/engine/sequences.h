@@ -8,6 +8,11 @@ namespace sorus::engine {
 
 class Evaluator;
 
+/// An aggregate, or the leaf of a run-time list.
+Result<Val> ContentOf(Evaluator& e, Val sequence);
+/// Gives a container a new content, as a write of the program's does. Gives None.
+Result<Val> Replace(Evaluator& e, Val container, Val content);
+
 /// Indexes any aggregate or container as Python does a sequence.
 Result<Val> GetItem(Evaluator& e, Val sequence, Val index);
 Result<Val> SetItem(Evaluator& e, Val container, Val index, Val item);

@@ -1,5 +1,7 @@
 #include "abstract/engine/signature.h"
 
+#include "abstract/engine/views.h"
+
 namespace sorus::engine {
 namespace {
 
@@ -76,15 +78,20 @@ Val Instance::Next() {
     }
     case kAggregate: value = heap_.Aggregate(piece.compound, Next(piece.count)); break;
     case kArray:
-    case kContainer:
-      // The object comes first, since its content may lead back to it.
-      value = piece.kind == kArray ? heap_.Array(nullptr, piece.layout)
-                                   : heap_.Container(piece.compound, nullptr);
-      made_[index] = value;
-      heap_.SetContent(value, Next());
-      break;
+    case kContainer: value = NextObject(index); break;
     case kRepeat: value = made_[piece.count]; break;
-    case kView: value = heap_.View(*piece.op, Next(piece.count), Translate(piece.type), piece.layout); break;
+    case kView: value = heap_.View(*piece.op, Next(piece.count), Translate(piece.type)); break;
+    case kTransposed: {
+      AxisOrder axes(llvm::map_range(piece.value->items, [](Val axis) { return *axis->integer(); }));
+      value = Transposed(heap_, Next(), axes);
+      break;
+    }
+    case kBoxed: {
+      Vals items = Next(piece.count);
+      value = piece.type ? heap_.BoxedArray(items, Translate(piece.type))
+                         : heap_.Boxed(piece.compound, items[0], items[1]);
+      break;
+    }
     case kUnion: {
       Node* tag = Next()->node;
       value = heap_.Union(tag, Next(piece.count));
@@ -95,10 +102,39 @@ Val Instance::Next() {
       value = heap_.Link(parts[0], parts[1], Translate(piece.type));
       break;
     }
-    case kStale: value = heap_.Stale(Translate(piece.type), piece.location); break;
+    case kClobbered: value = heap_.Clobbered(Translate(piece.type)); break;
     default: value = Outside(piece.value); break;
   }
   return made_[index] = value;
+}
+
+Val Instance::NextObject(size_t index) {
+  const Piece& piece = signature_[index];
+  std::optional<Compound> compound = piece.compound;
+  // The object comes first, since its content may lead back to it.
+  Val object = made_[index] =
+      heap_.Derived(piece.kind == Piece::Kind::kArray ? std::nullopt : compound, piece.traits, piece.origin);
+  if (piece.traits.has_handle()) object->handle = Next();
+  if (piece.count) object->token = Next();
+  heap_.SetContent(object, Next());
+  return object;
+}
+
+Status Instance::CarryOutWrite() {
+  Val target = Next(), content = Next();
+  if (!site_) return heap_.SetContent(target, content), Ok();
+  if (content->kind == Value::Kind::kClobbered)
+    return heap_.Store(target->root(),
+                       heap_.Clobbered(target->is_array() ? heap_.ArrayType(target->root()) : nullptr));
+  // The callee may have written to a list's items, or moved them.
+  for (auto [alias, relation] : heap_.SelfAndAliases(target))
+    if (relation >= Alias::Relation::kHeld && !llvm::is_contained(site_->passed, alias)) heap_.Clobber(alias);
+  // An item that the callee took out of its list no longer lies there.
+  if (target->is_object() && content->kind != Value::Kind::kLink &&
+      heap_.Content(target)->kind == Value::Kind::kLink &&
+      llvm::is_contained(site_->passed, heap_.Content(target)->items[0]))
+    return heap_.SetContent(target, content), Ok();
+  return heap_.Store(target, content);
 }
 
 Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
@@ -116,26 +152,7 @@ Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
             made_[piece.count],
             {alias.object, alias.relation == Alias::Relation::kSame ? piece.relation : alias.relation});
     } else if (piece.kind == kWrite) {
-      Val target = Next(), content = Next();
-      if (!site_) {
-        heap_.SetContent(target, content);
-      } else if (content->kind == Value::Kind::kStale) {
-        Type type = target->is_array() ? heap_.ArrayType(target->root()) : nullptr;
-        SORUS_CHECK(heap_.Store(target->root(), heap_.Stale(type, content->location)));
-      } else {
-        // The callee may have written to a list's items, or moved them.
-        for (auto [alias, relation] : heap_.SelfAndAliases(target))
-          if (relation >= Alias::Relation::kHeld && !llvm::is_contained(site_->passed, alias))
-            heap_.MakeStale(alias);
-        // An item that the callee took out of its list no longer lies there.
-        if (target->is_object() && content->kind != Value::Kind::kLink &&
-            heap_.Content(target)->kind == Value::Kind::kLink &&
-            llvm::is_contained(site_->passed, heap_.Content(target)->items[0])) {
-          heap_.SetContent(target, content);
-          continue;
-        }
-        SORUS_CHECK(heap_.Store(target, content));
-      }
+      SORUS_CHECK(CarryOutWrite());
     } else {
       values.push_back(Next());
     }
@@ -154,6 +171,11 @@ Result<Vals> Instance::BuildFromResult(Node* result) {
   for (size_t i = 0; i < slot_types_.size(); ++i)
     slots.push_back(slot_types_.size() == 1 ? result : heap_.b.Item(result, i));
   return Build(slots);
+}
+
+void Identify(Escapes& escapes, const Signature& known, const Signature& equal) {
+  for (auto [a, b] : llvm::zip(known, equal))
+    if (a.origin) escapes.AddSource(a.origin, b.origin, a.compound == Compound::kList);
 }
 
 void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots) {

@@ -15,36 +15,39 @@ struct Piece {
     kSame,       ///< `value`, which both sides of the edge can see.
     kSlot,       ///< A leaf of `type`. `count` is 1 for a list that may hold an object twice.
     kAggregate,  ///< `count` items follow.
-    kArray,      ///< A new object, whose content follows.
-    kContainer,  ///< The same.
-    kRepeat,     ///< The object that piece number `count` made.
-    kView,       ///< `count` items follow.
-    kUnion,      ///< A slot for the tag follows, then `count` alternatives.
-    kLink,       ///< A linked content, of `type` for an array. The list and the position follow.
-    kStale,      ///< A stale content, of `type` for an array.
-    kWrite,      ///< The object `value` has the content that follows. These come after all the values.
-    kAlias,      ///< The object of piece `count` has the alias `value`, or that of piece `other`. These come
-                 ///< last.
+    kArray,  ///< A new object. Its handle follows if it has one, its token if `count` is 1, and its content.
+    kContainer,   ///< The same.
+    kRepeat,      ///< The object that piece number `count` made.
+    kView,        ///< `count` items follow.
+    kTransposed,  ///< The array that follows, with its axes in the order of the tuple `value`.
+    kBoxed,       ///< `count` items follow. An array has `type`.
+    kUnion,       ///< A slot for the tag follows, then `count` alternatives.
+    kLink,        ///< A linked content, of `type` for an array. The list and the position follow.
+    kClobbered,   ///< A clobbered content, of `type` for an array.
+    kWrite,       ///< The object `value` has the content that follows. These come after all the values.
+    kAlias,       ///< The object of piece `count` has the alias `value`, or that of piece `other`. These come
+                  ///< last.
   };
 
   Kind kind;
   Compound compound = Compound::kTuple;
-  Layout layout = Layout::kDense;
   Alias::Relation relation = Alias::Relation::kSame;
+  Traits traits;
   uint32_t count = 0;
   uint32_t other = 0;
   Val value = nullptr;
   Type type = nullptr;  ///< Sizes that the edge decides are placeholders.
   const OpDef* op = nullptr;
-  const Location* location = nullptr;
+  Origin* origin = nullptr;  ///< Of a new object. Two pieces may be equal although these differ.
 
-  friend bool operator==(const Piece& a, const Piece& b) { return a.Key() == b.Key(); }
+  friend bool operator==(const Piece& a, const Piece& b) {
+    return a.Key() == b.Key() && a.traits == b.traits;
+  }
   friend llvm::hash_code hash_value(const Piece& piece) { return llvm::hash_value(piece.Key()); }
 
  private:
-  using Fields =
-      std::tuple<Kind, Compound, Layout, Alias::Relation, uint32_t, uint32_t, Val, Type, const OpDef*>;
-  Fields Key() const { return {kind, compound, layout, relation, count, other, value, type, op}; }
+  using Fields = std::tuple<Kind, Compound, Alias::Relation, uint32_t, uint32_t, Val, Type, const OpDef*>;
+  Fields Key() const { return {kind, compound, relation, count, other, value, type, op}; }
 };
 
 using Signature = std::vector<Piece>;
@@ -87,6 +90,8 @@ class Instance {
   Val Outside(Val value) const { return site_ ? site_->value(value) : value; }
   Val Next();
   Vals Next(size_t count);
+  Val NextObject(size_t index);
+  Status CarryOutWrite();
 
   Heap& heap_;
   const Signature& signature_;
@@ -96,6 +101,9 @@ class Instance {
   ArrayRef<Node*> slots_;
   std::vector<Val> made_;
 };
+
+/// Notes that the objects made from a signature also stand for those that an equal one describes.
+void Identify(Escapes& escapes, const Signature& known, const Signature& equal);
 
 /// Ends a block by returning slots, as Instance::result_type describes.
 void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots);

@@ -1,6 +1,7 @@
 #include "abstract/engine/specialiser.h"
 
 #include "abstract/engine/evaluator.h"
+#include "abstract/engine/exports.h"
 #include "abstract/engine/pack.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -28,9 +29,8 @@ Result<Merged> Specialiser::KeyFor(ArrayRef<Val> inputs, MergeOptions options) {
   Edge edge{evaluator_.b.graph(), Vals(inputs), {}};
   // A view is passed as an array of its own and copied back, so that recursion on slices keeps one signature.
   // That is exact unless another argument shares its memory.
-  options.keep_views = false;
   SORUS_TRY(Merged key, Merge(evaluator_.heap, edge, Moment(), options));
-  if (!key.views_overlap || options.widen_sizes) return key;
+  if (!key.views_overlap || options.keep_views || options.widen_sizes) return key;
   options.keep_views = true;
   return Merge(evaluator_.heap, edge, Moment(), options);
 }
@@ -40,7 +40,7 @@ bool Specialiser::IsSmaller(ArrayRef<Val> inputs, const Specialisation& caller) 
   auto objects = [](const Signature& key) {
     return llvm::count_if(key, [](const Piece& piece) { return piece.kind == Piece::Kind::kContainer; });
   };
-  Result<Merged> key = KeyFor(inputs, {});
+  Result<Merged> key = KeyFor(inputs, {.keep_views = false});
   return key.ok() && objects(key->signature) < objects(caller.key);
 }
 
@@ -50,8 +50,9 @@ Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
   llvm::append_range(inputs, parameters);
   ArrayRef<Specialisation*> earlier = by_source_[graph];
   auto is_this = [&](const Specialisation* other) { return other->source == graph; };
-  auto caller = llvm::find_if(llvm::reverse(active_), is_this);
-  bool recursive = caller != active_.rend();
+  auto innermost = llvm::find_if(llvm::reverse(active_), is_this);
+  bool recursive = innermost != active_.rend();
+  const Specialisation* caller = recursive ? *innermost : nullptr;
   if (recursive && llvm::count_if(active_, is_this) > kMaxNested)
     return evaluator_.Fatal(kEndless(graph->name));
   if (key_pieces_ > kMaxKeyPieces)
@@ -61,15 +62,16 @@ Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
   Result<Val> result = nullptr;
   // The wide key comes first. The exact one is for a function whose structure a constant decides.
   for (bool wide : {true, false}) {
-    if (wide && (recursive ? earlier.size() < kMaxStructural && IsSmaller(inputs, **caller)
+    if (wide && (recursive ? earlier.size() < kMaxStructural && IsSmaller(inputs, *caller)
                            : earlier.size() < kMaxExact))
       continue;
-    MergeOptions options;
-    if (wide) options = {.guide = &(recursive ? *caller : earlier.back())->key, .widen_sizes = recursive};
+    MergeOptions options{.keep_views = false};
+    if (wide) {
+      options.guide = &(recursive ? caller : earlier.back())->key;
+      options.widen_sizes = recursive;
+    }
     evaluator_.flow.Rewind(before);
-    Result<Merged> key = KeyFor(inputs, options);
-    if (!key.ok()) return recursive ? evaluator_.Fatal(kEndless(graph->name)) : key.error();
-    result = CallWith(graph, *key);
+    result = CallWith(inputs, options, caller);
     if (result.ok() || evaluator_.is_fatal()) return result;
   }
   return InCall(result.error(), *graph, parameters);
@@ -86,19 +88,51 @@ Error Specialiser::InCall(const Error& error, const FuncGraph& graph, ArrayRef<V
                         evaluator_.b.location->span);
 }
 
-Result<Val> Specialiser::CallWith(const FuncGraph* graph, const Merged& key) {
-  Specialisation& callee = Specialise(graph, key.signature);
+/// `caller` is the specialisation of the same function that this call is inside, if any.
+Result<Val> Specialiser::CallWith(ArrayRef<Val> inputs, MergeOptions options, const Specialisation* caller) {
+  Heap& heap = evaluator_.heap;
+  const FuncGraph* graph = GraphOf(inputs[0]);
+  Mark before = evaluator_.flow.Now();
+  Result<Merged> key = KeyFor(inputs, options);
+  if (!key.ok()) return caller ? evaluator_.Fatal(kEndless(graph->name)) : key.error();
+  NestingWatch watch = caller ? caller->key_watch : NestingWatch();
+  SORUS_CHECK(watch.Check(heap, key->nesting));
+  Specialisation& callee = Specialise(graph, key->signature, watch);
   callee.recursive |= callee.depth.has_value();
   if (!active_.empty())
     active_.back()->rests_on = std::min(active_.back()->rests_on, callee.depth.value_or(callee.rests_on));
-  return callee.error ? *callee.error : EmitCall(callee, key);
+  if (callee.error) return *callee.error;
+
+  for (uint32_t piece : callee.written) {
+    Val argument = key->originals[piece];
+    heap.NoteWrite(argument->root());
+    if (!argument->is_view() || !argument->root()->traits.has_handle()) continue;
+    // The caller's memory cannot be copied back. A view of a view of a view would never settle in a key.
+    if (callee.recursive || options.keep_views) {
+      std::optional<Error> restart = heap.escapes.Abandon(argument);
+      return restart ? *restart : heap.escapes.EscapeOnFailure(argument);
+    }
+    evaluator_.flow.Rewind(before);
+    options.keep_views = true;
+    return CallWith(inputs, options, caller);
+  }
+  for (uint32_t piece : callee.published) {
+    if (callee.recursive) heap.escapes.Escape(key->originals[piece]);
+    NotePublishedByCallee(heap, key->originals[piece]->root());
+  }
+  return EmitCall(callee, *key);
 }
 
-Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, const Signature& key) {
+Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, const Signature& key,
+                                                     const NestingWatch& key_watch) {
   size_t hash = Hash(graph, key);
-  for (auto [_, known] : llvm::make_range(memo_.equal_range(hash)))
-    if (known->source == graph && known->key == key && known->mode == evaluator_.mode) return *known;
+  for (auto [_, known] : llvm::make_range(memo_.equal_range(hash))) {
+    if (known->source != graph || known->key != key || known->mode != evaluator_.mode) continue;
+    Identify(evaluator_.heap.escapes, known->key, key);
+    return *known;
+  }
   Specialisation& made = storage_.emplace_back(Specialisation{graph, key, evaluator_.mode});
+  made.key_watch = key_watch;
   memo_.emplace(hash, &made);
   key_pieces_ += key.size();
   by_source_[graph].push_back(&made);
@@ -137,7 +171,6 @@ void Specialiser::Forget(size_t first, size_t depth) {
 Status Specialiser::Analyse(Specialisation& made) {
   Builder& b = evaluator_.b;
   Heap& heap = evaluator_.heap;
-  Flow& flow = evaluator_.flow;
   made.typed = b.module().NewFunction(made.source->name);
   made.typed->never_inline = made.source->never_inline;
   made.typed->type = heap.types.Never();
@@ -145,13 +178,32 @@ Status Specialiser::Analyse(Specialisation& made) {
   b.MoveTo(made.typed);
   Instance parameters(heap, made.key);
   SORUS_TRY(Vals inputs, parameters.BuildFromParameters(made.typed));
-  for (auto [piece, value] : llvm::enumerate(parameters.made()))
-    if (value) made.pieces.try_emplace(value, piece);
+  SmallVector<std::pair<Val, uint32_t>> objects;
+  for (auto [piece, value] : llvm::enumerate(parameters.made())) {
+    if (!value || !made.pieces.try_emplace(value, piece).second || !made.key[piece].origin) continue;
+    value->is_parameter = true;
+    objects.emplace_back(value, piece);
+  }
   made.symbols = Shape(parameters.symbols());
 
+  SORUS_CHECK(AnalyseBody(made, inputs));
+  for (auto [object, piece] : objects) {
+    if (object->written_at) made.written.push_back(piece);
+    if (!made.key[piece].traits.is_published && heap.IsPublishedUnderAnyName(object))
+      made.published.push_back(piece);
+  }
+  return Ok();
+}
+
+Status Specialiser::AnalyseBody(Specialisation& made, ArrayRef<Val> inputs) {
+  Builder& b = evaluator_.b;
+  Heap& heap = evaluator_.heap;
+  Flow& flow = evaluator_.flow;
   size_t first = provisional_.size();
   Mark start = flow.Now();
   llvm::SaveAndRestore recurring(heap.recurring, start.moment.values);
+  llvm::SaveAndRestore<decltype(heap.loop_starts)> loops(heap.loop_starts, {});
+  NestingWatch watch;
   for (int pass = 0; pass < kMaxPasses; ++pass, flow.Rewind(start), Forget(first, *made.depth)) {
     Meeting exit(flow);
     SORUS_CHECK(evaluator_.RunBody(inputs[0], ArrayRef(inputs).drop_front(), exit));
@@ -159,6 +211,9 @@ Status Specialiser::Analyse(Specialisation& made) {
     if (made.result) SORUS_CHECK(flow.AddPhantom(exit, *made.result));
     SORUS_TRY(Merged merged, flow.Settle(exit));
     bool stable = !made.recursive || merged.signature == made.result;
+    if (made.recursive) SORUS_CHECK(watch.Check(heap, merged.nesting));
+    // The calls inside a recursion have made objects from the guess before this one.
+    if (made.recursive && stable) Identify(heap.escapes, *made.result, merged.signature);
     made.result = merged.signature;
     Instance result(heap, merged.signature);
     // An int parameter that decides a size of the result shows its symbol to the callers.

@@ -36,6 +36,9 @@ class Specialiser {
     /// The piece of the key that made each value inside the function, and the symbols of its placeholders.
     llvm::DenseMap<Val, uint32_t> pieces{0U};
     Shape symbols;
+    /// The pieces of the key whose objects the function writes to or publishes, on any path.
+    SmallVector<uint32_t, 2> written, published;
+    NestingWatch key_watch;  ///< Over the keys of the recursive calls that led here.
     /// Nothing while no path is known to return. During recursion, a guess that only grows.
     std::optional<Signature> result;
     std::optional<Error> error;
@@ -48,9 +51,10 @@ class Specialiser {
 
   Result<Merged> KeyFor(ArrayRef<Val> inputs, MergeOptions options);
   bool IsSmaller(ArrayRef<Val> inputs, const Specialisation& caller);
-  Result<Val> CallWith(const FuncGraph* graph, const Merged& key);
-  Specialisation& Specialise(const FuncGraph* graph, const Signature& key);
+  Result<Val> CallWith(ArrayRef<Val> inputs, MergeOptions options, const Specialisation* caller);
+  Specialisation& Specialise(const FuncGraph* graph, const Signature& key, const NestingWatch& key_watch);
   Status Analyse(Specialisation& made);
+  Status AnalyseBody(Specialisation& made, ArrayRef<Val> inputs);
   Result<Val> EmitCall(const Specialisation& callee, const Merged& key);
   /// Drops those made since `first` that rest on the guess for the active function at `depth`.
   void Forget(size_t first, size_t depth);

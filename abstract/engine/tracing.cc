@@ -68,7 +68,7 @@ Nodes Tracing::ToNodes(ArrayRef<Val> values) {
 /// Each value has one form, so that paths can meet: a tensor of rank 0 is a scalar, and no scalar is weak.
 Val Tracing::ToValue(Node* node) {
   Type type = node->type;
-  if (type->is_tensor() && type->rank() > 0) return e_.heap.Array(e_.heap.Leaf(node), Layout::kDense);
+  if (type->is_tensor() && type->rank() > 0) return e_.heap.Array(e_.heap.Leaf(node));
   if (type->is_tensor()) return e_.heap.Leaf(ReadElement(typed, node, 0));
   if (type->is_scalar()) return e_.heap.Leaf(Must(typed.Cast(node, {type->dtype()})));
   Val value = stand_ins_.lookup(node);

@@ -1,5 +1,7 @@
 #include "abstract/engine/trees.h"
 
+#include "abstract/engine/labels.h"
+
 namespace sorus::engine {
 namespace {
 
@@ -11,12 +13,14 @@ Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int 
   using enum Compound;
   tree = heap.Narrowed(tree);
   if (depth > kMaxDepth) return kUnsupported("a value that is so deeply nested, or part of itself");
+  if (IsOpaque(tree) && OpaqueError(tree)->name != kUnsupported.name) return OpaqueError(tree);
   if (tree->is_union()) return kUnsupported("a transform of a value whose kind only the run decides");
   if (tree->is_array() || tree->is_number()) {
     DType dtype = (tree->is_array() ? heap.ArrayType(tree) : tree->node->type)->dtype();
     return in_record && !IsInexact(dtype) ? tree : replace(tree);
   }
   if (!tree->is(kTuple) && !tree->is(kList) && !tree->is(kDict) && !tree->is(kRecord)) return tree;
+  if (tree->traits.sealed != Traits::kOpen) return NeedsCapture(tree->traits.sealed);
   SORUS_TRY(Val content, heap.Load(tree));
   if (content->is_leaf()) return replace(tree);
   Vals items(content->items);
@@ -27,19 +31,35 @@ Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int 
   return heap.Make(tree->compound, items);
 }
 
-Result<Val> Copy(Heap& heap, Val value, llvm::DenseMap<Val, Val>& copies) {
-  if (!value || value->is_static() || value->is_leaf()) return value;
+/// The content of a container that holds nothing yet.
+Val Blank(Heap& heap, Val content, Compound compound) {
+  if (compound == Compound::kCell) return heap.Aggregate(compound, heap.Unbound());
+  return heap.Aggregate(compound,
+                        compound == Compound::kRecord ? content->items.take_front() : ArrayRef<Val>());
+}
+
+bool HoldsReferences(Type type) { return type->is_ref() || llvm::any_of(type->items(), HoldsReferences); }
+
+Result<Val> Copy(Heap& heap, Val value, llvm::DenseMap<Val, Val>& copies, int depth) {
+  if (!value || value->is_static()) return value;
+  if (depth > kMaxDepth || (value->is_leaf() && HoldsReferences(value->node->type)))
+    return kUnsupported("a transform that has to keep a copy of objects that are linked at run time");
+  if (value->is_leaf()) return value;
   if (Val known = copies.lookup(value)) return known;
   SORUS_TRY(Val content, heap.Load(value));
-  if (value->is_array()) return copies[value] = heap.Array(content, value->layout);
-  if (value->is_object()) {
-    Val copy = copies[value] = heap.Container(value->compound, content);
-    SORUS_TRY(content, Copy(heap, content, copies));
-    return heap.SetContent(copy, content), copy;
+  if (value->is_array()) return copies[value] = heap.Array(content);
+  if (value->is_container()) {
+    // The copy comes first, since its content may lead back to it.
+    Val copy = copies[value] = heap.Container(value->compound, Blank(heap, content, value->compound));
+    if (copy->is_object()) copy->traits.sealed = value->traits.sealed;
+    SORUS_TRY(content, Copy(heap, content, copies, depth + 1));
+    SORUS_CHECK(heap.Store(copy, content));
+    return copy;
   }
   Vals items(value->items);
-  for (Val& item : items) {
-    SORUS_TRY(item, Copy(heap, item, copies));
+  for (auto [i, item] : llvm::enumerate(items)) {
+    InAlternative inside(heap, value, i);
+    SORUS_TRY(item, Copy(heap, item, copies, depth));
   }
   return value->is_union() ? heap.Union(value->node, items) : heap.Aggregate(value->compound, items);
 }
@@ -60,7 +80,7 @@ Result<Val> WithLeaves(Heap& heap, Val tree, ArrayRef<Val> leaves) {
 
 Result<Val> Snapshot(Heap& heap, Val value) {
   llvm::DenseMap<Val, Val> copies;
-  return Copy(heap, value, copies);
+  return Copy(heap, value, copies, 0);
 }
 
 }  // namespace sorus::engine

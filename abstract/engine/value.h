@@ -1,5 +1,6 @@
 // The values that the engine computes with. Each describes a value of the source program in terms of nodes of
 // the typed program, so tuples, closures and objects cost nothing at run time: only their leaves exist there.
+// The exception is an object that escapes (escape.h), which is boxed.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +10,7 @@
 
 namespace sorus::engine {
 
-enum class Layout : uint8_t { kDense, kStrided, kAny };
-
+struct Origin;
 struct Value;
 using Val = const Value*;
 using Vals = SmallVector<Val, 4>;
@@ -35,35 +35,74 @@ struct Alias {
   friend bool operator==(const Alias&, const Alias&) = default;
 };
 
+/// What is known of an object that is not boxed. One that comes from a join or a call has the join of its
+/// sources' traits.
+struct Traits {
+  /// How NumPy would lay out an array whose content stands in for a view, which it holds row by row.
+  enum class Strides : uint8_t {
+    kExact,    ///< As the content is.
+    kOrdered,  ///< In the same order, but perhaps with gaps.
+    kUnknown,
+  };
+  enum class Owner : uint8_t {
+    kProgram,
+    kCaller,
+    kEither,     ///< Its handle is negative in the runs where the program made it.
+    kUntracked,  ///< It may be a copy that stands in for something of the caller's, and has no handle.
+  };
+  static constexpr int32_t kOpen = -1;
+
+  Strides strides = Strides::kExact;
+  Owner owner = Owner::kProgram;
+  /// The caller has been told of it as it is now (exports.h), so it has to be boxed if it changes.
+  bool is_published = false;
+  /// The handle of a caller's list whose items were not captured. Its content is only what has been appended.
+  int32_t sealed = kOpen;
+
+  bool has_handle() const { return owner == Owner::kCaller || owner == Owner::kEither; }
+  friend bool operator==(Traits, Traits) = default;
+};
+
 struct Value {
   enum class Kind : uint8_t {
     kLeaf,  ///< A node: a number, a constant or a source graph. Inside an object, also a tensor or a list.
-    kAggregate,  ///< Immutable items.
-    kArray,      ///< An object with identity, whose content is a tensor.
-    kContainer,  ///< The same for a list, dict, record or cell. The content is an aggregate, or a run-time
-                 ///< list.
-    kView,       ///< What `op` gives on items[0], an array or view, and the other items.
-    kUnion,      ///< One of the items, as `node` says. An item is null where it has been ruled out.
-    kUnbound,    ///< In place of a variable that has no value.
-    kLink,       ///< The content of an object that is item number items[1] of the run-time list items[0].
-    kUnknown,    ///< The result of a call whose error has been reported. All that uses it is unknown too.
-    kStale,      ///< The content of an object that may have been written through another.
+    kAggregate,   ///< Immutable items.
+    kArray,       ///< An object with identity, whose content is a tensor.
+    kContainer,   ///< The same for a list, dict, record or cell. The content is an aggregate, or a run-time
+                  ///< list.
+    kBoxed,       ///< A container that lies in memory. The items are a label and a reference.
+    kBoxedArray,  ///< The same for an array, whose items boxes.h lists.
+    kView,        ///< What `op` gives on items[0], which is any array, and the other items.
+    kUnion,       ///< One of the items, as `node` says. An item is null where it has been ruled out.
+    kUnbound,     ///< In place of a variable that has no value.
+    kLink,        ///< The content of an object that is item number items[1] of the run-time list items[0].
+    kUnknown,     ///< The result of a call whose error has been reported. All that uses it is unknown too.
+    kClobbered,   ///< The content of an object after a write to an alias. The object escapes if this is read.
   };
   /// As `trips`, asks for a loop to be unrolled however long it is.
   static constexpr int32_t kUnroll = -1;
 
   Kind kind;
   Compound compound = Compound::kTuple;
-  Layout layout = Layout::kDense;
+  /// A function's parameter, whose writes its callers repeat on their arguments.
+  mutable bool is_parameter = false;
+  mutable Traits traits;
   /// When it was made, by the heap's clock. Static values have 0, and equal ones are the same pointer.
   uint32_t birth = 0;
   /// On the counter of a loop, the number of trips if that is a constant.
   int32_t trips = 0;
+  /// When an object was last written to, on any path.
+  mutable uint32_t written_at = 0;
   Node* node = nullptr;
   ArrayRef<Val> items;
   const OpDef* op = nullptr;
-  Type type = nullptr;                 ///< Of a view, or a stale or linked array.
-  const Location* location = nullptr;  ///< Of the write that made a content stale.
+  Type type = nullptr;  ///< Of a view, or a boxed, clobbered or linked array.
+
+  // Of objects, and the last two of views too.
+  Origin* origin = nullptr;
+  mutable Val handle = nullptr;  ///< The int by which the caller knows it.
+  FuncGraph* block = nullptr;    ///< Where it was made.
+  mutable Val token = nullptr;   ///< Its identity at run time, once that is needed.
 
   // The heap's own.
   mutable Val content = nullptr;
@@ -72,19 +111,23 @@ struct Value {
   bool is_static() const { return birth == 0; }
   bool is_leaf() const { return kind == Kind::kLeaf; }
   bool is_number() const { return is_leaf() && node->type && node->type->is_scalar(); }
-  bool is_array() const { return kind == Kind::kArray || kind == Kind::kView; }
+  bool is_array() const { return kind == Kind::kArray || kind == Kind::kView || kind == Kind::kBoxedArray; }
+  bool is_view() const { return kind == Kind::kView; }
+  /// Whether the heap holds its content.
   bool is_object() const { return kind == Kind::kArray || kind == Kind::kContainer; }
+  bool is_boxed() const { return kind == Kind::kBoxed || kind == Kind::kBoxedArray; }
+  bool is_container() const { return kind == Kind::kContainer || kind == Kind::kBoxed; }
   bool is_union() const { return kind == Kind::kUnion; }
   bool is(Compound wanted) const {
-    return (kind == Kind::kAggregate || kind == Kind::kContainer) && compound == wanted;
+    return (kind == Kind::kAggregate || is_container()) && compound == wanted;
   }
   template <typename T>
   const T* literal() const {
     return is_leaf() ? node->literal<T>() : nullptr;
   }
   std::optional<int64_t> integer() const { return is_leaf() ? node->integer() : std::nullopt; }
-  /// The object that a view looks into, or this.
-  Val root() const { return kind == Kind::kView ? items[0]->root() : this; }
+  /// The array that a view looks into, or this.
+  Val root() const { return is_view() ? items[0]->root() : this; }
 };
 
 constexpr bool IsMutable(Compound compound) {

@@ -218,9 +218,8 @@ TEST(RandomSources, MeanTheSameOptimisedAndNative) {
     Status status = Check(compilation, source, seed);
     ++count;
     if (status.ok()) continue;
-    // The analysis may be unable to tell which array is written, or may prove that sizes clash.
-    if (llvm::is_contained({"ambiguous-write", "broadcast-mismatch", "nothing-compared"},
-                           status.error()->name)) {
+    // The analysis may prove that sizes clash.
+    if (llvm::is_contained({"broadcast-mismatch", "nothing-compared"}, status.error()->name)) {
       ++skipped[status.error()->name];
     } else {
       ADD_FAILURE() << "seed " << seed << ": " << Render(*status.error(), compilation.sources()) << source;

@@ -267,7 +267,7 @@ def issubclass(cls: Value, other: Value, /) -> bool:
         return any(issubclass(cls, each) for each in other)
     if cls is other or other is object:
         return True
-    if is_a(other, "class") and core.find(other, "__includes__") is not None:
+    if is_a(other, "class") and objects.declares(other, "__includes__"):
         return other.__includes__(cls)
     if is_a(cls, "class"):
         return other in objects.lineage(cls) or (other is tuple and hasattr(cls, "_fields"))

@@ -7,7 +7,7 @@ def _names(cls: Value) -> Value:
     """The fields of a class and of the dataclasses that it derives from."""
     names: Value = ()
     for each in objects.lineage(cls)[::-1]:
-        if each is cls or core.find(each, "__fields__") is not None:
+        if each is cls or objects.declares(each, "__fields__"):
             names += tuple(name for name in each.__annotations__ if name not in names)
     return names
 
@@ -79,7 +79,7 @@ def dataclass(
     if frozen:
         methods["__setattr__"] = _refuse
     for name in methods:
-        cls = objects.extended(cls, name, methods[name]) if core.find(cls, name) is None else cls
+        cls = cls if objects.declares(cls, name) else objects.extended(cls, name, methods[name])
     return cls
 
 

@@ -1,47 +1,41 @@
-"""The methods of dicts. Which keys a dict has is always known before the run."""
+"""The methods of dicts. Every key that a dict may have is known before the run."""
 
 from . import Iterable, Value, core, is_a, iterators, meta, prim
 
 
-def _position(table: Value, key: Value, i: int = 0) -> Value:
-    """Where the value for a key is, or None. A key that only the run knows is compared with each in turn."""
-    if core.is_constant(key):
-        return core.find(table, key)
-    if i == core.length(table):
-        return None
-    return i + 1 if prim.tuple_getitem(table, i) == key else _position(table, key, i + 2)
-
-
-def _at(table: Value, position: int) -> Value:
+def _search(pairs: Value, key: Value, i: int = 0) -> Value:
+    if i == core.length(pairs):
+        return core.unbound()
     return (
-        prim.tuple_getitem(table, position)
-        if core.is_constant(position)
-        else core.items(table)[1::2][position // 2]
+        prim.tuple_getitem(pairs, i + 1)
+        if prim.tuple_getitem(pairs, i) == key
+        else _search(pairs, key, i + 2)
     )
 
 
+def _find(table: Value, key: Value) -> Value:
+    """The value for a key, or the unbound value. A key that only the run knows is compared with each in turn."""
+    return core.get(table, key) if core.is_constant(key) else _search(core.items(table), key)
+
+
 def __contains__(table: Value, key: Value) -> bool:
-    return _position(table, key) is not None
+    return not is_a(_find(table, key), "unbound")
 
 
 def __getitem__(table: Value, key: Value) -> Value:
-    position = _position(table, key)
-    if position is None:
+    value = _find(table, key)
+    if is_a(value, "unbound"):
         raise KeyError(f"the dict has no key {key!r}")
-    return _at(table, position)
+    return value
 
 
 def __setitem__(table: Value, key: Value, value: Value) -> None:
-    position = core.find(table, key)
-    if position is None:
-        core.set_items(table, meta.unpack_call(prim.make_tuple, core.items(table), (key, value)))
-    else:
-        core.set_item(table, position, value)
+    core.put(table, key, value)
 
 
 def get(table: Value, key: Value, default: Value = None) -> Value:
-    position = _position(table, key)
-    return default if position is None else _at(table, position)
+    value = _find(table, key)
+    return default if is_a(value, "unbound") else value
 
 
 def setdefault(table: Value, key: Value, default: Value = None) -> Value:
@@ -50,12 +44,17 @@ def setdefault(table: Value, key: Value, default: Value = None) -> Value:
     return table[key]
 
 
+def _remove(table: Value, pairs: Value, key: Value) -> None:
+    at = core.position(pairs[::2], key)
+    if at is not None:
+        core.set_items(table, pairs[: 2 * at] + pairs[2 * at + 2 :])
+
+
 def pop(table: Value, key: Value, *default: Value) -> Value:
-    position = core.find(table, key)
-    if position is None and default:
+    if default and key not in table:
         return default[0]
-    value, pairs = table[key], core.items(table)
-    core.set_items(table, pairs[: position - 1] + pairs[position + 1 :])
+    value = table[key]
+    _remove(table, core.items(table), key)
     return value
 
 
@@ -67,7 +66,7 @@ def update(table: Value, other: Iterable = (), /, **more: Value) -> None:
 
 
 def copy(table: Value) -> Value:
-    return core.make("dict", *core.items(table))
+    return meta.unpack_call(core.make, ("dict",), core.items(table))
 
 
 def clear(table: Value) -> None:

@@ -54,7 +54,7 @@ def cursor(x: Iterable) -> Cursor:
         return cursor(core.items(x)[::2])
     if is_lazy(x):
         held = _held(x)
-        core.set_item(x, 2, None)
+        core.put(x, "cursor", None)
         return held
     if objects.defines(x, "__next__") or is_a(x, "str", "text"):
         return core.unsupported("iterating over {0}", x)
@@ -66,7 +66,7 @@ def cursor(x: Iterable) -> Cursor:
 
 
 def _held(iterator: Iterator) -> Cursor:
-    held = prim.tuple_getitem(iterator, 2)
+    held = core.get(iterator, "cursor")
     return core.unsupported("using an iterator again after a loop over it") if held is None else held
 
 
@@ -85,7 +85,7 @@ def step(iterator: Iterator) -> Value:
     if not more(state):
         return core.unbound()
     item, state = advance(more, take, state)
-    core.set_item(iterator, 2, (more, take, state))
+    core.put(iterator, "cursor", (more, take, state))
     return item
 
 

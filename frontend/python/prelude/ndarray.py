@@ -105,11 +105,15 @@ def view(a: Array, dtype: DType = None) -> Array:
         return view(numpy.array(a), dtype)[()]
     kind = a.dtype if dtype is None or dtype is numpy.ndarray else numpy.dtype(dtype)
     old, new = a.itemsize, kind.itemsize
+    a = a if dtype is None or dtype is numpy.ndarray else core.raw(a)
     if old == new:
         return a[...] if kind is a.dtype else prim.bitcast(a, kind)
     numpy._require(a.ndim > 0, "an array of rank 0 can be viewed only as a dtype of the same size")
-    if core.layout(a) != "dense":
-        core.unsupported("viewing an array that may not be contiguous as a dtype of another size")
+    if a.size > 0:
+        is_contiguous = core.is_contiguous(a[(0,) * (a.ndim - 1)])
+        numpy._require(
+            is_contiguous, "the last axis must be contiguous to be viewed as a dtype of another size"
+        )
     *outer, n = a.shape
     if new < old:
         return prim.reshape(prim.bitcast(a, kind), *outer, n * (old // new))
@@ -122,7 +126,7 @@ def copy(a: Array, order: str = "C") -> Array:
 
 
 def flatten(a: Array, order: str = "C") -> Array:
-    return numpy._flat(a.T if order != "C" and numpy._is_column_major(a, order) else a)
+    return numpy._flat(numpy._in_reading_order(a, order))
 
 
 def fill(a: Array, value: Value) -> None:
@@ -173,9 +177,10 @@ class _Flat:
 
     def __setitem__(self, index: Value, value: Value) -> None:
         """The values are repeated as often as it takes."""
-        items = self.__array__()
-        items[index] = numpy.resize(value, numpy.shape(items[index])) if numpy.ndim(value) else value
-        core.assign(self.base, prim.reshape(items, *self.base.shape))
+        base = self.base if self.base.ndim else self.base[None]
+        positions = prim.iota(base.size)[index]
+        values = numpy.resize(value, numpy.shape(positions)) if numpy.ndim(value) else value
+        base[numpy.unravel_index(positions, base.shape)] = values
 
 
 def _set(a: Array, name: str, value: Value) -> None:

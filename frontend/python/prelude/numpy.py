@@ -21,7 +21,9 @@ from .numpy_products import _conjugated as _conjugated
 from .numpy_products import matmul as matmul
 from .numpy_shape import _along as _along
 from .numpy_shape import _flat as _flat
+from .numpy_shape import _in_reading_order as _in_reading_order
 from .numpy_shape import _is_column_major as _is_column_major
+from .numpy_shape import _order_named as _order_named
 from .numpy_shape import moveaxis as moveaxis
 from .numpy_shape import swapaxes as swapaxes
 from .numpy_types import _SPELLINGS as _SPELLINGS

@@ -5,8 +5,9 @@ from .numpy import (
     _astype,
     _copies,
     _has,
+    _is_column_major,
     _operand,
-    _option,
+    _order_named,
     _require,
     _size,
     _sizes,
@@ -46,27 +47,36 @@ def array(
     if not is_a(object, "array"):
         _require(copy is not False, "an array cannot be made of this without a copy")
         result = _from_object(object, dtype)
-        result = _laid_out(result, order) if order == "F" else result
+        result = result if order == "K" else _laid_out(result, order)
     elif copy or _dtype_or(dtype, object) is not object.dtype:
         _require(copy is not False, "the dtype cannot change without a copy")
-        result = _laid_out(prim.cast(object, _dtype_or(dtype, object)), order, object)
-    elif (
-        order == "K" or order == "A" or (core.layout(object) == "dense" and (order == "C" or object.ndim < 2))
-    ):
-        result = object
+        result = _laid_out(prim.cast(object, _dtype_or(dtype, object)), order or "K", object)
     else:
-        result = core.view_or_copy(object, _laid_out(object, order))
+        result = _with_order(object, _order_named(order, "K"), copy is False)
     return result if ndmin <= 0 else _at_least(result, _static(ndmin))
 
 
+def _with_order(a: Array, order: str, must_stay: bool) -> Array:
+    """The array itself if it has this order, and otherwise a copy that has."""
+    if order == "K" or order == "A":
+        return a
+    rows = a.T if order == "F" and a.ndim > 1 else a
+    if must_stay:
+        _require(core.is_contiguous(rows), "the order cannot change without a copy")
+    dense = core.contiguous(rows)
+    return dense if order == "C" or a.ndim < 2 else dense.T
+
+
 def _laid_out(a: Array, order: Value, model: Value = None) -> Array:
-    """A copy. Its order in NumPy's memory matters only to whether a later reshape would be a view."""
-    if order is None or order == "C":
+    """A copy in an order of memory. "K" and "A" take theirs from the model."""
+    if order == "C" or a.ndim < 2:
+        _order_named(order)
         return core.copy(a)
-    if order != "K":
-        _option("order", order, "C, F, A, K")
-    keeps = is_a(model, "array") and core.layout(model) == "any"
-    return prim.cast(prim.broadcast(a, *a.shape), a.dtype) if order == "F" or keeps else core.copy(a)
+    has_model = is_a(model, "array") and model.ndim == a.ndim
+    if _order_named(order) == "K":
+        return core.laid_out_like(a, model) if has_model else core.copy(a)
+    is_column_major = _is_column_major(model if has_model else core.copy(a), order)
+    return core.copy(a.T).T if is_column_major else core.copy(a)
 
 
 def _from_object(x: Value, kind: DType) -> Array:

@@ -22,44 +22,58 @@ from .numpy import (
     ndim,
     size,
 )
-from .numpy_create import array
 from .numpy_reduce import max, min
 
 
 def reshape(a: Value, /, shape: Value, order: str = "C", *, copy: Value = None) -> Array:
-    a, sizes = array(a, order="C") if copy else asarray(a), _sizes(shape)
-    if order != "C" and _is_column_major(a, order):
-        return transpose(core.view_or_copy(a, reshape(core.copy(transpose(a)), sizes[::-1])))
+    a, sizes = asarray(a), _sizes(shape)
+    if order != "C":
+        _require(_order_named(order) != "K", "the order 'K' is not allowed for a reshape")
+        if _is_column_major(a, order):
+            return transpose(reshape(transpose(a), sizes[::-1], copy=copy))
     wild = _filtered(_is_wild, sizes)
-    if not wild:
-        return prim.reshape(a, *sizes)
-    known = _product(meta.map(lambda n: 1 if _is_wild(n) else core.size(n), sizes))
-    _require(core.length(wild) == 1, "only one size can be -1")
-    _require(known != 0, "the size -1 is ambiguous beside a size of 0")
-    rest = prim.floor_divide(_product(core.shape(a)), known)
-    return prim.reshape(a, *meta.map(lambda n: rest if _is_wild(n) else n, sizes))
+    if wild:
+        known = _product(meta.map(lambda n: 1 if _is_wild(n) else core.size(n), sizes))
+        _require(core.length(wild) == 1, "only one size can be -1")
+        _require(known != 0, "the size -1 is ambiguous beside a size of 0")
+        rest = prim.floor_divide(_product(core.shape(a)), known)
+        sizes = meta.map(lambda n: rest if _is_wild(n) else n, sizes)
+    reshaped = prim.reshape(core.copy(a) if copy else a, *sizes)
+    if copy is False:
+        _require(core.reshapes_in_place(a, *reshaped.shape), "the array cannot be reshaped without a copy")
+    return reshaped
 
 
 def _is_wild(size: int) -> bool:
     return core.is_constant(size) and size < 0
 
 
+def _order_named(order: Value, default: str = "C") -> str:
+    if order is None:
+        return default
+    at = core.position(("c", "f", "a", "k"), order)
+    return ("C", "F", "A", "K")[_option("order", order, "C, F, A, K") if at is None else at]
+
+
 def _is_column_major(a: Array, order: Value) -> bool:
-    if (
-        order is not None
-        and _option("order", order, "C, F, A, K") > 1
-        and a.ndim > 1
-        and core.layout(a) == "any"
-    ):
-        core.unsupported("the order '{0}' of an array that may have been transposed", order)
-    return order == "F"
+    """Whether an order means "F" for this array."""
+    if _order_named(order) == "A" and a.ndim > 1 and core.order(a) is not _count(a.ndim):
+        return core.is_contiguous(transpose(a))
+    return _order_named(order) == "F"
+
+
+def _in_reading_order(a: Array, order: Value) -> Array:
+    """A view whose elements, taken row by row, come in this order."""
+    if order == "C":
+        return a
+    if _order_named(order) == "K":
+        return _permuted(a, core.order(a))
+    return transpose(a) if _is_column_major(a, order) else a
 
 
 def ravel(a: Value, order: Value = "C") -> Array:
     a = asarray(a)
-    if order != "C" and _is_column_major(a, order) and a.ndim > 1:
-        return core.view_or_copy(a, _flat(transpose(a)))
-    return prim.reshape(a, size(a)) if core.layout(a) == "dense" else core.view_or_copy(a, _flat(a))
+    return prim.reshape(core.contiguous(_in_reading_order(a, order)), size(a))
 
 
 def _flat(a: Value) -> Array:

@@ -47,9 +47,13 @@ def lineage(cls: Value) -> Value:
 def inherited(classes: Value, name: str, first: int = 0) -> Value:
     if first == core.length(classes):
         return core.unbound()
-    cls = prim.tuple_getitem(classes, first)
-    at = core.find(cls, name)
-    return inherited(classes, name, first + 1) if at is None else prim.tuple_getitem(cls, at)
+    attribute = core.get(prim.tuple_getitem(classes, first), name)
+    return inherited(classes, name, first + 1) if is_a(attribute, "unbound") else attribute
+
+
+def declares(cls: Value, name: str) -> bool:
+    """Whether the class itself has an attribute, apart from its ancestors."""
+    return not is_a(core.get(cls, name), "unbound")
 
 
 def special(x: Value, name: str) -> Value:
@@ -67,20 +71,23 @@ def call_special(x: Value, name: str, *args: Value) -> Value:
     return special(x, name)(x, *args)
 
 
+def _of_class(x: Value, name: str) -> Value:
+    """An attribute that an instance does not hold itself, or the unbound value."""
+    cls = prim.tuple_getitem(x, 0)
+    if defines(x, "__super_of__"):
+        return _bind(inherited(core.get(x, "classes"), name), core.get(x, "instance"), cls)
+    if defines(x, "__getattr__") and not defines(x, name):
+        return call_special(x, "__getattr__", name)
+    return cls if name == "__class__" else _bind(special(x, name), x, cls)
+
+
 def find(x: Value, name: str) -> Value:
     """An attribute, or the unbound value."""
     if is_a(x, "array", "scalar"):
         return _bind(core.lookup("ndarray", name), x, None)
     if is_a(x, "record"):
-        at = core.find(x, name)
-        if at is not None:
-            return core.defined(prim.tuple_getitem(x, at), name)
-        cls = prim.tuple_getitem(x, 0)
-        if defines(x, "__super_of__"):
-            return _bind(inherited(prim.tuple_getitem(x, 2), name), prim.tuple_getitem(x, 4), cls)
-        if defines(x, "__getattr__") and not defines(x, name):
-            return call_special(x, "__getattr__", name)
-        return cls if name == "__class__" else _bind(special(x, name), x, cls)
+        own = core.get(x, name)
+        return _of_class(x, name) if is_a(own, "unbound") else own
     if is_a(x, "class"):
         return prim.tuple_getitem(x, 0) if name == "__name__" else _bind(inherited(lineage(x), name), None, x)
     if is_a(x, "name"):
@@ -93,8 +100,8 @@ def find(x: Value, name: str) -> Value:
 
 def get(x: Value, name: str) -> Value:
     attribute = find(x, name)
-    if not is_a(attribute, "unbound"):
-        return attribute
+    if core.may_be_bound(attribute):
+        return core.defined(attribute, name, "AttributeError", "the object has no attribute '{0}'")
     is_mistake = (
         is_a(x, "array") and core.position(ndarray._ABSENT, name) is None and core.characters(name)[0] != "_"
     )
@@ -107,11 +114,7 @@ def get(x: Value, name: str) -> Value:
 
 
 def store(x: Value, name: str, value: Value) -> None:
-    at = core.find(x, name)
-    if at is None:
-        core.set_items(x, meta.unpack_call(prim.make_tuple, core.items(x), (name, value)))
-    else:
-        core.set_item(x, at, value)
+    core.put(x, name, value)
 
 
 def put(x: Value, name: str, value: Value) -> None:
@@ -155,7 +158,7 @@ def make_class(name: str, bases: Value, annotated: Value, *attributes: Value) ->
     ancestors = _ancestors(bases)
     cls = core.make("class", name, ancestors, "__annotations__", annotated, *attributes)
     for hook in ("__new__", "__getattribute__", "__init_subclass__", "__del__", "__get__"):
-        if core.find(cls, hook) is not None:
+        if declares(cls, hook):
             core.unsupported("a class that defines {0}", hook)
     finish = inherited(ancestors, "__finish_class__")
     return cls if is_a(finish, "unbound") else finish(None, cls)(cls)
@@ -195,5 +198,7 @@ def super_of(name: str, instance: Value) -> Value:
     classes = lineage(instance if is_a(instance, "class") else prim.tuple_getitem(instance, 0))
     for position, cls in enumerate(classes):
         if cls.__name__ is name:
-            return core.make("record", Super, "", (*classes[position + 1 :], Root), "", instance)
+            return core.make(
+                "record", Super, "classes", (*classes[position + 1 :], Root), "instance", instance
+            )
     return python.type_error("{0} is not an instance of {1}", instance, name)

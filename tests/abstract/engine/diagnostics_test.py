@@ -33,7 +33,6 @@ CASES = [
     ("return (lambda a: a)(n, a=n)", "repeated-argument", "'a'"),
     ("return (lambda a: a)(**n)", "not-keywords", "not int"),
     ("nonlocal gone", "syntax-error", "'gone'"),
-    ("y = x.copy(); (x if n else y)[0] = 1; return y + 1", "ambiguous-write", "unsupported"),
     ("return np.concatinate(x)", "no-attribute", "did you mean 'concatenate'"),
     ("return np.busday_count(x)", "unsupported", "numpy.busday_count"),
     ("return x[x[0] > 0]", "mask-mismatch", "bool[3]"),

@@ -201,8 +201,7 @@ class Tester:
         error, first = numpy_error(call), done.stderr.partition("\n")[0]
         if (error is None) != (call.mark == "refused"):
             raise Failure(f"NumPy raises {error!r}")
-        # A result that cannot be read may be reported at the entry.
-        line = r"\d+" if "ambiguous-write" in first else HEADER.count("\n") + 1
+        line = HEADER.count("\n") + 1
         found = re.search(rf"calls.py:{line}:\d+: error: (.*) \[([\w-]+)\]$", first)
         if done.returncode != 1 or not found or ("unsupported" in first) != (error is None):
             raise Failure(f"NumPy raises {error!r}, but: {first or 'it runs'}")

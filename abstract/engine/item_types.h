@@ -1,0 +1,26 @@
+// The types with which run-time lists and the fields of boxed objects hold values.
+#pragma once
+
+#include "abstract/engine/escape.h"
+
+namespace sorus::engine {
+
+enum class Join : uint8_t {
+  kPromoting,  ///< Numbers take the type that they promote to.
+  kExact,      ///< Each type of number is an alternative of its own, and stays constant until it differs.
+};
+
+/// The type that holds values of both types. Sizes that differ become unknown, kinds that differ make a
+/// union, and boxes of one kind are merged.
+Type JoinItems(Escapes& escapes, Type a, Type b, Join join = Join::kPromoting);
+/// Whether two types, neither a union, join without making one.
+bool Alike(Type a, Type b, Join join);
+/// The alternatives of a union, or else the type itself.
+ArrayRef<Type> Alternatives(const Type& type);
+
+/// The first word of a tagged type's label, and nothing for any other type.
+StringRef TagOf(Type type);
+/// A stored type as the program sees it: `tagged[("instance", "x"), ...]` is a record again.
+Type Untagged(Escapes& escapes, Type type);
+
+}  // namespace sorus::engine

@@ -1,0 +1,24 @@
+// Writes to the elements of arrays.
+//
+// An array that the program made gets a new content, which views carry to their bases by their WriteBack
+// rules, and passes are free to rearrange all of that. The caller's memory and the buffers of boxed arrays
+// are seen by others, so there one ordered operator changes just the elements that the program names:
+//
+//   x.T[2][1:] = v     write(%x, %v, 1, N - 1, 1, 2, None, 1)
+#pragma once
+
+#include "abstract/engine/value.h"
+
+namespace sorus::engine {
+
+class Evaluator;
+
+// Each gives None, or null if the array is read-only and the path raises.
+
+/// `ranges` are those of `update`. Without any, all of the array is set. The value is broadcast.
+Result<Val> WriteBlock(Evaluator& e, Val array, Val value, ArrayRef<Val> ranges);
+/// Applies `scatter` or one of its relatives along an axis of the array, as if that had the given shape.
+Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val value, Val positions, Val axis,
+                           ArrayRef<Val> shape);
+
+}  // namespace sorus::engine
