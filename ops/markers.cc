@@ -33,7 +33,11 @@ Status CheckTangent(InferContext& cx, Type x, Type dx) {
 
 struct Any {
   Type type;
-  static Result<Any> Read(InferContext& cx, size_t i) { return Any{Opaque(cx.types, cx.operand(i))}; }
+  static Result<Any> Read(InferContext& cx, size_t i) {
+    if (HoldsReference(cx.operand(i)))
+      return kUnsupported("a transform whose inputs or outputs are objects that only the run can tell apart");
+    return Any{Opaque(cx.types, cx.operand(i))};
+  }
 };
 
 Result<Type> Same(InferContext& /*cx*/, Any x) { return x.type; }
@@ -129,5 +133,7 @@ bool IsMarker(const Apply& apply) {
 bool HasTangent(Type type) {
   return type->is_numeric() ? IsInexact(type->dtype()) : llvm::any_of(type->items(), HasTangent);
 }
+
+bool HoldsReference(Type type) { return type->is_ref() || llvm::any_of(type->items(), HoldsReference); }
 
 }  // namespace sorus

@@ -17,7 +17,8 @@ extern const OpDef kDetach, kCotangents, kAttach, kStopGradient, kCheckpoint;
 ArrayRef<const OpDef*> Markers();
 bool IsMarker(const Apply& apply);
 
-/// Whether a value of this type holds floats.
+/// Whether a value of this type holds floats, other than through a reference.
 bool HasTangent(Type type);
+bool HoldsReference(Type type);
 
 }  // namespace sorus

@@ -59,7 +59,7 @@ class BranchSimplifier {
 
   bool SimplifyTail(FuncGraph* block) {
     Apply* tail = block->tail();
-    if (tail->is(kSwitch)) return Decide(tail) || (!w_.keeps_branches && Speculate(tail));
+    if (tail->is(kSwitch)) return Decide(tail) || (!w_.awaits_derivatives && Speculate(tail));
     auto* target = cast<FuncGraph>(tail->callee());
     if (target == block) return false;
     return target->has_one_use() ? (Merge(tail, target), true) : Bypass(tail, target);

@@ -18,8 +18,8 @@ class Carrier {
     if (!loop_.entry || loop_.repeats.size() != 1) return false;
     bool changed = false;
     for (size_t i = 0, count = loop_.header->parameters().size(); i < count; ++i) {
-      Apply* write = MatchApply(loop_.repeats[0]->operand(i), kUpdate);
-      if (!write || !ElementIndices(*write) || !loop_.Defines(write)) continue;
+      auto* write = dyn_cast<Apply>(loop_.repeats[0]->operand(i));
+      if (!write || !IsUpdate(*write) || !ElementIndices(*write) || !loop_.Defines(write)) continue;
       SmallVector<Apply*> reads;
       for (const Use& use : loop_.header->parameters()[i]->uses())
         if (Apply* read = MatchApply(use.user(), kSlice);

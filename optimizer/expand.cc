@@ -4,6 +4,7 @@
 #include "llvm/Support/SaveAndRestore.h"
 #include "ops/markers.h"
 #include "optimizer/autodiff/autodiff.h"
+#include "optimizer/autodiff/shadows.h"
 #include "optimizer/batching/batching.h"
 #include "optimizer/surgery.h"
 
@@ -34,6 +35,7 @@ bool IsInnermost(Apply* marker) {
 Status Expand(Workspace& w, Apply* marker) {
   marker->parent()->function()->never_inline = false;
   if (marker->is(kStackLanes)) return ExpandLanes(w, marker);
+  autodiff::SeparateStores(w);
   return marker->is(kGradient) ? autodiff::ExpandGradient(w, marker) : autodiff::ExpandTangents(w, marker);
 }
 
@@ -56,8 +58,7 @@ bool HasMarkers(const Module& module) { return !Find(module.roots, IsMarker).emp
 
 Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify) {
   for (SmallVector<Apply*> pending; !(pending = Find(w.module().roots, EndsTransform)).empty();) {
-    // Only the arm that is taken may be differentiated: the slope of the other may be NaN.
-    llvm::SaveAndRestore keep(w.keeps_branches,
+    llvm::SaveAndRestore keep(w.awaits_derivatives,
                               llvm::any_of(pending, [](Apply* marker) { return !marker->is(kStackLanes); }));
     SORUS_CHECK(simplify());
     pending = Find(w.module().roots, EndsTransform);

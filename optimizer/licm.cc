@@ -1,7 +1,9 @@
 // Moves what is the same on every trip of a loop to just before it. What may fail moves only if the first
-// trip is sure to reach it, and what may raise only if no effect comes before it.
+// trip is sure to reach it, and what may raise only if no effect comes before it. The load of a field moves
+// if nothing in the loop changes that field.
 #include "ir/blocks.h"
 #include "llvm/ADT/SetVector.h"
+#include "optimizer/fields.h"
 #include "optimizer/loops.h"
 #include "optimizer/transforms.h"
 
@@ -10,14 +12,16 @@ namespace {
 
 class Hoister {
  public:
-  Hoister(Workspace& w, FuncGraph* header, const Binders& binders)
-      : w_(w), loop_(w, header), binders_(binders) {}
+  Hoister(Workspace& w, FuncGraph* header, const Binders& binders, Changes& changes)
+      : w_(w), loop_(w, header), binders_(binders) {
+    if (w.Uses(kRefLoad)) changed_fields_ = changes.Of(loop_.blocks);
+  }
 
   bool Run() {
     if (loop_.entry) FollowFirstTrip();
     for (FuncGraph* block : loop_.blocks)
       for (Apply& apply : block->body())
-        if (EffectOf(apply) == Effect::kNone && IsInvariant(apply)) invariants_.insert(&apply);
+        if (CanRunEarly(apply) && IsInvariant(apply)) invariants_.insert(&apply);
 
     // Something that is not worth moving goes along only if something else needs it.
     llvm::DenseSet<const Node*> needed;
@@ -47,10 +51,27 @@ class Hoister {
     return invariant;
   }
 
+  bool IsSteadyLoad(const Apply& apply) const {
+    return apply.is(kRefLoad) && !changed_fields_.contains(FieldOf(apply));
+  }
+
+  /// Whether an application does no harm where the loop would not have reached it. A reference may be
+  /// undefined, unless it has been followed before the loop.
+  bool CanRunEarly(const Apply& apply) const {
+    if (!IsSteadyLoad(apply)) return EffectOf(apply) == Effect::kNone;
+    Node* ref = apply.operand(0);
+    return MatchApply(ref, kRefNew) || llvm::any_of(ref->uses(), [&](const Use& use) {
+             auto* other = dyn_cast<Apply>(use.user());
+             return other && AccessesField(*other) && other->operand(0) == ref &&
+                    (invariants_.contains(other) || Encloses(other->parent(), loop_.header->parent()));
+           });
+  }
+
   /// A container, or an array that is written to, would only have to be copied on each trip. A binder always
   /// moves, since the types of others may need it.
   static bool IsWorthMoving(const Apply& apply) {
-    if (apply.is(kCheck) || (apply.type->newest_local() && !OperatorOf(&apply))) return true;
+    if (apply.is(kCheck) || apply.is(kRefLoad) || (apply.type->newest_local() && !OperatorOf(&apply)))
+      return true;
     return apply.type->is_numeric() && !IsView(apply) && !apply.is(kUndefined);
   }
 
@@ -62,7 +83,8 @@ class Hoister {
         Effect effect = EffectOf(apply);
         bool may_overflow = MayOverflow(apply);
         bool keeps_order = apply.is(kCheck) ? !may_have_overflowed && !has_stored
-                                            : effect < Effect::kRead && !(may_overflow && has_stored);
+                                            : (effect < Effect::kRead || IsSteadyLoad(apply)) &&
+                                                  !(may_overflow && has_stored);
         if (keeps_order && IsInvariant(apply)) {
           invariants_.insert(&apply);
         } else if (IsStore(apply)) {
@@ -95,6 +117,7 @@ class Hoister {
   Workspace& w_;
   NaturalLoop loop_;
   const Binders& binders_;
+  FieldSet changed_fields_;
   llvm::SmallSetVector<Apply*, 8> invariants_;  // Each after those that it depends on.
 };
 
@@ -102,10 +125,11 @@ class Hoister {
 
 bool HoistInvariants(Workspace& w) {
   bool changed = false;
+  Changes changes;
   for (const Function& function : w.functions()) {
     if (function.blocks.size() == 1) continue;
     Binders binders = BindersOf(function);
-    for (FuncGraph* header : LoopHeaders(w, function)) changed |= Hoister(w, header, binders).Run();
+    for (FuncGraph* header : LoopHeaders(w, function)) changed |= Hoister(w, header, binders, changes).Run();
   }
   return changed;
 }

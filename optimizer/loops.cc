@@ -90,8 +90,10 @@ const Atom* BoundSymbol(const Node* integer) {
   return nullptr;
 }
 
+bool IsUpdate(const Apply& apply) { return apply.is(kUpdate) || apply.is(kWrite); }
+
 std::optional<SmallVector<Node*, 3>> ElementIndices(const Apply& apply) {
-  if (!apply.is(kSlice) && !(apply.is(kUpdate) && apply.operand(1)->type->is_scalar())) return std::nullopt;
+  if (!apply.is(kSlice) && !(IsUpdate(apply) && apply.operand(1)->type->is_scalar())) return std::nullopt;
   SmallVector<Node*, 3> indices;
   for (size_t i = apply.is(kSlice) ? 1 : 2; i < apply.size(); i += 3) {
     if (!apply.operand(i + 1)->literal<None>()) return std::nullopt;

@@ -43,7 +43,9 @@ Interval Excess(const Node* value, const Node* base);
 /// The symbol that names an integer in its own block, or null.
 const Atom* BoundSymbol(const Node* integer);
 
-/// The indices of a `slice` that reads one element, or of an `update` that writes one. Otherwise nothing.
+/// Whether an application is an `update` or a `write`.
+bool IsUpdate(const Apply& apply);
+/// The indices of a `slice` that reads one element, or of an update that writes one. Otherwise nothing.
 std::optional<SmallVector<Node*, 3>> ElementIndices(const Apply& apply);
 
 }  // namespace sorus

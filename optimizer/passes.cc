@@ -25,6 +25,9 @@ constexpr Pass kPasses[] = {
     {"results", "Removes the results of a function that no caller reads.", RemoveDeadResults},
     {"dce", "Removes the applications and parameters that nothing needs.", RemoveDeadCode},
     {"cse", "Reuses equal values and checks, and conditions that are already known.", ShareCommonValues},
+    {"writes", "Turns the writes that never meet the caller's memory into updates.", PurifyWrites},
+    {"loads", "Replaces the load of a field by the value that it is known to hold.", ForwardLoads},
+    {"unbox", "Turns the fields of an object that never escapes into variables.", UnboxObjects},
     {"licm", "Moves what does not change out of loops.", HoistInvariants},
     {"ranges", "Decides comparisons and clamps from the bounds of integers.", FollowRanges},
     {"carry", "Passes an element that one trip writes and the next reads as a parameter.", CarryElements},
@@ -34,7 +37,8 @@ constexpr Described kExpand{"expand", "Replaces grad, jvp and vmap by ordinary c
 constexpr Described kDefault{"default", "All the passes, until they find nothing more to do."};
 
 // Functions are cleaned before their size decides whether they are inlined.
-constexpr StringRef kRound = "tuples,sizes,simplify,arguments,dce,branches,cse,thread,results,inline";
+constexpr StringRef kRound =
+    "tuples,sizes,simplify,arguments,dce,branches,cse,loads,unbox,writes,thread,results,inline";
 // A round follows each of these. The later ones decide and hoist the guards that `vectorise` leaves.
 constexpr StringRef kSteps = "dce,specialise,ranges,licm,carry,vectorise,ranges,ranges,licm";
 constexpr int kMaxRounds = 12;
@@ -56,8 +60,8 @@ Status CheckNames(ArrayRef<StringRef> names, ArrayRef<Described> known,
 
 std::vector<const Rule*> AllRules(const Extensions& extensions) {
   std::vector<const Rule*> rules = extensions.rules;
-  for (ArrayRef<Rule> family :
-       {StructureRules(), AlgebraRules(), ComplexRules(), LayoutRules(), SliceRules(), MaskRules()})
+  for (ArrayRef<Rule> family : {StructureRules(), AlgebraRules(), ComplexRules(), LayoutRules(), SliceRules(),
+                                StrideRules(), MaskRules()})
     for (const Rule& rule : family) rules.push_back(&rule);
   return rules;
 }

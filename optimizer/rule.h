@@ -115,6 +115,7 @@ ArrayRef<Rule> AlgebraRules();
 ArrayRef<Rule> ComplexRules();
 ArrayRef<Rule> LayoutRules();
 ArrayRef<Rule> SliceRules();
+ArrayRef<Rule> StrideRules();
 ArrayRef<Rule> MaskRules();
 
 }  // namespace sorus

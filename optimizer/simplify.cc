@@ -55,6 +55,36 @@ bool CanReplace(Workspace& w, Node* value, const Apply& root) {
   return !isa<Apply>(value) || w.CheckSizes(*cast<Apply>(value)).ok();
 }
 
+bool IsBlockOf(Node* block, const Node* x) {
+  return block == x ||
+         ((MatchApply(block, kSlice) || MatchApply(block, kStrided)) && cast<Apply>(block)->operand(0) == x);
+}
+
+/// Whether `arm` is the old block of an array that `select` is written to, and `other` is not.
+bool LosesMask(const Node* select, Node* arm, Node* other) {
+  return llvm::any_of(select->uses(), [&](const Use& use) {
+    const auto* write = dyn_cast<Apply>(use.user());
+    return write && IsWrite(*write) && write->operand(1) == select && IsBlockOf(arm, write->operand(0)) &&
+           !(other && IsBlockOf(other, write->operand(0)));
+  });
+}
+
+/// write(x, select(m, v, x[r]), r) stores only where m holds. Under any other spelling it would also store
+/// the rest, and undo what another thread has written there. Tells whether a rewrite keeps this one.
+bool KeepsMasks(Apply* root, Node* value) {
+  if (!root->type->is_tensor()) return true;
+  if (root->is(kSlice) || root->is(kStrided)) {
+    return llvm::none_of(root->uses(), [&](const Use& use) {
+      return MatchApply(use.user(), kSelect) && LosesMask(use.user(), root, value);
+    });
+  }
+  Apply* select = MatchApply(value, kSelect);
+  return !root->is(kSelect) || llvm::none_of(llvm::seq(1, 3), [&](int arm) {
+    bool is_never_taken = root->operand(0)->integer() == arm - 1;
+    return !is_never_taken && LosesMask(root, root->operand(arm), select ? select->operand(arm) : nullptr);
+  });
+}
+
 /// A structural primitive may bind a symbol that other types mention, which only `dce` can tell.
 bool IsPlainlyDead(const Apply& apply) {
   return apply.unused() && EffectOf(apply) != Effect::kOrdered &&
@@ -114,7 +144,7 @@ const Rule* Simplifier::Rewrite(Workspace& w, Apply* root) {
     uint32_t first_new = w.module().node_count();
     Rewriter rewriter(w.module(), root);
     Node* value = rule->rewrite(rewriter, captures.data());
-    if (value && !CanReplace(w, value, *root)) value = nullptr;
+    if (value && !(CanReplace(w, value, *root) && KeepsMasks(root, value))) value = nullptr;
     if (value) {
       w.MoveBefore(root);
       value = w.Respell(value, root->type);

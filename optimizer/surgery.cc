@@ -17,7 +17,14 @@ Apply* FindIn(FuncGraph* function, const Primitive& primitive) {
   return nullptr;
 }
 
-FuncGraph* Clone(Workspace& w, FuncGraph* function) {
+const Apply* FindReachable(FuncGraph* function, function_ref<bool(const Apply&)> test) {
+  for (const FuncGraph* graph : ReachableGraphs(function))
+    for (const Apply& apply : graph->body())
+      if (test(apply)) return &apply;
+  return nullptr;
+}
+
+FuncGraph* Clone(Builder& b, FuncGraph* function) {
   llvm::DenseMap<const Node*, Node*> copies;
   auto copy_of = [&](Node* node) { return node->parent() ? copies.lookup(node) : node; };
   auto note = [&](const Node* node, Node* copy) {
@@ -25,18 +32,18 @@ FuncGraph* Clone(Workspace& w, FuncGraph* function) {
     copies[node] = copy;
   };
   std::vector<FuncGraph*> blocks = BlocksOf(function);
-  FuncGraph* clone = w.module().NewFunction(function->name);
+  FuncGraph* clone = b.module().NewFunction(function->name);
   clone->never_inline = function->never_inline;
   for (FuncGraph* block : blocks) {
-    FuncGraph* copy = block == function ? clone : w.module().NewBlock(block->name, clone);
+    FuncGraph* copy = block == function ? clone : b.module().NewBlock(block->name, clone);
     note(block, copy);
-    for (Parameter* parameter : block->parameters()) note(parameter, w.module().AddParameter(copy, ""));
+    for (Parameter* parameter : block->parameters()) note(parameter, b.module().AddParameter(copy, ""));
   }
   for (FuncGraph* block : blocks) {
-    w.MoveTo(cast<FuncGraph>(copies[block]));
+    b.MoveTo(cast<FuncGraph>(copies[block]));
     for (Apply& apply : block->body())
-      note(&apply, w.Emit(copy_of(apply.callee()), llvm::map_to_vector(apply.operands(), copy_of), nullptr));
-    w.graph()->SetResult(copy_of(block->result()));
+      note(&apply, b.Emit(copy_of(apply.callee()), llvm::map_to_vector(apply.operands(), copy_of), nullptr));
+    b.graph()->SetResult(copy_of(block->result()));
   }
   return clone;
 }

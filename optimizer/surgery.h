@@ -11,8 +11,10 @@ namespace sorus {
 std::vector<Apply*> ApplicationsOf(FuncGraph* function);
 /// The first application of a primitive in a function, or null.
 Apply* FindIn(FuncGraph* function, const Primitive& primitive);
+/// The first application that passes a test, in a function or in those that it calls, or null.
+const Apply* FindReachable(FuncGraph* function, function_ref<bool(const Apply&)> test);
 
-FuncGraph* Clone(Workspace& w, FuncGraph* function);
+FuncGraph* Clone(Builder& b, FuncGraph* function);
 
 /// Moves an application and all that follows it in its block to a new block, which nothing reaches yet. With
 /// null, only the result moves.

@@ -104,6 +104,13 @@ void Workspace::Place(FuncGraph* graph) {
   graph->type = nullptr;
 }
 
+SmallVector<Apply*> Workspace::ApplicationsOf(const Primitive& primitive) const {
+  SmallVector<Apply*> all;
+  for (const Use& use : module().Const(&primitive)->uses())
+    if (Apply* apply = MatchApply(use.user(), primitive); apply && apply->parent()) all.push_back(apply);
+  return all;
+}
+
 Node* Workspace::Respell(Node* value, Type type) {
   return CanStandFor(value->type, type) ? value : Emit(kBind, value, type);
 }

@@ -35,6 +35,10 @@ class Workspace : public Builder {
   }
   /// The outside may call a root, so its signature is fixed.
   bool IsRoot(const FuncGraph* graph) const { return llvm::is_contained(module().roots, graph); }
+  /// Whether anything applies a primitive.
+  bool Uses(const Primitive& primitive) const { return !module().Const(&primitive)->unused(); }
+  /// All its applications, in no order.
+  SmallVector<Apply*> ApplicationsOf(const Primitive& primitive) const;
 
   /// Drops what cannot be reached, and works out again all that the accessors above give. A pass that changes
   /// the flow of control, or removes a call, ends with this.
@@ -60,8 +64,9 @@ class Workspace : public Builder {
   /// Applies a substitution to the type of an application whose operands have had it.
   void Retype(Apply* apply, const Substitution& substitution);
 
-  /// While set, no pass may run the code of an arm that would not have been taken.
-  bool keeps_branches = false;
+  /// Set while a derivative is still to be expanded. No pass may then run the code of an arm that would not
+  /// have been taken, since its slope may be NaN.
+  bool awaits_derivatives = false;
 
  private:
   struct Facts {

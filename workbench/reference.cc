@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <set>
 
 #include "abstract/abstract.h"
@@ -16,6 +17,9 @@ namespace {
 constexpr Diag<std::string> kNothingCompared{"nothing-compared", "there is nothing to compare: {0}"};
 constexpr Diag<> kChangedResult{"changed-result", "changed the result"};
 constexpr Diag<> kChangedOutput{"changed-output", "changed what is printed"};
+constexpr Diag<> kChangedWrites{"changed-writes", "changed what is written to the arguments"};
+constexpr Diag<> kWidenedWrite{"widened-write", "widened a write"};
+constexpr Diag<> kChangedEffects{"changed-effects", "changed what is left in objects"};
 constexpr Diag<> kChangedError{"changed-error", "changed an error"};
 constexpr Diag<> kLostError{"lost-error", "lost an error"};
 constexpr Diag<> kNewError{"new-error", "added an error"};
@@ -102,6 +106,47 @@ std::string Difference(const std::string& path, const Datum& a, const Datum& b, 
             : "";
 }
 
+/// The first element of the arguments that only the second run stores to, or empty.
+std::string NewStore(const Arguments& arguments, const Footprint::Marks& before,
+                     const Footprint::Marks& after) {
+  std::string found;
+  size_t index = 0;
+  ForEachArray(arguments, "arguments", [&](const Array& array, const std::string& path) {
+    const std::string &was = before[index], &is = after[index];
+    size_t at = std::ranges::mismatch(was, is, std::greater_equal()).in1 - was.begin();
+    if (found.empty() && at < was.size())
+      found = Str(path, ".flat[", at / ByteSize(array.dtype()), "] was left alone, and is now stored to");
+    ++index;
+  });
+  return found;
+}
+
+/// Objects are numbered as they are reached, so equal graphs of them have equal numbers.
+std::string Difference(const Effects& a, const Effects& b, double tolerance) {
+  auto published = [](const Effects& effects) {
+    std::vector<Datum> all;
+    for (const auto& [handle, key, value] : effects.published)
+      all.emplace_back(Compound::kTuple, std::vector<Datum>{Number::Int(handle), key, value});
+    return Datum(Compound::kList, all);
+  };
+  std::string found = Difference("published", published(a), published(b), tolerance);
+  if (!found.empty()) return found;
+  return Difference("objects", {Compound::kList, a.objects}, {Compound::kList, b.objects}, tolerance);
+}
+
+Datum DeepCopy(const Datum& value) {
+  if (const Array* array = value.array()) {
+    std::optional<Array> copy = Array::Allocate(array->dtype(), array->shape());
+    if (!copy) throw std::bad_alloc();
+    if (array->bytes()) std::memcpy(copy->data(), array->data(), array->bytes());
+    return *copy;
+  }
+  if (!value.items()) return value;
+  std::vector<Datum> items;
+  llvm::transform(value.items()->values, std::back_inserter(items), DeepCopy);
+  return {value.items()->kind, items};
+}
+
 size_t BytesOf(ArrayRef<Datum> values) {
   size_t bytes = 0;
   for (const Datum& value : values)
@@ -130,7 +175,11 @@ std::string Ending(const Result<Datum>& outcome) {
 
 Reference::Run Reference::Observe(const Executable& executable, const Arguments& arguments) {
   Run run{arguments};
-  run.outcome = executable.Run(arguments, {.print = [&](std::string_view text) { run.printed += text; }});
+  llvm::transform(arguments, std::back_inserter(run.left), DeepCopy);
+  Footprint footprint(run.left);
+  run.outcome = executable.Run(
+      run.left, {.print = [&](std::string_view text) { run.printed += text; }, .effects = &run.effects});
+  run.stored = footprint.marks();
   return run;
 }
 
@@ -145,7 +194,9 @@ Result<Reference> Reference::Record(const Module& module, const CheckOptions& op
 
   Reference reference;
   reference.tolerance_ = options.tolerance, reference.step_limit_ = options.step_limit;
-  std::unique_ptr<Executable> executable = Interpret(module, options.step_limit);
+  Module probed(module.types());
+  CopyWithProbes(module, probed);
+  std::unique_ptr<Executable> executable = Interpret(probed, options.step_limit);
   std::set<std::pair<StringRef, const char*>> promised = PromisedErrors(module);
   std::string reason = "there are no inputs";
   for (const Arguments& arguments : inputs) {
@@ -181,7 +232,14 @@ Status Reference::Compare(const Run& before, const Run& after) const {
   if (!SameText(before.printed, after.printed, tolerance_))
     return differs(kChangedOutput, Difference("the text", Datum(before.printed), Datum(after.printed), 0));
   std::string difference = was.ok() ? Difference("result", *was, *is, tolerance_) : "";
-  return difference.empty() ? Status(Ok()) : differs(kChangedResult, difference);
+  if (!difference.empty()) return differs(kChangedResult, difference);
+  difference =
+      Difference("arguments", {Compound::kTuple, before.left}, {Compound::kTuple, after.left}, tolerance_);
+  if (!difference.empty()) return differs(kChangedWrites, difference);
+  difference = NewStore(before.arguments, before.stored, after.stored);
+  if (!difference.empty()) return differs(kWidenedWrite, difference);
+  difference = Difference(before.effects, after.effects, tolerance_);
+  return difference.empty() ? Status(Ok()) : differs(kChangedEffects, difference);
 }
 
 Status Reference::Compare(const Executable& other) const {
@@ -190,7 +248,9 @@ Status Reference::Compare(const Executable& other) const {
 }
 
 Status Reference::Compare(const Module& other) const {
-  return Compare(*Interpret(other, llvm::SaturatingMultiply(step_limit_, kSlack)));
+  Module probed(other.types());
+  CopyWithProbes(other, probed);
+  return Compare(*Interpret(probed, llvm::SaturatingMultiply(step_limit_, kSlack)));
 }
 
 std::string Reference::Summary() const {

@@ -6,6 +6,7 @@
 
 #include "backend/executable.h"
 #include "ir/module.h"
+#include "workbench/footprint.h"
 #include "workbench/samples.h"
 
 namespace sorus {
@@ -24,10 +25,11 @@ class Reference {
   /// Interprets a verified, typed module. Fails if no input is left to compare on.
   static Result<Reference> Record(const Module& module, const CheckOptions& options);
 
-  /// Fails on the first input for which the printed text, the result or the error differs. The message
-  /// says what was done, as in "lost an error", and the notes give the input and both sides.
+  /// Fails on the first input for which the printed text, the result, the error, the arguments afterwards or
+  /// the publications differ. The message says what was done, as in "lost an error", and the notes give the
+  /// input and both sides.
   Status Compare(const Executable& other) const;
-  /// Interprets a verified module with the same signature.
+  /// Interprets a verified module with the same signature. It must also store to no other elements.
   Status Compare(const Module& other) const;
 
   /// "24 inputs: 20 with a result, 3 with an error, 1 left out"
@@ -38,6 +40,9 @@ class Reference {
     Arguments arguments;
     std::string printed;
     Result<Datum> outcome = Datum();
+    Arguments left;  ///< The run's own copy of the arguments, as it left them.
+    Footprint::Marks stored;
+    Effects effects;
   };
   static Run Observe(const Executable& executable, const Arguments& arguments);
   Status Compare(const Run& before, const Run& after) const;

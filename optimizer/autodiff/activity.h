@@ -1,8 +1,13 @@
 // Finds the values that a derivative has to follow: those that depend on an input, and on which an output
-// depends.
+// depends. A value that is stored in a field may come out of any load of that field, except that the objects
+// which the root was given are told from those that it makes.
 #pragma once
 
+#include <array>
+
 #include "llvm/ADT/MapVector.h"
+#include "optimizer/fields.h"
+#include "optimizer/provenance.h"
 #include "optimizer/surgery.h"
 
 namespace sorus::autodiff {
@@ -14,17 +19,33 @@ class Activity {
   Activity(Workspace& w, FuncGraph* root, const OpDef& start, function_ref<void(FuncGraph*)> prepare = {});
 
   bool operator()(const Node* node) const { return active_.contains(node); }
-  /// Whether an application passes a derivative between its result, or its callee, and an operand.
+  /// Whether a call has an active result, or may change an active field.
+  bool Follows(const Apply& call) const { return (*this)(&call) || changing_.contains(&call); }
+  /// Whether an application passes a derivative between its result, its callee or a field, and an operand.
   bool Carries(const Apply& apply, size_t operand) const;
   bool depends_on_input(const Node* node) const { return varied_.contains(node); }
+  bool is_reverse() const { return reverse_; }
+  /// Whether an application runs only in the backward pass of a custom_vjp.
+  bool IsDeferred(const Apply& apply) const { return deferred_.contains(&apply); }
+  /// Notes that one call has taken the place of another.
+  void Rename(const Apply* call, const Apply* other);
 
-  /// The root, and the copies that it actively calls. Any other call goes to the original again.
+  /// The fields that may hold an active value, each with the type of the references to it.
+  const llvm::MapVector<Field, Type>& fields() const { return fields_; }
+  /// All that the root may store to.
+  const FieldSet& changed_fields() const { return changed_; }
+
+  /// The root, and the copies whose calls it follows. Any other call goes to the original again.
   ArrayRef<FuncGraph*> functions() const { return functions_; }
   FuncGraph* OriginalOf(const Node* copy) const { return originals_.lookup(copy); }
 
  private:
   void CopyCallees(Workspace& w, FuncGraph* root);
   bool Passes(const Apply& apply, size_t operand) const;
+  void IndexAccesses(FuncGraph* root);
+  void VaryLoads(const Apply& store, SmallVector<Node*>& work);
+  void ActivateStores(const Apply& load, SmallVector<Node*>& work);
+  bool MayChangeActiveField(FuncGraph* function);
   void FindVaried(SmallVector<Node*> work);
   void FindActive(SmallVector<Node*> work);
 
@@ -32,6 +53,14 @@ class Activity {
   SmallVector<FuncGraph*> functions_;
   llvm::DenseMap<const Node*, FuncGraph*> originals_;
   llvm::DenseSet<const Node*> varied_, active_;  // A function stands for its result.
+  llvm::DenseSet<const Node*> changing_, deferred_;
+
+  Changes changes_;
+  FieldSet changed_;
+  llvm::MapVector<Field, Type> fields_;
+  llvm::DenseMap<Field, SmallVector<Apply*>> accesses_;  // To the fields that hold floats.
+  /// The references that may be to older objects, and to new ones. With each, the fields whose loads vary.
+  std::array<std::pair<Provenance::Values, FieldSet>, 2> ages_;
 };
 
 }  // namespace sorus::autodiff

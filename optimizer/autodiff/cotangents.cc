@@ -3,6 +3,7 @@
 #include "ops/markers.h"
 #include "ops/transform_rules.h"
 #include "optimizer/autodiff/autodiff.h"
+#include "optimizer/autodiff/repeat.h"
 
 namespace sorus::autodiff {
 
@@ -55,7 +56,19 @@ Node* Cotangents::ZeroFor(Node* value) {
 Status Cotangents::Reverse(Apply& apply) {
   w_.location = apply.location;
   if (apply.is(kSeed)) Add(apply.operand(0), memory_.ValueOf(apply.operand(1)));
-  if (!active_(&apply) || apply.is(kWatch)) return Ok();
+  if (AccessesField(apply)) {
+    if (shadows_.Follows(apply)) ReverseAccess(apply);
+    return t_.status();
+  }
+  if (!active_.Follows(apply) || apply.is(kWatch)) return Ok();
+  Apply* load = LoadToLend(apply);
+  if (load) Add(load, shadows_.Get(kRefTake, PlaceOf(*load)));
+  SORUS_CHECK(ReverseValue(apply));
+  if (load) shadows_.Set(PlaceOf(*load), Take(load));
+  return t_.status();
+}
+
+Status Cotangents::ReverseValue(Apply& apply) {
   if (apply.is(kMakeTuple) || apply.is(kPack)) {
     for (auto [i, sum] : llvm::enumerate(sums_.lookup(&apply))) Add(apply.operand(i), sum);
     return t_.status();
@@ -66,7 +79,7 @@ Status Cotangents::Reverse(Apply& apply) {
   if (CalledFunction(apply)) {
     ReverseCall(apply, dy);
   } else if (apply.is(kAttach)) {
-    ReverseAttachment(apply, dy);
+    SORUS_CHECK(ReverseAttachment(apply, dy));
   } else if (OperatorOf(&apply)) {
     SORUS_CHECK(ReverseOperator(apply, dy));
   } else if (apply.is(kTupleGetItem)) {
@@ -93,7 +106,13 @@ void Cotangents::ReverseCall(Apply& call, Node* dy) {
   const Pullback& pullback = pullbacks_.find(callee)->second;
   if (pullback.is_checkpoint) {
     memory_.Repeat(call);
-    call.inputs()[0].Set(active_.OriginalOf(callee));
+    FuncGraph* plain = active_.OriginalOf(callee);
+    if (const Node* token = shadows_.TokenOf(callee)) {
+      Builder elsewhere(w_.module());
+      plain = Clone(elsewhere, plain);
+      w_.module().AddParameter(plain, token->name, token->type);
+    }
+    call.inputs()[0].Set(plain);
   }
   SmallVector<Node*> operands{dy}, receivers;
   for (auto [parameter, argument] : llvm::zip(callee->parameters(), call.operands())) {
@@ -126,12 +145,54 @@ void Cotangents::ReverseList(Apply& apply, Node* dy) {
   Add(list, index ? t_.Call(kListSet, {dy, index, zero}) : t_.Call(kListPush, {dy, zero}));
 }
 
-void Cotangents::ReverseAttachment(Apply& attach, Node* dy) {
+Status Cotangents::ReverseAttachment(Apply& attach, Node* dy) {
   Add(attach.operand(0), dy);
-  if (!active_(attach.operand(1))) return;
-  for (Apply* deferred : DeferredCode(&attach))
+  if (!active_(attach.operand(1))) return Ok();
+  SmallVector<Apply*> code = DeferredCode(&attach);
+  for (Apply* deferred : code) {
+    FuncGraph* callee = CalledFunction(*deferred);
+    if (const Apply* access = callee ? FindSharedAccess(callee, active_.changed_fields()) : nullptr)
+      return kUnsupported("a custom_vjp whose rule uses an object that may change before the backward pass")
+          .At(access->location);
+    // The forward pass saves what it finds in an older object.
+    if (deferred->is(kRefLoad) && !llvm::is_contained(code, deferred->operand(0))) continue;
     deferred->is(kCotangents) ? memory_.Set(deferred, dy) : void(memory_.Repeat(*deferred));
+  }
   Add(attach.operand(1), memory_.ValueOf(attach.operand(2)));
+  return Ok();
+}
+
+Shadows::Place Cotangents::PlaceOf(const Apply& access) {
+  Shadows::Place forward = shadows_.PlaceOf(access);
+  return {memory_.ValueOf(forward.ref), forward.field, memory_.ValueOf(forward.token)};
+}
+
+/// A shadow gathers the cotangents of the loads since a store, and hands them to that store's value. Until a
+/// store to it has been reversed, a field holds what it did at that point of the forward pass.
+void Cotangents::ReverseAccess(Apply& access) {
+  if (access.is(kRefStore)) {
+    if (active_(access.operand(2))) Add(access.operand(2), shadows_.Get(kRefTake, PlaceOf(access)));
+  } else if (access.is(kRefTake)) {
+    shadows_.Set(PlaceOf(access), TakeOrZero(&access));
+  } else if (sums_.contains(&access)) {
+    Add(&access, shadows_.Get(kRefTake, PlaceOf(access)));
+    shadows_.Set(PlaceOf(access), Take(&access));
+  }
+}
+
+/// The load that an application reads a part of, if its field still holds that value. The reverse can then
+/// add to the shadow in place, and costs the size of the part.
+Apply* Cotangents::LoadToLend(Apply& reader) const {
+  constexpr int kMaxDistance = 64;
+  bool reads_part = reader.is(kSlice) || reader.is(kStrided) || reader.is(kGather) || reader.is(kListGet);
+  Apply* load = reads_part ? MatchApply(reader.operand(0), kRefLoad) : nullptr;
+  if (!load || !shadows_.Follows(*load) || load->parent() != reader.parent() || sums_.contains(load) ||
+      !sums_.contains(&reader))
+    return nullptr;
+  auto at = load->getIterator();
+  for (int distance = 0; distance < kMaxDistance && !IsStore(*at) && !CalledFunction(*at); ++distance)
+    if (&*++at == &reader) return load;
+  return nullptr;
 }
 
 }  // namespace sorus::autodiff

@@ -3,6 +3,7 @@
 
 #include "optimizer/autodiff/activity.h"
 #include "optimizer/autodiff/memory.h"
+#include "optimizer/autodiff/shadows.h"
 #include "optimizer/autodiff/tangents.h"
 
 namespace sorus::autodiff {
@@ -18,8 +19,9 @@ using Pullbacks = llvm::MapVector<const Node*, Pullback>;
 
 class Cotangents {
  public:
-  Cotangents(Workspace& w, const Activity& active, const Pullbacks& pullbacks, Memory& memory)
-      : w_(w), t_(w), active_(active), pullbacks_(pullbacks), memory_(memory) {}
+  Cotangents(Workspace& w, const Activity& active, Shadows& shadows, const Pullbacks& pullbacks,
+             Memory& memory)
+      : w_(w), t_(w), active_(active), shadows_(shadows), pullbacks_(pullbacks), memory_(memory) {}
 
   void Add(Node* value, Node* term);
   /// Takes away the sum of a value's terms. Null if there are none.
@@ -34,14 +36,19 @@ class Cotangents {
   Type TypeFor(Type type) { return memory_.Spell(TangentType(w_.types(), type)); }
   Node* ZeroFor(Node* value);
   void AddToItem(Node* aggregate, size_t index, Node* term);
+  Status ReverseValue(Apply& apply);
   Status ReverseOperator(Apply& apply, Node* dy);
   void ReverseCall(Apply& call, Node* dy);
   void ReverseList(Apply& apply, Node* dy);
-  void ReverseAttachment(Apply& attach, Node* dy);
+  Status ReverseAttachment(Apply& attach, Node* dy);
+  void ReverseAccess(Apply& access);
+  Apply* LoadToLend(Apply& reader) const;
+  Shadows::Place PlaceOf(const Apply& access);
 
   Workspace& w_;
   Tangents t_;
   const Activity& active_;
+  Shadows& shadows_;
   const Pullbacks& pullbacks_;
   Memory& memory_;
   /// An aggregate has a sum for each item, and any other value one. Null stands for zero.

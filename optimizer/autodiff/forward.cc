@@ -5,6 +5,7 @@
 #include "ops/transform_rules.h"
 #include "optimizer/autodiff/activity.h"
 #include "optimizer/autodiff/autodiff.h"
+#include "optimizer/autodiff/shadows.h"
 #include "optimizer/autodiff/tangents.h"
 
 namespace sorus::autodiff {
@@ -12,7 +13,8 @@ namespace {
 
 class Pusher {
  public:
-  Pusher(Workspace& w, FuncGraph* root) : w_(w), t_(w), root_(root), active_(w, root, kPerturb) {}
+  Pusher(Workspace& w, FuncGraph* root)
+      : w_(w), t_(w), root_(root), active_(w, root, kPerturb), shadows_(w, active_) {}
 
   Status Run() {
     for (FuncGraph* function : active_.functions()) {
@@ -47,7 +49,7 @@ class Pusher {
   Status Visit(Apply& apply) {
     w_.MoveBefore(&apply);
     if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) {
-      if (callee->is_block() || active_(&apply)) Call(&apply, callee);
+      if (callee->is_block() || active_.Follows(apply)) Call(&apply, callee);
     } else if (apply.is(kTangents)) {
       Workspace::Replace(&apply,
                          w_.Tuple(llvm::map_to_vector(apply.operands(), [&](Node* y) { return Of(y); })));
@@ -56,13 +58,30 @@ class Pusher {
       Node* input = w_.Emit(kBind, apply.operand(0), apply.type);
       tangents_[input] = t_.Respell(apply.operand(1), TypeFor(input));
       Workspace::Replace(&apply, input);
+    } else if (AccessesField(apply)) {
+      if (shadows_.Follows(apply)) Access(apply);
     } else if (active_(&apply)) {
-      w_.MoveTo(apply.parent(),
-                &apply == &apply.parent()->body().back() ? nullptr : &*std::next(apply.getIterator()));
+      MoveAfter(apply);
       SORUS_TRY(Node * tangent, OperatorOf(&apply) && !IsMarker(apply) ? ApplyRule(apply) : Mirror(apply));
       if (tangent) tangents_[&apply] = t_.Respell(tangent, TypeFor(&apply));
     }
     return Ok();
+  }
+
+  void MoveAfter(Apply& apply) {
+    w_.MoveTo(apply.parent(),
+              &apply == &apply.parent()->body().back() ? nullptr : &*std::next(apply.getIterator()));
+  }
+
+  void Access(Apply& access) {
+    Shadows::Place place = shadows_.PlaceOf(access);
+    if (access.is(kRefStore)) {
+      shadows_.Set(place, tangents_.lookup(access.operand(2)));
+    } else if (active_(&access)) {
+      Node* tangent = shadows_.Get(*access.primitive(), place);
+      MoveAfter(access);
+      tangents_[&access] = t_.Respell(tangent, TypeFor(&access));
+    }
   }
 
   void Call(Apply* call, FuncGraph* callee) {
@@ -104,6 +123,7 @@ class Pusher {
   Tangents t_;
   FuncGraph* root_;
   Activity active_;
+  Shadows shadows_;
   llvm::DenseMap<const Node*, Node*> tangents_;
 };
 

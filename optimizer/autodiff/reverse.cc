@@ -68,9 +68,15 @@ bool IsOnlyRead(const Node* parameter, Type result) {
 
 class Reverser {
  public:
-  Reverser(Workspace& w, const Activity& active, const Pullbacks& pullbacks, Tape& tape, FuncGraph* function,
-           const Prepared& prepared)
-      : w_(w), active_(active), pullbacks_(pullbacks), tape_(tape), function_(function), prepared_(prepared) {
+  Reverser(Workspace& w, const Activity& active, Shadows& shadows, const Pullbacks& pullbacks, Tape& tape,
+           FuncGraph* function, const Prepared& prepared)
+      : w_(w),
+        active_(active),
+        shadows_(shadows),
+        pullbacks_(pullbacks),
+        tape_(tape),
+        function_(function),
+        prepared_(prepared) {
     // A block that cannot reach the end raises, and so is never reversed.
     blocks_.insert(prepared.end);
     for (size_t i = 0; i < blocks_.size(); ++i) blocks_.insert_range(prepared.sources.lookup(blocks_[i]));
@@ -155,7 +161,7 @@ class Reverser {
     w_.MoveTo(body);
     w_.location = block->location;
     Memory memory(w_, lasting_, block, prologue);
-    Cotangents cotangents(w_, active_, pullbacks_, memory);
+    Cotangents cotangents(w_, active_, shadows_, pullbacks_, memory);
     SmallVector<Apply*> applications(llvm::make_pointer_range(block->body()));
 
     const Apply* jump = block == prepared_.end ? nullptr : block->tail();
@@ -186,6 +192,7 @@ class Reverser {
 
   Workspace& w_;
   const Activity& active_;
+  Shadows& shadows_;
   const Pullbacks& pullbacks_;
   Tape& tape_;
   FuncGraph* function_;
@@ -258,6 +265,7 @@ Status ExpandGradient(Workspace& w, Apply* marker) {
     prepared[function].end = function == root ? end : JoinReturns(w, function);
     NumberSources(w, function, prepared[function]);
   });
+  Shadows shadows(w, active);
   Pullbacks pullbacks;
   for (FuncGraph* function : active.functions().drop_front())
     pullbacks[function] = Declare(w, active, function);
@@ -265,7 +273,7 @@ Status ExpandGradient(Workspace& w, Apply* marker) {
   Tape tape(w);
   SmallVector<FuncGraph*> functions(active.functions());
   for (FuncGraph* function : active.functions()) {
-    Reverser reverser(w, active, pullbacks, tape, function, prepared[function]);
+    Reverser reverser(w, active, shadows, pullbacks, tape, function, prepared[function]);
     if (function == root) rest = SplitOff(w, end, marker);
     SORUS_CHECK(function == root ? reverser.RunInPlace(marker, rest)
                                  : reverser.RunAsFunction(pullbacks[function]));

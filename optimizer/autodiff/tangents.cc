@@ -5,13 +5,14 @@
 namespace sorus::autodiff {
 
 Type TangentType(Types& types, Type type) {
-  if (type->is_numeric() && !HasTangent(type)) return types.TypeOf(None());
+  if (type->is_ref() || (type->is_numeric() && !HasTangent(type))) return types.TypeOf(None());
   if (type->is_scalar()) return types.Scalar(type->number_type());
   if (type->is_list()) return Loosen(types, types.List(TangentType(types, type->item(0))));
   if (!type->is_aggregate()) return type;
   SmallVector<Type> items =
       llvm::map_to_vector(type->items(), [&](Type item) { return TangentType(types, item); });
-  return types.Aggregate(type->is(Compound::kUnion) ? Compound::kTuple : type->compound(), items);
+  bool is_labelled = type->is(Compound::kUnion) || type->is(Compound::kTagged);
+  return types.Aggregate(is_labelled ? Compound::kTuple : type->compound(), items);
 }
 
 Node* Tangents::ZeroOf(Type type, function_ref<Node*()> value) {

@@ -7,7 +7,7 @@
 
 namespace sorus::autodiff {
 
-/// The same structure, with None in the place of each integer.
+/// The same structure, with None in the place of each integer and each reference.
 Type TangentType(Types& types, Type type);
 
 class Tangents : public Formulas {

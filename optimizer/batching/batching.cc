@@ -4,6 +4,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "ops/markers.h"
 #include "ops/transform_rules.h"
+#include "optimizer/provenance.h"
 #include "optimizer/surgery.h"
 
 namespace sorus {
@@ -33,11 +34,10 @@ class Batcher {
  private:
   /// Finds what differs among the elements, and whether all of that is numbers and tensors.
   bool FindVarying() {
-    for (Apply* apply : ApplicationsOf(function_)) {
+    auto runs_for_each = [](const Apply& apply) { return apply.is(kPrint) || apply.is(kRefStore); };
+    if (FindReachable(function_, runs_for_each)) return false;
+    for (Apply* apply : ApplicationsOf(function_))
       if (apply->is(kLane)) varying_.insert(apply);
-      if (apply->is(kPrint)) return false;
-      if (FuncGraph* callee = CalledFunction(*apply); callee && MayPrint(callee)) return false;
-    }
     for (size_t i = 0; i < varying_.size(); ++i) {
       for (Use& use : varying_[i]->uses()) {
         auto* apply = dyn_cast<Apply>(use.user());
@@ -54,12 +54,6 @@ class Batcher {
       }
     }
     return true;
-  }
-
-  static bool MayPrint(FuncGraph* function) {
-    return llvm::any_of(ReachableGraphs(function), [](FuncGraph* graph) {
-      return llvm::any_of(graph->body(), [](const Apply& apply) { return apply.is(kPrint); });
-    });
   }
 
   Type TypeFor(const Node* node) {
@@ -139,6 +133,7 @@ Status Loop(Workspace& w, Apply* marker) {
     return kUnsupported("vmap of a function that decides the sizes of its result").At(marker->location);
 
   Formulas f(w);
+  bool writes = FindReachable(function, IsWrite) != nullptr;
   std::vector<Apply*> applications = ApplicationsOf(function);
   FuncGraph *rest = SplitOff(w, end, marker), *loop = w.module().NewBlock("lanes", function);
   FuncGraph* body = SplitOff(w, function, function->body().empty() ? nullptr : &function->body().front());
@@ -146,7 +141,8 @@ Status Loop(Workspace& w, Apply* marker) {
   for (Apply* lane : applications) {
     if (!lane->is(kLane)) continue;
     w.MoveBefore(lane);
-    Workspace::Replace(lane, f.Call(kSlice, Row(w, lane->operand(0), index)));
+    Num row = f.Call(kSlice, Row(w, lane->operand(0), index));
+    Workspace::Replace(lane, writes && row->is_tensor() ? row(kPrivate) : row);
   }
   SmallVector<Node*> first{w.Int(0)}, stacks, next;
   w.MoveTo(function);
@@ -182,12 +178,25 @@ bool Leaks(Apply* marker) {
   return leaks(block->result());
 }
 
+/// Whether the lanes may change the caller's memory or objects, or certainly change an object that they
+/// share.
+bool ChangesShared(FuncGraph* function) {
+  if (!FindReachable(function, IsStore)) return false;
+  Provenance provenance(function);
+  Provenance::Values given = provenance.Given(), made = provenance.Made();
+  return FindReachable(function, [&](const Apply& apply) {
+    if (apply.is(kRefStore)) return given.contains(apply.operand(0)) && !made.contains(apply.operand(0));
+    return apply.is(kPublish) || (IsWrite(apply) && given.contains(&apply));
+  });
+}
+
 }  // namespace
 
 Status ExpandLanes(Workspace& w, Apply* marker) {
-  if (Leaks(marker))
+  FuncGraph* function = marker->parent()->function();
+  if (Leaks(marker) || ChangesShared(function))
     return kUnsupported("vmap of a function that writes to what it captures or shares").At(marker->location);
-  FuncGraph *function = marker->parent()->function(), *batched = Clone(w, function);
+  FuncGraph* batched = Clone(w, function);
   if (!Batcher(w, batched).Run()) return Loop(w, marker);
   function->ReplaceUsesWith(batched);
   llvm::replace(w.module().roots, function, batched);

@@ -75,6 +75,16 @@ constexpr Rule kRules[] = {
        Unmasker unmasker(r, positions);
        return unmasker.Spans(x) ? unmasker.Blend(values, x) : nullptr;
      }},
+    {"masked-write-at",
+     "write_at(x, f(y[m]), m) => write(x, where(m, f(y), x)), which stores only where m holds",
+     Call(kWriteAt, kAny, kAny, kAny),
+     [](Rewriter& r, Node* x, Node* values, Node* positions) {
+       Unmasker unmasker(r, positions);
+       Node* blend = unmasker.Spans(x) ? unmasker.Blend(values, x) : nullptr;
+       return blend ? r.Same(kWrite, {x, blend, r.Int(0), r.Size(x->type->dim(0)), r.Int(1)}) : nullptr;
+     }},
+    {"gather-of-iota", "iota(n)[p] => p", Call(kGather, Call(kIota, kAny), kAny, Is(0), Is(0)),
+     [](Rewriter& r, Node*, Node* positions) { return r.Fit(positions); }},
     {"masked-sum", "sum(f(y[m])) => sum(where(m, f(y), 0))", Call(kReduceSum, kAny, Is(0)),
      [](Rewriter& r, Node* x) {
        return x->type->newest_local() ? r.Unchecked(kReduceSum, {Unmasker(r).Blend(x, r.Scalar(0)), r.Int(0)})

@@ -87,7 +87,54 @@ Node* SliceOfConcat(Rewriter& r, Nodes pieces, Node* given, Nodes ranges) {
 Node* Update(Rewriter& r, Node* x, Node* value, Nodes ranges) {
   SmallVector<Node*> rest{value};
   llvm::append_range(rest, ranges);
-  return r.Same(kUpdate, x, rest);
+  return r.Same(*r.root->primitive(), x, rest);
+}
+
+Node* UpdateThroughSlice(Rewriter& r, Node* x, Node* source, Nodes read, Node* value, Nodes inner,
+                         Nodes outer) {
+  if (x != source || !SameRanges(read, outer)) return nullptr;
+  return r.Same(*r.root->primitive(), Compose(r, {x, value}, outer, inner));
+}
+
+/// An array that is computed straight into a write costs less to read back than to store a second time.
+bool IsAtHand(const Node* value) {
+  return value->type->rank() == 0 || !OperatorOf(value) || !value->has_one_use();
+}
+
+Node* SliceOfTranspose(Rewriter& r, Node* x, Nodes axes, Nodes ranges) {
+  SmallVector<Node*> moved(ranges);
+  SmallVector<size_t> kept;
+  for (auto [i, given] : llvm::enumerate(axes)) {
+    size_t axis = AxisOf(given, axes.size());
+    Nodes range = ranges.slice(i * kWidth, kWidth);
+    llvm::copy(range, &moved[axis * kWidth]);
+    if (!DropsAxis(range)) kept.push_back(axis);
+  }
+  return llvm::is_sorted(kept) && CanReadLater(r, x) ? r.Same(kSlice, x, moved) : nullptr;
+}
+
+/// A position is a sum of products, which the passes follow best as a dim.
+Dim Named(Rewriter& r, Node* integer) {
+  if (!ValueOf(integer).is_unknown()) return ValueOf(integer);
+  Type type = r.types().Scalar(integer->type->number_type(), r.types().dims().Fresh("$", {}));
+  return ValueOf(r.Emit(kBind, integer, type));
+}
+
+Node* SliceOfStrided(Rewriter& r, Node* x, Node* offset, Nodes axes, Nodes ranges) {
+  if (!CanReadLater(r, x)) return nullptr;
+  Dim first = Named(r, offset);
+  SmallVector<Node*> layout{nullptr};
+  for (; !axes.empty(); axes = axes.drop_front(2), ranges = ranges.drop_front(kWidth)) {
+    Dim stride = Named(r, axes[1]);
+    first += Named(r, ranges[0]) * stride;
+    if (DropsAxis(ranges)) continue;
+    stride *= Named(r, ranges[2]);
+    if (stride.is_unknown()) return nullptr;
+    layout.append({ranges[1], r.Size(stride)});
+  }
+  if (first.is_unknown()) return nullptr;
+  layout[0] = r.Size(first);
+  return r.Same(kStrided, x, layout);
 }
 
 constexpr Rule kRules[] = {
@@ -109,6 +156,19 @@ constexpr Rule kRules[] = {
      [](Rewriter& r, Node*, Node* value, Nodes written, Nodes read) {
        return SameRanges(written, read) ? r.Fit(value) : nullptr;
      }},
+    {"slice-of-write", "write(x, v, r)[r] => v, unless only the write needs that array",
+     Call(kSlice, Call(kWrite, kAny, kAny, kRest), kRest),
+     [](Rewriter& r, Node*, Node* value, Nodes written, Nodes read) {
+       return SameRanges(written, read) && IsAtHand(value) ? r.Fit(value) : nullptr;
+     }},
+    {"slice-of-transpose", "x.T[i, j] => x[j, i], if the axes that are kept stay in order",
+     Call(kSlice, Call(kTranspose, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Nodes axes, Nodes ranges) { return SliceOfTranspose(r, x, axes, ranges); }},
+    {"slice-of-strided", "strided(x, o, m, s, n, t)[i] => strided(x, o + i s, n, t)",
+     Call(kSlice, Call(kStrided, kAny, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Node* offset, Nodes axes, Nodes ranges) {
+       return SliceOfStrided(r, x, offset, axes, ranges);
+     }},
 
     {"whole-update", "update(x, v, :) => v", Call(kUpdate, kAny, kAny, kRest),
      [](Rewriter& r, Node* x, Node* value, Nodes ranges) {
@@ -127,11 +187,19 @@ constexpr Rule kRules[] = {
     {"update-through-slice", "update(x, update(x[r], v, s), r) => update(x, v, r[s])",
      Call(kUpdate, kAny, Call(kUpdate, Call(kSlice, kAny, kRest), kAny, kRest), kRest),
      [](Rewriter& r, Node* x, Node* source, Nodes read, Node* value, Nodes inner, Nodes outer) {
-       return x == source && SameRanges(read, outer) ? r.Same(kUpdate, Compose(r, {x, value}, outer, inner))
-                                                     : nullptr;
+       return UpdateThroughSlice(r, x, source, read, value, inner, outer);
      }},
     {"update-with-broadcast", "update(x, broadcast(v, s), r) => update(x, v, r)",
      Call(kUpdate, kAny, Call(kBroadcast, kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Node* value, Nodes, Nodes ranges) { return Update(r, x, value, ranges); }},
+
+    {"write-through-slice", "write(x, update(x[r], v, s), r) => write(x, v, r[s])",
+     Call(kWrite, kAny, Call(kUpdate, Call(kSlice, kAny, kRest), kAny, kRest), kRest),
+     [](Rewriter& r, Node* x, Node* source, Nodes read, Node* value, Nodes inner, Nodes outer) {
+       return UpdateThroughSlice(r, x, source, read, value, inner, outer);
+     }},
+    {"write-with-broadcast", "write(x, broadcast(v, s), r) => write(x, v, r)",
+     Call(kWrite, kAny, Call(kBroadcast, kAny, kRest), kRest),
      [](Rewriter& r, Node* x, Node* value, Nodes, Nodes ranges) { return Update(r, x, value, ranges); }},
 };
 

@@ -1,5 +1,6 @@
-// Rules for constants, sizes, tuples, lists and checks.
+// Rules for constants, sizes, tuples, lists, objects and checks.
 #include "ops/ops.h"
+#include "optimizer/fields.h"
 #include "optimizer/rule.h"
 #include "optimizer/workspace.h"
 
@@ -89,6 +90,12 @@ constexpr Rule kRules[] = {
      }},
     {"pop-of-push", "list_pop(list_push(xs, x)) => xs", Call(kListPop, Call(kListPush, kAny, kAny)),
      [](Rewriter& r, Node* list, Node*) { return r.root->operand(0)->has_one_use() ? list : nullptr; }},
+
+    {"same-object", "ref_same(r, r) => True, and False for a new object and an older one",
+     Call(kRefSame, kAny, kAny),
+     [](Rewriter& r, Node* a, Node* b) { return a == b || !MayBeSame(a, b) ? r.Scalar(a == b) : nullptr; }},
+    {"unseen-publication", "publish(-1, ...) => None", Call(kPublish, kInt, kRest),
+     [](Rewriter& r, int64_t handle, Nodes) { return handle < 0 ? r.Const(None()) : nullptr; }},
 };
 
 }  // namespace

@@ -44,6 +44,26 @@ constexpr Pass kPasses[] = {
      [](Workspace& w) {
        return ChangeEach(w, kCheck, [&](Apply& x) { x.SetOperand(2, w.Const(StringRef("other"))); });
      }},
+    {"unwrite", "Turns each write into an update.",
+     [](Workspace& w) {
+       return ChangeEach(w, kWrite, [&](Apply& x) { x.inputs()[0].Set(w.Const(&kUpdate)); });
+     }},
+    {"widen", "Has each write to a vector store all of it.",
+     [](Workspace& w) {
+       return ChangeEach(w, kWrite, [&](Apply& x) {
+         w.MoveBefore(&x);
+         Node* all = w.Emit(kUpdate, x.operands(), x.type);
+         w.Redirect(&x, x.callee(), {x.operand(0), all, w.Int(0), w.Size(x.type->dim(0)), w.Int(1)});
+       });
+     }},
+    {"hurry", "Moves each check to the start of its block.",
+     [](Workspace& w) {
+       return ChangeEach(w, kCheck, [](Apply& x) { x.parent()->Insert(&x, &x.parent()->body().front()); });
+     }},
+    {"unpublish", "Drops each publication.",
+     [](Workspace& w) { return ChangeEach(w, kPublish, [](Apply& x) { x.Erase(); }); }},
+    {"unstore", "Drops each store to a field.",
+     [](Workspace& w) { return ChangeEach(w, kRefStore, [](Apply& x) { x.Erase(); }); }},
     {"unlisted", "Turns each sinh into an operator that the text cannot name.",
      [](Workspace& w) {
        static OpDef twin = kSinh;

@@ -1,0 +1,16 @@
+// Which code can run in the backward pass. Tensors are values, so a write there changes only the private copy
+// that the backward pass holds. Objects are not, and by then may hold something else.
+#pragma once
+
+#include "optimizer/fields.h"
+
+namespace sorus::autodiff {
+
+/// The first access by a function to one of these fields of an object that it was given, or null.
+const Apply* FindSharedAccess(FuncGraph* function, const FieldSet& fields);
+
+/// Whether a second call of a function gives what the first did, and no one can tell that it was made.
+/// `changed` are the fields that may be stored to in between.
+bool CanRepeat(FuncGraph* function, const FieldSet& changed);
+
+}  // namespace sorus::autodiff
