@@ -33,6 +33,24 @@ auto OrAbandon(Call* call, Site site, Body body) {
   call->Abandon(site);
 }
 
+/// Points an operand whose elements are not aligned, as the caller's may be, to a copy of the bytes that it
+/// spans. Gives that copy, or null if it needs none. Throws std::bad_alloc.
+Buffer* Align(Heap& heap, SorusTensor& tensor) {
+  auto dtype = static_cast<DType>(tensor.dtype);
+  if ((reinterpret_cast<uintptr_t>(tensor.data) & (ByteSize(PartOf(dtype)) - 1)) == 0) return nullptr;
+  auto width = static_cast<int64_t>(ByteSize(dtype));
+  int64_t low = 0, high = width;
+  for (int32_t axis = 0; axis < tensor.rank; ++axis) {
+    if (tensor.shape[axis] == 0) return nullptr;
+    (tensor.strides[axis] < 0 ? low : high) += (tensor.shape[axis] - 1) * tensor.strides[axis] * width;
+  }
+  Buffer* copy = heap.Allocate(high - low);
+  if (!copy) throw std::bad_alloc();
+  std::memcpy(copy->data, static_cast<char*>(tensor.data) + low, high - low);
+  tensor.data = static_cast<char*>(copy->data) - low;
+  return copy;
+}
+
 /// The length of the parts that the outer loop is cut into. Several for each thread even out their delays.
 int64_t PartLength(const Call* call, const Launch& launch) {
   if (launch.work < 2 * kGrain) return launch.count;
@@ -193,6 +211,7 @@ void sorus_launch_reduction(Call* call, Site site) {
 void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, int64_t count, Site site) {
   auto run = [&] {
     absl::InlinedVector<SorusTensor, 8> tensors;
+    absl::InlinedVector<Buffer*, 2> copies;
     for (int64_t i = 0; i < count; ++i) {
       auto dtype = static_cast<int32_t>(layouts[0]),
            rank = static_cast<int32_t>(std::max<int64_t>(layouts[1], 0));
@@ -200,9 +219,12 @@ void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, i
       if (layouts[1] >= 0) data = static_cast<char*>(reinterpret_cast<Buffer*>(data)->data);
       data += layouts[2] * static_cast<int64_t>(ByteSize(static_cast<DType>(dtype)));
       tensors.push_back({data, layouts + 3, layouts + 3 + rank, rank, dtype});
+      if (Buffer* copy = Align(call->heap, tensors.back())) copies.push_back(copy);
       layouts += 3 + (2 * rank);
     }
-    return kernel(call, tensors.data(), count);
+    int32_t status = kernel(call, tensors.data(), count);
+    for (Buffer* copy : copies) call->heap.Release(copy);
+    return status;
   };
   if (OrAbandon(call, site, run) != 0) call->Abandon(site);
 }

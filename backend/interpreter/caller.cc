@@ -11,7 +11,7 @@ namespace sorus::interpreter {
 namespace {
 
 /// Only its address matters. An empty array that is defined may have a null one.
-char undefined_elements;
+alignas(Array::kAlignment) char undefined_elements;
 
 Array CopyOf(const Array& array) {
   std::optional<Array> copy = Array::Allocate(array.dtype(), array.shape());

@@ -9,6 +9,7 @@
 #include "backend/interpreter/evaluate.h"
 #include "backend/interpreter/program.h"
 #include "ops/ops.h"
+#include "runtime/canonical.h"
 #include "runtime/format.h"
 
 namespace sorus {
@@ -264,6 +265,11 @@ class Machine {
     } else {
       SORUS_CHECK(op.updates_first ? OwnFirst(op, out) : Allocate(type->dtype(), ShapeOf(type), out));
     }
+    // The caller's memory need not be aligned. These operators only move bytes, and must not copy all of it.
+    bool moves_bytes = op.writes || &op == &kSlice || &op == &kStrided;
+    for (Datum& input : llvm::drop_begin(in_, moves_bytes))
+      if (input.array() && reinterpret_cast<uintptr_t>(input.data()) % ByteSize(PartOf(input.dtype())) != 0)
+        input = Canonical(*input.array());
     return EvaluateOperator(op, out, in_, options_.threads);
   }
 

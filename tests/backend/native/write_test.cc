@@ -65,6 +65,17 @@ TEST(Writes, GoThroughAliases) {
       "None | [9 2 2 1]");
 }
 
+TEST(Writes, NeedNoAlignment) {
+  Compiled program(
+      R"(graph @main(%bytes: u8[12,8]) { %x = bitcast(%bytes, f64) %n = iota(12) %f = cast(%n, f64)
+    %y = write(%x, %f, 0, 12, 1) %m = strided(%y, 11, 3, -4, 4, -1) %s = sort(%m) %t = add(%y, %y) %z = write(%y, %t, 0, 12, 1)
+    %total = reduce_sum(%z, 0) %e = slice(%s, 1, None, 1, 0, None, 1) %r = make_tuple(%total, %e) return %r })");
+  alignas(8) char memory[97];
+  Array odd(DType::kU8, {12, 8}, std::shared_ptr<void>(memory + 1, [](void*) {}));
+  EXPECT_EQ(Outcome(program.executable(), {odd}), "(np.float64(132.0), np.float64(4.0))");
+  EXPECT_EQ(Outcome(*Interpret(program.module()), {odd}), "(np.float64(132.0), np.float64(4.0))");
+}
+
 TEST(Writes, MoveAnOldValueThatIsStillNeeded) {
   EXPECT_EQ(After(R"(graph @main(%x: i64[3]) { %y = write(%x, 7, 0, None, 1) %z = write(%y, %y, 2, 3, -1)
     %old = write(%x, 0, 1, None, 1) %r = concat(%old, %y, 0) return %r })",
