@@ -1,8 +1,19 @@
 #include "api/adaptive.h"
 
+#include "api/forms.h"
+#include "api/written.h"
 #include "ir/blocks.h"
 
 namespace sorus {
+namespace {
+
+std::string OwnSymbol(size_t argument, size_t axis) { return Str("size_", argument, '_', axis); }
+
+}  // namespace
+
+Adaptive::Example::Example(const Loan& loan) : bases(loan.bases()) {
+  for (const Datum& value : loan.values()) arguments.emplace_back("", value);
+}
 
 std::shared_ptr<const Adaptive::Variant> Adaptive::Find(ArrayRef<Datum> values) const {
   for (const auto& variant : variants_)
@@ -14,8 +25,8 @@ std::vector<Adaptive::Sample> Adaptive::HistoryWith(ArrayRef<NamedValue> argumen
   std::vector<Sample> now;
   for (const auto& [name, value] : arguments) {
     Sample& sample = now.emplace_back(Sample{name});
-    if (value.array())
-      sample = {Str(name, ShortName(value.dtype()), value.shape().size()), value.array()->shape()};
+    if ((value.array() || IsForm(value)) && !Has(now.size() - 1, Habit::kAnySize))
+      sample.kind += SplitSizes(value, sample.shape);
     if (value.number()) sample.number = *value.number();
   }
   auto known = llvm::find(histories_, now);
@@ -28,51 +39,74 @@ std::vector<Adaptive::Sample> Adaptive::HistoryWith(ArrayRef<NamedValue> argumen
   return history;
 }
 
-Status Adaptive::Build(Variant& variant, ArrayRef<NamedValue> arguments, ArrayRef<Sample> history,
-                       function_ref<std::string(size_t, size_t)> symbol_of) {
+Status Adaptive::Analyse(Variant& variant, const Example& example, ArrayRef<Sample> history,
+                         Symbols symbol_of) const {
   Compilation& compilation = variant.compilation;
-  auto is_constant = [&](size_t i) { return i < steady_.size() && steady_[i] && !history[i].changed; };
-  SORUS_CHECK(compilation.AnalyseFor(arguments, {symbol_of, is_constant, !compilation.model()}));
-  SORUS_CHECK(compilation.Optimize());
-  SORUS_CHECK(compilation.Compile(Backend::kNative, {.strict_fp = settings_.strict_fp}));
-  FuncGraph* entry = compilation.module().roots[0];
-  variant.may_loop = ReachableGraphs(entry).size() > 1;
-  variant.writes = llvm::any_of(entry->parameters(), [](const Parameter* each) { return each->written; });
+  auto is_constant = [&](size_t i) { return Has(i, Habit::kSteady) && !history[i].changed; };
+  auto symbols = [&](size_t i, size_t axis) {
+    return Has(i, Habit::kAnySize) ? OwnSymbol(i, axis) : symbol_of ? symbol_of(i, axis) : "";
+  };
+  Generality generality{symbols, is_constant, !compilation.model(), example.bases};
+  if (compilation.model() && !symbol_of) generality.symbol_of = nullptr;
+  SORUS_CHECK(compilation.AnalyseFor(example.arguments, generality));
+  if (example.bases) variant.written = FindWrittenArguments(compilation.module());
   return Ok();
 }
 
-Status Adaptive::Compile(Variant& variant, ArrayRef<NamedValue> arguments) {
-  std::vector<Sample> history = HistoryWith(arguments);
-  auto own = [](size_t i, size_t axis) { return Str("size_", i, '_', axis); };
-  auto if_changed = [&](size_t i, size_t axis) { return history[i].has_changed(axis) ? own(i, axis) : ""; };
+Status Adaptive::Build(Variant& variant, const Example& example, ArrayRef<Sample> history,
+                       Symbols symbol_of) const {
+  Compilation& compilation = variant.compilation;
+  SORUS_CHECK(Analyse(variant, example, history, symbol_of));
+  SORUS_CHECK(compilation.Optimize());
+  SORUS_CHECK(compilation.Compile(settings_.backend, {.strict_fp = settings_.strict_fp}));
+  variant.may_loop = ReachableGraphs(compilation.module().roots[0]).size() > 1;
+  return Ok();
+}
+
+Status Adaptive::Probe(Variant& variant, const Example& example) const {
+  return Analyse(variant, example, HistoryWith(example.arguments), nullptr);
+}
+
+Status Adaptive::Compile(Variant& variant, const Example& example) {
+  std::vector<Sample> history = HistoryWith(example.arguments);
+  auto if_changed = [&](size_t i, size_t axis) {
+    return history[i].has_changed(axis) ? OwnSymbol(i, axis) : "";
+  };
   auto is_resized = [&](const Sample& first) {
     return (first.changed || settings_.any_size) && !first.shape.empty();
   };
   // A program may need some sizes to be constants, as one that unpacks an array does.
-  variant.is_general =
-      llvm::any_of(history, is_resized) &&
-      (Build(variant, arguments, history, own).ok() || Build(variant, arguments, history, if_changed).ok());
-  if (!variant.is_general) SORUS_CHECK(Build(variant, arguments, history, nullptr));
+  if (llvm::any_of(history, is_resized)) {
+    Status status = Build(variant, example, history, OwnSymbol);
+    if (NeedsCapture(status)) return status;
+    variant.is_general = status.ok() || Build(variant, example, history, if_changed).ok();
+  }
+  if (!variant.is_general) SORUS_CHECK(Build(variant, example, history, nullptr));
   auto known = llvm::find(histories_, history);
   (known == histories_.end() ? histories_.emplace_back() : *known) = std::move(history);
   return Ok();
 }
 
-Status Adaptive::CompileForLikelySizes(Variant& variant, ArrayRef<NamedValue> arguments) {
+Status Adaptive::CompileForLikelySizes(Variant& variant, const Example& example) {
   constexpr int64_t kLong = 20;
-  std::vector<Sample> history = HistoryWith(arguments);
+  std::vector<Sample> history = HistoryWith(example.arguments);
   auto symbol_of = [&](size_t i, size_t axis) -> std::string {
     int64_t first = history[i].shape[axis];
     if (!history[i].has_changed(axis) && (!settings_.any_size || first < kLong)) return "";
-    std::string name = Str("size_", first, '_', arguments[i].second.shape()[axis]);
-    return variant.compilation.Assume(name, {.low = kLong}), name;
+    if (first < 0) return OwnSymbol(i, axis);
+    Extents now;
+    SplitSizes(example.arguments[i].second, now);
+    std::string name = Str("size_", first, '_', now[axis]);
+    variant.compilation.Assume(name, {.low = kLong});
+    return name;
   };
-  return Build(variant, arguments, history, symbol_of);
+  return Build(variant, example, history, symbol_of);
 }
 
 void Adaptive::Add(std::shared_ptr<const Variant> variant) {
   constexpr size_t kMaxVariants = 64;
   if (variants_.size() == kMaxVariants) variants_.erase(variants_.begin());
+  NoteWrites(*variant);
   variants_.push_back(std::move(variant));
 }
 

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "api/compilation.h"
+#include "api/forms.h"
 #include "api/models.h"
 
 namespace sorus {
@@ -25,6 +26,9 @@ class Matcher {
       return type->is_tensor() && type->dtype() == array->dtype() &&
              llvm::equal(type->shape(), array->shape(),
                          [&](Dim dim, int64_t size) { return Fits(size, dim); });
+    // In a form, a number stands for its dtype.
+    if (const auto* dtype = type->literal<NumberType>())
+      return value.number() && value.number()->type() == *dtype;
     if (const Number* number = value.number())
       return type->literal<Number>()
                  ? *type->literal<Number>() == *number
@@ -92,26 +96,31 @@ std::vector<EntryArgument> Compilation::Describe(ArrayRef<NamedValue> values, co
   for (const auto& [name, value] : values) {
     size_t i = arguments.size();
     bool is_int = value.number() && !IsInexact(value.dtype());
-    Type type = context_.TypeOfDatum(value, numbers == Numbers::kFixed ||
-                                                (numbers == Numbers::kIntsFixed && is_int) ||
-                                                (generality.is_constant && generality.is_constant(i)));
-    if (generality.any_length && type->is(Compound::kList) && !type->items().empty())
-      type = context_.List(context_.TypeOfDatum(value.items()->values[0]));
-    if (generality.symbol_of && type->is_tensor()) {
+    Type type = nullptr;
+    if (const Items* list = value.items();
+        generality.any_length && list && list->kind == Compound::kList && !list->values.empty()) {
+      type = context_.List(
+          context_.MapDims(context_.TypeOfDatum(list->values[0]), [](Dim) { return Dim::Unknown(); }));
+    } else if (value.array() || IsForm(value)) {
+      type = TypeOfForm(context_, value, [&](size_t axis) {
+        return generality.symbol_of ? generality.symbol_of(i, axis) : "";
+      });
+    } else {
+      type = context_.TypeOfDatum(value, numbers == Numbers::kFixed ||
+                                             (numbers == Numbers::kIntsFixed && is_int) ||
+                                             (generality.is_constant && generality.is_constant(i)));
+    }
+    if (model_ && generality.symbol_of && type->is_tensor()) {
       // A model's own symbols say which of its sizes are equal, unless these values show otherwise.
       auto* input = llvm::find_if(entry_->parameters(),
                                   [&, name = name](Parameter* each) { return each->name == name; });
-      Shape shape(type->shape());
-      for (auto [axis, size] : llvm::enumerate(shape))
-        if (std::string symbol = generality.symbol_of(i, axis); !symbol.empty())
-          size = context_.dims().Symbol(symbol);
-      type = model_ && declared.Fits(value, (*input)->type) ? (*input)->type
-                                                            : context_.Tensor(type->dtype(), shape);
+      if (declared.Fits(value, (*input)->type)) type = (*input)->type;
     }
     std::string own = !name.empty()      ? name
                       : unfilled.empty() ? Str("arg_", i)
                                          : unfilled.consume_front()->name.str();
-    arguments.push_back({own, type, !name.empty()});
+    arguments.push_back(
+        {own, type, !name.empty(), nullptr, i + generality.bases.value_or(0) >= values.size()});
   }
   return arguments;
 }
@@ -137,7 +146,8 @@ Status Compilation::AnalyseModelFor(std::vector<EntryArgument> arguments, ArrayR
 }
 
 Status Compilation::AnalyseFor(ArrayRef<NamedValue> given, const Generality& generality) {
-  if (typed_ == &source_) return Ok();
+  if (came_typed()) return Ok();
+  in_place_ = generality.bases.has_value();
   SORUS_TRY(std::vector<NamedValue> values, Fit(given));
   std::vector<EntryArgument> arguments = Describe(values, generality, Numbers::kVary);
   if (model_) return AnalyseModelFor(arguments, values);
@@ -145,7 +155,7 @@ Status Compilation::AnalyseFor(ArrayRef<NamedValue> given, const Generality& gen
     std::vector<EntryArgument> exact = Describe(values, generality, next);
     if (llvm::equal(arguments, exact, [](const auto& a, const auto& b) { return a.type == b.type; }))
       continue;
-    if (Analyse(arguments, false).ok()) return Ok();
+    if (Status status = Analyse(arguments, false); status.ok() || NeedsCapture(status)) return status;
     arguments = std::move(exact);
   }
   return Analyse(arguments, true);
@@ -200,6 +210,7 @@ Result<Outcome> Compilation::Run(ArrayRef<NamedValue> arguments, const RunOption
 
 Result<Outcome> Compilation::RunArranged(ArrayRef<Datum> values, const RunOptions& options) const {
   SORUS_TRY(Datum whole, executable_->Run(values, options));
+  if (in_place_) return Outcome{std::move(whole)};
   Outcome outcome{whole};
   for (const Parameter* parameter : typed_->roots[0]->parameters()) {
     if (!parameter->written) continue;

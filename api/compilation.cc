@@ -6,6 +6,7 @@
 #include "api/models.h"
 #include "api/plugin.h"
 #include "backend/interpreter/interpreter.h"
+#include "frontend/python/live_module.h"
 #include "frontend/python/program.h"
 #include "ir/blocks.h"
 #include "ir/files.h"
@@ -94,7 +95,6 @@ Status Compilation::LoadModel(StringRef path, std::optional<StringRef> bytes, co
 
 Status Compilation::LoadPython(const LoadOptions& options) {
   auto find_sibling = [&](StringRef module) -> const SourceFile* {
-    if (options.live) return nullptr;
     llvm::SmallString<128> path(llvm::sys::path::parent_path(file_->name));
     llvm::sys::path::append(path, module + ".py");
     Result<FileContents> file = ReadPlainFile(path);
@@ -104,10 +104,18 @@ Status Compilation::LoadPython(const LoadOptions& options) {
     return &context_.sources.Add(path.str().str(), file->bytes());
   };
   SORUS_TRY(python::Program program,
-            python::Load(*file_, source_, {options.entry, options.for_report, find_sibling, options.live}));
+            python::Load(*file_, source_, {options.entry, options.for_report, find_sibling}));
   entry_ = program.entry;
   annotations_ = std::move(program.annotations);
   return Ok();
+}
+
+Status Compilation::LoadLive(const python::LiveProgram& program, bool for_report) {
+  file_ = &context_.sources.Add("<call>", "");
+  return GuardOnLargeStack([&]() -> Status {
+    SORUS_TRY(entry_, python::LoadLive(program, *file_, source_, for_report));
+    return Ok();
+  });
 }
 
 Status Compilation::LoadMetaGraph(StringRef name, ArrayRef<std::string> texts) {
@@ -150,16 +158,16 @@ Status Compilation::LoadBuilt(function_ref<Result<FuncGraph*>(Module&)> build) {
 }
 
 Status Compilation::Edit(function_ref<Status(Module&, FuncGraph& entry)> edit) {
-  bool came_typed = typed_ == &source_;
+  bool was_typed = came_typed();
   executable_.reset(), typed_ = nullptr, analysis_ = {};
   SORUS_CHECK(edit(source_, *entry_));
   SORUS_CHECK(VerifyStructure(source_));
-  return came_typed ? AdoptGraphs() : Ok();
+  return was_typed ? AdoptGraphs() : Ok();
 }
 
 void Compilation::Assume(StringRef symbol, Interval range) {
   assumptions_.push_back({context_.dims().Symbol(symbol).symbol(), range});
-  if (typed_ == &source_) context_.dims().Assume(*assumptions_.back().symbol, range);
+  if (came_typed()) context_.dims().Assume(*assumptions_.back().symbol, range);
 }
 
 /// Graphs of primitives alone, whose parameters have types, need no analysis.
@@ -181,7 +189,7 @@ Result<Type> Compilation::ParseType(Span text) {
 }
 
 Status Compilation::Analyse(ArrayRef<NamedType> types) {
-  if (typed_ == &source_) return Ok();
+  if (came_typed()) return Ok();
   std::vector<EntryArgument> arguments;
   SmallVector<std::pair<Type, Span>> written;
   auto add = [&](StringRef name, Span text, bool by_keyword) -> Status {
@@ -220,15 +228,17 @@ Status Compilation::Analyse(ArrayRef<NamedType> types) {
   return Analyse(arguments, false);
 }
 
+AnalysisRequest Compilation::Request(bool defer_errors) {
+  return {source_, entry_, arguments_, library_, defer_errors, is_survey_, assumptions_, in_place_};
+}
+
 Status Compilation::Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors) {
   executable_.reset();
   arguments_ = arguments;
   typed_ = nullptr;
   specialised_ = std::make_unique<Module>(context_);
   return GuardOnLargeStack([&]() -> Status {
-    SORUS_TRY(analysis_,
-              sorus::Analyse({source_, entry_, arguments, library_, defer_errors, is_survey_, assumptions_},
-                             *specialised_));
+    SORUS_TRY(analysis_, sorus::Analyse(Request(defer_errors), *specialised_));
     for (size_t i = 0; model_ && !is_survey_ && i < analysis_.result->items().size(); ++i)
       if (analysis_.result->item(i)->literal<Opaque>())
         return kUnsupported(Str("the output '", model_->outputs[i],
@@ -243,8 +253,8 @@ std::vector<Diagnostic> Compilation::AllErrors(const Error& first) {
   std::vector<Diagnostic> errors;
   if (specialised_)
     std::ignore = GuardOnLargeStack([&] {
-      return errors = FindAllErrors({source_, entry_, arguments_, library_, false, is_survey_, assumptions_}),
-             Ok();
+      errors = FindAllErrors(Request(false));
+      return Ok();
     });
   return errors.empty() ? std::vector{*first} : errors;
 }

@@ -37,19 +37,26 @@ struct LoadOptions {
   /// The program is only to be described, so the analysis keeps a fact for each named value. A model then
   /// need not be one that Sorus can run.
   bool for_report = false;
-  /// Makes Python text the main module of a running process.
-  const python::LiveProgram* live = nullptr;
 };
 
 /// For which other arguments a program is to serve.
 struct Generality {
-  /// The symbol that stands for an axis of an argument, or nothing to keep its size, as by default.
+  /// The symbol that stands for an axis of an argument, or nothing to keep its size, as by default. The axes
+  /// of a form are the sizes that SplitSizes gives.
   function_ref<std::string(size_t argument, size_t axis)> symbol_of;
   /// Whether an argument that is a number keeps its value. Otherwise it does only if the analysis needs that.
   function_ref<bool(size_t argument)> is_constant;
-  /// A list, whose items must then be alike, may have any length.
+  /// A list, whose items must then be alike, may have any length, and arrays in it any sizes.
   bool any_length = false;
+  /// The arguments are the values of a Loan, of which so many are bases, and the program writes in place.
+  std::optional<size_t> bases;
 };
+
+/// Whether the analysis has reached a value that its host left out of a live program. The message is its
+/// number.
+inline bool NeedsCapture(const Status& status) {
+  return !status.ok() && status.error()->name == "needs-capture";
+}
 
 class Compilation {
  public:
@@ -61,6 +68,8 @@ class Compilation {
   /// Reads a model (api/models.h), IR text if the name ends in ".sir", and otherwise Python.
   Status LoadFile(StringRef path, const LoadOptions& options = {});
   Status LoadText(StringRef name, StringRef text, const LoadOptions& options = {});
+  /// Makes the program a call of the functions of a running process.
+  Status LoadLive(const python::LiveProgram& program, bool for_report = false);
   /// Makes the program the graph that a meta-graph generates for arguments of these types.
   Status LoadMetaGraph(StringRef name, ArrayRef<std::string> types);
 
@@ -68,6 +77,9 @@ class Compilation {
   Status LoadBuilt(function_ref<Result<FuncGraph*>(Module&)> build);
   /// Changes the graphs that were loaded. What the analysis found is gone.
   Status Edit(function_ref<Status(Module&, FuncGraph& entry)> edit);
+  /// Gives the entry one parameter for each number and array in arguments of these types, and makes it export
+  /// its result (api/exports.h).
+  void Spread(ArrayRef<EntryArgument> arguments);
   /// Narrows a symbol of the arguments, for each later analysis. A run then refuses other sizes.
   void Assume(StringRef symbol, Interval range);
 
@@ -96,6 +108,10 @@ class Compilation {
   bool is_typed() const { return typed_; }
   /// The entry as it was loaded.
   const FuncGraph* entry() const { return entry_; }
+  /// What the last analysis was given.
+  ArrayRef<EntryArgument> arguments() const { return arguments_; }
+  /// Whether it was loaded with all its types, and so is never analysed.
+  bool came_typed() const { return typed_ == &source_; }
   const Analysis& analysis() const { return analysis_; }
   /// Null unless the program is one.
   const model::Model* model() const { return model_ ? &*model_ : nullptr; }
@@ -117,6 +133,7 @@ class Compilation {
   Status AnalyseModelFor(std::vector<EntryArgument> arguments, ArrayRef<NamedValue> values);
   Status AdoptGraphs();
   Result<Type> ParseType(Span text);
+  AnalysisRequest Request(bool defer_errors);
   Status Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors);
 
   Context context_;
@@ -128,6 +145,7 @@ class Compilation {
   FuncGraph* entry_ = nullptr;
   std::optional<model::Model> model_;
   bool is_survey_ = false;
+  bool in_place_ = false;
   std::vector<Span> annotations_;
   std::vector<EntryArgument> arguments_;
   std::unique_ptr<Module> specialised_;

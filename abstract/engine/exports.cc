@@ -88,7 +88,7 @@ class Exporter {
     Traits::Strides strides = std::exchange(root->traits.strides, Traits::Strides::kExact);
     Geometry geometry = PlacedGeometryOf(heap_, view);
     root->traits.strides = strides;
-    SORUS_TRY(SmallVector<Node*> placement, Placement(heap_, geometry, geometry.dtype));
+    SORUS_TRY(SmallVector<Node*> placement, Placement(heap_, geometry, DType::kU8));
     SORUS_TRY(bool is_byteswapped, IsByteswapped(heap_, view));
     SORUS_TRY(Val base, RunObject(root));
     Vals parts{base};

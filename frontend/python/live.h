@@ -1,27 +1,45 @@
-// Functions of a running Python process. The host writes a main module that builds every value that they
-// reach, and says here what their free names stand for. Each function is then read from its own file.
+// A call of the functions of a running Python process. The host describes every value that they reach, and
+// says what their free names stand for. Each function is then read from its own file.
+//
+// For `f(log)`, where `log` is the list `[1.5]`, the values are:
+//
+//   0  parameter 0
+//   1  object   live.new("list", HANDLE)
+//   2  step     core.append(1, 0)
+//   3  function 0
+//   4  step     live.call(3, (1,), ...)
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "ir/literal.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace sorus::python {
 
-struct LiveName {
+struct LiveValue {
   enum class Kind : uint8_t {
-    kGlobal,    ///< A variable of the main module.
-    kLibrary,   ///< A path, such as "numpy.sin".
-    kFunction,  ///< A number among the functions. Each use makes the function anew.
-    kRefused,   ///< What it is, for the error.
-    kCell,      ///< The cell of a variable of the main module, which may be unbound.
+    kConstant,   ///< `constant`, or `text` if there is none.
+    kLibrary,    ///< The path `text`, such as "numpy.sin".
+    kParameter,  ///< The entry's parameter `text`. They come in this order.
+    kFunction,   ///< The function `number`.
+    // The rest are what the library's function `text` gives for `parts`.
+    kObject,   ///< Made once and first, while it is still empty, so that objects may form cycles.
+    kDerived,  ///< Immutable, so each use makes it anew. A class thus stays a constant, if its members are.
+    kStep,     ///< Runs once all objects exist, in order. The last gives the result.
   };
   Kind kind;
   std::string text;
+  std::vector<size_t> parts;
+  std::optional<Literal> constant;
+  size_t number = 0;
 };
 
-using LiveNames = llvm::StringMap<LiveName>;
+struct LiveName {
+  size_t value;
+  bool is_cell;  ///< Some function rebinds the name, so the value is a cell that holds its value.
+};
 
 struct LiveFunction {
   size_t file;
@@ -33,15 +51,14 @@ struct LiveFunction {
   /// The class that `super()` refers to, if any.
   std::string owner;
   /// The default of a parameter p is the name "=p".
-  LiveNames names;
+  llvm::StringMap<LiveName> names;
 };
 
 struct LiveProgram {
   /// Names and texts.
   std::vector<std::pair<std::string, std::string>> files;
   std::vector<LiveFunction> functions;
-  /// Those of the main module that it does not bind itself.
-  LiveNames names;
+  std::vector<LiveValue> values;
 };
 
 }  // namespace sorus::python

@@ -3,11 +3,13 @@
 #include "abstract/context.h"
 #include "frontend/python/lower.h"
 #include "frontend/python/parser.h"
+#include "frontend/python/user_module.h"
 
 namespace sorus::python {
 namespace {
 
 using enum Syntax;
+using Kind = LiveValue::Kind;
 
 /// The innermost node that passes a test.
 const Ast* Search(const Ast* node, function_ref<bool(const Ast&)> test) {
@@ -17,36 +19,129 @@ const Ast* Search(const Ast* node, function_ref<bool(const Ast&)> test) {
   return test(*node) ? node : nullptr;
 }
 
-}  // namespace
+class LiveModule {
+ public:
+  /// `builtins` resolves imports, and the names that the host has no value for.
+  LiveModule(const LiveProgram& program, Module& module, Globals& builtins, bool name_values)
+      : program_(program),
+        module_(module),
+        builtins_(builtins),
+        name_values_(name_values),
+        entry_(module.NewFunction("main")),
+        files_(program.files.size()),
+        nodes_(program.values.size()),
+        makers_(program.values.size()) {}
+
+  FuncGraph* Build();
+
+ private:
+  class Names;
+  struct File {
+    StringRef text;
+    const Ast* tree = nullptr;
+  };
+
+  /// What a value is to code that names it.
+  Global Meaning(size_t value);
+  /// The value, inside the entry or a maker.
+  Node* Use(size_t value, FuncGraph* graph);
+  Node* Emit(Node* callee, ArrayRef<Node*> operands, FuncGraph* graph);
+  /// Applies a value's library function to its parts.
+  Node* Call(const LiveValue& value, FuncGraph* graph);
+  Status Lower(const LiveFunction& function, FuncGraph* maker);
+  Result<const Ast*> Find(const LiveFunction& function);
+  /// A definition without its decorators, and with names for its defaults.
+  const Ast* Strip(const Ast& definition, const LiveFunction& function);
+  const Ast* With(Ast node, ArrayRef<const Ast*> children);
+
+  const LiveProgram& program_;
+  Module& module_;
+  Globals& builtins_;
+  bool name_values_;
+  FuncGraph* entry_;
+  std::vector<File> files_;
+  std::vector<Node*> nodes_;        // In the entry.
+  std::vector<FuncGraph*> makers_;  // Each gives one function or derived value.
+  std::vector<size_t> pending_;     // The values whose makers are still empty.
+  llvm::BumpPtrAllocator arena_;
+};
 
 class LiveModule::Names final : public Globals {
  public:
-  Names(LiveModule& live, const LiveNames& names, Globals& main) : live_(live), names_(names), main_(main) {}
+  Names(LiveModule& live, const LiveFunction& function) : live_(live), function_(function) {}
 
   Result<Global> Resolve(StringRef name) override {
-    std::optional<Result<Global>> own = live_.Resolve(names_, name, main_);
-    return own ? *own : main_.Resolve(name);
+    auto found = function_.names.find(name);
+    if (found == function_.names.end()) return live_.builtins_.Resolve(name);
+    auto [value, is_cell] = found->second;
+    return is_cell ? GlobalCell{live_.nodes_[value]} : live_.Meaning(value);
   }
   Result<Global> Import(const Ast& statement, const Ast& alias) override {
-    return main_.Import(statement, alias);
+    return live_.builtins_.Import(statement, alias);
   }
 
  private:
   LiveModule& live_;
-  const LiveNames& names_;
-  Globals& main_;
+  const LiveFunction& function_;
 };
 
-std::optional<Result<Global>> LiveModule::Resolve(const LiveNames& names, StringRef name, Globals& main) {
-  auto found = names.find(name);
-  if (found == names.end()) return std::nullopt;
-  switch (const std::string& text = found->second.text; found->second.kind) {
-    case LiveName::Kind::kGlobal: return main.Resolve(text);
-    case LiveName::Kind::kCell: return Result<Global>(std::get<GlobalCell>(*main.Resolve(text)).cell);
-    case LiveName::Kind::kLibrary: return Result<Global>(LibraryModule{text});
-    case LiveName::Kind::kFunction: return Lower(program_.functions[std::stoul(text)], main);
-    default: return Result<Global>(kUnsupported(text));
+FuncGraph* LiveModule::Build() {
+  for (auto [value, node] : llvm::zip(program_.values, nodes_)) {
+    if (value.kind == Kind::kConstant) node = module_.Const(value.constant.value_or(StringRef(value.text)));
+    if (value.kind == Kind::kParameter) node = module_.AddParameter(entry_, value.text);
+    if (value.kind == Kind::kObject) node = Call(value, entry_);
   }
+  for (const LiveValue& value : program_.values)
+    if (value.kind == Kind::kStep) entry_->SetResult(Call(value, entry_));
+  while (!pending_.empty()) {
+    const LiveValue& value = program_.values[pending_.back()];
+    FuncGraph* maker = makers_[pending_.back()];
+    pending_.pop_back();
+    if (value.kind == Kind::kDerived) {
+      maker->SetResult(Call(value, maker));
+    } else if (Status status = Lower(program_.functions[value.number], maker); !status.ok()) {
+      // This counts only if the analysis reaches the function.
+      auto text = [&](StringRef each) -> Node* { return module_.Const(each); };
+      const Diagnostic& error = *status.error();
+      maker->SetResult(
+          Emit(module_.Const(Name{"live.failing"}), {text(error.name), text(error.message)}, maker));
+    }
+    // A maker is followed in place. Until now, the function inside it would have inherited that.
+    maker->library = true;
+  }
+  return entry_;
+}
+
+Global LiveModule::Meaning(size_t value) {
+  Kind kind = program_.values[value].kind;
+  if (kind == Kind::kLibrary) return LibraryModule{program_.values[value].text};
+  if (kind != Kind::kFunction && kind != Kind::kDerived) return nodes_[value];
+  if (!makers_[value]) {
+    makers_[value] = module_.NewFunction("__live__", entry_);
+    pending_.push_back(value);
+  }
+  return GlobalClass{makers_[value]};
+}
+
+Node* LiveModule::Use(size_t value, FuncGraph* graph) {
+  if (graph == entry_ && nodes_[value]) return nodes_[value];
+  Global meaning = Meaning(value);
+  if (const auto* library = std::get_if<LibraryModule>(&meaning)) return module_.Const(Name{library->path});
+  if (auto* const* node = std::get_if<Node*>(&meaning)) return *node;
+  Node* made = Emit(makers_[value], {}, graph);
+  if (graph == entry_) nodes_[value] = made;
+  return made;
+}
+
+Node* LiveModule::Emit(Node* callee, ArrayRef<Node*> operands, FuncGraph* graph) {
+  Apply* apply = module_.NewApply(callee, operands, nullptr);
+  graph->Insert(apply);
+  return apply;
+}
+
+Node* LiveModule::Call(const LiveValue& value, FuncGraph* graph) {
+  auto operands = llvm::map_to_vector(value.parts, [&](size_t part) { return Use(part, graph); });
+  return Emit(module_.Const(Name{value.text}), operands, graph);
 }
 
 Result<const Ast*> LiveModule::Find(const LiveFunction& function) {
@@ -90,19 +185,30 @@ const Ast* LiveModule::Strip(const Ast& definition, const LiveFunction& function
   return With(definition, parts);
 }
 
-Result<Global> LiveModule::Lower(const LiveFunction& function, Globals& main) {
+Status LiveModule::Lower(const LiveFunction& function, FuncGraph* maker) {
   SORUS_TRY(const Ast* found, Find(function));
   const Ast& definition = *Strip(*found, function);
   Scopes scopes;
   scopes.is_nested = true;
   SORUS_CHECK(scopes.Analyse(definition));
-  FuncGraph* maker = makers.emplace_back(module_.NewFunction("__live__", setup_));
-  maker->location = module_.Locate(definition.span);
-  Names names(*this, function.names, main);
+  // An error in the call itself, such as a missing argument, is placed at the outermost function.
+  if (&function == program_.functions.data()) entry_->location = module_.Locate(definition.span);
+  Names names(*this, function);
   Ast owner{kClass, {}, function.owner};
   Lowerer(module_, names, scopes, name_values_)
       .LowerValue(definition, maker, function.owner.empty() ? nullptr : &owner);
-  return GlobalClass{maker};
+  return Ok();
+}
+
+}  // namespace
+
+Result<FuncGraph*> LoadLive(const LiveProgram& program, const SourceFile& empty, Module& module,
+                            bool name_values) {
+  LoadOptions options;
+  ModuleSet modules(module, options);
+  SORUS_TRY(UserModule * builtins, modules.Add("__main__", empty));
+  module.roots = {LiveModule(program, module, *builtins, name_values).Build()};
+  return module.roots[0];
 }
 
 }  // namespace sorus::python

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "frontend/python/live.h"
 #include "ir/diagnostic.h"
 #include "ir/module.h"
 
@@ -19,8 +18,6 @@ struct LoadOptions {
   bool name_values = false;
   /// Gives the file of a module that lies beside the first, or null.
   std::function<const SourceFile*(StringRef name)> find_sibling;
-  /// Set if a host wrote the file, to call functions of its own.
-  const LiveProgram* live = nullptr;
 };
 
 struct Program {

@@ -80,7 +80,6 @@ Result<Global> UserModule::Resolve(StringRef name) {
     if (!binding.meaning) binding.meaning = Interpret(name, binding);
     return *binding.meaning;
   }
-  if (auto live = set_.live_ ? set_.live_->Resolve(name, *this) : std::nullopt) return *live;
   for (const Ast* statement : llvm::reverse(star_imports_)) {
     SORUS_TRY(Global from, set_.FindModule(statement->text.ltrim('.')));
     const auto* library = std::get_if<LibraryModule>(&from);
@@ -290,8 +289,6 @@ FuncGraph* ModuleSet::Finish(UserModule& main, const Ast& entry) {
   if (!in && setup_->body().empty() &&
       llvm::all_of(graphs_, [](const Pending& each) { return each.is_definition; })) {
     for (const Pending& each : graphs_) each.graph->SetParent(nullptr);
-    for (FuncGraph* maker : live_ ? ArrayRef(live_->makers) : ArrayRef<FuncGraph*>())
-      maker->SetParent(nullptr);
     return cast<FuncGraph>(std::get<Node*>(callable));
   }
   llvm::DenseSet<UserModule*> started;

@@ -9,7 +9,6 @@
 #include <list>
 
 #include "frontend/python/globals.h"
-#include "frontend/python/live_module.h"
 #include "frontend/python/program.h"
 #include "frontend/python/scopes.h"
 #include "llvm/ADT/DenseSet.h"
@@ -63,9 +62,7 @@ class UserModule final : public Globals {
 class ModuleSet {
  public:
   ModuleSet(Module& module, const LoadOptions& options)
-      : module_(module), options_(options), setup_(module.NewFunction("__setup__")) {
-    if (options.live) live_.emplace(*options.live, module, setup_, options.name_values);
-  }
+      : module_(module), options_(options), setup_(module.NewFunction("__setup__")) {}
 
   Result<UserModule*> Add(StringRef name, const SourceFile& file);
   /// Lowers all that a function of the main module needs, and gives its graph.
@@ -90,7 +87,6 @@ class ModuleSet {
   const LoadOptions& options_;
   FuncGraph* setup_;
   llvm::BumpPtrAllocator arena_;
-  std::optional<LiveModule> live_;
   std::list<UserModule> modules_;
   std::vector<Pending> graphs_;
   size_t lowered_ = 0;

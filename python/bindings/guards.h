@@ -4,37 +4,33 @@
 
 #include <vector>
 
-#include "python/bindings/values.h"
+#include "llvm/ADT/DenseMap.h"
+#include "python/bindings/found.h"
+#include "python/bindings/tables.h"
 
 namespace sorus::bindings {
 
-/// What the steps found in one call.
-struct Found {
-  /// The function, the tuple of arguments and the dict of keywords, and then one for each step. May be null.
-  SmallVector<nb::object, 24> objects;
-  /// The arguments of the compiled program, the places of their objects, and what their memory belongs to.
-  SmallVector<Datum, 4> leaves;
-  SmallVector<size_t, 4> places;
-  SmallVector<nb::object, 4> owners;
-};
-
 class Guards {
  public:
-  explicit Guards(nb::handle steps);
+  explicit Guards(nb::handle snapshot);
 
   /// `found` starts with the first three objects.
   bool Match(Found& found) const;
+  /// Nothing unless the handle is that of an object which can be stored to.
+  std::optional<Original> OriginalOf(const Found& found, int64_t handle) const;
 
  private:
   // _guards.py has the same two lists, and says what they mean.
   enum class Access : uint8_t { kSelf, kIndex, kKey, kAttribute, kContents, kCall, kFixed };
   enum class Test : uint8_t {
     kAny,
+    kSome,
     kIs,
     kEquals,
     kType,
     kLength,
     kKeys,
+    kNames,
     kFunction,
     kMissing,
     kAgain,
@@ -49,11 +45,22 @@ class Guards {
     nb::object expected;
     size_t number;
   };
+  struct Contents {
+    Holder kind;
+    nb::object keys;
+    std::vector<size_t> places;
+  };
 
   static nb::object Reach(const Step& step, nb::handle parent);
   static bool Passes(const Step& step, nb::handle object, Found& found);
+  /// Objects that were different when they were described must still be, if a write or `is` could tell.
+  bool AreDistinct(const Found& found) const;
 
   std::vector<Step> steps_;
+  llvm::DenseMap<size_t, Contents> holders_;
+  std::vector<size_t> distinct_;
+  bool minds_identity_;
+  Table table_;
 };
 
 }  // namespace sorus::bindings

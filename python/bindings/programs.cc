@@ -19,24 +19,6 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-python::LiveNames ReadNames(nb::handle names) {
-  python::LiveNames read;
-  for (auto [name, meaning] : nb::cast<nb::dict>(names))
-    read[nb::cast<std::string>(name)] = {static_cast<python::LiveName::Kind>(nb::cast<int>(meaning[0])),
-                                         nb::cast<std::string>(meaning[1])};
-  return read;
-}
-
-Origin FromSnapshot(nb::handle snapshot, const std::string& main) {
-  python::LiveProgram live{
-      nb::cast<decltype(live.files)>(snapshot.attr("files")), {}, ReadNames(snapshot.attr("names"))};
-  for (nb::handle each : snapshot.attr("functions"))
-    live.functions.push_back({nb::cast<size_t>(each[0]), nb::cast<std::string>(each[1]),
-                              nb::cast<unsigned>(each[2]), nb::cast<unsigned>(each[3]),
-                              nb::cast<std::string>(each[4]), ReadNames(each[5])});
-  return {"<call>", main, {}, std::move(live)};
-}
-
 Origin FromFile(std::string name, std::optional<nb::bytes> text, std::string entry, Strings results) {
   return {std::move(name),
           text ? std::optional(std::string(text->c_str(), text->size())) : std::nullopt,
@@ -73,17 +55,15 @@ class Runner {
   /// Gives NotImplemented if nothing has been compiled for the call, unless it `compiles`. Only one thread at
   /// a time may ask for that.
   nb::object Call(const nb::list& given, bool compiles) {
-    std::vector<nb::object> borrowed;
     std::vector<NamedValue> arguments;
-    for (nb::handle each : given)
-      arguments.emplace_back(nb::cast<std::string>(each[0]), ToDatum(each[1], borrowed));
+    for (nb::handle each : given) arguments.emplace_back(nb::cast<std::string>(each[0]), ToDatum(each[1]));
     for (;; compiles = false) {
       // NOLINTNEXTLINE(performance-for-range-copy): another thread may drop it during the run.
       for (std::shared_ptr<const Adaptive::Variant> variant : program_.variants())
         if (auto values = variant->compilation.Arrange(arguments); values.ok())
-          return ToPython(Run(*variant, *values, nb::dict()).result, {.numbers_as_arrays = is_model_});
+          return RunOn(*variant, *values);
       if (!compiles) return nb::borrow(Py_NotImplemented);
-      Adapt(program_, origin_, arguments, std::move(loaded_));
+      Adapt(program_, origin_, Adaptive::Example(arguments), std::move(loaded_));
       ++compilations;
     }
   }
@@ -92,6 +72,13 @@ class Runner {
   int compilations = 0;
 
  private:
+  nb::object RunOn(const Adaptive::Variant& variant, ArrayRef<Datum> values) const {
+    Ending ending;
+    Result<Outcome> outcome = Run(variant, values, ending);
+    if (!outcome.ok()) RaiseRunError(variant, *outcome.error(), ending, nb::dict());
+    return ToPython(outcome->result, is_model_);
+  }
+
   Origin origin_;
   Adaptive program_;
   std::shared_ptr<Adaptive::Variant> loaded_ = std::make_shared<Adaptive::Variant>();  // For the first call.
@@ -147,7 +134,7 @@ Strings AddPlugin(const std::string& path) {
 
 void BindPrograms(nb::module_& module) {
   nb::class_<Origin>(module, "Origin")
-      .def_static("from_snapshot", FromSnapshot)
+      .def_static("from_description", OriginOf)
       .def_static("from_file", FromFile, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<Origin, bool, bool>())

@@ -13,23 +13,32 @@ namespace {
 class InterruptWatch {
  public:
   InterruptWatch() {
+    // A signal's handler may itself call compiled code.
+    if (depth++ > 0) return;
     sigaction(SIGINT, nullptr, &previous);
     if (previous.sa_handler == SIG_IGN || previous.sa_handler == SIG_DFL || previous.sa_flags & SA_SIGINFO)
       return;
     struct sigaction own = previous;
-    own.sa_handler = [](int signal) { flag = true, previous.sa_handler(signal); };
+    own.sa_handler = Notice;
     flag = false;
     is_set_ = sigaction(SIGINT, &own, nullptr) == 0;
   }
   InterruptWatch(const InterruptWatch&) = delete;
   ~InterruptWatch() {
+    --depth;
     if (is_set_) sigaction(SIGINT, &previous, nullptr);
   }
 
   static inline std::atomic<bool> flag = false;
 
  private:
+  static void Notice(int signal) {
+    flag = true;
+    previous.sa_handler(signal);
+  }
+
   static inline struct sigaction previous = {};
+  static inline int depth = 0;
   bool is_set_ = false;
 };
 
@@ -43,17 +52,6 @@ nb::str Text(StringRef text) {
   throw nb::python_error();
 }
 
-/// The main module that was written for a call is no place of the user's.
-std::string RenderForUser(Diagnostic error, const Compilation& compilation) {
-  auto is_written = [&](Span span) {
-    const SourceFile* file = compilation.sources().Find(span).file;
-    return file && file->name == "<call>";
-  };
-  llvm::erase_if(error.notes, [&](const Note& note) { return is_written(note.span); });
-  if (is_written(error.span)) error.span = {};
-  return Render(error, compilation.sources());
-}
-
 void Print(std::string_view text) {
   nb::gil_scoped_acquire lock;
   if (PyFile_WriteObject(Text(text).ptr(), PySys_GetObject("stdout"), Py_PRINT_RAW) < 0)
@@ -63,14 +61,13 @@ void Print(std::string_view text) {
 }  // namespace
 
 Status Origin::Load(Compilation& compilation) const {
-  LoadOptions own = options;
-  own.live = live ? &*live : nullptr;
-  return text ? compilation.LoadText(name, *text, own) : compilation.LoadFile(name, own);
+  if (live) return compilation.LoadLive(*live, options.for_report);
+  return text ? compilation.LoadText(name, *text, options) : compilation.LoadFile(name, options);
 }
 
 void RaiseCompileError(const Compilation& compilation, ArrayRef<Diagnostic> errors) {
   std::string text;
-  for (const Diagnostic& error : errors) text += RenderForUser(error, compilation);
+  for (const Diagnostic& error : errors) text += Render(error, compilation.sources());
   Raise(Errors().attr("compile_error")(Text(text),
                                        Text(ToJson(Report{.diagnostics = errors}, compilation.sources()))));
 }
@@ -80,19 +77,20 @@ void Attempt(const Compilation& compilation, function_ref<Status()> stage) {
     nb::gil_scoped_release unlocked;
     return stage();
   }();
+  if (NeedsCapture(status)) throw Uncaptured{std::stoll(status.error()->message)};
   if (!status.ok()) RaiseCompileError(compilation, *status.error());
 }
 
-void Adapt(Adaptive& program, const Origin& origin, ArrayRef<NamedValue> arguments,
+void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& example,
            std::shared_ptr<Adaptive::Variant> loaded) {
   auto variant = loaded ? loaded : std::make_shared<Adaptive::Variant>();
   auto likely = std::make_shared<Adaptive::Variant>();
   Attempt(variant->compilation, [&]() -> Status {
     if (!loaded) SORUS_CHECK(origin.Load(variant->compilation));
-    SORUS_CHECK(program.Compile(*variant, arguments));
+    SORUS_CHECK(program.Compile(*variant, example));
     // A model's own symbols already say which of its sizes go together.
     if (!variant->is_general || variant->compilation.model() || !origin.Load(likely->compilation).ok() ||
-        !program.CompileForLikelySizes(*likely, arguments).ok())
+        !program.CompileForLikelySizes(*likely, example).ok())
       likely = nullptr;
     return Ok();
   });
@@ -100,23 +98,29 @@ void Adapt(Adaptive& program, const Origin& origin, ArrayRef<NamedValue> argumen
   program.Add(std::move(variant));
 }
 
-Outcome Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, nb::handle exceptions) {
-  for (;;) {
-    Result<Outcome> outcome = [&] {
-      std::optional<InterruptWatch> watch;
-      if (variant.may_loop && gettid() == getpid()) watch.emplace();
-      nb::gil_scoped_release unlocked;
-      return variant.compilation.RunArranged(
-          values, {.print = Print, .interrupt = watch ? &InterruptWatch::flag : nullptr});
-    }();
-    if (outcome.ok()) return std::move(*outcome);
-    if (PyErr_CheckSignals() < 0) throw nb::python_error();
-    // A handler that did not raise wants the call to go on. A run changes nothing until it ends.
-    const Diagnostic& error = *outcome.error();
-    if (error.name == "KeyboardInterrupt" && InterruptWatch::flag.exchange(false)) continue;
-    Raise(Errors().attr("run_error")(Text(error.name), Text(error.message),
-                                     Text(RenderForUser(error, variant.compilation)), exceptions));
+Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending) {
+  std::optional<InterruptWatch> watch;
+  RunOptions options{.print = Print, .effects = &ending.effects};
+  if (variant.may_loop && gettid() == getpid()) {
+    watch.emplace();
+    options.interrupt = &InterruptWatch::flag;
+    // A handler that does not raise wants the call to go on.
+    options.resume = [&] {
+      nb::gil_scoped_acquire lock;
+      InterruptWatch::flag = false;
+      if (PyErr_CheckSignals() < 0) ending.interruption.emplace();
+      return !ending.interruption;
+    };
   }
+  nb::gil_scoped_release unlocked;
+  return variant.compilation.RunArranged(values, options);
+}
+
+void RaiseRunError(const Adaptive::Variant& variant, const Diagnostic& error, Ending& ending,
+                   nb::handle exceptions) {
+  if (ending.interruption) throw nb::python_error(std::move(*ending.interruption));
+  Raise(Errors().attr("run_error")(Text(error.name), Text(error.message),
+                                   Text(Render(error, variant.compilation.sources())), exceptions));
 }
 
 }  // namespace sorus::bindings

@@ -16,15 +16,30 @@ struct Origin {
   std::optional<python::LiveProgram> live;
 };
 
+/// Reads a Description of python/sorus/_description.py.
+Origin OriginOf(nb::handle description);
+
 /// Raises sorus.CompileError.
 [[noreturn]] void RaiseCompileError(const Compilation& compilation, ArrayRef<Diagnostic> errors);
+/// Is thrown when the analysis reaches an object that its snapshot left out.
+struct Uncaptured {
+  int64_t handle;
+};
 /// Runs a stage, and raises its error.
 void Attempt(const Compilation& compilation, function_ref<Status()> stage);
 
 /// Compiles a variant for these arguments, and adds it.
-void Adapt(Adaptive& program, const Origin& origin, ArrayRef<NamedValue> arguments,
+void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& example,
            std::shared_ptr<Adaptive::Variant> loaded = nullptr);
+
+/// What a run leaves, however it ends.
+struct Ending {
+  Effects effects;
+  std::optional<nb::python_error> interruption;  ///< What a signal's handler raised.
+};
+Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending);
 /// Raises what Python would. `exceptions` gives the classes that the program's own names stand for.
-Outcome Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, nb::handle exceptions);
+[[noreturn]] void RaiseRunError(const Adaptive::Variant& variant, const Diagnostic& error, Ending& ending,
+                                nb::handle exceptions);
 
 }  // namespace sorus::bindings

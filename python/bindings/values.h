@@ -1,12 +1,12 @@
-// Python's objects as run-time values, and back.
+// Python's numbers and arrays as run-time values, and back.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
 #include <optional>
 
+#include "api/host_array.h"
 #include "ir/support.h"
-#include "runtime/datum.h"
 
 namespace sorus::bindings {
 
@@ -15,24 +15,27 @@ namespace nb = nanobind;
 /// Must be called before anything else here.
 void ImportNumPy();
 
-/// A number, or an array of a dtype that Sorus has. An array is only borrowed: from the object itself if it
-/// is row-major, and otherwise from a copy, which then takes the object's place.
-std::optional<Datum> ToLeaf(nb::object& object);
-/// The same, or None, or a list or tuple of those. `borrowed` keeps their memory alive.
-Datum ToDatum(nb::handle object, std::vector<nb::object>& borrowed);
+/// Takes a new reference from Python's C API, and raises its error if that is null.
+nb::object Own(void* result);
+/// Raises the error that a negative status stands for.
+void Check(int status);
 
-struct Conversion {
-  /// Is given each tuple that starts with the string "<live>", and gives what stands for it.
-  function_ref<nb::object(nb::handle)> unmark;
-  bool numbers_as_arrays = false;
-};
-/// An array's memory is shared.
-nb::object ToPython(const Datum& value, const Conversion& conversion = {});
+/// Nothing unless it is a number or an array, of a dtype that Sorus has. An array is only borrowed.
+std::optional<Number> AsNumber(nb::handle object);
+std::optional<HostArray> AsArray(nb::handle object);
+/// A number, a row-major array, None, or a list or tuple of those. Any other array is copied.
+Datum ToDatum(nb::handle object);
 
-/// Each of these takes an array or a list.
-bool IsWritable(nb::handle object);
-bool MayOverlap(nb::handle a, nb::handle b);
-bool MayOverlapItself(nb::handle object);
-void Overwrite(nb::handle object, const Datum& value);
+nb::object FromNumber(Number number);
+nb::object FromDType(DType dtype);
+/// Whether both stand for one dtype, and the first is a dtype object.
+bool IsDTypeOf(nb::handle dtype, nb::handle other);
+/// Shares the memory.
+nb::object FromArray(const Array& array);
+/// A view of the memory of `base`, which is an array.
+nb::object FromView(const HostArray& view, nb::handle base);
+void* DataOf(nb::handle array);
+/// For a value that holds only plain data.
+nb::object ToPython(const Datum& value, bool numbers_as_arrays = false);
 
 }  // namespace sorus::bindings

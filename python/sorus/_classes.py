@@ -26,9 +26,26 @@ def refusal(cls: type) -> str | None:
         for each in cls.__mro__
     ):
         return f"the class {cls.__module__}.{cls.__qualname__}"
+    for hook in ("__new__", "__getattribute__", "__init_subclass__", "__del__", "__get__"):
+        owners = (
+            each for each in cls.__mro__ if hook in vars(each) and not _library.is_foreign(each.__module__)
+        )
+        if any(not is_generated(hook, vars(each)[hook]) for each in owners):
+            return f"a class that defines {hook}"
     if "__dataclass_params__" in vars(cls) and not _is_plain_dataclass(cls):
         return f"the dataclass {cls.__qualname__}, which has more than fields, defaults and default factories"
     return None
+
+
+def slots_of(cls: type) -> tuple[str, ...]:
+    """The attributes that an instance holds outside its `__dict__`."""
+    slots = (
+        name
+        for each in cls.__mro__
+        for name, member in vars(each).items()
+        if isinstance(member, types.MemberDescriptorType) and not name.startswith("__")
+    )
+    return (*(getattr(cls, "_fields", ()) if issubclass(cls, tuple) else ()), *slots)
 
 
 def is_generated(name: str, member: object) -> bool:

@@ -1,27 +1,19 @@
 """Compiled functions."""
 
 import functools
-import os
 import sys
-import threading
 import types
 from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from . import _core, _library, _sources
-from ._snapshot import Snapshot, Wrapper
+from ._compiler import Compiler
+from ._library import Wrapper
+from ._snapshot import Snapshot
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-
-class Compiling:
-    """One thread compiles at a time."""
-
-    lock = threading.RLock()
-
-
-os.register_at_fork(after_in_child=lambda: setattr(Compiling, "lock", threading.RLock()))
+_UNCOMPILED = _core.UNCOMPILED
 
 
 def _identity(function: Any) -> object:
@@ -36,8 +28,8 @@ def _identity(function: Any) -> object:
 
 
 @functools.lru_cache(256)
-def _dispatcher(identity: object, settings: tuple[bool, bool]) -> _core.Dispatcher:
-    return _core.Dispatcher()
+def _compiler(identity: object, settings: tuple[bool, bool]) -> Compiler:
+    return Compiler(*settings)
 
 
 class Function(Wrapper, Generic[P, R]):
@@ -46,28 +38,20 @@ class Function(Wrapper, Generic[P, R]):
     def __init__(self, function: Callable[P, R], strict_fp: bool = False, any_size: bool = False) -> None:
         functools.update_wrapper(self, function, updated=())
         self.function, self._settings = function, (strict_fp, any_size)
-        self._dispatcher = _dispatcher(_identity(function), self._settings)
-        self._call = self._dispatcher.call
+        self._compiler = _compiler(_identity(function), self._settings)
+        self._call = self._compiler.dispatcher.call
 
     def __call__(self, /, *arguments: P.args, **keywords: P.kwargs) -> R:
         result: R = self._call(self.function, arguments, keywords)
-        while result is NotImplemented:
-            self._compile(arguments, keywords)
+        while result is _UNCOMPILED:
+            self._compiler.compile(self.function, arguments, keywords)
             result = self._call(self.function, arguments, keywords)
         return result
-
-    def _compile(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
-        with Compiling.lock:
-            if not self._dispatcher.compile(self.function, arguments, keywords):
-                snapshot, origin = Snapshot.of(lambda each: each.call(self.function, arguments, keywords))
-                self._dispatcher.add(snapshot, origin, *self._settings)
-                if not self._dispatcher.compile(self.function, arguments, keywords):
-                    raise RuntimeError("the objects that the function uses change while they are read")
 
     @property
     def compilations(self) -> int:
         """How many calls have had to compile it."""
-        return self._dispatcher.compilations
+        return self._compiler.dispatcher.compilations
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., R]:
         return self if instance is None else types.MethodType(self, instance)
@@ -89,7 +73,7 @@ class Function(Wrapper, Generic[P, R]):
         named: Any = sys.modules.get(getattr(function, "__module__", ""))
         for part in getattr(function, "__qualname__", "").split("."):
             named = getattr(named, part, None)
-        snapshot, _ = Snapshot.of(lambda each: each.call_by_types(function, [], []))
+        snapshot = Snapshot.of(lambda each: each.call_by_types(function, [], []))
         is_hidden = named is self and isinstance(function, types.FunctionType)
         texts = {text for _, text in snapshot.files}
         return _unpickle, (self._by_name if is_hidden else function, self._settings, texts)

@@ -14,6 +14,12 @@ MODULES = (
 )
 
 
+class Wrapper:
+    """Stands for its `function` inside compiled code."""
+
+    function: Any
+
+
 class Named:
     """A function that only compiled code has."""
 
@@ -52,9 +58,15 @@ def _paths() -> dict[int, tuple[str, object]]:
 def path_of(value: object) -> str | None:
     if isinstance(value, ModuleType):
         return value.__name__ if value.__name__.partition(".")[0] in MODULES else None
-    if isinstance(value, np.dtype) and value.kind in "biufc":
+    if isinstance(value, np.dtype) and value.kind in "biufc" and value.isnative:
         return f"numpy.{value.name}"
     return value.path if isinstance(value, Named) else _paths().get(id(value), (None,))[0]
+
+
+def object_at(path: str) -> object:
+    """The reverse of `path_of`."""
+    top, *names = path.split(".")
+    return functools.reduce(getattr, names, __import__(top))
 
 
 def is_foreign(module: str | None) -> bool:

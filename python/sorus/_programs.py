@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _report
-from ._function import Compiling
+from ._compiler import Compiling
 from ._snapshot import Snapshot, as_array
 
 File = str | os.PathLike[str] | bytes
@@ -55,8 +55,8 @@ def origin_of(
         skipped |= name not in given or parameter.kind > parameter.POSITIONAL_OR_KEYWORD
         positional += [name] * (not skipped)
     named = [name for name in given if name not in positional]
-    snapshot, origin = Snapshot.of(lambda each: each.call_by_types(source, positional, named))
-    return origin, [
+    snapshot = Snapshot.of(lambda each: each.call_by_types(source, positional, named))
+    return _core.Origin.from_description(snapshot), [
         *given.items(),
         *((f"__leaf{i}", _core.type_of(leaf)) for i, leaf in enumerate(snapshot.leaves)),
     ]

@@ -1,96 +1,134 @@
-"""Describes a call to the compiler: the function, its arguments, and every object that they reach.
+"""Describes a call to the compiler: the function, its arguments, and the objects that they reach.
 
-The description is the main module of frontend/python/live.h, which builds those objects from its parameters:
-the numbers and arrays among them. Guards tell at each later call whether it still fits.
+The numbers and arrays among those become the program's arguments. Guards tell at each later call whether the
+description still fits.
 """
 
-import functools
+import collections
+import enum
 import types
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core, _library
-from ._guards import ARGUMENTS, FUNCTION, KEYWORDS, Access, Path, Step, Test
-from ._names import CELL, LIBRARY, REFUSED, Names, Refused, tuple_of
-from ._results import Results
-from ._snapshot_functions import describe_function
+from ._description import Captured, Description, Kind, Refused, is_key
+from ._experience import Again, Experience
+from ._guards import ARGUMENTS, FIRST_HANDLE, FUNCTION, KEYWORDS, Access, Habit, Holder, Path, Step, Test
+from ._snapshot_containers import LONG_LIST, describe_dict, describe_list, seal_list
+from ._snapshot_functions import describe_callable, describe_function
 from ._snapshot_objects import describe_class, describe_instance
+from ._tables import MANY, Table
 
-LONG_LIST = 17  # From this length on, a list of numbers is one argument, and may have any length.
+LARGE = 64  # A dict or a tuple with more items is captured only when the analysis needs it.
 MAX_OBJECTS = 100_000
 
 
-class Wrapper:
-    """Stands for its `function` inside compiled code."""
+class Patience(enum.IntEnum):
+    """Which values wait until the analysis asks for them. Each that it asks for costs one more analysis."""
 
-    function: Any
+    NONE = 0
+    GROWING_LISTS = 1
+    ALL = 2
+
+
+class Place(NamedTuple):
+    site: int
+    is_steady: bool  # It is not reached through an argument.
+    classes: frozenset[type] = frozenset()  # Of the instances that it is reached through.
 
 
 def as_array(value: Any) -> Any:
     return np.asarray(value) if isinstance(value, np.memmap) else np.from_dlpack(value)
 
 
-class Snapshot:
-    """Only the attributes in `words` are followed, and the code that is reached adds to those."""
+class Snapshot(Description):
+    """Only the attributes in `words` are followed, and the code that is reached adds to those.
 
-    def __init__(self, words: set[str]) -> None:
-        self.words = words
+    Without experience, the program is only to be described: all is captured, and nothing has a handle.
+    """
+
+    def __init__(self, experience: Experience | None, patience: Patience, earlier: "Snapshot | None") -> None:
+        super().__init__()
+        self.is_call, self.experience, self.patience = bool(experience), experience or Experience(), patience
+        self.words: set[str] = earlier.words if earlier else set()
+        self.rebound: set[tuple[int, str]] = earlier.rebound if earlier else set()
+        self.skipped: set[str] = set()
         self.steps: list[Step] = []
-        self.files: list[tuple[str, str]] = []
-        self.functions: list[tuple[int, str, int, int, str, Names]] = []
-        self.names: Names = {"__live": (LIBRARY, "live")}
+        self.places = [Place(-2 - place, place == FUNCTION) for place in (FUNCTION, ARGUMENTS, KEYWORDS)]
+        # The place and kind of each object that may be stored to, its keys, and the places of their values.
+        self.holders: list[tuple[int, int, tuple[Any, ...], tuple[int, ...]]] = []
         self.exceptions: dict[str, type[BaseException]] = {}
         self.leaves: list[Any] = []
-        self.steady: list[bool] = []
-        self.results = Results()
-        self.unmark, self.containers = self.results.unmark, self.results.containers
-        self.lines: list[str] = []
-        self.seen: dict[int, tuple[str | None, int, object]] = {}
-        self.known: list[str] = []
-        self._containers: list[str] = []
-        self.variables: dict[tuple[int, str], str] = {}
-        self.rebound: list[str] = []
+        self.habits: list[int] = []
+        # Holding each object keeps its id its own. None stands for one that is still being described.
+        self.seen: dict[int, tuple[Captured | None, object]] = {}
+        self.variables: dict[tuple[int, str], tuple[int, bool] | None] = {}
+        self.bare_classes: dict[tuple[int, str], int] = {}
         self.later: list[Callable[[], None]] = []
-        self.is_argument = False
+        # The calls that fill the objects, once all of those exist.
+        self.stores: list[tuple[str, *tuple[int, ...]]] = []
+        self.table = Table(self)
+        # The sites whose objects are passed in a form that fits any length.
+        self.general: set[int] = set()
+        self.linked: dict[type, set[int]] = collections.defaultdict(set)
+        # While this is set, values are needed to build the table, and so cannot come from it.
+        self.is_early = False
 
     @classmethod
-    def of(cls, describe: Callable[["Snapshot"], str]) -> tuple["Snapshot", _core.Origin]:
-        """`describe` gives the text of the main module."""
-        words: set[str] = set()
+    def of(
+        cls,
+        describe: Callable[["Snapshot"], None],
+        experience: Experience | None = None,
+        patience: Patience = Patience.NONE,
+    ) -> "Snapshot":
+        snapshot = None
         while True:
-            count, snapshot = len(words), cls(words)
-            text = describe(snapshot)
-            if len(words) == count:
-                return snapshot, _core.Origin.from_snapshot(snapshot, text)
+            snapshot = cls(experience, patience, snapshot)
+            try:
+                describe(snapshot)
+            except Again:
+                continue
+            return snapshot
 
-    def call(self, function: object, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> str:
-        callee = self.value(function, Path(Access.SELF, FUNCTION))
-        self.is_argument = True
-        given = self._items(
-            arguments, self.guard(Path(Access.SELF, ARGUMENTS), Test.LENGTH, tuple, len(arguments))
-        )
-        named = self._entries(keywords, self.guard(Path(Access.SELF, KEYWORDS), Test.KEYS, tuple(keywords)))
-        self.is_argument = False
+    def call(self, function: object, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        callee = self.value(function, Path(Access.SELF, FUNCTION)).value
+        place = self.guard(Path(Access.SELF, ARGUMENTS), Test.LENGTH, tuple, len(arguments))
+        given = [each.value for each in self.items(arguments, place)]
+        place = self.guard(Path(Access.SELF, KEYWORDS), Test.KEYS, tuple(keywords))
+        named = {key: self.value(each, Path(Access.KEY, place, key)).value for key, each in keywords.items()}
         self._finish()
-        cells = [self.alias(CELL, variable) for variable in self.rebound]
-        containers, known, rebound = map(tuple_of, (self._containers, self.known, cells))
-        return self._main(
-            (),
-            f"__before = __live.contents({containers})",
-            f"__result = {callee}({', '.join([*given, *[f'**{named}'] * bool(keywords)])})",
-            f"return __live.finish(__result, {known}, {containers}, __before, {rebound})",
-        )
+        self.table.build()
+        self._run("live.call", callee, self.tuple_of(*given), *self.pairs(named))
 
-    def call_by_types(self, function: object, positional: list[str], named: list[str]) -> str:
-        """The main module takes these names, and then the leaves."""
-        callee = self.value(function, Path(Access.SELF, FUNCTION))
+    def call_by_types(self, function: object, positional: list[str], named: list[str]) -> None:
+        """The entry takes these names, and then the leaves."""
+        given = [self.add(Kind.PARAMETER, name) for name in positional]
+        keywords = {name: self.add(Kind.PARAMETER, name) for name in named}
+        callee = self.value(function, Path(Access.SELF, FUNCTION)).value
         self._finish()
-        return self._main(
-            (*positional, *named),
-            f"return {callee}({', '.join([*positional, *(f'{name}={name}' for name in named)])})",
-        )
+        self._run("live.apply", callee, self.tuple_of(*given), *self.pairs(keywords))
+
+    def _finish(self) -> None:
+        while self.later:
+            self.later.pop()()
+        if self.skipped and (self.looks_up_names or not self.skipped.isdisjoint(self.words)):
+            raise Again
+        self.table.check()
+        for cls, sites in self.linked.items():
+            if self.is_call and self.experience.note(cls, sites) > 1:
+                self._put_in_table(cls)
+
+    def _run(self, path: str, *parts: int) -> None:
+        for store, *operands in self.stores:
+            self.step(store, *operands)
+        self.step(path, *parts)
+
+    def _put_in_table(self, cls: type) -> None:
+        if cls not in self.experience.tabled:
+            self.experience.tabled.add(cls)
+            raise Again
 
     @property
     def minds_identity(self) -> bool:
@@ -101,107 +139,136 @@ class Snapshot:
         """Such code may reach any attribute."""
         return not self.words.isdisjoint(("getattr", "hasattr"))
 
+    def wants(self, name: object) -> bool:
+        """Whether the code may name this attribute."""
+        if not isinstance(name, str):
+            return False
+        if name in self.words or self.looks_up_names:
+            return True
+        self.skipped.add(name)
+        return False
+
     def note_name(self, name: str, value: object) -> None:
         """Compiled code raises an exception by the last name that the source gives it."""
         if isinstance(value, type) and issubclass(value, BaseException):
             self.exceptions[name] = value
 
-    def _finish(self) -> None:
-        while self.later:
-            self.later.pop()()
-
-    def _main(self, first: Iterable[str], *last: str) -> str:
-        parameters = ", ".join([*first, *(f"__leaf{i}" for i in range(len(self.leaves)))])
-        lines = [*(f"global {name}" for name in self.variables.values()), *self.lines, *last]
-        return f"def main({parameters}):\n" + "".join(f"    {line}\n" for line in lines)
+    def site_of(self, path: Path) -> int:
+        return self.experience.site(self.places[path.parent].site, path.access, path.key)
 
     def guard(self, path: Path, test: Test, expected: Any = None, number: int = 0) -> int:
         """Gives the place of the object."""
         self.steps.append((int(path.access), path.parent, path.key, int(test), expected, number))
-        return len(self.steps) + KEYWORDS
+        _, is_steady, classes = self.places[path.parent]
+        self.places.append(Place(self.site_of(path), is_steady, classes))
+        return len(self.places) - 1
 
-    def alias(self, kind: int, text: str) -> str:
-        self.names[name := f"__name{len(self.names)}"] = kind, text
-        return name
+    def handle(self, place: int) -> int:
+        return self.constant(FIRST_HANDLE + place if self.is_call else None)
 
-    def bind(self, value: object, place: int, expression: str, is_container: bool = False) -> str:
-        """Names an object whose identity matters."""
-        self.lines.append(f"{(name := f'__object{len(self.known)}')} = {expression}")
-        self.seen[id(value)] = name, place, value
-        self.known.append(name)
-        self.results.known.append(place)
-        if is_container:
-            self._containers.append(name)
-            self.containers.append(place)
-        return name
+    def remember(self, thing: object, value: int, place: int) -> Captured:
+        self.seen[id(thing)] = (captured := Captured(value, place)), thing
+        return captured
 
-    def _leaf(self, value: Any, place: int) -> str:
-        name = f"__leaf{len(self.leaves)}"
-        self.leaves.append(value)
-        self.steady.append(not self.is_argument)
-        if isinstance(value, np.ndarray | list):
-            return self.bind(value, place, name)
-        # The next call may bring an array here.
-        self.known.append(name)
-        self.results.known.append(place)
-        return name
+    def known(self, value: int, place: int) -> int:
+        """Lets a function come back as the object at this place."""
+        return self.derived("core.known", value, self.handle(place)) if self.is_call else value
 
-    def _items(self, items: Iterable[Any], place: int) -> list[str]:
+    def new(self, kind: str, place: int) -> int:
+        return self.add(Kind.OBJECT, "live.new", self.constant(kind), self.handle(place))
+
+    def put(self, target: int, parts: dict[Any, Captured]) -> None:
+        """Fills a dict or an instance."""
+        self.stores += [("core.put", target, self.constant(key), part.value) for key, part in parts.items()]
+
+    def hold(
+        self, place: int, kind: Holder, keys: Iterable[Any] = (), parts: Iterable[Captured] = ()
+    ) -> None:
+        self.holders.append((place, int(kind), tuple(keys), tuple(part.place for part in parts)))
+
+    def parameter(self, leaf: Any, habit: Habit) -> int:
+        self.leaves.append(leaf)
+        self.habits.append(int(habit))
+        return self.add(Kind.PARAMETER, f"__leaf{len(self.leaves) - 1}")
+
+    def opaque(self, message: str, path: Path) -> Captured:
+        """The program can only move such a value about, so any other may take its place."""
+        place = self.guard(path, Test.SOME)
+        number = self.constant(FIRST_HANDLE + place)
+        return Captured(self.derived("core.opaque", self.constant(message), number), place)
+
+    def items(self, items: Iterable[Any], place: int) -> list[Captured]:
         return [self.value(item, Path(Access.INDEX, place, i)) for i, item in enumerate(items)]
 
-    def _entries(self, entries: dict[Any, Any], place: int) -> str:
-        pairs = [
-            f"{key!a}: {self.value(item, Path(Access.KEY, place, key))}" for key, item in entries.items()
-        ]
-        return f"{{{', '.join(pairs)}}}"
+    def part(self, whole: object, place: int, name: str) -> int:
+        return self.value(getattr(whole, name), Path(Access.ATTRIBUTE, place, name)).value
 
-    def _part(self, whole: object, place: int, name: str) -> str:
-        return self.value(getattr(whole, name), Path(Access.ATTRIBUTE, place, name))
+    def early(self, value: Any, path: Path) -> int:
+        was_early, self.is_early = self.is_early, True
+        try:
+            return self.value(value, path).value
+        finally:
+            self.is_early = was_early
 
-    def value(self, value: Any, path: Path, is_member: bool = False) -> str:
-        """An expression for it, which is an error if compiled code cannot have the value."""
+    def value(self, value: Any, path: Path) -> Captured:
+        """If compiled code cannot have the value, then to use it is an error."""
+        if value is None or _core.is_leaf(value) or not self.is_call or path.access == Access.FIXED:
+            self.experience.note(self.site_of(path), type(value))
+        elif found := self._adapt(value, path):
+            return found
         try:
             return self.describe(value, path)
         except Refused as refusal:
-            if callable(value) or _is_nearly_data(value):
-                self.guard(path, Test.IS, value)
-            else:
-                self.guard(path, Test.TYPE, type(value))
-            return f"__live.refusing({str(refusal)!a})" if is_member else self.alias(REFUSED, str(refusal))
+            return self.opaque(str(refusal), path)
 
-    def describe(self, value: Any, path: Path) -> str:
+    def _adapt(self, value: Any, path: Path) -> Captured | None:
+        """Leaves a value out, or puts it in the table, if experience says so."""
+        experience, kind, site = self.experience, type(value), self.site_of(path)
+        changes = experience.note(site, _look_of(value))
+        if id(value) in self.seen:
+            return None
+        if kind in self.places[path.parent].classes:
+            self.linked[kind].add(site)
+            if len(self.linked[kind]) > MANY:
+                self._put_in_table(kind)
+        is_tabled = not experience.tabled.isdisjoint((site, kind))
+        if site not in experience.needed and kind is list:
+            least = Patience.GROWING_LISTS if changes else Patience.ALL
+            if self.patience >= least and (changes or is_tabled or len(value) >= LONG_LIST):
+                return seal_list(self, value, path)
+        elif site not in experience.needed and self.patience == Patience.ALL and site >= 0:
+            is_argument = self.places[path.parent].site in (-2 - ARGUMENTS, -2 - KEYWORDS)
+            is_large = kind in (dict, tuple) and len(value) > LARGE
+            if is_large or ((changes or is_tabled) and not is_argument):
+                return self.opaque("needs-capture", path)
+        return self.table.add_root(value, path) if is_tabled else None
+
+    def describe(self, value: Any, path: Path) -> Captured:
         kind = type(value)
         if id(value) in self.seen:
-            name, place, _ = self.seen[id(value)]
-            if name is None:
+            captured = self.seen[id(value)][0]
+            if captured is None:
                 raise Refused(f"a {kind.__name__} that is part of itself")
-            self.guard(path, Test.AGAIN, None, place)
-            return name
+            self.guard(path, Test.AGAIN, None, captured.place)
+            return captured
+        if value is None or value is ... or kind is str:
+            return Captured(self.constant(value), self.guard(path, Test.EQUALS, value))
         if len(self.steps) > MAX_OBJECTS:
             raise Refused(f"more than {MAX_OBJECTS} objects")
         if _core.is_leaf(value):
-            return self._leaf(value, self.guard(path, Test.LEAF))
-        if value is None or value is ... or kind is str:
-            self.guard(path, Test.EQUALS, value)
-            return ascii(value)
-        if kind is object:
-            sentinel = "__live.instance(__live.make_class('object', (), ()))"
-            return self.bind(value, self.guard(path, Test.IS, value), sentinel)
+            place = self.guard(path, Test.LEAF)
+            leaf = self.parameter(value, Habit.STEADY if self.places[place].is_steady else Habit.ORDINARY)
+            return self.remember(value, leaf, place) if kind is np.ndarray else Captured(leaf, place)
         if library := _library.path_of(value):
-            self.guard(path, Test.EQUALS if isinstance(value, np.dtype) else Test.IS, value)
-            return self.alias(LIBRARY, library)
-        if (
-            kind is list
-            and len(value) >= LONG_LIST
-            and len({*map(type, value)}) == 1
-            and np.isscalar(value[0])
-            and all(map(_core.is_leaf, value))
-        ):
-            return self._leaf(value, self.guard(path, Test.NUMBERS, type(value[0]), LONG_LIST))
+            place = self.guard(path, Test.EQUALS if isinstance(value, np.dtype) else Test.IS, value)
+            return Captured(self.library(library), place)
         if kind is tuple:
-            return tuple_of(self._items(value, self.guard(path, Test.LENGTH, tuple, len(value))))
-        if kind is list or (kind is dict and all(map(_is_key, value))):
-            return self._container(value, path)
+            place = self.guard(path, Test.LENGTH, tuple, len(value))
+            return Captured(self.tuple_of(*(each.value for each in self.items(value, place))), place)
+        if kind is list:
+            return describe_list(self, value, path)
+        if kind is dict and all(map(is_key, value)):
+            return describe_dict(self, value, path)
         if kind is types.FunctionType:
             return describe_function(self, value, path)
         if isinstance(value, type):
@@ -212,52 +279,14 @@ class Snapshot:
             return self.describe(
                 as_array(value), Path(Access.CALL, self.guard(path, Test.TYPE, kind), as_array)
             )
-        return self._callable(value, path) or describe_instance(self, value, path)
-
-    def _container(self, value: list[Any] | dict[Any, Any], path: Path) -> str:
-        place = self.guard(path, Test.LENGTH, type(value), len(value))
-        self.seen[id(value)] = None, place, value
-        if isinstance(value, list):
-            return self.bind(value, place, f"[{', '.join(self._items(value, place))}]", True)
-        self.guard(Path(Access.SELF, place), Test.KEYS, tuple(value))
-        return self.bind(value, place, self._entries(value, place), True)
-
-    def _callable(self, value: Any, path: Path) -> str | None:
-        """For the kinds of object that are made of a few attributes."""
-        kind = type(value)
-        if isinstance(value, Wrapper):
-            return self.describe(
-                value.function, Path(Access.ATTRIBUTE, self.guard(path, Test.TYPE, kind), "function")
-            )
-        forms = {
-            types.MethodType: "__live.method({__func__}, {__self__})",
-            functools.partial: "{library}({func}, *{args}, **{keywords})",
-            _library.Applied: "{library}(*{arguments})",
-            staticmethod: "staticmethod({__func__})",
-            classmethod: "classmethod({__func__})",
-            property: "property({fget}, {fset})" if getattr(value, "fset", None) else "property({fget})",
-            slice: "slice({start}, {stop}, {step})",
-            range: "range({start}, {stop}, {step})",
-        }
-        if kind not in forms:
-            return None
-        place = self.guard(path, Test.TYPE, kind)
-        if kind is _library.Applied:
-            self.guard(Path(Access.ATTRIBUTE, place, "path"), Test.EQUALS, value.path)
-        fields = [part.partition("}")[0] for part in forms[kind].split("{")[1:]]
-        parts = {
-            name: self.alias(LIBRARY, getattr(value, "path", "functools.partial"))
-            if name == "library"
-            else self._part(value, place, name)
-            for name in fields
-        }
-        return self.bind(value, place, forms[kind].format(**parts))
+        return describe_callable(self, value, path) or describe_instance(self, value, path)
 
 
-def _is_key(key: object) -> bool:
-    return all(map(_is_key, key)) if type(key) is tuple else key is None or type(key) in (str, int, bool)
-
-
-def _is_nearly_data(value: object) -> bool:
-    """Whether another object of its type may be one that compiles."""
-    return isinstance(value, int | list | dict | tuple | np.ndarray | np.dtype | types.ModuleType)
+def _look_of(value: Any) -> object:
+    """What must stay the same for one description to fit, as far as is quick to tell."""
+    kind = type(value)
+    if kind in (list, tuple):
+        return kind, len(value)
+    if kind is dict:
+        return tuple(value) if len(value) <= LARGE and all(map(is_key, value)) else (kind, len(value))
+    return value if kind is str else value.__code__ if kind is types.FunctionType else kind

@@ -5,14 +5,46 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _library, _sources
-from ._guards import MISSING, Access, Path, Test
-from ._names import DEFINED, GLOBAL, LIBRARY, REFUSED, Names, Refused
+from ._description import Captured, Kind, Names, Refused
+from ._experience import Again
+from ._guards import MISSING, Access, Holder, Path, Test
 
 if TYPE_CHECKING:
     from ._snapshot import Snapshot
 
+# The kinds of object that a function of the library makes from a few attributes.
+_MADE_FROM = {
+    types.MethodType: ("live.make_method", "__func__", "__self__"),
+    staticmethod: ("builtins.staticmethod", "__func__"),
+    classmethod: ("builtins.classmethod", "__func__"),
+    slice: ("builtins.slice", "start", "stop", "step"),
+    range: ("builtins.range", "start", "stop", "step"),
+    property: ("live.make_property", "fget", "fset"),
+}
 
-def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: Path) -> str:
+
+def describe_callable(snapshot: "Snapshot", value: Any, path: Path) -> Captured | None:
+    """For what wraps a function, and for slices and ranges. None for any other object."""
+    kind = type(value)
+    if isinstance(value, _library.Wrapper):
+        place = snapshot.guard(path, Test.TYPE, kind)
+        return snapshot.describe(value.function, Path(Access.ATTRIBUTE, place, "function"))
+    if kind in _MADE_FROM:
+        place, (maker, *names) = snapshot.guard(path, Test.TYPE, kind), _MADE_FROM[kind]
+        return Captured(
+            snapshot.derived(maker, *(snapshot.part(value, place, name) for name in names)), place
+        )
+    if kind is _library.Applied:
+        place = snapshot.guard(path, Test.TYPE, kind)
+        snapshot.guard(Path(Access.ATTRIBUTE, place, "path"), Test.EQUALS, value.path)
+        made = snapshot.derived(
+            "live.apply", snapshot.library(value.path), snapshot.part(value, place, "arguments")
+        )
+        return Captured(made, place)
+    return None
+
+
+def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: Path) -> Captured:
     code = function.__code__
     if _library.is_foreign(function.__globals__.get("__name__")):
         raise Refused(f"the function {function.__module__}.{function.__name__}")
@@ -21,13 +53,11 @@ def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: 
     except _sources.NoSource as cause:
         raise Refused(cause) from None
     place = snapshot.guard(path, Test.FUNCTION, (code, function.__globals__))
-    snapshot.seen[id(function)] = None, place, function
+    snapshot.places[place] = snapshot.places[place]._replace(is_steady=True, classes=frozenset())
+    snapshot.seen[id(function)] = None, function
     used, rebound, words = _sources.names_in(code)
     snapshot.words |= words
-    names: Names = {}
-    is_argument, snapshot.is_argument = snapshot.is_argument, False
-    _defaults(snapshot, function, place, names)
-    snapshot.is_argument = is_argument
+    names = _defaults(snapshot, function, place)
     snapshot.later.append(lambda: _free_names(snapshot, function, place, used, rebound, names))
     if file not in snapshot.files:
         snapshot.files.append(file)
@@ -43,10 +73,11 @@ def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: 
             names,
         )
     )
-    return snapshot.bind(function, place, snapshot.alias(DEFINED, str(len(snapshot.functions) - 1)))
+    made = snapshot.add(Kind.FUNCTION, len(snapshot.functions) - 1)
+    return snapshot.remember(function, snapshot.known(made, place), place)
 
 
-def _defaults(snapshot: "Snapshot", function: types.FunctionType, place: int, names: Names) -> None:
+def _defaults(snapshot: "Snapshot", function: types.FunctionType, place: int) -> Names:
     code, positional, named = function.__code__, function.__defaults__, function.__kwdefaults__
     found: list[tuple[str, Any, Path]] = []
     if positional:
@@ -58,10 +89,7 @@ def _defaults(snapshot: "Snapshot", function: types.FunctionType, place: int, na
     if named:
         at = snapshot.guard(Path(Access.ATTRIBUTE, place, "__kwdefaults__"), Test.KEYS, tuple(named))
         found += [(name, value, Path(Access.KEY, at, name)) for name, value in named.items()]
-    for name, value, path in found:
-        variable = snapshot.variables[place, f"={name}"] = f"__global{len(snapshot.variables)}"
-        snapshot.lines.append(f"{variable} = {snapshot.value(value, path)}")
-        names[f"={name}"] = GLOBAL, variable
+    return {f"={name}": (snapshot.early(value, path), False) for name, value, path in found}
 
 
 def _free_names(
@@ -72,57 +100,45 @@ def _free_names(
     rebound: frozenset[str],
     names: Names,
 ) -> None:
-    home = snapshot.guard(Path(Access.FIXED, place, function.__globals__), Test.ANY)
+    def bind(name: str, key: tuple[int, str], value: Any, path: Path) -> None:
+        snapshot.note_name(name, value)
+        if name in rebound and key not in snapshot.rebound:
+            snapshot.rebound.add(key)
+            if key in snapshot.variables:
+                raise Again
+        if key not in snapshot.variables:
+            snapshot.variables[key] = _variable(snapshot, key, value, path)
+        if meaning := snapshot.variables[key]:
+            names[name] = meaning
+
+    table = function.__globals__
+    home = snapshot.guard(Path(Access.FIXED, place, table), Test.ANY)
     for name in used:
-        value = function.__globals__.get(name, MISSING)
-        _variable(
-            snapshot,
-            names,
-            name,
-            (id(function.__globals__), name),
-            value,
-            Path(Access.KEY, home, name),
-            name in rebound,
-        )
+        bind(name, (id(table), name), table.get(name, MISSING), Path(Access.KEY, home, name))
     cells = (
         snapshot.guard(Path(Access.ATTRIBUTE, place, "__closure__"), Test.ANY) if function.__closure__ else 0
     )
     for i, (name, cell) in enumerate(
         zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     ):
-        again = snapshot.seen.get(id(cell))
-        at = snapshot.guard(
-            Path(Access.INDEX, cells, i),
-            Test.AGAIN if again else Test.ANY,
-            None,
-            again[1] if again else 0,
-        )
-        snapshot.seen.setdefault(id(cell), ("", at, cell))
+        path = Path(Access.INDEX, cells, i)
+        if id(cell) in snapshot.seen:
+            at = snapshot.describe(cell, path).place
+        else:
+            at = snapshot.remember(cell, 0, snapshot.guard(path, Test.ANY)).place
         value = MISSING if cell == types.CellType() else cell.cell_contents
-        _variable(snapshot, names, name, (id(cell), ""), value, Path(Access.CONTENTS, at), name in rebound)
+        bind(name, (id(cell), ""), value, Path(Access.CONTENTS, at))
 
 
-def _variable(
-    snapshot: "Snapshot",
-    names: Names,
-    name: str,
-    key: tuple[int, str],
-    value: Any,
-    path: Path,
-    is_rebound: bool,
-) -> None:
-    snapshot.note_name(name, value)
-    if key not in snapshot.variables:
-        expression = "" if value is MISSING else snapshot.value(value, path)
-        if value is MISSING:
-            snapshot.guard(path, Test.MISSING)
-        if not is_rebound and (
-            value is MISSING or snapshot.names.get(expression, (GLOBAL,))[0] in (LIBRARY, REFUSED)
-        ):
-            return names.update({name: snapshot.names[expression]} if expression else {})
-        snapshot.variables[key] = f"__global{len(snapshot.variables)}"
-        snapshot.lines.append(f"{snapshot.variables[key]} = {expression or '__live.unbound()'}")
-    names[name] = GLOBAL, snapshot.variables[key]
-    if is_rebound and snapshot.variables[key] not in snapshot.rebound:
-        snapshot.rebound.append(snapshot.variables[key])
-        snapshot.results.variables.append((path.parent, key[1]))
+def _variable(snapshot: "Snapshot", key: tuple[int, str], value: Any, path: Path) -> tuple[int, bool] | None:
+    """The key is a dict of globals and a name, or a cell and no name. None if the variable stays unbound."""
+    if value is MISSING:
+        snapshot.guard(path, Test.MISSING)
+    parts = [] if value is MISSING else [snapshot.value(value, path)]
+    if key not in snapshot.rebound:
+        return (parts[0].value, False) if parts else None
+    place = snapshot.guard(Path(Access.SELF, path.parent), Test.ANY)
+    snapshot.hold(place, Holder.GLOBAL if key[1] else Holder.CELL, key[1:], parts)
+    cell = snapshot.new("cell", place)
+    snapshot.stores += [("core.set_item", cell, snapshot.constant(0), part.value) for part in parts]
+    return cell, True

@@ -1,28 +1,47 @@
 """Adds a class or an instance to a snapshot, with the attributes that the code may reach."""
 
 import dataclasses
+import functools
 import types
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _classes, _library
-from ._guards import FUNCTION, MISSING, Access, Path, Test
-from ._names import LIBRARY, Refused, tuple_of
+from ._description import Captured, Kind, Refused
+from ._guards import FIRST_HANDLE, FUNCTION, MISSING, Access, Holder, Path, Test
 
 if TYPE_CHECKING:
     from ._snapshot import Snapshot
 
 
+# The classes of Python's own whose instances are no more than their attributes.
+_BARE = (object, types.SimpleNamespace, functools.partial)
+
+
 def _is_wanted(snapshot: "Snapshot", name: object) -> bool:
-    return isinstance(name, str) and (
-        name not in _classes.NOT_MEMBERS
-        if name[:2] == name[-2:] == "__"
-        else name in snapshot.words or snapshot.looks_up_names
+    is_special = isinstance(name, str) and name[:2] == name[-2:] == "__"
+    return name not in _classes.NOT_MEMBERS if is_special else snapshot.wants(name)
+
+
+def _make_class(
+    snapshot: "Snapshot",
+    place: int,
+    name: str,
+    bases: list[int],
+    fields: tuple[str, ...],
+    members: dict[str, int],
+) -> int:
+    """`__known__` lets the class come back as itself, and tells it from others that are alike."""
+    head = snapshot.constant(name), snapshot.tuple_of(*bases), snapshot.constant(fields)
+    return snapshot.derived(
+        "objects.make_class",
+        *head,
+        *snapshot.pairs({**members, "__known__": snapshot.constant(FIRST_HANDLE + place)}),
     )
 
 
-def describe_class(snapshot: "Snapshot", cls: Any, path: Path) -> str:
+def describe_class(snapshot: "Snapshot", cls: Any, path: Path) -> Captured:
     is_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
     bases = [
         base
@@ -32,8 +51,13 @@ def describe_class(snapshot: "Snapshot", cls: Any, path: Path) -> str:
     if refusal := _classes.refusal(cls):
         raise Refused(refusal)
     place = snapshot.guard(path, Test.IS, cls)
-    snapshot.seen[id(cls)] = None, place, cls
-    parents = [snapshot.value(base, Path(Access.FIXED, place, base)) for base in bases]
+    snapshot.places[place] = snapshot.places[place]._replace(is_steady=True, classes=frozenset())
+    snapshot.seen[id(cls)] = None, cls
+
+    def fixed(value: object) -> int:
+        return snapshot.early(value, Path(Access.FIXED, place, value))
+
+    parents = [fixed(base) for base in bases]
     own = vars(cls)
     table = snapshot.guard(Path(Access.ATTRIBUTE, place, "__dict__"), Test.ANY)
     snapshot.guard(Path(Access.CALL, table, tuple), Test.EQUALS, tuple(own))
@@ -42,75 +66,101 @@ def describe_class(snapshot: "Snapshot", cls: Any, path: Path) -> str:
     for name, member in own.items():
         snapshot.note_name(name, member)
     members = {
-        name: snapshot.value(member, Path(Access.KEY, table, name), is_member=name not in fields)
+        name: snapshot.early(member, Path(Access.KEY, table, name))
         for name, member in own.items()
-        if (_is_wanted(snapshot, name) or name in fields)
-        and not _classes.is_generated(name, member)
+        if not _classes.is_generated(name, member)
         and not (is_tuple and name.startswith("_f"))
+        and (name in fields or _is_wanted(snapshot, name))
     }
     if is_tuple and not parents:
-        parents = [snapshot.alias(LIBRARY, "typing.NamedTuple")]
-        members |= {
-            name: snapshot.value(value, Path(Access.FIXED, place, value))
-            for name, value in own["_field_defaults"].items()
-        }
+        parents = [snapshot.library("typing.NamedTuple")]
+        members |= {name: fixed(value) for name, value in own["_field_defaults"].items()}
     for field in dataclasses.fields(cls) if "__dataclass_params__" in own else ():
         snapshot.words.add(field.name)
         if field.default_factory is not dataclasses.MISSING:
-            maker = snapshot.value(field.default_factory, Path(Access.FIXED, place, field.default_factory))
-            members[field.name] = f"{snapshot.alias(LIBRARY, 'dataclasses.field')}(default_factory={maker})"
-    members["__known__"] = str(len(snapshot.known))
-    attributes = "".join(f", {name!a}, {member}" for name, member in members.items())
-    made = f"__live.make_class({cls.__name__!a}, {tuple_of(parents)}, {fields!a}{attributes})"
+            members[field.name] = snapshot.apply(
+                "dataclasses.field", default_factory=fixed(field.default_factory)
+            )
+    made = _make_class(snapshot, place, cls.__name__, parents, fields, members)
     if options := own.get("__dataclass_params__"):
-        flags = f"eq={options.eq}, order={options.order}, frozen={options.frozen}"
-        made = f"{snapshot.alias(LIBRARY, 'dataclasses.dataclass')}({made}, {flags})"
-    return snapshot.bind(cls, place, made)
+        flags = {name: snapshot.constant(getattr(options, name)) for name in ("eq", "order", "frozen")}
+        made = snapshot.apply("dataclasses.dataclass", made, **flags)
+    return snapshot.remember(cls, made, place)
 
 
-def describe_instance(snapshot: "Snapshot", value: Any, path: Path) -> str:
+def check_instance(value: Any) -> None:
     """A module of the user's counts as an instance too."""
+    kind = type(value)
+    if isinstance(value, types.ModuleType):
+        if _library.is_foreign(value.__name__):
+            raise Refused(f"the module {value.__name__}")
+    elif kind is np.ndarray:
+        raise Refused(f"an array of {value.dtype}")
+    elif kind not in _BARE:
+        if _library.is_foreign(kind.__module__) or isinstance(value, np.ndarray):
+            raise Refused(f"this value of type {kind.__name__}")
+        if not _library.path_of(kind) and (refusal := _classes.refusal(kind)):
+            raise Refused(refusal)
+
+
+def class_of(snapshot: "Snapshot", value: Any) -> int:
+    kind = type(value)
+    path = Path(Access.FIXED, FUNCTION, kind)
+    if kind not in _BARE and not isinstance(value, types.ModuleType):
+        return snapshot.describe(kind, path).value
+    if (key := (id(kind), getattr(value, "__name__", kind.__name__))) not in snapshot.bare_classes:
+        place = snapshot.guard(path, Test.ANY)
+        members = {}
+        if kind is types.SimpleNamespace:
+            members["__eq__"] = snapshot.opaque("comparing namespaces", path).value
+        if kind is functools.partial:
+            members["__call__"] = snapshot.library("live.call_partial")
+            snapshot.words |= {"func", "args", "keywords"}
+        snapshot.bare_classes[key] = _make_class(snapshot, place, key[1], [], (), members)
+    return snapshot.bare_classes[key]
+
+
+def describe_instance(snapshot: "Snapshot", value: Any, path: Path) -> Captured:
+    check_instance(value)
+    cls = class_of(snapshot, value)
+    if id(value) in snapshot.seen:
+        return snapshot.describe(value, path)
+    place = snapshot.guard(path, Test.TYPE, type(value))
+    above = snapshot.places[place]
+    snapshot.places[place] = above._replace(classes=above.classes | {type(value)})
+    cell = snapshot.add(Kind.OBJECT, "core.make", snapshot.constant("cell"))
+    snapshot.step("live.new_instance", cell, cls, snapshot.handle(place))
+    made = snapshot.derived("prim.tuple_getitem", cell, snapshot.constant(0))
+    snapshot.later.append(lambda: _fill(snapshot, value, place, made))
+    return snapshot.remember(value, made, place)
+
+
+def _fill(snapshot: "Snapshot", value: Any, place: int, made: int) -> None:
     kind, is_module = type(value), isinstance(value, types.ModuleType)
-    if is_module and _library.is_foreign(value.__name__):
-        raise Refused(f"the module {value.__name__}")
-    if is_module or kind is types.SimpleNamespace:
-        equality = "" if is_module else ", '__eq__', __live.refusing('comparing namespaces')"
-        cls = f"__live.make_class({getattr(value, '__name__', kind.__name__)!a}, (), (){equality})"
-    elif _library.is_foreign(kind.__module__) or isinstance(value, np.ndarray):
-        raise Refused(
-            f"an array of {value.dtype}" if kind is np.ndarray else f"this value of type {kind.__name__}"
-        )
-    else:
-        cls = snapshot.describe(kind, Path(Access.FIXED, FUNCTION, kind))
     if _library.path_of(kind):
-        snapshot.words.update(vars(value))
-    place = snapshot.guard(path, Test.TYPE, kind)
-    name = snapshot.bind(value, place, f"__live.instance({cls})", not isinstance(value, tuple))
-    slots = [
-        slot
-        for each in kind.__mro__
-        for slot, member in vars(each).items()
-        if isinstance(member, types.MemberDescriptorType) and not is_module and not slot.startswith("__")
-    ]
-    paths = {slot: Path(Access.ATTRIBUTE, place, slot) for slot in (*getattr(kind, "_fields", ()), *slots)}
+        snapshot.words.update(getattr(value, "__dict__", ()))
+    found = {
+        name: (getattr(value, name, MISSING), Path(Access.ATTRIBUTE, place, name))
+        for name in (() if is_module else _classes.slots_of(kind))
+        if isinstance(value, tuple) or snapshot.wants(name)
+    }
     if hasattr(value, "__dict__"):
-        table = snapshot.guard(
-            Path(Access.ATTRIBUTE, place, "__dict__"),
-            Test.ANY if is_module and not snapshot.looks_up_names else Test.KEYS,
-            tuple(vars(value)),
-        )
-        paths |= {
-            key: Path(Access.KEY, table, key)
-            for key in vars(value)
-            if key in snapshot.words or (snapshot.looks_up_names and not (is_module and key.startswith("__")))
-        }
-    for key, at in paths.items():
-        part = vars(value)[key] if at.access == Access.KEY else getattr(value, key, MISSING)
-        snapshot.note_name(key, part)
+        own, path = dict(vars(value)), Path(Access.ATTRIBUTE, place, "__dict__")
+        wanted = [name for name in own if snapshot.wants(name)]
+        if snapshot.looks_up_names:
+            table = snapshot.guard(path, Test.KEYS, tuple(own))
+            wanted = [name for name in wanted if not (is_module and name.startswith("__"))]
+        else:
+            table = snapshot.guard(
+                path, Test.ANY if is_module else Test.NAMES, (tuple(own), snapshot.words), len(wanted)
+            )
+        found |= {name: (own[name], Path(Access.KEY, table, name)) for name in wanted}
+    parts = {}
+    for name, (part, at) in found.items():
+        snapshot.note_name(name, part)
         if part is MISSING:
             snapshot.guard(at, Test.MISSING)
         else:
-            value_text = snapshot.value(part, at, is_member=True)
-            verb = "add_member" if value_text.startswith("__live.refusing(") else "store"
-            snapshot.lines.append(f"__live.{verb}({name}, {key!a}, {value_text})")
-    return name
+            parts[name] = snapshot.value(part, at)
+    snapshot.hold(place, Holder.INSTANCE, parts, parts.values())
+    snapshot.put(made, parts)

@@ -193,7 +193,7 @@ class Live(unittest.TestCase):
             self.agrees(lambda name: getattr(helpers, name, -1), name)
 
     def test_a_tuple_may_hold_any_text(self):
-        self.agrees(lambda n: (("<live>", "known", n), ("<live>",)), 0)
+        self.agrees(lambda n: (("known", n), (("object",), n)), 0)
 
     def test_methods_change_their_instance(self):
         layer = Counting(w := np.full(3, 5.0))
@@ -215,8 +215,6 @@ class Live(unittest.TestCase):
                 sorus.jit(lambda v: 1 if v else 2)(value)
         with self.assertRaisesRegex(sorus.CompileError, "unsupported"):
             sorus.jit(lambda v: v.size)(Lazy(X))
-        with self.assertRaisesRegex(ValueError, "elements overlap"):
-            sorus.jit(lambda v: v.fill(1))(np.lib.stride_tricks.as_strided(np.zeros(3), (2, 2), (8, 8)))
 
     def test_names_and_identities_that_arrive_as_data(self):
         self.agrees(lambda o, n: getattr(o, n, -1), types.SimpleNamespace(aa=5), "aa")
@@ -293,48 +291,7 @@ class Live(unittest.TestCase):
         self.assertEqual(sorus.jit(lambda x: x if x is not None else stream)(1), 1)
 
 
-class Arrays(unittest.TestCase):
-    def test_any_layout_may_be_read_and_written(self):
-        @sorus.jit
-        def bump(x):
-            x[0] += 1
-            return x.sum(0)
-
-        for make in (np.copy, np.asfortranarray, lambda x: x.copy()[::-1, ::2], lambda x: x.astype(">f8")):
-            ours, theirs = make(X), make(X)
-            assert_equal((bump(ours), ours), (bump.function(theirs), theirs))
-
-    def test_read_only(self):
-        frozen = np.broadcast_to(np.arange(3), (2, 3))
-        assert_equal(sorus.jit(lambda x: x + 1)(frozen), frozen + 1)
-        with self.assertRaisesRegex(ValueError, "read-only"):
-            sorus.jit(lambda x: x.fill(0))(frozen)
-
-    def test_dlpack(self):
-        class Foreign:
-            def __init__(self, array):
-                self.__dlpack_device__, self.array = array.__dlpack_device__, array
-
-            def __dlpack__(self, **options):
-                return self.array.__dlpack__(**options)
-
-        x = np.zeros(3)
-        sorus.jit(lambda x: x.fill(2))(Foreign(x))
-        assert_equal(x, 2)
-
-    def test_overlap(self):
-        @sorus.jit
-        def twice(a, b):
-            a += 1
-            b *= 2
-
-        x = np.zeros(6)
-        twice(x[::2], x[1::2])
-        twice(x, x)
-        assert_equal(x, [4, 2] * 3)
-        with self.assertRaisesRegex(ValueError, "overlaps"):
-            twice(x[1:], x[:-1])
-
+class Sizes(unittest.TestCase):
     def test_changing_sizes_compile_twice(self):
         fast = sorus.jit(lambda a, b, items: (a @ b).sum(0) + len(a) + sum(items))
         for n, k, m in ((2, 3, 4), (5, 3, 4), (1, 1, 1), (0, 7, 2), (9, 9, 9)):

@@ -55,6 +55,52 @@ class Process(unittest.TestCase):
             spin(1)
         self.assertEqual(spin(0), 0)
 
+    def test_a_call_goes_on_after_a_handler_that_does_not_raise(self):
+        @sorus.jit
+        def wait(state):
+            state[0] += 1
+            while not state[1]:
+                state[2] += 1
+
+        def release(*_):
+            signals.append(True)
+            if len(signals) > 1:
+                raise TimeoutError
+            threading.Timer(0.05, signal.pthread_kill, target).start()
+
+        wait(np.ones(3))
+        state, signals, target = np.zeros(3), [], (threading.main_thread().ident, signal.SIGINT)
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, release))
+        threading.Timer(0.2, signal.pthread_kill, target).start()
+        with self.assertRaises(TimeoutError):
+            wait(state)
+        self.assertEqual((state[0], state[2] > 0, len(signals)), (1, True, 2))
+
+    def test_threads_fill_rows_of_one_array(self):
+        @sorus.jit
+        def fill(out, row):
+            for j in range(out.shape[1]):
+                out[row, j] = 2 + np.sin(j)
+
+        out = np.zeros((4, 300_000))
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(fill, [out] * 4, range(4)))
+        self.assertTrue(out.all())
+
+    def test_threads_change_one_list_and_one_dict(self):
+        @sorus.jit
+        def work(results, seen, n):
+            results.append(sum(np.sin(k) for k in range(n)))
+            seen["last"] = n
+
+        results, seen = [], {"last": 0}
+        with ThreadPoolExecutor(4) as pool:
+            calls = [pool.submit(work, results, seen, 2_000_000) for _ in range(8)]
+            seen["other"] = 1
+            for call in calls:
+                call.result()
+        self.assertEqual((len(results), seen), (8, {"last": 2_000_000, "other": 1}))
+
     def test_pools_of_processes(self):
         large = np.ones(2_000_000)
         expected = sorus.jit(wave)(large), helpers.total.function(50)

@@ -1,0 +1,212 @@
+#include "api/exports.h"
+
+#include <cassert>
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace sorus {
+namespace {
+
+bool IsSet(const Datum& flag) { return flag.number() && flag.number()->As<bool>(); }
+
+bool IsSameKey(const Datum& a, const Datum& b) {
+  if (a.items() && b.items()) return llvm::equal(a.items()->values, b.items()->values, IsSameKey);
+  if (a.text() && b.text()) return *a.text() == *b.text();
+  if (a.number() && b.number())
+    return a.number()->As<Complex<long double>>() == b.number()->As<Complex<long double>>();
+  return a.is_none() && b.is_none();
+}
+
+bool IsSameView(const HostArray& a, const HostArray& b) {
+  if (a.data != b.data || a.dtype != b.dtype || a.is_swapped != b.is_swapped || a.shape != b.shape)
+    return false;
+  for (auto [size, ours, theirs] : llvm::zip(a.shape, a.strides, b.strides))
+    if (size > 1 && ours != theirs) return false;
+  return true;
+}
+
+class Flattener {
+ public:
+  Flattener(const Effects& effects, const Loan& loan, std::vector<HostValue>& leaves)
+      : effects_(effects), loan_(loan), leaves_(leaves) {}
+
+  Status Add(const Datum& given, int depth = 0) {
+    constexpr int kMaxDepth = 100;
+    const Datum& value = Held(given);
+    const Items* items = value.items();
+    if (depth > kMaxDepth)
+      return kUnsupported("returning objects that are nested so deeply, or part of themselves");
+    if (value.text() || (items && items->kind == Compound::kText))
+      return kUnsupported("returning a string from a call in place");
+    if (value.array()) {
+      leaves_.emplace_back(Whole(value));
+    } else if (value.number() || (value.is_none() && &value != &given)) {
+      leaves_.emplace_back(value);
+    } else if (std::optional<Export> form = Export::Of(value)) {
+      return Add(*form, depth + 1);
+    }
+    for (size_t i = 0; items && i < items->values.size(); ++i)
+      if (items->kind != Compound::kDict || i % 2 == 1) SORUS_CHECK(Add(items->values[i], depth + 1));
+    return Ok();
+  }
+
+ private:
+  Status Add(const Export& form, int depth) {
+    ArrayRef<Datum> parts;
+    if (form.kind == "view" || form.kind == "array") {
+      leaves_.emplace_back(View(ExportedArray(form)));
+    } else if (form.kind == "object" && IntegerOf(form.parts[0]) >= 0) {
+      leaves_.emplace_back(Lent(IntegerOf(form.parts[0])));
+    } else if (form.kind == "object") {
+      return IsArray(form.parts[2]) ? AddWhole(form.parts[1], form.parts[2]) : Add(form.parts[2], depth);
+    } else if (form.kind == "instance") {
+      parts = form.parts.drop_front();
+    } else if (form.kind == "box") {
+      Boxed box(effects_, form.parts[0]);
+      if (box.kind == "dict") return Add(Datum(Compound::kTuple, box.Entries().second), depth);
+      parts = box.kind == "list" ? ArrayRef(*box.body) : box.values;
+    } else if (form.kind != "unbound") {
+      return kUnsupported("returning what is not data from a call in place");
+    }
+    for (const Datum& part : parts) SORUS_CHECK(Add(part, depth));
+    return Ok();
+  }
+
+  static bool IsArray(const Datum& value) { return Held(value).array(); }
+  static HostArray Whole(const Datum& tensor) { return HostArray::Of(*Held(tensor).array()); }
+
+  /// Each mention of one array brings a copy of its elements, of which the first serves for all.
+  const HostArray& Shared(const Datum& token, const Datum& tensor) {
+    return made_.try_emplace(IndexOf(token), Whole(tensor)).first->second;
+  }
+  Status AddWhole(const Datum& token, const Datum& tensor) {
+    leaves_.emplace_back(Shared(token, tensor));
+    return Ok();
+  }
+
+  HostArray Lent(int64_t handle) const {
+    size_t argument = loan_.MemoryOf(handle).argument;
+    return llvm::find_if(loan_.arrays(), [&](const Loan::Lent& each) { return each.argument == argument; })
+        ->array;
+  }
+
+  HostArray View(const ExportedArray& exported) {
+    const Datum& base = Held(*exported.base);
+    std::optional<Export> form = Export::Of(base);
+    std::optional<Boxed> box = base.array() || form ? std::nullopt : std::optional(Boxed(effects_, base));
+    if (int64_t handle = form ? IntegerOf(form->parts[0]) : box ? box->handle : -1; handle >= 0) {
+      Loan::Memory memory = loan_.MemoryOf(handle);
+      HostArray view = exported.At(memory.data);
+      bool is_same = false;
+      view.is_writable &= SourceOf(view, loan_, memory, is_same).array.is_writable;
+      return view;
+    }
+    HostArray whole = form ? Shared(form->parts[1], form->parts[2]) : Whole(box ? *box->body : base);
+    HostArray view = exported.At(whole.data);
+    view.owner = whole.owner;
+    return view;
+  }
+
+  const Effects& effects_;
+  const Loan& loan_;
+  std::vector<HostValue>& leaves_;
+  llvm::DenseMap<size_t, HostArray> made_;
+};
+
+}  // namespace
+
+const Datum& Held(const Datum& value) {
+  const Items* items = value.items();
+  return items && items->kind == Compound::kUnion ? Held(items->values[1 + IntegerOf(items->values[0])])
+                                                  : value;
+}
+
+int64_t IntegerOf(const Datum& value) { return Held(value).number()->As<int64_t>(); }
+
+size_t IndexOf(const Datum& reference) {
+  const Items* items = Held(reference).items();
+  assert(items && items->kind == Compound::kReference);
+  return IntegerOf(items->values[0]);
+}
+
+std::optional<DType> DTypeNamed(StringRef numpy_name) {
+  for (DType dtype : kAllDTypes)
+    if (numpy_name == StringRef(NumPyName(dtype))) return dtype;
+  return std::nullopt;
+}
+
+std::optional<Export> Export::Of(const Datum& value) {
+  const Items* items = value.items();
+  if (!items || items->kind != Compound::kTagged) return std::nullopt;
+  ArrayRef<Datum> label = items->values[0].items()->values;
+  return Export{*label[0].text(), label.drop_front(), ArrayRef(items->values).drop_front()};
+}
+
+Boxed::Boxed(const Effects& effects, const Datum& reference) {
+  ArrayRef<Datum> fields = effects.objects[IndexOf(reference)].items()->values,
+                  label = fields[1].items()->values;
+  handle = IntegerOf(fields[0]) - 1;
+  kind = *label[0].text();
+  body = &fields[2];
+  keys = label.drop_front();
+  values = fields.drop_front(3).take_front(keys.size());
+}
+
+std::pair<ArrayRef<Datum>, std::vector<Datum>> Boxed::Entries() const {
+  ArrayRef<Datum> present = ArrayRef(Held(*body).items()->values[0].items()->values).drop_front();
+  std::vector<Datum> found;
+  for (const Datum& key : present)
+    found.push_back(
+        values[llvm::find_if(keys, [&](const Datum& each) { return IsSameKey(each, key); }) - keys.begin()]);
+  return {present, std::move(found)};
+}
+
+ExportedArray::ExportedArray(const Export& form) : base(form.parts.data()) {
+  ArrayRef<Datum> numbers = form.parts.drop_front();
+  if (form.kind == "array") {
+    is_whole = IsSet(numbers.consume_front());
+    token = &numbers.consume_front();
+  }
+  shape_.dtype = DTypeNamed(*form.details[0].text()).value_or(DType::kU8);
+  shape_.is_writable = IsSet(form.details[1]);
+  shape_.is_swapped = form.details.size() > 2 && IsSet(form.details[2]);
+  // A view counts in bytes, since it need not be aligned. A boxed array counts in elements.
+  auto width = static_cast<int64_t>(token ? ByteSize(shape_.dtype) : 1);
+  offset_ = IntegerOf(numbers.consume_front()) * width;
+  while (!numbers.empty()) {
+    shape_.shape.push_back(IntegerOf(numbers.consume_front()));
+    shape_.strides.push_back(IntegerOf(numbers.consume_front()) * width);
+  }
+}
+
+HostArray ExportedArray::At(void* origin) const {
+  HostArray array = shape_;
+  // The offset of an empty slice may lie outside its base.
+  array.data = static_cast<char*>(origin) + (llvm::is_contained(array.shape, 0) ? 0 : offset_);
+  return array;
+}
+
+const Loan::Lent& SourceOf(const HostArray& view, const Loan& loan, const Loan::Memory& memory,
+                           bool& is_same) {
+  auto [low, high] = view.Bounds();
+  const Loan::Lent* best = nullptr;
+  int best_fit = -1;
+  for (const Loan::Lent& lent : loan.arrays()) {
+    if (lent.holder != memory.holder) continue;
+    auto [start, end] = lent.array.Bounds();
+    int fit = (4 * (start <= low && high <= end)) + (2 * (lent.array.is_writable == view.is_writable)) +
+              IsSameView(lent.array, view);
+    if (fit > best_fit) best = &lent, best_fit = fit;
+  }
+  assert(best && "some argument lies in the memory");
+  // A view cannot be a plain argument, which the program knows by its handle.
+  is_same = !memory.is_whole && IsSameView(best->array, view);
+  return *best;
+}
+
+Status AddExportedLeaves(const Datum& result, const Effects& effects, const Loan& loan,
+                         std::vector<HostValue>& leaves) {
+  return Flattener(effects, loan, leaves).Add(result);
+}
+
+}  // namespace sorus

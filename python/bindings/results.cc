@@ -1,0 +1,168 @@
+#include "python/bindings/results.h"
+
+namespace sorus::bindings {
+namespace {
+
+bool IsTupleClass(nb::handle cls) {
+  return PyType_FastSubclass(reinterpret_cast<PyTypeObject*>(cls.ptr()), Py_TPFLAGS_TUPLE_SUBCLASS);
+}
+
+/// An instance without attributes, or a named tuple whose items are still to be set.
+nb::object Blank(nb::handle cls) {
+  auto* type = reinterpret_cast<PyTypeObject*>(cls.ptr());
+  if (!IsTupleClass(cls)) return Own(type->tp_new(type, nb::tuple().ptr(), nullptr));
+  nb::object made = Own(type->tp_alloc(type, static_cast<Py_ssize_t>(nb::len(nb::getattr(cls, "_fields")))));
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(made.ptr()); ++i)
+    PyTuple_SET_ITEM(made.ptr(), i, nb::none().release().ptr());
+  return made;
+}
+
+/// Fills in a part of a blank instance.
+void Initialise(nb::handle instance, nb::handle name, nb::object value) {
+  if (!value.is_valid()) return;
+  if (!PyTuple_Check(instance.ptr())) return StoreAttribute(instance, name, value);
+  auto position = nb::cast<Py_ssize_t>(instance.type().attr("_fields").attr("index")(name));
+  Py_DECREF(PyTuple_GET_ITEM(instance.ptr(), position));
+  PyTuple_SET_ITEM(instance.ptr(), position, value.release().ptr());
+}
+
+nb::object Name(const Datum& name) {
+  return name.text() ? Own(PyUnicode_InternFromString(name.text()->c_str())) : ToPython(name);
+}
+
+nb::object Builtin(const char* name) { return nb::module_::import_("builtins").attr(name); }
+
+}  // namespace
+
+void StoreAttribute(nb::handle instance, nb::handle name, nb::handle value) {
+  nb::object member = nb::getattr(instance.type(), name, nb::none());
+  nb::object own = Py_IS_TYPE(member.ptr(), &PyMemberDescr_Type)
+                       ? nb::object()
+                       : nb::steal(PyObject_GenericGetDict(instance.ptr(), nullptr));
+  PyErr_Clear();
+  if (!own.is_valid()) return Check(PyObject_GenericSetAttr(instance.ptr(), name.ptr(), value.ptr()));
+  if (value.is_valid()) return Check(PyDict_SetItem(own.ptr(), name.ptr(), value.ptr()));
+  if (PyDict_GetItem(own.ptr(), name.ptr())) Check(PyDict_DelItem(own.ptr(), name.ptr()));
+}
+
+nb::object Decoder::Decode(const Datum& value) {
+  nb::object result = Start(value);
+  while (!empty_.empty()) {
+    Datum reference = std::move(empty_.back());
+    empty_.pop_back();
+    FillBox(reference, made_[IndexOf(reference)]);
+  }
+  return result;
+}
+
+nb::object Decoder::Start(const Datum& given) {
+  const Datum& value = Held(given);
+  const Items* items = value.items();
+  if (!items || items->kind == Compound::kText) return ToPython(value);
+  if (std::optional<Export> form = Export::Of(value)) return Start(*form);
+  if (items->kind != Compound::kDict) return Sequence(items->values, items->kind == Compound::kList);
+  nb::dict entries;
+  for (size_t i = 0; i < items->values.size(); i += 2)
+    entries[Start(items->values[i])] = Start(items->values[i + 1]);
+  return std::move(entries);
+}
+
+nb::object Decoder::Sequence(ArrayRef<Datum> items, bool is_list) {
+  nb::object made = Own((is_list ? PyList_New : PyTuple_New)(std::ssize(items)));
+  for (auto [i, item] : llvm::enumerate(items))
+    PySequence_Fast_ITEMS(made.ptr())[i] = Start(item).release().ptr();
+  return made;
+}
+
+nb::object Decoder::Start(const Export& form) {
+  const auto& [kind, details, parts] = form;
+  if (kind == "object") {
+    int64_t handle = IntegerOf(parts[0]);
+    return handle >= 0 ? Callers(handle) : Once(parts[1], [&] { return Start(form.parts[2]); });
+  }
+  if (kind == "view") return View(ExportedArray(form));
+  if (kind == "array") {
+    ExportedArray array(form);
+    return Once(*array.token, [&] { return View(array); });
+  }
+  if (kind == "box") return StartBox(parts[0]);
+  if (kind == "instance") return Instance(form);
+  if (kind == "known" || kind == "opaque") return nb::borrow(found_.at(IntegerOf(details[0])));
+  if (kind == "keys") return Sequence(details, false);
+  if (kind == "unbound") return {};
+  if (kind == "ellipsis") return nb::ellipsis();
+  if (kind == "method") return Own(PyMethod_New(Start(parts[0]).ptr(), Start(parts[1]).ptr()));
+  if (kind == "slice" || kind == "range") return Builtin(kind.str().c_str())(*Sequence(parts, false));
+  const std::string& name = *details[0].text();
+  if (kind == "name") return nb::module_::import_("sorus._library").attr("object_at")(name.c_str());
+  std::optional<DType> dtype = DTypeNamed(name);
+  return dtype ? FromDType(*dtype) : Builtin(name.c_str());
+}
+
+nb::object Decoder::Instance(const Export& form) {
+  nb::object made = Blank(Start(form.parts[0]));
+  for (auto [name, value] : llvm::zip(form.details, form.parts.drop_front()))
+    Initialise(made, Name(name), Start(value));
+  return made;
+}
+
+nb::object Decoder::Once(const Datum& reference, function_ref<nb::object()> make) {
+  made_.resize(effects_.objects.size());
+  nb::object& made = made_[IndexOf(reference)];
+  if (!made.is_valid()) made = make();
+  return made;
+}
+
+nb::object Decoder::Callers(int64_t handle) const {
+  if (handle >= kFirstHandle) return nb::borrow(found_.at(handle));
+  return found_.objects[found_.places[found_.loan.MemoryOf(handle).argument]];
+}
+
+nb::object Decoder::StartBox(const Datum& reference) {
+  Boxed box(effects_, reference);
+  if (box.handle >= 0) return Callers(box.handle);
+  return Once(reference, [&]() -> nb::object {
+    if (box.kind == "buffer") return Start(*box.body);
+    empty_.push_back(reference);
+    if (box.kind == "list") return nb::list();
+    if (box.kind == "dict") return nb::dict();
+    return box.kind == "cell" ? Own(PyCell_New(nullptr)) : Blank(Start(*box.body));
+  });
+}
+
+void Decoder::FillBox(const Datum& reference, nb::handle object) {
+  Boxed box(effects_, reference);
+  if (box.kind == "list") {
+    Check(PyList_SetSlice(object.ptr(), 0, 0, Start(*box.body).ptr()));
+  } else if (box.kind == "cell") {
+    Check(PyCell_Set(object.ptr(), Start(*box.body).ptr()));
+  } else if (box.kind == "dict") {
+    auto [keys, values] = box.Entries();
+    for (auto [key, value] : llvm::zip(keys, values)) object[Start(key)] = Start(value);
+  } else {
+    for (auto [name, value] : llvm::zip(box.keys, box.values)) Initialise(object, Name(name), Start(value));
+  }
+}
+
+nb::object Decoder::View(const ExportedArray& exported) {
+  const Datum& base = Held(*exported.base);
+  std::optional<Export> form = Export::Of(base);
+  bool is_boxed = !form && !base.array();
+  int64_t handle = form ? IntegerOf(form->parts[0]) : is_boxed ? Boxed(effects_, base).handle : -1;
+  if (handle < 0 || handle >= kFirstHandle) {
+    nb::object owner = is_boxed ? StartBox(base) : Start(base);
+    if (exported.is_whole && handle >= 0) return owner;
+    HostArray view = exported.At(DataOf(owner));
+    if (std::optional<HostArray> whole = AsArray(owner)) view.is_writable &= whole->is_writable;
+    return FromView(view, owner);
+  }
+  Loan::Memory memory = found_.loan.MemoryOf(handle);
+  HostArray view = exported.At(memory.data);
+  bool is_same = false;
+  const Loan::Lent& source = SourceOf(view, found_.loan, memory, is_same);
+  nb::object owner = found_.objects[found_.places[source.argument]];
+  view.is_writable &= source.array.is_writable;
+  return is_same || (exported.is_whole && memory.is_whole) ? owner : FromView(view, owner);
+}
+
+}  // namespace sorus::bindings

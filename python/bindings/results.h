@@ -1,0 +1,41 @@
+// Turns the values that a run exported (api/exports.h) into Python's objects.
+#pragma once
+
+#include "api/exports.h"
+#include "llvm/ADT/DenseMap.h"
+#include "python/bindings/found.h"
+
+namespace sorus::bindings {
+
+/// Sets an attribute, past any `__setattr__` or property, which the program has already run. A null value
+/// deletes it.
+void StoreAttribute(nb::handle instance, nb::handle name, nb::handle value);
+
+class Decoder {
+ public:
+  Decoder(const Found& found, const Effects& effects) : found_(found), effects_(effects) {}
+
+  /// Null for the value of an unset attribute or variable. An object that several values lead to is made
+  /// once.
+  nb::object Decode(const Datum& value);
+
+ private:
+  /// The same, but boxed objects may still be empty. They can form cycles, and chains of any length.
+  nb::object Start(const Datum& given);
+  nb::object Start(const Export& form);
+  nb::object StartBox(const Datum& reference);
+  void FillBox(const Datum& reference, nb::handle object);
+  nb::object Sequence(ArrayRef<Datum> items, bool is_list);
+  nb::object Instance(const Export& form);
+  nb::object Callers(int64_t handle) const;
+  nb::object View(const ExportedArray& exported);
+  /// Makes the object behind a token or a reference, unless that has been done.
+  nb::object Once(const Datum& reference, function_ref<nb::object()> make);
+
+  const Found& found_;
+  const Effects& effects_;
+  std::vector<nb::object> made_;  // For each of the run's objects.
+  std::vector<Datum> empty_;
+};
+
+}  // namespace sorus::bindings

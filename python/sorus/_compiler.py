@@ -1,0 +1,63 @@
+"""Compiles for a call that no earlier compilation fits, and captures more until the analysis has enough."""
+
+import contextlib
+import os
+import threading
+from typing import Any
+
+from . import _core
+from ._errors import CompileError
+from ._experience import Experience
+from ._guards import FIRST_HANDLE
+from ._snapshot import Patience, Snapshot
+
+
+class Compiling:
+    """One thread compiles at a time."""
+
+    lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=lambda: setattr(Compiling, "lock", threading.RLock()))
+
+# How patient each attempt is. A program that asks for value after value soon gets them all.
+_ATTEMPTS = (*[Patience.ALL] * 4, *[Patience.GROWING_LISTS] * 8, *[Patience.NONE] * 4)
+
+
+class Compiler:
+    def __init__(self, strict_fp: bool, any_size: bool) -> None:
+        self.dispatcher = _core.Dispatcher(strict_fp, any_size)
+        self._experience = Experience()
+
+    def compile(self, function: object, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        call = function, arguments, keywords
+        with Compiling.lock:
+            # An earlier description may have left out what this call needs, so its errors prove nothing.
+            with contextlib.suppress(CompileError):
+                if self.dispatcher.compile(*call):
+                    return
+            untabled = set(self._experience.untabled)
+            try:
+                self._describe_and_compile(call)
+            except CompileError:
+                self._experience.untabled = untabled
+                raise
+
+    def _describe_and_compile(self, call: tuple[object, tuple[Any, ...], dict[str, Any]]) -> None:
+        experience = self._experience
+        for patience in _ATTEMPTS:
+            snapshot = Snapshot.of(lambda each: each.call(*call), experience, patience)
+            try:
+                outcome = self.dispatcher.add(snapshot, *call)
+            except CompileError:
+                if not snapshot.general:
+                    raise
+                outcome = False
+            if outcome is True:
+                return
+            if outcome is False:
+                # The program may need a list's length, as one that unpacks the list does.
+                experience.untabled |= snapshot.general
+            else:
+                experience.needed.add(snapshot.places[outcome - FIRST_HANDLE].site)
+        raise RuntimeError("the objects that the function uses change while they are read")
