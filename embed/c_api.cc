@@ -15,6 +15,9 @@ struct SorusProgram {
 struct SorusResults {
   std::vector<sorus::Datum> values;
   std::vector<SorusArray> arrays;
+  // The same for a call in place.
+  std::vector<sorus::HostValue> leaves;
+  std::vector<SorusView> views;
 };
 
 namespace sorus {
@@ -49,6 +52,16 @@ Result<Dim> DimOf(const SorusProgram* self, StringRef name, int32_t axis) {
   return type->shape()[axis < 0 ? axis + rank : axis];
 }
 
+Result<Array> Borrow(const SorusArray& given) {
+  if (given.dtype < 0 || given.dtype > SORUS_C128 || given.rank < 0)
+    return kBadArray("an argument has no valid dtype or rank");
+  HostArray array{static_cast<DType>(given.dtype),
+                  const_cast<void*>(given.data),
+                  {given.shape, given.shape + given.rank}};
+  if (!ByteSize(array.dtype, array.shape)) return kBadArray("an argument has no valid shape");
+  return array.Borrow();
+}
+
 /// Takes as many arrays as the type has leaves.
 Result<Datum> TakeArgument(Type type, ArrayRef<SorusArray>& arrays) {
   if (type->literal<None>()) return Datum();
@@ -65,13 +78,9 @@ Result<Datum> TakeArgument(Type type, ArrayRef<SorusArray>& arrays) {
   }
   if (arrays.empty()) return kBadArray("there are too few arguments");
   const SorusArray& given = arrays.consume_front();
-  if (given.dtype < 0 || given.dtype > SORUS_C128 || given.rank < 0)
-    return kBadArray("an argument has no valid dtype or rank");
-  auto dtype = static_cast<DType>(given.dtype);
-  Extents shape(given.shape, given.shape + given.rank);
-  if (!ByteSize(dtype, shape)) return kBadArray("an argument has no valid shape");
-  if (!type->is_scalar() || given.rank != 0 || type->dtype() != dtype)
-    return Array(dtype, shape, std::shared_ptr<void>(std::shared_ptr<void>(), const_cast<void*>(given.data)));
+  SORUS_TRY(Array array, Borrow(given));
+  DType dtype = array.dtype();
+  if (!type->is_scalar() || given.rank != 0 || type->dtype() != dtype) return array;
   Number number(type->number_type());
   return std::memcpy(number.data(), given.data, ByteSize(dtype)), number;
 }
@@ -104,6 +113,39 @@ Status Run(SorusProgram* self, ArrayRef<SorusArray> arrays, SorusResults** out) 
     results->arrays.push_back(ArrayOf(leaf));
   }
   return *out = results.release(), Ok();
+}
+
+SorusView ViewOf(HostValue& leaf) {
+  if (const auto* array = std::get_if<HostArray>(&leaf))
+    return {array->data,
+            array->shape.data(),
+            array->strides.data(),
+            static_cast<int32_t>(array->shape.size()),
+            static_cast<int32_t>(array->dtype),
+            (array->is_writable ? 0 : SORUS_READ_ONLY) | (array->is_swapped ? SORUS_SWAPPED : 0)};
+  auto& number = std::get<Datum>(leaf);
+  if (number.is_none()) return {.rank = -1};
+  return {.data = number.data(), .dtype = static_cast<int32_t>(number.dtype())};
+}
+
+Status Call(SorusProgram* self, ArrayRef<SorusView> views, SorusResults** out) {
+  std::vector<HostValue> arguments;
+  for (const SorusView& view : views) {
+    SORUS_TRY(Array dense, Borrow({view.data, view.shape, view.rank, view.dtype}));
+    HostArray array = HostArray::Of(dense);
+    if (view.strides) array.strides.assign(view.strides, view.strides + view.rank);
+    array.is_writable = !(view.flags & SORUS_READ_ONLY);
+    array.is_swapped = view.flags & SORUS_SWAPPED;
+    arguments.emplace_back(std::move(array));
+  }
+  Result<std::vector<HostValue>> leaves = self->program.Call(arguments, {.interrupt = &self->is_cancelled});
+  self->is_cancelled = false;
+  if (!leaves.ok()) return leaves.error();
+  auto results = std::make_unique<SorusResults>();
+  results->leaves = std::move(*leaves);
+  for (HostValue& leaf : results->leaves) results->views.push_back(ViewOf(leaf));
+  *out = results.release();
+  return Ok();
 }
 
 }  // namespace
@@ -197,12 +239,23 @@ int sorus_run(SorusProgram* program, const SorusArray* arguments, int64_t count,
          Attempt(program, [&] { return Run(program, ArrayRef(arguments, count), results); });
 }
 
+int sorus_call(SorusProgram* program, const SorusView* arguments, int64_t count, SorusResults** results) {
+  *results = nullptr;
+  return Attempt(program, [&] { return Call(program, ArrayRef(arguments, count), results); });
+}
+
 void sorus_cancel(SorusProgram* program) { program->is_cancelled = true; }
 
-int64_t sorus_result_count(const SorusResults* results) { return std::ssize(results->arrays); }
+int64_t sorus_result_count(const SorusResults* results) {
+  return std::ssize(results->arrays) + std::ssize(results->views);
+}
 
 const SorusArray* sorus_result(const SorusResults* results, int64_t index) {
-  return index >= 0 && index < sorus_result_count(results) ? &results->arrays[index] : nullptr;
+  return index >= 0 && index < std::ssize(results->arrays) ? &results->arrays[index] : nullptr;
+}
+
+const SorusView* sorus_result_view(const SorusResults* results, int64_t index) {
+  return index >= 0 && index < std::ssize(results->views) ? &results->views[index] : nullptr;
 }
 
 void sorus_free_results(SorusResults* results) { delete results; }

@@ -41,6 +41,19 @@ typedef struct {
   int32_t dtype;
 } SorusArray;
 
+/// An array as it lies in memory, for sorus_call. Arrays may overlap, and need not be aligned.
+typedef struct {
+  void* data;  ///< The element whose indices are all 0.
+  const int64_t* shape;
+  const int64_t* strides;  ///< In bytes, and of any sign. Null in an argument means row-major without gaps.
+  int32_t rank;
+  int32_t dtype;
+  int32_t flags;
+} SorusView;
+
+/// For a view, to be joined by `|`. A swapped one has the opposite of this machine's byte order.
+enum { SORUS_READ_ONLY = 1, SORUS_SWAPPED = 2 };
+
 /// For sorus_compile, to be joined by `|`.
 enum { SORUS_INTERPRET = 1, SORUS_STRICT_FP = 2 };
 // NOLINTEND(modernize-use-using,readability-identifier-naming)
@@ -77,12 +90,17 @@ int sorus_compile(SorusProgram* program, int flags);
 /// Tuples, lists and dicts are given and returned as their numbers and arrays, depth first. A result that is
 /// None only in some runs keeps its place, with a rank of -1.
 int sorus_run(SorusProgram* program, const SorusArray* arguments, int64_t count, SorusResults** results);
+/// The same on the caller's own arrays. Writes reach them as the program makes them, also before an error,
+/// and a result that is a view of one lies in its memory. The first call with a new layout compiles for it.
+int sorus_call(SorusProgram* program, const SorusView* arguments, int64_t count, SorusResults** results);
 /// Ends the run of native code that is under way, or else the next one.
 void sorus_cancel(SorusProgram* program);
 
 int64_t sorus_result_count(const SorusResults* results);
-/// Null if there is no such result. It lasts until the results are freed.
+/// A result of sorus_run, or null if there is no such one. It lasts until the results are freed.
 const SorusArray* sorus_result(const SorusResults* results, int64_t index);
+/// The same for sorus_call.
+const SorusView* sorus_result_view(const SorusResults* results, int64_t index);
 void sorus_free_results(SorusResults* results);
 
 #ifdef __cplusplus

@@ -3,6 +3,7 @@
 #include "abstract/contents.h"
 #include "abstract/symbols.h"
 #include "api/guard.h"
+#include "api/in_place.h"
 #include "api/report.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/StringExtras.h"
@@ -57,13 +58,19 @@ struct Program::State {
     return status;
   }
 
-  void Forget() { report = {}, inputs = outputs = values = {}, is_inferred = is_compiled = false; }
+  void Forget() {
+    report = {};
+    inputs = outputs = values = {};
+    is_inferred = is_compiled = false;
+    in_place = nullptr;
+  }
 
   std::vector<const Plugin*> plugins;
   std::vector<Step> steps;
   std::map<std::string, Interval> assumed;
   std::vector<NamedType> types;
   std::unique_ptr<Compilation> described, compiled;
+  std::unique_ptr<InPlace> in_place;
   Report report;
   std::vector<Value> inputs, outputs, values;
   bool is_loaded = false, is_inferred = false, is_compiled = false;
@@ -157,12 +164,18 @@ Status Program::Compile(const CompileOptions& options) {
   if (!s.is_inferred) return kTooSoon("inferred");
   s.is_compiled = false;
   return Guard([&]() -> Status {
+    auto load = [&s](Compilation& compilation) -> Status {
+      for (const State::Step& step : s.steps) SORUS_CHECK(step(compilation, false));
+      return Ok();
+    };
+    Backend backend = options.interpret ? Backend::kInterpreter : Backend::kNative;
+    s.in_place = nullptr;
     s.compiled = std::make_unique<Compilation>();
-    for (const State::Step& step : s.steps) SORUS_CHECK(step(*s.compiled, false));
+    SORUS_CHECK(load(*s.compiled));
     SORUS_CHECK(s.compiled->Analyse(s.types));
     SORUS_CHECK(s.compiled->Optimize());
-    SORUS_CHECK(s.compiled->Compile(options.interpret ? Backend::kInterpreter : Backend::kNative,
-                                    {options.strict_fp}));
+    SORUS_CHECK(s.compiled->Compile(backend, {options.strict_fp}));
+    s.in_place = std::make_unique<InPlace>(*s.compiled, load, options.strict_fp, backend);
     return s.is_compiled = true, Ok();
   });
 }
@@ -181,7 +194,17 @@ Result<Datum> Program::Run(ArrayRef<Datum> arguments, const RunOptions& options)
   return all.size() == 1 ? all[0] : Datum(Compound::kTuple, std::move(all));
 }
 
+Result<std::vector<HostValue>> Program::Call(ArrayRef<HostValue> arguments, const RunOptions& options) const {
+  if (!state_->is_compiled) return kTooSoon("compiled");
+  std::vector<HostValue> results;
+  SORUS_CHECK(Guard([&] { return state_->in_place->Call(arguments, options, results); }));
+  return results;
+}
+
 std::string Program::Explain(const Diagnostic& diagnostic) const {
+  if (std::optional<std::string> text =
+          state_->in_place ? state_->in_place->Explain(diagnostic) : std::nullopt)
+    return *text;
   for (const Compilation* compilation : {state_->described.get(), state_->compiled.get()})
     if (compilation && compilation->sources().Find(diagnostic.span).file)
       return Render(diagnostic, compilation->sources());

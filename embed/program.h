@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "abstract/abstract.h"
+#include "api/host_array.h"
 #include "backend/executable.h"
 #include "ir/module.h"
 
@@ -77,6 +78,12 @@ class Program {
   /// Many threads may run one program at once. Arguments are never changed: a program that writes to some
   /// gives a tuple of its result and their last values.
   Result<Datum> Run(ArrayRef<Datum> arguments, const RunOptions& options = {}) const;
+
+  /// Runs on the host's own arrays, which may have any strides and may overlap. Writes reach them as the
+  /// program makes them, and a result that is a view of one lies in its memory. Tuples, lists and dicts are
+  /// given and returned as their numbers and arrays, depth first. The first call with a new layout compiles
+  /// for it. Many threads may call at once.
+  Result<std::vector<HostValue>> Call(ArrayRef<HostValue> arguments, const RunOptions& options = {}) const;
 
   /// With its file, line and source text.
   std::string Explain(const Diagnostic& diagnostic) const;
