@@ -82,5 +82,6 @@ endforeach()
 
 if(SORUS_PYTHON)
   add_test(NAME python COMMAND ${python} -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python -p *_test.py)
-  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  add_test(NAME random_calls COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/python/random_calls.py)
+  set_tests_properties(python random_calls PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()

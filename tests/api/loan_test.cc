@@ -43,7 +43,7 @@ TEST_F(Lending, ABaseReachesFromTheLowestElementToTheHighest) {
   EXPECT_EQ(TypeOf(FormOf(At(8, {4}, {48}))), R"(tagged["strided", f64[19], 0, 4, 6])");
   EXPECT_EQ(TypeOf(FormOf(At(40, {3}, {-16}))), R"(tagged["strided", f64[5], 4, 3, -2])");
   EXPECT_EQ(TypeOf(FormOf(At(1, {2}, {9}))),
-            R"(tagged["bitcast", tagged["strided", u8[17], 0, 2, 9, 8, 1], f64])");
+            R"(tagged["bitcast", tagged["strided", u8[17], 0, 2, 9, 8, 1], type[f64]])");
 }
 
 TEST_F(Lending, UnitStridesStayConstant) {

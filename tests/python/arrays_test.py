@@ -1,0 +1,167 @@
+"""Arrays of any layout are read and written where they lie."""
+
+import numpy as np
+import oracle
+import sorus
+from numpy.lib.stride_tricks import as_strided
+
+
+def grid():
+    return np.arange(24.0).reshape(4, 6).copy()
+
+
+def frozen(x):
+    x.flags.writeable = False
+    return x
+
+
+def field(x):
+    """Its elements are not aligned, and lie 9 bytes apart."""
+    packed = np.zeros(x.shape, [("tag", "u1"), ("value", "f8")])
+    packed["value"] = x
+    return packed["value"]
+
+
+LAYOUTS = {
+    "dense": lambda x: x,
+    "column-major": np.asfortranarray,
+    "window": lambda x: x[1:, 1:4],
+    "reversed": lambda x: x[::-1, ::-2],
+    "transposed window": lambda x: x[::2, 1:].T,
+    "big-endian": lambda x: x.astype(">f8"),
+    "big-endian window": lambda x: x.astype(">i4")[1:, ::2],
+    "complex": lambda x: (x * 1j).T[::2],
+    "unaligned": field,
+    "read-only": frozen,
+    "read-only window": lambda x: frozen(x.T[1:]),
+    "broadcast": lambda x: np.broadcast_to(x[0], (3, 6)),
+}
+
+
+class Layouts(oracle.Case):
+    def on_each_layout(self, function):
+        for name, layout in LAYOUTS.items():
+            with self.subTest(name):
+                self.agrees(function, lambda layout=layout: (whole := grid(), layout(whole)))
+
+    def test_reading(self):
+        self.on_each_layout(lambda _, x: (x.sum(), x[1, 2], x + 1, x.ravel("K") * 2))
+
+    def test_writing(self):
+        def bump(_, x):
+            x[0] += 1
+            x[1, -1] = x[1, 0] * 2
+
+        self.on_each_layout(bump)
+
+    def test_views_return_as_views(self):
+        self.on_each_layout(lambda _, x: (x, x[1:], x.T, x[::-1, 1]))
+
+    def test_elements_that_coincide(self):
+        def count(_, x):
+            for i in range(2):
+                for j in range(2):
+                    x[i, j] += 1
+
+        self.agrees(count, lambda: (whole := np.zeros(3), as_strided(whole, (2, 2), (8, 8))))
+
+    def test_no_axes_and_no_elements(self):
+        def fill(a, b, whole):
+            a[...] = 7
+            b[...] = 8
+            return a, whole.sum()
+
+        self.agrees(fill, lambda: ((whole := grid())[1, 2, ...], whole[2:2, ::2], whole))
+
+    def test_a_read_only_array_is_an_error_only_if_a_write_runs(self):
+        def double(x, in_place):
+            if in_place:
+                x *= 2
+            return x.sum()
+
+        for in_place in (False, True):
+            self.agrees(double, lambda in_place=in_place: (frozen(grid()), in_place))
+
+    def test_writes_before_an_error_stay(self):
+        def copy_valid(log, x):
+            for i in range(len(x)):
+                if x[i] < 0:
+                    raise ValueError("negative")
+                log[i] = x[i]
+
+        self.agrees(copy_valid, lambda: (np.zeros(8)[::2], np.array([1.0, 2, -1, 4])))
+
+    def test_a_view_keeps_its_memory_alive(self):
+        view = sorus.jit(lambda x: x[1:])(np.arange(100_000.0))
+        np.ones(100_000)
+        self.assertEqual(view[-1], 99_999)
+
+    def test_dlpack(self):
+        class Foreign:
+            def __init__(self, array):
+                self.__dlpack_device__, self.array = array.__dlpack_device__, array
+
+            def __dlpack__(self, **options):
+                return self.array.__dlpack__(**options)
+
+        x = np.zeros(4)
+        sorus.jit(lambda x: x.fill(2))(Foreign(x[::2]))
+        self.assertEqual(x.tolist(), [2, 0, 2, 0])
+
+
+class Overlap(oracle.Case):
+    def test_a_write_shows_in_the_other_array(self):
+        def twice(a, b):
+            a += 1
+            b *= 2
+            return a[1], b[:2]
+
+        for pair in (
+            lambda x: (x, x),
+            lambda x: (x[1:], x[:-1]),
+            lambda x: (x[::2], x[1::2]),
+            lambda x: (x[::-1], x[2:]),
+            lambda x: (x.reshape(2, 4).T, x),
+            lambda x: (x, x.view(np.int32)),
+            lambda x: (x.view(np.uint8)[3:], x[1:]),
+            lambda x: (x, frozen(x[1:])),
+        ):
+            self.agrees(twice, lambda pair=pair: pair(np.arange(8)))
+
+    def test_a_program_that_only_reads_is_compiled_once(self):
+        add, x = sorus.jit(lambda a, b: a + b), np.arange(5.0)
+        for a, b in ((x[1:], x[:-1]), (np.ones(4), np.ones(4)), (frozen(x[1:]), x[1:])):
+            np.testing.assert_equal(add(a, b), a + b)
+        self.assertEqual(add.compilations, 1)
+
+    def test_inputs_may_overlap_beside_an_output(self):
+        @sorus.jit
+        def step(out, a, b):
+            out[:] = a - b
+
+        x, out = np.arange(5.0) ** 2, np.zeros(4)
+        step(out, np.ones(4), np.ones(4))
+        step(out, x[1:], x[:-1])
+        self.assertEqual((out.tolist(), step.compilations), (np.diff(x).tolist(), 1))
+
+    def test_changing_strides_and_offsets_compile_twice(self):
+        def shift(a, b):
+            a[0] = b[1] + a.sum()
+
+        for n in range(4, 10):
+            fast = self.agrees(shift, lambda n=n: ((x := np.arange(99.0))[:: n - 2], x[n : 5 * n : 2]))
+        self.assertEqual(fast.compilations, 2)
+
+
+class Results(oracle.Case):
+    def test_sharing_among_new_arrays(self):
+        def make(n):
+            w = np.zeros((n, 3))
+            return {"encoder": w, "decoder": w, "transposed": w.T, "rows": [w[0], w[1]]}
+
+        self.agrees(make, lambda: (2,))
+
+    def test_an_argument_that_the_run_chose(self):
+        for first in (True, False):
+            self.agrees(lambda a, b, c: a if c else b, lambda first=first: (grid(), grid(), first))
+            self.agrees(lambda a, c: a[1:] if c else None, lambda first=first: (grid(), first))

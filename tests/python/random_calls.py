@@ -1,0 +1,140 @@
+#!/usr/bin/env python3
+"""Holds `sorus.jit` to CPython on random calls whose arguments share memory or are linked to each other.
+
+Arrays are strided, reversed, transposed, read-only or byte-swapped windows of the same few buffers. Objects
+form chains and cycles. Programs write to both, and may raise halfway. Results, the arguments afterwards,
+identities and shared memory must all agree. Call K depends only on K.
+"""
+
+import argparse
+import linecache
+import random
+import re
+import sys
+
+import numpy as np
+import oracle
+import sorus
+
+ARRAYS = {
+    "start": "def main(a, b, m, n):",
+    "v": """a; b; a; b; a[1:]; b[:-1]; a[::-1]; b[::2]; m[0]; m[:, 1]; m[-1, ::-1]; m.T[1]; t; t;
+        (a if n > 1 else b)""",
+    "w": "a; b; a[::-1]; m[1]; m.T[0]; t",
+    "x": "m; m; m.T; m[::-1]; m[1:, 1:]",
+    "i": "0; 1; -1; n; n; n + 1; n - 3",
+    "e": "$v[$i]; $v[$i]; $v.sum(); $x[$i, $i]; n; 3; $v[$i] + $v[$i]",
+    "first": "t = $w[:] * 2; t = a.copy(); t = b; t = m[2]",
+    "statement": """$v[$i] = $e; $v[$i] += $e; $w[:] = $w; $w[...] += $w; $w[1:] = $w[:-1]; $v.fill($e);
+        $x[$i] = $e; $x[:, $i] -= 1; $x[...] *= 2; m += m.T; t = $w; t = $w + $w; a, b = b, a; $v.sort();
+        $w[$w > 9] = $e; $v[[0, 1, 0]] += 1; $x.ravel()[$i] = $e; $x.reshape(-1)[$i] += 1;
+        if $e > 12: $v[$i] = $e; if $e % 5 == 0: raise ValueError("halfway");
+        for k in range(n + 2): $w[k] += $w[k - 1]; for k in range(3): $x[k, k] = 6 // (n - k)""",
+    "result": "$v; $v; $x; $e; $x + 1; $x.copy(); $x.ravel('K'); $w * 2; None; [$v, t]; a is b",
+}
+OBJECTS = {
+    "start": "def main(p, q, items, table, n):",
+    "o": "p; q; t; t; p.next; q.next.next; items[0]; items[-1]; items[n]; table['a']; (p if n > 1 else q)",
+    "e": "$o.value; $o.value; n; 2; len(items); $o.value + 1; int($o.data[0])",
+    "first": "t = p; t = q.next; t = Node(n, p)",
+    "statement": """$o.value = $e; $o.value += $e; $o.next = $o; $o.data[n] += $e; $o.data = $o.data;
+        $o.data = $o.data + 1; t = $o; t = Node($e, $o); p, q = q, p; items.append($o); items[n] = $o;
+        items.append(Node($e, $o)); t = items.pop(); items.reverse(); items.sort(key=lambda o: o.value);
+        table['a'] = $o; table['c'] = $e; table.pop('b', None); if $o is $o: $o.value = $e;
+        if $e > 3: $o.next = $o; if $e % 4 == 0: raise ValueError("halfway"); for o in items: o.value += n;
+        for _ in range(n): t = t.next; for _ in range(n): items.append(Node($e, t))""",
+    "result": "$o; $o; $e; $o.data; $o.data[1:]; items; table; [$o, $o]; $o is $o; None",
+}
+HEADER = """\
+import numpy as np
+class Node:
+    def __init__(self, value, next):
+        self.value, self.next, self.data = value, next, np.zeros(3, np.int64)
+"""
+
+
+def expand(rng, grammar, name):
+    choice = rng.choice(grammar[name].split(";")).strip()
+    return re.sub(r"\$(\w+)", lambda found: expand(rng, grammar, found[1]), choice)
+
+
+def program(rng, grammar):
+    first = expand(rng, {**grammar, "w": "a; b"}, "first")
+    lines = [first, *(expand(rng, grammar, "statement") for _ in range(rng.randint(1, 4)))]
+    lines.append(f"return {expand(rng, grammar, 'result')}, {expand(rng, grammar, 'result')}")
+    return HEADER + grammar["start"] + "".join(f"\n    {line}" for line in lines) + "\n"
+
+
+def make_arrays(rng, _):
+    size, dtype = rng.choice((3, 4)), rng.choice(("i8", "i8", "f8", "i4", ">i8"))
+    buffers = [np.arange(40).astype(dtype) for _ in range(rng.choice((1, 1, 2, 3)))]
+
+    def window(*steps):
+        whole = rng.choice(buffers)
+        reach = [step * (size - 1) for step in steps]
+        start = rng.randint(0, 3) - sum(min(each, 0) for each in reach)
+        strides = [step * whole.itemsize for step in steps]
+        view = np.ndarray([size] * len(steps), dtype, whole, start * whole.itemsize, strides)
+        view.flags.writeable = rng.random() > 0.07
+        return view
+
+    a = window(rng.choice((1, 1, 2, -1, 3)))
+    b = window(rng.choice((1, 1, 2, -2)))
+    b = a if rng.random() < 0.1 or b.__array_interface__ == a.__array_interface__ else b
+    steps = rng.choice(((size, 1), (size, 1), (1, size), (9, 2), (-5, 1), (1, -6)))
+    return (a, b, window(*steps), rng.randint(0, 3)), buffers
+
+
+def make_objects(rng, names):
+    nodes = [names["Node"](rng.randint(0, 9), None) for _ in range(rng.randint(1, 5))]
+    for number, node in enumerate(nodes):
+        node.next, node.label = rng.choice(nodes), f"node {number}"
+        if rng.random() < 0.2:
+            node.data = rng.choice(nodes).data
+    items, table = rng.choices(nodes, k=rng.randint(1, 4)), {"a": rng.choice(nodes), "b": 1}
+    return (rng.choice(nodes), rng.choice(nodes), items, table, rng.randint(0, 3)), nodes
+
+
+def check(seed):
+    """Gives "agrees", "refused", or else an account of the difference."""
+    rng = random.Random(seed)
+    grammar, make = rng.choice(((ARRAYS, make_arrays), (OBJECTS, make_objects)))
+    source, path, names = program(rng, grammar), f"<call {seed}>", {"__name__": "random_call"}
+    linecache.cache[path] = len(source), None, source.splitlines(True), path
+    exec(compile(source, path, "exec"), names)
+    # A second call meets what the first has left, and other arguments meet what has been compiled.
+    for inputs in range(rng.choice((1, 1, 2))):
+        calls, pictures = rng.choice((1, 1, 1, 3)), []
+        for function in (names["main"], sorus.jit(names["main"])):
+            arguments, owners = make(random.Random(f"{seed} {inputs}"), names)
+            try:
+                pictures.append(
+                    oracle.outcome(lambda given, _, f=function: f(*given), (arguments, owners), calls)
+                )
+            except sorus.CompileError as error:
+                is_wrong = any("raises" in str(line) for line in pictures[0])
+                return "refused" if is_wrong or "unsupported" in str(error) else f"{source}{error}"
+        for expected, found in zip(*pictures):
+            if expected != found:
+                return f"{source}CPython: {expected}\nSorus:   {found}"
+    return "agrees"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=150)
+    parser.add_argument("--seed", type=int, default=0, help="that of the first call")
+    options = parser.parse_args()
+    refused = failed = 0
+    for seed in range(options.seed, options.seed + options.count):
+        verdict = check(seed)
+        refused += verdict == "refused"
+        if verdict not in ("agrees", "refused"):
+            failed += 1
+            print(f"seed {seed}:\n{verdict.removeprefix(HEADER)}\n", flush=True)
+    print(f"{options.count} calls: {failed} differ, {refused} were refused")
+    return failed > 0 or refused > options.count // 10
+
+
+if __name__ == "__main__":
+    sys.exit(main())
