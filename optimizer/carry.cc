@@ -20,6 +20,7 @@ class Carrier {
     for (size_t i = 0, count = loop_.header->parameters().size(); i < count; ++i) {
       auto* write = dyn_cast<Apply>(loop_.repeats[0]->operand(i));
       if (!write || !IsUpdate(*write) || !ElementIndices(*write) || !loop_.Defines(write)) continue;
+      if (symbols_.empty()) symbols_ = SymbolsBoundIn(loop_.blocks);
       SmallVector<Apply*> reads;
       for (const Use& use : loop_.header->parameters()[i]->uses())
         if (Apply* read = MatchApply(use.user(), kSlice);
@@ -31,22 +32,36 @@ class Carrier {
   }
 
  private:
-  /// An index as an invariant, plus a counter if it has one, plus a constant.
+  /// An index that is invariant, or else a counter plus an offset that is.
   struct Position {
     Node* invariant = nullptr;
     std::optional<Counter> counter;
-    int64_t offset = 0;
+    Dim offset;
   };
 
   std::optional<Position> PositionOf(Node* index) const {
     if (!loop_.Defines(index)) return Position{index};
+    if (Apply* cast = MatchApply(index, kCast); cast && cast->operand(0)->type->number_type() == kPyInt)
+      index = cast->operand(0);
     for (auto [i, parameter] : llvm::enumerate(loop_.header->parameters())) {
       if (!parameter->type->is_integer()) continue;
-      Interval offset = Excess(index, parameter);
-      if (std::optional<Counter> counter = offset.low == offset.high ? loop_.CounterAt(i) : std::nullopt)
-        return Position{nullptr, counter, offset.low};
+      Dim offset = OffsetOf(index, parameter);
+      if (std::optional<Counter> counter = offset.is_unknown() ? std::nullopt : loop_.CounterAt(i))
+        return Position{nullptr, counter, offset};
     }
     return std::nullopt;
+  }
+
+  /// By how much an index exceeds a parameter on every trip, or unknown. In a view of a vector, that is where
+  /// a row starts.
+  Dim OffsetOf(Node* index, const Parameter* parameter) const {
+    if (Interval excess = Excess(index, parameter); excess.low == excess.high) return excess.low;
+    const Atom* symbol = MatchApply(index, kSize) ? BoundSymbol(parameter) : nullptr;
+    if (!symbol) return Dim::Unknown();
+    Dim offset = index->type->value() - symbol->self;
+    bool is_invariant = !offset.is_unknown();
+    ForEachSymbol(offset, [&](const Atom& each) { is_invariant &= !llvm::is_contained(symbols_, &each); });
+    return is_invariant ? offset : Dim::Unknown();
   }
 
   /// Whether a read takes the element that the trip before it wrote.
@@ -98,6 +113,7 @@ class Carrier {
 
   Workspace& w_;
   NaturalLoop& loop_;
+  SmallVector<const Atom*> symbols_;  // That the loop binds.
 };
 
 }  // namespace

@@ -51,8 +51,9 @@ class Hoister {
     return invariant;
   }
 
+  /// With several ways into the loop, a store may lie on one of them.
   bool IsSteadyLoad(const Apply& apply) const {
-    return apply.is(kRefLoad) && !changed_fields_.contains(FieldOf(apply));
+    return apply.is(kRefLoad) && loop_.entry && !changed_fields_.contains(FieldOf(apply));
   }
 
   /// Whether an application does no harm where the loop would not have reached it. A reference may be

@@ -30,6 +30,7 @@ constexpr Pass kPasses[] = {
     {"unbox", "Turns the fields of an object that never escapes into variables.", UnboxObjects},
     {"licm", "Moves what does not change out of loops.", HoistInvariants},
     {"ranges", "Decides comparisons and clamps from the bounds of integers.", FollowRanges},
+    {"promote", "Gives a loop a copy in which the arrays of objects are variables.", PromoteFields},
     {"carry", "Passes an element that one trip writes and the next reads as a parameter.", CarryElements},
     {"vectorise", "Turns a loop over elements into operations on slices.", Vectorise},
 };
@@ -40,7 +41,7 @@ constexpr Described kDefault{"default", "All the passes, until they find nothing
 constexpr StringRef kRound =
     "tuples,sizes,simplify,arguments,dce,branches,cse,loads,unbox,writes,thread,results,inline";
 // A round follows each of these. The later ones decide and hoist the guards that `vectorise` leaves.
-constexpr StringRef kSteps = "dce,specialise,ranges,licm,carry,vectorise,ranges,ranges,licm";
+constexpr StringRef kSteps = "dce,specialise,ranges,licm,promote,carry,vectorise,ranges,ranges,licm";
 constexpr int kMaxRounds = 12;
 
 SmallVector<StringRef> Split(StringRef list) {

@@ -19,11 +19,37 @@ Node* OnlyArgument(const FuncGraph* graph, size_t index) {
   return only;
 }
 
+/// The one constant that reaches a block's parameter, also by way of others, as where a loop swaps two. Or
+/// null.
+Node* OnlyConstant(Parameter* parameter) {
+  constexpr size_t kMaxSearch = 8;
+  Node* only = nullptr;
+  SmallVector<Parameter*, kMaxSearch> seen{parameter};
+  for (size_t i = 0; i < seen.size(); ++i) {
+    const FuncGraph* block = seen[i]->parent();
+    if (!block->is_block() || i == kMaxSearch) return nullptr;
+    size_t index = llvm::find(block->parameters(), seen[i]) - block->parameters().begin();
+    for (const Use& use : block->uses()) {
+      Node* argument = cast<Apply>(use.user())->operand(index);
+      if (auto* other = dyn_cast<Parameter>(argument)) {
+        if (!llvm::is_contained(seen, other)) seen.push_back(other);
+      } else if (!isa<Constant>(argument) || (only && only != argument)) {
+        return nullptr;
+      } else {
+        only = argument;
+      }
+    }
+  }
+  return only;
+}
+
 bool PropagateInto(Workspace& w, FuncGraph* graph) {
   if (!graph->is_block() && w.IsRoot(graph)) return false;
   bool changed = false;
   for (auto [i, parameter] : llvm::enumerate(graph->parameters())) {
-    Node* only = parameter->unused() ? nullptr : OnlyArgument(graph, i);
+    if (parameter->unused()) continue;
+    Node* only = OnlyArgument(graph, i);
+    if (!only && w.StartsCycle(graph)) only = OnlyConstant(parameter);
     if (!only || !(graph->is_block() || isa<Constant>(only)) || !CanStandFor(only->type, parameter->type))
       continue;
     parameter->ReplaceUsesWith(only);

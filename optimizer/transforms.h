@@ -19,6 +19,7 @@ bool ShareCommonValues(Workspace& w);
 bool PurifyWrites(Workspace& w);
 bool ForwardLoads(Workspace& w);
 bool UnboxObjects(Workspace& w);
+bool PromoteFields(Workspace& w);
 bool HoistInvariants(Workspace& w);
 bool FollowRanges(Workspace& w);
 bool CarryElements(Workspace& w);

@@ -246,4 +246,16 @@ Binders BindersOf(const Function& function) {
   return binders;
 }
 
+SmallVector<const Atom*> SymbolsBoundIn(ArrayRef<FuncGraph*> blocks) {
+  Function scope{blocks[0]->function()};
+  for (FuncGraph* outer = blocks[0]->parent(); outer; outer = outer->parent()) scope.blocks.push_back(outer);
+  std::ranges::reverse(scope.blocks);
+  llvm::append_range(scope.blocks, blocks);
+  SmallVector<const Atom*> symbols;
+  for (auto [symbol, binder] : BindersOf(scope))
+    if (llvm::is_contained(blocks, binder->parent())) symbols.push_back(symbol);
+  llvm::sort(symbols, [](const Atom* a, const Atom* b) { return a->id < b->id; });
+  return symbols;
+}
+
 }  // namespace sorus

@@ -124,5 +124,7 @@ class CallEffects {
 /// The node that binds each local symbol of a function.
 using Binders = llvm::DenseMap<const Atom*, Node*>;
 Binders BindersOf(const Function& function);
+/// The local symbols that some blocks bind, oldest first. The first block must enclose the others.
+SmallVector<const Atom*> SymbolsBoundIn(ArrayRef<FuncGraph*> blocks);
 
 }  // namespace sorus

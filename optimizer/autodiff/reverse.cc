@@ -10,7 +10,8 @@
 namespace sorus::autodiff {
 namespace {
 
-constexpr Diag<> kLateWatch{"misplaced-marker", "a watch must be in the first block of its function"};
+constexpr Diag<> kLateWatch{"misplaced-marker",
+                            "the watches of a gradient must be in one block, outside of loops"};
 
 using Values = llvm::SmallSetVector<Node*, 4>;
 
@@ -223,6 +224,16 @@ Pullback Declare(Workspace& w, const Activity& active, FuncGraph* function) {
   return pullback;
 }
 
+/// The block that holds the watches of a gradient, where the backward pass ends. Null if there is no such
+/// one.
+FuncGraph* StartOf(const Apply& marker) {
+  FuncGraph *root = marker.parent()->function(), *start = marker.size() ? marker.operand(0)->parent() : root;
+  auto is_watch = [&](Node* input) { return MatchApply(input, kWatch) && input->parent() == start; };
+  auto repeats = [&](const std::vector<FuncGraph*>& cycle) { return llvm::is_contained(cycle, start); };
+  if (!llvm::all_of(marker.operands(), is_watch)) return nullptr;
+  return start == root || llvm::none_of(CyclesAmong(BlocksOf(root)), repeats) ? start : nullptr;
+}
+
 /// Removes the markers that this derivative has used. An outer one sees ordinary code in their place.
 void Consume(Workspace& w, const Activity& active, FuncGraph* function) {
   for (Apply* apply : ApplicationsOf(function)) {
@@ -258,13 +269,14 @@ void DropAttachment(Workspace& w, Apply* attach) {
 
 Status ExpandGradient(Workspace& w, Apply* marker) {
   FuncGraph *end = marker->parent(), *root = end->function(), *rest = nullptr;
-  for (Node* input : marker->operands())
-    if (!MatchApply(input, kWatch) || input->parent() != root) return kLateWatch().At(marker->location);
+  FuncGraph* start = StartOf(*marker);
+  if (!start) return kLateWatch().At(marker->location);
   std::unordered_map<const FuncGraph*, Prepared> prepared;
   Activity active(w, root, kWatch, [&](FuncGraph* function) {
     prepared[function].end = function == root ? end : JoinReturns(w, function);
     NumberSources(w, function, prepared[function]);
   });
+  prepared[root].sources.erase(start);
   Shadows shadows(w, active);
   Pullbacks pullbacks;
   for (FuncGraph* function : active.functions().drop_front())

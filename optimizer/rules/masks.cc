@@ -69,6 +69,52 @@ class Unmasker {
   llvm::SmallDenseMap<const Node*, Node*, 8> widened_;
 };
 
+/// Works out an element of an array of addresses, which is sums and products of iotas, as a dim.
+class Addresses final : public Lowering {
+ public:
+  Dim ValueAt(Node* x, Index index) { return ToIndex(At(x, index)); }
+
+  Element At(Node* x, Index index) override {
+    constexpr int kMaxNodes = 64;
+    const OpDef* op = OperatorOf(x);
+    if (x->type->is_scalar()) return FromIndex(x->type->value());
+    bool is_plain = llvm::is_contained({&kIota, &kReshape, &kBroadcast, &kAdd, &kMultiply}, op);
+    return is_plain && ++nodes_ <= kMaxNodes ? op->generate(*this, cast<Apply>(*x), index) : Unknown();
+  }
+  Element Compute(ScalarOp op, DType /*result*/, ArrayRef<Element> operands) override {
+    Dim a = ToIndex(operands.front()), b = ToIndex(operands.back());
+    return FromIndex(op == ScalarOp::kAdd ? a + b : a * b);
+  }
+  Dim ToIndex(Element element) override { return values_[static_cast<size_t>(element)]; }
+  Element FromIndex(Dim index) override {
+    values_.push_back(index);
+    return static_cast<Element>(values_.size() - 1);
+  }
+
+  // None of those operators asks for these.
+  Element Constant(Number /*number*/) override { return Unknown(); }
+  Element Reduce(ScalarOp /*op*/, Number /*identity*/, ArrayRef<Dim> /*extents*/,
+                 function_ref<Element(Index)> /*term*/) override {
+    return Unknown();
+  }
+  void StoreInOrder(ArrayRef<Dim> /*extents*/, size_t /*first*/, size_t /*count*/,
+                    Placer /*place*/) override {}
+  Element Stored(Index /*position*/) override { return Unknown(); }
+
+ private:
+  Element Unknown() { return FromIndex(Dim::Unknown()); }
+
+  SmallVector<Dim> values_;
+  int nodes_ = 0;
+};
+
+/// Whether each element of a vector is its own position.
+bool CountsUp(Rewriter& r, Node* x) {
+  if (x->type->rank() != 1 || x->type->dtype() != DType::kI64 || !OperatorOf(x)) return false;
+  Dim position = r.types().dims().Fresh("$", {.low = 0});
+  return Addresses().ValueAt(x, position) == position;
+}
+
 constexpr Rule kRules[] = {
     {"masked-write", "x[m] = f(y[m]) => where(m, f(y), x)", Call(kScatter, kAny, kAny, kAny, Is(0), Is(0)),
      [](Rewriter& r, Node* x, Node* values, Node* positions) {
@@ -83,8 +129,9 @@ constexpr Rule kRules[] = {
        Node* blend = unmasker.Spans(x) ? unmasker.Blend(values, x) : nullptr;
        return blend ? r.Same(kWrite, {x, blend, r.Int(0), r.Size(x->type->dim(0)), r.Int(1)}) : nullptr;
      }},
-    {"gather-of-iota", "iota(n)[p] => p", Call(kGather, Call(kIota, kAny), kAny, Is(0), Is(0)),
-     [](Rewriter& r, Node*, Node* positions) { return r.Fit(positions); }},
+    {"gather-of-iota", "iota(n)[p] => p, also if the iota is made of those of rows and columns",
+     Call(kGather, kAny, kAny, Is(0), Is(0)),
+     [](Rewriter& r, Node* x, Node* positions) { return CountsUp(r, x) ? r.Fit(positions) : nullptr; }},
     {"masked-sum", "sum(f(y[m])) => sum(where(m, f(y), 0))", Call(kReduceSum, kAny, Is(0)),
      [](Rewriter& r, Node* x) {
        return x->type->newest_local() ? r.Unchecked(kReduceSum, {Unmasker(r).Blend(x, r.Scalar(0)), r.Int(0)})
