@@ -3,11 +3,23 @@
 #include "api/forms.h"
 #include "api/written.h"
 #include "ir/blocks.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace sorus {
 namespace {
 
 std::string OwnSymbol(size_t argument, size_t axis) { return Str("size_", argument, '_', axis); }
+
+/// Whether there is a loop or a recursion. Without one, each graph comes before all that it refers to.
+bool HasCycle(FuncGraph* entry) {
+  llvm::DenseSet<const Node*> earlier;
+  bool has_cycle = false;
+  for (const FuncGraph* graph : ReachableGraphs(entry)) {
+    earlier.insert(graph);
+    ForEachInput(*graph, [&](Node* input) { has_cycle |= earlier.contains(input); });
+  }
+  return has_cycle;
+}
 
 }  // namespace
 
@@ -59,7 +71,7 @@ Status Adaptive::Build(Variant& variant, const Example& example, ArrayRef<Sample
   SORUS_CHECK(Analyse(variant, example, history, symbol_of));
   SORUS_CHECK(compilation.Optimize());
   SORUS_CHECK(compilation.Compile(settings_.backend, {.strict_fp = settings_.strict_fp}));
-  variant.may_loop = ReachableGraphs(compilation.module().roots[0]).size() > 1;
+  variant.may_loop = HasCycle(compilation.module().roots[0]);
   return Ok();
 }
 

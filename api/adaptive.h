@@ -11,7 +11,7 @@ class Adaptive {
  public:
   struct Variant {
     Compilation compilation;
-    bool may_loop = false;         ///< Otherwise nothing in it looks at RunOptions::interrupt.
+    bool may_loop = false;         ///< Otherwise it ends by itself, and needs no RunOptions::interrupt.
     llvm::SmallBitVector written;  ///< The arguments that it may write to in place.
     bool is_general = false;
   };

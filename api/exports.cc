@@ -17,14 +17,6 @@ bool IsSameKey(const Datum& a, const Datum& b) {
   return a.is_none() && b.is_none();
 }
 
-bool IsSameView(const HostArray& a, const HostArray& b) {
-  if (a.data != b.data || a.dtype != b.dtype || a.is_swapped != b.is_swapped || a.shape != b.shape)
-    return false;
-  for (auto [size, ours, theirs] : llvm::zip(a.shape, a.strides, b.strides))
-    if (size > 1 && ours != theirs) return false;
-  return true;
-}
-
 class Flattener {
  public:
   Flattener(const Effects& effects, const Loan& loan, std::vector<HostValue>& leaves)
@@ -184,6 +176,14 @@ HostArray ExportedArray::At(void* origin) const {
   // The offset of an empty slice may lie outside its base.
   array.data = static_cast<char*>(origin) + (llvm::is_contained(array.shape, 0) ? 0 : offset_);
   return array;
+}
+
+bool IsSameView(const HostArray& a, const HostArray& b) {
+  if (a.data != b.data || a.dtype != b.dtype || a.is_swapped != b.is_swapped || a.shape != b.shape)
+    return false;
+  for (auto [size, ours, theirs] : llvm::zip(a.shape, a.strides, b.strides))
+    if (size > 1 && ours != theirs) return false;
+  return true;
 }
 
 const Loan::Lent& SourceOf(const HostArray& view, const Loan& loan, const Loan::Memory& memory,

@@ -57,6 +57,8 @@ struct ExportedArray {
   int64_t offset_;
 };
 
+/// Whether both show the same elements in the same way.
+bool IsSameView(const HostArray& a, const HostArray& b);
 /// The argument that a view of some lent memory was taken from. Sets `is_same` if it is just that argument.
 const Loan::Lent& SourceOf(const HostArray& view, const Loan& loan, const Loan::Memory& memory,
                            bool& is_same);

@@ -144,6 +144,14 @@ void Decoder::FillBox(const Datum& reference, nb::handle object) {
   }
 }
 
+nb::object Decoder::SharedView(const HostArray& view, nb::handle owner) {
+  for (const auto& [first, known] : llvm::make_range(views_.equal_range(view.data)))
+    if (std::optional<HostArray> other = AsArray(known);
+        other && other->is_writable == view.is_writable && IsSameView(*other, view))
+      return known;
+  return views_.emplace(view.data, FromView(view, owner))->second;
+}
+
 nb::object Decoder::View(const ExportedArray& exported) {
   const Datum& base = Held(*exported.base);
   std::optional<Export> form = Export::Of(base);
@@ -154,7 +162,7 @@ nb::object Decoder::View(const ExportedArray& exported) {
     if (exported.is_whole && handle >= 0) return owner;
     HostArray view = exported.At(DataOf(owner));
     if (std::optional<HostArray> whole = AsArray(owner)) view.is_writable &= whole->is_writable;
-    return FromView(view, owner);
+    return exported.token ? FromView(view, owner) : SharedView(view, owner);
   }
   Loan::Memory memory = found_.loan.MemoryOf(handle);
   HostArray view = exported.At(memory.data);
@@ -162,7 +170,8 @@ nb::object Decoder::View(const ExportedArray& exported) {
   const Loan::Lent& source = SourceOf(view, found_.loan, memory, is_same);
   nb::object owner = found_.objects[found_.places[source.argument]];
   view.is_writable &= source.array.is_writable;
-  return is_same || (exported.is_whole && memory.is_whole) ? owner : FromView(view, owner);
+  if (is_same || (exported.is_whole && memory.is_whole)) return owner;
+  return exported.token ? FromView(view, owner) : SharedView(view, owner);
 }
 
 }  // namespace sorus::bindings

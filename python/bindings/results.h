@@ -1,8 +1,9 @@
 // Turns the values that a run exported (api/exports.h) into Python's objects.
 #pragma once
 
+#include <unordered_map>
+
 #include "api/exports.h"
-#include "llvm/ADT/DenseMap.h"
 #include "python/bindings/found.h"
 
 namespace sorus::bindings {
@@ -29,6 +30,8 @@ class Decoder {
   nb::object Instance(const Export& form);
   nb::object Callers(int64_t handle) const;
   nb::object View(const ExportedArray& exported);
+  /// The engine gives an unboxed view no identity, so all that show the same elements alike are one object.
+  nb::object SharedView(const HostArray& view, nb::handle owner);
   /// Makes the object behind a token or a reference, unless that has been done.
   nb::object Once(const Datum& reference, function_ref<nb::object()> make);
 
@@ -36,6 +39,7 @@ class Decoder {
   const Effects& effects_;
   std::vector<nb::object> made_;  // For each of the run's objects.
   std::vector<Datum> empty_;
+  std::unordered_multimap<const void*, nb::object> views_;  // By their first elements.
 };
 
 }  // namespace sorus::bindings

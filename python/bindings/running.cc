@@ -1,5 +1,6 @@
 #include "python/bindings/running.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -41,6 +42,13 @@ class InterruptWatch {
   static inline int depth = 0;
   bool is_set_ = false;
 };
+
+/// Asking the system would cost as much as a small call does. After a fork, the only thread is the main one.
+bool IsMainThread() {
+  thread_local bool is_main = gettid() == getpid();
+  [[maybe_unused]] static const int kRegistered = pthread_atfork(nullptr, nullptr, [] { is_main = true; });
+  return is_main;
+}
 
 nb::object Errors() { return nb::module_::import_("sorus._errors"); }
 nb::str Text(StringRef text) {
@@ -101,7 +109,7 @@ void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& exa
 Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending) {
   std::optional<InterruptWatch> watch;
   RunOptions options{.print = Print, .effects = &ending.effects};
-  if (variant.may_loop && gettid() == getpid()) {
+  if (variant.may_loop && IsMainThread()) {
     watch.emplace();
     options.interrupt = &InterruptWatch::flag;
     // A handler that does not raise wants the call to go on.

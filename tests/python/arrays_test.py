@@ -161,6 +161,16 @@ class Results(oracle.Case):
 
         self.agrees(make, lambda: (2,))
 
+    def test_identity(self):
+        def several(x):
+            row = x[0]
+            return x, x[:], row, row
+
+        for x in (grid(), grid().T, grid()[::2], frozen(grid())):
+            same, whole, first, second = sorus.jit(several)(x)
+            self.assertTrue(same is x and first is second and np.shares_memory(whole, x))
+        self.assertIsNot(whole, x)
+
     def test_an_argument_that_the_run_chose(self):
         for first in (True, False):
             self.agrees(lambda a, b, c: a if c else b, lambda first=first: (grid(), grid(), first))

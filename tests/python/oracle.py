@@ -13,6 +13,18 @@ def attributes(value):
     return dict(sorted({**getattr(value, "__dict__", {}), **slots}.items()))
 
 
+def identity(value):
+    """Views of the same elements in the same arrangement count as one, as docs/python.md says."""
+    if isinstance(value, np.ndarray):
+        return value.ctypes.data, value.dtype, value.shape, strides(value), value.flags.writeable
+    return id(value)
+
+
+def strides(array):
+    """NumPy gives any stride to an axis that has no second element."""
+    return tuple(stride for stride, size in zip(array.strides, array.shape) if size > 1 and array.size)
+
+
 class Picture:
     """Describes a graph of objects. An object keeps its number from one description to the next."""
 
@@ -28,16 +40,14 @@ class Picture:
             return repr(value).partition(" at 0x")[0]
         if isinstance(value, types.MethodType):
             return value.__name__, self.mention(value.__self__)
-        if id(value) not in self.numbers:
-            self.numbers[id(value)] = len(self.objects)
+        if (key := identity(value)) not in self.numbers:
+            self.numbers[key] = len(self.objects)
             self.objects.append(value)
-        return f"#{self.numbers[id(value)]}"
+        return f"#{self.numbers[key]}"
 
     def content(self, value):
         if isinstance(value, np.ndarray):
-            # NumPy gives any stride to an axis that has no second element.
-            strides = [stride for stride, size in zip(value.strides, value.shape) if size > 1 and value.size]
-            return value.dtype.name, value.shape, strides, value.flags.writeable, value.tolist()
+            return value.dtype.name, value.shape, strides(value), value.flags.writeable, value.tolist()
         if isinstance(value, list | tuple):
             return type(value).__name__, [self.mention(item) for item in value]
         entries = value if isinstance(value, dict) else attributes(value)
