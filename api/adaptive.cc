@@ -21,6 +21,24 @@ bool HasCycle(FuncGraph* entry) {
   return has_cycle;
 }
 
+bool IsSmall(Type type) {
+  constexpr int64_t kMaxElements = 256;
+  int64_t count = 1;
+  for (Dim dim : type->shape()) {
+    std::optional<int64_t> size = dim.constant();
+    if (!size || *size > kMaxElements || (count *= *size) > kMaxElements) return false;
+  }
+  return !type->is_list() && llvm::all_of(type->items(), IsSmall);
+}
+
+bool IsBrief(FuncGraph* entry) {
+  constexpr size_t kMaxSteps = 100;
+  auto is_small = [](const Node& node) { return IsSmall(node.type); };
+  return ReachableGraphs(entry).size() == 1 && !HasCycle(entry) && entry->body().size() <= kMaxSteps &&
+         llvm::all_of(entry->body(), is_small) &&
+         llvm::all_of(llvm::make_pointee_range(entry->parameters()), is_small);
+}
+
 }  // namespace
 
 Adaptive::Example::Example(const Loan& loan) : bases(loan.bases()) {
@@ -72,6 +90,7 @@ Status Adaptive::Build(Variant& variant, const Example& example, ArrayRef<Sample
   SORUS_CHECK(compilation.Optimize());
   SORUS_CHECK(compilation.Compile(settings_.backend, {.strict_fp = settings_.strict_fp}));
   variant.may_loop = HasCycle(compilation.module().roots[0]);
+  variant.is_brief = !compilation.model() && IsBrief(compilation.module().roots[0]);
   return Ok();
 }
 

@@ -120,7 +120,9 @@ Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, En
       return !ending.interruption;
     };
   }
-  nb::gil_scoped_release unlocked;
+  // Giving the lock up would take longer than a brief run does.
+  std::optional<nb::gil_scoped_release> unlocked;
+  if (!variant.is_brief) unlocked.emplace();
   return variant.compilation.RunArranged(values, options);
 }
 

@@ -36,28 +36,40 @@ class Compiler:
             with contextlib.suppress(CompileError):
                 if self.dispatcher.compile(*call):
                     return
-            untabled = set(self._experience.untabled)
+            experience = self._experience
+            tabled, untabled = set(experience.tabled), set(experience.untabled)
             try:
                 self._describe_and_compile(call)
             except CompileError:
-                self._experience.untabled = untabled
+                experience.tabled, experience.untabled = tabled, untabled
                 raise
 
     def _describe_and_compile(self, call: tuple[object, tuple[Any, ...], dict[str, Any]]) -> None:
-        experience = self._experience
+        experience, failure = self._experience, None
         for patience in _ATTEMPTS:
             snapshot = Snapshot.of(lambda each: each.call(*call), experience, patience)
             try:
                 outcome = self.dispatcher.add(snapshot, *call)
-            except CompileError:
-                if not snapshot.general:
-                    raise
-                outcome = False
+            except CompileError as error:
+                # The error for the objects as they are says more than that for a table of them.
+                failure = failure if failure and snapshot.general else error
+                if not self._find_another_way(snapshot):
+                    raise failure from None
+                continue
             if outcome is True:
                 return
             if outcome is False:
-                # The program may need a list's length, as one that unpacks the list does.
                 experience.untabled |= snapshot.general
             else:
                 experience.needed.add(snapshot.places[outcome - FIRST_HANDLE].site)
-        raise RuntimeError("the objects that the function uses change while they are read")
+        raise failure or RuntimeError("the objects that the function uses change while they are read")
+
+    def _find_another_way(self, snapshot: Snapshot) -> bool:
+        """Code that unpacks a list needs its length. A recursion over a tree needs its nodes to be alike."""
+        experience = self._experience
+        if snapshot.general:
+            experience.untabled |= snapshot.general
+            return True
+        classes = snapshot.linked.keys() - experience.tabled
+        experience.tabled |= classes
+        return bool(classes)

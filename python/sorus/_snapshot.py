@@ -19,9 +19,10 @@ from ._guards import ARGUMENTS, FIRST_HANDLE, FUNCTION, KEYWORDS, Access, Habit,
 from ._snapshot_containers import LONG_LIST, describe_dict, describe_list, seal_list
 from ._snapshot_functions import describe_callable, describe_function
 from ._snapshot_objects import describe_class, describe_instance
-from ._tables import MANY, Table
+from ._tables import Table
 
 LARGE = 64  # A dict or a tuple with more items is captured only when the analysis needs it.
+MANY_LINKED = 32  # More linked objects of one class go into the table, even if they never change.
 MAX_OBJECTS = 100_000
 
 
@@ -89,6 +90,7 @@ class Snapshot(Description):
             try:
                 describe(snapshot)
             except Again:
+                snapshot.later.clear()
                 continue
             return snapshot
 
@@ -229,7 +231,7 @@ class Snapshot(Description):
             return None
         if kind in self.places[path.parent].classes:
             self.linked[kind].add(site)
-            if len(self.linked[kind]) > MANY:
+            if len(self.linked[kind]) > MANY_LINKED:
                 self._put_in_table(kind)
         is_tabled = not experience.tabled.isdisjoint((site, kind))
         if site not in experience.needed and kind is list:

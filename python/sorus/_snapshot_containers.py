@@ -7,12 +7,12 @@ import numpy as np
 from . import _core
 from ._description import Captured, Kind
 from ._guards import Access, Habit, Holder, Path, Test
-from ._tables import MANY
 
 if TYPE_CHECKING:
     from ._snapshot import Snapshot
 
 LONG_LIST = 17  # From this length on, a list of numbers is one argument, and may have any length.
+MANY = 200  # More items of other kinds go into the table, even if the list never changes.
 
 
 def seal_list(snapshot: "Snapshot", items: list[Any], path: Path) -> Captured:

@@ -9,6 +9,7 @@ live_tables.py builds the objects from those.
 import collections
 import enum
 import types
+import weakref
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,9 +23,6 @@ from ._snapshot_objects import check_instance, class_of
 if TYPE_CHECKING:
     from ._snapshot import Snapshot
 
-MANY = (
-    200  # More items in a list, or linked objects of one class, go into the table even if they never change.
-)
 _MAX_CHOICES = 8
 _MAX_POOLS = 48
 
@@ -48,7 +46,8 @@ class Pool:
 
 class Table:
     def __init__(self, snapshot: "Snapshot") -> None:
-        self._snapshot = snapshot
+        # A cycle would keep the call's objects alive until the next collection.
+        self._snapshot: Snapshot = weakref.proxy(snapshot)
         self._pools: dict[object, Pool] = {}
         self._rows: dict[int, tuple[Pool, object]] = {}
         self._top = Pool(Sort.TUPLE, ())
@@ -106,7 +105,9 @@ class Table:
                 and value.dtype.isnative
             ):
                 raise Refused
-            return self._pool((value.dtype, value.ndim), Sort.ARRAY, value), ()
+            return self._pool(
+                (value.dtype, value.ndim), Sort.ARRAY, np.empty((0,) * value.ndim, value.dtype)
+            ), ()
         if _core.is_leaf(value):
             return self._pool(kind, Sort.NUMBER, value), ()
         if kind is list:

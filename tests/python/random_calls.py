@@ -25,7 +25,8 @@ ARRAYS = {
     "i": "0; 1; -1; n; n; n + 1; n - 3",
     "e": "$v[$i]; $v[$i]; $v.sum(); $x[$i, $i]; n; 3; $v[$i] + $v[$i]",
     "first": "t = $w[:] * 2; t = a.copy(); t = b; t = m[2]",
-    "statement": """$v[$i] = $e; $v[$i] += $e; $w[:] = +$w; $w[...] += $w; a[1:] = a[:-1]; b[::-1] = b; m[...] = m.T; $v.fill($e);
+    "statement": """$v[$i] = $e; $v[$i] += $e; $w[:] = +$w; $w[...] += $w; a[1:] = a[:-1]; b[::-1] = b;
+        m[...] = m.T; $v.fill($e);
         $x[$i] = $e; $x[:, $i] -= 1; $x[...] *= 2; m += m.T; t = $w; t = $w + $w; a, b = b, a; $v.sort();
         $w[$w > 9] = $e; $v[[0, 1, 0]] += 1; $x.ravel()[$i] = $e; $x.reshape(-1)[$i] += 1;
         if $e > 12: $v[$i] = $e; if $e % 5 == 0: raise ValueError("halfway");
