@@ -135,10 +135,15 @@ def _variable(snapshot: "Snapshot", key: tuple[int, str], value: Any, path: Path
     if value is MISSING:
         snapshot.guard(path, Test.MISSING)
     parts = [] if value is MISSING else [snapshot.value(value, path)]
+    place, is_global = path.parent, bool(key[1])
+    if not is_global:
+        # Even one that is only read must not turn out to be another, which is rebound.
+        snapshot.hold(place, Holder.CELL, (), parts)
     if key not in snapshot.rebound:
         return (parts[0].value, False) if parts else None
-    place = snapshot.guard(Path(Access.SELF, path.parent), Test.ANY)
-    snapshot.hold(place, Holder.GLOBAL if key[1] else Holder.CELL, key[1:], parts)
+    if is_global:
+        place = snapshot.guard(Path(Access.SELF, place), Test.ANY)
+        snapshot.hold(place, Holder.GLOBAL, key[1:], parts)
     cell = snapshot.new("cell", place)
     snapshot.stores += [("core.set_item", cell, snapshot.constant(0), part.value) for part in parts]
     return cell, True

@@ -161,6 +161,19 @@ class Live(unittest.TestCase):
             add(n)
         self.assertEqual((COUNT, total), (4, 6.5))
 
+    def test_closures_that_come_to_share_a_variable(self):
+        def counter():
+            count = 0
+
+            def bump():
+                nonlocal count
+                count += 1
+
+            return bump, lambda: count
+
+        fast = sorus.jit(lambda bump, read: (bump(), read())[1])
+        self.assertEqual([fast(counter()[0], counter()[1]), fast(*counter())], [0, 1])
+
     def test_a_variable_has_a_value_only_once_it_is_given_one(self):
         def set_up(now):
             global LATER
