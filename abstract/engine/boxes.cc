@@ -86,9 +86,7 @@ Result<Val> LoadSetField(Heap& heap, Val record, size_t field) {
     StringRef message = "unsupported: taking all the attributes of an object that lacks some of its class's";
     SORUS_CHECK(b.Call(kCheck, {is_set, b.Const(StringRef("ValueError")), b.Const(message)}));
   }
-  Vals rest(value->items);
-  rest[0] = nullptr;
-  return rest.size() == 2 ? rest[1] : heap.Union(value->node, rest);
+  return heap.Without(value, 0);
 }
 
 }  // namespace

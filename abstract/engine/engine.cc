@@ -23,6 +23,8 @@ std::vector<Fact> LiveFacts(ArrayRef<Fact> facts, ArrayRef<FuncGraph*> graphs) {
   return kept;
 }
 
+constexpr StringRef kNoAttribute = "no-attribute";
+
 struct Attempt {
   Result<Analysis> analysis;
   const Location* failed_at;
@@ -44,35 +46,54 @@ Attempt TryOnce(const AnalysisRequest& request, Module& typed, const Strategy& s
 }
 
 /// Analyses until nothing more escapes.
-Attempt Try(const AnalysisRequest& request, Module& typed, const Strategy& strategy) {
+Attempt Try(const AnalysisRequest& request, Module& typed, const Strategy& strategy, Escapes& escapes) {
   constexpr int kMaxRounds = 100;
-  Escapes escapes(ContextOf(typed));
-  escapes.boxes_recursive_types = !strategy.unroll;
   for (int round = 0; round < kMaxRounds; ++round) {
     Attempt attempt = TryOnce(request, typed, strategy, escapes);
+    if (getenv("TRACE")) llvm::errs() << "round " << round << " nodes " << typed.node_count() << ' ' << (attempt.analysis.ok() ? "ok" : attempt.analysis.error()->message) << '\n'; // DEBUG
     if (!escapes.Conclude(attempt.analysis.ok())) return attempt;
   }
   return {kUnsupported("objects whose attributes or items take ever new types").At(request.entry->location)};
+}
+
+/// Turns errors into raises, one by one, until the analysis gets through.
+Attempt TryDeferring(const AnalysisRequest& request, Module& typed, Strategy& strategy, Escapes& escapes, Attempt last) {
+  constexpr size_t kMaxDeferred = 8;
+  while (!last.analysis.ok() && !last.is_fatal && !IsUnsupported(*last.analysis.error()) && last.failed_at &&
+         strategy.deferred.size() < kMaxDeferred && strategy.deferred.insert(last.failed_at))
+    last = Try(request, typed, strategy, escapes);
+  return last;
+}
+
+/// `first` is set to the outcome before any error was deferred.
+Attempt Solve(const AnalysisRequest& request, Module& typed, Strategy& strategy, Escapes& escapes,
+              std::optional<Attempt>& first) {
+  Attempt last = Try(request, typed, strategy, escapes);
+  if (!first) first = last;
+  if (last.analysis.ok()) return last;
+  if (request.defer_errors) return TryDeferring(request, typed, strategy, escapes, last);
+  if (last.analysis.error()->name != kNoAttribute) return last;
+  // While a tree has one node, `node.left.key` is an error. What is stored beyond it may show otherwise.
+  Strategy lenient = strategy;
+  TryDeferring(request, typed, lenient, escapes, last);
+  return escapes.has_boxes() ? Try(request, typed, strategy, escapes) : last;
 }
 
 }  // namespace
 }  // namespace engine
 
 Result<Analysis> Analyse(const AnalysisRequest& request, Module& typed) {
-  constexpr size_t kMaxDeferred = 8;
-  engine::Attempt first = engine::Try(request, typed, {}), last = first;
+  std::optional<engine::Attempt> first;
   engine::Strategy strategy;
-  while (!last.analysis.ok() && !last.is_fatal) {
-    bool has_another_way = IsUnsupported(*last.analysis.error())
-                               ? !std::exchange(strategy.unroll, true)
-                               : request.defer_errors && last.failed_at &&
-                                     strategy.deferred.size() < kMaxDeferred &&
-                                     strategy.deferred.insert(last.failed_at);
-    if (!has_another_way) break;
-    last = engine::Try(request, typed, strategy);
+  for (bool unroll : {false, true}) {
+    engine::Escapes escapes(ContextOf(typed));
+    strategy.unroll = unroll;
+    escapes.boxes_recursive_types = !unroll;
+    engine::Attempt last = engine::Solve(request, typed, strategy, escapes, first);
+    if (last.analysis.ok() && (strategy.deferred.empty() || !last.analysis->result->is_never())) return last.analysis;
+    if (last.analysis.ok() || last.is_fatal || !IsUnsupported(*last.analysis.error())) break;
   }
-  bool never_returns = last.analysis.ok() && last.analysis->result->is_never();
-  return last.analysis.ok() && (strategy.deferred.empty() || !never_returns) ? last.analysis : first.analysis;
+  return first->analysis;
 }
 
 std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {
@@ -81,7 +102,9 @@ std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {
   engine::Strategy strategy;
   while (strategy.failed.size() < kMaxAttempts) {
     Module scratch(request.source.types());
-    engine::Attempt attempt = engine::Try(request, scratch, strategy);
+    engine::Escapes escapes(ContextOf(scratch));
+    std::optional<engine::Attempt> first;
+    engine::Attempt attempt = engine::Solve(request, scratch, strategy, escapes, first);
     if (attempt.analysis.ok()) break;
     if (attempt.analysis.error()->name != engine::kDependsOnError.name)
       errors.push_back(*attempt.analysis.error());

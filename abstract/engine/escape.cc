@@ -92,10 +92,10 @@ bool Escapes::Conclude(bool has_succeeded) {
     if (may_be_callers(items)) Add({items, kAnyKind});
   // A field may still name a box that has been merged into another.
   for (bool again = has_changed_; std::exchange(again, false);) {
-    for (Box* box : all_boxes_) {
-      for (size_t i = Box::kBody; !box->merged_into && i < box->ref->object()->fields.size(); ++i) {
-        Type before = box->field(i);
-        again |= Widen(*box, i, before) != before;
+    for (Box& box : storage_) {
+      for (size_t i = Box::kBody; !box.merged_into && i < box.ref->object()->fields.size(); ++i) {
+        Type before = box.field(i);
+        again |= Widen(box, i, before) != before;
       }
     }
   }
@@ -109,7 +109,6 @@ Box& Escapes::NewBox(StringRef name, std::optional<Compound> compound, Type body
   Types::SetField(box.ref, Box::kHandle, types.Int(0));
   Describe(box);
   Types::SetField(box.ref, Box::kBody, body);
-  all_boxes_.push_back(&box);
   return *(by_ref_[box.ref] = &box);
 }
 

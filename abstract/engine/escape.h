@@ -100,7 +100,7 @@ class Escapes {
   Box& BoxOfClass(StringRef name);
   Box& BoxOfBuffer(DType dtype);
   Box& BoxOf(Type ref) const;
-  ArrayRef<Box*> boxes() const { return all_boxes_; }
+  bool has_boxes() const { return !storage_.empty(); }
   Box& Unify(Box& a, Box& b);
   /// Gives the field for a key, which starts as `initial`.
   size_t AddKey(Box& box, Type key, Type initial);
@@ -134,7 +134,6 @@ class Escapes {
   bool has_changed_ = false, is_abandoned_ = false;
 
   std::deque<Box> storage_;
-  std::vector<Box*> all_boxes_;
   std::map<Site, Box*> by_site_;
   llvm::StringMap<Box*> by_class_;
   std::map<DType, Box*> by_dtype_;

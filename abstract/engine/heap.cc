@@ -124,6 +124,13 @@ Val Heap::Union(Node* tag, ArrayRef<Val> alternatives) {
   return New({.kind = Kind::kUnion, .birth = clock_++, .node = tag, .items = alternatives});
 }
 
+Val Heap::Without(Val value, size_t tag) {
+  Vals rest(value->items);
+  rest[tag] = nullptr;
+  Vals present = llvm::filter_to_vector<4>(rest, [](Val alternative) { return alternative; });
+  return present.size() == 1 ? present[0] : Union(value->node, rest);
+}
+
 Val Heap::Link(Val list, Val position, Type type) {
   Value link{.kind = Kind::kLink, .birth = clock_++, .type = type};
   Val items[] = {list, position};

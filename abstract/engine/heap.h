@@ -49,6 +49,8 @@ class Heap {
   Val Boxed(Compound compound, Val label, Val reference);
   Val BoxedArray(ArrayRef<Val> items, Type type);
   Val Union(Node* tag, ArrayRef<Val> alternatives);
+  /// A union with one alternative ruled out, or the only other one.
+  Val Without(Val value, size_t tag);
   Val Unbound() { return Intern({.kind = Value::Kind::kUnbound}); }
   Val Unknown() { return Intern({.kind = Value::Kind::kUnknown}); }
   Val Link(Val list, Val position, Type type);

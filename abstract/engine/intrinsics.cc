@@ -108,14 +108,16 @@ Result<Val> MayBeBound(Evaluator& e, Arguments a) {
 
 /// defined(x, name[, exception, message]): x, unless it is unbound. By default it is a variable's value.
 Result<Val> Defined(Evaluator& e, Arguments a) {
-  Val value = e.heap.Narrowed(a[0]);
-  auto check = [&](Val each) -> Result<Val> {
-    if (each != e.heap.Unbound()) return each;
-    if (a.size() == 4) return e.Raise(TextOf(a[2]), TextOf(a[3]), a[1]);
-    return e.Raise("UnboundLocalError", "the variable '{0}' has no value here", a[1]);
-  };
-  return value->is_union() && llvm::is_contained(value->items, e.heap.Unbound()) ? e.flow.Split(value, check)
-                                                                                 : check(value);
+  Val value = e.heap.Narrowed(a[0]), unbound = e.heap.Unbound();
+  StringRef exception = a.size() == 4 ? TextOf(a[2]) : "UnboundLocalError";
+  StringRef message = a.size() == 4 ? TextOf(a[3]) : "the variable '{0}' has no value here";
+  if (value == unbound) return e.Raise(exception, message, a[1]);
+  const Val* missing = llvm::find(value->items, unbound);
+  if (!value->is_union() || missing == value->items.end()) return value;
+  int64_t tag = missing - value->items.begin();
+  SORUS_TRY(Val is_bound, e.Compute("not_equal", {e.heap.Leaf(value->node), e.heap.Int(tag)}));
+  SORUS_TRY(Val goes_on, e.Check(is_bound, exception, message, a[1]));
+  return goes_on ? e.heap.Without(value, tag) : nullptr;
 }
 
 /// lookup(place, name): what the library has under a name inside a namespace, or the unbound value.

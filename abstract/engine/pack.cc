@@ -19,6 +19,8 @@ class Describer {
   Describer(Heap& heap, bool is_stored) : heap_(heap), types_(heap.types), is_stored_(is_stored) {}
 
   Result<Type> Run(Val value, int depth) {
+    // Only a reference can lead back to the object that holds it.
+    if (depth > kMaxDepth && innermost_) return heap_.escapes.EscapeOnFailure(innermost_);
     if (depth > kMaxDepth || ++parts_ > kMaxParts)
       return kUnsupported("a value that is so large, so deeply nested, or part of itself");
     value = heap_.Narrowed(value);
@@ -30,6 +32,7 @@ class Describer {
     if (value->traits.sealed != Traits::kOpen)
       return is_stored_ ? Result<Type>(NeedsCapture(value->traits.sealed)) : types_.List(types_.Never());
     if (value->is_object()) {
+      innermost_ = value;
       SORUS_TRY(value, heap_.Load(value));
       if (value->is_leaf() && !is_stored_) return Untagged(heap_.escapes, value->node->type);
     }
@@ -59,6 +62,7 @@ class Describer {
   Context& types_;
   bool is_stored_;
   int parts_ = 0;
+  Val innermost_ = nullptr;
 };
 
 Error NotStorable(Type type) {

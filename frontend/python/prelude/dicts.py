@@ -14,7 +14,7 @@ def _search(pairs: Value, key: Value, i: int = 0) -> Value:
 
 
 def _find(table: Value, key: Value) -> Value:
-    """The value for a key, or the unbound value. A key that only the run knows is compared with each in turn."""
+    """The value for a key, or the unbound value. A run-time key is compared with each in turn."""
     return core.get(table, key) if core.is_constant(key) else _search(core.items(table), key)
 
 

@@ -120,6 +120,8 @@ def store(x: Value, name: str, value: Value) -> None:
 def put(x: Value, name: str, value: Value) -> None:
     if is_a(x, "array"):
         ndarray._set(x, name, value)
+    elif is_a(x, "None", "number"):
+        core.fail("no-attribute", "{0} has no attribute '{1}' that can be set", x, name)
     elif not is_a(x, "record"):
         core.unsupported("setting the attribute '{1}' of {0}", x, name)
     elif defines(x, "__setattr__"):
