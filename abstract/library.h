@@ -31,6 +31,8 @@ class Library {
   virtual Result<Definition> Find(StringRef path) = 0;
   /// The public names in a namespace, or in none, for suggestions.
   virtual std::vector<StringRef> NamesIn(StringRef /*space*/) { return {}; }
+  /// Whether the source language has something of this name too, as it has "numpy.tanh".
+  virtual bool IsPublic(StringRef /*path*/) const { return false; }
 };
 
 }  // namespace sorus

@@ -52,6 +52,10 @@ std::vector<StringRef> StandardLibrary::NamesIn(StringRef space) {
   return names;
 }
 
+bool StandardLibrary::IsPublic(StringRef path) const {
+  return python::IsPublicModule(path) && !path.contains("._");
+}
+
 Result<Definition> StandardLibrary::Find(StringRef path) {
   if (auto added = added_.find(path); added != added_.end()) return added->second;
   if (const MetaFuncGraph* meta = composites.Find(path)) return meta;

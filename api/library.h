@@ -13,6 +13,7 @@ class StandardLibrary final : public Library {
   explicit StandardLibrary(Module& source) : source_(source) {}
   Result<Definition> Find(StringRef path) override;
   std::vector<StringRef> NamesIn(StringRef space) override;
+  bool IsPublic(StringRef path) const override;
   /// Fails if one of its names is taken.
   Status Add(const Plugin& plugin);
 

@@ -68,7 +68,7 @@ Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments
     const Location* location = b.location;
     Result<Val> own = Call(inputs.back(), ArrayRef(inputs).drop_back());
     any_valid |= own.ok();
-    if (own.ok() || is_fatal() || IsUnsupported(*own.error())) return own;
+    if (own.ok() || is_fatal() || AsksForCapture(*own.error()) || IsUnsupported(*own.error())) return own;
     if (!failure) failure = own.error();
     flow.Rewind(before);
     b.location = own.error()->span.data() ? b.module().Locate(own.error()->span, location) : location;

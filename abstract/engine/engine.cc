@@ -2,6 +2,7 @@
 
 #include "abstract/engine/entry.h"
 #include "abstract/engine/evaluator.h"
+#include "abstract/engine/labels.h"
 #include "abstract/engine/pack.h"
 #include "llvm/ADT/DenseSet.h"
 
@@ -25,72 +26,111 @@ std::vector<Fact> LiveFacts(ArrayRef<Fact> facts, ArrayRef<FuncGraph*> graphs) {
 
 constexpr StringRef kNoAttribute = "no-attribute";
 
+/// Gives each analysis of a program the same graphs, so that what one has learnt of them holds in the next.
+class CachedLibrary final : public Library {
+ public:
+  explicit CachedLibrary(Library& library) : library_(library) {}
+
+  Result<Definition> Find(StringRef path) override {
+    if (auto known = found_.find(path); known != found_.end()) return known->second;
+    SORUS_TRY(Definition definition, library_.Find(path));
+    return found_[path] = definition;
+  }
+  std::vector<StringRef> NamesIn(StringRef space) override { return library_.NamesIn(space); }
+  bool IsPublic(StringRef path) const override { return library_.IsPublic(path); }
+
+ private:
+  Library& library_;
+  llvm::StringMap<Definition> found_;
+};
+
 struct Attempt {
   Result<Analysis> analysis;
   const Location* failed_at;
   bool is_fatal;
+
+  bool asks_for_capture() const { return !analysis.ok() && AsksForCapture(*analysis.error()); }
 };
 
-Attempt TryOnce(const AnalysisRequest& request, Module& typed, const Strategy& strategy, Escapes& escapes) {
-  ContextOf(typed).dims().ForgetAssumptions();
-  for (auto [symbol, range] : request.assumptions) ContextOf(typed).dims().Assume(*symbol, range);
-  Evaluator evaluator(request.source, request.library, typed, strategy, escapes);
-  evaluator.is_survey = request.is_survey;
-  evaluator.heap.in_place = request.in_place;
-  Result<Type> result = AnalyseEntry(evaluator, request.entry, request.arguments);
-  if (!result.ok())
-    return {result.error().At(request.entry->location), evaluator.failed_at, evaluator.is_fatal()};
-  return {Analysis{*result,
-                   LiveFacts(evaluator.facts, typed.Sweep()),
-                   {evaluator.warnings.values().begin(), evaluator.warnings.values().end()}}};
-}
-
-/// Analyses until nothing more escapes.
-Attempt Try(const AnalysisRequest& request, Module& typed, const Strategy& strategy, Escapes& escapes) {
-  constexpr int kMaxRounds = 100;
-  for (int round = 0; round < kMaxRounds; ++round) {
-    Attempt attempt = TryOnce(request, typed, strategy, escapes);
-    if (getenv("TRACE")) llvm::errs() << "round " << round << " nodes " << typed.node_count() << ' ' << (attempt.analysis.ok() ? "ok" : attempt.analysis.error()->message) << '\n'; // DEBUG
-    if (!escapes.Conclude(attempt.analysis.ok())) return attempt;
+/// The analyses of one program, of which each does better for what those before it have found.
+class Search {
+ public:
+  Search(const AnalysisRequest& request, Library& library, Module& typed, Strategy& strategy)
+      : request_(request), library_(library), typed_(typed), strategy_(strategy), escapes_(ContextOf(typed)) {
+    escapes_.boxes_recursive_types = !strategy.unroll;
   }
-  return {kUnsupported("objects whose attributes or items take ever new types").At(request.entry->location)};
-}
 
-/// Turns errors into raises, one by one, until the analysis gets through.
-Attempt TryDeferring(const AnalysisRequest& request, Module& typed, Strategy& strategy, Escapes& escapes, Attempt last) {
-  constexpr size_t kMaxDeferred = 8;
-  while (!last.analysis.ok() && !last.is_fatal && !IsUnsupported(*last.analysis.error()) && last.failed_at &&
-         strategy.deferred.size() < kMaxDeferred && strategy.deferred.insert(last.failed_at))
-    last = Try(request, typed, strategy, escapes);
-  return last;
-}
+  /// The outcome with the errors as they are.
+  Attempt Strict() {
+    Attempt first = Settle(strategy_);
+    if (request_.defer_errors || first.analysis.ok() || first.analysis.error()->name != kNoAttribute)
+      return first;
+    // While a tree has one node, `node.left.key` is an error. What is stored beyond it may show otherwise.
+    Strategy lenient = strategy_;
+    Defer(lenient, first);
+    return escapes_.has_boxes() ? Settle(strategy_) : first;
+  }
 
-/// `first` is set to the outcome before any error was deferred.
-Attempt Solve(const AnalysisRequest& request, Module& typed, Strategy& strategy, Escapes& escapes,
-              std::optional<Attempt>& first) {
-  Attempt last = Try(request, typed, strategy, escapes);
-  if (!first) first = last;
-  if (last.analysis.ok()) return last;
-  if (request.defer_errors) return TryDeferring(request, typed, strategy, escapes, last);
-  if (last.analysis.error()->name != kNoAttribute) return last;
-  // While a tree has one node, `node.left.key` is an error. What is stored beyond it may show otherwise.
-  Strategy lenient = strategy;
-  TryDeferring(request, typed, lenient, escapes, last);
-  return escapes.has_boxes() ? Try(request, typed, strategy, escapes) : last;
-}
+  /// Turns errors into raises, one by one, until the analysis gets through.
+  Attempt Defer(Strategy& strategy, Attempt last) {
+    constexpr size_t kMaxDeferred = 8;
+    while (!last.analysis.ok() && !last.is_fatal && !IsUnsupported(*last.analysis.error()) &&
+           last.failed_at && strategy.deferred.size() < kMaxDeferred &&
+           strategy.deferred.insert(last.failed_at))
+      last = Settle(strategy);
+    return last;
+  }
+
+ private:
+  /// Analyses until nothing more escapes.
+  Attempt Settle(const Strategy& strategy) {
+    constexpr int kMaxRounds = 100;
+    for (int round = 0; round < kMaxRounds; ++round) {
+      Attempt attempt = Try(strategy);
+      if (!escapes_.Conclude(attempt.analysis.ok()) || attempt.asks_for_capture()) return attempt;
+    }
+    return {
+        kUnsupported("objects whose attributes or items take ever new types").At(request_.entry->location)};
+  }
+
+  Attempt Try(const Strategy& strategy) {
+    DimPool& dims = ContextOf(typed_).dims();
+    dims.ForgetAssumptions();
+    for (auto [symbol, range] : request_.assumptions) dims.Assume(*symbol, range);
+    Evaluator evaluator(request_.source, library_, typed_, strategy, escapes_);
+    evaluator.is_survey = request_.is_survey;
+    evaluator.heap.in_place = request_.in_place;
+    Result<Type> result = AnalyseEntry(evaluator, request_.entry, request_.arguments);
+    if (!result.ok())
+      return {result.error().At(request_.entry->location), evaluator.failed_at, evaluator.is_fatal()};
+    return {Analysis{*result,
+                     LiveFacts(evaluator.facts, typed_.Sweep()),
+                     {evaluator.warnings.values().begin(), evaluator.warnings.values().end()}}};
+  }
+
+  const AnalysisRequest& request_;
+  Library& library_;
+  Module& typed_;
+  Strategy& strategy_;
+  Escapes escapes_;
+};
 
 }  // namespace
 }  // namespace engine
 
 Result<Analysis> Analyse(const AnalysisRequest& request, Module& typed) {
-  std::optional<engine::Attempt> first;
+  engine::CachedLibrary library(request.library);
   engine::Strategy strategy;
+  std::optional<engine::Attempt> first;
   for (bool unroll : {false, true}) {
-    engine::Escapes escapes(ContextOf(typed));
     strategy.unroll = unroll;
-    escapes.boxes_recursive_types = !unroll;
-    engine::Attempt last = engine::Solve(request, typed, strategy, escapes, first);
-    if (last.analysis.ok() && (strategy.deferred.empty() || !last.analysis->result->is_never())) return last.analysis;
+    engine::Search search(request, library, typed, strategy);
+    engine::Attempt last = search.Strict();
+    if (!first) first = last;
+    if (request.defer_errors) last = search.Defer(strategy, last);
+    // An error that every run meets is reported now.
+    bool is_usable = last.analysis.ok() && (strategy.deferred.empty() || !last.analysis->result->is_never());
+    if (is_usable || last.asks_for_capture()) return last.analysis;
     if (last.analysis.ok() || last.is_fatal || !IsUnsupported(*last.analysis.error())) break;
   }
   return first->analysis;
@@ -99,12 +139,11 @@ Result<Analysis> Analyse(const AnalysisRequest& request, Module& typed) {
 std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {
   constexpr size_t kMaxAttempts = 40;
   std::vector<Diagnostic> errors;
+  engine::CachedLibrary library(request.library);
   engine::Strategy strategy;
   while (strategy.failed.size() < kMaxAttempts) {
     Module scratch(request.source.types());
-    engine::Escapes escapes(ContextOf(scratch));
-    std::optional<engine::Attempt> first;
-    engine::Attempt attempt = engine::Solve(request, scratch, strategy, escapes, first);
+    engine::Attempt attempt = engine::Search(request, library, scratch, strategy).Strict();
     if (attempt.analysis.ok()) break;
     if (attempt.analysis.error()->name != engine::kDependsOnError.name)
       errors.push_back(*attempt.analysis.error());

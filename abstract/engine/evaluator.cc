@@ -4,6 +4,7 @@
 #include <list>
 
 #include "abstract/engine/intrinsics.h"
+#include "abstract/engine/labels.h"
 #include "abstract/engine/origins.h"
 #include "abstract/engine/pack.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -96,6 +97,7 @@ Result<Val> Evaluator::Lookup(StringRef path) {
                  },
                  definition));
   if (!value || !value->is_static()) return kUnsupported(Str(path, ", which is not a constant"));
+  if (library_.IsPublic(path)) heap.public_names.try_emplace(value, name);
   return names_[path] = value;
 }
 
@@ -209,6 +211,8 @@ Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
   if (strategy_.deferred.contains(apply.location)) before = flow.Now();
   heap.site = Within(frame.site, frame.outline.slots.lookup(&apply));
   Result<Val> result = Call(inputs[0], ArrayRef(inputs).drop_front());
+  // Only the caller can supply what is missing.
+  if (!result.ok() && AsksForCapture(*result.error())) return Fatal(result.error());
   if (before && !result.ok() && !is_fatal() && !IsUnsupported(*result.error())) {
     flow.Rewind(*before);
     b.location = apply.location;

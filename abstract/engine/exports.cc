@@ -52,7 +52,8 @@ class Exporter {
     if (value->root()->is_boxed()) return value;
     if (value->is_view()) return RunView(value);
     if (value->is_object()) return RunObject(value);
-    if (value->is(Compound::kClass) || value->is(Compound::kClosure)) {
+    if (value->is(Compound::kClass) || value->is(Compound::kClosure) ||
+        (value->is(Compound::kMethod) && heap_.public_names.contains(value))) {
       // The caller has the whole of it.
       SORUS_TRY(Val tagged, Tagged(heap_, value));
       return heap_.Aggregate(Compound::kTagged, tagged->items[0]);

@@ -131,8 +131,10 @@ class Heap {
   SmallVector<uint32_t, 4> loop_starts;
   /// The run-time lists that may hold one object twice.
   llvm::DenseSet<const Node*> repeating_lists;
-  /// The caller's numbers for its functions and library objects.
+  /// The caller's numbers for its functions.
   llvm::DenseMap<Val, int64_t> known;
+  /// The library's values that the caller has too, each with its Name.
+  llvm::DenseMap<Val, Val> public_names;
   /// The types of all that has been exported, each with the first place where it was.
   llvm::MapVector<Type, const Location*> exported;
 

@@ -9,8 +9,6 @@
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
 #include "abstract/engine/trees.h"
-#include "abstract/engine/views.h"
-#include "abstract/engine/writes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "runtime/format_spec.h"
@@ -18,18 +16,9 @@
 namespace sorus::engine {
 namespace {
 
-using Arguments = ArrayRef<Val>;
-
-constexpr Diag<StringRef> kWrongArguments{"wrong-operand", "core.{0} does not take these arguments"};
-
 constexpr Diag<StringRef, Type> kBadFormat{"bad-format", "the format '{0}' does not apply to {1}"};
 
 StringRef TextOf(Val value) { return *value->literal<StringRef>(); }
-
-NumberType NumberTypeOf(Evaluator& e, Val value) {
-  if (const auto* type = value->literal<NumberType>()) return *type;
-  return (value->is_array() ? e.heap.ArrayType(value) : value->node->type)->number_type();
-}
 
 /// make(kind, items...): an aggregate, or a new container.
 Result<Val> Make(Evaluator& e, Arguments a) {
@@ -224,15 +213,6 @@ Result<Val> Size(Evaluator& e, Arguments a) {
   return e.heap.Leaf(integer->type->value().is_unknown() ? e.b.Size(e.b.Symbolise(integer)) : integer);
 }
 
-Result<Val> ShapeOf(Evaluator& e, Arguments a) {
-  Vals sizes;
-  for (Dim dim : a[0]->is_array() ? e.heap.ArrayType(a[0])->shape() : ArrayRef<Dim>()) {
-    if (dim.is_unknown()) return e.heap.Load(a[0]);
-    sizes.push_back(e.heap.Leaf(e.b.Size(dim)));
-  }
-  return e.heap.Tuple(sizes);
-}
-
 /// promote(xs...): the type that numbers, arrays and number types promote to.
 Result<Val> PromoteAll(Evaluator& e, Arguments a) {
   Promotion promotion;
@@ -248,70 +228,6 @@ Result<Val> PromoteAll(Evaluator& e, Arguments a) {
 Result<Val> DTypeKind(Evaluator& e, Arguments a) {
   DType dtype = NumberTypeOf(e, a[0]).dtype;
   return e.heap.Const(IsFloat(dtype) ? "f" : StringRef(ShortName(dtype)).take_front());
-}
-
-/// copy(x): a new row-major array.
-Result<Val> Copy(Evaluator& e, Arguments a) {
-  SORUS_TRY(Val content, e.heap.Load(a[0]));
-  return e.heap.Array(content);
-}
-
-/// order(xs...): the axes from the longest stride to the shortest, as an elementwise result of xs would have
-/// them.
-Result<Val> Order(Evaluator& e, Arguments a) {
-  SmallVector<Geometry, 2> geometries;
-  size_t rank = 0;
-  for (Val array : llvm::make_filter_range(a, std::mem_fn(&Value::is_array))) {
-    if (!OrderOf(e.heap, array)) return e.heap.escapes.FollowStridesOnFailure(array);
-    rank = std::max(rank, geometries.emplace_back(GeometryOf(e.heap, array)).axes.size());
-  }
-  return e.heap.Tuple(
-      Vals(llvm::map_range(CommonOrder(geometries, rank), [&](size_t axis) { return e.heap.Int(axis); })));
-}
-
-/// laid_out_like(x, models...): a new array with x's elements, in the order that `order` gives for the
-/// models.
-Result<Val> LaidOutLike(Evaluator& e, Arguments a) {
-  SORUS_TRY(Val content, e.heap.Load(a[0]));
-  return InOrderOf(e.heap, content->node, a.drop_front());
-}
-
-/// reshapes_in_place(x, sizes...): whether that reshape would be a view.
-Result<Val> ReshapesInPlace(Evaluator& e, Arguments a) {
-  if (!llvm::all_of(a.drop_front(), std::mem_fn(&Value::is_number)))
-    return kWrongArguments("reshapes_in_place");
-  return CanReshapeInPlace(
-      e, a[0], Shape(llvm::map_range(a.drop_front(), [&](Val size) { return e.b.Symbolise(size->node); })));
-}
-
-/// raw(x): a view of the bytes of an array as they lie, which differs from x only if that is byte-swapped.
-Result<Val> Raw(Evaluator& e, Arguments a) {
-  SORUS_TRY(bool is_byteswapped, IsByteswapped(e.heap, a[0]));
-  return is_byteswapped ? e.Compute("byteswap", a[0]) : a[0];
-}
-
-/// set_shape(x, reshaped): makes x, under all its names, the reshape of it that is given.
-Result<Val> SetShape(Evaluator& e, Arguments a) {
-  SORUS_CHECK(e.heap.SetShape(a[0], a[1]));
-  return e.heap.Const(None());
-}
-
-/// assign(x, value, ranges...): sets the elements of an array, or those that the ranges of `update` name, to
-/// a value of its dtype, which is broadcast.
-Result<Val> Assign(Evaluator& e, Arguments a) {
-  if ((!a[1]->is_array() && !a[1]->is_number()) ||
-      NumberTypeOf(e, a[0]).dtype != NumberTypeOf(e, a[1]).dtype ||
-      (a.size() > 2 && a.size() != 2 + (3 * e.heap.ArrayType(a[0])->rank())))
-    return kWrongArguments("assign");
-  return WriteBlock(e, a[0], a[1], a.drop_front(2));
-}
-
-/// scatter(x, operator, value, positions, axis, sizes...): applies a scatter to x in place, as if it had
-/// these sizes.
-Result<Val> Scatter(Evaluator& e, Arguments a) {
-  const auto* op = a[1]->literal<const Primitive*>();
-  if (!op || !isa<OpDef>(*op)) return kWrongArguments("scatter");
-  return WriteScattered(e, a[0], cast<OpDef>(**op), a[2], a[3], a[4], a.drop_front(5));
 }
 
 /// example(list): a value of the type of a run-time list's items. Only its type may be looked at.
@@ -360,16 +276,11 @@ Result<Val> InMode(Evaluator& e, Arguments a) {
   return e.Call(a[1], a.drop_front(2));
 }
 
-constexpr uint8_t kAll = UINT8_MAX;
-
 // clang-format off
 constexpr Intrinsic kIntrinsics[] = {
     {"adopt", "..", 2, AdoptObject},
     {"append", "..", 1, [](Evaluator& e, Arguments a) { return Append(e, a[0], a[1]); }},
-    {"assign", "an*", kAll, Assign},
     {"characters", "s", 1, Characters},
-    {"contiguous", "a", 1, [](Evaluator& e, Arguments a) { return Contiguous(e, a[0]); }},
-    {"copy", "a", 1, Copy},
     {"counter", "..", 2, Counter},
     {"defined", ".s*", 0, Defined},
     {"dtype", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Const(NumberType{NumberTypeOf(e, a[0]).dtype}); }},
@@ -383,12 +294,10 @@ constexpr Intrinsic kIntrinsics[] = {
     {"in_mode", "s.*", 1, InMode},
     {"is_a", ".*", 1, IsA},
     {"is_constant", ".", 1, IsConstant},
-    {"is_contiguous", "a", 1, [](Evaluator& e, Arguments a) { return IsContiguous(e, a[0]); }},
     {"item_size", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Int(ByteSize(NumberTypeOf(e, a[0]).dtype)); }},
     {"items", ".", 1, Items},
     {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { if (IsOpaque(a[0])) return OpaqueError(a[0]); return e.heap.Const(KindOf(a[0])); }},
     {"known", "..", 2, NoteKnown},
-    {"laid_out_like", "a*", kAll, LaidOutLike},
     {"leaves", ".", 0, [](Evaluator& e, Arguments a) { return LeavesOf(e.heap, a[0]); }},
     {"length", ".", 1, [](Evaluator& e, Arguments a) { return Length(e, a[0]); }},
     {"lookup", ".s", 2, Lookup},
@@ -397,20 +306,14 @@ constexpr Intrinsic kIntrinsics[] = {
     {"may_be_bound", ".", 0, MayBeBound},
     {"name", ".ss", 0, Record},
     {"opaque", "sn", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1]); }},
-    {"order", "*", kAll, Order},
     {"position", "..", 2, Position},
     {"promote", "n*", kAll, PromoteAll},
     {"put", "...", 2, Put},
-    {"raw", "a", 1, Raw},
     {"remove_last", ".", 1, [](Evaluator& e, Arguments a) { return RemoveLast(e, a[0]); }},
-    {"reshapes_in_place", "a*", kAll, ReshapesInPlace},
     {"same", "..", 2, [](Evaluator& e, Arguments a) { return IsSameObject(e, a[0], a[1]); }},
-    {"scatter", "a.nnn*", kAll, Scatter},
     {"sealed", "n", 1, [](Evaluator& e, Arguments a) { return NewSealedList(e.heap, a[0]); }},
     {"set_item", "...", 2, [](Evaluator& e, Arguments a) { return SetItem(e, a[0], a[1], a[2]); }},
     {"set_items", "..", 2, SetItems},
-    {"set_shape", "aa", 2, SetShape},
-    {"shape", "n", 1, ShapeOf},
     {"size", ".", 1, Size},
     {"snapshot", ".", 0, [](Evaluator& e, Arguments a) { return Snapshot(e.heap, a[0]); }},
     {"suggestion", "s*", kAll, SuggestAttribute},
@@ -431,11 +334,17 @@ bool Accepts(char letter, Val value) {
 
 }  // namespace
 
+NumberType NumberTypeOf(Evaluator& e, Val value) {
+  if (const auto* type = value->literal<NumberType>()) return *type;
+  return (value->is_array() ? e.heap.ArrayType(value) : value->node->type)->number_type();
+}
+
 const Intrinsic* FindIntrinsic(StringRef path) {
   if (!path.consume_front("core.")) return nullptr;
-  const Intrinsic* found =
-      llvm::find_if(kIntrinsics, [&](const Intrinsic& each) { return path == each.name; });
-  return found == std::end(kIntrinsics) ? nullptr : found;
+  for (ArrayRef<Intrinsic> table : {ArrayRef(kIntrinsics), ArrayIntrinsics()})
+    for (const Intrinsic& each : table)
+      if (path == each.name) return &each;
+  return nullptr;
 }
 
 Result<Val> CallIntrinsic(Evaluator& e, const Intrinsic& intrinsic, ArrayRef<Val> arguments) {

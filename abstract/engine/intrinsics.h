@@ -8,6 +8,8 @@ namespace sorus::engine {
 
 class Evaluator;
 
+using Arguments = ArrayRef<Val>;
+
 struct Intrinsic {
   const char* name;
   /// A letter for each argument: `s` a string, `n` a number, an array or a number's type, `a` an array, `.`
@@ -17,6 +19,14 @@ struct Intrinsic {
   uint8_t inspects;
   Result<Val> (*call)(Evaluator& e, ArrayRef<Val> arguments);
 };
+
+/// As `inspects`, all the arguments.
+inline constexpr uint8_t kAll = UINT8_MAX;
+inline constexpr Diag<StringRef> kWrongArguments{"wrong-operand", "core.{0} does not take these arguments"};
+
+ArrayRef<Intrinsic> ArrayIntrinsics();
+/// Of a number or an array, or the one that a constant names.
+NumberType NumberTypeOf(Evaluator& e, Val value);
 
 const Intrinsic* FindIntrinsic(StringRef path);
 Result<Val> CallIntrinsic(Evaluator& e, const Intrinsic& intrinsic, ArrayRef<Val> arguments);

@@ -69,10 +69,11 @@ std::optional<int64_t> KnownNumber(Heap& heap, Val value) {
 Vals Introduce(Heap& heap, Val value) {
   if (std::optional<int64_t> number = KnownNumber(heap, value))
     return {heap.Text("known"), heap.Int(*number)};
-  if (const auto* name = value->literal<Name>()) return {heap.Text("name"), heap.Text(name->path)};
   if (const auto* type = value->literal<NumberType>())
     return {heap.Text("dtype"), heap.Text(type->weak ? ShortName(*type) : NumPyName(type->dtype))};
-  return {heap.Text(value->literal<Ellipsis>() ? "ellipsis" : "made")};
+  if (value->literal<Ellipsis>()) return {heap.Text("ellipsis")};
+  const auto* name = heap.public_names.lookup_or(value, value)->literal<Name>();
+  return name ? Vals{heap.Text("name"), heap.Text(name->path)} : Vals{heap.Text("made")};
 }
 
 Val WithSkeleton(Heap& heap, Val value) {
@@ -115,7 +116,8 @@ Result<Val> Tagged(Heap& heap, Val value) {
   }
   if (value->kind != Kind::kAggregate || value->compound <= Compound::kTagged) return nullptr;
   if (value->is(Compound::kRecord)) return TaggedRecord(heap, value);
-  if (value->is(Compound::kClass) || value->is(Compound::kClosure)) return WithSkeleton(heap, value);
+  if (value->is(Compound::kClass) || value->is(Compound::kClosure) || heap.public_names.contains(value))
+    return WithSkeleton(heap, value);
   return WithLabel(heap, heap.Text(NameOf(value->compound)), value->items);
 }
 
@@ -152,6 +154,8 @@ Error OpaqueError(Val value) {
   StringRef message = *label[2]->literal<StringRef>();
   return message == kNeedsCapture.name ? NeedsCapture(*label[1]->integer()) : kUnsupported(message.str());
 }
+
+bool AsksForCapture(const Diagnostic& error) { return error.name == kNeedsCapture.name; }
 
 Error NeedsCapture(int64_t number) { return kNeedsCapture(number); }
 

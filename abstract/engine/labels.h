@@ -30,6 +30,8 @@ Val NewOpaque(Heap& heap, Val message, Val number);
 bool IsOpaque(Val value);
 /// The error for a use of such a value.
 Error OpaqueError(Val value);
+/// Whether an error is the one that follows.
+bool AsksForCapture(const Diagnostic& error);
 /// The error that asks the caller to capture more of the object with this number.
 Error NeedsCapture(int64_t number);
 

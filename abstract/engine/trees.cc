@@ -13,7 +13,7 @@ Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int 
   using enum Compound;
   tree = heap.Narrowed(tree);
   if (depth > kMaxDepth) return kUnsupported("a value that is so deeply nested, or part of itself");
-  if (IsOpaque(tree) && OpaqueError(tree)->name != kUnsupported.name) return OpaqueError(tree);
+  if (IsOpaque(tree) && AsksForCapture(*OpaqueError(tree))) return OpaqueError(tree);
   if (tree->is_union()) return kUnsupported("a transform of a value whose kind only the run decides");
   if (tree->is_array() || tree->is_number()) {
     DType dtype = (tree->is_array() ? heap.ArrayType(tree) : tree->node->type)->dtype();

@@ -12,17 +12,12 @@ def _names(cls: Value) -> Value:
     return names
 
 
-def _field(maker: Value, instance: Value, owner: Value) -> Value:
-    """Reading a field's default from its class makes that default."""
-    return maker[0]()
-
-
 def field(*, default_factory: Function = None, **options: Value) -> Value:
     for name in options:
         if name != "default":
             core.unsupported("the argument '{0}' of field()", name)
     if default_factory is not None:
-        return objects.wrapped(_field, default_factory)
+        return objects.wrapped(objects.as_factory, default_factory)
     return options["default"] if options else core.unbound()
 
 
@@ -40,7 +35,7 @@ def fill(instance: Value, names: Value, args: Value, kwargs: Value) -> None:
             value = objects.inherited(objects.lineage(cls), name)
             if is_a(value, "unbound"):
                 python.type_error("{0} is missing the argument '{1}'", cls, name)
-            value = value(None, cls) if objects.made_by(value, _field) else value
+            value = value(None, cls) if objects.made_by(value, objects.as_factory) else value
         objects.store(instance, name, value)
 
 

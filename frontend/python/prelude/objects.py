@@ -23,6 +23,11 @@ def as_class_method(functions: Value, instance: Value, owner: Value) -> Value:
     return core.make("method", functions[0], owner)
 
 
+def as_factory(functions: Value, instance: Value, owner: Value) -> Value:
+    """A dataclass's default factory, which is no attribute of its instances."""
+    return functions[0]() if instance is None else core.unbound()
+
+
 def made_by(value: Value, descriptor: Function) -> bool:
     return is_a(value, "method") and prim.tuple_getitem(value, 0) is descriptor
 
@@ -34,6 +39,7 @@ def _bind(attribute: Value, instance: Value, owner: Value) -> Value:
         made_by(attribute, as_property)
         or made_by(attribute, as_static)
         or made_by(attribute, as_class_method)
+        or (made_by(attribute, as_factory) and instance is not None)
     ):
         return attribute(instance, owner)
     return attribute
