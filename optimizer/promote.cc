@@ -35,6 +35,13 @@ TypeSet PublishedTypes(const Workspace& w) {
   return reached;
 }
 
+/// An update in the header would have to copy on each trip, so as to keep its operand for the second run.
+bool CanRunTwice(const Apply& apply) {
+  const OpDef* op = OperatorOf(&apply);
+  bool updates = op ? op->updates_first : apply.is(kListPush) || apply.is(kListSet) || apply.is(kListPop);
+  return IsJump(&apply) || (EffectOf(apply) != Effect::kOrdered && !updates);
+}
+
 class Promoter {
  public:
   Promoter(Workspace& w, const NaturalLoop& loop) : w_(w), loop_(loop), blocks_(loop.blocks) {}
@@ -79,12 +86,9 @@ class Promoter {
   /// Whether the loop ends only by raising, or at a test that can be made twice.
   bool HasOneExit() {
     auto is_inside = [&](const FuncGraph* block) { return loop_.Contains(block); };
-    auto has_effect = [](const Apply& apply) {
-      return !IsJump(&apply) && EffectOf(apply) == Effect::kOrdered;
-    };
     const Apply* test = MatchApply(loop_.header->result(), kSwitch);
     if (!loop_.entry || !test || llvm::all_of(Targets(*test), is_inside) ||
-        llvm::any_of(loop_.header->body(), has_effect))
+        !llvm::all_of(loop_.header->body(), CanRunTwice))
       return false;
     for (const FuncGraph* block : llvm::drop_begin(loop_.blocks)) {
       for (FuncGraph* target : Targets(*block->tail())) {
