@@ -25,8 +25,8 @@ bool IsSmall(Type type) {
   constexpr int64_t kMaxElements = 256;
   int64_t count = 1;
   for (Dim dim : type->shape()) {
-    std::optional<int64_t> size = dim.constant();
-    if (!size || *size > kMaxElements || (count *= *size) > kMaxElements) return false;
+    count *= std::min(dim.constant().value_or(INT64_MAX), kMaxElements + 1);
+    if (count > kMaxElements) return false;
   }
   return !type->is_list() && llvm::all_of(type->items(), IsSmall);
 }

@@ -108,9 +108,10 @@ class Flattener {
 }  // namespace
 
 const Datum& Held(const Datum& value) {
-  const Items* items = value.items();
-  return items && items->kind == Compound::kUnion ? Held(items->values[1 + IntegerOf(items->values[0])])
-                                                  : value;
+  const Datum* held = &value;
+  while (held->items() && held->items()->kind == Compound::kUnion)
+    held = &held->items()->values[1 + IntegerOf(held->items()->values[0])];
+  return *held;
 }
 
 int64_t IntegerOf(const Datum& value) { return Held(value).number()->As<int64_t>(); }
