@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Holds `sorus.jit` to CPython on random calls whose arguments share memory or are linked to each other.
 
-Arrays are strided, reversed, transposed, read-only or byte-swapped windows of the same few buffers. Objects
-form chains and cycles. Programs write to both, and may raise halfway. Results, the arguments afterwards,
+Arrays are strided, reversed, transposed, read-only, unaligned or byte-swapped windows of a few buffers.
+Objects form chains and cycles. Programs write to both, and may raise halfway. Results, the arguments afterwards,
 identities and shared memory must all agree. Call K depends only on K.
 """
 
@@ -68,7 +68,10 @@ def program(rng, grammar):
 
 def make_arrays(rng, _):
     size, dtype = rng.choice((3, 4)), rng.choice(("i8", "i8", "f8", "i4", ">i8"))
-    buffers = [np.arange(40).astype(dtype) for _ in range(rng.choice((1, 1, 2, 3)))]
+    skew, width = rng.choice((0, 0, 0, 0, 0, 3)), np.dtype(dtype).itemsize
+    buffers = [np.empty(40 * width + skew, "u1")[skew:].view(dtype) for _ in range(rng.choice((1, 1, 2, 3)))]
+    for each in buffers:
+        each[:] = range(40)
 
     def window(*steps):
         whole = rng.choice(buffers)
@@ -86,7 +89,7 @@ def make_arrays(rng, _):
 
 
 def make_objects(rng, names):
-    nodes = [names["Node"](rng.randint(0, 9), None) for _ in range(rng.randint(1, 5))]
+    nodes = [names["Node"](rng.randint(0, 9), None) for _ in range(rng.choice((1, 2, 3, 4, 5, 50)))]
     for number, node in enumerate(nodes):
         node.next, node.label = rng.choice(nodes), f"node {number}"
         if rng.random() < 0.2:
@@ -104,7 +107,7 @@ def check(seed):
     exec(compile(source, path, "exec"), names)
     # A second call meets what the first has left, and other arguments meet what has been compiled.
     for inputs in range(rng.choice((1, 1, 2))):
-        calls, pictures = rng.choice((1, 1, 1, 3)), []
+        calls, pictures = rng.choice((1, 1, 1, 1, 2, 5)), []
         for function in (names["main"], sorus.jit(names["main"])):
             arguments, owners = make(random.Random(f"{seed} {inputs}"), names)
             try:

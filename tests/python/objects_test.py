@@ -1,0 +1,193 @@
+"""Lists, dicts and instances keep their identity, and only the program's own changes reach them."""
+
+import dataclasses
+import functools
+from typing import NamedTuple
+
+import numpy as np
+import oracle
+import sorus
+
+
+class Plain:
+    def __init__(self, **fields):
+        for name, value in fields.items():
+            setattr(self, name, value)
+
+
+class Slotted:
+    __slots__ = ("count", "spare")
+
+    def __init__(self):
+        self.count = 0
+
+
+class Gauge:
+    def __init__(self):
+        self._level, self.sets = 1.0, 0
+
+    @property
+    def level(self):
+        return self._level
+
+    @level.setter
+    def level(self, value):
+        self._level, self.sets = value, self.sets + 1
+
+
+@dataclasses.dataclass
+class Link:
+    value: int
+    next: "Link | None" = None
+
+
+class Pair(NamedTuple):
+    left: object
+    right: object
+
+
+def bodies():
+    return [Plain(mass=float(mass), label=f"body {mass}", tags={mass}) for mass in (2, 3, 1)]
+
+
+class Stores(oracle.Case):
+    def test_sorting_keeps_the_objects(self):
+        self.agrees(lambda items: items.sort(key=lambda b: -b.mass), lambda: (bodies(),))
+
+    def test_a_store_that_does_not_run(self):
+        def keep_best(state, candidate, better):
+            if better:
+                state.best = candidate
+
+        for better in (False, True):
+            self.agrees(keep_best, lambda better=better: (Plain(best=bodies()[0]), bodies()[1], better))
+
+    def test_a_store_to_an_object_that_the_run_chose(self):
+        def charge(a, b, first):
+            (a if first else b).mass += 1
+
+        for first in (False, True):
+            self.agrees(charge, lambda first=first: (*bodies()[:2], first))
+
+    def test_stores_before_an_error_stay(self):
+        def record(log, state, x):
+            for value in x:
+                state.total += 1 / int(value)
+                log.append(value)
+
+        self.agrees(record, lambda: ([], Plain(total=0.0), np.array([1, 2, 0, 4])))
+
+    def test_lists_shrink_and_grow(self):
+        def churn(short, long):
+            short.insert(0, short.pop())
+            del long[3:30]
+            long.append(len(short))
+
+        self.agrees(churn, lambda: ([1, 2, 3], list(range(40))))
+
+    def test_a_dict_keeps_its_order(self):
+        def rotate(table):
+            table["a"] = table.pop("a") + 1
+            del table["b"]
+            table["d"] = table["c"]
+
+        self.agrees(rotate, lambda: ({"a": 1, "b": 2, "c": [3]},))
+
+    def test_slots_and_properties(self):
+        def touch(slotted, gauge):
+            slotted.count += 1
+            gauge.level *= 2
+
+        self.agrees(touch, lambda: (Slotted(), Gauge()), calls=3)
+
+    def test_values_that_cannot_be_compiled_may_be_moved_and_overwritten(self):
+        def swap(o, x):
+            o.kept, o.last, o.act = o.last, o.act(x), np.cos
+
+        self.agrees(swap, lambda: (Plain(last={1, 2}, act=np.abs), np.arange(3.0)))
+
+    def test_a_new_array_is_one_object_wherever_it_is_stored(self):
+        def reset(o):
+            o.a = o.b = np.zeros(2)
+            o.a[0] = 1
+            return o.b
+
+        self.agrees(reset, lambda: (Plain(),), calls=2)
+
+    def test_functions_come_back_as_themselves(self):
+        given = (
+            bodies,
+            np.tanh,
+            Link,
+            Gauge().__init__,
+            functools.partial(max, 1),
+            slice(1, 2),
+            range(3),
+            ...,
+        )
+        self.assertEqual(sorus.jit(lambda *items: items)(*given), given)
+
+
+class Graphs(oracle.Case):
+    def test_containers_that_contain_themselves(self):
+        def make():
+            items, table = [1], {}
+            items.append(items)
+            table.update(own=table, items=items)
+            return (table,)
+
+        def bump(table):
+            table["own"]["items"][1][0] += 1
+            return table["own"] is table
+
+        self.agrees(bump, make)
+
+    def test_a_recursion_over_the_callers_tree(self):
+        def total(node):
+            return node.value + sum(total(child) for child in node.children)
+
+        def tree(depth):
+            return Plain(value=depth, children=[tree(below) for below in range(depth)])
+
+        for depth in (2, 4, 8):
+            self.agrees(total, lambda depth=depth: (tree(depth),))
+
+    def test_a_new_ring(self):
+        def ring(n):
+            first = last = Link(0)
+            for i in range(1, n):
+                last.next = Link(i)
+                last = last.next
+            last.next = first
+            return Pair(first, last)
+
+        self.agrees(ring, lambda: (5,))
+
+    def test_a_long_chain_goes_out_and_comes_in(self):
+        @sorus.jit
+        def chain(n):
+            head = None
+            for i in range(n):
+                head = Link(i, head)
+            return head
+
+        @sorus.jit
+        def total(link):
+            result = 0
+            while link is not None:
+                result, link = result + link.value, link.next
+            return result
+
+        for n in (200_000, 300):
+            self.assertEqual(total(chain(n)), sum(range(n)))
+        self.assertEqual(total.compilations, 1)
+
+    def test_reversing_the_callers_chain(self):
+        def reverse(link):
+            before = None
+            while link is not None:
+                link.next, before, link = before, link, link.next
+            return before
+
+        for n in (3, 500):
+            self.agrees(reverse, lambda n=n: (functools.reduce(lambda a, b: Link(b, a), range(n), None),))
