@@ -9,6 +9,19 @@
 namespace sorus {
 namespace {
 
+/// The position of an element of a view is made of dims, by arithmetic that wraps as theirs does.
+Dim AsDim(const Node* index, int depth = 6) {
+  if (!index->type->is_scalar() || index->type->dtype() != DType::kI64) return Dim::Unknown();
+  if (!index->type->value().is_unknown()) return index->type->value();
+  const auto* apply = dyn_cast<Apply>(index);
+  auto operand = [&](size_t i) { return depth > 0 ? AsDim(apply->operand(i), depth - 1) : Dim::Unknown(); };
+  if (apply && apply->is(kCast)) return operand(0);
+  if (apply && apply->is(kAdd)) return operand(0) + operand(1);
+  if (apply && apply->is(kMultiply)) return operand(0) * operand(1);
+  const Atom* symbol = BoundSymbol(index);
+  return symbol ? symbol->self : Dim::Unknown();
+}
+
 class Carrier {
  public:
   Carrier(Workspace& w, NaturalLoop& loop) : w_(w), loop_(loop) {}
@@ -32,36 +45,38 @@ class Carrier {
   }
 
  private:
-  /// An index that is invariant, or else a counter plus an offset that is.
+  /// An index that is invariant, or else offset + stride * counter, of which those two are.
   struct Position {
     Node* invariant = nullptr;
     std::optional<Counter> counter;
-    Dim offset;
+    Dim offset, stride = 1;
   };
 
   std::optional<Position> PositionOf(Node* index) const {
     if (!loop_.Defines(index)) return Position{index};
-    if (Apply* cast = MatchApply(index, kCast); cast && cast->operand(0)->type->number_type() == kPyInt)
-      index = cast->operand(0);
     for (auto [i, parameter] : llvm::enumerate(loop_.header->parameters())) {
-      if (!parameter->type->is_integer()) continue;
-      Dim offset = OffsetOf(index, parameter);
-      if (std::optional<Counter> counter = offset.is_unknown() ? std::nullopt : loop_.CounterAt(i))
-        return Position{nullptr, counter, offset};
+      std::optional<Position> position =
+          parameter->type->is_integer() ? Along(index, parameter) : std::nullopt;
+      if (position) position->counter = loop_.CounterAt(i);
+      if (position && position->counter) return position;
     }
     return std::nullopt;
   }
 
-  /// By how much an index exceeds a parameter on every trip, or unknown. In a view of a vector, that is where
-  /// a row starts.
-  Dim OffsetOf(Node* index, const Parameter* parameter) const {
-    if (Interval excess = Excess(index, parameter); excess.low == excess.high) return excess.low;
-    const Atom* symbol = MatchApply(index, kSize) ? BoundSymbol(parameter) : nullptr;
-    if (!symbol) return Dim::Unknown();
-    Dim offset = index->type->value() - symbol->self;
-    bool is_invariant = !offset.is_unknown();
-    ForEachSymbol(offset, [&](const Atom& each) { is_invariant &= !llvm::is_contained(symbols_, &each); });
-    return is_invariant ? offset : Dim::Unknown();
+  std::optional<Position> Along(Node* index, const Parameter* parameter) const {
+    if (Interval excess = Excess(index, parameter); excess.low == excess.high)
+      return Position{.offset = excess.low};
+    const Atom* symbol = BoundSymbol(parameter);
+    Dim dim = symbol ? AsDim(index) : Dim::Unknown();
+    if (dim.is_unknown()) return std::nullopt;
+    auto at = [&](Dim value) {
+      return Substitute(dim, [&](const Atom& each) { return &each == symbol ? value : each.self; });
+    };
+    Position position{.offset = at(0), .stride = at(1) - at(0)};
+    bool is_linear = position.offset + position.stride * symbol->self == dim;
+    ForEachSymbol(
+        dim, [&](const Atom& each) { is_linear &= &each == symbol || !llvm::is_contained(symbols_, &each); });
+    return is_linear ? std::optional(position) : std::nullopt;
   }
 
   /// Whether a read takes the element that the trip before it wrote.
@@ -71,8 +86,8 @@ class Carrier {
            llvm::equal(*indices, *ElementIndices(write), [&](Node* a, Node* b) {
              std::optional<Position> from = PositionOf(a), to = PositionOf(b);
              if (!from || !to || from->invariant || to->invariant) return from && a == b;
-             return from->counter->index == to->counter->index &&
-                    from->offset + from->counter->step == to->offset;
+             return from->counter->index == to->counter->index && from->stride == to->stride &&
+                    from->offset + from->stride * from->counter->step == to->offset;
            });
   }
 
@@ -97,8 +112,10 @@ class Carrier {
     SmallVector<Node*, 3> indices = *ElementIndices(read);
     for (auto [index, size] : llvm::zip(indices, array->type->shape())) {
       Position at = *PositionOf(index);
-      Node* start = at.invariant ? at.invariant
-                                 : w_.Size(w_.Symbolise(loop_.entry->operand(at.counter->index)) + at.offset);
+      Node* start =
+          at.invariant
+              ? at.invariant
+              : w_.Size(w_.Symbolise(loop_.entry->operand(at.counter->index)) * at.stride + at.offset);
       operands.append({start, w_.Const(None()), w_.Int(1)});
       for (Node* holds : {*w_.Call(kLessEqual, {w_.Int(0), start}), *w_.Call(kLess, {start, w_.Size(size)})})
         inside = *w_.Call(kAnd, {inside, holds});

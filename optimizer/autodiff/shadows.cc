@@ -1,7 +1,6 @@
 #include "optimizer/autodiff/shadows.h"
 
 #include "ir/blocks.h"
-#include "llvm/ADT/SetVector.h"
 #include "ops/markers.h"
 #include "optimizer/autodiff/tangents.h"
 
@@ -48,16 +47,17 @@ void Shadows::PassToken(Activity& active) {
   FuncGraph* root = active.functions()[0];
   w_.MoveToStart(root);
   tokens_[root] = w_.Emit(kRefNew, {}, token_type_);
-  llvm::SmallSetVector<FuncGraph*, 8> callees;
+  SmallVector<FuncGraph*> work;
   auto needs_token = [&](FuncGraph* function) {
-    if (function != root && callees.insert(function))
-      tokens_[function] = w_.module().AddParameter(function, "token", token_type_);
+    if (tokens_.contains(function)) return;
+    tokens_[function] = w_.module().AddParameter(function, "token", token_type_);
+    work.push_back(function);
   };
   for (FuncGraph* function : active.functions())
     if (llvm::any_of(ApplicationsOf(function), [&](const Apply* apply) { return Follows(*apply); }))
       needs_token(function);
-  for (size_t i = 0; i < callees.size(); ++i) {
-    for (Apply* call : Callers(callees[i])) {
+  while (!work.empty()) {
+    for (Apply* call : Callers(work.pop_back_val())) {
       FuncGraph* caller = call->parent()->function();
       if (!llvm::is_contained(active.functions(), caller)) continue;
       needs_token(caller);

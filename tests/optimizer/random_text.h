@@ -63,7 +63,7 @@ class RandomText {
   }
 
   std::string All(Scope& scope) {
-    std::vector<std::string> all;
+    SmallVector<std::string> all;
     for (size_t kind = 0; kind < scope.values.size(); ++kind) all.push_back(Pick(scope, kind));
     return llvm::join(all, ", ");
   }

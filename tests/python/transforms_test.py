@@ -131,8 +131,7 @@ class Objects(unittest.TestCase):
             return y
 
         def main(log, x):
-            slope = grad(lambda x: later(log, x))(x)
-            return slope
+            return grad(lambda x: later(log, x))(x)
 
         log = Log()
         self.assertEqual((sorus.jit(main)(log, 2.0), log.calls), (12.0, 6))
