@@ -189,6 +189,45 @@ Node* WriteBySelect(GraphBuilder& b, Node* x, Node* index, Node* mask, Node* val
   return b.Call("core.assign", {view, b.Call(kSelect, {mask, Reshape(b, value, {}), view})});
 }
 
+/// Gives what was picked NumPy's order in memory. The axes of the picks come first, and the ranges follow in
+/// the order that they have in x. So `x[:, [2, 0]]` is column-major. Without ranges, the index arrays decide.
+Node* LayOutPicked(GraphBuilder& b, Node* picked, size_t rank, Node* x, const Parts& parts) {
+  size_t others = llvm::count_if(parts.all, [](const Part& part) { return !part.pick; });
+  size_t range_count = llvm::count_if(parts.all, std::mem_fn(&Part::is_range));
+  size_t own = rank - others, lead = 0;
+  while (!parts.separated && lead < others && !parts.all[lead].pick) ++lead;
+
+  // Arrays that are there only for the order of their axes. That of the ranges has two elements along each.
+  SmallVector<Node*> models;
+  for (const Part& part : parts.all) {
+    if (!part.pick || range_count > 0) continue;
+    Node* array = IsPair(part.pick->type) ? b.Item(part.pick, 0) : part.pick;
+    if (array->type->rank() > 1)
+      models.push_back(Reshape(b, array, Joined({array->type->shape(), Ones(others)})));
+  }
+  if (range_count > 1) {
+    Node* block = CallWithSizes(b, kBroadcast, b.Const(Number::Bool(false)), Shape(x->type->rank(), 2));
+    SmallVector<Node*> ranges{b.Call("core.laid_out_like", {block, x})};
+    Shape shape;
+    for (const Part& part : parts.all) {
+      for (size_t axis = part.axis; axis < part.end; ++axis)
+        ranges.append({b.Int(0), part.pick ? b.Const(None()) : b.Int(2), b.Int(1)});
+      if (!part.pick) shape.push_back(part.is_range() ? 2 : 1);
+    }
+    models.push_back(Reshape(b, b.Call(kSlice, ranges), shape));
+  }
+
+  bool moves = lead > 0 && own > 0;
+  if (!moves && models.empty()) return picked;
+  // Swaps the first two groups of axes.
+  auto swapped = [&](Node* array, size_t first, size_t second) {
+    Shape axes = Joined({Axes(first, second), Axes(0, first), Axes(first + second, rank - first - second)});
+    return moves ? CallWithSizes(b, kTranspose, array, axes) : array;
+  };
+  models.insert(models.begin(), swapped(picked, lead, own));
+  return swapped(b.Call("core.laid_out_like", models), own, lead);
+}
+
 }  // namespace
 
 Result<Node*> GenerateFlatNonzero(GraphBuilder& b, ArrayRef<Node*> arguments) {
@@ -210,7 +249,8 @@ Result<Node*> GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments) {
     target.ranges.insert(target.ranges.begin(), merged);
     merged = b.Call(kSlice, target.ranges);
   }
-  return b.Call(kGather, {merged, target.positions, b.Int(target.axis), b.Int(0)});
+  Node* picked = b.Call(kGather, {merged, target.positions, b.Int(target.axis), b.Int(0)});
+  return LayOutPicked(b, picked, target.rank, x, parts);
 }
 
 Result<Node*> GenerateScatter(GraphBuilder& b, ArrayRef<Node*> arguments) {

@@ -42,10 +42,10 @@ constexpr StringRef kAbsentFromNumPy =
     " clongdouble common_type complex256 core ctypeslib datetime64 datetime_as_string datetime_data dtypes"
     " einsum_path emath exceptions f2py flatiter flexible float128 format_float_positional"
     " format_float_scientific frombuffer fromfile frompyfunc fromregex fromstring genfromtxt get_include"
-    " get_printoptions getbufsize geterr geterrcall info is_busday isfortran isnat little_endian load"
+    " get_printoptions getbufsize geterr geterrcall info is_busday isnat little_endian load"
     " loadtxt longdouble ma mask_indices matrix may_share_memory memmap min_scalar_type mintypecode nditer"
     " nested_iters object_ packbits poly poly1d polydiv polynomial printoptions random"
-    " real_if_close rec recarray record require roots save savetxt savez savez_compressed sctypeDict"
+    " real_if_close rec recarray record roots save savetxt savez savez_compressed sctypeDict"
     " set_printoptions setbufsize seterrcall shares_memory show_config show_runtime str_ strings test"
     " testing timedelta64 typecodes typename typing ufunc unpackbits void ";
 

@@ -7,15 +7,16 @@ def _length(n: Value) -> Value:
     return None if n is None else core.size(python.as_index(n))
 
 
-def _deliver(out: Array, result: Array) -> Array:
+def _deliver(out: Array, result: Array, a: Array) -> Array:
     if out is not None:
         prim.check(out.shape == result.shape, "ValueError", "out must have the shape {0}", result.shape)
-    return numpy._store(out, result)
+    return numpy._store(out, numpy._like_copies_of(result, a))
 
 
 def _along_one(transform: Function) -> Function:
     def fft(a: Value, n: Value = None, axis: int = -1, norm: Value = None, out: Array = None) -> Array:
-        return _deliver(out, transform(numpy.asarray(a), (numpy._static(axis),), (_length(n),), norm))
+        a = numpy.asarray(a)
+        return _deliver(out, transform(a, (numpy._static(axis),), (_length(n),), norm), a)
 
     return fft
 
@@ -53,8 +54,8 @@ def _along_many(transform: Function, default: Axes) -> Function:
         if not axes and (transform is meta.fftn or transform is meta.ifftn):
             return a
         if _has_repeats(axes):
-            return _deliver(out, _in_turn(transform, a, axes, sizes, norm))
-        return _deliver(out, transform(a, axes, sizes, norm))
+            return _deliver(out, _in_turn(transform, a, axes, sizes, norm), a)
+        return _deliver(out, transform(a, axes, sizes, norm), a)
 
     return fftn
 
@@ -107,7 +108,7 @@ def rfftfreq(n: int, d: Value = 1.0, device: Value = None) -> Array:
 def _shifted(x: Array, axes: Value, extra: int) -> Array:
     """Moves the first (n + extra) // 2 elements of each axis to its end."""
     if not axes:
-        return core.copy(x)
+        return x
     axis, n = axes[0], x.shape[axes[0]]
     cut = (n + extra) // 2
     moved = prim.concat(numpy._along(x, axis, cut, n - cut), numpy._along(x, axis, 0, cut), axis)
@@ -116,9 +117,9 @@ def _shifted(x: Array, axes: Value, extra: int) -> Array:
 
 def fftshift(x: Value, axes: Axes = None) -> Array:
     x = numpy.asarray(x)
-    return _shifted(x, numpy._axes(axes, x.ndim), 1)
+    return numpy._like_copies_of(_shifted(x, numpy._axes(axes, x.ndim), 1), x)
 
 
 def ifftshift(x: Value, axes: Axes = None) -> Array:
     x = numpy.asarray(x)
-    return _shifted(x, numpy._axes(axes, x.ndim), 0)
+    return numpy._like_copies_of(_shifted(x, numpy._axes(axes, x.ndim), 0), x)

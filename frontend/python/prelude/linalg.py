@@ -104,6 +104,19 @@ def _result(x: Array, kind: DType) -> Array:
     return core.copy(meta.convert(x, kind)) if core.shape(x) else meta.convert(x[()], kind)
 
 
+def _result_for(a: Array, x: Array, kind: DType) -> Array:
+    """As _result, but with its items in the order of the matrices of a stack."""
+    result = _result(x, kind)
+    return result if a.ndim < 4 else numpy._as_stacked(result, x.ndim - a.ndim + 2, (a, 2))
+
+
+def _upper(r: Array, a: Array, kind: DType) -> Array:
+    """The upper triangle, laid out as that of a copy of `a` would be."""
+    rows, columns = r.shape[-2:]
+    r = numpy._like_copies_of(meta.convert(r, kind), a)
+    return prim.select(prim.iota(rows)[:, None] <= prim.iota(columns), r, prim.cast(0, kind))
+
+
 def _identity(n: int, kind: DType) -> Array:
     return prim.cast(prim.iota(n)[:, None] == prim.iota(n), kind)
 
@@ -115,29 +128,30 @@ def solve(a: Value, b: Value) -> Array:
     if sides.ndim > 0 and sides.shape[-1] == 0:
         inv(a)  # An empty result has no room for a failure.
     x = _checked(prim.solve(a, sides), "Singular matrix")
-    return _result(x[..., 0] if b.ndim == 1 else x, kind)
+    x = _result(x[..., 0] if b.ndim == 1 else x, kind)
+    return numpy._as_stacked(x, 1 if b.ndim == 1 else 2, (a, 2), (b, 2))
 
 
 def inv(a: Value) -> Array:
     a, kind = _squares(a)
-    return _result(_checked(prim.solve(a, _identity(a.shape[-1], a.dtype)), "Singular matrix"), kind)
+    return _result_for(a, _checked(prim.solve(a, _identity(a.shape[-1], a.dtype)), "Singular matrix"), kind)
 
 
 def det(a: Value) -> Array:
     a, kind = _squares(a)
-    return _result(prim.det(a), kind)
+    return _result_for(a, prim.det(a), kind)
 
 
 def slogdet(a: Value) -> Value:
     a, kind = _squares(a)
     both = prim.slogdet(a)
-    return SlogdetResult(_result(both[..., 0], kind), _result(_real(both[..., 1]), _part(kind)))
+    return SlogdetResult(_result_for(a, both[..., 0], kind), _result_for(a, _real(both[..., 1]), _part(kind)))
 
 
 def cholesky(a: Value, /, *, upper: bool = False) -> Array:
     a, kind = _squares(a)
     factor = _checked(prim.cholesky(_transposed(a) if upper else a), "Matrix is not positive definite")
-    return _result(_transposed(factor) if upper else factor, kind)
+    return _result_for(a, _transposed(factor) if upper else factor, kind)
 
 
 def qr(a: Value, mode: str = "reduced") -> Value:
@@ -148,16 +162,14 @@ def qr(a: Value, mode: str = "reduced") -> Value:
     m, n = a.shape[-2:]
     if mode == "raw":
         packed = prim.qr(a, 0)
-        return _result(_block(packed, 0, n, m), kind), _result(_block(packed, n, None, min(m, n)), kind)
+        reflectors = numpy._like_copies_of(_transposed(_result(_block(packed, 0, n, m), kind)), a)
+        return _transposed(reflectors), _result_for(a, _block(packed, n, None, min(m, n)), kind)
     if mode == "r":
-        r = _transposed(_block(prim.qr(a, 0), 0, n, min(m, n)))
-        return _result(
-            prim.select(prim.iota(min(m, n))[:, None] <= prim.iota(n), r, prim.cast(0, r.dtype)), kind
-        )
+        return _upper(_transposed(_block(prim.qr(a, 0), 0, n, min(m, n))), a, kind)
     packed = prim.qr(a, 2 if mode == "complete" else 1)
     k = packed.shape[-1]
     return QRResult(
-        _result(_block(packed, 0, m, k), kind), _result(_transposed(_block(packed, m, n, k)), kind)
+        _result_for(a, _block(packed, 0, m, k), kind), _upper(_transposed(_block(packed, m, n, k)), a, kind)
     )
 
 
@@ -168,14 +180,16 @@ def _hermitian(a: Array, vectors: int, triangle: str) -> Array:
 
 def eigvalsh(a: Value, UPLO: str = "L") -> Array:
     a, kind = _squares(a)
-    return _result(_real(_hermitian(a, 0, UPLO)[..., 0, :]), _part(kind))
+    return _result_for(a, _real(_hermitian(a, 0, UPLO)[..., 0, :]), _part(kind))
 
 
 def eigh(a: Value, UPLO: str = "L") -> Value:
     a, kind = _squares(a)
     packed = _hermitian(a, 1, UPLO)
     n = packed.shape[-1]
-    return EighResult(_result(_real(packed[..., 0, :]), _part(kind)), _result(_block(packed, 1, n, n), kind))
+    return EighResult(
+        _result_for(a, _real(packed[..., 0, :]), _part(kind)), _result_for(a, _block(packed, 1, n, n), kind)
+    )
 
 
 def _general(a: Value, vectors: int) -> Array:
@@ -189,24 +203,25 @@ def _general(a: Value, vectors: int) -> Array:
 
 
 def eigvals(a: Value) -> Array:
-    return core.copy(_general(a, 0)[..., 0, :])
+    packed = _general(a, 0)
+    return _result_for(_stack(a), packed[..., 0, :], packed.dtype)
 
 
 def eig(a: Value) -> Value:
-    packed = _general(a, 1)
-    n = packed.shape[-1]
-    return EigResult(core.copy(packed[..., 0, :]), core.copy(_block(packed, 1, n, n)))
+    a, packed = _stack(a), _general(a, 1)
+    n, kind = packed.shape[-1], packed.dtype
+    return EigResult(_result_for(a, packed[..., 0, :], kind), _result_for(a, _block(packed, 1, n, n), kind))
 
 
 def _hermitian_svd(a: Array, compute_uv: bool) -> Value:
     """The magnitudes of the eigenvalues, whose signs go to vh."""
     if not compute_uv:
-        return core.copy(prim.sort(ufunc.abs(eigvalsh(a)))[..., ::-1])
+        return numpy.sort(ufunc.abs(eigvalsh(a)))[..., ::-1]
     values, vectors = eigh(a)
     order, last = prim.argsort(ufunc.abs(values))[..., ::-1], values.ndim - 1
     values, u = prim.gather(values, order, last, last), prim.gather(vectors, order, last + 1, last)
     signed = u * ufunc.copysign(1.0, values)[..., None, :]
-    return SVDResult(u, ufunc.abs(values), core.copy(_adjoint(signed)))
+    return SVDResult(u, ufunc.abs(values), _adjoint(signed))
 
 
 def svd(a: Value, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Value:
@@ -216,11 +231,11 @@ def svd(a: Value, full_matrices: bool = True, compute_uv: bool = True, hermitian
     m, n = a.shape[-2:]
     k, vectors = min(m, n), numpy._static(2 if full_matrices else 1) if compute_uv else 0
     packed = _checked(prim.svd(a, vectors), "SVD did not converge")
-    values = _result(_real(_block(packed, 0, None, k)), _part(kind))
+    values = _result_for(a, _real(_block(packed, 0, None, k)), _part(kind))
     if vectors == 0:
         return values
     u, v = _block(packed, 1, m, m if vectors == 2 else k), _block(packed, 1 + m, n, n if vectors == 2 else k)
-    return SVDResult(_result(u, kind), values, _result(_transposed(v), kind))
+    return SVDResult(_result_for(a, u, kind), values, _result_for(a, _transposed(v), kind))
 
 
 def svdvals(x: Value, /) -> Array:

@@ -26,12 +26,12 @@ def _epsilon(kind: DType) -> float:
 
 def _greatest(x: Array, *axes: int) -> Array:
     """Of magnitudes, so that it is 0 if there are none."""
-    return ufunc.maximum(prim.reduce_max(x, *axes), 0)
+    return ufunc.maximum(numpy._as_reduced(prim.reduce_max(x, *axes), x, axes), 0)
 
 
 def _euclidean(x: Array, axes: Value) -> Array:
     squares = prim.real(x) * prim.real(x) + prim.imag(x) * prim.imag(x) if _is_complex(x) else x * x
-    return ufunc.sqrt(prim.reduce_sum(squares, *axes))
+    return ufunc.sqrt(numpy._as_reduced(prim.reduce_sum(squares, *axes), x, axes))
 
 
 def _vector_norm(x: Array, ord: Value, axes: Value) -> Array:
@@ -60,7 +60,7 @@ def _matrix_norm(x: Array, ord: Value, axes: Value) -> Array:
     order = abs(ord)
     prim.check(order in (1, 2, math.inf), "ValueError", "matrices have no norm of order {0}", ord)
     sizes = svdvals(x) if order == 2 else ufunc.abs(x).sum(-2) if order == 1 else ufunc.abs(x).sum(-1)
-    return _greatest(sizes, -1) if ord > 0 else sizes.min(-1)
+    return _greatest(sizes, sizes.ndim - 1) if ord > 0 else sizes.min(-1)
 
 
 def _norm(measure: Function, x: Array, ord: Value, axes: Value, keepdims: bool) -> Array:
@@ -112,12 +112,12 @@ def matrix_rank(A: Value, tol: Value = None, hermitian: bool = False, *, rtol: V
     if tol is not None:
         return (values > numpy.asarray(tol)[..., None]).sum(-1)
     rtol = max(A.shape[-2:]) * _epsilon(values.dtype) if rtol is None else numpy.asarray(rtol)
-    return (values > (_greatest(values, -1) * rtol)[..., None]).sum(-1)
+    return (values > (_greatest(values, values.ndim - 1) * rtol)[..., None]).sum(-1)
 
 
 def _reciprocals(values: Array, ratio: Value) -> Value:
     """Of the singular values that are more than a ratio of the greatest, and which those are."""
-    kept = values > (_greatest(values, -1) * ratio)[..., None]
+    kept = values > (_greatest(values, values.ndim - 1) * ratio)[..., None]
     return prim.select(kept, 1 / values, prim.cast(0, values.dtype)), kept
 
 
@@ -166,7 +166,7 @@ def matrix_power(a: Value, n: int) -> Array:
         )
         square = a
     if n == 0:
-        return core.copy(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape))
+        return numpy._like_copies_of(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape), a)
     n = abs(n)
     while n % 2 == 0:
         square, n = square @ square, n // 2

@@ -4,7 +4,7 @@ from . import Array, DType, Function, Value, core, is_a, numpy, prim, python
 
 # NumPy's attributes that are not here. Any other name is a mistake.
 _ABSENT: Value = core.words(
-    "base byteswap ctypes data dump dumps flags getfield resize setfield setflags strides tobytes tofile"
+    "base byteswap ctypes data dump dumps getfield resize setfield setflags strides tobytes tofile"
 )
 
 
@@ -23,6 +23,7 @@ T = property(lambda a: transpose(a) if is_a(a, "array") else a)
 mT = property(_method("matrix_transpose"))
 real = property(_method("real"))
 imag = property(_method("imag"))
+flags = property(lambda a: _Flags(numpy.asarray(a)))
 flat = property(lambda a: _Flat(numpy.asarray(a)))
 all = _method("all")
 any = _method("any")
@@ -97,7 +98,13 @@ def astype(
     kind = numpy.dtype(dtype)
     if casting != "unsafe" and not numpy.can_cast(a.dtype, kind, casting):
         python.type_error("cannot cast {0} to {1} by the rule '{2}'", a, kind, casting)
-    return numpy.array(a, kind, copy=copy or None, order=order) if is_a(a, "array") else prim.cast(a, kind)
+    if not is_a(a, "array"):
+        return prim.cast(a, kind)
+    if order != "K" and numpy._order_named(order) == "A":
+        if numpy._is_column_major(a, order):
+            return numpy.array(a, kind, copy=copy or None, order="F")
+        order = "C"
+    return numpy.array(a, kind, copy=copy or None, order=order)
 
 
 def view(a: Array, dtype: DType = None) -> Array:
@@ -173,7 +180,8 @@ class _Flat:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: Value) -> Array:
-        return self.__array__()[index]
+        items = self.__array__()[index]
+        return core.copy(items) if is_a(index, "slice") else items
 
     def __setitem__(self, index: Value, value: Value) -> None:
         """The values are repeated as often as it takes."""
@@ -181,6 +189,36 @@ class _Flat:
         positions = prim.iota(base.size)[index]
         values = numpy.resize(value, numpy.shape(positions)) if numpy.ndim(value) else value
         base[numpy.unravel_index(positions, base.shape)] = values
+
+
+class _Flags:
+    """What `a.flags` says of where the elements lie."""
+
+    def __init__(self, base: Array) -> None:
+        core.put(self, "base", base)
+
+    def __getattr__(self, name: str) -> bool:
+        if name == "c_contiguous" or name == "contiguous":
+            return core.is_contiguous(self.base)
+        if name == "f_contiguous" or name == "fortran":
+            return core.is_contiguous(self.base.T)
+        if name == "fnc":
+            return self.f_contiguous and not self.c_contiguous
+        if name == "forc":
+            return self.f_contiguous or self.c_contiguous
+        return core.unsupported("the flag '{0}' of an array", name)
+
+    def __getitem__(self, key: str) -> bool:
+        at = core.position(core.words("C C_CONTIGUOUS CONTIGUOUS F F_CONTIGUOUS FORTRAN FNC FORC"), key)
+        if at is None:
+            return self.__getattr__(key)
+        return self.__getattr__("contiguous" if at < 3 else "fortran" if at < 6 else ("fnc", "forc")[at - 6])
+
+    def __setattr__(self, name: str, value: Value) -> None:
+        core.unsupported("setting the flag '{0}' of an array", name)
+
+    def __setitem__(self, key: str, value: Value) -> None:
+        self.__setattr__(key, value)
 
 
 def _set(a: Array, name: str, value: Value) -> None:

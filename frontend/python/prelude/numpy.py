@@ -1,7 +1,6 @@
 """NumPy's constants, and the conversions of operands, axes and shapes that all its functions share."""
 
 from . import Array, Axes, DType, Function, Value, core, is_a, math, meta, prim, python
-from .numpy_create import _laid_out as _laid_out
 from .numpy_create import array
 from .numpy_create import ndarray as ndarray
 from .numpy_create import zeros_like as zeros_like
@@ -17,15 +16,20 @@ from .numpy_index import _read as _read
 from .numpy_index import _write as _write
 from .numpy_join import resize as resize
 from .numpy_matrices import eye as eye
+from .numpy_order import _as_reduced as _as_reduced
+from .numpy_order import _as_stacked as _as_stacked
+from .numpy_order import _in_reading_order as _in_reading_order
+from .numpy_order import _is_column_major as _is_column_major
+from .numpy_order import _laid_out as _laid_out
+from .numpy_order import _like_copies_of as _like_copies_of
+from .numpy_order import _order_named as _order_named
 from .numpy_products import _conjugated as _conjugated
 from .numpy_products import matmul as matmul
 from .numpy_shape import _along as _along
 from .numpy_shape import _flat as _flat
-from .numpy_shape import _in_reading_order as _in_reading_order
-from .numpy_shape import _is_column_major as _is_column_major
-from .numpy_shape import _order_named as _order_named
 from .numpy_shape import moveaxis as moveaxis
 from .numpy_shape import swapaxes as swapaxes
+from .numpy_sort import sort as sort
 from .numpy_types import _SPELLINGS as _SPELLINGS
 from .numpy_types import _is_complex as _is_complex
 from .numpy_types import bool_, can_cast, dtype

@@ -5,9 +5,7 @@ from .numpy import (
     _astype,
     _copies,
     _has,
-    _is_column_major,
     _operand,
-    _order_named,
     _require,
     _size,
     _sizes,
@@ -19,6 +17,7 @@ from .numpy import (
 )
 from .numpy_elementwise import floor, log10, power, sign
 from .numpy_join import _is_run_time_list, stack
+from .numpy_order import _laid_out, _order_named, _row_major, _with_order
 from .numpy_reduce import all
 from .numpy_shape import _at_least, moveaxis
 from .numpy_types import (
@@ -50,33 +49,12 @@ def array(
         result = result if order == "K" else _laid_out(result, order)
     elif copy or _dtype_or(dtype, object) is not object.dtype:
         _require(copy is not False, "the dtype cannot change without a copy")
-        result = _laid_out(prim.cast(object, _dtype_or(dtype, object)), order or "K", object)
+        kind = _dtype_or(dtype, object)
+        keeps_order = order is None or (kind is not object.dtype and _order_named(order) == "A")
+        result = _laid_out(prim.cast(object, kind), "K" if keeps_order else order, object)
     else:
         result = _with_order(object, _order_named(order, "K"), copy is False)
     return result if ndmin <= 0 else _at_least(result, _static(ndmin))
-
-
-def _with_order(a: Array, order: str, must_stay: bool) -> Array:
-    """The array itself if it has this order, and otherwise a copy that has."""
-    if order == "K" or order == "A":
-        return a
-    rows = a.T if order == "F" and a.ndim > 1 else a
-    if must_stay:
-        _require(core.is_contiguous(rows), "the order cannot change without a copy")
-    dense = core.contiguous(rows)
-    return dense if order == "C" or a.ndim < 2 else dense.T
-
-
-def _laid_out(a: Array, order: Value, model: Value = None) -> Array:
-    """A copy in an order of memory. "K" and "A" take theirs from the model."""
-    if order == "C" or a.ndim < 2:
-        _order_named(order)
-        return core.copy(a)
-    has_model = is_a(model, "array") and model.ndim == a.ndim
-    if _order_named(order) == "K":
-        return core.laid_out_like(a, model) if has_model else core.copy(a)
-    is_column_major = _is_column_major(model if has_model else core.copy(a), order)
-    return core.copy(a.T).T if is_column_major else core.copy(a)
 
 
 def _from_object(x: Value, kind: DType) -> Array:
@@ -94,7 +72,7 @@ def _from_object(x: Value, kind: DType) -> Array:
     if not items:
         return zeros(0, kind)
     if _has(meta.map(lambda item: is_a(item, "number"), items), False):
-        return stack(meta.map(lambda item: asarray(item, kind), items))
+        return _row_major(stack(meta.map(lambda item: asarray(item, kind), items)))
     kind = core.promote(*meta.map(core.dtype, items)) if kind is None else dtype(kind)
     return prim.concat(*meta.map(lambda item: prim.reshape(_element(item, kind), 1), items), 0)
 

@@ -20,6 +20,7 @@ from .numpy import (
     asarray,
 )
 from .numpy_matrices import _diagonal
+from .numpy_order import _as_asked, _as_reduced, _model, _order_named
 from .numpy_shape import _permuted, broadcast_shapes
 from .numpy_types import _cast, _dtype_or
 
@@ -50,7 +51,20 @@ def einsum(
     product, labels = _multiplied(terms, output)
     product, labels = _summed(product, labels, output)
     result = _aligned(product, labels, output)
+    if len(output) > 1 and (len(terms) > 1 or len(terms[0][1]) > len(output)):
+        result = (
+            _in_loop_order(result, terms, output)
+            if _order_named(order, "K") == "K"
+            else _as_asked(result, order, arrays)
+        )
     return _deliver(out, result if output else _fresh(result), casting)
+
+
+def _in_loop_order(result: Array, terms: Value, output: Value) -> Array:
+    """NumPy runs one loop for each label, nested as the terms lie in memory, and the result follows them."""
+    every = _distinct((*output, *_chained(meta.map(lambda term: term[1], terms))))
+    loops = _model(len(every), *meta.map(lambda term: _aligned(term[0], term[1], every), terms))
+    return _as_reduced(result, loops, _count(len(every))[len(output) :])
 
 
 def _parsed(subscripts: str) -> Value:

@@ -1,13 +1,26 @@
 """NumPy's ufuncs, apart from those in numpy_floats.py, and its other elementwise functions."""
 
 from . import Array, Function, Value, builtins, core, is_a, meta, prim, python, ufunc
-from .numpy import _astype, _count, _fresh, _operand, _require, _same_shape, _store, _surely, asarray, inf, pi
+from .numpy import (
+    _astype,
+    _count,
+    _fresh,
+    _operand,
+    _require,
+    _same_shape,
+    _store,
+    _surely,
+    asarray,
+    inf,
+    ndim,
+    pi,
+)
 from .numpy_create import zeros_like
 from .numpy_index import nonzero
+from .numpy_order import _column_major_if, _row_major
 from .numpy_reduce import all, any
 from .numpy_types import (
     _is_complex,
-    _is_float,
     _is_inexact,
     _is_integer,
     bool_,
@@ -220,7 +233,9 @@ def imag(val: Value) -> Array:
     x = _operand(val)
     if _is_complex(x):
         return prim.imag(x)
-    return prim.broadcast(asarray(_zero(x)), *x.shape) if is_a(x, "array") else prim.cast(0, type(real(x)))
+    if not is_a(x, "array"):
+        return prim.cast(0, type(real(x)))
+    return prim.broadcast(_column_major_if(zeros_like(x), x), *x.shape)  # Which is read-only.
 
 
 def angle(z: Value, deg: bool = False) -> Array:
@@ -263,7 +278,7 @@ def select(condlist: Value, choicelist: Value, default: Value = 0) -> Array:
     result = prim.cast(_operand(default), result_type(_operand(default), *choices))
     for condition, choice in meta.zip(conditions, choices)[::-1]:
         result = where(_mask(asarray(condition)), _astype(choice, core.dtype(result)), result)
-    return result
+    return _row_major(result)
 
 
 def clip(
@@ -274,26 +289,32 @@ def clip(
     *,
     min: Value = None,
     max: Value = None,
+    order: Value = "K",
 ) -> Array:
-    a, low, high = _fresh(_operand(a)), min if a_min is None else a_min, max if a_max is None else a_max
+    a, low, high = _operand(a), min if a_min is None else a_min, max if a_max is None else a_max
+    operands, a = (a, low, high), _fresh(a)
     if _is_integer(a) and a.dtype is not intp:
         # A Python int that is beyond the dtype clips nothing.
         low = prim.maximum(low, iinfo(a.dtype).min) if is_a(low, "int") else low
         high = prim.minimum(high, iinfo(a.dtype).max) if is_a(high, "int") and a.dtype is not uintp else high
     a = a if low is None else maximum(a, low)
-    return _output(a if high is None else minimum(a, high), out, True, "same_kind")
+    a = a if high is None else minimum(a, high)
+    a = core.laid_out_like(a, *operands) if is_a(a, "array") else a
+    return _output(a, out, True, "same_kind", order, operands)
 
 
 def round(a: Value, decimals: int = 0, out: Array = None) -> Array:
-    a = _fresh(_operand(a))
+    a = _operand(a) if ndim(a) else _fresh(_operand(a))
     if _is_complex(a):
-        return _store(out, prim.make_complex(round(prim.real(a), decimals), round(prim.imag(a), decimals)))
+        rounded = prim.make_complex(round(prim.real(a), decimals), round(prim.imag(a), decimals))
+        return _store(out, core.laid_out_like(rounded, a) if ndim(a) else rounded)
     if _is_integer(a):
-        return _store(out, a if decimals >= 0 else _astype(round(a / 1, decimals), a.dtype))
+        return _store(out, _fresh(a) if decimals >= 0 else _astype(round(a / 1, decimals), a.dtype))
     if _surely(decimals == 0):
         return rint(a, out)
     unit = 10.0 ** (decimals if decimals >= 0 else -decimals)
-    return _store(out, rint(a * unit) / unit if decimals >= 0 else rint(a / unit) * unit)
+    rounded = rint(a * unit) / unit if decimals >= 0 else rint(a / unit) * unit
+    return _store(out, _column_major_if(rounded, a) if ndim(a) else rounded)
 
 
 around = round
@@ -312,14 +333,10 @@ def nan_to_num(
         )
 
     a = asarray(x)
-    result = (
-        prim.make_complex(replaced(a.real), replaced(a.imag))
-        if _is_complex(a)
-        else replaced(a)
-        if _is_float(a)
-        else a
-    )
-    return _fresh(result) if copy else _store(a, result)
+    if not _is_inexact(a):
+        return _fresh(a) if copy else a
+    result = prim.make_complex(replaced(a.real), replaced(a.imag)) if _is_complex(a) else replaced(a)
+    return _fresh(result) if copy else _store(a, prim.select(~isfinite(a), result, a))
 
 
 def isclose(a: Value, b: Value, rtol: Value = 1e-05, atol: Value = 1e-08, equal_nan: bool = False) -> Array:

@@ -1,7 +1,7 @@
 """Elementwise functions of floats that no operator computes by itself."""
 
 from . import Array, DType, Function, Value, core, math, meta, prim, ufunc
-from .numpy import _astype, _fresh, _operand, asarray, inf, pi
+from .numpy import _astype, _fresh, _operand, asarray, inf, ndim, pi
 from .numpy_create import ones_like
 from .numpy_elementwise import (
     _real_only,
@@ -81,7 +81,8 @@ def _nextafter(a: Array, b: Array) -> Array:
     moved = prim.select(a == 0, ufunc.copysign(finfo(kind).smallest_subnormal, b), moved)
     # Bits have no derivative, so the result takes that of a.
     moved = prim.select(isfinite(a), moved - (core.mark(prim.stop_gradient, a) - a), moved)
-    return prim.select(isnan(a) | isnan(b), a + b, prim.select(a == b, b, moved))
+    result = prim.select(isnan(a) | isnan(b), a + b, prim.select(a == b, b, moved))
+    return core.laid_out_like(result, a, b) if ndim(result) else result
 
 
 def _spacing(x: Array) -> Array:

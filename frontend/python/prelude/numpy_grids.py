@@ -144,7 +144,7 @@ def vectorize(pyfunc: Function, otypes: Value = None) -> Function:
         )
         results = [pyfunc(*(column[i].item() for column in columns)) for i in range(_product(sizes))]
         kind = None if otypes is None else (core.characters(otypes) if is_a(otypes, "str") else otypes)[0]
-        return array(results, kind).reshape(sizes)
+        return core.laid_out_like(array(results, kind).reshape(sizes), *arrays)
 
     return vectorized
 

@@ -4,6 +4,7 @@ from . import Array, Axes, Value, builtins, core, is_a, meta, objects, prim, pyt
 from .numpy import _axis, _count, _operand, _product, _sizes, _store, asarray
 from .numpy_create import zeros
 from .numpy_join import stack
+from .numpy_order import _row_major
 from .numpy_shape import ravel
 
 
@@ -162,7 +163,7 @@ def choose(a: Value, choices: Value, out: Array = None, mode: str = "raise") -> 
     if is_a(choices, "array") or (is_a(choices, "list") and not core.is_constant(choices)):
         choices = asarray(choices)
         which = (_coordinates(_integers(a), len(choices), mode), (len(choices),))
-        return _store(out, meta.pick_array(choices, (which, *_every(choices.shape[1:]))))
+        return _store(out, _row_major(meta.pick_array(choices, (which, *_every(choices.shape[1:])))))
     options = meta.map(_operand, tuple(choices))
     prim.check(core.length(options) > 0, "ValueError", "there is nothing to choose from")
     which, kind = _coordinates(_integers(a), core.length(options), mode), core.dtype(core.promote(*options))
@@ -171,7 +172,7 @@ def choose(a: Value, choices: Value, out: Array = None, mode: str = "raise") -> 
         option = meta.convert(options[k], kind)
         return prim.select(which == k, option, from_on(k + 1) if k + 1 < core.length(options) else option)
 
-    return _store(out, from_on(0))
+    return _store(out, _row_major(from_on(0)))
 
 
 def compress(condition: Value, a: Value, axis: Axes = None, out: Array = None) -> Array:
@@ -206,15 +207,25 @@ def _unravelled(positions: Array, shape: Value) -> Value:
     return (*_unravelled(rest, shape[:-1]), positions - rest * shape[-1])
 
 
+def _side_by_side(coordinates: Value) -> Value:
+    """As columns of one array, so that each has gaps."""
+    if core.length(coordinates) < 2 or not core.shape(coordinates[0]):
+        return coordinates
+    table = stack(coordinates, -1)
+    return meta.map(lambda k: table[..., k], _count(core.length(coordinates)))
+
+
 def nonzero(a: Value) -> Value:
     a = asarray(a)
     prim.check(a.ndim > 0, "ValueError", "nonzero() does not take an array of rank 0")
-    return _unravelled(flatnonzero(a), a.shape)
+    return _side_by_side(_unravelled(flatnonzero(a), a.shape))
 
 
 def argwhere(a: Value) -> Array:
     a = asarray(a)
-    return stack(nonzero(a), 1) if a.ndim > 0 else zeros((flatnonzero(a).size, 0), int)
+    return (
+        stack(_unravelled(flatnonzero(a), a.shape)).T if a.ndim > 0 else zeros((flatnonzero(a).size, 0), int)
+    )
 
 
 def _in_order(items: Value, order: str) -> Value:
@@ -227,7 +238,7 @@ def unravel_index(indices: Value, shape: Value, order: str = "C") -> Value:
     sizes = _sizes(shape)
     prim.check(builtins.min((0, *sizes)) == 0, "ValueError", "a size cannot be negative")
     positions = _coordinates(_integers(indices), _product(sizes), "raise") + 0
-    return _in_order(_unravelled(positions, _in_order(sizes, order)), order)
+    return _side_by_side(_in_order(_unravelled(positions, _in_order(sizes, order)), order))
 
 
 def ravel_multi_index(multi_index: Value, dims: Value, mode: Value = "raise", order: str = "C") -> Array:

@@ -39,7 +39,7 @@ from .numpy import (
 )
 from .numpy_create import arange, array, empty, full, ones, zeros
 from .numpy_elementwise import abs, clip, floor, minimum, round
-from .numpy_index import nonzero
+from .numpy_order import _column_major_if, _like_copies_of
 from .numpy_reduce import all, cumsum, max, mean, min, sum
 from .numpy_shape import (
     _along,
@@ -77,9 +77,8 @@ def concatenate(
     if _is_run_time_list(parts):
         return _deliver(out, _concatenate_by_loop(parts, axis or 0), casting)
     kind = core.promote(*parts)
-    return _deliver(
-        out, prim.concat(*meta.map(lambda x: meta.convert(x, kind), parts), _static(axis or 0)), casting
-    )
+    joined = prim.concat(*meta.map(lambda x: meta.convert(x, kind), parts), _static(axis or 0))
+    return _deliver(out, _like_copies_of(joined, *parts), casting)
 
 
 concat = concatenate
@@ -97,7 +96,7 @@ def _concatenate_by_loop(arrays: Value, axis: int) -> Array:
         _require(fits, "cannot concatenate arrays of shapes {0} and {1}", first.shape, x.shape)
         core.assign(_along(result, axis, start, x.shape[axis]), x)
         start += x.shape[axis]
-    return result
+    return _like_copies_of(result, first)
 
 
 def stack(
@@ -105,7 +104,8 @@ def stack(
 ) -> Array:
     if _is_run_time_list(arrays) or is_a(arrays, "array"):
         _require(len(arrays) > 0, "need at least one array to stack")
-        return _deliver(out, moveaxis(_cast(array(arrays), dtype, casting), 0, axis), casting)
+        stacked = moveaxis(_cast(array(arrays), dtype, casting), 0, axis)
+        return _deliver(out, _like_copies_of(stacked, expand_dims(arrays[0], axis)), casting)
     return concatenate(_each(lambda x: expand_dims(x, axis), arrays), axis, out, dtype=dtype, casting=casting)
 
 
@@ -148,6 +148,8 @@ def block(arrays: Value) -> Array:
             return _at_least(array(x), axes)
         return concatenate(meta.map(lambda item: joined(item, levels - 1, axes), tuple(x)), -levels)
 
+    if not is_a(arrays, "list"):
+        return array(arrays, order="C")
     return joined(arrays, depth(arrays), builtins.max(depth(arrays), rank(arrays)))
 
 
@@ -165,10 +167,14 @@ def delete(arr: Value, obj: Value, axis: Axes = None) -> Array:
     n = a.shape[axis]
     if is_a(obj, "int", "scalar"):
         at = _size(meta.wrap_index(python.as_index(obj), n, "index {0} is out of bounds for size {1}"))
-        return prim.concat(_along(a, axis, 0, at), _along(a, axis, at + 1, n - at - 1), axis)
+        return _column_major_if(
+            prim.concat(_along(a, axis, 0, at), _along(a, axis, at + 1, n - at - 1), axis), a
+        )
     kept = ones(n, bool_)
     kept[list(obj) if is_a(obj, "tuple") else obj] = False
-    return prim.gather(a, nonzero(kept)[0], axis, 0)
+    rest = a[(*_copies(slice(None), axis), kept)]
+    is_one = is_a(obj, "slice") or (_surely(size(obj) == 1) and _is_integer(asarray(obj)))
+    return _column_major_if(rest, a) if is_one else rest
 
 
 def insert(arr: Value, obj: Value, values: Value, axis: Axes = None) -> Array:
@@ -182,10 +188,13 @@ def insert(arr: Value, obj: Value, values: Value, axis: Axes = None) -> Array:
     if _surely(size(at) == 1):
         new, cut = moveaxis(new, 0, axis) if ndim(at) == 0 else new, _size(at.item())
         new = prim.broadcast(new, *_replaced(a.shape, axis, new.shape[axis]))
-        return prim.concat(_along(a, axis, 0, cut), new, _along(a, axis, cut, n - cut), axis)
+        return _column_major_if(
+            prim.concat(_along(a, axis, 0, cut), new, _along(a, axis, cut, n - cut), axis), a
+        )
     # A new slice goes before the old one at its position, and a stable sort keeps it there.
     both = prim.concat(prim.broadcast(new, *_replaced(a.shape, axis, len(at))), a, axis)
-    return prim.gather(both, argsort(prim.concat(at, prim.iota(n), 0), kind="stable"), axis, 0)
+    order = argsort(prim.concat(at, prim.iota(n), 0), kind="stable")
+    return _column_major_if(prim.gather(both, order, axis, 0), a)
 
 
 def array_split(ary: Value, indices_or_sections: Value, axis: int = 0) -> Value:
@@ -241,6 +250,8 @@ def unstack(x: Array, /, *, axis: int = 0) -> Value:
 def tile(A: Value, reps: Value) -> Array:
     a = _at_least(asarray(A), len(_sizes(reps)))
     times = (*_copies(1, a.ndim - len(_sizes(reps))), *meta.map(core.size, _sizes(reps)))
+    if _surely(_same_sizes(times, _copies(1, a.ndim))):
+        return array(a)
     spread = prim.reshape(a, *_chained(meta.map(lambda n: (1, n), a.shape)))
     tiles = core.copy(prim.broadcast(spread, *_chained(meta.zip(times, a.shape))))
     return prim.reshape(tiles, *meta.map(lambda k, n: k * n, times, a.shape))
@@ -275,12 +286,13 @@ def roll(a: Value, shift: Value, axis: Axes = None) -> Array:
     shifts, axes = _sizes(shift), _axes(axis, a.ndim)
     count = len(axes) if len(shifts) == 1 else len(shifts)
     _require((len(axes) == 1) | (len(axes) == count), "there must be one shift for each axis")
-    return _rolled(a, meta.map(lambda k: (shifts[k % len(shifts)], axes[k % len(axes)]), _count(count)))
+    moves = meta.map(lambda k: (shifts[k % len(shifts)], axes[k % len(axes)]), _count(count))
+    return _like_copies_of(_rolled(a, moves), a)
 
 
 def _rolled(a: Array, moves: Value) -> Array:
     if not moves:
-        return core.copy(a)
+        return a
     shift, axis = moves[0]
     n = a.shape[axis]
     cut = core.size(-shift) % prim.maximum(n, 1)
@@ -309,7 +321,7 @@ def pad(
     end_values: Value = 0,
     reflect_type: str = "even",
 ) -> Array:
-    a = core.copy(asarray(array))
+    a = original = asarray(array)
     widths = meta.map(lambda pair: meta.map(_size, pair), _pairs(pad_width, a.ndim))
     for before, after in widths:
         _require((before >= 0) & (after >= 0), "the widths of pad() must not be negative")
@@ -327,7 +339,7 @@ def pad(
         core.assign(
             prim.slice(result, *_chained(meta.map(lambda n, pair: (pair[0], n, 1), a.shape, widths))), a
         )
-        return result
+        return _column_major_if(result, a)
     values = _pairs(constant_values if mode == "constant" else end_values, a.ndim)
     for axis in _count(a.ndim):
         (before, after), n = widths[axis], a.shape[axis]
@@ -336,7 +348,7 @@ def pad(
         )
         start = _border(a, axis, prim.iota(before) - before, mode, values[axis][0])
         a = prim.concat(start, a, _border(a, axis, prim.iota(after) + n, mode, values[axis][1]), axis)
-    return a
+    return _column_major_if(a, original)
 
 
 def _border(a: Array, axis: int, at: Array, mode: str, value: Number) -> Array:

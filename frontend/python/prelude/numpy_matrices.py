@@ -15,9 +15,10 @@ from .numpy import (
     _without,
     asarray,
 )
-from .numpy_create import _laid_out, _positions, arange, zeros
+from .numpy_create import _positions, arange, zeros
 from .numpy_elementwise import _zero
 from .numpy_index import nonzero
+from .numpy_order import _laid_out
 from .numpy_reduce import cumprod, sum
 from .numpy_shape import _along, _flat, _permuted
 from .numpy_types import _dtype_or, intp

@@ -21,12 +21,15 @@ from .numpy import (
 )
 from .numpy_elementwise import _conjugate, _promoted, _zero
 from .numpy_join import stack
+from .numpy_order import _as_asked, _as_stacked, _row_major
 from .numpy_reduce import _reduce
 from .numpy_shape import _along, _at_least, _flat, _permuted, matrix_transpose, moveaxis
-from .numpy_types import _dtype_or, _is_complex, _is_half, single
+from .numpy_types import _dtype_or, _is_complex, _is_half, _is_inexact, single
 
 
-def matmul(x1: Value, x2: Value, /, out: Array = None, *, dtype: DType = None) -> Array:
+def matmul(x1: Value, x2: Value, /, out: Array = None, *, dtype: DType = None, order: Value = "K") -> Array:
+    if order != "K" and out is None:
+        return _as_asked(matmul(x1, x2, dtype=dtype), order, (x1, x2))
     a, b = asarray(x1), asarray(x2)
     left, right = core.length(core.shape(a)), core.length(core.shape(b))
     if not left or not right:
@@ -34,11 +37,13 @@ def matmul(x1: Value, x2: Value, /, out: Array = None, *, dtype: DType = None) -
     kind = _dtype_or(dtype, core.promote(a, b))
     a, b = meta.convert(a, kind), meta.convert(b, kind)
     if left > 1 and right > 1:
-        return _store(out, prim.matmul(a, b))
+        product = prim.matmul(a, b)
+        return _store(out, product if left < 4 and right < 4 else _as_stacked(product, 2, (a, 2), (b, 2)))
     if left == right and not _surely(len(a) != len(b)):
         return _store(out, _dot(a, b))
     product = prim.matmul(a if left > 1 else a[None], b if right > 1 else b[:, None])
-    return _store(out, core.copy(product[..., 0, :] if right > 1 else product[..., 0]))
+    product = core.copy(product[..., 0, :] if right > 1 else product[..., 0])
+    return _store(out, product if left < 4 and right < 4 else _as_stacked(product, 1, (a, 2), (b, 2)))
 
 
 def _dot(a: Array, b: Array) -> Array:
@@ -56,8 +61,12 @@ def _conjugated(a: Array) -> Array:
 def dot(a: Value, b: Value, out: Array = None) -> Array:
     a, b = asarray(a), asarray(b)
     if a.ndim == 0 or b.ndim == 0:
-        return _deliver(out, a * b, "no")
-    return _deliver(out, matmul(a, b) if b.ndim <= 2 or a.ndim == 1 else tensordot(a, b, (-1, -2)), "no")
+        product = a * b
+        by_blas = ndim(product) == 2 and _is_inexact(product) and not _is_half(product)
+        return _deliver(out, core.copy(product) if by_blas else product, "no")
+    return _deliver(
+        out, _row_major(matmul(a, b)) if b.ndim <= 2 or a.ndim == 1 else tensordot(a, b, (-1, -2)), "no"
+    )
 
 
 def vdot(a: Value, b: Value, /) -> Array:
@@ -70,7 +79,8 @@ def vecdot(x1: Value, x2: Value, /, out: Array = None, *, axis: int = -1) -> Arr
 
 def matvec(x1: Value, x2: Value, /, out: Array = None) -> Array:
     _require(ndim(x1) >= 2 and ndim(x2) >= 1, "matvec() takes matrices and vectors")
-    return _store(out, _dot(asarray(x1), asarray(x2)[..., None, :]))
+    a, b = asarray(x1), asarray(x2)
+    return _store(out, _as_stacked(_row_major(_dot(a, b[..., None, :])), 1, (a, 2), (b, 1)))
 
 
 def vecmat(x1: Value, x2: Value, /, out: Array = None) -> Array:
@@ -105,6 +115,8 @@ def tensordot(a: Value, b: Value, axes: Value = 2) -> Array:
 
 
 def kron(a: Value, b: Value) -> Array:
+    if ndim(a) == 0 or ndim(b) == 0:
+        return asarray(a) * asarray(b)
     a, b = _at_least(asarray(a), ndim(b)), _at_least(asarray(b), ndim(a))
     coarse = prim.reshape(a, *_chained(meta.map(lambda n: (n, 1), a.shape)))
     fine = prim.reshape(b, *_chained(meta.map(lambda n: (1, n), b.shape)))
@@ -124,5 +136,7 @@ def cross(a: Value, b: Value, axisa: int = -1, axisb: int = -1, axisc: int = -1,
     a, b = _promoted(moveaxis(a, axisa, -1), moveaxis(b, axisb, -1))
     (a0, a1, a2), (b0, b1, b2) = _components(a), _components(b)
     if _surely(a.shape[-1] == 2) and _surely(b.shape[-1] == 2):
-        return asarray(a0 * b1 - a1 * b0)
-    return moveaxis(stack((a1 * b2 - a2 * b1, a2 * b0 - a0 * b2, a0 * b1 - a1 * b0), -1), -1, axisc)
+        return _row_major(asarray(a0 * b1 - a1 * b0))
+    return moveaxis(
+        core.copy(stack((a1 * b2 - a2 * b1, a2 * b0 - a0 * b2, a0 * b1 - a1 * b0), -1)), -1, axisc
+    )

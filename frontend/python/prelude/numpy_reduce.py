@@ -22,10 +22,11 @@ from .numpy import (
     ndim,
     size,
 )
-from .numpy_create import _element, full, full_like
+from .numpy_create import _element, full_like
 from .numpy_einsum import _aligned
 from .numpy_elementwise import _truth, equal, subtract, where
-from .numpy_join import _with_axis
+from .numpy_join import _with_axis, concatenate
+from .numpy_order import _as_reduced, _row_major
 from .numpy_shape import atleast_1d
 from .numpy_types import (
     _dtype_or,
@@ -44,7 +45,7 @@ from .numpy_ufunc import _mask
 
 def _reduce(op: Function, a: Array, axis: Axes, keepdims: bool) -> Array:
     axes = _axes(axis, core.length(core.shape(a)))
-    result = op(a, *axes)
+    result = _as_reduced(op(a, *axes), a, axes)
     return _with_kept(result, a, axes) if keepdims and axes else result
 
 
@@ -131,7 +132,7 @@ def _locating(extreme: Function) -> Function:
         spread = a.shape if axis is None else (count, *_copies(1, a.ndim - 1 - _axis(axis, a.ndim)))
         wins = (a == extreme(a, axis, keepdims=True)) | (a != a)
         positions = prim.select(wins, prim.reshape(prim.iota(count), *spread), count)
-        return _deliver(out, _reduce(prim.reduce_min, positions, axis, keepdims))
+        return _deliver(out, _reduce(prim.reduce_min, _row_major(positions), axis, keepdims))
 
     return reduction
 
@@ -139,7 +140,7 @@ def _locating(extreme: Function) -> Function:
 def _running(op: Function) -> Function:
     def scan(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None) -> Array:
         a, axis = _with_axis(atleast_1d(a), axis)
-        return _deliver(out, op(meta.convert(a, _total_type(a, dtype, out)), axis))
+        return _deliver(out, core.laid_out_like(op(meta.convert(a, _total_type(a, dtype, out)), axis), a))
 
     return scan
 
@@ -157,7 +158,9 @@ def _cumulative(scan: Function, neutral: int) -> Function:
         _require(axis is not None or ndim(x) <= 1, "an array of rank {0} needs an axis", ndim(x))
         totals, axis = _with_axis(scan(x, axis, dtype), axis)
         if include_initial:
-            totals = prim.concat(full(_replaced(totals.shape, axis, 1), neutral, totals.dtype), totals, axis)
+            totals = concatenate(
+                (full_like(totals, neutral, shape=_replaced(totals.shape, axis, 1)), totals), axis
+            )
         return _deliver(out, totals)
 
     return cumulative

@@ -98,9 +98,10 @@ def isin(
 ) -> Array:
     a, tests = asarray(element), _flat(test_elements)
     if _surely(len(tests) <= 16) or len(tests) == 0:
-        return asarray(any(a[..., None] == tests, -1) != invert)
+        return core.copy(asarray(any(a[..., None] == tests, -1) != invert))
     tests = sort(tests)
-    return asarray((prim.gather(tests, minimum(searchsorted(tests, a), len(tests) - 1), 0, 0) == a) != invert)
+    nearest = prim.gather(tests, minimum(searchsorted(tests, a), len(tests) - 1), 0, 0)
+    return core.copy(asarray((nearest == a) != invert))
 
 
 def union1d(ar1: Value, ar2: Value) -> Array:

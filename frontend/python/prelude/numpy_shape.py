@@ -9,7 +9,6 @@ from .numpy import (
     _filtered,
     _full_ranges,
     _has,
-    _option,
     _picked,
     _product,
     _require,
@@ -22,6 +21,7 @@ from .numpy import (
     ndim,
     size,
 )
+from .numpy_order import _in_reading_order, _is_column_major, _order_named
 from .numpy_reduce import max, min
 
 
@@ -46,29 +46,6 @@ def reshape(a: Value, /, shape: Value, order: str = "C", *, copy: Value = None) 
 
 def _is_wild(size: int) -> bool:
     return core.is_constant(size) and size < 0
-
-
-def _order_named(order: Value, default: str = "C") -> str:
-    if order is None:
-        return default
-    at = core.position(("c", "f", "a", "k"), order)
-    return ("C", "F", "A", "K")[_option("order", order, "C, F, A, K") if at is None else at]
-
-
-def _is_column_major(a: Array, order: Value) -> bool:
-    """Whether an order means "F" for this array."""
-    if _order_named(order) == "A" and a.ndim > 1 and core.order(a) is not _count(a.ndim):
-        return core.is_contiguous(transpose(a))
-    return _order_named(order) == "F"
-
-
-def _in_reading_order(a: Array, order: Value) -> Array:
-    """A view whose elements, taken row by row, come in this order."""
-    if order == "C":
-        return a
-    if _order_named(order) == "K":
-        return _permuted(a, core.order(a))
-    return transpose(a) if _is_column_major(a, order) else a
 
 
 def ravel(a: Value, order: Value = "C") -> Array:

@@ -26,6 +26,7 @@ from .numpy_elementwise import _promoted, abs, add, cos, maximum, minimum, sqrt,
 from .numpy_floats import i0
 from .numpy_join import _turns, append, concatenate, pad
 from .numpy_matrices import vander
+from .numpy_order import _like_copies_of, _row_major
 from .numpy_products import _conjugated
 from .numpy_reduce import _masked, argmax, cumsum, sum
 from .numpy_shape import _along, _flat, atleast_1d, broadcast_to, flip
@@ -99,7 +100,7 @@ def _derivative(f: Array, axis: int, spacing: Array, edge_order: int) -> Array:
     else:
         (s, h), (t, k) = chords(0, n - 2), chords(1, n - 2)
         middle = (s * k + t * h) / (h + k)
-    return concatenate((end(0, 1), middle, end(n - 2, n - 3)), axis, dtype=f.dtype)
+    return _like_copies_of(concatenate((end(0, 1), middle, end(n - 2, n - 3)), axis, dtype=f.dtype), f)
 
 
 def trapezoid(y: Value, x: Value = None, dx: Number = 1.0, axis: int = -1) -> Array:
@@ -117,7 +118,7 @@ def unwrap(p: Value, discont: Number = None, axis: int = -1, *, period: Number =
     wrapped = (steps + reach) % period - reach
     wrapped = where((wrapped == -reach) & (steps > 0) & (2 * reach == period), reach, wrapped)
     jumps = where(abs(steps) < (period / 2 if discont is None else discont), 0, wrapped - steps)
-    result = p.copy()
+    result = p.copy("K")
     _neighbours(result, axis)[1][...] += cumsum(jumps, axis, p.dtype)
     return result
 
@@ -180,7 +181,7 @@ def interp(
     # Beside an infinite value, the other end may still give an answer.
     y = where(y == y, y, where((y0 == y1) & (x == x), y0, slope * (x - x1) + y1))
     y = where(x > xp[-1], fp[-1] if right is None else right, where(x == x0, y0, y))
-    return _fresh(where(x < xp[0], fp[0] if left is None else left, y))
+    return _row_major(_fresh(where(x < xp[0], fp[0] if left is None else left, y)))
 
 
 def _window(profile: Function, M: int) -> Array:

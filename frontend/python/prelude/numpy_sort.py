@@ -3,6 +3,7 @@
 from . import Array, Axes, Function, Value, core, is_a, meta, prim, python
 from .numpy import _astype, _axis, _operand, _static, asarray
 from .numpy_index import take
+from .numpy_order import _like_copies_of, _row_major
 from .numpy_shape import ravel, swapaxes
 
 
@@ -13,13 +14,12 @@ def _check_sort_options(kind: Value, order: Value, stable: Value) -> None:
     prim.check(order is None, "ValueError", "an array without fields takes no order")
 
 
-def _sort_along(function: Function, a: Value, axis: Axes) -> Array:
+def _sort_along(function: Function, a: Array, axis: Axes) -> Array:
     """Applies a function of the last axis along any axis."""
     if axis is None:
-        return core.copy(function(ravel(a)))
-    a = asarray(a)
+        return function(ravel(a))
     if _axis(axis, a.ndim) == a.ndim - 1:
-        return core.copy(function(a))
+        return function(a)
     return swapaxes(function(swapaxes(a, axis, -1)), axis, -1)
 
 
@@ -51,7 +51,8 @@ def sort(
     a: Value, axis: Axes = -1, kind: Value = None, order: Value = None, *, stable: Value = None
 ) -> Array:
     _check_sort_options(kind, order, stable)
-    return _sort_along(_sorted_rows, a, axis)
+    a = asarray(a)
+    return _like_copies_of(_sort_along(_sorted_rows, a, axis), a)
 
 
 def argsort(
@@ -59,7 +60,7 @@ def argsort(
 ) -> Array:
     _check_sort_options(kind, order, stable)
     a = asarray(a)
-    return _sort_along(_sorting_order, a if a.ndim else a[None], axis)
+    return core.copy(_sort_along(_sorting_order, a if a.ndim else a[None], axis))
 
 
 def sort_complex(a: Value) -> Array:
@@ -96,7 +97,7 @@ def lexsort(keys: Value, axis: int = -1) -> Array:
         return prim.cast(0, core.dtype(int))
     for key in keys:
         prim.check(key.shape == keys[0].shape, "ValueError", "all keys need to be of the same shape")
-    return swapaxes(_lexical_order([swapaxes(key, axis, -1) for key in keys]), axis, -1)
+    return _row_major(swapaxes(_lexical_order([swapaxes(key, axis, -1) for key in keys]), axis, -1))
 
 
 def _complex_ranks(a: Array, values: Array) -> Value:

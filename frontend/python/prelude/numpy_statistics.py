@@ -38,6 +38,7 @@ from .numpy_grids import _crossed
 from .numpy_index import ravel_multi_index
 from .numpy_join import _as_columns, concatenate, stack
 from .numpy_matrices import diagonal
+from .numpy_order import _as_reduced
 from .numpy_products import _conjugated
 from .numpy_reduce import _masked, _with_kept, all, any, average, max, mean, min, sum
 from .numpy_shape import _along, _at_least, _flat, _merged_last, atleast_2d, moveaxis
@@ -75,6 +76,7 @@ def _median(skips_nan: bool) -> Function:
         else:
             low, high = _at_ranks(rows, (counts - 1) // 2, counts), _at_ranks(rows, counts // 2, counts)
             result = _fresh(prim.select(counts % 2 == 1, low, mean(stack((low, high)), 0))[..., 0])
+        result = _as_reduced(result, a, axes) if len(axes) == 1 else result
         return _deliver(out, _with_kept(result, a, axes) if keepdims else result)
 
     return median
@@ -118,7 +120,9 @@ def _quantile(whole: Value, skips_nan: bool) -> Function:
             part = _astype(ranks - floor(ranks), result_type(a, q, 1.0))
             result = prim.select(part < 0.5, low + (high - low) * part, high - (high - low) * (1 - part))
         sizes = _with_kept(counts, a, axes).shape if keepdims else rows.shape[:-1]
-        return _deliver(out, _fresh(prim.reshape(core.copy(moveaxis(result, -1, 0)), *shape(q), *sizes)))
+        # The quantiles of a row lie side by side only where NumPy goes row by row, to leave out NaN.
+        result = moveaxis(core.copy(result), -1, 0) if skips_nan else core.copy(moveaxis(result, -1, 0))
+        return _deliver(out, _fresh(prim.reshape(result, *shape(q), *sizes)))
 
     return quantile
 
@@ -221,7 +225,7 @@ def histogramdd(
         meta.map(lambda x, e, b: _bins_of(x, e, is_a(b, "number")), columns, edges, bins), sizes
     )
     counts = prim.reshape(_tally(cells, _weights(weights, cells), _product(sizes)), *sizes)
-    counts = prim.cast(counts[_copies(slice(-1), len(sizes))], double)
+    counts = prim.cast(counts, double)[_copies(slice(-1), len(sizes))]
     return counts / _product(_crossed(meta.map(diff, edges), True)) / sum(
         counts
     ) if density else counts, list(edges)

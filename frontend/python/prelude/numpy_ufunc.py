@@ -39,6 +39,7 @@ from .numpy_elementwise import (
 )
 from .numpy_floats import logaddexp, logaddexp2
 from .numpy_index import _at
+from .numpy_order import _as_asked, _as_reduced, _model_without
 from .numpy_reduce import _with_kept, all, any, cumprod, cumsum, max, min, prod, sum
 from .numpy_shape import _merged_last, moveaxis
 from .numpy_types import _cast, _is_complex, bool_, dtype, result_type
@@ -63,9 +64,9 @@ def _unary_ufunc(
     casting: str = "same_kind",
     order: str = "K",
 ) -> Array:
-    if dtype is None and out is None and where is True:
+    if dtype is None and out is None and where is True and order == "K":
         return op(_operand(x))
-    return _output(op(_input(x, dtype, casting)), out, where, casting)
+    return _output(op(_input(x, dtype, casting)), out, where, casting, order, (x,))
 
 
 def _binary_ufunc(
@@ -80,9 +81,10 @@ def _binary_ufunc(
     casting: str = "same_kind",
     order: str = "K",
 ) -> Array:
-    if dtype is None and out is None and where is True:
+    if dtype is None and out is None and where is True and order == "K":
         return op(_operand(x1), _operand(x2))
-    return _output(op(_input(x1, dtype, casting), _input(x2, dtype, casting)), out, where, casting)
+    result = op(_input(x1, dtype, casting), _input(x2, dtype, casting))
+    return _output(result, out, where, casting, order, (x1, x2))
 
 
 def _input(x: Value, kind: DType, casting: str) -> Array:
@@ -90,16 +92,21 @@ def _input(x: Value, kind: DType, casting: str) -> Array:
     return _operand(x) if kind is None or dtype(kind) is bool_ else _cast(_operand(x), kind, casting)
 
 
-def _output(result: Value, out: Value, mask: Value, casting: str) -> Value:
+def _output(
+    result: Value, out: Value, mask: Value, casting: str, order: Value = "K", operands: Value = ()
+) -> Value:
     if is_a(result, "tuple"):
         return meta.map(
-            lambda x, to: _output(x, to, mask, casting), result, (None, None) if out is None else out
+            lambda x, to: _output(x, to, mask, casting, order, operands),
+            result,
+            (None, None) if out is None else out,
         )
     out = out[0] if is_a(out, "tuple") else out
+    if out is None:
+        result = result if mask is True else prim.select(_mask(mask), result, _zero(result))
+        return result if order == "K" else _as_asked(result, order, (*operands, mask))
     if mask is True:
         return _store(out, result, casting)
-    if out is None:
-        return prim.select(_mask(mask), result, _zero(result))
     return _store(out, prim.select(_mask(mask), _cast(result, core.dtype(out), casting), out))
 
 
@@ -157,6 +164,7 @@ def _ufunc_reduce(
     )
     for i in range(1 if initial is None else 0, len(rows)):
         total = op(total, rows[i])
+    total = _as_reduced(total, a, axes)
     return _deliver(out, _with_kept(total, a, axes) if keepdims else total)
 
 
@@ -175,11 +183,12 @@ def _ufunc_accumulate(
         return (cumsum if f is add else cumprod)(a, axis, dtype, out)
     a = _as_operands(op, a)
     if _has((minimum, logical_and, maximum, logical_or), f) and not _is_complex(a):
-        return _deliver(out, (prim.scan_min if f is minimum or f is logical_and else prim.scan_max)(a, axis))
+        scan = prim.scan_min if f is minimum or f is logical_and else prim.scan_max
+        return _deliver(out, core.laid_out_like(scan(a, axis), a))
     rows = core.copy(moveaxis(a, axis, 0))
     for i in range(1, len(rows)):
         rows[i] = op(rows[i - 1], rows[i])
-    return _deliver(out, core.copy(moveaxis(rows, 0, axis)))
+    return _deliver(out, core.laid_out_like(moveaxis(rows, 0, axis), a))
 
 
 def _ufunc_reduceat(
@@ -193,7 +202,8 @@ def _ufunc_reduceat(
         start, stop = int(starts[i]), int(starts[i + 1]) if i + 1 < len(starts) else len(rows)
         prim.check((start >= 0) & (start < len(rows)), "IndexError", "index {0} is out of bounds", start)
         result[i] = _ufunc_reduce(f, rows[start : prim.maximum(stop, start + 1)], 0, dtype)
-    return _deliver(out, core.copy(moveaxis(result, 0, axis)))
+    model = _model_without(asarray(array), (_axis(axis, rows.ndim),), 1)
+    return _deliver(out, core.laid_out_like(moveaxis(result, 0, axis), model))
 
 
 def _ufunc_at(f: Function, a: Array, indices: Value, b: Value = None, /) -> None:

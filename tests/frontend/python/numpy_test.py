@@ -14,7 +14,7 @@ A line may end with a mark:
     # refused        NumPy does not raise, and Sorus must say `unsupported`
     # known sizes    it compiles only where sizes are known
     # data sizes     the data decide a size
-    # may alias      only the run could tell whether the result is a view
+    # layout only    the values may differ, so only numpy_layout_test.py tries it
 """
 
 import argparse
@@ -64,6 +64,7 @@ def make_inputs():
         "K": rng.integers(-5, 9, (3, 4)), "k": np.array([3, 0, 3, 1, 4]),
         "U": rng.integers(0, 256, (3, 4), "u1"),
         "M": real(3, 4) > 0, "rising": np.array([-1.5, -0.5, 0.0, 0.25, 2.0]),
+        "Q": real(2, 4, 3, 3),
     }  # fmt: skip
     for code in ("f2", "f4", "f8"):
         info = np.finfo(code)
@@ -96,8 +97,8 @@ def ufunc_calls(names):
             yield Call(f"np.{name}({x})" if ufunc.nin == 1 else f"np.{name}({x}[:, None], {other})", "any")
 
 
-def file_calls():
-    for path in sorted((HERE / "numpy").glob("*.calls")):
+def file_calls(stem="*"):
+    for path in sorted((HERE / "numpy").glob(f"{stem}.calls")):
         for line in path.read_text().splitlines():
             if line and not line.startswith("#"):
                 text, _, mark = line.partition("  # ")
@@ -117,7 +118,7 @@ def program(calls, way):
         names = inputs_of(call)
         body = [*statements, f"result = {result}"]
         if way == "interpreter":
-            body += [f"{name}[...] = 0" for name in names if call.mark != "may alias"]
+            body += [f"{name}[...] = 0" for name in names]
         body.append("return result, kinds(result)" if way == "interpreter" else "return result")
         source += f"def call{number}({', '.join(names)}): {'; '.join(body)}\n"
         uses.append(f"call{number}({', '.join(f'{name}.copy()' for name in names)})")
@@ -221,7 +222,7 @@ class Tester:
 
     def jobs(self, calls):
         groups = collections.defaultdict(list)
-        for call in calls:
+        for call in (call for call in calls if call.mark != "layout only"):
             if call.mark in ("raises", "refused") or (call.mark == "any" and numpy_error(call)):
                 ways = ["interpreter", "native"] if call.mark == "raises" else ["interpreter"]
                 yield from ((self.check_error, [call], way) for way in ways)

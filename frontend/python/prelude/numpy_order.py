@@ -1,0 +1,132 @@
+"""The order in which the axes of an array lie in memory.
+
+An elementwise primitive lays its result out as NumPy does, and every other gives row-major order. Where
+NumPy's function gives another, the result is copied into it, which costs nothing once the copy has fused. A
+model is an array that is there only for the order of its axes, so its sizes need not be the result's.
+"""
+
+from . import Array, Axes, DType, Value, core, is_a, meta, prim
+from .numpy import _chained, _copies, _count, _filtered, _has, _option, _require, _without, ndim
+from .numpy_create import array
+from .numpy_shape import _permuted, transpose
+
+
+def _order_named(order: Value, default: str = "C") -> str:
+    if order is None:
+        return default
+    at = core.position(("c", "f", "a", "k"), order)
+    return ("C", "F", "A", "K")[_option("order", order, "C, F, A, K") if at is None else at]
+
+
+def _is_column_major(a: Array, order: Value) -> bool:
+    """Whether an order means "F" for this array."""
+    if _order_named(order) == "A" and a.ndim > 1 and core.order(a) is not _count(a.ndim):
+        return core.is_contiguous(transpose(a))
+    return _order_named(order) == "F"
+
+
+def _in_reading_order(a: Array, order: Value) -> Array:
+    """A view whose elements, taken row by row, come in this order."""
+    if order == "C":
+        return a
+    if _order_named(order) == "K":
+        return _permuted(a, core.order(a))
+    return transpose(a) if _is_column_major(a, order) else a
+
+
+def _with_order(a: Array, order: str, must_stay: bool) -> Array:
+    """The array itself if it has this order, and otherwise a copy that has."""
+    if order == "K" or order == "A":
+        return a
+    rows = a.T if order == "F" and a.ndim > 1 else a
+    if must_stay:
+        _require(core.is_contiguous(rows), "the order cannot change without a copy")
+    dense = core.contiguous(rows)
+    return dense if order == "C" or a.ndim < 2 else dense.T
+
+
+def _laid_out(a: Array, order: Value, model: Value = None) -> Array:
+    """A copy in an order of memory. "K" and "A" take theirs from the model."""
+    if order == "C" or a.ndim < 2:
+        _order_named(order)
+        return core.copy(a)
+    has_model = is_a(model, "array") and model.ndim == a.ndim
+    if _order_named(order) == "K":
+        return _like_copies_of(a, model) if has_model else core.copy(a)
+    is_column_major = _is_column_major(model if has_model else core.copy(a), order)
+    return core.copy(a.T).T if is_column_major else core.copy(a)
+
+
+def _as_asked(result: Value, order: Value, operands: Value) -> Value:
+    """The result of a ufunc in the order of its keyword. "A" means "F" if every operand is column-major."""
+    order = _order_named(order, "K")
+    if order == "K" or ndim(result) < 2:
+        return result
+    if order != "A":
+        return _laid_out(result, order)
+    is_column_major = True
+    for x in _filtered(lambda x: is_a(x, "array"), operands):
+        is_column_major &= core.is_contiguous(x.T)
+    return _laid_out(result, "F") if is_column_major else core.copy(result)
+
+
+def _row_major(x: Value) -> Value:
+    return core.copy(x) if core.length(core.shape(x)) > 1 else x
+
+
+def _like_copies_of(a: Array, *models: Array) -> Array:
+    """A copy in the order that NumPy gives to a copy of one model, or to the concatenation of several."""
+    return core.laid_out_like(a, *models)
+
+
+def _column_major_if(a: Array, model: Array) -> Array:
+    """A copy that is column-major if the model is so without gaps, and otherwise row-major."""
+    return core.laid_out_like(a, model)
+
+
+def _model(rank: int, *models: Value) -> Array:
+    """A model of two elements along each axis, in the order of an elementwise result of some others."""
+    return core.laid_out_like(prim.broadcast(False, *_copies(2, rank)), *models)
+
+
+def _model_without(a: Array, axes: Value, count: Value = None) -> Array:
+    """A model of the other axes. With a count of 1 these stay too, but have no say."""
+    rank = core.length(core.shape(a))
+    ranges = meta.map(lambda k: (0, count if _has(axes, k) else 2, 1), _count(rank))
+    return prim.slice(_model(rank, a), *_chained(ranges))
+
+
+def _as_reduced(result: Value, a: Array, axes: Value) -> Value:
+    """The result of reducing some axes of an array, with the others in the order that they have there."""
+    if core.length(core.shape(result)) < 2:
+        return result
+    return core.laid_out_like(result, _model_without(a, axes))
+
+
+def _as_stacked(result: Value, inner: int, *stacks: Value) -> Value:
+    """The result of a generalised ufunc: row-major in its `inner` last axes, and in the order of the operands
+    in the others. Each operand comes with the number of its own inner axes."""
+    if core.length(core.shape(result)) < inner + 2:
+        return result
+
+    def outer(a: Array, own: int) -> Array:
+        return _model_without(a, _count(a.ndim)[a.ndim - own :])[(..., *_copies(None, inner))]
+
+    stacks = _filtered(lambda stack: stack[0].ndim >= stack[1] + 2, stacks)
+    return core.laid_out_like(result, *meta.map(lambda stack: outer(*stack), stacks))
+
+
+def isfortran(a: Array) -> bool:
+    return a.flags.fnc
+
+
+def require(a: Value, dtype: DType = None, requirements: Axes = None) -> Array:
+    given = core.characters(requirements) if is_a(requirements, "str") else tuple(requirements or ())
+    rows = ("C", "c", "C_CONTIGUOUS", "CONTIGUOUS")
+    columns = ("F", "f", "F_CONTIGUOUS", "FORTRAN")
+    others = _without(given, (*rows, *columns, "A", "a", "ALIGNED", "E", "e", "ENSUREARRAY"))
+    if others:
+        core.unsupported("the requirement '{0}'", others[0])
+    is_c, is_f = meta.map(lambda names: len(_without(given, names)) < len(given), (rows, columns))
+    _require(not (is_c and is_f), "an array cannot be required to have both orders")
+    return array(a, dtype, copy=None, order="C" if is_c else "F" if is_f else "K")
