@@ -93,6 +93,7 @@ Result<Node*> GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments) {
       !arguments[2]->type->is_numeric())
     return NoOverload("assign_array", arguments);
   Node *x = arguments[0], *value = arguments[2];
+  b.Call("core.require_writable", x);
   SORUS_TRY(Selection selection, Select(b, x->type, arguments[1]));
   // A value may have more axes than its target, if the first ones have size 1.
   ArrayRef<Dim> shape = value->type->shape();

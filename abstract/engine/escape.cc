@@ -64,13 +64,20 @@ Error Escapes::EscapeOnFailure(ArrayRef<Val> objects) {
   return kUnsupported(kCannotBox);
 }
 
-Error Escapes::FollowStridesOnFailure(Val array) {
-  llvm::SetVector<Origin*> deciding;
+SmallVector<Origin*> Escapes::DecidingStrides(Val array) {
+  llvm::SetVector<Origin*, SmallVector<Origin*>> deciding;
   deciding.insert(array->root()->origin);
-  for (size_t i = 0; i < deciding.size(); ++i) {
-    doubts_.emplace_back(deciding[i], kArray);
+  for (size_t i = 0; i < deciding.size(); ++i)
     for (const Origin* each : Reach(deciding[i])) deciding.insert_range(each->order_sources);
-  }
+  return deciding.takeVector();
+}
+
+void Escapes::FollowStrides(Val array) {
+  for (Origin* origin : DecidingStrides(array)) Add({origin, kArray});
+}
+
+Error Escapes::FollowStridesOnFailure(Val array) {
+  for (Origin* origin : DecidingStrides(array)) doubts_.emplace_back(origin, kArray);
   return kUnsupported("looking at the order in memory of an array that differs from run to run");
 }
 

@@ -80,7 +80,8 @@ class Escapes {
   void EscapeItems(Val list);
   /// The same, but only if this analysis fails. Unrolling a loop may yet tell the objects apart.
   Error EscapeOnFailure(ArrayRef<Val> objects);
-  /// The same for all the arrays that an array's strides depend on.
+  /// Boxes all the arrays that an array's strides depend on, so that the run knows those.
+  void FollowStrides(Val array);
   Error FollowStridesOnFailure(Val array);
   /// The same, but only if the object turns out to be perhaps the caller's.
   void EscapeIfCallers(Val object) { suspects_.insert({object->origin, KindOf(object)}); }
@@ -122,6 +123,7 @@ class Escapes {
   static int KindOf(Val object) { return object->is_array() ? kArray : static_cast<int>(object->compound); }
 
   static SmallVector<Origin*> Reach(Origin* origin);
+  static SmallVector<Origin*> DecidingStrides(Val array);
   void Add(Request request);
   Box& NewBox(StringRef name, std::optional<Compound> compound, Type body);
   void Describe(Box& box);

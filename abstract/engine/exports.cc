@@ -47,6 +47,14 @@ class Exporter {
  public:
   explicit Exporter(Heap& heap) : heap_(heap) {}
 
+  /// Nothing is exported after a result, so an array that only it mentions, and only once, needs no token.
+  void TakeAsResult(Val value) {
+    for (Val item : value->is(Compound::kTuple) ? value->items : value) {
+      bool is_flat = item->is_leaf() || (item->is_array() && sole_.insert(item->root()).second);
+      if (!is_flat) return sole_.clear();
+    }
+  }
+
   Result<Val> Run(Val value) {
     value = heap_.Narrowed(value);
     if (value->root()->is_boxed()) return value;
@@ -75,10 +83,14 @@ class Exporter {
     // Only a reference can lead back to the object that holds it.
     if (!open_.insert(object).second) return heap_.escapes.EscapeOnFailure(object);
     SORUS_TRY(Val content, heap_.Load(object));
+    if (object->is_array() && !OrderOf(heap_, object)) heap_.escapes.FollowStrides(object);
     if (object->is(Compound::kList) && content->is_leaf()) NotePublishedItems(heap_, object, content);
+    bool is_plain =
+        sole_.contains(object) && !object->token && !object->handle && !heap_.IsPublishedUnderAnyName(object);
     NotePublished(heap_, object);
     SORUS_TRY(content, Run(content));
     open_.erase(object);
+    if (is_plain) return content;
     return WithLabel(heap_, label,
                      {object->handle ? object->handle : heap_.Int(-1), heap_.Token(object), content});
   }
@@ -101,7 +113,7 @@ class Exporter {
   }
 
   Heap& heap_;
-  llvm::SmallPtrSet<Val, 8> open_;
+  llvm::SmallPtrSet<Val, 8> open_, sole_;
 };
 
 Status Publish(Heap& heap, Val handle, ArrayRef<Val> key, Val value) {
@@ -171,8 +183,10 @@ Result<Val> NewSealedList(Heap& heap, Val handle) {
   return Adopt(heap, list, handle);
 }
 
-Result<Node*> Export(Heap& heap, Val value) {
-  SORUS_TRY(Val exported, Exporter(heap).Run(value));
+Result<Node*> Export(Heap& heap, Val value, bool is_result) {
+  Exporter exporter(heap);
+  if (is_result) exporter.TakeAsResult(value);
+  SORUS_TRY(Val exported, exporter.Run(value));
   SORUS_TRY(Node * node, PackStored(heap, exported));
   heap.exported.insert({node->type, heap.b.location});
   return node;

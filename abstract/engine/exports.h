@@ -21,7 +21,7 @@ Result<Val> Adopt(Heap& heap, Val object, Val handle);
 Result<Val> NewSealedList(Heap& heap, Val handle);
 
 /// A value as the caller takes it.
-Result<Node*> Export(Heap& heap, Val value);
+Result<Node*> Export(Heap& heap, Val value, bool is_result = false);
 /// Publishes how a container's content has changed, if it may be the caller's.
 Status PublishChanges(Heap& heap, Val container, Val before, Val after);
 /// Notes that a callee has published an object, under a token of its own.

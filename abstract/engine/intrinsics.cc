@@ -9,6 +9,7 @@
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
 #include "abstract/engine/trees.h"
+#include "abstract/engine/writes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "runtime/format_spec.h"
@@ -93,6 +94,12 @@ Result<Val> IsConstant(Evaluator& e, Arguments a) {
 /// may_be_bound(x): whether x is anything but the unbound value, in some run.
 Result<Val> MayBeBound(Evaluator& e, Arguments a) {
   return e.heap.Bool(e.heap.Narrowed(a[0]) != e.heap.Unbound());
+}
+
+/// may_be_unbound(x): whether x is the unbound value, in some run.
+Result<Val> MayBeUnbound(Evaluator& e, Arguments a) {
+  Val value = e.heap.Narrowed(a[0]);
+  return e.heap.Bool(llvm::is_contained(value->is_union() ? value->items : value, e.heap.Unbound()));
 }
 
 /// defined(x, name[, exception, message]): x, unless it is unbound. By default it is a variable's value.
@@ -252,7 +259,7 @@ Result<Val> NoteKnown(Evaluator& e, Arguments a) {
 
 /// export(x): x as a caller that shares objects with the program takes it.
 Result<Val> ExportResult(Evaluator& e, Arguments a) {
-  SORUS_TRY(Node * exported, Export(e.heap, a[0]));
+  SORUS_TRY(Node * exported, Export(e.heap, a[0], true));
   return e.heap.Leaf(exported);
 }
 
@@ -304,12 +311,14 @@ constexpr Intrinsic kIntrinsics[] = {
     {"make", "s*", 1, Make},
     {"mark", ".*", 0, ApplyMarker},
     {"may_be_bound", ".", 0, MayBeBound},
+    {"may_be_unbound", ".", 0, MayBeUnbound},
     {"name", ".ss", 0, Record},
     {"opaque", "sn", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1]); }},
     {"position", "..", 2, Position},
     {"promote", "n*", kAll, PromoteAll},
     {"put", "...", 2, Put},
     {"remove_last", ".", 1, [](Evaluator& e, Arguments a) { return RemoveLast(e, a[0]); }},
+    {"require_writable", "a", 1, [](Evaluator& e, Arguments a) { return RequireWritable(e, a[0]); }},
     {"same", "..", 2, [](Evaluator& e, Arguments a) { return IsSameObject(e, a[0], a[1]); }},
     {"sealed", "n", 1, [](Evaluator& e, Arguments a) { return NewSealedList(e.heap, a[0]); }},
     {"set_item", "...", 2, [](Evaluator& e, Arguments a) { return SetItem(e, a[0], a[1], a[2]); }},

@@ -175,9 +175,10 @@ Result<Node*> ConvertList(Heap& heap, Node* list, Type type, bool is_stored) {
 Val NewObject(Heap& heap, std::optional<Compound> compound, Val content, Val owner) {
   if (!owner) return compound ? heap.Container(*compound, content) : heap.Array(content);
   using enum Traits::Strides;
-  Traits traits{.strides = compound                          ? kExact
-                           : content->node->type->rank() > 1 ? kUnknown
-                                                             : kOrdered,
+  // A list that has been given a view counts as one that may hold an object twice.
+  Val items = heap.Content(owner);
+  bool is_exact = compound || (items->is_leaf() && !heap.repeating_lists.contains(items->node));
+  Traits traits{.strides = is_exact ? kExact : content->node->type->rank() > 1 ? kUnknown : kOrdered,
                 .owner = heap.in_place ? Traits::Owner::kUntracked : Traits::Owner::kProgram};
   Val object = heap.Derived(compound, traits, heap.escapes.ItemsOf(owner->origin));
   heap.SetContent(object, content);

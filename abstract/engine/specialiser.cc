@@ -88,6 +88,16 @@ Error Specialiser::InCall(const Error& error, const FuncGraph& graph, ArrayRef<V
                         evaluator_.b.location->span);
 }
 
+/// An argument for which a copy will not do: the caller's memory cannot be copied back, and the caller must be
+/// told of a view as what it is.
+Val Specialiser::ViewThatMustStay(const Specialisation& callee, const Merged& key) {
+  for (uint32_t piece : callee.written)
+    if (Val argument = key.originals[piece]; argument->is_view() && argument->root()->traits.has_handle()) return argument;
+  for (uint32_t piece : callee.published)
+    if (key.originals[piece]->is_view()) return key.originals[piece];
+  return nullptr;
+}
+
 /// `caller` is the specialisation of the same function that this call is inside, if any.
 Result<Val> Specialiser::CallWith(ArrayRef<Val> inputs, MergeOptions options, const Specialisation* caller) {
   Heap& heap = evaluator_.heap;
@@ -103,22 +113,20 @@ Result<Val> Specialiser::CallWith(ArrayRef<Val> inputs, MergeOptions options, co
     active_.back()->rests_on = std::min(active_.back()->rests_on, callee.depth.value_or(callee.rests_on));
   if (callee.error) return *callee.error;
 
-  for (uint32_t piece : callee.written) {
-    Val argument = key->originals[piece];
-    heap.NoteWrite(argument->root());
-    if (!argument->is_view() || !argument->root()->traits.has_handle()) continue;
-    // The caller's memory cannot be copied back. A view of a view of a view would never settle in a key.
+  if (Val view = ViewThatMustStay(callee, *key)) {
+    // A view of a view of a view would never settle in a key.
     if (callee.recursive || options.keep_views) {
-      std::optional<Error> restart = heap.escapes.Abandon(argument);
-      return restart ? *restart : heap.escapes.EscapeOnFailure(argument);
+      std::optional<Error> restart = heap.escapes.Abandon(view);
+      return restart ? *restart : heap.escapes.EscapeOnFailure(view);
     }
     evaluator_.flow.Rewind(before);
     options.keep_views = true;
     return CallWith(inputs, options, caller);
   }
+  for (uint32_t piece : callee.written) heap.NoteWrite(key->originals[piece]->root());
   for (uint32_t piece : callee.published) {
     if (callee.recursive) heap.escapes.Escape(key->originals[piece]);
-    NotePublishedByCallee(heap, key->originals[piece]->root());
+    NotePublishedByCallee(heap, key->originals[piece]);
   }
   return EmitCall(callee, *key);
 }

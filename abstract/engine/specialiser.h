@@ -51,6 +51,7 @@ class Specialiser {
 
   Result<Merged> KeyFor(ArrayRef<Val> inputs, MergeOptions options);
   bool IsSmaller(ArrayRef<Val> inputs, const Specialisation& caller);
+  static Val ViewThatMustStay(const Specialisation& callee, const Merged& key);
   Result<Val> CallWith(ArrayRef<Val> inputs, MergeOptions options, const Specialisation* caller);
   Specialisation& Specialise(const FuncGraph* graph, const Signature& key, const NestingWatch& key_watch);
   Status Analyse(Specialisation& made);

@@ -64,15 +64,20 @@ class Writer {
     return Strided(block, value);
   }
 
-  /// `pick` takes the elements that are written from any tensor of the array's shape.
-  Status Scattered(Val array, Node* value, function_ref<Result<Node*>(Node*)> pick) {
+  /// `pick` takes the elements that are written from any tensor of the array's shape. `flat_positions` are theirs
+  /// in row-major order, or null.
+  Status Scattered(Val array, Node* value, Node* flat_positions, function_ref<Result<Node*>(Node*)> pick) {
     Geometry geometry = PlacedGeometryOf(heap_, array);
     DType unit = UnitOf(array);
     if (ByteSize(unit) != ByteSize(geometry.dtype))
       return kUnsupported("writing at an array of indices through a view as a wider dtype");
     SORUS_TRY(Nodes placement, Placement(heap_, geometry, unit));
-    SORUS_TRY(Node * every, Addresses(geometry.shape(), placement));
-    SORUS_TRY(Node * addresses, pick(every));
+    // In a dense array they are the addresses themselves, where a rule can still see a mask in them.
+    Node* addresses = geometry.offset == 0 && geometry.IsContiguous() == true ? flat_positions : nullptr;
+    if (!addresses) {
+      SORUS_TRY(Node * every, Addresses(geometry.shape(), placement));
+      SORUS_TRY(addresses, pick(every));
+    }
     SORUS_TRY(value, InUnits(array, value, unit));
     return Change(unit, [&](Node* memory) {
       return heap_.in_place ? b_.Call("write_at", {memory, value, addresses})
@@ -199,21 +204,21 @@ class Writer {
   Val root_;
 };
 
-bool IsReadOnly(Heap& heap, Val array) { return !array->is_object() && !GeometryOf(heap, array).is_writable; }
-
-Result<Val> RaiseReadOnly(Evaluator& e) {
-  return e.Raise("ValueError", "assignment destination is read-only");
-}
-
 }  // namespace
+
+Result<Val> RequireWritable(Evaluator& e, Val array) {
+  // Of any other array, a view's WriteBack rule finds this out before the run.
+  bool is_read_only = !array->is_object() && IsSeenByOthers(array) && !GeometryOf(e.heap, array).is_writable;
+  return is_read_only ? e.Raise("ValueError", "assignment destination is read-only") : e.heap.Const(None());
+}
 
 Result<Val> WriteBlock(Evaluator& e, Val array, Val value, ArrayRef<Val> ranges) {
   Heap& heap = e.heap;
+  if (Result<Val> writable = RequireWritable(e, array); !writable.ok() || !*writable) return writable;
   Type type = heap.ArrayType(array);
   SORUS_TRY(Val loaded, heap.Load(value));
   Node* content = loaded->node;
   if (IsSeenByOthers(array)) {
-    if (IsReadOnly(heap, array)) return RaiseReadOnly(e);
     Ranges block = RangesOf(ranges);
     for (Dim size : ranges.empty() ? type->shape() : ArrayRef<Dim>())
       block.push_back({e.b.Int(0), e.b.Size(size), e.b.Int(1)});
@@ -233,6 +238,7 @@ Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val va
                            ArrayRef<Val> shape) {
   Heap& heap = e.heap;
   Builder& b = e.b;
+  if (Result<Val> writable = RequireWritable(e, array); !writable.ok() || !*writable) return writable;
   Type type = heap.ArrayType(array);
   Shape merged(llvm::map_range(shape, [](Val size) { return size->node->type->value(); }));
   auto reshape = [&](Node* tensor, ArrayRef<Dim> to) -> Result<Node*> {
@@ -250,7 +256,6 @@ Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val va
     SORUS_CHECK(heap.Store(array, heap.Leaf(after)));
     return heap.Const(None());
   }
-  if (IsReadOnly(heap, array)) return RaiseReadOnly(e);
   auto pick = [&](Node* tensor) -> Result<Node*> {
     SORUS_TRY(tensor, reshape(tensor, merged));
     return b.Call("gather", {tensor, positions->node, axis->node, b.Int(0)});
@@ -259,7 +264,7 @@ Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val va
   bool only_stores = StringRef(scatter.name) == "scatter";
   SORUS_TRY(Node * stored, only_stores ? value->node : pick(after));
   if (only_stores) cast<Apply>(after)->Erase();
-  SORUS_CHECK(Writer(heap, array).Scattered(array, stored, pick));
+  SORUS_CHECK(Writer(heap, array).Scattered(array, stored, merged.size() == 1 ? positions->node : nullptr, pick));
   return heap.Const(None());
 }
 

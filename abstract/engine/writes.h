@@ -15,6 +15,8 @@ class Evaluator;
 
 // Each gives None, or null if the array is read-only and the path raises.
 
+/// NumPy tests this before it looks at an index.
+Result<Val> RequireWritable(Evaluator& e, Val array);
 /// `ranges` are those of `update`. Without any, all of the array is set. The value is broadcast.
 Result<Val> WriteBlock(Evaluator& e, Val array, Val value, ArrayRef<Val> ranges);
 /// Applies `scatter` or one of its relatives along an axis of the array, as if that had the given shape.

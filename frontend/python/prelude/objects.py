@@ -87,12 +87,18 @@ def _of_class(x: Value, name: str) -> Value:
     return cls if name == "__class__" else _bind(special(x, name), x, cls)
 
 
+def _has_fallback(x: Value, name: str) -> bool:
+    return defines(x, name) or defines(x, "__getattr__")
+
+
 def find(x: Value, name: str) -> Value:
     """An attribute, or the unbound value."""
     if is_a(x, "array", "scalar"):
         return _bind(core.lookup("ndarray", name), x, None)
     if is_a(x, "record"):
         own = core.get(x, name)
+        if not core.may_be_unbound(own) or (core.may_be_bound(own) and not _has_fallback(x, name)):
+            return own
         return _of_class(x, name) if is_a(own, "unbound") else own
     if is_a(x, "class"):
         return prim.tuple_getitem(x, 0) if name == "__name__" else _bind(inherited(lineage(x), name), None, x)
