@@ -1,6 +1,7 @@
 // The `core.*` functions that make, inspect and write to arrays.
 #include "abstract/engine/evaluator.h"
 #include "abstract/engine/intrinsics.h"
+#include "abstract/engine/layouts.h"
 #include "abstract/engine/views.h"
 #include "abstract/engine/writes.h"
 
@@ -40,6 +41,13 @@ Result<Val> Order(Evaluator& e, Arguments a) {
 Result<Val> LaidOutLike(Evaluator& e, Arguments a) {
   SORUS_TRY(Val content, e.heap.Load(a[0]));
   return InOrderOf(e.heap, content->node, a.drop_front());
+}
+
+/// sorted_like(x, models...): the same, in the order of a copy of one model or of the concatenation of
+/// several.
+Result<Val> SortedLike(Evaluator& e, Arguments a) {
+  SORUS_TRY(Val content, e.heap.Load(a[0]));
+  return InSortedOrderOf(e.heap, content->node, a.drop_front());
 }
 
 /// reshapes_in_place(x, sizes...): whether that reshape would be a view.
@@ -85,7 +93,10 @@ constexpr Intrinsic kIntrinsics[] = {
     {"assign", "an*", kAll, Assign},
     {"contiguous", "a", 1, [](Evaluator& e, Arguments a) { return Contiguous(e, a[0]); }},
     {"copy", "a", 1, Copy},
+    {"diagonal", "a", 1, [](Evaluator& e, Arguments a) { return Diagonal(e, a[0]); }},
+    {"is_column_major", "a", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(IsColumnMajor(e.heap, a[0])); }},
     {"is_contiguous", "a", 1, [](Evaluator& e, Arguments a) { return IsContiguous(e, a[0]); }},
+    {"is_writable", "a", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(GeometryOf(e.heap, a[0]).is_writable); }},
     {"laid_out_like", "a*", kAll, LaidOutLike},
     {"order", "*", kAll, Order},
     {"raw", "a", 1, Raw},
@@ -93,6 +104,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"scatter", "a.nnn*", kAll, Scatter},
     {"set_shape", "aa", 2, SetShape},
     {"shape", "n", 1, ShapeOf},
+    {"sorted_like", "a*", kAll, SortedLike},
 };
 // clang-format on
 

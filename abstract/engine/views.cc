@@ -66,7 +66,8 @@ class Reshaper {
     ArrayRef<Geometry::Axis> axes = geometry_.axes;
     for (ArrayRef<Dim> left = from, wanted = shape; !left.empty();) {
       auto [taken, given] = ShortestRuns(left, wanted);
-      innermost_stride = Join(axes.take_front(taken), width);
+      Node* stride = Join(axes.take_front(taken), width);
+      if (given > 0 || !innermost_stride) innermost_stride = stride;
       for (size_t i = 0; i < given; ++i)
         placement.append(
             {b_.Size(wanted[i]),
@@ -201,6 +202,14 @@ Result<Node*> Reinterpret(Heap& heap, Node* vector, DType dtype) {
   return Flatten(heap, parts);
 }
 
+Result<Val> InOrder(Heap& heap, Node* result, ArrayRef<size_t> order) {
+  if (llvm::is_sorted(order)) return heap.Array(heap.Leaf(result));
+  SmallVector<Node*> turned{result};
+  for (size_t axis : order) turned.push_back(heap.b.Int(axis));
+  SORUS_TRY(Node * memory, heap.b.Call(*heap.ops.transpose, turned));
+  return Transposed(heap, heap.Array(heap.Leaf(memory)), Inverse(order));
+}
+
 Result<Val> InOrderOf(Heap& heap, Node* result, ArrayRef<Val> operands) {
   auto arrays = llvm::make_filter_range(operands, std::mem_fn(&Value::is_array));
   if (result->type->rank() < 2 ||
@@ -212,12 +221,7 @@ Result<Val> InOrderOf(Heap& heap, Node* result, ArrayRef<Val> operands) {
     if (!OrderOf(heap, array)) return InUnknownOrder(heap, result, operands);
     geometries.push_back(GeometryOf(heap, array));
   }
-  AxisOrder order = CommonOrder(geometries, result->type->rank());
-  if (llvm::is_sorted(order)) return heap.Array(heap.Leaf(result));
-  SmallVector<Node*> turned{result};
-  for (size_t axis : order) turned.push_back(heap.b.Int(axis));
-  SORUS_TRY(Node * memory, heap.b.Call(*heap.ops.transpose, turned));
-  return Transposed(heap, heap.Array(heap.Leaf(memory)), Inverse(order));
+  return InOrder(heap, result, CommonOrder(geometries, result->type->rank()));
 }
 
 Result<Val> ArrayFor(Evaluator& e, Apply* result, ArrayRef<Val> operands) {

@@ -34,6 +34,8 @@ Node* Flatten(Heap& heap, Node* tensor);
 /// The same memory as a vector of a dtype that is no wider.
 Result<Node*> Reinterpret(Heap& heap, Node* vector, DType dtype);
 
+/// A new array for a tensor, whose axes lie in this order from the longest stride to the shortest.
+Result<Val> InOrder(Heap& heap, Node* result, ArrayRef<size_t> order);
 /// A new array for a tensor, laid out as the result of an elementwise operation on these operands would be.
 Result<Val> InOrderOf(Heap& heap, Node* result, ArrayRef<Val> operands);
 /// The array for the result of an operator: a view of the first operand, or a new one in NumPy's order.

@@ -10,7 +10,7 @@ def _length(n: Value) -> Value:
 def _deliver(out: Array, result: Array, a: Array) -> Array:
     if out is not None:
         prim.check(out.shape == result.shape, "ValueError", "out must have the shape {0}", result.shape)
-    return numpy._store(out, numpy._like_copies_of(result, a))
+    return numpy._store(out, core.sorted_like(result, a))
 
 
 def _along_one(transform: Function) -> Function:
@@ -117,9 +117,9 @@ def _shifted(x: Array, axes: Value, extra: int) -> Array:
 
 def fftshift(x: Value, axes: Axes = None) -> Array:
     x = numpy.asarray(x)
-    return numpy._like_copies_of(_shifted(x, numpy._axes(axes, x.ndim), 1), x)
+    return core.sorted_like(_shifted(x, numpy._axes(axes, x.ndim), 1), x)
 
 
 def ifftshift(x: Value, axes: Axes = None) -> Array:
     x = numpy.asarray(x)
-    return numpy._like_copies_of(_shifted(x, numpy._axes(axes, x.ndim), 0), x)
+    return core.sorted_like(_shifted(x, numpy._axes(axes, x.ndim), 0), x)

@@ -113,7 +113,7 @@ def _result_for(a: Array, x: Array, kind: DType) -> Array:
 def _upper(r: Array, a: Array, kind: DType) -> Array:
     """The upper triangle, laid out as that of a copy of `a` would be."""
     rows, columns = r.shape[-2:]
-    r = numpy._like_copies_of(meta.convert(r, kind), a)
+    r = core.sorted_like(meta.convert(r, kind), a)
     return prim.select(prim.iota(rows)[:, None] <= prim.iota(columns), r, prim.cast(0, kind))
 
 
@@ -162,7 +162,7 @@ def qr(a: Value, mode: str = "reduced") -> Value:
     m, n = a.shape[-2:]
     if mode == "raw":
         packed = prim.qr(a, 0)
-        reflectors = numpy._like_copies_of(_transposed(_result(_block(packed, 0, n, m), kind)), a)
+        reflectors = core.sorted_like(_transposed(_result(_block(packed, 0, n, m), kind)), a)
         return _transposed(reflectors), _result_for(a, _block(packed, n, None, min(m, n)), kind)
     if mode == "r":
         return _upper(_transposed(_block(prim.qr(a, 0), 0, n, min(m, n))), a, kind)

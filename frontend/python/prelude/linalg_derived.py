@@ -166,7 +166,7 @@ def matrix_power(a: Value, n: int) -> Array:
         )
         square = a
     if n == 0:
-        return numpy._like_copies_of(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape), a)
+        return core.sorted_like(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape), a)
     n = abs(n)
     while n % 2 == 0:
         square, n = square @ square, n // 2

@@ -21,7 +21,6 @@ from .numpy_order import _as_stacked as _as_stacked
 from .numpy_order import _in_reading_order as _in_reading_order
 from .numpy_order import _is_column_major as _is_column_major
 from .numpy_order import _laid_out as _laid_out
-from .numpy_order import _like_copies_of as _like_copies_of
 from .numpy_order import _order_named as _order_named
 from .numpy_products import _conjugated as _conjugated
 from .numpy_products import matmul as matmul

@@ -39,7 +39,7 @@ from .numpy import (
 )
 from .numpy_create import arange, array, empty, full, ones, zeros
 from .numpy_elementwise import abs, clip, floor, minimum, round
-from .numpy_order import _column_major_if, _like_copies_of
+from .numpy_order import _column_major_if
 from .numpy_reduce import all, cumsum, max, mean, min, sum
 from .numpy_shape import (
     _along,
@@ -78,7 +78,7 @@ def concatenate(
         return _deliver(out, _concatenate_by_loop(parts, axis or 0), casting)
     kind = core.promote(*parts)
     joined = prim.concat(*meta.map(lambda x: meta.convert(x, kind), parts), _static(axis or 0))
-    return _deliver(out, _like_copies_of(joined, *parts), casting)
+    return _deliver(out, core.sorted_like(joined, *parts), casting)
 
 
 concat = concatenate
@@ -96,7 +96,7 @@ def _concatenate_by_loop(arrays: Value, axis: int) -> Array:
         _require(fits, "cannot concatenate arrays of shapes {0} and {1}", first.shape, x.shape)
         core.assign(_along(result, axis, start, x.shape[axis]), x)
         start += x.shape[axis]
-    return _like_copies_of(result, first)
+    return core.sorted_like(result, first)
 
 
 def stack(
@@ -105,7 +105,7 @@ def stack(
     if _is_run_time_list(arrays) or is_a(arrays, "array"):
         _require(len(arrays) > 0, "need at least one array to stack")
         stacked = moveaxis(_cast(array(arrays), dtype, casting), 0, axis)
-        return _deliver(out, _like_copies_of(stacked, expand_dims(arrays[0], axis)), casting)
+        return _deliver(out, core.sorted_like(stacked, expand_dims(arrays[0], axis)), casting)
     return concatenate(_each(lambda x: expand_dims(x, axis), arrays), axis, out, dtype=dtype, casting=casting)
 
 
@@ -287,7 +287,7 @@ def roll(a: Value, shift: Value, axis: Axes = None) -> Array:
     count = len(axes) if len(shifts) == 1 else len(shifts)
     _require((len(axes) == 1) | (len(axes) == count), "there must be one shift for each axis")
     moves = meta.map(lambda k: (shifts[k % len(shifts)], axes[k % len(axes)]), _count(count))
-    return _like_copies_of(_rolled(a, moves), a)
+    return core.sorted_like(_rolled(a, moves), a)
 
 
 def _rolled(a: Array, moves: Value) -> Array:

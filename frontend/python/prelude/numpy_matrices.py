@@ -6,6 +6,7 @@ from .numpy import (
     _copies,
     _count,
     _distinct_axes,
+    _full_ranges,
     _has,
     _product,
     _require,
@@ -88,14 +89,13 @@ def diag_indices_from(arr: Array) -> Value:
 
 
 def _diagonal(a: Array, offset: int, axis1: int, axis2: int) -> Array:
-    """A view, in which the diagonal is the last axis: every (columns + 1)th element of each matrix."""
+    """A view, in which the diagonal is the last axis."""
     axes, offset = _distinct_axes((axis1, axis2), a.ndim), _size(offset)
     a = _permuted(a, (*_without(_count(a.ndim), axes), *axes))
     rows, columns = a.shape[-2:]
     down, right = prim.maximum(-offset, 0), prim.maximum(offset, 0)
     count = prim.maximum(prim.minimum(rows - down, columns - right), 0)
-    flat = prim.reshape(a, *a.shape[:-2], rows * columns)
-    return _along(flat, a.ndim - 2, down * columns + right, count, columns + 1)
+    return core.diagonal(prim.slice(a, *_full_ranges(a.shape[:-2]), down, count, 1, right, count, 1))
 
 
 def diagonal(a: Value, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:

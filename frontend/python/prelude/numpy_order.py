@@ -52,7 +52,7 @@ def _laid_out(a: Array, order: Value, model: Value = None) -> Array:
         return core.copy(a)
     has_model = is_a(model, "array") and model.ndim == a.ndim
     if _order_named(order) == "K":
-        return _like_copies_of(a, model) if has_model else core.copy(a)
+        return core.sorted_like(a, model) if has_model else core.copy(a)
     is_column_major = _is_column_major(model if has_model else core.copy(a), order)
     return core.copy(a.T).T if is_column_major else core.copy(a)
 
@@ -74,14 +74,9 @@ def _row_major(x: Value) -> Value:
     return core.copy(x) if core.length(core.shape(x)) > 1 else x
 
 
-def _like_copies_of(a: Array, *models: Array) -> Array:
-    """A copy in the order that NumPy gives to a copy of one model, or to the concatenation of several."""
-    return core.laid_out_like(a, *models)
-
-
 def _column_major_if(a: Array, model: Array) -> Array:
     """A copy that is column-major if the model is so without gaps, and otherwise row-major."""
-    return core.laid_out_like(a, model)
+    return core.copy(a.T).T if core.is_column_major(model) else core.copy(a)
 
 
 def _model(rank: int, *models: Value) -> Array:

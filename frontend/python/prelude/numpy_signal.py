@@ -26,7 +26,7 @@ from .numpy_elementwise import _promoted, abs, add, cos, maximum, minimum, sqrt,
 from .numpy_floats import i0
 from .numpy_join import _turns, append, concatenate, pad
 from .numpy_matrices import vander
-from .numpy_order import _like_copies_of, _row_major
+from .numpy_order import _row_major
 from .numpy_products import _conjugated
 from .numpy_reduce import _masked, argmax, cumsum, sum
 from .numpy_shape import _along, _flat, atleast_1d, broadcast_to, flip
@@ -100,7 +100,7 @@ def _derivative(f: Array, axis: int, spacing: Array, edge_order: int) -> Array:
     else:
         (s, h), (t, k) = chords(0, n - 2), chords(1, n - 2)
         middle = (s * k + t * h) / (h + k)
-    return _like_copies_of(concatenate((end(0, 1), middle, end(n - 2, n - 3)), axis, dtype=f.dtype), f)
+    return core.sorted_like(concatenate((end(0, 1), middle, end(n - 2, n - 3)), axis, dtype=f.dtype), f)
 
 
 def trapezoid(y: Value, x: Value = None, dx: Number = 1.0, axis: int = -1) -> Array:

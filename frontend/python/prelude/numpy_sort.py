@@ -3,7 +3,7 @@
 from . import Array, Axes, Function, Value, core, is_a, meta, prim, python
 from .numpy import _astype, _axis, _operand, _static, asarray
 from .numpy_index import take
-from .numpy_order import _like_copies_of, _row_major
+from .numpy_order import _row_major
 from .numpy_shape import ravel, swapaxes
 
 
@@ -52,7 +52,7 @@ def sort(
 ) -> Array:
     _check_sort_options(kind, order, stable)
     a = asarray(a)
-    return _like_copies_of(_sort_along(_sorted_rows, a, axis), a)
+    return core.sorted_like(_sort_along(_sorted_rows, a, axis), a)
 
 
 def argsort(
