@@ -7,12 +7,15 @@
 #include <new>
 #include <stdexcept>
 
-#include "abstract/engine/engine.h"
 #include "ir/limits.h"
 #include "llvm/Support/ErrorHandling.h"
 
 namespace sorus {
 namespace {
+
+/// The analysis recurses on the nesting of blocks and calls, to a limit that needs a stack of this many
+/// bytes.
+constexpr size_t kAnalysisStack = size_t{512} << 20;
 
 constexpr Diag<> kOutOfMemory{"MemoryError", "out of memory"};
 

@@ -9,6 +9,7 @@ namespace sorus {
 namespace {
 
 constexpr Diag<StringRef, Dim> kBadLength{"fft-length", "{0} needs a signal of at least one point, not {1}"};
+constexpr Diag<StringRef, StringRef, Type> kBadData{"wrong-operand", "the data of {0} must be {1}, not {2}"};
 constexpr Diag<StringRef, int64_t, Type> kBadPackedAxis{
     "bad-axis", "axis {1} of {0} is out of bounds for {2}, whose last axis does not count"};
 constexpr Diag<Type, Type> kProductMismatch{"complex-mul-mismatch",
@@ -75,7 +76,7 @@ struct Transform {
     if (arguments.size() != 4) return NoOverload(name, arguments);
     Type x = arguments[0]->type, sizes = arguments[2]->type;
     if (!x->is_tensor() || (real && !inverse && IsComplex(x->dtype())))
-      return kBadArgument(name, "data", real && !inverse ? "a real array" : "an array", x);
+      return kBadData(name, real && !inverse ? "a real array" : "an array", x);
     SORUS_TRY(auto given, ConstantAxes(name, arguments[1]->type));
     SORUS_TRY(auto axes, CheckAxes(given, x->rank()));
     if (axes.empty()) return kBadArgument(name, "axes", "one or more", arguments[1]->type);

@@ -3,9 +3,15 @@
 #include "ops/ops.h"
 
 namespace sorus {
+namespace {
+
+constexpr Diag<StringRef, StringRef, Type> kNotAnInt{"wrong-operand",
+                                                     "the {1} of {0} must be an int, not {2}"};
+
+}  // namespace
 
 Result<Dim> SizeOf(Type argument, StringRef op, StringRef name) {
-  if (!argument->is_integer()) return kBadArgument(op, name, "an int", argument);
+  if (!argument->is_integer()) return kNotAnInt(op, name, argument);
   if (!argument->value().is_unknown()) return argument->value();
   return kUnsupported(Str(op, " where only the run can tell the ", name));
 }

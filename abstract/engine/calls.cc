@@ -1,6 +1,7 @@
 // Calls each kind of callable value.
 #include "abstract/engine/binding.h"
 #include "abstract/engine/evaluator.h"
+#include "abstract/engine/exceptions.h"
 #include "abstract/engine/intrinsics.h"
 #include "abstract/engine/labels.h"
 #include "abstract/engine/pack.h"

@@ -66,7 +66,4 @@ Result<Analysis> Analyse(const AnalysisRequest& request, Module& typed);
 /// The first error, and each later one that does not depend on another.
 std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request);
 
-/// The walk recurses on the nesting of blocks and calls, to a limit that needs a stack of this many bytes.
-inline constexpr unsigned kAnalysisStack = 512U << 20;
-
 }  // namespace sorus

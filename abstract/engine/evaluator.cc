@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "abstract/engine/exceptions.h"
 #include "abstract/engine/intrinsics.h"
 #include "abstract/engine/labels.h"
 #include "abstract/engine/origins.h"
@@ -45,15 +46,6 @@ bool IsUnknown(const Apply& apply, Val input) {
 bool IsControl(const Apply& apply) { return apply.is(kSwitch) || MatchBlock(apply.callee()); }
 
 }  // namespace
-
-StringRef ExceptionFor(const Diagnostic& error) {
-  StringRef name = error.name;
-  if (name == "no-attribute") return "AttributeError";
-  if (name == "too-many-indices" || name == "mask-mismatch" || name == "index-mismatch") return "IndexError";
-  bool is_about_values =
-      name.ends_with("-mismatch") || name.contains("axis") || name.contains("size") || name == "read-only";
-  return is_about_values ? "ValueError" : "TypeError";
-}
 
 FuncGraph* GraphOf(Val function) {
   if (function->is(Compound::kClosure)) function = function->items[0];

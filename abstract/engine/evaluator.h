@@ -126,8 +126,6 @@ class Evaluator {
   bool fatal_ = false;
 };
 
-/// What Python raises where the analysis finds this error.
-StringRef ExceptionFor(const Diagnostic& error);
 /// The graph of a function value, or null.
 FuncGraph* GraphOf(Val function);
 /// The top-level graph that encloses this one.

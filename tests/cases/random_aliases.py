@@ -86,7 +86,9 @@ def program(rng):
 def generate(seed):
     rng = random.Random(seed)
     header = f"i64(9, 3), i64(9, 3), i64(9, 3, 3), {rng.randint(0, 4)}"
-    return run_cases.Case("run", f"seed-{seed}", header, run_cases.IMPORTS + program(rng), Path(__file__), seed)
+    return run_cases.Case(
+        "run", f"seed-{seed}", header, run_cases.IMPORTS + program(rng), Path(__file__), seed
+    )
 
 
 if __name__ == "__main__":

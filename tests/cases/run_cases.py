@@ -3,12 +3,13 @@
 
 A .cases file is a series of programs, which may use math and np. Each has one of these headers:
 
-    # run NAME: ARGS       main(ARGS) returns, prints and writes what CPython does, or fails at its line
-    # either NAME: ARGS    the same, except that an error at any line of the program is also right
+    # run NAME: ARGS       main(ARGS) returns, prints and writes what CPython does, or raises what it does
+    # refuse NAME: ARGS    CPython runs it, but Sorus stops at the line that ends with `# refused: WORDS`,
+                           with an error that has those words
     # infer NAME: SPECS    for SPECS such as x=f32[B,3], the inferred types are NumPy's at many sizes
 
 ARGS is Python, where f32(*shape), f64, c64, c128 and i64(high, *shape) make random arrays. A line that is
-meant to fail ends with `# raises NAME`, so that a slip in a case cannot pass for an expected error.
+meant to fail ends with `# raises CLASS`, so that a slip in a case cannot pass for an expected error.
 A .py file is one program, with any arguments in inputs(rng). A folder stands for the programs in it.
 """
 
@@ -37,7 +38,7 @@ import numpy as np
 
 HERE = Path(__file__).resolve().parent
 IMPORTS = "import math\nimport numpy as np\n"
-HEADER = re.compile(r"# (run|either|infer) ([\w-]+):(.*)")
+HEADER = re.compile(r"# (run|refuse|infer) ([\w-]+):(.*)")
 SIZES = (0, 1, 2, 3, 4, 5, 6, 8, 11)
 MOST_TRIALS = 400
 DIFFERENCES_ERROR = 1e-6
@@ -48,6 +49,12 @@ BACKENDS = {
     "guarded": ["--guard-pages"],
 }
 HAS_AVX2 = " avx2 " in Path("/proc/cpuinfo").read_text()
+# An error that every run meets is reported while compiling, and has no class. Behind a test it is raised.
+BEHIND_A_TEST = """
+def behind_a_test(reached, *arguments):
+    if reached.any():
+        main(*arguments)
+"""
 SLOWDOWN = 10 if "SORUS_SANITIZED" in os.environ else 1
 
 
@@ -73,6 +80,7 @@ class Outcome:
     inputs: dict = field(default_factory=dict)
     printed: str = ""
     error_line: int | None = None
+    exception: str = ""
     tolerance: float = 0  # Beyond that of each dtype.
 
 
@@ -86,8 +94,8 @@ def read_cases(path):
     for number, line in enumerate(path.read_text().splitlines(), 1):
         if header := HEADER.fullmatch(line):
             cases.append(Case(*header.groups(), IMPORTS, path, number))
-        elif re.match(r"# (run|either|infer) ", line):
-            sys.exit(f"{path}:{number}: a header is `# KIND NAME: ARGS`")
+        elif re.match(r"# (run|refuse|infer) |# [a-z]+ [\w-]+:", line):
+            sys.exit(f"{path}:{number}: a header is `# KIND NAME: ARGS`, of the kind run, refuse or infer")
         elif cases:
             cases[-1].source += line + "\n"
     return cases
@@ -155,9 +163,11 @@ def run_cpython(case, path, arguments):
     except Exception as error:
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == str(path)]
-        if not lines or marks.get(lines[-1]) not in (kind.__name__ for kind in type(error).__mro__):
+        # NumPy has private subclasses of TypeError and MemoryError.
+        name = next(kind.__name__ for kind in type(error).__mro__ if "._" not in kind.__module__)
+        if not lines or marks.get(lines[-1]) != name:
             raise Failure(f"CPython raises {error!r} at a line without that mark") from None
-        outcome.error_line = lines[-1]
+        outcome.error_line, outcome.exception = lines[-1], name
     else:
         if marks:
             raise Failure("CPython raises nothing")
@@ -214,26 +224,60 @@ def summary(done):
     return f"exit {done.returncode}: " + re.sub(r"^/\S*/", "", message)[:240]
 
 
-def failed_rightly(case, path, outcome, done):
-    """False after a success, and true after an error that the case allows."""
+def error_of(path, done):
+    """The error that the command reported in the program: its line, its text, and its name or class."""
+    pattern = rf"^{re.escape(str(path))}:(?P<line>\d+):\d+: error: (?P<text>.*?\[(?P<name>[\w-]+)\])$"
+    return re.search(pattern, done.stderr, re.M | re.S) if done.returncode == 1 else None
+
+
+def is_exception(error):
+    return not error["name"].islower()
+
+
+def failed_rightly(path, outcome, done):
+    """False after a success, and true after CPython's error."""
     if done.returncode == 0:
         return False
-    error = re.search(rf"^{re.escape(str(path))}:(\d+):\d+: error: .*", done.stderr, re.M)
-    if done.returncode == 1 and error:
-        as_python = int(error[1]) == outcome.error_line and "unsupported" not in done.stderr.lower()
-        if as_python or case.kind == "either":
-            return True
-    wanted = f"expected Python's error at line {outcome.error_line}; " if outcome.error_line else ""
+    error = error_of(path, done)
+    at_its_line = error and int(error["line"]) == outcome.error_line
+    if at_its_line and "unsupported" not in done.stderr.lower():
+        if is_exception(error) and error["name"] != outcome.exception:
+            raise Failure(f"raises {error['name']}, not {outcome.exception}")
+        return True
+    wanted = f"expected {outcome.exception} at line {outcome.error_line}; " if outcome.error_line else ""
     raise Failure(wanted + summary(done))
 
 
-def check_backend(options, case, path, outcome, words, backend, output):
+def check_refusal(options, case, path, words, backend):
+    lines = enumerate(case.source.splitlines(), 1)
+    marks = [(n, line.partition("# refused: ")[2]) for n, line in lines if "# refused: " in line]
+    if len(marks) != 1:
+        raise Failure("one line must end with `# refused: WORDS`")
+    line, message = marks[0]
+    done = sorus(options, "run", path, *BACKENDS[backend], "--", *words)
+    error = error_of(path, done)
+    if not error or int(error["line"]) != line or message not in error["text"]:
+        raise Failure(f"expected {message!r} at line {line}; {summary(done)}")
+
+
+def check_class(options, case, outcome, words, scratch):
+    """Compares the class of an error that is found while compiling, too."""
+    path, reached = scratch / "behind_a_test.py", scratch / "reached.npy"
+    path.write_text(case.source + BEHIND_A_TEST)
+    np.save(reached, np.ones(1000, bool))
+    flags = ["--entry=behind_a_test", *BACKENDS["interpreter"]]
+    done = sorus(options, "run", path, *flags, "--", reached, *words)
+    if not failed_rightly(path, outcome, done):
+        raise Failure(f"succeeded, but CPython fails at line {outcome.error_line}")
+
+
+def check_backend(options, path, outcome, words, backend, output):
     done = sorus(options, "run", path, *BACKENDS[backend], "--output", output, "--", *words)
-    if failed_rightly(case, path, outcome, done):
+    if failed_rightly(path, outcome, done):
         if output.exists():
             raise Failure("an error left an output file")
         # An error found while compiling comes before any printing.
-        if not done.stdout or case.kind == "either":
+        if not done.stdout:
             return
     elif outcome.error_line:
         raise Failure(f"succeeded, but CPython fails at line {outcome.error_line}")
@@ -251,9 +295,9 @@ def check_passes(options, case, path, outcome, specs, words=None, output=None):
     # `run` may have specialised on the value of a number, or left an error to a path that it did not take.
     if re.search(r"error: unsupported", done.stderr) or "# not reached" in case.source:
         return
-    if not failed_rightly(case, path, outcome, done) and output and not outcome.error_line:
+    if not failed_rightly(path, outcome, done) and output and not outcome.error_line:
         output.with_suffix(".sir").write_text(done.stdout)
-        check_backend(options, case, output.with_suffix(".sir"), outcome, words, "interpreter", output)
+        check_backend(options, output.with_suffix(".sir"), outcome, words, "interpreter", output)
 
 
 def run_checks(options, case, path, scratch):
@@ -268,12 +312,15 @@ def run_checks(options, case, path, scratch):
         return str(file)
 
     words = [spell(argument, word) for argument in arguments]
+    backends = options.backend or ["interpreter", "native", "avx2" if HAS_AVX2 else "guarded"]
+    if case.kind == "refuse":
+        return {each: functools.partial(check_refusal, options, case, path, words, each) for each in backends}
     checks = {
-        backend: functools.partial(
-            check_backend, options, case, path, outcome, words, backend, scratch / f"{backend}.npz"
-        )
-        for backend in options.backend or ["interpreter", "native", "avx2" if HAS_AVX2 else "guarded"]
+        each: functools.partial(check_backend, options, path, outcome, words, each, scratch / f"{each}.npz")
+        for each in backends
     }
+    if outcome.error_line and case.kind == "run":
+        checks["class"] = functools.partial(check_class, options, case, outcome, words, scratch)
     if options.verify:
         parameters = inspect.signature(import_program(path).main).parameters
         names = [name for name, each in parameters.items() if each.kind != each.VAR_POSITIONAL]

@@ -18,7 +18,7 @@ def parts(pattern, separator):
 
 def python():
     calls = parts("tests/frontend/python/numpy/*.calls", "\n")
-    programs = parts("tests/cases/*.cases", "(?m)^# (?:run|either|infer) .*\n")
+    programs = parts("tests/cases/*.cases", "(?m)^# (?:run|refuse|infer) .*\n")
     programs += [f"def main(x, a):\n    return {call}\n" for call in calls[::4]]
     return ["import math, sorus\nimport numpy as np\n" + program for program in programs]
 

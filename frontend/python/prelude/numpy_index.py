@@ -30,7 +30,7 @@ def _index_item(item: Value) -> Value:
         return python.as_index(item)
     item = _index_array(item) if is_a(item, "tuple", "list", "range") else item
     if not is_a(item, "array", "number") or core.dtype_kind(item) == "f" or core.dtype_kind(item) == "c":
-        python.type_error("{0} is not a valid index", item)
+        core.fail("bad-item", "{0} is not a valid index", item)
     return item
 
 

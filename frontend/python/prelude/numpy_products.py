@@ -33,7 +33,7 @@ def matmul(x1: Value, x2: Value, /, out: Array = None, *, dtype: DType = None, o
     a, b = asarray(x1), asarray(x2)
     left, right = core.length(core.shape(a)), core.length(core.shape(b))
     if not left or not right:
-        python.type_error("matmul does not take an array of rank 0")
+        python.value_error("matmul does not take an array of rank 0")
     kind = _dtype_or(dtype, core.promote(a, b))
     a, b = meta.convert(a, kind), meta.convert(b, kind)
     if left > 1 and right > 1:

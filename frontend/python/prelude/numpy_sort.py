@@ -113,7 +113,7 @@ def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -
     a, v = asarray(a), asarray(v)
     prim.check(side in ("left", "right"), "ValueError", "side must be 'left' or 'right', not {0}", side)
     if a.ndim != 1:
-        python.type_error("searchsorted takes a vector, not {0}", a)
+        python.value_error("searchsorted takes a vector, not {0}", a)
     if sorter is not None:
         prim.check(asarray(sorter).shape == a.shape, "ValueError", "the sorter must have the array's size")
         prim.check((asarray(sorter) >= 0).all(), "ValueError", "an index of the sorter is negative")

@@ -120,7 +120,7 @@ def copyto(dst: Array, src: Value, casting: str = "same_kind", where: Value = Tr
 
 def _operation(f: Function) -> Function:
     if not objects.made_by(f, _binary_ufunc):
-        python.type_error("only a ufunc of two operands has this method")
+        python.value_error("only a ufunc of two operands has this method")
     return prim.tuple_getitem(f, 1)
 
 

@@ -7,6 +7,10 @@ def type_error(pattern: str, *values: Value) -> Value:
     return core.fail("type-error", pattern, *values)
 
 
+def value_error(pattern: str, *values: Value) -> Value:
+    return core.fail("bad-argument", pattern, *values)
+
+
 def call(callee: Value, /, *args: Value, **kwargs: Value) -> Value:
     if is_a(callee, "dtype"):
         return _complex(*args, **kwargs) if callee is complex else _convert(callee, *args, **kwargs)

@@ -6,7 +6,8 @@ import numpy as np
 
 
 def concat(tensors, axis=0):
-    return np.concatenate(tensors, axis, casting="no")
+    _require(len({tensor.dtype for tensor in tensors}) <= 1)
+    return np.concatenate(tensors, axis)
 
 
 def _position(index, size, wrap):
@@ -37,7 +38,8 @@ def gather(params, indices, axis=0, batch_dims=0, *, wrap=True):
 def gather_nd(params, indices, batch_dims=0, *, wrap=True):
     indices = np.asarray(indices)
     _require(0 <= batch_dims < indices.ndim and params.shape[:batch_dims] == indices.shape[:batch_dims])
-    _require(batch_dims + indices.shape[-1] <= params.ndim)
+    if batch_dims + indices.shape[-1] > params.ndim:
+        raise IndexError("too many indices")
     out = np.empty(indices.shape[:-1] + params.shape[batch_dims + indices.shape[-1] :], params.dtype)
     for at in np.ndindex(indices.shape[:-1]):
         row = [_position(i, size, wrap) for i, size in zip(indices[at], params.shape[batch_dims:])]
