@@ -65,8 +65,9 @@ Node* Read(GraphBuilder& b, Node* x, Selection selection) {
 }  // namespace
 
 bool IsBasicItem(Type type) {
-  return (type->is_scalar() && IsInteger(type->dtype())) || type->is(Compound::kSlice) ||
-         type->literal<None>() || type->literal<Ellipsis>();
+  if (type->is(Compound::kSlice)) return HasPlainBounds(type);
+  return (type->is_scalar() && IsInteger(type->dtype())) || type->literal<None>() ||
+         type->literal<Ellipsis>();
 }
 
 Status AddEllipsis(GraphBuilder& b, SmallVectorImpl<Node*>& items, size_t used, Type x) {
@@ -97,9 +98,7 @@ Result<Node*> GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments) {
   SORUS_TRY(Selection selection, Select(b, x->type, arguments[1]));
   // A value may have more axes than its target, if the first ones have size 1.
   ArrayRef<Dim> shape = value->type->shape();
-  if (value->type->number_type() == kPyFloat && IsInteger(x->type->dtype()))
-    value = b.Expect(b.Call(b.Const(kPyInt), value), b.types().Int());
-  value = Convert(b, value, {x->type->dtype()});
+  value = ConvertItem(b, value, {x->type->dtype()});
   if (shape.size() > selection.shape.size() && !selection.is_element)
     value = Reshape(b, value, shape.take_back(selection.shape.size()));
   if (selection.shape != selection.block) return b.Call("core.assign", {Read(b, x, selection), value});

@@ -62,6 +62,7 @@ Composites::Composites() {
   Add("average_pool", GenerateAveragePool);
   AddNormalisations(*this);
   Add("convert", GenerateConvert);
+  Add("convert_item", GenerateConvertItem);
   for (const Ufunc& ufunc : Ufuncs())
     Add(Str("ufunc.", ufunc.name),
         [&](GraphBuilder& b, ArrayRef<Node*> operands) { return ufunc.Apply(b, operands); });

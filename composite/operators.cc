@@ -19,7 +19,8 @@ bool Integer(Type type) { return type->is_integer(); }
 bool PythonNumber(Type type) { return type->is_scalar() && type->number_type().weak; }
 bool AnySequence(Type type) { return IsSequence(type) || type->is_list(); }
 bool ConstantSlice(Type type) {
-  return type->is(Compound::kSlice) && llvm::all_of(type->items(), [](Type item) { return item->literal(); });
+  return type->is(Compound::kSlice) && HasPlainBounds(type) &&
+         llvm::all_of(type->items(), [](Type item) { return item->literal(); });
 }
 
 struct Operator {

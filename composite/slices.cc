@@ -32,6 +32,12 @@ Bounds Clamp(std::optional<Dim> start, std::optional<Dim> stop, Dim stride, Dim 
 
 }  // namespace
 
+bool HasPlainBounds(Type slice) {
+  return llvm::all_of(slice->items(), [](Type part) {
+    return part->literal<None>() || (part->is_integer() && !part->value().is_unknown());
+  });
+}
+
 Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length) {
   SmallVector<std::optional<Dim>, 3> parts;
   for (Type part : slice->items()) {
@@ -47,6 +53,7 @@ Result<Bounds> ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::option
   constexpr int64_t kFar = int64_t{1} << 61;
   for (Dim* part : {start ? &*start : nullptr, stop ? &*stop : nullptr, &step})
     if (part && part->constant()) *part = std::clamp(part->offset(), -kFar, kFar);
+  if (step.range().low < -kFar) step = Max(step, -kFar);  // The least int has no negative.
   Dim stride = Max(Max(step, -step), 1), backward = IsNegative(step);
   if (!ProvablyDifferent(step, 0))
     b.Call(kCheck, {b.Call(kNotEqual, {b.Size(step), b.Int(0)}), b.Text("ValueError"),

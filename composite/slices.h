@@ -10,7 +10,10 @@ struct Bounds {
   Dim start, count, step;
 };
 
-/// The slice's ints must be constants or symbolic, as `core.size` makes them. A step of 0 raises ValueError.
+/// Whether each bound is None, or an int that is a constant or symbolic, as `core.size` makes it.
+bool HasPlainBounds(Type slice);
+
+/// The slice's bounds must be plain. A step of 0 raises ValueError.
 Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length);
 Result<Bounds> ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::optional<Dim> stop, Dim step,
                           Dim length);

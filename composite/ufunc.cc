@@ -71,6 +71,30 @@ Node* CompareIntWithFloat(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> oper
   return b.Call(kSelect, {b.Call(kEqual, {left, right}), if_tied, b.Call(op, {left, right})});
 }
 
+/// Whether a float, once truncated, lies in the range of an integer dtype. NaN does not.
+Node* TruncatesInto(GraphBuilder& b, Node* x, NumberType type, DType dtype) {
+  long double end = std::ldexp(1.0L, (8 * ByteSize(dtype)) - IsSigned(dtype));
+  long double least = IsSigned(dtype) ? -end : 0;
+  // Where floats are too sparse to hold least - 1, none lies between that and the least.
+  Number below(type, least - 1);
+  const OpDef& order = below.As<long double>() < least ? kLess : kLessEqual;
+  return b.Call(kAnd, {b.Call(order, {b.Const(below), x}), b.Call(kLess, {x, b.Const(Number(type, end))})});
+}
+
+/// Whether an integer has the same value in another integer dtype. Null if it must.
+Node* KeepsValue(GraphBuilder& b, Node* x, DType dtype) {
+  NumberType type = x->type->number_type();
+  bool is_widened = IsSigned(dtype) && ByteSize(type.dtype) < ByteSize(dtype);
+  if (type.dtype == dtype || type.dtype == DType::kBool || is_widened) return nullptr;
+  if (type == kPyInt && Fits(x->type, dtype)) return nullptr;
+  if (IsUnsigned(type.dtype)) {
+    uint64_t greatest = (uint64_t{1} << ((8 * ByteSize(dtype)) - 1)) - 1;
+    return b.Call(kLessEqual, {x, b.Const(Number(type, greatest))});
+  }
+  if (dtype == DType::kU64) return b.Call(kLessEqual, {b.Const(Number(type, 0)), x});
+  return b.Call(kEqual, {b.Cast(b.Cast(x, {dtype}), type), x});
+}
+
 }  // namespace
 
 ArrayRef<Ufunc> Ufuncs() { return kUfuncs; }
@@ -80,16 +104,43 @@ const Ufunc& FindUfunc(StringRef name) {
 }
 
 Node* Convert(GraphBuilder& b, Node* operand, NumberType type) {
-  if (operand->type->number_type() == kPyComplex && !IsComplex(type.dtype) && type.dtype != DType::kBool)
-    b.Call(kRaise, {b.Text("TypeError"), b.Text("{0} is not a real number"), operand});
-  Node* result = b.Cast(operand, type);
-  if (operand->type->number_type() != kPyInt || !IsInteger(type.dtype) || Fits(operand->type, type.dtype))
-    return result;
-  Node* fits = type.dtype == DType::kU64 ? b.Call(kLessEqual, {b.Int(0), operand})
-                                         : b.Call(kEqual, {b.Cast(result, kPyInt), operand});
-  b.Call(kCheck, {fits, b.Text("OverflowError"),
-                  b.Text(Str("Python integer {0} out of bounds for ", NumPyName(type.dtype))), operand});
-  return result;
+  NumberType own = operand->type->number_type();
+  return own == kPyInt || own == kPyComplex ? ConvertItem(b, operand, type) : b.Cast(operand, type);
+}
+
+Node* ConvertItem(GraphBuilder& b, Node* item, NumberType type, StringRef exception) {
+  auto raises = [&](StringRef usual) { return b.Text(exception.empty() ? usual : exception); };
+  NumberType own = item->type->number_type();
+  if (own == kPyComplex && !IsComplex(type.dtype) && type.dtype != DType::kBool)
+    b.Call(kRaise, {raises("TypeError"), b.Text("{0} is not a real number"), item});
+  bool is_checked = item->type->is_scalar() && IsInteger(type.dtype) && (own.weak || IsSigned(type.dtype));
+  if (!is_checked) return b.Cast(item, type);
+
+  bool is_float = IsInexact(own.dtype);
+  // A half cannot hold the bounds, and of a complex number only the real part counts.
+  if (is_float && own.dtype != DType::kF32 && own.dtype != DType::kF64) {
+    own = {DType::kF64};
+    item = b.Cast(item, own);
+  }
+  if (is_float)
+    b.Call(kCheck,
+           {b.Call(kEqual, {item, item}), raises("ValueError"), b.Text("cannot convert NaN to an integer")});
+  if (Node* fits = is_float ? TruncatesInto(b, item, own, type.dtype) : KeepsValue(b, item, type.dtype)) {
+    std::string message = type.weak ? "{0} does not fit in a 64-bit int"
+                          : own == kPyInt
+                              ? Str("Python integer {0} out of bounds for ", NumPyName(type.dtype))
+                              : Str("{0} is out of bounds for ", NumPyName(type.dtype));
+    b.Call(kCheck, {fits, raises("OverflowError"), b.Text(message), item});
+  }
+  return b.Cast(item, type);
+}
+
+Result<Node*> GenerateConvertItem(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() < 2 || !arguments[0]->type->is_numeric() || !arguments[1]->type->literal<NumberType>())
+    return NoOverload("convert_item", arguments);
+  const auto* exception = arguments.back()->type->literal<StringRef>();
+  return ConvertItem(b, arguments[0], *arguments[1]->type->literal<NumberType>(),
+                     exception ? *exception : "");
 }
 
 Result<Node*> GenerateConvert(GraphBuilder& b, ArrayRef<Node*> arguments) {

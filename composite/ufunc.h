@@ -33,4 +33,11 @@ Node* Convert(GraphBuilder& b, Node* operand, NumberType type);
 /// convert(x, type)
 Result<Node*> GenerateConvert(GraphBuilder& b, ArrayRef<Node*> arguments);
 
+/// Converts a number as a store to an element does. Python's numbers go through `int()` on their way to an
+/// integer dtype, and NumPy's on their way to a signed one: NaN raises ValueError, and what does not fit
+/// OverflowError. An `exception` replaces those. Arrays are cast.
+Node* ConvertItem(GraphBuilder& b, Node* item, NumberType type, StringRef exception = {});
+/// convert_item(x, type[, exception])
+Result<Node*> GenerateConvertItem(GraphBuilder& b, ArrayRef<Node*> arguments);
+
 }  // namespace sorus

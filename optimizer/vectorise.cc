@@ -239,10 +239,24 @@ class Vectoriser {
     return Call(kAdd, {Call(kMultiply, {Unchecked(kIota, w_.Size(e_.count())), w_.Size(x.step)}), x.first});
   }
 
+  /// The body with the writes, and all that needs them, last. The checks of a second store so come before the
+  /// first store.
+  std::vector<Apply*> WritesLast() const {
+    llvm::SmallDenseSet<const Node*> late;
+    auto is_late = [&](Node* node) { return late.contains(node) || late.contains(code_.Resolve(node)); };
+    std::vector<Apply*> order, rest;
+    for (Apply* apply : code_.body) {
+      if (IsUpdate(*apply) || is_late(apply) || llvm::any_of(apply->operands(), is_late)) late.insert(apply);
+      (late.contains(apply) ? rest : order).push_back(apply);
+    }
+    llvm::append_range(order, rest);
+    return order;
+  }
+
   bool FollowVectors() {
     e_.Enforce();
     bool has_written = false;
-    for (Apply* apply : code_.body) {
+    for (Apply* apply : WritesLast()) {
       w_.location = apply->location;
       if (late_checks_.contains(apply)) {
         Course holds = e_.Of(apply->operand(0));

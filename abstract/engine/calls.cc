@@ -4,6 +4,7 @@
 #include "abstract/engine/exceptions.h"
 #include "abstract/engine/intrinsics.h"
 #include "abstract/engine/labels.h"
+#include "abstract/engine/mappings.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
 #include "abstract/engine/views.h"
@@ -152,6 +153,11 @@ Result<Val> Evaluator::Check(Val condition, StringRef exception, StringRef patte
 Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
   SmallVector<Node*, 8> nodes;
   for (Val operand : operands) {
+    // A scalar type such as np.float32 stands for its dtype.
+    if (operand->is(Compound::kClass)) {
+      SORUS_TRY(Val dtype, GetEntry(*this, operand, heap.Text("__dtype__")));
+      if (dtype != heap.Unbound()) operand = dtype;
+    }
     if (!operand->is_array() && !(operand->is_leaf() && !GraphOf(operand))) {
       if (IsOpaque(operand)) return OpaqueError(operand);
       SORUS_TRY(Type type, TypeOf(heap, operand));

@@ -49,6 +49,9 @@ constexpr StringRef kAbsentFromNumPy =
     " set_printoptions setbufsize seterrcall shares_memory show_config show_runtime str_ strings test"
     " testing timedelta64 typecodes typename typing ufunc unpackbits void ";
 
+/// Another name of `bool_`. Defined in the prelude, it would hide Python's `bool` from NumPy's functions.
+constexpr StringRef kNumPyBool = "numpy.bool";
+
 constexpr Diag<StringRef, std::string> kNotInNumPy{"no-attribute", "NumPy has no attribute '{0}'{1}"};
 
 /// Each submodule's name in the prelude, and its path.
@@ -110,8 +113,8 @@ const llvm::StringMap<Index::Entry>& Entries() {
 }
 
 /// In the prelude a bare name is one of its own namespace, or else the first that exists among a namespace, a
-/// function of `core`, and a builtin. `prim` holds the primitives, and `meta` the meta-graphs. The files'
-/// imports only tell other tools the same.
+/// function of `core`, and a builtin. `prim` holds the primitives and dtypes, and `meta` the meta-graphs. The
+/// files' imports only tell other tools the same.
 class PreludeGlobals final : public Globals {
  public:
   PreludeGlobals(Module& module, StringRef home) : module_(module), home_(home) {}
@@ -137,14 +140,15 @@ std::optional<Literal> FindLiteral(StringRef path, const Context& context) {
   if (space == "meta") return Name{name};
   if (space == "prim") {
     name = name.rtrim('_');
+    for (DType dtype : kAllDTypes)
+      if (name == StringRef(NumPyName(dtype))) return NumberType{dtype};
     for (const Primitive* structural : kStructuralPrimitives)
       if (name == structural->name) return structural;
     if (const Primitive* op = context.operators.lookup(name)) return op;
   }
   for (NumberType type : kPyNumbers)
     if (space == "builtins" && name == StringRef(ShortName(type))) return type;
-  for (DType dtype : kAllDTypes)
-    if (space == "numpy" && name == StringRef(NumPyName(dtype))) return NumberType{dtype};
+  if (path == kNumPyBool) return Name{"numpy.bool_"};
   return std::nullopt;
 }
 
@@ -158,8 +162,7 @@ Status CheckNumPyName(StringRef name) {
 }  // namespace
 
 bool PreludeDefines(StringRef path) {
-  return Entries().contains(path) || IsPackage(path) ||
-         llvm::any_of(kAllDTypes, [&](DType dtype) { return path == Str("numpy.", NumPyName(dtype)); });
+  return Entries().contains(path) || IsPackage(path) || path == kNumPyBool;
 }
 
 bool IsPublicModule(StringRef name) { return llvm::is_contained(kPublicModules, name.split('.').first); }
@@ -172,8 +175,7 @@ std::vector<StringRef> NamesInPrelude(StringRef space) {
   std::vector<StringRef> names;
   for (StringRef path : Entries().keys())
     if (auto [home, name] = path.rsplit('.'); home == space && !name.starts_with('_')) names.push_back(name);
-  if (space == "numpy")
-    for (DType dtype : kAllDTypes) names.emplace_back(NumPyName(dtype));
+  if (space == "numpy") names.emplace_back("bool");
   llvm::sort(names);
   return names;
 }
@@ -182,7 +184,7 @@ std::vector<std::string> PublicNames() {
   std::vector<std::string> names;
   for (StringRef path : Entries().keys())
     if (IsPublicModule(path) && !path.contains("._")) names.push_back(path.str());
-  for (DType dtype : kAllDTypes) names.push_back(Str("numpy.", NumPyName(dtype)));
+  names.push_back(kNumPyBool.str());
   llvm::sort(names);
   return names;
 }

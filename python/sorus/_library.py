@@ -59,7 +59,7 @@ def path_of(value: object) -> str | None:
     if isinstance(value, ModuleType):
         return value.__name__ if value.__name__.partition(".")[0] in MODULES else None
     if isinstance(value, np.dtype) and value.kind in "biufc" and value.isnative:
-        return f"numpy.{value.name}"
+        return f"prim.{value.name}"
     return value.path if isinstance(value, Named) else _paths().get(id(value), (None,))[0]
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 core: Any  # abstract/engine/intrinsics.cc
-prim: Any  # The primitives. A name that Python reserves takes an underscore.
+prim: Any  # The primitives and the dtypes. A name that Python reserves takes an underscore.
 meta: Any  # composite/composites.cc
 ufunc: Any  # composite/ufunc.cc
 

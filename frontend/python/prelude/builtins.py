@@ -36,16 +36,23 @@ def len(x: Value, /) -> int:
     return iterators.range_length(x) if is_a(x, "range") else objects.call_special(x, "__len__")
 
 
-def range(start: Value, stop: Value = None, step: Value = 1, /) -> Value:
-    if stop is None:
+def range(start: Value, stop: Value = ..., step: Value = 1, /) -> Value:
+    if stop is ...:
         return core.make("range", 0, python.as_index(start), 1)
     prim.check(python.as_index(step) != 0, "ValueError", "the step of a range must not be zero")
     return core.make("range", python.as_index(start), python.as_index(stop), python.as_index(step))
 
 
 def slice(*bounds: Value) -> Value:
+    if core.position((1, 2, 3), core.length(bounds)) is None:
+        python.type_error("slice() takes 1 to 3 arguments")
     start, stop, step = (None, *bounds, None) if core.length(bounds) == 1 else (*bounds, None)[:3]
-    return core.make("slice", core.size(start), core.size(stop), core.size(step))
+    return core.make("slice", _symbolic(start), _symbolic(stop), _symbolic(step))
+
+
+def _symbolic(bound: Value) -> Value:
+    """A uint64 may be beyond the ints, so it waits until the slice is used."""
+    return bound if is_a(bound, "scalar") and core.dtype(bound) is prim.uint64 else core.size(bound)
 
 
 def tuple(iterable: Iterable = (), /) -> Value:
@@ -64,8 +71,10 @@ def dict(source: Iterable = (), /, **more: Value) -> Value:
     return table
 
 
-def str(x: Value = "", /) -> Value:
-    return texts.field(x, "s", "")
+def str(object: Value = "", encoding: Value = ..., errors: Value = ...) -> Value:
+    if encoding is not ... or errors is not ...:
+        core.unsupported("decoding bytes")
+    return texts.field(object, "s", "")
 
 
 def repr(x: Value, /) -> Value:
@@ -76,15 +85,24 @@ def format(x: Value, spec: Value = "", /) -> Value:
     return texts.field(x, "", spec)
 
 
-def print(*values: Value, sep: Value = None, end: Value = None, flush: bool = False) -> None:
+def print(
+    *values: Value, sep: Value = " ", end: Value = "\n", file: Value = None, flush: bool = False
+) -> None:
+    if file is not None:
+        core.unsupported("printing to a file")
+    if not is_a(sep, "str", "text", "None") or not is_a(end, "str", "text", "None"):
+        python.type_error("sep and end must be strings or None, not {0} and {1}", sep, end)
     texts.show(values, " " if sep is None else sep, "\n" if end is None else end)
 
 
-def iter(iterable: Iterable, /) -> Value:
+def iter(iterable: Iterable, sentinel: Value = ..., /) -> Value:
+    if sentinel is not ...:
+        core.unsupported("iter() with a sentinel")
     return iterable if iterators.is_lazy(iterable) else iterators.lazy(*iterators.cursor(iterable))
 
 
 def next(iterator: Value, /, *default: Value) -> Value:
+    python.at_most_one(default, "next")
     if not iterators.is_lazy(iterator):
         return objects.call_special(iterator, "__next__")
     item = iterators.step(iterator)
@@ -121,6 +139,8 @@ def filter(test: Function, iterable: Iterable, /) -> Value:
 
 
 def sum(iterable: Iterable, /, start: Value = 0) -> Value:
+    if is_a(start, "str", "text"):
+        python.type_error("sum() cannot add up strings")
     for item in iterable:
         start = start + item
     return start
@@ -141,6 +161,8 @@ def all(iterable: Iterable, /) -> bool:
 
 
 def _extreme(op: Function, beats: Function, args: Value, key: Function, options: Value) -> Value:
+    if not args or (options and (core.length(args) > 1 or tuple(options) != ("default",))):
+        python.type_error("min() and max() take a key, and either values or an iterable and a default")
     if core.length(args) == 2 and key is None and is_a(args[0], "int") and is_a(args[1], "int"):
         return op(args[0], args[1])
     best = best_key = core.unbound()
@@ -178,12 +200,20 @@ def abs(x: Value, /) -> Value:
 
 
 def divmod(a: Number, b: Number, /) -> Value:
+    if objects.defines(a, "__divmod__"):
+        return objects.call_special(a, "__divmod__", b)
+    if is_a(a, "record") or is_a(b, "record"):
+        return objects.call_special(b, "__rdivmod__", a)
     return a // b, a % b
 
 
 def pow(base: Number, exp: Number, mod: Number = None) -> Number:
     if mod is None:
         return base**exp
+    if not (is_a(base, "bool", "int") and is_a(exp, "bool", "int") and is_a(mod, "bool", "int")):
+        if is_a(base, "record"):
+            return objects.call_special(base, "__pow__", exp, mod)
+        python.type_error("pow() with a modulus takes only Python's ints")
     prim.check(mod != 0, "ValueError", "the modulus of pow() must not be zero")
     size = abs(mod)
     result, base, exp = 1 % size, base % size if exp >= 0 else _inverse(base % size, size), abs(exp)
@@ -214,8 +244,13 @@ def _inverse(a: int, size: int) -> int:
 
 
 def round(number: Number, ndigits: Number = None) -> Number:
+    if not is_a(number, "bool", "int", "float", "scalar") or core.dtype_kind(number) == "c":
+        return objects.call_special(number, "__round__", *(() if ndigits is None else (ndigits,)))
+    if is_a(number, "scalar") and core.dtype_kind(number) == "b":
+        return python.type_error("{0} has no method __round__", number)
     if ndigits is None:
         return int(ufunc.rint(number) if core.dtype_kind(number) == "f" else number)
+    ndigits = python.as_index(ndigits)
     if is_a(number, "scalar"):
         return numpy.round(number, ndigits)
     if is_a(number, "float"):
@@ -250,12 +285,12 @@ def _round_float(x: float, digits: int) -> float:
 
 def type(x: Value, /) -> Value:
     if is_a(x, "number"):
-        return core.promote(x)
+        return numpy._scalar_type_of(x) if is_a(x, "scalar") else core.promote(x)
     if is_a(x, "record"):
         return prim.tuple_getitem(x, 0)
     if is_a(x, "tuple", "list", "dict", "range", "slice", "str"):
         return core.lookup("builtins", core.kind(x))
-    if is_a(x, "dtype") and core.dtype(x) is x:
+    if numpy._is_dtype(x):
         return numpy.dtype
     if is_a(x, "array", "text"):
         return numpy.ndarray if is_a(x, "array") else str
@@ -265,15 +300,17 @@ def type(x: Value, /) -> Value:
 def issubclass(cls: Value, other: Value, /) -> bool:
     if is_a(other, "tuple"):
         return any(issubclass(cls, each) for each in other)
+    if numpy._is_dtype(cls) or numpy._is_dtype(other):
+        return python.type_error("a dtype is not a class")
     if cls is other or other is object:
         return True
     if is_a(other, "class") and objects.declares(other, "__includes__"):
         return other.__includes__(cls)
+    if numpy._is_scalar_type(cls):
+        return (other is float or other is complex) and numpy._dtype(cls) is core.dtype(other)
     if is_a(cls, "class"):
         return other in objects.lineage(cls) or (other is tuple and hasattr(cls, "_fields"))
-    return (cls is bool and other is int) or (
-        (other is float or other is complex) and cls is numpy.dtype(other)
-    )
+    return cls is bool and other is int
 
 
 def isinstance(x: Value, cls: Value, /) -> bool:
@@ -281,9 +318,9 @@ def isinstance(x: Value, cls: Value, /) -> bool:
 
 
 def callable(x: Value, /) -> bool:
-    return is_a(x, "function", "closure", "method", "class", "dtype", "name") or objects.defines(
-        x, "__call__"
-    )
+    if is_a(x, "dtype"):
+        return not numpy._is_dtype(x)
+    return is_a(x, "function", "closure", "method", "class", "name") or objects.defines(x, "__call__")
 
 
 def hasattr(x: Value, name: Value, /) -> bool:
@@ -295,6 +332,7 @@ def hasattr(x: Value, name: Value, /) -> bool:
 
 
 def getattr(x: Value, name: Value, /, *default: Value) -> Value:
+    python.at_most_one(default, "getattr")
     return default[0] if default and not hasattr(x, name) else objects.get(x, name)
 
 

@@ -47,8 +47,8 @@ acosh = _checked(ufunc.acosh)
 atanh = _checked(ufunc.atanh)
 
 
-def log(z: Number, base: Number = None, /) -> complex:
-    if base is None:
+def log(z: Number, base: Number = ..., /) -> complex:
+    if base is ...:
         return _log(z)
     prim.check(base != 1, "ValueError", "math domain error")
     return _log(z) / _log(base)
@@ -79,5 +79,4 @@ def isfinite(z: Number, /) -> bool:
 
 
 def isclose(a: Number, b: Number, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
-    a, b = _complex(a), _complex(b)
-    return a == b or (isfinite(a - b) and abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
+    return math._is_close(_complex(a), _complex(b), rel_tol, abs_tol)

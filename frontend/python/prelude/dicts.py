@@ -1,6 +1,6 @@
 """The methods of dicts. Every key that a dict may have is known before the run."""
 
-from . import Iterable, Value, core, is_a, iterators, meta, prim
+from . import Iterable, Value, core, is_a, iterators, meta, prim, python
 
 
 def _search(pairs: Value, key: Value, i: int = 0) -> Value:
@@ -33,12 +33,12 @@ def __setitem__(table: Value, key: Value, value: Value) -> None:
     core.put(table, key, value)
 
 
-def get(table: Value, key: Value, default: Value = None) -> Value:
+def get(table: Value, key: Value, default: Value = None, /) -> Value:
     value = _find(table, key)
     return default if is_a(value, "unbound") else value
 
 
-def setdefault(table: Value, key: Value, default: Value = None) -> Value:
+def setdefault(table: Value, key: Value, default: Value = None, /) -> Value:
     if key not in table:
         table[key] = default
     return table[key]
@@ -50,7 +50,8 @@ def _remove(table: Value, pairs: Value, key: Value) -> None:
         core.set_items(table, pairs[: 2 * at] + pairs[2 * at + 2 :])
 
 
-def pop(table: Value, key: Value, *default: Value) -> Value:
+def pop(table: Value, key: Value, /, *default: Value) -> Value:
+    python.at_most_one(default, "pop")
     if default and key not in table:
         return default[0]
     value = table[key]

@@ -13,9 +13,16 @@ def _deliver(out: Array, result: Array, a: Array) -> Array:
     return numpy._store(out, core.sorted_like(result, a))
 
 
+def _check_real(a: Array, is_needed: bool = True) -> Array:
+    return (
+        python.type_error("this transform does not take {0}", a) if is_needed and numpy._is_complex(a) else a
+    )
+
+
 def _along_one(transform: Function) -> Function:
     def fft(a: Value, n: Value = None, axis: int = -1, norm: Value = None, out: Array = None) -> Array:
         a = numpy.asarray(a)
+        _check_real(a, transform is meta.rfftn)
         return _deliver(out, transform(a, (numpy._static(axis),), (_length(n),), norm), a)
 
     return fft
@@ -45,7 +52,12 @@ def _in_turn(transform: Function, a: Array, axes: Value, sizes: Value, norm: Val
 def _along_many(transform: Function, default: Axes) -> Function:
     def fftn(a: Value, s: Value = None, axes: Axes = default, norm: Value = None, out: Array = None) -> Array:
         a = numpy.asarray(a)
+        _check_real(a, transform is meta.rfftn)
+        if axes is not None:
+            axes = tuple(axes)
         axes = numpy._axes(tuple(range(-len(s), 0)) if axes is None and s is not None else axes, a.ndim)
+        if transform is meta.irfftn and len(axes) > 1 and numpy._is_half(a):
+            a = meta.convert(a, prim.float32)  # The first transform gives complex64.
         if s is None:
             sizes = meta.map(lambda _: None, axes)
         else:
@@ -77,7 +89,9 @@ ifft = _along_one(meta.ifftn)
 rfft = _along_one(meta.rfftn)
 irfft = _along_one(meta.irfftn)
 hfft = _along_one(lambda a, axes, sizes, norm: meta.irfftn(_conjugate(a), axes, sizes, _opposite(norm)))
-ihfft = _along_one(lambda a, axes, sizes, norm: _conjugate(meta.rfftn(a, axes, sizes, _opposite(norm))))
+ihfft = _along_one(
+    lambda a, axes, sizes, norm: _conjugate(meta.rfftn(_check_real(a), axes, sizes, _opposite(norm)))
+)
 fft2 = _along_many(meta.fftn, (-2, -1))
 ifft2 = _along_many(meta.ifftn, (-2, -1))
 rfft2 = _along_many(meta.rfftn, (-2, -1))

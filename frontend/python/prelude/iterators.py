@@ -5,7 +5,7 @@ state. The item is the unbound value where a filter skips a turn. A loop carries
 cost nothing at run time, and a loop over a tuple can be unrolled through any of them.
 """
 
-from . import Cursor, Function, Iterable, Value, core, is_a, meta, objects, prim, python
+from . import Cursor, Function, Iterable, Value, core, is_a, meta, objects, prim, python, slices
 
 UNROLL = -1
 MAX_UNROLLED = 256
@@ -179,7 +179,7 @@ def range_length(numbers: Value) -> int:
 
 
 def sliced_range(numbers: Value, part: Value) -> Value:
-    first, count, stride = meta.slice_bounds(part, core.size(len(numbers)))
+    first, count, stride = meta.slice_bounds(slices._with_integers(part), core.size(len(numbers)))
     start, step = numbers.start + first * numbers.step, stride * numbers.step
     return range(start, start + count * step, step)
 

@@ -1,14 +1,16 @@
 """The commonest part of the `itertools` module."""
 
-from . import Function, Iterable, Number, Value, core, is_a, iterators
+from . import Function, Iterable, Number, Value, core, is_a, iterators, prim, python
 
 
 def count(start: Number = 0, step: Number = 1) -> Value:
+    if not is_a(start, "number", "array") or not is_a(step, "number", "array"):
+        python.type_error("count() takes numbers, not {0} and {1}", start, step)
     return iterators.lazy(lambda _: True, lambda n: (n, n + step), start)
 
 
-def repeat(object: Value, times: Value = None) -> Value:
-    return (object for _ in (count() if times is None else range(times)))
+def repeat(object: Value, times: Value = ...) -> Value:
+    return (object for _ in (count() if times is ... else range(times)))
 
 
 def chain(*iterables: Iterable) -> Value:
@@ -20,6 +22,7 @@ def starmap(function: Function, iterable: Iterable, /) -> Value:
 
 
 def product(*iterables: Iterable, repeat: int = 1) -> Value:
+    prim.check(repeat >= 0, "ValueError", "repeat must not be negative")
     return _rows(tuple(each if is_a(each, "range") else list(each) for each in iterables) * repeat)
 
 

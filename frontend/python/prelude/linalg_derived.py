@@ -148,7 +148,7 @@ def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
     return (
         x,
         _result(residuals, _part(kind)),
-        prim.cast(rank, numpy.dtype("int32")),
+        prim.cast(rank, prim.int32),
         _result(values, _part(kind)),
     )
 

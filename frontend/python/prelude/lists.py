@@ -1,13 +1,13 @@
 """The methods of lists, and the operations on them that need a loop."""
 
-from . import Function, Iterable, Value, core, is_a, meta, prim, python
+from . import Function, Iterable, Value, core, is_a, meta, prim, python, slices
 
 
-def append(items: Value, item: Value) -> None:
+def append(items: Value, item: Value, /) -> None:
     core.append(items, item)
 
 
-def extend(items: Value, more: Iterable) -> None:
+def extend(items: Value, more: Iterable, /) -> None:
     for item in copy(more) if is_a(more, "list") and more is items else more:
         core.append(items, item)
 
@@ -20,7 +20,7 @@ def clear(items: Value) -> None:
     core.set_items(items, ())
 
 
-def pop(items: Value, index: int = -1) -> Value:
+def pop(items: Value, index: int = -1, /) -> Value:
     length = len(items)
     position = meta.wrap_index(python.as_index(index), length, "pop index out of range")
     item = items[position]
@@ -34,8 +34,8 @@ def pop(items: Value, index: int = -1) -> Value:
     return item
 
 
-def insert(items: Value, index: int, item: Value) -> None:
-    length = len(items)
+def insert(items: Value, index: int, item: Value, /) -> None:
+    length, index = len(items), python.as_index(index)
     position = min(index, length) if index >= 0 else max(index + length, 0)
     if core.is_constant(items) and core.is_constant(position):
         return core.set_items(items, (*items[:position], item, *items[position:]))
@@ -45,18 +45,19 @@ def insert(items: Value, index: int, item: Value) -> None:
     items[position] = item
 
 
-def index(items: Value, wanted: Value, start: int = 0, stop: Value = None) -> int:
+def index(items: Value, wanted: Value, start: int = 0, stop: Value = ..., /) -> int:
+    start, stop = python.as_index(start), None if stop is ... else python.as_index(stop)
     for position, item in enumerate(items[start:stop], start if start >= 0 else max(start + len(items), 0)):
-        if item == wanted:
+        if python.same_item(item, wanted):
             return position
     raise ValueError("the item is not in the sequence")
 
 
-def count(items: Value, wanted: Value) -> int:
-    return sum(1 if item == wanted else 0 for item in items)
+def count(items: Value, wanted: Value, /) -> int:
+    return sum(1 if python.same_item(item, wanted) else 0 for item in items)
 
 
-def remove(items: Value, wanted: Value) -> None:
+def remove(items: Value, wanted: Value, /) -> None:
     pop(items, index(items, wanted))
 
 
@@ -72,6 +73,7 @@ def reverse(items: Value) -> None:
 def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
     """A merge sort of the positions, which is stable."""
     keys, length = items if key is None else [key(item) for item in items], len(items)
+    reverse = python.as_index(reverse) != 0
     if length < 2:
         return
     order, merged, width = list(range(length)), list(range(length)), 1
@@ -91,6 +93,9 @@ def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
 
 
 def _before(a: Value, b: Value, reverse: bool) -> bool:
+    if is_a(a, "number") and is_a(b, "number"):
+        message = "unsupported: sorting a list that holds NaN, whose place depends on the algorithm"
+        prim.check((a == a) & (b == b), "ValueError", message)
     return b < a if reverse else a < b
 
 
@@ -102,12 +107,15 @@ def repeated(items: Value, times: int) -> Value:
 
 
 def _positions(items: Value, part: Value) -> Value:
-    first, length, step = meta.slice_bounds(part, core.size(len(items)))
+    first, length, step = meta.slice_bounds(slices._with_integers(part), core.size(len(items)))
     return range(first, first + length * step, step)
 
 
 def sliced(items: Value, part: Value) -> Value:
     if is_a(items, "tuple"):
+        part = slices._with_integers(part)
+        if core.is_constant(part):
+            return meta.slice_sequence(items, part)
         return core.unsupported("slicing a tuple at positions that are known only at run time")
     return [items[i] for i in _positions(items, part)]
 

@@ -1,6 +1,6 @@
 """The `math` module. Where C gives NaN or an infinity for finite input, Python raises."""
 
-from . import Function, Iterable, Number, Value, builtins, core, is_a, numpy, prim, python
+from . import Function, Iterable, Number, Value, is_a, numpy, objects, prim, python, ufunc
 
 pi = 3.141592653589793
 tau = 6.283185307179586
@@ -61,12 +61,17 @@ sinh = _growing(prim.sinh)
 cosh = _growing(prim.cosh)
 
 
-def log(x: Number, base: Number = None, /) -> float:
-    return _log(x) if base is None else _log(x) / _log(base)
+def log(x: Number, base: Number = ..., /) -> float:
+    return _log(x) if base is ... else _log(x) / _log(base)
 
 
 def pow(x: Number, y: Number, /) -> float:
-    return _real(x) ** _real(y)
+    x, y = _real(x), _real(y)
+    result = prim.power(x, y)
+    if not isfinite(result) and isfinite(x) and isfinite(y):
+        prim.check(isinf(result) & (x != 0), "ValueError", "math domain error")
+        prim.raise_("OverflowError", "math range error")
+    return result
 
 
 def atan2(y: Number, x: Number, /) -> float:
@@ -85,11 +90,13 @@ def fmod(x: Number, y: Number, /) -> float:
 
 def modf(x: Number, /) -> Value:
     whole = prim.trunc(_real(x))
-    return copysign(0.0 if isinf(x) else x - whole, x), whole
+    return copysign(0.0 if isinf(x) else _real(x) - whole, x), whole
 
 
 def ldexp(x: Number, i: int, /) -> float:
     """The greatest factor comes last, so that only one product is rounded."""
+    if not is_a(i, "bool", "int"):
+        python.type_error("ldexp() takes an int, not {0}", i)
     last = max(min(python.as_index(i), 1023), -1022)
     middle = max(min(python.as_index(i) - last, 1023), -1022)
     first = max(min(python.as_index(i) - last - middle, 1023), -1022)
@@ -133,7 +140,7 @@ def hypot(*coordinates: Number) -> float:
 
 
 def dist(p: Iterable, q: Iterable, /) -> float:
-    return hypot(*(a - b for a, b in zip(p, q, strict=True)))
+    return hypot(*(_real(a) - _real(b) for a, b in zip(p, q, strict=True)))
 
 
 def degrees(x: Number, /) -> float:
@@ -144,13 +151,23 @@ def radians(x: Number, /) -> float:
     return _real(x) * (pi / 180.0)
 
 
-def _whole(op: Function) -> Function:
-    return lambda x, /: int(op(_real(x)) if core.dtype_kind(x) == "f" else x)
+def _whole(op: Function, method: str) -> Function:
+    def function(x: Number, /) -> int:
+        if is_a(x, "bool", "int"):
+            return int(x)
+        if objects.defines(x, method):
+            return objects.call_special(x, method)
+        # Only floor and ceil fall back on float().
+        if op is prim.trunc and not isinstance(x, float):
+            return python.type_error("{0} has no method __trunc__", x)
+        return int(op(_real(x)))
+
+    return function
 
 
-floor = _whole(prim.floor)
-ceil = _whole(prim.ceil)
-trunc = _whole(prim.trunc)
+floor = _whole(prim.floor, "__floor__")
+ceil = _whole(prim.ceil, "__ceil__")
+trunc = _whole(prim.trunc, "__trunc__")
 
 
 def isnan(x: Number, /) -> bool:
@@ -166,8 +183,16 @@ def isfinite(x: Number, /) -> bool:
 
 
 def isclose(a: Number, b: Number, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
-    a, b = _real(a), _real(b)
-    return a == b or (isfinite(a - b) and abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
+    return _is_close(_real(a), _real(b), rel_tol, abs_tol)
+
+
+def _is_close(a: Number, b: Number, relative: Number, absolute: Number) -> bool:
+    relative, absolute = _real(relative), _real(absolute)
+    prim.check(not (relative < 0 or absolute < 0), "ValueError", "tolerances must not be negative")
+    if a == b or numpy.isinf(a) or numpy.isinf(b):
+        return a == b
+    gap = ufunc.abs(a - b)
+    return bool((gap <= relative * ufunc.abs(a)) | (gap <= relative * ufunc.abs(b)) | (gap <= absolute))
 
 
 def prod(iterable: Iterable, /, *, start: Number = 1) -> Number:
@@ -177,21 +202,45 @@ def prod(iterable: Iterable, /, *, start: Number = 1) -> Number:
 
 
 def fsum(iterable: Iterable, /) -> float:
-    """Keeps partial sums that do not overlap, so that nothing is lost before the last additions."""
+    """Shewchuk's partial sums, which do not overlap, so that only the last addition rounds."""
     partials: Value = []
+    infinities = nans = 0.0
     for item in iterable:
-        x, kept = _real(item), 0
-        for i in range(len(partials)):
-            y = partials[i]
-            high = x + y
-            low = y - (high - x) if abs(x) >= abs(y) else x - (high - y)
-            if low != 0 and isfinite(high):
-                partials[kept], kept = low, kept + 1
-            x = high
-        while len(partials) > kept:
-            partials.pop()
-        partials.append(x)
-    return builtins.sum(partials, 0.0)
+        x = _real(item)
+        if isfinite(x):
+            _add_exactly(partials, x)
+        else:
+            partials.clear()
+            infinities, nans = infinities + (x if isinf(x) else 0.0), nans + x
+    prim.check(not isnan(infinities), "ValueError", "-inf + inf in fsum")
+    return _rounded_sum(partials) if nans == 0 else nans
+
+
+def _add_exactly(partials: Value, x: float) -> None:
+    kept = 0
+    for i in range(len(partials)):
+        y = partials[i]
+        high = x + y
+        low = y - (high - x) if abs(x) >= abs(y) else x - (high - y)
+        if low != 0:
+            partials[kept], kept = low, kept + 1
+        x = high
+    prim.check(isfinite(x), "OverflowError", "intermediate overflow in fsum")
+    while len(partials) > kept:
+        partials.pop()
+    partials.append(x)
+
+
+def _rounded_sum(partials: Value) -> float:
+    """Adds from the greatest down until one sum is inexact. If that was a tie, the next term decides."""
+    high = low = 0.0
+    while partials and low == 0:
+        x, y = high, partials.pop()
+        high = x + y
+        low = y - (high - x)
+    if partials and (low < 0) == (partials[-1] < 0) and (high + 2 * low) - high == 2 * low:
+        return high + 2 * low
+    return high
 
 
 def gcd(*integers: int) -> int:
@@ -205,7 +254,7 @@ def gcd(*integers: int) -> int:
 
 def lcm(*integers: int) -> int:
     a = 1
-    for b in integers:
+    for b in map(python.as_index, integers):
         a = 0 if a == 0 or b == 0 else abs(a // gcd(a, b) * b)
     return a
 

@@ -1,6 +1,6 @@
 """The attributes and methods of arrays and of NumPy's scalars."""
 
-from . import Array, DType, Function, Value, core, is_a, numpy, prim, python
+from . import Array, Axes, DType, Function, Value, core, is_a, meta, numpy, prim, python
 
 # NumPy's attributes that are not here. Any other name is a mistake.
 _ABSENT: Value = core.words(
@@ -31,17 +31,15 @@ argmax = _method("argmax")
 argmin = _method("argmin")
 argpartition = _method("argpartition")
 argsort = _method("argsort")
-clip = _method("clip")
+clip = numpy._clip
 cumprod = _method("cumprod")
 cumsum = _method("cumsum")
 diagonal = _method("diagonal")
-dot = _method("dot")
 max = _method("max")
 mean = _method("mean")
 min = _method("min")
 nonzero = _method("nonzero")
 prod = _method("prod")
-put = _method("put")
 ravel = _method("ravel")
 repeat = _method("repeat")
 round = _method("round")
@@ -49,7 +47,6 @@ searchsorted = _method("searchsorted")
 squeeze = _method("squeeze")
 std = _method("std")
 sum = _method("sum")
-swapaxes = _method("swapaxes")
 take = _method("take")
 trace = _method("trace")
 var = _method("var")
@@ -62,6 +59,8 @@ def _gathered(arguments: Value) -> Value:
 
 
 def reshape(a: Array, *shape: Value, order: str = "C", copy: Value = None) -> Array:
+    if not shape:
+        python.type_error("reshape() needs a shape")
     return _method("reshape")(a, _gathered(shape), order, copy=copy)
 
 
@@ -69,20 +68,36 @@ def transpose(a: Array, *axes: Value) -> Array:
     return _method("transpose")(a, _gathered(axes) if axes else None)
 
 
-def choose(a: Array, *choices: Value, **keywords: Value) -> Array:
-    return _method("choose")(a, _gathered(choices), **keywords)
+def choose(a: Array, *choices: Value, out: Array = None, mode: str = "raise") -> Array:
+    return numpy.choose(a, _gathered(choices), out, mode)
 
 
-def compress(a: Array, condition: Value, *args: Value, **keywords: Value) -> Array:
-    return _method("compress")(condition, a, *args, **keywords)
+def compress(a: Array, /, condition: Value, axis: Axes = None, out: Array = None) -> Array:
+    return numpy.compress(condition, a, axis, out)
 
 
-def sort(a: Array, axis: int = -1, *args: Value, **keywords: Value) -> None:
-    core.assign(a, _method("sort")(a, python.as_index(axis), *args, **keywords))
+def dot(a: Array, /, b: Value, out: Array = None) -> Array:
+    return numpy.dot(a, b, out)
 
 
-def partition(a: Array, kth: Value, axis: int = -1) -> None:
-    core.assign(a, _method("partition")(a, kth, python.as_index(axis)))
+def put(a: Array, /, indices: Value, values: Value, mode: str = "raise") -> None:
+    numpy.put(a, indices, values, mode)
+
+
+def swapaxes(a: Array, axis1: int, axis2: int, /) -> Array:
+    return numpy.swapaxes(a, axis1, axis2)
+
+
+def sort(
+    a: Array, /, axis: int = -1, kind: Value = None, order: Value = None, *, stable: Value = None
+) -> None:
+    core.assign(a, numpy.sort(a, python.as_index(axis), kind, order, stable=stable))
+
+
+def partition(
+    a: Array, /, kth: Value, axis: int = -1, kind: str = "introselect", order: Value = None
+) -> None:
+    core.assign(a, numpy.partition(a, kth, python.as_index(axis), kind, order))
 
 
 def conjugate(a: Array) -> Array:
@@ -95,7 +110,9 @@ conj = conjugate
 def astype(
     a: Array, dtype: DType, order: str = "K", casting: str = "unsafe", subok: bool = True, copy: bool = True
 ) -> Array:
-    kind = numpy.dtype(dtype)
+    kind = numpy._dtype(dtype)
+    if casting == "same_value":
+        core.unsupported("casting by the rule 'same_value'")
     if casting != "unsafe" and not numpy.can_cast(a.dtype, kind, casting):
         python.type_error("cannot cast {0} to {1} by the rule '{2}'", a, kind, casting)
     if not is_a(a, "array"):
@@ -107,12 +124,15 @@ def astype(
     return numpy.array(a, kind, copy=copy or None, order=order)
 
 
-def view(a: Array, dtype: DType = None) -> Array:
+def view(a: Array, /, dtype: DType = ..., type: Value = None) -> Array:
+    if type is not None and type is not numpy.ndarray:
+        core.unsupported("a view as {0}", type)
+    dtype = numpy.ndarray if dtype is ... else dtype
     if is_a(a, "scalar"):
         return view(numpy.array(a), dtype)[()]
-    kind = a.dtype if dtype is None or dtype is numpy.ndarray else numpy.dtype(dtype)
+    kind = a.dtype if dtype is numpy.ndarray else numpy._dtype(dtype)
     old, new = a.itemsize, kind.itemsize
-    a = a if dtype is None or dtype is numpy.ndarray else core.raw(a)
+    a = a if dtype is numpy.ndarray else core.raw(a)
     if old == new:
         return a[...] if kind is a.dtype else prim.bitcast(a, kind)
     numpy._require(a.ndim > 0, "an array of rank 0 can be viewed only as a dtype of the same size")
@@ -136,14 +156,18 @@ def flatten(a: Array, order: str = "C") -> Array:
     return numpy._flat(numpy._in_reading_order(a, order))
 
 
-def fill(a: Array, value: Value) -> None:
+def fill(a: Array, value: Value, /) -> None:
     numpy._require(numpy.ndim(value) == 0, "an array can be filled only with a number")
     a[...] = value
 
 
 def item(a: Array, *args: Value) -> Value:
     index = _gathered(args)
-    if index:
+    if len(index) > 0:
+        numpy._require(
+            len(index) == 1 or len(index) == a.ndim, "item() takes one index, or one for each axis"
+        )
+        index = numpy._sizes(tuple(index))
         return item(a.flat[index[0]] if len(index) == 1 else a[index])
     kind = core.dtype_kind(a)
     return (float if kind == "f" else bool if kind == "b" else complex if kind == "c" else int)(
@@ -156,11 +180,14 @@ def tolist(a: Array) -> Value:
 
 
 def to_device(a: Array, device: Value, /, *, stream: Value = None) -> Array:
-    numpy._option("device", device, "cpu")
+    numpy._check_placement(device)
+    numpy._require(stream is None, "the CPU has no streams")
     return a
 
 
 def __array_namespace__(a: Array, /, *, api_version: Value = None) -> Value:
+    versions = (None, "2021.12", "2022.12", "2023.12", "2024.12")
+    numpy._require(numpy._has(versions, api_version), "there is no version {0} of the array API", api_version)
     return numpy
 
 
@@ -187,8 +214,15 @@ class _Flat:
         """The values are repeated as often as it takes."""
         base = self.base if self.base.ndim else self.base[None]
         positions = prim.iota(base.size)[index]
-        values = numpy.resize(value, numpy.shape(positions)) if numpy.ndim(value) else value
-        base[numpy.unravel_index(positions, base.shape)] = values
+        if is_a(positions, "scalar"):
+            numpy._require(numpy.ndim(value) == 0, "an element can be set only to a number")
+            item = meta.convert_item(value, base.dtype, "ValueError") if is_a(value, "number") else value
+            base[numpy.unravel_index(positions, base.shape)] = item
+            return
+        values = numpy.asarray(value, base.dtype)
+        if values.size > 0:
+            values = numpy.resize(values, positions.shape) if values.ndim else values
+            base[numpy.unravel_index(positions, base.shape)] = values
 
 
 class _Flags:
@@ -231,7 +265,7 @@ def _set(a: Array, name: str, value: Value) -> None:
     elif name == "imag" and not numpy._is_complex(a):
         python.type_error("{0} has no imaginary part to set", a)
     elif name == "real" or name == "imag":
-        getattr(a, name)[...] = value
+        getattr(a, name)[...] = numpy.asarray(value)
     elif name == "dtype" or name == "strides":
         core.unsupported("setting the attribute '{1}' of {0}", a, name)
     else:

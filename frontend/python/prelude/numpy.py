@@ -1,19 +1,26 @@
 """NumPy's constants, and the conversions of operands, axes and shapes that all its functions share."""
 
 from . import Array, Axes, DType, Function, Value, core, is_a, math, meta, prim, python
+from .numpy_create import _new_scalar as _new_scalar
 from .numpy_create import array
 from .numpy_create import ndarray as ndarray
 from .numpy_create import zeros_like as zeros_like
+from .numpy_elementwise import _clip as _clip
 from .numpy_elementwise import abs as abs
 from .numpy_elementwise import isfinite as isfinite
 from .numpy_elementwise import isinf as isinf
 from .numpy_elementwise import isnan as isnan
+from .numpy_elementwise import positive as positive
 from .numpy_elementwise import power as power
 from .numpy_elementwise import round as round
 from .numpy_floats import nextafter as nextafter
 from .numpy_index import _index_array as _index_array
 from .numpy_index import _read as _read
 from .numpy_index import _write as _write
+from .numpy_index import choose as choose
+from .numpy_index import compress as compress
+from .numpy_index import put as put
+from .numpy_index import unravel_index as unravel_index
 from .numpy_join import resize as resize
 from .numpy_matrices import eye as eye
 from .numpy_order import _as_reduced as _as_reduced
@@ -23,15 +30,26 @@ from .numpy_order import _is_column_major as _is_column_major
 from .numpy_order import _laid_out as _laid_out
 from .numpy_order import _order_named as _order_named
 from .numpy_products import _conjugated as _conjugated
+from .numpy_products import _matrix_product as _matrix_product
+from .numpy_products import dot as dot
 from .numpy_products import matmul as matmul
 from .numpy_shape import _along as _along
 from .numpy_shape import _flat as _flat
 from .numpy_shape import moveaxis as moveaxis
 from .numpy_shape import swapaxes as swapaxes
+from .numpy_sort import partition as partition
 from .numpy_sort import sort as sort
 from .numpy_types import _SPELLINGS as _SPELLINGS
+from .numpy_types import _dtype, can_cast
 from .numpy_types import _is_complex as _is_complex
-from .numpy_types import bool_, can_cast, dtype
+from .numpy_types import _is_dtype as _is_dtype
+from .numpy_types import _is_half as _is_half
+from .numpy_types import _is_inexact as _is_inexact
+from .numpy_types import _is_integer as _is_integer
+from .numpy_types import _is_scalar_type as _is_scalar_type
+from .numpy_types import _same_dtype as _same_dtype
+from .numpy_types import _scalar_type_of as _scalar_type_of
+from .numpy_types import dtype as dtype
 from .numpy_ufunc import _ufunc_accumulate as _ufunc_accumulate
 from .numpy_ufunc import _ufunc_at as _ufunc_at
 from .numpy_ufunc import _ufunc_outer as _ufunc_outer
@@ -45,16 +63,32 @@ euler_gamma = 0.5772156649015329
 inf: float = math.inf
 nan: float = math.nan
 newaxis = None
-True_: Value = prim.cast(True, bool_)
-False_: Value = prim.cast(False, bool_)
+True_: Value = prim.cast(True, prim.bool_)
+False_: Value = prim.cast(False, prim.bool_)
 
 
 def asarray(
-    a: Value, dtype: DType = None, order: Value = None, *, copy: Value = None, device: Value = None
+    a: Value,
+    dtype: DType = None,
+    order: Value = None,
+    *,
+    device: Value = None,
+    copy: Value = None,
+    like: Value = None,
 ) -> Array:
+    if device is not None or like is not None:
+        _check_placement(device, like)
     if is_a(a, "array") and dtype is None and order is None and copy is None:
         return a
-    return array(a, dtype, copy=copy, order=order or "K")
+    return array(a, dtype, copy=copy, order="K" if order is None else order)
+
+
+def _check_placement(device: Value, like: Value = None) -> None:
+    """The keywords that choose among libraries and devices, of which there is one each."""
+    if device is not None:
+        _require(device == "cpu", "the device must be 'cpu', not {0}", device)
+    if like is not None and not is_a(like, "array"):
+        python.type_error("`like` must be an array, not {0}", like)
 
 
 def _operand(x: Value) -> Array:
@@ -64,7 +98,7 @@ def _operand(x: Value) -> Array:
 
 def _astype(x: Array, kind: DType) -> Array:
     """Converts only if there is a dtype to convert to."""
-    return x if kind is None else meta.convert(x, dtype(kind))
+    return x if kind is None else meta.convert(x, _dtype(kind))
 
 
 def _fresh(x: Array) -> Array:
@@ -77,8 +111,7 @@ def _store(out: Array, result: Array, casting: str = "same_kind") -> Array:
     """Writes to an `out` argument, if there is one. The result is broadcast."""
     if out is None:
         return result
-    if not is_a(out, "array"):
-        python.type_error("a result cannot be stored in {0}", out)
+    _require_array(out)
     if core.dtype(result) is not core.dtype(out) and not can_cast(
         core.dtype(result), core.dtype(out), casting
     ):
@@ -98,8 +131,15 @@ def _require(condition: bool, message: str, *values: Value) -> None:
     prim.check(condition, "ValueError", message, *values)
 
 
+def _require_array(x: Value) -> None:
+    if not is_a(x, "array"):
+        python.type_error("only an array can be written to, not {0}", x)
+
+
 def _option(name: str, value: Value, valid: str) -> int:
     """The position of an argument among the words that it may be."""
+    if not is_a(value, "str", "text"):
+        python.type_error("{0} must be a string, not {1}", name, value)
     at = core.position(core.words(valid), value)
     _require(at is not None, core.text("{0} must be one of {1}, not {2}", name, valid, value))
     return at
@@ -143,8 +183,13 @@ def _size(n: Value) -> int:
 
 def _sizes(shape: Value) -> Value:
     if is_a(shape, "tuple", "list", "range") or (is_a(shape, "array") and shape.ndim > 0):
-        return meta.map(python.as_index, tuple(shape))
-    return (python.as_index(shape),)
+        return meta.map(_integer, tuple(shape))
+    return (_integer(shape),)
+
+
+def _integer(x: Value) -> int:
+    """NumPy takes no bool for a size."""
+    return python.type_error("{0} is not an integer", x) if is_a(x, "bool") else python.as_index(x)
 
 
 def shape(a: Value) -> Value:

@@ -1,8 +1,9 @@
 """Making arrays."""
 
-from . import Array, DType, Function, Iterable, Number, Value, core, is_a, math, meta, objects, prim, python
+from . import Array, DType, Function, Iterable, Number, Value, core, is_a, meta, objects, prim, python
 from .numpy import (
     _astype,
+    _check_placement,
     _copies,
     _has,
     _operand,
@@ -10,6 +11,7 @@ from .numpy import (
     _size,
     _sizes,
     _static,
+    _surely,
     asarray,
     nan,
     ndim,
@@ -18,19 +20,17 @@ from .numpy import (
 from .numpy_elementwise import floor, log10, power, sign
 from .numpy_join import _is_run_time_list, stack
 from .numpy_order import _laid_out, _order_named, _row_major, _with_order
-from .numpy_reduce import all
-from .numpy_shape import _at_least, moveaxis
+from .numpy_reduce import all, any
+from .numpy_shape import _at_least, _without_leading_axes, moveaxis
 from .numpy_types import (
+    _dtype,
     _dtype_or,
+    _forced,
     _is_complex,
+    _is_half,
     _is_inexact,
     _is_integer,
     _part_type,
-    bool_,
-    double,
-    dtype,
-    intp,
-    uintp,
 )
 
 
@@ -42,7 +42,15 @@ def array(
     order: Value = "K",
     subok: bool = False,
     ndmin: int = 0,
+    ndmax: int = 0,
+    like: Value = None,
 ) -> Array:
+    if like is not None:
+        _check_placement(None, like)
+    if ndmax != 0:
+        core.unsupported("the argument 'ndmax' of array()")
+    _require(not is_a(copy, "str"), "copy must be a bool or None")
+    copy = None if copy is None else bool(copy)
     if not is_a(object, "array"):
         _require(copy is not False, "an array cannot be made of this without a copy")
         result = _from_object(object, dtype)
@@ -59,9 +67,9 @@ def array(
 
 def _from_object(x: Value, kind: DType) -> Array:
     if is_a(x, "number"):
-        return full((), _element(x, _dtype_or(kind, x)))
+        return core.copy(prim.broadcast(_new_scalar(_dtype_or(kind, x), x)))
     if is_a(x, "range"):
-        return arange(x.start, x.stop, x.step, kind)
+        return _from_range(x, kind)
     if _is_run_time_list(x):
         return _from_run_time_list(x, kind)
     if objects.defines(x, "__array__"):
@@ -72,22 +80,37 @@ def _from_object(x: Value, kind: DType) -> Array:
     if not items:
         return zeros(0, kind)
     if _has(meta.map(lambda item: is_a(item, "number"), items), False):
-        return _row_major(stack(meta.map(lambda item: asarray(item, kind), items)))
-    kind = core.promote(*meta.map(core.dtype, items)) if kind is None else dtype(kind)
-    return prim.concat(*meta.map(lambda item: prim.reshape(_element(item, kind), 1), items), 0)
+        return _row_major(stack(meta.map(lambda item: _as_stored(item, kind), items)))
+    kind = core.promote(*meta.map(core.dtype, items)) if kind is None else _dtype(kind)
+    return prim.concat(*meta.map(lambda item: prim.reshape(meta.convert_item(item, kind), 1), items), 0)
 
 
-def _element(x: Number, kind: DType) -> Number:
-    """Python's numbers are converted as by int() and float(), which raise where a cast would not."""
-    if is_a(x, "complex") and not _is_complex(kind) and kind is not bool_:
-        python.type_error("a complex number cannot be converted to {0}", kind)
-    return meta.convert(int(x) if is_a(x, "float") and _is_integer(kind) and kind is not uintp else x, kind)
+def _new_scalar(kind: DType, x: Value = 0, /, *imaginary: Value) -> Value:
+    """What a scalar type such as np.int16 gives. It checks Python's numbers, but casts NumPy's."""
+    if imaginary:
+        if not _is_complex(kind):
+            python.type_error("{0}() takes at most one argument", kind)
+        return meta.convert(complex(x, *imaginary), kind)
+    if not is_a(x, "number"):
+        return array(x, kind)[()]
+    return meta.convert(x, kind) if is_a(x, "scalar") else meta.convert_item(x, kind)
+
+
+def _as_stored(x: Value, kind: DType) -> Array:
+    """What `a[...] = x` stores in an array of this dtype. Unlike asarray, it checks NumPy's scalars too."""
+    return meta.convert_item(x, _dtype_or(kind, x)) if is_a(x, "number") else asarray(x, kind)
+
+
+def _from_range(numbers: Value, kind: DType) -> Array:
+    if len(numbers) > 0:
+        _as_stored((numbers[0], numbers[-1]), kind)  # If the ends fit, all do.
+    return _astype(arange(numbers.start, numbers.stop, numbers.step), kind)
 
 
 def _from_run_time_list(items: Value, dtype: DType) -> Array:
     if is_a(core.example(items), "number"):
         kind, row = _dtype_or(dtype, core.example(items)), ()
-        exact = len(items) > 0 or dtype is not None or kind is double
+        exact = len(items) > 0 or dtype is not None or kind is prim.float64
     else:
         exact = len(items) > 0
     _require(exact, "unsupported: an array of an empty list, which would be of another type")
@@ -106,47 +129,83 @@ asanyarray = asarray
 
 
 def from_dlpack(x: Array, /, *, device: Value = None, copy: Value = None) -> Array:
-    return x.copy() if copy else x[...]
+    _check_placement(device)
+    if not is_a(x, "array"):
+        core.fail("no-attribute", "{0} has no attribute '__dlpack__'", x)
+    return x.copy("K") if copy else x[...]
 
 
 def copy(a: Value, order: str = "K", subok: bool = False) -> Array:
     return array(a, order=order)
 
 
-def ascontiguousarray(a: Value, dtype: DType = None) -> Array:
-    return array(a, dtype, copy=None, order="C", ndmin=1)
+def ascontiguousarray(a: Value, dtype: DType = None, *, like: Value = None) -> Array:
+    return array(a, dtype, copy=None, order="C", ndmin=1, like=like)
 
 
-def asfortranarray(a: Value, dtype: DType = None) -> Array:
-    return array(a, dtype, copy=None, order="F", ndmin=1)
+def asfortranarray(a: Value, dtype: DType = None, *, like: Value = None) -> Array:
+    return array(a, dtype, copy=None, order="F", ndmin=1, like=like)
 
 
-def fromiter(iter: Iterable, dtype: DType, count: int = -1) -> Array:
-    result = array(list(iter if count < 0 else (item for _, item in zip(range(count), iter))), dtype)
+def fromiter(iter: Iterable, dtype: DType, count: int = -1, *, like: Value = None) -> Array:
+    items = list(iter if count < 0 else (item for _, item in zip(range(count), iter)))
+    result = array(items, _dtype(dtype), like=like)
+    _require(result.ndim == 1, "the items must be numbers")
     _require(len(result) >= count, "the iterator has fewer than {0} items", count)
     return result
 
 
 def full(
-    shape: Value, fill_value: Value, dtype: DType = None, order: str = "C", *, device: Value = None
+    shape: Value,
+    fill_value: Value,
+    dtype: DType = None,
+    order: str = "C",
+    *,
+    device: Value = None,
+    like: Value = None,
 ) -> Array:
-    value = _operand(fill_value)
-    return _laid_out(prim.broadcast(meta.convert(value, _dtype_or(dtype, value)), *_sizes(shape)), order)
+    if device is not None or like is not None:
+        _check_placement(device, like)
+    value, sizes = _operand(fill_value), _sizes(shape)
+    value = _forced(value, _dtype_or(dtype, value))
+    if is_a(value, "array"):
+        value = _without_leading_axes(value, core.length(sizes))
+    return _laid_out(prim.broadcast(value, *sizes), _c_or_f(order))
 
 
-def zeros(shape: Value, dtype: DType = None, order: str = "C", *, device: Value = None) -> Array:
-    return full(shape, 0, _dtype_or(dtype, float), order)
+def _c_or_f(order: Value) -> str:
+    if order == "C":
+        return order
+    _require(_has(("C", "F"), _order_named(order)), "the order must be 'C' or 'F'")
+    return _order_named(order)
 
 
-def ones(shape: Value, dtype: DType = None, order: str = "C", *, device: Value = None) -> Array:
-    return full(shape, 1, _dtype_or(dtype, float), order)
+def zeros(
+    shape: Value, dtype: DType = None, order: str = "C", *, device: Value = None, like: Value = None
+) -> Array:
+    return full(shape, 0, _dtype_or(dtype, float), order, device=device, like=like)
+
+
+def ones(
+    shape: Value, dtype: DType = None, order: str = "C", *, device: Value = None, like: Value = None
+) -> Array:
+    return full(shape, 1, _dtype_or(dtype, float), order, device=device, like=like)
 
 
 empty = zeros
 
 
-def ndarray(shape: Value, dtype: DType = None, *, order: Value = None) -> Array:
-    return zeros(shape, dtype, order)
+def ndarray(
+    shape: Value,
+    dtype: DType = None,
+    buffer: Value = None,
+    offset: int = 0,
+    strides: Value = None,
+    order: Value = None,
+) -> Array:
+    if buffer is not None or offset != 0 or strides is not None:
+        core.unsupported("an array on a given buffer or with given strides")
+    return zeros(shape, dtype, "F" if _order_named(order) == "F" else "C")
 
 
 def full_like(
@@ -160,9 +219,8 @@ def full_like(
     device: Value = None,
 ) -> Array:
     a = _operand(a)
-    return _laid_out(
-        full(core.shape(a) if shape is None else shape, fill_value, _dtype_or(dtype, a)), order, a
-    )
+    filled = full(core.shape(a) if shape is None else shape, fill_value, _dtype_or(dtype, a), device=device)
+    return _laid_out(filled, "K" if order is None else order, a)
 
 
 def _like(value: int) -> Function:
@@ -175,14 +233,26 @@ def _like(value: int) -> Function:
         *,
         device: Value = None,
     ) -> Array:
-        return full_like(a, value, dtype, order, subok, shape)
+        return full_like(a, value, dtype, order, subok, shape, device=device)
 
     return like
 
 
 zeros_like = _like(0)
 ones_like = _like(1)
-empty_like = zeros_like
+
+
+def empty_like(
+    prototype: Value,
+    /,
+    dtype: DType = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Value = None,
+    *,
+    device: Value = None,
+) -> Array:
+    return full_like(prototype, 0, dtype, order, subok, shape, device=device)
 
 
 def arange(
@@ -192,19 +262,55 @@ def arange(
     dtype: DType = None,
     *,
     device: Value = None,
+    like: Value = None,
 ) -> Array:
+    if device is not None or like is not None:
+        _check_placement(device, like)
     start, stop = (0, start) if stop is None else (0 if start is None else start, stop)
-    step = 1 if step is None else step
-    kind = core.promote(intp, core.dtype(start), core.dtype(stop), core.dtype(step))
-    prim.check(step != 0, "ZeroDivisionError", "division by zero")
+    start, stop, step = meta.map(_number, (start, stop, 1 if step is None else step))
+    kind = core.promote(prim.int64, core.dtype(start), core.dtype(stop), core.dtype(step))
+    if _is_complex(kind):
+        core.unsupported("arange() of complex numbers")
     if _is_inexact(kind):
-        count = prim.maximum(math.ceil(float(stop - start) / float(step)), 0)
+        count = _count_of_steps(stop - start, step)
     else:
-        count = len(range(_size(start), _size(stop), _size(step)))
-    # NumPy takes the step from the first two elements, as the result's dtype holds them.
+        prim.check(step != 0, "ZeroDivisionError", "division by zero")
+        count = len(range(_size(int(start)), _size(int(stop)), _size(int(step))))
+        if dtype is None:
+            return int(start) + prim.iota(count) * int(step)
+    # NumPy stores the first two elements, and takes the step from them as the result's dtype holds them.
     kind = _dtype_or(dtype, kind)
-    first = _astype(start, kind)
-    return first + _astype(prim.iota(count), kind) * (prim.cast(start + step, kind) - first)
+    first, second = _element_if(count > 0, start, kind), _element_if(count > 1, start + step, kind)
+    if kind is prim.bool_:
+        prim.check(count <= 2, "TypeError", "an arange() of bools has at most 2 elements")
+        return prim.select(prim.iota(count) == 0, first, second)
+    wide = prim.float32 if _is_half(kind) else kind
+    first, second, counts = _astype(first, wide), _astype(second, wide), prim.iota(count)
+    result = first + _astype(counts, wide) * (second - first)
+    if _is_inexact(kind) and not (is_a(start, "int") and is_a(step, "int")):
+        result = prim.select(counts < 2, prim.select(counts == 0, first, second), result)
+    return _astype(result, kind)
+
+
+def _number(x: Value) -> Number:
+    if not is_a(x, "number", "array") or core.shape(x):
+        python.type_error("{0} is not a number", x)
+    return x[()] if is_a(x, "array") else x
+
+
+def _count_of_steps(span: Number, step: Number) -> int:
+    """A span that is too short for the quotient to show still holds its start."""
+    steps = float(span / step)
+    _require(prim.abs(steps) < 2.0**63, "the length of arange() cannot be computed")
+    is_short = (steps == 0) & (span != 0) & (prim.copysign(1.0, steps) > 0)
+    return prim.maximum(prim.cast(prim.ceil(steps), int), int(is_short))
+
+
+def _element_if(exists: bool, x: Number, kind: DType) -> Number:
+    if not _is_integer(kind) or core.dtype(x) is kind:
+        return meta.convert(x, kind)
+    x = prim.select(exists, x, prim.cast(0, core.promote(x)))
+    return meta.convert_item(x.item() if is_a(x, "scalar") else x, kind)
 
 
 def linspace(
@@ -218,18 +324,29 @@ def linspace(
     *,
     device: Value = None,
 ) -> Value:
+    _check_placement(device)
     start, stop, num = _operand(start), _operand(stop), _size(num)
     _require(num >= 0, "the number of samples, {0}, must not be negative", num)
     kind = core.dtype(core.promote(start, stop, 1.0))
     start, stop, gaps = _astype(start, kind), _astype(stop, kind), num - 1 if endpoint else num
     step = (stop - start) / prim.maximum(gaps, 1)
     counts = _positions(num, ndim(step))
-    points = prim.select(
-        (counts == gaps) & (gaps > 0), stop, _astype(counts, _part_type(kind)) * step + start
-    )
+    offsets = _astype(counts, _part_type(kind)) * step
+    if ndim(step) > 0:
+        # Beside a step of 0, NumPy scales the fractions instead.
+        fractions = _astype(counts, _part_type(kind)) / prim.maximum(gaps, 1)
+        offsets = prim.select(any(step == 0), fractions * (stop - start), offsets)
+    else:
+        _require((step != 0) | (start == stop), "unsupported: a step of linspace() that underflows")
+    points = prim.select((counts == gaps) & (gaps > 0), stop, offsets + start)
     points = _astype(floor(points) if _is_integer(_dtype_or(dtype, kind)) else points, dtype)
     points = points if axis == 0 else moveaxis(points, 0, axis)
-    return (points, step if gaps > 0 else step * nan) if retstep else points
+    if not retstep:
+        return points
+    if ndim(step) > 0 and not _surely(gaps <= 0):
+        _require(gaps > 0, "unsupported: the steps of linspace() where there may be only one point")
+        return points, step
+    return points, step if gaps > 0 else nan
 
 
 def logspace(
@@ -249,13 +366,14 @@ def logspace(
 def geomspace(
     start: Number, stop: Number, num: int = 50, endpoint: bool = True, dtype: DType = None, axis: int = 0
 ) -> Array:
-    kind = core.promote(asarray(start), asarray(stop), _dtype_or(dtype, float), double)
+    kind = core.promote(asarray(start), asarray(stop), _dtype_or(dtype, float), prim.float64)
     start, stop = asarray(start, kind), asarray(stop, kind)
     _require(all(start != 0) & all(stop != 0), "a geometric sequence cannot include zero")
     turn = sign(start)
-    points = turn * logspace(log10(start / turn), log10(stop / turn), num, endpoint)
+    points = logspace(log10(start / turn), log10(stop / turn), num, endpoint)
     counts = _positions(len(points), points.ndim - 1)
-    points = prim.select(counts == 0, start, prim.select((counts == num - 1) & endpoint, stop, points))
+    points = prim.select((counts == num - 1) & endpoint, stop / turn, points)
+    points = prim.select(counts == 0, start / turn, points) * turn
     return _astype(points if axis == 0 else moveaxis(points, 0, axis), dtype)
 
 

@@ -4,7 +4,7 @@ A term is an array and a label for each of its axes. The letters are the labels 
 ellipsis count back from -1.
 """
 
-from . import Array, DType, Value, builtins, core, is_a, meta, prim
+from . import Array, DType, Value, builtins, core, is_a, meta, prim, python
 from .numpy import (
     _chained,
     _count,
@@ -23,6 +23,7 @@ from .numpy_matrices import _diagonal
 from .numpy_order import _as_asked, _as_reduced, _model, _order_named
 from .numpy_shape import _permuted, broadcast_shapes
 from .numpy_types import _cast, _dtype_or
+from .numpy_ufunc import _check_options
 
 _LETTERS: Value = core.characters("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz")
 
@@ -35,6 +36,7 @@ def einsum(
     casting: str = "safe",
     optimize: Value = False,
 ) -> Array:
+    _require(core.length(operands) > 1, "einsum() takes subscripts and at least one operand")
     if is_a(operands[0], "str"):
         (inputs, output), arrays = _parsed(operands[0]), operands[1:]
     else:
@@ -44,7 +46,15 @@ def einsum(
         len(inputs) == len(arrays), "the subscripts are for {0} operands, not {1}", len(inputs), len(arrays)
     )
     arrays = meta.map(asarray, arrays)
-    kind = _dtype_or(dtype, core.promote(*arrays))
+    _check_options(casting)
+    _check_path(optimize)
+    order = _order_named(order, "K")
+    own = core.promote(*arrays)
+    if optimize and (_dtype_or(dtype, own) is not own or (is_a(out, "array") and out.dtype is not own)):
+        core.unsupported("einsum() with `optimize` and a result of another dtype than its operands")
+    kind = _dtype_or(dtype, core.promote(own, out) if is_a(out, "array") else own)
+    if is_a(out, "array"):
+        _cast(out, kind, casting)  # The sums are read back from it.
     inputs = meta.map(lambda labels, a: _expanded(labels, a.ndim - len(labels) + 1, a.ndim), inputs, arrays)
     output = _output_labels(output, _chained(inputs))
     terms = meta.map(lambda a, labels: _on_diagonals(_cast(a, kind, casting), labels), arrays, inputs)
@@ -52,12 +62,16 @@ def einsum(
     product, labels = _summed(product, labels, output)
     result = _aligned(product, labels, output)
     if len(output) > 1 and (len(terms) > 1 or len(terms[0][1]) > len(output)):
-        result = (
-            _in_loop_order(result, terms, output)
-            if _order_named(order, "K") == "K"
-            else _as_asked(result, order, arrays)
-        )
+        result = _in_loop_order(result, terms, output) if order == "K" else _as_asked(result, order, arrays)
     return _deliver(out, result if output else _fresh(result), casting)
+
+
+def _check_path(optimize: Value) -> None:
+    """The order of the products changes only their rounding, so _multiplied chooses its own."""
+    if is_a(optimize, "str"):
+        prim.check(_has(("greedy", "optimal"), optimize), "KeyError", "there is no path named {0}", optimize)
+    elif not is_a(optimize, "bool", "None", "tuple", "list"):
+        python.type_error("{0} is not a path", optimize)
 
 
 def _in_loop_order(result: Array, terms: Value, output: Value) -> Array:

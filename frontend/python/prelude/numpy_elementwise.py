@@ -4,6 +4,7 @@ from . import Array, Function, Value, builtins, core, is_a, meta, prim, python, 
 from .numpy import (
     _astype,
     _count,
+    _deliver,
     _fresh,
     _operand,
     _require,
@@ -14,6 +15,7 @@ from .numpy import (
     inf,
     ndim,
     pi,
+    size,
 )
 from .numpy_create import zeros_like
 from .numpy_index import nonzero
@@ -23,21 +25,15 @@ from .numpy_types import (
     _is_complex,
     _is_inexact,
     _is_integer,
-    bool_,
-    byte,
-    double,
     finfo,
     iinfo,
-    intp,
     result_type,
-    ubyte,
-    uintp,
 )
-from .numpy_ufunc import _binary, _mask, _output, _unary
+from .numpy_ufunc import _apply, _binary, _mask, _unary
 
 
 def _truth(x: Array) -> Array:
-    return meta.convert(x, bool_)
+    return meta.convert(x, prim.bool_)
 
 
 def _zero(x: Array) -> Array:
@@ -50,7 +46,7 @@ def _real_only(x: Array) -> Array:
 
 def _counting(x: Array) -> Array:
     """Where NumPy has no loop for bools, it takes the one for int8."""
-    return meta.convert(x, byte) if core.dtype_kind(x) == "b" else x
+    return meta.convert(x, prim.int8) if core.dtype_kind(x) == "b" else x
 
 
 def _promoted(a: Array, b: Array) -> Value:
@@ -65,16 +61,20 @@ def _rounding(op: Function) -> Function:
 def _power(base: Array, exponent: Array) -> Array:
     if core.dtype_kind(exponent) == "i" and not _is_inexact(core.promote(base, exponent)):
         least = prim.reduce_min(exponent, *_count(exponent.ndim)) if is_a(exponent, "array") else exponent
-        _require(least >= 0, "integers to negative integer powers are not allowed")
+        _require((least >= 0) | (size(base) == 0), "integers to negative integer powers are not allowed")
     return ufunc.power(base, exponent)
 
 
 def _float_power(base: Array, exponent: Array) -> Array:
-    return ufunc.power(meta.convert(base, core.promote(base, exponent, double)), exponent)
+    return ufunc.power(meta.convert(base, core.promote(base, exponent, prim.float64)), exponent)
 
 
 def _positive(x: Array) -> Array:
     return python.type_error("'+' does not apply to {0}", x) if core.dtype_kind(x) == "b" else _fresh(x)
+
+
+def _absolute(x: Array) -> Array:
+    return _fresh(x) if core.dtype_kind(x) == "b" else ufunc.abs(x)
 
 
 def _sign(x: Array) -> Array:
@@ -128,12 +128,12 @@ def _gcd(a: Array, b: Array) -> Array:
 
 def _bitwise_count(x: Array) -> Array:
     """Adds neighbouring fields of 1, 2 and 4 bits, and then all the bytes at once."""
-    bits = meta.convert(ufunc.abs(_whole_numbers(_counting(x), 0)[0]), uintp)
+    bits = meta.convert(ufunc.abs(_whole_numbers(_counting(x), 0)[0]), prim.uint64)
     if core.item_size(x) < 8:
         bits = bits & ((1 << (8 * core.item_size(x))) - 1)
     bits = bits - ((bits >> 1) & 0x5555555555555555)
     bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333)
-    return meta.convert((((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56, ubyte)
+    return meta.convert((((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56, prim.uint8)
 
 
 add = _binary(ufunc.add)
@@ -157,7 +157,7 @@ gcd = _binary(_gcd)
 lcm = _binary(lambda a, b: ufunc.abs(a) // _gcd(a, b) * ufunc.abs(_promoted(a, b)[1]))
 negative = _unary(ufunc.negative)
 positive = _unary(_positive)
-abs = _unary(lambda x: _fresh(x) if core.dtype_kind(x) == "b" else ufunc.abs(x))
+abs = _unary(_absolute)
 absolute = abs
 sign = _unary(_sign)
 square = _unary(lambda x: ufunc.multiply(_counting(x), x))
@@ -191,7 +191,6 @@ isfinite = _unary(lambda x: ~_either_part(lambda part: ~ufunc.less(abs(part), in
 floor = _rounding(ufunc.floor)
 ceil = _rounding(ufunc.ceil)
 trunc = _rounding(ufunc.trunc)
-fix = trunc
 rint = _unary(ufunc.rint)
 copysign = _binary(ufunc.copysign)
 sqrt = _unary(ufunc.sqrt)
@@ -224,6 +223,10 @@ arccosh = acosh
 arctanh = atanh
 
 
+def fix(x: Value, out: Array = None) -> Array:
+    return trunc(x, out)
+
+
 def real(val: Value) -> Array:
     x = _operand(val)
     return prim.real(x) if _is_complex(x) else x + 0 if is_a(x, "bool") else x
@@ -234,13 +237,17 @@ def imag(val: Value) -> Array:
     if _is_complex(x):
         return prim.imag(x)
     if not is_a(x, "array"):
-        return prim.cast(0, type(real(x)))
+        return prim.cast(0, core.promote(real(x)))
     return prim.broadcast(_column_major_if(zeros_like(x), x), *x.shape)  # Which is read-only.
 
 
 def angle(z: Value, deg: bool = False) -> Array:
     z = _fresh(_operand(z))
-    turn = ufunc.atan2(prim.imag(z), prim.real(z)) if _is_complex(z) else ufunc.atan2(0, z)
+    turn = (
+        ufunc.atan2(prim.imag(z), prim.real(z))
+        if _is_complex(z)
+        else ufunc.atan2(0, z + 0 if z.dtype is prim.bool_ else z)
+    )
     return turn * (180 / pi) if deg else turn
 
 
@@ -249,7 +256,7 @@ def iscomplex(x: Value) -> Array:
 
 
 def isreal(x: Value) -> Array:
-    return equal(imag(x), 0)
+    return imag(x) == 0
 
 
 def isposinf(x: Value, out: Array = None) -> Array:
@@ -260,8 +267,8 @@ def isneginf(x: Value, out: Array = None) -> Array:
     return equal(_real_only(_operand(x)), -inf, out)
 
 
-def where(condition: Value, x: Value = None, y: Value = None, /) -> Value:
-    if x is None or y is None:
+def where(condition: Value, x: Value = ..., y: Value = ..., /) -> Value:
+    if x is ... or y is ...:
         _require(x is y, "where() takes both of x and y, or neither")
         return nonzero(condition)
     x, y = _operand(x), _operand(y)
@@ -283,38 +290,58 @@ def select(condlist: Value, choicelist: Value, default: Value = 0) -> Array:
 
 def clip(
     a: Value,
-    a_min: Value = None,
-    a_max: Value = None,
+    a_min: Value = ...,
+    a_max: Value = ...,
     out: Array = None,
     *,
-    min: Value = None,
-    max: Value = None,
-    order: Value = "K",
+    min: Value = ...,
+    max: Value = ...,
+    **kwargs: Value,
 ) -> Array:
-    a, low, high = _operand(a), min if a_min is None else a_min, max if a_max is None else a_max
-    operands, a = (a, low, high), _fresh(a)
-    if _is_integer(a) and a.dtype is not intp:
+    if a_min is ... and a_max is ...:
+        return _clip(a, None if min is ... else min, None if max is ... else max, out, **kwargs)
+    if a_min is ... or a_max is ...:
+        python.type_error("clip() takes both of a_min and a_max, or neither")
+    _require(min is ... and max is ..., "min and max cannot be given beside a_min and a_max")
+    return _clip(a, a_min, a_max, out, **kwargs)
+
+
+def _clip(a: Value, /, min: Value = None, max: Value = None, out: Array = None, **kwargs: Value) -> Array:
+    a = _fresh(a) if is_a(a, "number") else _operand(a)
+    if _is_integer(a) and a.dtype is not prim.int64:
         # A Python int that is beyond the dtype clips nothing.
-        low = prim.maximum(low, iinfo(a.dtype).min) if is_a(low, "int") else low
-        high = prim.minimum(high, iinfo(a.dtype).max) if is_a(high, "int") and a.dtype is not uintp else high
-    a = a if low is None else maximum(a, low)
-    a = a if high is None else minimum(a, high)
-    a = core.laid_out_like(a, *operands) if is_a(a, "array") else a
-    return _output(a, out, True, "same_kind", order, operands)
+        min = prim.maximum(min, iinfo(a.dtype).min) if is_a(min, "int") else min
+        max = (
+            prim.minimum(max, iinfo(a.dtype).max) if is_a(max, "int") and a.dtype is not prim.uint64 else max
+        )
+    if min is None and max is None:
+        return positive(a, out, **kwargs)
+    if min is None or max is None:
+        return minimum(a, max, out, **kwargs) if min is None else maximum(a, min, out, **kwargs)
+    return _apply(_clipped, (a, min, max), out, **kwargs)
+
+
+def _clipped(x: Array, low: Array, high: Array) -> Array:
+    result = ufunc.minimum(ufunc.maximum(meta.convert(x, core.promote(x, low, high)), low), high)
+    return core.laid_out_like(result, x, low, high) if is_a(result, "array") else result
 
 
 def round(a: Value, decimals: int = 0, out: Array = None) -> Array:
-    a = _operand(a) if ndim(a) else _fresh(_operand(a))
+    a, decimals = _operand(a) if ndim(a) else _fresh(_operand(a)), python.as_index(decimals)
     if _is_complex(a):
         rounded = prim.make_complex(round(prim.real(a), decimals), round(prim.imag(a), decimals))
-        return _store(out, core.laid_out_like(rounded, a) if ndim(a) else rounded)
+        return _deliver(out, core.laid_out_like(rounded, a) if ndim(a) else rounded, "same_kind")
     if _is_integer(a):
-        return _store(out, _fresh(a) if decimals >= 0 else _astype(round(a / 1, decimals), a.dtype))
+        return _deliver(
+            out, _fresh(a) if decimals >= 0 else _astype(round(a / 1, decimals), a.dtype), "same_kind"
+        )
     if _surely(decimals == 0):
         return rint(a, out)
-    unit = 10.0 ** (decimals if decimals >= 0 else -decimals)
+    if a.dtype is prim.bool_:
+        prim.check(decimals == 0, "TypeError", "bools cannot be rounded to decimals")
+    unit = prim.power(10.0, float(prim.abs(decimals)))
     rounded = rint(a * unit) / unit if decimals >= 0 else rint(a / unit) * unit
-    return _store(out, _column_major_if(rounded, a) if ndim(a) else rounded)
+    return _deliver(out, _column_major_if(rounded, a) if ndim(a) else rounded, "same_kind")
 
 
 around = round

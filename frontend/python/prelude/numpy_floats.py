@@ -19,13 +19,13 @@ from .numpy_elementwise import (
     trunc,
     where,
 )
-from .numpy_types import _cast, _inexact, _is_inexact, double, finfo, half, intc, intp, short, single
+from .numpy_types import _cast, _inexact, _is_inexact, finfo
 from .numpy_ufunc import _binary, _unary
 
 
 def _floating(x: Array) -> Array:
     """In the least floating-point dtype that holds it."""
-    return meta.convert(x, core.promote(core.dtype(x), half) if not _is_inexact(x) else core.dtype(x))
+    return meta.convert(x, core.promote(core.dtype(x), prim.float16) if not _is_inexact(x) else core.dtype(x))
 
 
 def _of_reals(op: Function) -> Function:
@@ -41,7 +41,7 @@ def _of_two_reals(op: Function) -> Function:
 
 
 def _in_double(op: Function) -> Function:
-    return lambda x: meta.convert(op(meta.convert(x, double)), core.dtype(x))
+    return lambda x: meta.convert(op(meta.convert(x, prim.float64)), core.dtype(x))
 
 
 def _reinterpreted(x: Array, kind: DType) -> Array:
@@ -49,7 +49,7 @@ def _reinterpreted(x: Array, kind: DType) -> Array:
 
 
 def _power_of_two(exponent: Array) -> Array:
-    return _reinterpreted((exponent + 1023) << 52, double)
+    return _reinterpreted((exponent + 1023) << 52, prim.float64)
 
 
 def _scaled(x: Array, exponent: Array) -> Array:
@@ -57,26 +57,28 @@ def _scaled(x: Array, exponent: Array) -> Array:
     last = clip(exponent, -1022, 1023)
     middle = clip(exponent - last, -1022, 1023)
     first = clip(exponent - last - middle, -1022, 1023)
-    return meta.convert(x, double) * _power_of_two(first) * _power_of_two(middle) * _power_of_two(last)
+    return meta.convert(x, prim.float64) * _power_of_two(first) * _power_of_two(middle) * _power_of_two(last)
 
 
 def _ldexp(x: Array, exponent: Array) -> Array:
     x = _floating(_real_only(x))
-    return meta.convert(_scaled(x, _cast(exponent, intp, "safe")), core.dtype(x))
+    return meta.convert(_scaled(x, _cast(exponent, prim.int64, "safe")), core.dtype(x))
 
 
 def _frexp(x: Array) -> Value:
-    wide = meta.convert(x, double)
+    wide = meta.convert(x, prim.float64)
     shift = where(abs(wide) < 1e-300, 64, 0)  # Makes a subnormal number normal.
-    field = (_reinterpreted(wide * _power_of_two(shift), intp) >> 52) & 2047
+    field = (_reinterpreted(wide * _power_of_two(shift), prim.int64) >> 52) & 2047
     exponent = (field - 1022 - shift) * (isfinite(x) & (x != 0))
-    return _ldexp(x, -exponent), meta.convert(exponent, intc)
+    return _ldexp(x, -exponent), meta.convert(exponent, prim.int32)
 
 
 def _nextafter(a: Array, b: Array) -> Array:
     """Floats of one sign are in the order of their bits."""
     kind = core.dtype(a)
-    bits = _reinterpreted(a, intp if kind is double else intc if kind is single else short)
+    bits = _reinterpreted(
+        a, prim.int64 if kind is prim.float64 else prim.int32 if kind is prim.float32 else prim.int16
+    )
     moved = _reinterpreted(prim.select((a < b) == (a > 0), bits + 1, bits - 1), kind)
     moved = prim.select(a == 0, ufunc.copysign(finfo(kind).smallest_subnormal, b), moved)
     # Bits have no derivative, so the result takes that of a.
@@ -86,7 +88,7 @@ def _nextafter(a: Array, b: Array) -> Array:
 
 
 def _spacing(x: Array) -> Array:
-    away = prim.cast(inf, x.dtype) if x.dtype is half else prim.cast(where(x < 0, -inf, inf), x.dtype)
+    away = prim.cast(inf, x.dtype) if x.dtype is prim.float16 else prim.cast(where(x < 0, -inf, inf), x.dtype)
     return _nextafter(x, away) - x + (x - x)
 
 
@@ -134,7 +136,7 @@ def sinc(x: Value) -> Array:
 def i0(x: Value) -> Array:
     """The power series up to 20, and the asymptotic series beyond. All their terms are positive."""
     x = _inexact(_real_only(asarray(x)))
-    size = abs(meta.convert(x, double))
+    size = abs(meta.convert(x, prim.float64))
     near = far = ones_like(size)[()]
     for k in range(40, 0, -1):
         near, far = (

@@ -1,11 +1,14 @@
 """Arrays of coordinates, and functions that are applied at each of them."""
 
-from . import Array, DType, Function, Iterable, Value, core, is_a, meta, prim
+from . import Array, DType, Function, Iterable, Value, builtins, core, is_a, math, meta, prim, python
 from .numpy import (
     _astype,
     _axis,
+    _chained,
+    _check_placement,
     _copies,
     _count,
+    _has,
     _operand,
     _option,
     _picked,
@@ -13,14 +16,15 @@ from .numpy import (
     _replaced,
     _require,
     _sizes,
+    _without,
     asarray,
 )
-from .numpy_create import arange, array, full, linspace, zeros, zeros_like
+from .numpy_create import arange, full, linspace, zeros, zeros_like
 from .numpy_elementwise import abs
 from .numpy_join import _as_columns, concatenate, stack
 from .numpy_reduce import any
 from .numpy_shape import _flat, _permuted, atleast_1d, broadcast_arrays, moveaxis, ravel
-from .numpy_types import _is_complex, bool_, result_type
+from .numpy_types import _is_complex, _is_integer, result_type
 
 
 def _crossed(vectors: Value, sparse: bool) -> Value:
@@ -46,35 +50,62 @@ def indices(dimensions: Value, dtype: DType = int, sparse: bool = False) -> Valu
     return grids if sparse else stack(grids) if grids else zeros(0, dtype)
 
 
-def fromfunction(function: Function, shape: Value, *, dtype: DType = float, **kwargs: Value) -> Value:
+def fromfunction(
+    function: Function, shape: Value, *, dtype: DType = float, like: Value = None, **kwargs: Value
+) -> Value:
+    _check_placement(None, like)
     return function(
         *_crossed(meta.map(lambda n: _astype(prim.iota(n), dtype), _sizes(shape)), False), **kwargs
     )
 
 
+def _bounds(part: Value) -> Value:
+    if not is_a(part, "slice"):
+        core.fail("no-attribute", "{0} has no attribute 'step'", part)
+    return 0 if part.start is None else part.start, part.stop, 1 if part.step is None else part.step
+
+
 def _ticks(part: Value) -> Array:
-    """What a slice stands for. An imaginary step is a count of points, which include the end."""
-    start, stop, step = (
-        0 if part.start is None else part.start,
-        part.stop,
-        1 if part.step is None else part.step,
-    )
+    """What a slice stands for in r_. An imaginary step is a count of points, which include the end."""
+    start, stop, step = _bounds(part)
     return linspace(start, stop, int(abs(step))) if _is_complex(step) else arange(start, stop, step)
 
 
-def _grid(parts: Value, sparse: bool) -> Value:
-    vectors = meta.map(_ticks, parts)
-    return _crossed(meta.map(lambda x: _astype(x, core.promote(*vectors)), vectors), sparse)
+def _line(part: Value, kind: DType) -> Array:
+    """The same in a grid, where each point is a multiple of the step from the start."""
+    start, stop, step = _bounds(part)
+    if _is_complex(step):
+        count = int(abs(step))
+        step = (stop - start) / float(count - 1 if count != 1 else 1)
+    elif _is_integer(kind):
+        return arange(start, stop, step)
+    else:
+        count = math.ceil((stop - start) / step)
+    return arange(count, dtype=kind) * step + start
+
+
+def _grid_type(parts: Value) -> DType:
+    numbers = _chained(meta.map(_bounds, parts))
+    return core.dtype(core.promote(0, *meta.map(lambda x: builtins.abs(x) if _is_complex(x) else x, numbers)))
+
+
+def _grid(key: Value, sparse: bool) -> Value:
+    if not is_a(key, "tuple"):
+        return _line(key, _grid_type((key,))) if _is_complex(_bounds(key)[2]) else _ticks(key)
+    lines = _crossed(meta.map(lambda part: _line(part, _grid_type(key)), key), sparse)
+    for start, stop, step in () if sparse else meta.map(_bounds, key):
+        _require(_is_complex(step) or (stop - start) / step > -1, "a size cannot be negative")
+    return lines if sparse else stack(lines)
 
 
 class mgrid:
     def __class_getitem__(cls, key: Value) -> Array:
-        return stack(_grid(key, False)) if is_a(key, "tuple") else _ticks(key)
+        return _grid(key, False)
 
 
 class ogrid:
     def __class_getitem__(cls, key: Value) -> Value:
-        return _grid(key, True) if is_a(key, "tuple") else _ticks(key)
+        return _grid(key, True)
 
 
 def _pieces(key: Value) -> Value:
@@ -114,6 +145,8 @@ def _index_at(position: Value, sizes: Value) -> Value:
 
 def ndindex(*shape: Value) -> Iterable:
     sizes = _sizes(shape[0] if len(shape) == 1 else shape)
+    for n in sizes:
+        _require(n >= 0, "a size cannot be negative")
     return map(lambda position: _index_at(position, sizes), range(_product(sizes)))
 
 
@@ -130,28 +163,76 @@ def apply_along_axis(func1d: Function, axis: int, arr: Value, *args: Value, **kw
     results = full((*outer, *first.shape), first)
     for position in range(1, _product(outer)):
         index = _index_at(position, outer)
-        results[index] = func1d(a[index], *args, **kwargs)
+        results[index] = asarray(func1d(a[index], *args, **kwargs))
     order = _count(results.ndim)
     return _permuted(results, (*order[:axis], *order[len(outer) :], *order[axis : len(outer)]))
 
 
-def vectorize(pyfunc: Function, otypes: Value = None) -> Function:
-    def vectorized(*args: Value) -> Array:
-        arrays = broadcast_arrays(*args)
-        sizes, columns = arrays[0].shape, meta.map(_flat, arrays)
-        _require(
-            (otypes is not None) | (_product(sizes) > 0), "a vectorized function needs otypes for no elements"
-        )
-        results = [pyfunc(*(column[i].item() for column in columns)) for i in range(_product(sizes))]
-        kind = None if otypes is None else (core.characters(otypes) if is_a(otypes, "str") else otypes)[0]
-        return core.laid_out_like(array(results, kind).reshape(sizes), *arrays)
+def vectorize(
+    pyfunc: Function = ...,
+    otypes: Value = None,
+    doc: Value = None,
+    excluded: Value = None,
+    cache: bool = False,
+    signature: Value = None,
+) -> Function:
+    if pyfunc is ...:
+        return lambda later: vectorize(later, otypes, doc, excluded, cache, signature)
+    if not callable(pyfunc):
+        python.type_error("{0} is not callable", pyfunc)
+    if cache or signature is not None:
+        core.unsupported("vectorize() with a cache or a signature")
+    kinds = None if otypes is None else core.characters(otypes) if is_a(otypes, "str") else tuple(otypes)
+    fixed = () if excluded is None else tuple(excluded)
+
+    def vectorized(*args: Value, **kwargs: Value) -> Value:
+        keys, values = (*_count(len(args)), *kwargs), (*args, *kwargs.values())
+        mapped = _without(keys, fixed)
+
+        def call(items: Value) -> Value:
+            given = meta.map(
+                lambda key, x: items[core.position(mapped, key)] if _has(mapped, key) else x, keys, values
+            )
+            return pyfunc(*given[: len(args)], **dict(meta.zip(keys, given)[len(args) :]))
+
+        arrays = meta.map(lambda key: values[core.position(keys, key)], mapped)
+        return _elementwise(call, arrays, kinds) if arrays else call(())
 
     return vectorized
 
 
+def _elementwise(function: Function, operands: Value, kinds: Value) -> Value:
+    """Calls a function on a tuple of Python's numbers. A trial on NumPy's scalars tells the dtypes."""
+    arrays = broadcast_arrays(*operands)
+    sizes, columns = arrays[0].shape, meta.map(_flat, arrays)
+
+    def at(i: int) -> Value:
+        return meta.map(lambda column: column[i], columns)
+
+    if kinds is None:
+        _require(_product(sizes) > 0, "a vectorized function needs otypes for no elements")
+        kinds = meta.map(_type_of_result, _as_tuple(function(at(0))))
+    results = meta.map(lambda kind: zeros(_product(sizes), kind), kinds)
+    for i in range(_product(sizes)):
+        items = _as_tuple(function(meta.map(lambda x: x.item(), at(i))))
+        _require(len(items) == len(results), "the function must give one result for each dtype")
+        for result, item in meta.zip(results, items):
+            result[i] = item
+    results = meta.map(lambda result: core.laid_out_like(prim.reshape(result, *sizes), *arrays), results)
+    return results if len(results) > 1 else results[0]
+
+
+def _as_tuple(x: Value) -> Value:
+    return x if is_a(x, "tuple") else (x,)
+
+
+def _type_of_result(x: Value) -> DType:
+    return core.dtype(x) if is_a(x, "number", "array") else core.unsupported("an array made from {0}", x)
+
+
 def piecewise(x: Value, condlist: Value, funclist: Value, *args: Value, **kw: Value) -> Array:
     a, functions = asarray(x), tuple(funclist)
-    masks = asarray(condlist, bool_)
+    masks = asarray(condlist, prim.bool_)
     masks = tuple(masks) if masks.ndim > a.ndim else (masks,)
     if len(functions) == len(masks) + 1:
         masks = (*masks, ~any(stack(masks), 0))

@@ -1,11 +1,22 @@
 """Indexing with arrays, on composite/advanced_index.cc. composite/array_index.cc does the basic kind."""
 
-from . import Array, Axes, Value, builtins, core, is_a, meta, objects, prim, python, ufunc
-from .numpy import _axis, _count, _operand, _product, _sizes, _store, asarray
-from .numpy_create import zeros
+from . import Array, Axes, Value, builtins, core, is_a, meta, objects, prim, python, slices, ufunc
+from .numpy import (
+    _axis,
+    _count,
+    _deliver,
+    _operand,
+    _option,
+    _product,
+    _require_array,
+    _sizes,
+    asarray,
+)
+from .numpy_create import _as_stored, _c_or_f, zeros
 from .numpy_join import stack
 from .numpy_order import _row_major
-from .numpy_shape import ravel
+from .numpy_shape import atleast_1d, ravel
+from .numpy_types import _cast, _is_inexact, _is_integer, can_cast
 
 
 def _index_array(x: Value) -> Array:
@@ -16,15 +27,22 @@ def _index_array(x: Value) -> Array:
     return asarray(x, int if is_a(x, "tuple", "list") and core.length(x) == 0 else None)
 
 
-def _integers(x: Value) -> Array:
+def _integers(x: Value, casting: str = "same_kind") -> Array:
     indices = _index_array(x)
-    if core.dtype_kind(indices) == "f" or core.dtype_kind(indices) == "c":
+    if _is_inexact(indices) or not can_cast(indices, prim.int64, casting):
         python.type_error("indices must be integers, not {0}", indices)
-    return meta.convert(indices, core.dtype(int))
+    return meta.convert(indices, prim.int64)
+
+
+def _positions_of(x: Value, casting: str = "safe") -> Array:
+    """As _integers, for the functions that truncate the floats in a list."""
+    return _integers(x, casting) if is_a(x, "array") else asarray(x, prim.int64)
 
 
 def _index_item(item: Value) -> Value:
-    if is_a(item, "slice", "None", "ellipsis"):
+    if is_a(item, "slice"):
+        return slices._with_integers(item)
+    if is_a(item, "None", "ellipsis"):
         return item
     if objects.defines(item, "__index__"):
         return python.as_index(item)
@@ -55,11 +73,17 @@ def _read(x: Array, index: Value) -> Array:
     return (meta.pick_array if _is_advanced(items) else meta.index_array)(asarray(x), items)
 
 
+def _unwrapped(item: Value) -> Value:
+    """Where there is no view to tell them apart, an integer array of rank 0 is an integer."""
+    return item[()] if is_a(item, "array") and item.ndim == 0 and _is_integer(item) else item
+
+
 def _write(x: Array, index: Value, value: Value) -> None:
-    items, value = _index_items(index), asarray(value, x.dtype)
+    items = meta.map(_unwrapped, _index_items(index))
     if not _is_advanced(items):
-        meta.assign_array(x, items, value)
+        meta.assign_array(x, items, _as_stored(value, x.dtype))
         return
+    value = asarray(value, x.dtype)
     if value.ndim > 1 and core.length(items) == 1 and is_a(items[0], "array"):
         if core.dtype_kind(items[0]) == "b" and items[0].ndim == x.ndim:
             python.type_error("a mask of every axis takes a value of rank 0 or 1, not {0}", value)
@@ -68,8 +92,6 @@ def _write(x: Array, index: Value, value: Value) -> None:
 
 def _at(name: str, a: Array, indices: Value, values: Value) -> None:
     """ufunc.at, by the scatter primitive of that name."""
-    if not is_a(a, "array"):
-        python.type_error("the first operand of at() must be an array, not {0}", a)
     values = asarray(values)
     kind, wide = core.dtype_kind(a), core.dtype_kind(core.promote(a, values))
     if wide != kind and not (wide == "i" and kind == "u"):
@@ -85,7 +107,9 @@ def _bounded(indices: Array, size: int, mode: str, axis: int = 0) -> Array:
     if mode == "raise":
         message = core.text("index {0} is out of bounds for axis {1} with size {2}", "{0}", axis, "{1}")
         return meta.wrap_index(indices, size, message)
-    prim.check(mode == "wrap" or mode == "clip", "ValueError", "the mode must be 'raise', 'wrap' or 'clip'")
+    if not is_a(mode, "str"):
+        core.unsupported("a mode that is not a string")
+    _option("mode", mode, "raise, wrap, clip")
     prim.check((size > 0) | (indices.size == 0), "IndexError", "cannot take from an empty axis")
     return indices % size if mode == "wrap" else ufunc.minimum(ufunc.maximum(indices, 0), size - 1)
 
@@ -99,10 +123,19 @@ def _coordinates(indices: Array, size: int, mode: str) -> Array:
     return indices
 
 
+def _deliver_through_copy(out: Array, result: Array) -> Array:
+    """NumPy works in a copy of `out` that has the result's dtype, so it is that cast which must be safe."""
+    if is_a(out, "array") and not can_cast(out, core.dtype(result)):
+        python.type_error("cannot store a result of dtype {0} in {1}", core.dtype(result), out)
+    return _deliver(out, result)
+
+
 def take(a: Value, indices: Value, axis: Axes = None, out: Array = None, mode: str = "raise") -> Array:
-    a = ravel(a) if axis is None else asarray(a)
+    a = ravel(a) if axis is None else atleast_1d(a)
     axis = _axis(axis or 0, a.ndim)
-    return _store(out, prim.gather(a, _bounded(_integers(indices), a.shape[axis], mode, axis), axis, 0))
+    return _deliver_through_copy(
+        out, prim.gather(a, _bounded(_positions_of(indices, "same_kind"), a.shape[axis], mode, axis), axis, 0)
+    )
 
 
 def _spread(vector: Array, axis: int, rank: int) -> Array:
@@ -117,7 +150,7 @@ def _every(shape: Value) -> Value:
 
 def _index_along(a: Array, indices: Array, axis: int) -> Value:
     if not is_a(indices, "array") or core.dtype_kind(indices) not in ("i", "u"):
-        python.type_error("indices must be an array of integers, not {0}", indices)
+        core.fail("bad-item", "indices must be an array of integers, not {0}", indices)
     prim.check(indices.ndim == a.ndim, "ValueError", "the indices must have the array's rank of {0}", a.ndim)
     every, axis = _every(a.shape), _axis(axis, a.ndim)
     return (*every[:axis], indices, *every[axis + 1 :])
@@ -129,6 +162,7 @@ def take_along_axis(arr: Array, indices: Array, axis: Axes = -1) -> Array:
 
 
 def put_along_axis(arr: Array, indices: Array, values: Value, axis: Axes) -> None:
+    _require_array(arr)
     a = ravel(arr) if axis is None else arr
     meta.scatter_array(a, _index_along(a, indices, axis or 0), asarray(values, a.dtype), prim.scatter)
 
@@ -138,16 +172,20 @@ def _cycled(values: Array, count: int) -> Array:
 
 
 def put(a: Array, ind: Value, v: Value, mode: str = "raise") -> None:
-    indices, values = ravel(_integers(ind)), asarray(v, a.dtype)
+    _require_array(a)
+    indices, values = ravel(_positions_of(ind)), asarray(v, a.dtype)
     if values.size > 0:
         positions = _bounded(indices, a.size, mode)
         meta.scatter_array(a, ((positions, a.shape),), _cycled(values, indices.size), prim.scatter)
 
 
+def _safely_for(a: Array, values: Value) -> Array:
+    _require_array(a)
+    return _cast(values, a.dtype, "safe") if is_a(values, "array") else asarray(values, a.dtype)
+
+
 def putmask(a: Array, /, mask: Value, values: Value) -> None:
-    if is_a(values, "array") and core.promote(a, values) != a.dtype:
-        python.type_error("cannot safely store {0} in {1}", values, a)
-    mask, values = prim.reshape(asarray(mask, bool), *a.shape), asarray(values, a.dtype)
+    mask, values = prim.reshape(asarray(mask, bool), *a.shape), _safely_for(a, values)
     if values.size > 0:
         core.assign(a, prim.select(mask, prim.reshape(_cycled(values, a.size), *a.shape), a))
 
@@ -156,23 +194,26 @@ def place(arr: Array, mask: Value, vals: Value) -> None:
     positions = flatnonzero(prim.reshape(asarray(mask), arr.size))
     enough = (asarray(vals).size > 0) | (positions.size == 0)
     prim.check(enough, "ValueError", "cannot insert from an empty array")
-    put(arr, positions, vals)
+    put(arr, positions, _safely_for(arr, vals))
 
 
 def choose(a: Value, choices: Value, out: Array = None, mode: str = "raise") -> Array:
     if is_a(choices, "array") or (is_a(choices, "list") and not core.is_constant(choices)):
         choices = asarray(choices)
-        which = (_coordinates(_integers(a), len(choices), mode), (len(choices),))
-        return _store(out, _row_major(meta.pick_array(choices, (which, *_every(choices.shape[1:])))))
+        which = (_coordinates(_positions_of(a), len(choices), mode), (len(choices),))
+        return _deliver(out, _row_major(meta.pick_array(choices, (which, *_every(choices.shape[1:])))))
     options = meta.map(_operand, tuple(choices))
     prim.check(core.length(options) > 0, "ValueError", "there is nothing to choose from")
-    which, kind = _coordinates(_integers(a), core.length(options), mode), core.dtype(core.promote(*options))
+    which, kind = (
+        _coordinates(_positions_of(a), core.length(options), mode),
+        core.dtype(core.promote(*options)),
+    )
 
     def from_on(k: int) -> Array:
         option = meta.convert(options[k], kind)
         return prim.select(which == k, option, from_on(k + 1) if k + 1 < core.length(options) else option)
 
-    return _store(out, _row_major(from_on(0)))
+    return _deliver(out, _row_major(from_on(0)))
 
 
 def compress(condition: Value, a: Value, axis: Axes = None, out: Array = None) -> Array:
@@ -230,8 +271,7 @@ def argwhere(a: Value) -> Array:
 
 def _in_order(items: Value, order: str) -> Value:
     """The items of the axes, from the slowest to the fastest, or the other way round."""
-    prim.check(order == "C" or order == "F", "ValueError", "the order must be 'C' or 'F'")
-    return items if order == "C" else items[::-1]
+    return items if _c_or_f(order) == "C" else items[::-1]
 
 
 def unravel_index(indices: Value, shape: Value, order: str = "C") -> Value:

@@ -3,6 +3,7 @@
 from . import Array, DType, Function, Value, builtins, core, meta, prim
 from .numpy import (
     _astype,
+    _check_placement,
     _copies,
     _count,
     _distinct_axes,
@@ -12,35 +13,47 @@ from .numpy import (
     _require,
     _same_sizes,
     _size,
+    _sizes,
     _static,
     _without,
     asarray,
 )
-from .numpy_create import _positions, arange, zeros
+from .numpy_create import _c_or_f, _positions, arange, zeros
 from .numpy_elementwise import _zero
 from .numpy_index import nonzero
 from .numpy_order import _laid_out
 from .numpy_reduce import cumprod, sum
 from .numpy_shape import _along, _flat, _permuted
-from .numpy_types import _dtype_or, intp
+from .numpy_types import _dtype_or
 
 
 def _offsets(rows: int, columns: Value) -> Array:
     """For each element of a matrix, the diagonal that it lies on."""
-    return prim.iota(_size(rows if columns is None else columns)) - _positions(_size(rows), 1)
+    return arange(rows if columns is None else columns) - arange(rows)[:, None]
 
 
 def eye(
-    N: int, M: Value = None, k: int = 0, dtype: DType = float, order: str = "C", *, device: Value = None
+    N: int,
+    M: Value = None,
+    k: int = 0,
+    dtype: DType = float,
+    order: str = "C",
+    *,
+    device: Value = None,
+    like: Value = None,
 ) -> Array:
-    return _laid_out(meta.convert(_offsets(N, M) == k, _dtype_or(dtype, float)), order)
+    _check_placement(device, like)
+    rows, columns = _sizes((N, N if M is None else M))
+    ones = prim.iota(_size(columns)) - _positions(_size(rows), 1) == k
+    return _laid_out(meta.convert(ones, _dtype_or(dtype, float)), _c_or_f(order))
 
 
-def identity(n: int, dtype: DType = None) -> Array:
-    return eye(n, dtype=dtype)
+def identity(n: int, dtype: DType = None, *, like: Value = None) -> Array:
+    return eye(n, dtype=dtype, like=like)
 
 
-def tri(N: int, M: Value = None, k: int = 0, dtype: DType = float) -> Array:
+def tri(N: int, M: Value = None, k: int = 0, dtype: DType = float, *, like: Value = None) -> Array:
+    _check_placement(None, like)
     return meta.convert(_offsets(N, M) <= k, _dtype_or(dtype, float))
 
 
@@ -134,6 +147,6 @@ def fill_diagonal(a: Array, val: Value, wrap: bool = False) -> None:
 def vander(x: Value, N: Value = None, increasing: bool = False) -> Array:
     a = asarray(x)
     _require(a.ndim == 1, "vander() takes an array of rank 1, not {0}", a.ndim)
-    a, counts = _astype(a, core.promote(a, intp)), prim.iota(len(a) if N is None else _size(N))
+    a, counts = _astype(a, core.promote(a, prim.int64)), prim.iota(len(a) if N is None else _size(N))
     powers = cumprod(prim.select(counts == 0, prim.cast(1, a.dtype), a[:, None]), 1)
     return powers if increasing else core.copy(powers[:, ::-1])

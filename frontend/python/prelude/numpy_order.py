@@ -115,7 +115,7 @@ def isfortran(a: Array) -> bool:
     return a.flags.fnc
 
 
-def require(a: Value, dtype: DType = None, requirements: Axes = None) -> Array:
+def require(a: Value, dtype: DType = None, requirements: Axes = None, *, like: Value = None) -> Array:
     given = core.characters(requirements) if is_a(requirements, "str") else tuple(requirements or ())
     rows = ("C", "c", "C_CONTIGUOUS", "CONTIGUOUS")
     columns = ("F", "f", "F_CONTIGUOUS", "FORTRAN")
@@ -124,4 +124,4 @@ def require(a: Value, dtype: DType = None, requirements: Axes = None) -> Array:
         core.unsupported("the requirement '{0}'", others[0])
     is_c, is_f = meta.map(lambda names: len(_without(given, names)) < len(given), (rows, columns))
     _require(not (is_c and is_f), "an array cannot be required to have both orders")
-    return array(a, dtype, copy=None, order="C" if is_c else "F" if is_f else "K")
+    return array(a, dtype, copy=None, order="C" if is_c else "F" if is_f else "K", like=like)

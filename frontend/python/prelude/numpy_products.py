@@ -1,6 +1,6 @@
 """Products of vectors, matrices and tensors."""
 
-from . import Array, Axes, DType, Value, core, is_a, meta, prim, python
+from . import Array, Axes, DType, Function, Value, core, is_a, meta, prim, python
 from .numpy import (
     _astype,
     _chained,
@@ -8,6 +8,7 @@ from .numpy import (
     _deliver,
     _distinct_axes,
     _fresh,
+    _integer,
     _picked,
     _require,
     _same_sizes,
@@ -17,6 +18,7 @@ from .numpy import (
     _without,
     asarray,
     ndim,
+    shape,
     size,
 )
 from .numpy_elementwise import _conjugate, _promoted, _zero
@@ -24,33 +26,92 @@ from .numpy_join import stack
 from .numpy_order import _as_asked, _as_stacked, _row_major
 from .numpy_reduce import _reduce
 from .numpy_shape import _along, _at_least, _flat, _permuted, matrix_transpose, moveaxis
-from .numpy_types import _dtype_or, _is_complex, _is_half, _is_inexact, single
+from .numpy_types import _cast, _dtype_or, _is_complex, _is_half, _is_inexact
+from .numpy_ufunc import _check_options, _only
 
 
-def matmul(x1: Value, x2: Value, /, out: Array = None, *, dtype: DType = None, order: Value = "K") -> Array:
-    if order != "K" and out is None:
-        return _as_asked(matmul(x1, x2, dtype=dtype), order, (x1, x2))
-    a, b = asarray(x1), asarray(x2)
+def _generalised(function: Function) -> Function:
+    """A product with the keywords of a generalised ufunc. Only vecdot has one axis to choose."""
+
+    def product(
+        x1: Value,
+        x2: Value,
+        /,
+        out: Array = None,
+        *,
+        axes: Value = None,
+        axis: Axes = None,
+        keepdims: bool = False,
+        casting: str = "same_kind",
+        order: Value = "K",
+        dtype: DType = None,
+        subok: bool = True,
+        signature: Value = None,
+    ) -> Array:
+        a, b, out = asarray(x1), asarray(x2), _only(out)
+        _check_options(casting, subok, signature)
+        if axes is not None or keepdims:
+            core.unsupported("the arguments 'axes' and 'keepdims' of a product")
+        _require(a.ndim > 0 and b.ndim > 0, "this product does not take an array of rank 0")
+        if axis is not None:
+            if function is not _vecdot:
+                python.type_error("only vecdot() takes an axis")
+            a, b = moveaxis(a, _integer(axis), -1), moveaxis(b, _integer(axis), -1)
+        kind = _dtype_or(dtype, core.promote(a, b))
+        result = _as_asked(function(_cast(a, kind, casting), _cast(b, kind, casting)), order, (x1, x2))
+        if is_a(out, "array"):
+            # Only the axes of a stack are broadcast.
+            inner = _count_of_core_axes(function, a, b)
+            fits = _same_sizes(out.shape[::-1][:inner], shape(result)[::-1][:inner])
+            _require(fits, "out has shape {0}, but the result {1}", out.shape, shape(result))
+        return _store(out, result, casting)
+
+    return product
+
+
+def _count_of_core_axes(function: Function, a: Array, b: Array) -> int:
+    return (a.ndim > 1) + (b.ndim > 1) if function is _matmul else int(function is not _vecdot)
+
+
+def _matmul(a: Array, b: Array) -> Array:
     left, right = core.length(core.shape(a)), core.length(core.shape(b))
-    if not left or not right:
-        python.value_error("matmul does not take an array of rank 0")
-    kind = _dtype_or(dtype, core.promote(a, b))
-    a, b = meta.convert(a, kind), meta.convert(b, kind)
     if left > 1 and right > 1:
         product = prim.matmul(a, b)
-        return _store(out, product if left < 4 and right < 4 else _as_stacked(product, 2, (a, 2), (b, 2)))
+        return product if left < 4 and right < 4 else _as_stacked(product, 2, (a, 2), (b, 2))
     if left == right and not _surely(len(a) != len(b)):
-        return _store(out, _dot(a, b))
+        return _dot(a, b)
     product = prim.matmul(a if left > 1 else a[None], b if right > 1 else b[:, None])
     product = core.copy(product[..., 0, :] if right > 1 else product[..., 0])
-    return _store(out, product if left < 4 and right < 4 else _as_stacked(product, 1, (a, 2), (b, 2)))
+    return product if left < 4 and right < 4 else _as_stacked(product, 1, (a, 2), (b, 2))
+
+
+def _vecdot(a: Array, b: Array) -> Array:
+    return _dot(_conjugated(a), b)
+
+
+def _matvec(a: Array, b: Array) -> Array:
+    _require(a.ndim >= 2, "an array of rank {0} holds no matrices", a.ndim)
+    return _as_stacked(_row_major(_dot(a, b[..., None, :])), 1, (a, 2), (b, 1))
+
+
+matmul = _generalised(_matmul)
+vecdot = _generalised(_vecdot)
+matvec = _generalised(_matvec)
+vecmat = _generalised(lambda a, b: _matvec(matrix_transpose(b), _conjugated(a)))
+
+
+def _matrix_product(a: Array, b: Array) -> Array:
+    """a @ b, which has no keywords to look at."""
+    if not core.shape(a) or not core.shape(b):
+        python.value_error("matmul does not take an array of rank 0")
+    return _matmul(*_promoted(a, b))
 
 
 def _dot(a: Array, b: Array) -> Array:
     """The sum of products along the last axes, as a loop that fuses."""
     n, kind = a.shape[-1], core.promote(a, b)
     _require(b.shape[-1] == n, "cannot multiply vectors of {0} and {1} elements", n, b.shape[-1])
-    a, b = _astype(a, single) if _is_half(kind) else a, _along(b, b.ndim - 1, 0, n)
+    a, b = _astype(a, prim.float32) if _is_half(kind) else a, _along(b, b.ndim - 1, 0, n)
     return meta.convert(_reduce(prim.reduce_sum, a * b, -1, False), kind)
 
 
@@ -63,28 +124,22 @@ def dot(a: Value, b: Value, out: Array = None) -> Array:
     if a.ndim == 0 or b.ndim == 0:
         product = a * b
         by_blas = ndim(product) == 2 and _is_inexact(product) and not _is_half(product)
-        return _deliver(out, core.copy(product) if by_blas else product, "no")
-    return _deliver(
-        out, _row_major(matmul(a, b)) if b.ndim <= 2 or a.ndim == 1 else tensordot(a, b, (-1, -2)), "no"
-    )
+        product = core.copy(product) if by_blas else product
+    else:
+        product = (
+            _row_major(_matrix_product(a, b)) if b.ndim <= 2 or a.ndim == 1 else tensordot(a, b, (-1, -2))
+        )
+    if is_a(out, "array"):
+        _require(
+            out.dtype is product.dtype and core.is_contiguous(out),
+            "out must be row-major and of the result's dtype",
+        )
+    result = _deliver(out, product)
+    return result[()] if is_a(result, "array") and result.ndim == 0 else result
 
 
 def vdot(a: Value, b: Value, /) -> Array:
     return _dot(_conjugated(_flat(a)), _flat(b))
-
-
-def vecdot(x1: Value, x2: Value, /, out: Array = None, *, axis: int = -1) -> Array:
-    return _store(out, _dot(_conjugated(moveaxis(x1, axis, -1)), moveaxis(x2, axis, -1)))
-
-
-def matvec(x1: Value, x2: Value, /, out: Array = None) -> Array:
-    _require(ndim(x1) >= 2 and ndim(x2) >= 1, "matvec() takes matrices and vectors")
-    a, b = asarray(x1), asarray(x2)
-    return _store(out, _as_stacked(_row_major(_dot(a, b[..., None, :])), 1, (a, 2), (b, 1)))
-
-
-def vecmat(x1: Value, x2: Value, /, out: Array = None) -> Array:
-    return matvec(matrix_transpose(x2), _conjugated(asarray(x1)), out)
 
 
 def inner(a: Value, b: Value, /) -> Array:
@@ -133,6 +188,7 @@ def _components(v: Array) -> Value:
 
 def cross(a: Value, b: Value, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: Axes = None) -> Array:
     axisa, axisb, axisc = (axisa, axisb, axisc) if axis is None else (axis, axis, axis)
+    _require(ndim(a) > 0 and ndim(b) > 0, "cross() does not take an array of rank 0")
     a, b = _promoted(moveaxis(a, axisa, -1), moveaxis(b, axisb, -1))
     (a0, a1, a2), (b0, b1, b2) = _components(a), _components(b)
     if _surely(a.shape[-1] == 2) and _surely(b.shape[-1] == 2):

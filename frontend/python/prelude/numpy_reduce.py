@@ -8,43 +8,53 @@ from .numpy import (
     _copies,
     _count,
     _deliver,
+    _distinct_axes,
     _fresh,
     _has,
+    _integer,
     _operand,
     _picked,
     _replaced,
     _require,
     _same_shape,
     _same_sizes,
+    _static,
     asarray,
     inf,
     nan,
     ndim,
     size,
 )
-from .numpy_create import _element, full_like
+from .numpy_create import _as_stored, full_like
 from .numpy_einsum import _aligned
 from .numpy_elementwise import _truth, equal, subtract, where
+from .numpy_index import _deliver_through_copy
 from .numpy_join import _with_axis, concatenate
 from .numpy_order import _as_reduced, _row_major
 from .numpy_shape import atleast_1d
 from .numpy_types import (
+    _dtype,
     _dtype_or,
     _inexact,
     _is_complex,
     _is_half,
     _is_inexact,
-    double,
-    dtype,
-    intp,
-    single,
-    uintp,
 )
-from .numpy_ufunc import _mask
+from .numpy_ufunc import _mask, _only
+
+
+def _reduced_axes(axis: Axes, rank: int) -> Value:
+    """Unlike other functions, a reduction takes no list of axes, and lets a scalar pass for a vector."""
+    if axis is None:
+        return _count(rank)
+    if is_a(axis, "tuple"):
+        return _distinct_axes(meta.map(_integer, axis), rank)
+    axis = _static(_integer(axis))
+    return () if rank == 0 and (axis == 0 or axis == -1) else (_axis(axis, rank),)
 
 
 def _reduce(op: Function, a: Array, axis: Axes, keepdims: bool) -> Array:
-    axes = _axes(axis, core.length(core.shape(a)))
+    axes = _reduced_axes(axis, core.length(core.shape(a)))
     result = _as_reduced(op(a, *axes), a, axes)
     return _with_kept(result, a, axes) if keepdims and axes else result
 
@@ -65,10 +75,10 @@ def _masked(a: Array, mask: Value, neutral: Value) -> Array:
 
 def _total_type(a: Array, kind: DType, out: Array) -> DType:
     if kind is not None:
-        return dtype(kind)
+        return _dtype(kind)
     if is_a(out, "array"):
         return core.promote(core.dtype(a), out)
-    return core.dtype(a) if _is_inexact(a) else uintp if core.dtype_kind(a) == "u" else intp
+    return core.dtype(a) if _is_inexact(a) else prim.uint64 if core.dtype_kind(a) == "u" else prim.int64
 
 
 def _accumulating(op: Function, combine: Function, neutral: int) -> Function:
@@ -81,10 +91,10 @@ def _accumulating(op: Function, combine: Function, neutral: int) -> Function:
         initial: Value = None,
         where: Value = True,
     ) -> Array:
-        a = _operand(a)
+        a, out = _fresh(a) if is_a(a, "number") else _operand(a), _only(out)
         kind = _total_type(a, dtype, out)
         result = _reduce(op, _masked(meta.convert(a, kind), where, neutral), axis, keepdims)
-        result = result if initial is None else combine(result, meta.convert(initial, kind))
+        result = result if initial is None else combine(result, _as_stored(initial, kind))
         return result if out is None else _deliver(out, result)
 
     return reduction
@@ -105,12 +115,16 @@ def _selecting(op: Function, combine: Function, worst: float) -> Function:
         initial: Value = None,
         where: Value = True,
     ) -> Array:
-        a = _operand(a)
+        a, out = _operand(a), _only(out)
+        a = _astype(a, core.promote(core.dtype(a), out)) if is_a(out, "array") else a
+        axis = _reduced_axes(axis, ndim(a))
         if initial is None:
             _require(where is True, "a mask needs an initial value, since there may be no elements")
             _require(size(a, axis) > 0, "there are no elements to take the extreme of")
+        else:
+            initial = _as_stored(initial, core.dtype(a))
         result = _reduce(of_complex if _is_complex(a) else op, _masked(a, where, initial), axis, keepdims)
-        result = result if initial is None else combine(result, _element(initial, core.dtype(a)))
+        result = result if initial is None else combine(result, initial)
         return result if out is None else _deliver(out, result)
 
     return reduction
@@ -128,11 +142,12 @@ def _testing(op: Function, neutral: bool) -> Function:
 def _locating(extreme: Function) -> Function:
     def reduction(a: Value, axis: Axes = None, out: Array = None, *, keepdims: bool = False) -> Array:
         a = asarray(a)
+        axis = None if axis is None or not _reduced_axes(_integer(axis), a.ndim) else axis
         count = size(a, axis)
         spread = a.shape if axis is None else (count, *_copies(1, a.ndim - 1 - _axis(axis, a.ndim)))
         wins = (a == extreme(a, axis, keepdims=True)) | (a != a)
         positions = prim.select(wins, prim.reshape(prim.iota(count), *spread), count)
-        return _deliver(out, _reduce(prim.reduce_min, _row_major(positions), axis, keepdims))
+        return _deliver_through_copy(out, _reduce(prim.reduce_min, _row_major(positions), axis, keepdims))
 
     return reduction
 
@@ -199,11 +214,16 @@ def _terms(a: Array, axis: Axes, keepdims: bool, mask: Value) -> Value:
     )
 
 
-def _averaged(terms: Array, count: Value, axis: Axes, kind: DType, keepdims: bool, mask: Value) -> Array:
-    """The sum of halves, and their count, may be beyond their own range."""
-    kind = _dtype_or(kind, terms if _is_inexact(terms) else double)
-    terms = meta.convert(terms, single if _is_half(kind) else kind)
-    return meta.convert(_reduce(prim.reduce_sum, _masked(terms, mask, 0), axis, keepdims) / count, kind)
+def _quotient(total: Array, count: Value, out: Array) -> Array:
+    """In the dtype of the total. A count may be beyond the range of a half."""
+    kind = core.dtype(total)
+    return _deliver(
+        out, meta.convert((_astype(total, prim.float32) if _is_half(kind) else total) / count, kind)
+    )
+
+
+def _mean_type(a: Array, dtype: DType) -> DType:
+    return dtype if dtype is not None or _is_inexact(a) else prim.float64
 
 
 def mean(
@@ -216,11 +236,10 @@ def mean(
     where: Value = True,
 ) -> Array:
     a = _operand(a)
-    return _deliver(out, _averaged(a, _terms(a, axis, keepdims, where), axis, dtype, keepdims, where))
-
-
-def _squared_size(x: Array) -> Array:
-    return _squared_size(prim.real(x)) + _squared_size(prim.imag(x)) if _is_complex(x) else x * x
+    is_widened = dtype is None and _is_half(a)
+    total = sum(a, axis, prim.float32 if is_widened else _mean_type(a, dtype), out, keepdims, where=where)
+    result = _quotient(total, _terms(a, axis, keepdims, where), out)
+    return _astype(result, core.dtype(a)) if is_widened and out is None else result
 
 
 def var(
@@ -235,35 +254,61 @@ def var(
     mean: Value = None,
     correction: Number = None,
 ) -> Array:
-    a = _operand(a)
-    centre = _averaged(a, _terms(a, axis, True, where), axis, dtype, True, where) if mean is None else mean
-    freedom = _terms(a, axis, keepdims, where) - (ddof if correction is None else correction)
-    freedom = prim.maximum(freedom, prim.cast(0, core.promote(freedom)))
-    return _deliver(out, _averaged(_squared_size(a - centre), freedom, axis, dtype, keepdims, where))
+    a, ddof = _fresh(a) if is_a(a, "number") else _operand(a), _ddof(ddof, correction)
+    dtype = _mean_type(a, dtype)
+    if mean is None:
+        mean = _quotient(sum(a, axis, dtype, keepdims=True, where=where), _terms(a, axis, True, where), None)
+    freedom = _terms(a, axis, keepdims, where) - ddof
+    total = sum(_squared_size(subtract(a, mean)), axis, dtype, out, keepdims, where=where)
+    return _quotient(total, prim.maximum(freedom, prim.cast(0, core.promote(freedom))), out)
 
 
-def std(
-    a: Value,
-    axis: Axes = None,
-    dtype: DType = None,
-    out: Array = None,
-    ddof: Number = 0,
-    keepdims: bool = False,
-    **keywords: Value,
-) -> Array:
-    variance = var(a, axis, dtype, None, ddof, keepdims, **keywords)
-    return _deliver(out, meta.convert(ufunc.sqrt(variance), core.dtype(variance)))
+def _ddof(ddof: Number, correction: Number) -> Number:
+    if correction is None:
+        return ddof
+    _require(ddof == 0, "give `ddof` or `correction`, not both")
+    return correction
+
+
+def _root_of(variance: Function) -> Function:
+    def deviation(
+        a: Value,
+        axis: Axes = None,
+        dtype: DType = None,
+        out: Array = None,
+        ddof: Number = 0,
+        keepdims: bool = False,
+        *,
+        where: Value = True,
+        mean: Value = None,
+        correction: Number = None,
+    ) -> Array:
+        square = variance(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction)
+        root = ufunc.sqrt(square)
+        if is_a(square, "array") and not _is_inexact(square):
+            python.type_error("cannot store a result of dtype {0} in {1}", core.dtype(root), square)
+        return _deliver(out, meta.convert(root, core.dtype(square)))
+
+    return deviation
+
+
+std = _root_of(var)
+
+
+def _squared_size(x: Array) -> Array:
+    return _squared_size(prim.real(x)) + _squared_size(prim.imag(x)) if _is_complex(x) else x * x
 
 
 def average(
     a: Value, axis: Axes = None, weights: Value = None, returned: bool = False, *, keepdims: bool = False
 ) -> Value:
     a = asarray(a)
+    axis = None if axis is None else _distinct_axes(axis, a.ndim)
     if weights is None:
         result = mean(a, axis, keepdims=keepdims)
         return (result, _fresh(full_like(result, size(a, axis)))) if returned else result
     w = asarray(weights)
-    if w.ndim < a.ndim:
+    if w.ndim != a.ndim:
         if axis is None:
             python.type_error("weights of another shape than the array need an axis")
         axes = _axes(axis, a.ndim)
@@ -272,7 +317,9 @@ def average(
         )
         w = _aligned(w, axes, _count(a.ndim))
     else:
-        _require(_same_shape(w, a), "weights of shape {0} do not fit an array of shape {1}", w.shape, a.shape)
+        exception = "TypeError" if axis is None else "ValueError"
+        message = "weights of shape {0} do not fit an array of shape {1}"
+        prim.check(_same_shape(w, a), exception, message, w.shape, a.shape)
     w = _astype(w, core.promote(_inexact(a), w))
     scale = sum(w, axis, keepdims=keepdims)
     prim.check(all(scale != 0), "ZeroDivisionError", "the weights add up to zero")
@@ -280,20 +327,54 @@ def average(
     return (result, _fresh(full_like(result, scale))) if returned else result
 
 
-def _nan_as(value: Number, function: Function) -> Function:
-    def without_nan(a: Value, *args: Value, **keywords: Value) -> Array:
-        a = _operand(a)
-        return function(_masked(a, a == a, value) if _is_inexact(a) else a, *args, **keywords)
-
-    return without_nan
+def _nan_as(value: Number, a: Value) -> Array:
+    a = _operand(a)
+    return _masked(a, a == a, value) if _is_inexact(a) else a
 
 
-def _nan_masked(function: Function) -> Function:
-    def without_nan(a: Value, *args: Value, where: Value = True, **keywords: Value) -> Array:
-        a = _operand(a)
-        return function(a, *args, where=(a == a) & _mask(where) if _is_inexact(a) else where, **keywords)
+def _nan_accumulating(reduce: Function, neutral: int) -> Function:
+    def reduction(
+        a: Value,
+        axis: Axes = None,
+        dtype: DType = None,
+        out: Array = None,
+        keepdims: bool = False,
+        initial: Value = None,
+        where: Value = True,
+    ) -> Array:
+        return reduce(_nan_as(neutral, a), axis, dtype, out, keepdims, initial, where)
 
-    return without_nan
+    return reduction
+
+
+def _nan_running(running: Function, neutral: int) -> Function:
+    def scan(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None) -> Array:
+        return running(_nan_as(neutral, a), axis, dtype, out)
+
+    return scan
+
+
+def _numbers_of(a: Array, mask: Value, dtype: DType, out: Array) -> Array:
+    """Where an array of floats has elements that count, for a result that may be NaN."""
+    if not _is_inexact(_dtype_or(dtype, a)) or (is_a(out, "array") and not _is_inexact(out)):
+        python.type_error("the dtype of the result must be inexact, as that of the array is")
+    return (a == a) & _mask(mask)
+
+
+def nanmean(
+    a: Value,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Array = None,
+    keepdims: bool = False,
+    *,
+    where: Value = True,
+) -> Array:
+    a = _operand(a)
+    if not _is_inexact(a):
+        return mean(a, axis, dtype, out, keepdims, where=where)
+    where = _numbers_of(a, where, dtype, out)
+    return _quotient(sum(a, axis, dtype, out, keepdims, where=where), _terms(a, axis, keepdims, where), out)
 
 
 def _nan_selecting(extreme: Function, worst: float) -> Function:
@@ -306,10 +387,12 @@ def _nan_selecting(extreme: Function, worst: float) -> Function:
         where: Value = True,
     ) -> Array:
         a = _operand(a)
-        result = _nan_as(worst, extreme)(a, axis, None, keepdims, initial, where)
-        if _is_inexact(a) and initial is None:
-            result = _masked(result, any(a == a, axis, None, keepdims), nan)
-        return _deliver(out, result)
+        if not _is_inexact(a):
+            return extreme(a, axis, out, keepdims, initial, where)
+        start = None if initial is None else _nan_as(worst, _as_stored(initial, core.dtype(a)))
+        result = extreme(_nan_as(worst, a), axis, None, keepdims, start, where)
+        has_number = any(a == a, axis, None, keepdims, where=where)
+        return _deliver(out, _masked(result, has_number | (initial is not None and initial == initial), nan))
 
     return reduction
 
@@ -317,7 +400,7 @@ def _nan_selecting(extreme: Function, worst: float) -> Function:
 def _nan_locating(locate: Function, worst: float) -> Function:
     def reduction(a: Value, axis: Axes = None, out: Array = None, *, keepdims: bool = False) -> Array:
         _require(all(any(equal(a, a), axis)), "a slice has no element that is not NaN")
-        return _nan_as(worst, locate)(a, axis, out, keepdims=keepdims)
+        return locate(_nan_as(worst, a), axis, out, keepdims=keepdims)
 
     return reduction
 
@@ -331,32 +414,27 @@ def nanvar(
     keepdims: bool = False,
     *,
     where: Value = True,
+    mean: Value = None,
+    correction: Number = None,
 ) -> Array:
-    a = _operand(a)
-    result = _nan_masked(var)(a, axis, dtype, None, ddof, keepdims, where=where)
-    if _is_inexact(a):
-        result = _masked(result, _terms(a, axis, keepdims, (a == a) & _mask(where)) > ddof, nan)
-    return _deliver(out, result)
+    a, ddof = _fresh(a) if is_a(a, "number") else _operand(a), _ddof(ddof, correction)
+    if not _is_inexact(a):
+        return var(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean)
+    where = _numbers_of(a, where, dtype, out)
+    mean = nanmean(a, axis, dtype, keepdims=True, where=where) if mean is None else mean
+    squares = _squared_size(_astype(subtract(_masked(a, where, 0), mean), a.dtype))
+    freedom = _terms(a, axis, keepdims, where) - ddof
+    result = _quotient(sum(squares, axis, dtype, out, keepdims, where=where), freedom, None)
+    return _deliver(out, _masked(result, freedom > 0, nan))
 
 
-def nanstd(
-    a: Value,
-    axis: Axes = None,
-    dtype: DType = None,
-    out: Array = None,
-    ddof: Number = 0,
-    keepdims: bool = False,
-    *,
-    where: Value = True,
-) -> Array:
-    return _deliver(out, ufunc.sqrt(nanvar(a, axis, dtype, None, ddof, keepdims, where=where)))
+nanstd = _root_of(nanvar)
+nansum = _nan_accumulating(sum, 0)
+nanprod = _nan_accumulating(prod, 1)
+nancumsum = _nan_running(cumsum, 0)
+nancumprod = _nan_running(cumprod, 1)
 
 
-nansum = _nan_as(0, sum)
-nanprod = _nan_as(1, prod)
-nancumsum = _nan_as(0, cumsum)
-nancumprod = _nan_as(1, cumprod)
-nanmean = _nan_masked(mean)
 nanmin = _nan_selecting(min, inf)
 nanmax = _nan_selecting(max, -inf)
 nanargmin = _nan_locating(argmin, inf)

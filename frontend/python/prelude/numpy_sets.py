@@ -1,15 +1,16 @@
 """Distinct elements, found by sorting."""
 
 from . import Array, Axes, Value, core, prim, typing
-from .numpy import _count, _surely, asarray, shape
+from .numpy import _astype, _count, _has, _require, _surely, asarray, shape
 from .numpy_create import ones, zeros_like
-from .numpy_elementwise import _promoted, minimum
+from .numpy_elementwise import minimum
 from .numpy_index import nonzero
 from .numpy_join import append, concatenate
 from .numpy_reduce import any, cumsum
 from .numpy_shape import _along, _flat, _merged_last, moveaxis
+from .numpy_signal import _neighbours
 from .numpy_sort import argsort, lexsort, searchsorted, sort
-from .numpy_types import bool_
+from .numpy_types import _is_inexact, _is_integer
 
 
 def _run_starts(items: Array, equal_nan: bool) -> Array:
@@ -17,7 +18,7 @@ def _run_starts(items: Array, equal_nan: bool) -> Array:
     n = prim.maximum(len(items) - 1, 0)
     before, after = _along(items, 0, 0, n), _along(items, 0, 1, n)
     differs = (before != after) & (before == before) if equal_nan else before != after
-    starts = ones(len(items), bool_)
+    starts = ones(len(items), prim.bool_)
     core.assign(_along(starts, 0, 1, n), any(differs, _count(items.ndim)[1:]))
     return starts
 
@@ -97,8 +98,14 @@ def isin(
     kind: Value = None,
 ) -> Array:
     a, tests = asarray(element), _flat(test_elements)
+    _require(_has((None, "sort", "table"), kind), "kind must be None, 'sort' or 'table', not {0}", kind)
+    _require(kind != "table" or not (_is_inexact(a) or _is_inexact(tests)), "a table can hold only integers")
     if _surely(len(tests) <= 16) or len(tests) == 0:
         return core.copy(asarray(any(a[..., None] == tests, -1) != invert))
+    if _is_integer(a) and _is_integer(tests) and tests.dtype is not a.dtype:
+        # Their common dtype may be a float, which would confuse neighbours.
+        narrow = _astype(tests, a.dtype)
+        return isin(a, narrow[narrow == tests], invert=invert)
     tests = sort(tests)
     nearest = prim.gather(tests, minimum(searchsorted(tests, a), len(tests) - 1), 0, 0)
     return core.copy(asarray((nearest == a) != invert))
@@ -108,9 +115,19 @@ def union1d(ar1: Value, ar2: Value) -> Array:
     return unique(concatenate((ar1, ar2), None))
 
 
-def intersect1d(ar1: Value, ar2: Value, assume_unique: bool = False) -> Array:
-    a, b = _promoted(unique(ar1), _flat(ar2))
-    return a[isin(a, b)]
+def intersect1d(ar1: Value, ar2: Value, assume_unique: bool = False, return_indices: bool = False) -> Value:
+    """What is in both stands twice among the sorted elements."""
+    a, b = (_flat(ar1), _flat(ar2)) if assume_unique else (unique(ar1), unique(ar2))
+    both = concatenate((a, b))
+    if not return_indices:
+        before, after = _neighbours(sort(both), 0)
+        return before[before == after]
+    before, after = _neighbours(argsort(both, kind="stable"), 0)
+    twice = both[before] == both[after]
+    left, right = before[twice], after[twice] - len(a)
+    if assume_unique:
+        return both[left], left, right
+    return both[left], unique(ar1, True)[1][left], unique(ar2, True)[1][right]
 
 
 def setdiff1d(ar1: Value, ar2: Value, assume_unique: bool = False) -> Array:
@@ -119,4 +136,6 @@ def setdiff1d(ar1: Value, ar2: Value, assume_unique: bool = False) -> Array:
 
 
 def setxor1d(ar1: Value, ar2: Value, assume_unique: bool = False) -> Array:
-    return sort(concatenate((setdiff1d(ar1, ar2), setdiff1d(ar2, ar1))))
+    both = sort(concatenate((ar1, ar2) if assume_unique else (unique(ar1), unique(ar2)), None))
+    starts = _run_starts(both, False)
+    return both[starts & _along(append(starts, True), 0, 1, len(both))]

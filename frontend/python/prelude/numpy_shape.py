@@ -1,7 +1,8 @@
 """Views of an array with another shape or order."""
 
-from . import Array, Axes, Function, Value, core, is_a, meta, prim
+from . import Array, Axes, Function, Value, core, is_a, meta, prim, python
 from .numpy import (
+    _axes,
     _axis,
     _copies,
     _count,
@@ -14,7 +15,6 @@ from .numpy import (
     _require,
     _same_sizes,
     _sizes,
-    _static,
     _surely,
     _without,
     asarray,
@@ -22,10 +22,12 @@ from .numpy import (
     size,
 )
 from .numpy_order import _in_reading_order, _is_column_major, _order_named
-from .numpy_reduce import max, min
+from .numpy_reduce import _reduced_axes, any, max, min
 
 
 def reshape(a: Value, /, shape: Value, order: str = "C", *, copy: Value = None) -> Array:
+    if is_a(a, "scalar") and not _sizes(shape):
+        return a
     a, sizes = asarray(a), _sizes(shape)
     if order != "C":
         _require(_order_named(order) != "K", "the order 'K' is not allowed for a reshape")
@@ -64,8 +66,14 @@ def _permuted(a: Array, order: Value) -> Array:
 
 
 def transpose(a: Value, axes: Axes = None) -> Array:
+    if is_a(a, "scalar") and axes is None:
+        return a
     a = asarray(a)
-    return prim.transpose(a, *(_count(a.ndim)[::-1] if axes is None else meta.map(_static, tuple(axes))))
+    if axes is None:
+        return prim.transpose(a, *_count(a.ndim)[::-1])
+    order = _sizes(axes)
+    _require(len(order) == a.ndim, "{0} axes do not fit an array of rank {1}", len(order), a.ndim)
+    return prim.transpose(a, *_axes(order, a.ndim))
 
 
 permute_dims = transpose
@@ -90,6 +98,8 @@ def _interleaved(chosen: Value, places: Value, others: Value) -> Value:
 
 
 def moveaxis(a: Value, source: Axes, destination: Axes) -> Array:
+    if source is None or destination is None:
+        python.type_error("None is not an axis")
     a = asarray(a)
     moved, places = _distinct_axes(source, a.ndim), _distinct_axes(destination, a.ndim)
     _require(len(moved) == len(places), "there must be one destination for each source")
@@ -118,12 +128,14 @@ def expand_dims(a: Value, axis: Axes) -> Array:
 
 
 def squeeze(a: Value, axis: Axes = None) -> Array:
+    if is_a(a, "scalar") and axis is None:
+        return a
     a = asarray(a)
     if axis is None:
         if _filtered(lambda n: not core.is_constant(n == 1), a.shape):
             core.unsupported("squeeze() of {0} without an axis, since the rank would depend on its sizes", a)
         return prim.reshape(a, *_filtered(lambda n: n != 1, a.shape))
-    dropped = _distinct_axes(axis, a.ndim)
+    dropped = _reduced_axes(axis, a.ndim)
     for k in dropped:
         _require(a.shape[k] == 1, "cannot squeeze axis {0}, whose size is {1}", k, a.shape[k])
     return prim.reshape(a, *_picked(a.shape, _without(_count(a.ndim), dropped)))
@@ -131,6 +143,11 @@ def squeeze(a: Value, axis: Axes = None) -> Array:
 
 def _at_least(a: Array, rank: int) -> Array:
     return a if a.ndim >= rank else prim.reshape(a, *_copies(1, rank - a.ndim), *a.shape)
+
+
+def _without_leading_axes(a: Array, rank: int) -> Array:
+    """A value that is stored may have more axes than its target, if the first ones have size 1."""
+    return a if ndim(a) <= rank else prim.reshape(a, *a.shape[a.ndim - rank :])
 
 
 def _one_or_each(function: Function, arrays: Value) -> Value:
@@ -156,7 +173,7 @@ def broadcast_to(array: Value, shape: Value, subok: bool = False) -> Array:
 
 def broadcast_shapes(*args: Value) -> Value:
     if core.length(args) <= 1:
-        return _sizes(args[0]) if args else ()
+        return prim.broadcast(False, *_sizes(args[0])).shape if args else ()
     return core.shape(
         prim.broadcast(False, *_sizes(args[0])) | prim.broadcast(False, *broadcast_shapes(*args[1:]))
     )
@@ -202,10 +219,20 @@ def rot90(m: Value, k: int = 1, axes: Axes = (0, 1)) -> Array:
     return swapaxes(flip(a, j) if turns == 1 else flip(a, i), i, j)
 
 
-def trim_zeros(filt: Value, trim: str = "fb") -> Array:
-    a, ends = asarray(filt), core.characters(trim)
-    if a.ndim != 1 or not is_a(filt, "array"):
+def trim_zeros(filt: Value, trim: str = "fb", axis: Axes = None) -> Array:
+    if not is_a(filt, "array"):
         core.unsupported("trim_zeros() of {0}", filt)
-    at = prim.iota(len(a))
-    start = min(at, initial=len(a), where=a != 0) if _has(ends, "f") else 0
-    return a[start : max(at + 1, initial=0, where=a != 0) if _has(ends, "b") else None]
+    letters = core.characters(trim)
+    front, back = _has(letters, "f") or _has(letters, "F"), _has(letters, "b") or _has(letters, "B")
+    _require(len(letters) == front + back > 0, "trim must be 'f', 'b' or 'fb', not '{0}'", trim)
+    axes = _distinct_axes(axis, filt.ndim)
+
+    def kept(k: int) -> Value:
+        if not _has(axes, k):
+            return slice(None)
+        n = filt.shape[k]
+        at, filled = prim.iota(n), any(filt, _without(_count(filt.ndim), (k,)))
+        start, stop = min(at, initial=n, where=filled), max(at + 1, initial=0, where=filled)
+        return slice(start if front else 0, stop if back else n)
+
+    return filt[meta.map(kept, _count(filt.ndim))] if axes else filt

@@ -1,6 +1,6 @@
 """Sampled functions: differences, integrals, convolution, interpolation, windows and polynomials."""
 
-from . import Array, Axes, Function, Number, Value, core, meta, prim, python
+from . import Array, Axes, Function, Number, Value, core, is_a, meta, prim, python
 from .numpy import (
     _astype,
     _axis,
@@ -8,6 +8,7 @@ from .numpy import (
     _distinct_axes,
     _filtered,
     _fresh,
+    _has,
     _operand,
     _option,
     _replaced,
@@ -15,23 +16,25 @@ from .numpy import (
     _same_shape,
     _same_sizes,
     _size,
+    _static,
     _surely,
     asarray,
     ndim,
     pi,
+    shape,
     size,
 )
-from .numpy_create import _positions, ones, zeros_like
+from .numpy_create import _positions, zeros, zeros_like
 from .numpy_elementwise import _promoted, abs, add, cos, maximum, minimum, sqrt, subtract, where
 from .numpy_floats import i0
 from .numpy_join import _turns, append, concatenate, pad
 from .numpy_matrices import vander
 from .numpy_order import _row_major
 from .numpy_products import _conjugated
-from .numpy_reduce import _masked, argmax, cumsum, sum
+from .numpy_reduce import _masked, all, argmax, cumsum, sum
 from .numpy_shape import _along, _flat, atleast_1d, broadcast_to, flip
 from .numpy_sort import argsort, searchsorted
-from .numpy_types import _cast, _inexact, _is_half, _is_inexact, bool_, double, result_type, single
+from .numpy_types import _cast, _inexact, _is_half, _is_inexact, _is_integer, finfo, result_type
 
 
 def _neighbours(a: Array, axis: int) -> Value:
@@ -45,19 +48,22 @@ def diff(a: Value, n: int = 1, axis: int = -1, prepend: Value = None, append: Va
     if _surely(n == 0):
         return a
     _require(n >= 0, "the order of a difference must not be negative")
+    _require(a.ndim > 0, "an array of rank 0 has no differences")
     axis = _axis(axis, a.ndim)
     if prepend is not None or append is not None:
         parts, end = _filtered(lambda x: x is not None, (prepend, a, append)), _replaced(a.shape, axis, 1)
         a = concatenate(meta.map(lambda x: x if ndim(x) else broadcast_to(x, end), parts), axis)
     for _ in _turns(n):
         before, after = _neighbours(a, axis)
-        a = after != before if a.dtype is bool_ else after - before
+        a = after != before if a.dtype is prim.bool_ else after - before
     return a
 
 
 def ediff1d(ary: Value, to_end: Value = None, to_begin: Value = None) -> Array:
     steps = subtract(*_neighbours(_flat(ary), 0)[::-1])
-    return concatenate(_filtered(lambda x: x is not None, (to_begin, steps, to_end)), None, dtype=steps.dtype)
+    return concatenate(
+        meta.map(_flat, _filtered(lambda x: x is not None, (to_begin, steps, to_end))), dtype=steps.dtype
+    )
 
 
 def _on_axis(vector: Array, axis: int, rank: int) -> Array:
@@ -65,7 +71,8 @@ def _on_axis(vector: Array, axis: int, rank: int) -> Array:
 
 
 def gradient(f: Value, *varargs: Value, axis: Axes = None, edge_order: int = 1) -> Value:
-    f = _inexact(asarray(f))
+    f = asarray(f)
+    f = _inexact(f) if _is_integer(f) else f
     axes, spacings = _distinct_axes(axis, f.ndim), varargs or (1.0,)
     if len(spacings) == 1 and ndim(spacings[0]) == 0:
         spacings = _copies(spacings[0], len(axes))
@@ -77,30 +84,57 @@ def gradient(f: Value, *varargs: Value, axis: Axes = None, edge_order: int = 1) 
 
 
 def _derivative(f: Array, axis: int, spacing: Array, edge_order: int) -> Array:
-    """The slope of the parabola through each point and its neighbours, from the slopes of the chords."""
+    """The slope of the parabola through each point and its neighbours, as a weighted sum of the three."""
     n = f.shape[axis]
-    _require(n > edge_order, "a gradient needs more than {0} points along each axis", edge_order)
-    if ndim(spacing) > 0:
-        _require(_same_sizes(spacing.shape, (n,)), "there must be a coordinate for each of the {0} points", n)
-        spacing = _on_axis(diff(_inexact(spacing)), axis, f.ndim)
-
-    def chords(start: int, count: int) -> Value:
-        width = _along(spacing, axis, start, count) if ndim(spacing) else spacing
-        return (_along(f, axis, start + 1, count) - _along(f, axis, start, count)) / width, width
-
-    def end(outer: int, inner: int) -> Array:
-        s, h = chords(outer, 1)
-        if edge_order == 1:
-            return s
-        t, k = chords(inner, 1)
-        return s + (s - t) * h / (h + k)
-
+    _require(
+        n > prim.maximum(edge_order, 1), "a gradient needs more than {0} points along each axis", edge_order
+    )
     if ndim(spacing) == 0:
-        middle = (_along(f, axis, 2, n - 2) - _along(f, axis, 0, n - 2)) / (2.0 * spacing)
-    else:
-        (s, h), (t, k) = chords(0, n - 2), chords(1, n - 2)
-        middle = (s * k + t * h) / (h + k)
-    return core.sorted_like(concatenate((end(0, 1), middle, end(n - 2, n - 3)), axis, dtype=f.dtype), f)
+        return _joined_slopes(f, axis, _even_slopes(f, axis, spacing, edge_order))
+    _require(_same_sizes(spacing.shape, (n,)), "there must be a coordinate for each of the {0} points", n)
+    widths = diff(_inexact(spacing))
+    if all(widths == widths[0]):
+        return _joined_slopes(f, axis, _even_slopes(f, axis, widths[0], edge_order))
+    return _joined_slopes(f, axis, _uneven_slopes(f, axis, _on_axis(widths, axis, f.ndim), edge_order))
+
+
+def _joined_slopes(f: Array, axis: int, parts: Value) -> Array:
+    return core.sorted_like(concatenate(parts, axis, dtype=f.dtype, casting="unsafe"), f)
+
+
+def _weighted(f: Array, axis: int, start: int, count: int, weights: Value) -> Array:
+    a, b, c = meta.map(lambda k: weights[k] * _along(f, axis, start + k, count), (0, 1, 2))
+    return a + b + c
+
+
+def _chord(f: Array, axis: int, start: int, width: Array) -> Array:
+    return (_along(f, axis, start + 1, 1) - _along(f, axis, start, 1)) / width
+
+
+def _even_slopes(f: Array, axis: int, h: Number, edge_order: int) -> Value:
+    """At the first point, at the inner ones, and at the last."""
+    n = f.shape[axis]
+    inner = (_along(f, axis, 2, n - 2) - _along(f, axis, 0, n - 2)) / (2.0 * h)
+    if edge_order == 1:
+        return _chord(f, axis, 0, h), inner, _chord(f, axis, n - 2, h)
+    first = _weighted(f, axis, 0, 1, (-1.5 / h, 2.0 / h, -0.5 / h))
+    return first, inner, _weighted(f, axis, n - 3, 1, (0.5 / h, -2.0 / h, 1.5 / h))
+
+
+def _uneven_slopes(f: Array, axis: int, widths: Array, edge_order: int) -> Value:
+    n = f.shape[axis]
+    h, k = _along(widths, axis, 0, n - 2), _along(widths, axis, 1, n - 2)
+    inner = _weighted(f, axis, 0, n - 2, (-k / (h * (h + k)), (k - h) / (h * k), h / (k * (h + k))))
+    if edge_order == 1:
+        first = _chord(f, axis, 0, _along(widths, axis, 0, 1))
+        return first, inner, _chord(f, axis, n - 2, _along(widths, axis, n - 2, 1))
+    h, k = _along(widths, axis, 0, 1), _along(widths, axis, 1, 1)
+    first = _weighted(f, axis, 0, 1, (-(2.0 * h + k) / (h * (h + k)), (h + k) / (h * k), -h / (k * (h + k))))
+    h, k = _along(widths, axis, n - 3, 1), _along(widths, axis, n - 2, 1)
+    last = _weighted(
+        f, axis, n - 3, 1, (k / (h * (h + k)), -(h + k) / (h * k), (2.0 * k + h) / (k * (h + k)))
+    )
+    return first, inner, last
 
 
 def trapezoid(y: Value, x: Value = None, dx: Number = 1.0, axis: int = -1) -> Array:
@@ -112,8 +146,8 @@ def trapezoid(y: Value, x: Value = None, dx: Number = 1.0, axis: int = -1) -> Ar
 
 
 def unwrap(p: Value, discont: Number = None, axis: int = -1, *, period: Number = 2 * pi) -> Array:
-    p = _astype(asarray(p), result_type(asarray(p), period))
-    axis, steps = _axis(axis, p.ndim), diff(p, 1, axis)
+    p, steps = asarray(p), diff(p, 1, axis)
+    p, axis = _astype(p, result_type(p, period)), _axis(axis, p.ndim)
     reach = period / 2 if _is_inexact(p) else period // 2
     wrapped = (steps + reach) % period - reach
     wrapped = where((wrapped == -reach) & (steps > 0) & (2 * reach == period), reach, wrapped)
@@ -130,13 +164,14 @@ def _convolution(a: Array, v: Array, mode: str, is_correlation: bool) -> Array:
     shorter, longer = prim.minimum(n, m), prim.maximum(n, m)
     centre = (shorter - 1 + (is_correlation and n < m)) // 2
     modes = (0, n + m - 1), (centre, longer), (shorter - 1, longer - shorter + 1)
+    mode = ("valid", "same", "full")[_static(mode)] if is_a(mode, "int") and _has((0, 1, 2), mode) else mode
     start, count = modes[_option("mode", mode, "full, same, valid")]
     return _convolved(a, v, start, count, mode) if n >= m else _convolved(v, a, start, count, mode)
 
 
 def _convolved(a: Array, v: Array, start: int, count: int, mode: str) -> Array:
     """So many of the sums of a[i - k] * v[k], from i = start on."""
-    m, wide = len(v), _astype(a, single) if _is_half(a) else a
+    m, wide = len(v), _astype(a, prim.float32) if _is_half(a) else a
     at = _positions(count, 1) + start - prim.iota(m)
     if mode == "valid":
         terms = prim.gather(wide, at, 0, 0) * v
@@ -157,10 +192,10 @@ def correlate(a: Value, v: Value, mode: str = "valid") -> Array:
 def interp(
     x: Value, xp: Value, fp: Value, left: Number = None, right: Number = None, period: Number = None
 ) -> Array:
-    x, xp, fp = _cast(asarray(x), double, "safe"), asarray(xp, double), asarray(fp)
+    x, xp, fp = _cast(asarray(x), prim.float64, "safe"), _cast(asarray(xp), prim.float64, "safe"), asarray(fp)
     _require(xp.ndim == 1 and _same_shape(xp, fp), "xp and fp must be vectors of one length")
     _require(len(xp) > 0, "there are no points to interpolate between")
-    fp = _astype(fp, core.promote(fp, double))
+    fp = _astype(fp, core.promote(fp, prim.float64))
     if period is not None:
         _require(period != 0, "the period must not be zero")
         period = abs(period)
@@ -219,23 +254,30 @@ def polyval(p: Value, x: Value) -> Array:
 
 
 def polyder(p: Value, m: int = 1) -> Array:
-    p = asarray(p)
+    p, m = asarray(p), int(m)
     _require(m >= 0, "the order of a derivative must not be negative")
     for _ in _turns(m):
         p = p[:-1] * (len(p) - 1 - prim.iota(len(p[:-1])))
     return p
 
 
-def polyint(p: Value, m: int = 1) -> Array:
-    p = asarray(p)
+def polyint(p: Value, m: int = 1, k: Value = None) -> Array:
+    p, m = asarray(p), int(m)
     _require(m >= 0, "the order of an integral must not be negative")
-    for _ in _turns(m):
-        p = append(p / (len(p) - prim.iota(len(p))), 0.0)
+    constants = atleast_1d(0.0 if k is None else k)
+    _require(
+        (len(constants) == 1) | (len(constants) >= m), "there must be one constant, or one for each integral"
+    )
+    if not _surely(m <= 1) and _surely(len(constants) == 1):
+        constants = _astype(constants, core.promote(constants, prim.float64))
+    for i in _turns(m):
+        p = append(p / (len(p) - prim.iota(len(p))), constants[i % len(constants)])
     return p
 
 
 def _by_degree(a1: Value, a2: Value) -> Value:
     n = prim.maximum(size(a1), size(a2))
+    _require(ndim(a1) <= 1 and ndim(a2) <= 1, "unsupported: coefficients that are not a vector")
     return meta.map(lambda p: pad(p, (n - len(p), 0)), atleast_1d(a1, a2))
 
 
@@ -247,18 +289,45 @@ def polysub(a1: Value, a2: Value) -> Array:
     return subtract(*_by_degree(a1, a2))
 
 
-def polyfit(x: Value, y: Value, deg: int, *, w: Value = None) -> Array:
-    """Least squares by a QR factorisation, with the columns scaled to one length."""
-    x, y, w = asarray(x) + 0.0, asarray(y) + 0.0, ones(len(x)) if w is None else asarray(w)
-    _require(len(x) > deg, "unsupported: fitting {0} points with a polynomial of degree {1}", len(x), deg)
-    powers = vander(x, deg + 1) * w[:, None]
+def polyfit(
+    x: Value, y: Value, deg: int, rcond: Value = None, full: bool = False, w: Value = None, cov: Value = False
+) -> Value:
+    """Least squares with the columns scaled to one length. Of several best fits it gives the shortest."""
+    x, y, terms = asarray(x) + 0.0, asarray(y) + 0.0, int(deg) + 1
+    _require(deg >= 0, "the degree must not be negative")
+    fits = ndim(x) == 1 and _has((1, 2), ndim(y)) and (len(x) > 0) & (len(x) == len(y))
+    prim.check(
+        fits, "TypeError", "polyfit() takes a vector of points, and a value or a row of values for each"
+    )
+    rcond = len(x) * finfo(x.dtype).eps if rcond is None else rcond
+    powers = vander(x, terms)
+    if w is not None:
+        w = asarray(w) + 0.0
+        prim.check(_same_sizes(shape(w), x.shape), "TypeError", "there must be one weight for each point")
+        powers, y = (
+            _cast(powers * w[:, None], powers.dtype, "same_kind"),
+            _cast((y.T * w).T, y.dtype, "same_kind"),
+        )
     scale = sqrt(sum(powers * powers, 0))
-    q, r = core.lookup("numpy", "linalg").qr(powers / scale)
-    return (core.lookup("numpy", "linalg").solve(r, _conjugated(q).T @ (y.T * w).T).T / scale).T
+    powers = powers / scale
+    solution, residuals, rank, values = core.lookup("numpy", "linalg").lstsq(powers, y, rcond)
+    coefficients = (solution.T / scale).T
+    if full:
+        return coefficients, residuals, rank, values, rcond
+    if not cov:
+        return coefficients
+    spread = core.lookup("numpy", "linalg").inv(powers.T @ powers) / (scale[:, None] * scale)
+    spread = spread if y.ndim == 1 else spread[:, :, None]
+    if cov == "unscaled":
+        return coefficients, spread
+    _require(len(x) > terms, "scaling the covariance needs more points than coefficients")
+    return coefficients, spread * (residuals / (len(x) - terms))
 
 
 def polymul(a1: Value, a2: Value) -> Array:
     def trimmed(p: Array) -> Array:
+        if len(p) == 0:
+            return zeros(1, p.dtype)
         return p[argmax(append(p[:-1] != 0, True)) :]
 
     return convolve(trimmed(atleast_1d(a1)), trimmed(atleast_1d(a2)))

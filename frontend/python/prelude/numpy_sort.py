@@ -1,14 +1,19 @@
 """Sorting and searching. Every sort is stable, and a partition is a whole sort."""
 
 from . import Array, Axes, Function, Value, core, is_a, meta, prim, python
-from .numpy import _astype, _axis, _operand, _static, asarray
-from .numpy_index import take
+from .numpy import _astype, _axis, _integer, _operand, _static, asarray
+from .numpy_index import _coordinates, _integers, take
 from .numpy_order import _row_major
+from .numpy_reduce import _reduced_axes
 from .numpy_shape import ravel, swapaxes
+from .numpy_types import _is_complex, _is_integer
 
 
 def _check_sort_options(kind: Value, order: Value, stable: Value) -> None:
-    known = kind is None or kind in ("quicksort", "mergesort", "heapsort", "stable")
+    if not is_a(kind, "None", "str"):
+        python.type_error("the kind of a sort must be a string, not {0}", kind)
+    # NumPy looks at the first letter alone.
+    known = kind is None or (kind != "" and core.characters(kind)[0] in core.characters("qmhsQMHS"))
     prim.check(known, "ValueError", "there is no kind of sort named {0}", kind)
     prim.check(kind is None or stable is None, "ValueError", "give `kind` or `stable`, not both")
     prim.check(order is None, "ValueError", "an array without fields takes no order")
@@ -93,10 +98,10 @@ argpartition = _partitioning(argsort)
 def lexsort(keys: Value, axis: int = -1) -> Array:
     keys = keys if is_a(keys, "array") else [asarray(key) for key in keys]
     prim.check(len(keys) > 0, "TypeError", "lexsort needs at least one key")
-    if not core.shape(keys[0]):
-        return prim.cast(0, core.dtype(int))
     for key in keys:
         prim.check(key.shape == keys[0].shape, "ValueError", "all keys need to be of the same shape")
+    if not _reduced_axes(_integer(axis), keys[0].ndim):
+        return prim.cast(0, core.dtype(int))
     return _row_major(swapaxes(_lexical_order([swapaxes(key, axis, -1) for key in keys]), axis, -1))
 
 
@@ -116,8 +121,9 @@ def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -
         python.value_error("searchsorted takes a vector, not {0}", a)
     if sorter is not None:
         prim.check(asarray(sorter).shape == a.shape, "ValueError", "the sorter must have the array's size")
-        prim.check((asarray(sorter) >= 0).all(), "ValueError", "an index of the sorter is negative")
-        a = take(a, sorter)
+        if not _is_integer(asarray(sorter)):
+            python.type_error("the sorter must hold integers")
+        a = take(a, _coordinates(_integers(sorter), len(a), "raise"))
     kind = core.promote(a, v)
     a, values = meta.convert(a, kind), meta.convert(ravel(v), kind)
     if core.dtype_kind(kind) == "c":
@@ -128,8 +134,9 @@ def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -
 
 def digitize(x: Value, bins: Value, right: bool = False) -> Array:
     x, bins = asarray(x), asarray(bins)
-    if core.dtype_kind(x) == "c" or bins.ndim != 1:
-        python.type_error("digitize takes real numbers and a vector, not {0} and {1}", x, bins)
+    if _is_complex(x) or _is_complex(bins):
+        python.type_error("digitize takes real numbers, not {0} and {1}", x, bins)
+    prim.check(bins.ndim == 1, "ValueError", "the bins must be a vector")
     # The first two bins that differ give the direction, and a NaN makes that downward.
     before, after = _astype(bins[:-1], float), _astype(bins[1:], float)
     steps = prim.iota(before.size)

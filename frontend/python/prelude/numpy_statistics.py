@@ -1,6 +1,6 @@
 """Quantiles, histograms and covariance."""
 
-from . import Array, Axes, DType, Function, Value, core, is_a, meta, prim
+from . import Array, Axes, DType, Function, Value, core, is_a, meta, prim, python
 from .numpy import (
     _astype,
     _copies,
@@ -13,6 +13,7 @@ from .numpy import (
     _product,
     _require,
     _same_shape,
+    _same_sizes,
     _size,
     _surely,
     asarray,
@@ -44,7 +45,7 @@ from .numpy_reduce import _masked, _with_kept, all, any, average, max, mean, min
 from .numpy_shape import _along, _at_least, _flat, _merged_last, atleast_2d, moveaxis
 from .numpy_signal import diff
 from .numpy_sort import searchsorted, sort
-from .numpy_types import _cast, _dtype_or, _inexact, _is_complex, _is_inexact, double, intp, result_type
+from .numpy_types import _cast, _dtype, _dtype_or, _inexact, _is_complex, _is_inexact, result_type
 
 
 def _ranked(a: Array, axes: Value, skips_nan: bool) -> Value:
@@ -59,7 +60,7 @@ def _ranked(a: Array, axes: Value, skips_nan: bool) -> Value:
 
 def _at_ranks(rows: Array, ranks: Array, counts: Array) -> Array:
     """An element of each row for each of its ranks, or NaN where none counts."""
-    ranks = maximum(minimum(_astype(ranks, intp), counts - 1), 0)
+    ranks = maximum(minimum(_astype(ranks, prim.int64), counts - 1), 0)
     picked = prim.gather(rows, ranks, rows.ndim - 1, rows.ndim - 1)
     return _masked(picked, counts > 0, nan) if _is_inexact(rows) else picked
 
@@ -106,7 +107,12 @@ def _quantile(whole: Value, skips_nan: bool) -> Function:
         overwrite_input: bool = False,
         method: str = "linear",
         keepdims: bool = False,
+        *,
+        weights: Value = None,
     ) -> Array:
+        if weights is not None:
+            core.unsupported("a quantile with weights")
+        _require(ndim(q) <= 2, "the quantiles must have rank 2 or less")
         a, q = _real_only(asarray(a)), _operand(q) if whole is None else _operand(q) / whole
         _require(all((q >= 0) & (q <= 1)), "quantiles must lie between 0 and {0}", whole or 1)
         axes = _distinct_axes(axis, a.ndim)
@@ -136,7 +142,9 @@ nanpercentile = _quantile(100, True)
 
 
 def _tally(bins: Array, weights: Value, length: int) -> Array:
-    weights = intp(1) if weights is None else _astype(weights, core.promote(weights, double))
+    weights = (
+        prim.cast(1, prim.int64) if weights is None else _astype(weights, core.promote(weights, prim.float64))
+    )
     return prim.scatter_add(zeros(length, weights.dtype), weights, bins, 0, 0)
 
 
@@ -147,15 +155,20 @@ def _weights(weights: Value, a: Array) -> Value:
     return prim.reshape(_flat(weights), a.size)
 
 
+def _real_weights(weights: Value, a: Array) -> Value:
+    return None if weights is None else _real_only(_weights(weights, a))
+
+
 def bincount(x: Value, /, weights: Value = None, minlength: int = 0) -> Array:
-    bins = _cast(asarray(x), intp, "same_kind") if is_a(x, "array") else asarray(x, intp)
+    bins = _cast(asarray(x), prim.int64, "same_kind") if is_a(x, "array") else asarray(x, prim.int64)
     _require(bins.ndim == 1, "bincount() takes an array of rank 1, not {0}", bins.ndim)
     _require((min(bins, initial=0) >= 0) & (minlength >= 0), "bincount() takes no negative numbers")
     length = prim.maximum(_size(max(bins, initial=-1) + 1), _size(minlength))
-    return _tally(bins, None if weights is None else _real_only(_weights(weights, bins)), length)
+    return _tally(bins, _real_weights(weights, bins), length)
 
 
 def histogram_bin_edges(a: Value, bins: Value = 10, range: Value = None, weights: Value = None) -> Array:
+    _weights(weights, asarray(a))
     if is_a(bins, "str"):
         core.unsupported("choosing the bins of a histogram by '{0}'", bins)
     if ndim(bins) > 0:
@@ -164,6 +177,8 @@ def histogram_bin_edges(a: Value, bins: Value = 10, range: Value = None, weights
             edges.ndim == 1 and ~any(edges[:-1] > edges[1:]), "the edges of the bins must be a rising vector"
         )
         return edges
+    if _is_complex(asarray(a)):
+        core.unsupported("a histogram of complex numbers")
     a, bins = _inexact(_flat(a)), _size(bins)
     _require(bins > 0, "the number of bins must be positive")
     if range is not None:
@@ -195,7 +210,7 @@ def _bins_of(a: Array, edges: Array, even: bool) -> Array:
     if not even:
         return prim.select(inside, minimum(searchsorted(edges, a, "right"), n) - 1, n)
     # The quotient may be rounded across an edge, and the edge decides.
-    guess = minimum(_astype(_masked((a - first) / (last - first) * n, inside, 0), intp), n - 1)
+    guess = minimum(_astype(_masked((a - first) / (last - first) * n, inside, 0), prim.int64), n - 1)
     bins = guess - (a < prim.gather(edges, guess, 0, 0)) + (a >= prim.gather(edges, guess + 1, 0, 0))
     return prim.select(inside, minimum(bins, n - 1), n)
 
@@ -207,8 +222,8 @@ def histogram(
     edges, weights = histogram_bin_edges(a, bins, range), _weights(weights, a)
     n = prim.maximum(len(edges) - 1, 0)
     counts = _along(_tally(_bins_of(_flat(a), edges, ndim(bins) == 0), weights, n + 1), 0, 0, n)
-    counts = prim.cast(counts, intp if weights is None else weights.dtype)
-    return counts / _astype(diff(edges), double) / sum(counts) if density else counts, edges
+    counts = prim.cast(counts, prim.int64 if weights is None else weights.dtype)
+    return counts / _astype(diff(edges), prim.float64) / sum(counts) if density else counts, edges
 
 
 def histogramdd(
@@ -224,8 +239,8 @@ def histogramdd(
     cells = ravel_multi_index(
         meta.map(lambda x, e, b: _bins_of(x, e, is_a(b, "number")), columns, edges, bins), sizes
     )
-    counts = prim.reshape(_tally(cells, _weights(weights, cells), _product(sizes)), *sizes)
-    counts = prim.cast(counts, double)[_copies(slice(-1), len(sizes))]
+    counts = prim.reshape(_tally(cells, _real_weights(weights, cells), _product(sizes)), *sizes)
+    counts = prim.cast(counts, prim.float64)[_copies(slice(-1), len(sizes))]
     return counts / _product(_crossed(meta.map(diff, edges), True)) / sum(
         counts
     ) if density else counts, list(edges)
@@ -245,6 +260,14 @@ def _variables(m: Value, rowvar: bool) -> Array:
     return a.T if a.ndim == 2 and not rowvar else _at_least(a, 2)
 
 
+def _per_observation(weights: Value, rows: Array) -> Array:
+    w = asarray(weights, prim.float64)
+    prim.check(
+        _same_sizes(w.shape, rows.shape[1:]), "RuntimeError", "there must be a weight for each observation"
+    )
+    return prim.reshape(w, rows.shape[1])
+
+
 def cov(
     m: Value,
     y: Value = None,
@@ -256,22 +279,25 @@ def cov(
     *,
     dtype: DType = None,
 ) -> Array:
-    rows = _variables(m, rowvar) if y is None else concatenate((_variables(m, rowvar), _variables(y, rowvar)))
+    _require(ddof is None or ddof == int(ddof), "ddof must be a whole number")
+    if not _is_inexact(_dtype_or(dtype, float)):
+        python.type_error("a covariance cannot be computed in {0}", _dtype(dtype))
+    rows = _variables(m, rowvar)
+    if y is not None:
+        if not rowvar and ndim(y) == 2 and not _surely(len(y) != 1):
+            _require(len(y) != 1, "unsupported: one row for y, where the variables are columns")
+        rows = concatenate((rows, _variables(y, rowvar)))
     rows, ddof = (
-        _astype(rows, _dtype_or(dtype, core.promote(rows, double))),
+        _astype(rows, _dtype_or(dtype, core.promote(rows, prim.float64))),
         int(not bias) if ddof is None else ddof,
     )
     if fweights is None and aweights is None:
         centred = weighted = rows - mean(rows, 1, keepdims=True)
         freedom = rows.shape[1] - ddof
     else:
-        f, a = meta.map(
-            lambda w: 1.0 if w is None else _weights(asarray(w, double), rows[0]), (fweights, aweights)
-        )
-        _require(
-            all(f >= 0) & all(a >= 0) & all(f == rint(f)),
-            "weights cannot be negative, nor frequencies fractions",
-        )
+        f, a = meta.map(lambda w: 1.0 if w is None else _per_observation(w, rows), (fweights, aweights))
+        prim.check(all(f == rint(f)), "TypeError", "frequencies must be whole numbers")
+        _require(~any(f < 0) & ~any(a < 0), "weights cannot be negative")
         centred = rows - _astype(average(rows, 1, f * a, keepdims=True), rows.dtype)
         weighted, freedom = centred * (f * a), sum(f * a) - ddof * sum(f * a * a) / sum(f * a)
     result = centred @ _conjugated(weighted).T

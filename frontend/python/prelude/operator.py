@@ -1,21 +1,21 @@
 """The part of the `operator` module that composite/operators.cc does not define."""
 
-from . import Function, Value, core, is_a, objects, prim, python
+from . import Function, Value, core, is_a, numpy, objects, prim, python
 
 
-def not_(x: Value) -> bool:
+def not_(x: Value, /) -> bool:
     return prim.invert(core.lookup("operator", "truth")(x))
 
 
-def pos(x: Value) -> Value:
-    if is_a(x, "array"):
-        return x.copy()
-    if is_a(x, "number") and core.dtype_kind(x) == "c":
+def pos(x: Value, /) -> Value:
+    if is_a(x, "array", "scalar"):
+        return numpy.positive(x)
+    if is_a(x, "int", "float", "complex"):
         return x
-    return x * 1 if is_a(x, "bool", "int", "float", "scalar") else objects.call_special(x, "__pos__")
+    return int(x) if is_a(x, "bool") else objects.call_special(x, "__pos__")
 
 
-def contains(container: Value, item: Value) -> bool:
+def contains(container: Value, item: Value, /) -> bool:
     if is_a(container, "dict"):
         return core.lookup("dicts", "__contains__")(container, item)
     if is_a(container, "array"):
@@ -26,28 +26,30 @@ def contains(container: Value, item: Value) -> bool:
     if objects.defines(container, "__contains__"):
         return bool(objects.call_special(container, "__contains__", item))
     for candidate in container:
-        if (is_a(item, "array") and candidate is item) or candidate == item:
+        if python.same_item(candidate, item):
             return True
     return False
 
 
-def abs(x: Value) -> Value:
+def abs(x: Value, /) -> Value:
     return core.lookup("builtins", "abs")(x)
 
 
-def index(x: Value) -> int:
+def index(x: Value, /) -> int:
     return python.as_index(x)
 
 
-def concat(a: Value, b: Value) -> Value:
+def concat(a: Value, b: Value, /) -> Value:
+    if is_a(a, "number", "array"):
+        python.type_error("{0} cannot be concatenated", a)
     return a + b
 
 
-def is_(a: Value, b: Value) -> bool:
+def is_(a: Value, b: Value, /) -> bool:
     return a is b
 
 
-def is_not(a: Value, b: Value) -> bool:
+def is_not(a: Value, b: Value, /) -> bool:
     return a is not b
 
 

@@ -11,9 +11,17 @@ def value_error(pattern: str, *values: Value) -> Value:
     return core.fail("bad-argument", pattern, *values)
 
 
+def at_most_one(rest: Value, name: str) -> None:
+    """Checks the *args that stand for one optional argument, which may be any value."""
+    if core.length(rest) > 1:
+        type_error("{0}() was given too many arguments", name)
+
+
 def call(callee: Value, /, *args: Value, **kwargs: Value) -> Value:
-    if is_a(callee, "dtype"):
+    if is_a(callee, "dtype") and not numpy._is_dtype(callee):
         return _complex(*args, **kwargs) if callee is complex else _convert(callee, *args, **kwargs)
+    if numpy._is_scalar_type(callee):
+        return numpy._new_scalar(core.get(callee, "__dtype__"), *args, **kwargs)
     if is_a(callee, "class"):
         return objects.instantiate(callee, args, kwargs)
     if objects.defines(callee, "__call__"):
@@ -36,26 +44,22 @@ def _complex(real: Value = 0, imag: Value = None) -> Value:
     return prim.make_complex(z.real - w.imag, z.imag + w.real)
 
 
-def _convert(kind: Value, x: Value = 0, /) -> Value:
+def _convert(kind: Value, x: Value = 0, /, base: Value = None) -> Value:
+    if base is not None:
+        if kind is int and is_a(x, "str", "text"):
+            return core.unsupported("reading a number from a string")
+        return type_error("only int() of a string takes a base")
     if kind is bool:
         return True if x else False
-    if kind is not int and kind is not float:
-        # Only Python's floats need checks, on their way to integers.
-        is_plain = is_a(x, "number") and not (is_a(x, "float") and core.dtype_kind(kind) in ("i", "u"))
-        return meta.convert(x, kind) if is_plain else numpy.array(x, kind)[()]
     if is_a(x, "str"):
         return _number_from_text(kind, x)
     if is_a(x, "record"):
         return objects.call_special(x, "__int__" if kind is int else "__float__")
     if not is_a(x, "bool", "int", "float", "scalar", "array") or core.length(core.shape(x)) > 0:
         return type_error("{0} cannot be converted to {1}", x, kind)
-    if kind is int and core.dtype_kind(x) == "f":
-        x = meta.convert(x, float)
-        prim.check(x == x, "ValueError", "cannot convert NaN to an integer")
-        prim.check((x >= -(2.0**63)) & (x < 2.0**63), "OverflowError", "{0} does not fit in a 64-bit int", x)
-    elif kind is int and core.dtype_kind(x) == "u":
-        prim.check(prim.cast(x, int) >= 0, "OverflowError", "{0} does not fit in a 64-bit int", x)
-    return meta.convert(x, kind)
+    if is_a(x, "array") and core.dtype_kind(x) == "c":
+        return type_error("{0} cannot be converted to {1}", x, kind)
+    return meta.convert_item(x[()] if is_a(x, "array") else x, kind)
 
 
 def _number_from_text(kind: Value, text: str) -> Number:
@@ -224,7 +228,9 @@ def finite(result: Value, *operands: Value) -> Value:
 
 
 def matmul(a: Value, b: Value) -> Value:
-    return numpy.matmul(a, b) if is_a(a, "array") and is_a(b, "array") else _binary(a, b, "matmul", "@")
+    return (
+        numpy._matrix_product(a, b) if is_a(a, "array") and is_a(b, "array") else _binary(a, b, "matmul", "@")
+    )
 
 
 def neg(x: Value) -> Value:
@@ -253,7 +259,7 @@ def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
 
 
 def eq(a: Value, b: Value) -> Value:
-    if a is None or b is None:
+    if (a is None or b is None) and not is_a(a, "dtype") and not is_a(b, "dtype"):
         return (
             core.unsupported("comparing an array with None")
             if is_a(a, "array") or is_a(b, "array")
@@ -267,17 +273,23 @@ def eq(a: Value, b: Value) -> Value:
             return result
     if is_a(a, "array", "text") or is_a(b, "array", "text"):
         return core.unsupported("comparing {0} with {1}", a, b)
-    if is_a(a, "dtype") and is_a(b, "dtype", "str") and core.dtype(a) is a:
-        return a is numpy.dtype(b)
+    if numpy._is_dtype(a) or numpy._is_dtype(b):
+        return numpy._same_dtype(a, b)
     if core.kind(a) is not core.kind(b):
-        return b == a if is_a(b, "dtype") and core.dtype(b) is b else False
+        return False
     if is_a(a, "tuple", "list", "range"):
-        return len(a) == len(b) and all(
-            x is y if is_a(x, "array") and x is y else x == y for x, y in zip(a, b)
-        )
+        return len(a) == len(b) and all(same_item(x, y) for x, y in zip(a, b))
     if is_a(a, "dict"):
-        return len(a) == len(b) and all(key in b and a[key] == b[key] for key in a)
+        return len(a) == len(b) and all(key in b and same_item(a[key], b[key]) for key in a)
     return a is b
+
+
+def same_item(a: Value, b: Value) -> bool:
+    """How a container compares its items: by identity first. Numbers have none, which shows in NaN."""
+    if is_a(a, "number") and core.kind(a) is core.kind(b) and numpy._is_inexact(a):
+        is_decided = (a == a) | (b == b)
+        prim.check(is_decided, "ValueError", "unsupported: comparing two NaN that may be one object")
+    return (is_a(a, "array") and a is b) or bool(a == b)
 
 
 def ne(a: Value, b: Value) -> Value:
@@ -293,7 +305,7 @@ def _ordering(name: str, symbol: str, mirror: str) -> Function:
             return _binary(a, b, name, symbol, mirror)
         op = core.lookup("operator", name)
         for x, y in zip(a, b):
-            if x != y:
+            if not same_item(x, y):
                 return op(x, y)
         return op(len(a), len(b))
 
@@ -349,11 +361,7 @@ def delitem(x: Value, index: Value) -> None:
 def as_index(x: Value) -> int:
     if is_a(x, "int"):
         return x
-    if (
-        is_a(x, "bool", "scalar", "array")
-        and core.dtype_kind(x) not in ("f", "c")
-        and core.length(core.shape(x)) == 0
-    ):
+    if is_a(x, "bool") or (is_a(x, "scalar", "array") and numpy._is_integer(x) and not core.shape(x)):
         return int(x)
     return (
         objects.call_special(x, "__index__") if is_a(x, "record") else type_error("{0} is not an integer", x)

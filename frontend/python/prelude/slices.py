@@ -1,7 +1,23 @@
-"""The attributes of slices."""
+"""The attributes of slices, and their bounds."""
 
-from . import ranges
+from . import Value, core, is_a, meta, prim, python, ranges, ufunc
 
 start = ranges.start
 stop = ranges.stop
 step = ranges.step
+
+
+# No sequence is this long.
+_FAR = 1 << 61
+
+
+def _with_integers(part: Value) -> Value:
+    """The same slice, in which each bound is None or an int."""
+    return core.make("slice", *meta.map(_bound, core.items(part)))
+
+
+def _bound(x: Value) -> Value:
+    if x is None:
+        return None
+    is_wide = is_a(x, "scalar", "array") and core.dtype(x) is prim.uint64
+    return core.size(python.as_index(ufunc.minimum(x, _FAR) if is_wide else x))

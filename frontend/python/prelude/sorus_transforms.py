@@ -55,7 +55,7 @@ def _like(x: Value, dx: Value) -> Value:
         same, "ValueError", "a value of shape {0} has a derivative of shape {1}", core.shape(x), dx.shape
     )
     dx = prim.reshape(prim.cast(dx, core.dtype(x)), *core.shape(x))
-    return dx if is_a(x, "array") else meta.convert(dx[()], type(x))
+    return dx if is_a(x, "array") else meta.convert(dx[()], core.promote(x))
 
 
 def _paired(x: Value, dx: Value) -> Value:
@@ -95,7 +95,7 @@ def _main_part(result: Value, has_aux: bool) -> Value:
 def _unit(y: Value) -> Value:
     if not is_a(y, "number", "array") or core.shape(y) or core.dtype_kind(y) != "f":
         core.fail("not-a-real-scalar", "grad needs a function that gives one real float, not {0}", y)
-    return ((y, core.dtype(y)(1)),)
+    return ((y, prim.cast(1, core.dtype(y))),)
 
 
 def value_and_grad(f: Function, argnums: Axes = 0, has_aux: bool = False) -> Function:

@@ -14,7 +14,7 @@ def _windows(x: Array, sizes: Value, axes: Value) -> Array:
 
 
 def sliding_window_view(
-    x: Value, window_shape: Value, axis: Axes = None, *, writeable: bool = False
+    x: Value, window_shape: Value, axis: Axes = None, *, subok: bool = False, writeable: bool = False
 ) -> Array:
     if writeable:
         core.unsupported("writeable sliding windows")

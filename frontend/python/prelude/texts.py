@@ -1,6 +1,6 @@
 """Strings. One that is not a constant can only be joined, printed, raised or returned."""
 
-from . import Iterable, Value, core, is_a, meta, objects, prim
+from . import Iterable, Value, core, is_a, meta, numpy, objects, prim
 
 
 def snapshot(x: Value) -> Value:
@@ -31,8 +31,10 @@ def field(x: Value, conversion: str, spec: Value) -> Value:
         return x
     if is_a(spec, "text"):
         return core.unsupported("a format that is known only at run time")
-    if is_a(x, "dtype") and core.dtype(x) is x:
+    if numpy._is_dtype(x):
         return field(core.text("dtype('{0}')" if conversion == "r" else "{0}", x), "", spec)
+    if numpy._is_scalar_type(x):
+        return field(f"<class 'numpy.{x.__name__}'>", "", spec)
     return core.format(snapshot(x), conversion, spec)
 
 
