@@ -369,11 +369,14 @@ class NestEmitter {
   }
 
   Value* AddressAt(const Place& place, Dim offset, bool each_lane = false) {
+    auto width = static_cast<int64_t>(ByteSize(place.dtype));
     if (!starts_.contains(place.cell))
       starts_[place.cell] = {fetch_({Input::Kind::kData, place.cell, place.dtype, offset.offset()}),
-                             offset.offset()};
+                             offset.offset() * width};
+    // A view of the same cell as another dtype may have set the start.
     auto [start, skipped] = starts_[place.cell];
-    return e_.Offset(e_.TypeOf(place.dtype), start, Evaluate(offset - skipped, each_lane));
+    if (skipped % width) start = e_.Offset(e_.getInt8Ty(), start, e_.Int(-(skipped % width)));
+    return e_.Offset(e_.TypeOf(place.dtype), start, Evaluate(offset - (skipped / width), each_lane));
   }
 
   /// Works out before a loop all of an address but its last step.
@@ -413,7 +416,7 @@ class NestEmitter {
   Scope scope_;
   std::pair<const Loop*, Range> divided_{}, divided_outer_{};  // The loops of which a call does only a part.
   llvm::SmallDenseMap<Cell, std::pair<Value*, int64_t>, 8>
-      starts_;  // The address of an element, and its offset.
+      starts_;  // The address of an element, and its offset in bytes.
 };
 
 }  // namespace
