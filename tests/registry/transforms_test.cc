@@ -150,7 +150,9 @@ TEST_P(Registry, BatchingAgreesWithALoop) {
   ForEachSample(6, Numbers::kSmooth, [&](const Sample& sample) {
     if (sample.dtype != DType::kF64 && sample.dtype != DType::kI32 && sample.dtype != DType::kC128) return;
     for (auto [i, operand] : llvm::enumerate(sample.operands))
-      if (operand.role <= Operand::Role::kIndices) CheckBatch(sample, i);
+      // Lanes cannot share the memory that a write changes.
+      if (operand.role <= Operand::Role::kIndices && (i == 0 || op().effect != Effect::kOrdered))
+        CheckBatch(sample, i);
   });
   EXPECT_TRUE(op().batch || llvm::is_contained({StringRef("iota"), StringRef("nonzero")}, op().name));
 }

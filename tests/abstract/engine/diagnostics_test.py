@@ -57,7 +57,7 @@ CASES = [
 ]
 
 # Never shown to a user: the first is dropped, and the second becomes part of another message.
-INTERNAL = {"depends-on-error", "bad-literal"}
+INTERNAL = {"depends-on-error", "bad-literal", "needs-capture"}
 
 
 def failures(sorus, folder):
