@@ -188,7 +188,7 @@ Result<Type> Compilation::ParseType(Span text) {
   return type;
 }
 
-Status Compilation::Analyse(ArrayRef<NamedType> types) {
+Status Compilation::Analyse(ArrayRef<NamedType> types, Results results) {
   if (came_typed()) return Ok();
   std::vector<EntryArgument> arguments;
   SmallVector<std::pair<Type, Span>> written;
@@ -225,11 +225,13 @@ Status Compilation::Analyse(ArrayRef<NamedType> types) {
   if (model_ && !left.empty()) return NoInput(*entry_, left[0].first);
   for (const NamedType& extra : left) SORUS_CHECK(add_given(extra, true));
   SORUS_CHECK(CheckSizes(arguments, written));
+  promote_result_ = results == Results::kPromoted;
   return Analyse(arguments, false);
 }
 
 AnalysisRequest Compilation::Request(bool defer_errors) {
-  return {source_, entry_, arguments_, library_, defer_errors, is_survey_, assumptions_, in_place_};
+  return {source_,    entry_,       arguments_, library_,       defer_errors,
+          is_survey_, assumptions_, in_place_,  promote_result_};
 }
 
 Status Compilation::Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors) {

@@ -39,6 +39,12 @@ struct LoadOptions {
   bool for_report = false;
 };
 
+/// What becomes of a result that is an int in some runs and a float in others.
+enum class Results : uint8_t {
+  kExact,
+  kPromoted,  ///< It has one dtype, as a signature needs. A value that this does not hold is an error.
+};
+
 /// For which other arguments a program is to serve.
 struct Generality {
   /// The symbol that stands for an axis of an argument, or nothing to keep its size, as by default. The axes
@@ -84,7 +90,7 @@ class Compilation {
   void Assume(StringRef symbol, Interval range);
 
   /// Types the program. A parameter that `types` leaves out takes its annotation or its default.
-  Status Analyse(ArrayRef<NamedType> types);
+  Status Analyse(ArrayRef<NamedType> types, Results results = Results::kExact);
   /// Types the program for these arguments. It serves any that have the same shapes, unless a number or a
   /// small array among them turns out to decide its structure. An error on a path that the data may avoid is
   /// left to the run.
@@ -145,6 +151,7 @@ class Compilation {
   FuncGraph* entry_ = nullptr;
   std::optional<model::Model> model_;
   bool is_survey_ = false;
+  bool promote_result_ = false;
   bool in_place_ = false;
   std::vector<Span> annotations_;
   std::vector<EntryArgument> arguments_;

@@ -29,7 +29,7 @@ Result<Node*> GradOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments
   Node* watched = b.Call("map", {Marking(b, kWatch), b.Call("core.leaves", x)});
   // The function may write to its argument, so it gets a copy.
   Node* inside = b.Call("core.with_leaves", {x, b.Call("core.snapshot", watched)});
-  Node* y = b.Call("core.in_mode", {b.Text("more"), f, inside});
+  Node* y = b.Call("core.promoted", b.Call("core.in_mode", {b.Text("more"), f, inside}));
   b.Call("map",
          {b.Make(Compound::kMethod, {b.Const(Name{"unpack_call"}), Marking(b, kSeed)}), b.Call(seed, y)});
   return b.Tuple({y, b.Call("core.with_leaves", {x, Spread(b, Marking(b, kGradient), watched)})});
@@ -40,7 +40,7 @@ Result<Node*> JvpOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments)
   Isolate(arguments);
   Node *f = arguments[0], *x = arguments[1], *dxs = arguments[2], *outputs = arguments[3];
   Node* perturbed = b.Call("map", {Marking(b, kPerturb), b.Call("core.leaves", x), dxs});
-  Node* y = b.Call(f, b.Call("core.with_leaves", {x, perturbed}));
+  Node* y = b.Call("core.promoted", b.Call(f, b.Call("core.with_leaves", {x, perturbed})));
   return b.Tuple({y, Spread(b, Marking(b, kTangents), b.Call(outputs, y))});
 }
 

@@ -124,7 +124,7 @@ Status Program::Infer(const std::map<std::string, std::string>& types) {
   s.Forget();
   s.types.assign(types.begin(), types.end());
   return Guard([&]() -> Status {
-    if (Status status = s.described->Analyse(s.types); !status.ok())
+    if (Status status = s.described->Analyse(s.types, Results::kPromoted); !status.ok())
       return s.report.diagnostics = s.described->AllErrors(status.error()), status;
     s.report = MakeReport(*s.described, {});
     if (auto error = llvm::find_if_not(s.report.diagnostics, std::mem_fn(&Diagnostic::is_warning));
@@ -172,7 +172,7 @@ Status Program::Compile(const CompileOptions& options) {
     s.in_place = nullptr;
     s.compiled = std::make_unique<Compilation>();
     SORUS_CHECK(load(*s.compiled));
-    SORUS_CHECK(s.compiled->Analyse(s.types));
+    SORUS_CHECK(s.compiled->Analyse(s.types, Results::kPromoted));
     SORUS_CHECK(s.compiled->Optimize());
     SORUS_CHECK(s.compiled->Compile(backend, {options.strict_fp}));
     s.in_place = std::make_unique<InPlace>(*s.compiled, load, options.strict_fp, backend);

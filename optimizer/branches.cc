@@ -19,6 +19,8 @@ bool IsCheap(const Apply& apply) {
          !llvm::is_contained({kDivide, kFloorDivide, kRemainder, kFmod, kPower}, *op->scalar);
 }
 
+Span SpanOf(const Apply& apply) { return apply.location ? apply.location->span : Span(); }
+
 /// How an arm ends: the block that it jumps to, or null if it returns, and what it passes.
 struct Exit {
   FuncGraph* target = nullptr;
@@ -59,7 +61,7 @@ class BranchSimplifier {
 
   bool SimplifyTail(FuncGraph* block) {
     Apply* tail = block->tail();
-    if (tail->is(kSwitch)) return Decide(tail) || (!w_.awaits_derivatives && Speculate(tail));
+    if (tail->is(kSwitch)) return Decide(tail) || Hoist(tail) || (!w_.awaits_derivatives && Speculate(tail));
     auto* target = cast<FuncGraph>(tail->callee());
     if (target == block) return false;
     return target->has_one_use() ? (Merge(tail, target), true) : Bypass(tail, target);
@@ -72,6 +74,22 @@ class BranchSimplifier {
     auto* other = cast<FuncGraph>(branch->operand(first ? 2 : 1));
     w_.Redirect(branch, branch->operand(first ? 1 : 2), {});
     DropIfUnused(other);
+    return true;
+  }
+
+  /// Does before a branch what both arms begin with.
+  bool Hoist(Apply* branch) {
+    SmallVector<FuncGraph*, 2> arms = Targets(*branch);
+    if (!llvm::all_of(arms, [](FuncGraph* arm) { return arm->has_one_use() && !arm->body().empty(); }))
+      return false;
+    Apply *kept = &arms[0]->body().front(), *twin = &arms[1]->body().front();
+    if (!kept->primitive() || IsJump(kept) || kept->type->is_never() || kept->callee() != twin->callee() ||
+        kept->type != twin->type || kept->operands() != twin->operands())
+      return false;
+    // An error must name the line of the arm that runs.
+    if (EffectOf(*kept) != Effect::kNone && SpanOf(*kept).data() != SpanOf(*twin).data()) return false;
+    branch->parent()->Insert(kept, branch);
+    Workspace::Replace(twin, kept);
     return true;
   }
 

@@ -17,7 +17,9 @@ constexpr Pass kPasses[] = {
     {"specialise", "Copies a function for the calls that pass it the same deciding constants.", Specialise},
     {"simplify", "Folds constants and applies the rewrite rules until none fires.", nullptr},
     {"sizes", "Replaces a local symbol by the dim that it always equals.", PropagateSizes},
-    {"branches", "Takes decided branches, merges blocks, and turns small scalar arms into select.",
+    {"branches",
+     "Takes decided branches, merges blocks, hoists what both arms begin with, and turns small scalar arms "
+     "into select.",
      SimplifyBranches},
     {"thread", "Sends a jump past a block that only switches on a constant that it passes.", ThreadJumps},
     {"arguments", "Replaces a parameter by the one value that it is always given.", PropagateArguments},

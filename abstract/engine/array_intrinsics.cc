@@ -61,7 +61,34 @@ Result<Val> ReshapesInPlace(Evaluator& e, Arguments a) {
 /// raw(x): a view of the bytes of an array as they lie, which differs from x only if that is byte-swapped.
 Result<Val> Raw(Evaluator& e, Arguments a) {
   SORUS_TRY(bool is_byteswapped, IsByteswapped(e.heap, a[0]));
-  return is_byteswapped ? e.Compute("byteswap", a[0]) : a[0];
+  if (is_byteswapped) return Byteswapped(e.heap, a[0]);
+  bool is_in_doubt = e.heap.has_other_byte_order && a[0]->root()->traits.owner != Traits::Owner::kCaller &&
+                     ByteSize(e.heap.ArrayType(a[0])->dtype()) > 1;
+  if (is_in_doubt)
+    return kUnsupported("the bytes of this array, in a call that has an array of the other byte order");
+  return a[0];
+}
+
+/// is_byteswapped(x): whether x is an array of the other byte order.
+Result<Val> HasOtherByteOrder(Evaluator& e, Arguments a) {
+  SORUS_TRY(bool is_byteswapped, a[0]->is_array() ? IsByteswapped(e.heap, a[0]) : false);
+  return e.heap.Bool(is_byteswapped);
+}
+
+/// require_native(x): refuses such an array, since no value of ours is a dtype of that order.
+Result<Val> RequireNative(Evaluator& e, Arguments a) {
+  for (Val each : a[0]->is_union() ? a[0]->items : a) {
+    SORUS_TRY(bool is_byteswapped, each && each->is_array() ? IsByteswapped(e.heap, each) : false);
+    if (is_byteswapped)
+      return kUnsupported("the dtype of an array of the other byte order; convert it with astype");
+  }
+  return e.heap.Const(None());
+}
+
+/// in_byte_order_of(x, model): x, which is new, or a copy that has the model's byte order if it has its
+/// dtype.
+Result<Val> InByteOrder(Evaluator& e, Arguments a) {
+  return a[0]->is_array() ? InByteOrderOf(e.heap, a[0], a[1]) : a[0];
 }
 
 /// set_shape(x, reshaped): makes x, under all its names, the reshape of it that is given.
@@ -94,12 +121,15 @@ constexpr Intrinsic kIntrinsics[] = {
     {"contiguous", "a", 1, [](Evaluator& e, Arguments a) { return Contiguous(e, a[0]); }},
     {"copy", "a", 1, Copy},
     {"diagonal", "a", 1, [](Evaluator& e, Arguments a) { return Diagonal(e, a[0]); }},
+    {"in_byte_order_of", "..", 2, InByteOrder},
+    {"is_byteswapped", ".", 1, HasOtherByteOrder},
     {"is_column_major", "a", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(IsColumnMajor(e.heap, a[0])); }},
     {"is_contiguous", "a", 1, [](Evaluator& e, Arguments a) { return IsContiguous(e, a[0]); }},
-    {"is_writable", "a", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(GeometryOf(e.heap, a[0]).is_writable); }},
+    {"is_shared", "a", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(e.heap.in_place && IsSeenByOthers(a[0])); }},
     {"laid_out_like", "a*", kAll, LaidOutLike},
     {"order", "*", kAll, Order},
     {"raw", "a", 1, Raw},
+    {"require_native", ".", 0, RequireNative},
     {"reshapes_in_place", "a*", kAll, ReshapesInPlace},
     {"scatter", "a.nnn*", kAll, Scatter},
     {"set_shape", "aa", 2, SetShape},

@@ -56,7 +56,7 @@ Status StoreList(Heap& heap, Val list, Val content) {
     return kUnsupported("sharing a list that came with arrays or objects inside it");
   SORUS_TRY(bool is_ready, Capture(heap, content));
   if (!is_ready) return Ok();
-  SORUS_TRY(Type item, ItemTypeOf(heap, content, Join::kExact));
+  SORUS_TRY(Type item, ItemTypeOf(heap, content, Constants::kKeep));
   Type type = heap.escapes.Widen(BoxOf(heap, list), Box::kBody, heap.types.List(item));
   if (heap.escapes.has_changed()) return Ok();
   Storing unowned;

@@ -5,6 +5,7 @@
 #include "abstract/engine/intrinsics.h"
 #include "abstract/engine/labels.h"
 #include "abstract/engine/mappings.h"
+#include "abstract/engine/mixed_numbers.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
 #include "abstract/engine/views.h"
@@ -15,11 +16,28 @@ namespace {
 
 constexpr Diag<StringRef, size_t, Type> kNotAnOperand{"wrong-operand", "operand {1} of {0} cannot be {2}"};
 
+/// How many arguments a function takes before any `*args`, whose tuple may hold unions as any tuple does.
+size_t CountNamedParameters(const FuncGraph& graph) {
+  return llvm::count_if(graph.parameters(),
+                        [](const Parameter* each) { return each->passing < Parameter::Passing::kVariadic; });
+}
+
+/// The first union that lies inside tuples and slices, or null.
+Val FindInnerUnion(Heap& heap, ArrayRef<Val> values) {
+  for (Val value : values) {
+    value = heap.Narrowed(value);
+    if (value->is_union()) return value;
+    if (!value->is(Compound::kTuple) && !value->is(Compound::kSlice)) continue;
+    if (Val inner = FindInnerUnion(heap, value->items)) return inner;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) {
   callee = heap.Narrowed(callee);
-  if (callee->is_union()) return CallOnEachAlternative(callee, arguments, arguments.size());
+  if (callee->is_union()) return CallOnEachAlternative(callee, arguments, callee);
   if (callee->is(Compound::kMethod)) {
     Vals all{callee->items[1]};
     llvm::append_range(all, arguments);
@@ -31,18 +49,22 @@ Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) 
   const auto* primitive = callee->literal<const Primitive*>();
   // What only passes its arguments along can leave a union whole. All else sees one alternative at a time.
   size_t inspected = arguments.size();
-  if ((graph && !graph->library) || (primitive && *primitive == &kMakeTuple)) inspected = 0;
-  if (intrinsic) inspected = std::min<size_t>(inspected, intrinsic->inspects);
-  Vals narrowed(arguments);
-  for (size_t i = 0; i < inspected; ++i)
-    if (narrowed[i] = heap.Narrowed(narrowed[i]); narrowed[i]->is_union())
-      return CallOnEachAlternative(callee, narrowed, i);
+  if (graph) inspected = graph->library ? CountNamedParameters(*graph) : 0;
+  if (primitive && *primitive == &kMakeTuple) inspected = 0;
+  if (intrinsic) inspected = intrinsic->inspects;
+  Vals narrowed = llvm::map_to_vector<4>(arguments, [&](Val argument) { return heap.Narrowed(argument); });
+  const MetaFuncGraph* meta = graph ? nullptr : metas_.lookup(callee);
+  if (meta) {
+    SORUS_TRY(std::optional<Val> result, CallOnCarriers(*this, callee, narrowed));
+    if (result) return *result;
+  }
+  for (Val argument : ArrayRef(narrowed).take_front(inspected))
+    if (argument->is_union()) return CallOnEachAlternative(callee, narrowed, argument);
 
   if (graph) return CallGraph(callee, narrowed, in_place);
   if (intrinsic) return CallIntrinsic(*this, *intrinsic, narrowed);
   if (primitive) return CallPrimitive(**primitive, narrowed);
-  if (const MetaFuncGraph* meta = metas_.lookup(callee))
-    return CallMeta(*meta, callee->literal<Name>()->path, narrowed);
+  if (meta) return CallMeta(*meta, callee, narrowed);
   if (const TracedFunction* traced = traced_.lookup(callee)) {
     // Its frames are large, and it may be called for each alternative of many unions.
     constexpr unsigned kWeight = 8;
@@ -58,17 +80,14 @@ Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) 
 }
 
 /// An alternative for which the call is wrong may be one that never occurs here, so it becomes a run-time
-/// error. `position` is that of the union among the arguments, or their count if it is the callee.
-Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, size_t position) {
-  Vals inputs(arguments);
-  inputs.push_back(callee);
+/// error. `chosen` is the union, which is the callee or lies among the arguments.
+Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, Val chosen) {
   std::optional<Error> failure;
   bool any_valid = false;
-  SORUS_TRY(Val result, flow.Split(inputs[position], [&](Val alternative) -> Result<Val> {
-    inputs[position] = alternative;
+  SORUS_TRY(Val result, flow.Split(chosen, [&](Val) -> Result<Val> {
     Mark before = flow.Now();
     const Location* location = b.location;
-    Result<Val> own = Call(inputs.back(), ArrayRef(inputs).drop_back());
+    Result<Val> own = Call(callee, arguments);
     any_valid |= own.ok();
     if (own.ok() || is_fatal() || AsksForCapture(*own.error()) || IsUnsupported(*own.error())) return own;
     if (!failure) failure = own.error();
@@ -91,14 +110,18 @@ Result<Val> Evaluator::CallGraph(Val function, ArrayRef<Val> arguments, bool in_
   return flow.Close(exit);
 }
 
-Result<Val> Evaluator::CallMeta(const MetaFuncGraph& meta, StringRef name, ArrayRef<Val> arguments) {
+Result<Val> Evaluator::CallMeta(const MetaFuncGraph& meta, Val name, ArrayRef<Val> arguments) {
   SmallVector<Type> types;
   for (Val argument : arguments) {
     SORUS_TRY(types.emplace_back(), TypeOf(heap, argument));
   }
   FuncGraph*& graph = generated_[{&meta, b.types().Tuple(types)}];
   if (!graph) {
-    SORUS_TRY(graph, meta.Instantiate(source_, name, types));
+    Result<FuncGraph*> made = meta.Instantiate(source_, name->literal<Name>()->path, types);
+    // It may take each alternative of an index such as `:n or None`.
+    Val inner = made.ok() ? nullptr : FindInnerUnion(heap, arguments);
+    if (inner) return CallOnEachAlternative(name, arguments, inner);
+    SORUS_TRY(graph, made);
   }
   if (graph->never_inline) return specialiser_.Call(heap.Leaf(graph), arguments);
   Meeting exit(flow);

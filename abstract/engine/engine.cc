@@ -100,7 +100,7 @@ class Search {
     Evaluator evaluator(request_.source, library_, typed_, strategy, escapes_);
     evaluator.is_survey = request_.is_survey;
     evaluator.heap.in_place = request_.in_place;
-    Result<Type> result = AnalyseEntry(evaluator, request_.entry, request_.arguments);
+    Result<Type> result = AnalyseEntry(evaluator, request_);
     if (!result.ok())
       return {result.error().At(request_.entry->location), evaluator.failed_at, evaluator.is_fatal()};
     return {Analysis{*result,

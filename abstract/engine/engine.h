@@ -59,6 +59,8 @@ struct AnalysisRequest {
   ArrayRef<Assumption> assumptions;
   /// Writes to the arguments' arrays reach the caller's memory. Otherwise their last values are returned.
   bool in_place = false;
+  /// The result is for a signature, which has one dtype for each number whatever path the run takes.
+  bool promote_result = false;
 };
 
 /// Makes the typed program in `typed`, which must not outlive the source. Stops at the first error.

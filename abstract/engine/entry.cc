@@ -2,6 +2,7 @@
 
 #include "abstract/engine/boxed_arrays.h"
 #include "abstract/engine/exports.h"
+#include "abstract/engine/mixed_numbers.h"
 #include "abstract/engine/pack.h"
 
 namespace sorus::engine {
@@ -56,6 +57,7 @@ class ArgumentReader {
       SORUS_TRY(Val one, e_.Compute(op, {operands[0], operands[1], heap_.Int(1), heap_.Int(1)}));
       return e_.Compute("reshape", one);
     }
+    heap_.has_other_byte_order |= op == "byteswap";
     if (op != "readonly") return e_.Compute(op, operands);
     // Broadcasting, even to its own shape, gives a view that cannot be written to.
     Vals same{operands[0]};
@@ -81,7 +83,7 @@ class EntryBuilder {
     b_.MoveTo(typed_);
   }
 
-  Result<Type> Run(ArrayRef<EntryArgument> arguments) {
+  Result<Type> Run(ArrayRef<EntryArgument> arguments, bool promote_result) {
     SORUS_TRY(Vals operands, ReadArguments(arguments));
     Meeting exit(evaluator_.flow);
     SORUS_TRY(Val result, CallEntry(operands));
@@ -92,7 +94,13 @@ class EntryBuilder {
     Type own = heap_.types.Never(), whole = own;
     if (result) {
       SORUS_TRY(own, TypeOf(heap_, result));
-      SORUS_TRY(Node * packed, Pack(heap_, WithWrittenArguments(result, exit.mark())));
+      Val results = WithWrittenArguments(result, exit.mark());
+      SORUS_TRY(whole, TypeOf(heap_, results));
+      if (promote_result) {
+        own = Promoted(heap_.types, own);
+        whole = Promoted(heap_.types, whole);
+      }
+      SORUS_TRY(Node * packed, Pack(heap_, results, whole));
       b_.graph()->SetResult(packed);
       whole = WithoutLocals(heap_.types, packed->type);
     }
@@ -177,8 +185,8 @@ class EntryBuilder {
 
 }  // namespace
 
-Result<Type> AnalyseEntry(Evaluator& evaluator, FuncGraph* entry, ArrayRef<EntryArgument> arguments) {
-  return EntryBuilder(evaluator, entry).Run(arguments);
+Result<Type> AnalyseEntry(Evaluator& evaluator, const AnalysisRequest& request) {
+  return EntryBuilder(evaluator, request.entry).Run(request.arguments, request.promote_result);
 }
 
 }  // namespace sorus::engine

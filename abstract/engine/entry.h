@@ -6,6 +6,6 @@
 namespace sorus::engine {
 
 /// Makes the root of the typed program, and gives the type of the entry's own result.
-Result<Type> AnalyseEntry(Evaluator& evaluator, FuncGraph* entry, ArrayRef<EntryArgument> arguments);
+Result<Type> AnalyseEntry(Evaluator& evaluator, const AnalysisRequest& request);
 
 }  // namespace sorus::engine

@@ -176,7 +176,7 @@ Type Escapes::Widen(Box& box, size_t field, Type type) {
   Type shared = types.MapDims(type, [](Dim dim) { return dim.newest_local() ? Dim::Unknown() : dim; });
   for (Type before = nullptr; before != box.field(field);) {
     before = box.field(field);
-    Type joined = JoinItems(*this, before, shared, Join::kExact);
+    Type joined = JoinItems(*this, before, shared, Constants::kKeep);
     // The join may have merged boxes, and so have changed this very field.
     if (box.field(field) != before) continue;
     has_changed_ |= joined != before;

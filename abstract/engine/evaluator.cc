@@ -6,6 +6,7 @@
 #include "abstract/engine/exceptions.h"
 #include "abstract/engine/intrinsics.h"
 #include "abstract/engine/labels.h"
+#include "abstract/engine/mixed_numbers.h"
 #include "abstract/engine/origins.h"
 #include "abstract/engine/pack.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -18,6 +19,9 @@ constexpr uint64_t kMaxSteps = 20'000'000;
 constexpr uint64_t kMaxUnrolledSteps = 2'000'000;
 /// A loop of up to this many trips is unrolled if that keeps its types more exact.
 constexpr int32_t kShortLoop = 64;
+/// Once the user's loops inside one outermost loop have been unrolled for so many trips in all, what is left
+/// of the nest stays rolled. The second limit is for loops over items that are known one by one.
+constexpr int kMaxNestTrips = 128, kMaxNestItems = 2048;
 /// A loop that has no valid type is unrolled up to this many trips.
 constexpr int kMaxTrips = 2000;
 /// So many trips are taken off the front of any such loop, in case its variables then settle.
@@ -126,8 +130,8 @@ void Evaluator::Define(Frame& frame, const Node& node, Val value) {
   if (node.name.empty() || frame.function->library) return;
   Val holder = value->kind == Value::Kind::kArray ? heap.Content(value) : value;
   if (Result<Type> type = is_survey ? TypeOf(heap, value) : nullptr; type.ok() && *type)
-    facts.push_back({node.name, *type, node.location, OutermostOf(frame.function)->name, b.graph(),
-                     holder->is_leaf() ? holder->node : nullptr});
+    facts.push_back({node.name, Promoted(heap.types, *type), node.location, OutermostOf(frame.function)->name,
+                     b.graph(), holder->is_leaf() ? holder->node : nullptr});
   if (!holder->node || !isa<Apply, Parameter>(holder->node)) return;
   if (holder->node->name.empty()) holder->node->name = node.name;
   if (holder->node->location == frame.function->location && node.location)
@@ -263,11 +267,19 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
   const Location* location = b.location;
   std::optional<Error> failure;
   Val counter = CounterOf(values), previous = nullptr;
+  bool is_users = !frame.function->library;
+  if (open_loops_ == 0) nest_trips_ = 0;
+  llvm::SaveAndRestore open(open_loops_, open_loops_ + is_users);
   bool unrolling = strategy_.unroll && (!counter || counter->trips <= kMaxTrips);
   for (int failures = 0, unrolled = 0;;
        previous = std::exchange(counter, CounterOf(values)), b.location = location) {
     // A counter that stands still while the run decides whether to go on would never end the loop.
     int32_t trips = !counter || (counter == previous && frame.undecided == header) ? 0 : counter->trips;
+    if (is_users && !strategy_.unroll && !failure &&
+        nest_trips_ > (trips == Value::kUnroll ? kMaxNestItems : kMaxNestTrips)) {
+      trips = 0;
+      unrolling = false;
+    }
     if (!unrolling && (trips != Value::kUnroll || unrolled > kMaxTrips)) {
       Mark before = flow.Now();
       bool is_short = trips > 0 && trips <= kShortLoop;
@@ -283,6 +295,7 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
       if (!looped.ok()) failure = looped.error().At(frame.function->library ? nullptr : location);
       unrolling = looped.ok() || ++failures > kMaxPeeled;
     }
+    nest_trips_ += is_users && open_loops_ > 1;
     Meeting next(flow);
     frame.undecided = nullptr;
     SORUS_CHECK(body(next, values));

@@ -103,9 +103,9 @@ class Evaluator {
 
   // calls.cc
   Result<Val> Call(Val callee, ArrayRef<Val> arguments, bool in_place);
-  Result<Val> CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, size_t position);
+  Result<Val> CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, Val chosen);
   Result<Val> CallGraph(Val function, ArrayRef<Val> arguments, bool in_place);
-  Result<Val> CallMeta(const MetaFuncGraph& meta, StringRef name, ArrayRef<Val> arguments);
+  Result<Val> CallMeta(const MetaFuncGraph& meta, Val name, ArrayRef<Val> arguments);
   Result<Val> CallPrimitive(const Primitive& primitive, ArrayRef<Val> arguments);
   Result<Val> Emit(const Primitive& primitive, ArrayRef<Val> arguments);
 
@@ -123,6 +123,8 @@ class Evaluator {
   llvm::DenseMap<std::pair<const MetaFuncGraph*, Type>, FuncGraph*> generated_;
   unsigned depth_ = 0;
   uint64_t steps_ = 0;
+  int open_loops_ = 0;  // Of the user's.
+  int nest_trips_ = 0;  // Those that have been unrolled inside the outermost of them.
   bool fatal_ = false;
 };
 

@@ -83,7 +83,8 @@ class Exporter {
     // Only a reference can lead back to the object that holds it.
     if (!open_.insert(object).second) return heap_.escapes.EscapeOnFailure(object);
     SORUS_TRY(Val content, heap_.Load(object));
-    if (object->is_array() && !OrderOf(heap_, object)) heap_.escapes.FollowStrides(object);
+    if (object->is_array() && object->traits.strides != Traits::Strides::kExact)
+      heap_.escapes.FollowStrides(object);
     if (object->is(Compound::kList) && content->is_leaf()) NotePublishedItems(heap_, object, content);
     bool is_plain =
         sole_.contains(object) && !object->token && !object->handle && !heap_.IsPublishedUnderAnyName(object);

@@ -64,7 +64,8 @@ void Flow::Narrow(Val value, function_ref<bool(size_t)> keep) {
     left.push_back(keep(tag) ? alternative : nullptr);
   Vals present = llvm::filter_to_vector<4>(left, [](Val alternative) { return alternative; });
   if (!present.empty())
-    heap_.SetContent(value, present.size() == 1 ? present[0] : heap_.Union(value->node, left));
+    heap_.SetContent(value,
+                     present.size() == 1 ? present[0] : heap_.Union(value->node, left, value->carrier));
 }
 
 Status Flow::Branch(Node* condition, function_ref<Status(bool)> arm) {
@@ -233,7 +234,7 @@ Result<bool> Flow::Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
     b_.location = location;
     llvm::append_range(edges, back.edges_);
     Signature assumed = std::move(merged.signature);
-    SORUS_TRY(merged, Merge(heap_, edges, start.moment));
+    SORUS_TRY(merged, Merge(heap_, edges, start.moment, {.is_first_pass = pass == 0}));
     SORUS_CHECK(watch.Check(heap_, merged.nesting));
     if (may_give_up && (merged.lost_a_length || unroll_votes_ != votes)) return false;
     if (merged.signature != assumed) continue;

@@ -120,15 +120,16 @@ Val Heap::BoxedArray(ArrayRef<Val> items, Type type) {
   return New({.kind = Kind::kBoxedArray, .birth = clock_++, .items = items, .type = type});
 }
 
-Val Heap::Union(Node* tag, ArrayRef<Val> alternatives) {
-  return New({.kind = Kind::kUnion, .birth = clock_++, .node = tag, .items = alternatives});
+Val Heap::Union(Node* tag, ArrayRef<Val> alternatives, Val carrier) {
+  return New(
+      {.kind = Kind::kUnion, .birth = clock_++, .node = tag, .items = alternatives, .carrier = carrier});
 }
 
 Val Heap::Without(Val value, size_t tag) {
   Vals rest(value->items);
   rest[tag] = nullptr;
   Vals present = llvm::filter_to_vector<4>(rest, [](Val alternative) { return alternative; });
-  return present.size() == 1 ? present[0] : Union(value->node, rest);
+  return present.size() == 1 ? present[0] : Union(value->node, rest, value->carrier);
 }
 
 Val Heap::Link(Val list, Val position, Type type) {

@@ -48,7 +48,7 @@ class Heap {
   Val View(const OpDef& op, ArrayRef<Val> items, Type type, Apply* first_read = nullptr);
   Val Boxed(Compound compound, Val label, Val reference);
   Val BoxedArray(ArrayRef<Val> items, Type type);
-  Val Union(Node* tag, ArrayRef<Val> alternatives);
+  Val Union(Node* tag, ArrayRef<Val> alternatives, Val carrier = nullptr);
   /// A union with one alternative ruled out, or the only other one.
   Val Without(Val value, size_t tag);
   Val Unbound() { return Intern({.kind = Value::Kind::kUnbound}); }
@@ -118,6 +118,8 @@ class Heap {
   Site site = 0;
   /// The arguments' arrays are the caller's memory.
   bool in_place = false;
+  /// Some argument has the other byte order, so the dtype of an array that was made from it may have too.
+  bool has_other_byte_order = false;
   /// Stores to the caller's containers are published.
   bool is_watched = false;
   /// While set, these contents hide the current ones.

@@ -6,6 +6,7 @@
 #include "abstract/engine/labels.h"
 #include "abstract/engine/links.h"
 #include "abstract/engine/mappings.h"
+#include "abstract/engine/mixed_numbers.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
 #include "abstract/engine/trees.h"
@@ -203,7 +204,7 @@ Result<Val> Characters(Evaluator& e, Arguments a) {
 /// name(x, name, function): records the type of a variable for the report.
 Result<Val> Record(Evaluator& e, Arguments a) {
   if (Result<Type> type = TypeOf(e.heap, a[0]); type.ok())
-    e.facts.push_back({TextOf(a[1]), *type, e.b.location, TextOf(a[2]), e.b.graph()});
+    e.facts.push_back({TextOf(a[1]), Promoted(e.heap.types, *type), e.b.location, TextOf(a[2]), e.b.graph()});
   return a[0];
 }
 
@@ -215,18 +216,35 @@ Result<Val> Counter(Evaluator& e, Arguments a) {
 
 /// size(i): an int, with a symbol if its value had none, so that meta-graphs can compute with it.
 Result<Val> Size(Evaluator& e, Arguments a) {
-  if (!a[0]->is_number() || !a[0]->node->type->is_integer()) return a[0];
-  SORUS_TRY(Node * integer, e.b.Cast(a[0]->node, kPyInt));
+  SORUS_TRY(Val value, IsMixedNumber(a[0]) ? AsIndex(e.heap, a[0]) : a[0]);
+  if (value->is_union()) {
+    // The symbols of several branches would not survive their join.
+    Vals alternatives(value->items);
+    for (Val& each : alternatives) {
+      SORUS_TRY(each, each ? Size(e, each) : nullptr);
+    }
+    return e.heap.Union(value->node, alternatives);
+  }
+  if (!value->is_number() || !value->node->type->is_integer()) return value;
+  SORUS_TRY(Node * integer, e.b.Cast(value->node, kPyInt));
   return e.heap.Leaf(integer->type->value().is_unknown() ? e.b.Size(e.b.Symbolise(integer)) : integer);
 }
 
-/// promote(xs...): the type that numbers, arrays and number types promote to.
-Result<Val> PromoteAll(Evaluator& e, Arguments a) {
-  Promotion promotion;
-  for (Val value : a) {
-    if (!value->is_array() && !value->is_number() && !value->literal<NumberType>())
-      return kWrongArguments("promote");
-    promotion.Add(NumberTypeOf(e, value));
+/// promote(xs...): the type that numbers, arrays and number types promote to. Unions are taken one at a time,
+/// or there would be a branch for each combination of their alternatives.
+Result<Val> PromoteWith(Evaluator& e, Promotion promotion, Arguments values) {
+  for (auto [i, value] : llvm::enumerate(values)) {
+    if (!value->is_union()) {
+      if (!value->is_array() && !value->is_number() && !value->literal<NumberType>())
+        return kWrongArguments("promote");
+      promotion.Add(NumberTypeOf(e, value));
+      continue;
+    }
+    SORUS_TRY(Val rest, PromoteWith(e, Promotion(), values.drop_front(i + 1)));
+    return e.flow.Split(value, [&](Val own) {
+      auto with = [&](Val other) { return PromoteWith(e, promotion, {own, other}); };
+      return rest->is_union() ? e.flow.Split(rest, with) : with(rest);
+    });
   }
   return e.heap.Const(promotion.result());
 }
@@ -301,6 +319,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"in_mode", "s.*", 1, InMode},
     {"is_a", ".*", 1, IsA},
     {"is_constant", ".", 1, IsConstant},
+    {"is_union", ".", 0, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(a[0]->is_union()); }},
     {"item_size", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Int(ByteSize(NumberTypeOf(e, a[0]).dtype)); }},
     {"items", ".", 1, Items},
     {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { if (IsOpaque(a[0])) return OpaqueError(a[0]); return e.heap.Const(KindOf(a[0])); }},
@@ -313,9 +332,10 @@ constexpr Intrinsic kIntrinsics[] = {
     {"may_be_bound", ".", 0, MayBeBound},
     {"may_be_unbound", ".", 0, MayBeUnbound},
     {"name", ".ss", 0, Record},
-    {"opaque", "sn", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1]); }},
+    {"opaque", "sn*", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1], a.drop_front(2)); }},
     {"position", "..", 2, Position},
-    {"promote", "n*", kAll, PromoteAll},
+    {"promote", ".*", 0, [](Evaluator& e, Arguments a) { return PromoteWith(e, Promotion(), a); }},
+    {"promoted", ".", 0, [](Evaluator& e, Arguments a) { return WithPromotedNumbers(e.heap, a[0]); }},
     {"put", "...", 2, Put},
     {"remove_last", ".", 1, [](Evaluator& e, Arguments a) { return RemoveLast(e, a[0]); }},
     {"require_writable", "a", 1, [](Evaluator& e, Arguments a) { return RequireWritable(e, a[0]); }},
@@ -323,7 +343,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"sealed", "n", 1, [](Evaluator& e, Arguments a) { return NewSealedList(e.heap, a[0]); }},
     {"set_item", "...", 2, [](Evaluator& e, Arguments a) { return SetItem(e, a[0], a[1], a[2]); }},
     {"set_items", "..", 2, SetItems},
-    {"size", ".", 1, Size},
+    {"size", ".", 0, Size},
     {"snapshot", ".", 0, [](Evaluator& e, Arguments a) { return Snapshot(e.heap, a[0]); }},
     {"suggestion", "s*", kAll, SuggestAttribute},
     {"text", "s*", kAll, Text},

@@ -10,32 +10,25 @@ namespace {
 
 bool IsList(Type type) { return type->is_list() || type->is(Compound::kList); }
 
-/// Strides and sizes are worth keeping wherever all agree on them.
-Type JoinNumbers(Types& types, Type a, Type b) {
-  return a == b && !a->newest_local() ? a : types.Scalar(a->number_type());
-}
-
-Type JoinAlike(Escapes& escapes, Type a, Type b, Join join) {
+Type JoinAlike(Escapes& escapes, Type a, Type b, Constants constants) {
   Types& types = escapes.types;
-  if (a->is_scalar()) {
-    return join == Join::kExact
-               ? JoinNumbers(types, a, b)
-               : types.Scalar(Promotion().Add(a->number_type()).Add(b->number_type()).result());
-  }
+  if (a->is_scalar())
+    return constants == Constants::kKeep && a == b && !a->newest_local() ? a : types.Scalar(a->number_type());
   if (a->is_ref())
     return a == escapes.token_type() ? a : escapes.Unify(escapes.BoxOf(a), escapes.BoxOf(b)).ref;
   if (IsList(a)) {
     Type item = types.Never();
     for (Type each : llvm::concat<const Type>(a->items(), b->items()))
-      item = JoinItems(escapes, item, each, join);
+      item = JoinItems(escapes, item, each, constants);
     return types.List(item);
   }
   if (!a->is_aggregate()) return types.Join(a, b);
-  if (TagOf(a) == "array") join = Join::kExact;
+  // Strides and sizes are worth keeping wherever all agree on them.
+  if (TagOf(a) == "array") constants = Constants::kKeep;
   SmallVector<Type> items;
   for (auto [i, x, y] : llvm::enumerate(a->items(), b->items())) {
     bool is_key = a->is(Compound::kDict) ? i % 2 == 0 : a->is(Compound::kTagged) && i == 0;
-    items.push_back(is_key ? x : JoinItems(escapes, x, y, join));
+    items.push_back(is_key ? x : JoinItems(escapes, x, y, constants));
   }
   return types.Aggregate(a->compound(), items);
 }
@@ -113,32 +106,31 @@ StringRef TagOf(Type type) {
   return type->is(Compound::kTagged) ? *type->item(0)->item(0)->literal<StringRef>() : StringRef();
 }
 
-bool Alike(Type a, Type b, Join join) {
+bool Alike(Type a, Type b) {
   if (IsList(a) && IsList(b)) return true;
   if (a->kind() != b->kind()) return false;
-  if (a->is_scalar()) return join == Join::kPromoting || a->number_type() == b->number_type();
+  if (a->is_scalar()) return a->number_type() == b->number_type();
   if (a->is_tensor()) return a->dtype() == b->dtype() && a->rank() == b->rank();
   if (!a->is_aggregate()) return a == b || a->is_ref();
   if (a->compound() != b->compound() || a->items().size() != b->items().size()) return false;
   if (a->is(Compound::kTagged))
-    return a->item(0) == b->item(0) && (TagOf(a) != "instance" || Alike(a->item(1), b->item(1), join));
+    return a->item(0) == b->item(0) && (TagOf(a) != "instance" || Alike(a->item(1), b->item(1)));
   for (size_t i = 0; a->is(Compound::kDict) && i < a->items().size(); i += 2)
     if (a->item(i) != b->item(i)) return false;
   return true;
 }
 
-Type JoinItems(Escapes& escapes, Type a, Type b, Join join) {
+Type JoinItems(Escapes& escapes, Type a, Type b, Constants constants) {
   if (a->is_never()) std::swap(a, b);
   if (a->is_never()) return a;
   if (b->is_never()) b = a;
-  if (!a->is(Compound::kUnion) && !b->is(Compound::kUnion) && Alike(a, b, join))
-    return JoinAlike(escapes, a, b, join);
+  if (!a->is(Compound::kUnion) && !b->is(Compound::kUnion) && Alike(a, b))
+    return JoinAlike(escapes, a, b, constants);
   SmallVector<Type> items{escapes.types.Int()};
   for (Type each : llvm::concat<const Type>(Alternatives(a), Alternatives(b))) {
-    auto* like =
-        std::find_if(items.begin() + 1, items.end(), [&](Type known) { return Alike(known, each, join); });
+    auto* like = std::find_if(items.begin() + 1, items.end(), [&](Type known) { return Alike(known, each); });
     if (like == items.end()) like = &items.emplace_back(each);
-    *like = JoinAlike(escapes, *like, each, join);
+    *like = JoinAlike(escapes, *like, each, constants);
   }
   return items.size() == 2 ? items[1] : escapes.types.Aggregate(Compound::kUnion, items);
 }

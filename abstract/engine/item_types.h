@@ -5,16 +5,14 @@
 
 namespace sorus::engine {
 
-enum class Join : uint8_t {
-  kPromoting,  ///< Numbers take the type that they promote to.
-  kExact,      ///< Each type of number is an alternative of its own, and stays constant until it differs.
-};
+/// What a join makes of numbers that are all the same constant or size.
+enum class Constants : uint8_t { kForget, kKeep };
 
-/// The type that holds values of both types. Sizes that differ become unknown, kinds that differ make a
-/// union, and boxes of one kind are merged.
-Type JoinItems(Escapes& escapes, Type a, Type b, Join join = Join::kPromoting);
+/// The type that holds values of both types. Sizes that differ become unknown, kinds and types of number that
+/// differ make a union, and boxes of one kind are merged.
+Type JoinItems(Escapes& escapes, Type a, Type b, Constants constants = Constants::kForget);
 /// Whether two types, neither a union, join without making one.
-bool Alike(Type a, Type b, Join join);
+bool Alike(Type a, Type b);
 /// The alternatives of a union, or else the type itself.
 ArrayRef<Type> Alternatives(const Type& type);
 

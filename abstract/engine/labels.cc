@@ -141,8 +141,8 @@ Val FromTagged(Heap& heap, ArrayRef<Val> items) {
 Val ConstantOfType(Heap& heap, Type type) { return Assemble(heap, type, {}); }
 Type TypeOfConstant(Heap& heap, Val value) { return Dissector(heap.types).Run(value); }
 
-Val NewOpaque(Heap& heap, Val message, Val number) {
-  return WithLabel(heap, {heap.Text("opaque"), number, message});
+Val NewOpaque(Heap& heap, Val message, Val number, ArrayRef<Val> handle) {
+  return WithLabel(heap, {heap.Text("opaque"), number, message}, handle);
 }
 
 bool IsOpaque(Val value) {

@@ -2,7 +2,7 @@
 
 #include "abstract/engine/boxed_arrays.h"
 #include "abstract/engine/merger.h"
-#include "abstract/engine/pack.h"
+#include "abstract/engine/mixed_numbers.h"
 #include "llvm/ADT/ScopeExit.h"
 
 namespace sorus::engine {
@@ -11,6 +11,29 @@ namespace {
 using Kind = Value::Kind;
 
 constexpr size_t kMaxPieces = 200'000;
+
+NumberType TypeOfNumbers(const Column& numbers) { return First(numbers)->node->type->number_type(); }
+
+/// Of several groups of numbers, the one whose type they all promote to. Null if there is none.
+const Column* FindCarrier(ArrayRef<Column> groups) {
+  auto numbers =
+      llvm::make_filter_range(groups, [](const Column& group) { return First(group)->is_number(); });
+  if (!llvm::hasNItemsOrMore(numbers, 2)) return nullptr;
+  Promotion promotion;
+  for (const Column& group : numbers) promotion.Add(TypeOfNumbers(group));
+  auto found =
+      llvm::find_if(numbers, [&](const Column& group) { return TypeOfNumbers(group) == promotion.result(); });
+  return found == numbers.end() ? nullptr : &*found;
+}
+
+/// In a group on a loop's first pass, takes back the guess that a constant from before the loop varies,
+/// unless the body has borne that out. So `total = 0` is still known to be 0 wherever it is an int.
+void KeepEntryConstant(Column& group) {
+  Val guess = group[0], entry = group[1];
+  if (!guess || !entry || !guess->is_number() || !entry->is_static()) return;
+  if (Agrees(group, [&](Val value) { return value == guess || value == entry; }))
+    group = Map(group, [&](Val) { return entry; });
+}
 
 }  // namespace
 
@@ -143,13 +166,31 @@ Status Merger::Visit(Column column, bool numbers_vary) {
     }
     return Ok();
   }));
-  if (groups.size() == 1) return VisitAlike(groups[0], numbers_vary);
+  return groups.size() == 1 ? VisitAlike(groups[0], numbers_vary) : VisitUnion(column, groups, tags);
+}
 
-  Add({.kind = Piece::Kind::kUnion, .count = static_cast<uint32_t>(groups.size())}, column);
-  SORUS_CHECK(AddSlot(types_.Int(), Column(column),
-                      [&](size_t edge, Val value) { return Retag(value, tags[edge]); }));
+/// `tags` has, for each edge, the group of each alternative of its value.
+Status Merger::VisitUnion(const Column& column, llvm::MutableArrayRef<Column> groups,
+                          ArrayRef<SmallVector<size_t, 2>> tags) {
+  const Column* carrier = FindCarrier(groups);
+  Add({.kind = Piece::Kind::kUnion,
+       .count = static_cast<uint32_t>(groups.size()),
+       .other = carrier ? static_cast<uint32_t>(carrier - groups.begin()) + 1 : 0},
+      column);
+  SORUS_CHECK(
+      AddSlot(types_.Int(), column, [&](size_t edge, Val value) { return Retag(b_, value, tags[edge]); }));
   out_.originals.back() = nullptr;
   for (auto [index, group] : llvm::enumerate(groups)) {
+    if (&group == carrier) {
+      SORUS_CHECK(VisitCarrier(column, TypeOfNumbers(group)));
+      continue;
+    }
+    if (carrier && First(group)->is_number() && TypeOfNumbers(group).dtype == TypeOfNumbers(*carrier).dtype &&
+        !IsSame(group, false)) {
+      Add({.kind = Piece::Kind::kCarried, .type = types_.Scalar(TypeOfNumbers(group))}, group);
+      continue;
+    }
+    if (options_.is_first_pass) KeepEntryConstant(group);
     auto guarded = llvm::filter_to_vector(llvm::seq(column.size()), [&, &group = group](size_t edge) {
       return group[edge] && column[edge]->is_union();
     });
@@ -161,37 +202,31 @@ Status Merger::Visit(Column column, bool numbers_vary) {
   return Ok();
 }
 
-/// Puts an edge's value into a group. A number goes with those of its own type, if there are any.
+Status Merger::VisitCarrier(const Column& column, NumberType type) {
+  Column carriers(column.size());
+  SORUS_CHECK(ForEach(column, [&](size_t edge, Val value) -> Status {
+    if (!value->is_number() && !value->is_union()) return Ok();
+    SORUS_TRY(Node * number, CastNumber(b_, value, type));
+    carriers[edge] = number ? heap_.Leaf(number) : nullptr;
+    return Ok();
+  }));
+  return VisitNumbers(carriers, options_.guide || parted_.nodes == 0);
+}
+
+/// Puts an edge's value into a group.
 size_t Merger::GroupFor(SmallVectorImpl<Column>& groups, size_t edge, Val value) {
-  auto has_its_type = [&](const Column& group) {
-    return !group[edge] && value->is_number() && First(group)->is_number() &&
-           First(group)->node->type->number_type() == value->node->type->number_type();
-  };
-  Column* group = llvm::find_if(groups, has_its_type);
-  if (group == groups.end())
-    group =
-        llvm::find_if(groups, [&](const Column& known) { return !known[edge] && Alike(known, edge, value); });
+  Column* group =
+      llvm::find_if(groups, [&](const Column& known) { return !known[edge] && Alike(known, edge, value); });
   if (group == groups.end()) group = &groups.emplace_back(edges_.size());
   (*group)[edge] = value;
   return group - groups.begin();
 }
 
-/// The tag of a value in the merged union, given that of each of its alternatives.
-Result<Node*> Merger::Retag(Val value, ArrayRef<size_t> tags) {
-  if (!value->is_union()) return b_.Int(tags[0]);
-  Node* tag = value->node;
-  for (auto [old, renamed] : llvm::enumerate(tags)) {
-    if (old == renamed || !value->items[old]) continue;
-    SORUS_TRY(Node * chosen, b_.Call("equal", {value->node, b_.Int(old)}));
-    SORUS_TRY(tag, b_.Call("select", {chosen, b_.Int(renamed), tag}));
-  }
-  return tag;
-}
-
 /// Whether `b`, on the given edge, joins the values of a group without a union.
 bool Merger::Alike(const Column& group, size_t edge, Val b) {
   Val a = First(group);
-  if (a == b || (a->is_number() && b->is_number())) return true;
+  if (a == b) return true;
+  if (a->is_number() && b->is_number()) return TypeOfNumbers(group) == b->node->type->number_type();
   if ((a->is_array() && b->is_array()) || (a->is_container() && b->is_container()))
     return AlikeObjects(llvm::find(group, a) - group.begin(), a, edge, b);
   if (a->kind != Kind::kAggregate || b->kind != Kind::kAggregate || a->compound != b->compound) return false;
@@ -225,21 +260,12 @@ Status Merger::VisitItems(const Column& column, bool numbers_vary) {
   return Ok();
 }
 
-/// `exact` gives a symbol to ints whose values are all dims, so that sizes made from them stay related.
+/// The numbers have one type, or are positions. `exact` gives a symbol to ints whose values are all dims, so
+/// that sizes made from them stay related.
 Status Merger::VisitNumbers(const Column& column, bool exact) {
-  Promotion promotion;
+  NumberType number = TypeOfNumbers(column);
   Shape values;
-  for (Val value : column) {
-    if (value) promotion.Add(value->node->type->number_type());
-    values.push_back(value ? value->node->type->value() : Dim::Unknown());
-  }
-  NumberType number = promotion.result();
-  // A constant that the promoted type cannot hold, such as -1 beside a u8, counts as an i64.
-  for (Val value : column)
-    if (value && value->integer() && IsInteger(number.dtype) && value->node->type->number_type() == kPyInt &&
-        types_.TypeOf(Number(number, *value->integer()))->value() != *value->integer())
-      number = promotion.Add({DType::kI64}).result();
-
+  for (Val value : column) values.push_back(value ? value->node->type->value() : Dim::Unknown());
   Dim value = Dim::Unknown();
   if (number.dtype == DType::kI64 &&
       Agrees(column, [](Val x) { return !x->node->type->value().is_unknown(); })) {
@@ -252,7 +278,7 @@ Status Merger::VisitNumbers(const Column& column, bool exact) {
                     : value;
   }
   return AddSlot(types_.Scalar(number, value), column,
-                 [&](size_t, Val x) { return Promote(b_, x->node, number); });
+                 [&](size_t, Val x) { return b_.Cast(x->node, number); });
 }
 
 /// Positions that have equal sizes on every edge share a placeholder, unless it is to stand `alone`.

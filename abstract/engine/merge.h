@@ -31,6 +31,8 @@ struct MergeOptions {
   const Signature* guide = nullptr;
   /// So do sizes, and lists of another length become run-time lists.
   bool widen_sizes = false;
+  /// The first edge is a loop's first guess, which was made from the second edge alone.
+  bool is_first_pass = false;
 };
 
 /// How deep containers lie inside each other.

@@ -22,6 +22,13 @@ bool SamePath(Val a, Val b) {
          SamePath(a->items[0], b->items[0]);
 }
 
+bool RepeatsElements(Heap& heap, Val array) {
+  auto repeats = [](const Geometry::Axis& axis) {
+    return axis.depth == Geometry::kRepeats && axis.size != 1;
+  };
+  return array->is_view() && array->type->rank() > 1 && llvm::any_of(GeometryOf(heap, array).axes, repeats);
+}
+
 Owner JoinOwners(Owner a, Owner b) { return a == b ? a : std::max({a, b, Owner::kEither}); }
 
 /// How deep lists, dicts and records nest in a stored type.
@@ -60,6 +67,7 @@ bool Merger::AlikeObjects(size_t a_edge, Val a, size_t b_edge, Val b) {
              : a->compound != b->compound)
     return false;
   if (x.class_name && y.class_name && x.class_name != y.class_name) return false;
+  if (x.type && IsByteswappedOn(a_edge, a) != IsByteswappedOn(b_edge, b)) return false;
   if (a->is_boxed() && b->is_boxed()) return a->items[0] == b->items[0];
   if (a->is_boxed() || b->is_boxed()) {
     // A union of the two would be right, but would double all the code that uses it.
@@ -109,6 +117,7 @@ Status Merger::VisitObjects(const Column& column) {
       return Add({.kind = Piece::Kind::kRepeat, .count = found->second}, column), Ok();
   if (KeepsView(column)) return VisitViews(column);
   Val first = First(column);
+  if (IsByteswappedOn(llvm::find(column, first) - column.begin(), first)) return VisitByteswapped(column);
   std::optional<AxisOrder> order = first->is_array() ? SharedOrder(column) : AxisOrder();
   if (order && !llvm::is_sorted(*order)) return VisitTransposed(column, *order);
 
@@ -128,7 +137,9 @@ Status Merger::VisitObjects(const Column& column) {
 
 bool Merger::KeepsView(const Column& column) {
   Val first = First(column);
-  return first->is_view() && options_.keep_views &&
+  // An array of its own would not show that NumPy takes a stride of 0 for the shortest.
+  bool must_stay = options_.keep_views || (!options_.widen_sizes && RepeatsElements(heap_, first));
+  return first->is_view() && must_stay &&
          Agrees(column, [&](Val view) { return SamePath(first, view) && !heap_.IsOutdated(view); });
 }
 
@@ -161,6 +172,28 @@ std::optional<AxisOrder> Merger::SharedOrder(const Column& arrays) {
     shared = own;
   }
   return shared;
+}
+
+bool Merger::IsByteswappedOn(size_t edge, Val array) {
+  if (!heap_.has_other_byte_order || !array->is_array()) return false;
+  Enter(edge);
+  Result<bool> is_byteswapped = IsByteswapped(heap_, array);
+  return is_byteswapped.ok() && *is_byteswapped;
+}
+
+/// Arrays of the other byte order are passed as their bytes lie.
+Status Merger::VisitByteswapped(const Column& arrays) {
+  size_t index = views_[arrays] = out_.signature.size();
+  Column raw(arrays.size());
+  SORUS_CHECK(ForEach(arrays, [&](size_t edge, Val array) {
+    raw[edge] = Byteswapped(heap_, array);
+    return Ok();
+  }));
+  Add({.kind = Piece::Kind::kView, .count = 1, .op = heap_.ops.byteswap}, arrays);
+  SORUS_CHECK(VisitAlike(raw, false));
+  Type type = JoinTensors(arrays, [](Val view) { return view->type; });
+  out_.signature[index].type = type;
+  return Ok();
 }
 
 /// Arrays whose axes lie in one order are passed as they lie.

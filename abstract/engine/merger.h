@@ -53,7 +53,9 @@ class Merger {
   bool IsSame(const Column& column, bool numbers_vary) const;
   Status Visit(Column column, bool numbers_vary = false);
   size_t GroupFor(SmallVectorImpl<Column>& groups, size_t edge, Val value);
-  Result<Node*> Retag(Val value, ArrayRef<size_t> tags);
+  Status VisitUnion(const Column& column, llvm::MutableArrayRef<Column> groups,
+                    ArrayRef<SmallVector<size_t, 2>> tags);
+  Status VisitCarrier(const Column& column, NumberType type);
   bool Alike(const Column& group, size_t edge, Val b);
   Status VisitAlike(const Column& column, bool numbers_vary);
   Status VisitItems(const Column& column, bool numbers_vary);
@@ -69,6 +71,8 @@ class Merger {
   bool KeepsView(const Column& column);
   Status VisitViews(const Column& column);
   std::optional<AxisOrder> SharedOrder(const Column& arrays);
+  bool IsByteswappedOn(size_t edge, Val array);
+  Status VisitByteswapped(const Column& arrays);
   Status VisitTransposed(const Column& arrays, const AxisOrder& order);
   Traits JoinTraits(const Column& objects, bool has_one_order);
   Status AddIdentity(const Column& objects, size_t piece);

@@ -2,6 +2,7 @@
 
 #include "abstract/engine/labels.h"
 #include "abstract/engine/links.h"
+#include "abstract/engine/mixed_numbers.h"
 #include "abstract/symbols.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -85,6 +86,12 @@ SmallVector<std::pair<int64_t, Val>> PresentAlternatives(const Val& value, bool 
   return present;
 }
 
+bool IsPromotedTo(Types& types, Type own, Type promoted) {
+  if (own->is_scalar() || Alike(own, promoted)) return own->is_scalar() == promoted->is_scalar();
+  return !Promoted(types, types.Aggregate(Compound::kUnion, {types.Int(), own, promoted}))
+              ->is(Compound::kUnion);
+}
+
 /// The item of a union that best holds values of a type, among those that are still free, or 0.
 size_t SlotFor(Heap& heap, Type own, Type type, ArrayRef<Node*> taken) {
   auto first = [&](function_ref<bool(Type)> fits) -> size_t {
@@ -92,15 +99,14 @@ size_t SlotFor(Heap& heap, Type own, Type type, ArrayRef<Node*> taken) {
       if (!taken[slot] && fits(type->item(slot))) return slot;
     return 0;
   };
-  auto holds = [&](Type candidate, Join join) {
-    return Alike(own, candidate, join) && JoinItems(heap.escapes, own, candidate, join) == candidate;
+  auto holds = [&](Type candidate) {
+    return Alike(own, candidate) && JoinItems(heap.escapes, own, candidate, Constants::kKeep) == candidate;
   };
   if (size_t slot = first([&](Type candidate) { return candidate == own; })) return slot;
-  if (size_t slot = first([&](Type candidate) { return holds(candidate, Join::kExact); })) return slot;
+  if (size_t slot = first(holds)) return slot;
   // An int must not turn into a float only because its own place is taken.
-  if (llvm::any_of(Alternatives(type), [&](Type candidate) { return holds(candidate, Join::kExact); }))
-    return 0;
-  return first([&](Type candidate) { return holds(candidate, Join::kPromoting); });
+  if (llvm::any_of(Alternatives(type), holds)) return 0;
+  return first([&](Type candidate) { return IsPromotedTo(heap.types, own, candidate); });
 }
 
 /// For alternatives that must share a place: each is packed in a branch of its own.
@@ -178,7 +184,9 @@ Val NewObject(Heap& heap, std::optional<Compound> compound, Val content, Val own
   // A list that has been given a view counts as one that may hold an object twice.
   Val items = heap.Content(owner);
   bool is_exact = compound || (items->is_leaf() && !heap.repeating_lists.contains(items->node));
-  Traits traits{.strides = is_exact ? kExact : content->node->type->rank() > 1 ? kUnknown : kOrdered,
+  Traits traits{.strides = is_exact                          ? kExact
+                           : content->node->type->rank() > 1 ? kUnknown
+                                                             : kOrdered,
                 .owner = heap.in_place ? Traits::Owner::kUntracked : Traits::Owner::kProgram};
   Val object = heap.Derived(compound, traits, heap.escapes.ItemsOf(owner->origin));
   heap.SetContent(object, content);
@@ -191,13 +199,13 @@ Val NewObject(Heap& heap, std::optional<Compound> compound, Val content, Val own
 Result<Type> TypeOf(Heap& heap, Val value) { return Describer(heap, false).Run(value, 0); }
 Result<Type> StoredTypeOf(Heap& heap, Val value) { return Describer(heap, true).Run(value, 0); }
 
-Result<Type> ItemTypeOf(Heap& heap, Val content, Join join) {
+Result<Type> ItemTypeOf(Heap& heap, Val content, Constants constants) {
   SORUS_TRY(Type list, StoredTypeOf(heap, content));
   Type item = heap.types.Never();
   // The items of a run-time list have been joined before.
-  if (list->is_list() && join == Join::kPromoting && list->item(0)->is(Compound::kUnion))
+  if (list->is_list() && constants == Constants::kForget && list->item(0)->is(Compound::kUnion))
     return list->item(0);
-  for (Type each : list->items()) item = JoinItems(heap.escapes, item, each, join);
+  for (Type each : list->items()) item = JoinItems(heap.escapes, item, each, constants);
   return item;
 }
 
@@ -226,6 +234,7 @@ Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* storing) {
   if (value->is_leaf() && !value->is_static() && value->node->type == type && !type->is_list())
     return value->node;
   if (type->is(Compound::kUnion)) return PackUnion(heap, value, type, storing);
+  if (type->is_scalar() && IsMixedNumber(value)) return CastExactly(heap.b, value, type->number_type());
   if (value->is_union()) {
     auto alternatives = PresentAlternatives(value, storing);
     return alternatives.empty() ? NotStorable(type)
@@ -241,9 +250,8 @@ Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* storing) {
   SORUS_TRY(Val tagged, storing ? Tagged(heap, value) : nullptr);
   if (tagged) value = tagged;
   if (type->is_list()) return PackList(heap, value, type->item(0), storing);
-  if (type->is_scalar()) return Promote(heap.b, value->node, type->number_type());
-  if (type->is_tensor() || type->is_ref() ||
-      (type->literal() && !type->literal<Name>() && !type->literal<const Primitive*>()))
+  if (type->is_numeric()) return CastExactly(heap.b, value, type->number_type());
+  if (type->is_ref() || (type->literal() && !type->literal<Name>() && !type->literal<const Primitive*>()))
     return value->node;
   if (!type->is_aggregate()) return NotStorable(type);
   SmallVector<Node*> items;
@@ -279,18 +287,6 @@ Val Unpack(Heap& heap, Node* node, Val owner) {
   Val value = type->is(Compound::kTagged) ? FromTagged(heap, items) : heap.Aggregate(type->compound(), items);
   bool is_content = value->kind == Kind::kAggregate && IsMutable(value->compound);
   return is_content ? NewObject(heap, value->compound, value, owner) : value;
-}
-
-Result<Node*> Promote(Builder& b, Node* number, NumberType type) {
-  SORUS_TRY(Node * result, b.Cast(number, type));
-  if (number->type->number_type() != kPyInt || !IsInteger(type.dtype) || type.dtype == DType::kI64)
-    return result;
-  SORUS_TRY(Node * back, b.Cast(result, kPyInt));
-  SORUS_TRY(Node * fits, b.Call("equal", {back, number}));
-  std::string message = Str("Python integer {0} out of bounds for ", NumPyName(type.dtype));
-  SORUS_CHECK(
-      b.Call(kCheck, {fits, b.Const(StringRef("OverflowError")), b.Const(StringRef(message)), number}));
-  return result;
 }
 
 }  // namespace sorus::engine

@@ -17,7 +17,7 @@ Result<Type> TypeOf(Heap& heap, Val value);
 /// The type with which a run-time list or a field holds a value, as labels.h describes.
 Result<Type> StoredTypeOf(Heap& heap, Val value);
 /// The join of all the items of a list's content. `never` if there are none.
-Result<Type> ItemTypeOf(Heap& heap, Val content, Join join = Join::kPromoting);
+Result<Type> ItemTypeOf(Heap& heap, Val content, Constants constants = Constants::kForget);
 
 /// Asks for values to be packed as they are stored, and follows the objects that go into a run-time list.
 struct Storing {
@@ -27,7 +27,8 @@ struct Storing {
   llvm::SmallPtrSet<Val, 4> seen;
 };
 
-/// A node of a type that holds the value's. Without `storing`, it is plain data: boxed objects are copied.
+/// A node of a type that holds the value's, or that it is promoted to. Without `storing`, it is plain data:
+/// boxed objects are copied.
 Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* storing = nullptr);
 /// The same, with the value's own type.
 Result<Node*> Pack(Heap& heap, Val value);
@@ -36,8 +37,5 @@ Result<Node*> PackStored(Heap& heap, Val value);
 Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* storing);
 /// Makes objects for the arrays and containers in a node, which was read from the list `owner`, if any.
 Val Unpack(Heap& heap, Node* node, Val owner = nullptr);
-
-/// Converts a number to a type that it was promoted to. A Python int that does not fit raises OverflowError.
-Result<Node*> Promote(Builder& b, Node* number, NumberType type);
 
 }  // namespace sorus::engine

@@ -93,10 +93,7 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
   SORUS_TRY(Type item, is_table ? ItemTypeOf(e.heap, content) : nullptr);
   if (item && item->is_never())
     return e.Raise("IndexError", Str(NameOf(sequence->compound), " index out of range"));
-  if (!content->is_leaf() && !llvm::all_of(content->items, [&](Val each) {
-        return item && each->node->type->number_type() == item->number_type();
-      }))
-    e.flow.PreferUnrolling();
+  if (!content->is_leaf() && !(item && item->is_scalar())) e.flow.PreferUnrolling();
   if (!item) {
     auto positions = llvm::to_vector(llvm::seq<int64_t>(std::ssize(content->items)));
     return e.flow.Select(position->node, positions, [&](int64_t i) { return content->items[i]; });

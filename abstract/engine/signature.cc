@@ -92,11 +92,8 @@ Val Instance::Next() {
                          : heap_.Boxed(piece.compound, items[0], items[1]);
       break;
     }
-    case kUnion: {
-      Node* tag = Next()->node;
-      value = heap_.Union(tag, Next(piece.count));
-      break;
-    }
+    case kUnion: value = NextUnion(piece); break;
+    case kCarried: break;
     case kLink: {
       Vals parts = Next(2);
       value = heap_.Link(parts[0], parts[1], Translate(piece.type));
@@ -118,6 +115,22 @@ Val Instance::NextObject(size_t index) {
   if (piece.count) object->token = Next();
   heap_.SetContent(object, Next());
   return object;
+}
+
+Val Instance::NextUnion(const Piece& piece) {
+  Node* tag = Next()->node;
+  Vals alternatives;
+  std::optional<size_t> carried;
+  while (alternatives.size() < piece.count) {
+    if (signature_[made_.size()].kind == Piece::Kind::kCarried) carried = made_.size();
+    alternatives.push_back(Next());
+  }
+  Val carrier = piece.other ? alternatives[piece.other - 1] : nullptr;
+  if (carried) {
+    made_[*carried] = heap_.Leaf(*heap_.b.Cast(carrier->node, signature_[*carried].type->number_type()));
+    *llvm::find(alternatives, nullptr) = made_[*carried];
+  }
+  return heap_.Union(tag, alternatives, carrier);
 }
 
 Status Instance::CarryOutWrite() {
@@ -179,6 +192,12 @@ void Identify(Escapes& escapes, const Signature& known, const Signature& equal) 
 }
 
 void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots) {
+  // A cast of a call's carrier would keep the call out of tail position.
+  auto is_idle = [&](const Apply& apply) {
+    return apply.primitive() && StringRef(apply.primitive()->name) == "cast" && apply.unused() &&
+           !llvm::is_contained(slots, &apply);
+  };
+  while (!block->body().empty() && is_idle(block->body().back())) block->body().back().Erase();
   if (Apply* call = ForwardedCall(block, slots)) {
     while (&block->body().back() != call) block->body().back().Erase();
     return block->SetResult(call);

@@ -21,12 +21,13 @@ struct Piece {
     kView,        ///< `count` items follow.
     kTransposed,  ///< The array that follows, with its axes in the order of the tuple `value`.
     kBoxed,       ///< `count` items follow. An array has `type`.
-    kUnion,       ///< A slot for the tag follows, then `count` alternatives.
-    kLink,        ///< A linked content, of `type` for an array. The list and the position follow.
-    kClobbered,   ///< A clobbered content, of `type` for an array.
-    kWrite,       ///< The object `value` has the content that follows. These come after all the values.
-    kAlias,       ///< The object of piece `count` has the alias `value`, or that of piece `other`. These come
-                  ///< last.
+    kUnion,    ///< A slot for the tag follows, then `count` alternatives. Number `other` - 1 is the carrier.
+    kCarried,  ///< An alternative of `type`, which is Python's number for the carrier's value.
+    kLink,     ///< A linked content, of `type` for an array. The list and the position follow.
+    kClobbered,  ///< A clobbered content, of `type` for an array.
+    kWrite,      ///< The object `value` has the content that follows. These come after all the values.
+    kAlias,      ///< The object of piece `count` has the alias `value`, or that of piece `other`. These come
+                 ///< last.
   };
 
   Kind kind;
@@ -91,6 +92,7 @@ class Instance {
   Val Next();
   Vals Next(size_t count);
   Val NextObject(size_t index);
+  Val NextUnion(const Piece& piece);
   Status CarryOutWrite();
 
   Heap& heap_;

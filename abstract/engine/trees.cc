@@ -1,6 +1,8 @@
 #include "abstract/engine/trees.h"
 
 #include "abstract/engine/labels.h"
+#include "abstract/engine/mixed_numbers.h"
+#include "abstract/engine/pack.h"
 
 namespace sorus::engine {
 namespace {
@@ -8,12 +10,27 @@ namespace {
 constexpr int kMaxDepth = 100;
 constexpr Diag<> kLeafCount{"tree-mismatch", "the values are not nested in the same way"};
 
+/// A mixed number, or a run-time list of them, in the promoted type. Any other value stays as it is.
+Result<Val> PromotedLeaf(Heap& heap, Val leaf) {
+  bool is_list = leaf->is(Compound::kList) && leaf->traits.sealed == Traits::kOpen;
+  if (!is_list && !leaf->is_union()) return leaf;
+  SORUS_TRY(Type type, TypeOf(heap, leaf));
+  Type promoted = Promoted(heap.types, type);
+  if (promoted == type || (!promoted->is_numeric() && !promoted->is_list())) return leaf;
+  // A Python float is rounded, as it is in any arithmetic with a narrower one.
+  bool rounds = IsMixedNumber(leaf) && IsInexact(promoted->dtype()) && promoted->dtype() != DType::kF64;
+  SORUS_TRY(Node * node,
+            rounds ? CastNumber(heap.b, leaf, promoted->number_type()) : Pack(heap, leaf, promoted));
+  return Unpack(heap, node);
+}
+
 Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int depth = 0,
                       bool in_record = false) {
   using enum Compound;
   tree = heap.Narrowed(tree);
   if (depth > kMaxDepth) return kUnsupported("a value that is so deeply nested, or part of itself");
   if (IsOpaque(tree) && AsksForCapture(*OpaqueError(tree))) return OpaqueError(tree);
+  SORUS_TRY(tree, PromotedLeaf(heap, tree));
   if (tree->is_union()) return kUnsupported("a transform of a value whose kind only the run decides");
   if (tree->is_array() || tree->is_number()) {
     DType dtype = (tree->is_array() ? heap.ArrayType(tree) : tree->node->type)->dtype();
@@ -61,10 +78,25 @@ Result<Val> Copy(Heap& heap, Val value, llvm::DenseMap<Val, Val>& copies, int de
     InAlternative inside(heap, value, i);
     SORUS_TRY(item, Copy(heap, item, copies, depth));
   }
-  return value->is_union() ? heap.Union(value->node, items) : heap.Aggregate(value->compound, items);
+  return value->is_union() ? heap.Union(value->node, items, value->carrier)
+                           : heap.Aggregate(value->compound, items);
+}
+
+Result<Val> PromoteNumbers(Heap& heap, Val tree, int depth) {
+  SORUS_TRY(tree, PromotedLeaf(heap, heap.Narrowed(tree)));
+  bool is_plain = tree->is(Compound::kTuple) || tree->is(Compound::kList) || tree->is(Compound::kDict);
+  if (!is_plain || depth > kMaxDepth || tree->is_boxed() || tree->traits.sealed != Traits::kOpen) return tree;
+  SORUS_TRY(Val content, heap.Load(tree));
+  Vals items(content->items);
+  for (Val& item : items) {
+    SORUS_TRY(item, PromoteNumbers(heap, item, depth + 1));
+  }
+  return ArrayRef(items) == content->items ? tree : heap.Make(tree->compound, items);
 }
 
 }  // namespace
+
+Result<Val> WithPromotedNumbers(Heap& heap, Val tree) { return PromoteNumbers(heap, tree, 0); }
 
 Result<Val> LeavesOf(Heap& heap, Val tree) {
   Vals leaves;

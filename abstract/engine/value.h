@@ -97,6 +97,8 @@ struct Value {
   ArrayRef<Val> items;
   const OpDef* op = nullptr;
   Type type = nullptr;  ///< Of a view, or a boxed, clobbered or linked array.
+  Val carrier =
+      nullptr;  ///< Of a union: whichever number it holds, in their promoted type (mixed_numbers.h).
 
   // Of objects, and the last two of views too.
   Origin* origin = nullptr;

@@ -157,6 +157,22 @@ Result<bool> IsByteswapped(Heap& heap, Val array) {
   return is_base_swapped != (array->op == heap.ops.byteswap);
 }
 
+Val Byteswapped(Heap& heap, Val array) {
+  if (array->op == heap.ops.byteswap) return array->items[0];
+  return heap.View(*heap.ops.byteswap, array, heap.ArrayType(array));
+}
+
+Result<Val> InByteOrderOf(Heap& heap, Val fresh, Val model) {
+  if (!heap.has_other_byte_order || !model->is_array() ||
+      heap.ArrayType(model)->dtype() != heap.ArrayType(fresh)->dtype())
+    return fresh;
+  SORUS_TRY(bool is_byteswapped, IsByteswapped(heap, model));
+  if (!is_byteswapped) return fresh;
+  SORUS_TRY(Val raw, heap.Load(Byteswapped(heap, fresh)));
+  SORUS_TRY(Val memory, InOrderOf(heap, raw->node, fresh));
+  return Byteswapped(heap, memory);
+}
+
 Result<SmallVector<Node*>> Placement(Heap& heap, const Geometry& geometry, DType unit) {
   int64_t width = ByteSize(unit);
   bool is_aligned = true;
@@ -237,7 +253,8 @@ Result<Val> ArrayFor(Evaluator& e, Apply* result, ArrayRef<Val> operands) {
   Geometry geometry = GeometryOf(heap, base);
   geometry.is_view = true;
   geometry.Reshape(result->type->shape());
-  if (geometry.is_view) return *geometry.is_view ? view : heap.Array(heap.Leaf(result));
+  if (geometry.is_view)
+    return *geometry.is_view ? view : InByteOrderOf(heap, heap.Array(heap.Leaf(result)), base);
   if (base->root()->is_boxed()) return ReshapeBoxed(e, base, result);
   return CopyThatMayBeView(heap, heap.Leaf(result), base, Strides::kOrdered);
 }
@@ -247,7 +264,7 @@ Result<Val> Contiguous(Evaluator& e, Val array) {
   std::optional<bool> is_contiguous = GeometryOf(heap, array).IsContiguous();
   if (is_contiguous == true) return array;
   SORUS_TRY(Val content, heap.Load(array));
-  if (is_contiguous == false) return heap.Array(content);
+  if (is_contiguous == false) return InByteOrderOf(heap, heap.Array(content), array);
   if (!array->root()->is_boxed()) return CopyThatMayBeView(heap, content, array, Strides::kExact);
   SORUS_TRY(Val condition, IsContiguous(e, array));
   return Choose(e, condition->node, [&](bool stays) -> Result<Val> {

@@ -23,6 +23,10 @@ Geometry PlacedGeometryOf(Heap& heap, Val array);
 std::optional<AxisOrder> OrderOf(Heap& heap, Val array);
 /// Whether its elements have their bytes in the other order than the machine's.
 Result<bool> IsByteswapped(Heap& heap, Val array);
+/// A view of the same memory in the other byte order.
+Val Byteswapped(Heap& heap, Val array);
+/// A new array, as it would be if it had the byte order of a model, which need not be an array.
+Result<Val> InByteOrderOf(Heap& heap, Val fresh, Val model);
 /// The offset, sizes and strides, as the operands of `strided` on a vector of `unit`.
 Result<SmallVector<Node*>> Placement(Heap& heap, const Geometry& geometry, DType unit);
 

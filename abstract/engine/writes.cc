@@ -34,8 +34,6 @@ Nodes WithSizes(Builder& b, Node* first, ArrayRef<Dim> shape) {
   return operands;
 }
 
-bool IsSeenByOthers(Val array) { return array->root()->is_boxed() || array->root()->traits.has_handle(); }
-
 /// Changes the memory under an array that others see.
 class Writer {
  public:
@@ -64,19 +62,26 @@ class Writer {
     return Strided(block, value);
   }
 
-  /// `pick` takes the elements that are written from any tensor of the array's shape. `flat_positions` are theirs
-  /// in row-major order, or null.
+  /// `pick` takes the elements that are written from any tensor of the array's shape. `flat_positions` are
+  /// theirs in row-major order, or null.
   Status Scattered(Val array, Node* value, Node* flat_positions, function_ref<Result<Node*>(Node*)> pick) {
     Geometry geometry = PlacedGeometryOf(heap_, array);
     DType unit = UnitOf(array);
-    if (ByteSize(unit) != ByteSize(geometry.dtype))
-      return kUnsupported("writing at an array of indices through a view as a wider dtype");
+    int64_t parts = ByteSize(geometry.dtype) / ByteSize(unit);
     SORUS_TRY(Nodes placement, Placement(heap_, geometry, unit));
     // In a dense array they are the addresses themselves, where a rule can still see a mask in them.
-    Node* addresses = geometry.offset == 0 && geometry.IsContiguous() == true ? flat_positions : nullptr;
+    Node* addresses =
+        parts == 1 && geometry.offset == 0 && geometry.IsContiguous() == true ? flat_positions : nullptr;
     if (!addresses) {
       SORUS_TRY(Node * every, Addresses(geometry.shape(), placement));
       SORUS_TRY(addresses, pick(every));
+    }
+    if (parts > 1) {
+      Shape column(addresses->type->shape());
+      column.push_back(1);
+      SORUS_TRY(addresses, b_.Call("reshape", WithSizes(b_, addresses, column)));
+      SORUS_TRY(Node * within, b_.Call("iota", b_.Int(parts)));
+      SORUS_TRY(addresses, b_.Call("add", {addresses, within}));
     }
     SORUS_TRY(value, InUnits(array, value, unit));
     return Change(unit, [&](Node* memory) {
@@ -264,7 +269,8 @@ Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val va
   bool only_stores = StringRef(scatter.name) == "scatter";
   SORUS_TRY(Node * stored, only_stores ? value->node : pick(after));
   if (only_stores) cast<Apply>(after)->Erase();
-  SORUS_CHECK(Writer(heap, array).Scattered(array, stored, merged.size() == 1 ? positions->node : nullptr, pick));
+  SORUS_CHECK(
+      Writer(heap, array).Scattered(array, stored, merged.size() == 1 ? positions->node : nullptr, pick));
   return heap.Const(None());
 }
 

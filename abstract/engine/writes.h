@@ -13,6 +13,10 @@ namespace sorus::engine {
 
 class Evaluator;
 
+inline bool IsSeenByOthers(Val array) {
+  return array->root()->is_boxed() || array->root()->traits.has_handle();
+}
+
 // Each gives None, or null if the array is read-only and the path raises.
 
 /// NumPy tests this before it looks at an index.

@@ -188,7 +188,10 @@ std::optional<Result<Global>> Lowerer::AsGlobal(const Ast& node) {
 
 Node* Lowerer::Attribute(const Ast& node) {
   if (std::optional<Result<Global>> global = AsGlobal(node)) return Load(*global, node);
-  return Call("objects.get", {Expression(*node[0]), Text(node.text)}, node.span);
+  Node* owner = Expression(*node[0]);
+  // The library only computes with a dtype, but a user's code could see its byte order.
+  if (node.text == "dtype" && !ssa_.block->library) Call("core.require_native", owner, node.span);
+  return Call("objects.get", {owner, Text(node.text)}, node.span);
 }
 
 Node* Lowerer::FormatString(const Ast& node) {

@@ -31,7 +31,7 @@ std::string Infer(Origin origin, const std::vector<NamedType>& types) {
   Report report = [&] {
     nb::gil_scoped_release unlocked;
     Status status = origin.Load(compilation);
-    if (status.ok()) status = compilation.Analyse(types);
+    if (status.ok()) status = compilation.Analyse(types, Results::kPromoted);
     return MakeReport(compilation,
                       status.ok() ? std::vector<Diagnostic>() : compilation.AllErrors(status.error()));
   }();

@@ -2,7 +2,8 @@
 """Holds to CPython random programs in which only the run can tell which names stand for one object.
 
 Arrays, lists and linked records are chosen by branches, swapped in loops, kept in each other and passed to
-functions that write to them. At the end everything that can be reached is returned. Program K depends only on K.
+functions that write to them. At the end everything that can be reached is returned.
+Program K depends only on K.
 """
 
 import random

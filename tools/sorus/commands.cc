@@ -80,7 +80,7 @@ int InferCommand(const Flags& flags) {
   auto describe = [&](Compilation& compilation, Phases phase) -> Status {
     SORUS_CHECK(
         phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results, true}); }));
-    return phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); });
+    return phase("analyse", [&] { return compilation.Analyse(TypesOf(flags), Results::kPromoted); });
   };
   Compilation compilation;
   Phases phase(flags.time);

@@ -61,7 +61,7 @@ Status Compile(Compilation& compilation, const Flags& flags) {
   FileContents library{};
   LibraryParts parts;
   SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results}); }));
-  SORUS_CHECK(phase("analyse", [&] { return compilation.Analyse(TypesOf(flags)); }));
+  SORUS_CHECK(phase("analyse", [&] { return compilation.Analyse(TypesOf(flags), Results::kPromoted); }));
   SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize(); }));
   SORUS_CHECK(phase("compile", [&]() -> Status {
     SORUS_TRY(parts, EmitLibrary(compilation.module(), name, {flags.strict_fp, flags.cpu}));

@@ -231,7 +231,7 @@ class _Flags:
     def __init__(self, base: Array) -> None:
         core.put(self, "base", base)
 
-    def __getattr__(self, name: str) -> bool:
+    def __getattr__(self, name: str) -> Value:
         if name == "c_contiguous" or name == "contiguous":
             return core.is_contiguous(self.base)
         if name == "f_contiguous" or name == "fortran":
@@ -240,14 +240,12 @@ class _Flags:
             return self.f_contiguous and not self.c_contiguous
         if name == "forc":
             return self.f_contiguous or self.c_contiguous
-        if name == "writeable":
-            return core.is_writable(self.base)
         return core.unsupported("the flag '{0}' of an array", name)
 
     def __getitem__(self, key: str) -> bool:
         at = core.position(core.words("C C_CONTIGUOUS CONTIGUOUS F F_CONTIGUOUS FORTRAN FNC FORC"), key)
         if at is None:
-            return self.__getattr__("writeable" if key == "W" or key == "WRITEABLE" else key)
+            return self.__getattr__(key)
         return self.__getattr__("contiguous" if at < 3 else "fortran" if at < 6 else ("fnc", "forc")[at - 6])
 
     def __setattr__(self, name: str, value: Value) -> None:

@@ -55,14 +55,19 @@ def array(
         _require(copy is not False, "an array cannot be made of this without a copy")
         result = _from_object(object, dtype)
         result = result if order == "K" else _laid_out(result, order)
-    elif copy or _dtype_or(dtype, object) is not object.dtype:
+    elif copy or (dtype is not None and not _has_dtype(object, _dtype(dtype))):
         _require(copy is not False, "the dtype cannot change without a copy")
         kind = _dtype_or(dtype, object)
         keeps_order = order is None or (kind is not object.dtype and _order_named(order) == "A")
-        result = _laid_out(prim.cast(object, kind), "K" if keeps_order else order, object)
+        converted = object if dtype is None else prim.cast(object, kind)
+        result = _laid_out(converted, "K" if keeps_order else order, object)
     else:
         result = _with_order(object, _order_named(order, "K"), copy is False)
     return result if ndmin <= 0 else _at_least(result, _static(ndmin))
+
+
+def _has_dtype(a: Array, kind: DType) -> bool:
+    return a.dtype is kind and not core.is_byteswapped(a)
 
 
 def _from_object(x: Value, kind: DType) -> Array:
@@ -81,7 +86,10 @@ def _from_object(x: Value, kind: DType) -> Array:
         return zeros(0, kind)
     if _has(meta.map(lambda item: is_a(item, "number"), items), False):
         return _row_major(stack(meta.map(lambda item: _as_stored(item, kind), items)))
-    kind = core.promote(*meta.map(core.dtype, items)) if kind is None else _dtype(kind)
+    return _from_numbers(items, core.promote(*meta.map(core.dtype, items)) if kind is None else _dtype(kind))
+
+
+def _from_numbers(items: Value, kind: DType) -> Array:
     return prim.concat(*meta.map(lambda item: prim.reshape(meta.convert_item(item, kind), 1), items), 0)
 
 
@@ -107,19 +115,37 @@ def _from_range(numbers: Value, kind: DType) -> Array:
     return _astype(arange(numbers.start, numbers.stop, numbers.step), kind)
 
 
-def _from_run_time_list(items: Value, dtype: DType) -> Array:
-    if is_a(core.example(items), "number"):
-        kind, row = _dtype_or(dtype, core.example(items)), ()
-        exact = len(items) > 0 or dtype is not None or kind is prim.float64
-    else:
-        exact = len(items) > 0
-    _require(exact, "unsupported: an array of an empty list, which would be of another type")
-    if not is_a(core.example(items), "number"):
-        first = asarray(items[0], dtype)
-        kind, row = core.dtype(first), core.shape(first)
+def _from_run_time_list(items: Value, kind: DType) -> Array:
+    holds_numbers = is_a(core.promoted(core.example(items)), "number")
+    if holds_numbers and kind is not None:
+        return _filled(items, _dtype(kind), ())
+    if holds_numbers and _may_be_double(items):
+        return _filled(items, _common_dtype(items) if items else prim.float64, ())
+    _require(len(items) > 0, "unsupported: an array of an empty list, which would be of another type")
+    return _filled(items, _common_dtype(items) if kind is None else _dtype(kind), shape(items[0]))
+
+
+def _may_be_double(numbers: Value) -> bool:
+    return core.dtype(core.promoted(core.example(numbers))) is prim.float64
+
+
+def _common_dtype(items: Value) -> DType:
+    """It depends on the run if the items differ in type. The list must not be empty."""
+    kind = _dtype_of(items[0])
+    if core.is_union(kind):
+        for item in items:
+            kind = core.promote(kind, _dtype_of(item))
+    return kind
+
+
+def _dtype_of(x: Value) -> DType:
+    return core.dtype(x if is_a(x, "number") else asarray(x))
+
+
+def _filled(items: Value, kind: DType, row: Value) -> Array:
     result = empty((len(items), *row), kind)
     for i, item in enumerate(items):
-        value = asarray(item, dtype) if row else item
+        value = asarray(item, kind) if row else item
         _require(shape(value) == row, "the items of the list differ in shape")
         result[i] = value
     return result
@@ -220,7 +246,7 @@ def full_like(
 ) -> Array:
     a = _operand(a)
     filled = full(core.shape(a) if shape is None else shape, fill_value, _dtype_or(dtype, a), device=device)
-    return _laid_out(filled, "K" if order is None else order, a)
+    return _laid_out(core.in_byte_order_of(filled, a if dtype is None else None), order or "K", a)
 
 
 def _like(value: int) -> Function:

@@ -10,6 +10,7 @@ from .numpy import (
     _product,
     _require_array,
     _sizes,
+    _store,
     asarray,
 )
 from .numpy_create import _as_stored, _c_or_f, zeros
@@ -22,7 +23,7 @@ from .numpy_types import _cast, _is_inexact, _is_integer, can_cast
 def _index_array(x: Value) -> Array:
     """As asarray, but a list that may be empty holds integers."""
     if is_a(x, "list") and not core.is_constant(x):
-        item = core.example(x)
+        item = core.promoted(core.example(x))
         return asarray(x, core.dtype(item) if is_a(item, "number") else None)
     return asarray(x, int if is_a(x, "tuple", "list") and core.length(x) == 0 else None)
 
@@ -70,7 +71,9 @@ def _is_advanced(items: Value) -> bool:
 
 def _read(x: Array, index: Value) -> Array:
     items = _index_items(index)
-    return (meta.pick_array if _is_advanced(items) else meta.index_array)(asarray(x), items)
+    if _is_advanced(items):
+        return core.in_byte_order_of(meta.pick_array(asarray(x), items), x)
+    return meta.index_array(asarray(x), items)
 
 
 def _unwrapped(item: Value) -> Value:
@@ -88,6 +91,15 @@ def _write(x: Array, index: Value, value: Value) -> None:
         if core.dtype_kind(items[0]) == "b" and items[0].ndim == x.ndim:
             python.type_error("a mask of every axis takes a value of rank 0 or 1, not {0}", value)
     meta.scatter_array(x, items, value, prim.scatter)
+
+
+def _assign_where(a: Array, values: Array, mask: Array) -> Array:
+    """Another thread may be writing to the other elements of the caller's array, so those are not touched."""
+    if not core.is_shared(a):
+        return _store(a, prim.select(mask, values, a))
+    mask = prim.broadcast(mask, *a.shape)
+    a[mask] = prim.broadcast(values, *a.shape)[mask]
+    return a
 
 
 def _at(name: str, a: Array, indices: Value, values: Value) -> None:
@@ -133,9 +145,8 @@ def _deliver_through_copy(out: Array, result: Array) -> Array:
 def take(a: Value, indices: Value, axis: Axes = None, out: Array = None, mode: str = "raise") -> Array:
     a = ravel(a) if axis is None else atleast_1d(a)
     axis = _axis(axis or 0, a.ndim)
-    return _deliver_through_copy(
-        out, prim.gather(a, _bounded(_positions_of(indices, "same_kind"), a.shape[axis], mode, axis), axis, 0)
-    )
+    taken = prim.gather(a, _bounded(_positions_of(indices, "same_kind"), a.shape[axis], mode, axis), axis, 0)
+    return _deliver_through_copy(out, core.in_byte_order_of(taken, a))
 
 
 def _spread(vector: Array, axis: int, rank: int) -> Array:
@@ -187,7 +198,7 @@ def _safely_for(a: Array, values: Value) -> Array:
 def putmask(a: Array, /, mask: Value, values: Value) -> None:
     mask, values = prim.reshape(asarray(mask, bool), *a.shape), _safely_for(a, values)
     if values.size > 0:
-        core.assign(a, prim.select(mask, prim.reshape(_cycled(values, a.size), *a.shape), a))
+        _assign_where(a, prim.reshape(_cycled(values, a.size), *a.shape), mask)
 
 
 def place(arr: Array, mask: Value, vals: Value) -> None:

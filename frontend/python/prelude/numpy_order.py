@@ -47,6 +47,10 @@ def _with_order(a: Array, order: str, must_stay: bool) -> Array:
 
 def _laid_out(a: Array, order: Value, model: Value = None) -> Array:
     """A copy in an order of memory. "K" and "A" take theirs from the model."""
+    return core.in_byte_order_of(_native_copy(a, order, model), a)
+
+
+def _native_copy(a: Array, order: Value, model: Value) -> Array:
     if order == "C" or a.ndim < 2:
         _order_named(order)
         return core.copy(a)

@@ -57,7 +57,8 @@ def ravel(a: Value, order: Value = "C") -> Array:
 
 def _flat(a: Value) -> Array:
     """A new vector of all the elements."""
-    a = core.copy(asarray(a))
+    a = asarray(a)
+    a = core.in_byte_order_of(core.copy(a), a)
     return a if a.ndim == 1 else prim.reshape(a, _product(core.shape(a)))
 
 

@@ -57,7 +57,7 @@ def sort(
 ) -> Array:
     _check_sort_options(kind, order, stable)
     a = asarray(a)
-    return core.sorted_like(_sort_along(_sorted_rows, a, axis), a)
+    return core.in_byte_order_of(core.sorted_like(_sort_along(_sorted_rows, a, axis), a), a)
 
 
 def argsort(

@@ -190,7 +190,7 @@ def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: Value = None
         python.type_error("astype() takes an array, not {0}", x)
     _check_placement(device)
     kind = _dtype_or(dtype, float)
-    return x if not copy and core.dtype(x) is kind else prim.cast(x, kind)
+    return x if not copy and core.dtype(x) is kind and not core.is_byteswapped(x) else prim.cast(x, kind)
 
 
 def _family(name: str, kinds: str) -> Value:

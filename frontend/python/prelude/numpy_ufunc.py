@@ -41,7 +41,7 @@ from .numpy_elementwise import (
     subtract,
 )
 from .numpy_floats import _floating, _ldexp, logaddexp, logaddexp2
-from .numpy_index import _at, _positions_of
+from .numpy_index import _assign_where, _at, _positions_of
 from .numpy_order import _as_asked, _as_reduced, _model_without, _order_named
 from .numpy_reduce import (
     _reduced_axes,
@@ -184,7 +184,7 @@ def _output(
     if mask is True:
         return _store(out, result, casting)
     _require_array(out)
-    return _store(out, prim.select(_mask(mask), _cast(result, core.dtype(out), casting), out))
+    return _assign_where(out, _cast(result, core.dtype(out), casting), _mask(mask))
 
 
 def copyto(dst: Array, src: Value, casting: str = "same_kind", where: Value = True) -> None:

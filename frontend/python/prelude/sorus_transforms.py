@@ -131,7 +131,7 @@ def vjp(f: Function, *primals: Value, has_aux: bool = False) -> Value:
         return meta.zip(_floats(y), _paired(y, dy))
 
     pullback = _pullback(lambda x: f(*x), primals, seed)
-    result = f(*core.snapshot(primals))
+    result = core.promoted(f(*core.snapshot(primals)))
     return (_main_part(result, has_aux), pullback, result[1]) if has_aux else (result, pullback)
 
 
@@ -148,7 +148,7 @@ def jacobian(f: Function, argnums: Axes = 0) -> Function:
     def matrix(*args: Value, **kwargs: Value) -> Value:
         partial, x = _split(f, argnums, args, kwargs)
         pullback = _pullback(partial, x, lambda y, row: ((core.leaves(y)[row[0]], row[1]),))
-        y = partial(core.snapshot(x))
+        y = core.promoted(partial(core.snapshot(x)))
 
         def rows(n: int) -> Value:
             leaf = core.leaves(y)[n]
@@ -245,6 +245,7 @@ class custom_vjp:
         xs = core.snapshot(_floats(args))
         inside = _with_floats(args, core.mark(prim.detach, xs), lambda x: x)
         y, saved = core.in_mode("less", self.fwd, *inside)
+        y = core.promoted(y)
         kept = core.snapshot((self.bwd, saved, args))
         dy = _with_floats(y, core.mark(prim.cotangents, _floats(y)), lambda _: None)
         dxs = core.in_mode("less", meta.checkpoint, lambda: _paired(kept[2], kept[0](kept[1], dy)))

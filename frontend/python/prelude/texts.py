@@ -44,7 +44,9 @@ def _parts(text: Value) -> Value:
 
 def joined(*texts: Value) -> Value:
     result = ""
-    for text in texts:
+    for each in texts:
+        # As a field of its own, a choice of strings does not multiply the alternatives of the whole.
+        text = core.make("text", each, "", "") if core.is_union(each) else each
         if is_a(result, "str") and is_a(text, "str"):
             result = core.text("{0}{1}", result, text)
         else:
