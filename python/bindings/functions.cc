@@ -1,5 +1,6 @@
 // Calls of Python's own functions, compiled on demand.
 #include "python/bindings/bindings.h"
+#include "python/bindings/claims.h"
 #include "python/bindings/replay.h"
 #include "python/bindings/running.h"
 
@@ -43,12 +44,16 @@ class Structure {
     }
     Adapt(program_, origin_, Adaptive::Example(found.loan));
     ++compilations;
-    if (!program_.Find(found.loan.values()))
-      throw std::logic_error("a program does not take the arguments that it was compiled for");
+    std::shared_ptr<const Adaptive::Variant> variant = program_.Find(found.loan.values());
+    if (!variant) throw std::logic_error("a program does not take the arguments that it was compiled for");
+    stores_.AddFrom(variant->compilation.module());
     return true;
   }
 
+  /// Null if another thread is changing the same objects, and the call has to be tried again.
   nb::object Call(const Adaptive::Variant& variant, const Found& found) const {
+    Claim claim(stores_.Contended(guards_, found));
+    if (!claim.is_granted()) return {};
     Ending ending;
     Result<Outcome> outcome = Run(variant, found.loan.values(), ending);
     Decoder decoder(found, ending.effects);
@@ -65,6 +70,7 @@ class Structure {
   Guards guards_;
   Origin origin_;
   Adaptive program_;
+  Stores stores_;
   nb::object exceptions_;
 };
 
@@ -81,13 +87,10 @@ class Dispatcher {
   Dispatcher(bool strict_fp, bool any_size) : settings_{strict_fp, any_size} {}
 
   nb::object Call(nb::handle function, nb::handle arguments, nb::handle keywords) const {
-    Found found = Start(function, arguments, keywords);
-    // Other threads may add to the list whenever Python code runs.
-    for (size_t i = 0; i < structures_.size(); ++i) {  // NOLINT(modernize-loop-convert)
-      std::shared_ptr<Structure> structure = structures_[i];
-      if (auto variant = structure->Find(found)) return structure->Call(*variant, found);
+    while (true) {
+      if (nb::object result = TryCall(function, arguments, keywords)) return result;
+      Pause();
     }
-    return nb::borrow(Uncompiled());
   }
 
   /// Compiles for a call, if its structure is known. Only one thread at a time may be in this or in Add.
@@ -127,6 +130,19 @@ class Dispatcher {
   }
 
  private:
+  nb::object TryCall(nb::handle function, nb::handle arguments, nb::handle keywords) const {
+    Found found = Start(function, arguments, keywords);
+    // Other threads may add to the list whenever Python code runs.
+    for (size_t i = 0; i < structures_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+      std::shared_ptr<Structure> structure = structures_[i];
+      if (auto variant = structure->Find(found)) return structure->Call(*variant, found);
+    }
+    return nb::borrow(Uncompiled());
+  }
+
+  /// Lets other threads and the handlers of signals run.
+  static void Pause() { nb::module_::import_("time").attr("sleep")(1e-4); }
+
   static Found Start(nb::handle function, nb::handle arguments, nb::handle keywords) {
     Found found;
     for (nb::handle each : {function, arguments, keywords}) found.objects.push_back(nb::borrow(each));

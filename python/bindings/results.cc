@@ -87,6 +87,7 @@ nb::object Decoder::Start(const Export& form) {
   }
   if (kind == "box") return StartBox(parts[0]);
   if (kind == "instance") return Instance(form);
+  if (kind == "opaque" && !parts.empty()) return nb::borrow(found_.at(IntegerOf(parts[0])));
   if (kind == "known" || kind == "opaque") return nb::borrow(found_.at(IntegerOf(details[0])));
   if (kind == "keys") return Sequence(details, false);
   if (kind == "unbound") return {};

@@ -64,12 +64,13 @@ class Table::Gathering {
   }
 
   std::optional<int64_t> CodeOf(nb::handle value, const Slot& slot) {
-    bool may_be_row = !value.is_none() && !PyFloat_CheckExact(value.ptr()) && !PyLong_CheckExact(value.ptr());
+    bool may_be_row =
+        value && !value.is_none() && !PyFloat_CheckExact(value.ptr()) && !PyLong_CheckExact(value.ptr());
     auto known = may_be_row ? known_.find(value.ptr()) : known_.end();
     for (auto [choice, pool] : llvm::enumerate(slot)) {
       if (known != known_.end() && known->second.first == pool)
         return (known->second.second * kChoices) + choice;
-      if (known != known_.end() && table_.pools_[pool].sort != Sort::kConstant) continue;
+      if (known != known_.end() && table_.pools_[pool].sort > Sort::kOpaque) continue;
       if (int64_t index = columns_[pool].count; Add(value, pool)) return (index * kChoices) + choice;
     }
     return std::nullopt;
@@ -80,7 +81,9 @@ class Table::Gathering {
     const Pool& pool = table_.pools_[number];
     Column& column = columns_[number];
     size_t first = found_.cells.size();
+    if (!value || pool.sort == Sort::kMissing) return !value && pool.sort == Sort::kMissing;
     if (pool.sort == Sort::kConstant) return AreEqual(value, pool.example);
+    if (pool.sort == Sort::kOpaque) return AddOpaque(value, pool, column);
     if (!(pool.sort == Sort::kNumber  ? AddNumber(value, pool, column)
           : pool.sort == Sort::kArray ? AddArray(value, pool, column)
                                       : AddCells(value, pool))) {
@@ -99,6 +102,15 @@ class Table::Gathering {
       found_.rows.push_back(
           {kind, pool.sort == Sort::kArray ? nb::handle() : nb::handle(pool.names), first, count});
     }
+    ++column.count;
+    return true;
+  }
+
+  bool AddOpaque(nb::handle value, const Pool& pool, Column& column) {
+    if (!value.type().is(pool.example)) return false;
+    column.handles.push_back(kFirstHandle + std::ssize(found_.objects));
+    found_.objects.push_back(nb::borrow(value));
+    found_.rows.push_back({});
     ++column.count;
     return true;
   }
@@ -148,10 +160,9 @@ class Table::Gathering {
       PyObject* name = PyTuple_GET_ITEM(pool.names.ptr(), i);
       found_.cells.push_back(i < pool.outside_dict ? nb::steal(PyObject_GenericGetAttr(value.ptr(), name))
                                                    : nb::borrow(PyDict_GetItem(own.ptr(), name)));
-      if (!found_.cells.back().is_valid()) {
-        PyErr_Clear();
-        return false;
-      }
+      if (found_.cells.back().is_valid()) continue;
+      PyErr_Clear();
+      if (i >= pool.outside_dict) return false;
     }
     return true;
   }
@@ -160,7 +171,7 @@ class Table::Gathering {
     Loan& loan = found_.loan;
     if (std::optional<Number> like = pool.sort == Sort::kNumber ? AsNumber(pool.example) : std::nullopt)
       loan.Add(Keep(like->dtype(), std::move(column.numbers)));
-    if (pool.sort == Sort::kArray || pool.sort > Sort::kTuple)
+    if (pool.sort == Sort::kOpaque || pool.sort == Sort::kArray || pool.sort > Sort::kTuple)
       loan.Add(Keep(DType::kI64, std::move(column.handles)));
     if (pool.sort == Sort::kArray) loan.AddList(std::move(column.arrays));
     if (pool.sort >= Sort::kTuple) loan.Add(Keep(DType::kI64, std::move(column.codes)));

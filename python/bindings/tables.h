@@ -21,11 +21,21 @@ class Table {
  private:
   class Gathering;
   // _tables.py has the same list.
-  enum class Sort : uint8_t { kConstant, kNumber, kArray, kTuple, kList, kDict, kInstance };
+  enum class Sort : uint8_t {
+    kMissing,
+    kConstant,
+    kOpaque,
+    kNumber,
+    kArray,
+    kTuple,
+    kList,
+    kDict,
+    kInstance
+  };
   using Slot = std::vector<size_t>;
   struct Pool {
     Sort sort;
-    nb::object example;  ///< The constant, a number or an array like the others, or the instances' class.
+    nb::object example;  ///< The constant, a number or an array like the others, or the values' class.
     nb::object names;
     size_t outside_dict;  ///< So many of the first names are not in an instance's `__dict__`.
     std::vector<Slot> slots;

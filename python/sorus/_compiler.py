@@ -68,7 +68,7 @@ class Compiler:
         """Code that unpacks a list needs its length. A recursion over a tree needs its nodes to be alike."""
         experience = self._experience
         if snapshot.general:
-            experience.untabled |= snapshot.general
+            experience.untabled |= snapshot.general | snapshot.table.classes()
             return True
         classes = snapshot.linked.keys() - experience.tabled
         experience.tabled |= classes

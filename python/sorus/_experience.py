@@ -23,9 +23,9 @@ class Experience:
         # For each site, and each class of linked objects, how often it has looked different.
         self.changes: collections.Counter[object] = collections.Counter()
         self.needed: set[int] = set()
-        # Sites and classes whose objects go into the table, and sites whose objects must be given one by one.
+        # Sites and classes whose objects go into the table, and those whose objects must be given one by one.
         self.tabled: set[object] = set()
-        self.untabled: set[int] = set()
+        self.untabled: set[object] = set()
 
     def site(self, parent: int, access: Access, key: Any) -> int:
         """The sites of the objects that a call starts with are negative."""

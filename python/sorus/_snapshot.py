@@ -128,7 +128,7 @@ class Snapshot(Description):
         self.step(path, *parts)
 
     def _put_in_table(self, cls: type) -> None:
-        if cls not in self.experience.tabled:
+        if cls not in self.experience.tabled and cls not in self.experience.untabled:
             self.experience.tabled.add(cls)
             raise Again
 
@@ -157,6 +157,9 @@ class Snapshot(Description):
 
     def site_of(self, path: Path) -> int:
         return self.experience.site(self.places[path.parent].site, path.access, path.key)
+
+    def is_needed(self, path: Path) -> bool:
+        return self.patience == Patience.NONE or self.site_of(path) in self.experience.needed
 
     def guard(self, path: Path, test: Test, expected: Any = None, number: int = 0) -> int:
         """Gives the place of the object."""
@@ -233,7 +236,7 @@ class Snapshot(Description):
             self.linked[kind].add(site)
             if len(self.linked[kind]) > MANY_LINKED:
                 self._put_in_table(kind)
-        is_tabled = not experience.tabled.isdisjoint((site, kind))
+        is_tabled = not experience.tabled.isdisjoint((site, kind)) and kind not in experience.untabled
         if site not in experience.needed and kind is list:
             least = Patience.GROWING_LISTS if changes else Patience.ALL
             if self.patience >= least and (changes or is_tabled or len(value) >= LONG_LIST):

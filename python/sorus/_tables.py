@@ -8,6 +8,7 @@ live_tables.py builds the objects from those.
 
 import collections
 import enum
+import sys
 import types
 import weakref
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ import numpy as np
 from . import _classes, _core, _library
 from ._description import Captured, Kind, Refused, is_key
 from ._experience import Again
-from ._guards import FUNCTION, Access, Habit, Path, Test
+from ._guards import FIRST_HANDLE, FUNCTION, MISSING, Access, Habit, Path, Test
 from ._snapshot_objects import check_instance, class_of
 
 if TYPE_CHECKING:
@@ -28,20 +29,22 @@ _MAX_POOLS = 48
 
 
 class Sort(enum.IntEnum):
-    CONSTANT = 0
-    NUMBER = 1
-    ARRAY = 2
-    TUPLE = 3
-    LIST = 4
-    DICT = 5
-    INSTANCE = 6
+    MISSING = 0  # An entry of `__slots__` that is not set.
+    CONSTANT = 1
+    OPAQUE = 2  # Values of one class that the program only moves about.
+    NUMBER = 3
+    ARRAY = 4
+    TUPLE = 5
+    LIST = 6
+    DICT = 7
+    INSTANCE = 8
 
 
 class Pool:
     def __init__(self, sort: Sort, example: Any, names: tuple[Any, ...] = (), width: int = 0) -> None:
         self.sort, self.example, self.names = sort, example, names
         self.slots: list[list[Pool]] = [[] for _ in range(width or len(names))]
-        self.value = 0  # In the snapshot, of a constant or a class.
+        self.value = 0  # In the snapshot, of a constant, a class, or what an opaque value needs.
 
 
 class Table:
@@ -77,26 +80,45 @@ class Table:
         )
 
     def _walk(self, slot: list[Pool], root: object) -> None:
-        pending = collections.deque([(slot, root)])
+        pending = collections.deque([(slot, "", root)])
         while pending:
-            slot, value = pending.popleft()
+            slot, name, value = pending.popleft()
             if id(value) in self._rows:
                 pool = self._rows[id(value)][0]
             else:
-                pool, parts = self._sort(slot, value)
+                pool, parts = self._sort_or_leave(slot, name, value)
                 if pool.sort > Sort.TUPLE:
                     self._rows[id(value)] = pool, value
-                is_list = pool.sort == Sort.LIST
-                pending.extend((pool.slots[0 if is_list else i], part) for i, part in enumerate(parts))
+                for i, part in enumerate(parts):
+                    inner = pool.slots[0 if pool.sort == Sort.LIST else i]
+                    pending.append((inner, str(pool.names[i]) if pool.names else name, part))
             if pool not in slot:
                 slot.append(pool)
-                # Numbers of two types would be given one.
-                if len(slot) > _MAX_CHOICES or sum(each.sort == Sort.NUMBER for each in slot) > 1:
+                if len(slot) > _MAX_CHOICES:
                     raise Refused
+
+    def _sort_or_leave(self, slot: list[Pool], name: str, value: Any) -> tuple[Pool, Any]:
+        """Strings are left opaque until the analysis asks for those under that attribute or key."""
+        if type(value) is str and not self._snapshot.is_needed(_path_of(name)):
+            return self._opaque_pool(value, name, "needs-capture"), ()
+        try:
+            return self._sort(slot, value)
+        except Refused as refusal:
+            return self._opaque_pool(value, name, str(refusal) or f"this {type(value).__name__}"), ()
+
+    def _opaque_pool(self, value: Any, name: str, message: str) -> Pool:
+        snapshot = self._snapshot
+        pool = self._pool(("opaque", name, type(value)), Sort.OPAQUE, type(value))
+        if not pool.value:
+            number = FIRST_HANDLE + snapshot.guard(_path_of(name), Test.ANY)
+            pool.value = snapshot.constant((message, number))
+        return pool
 
     def _sort(self, slot: list[Pool], value: Any) -> tuple[Pool, Any]:
         """The pool for a value, and the value's parts."""
         kind = type(value)
+        if value is MISSING:
+            return self._pool(MISSING, Sort.MISSING, None), ()
         if kind is np.ndarray:
             if not (
                 _core.is_leaf(value)
@@ -126,10 +148,7 @@ class Table:
         if key not in self._pools:
             self._pools[key] = self._pool_of_instance(value, own)
         pool = self._pools[key]
-        try:
-            return pool, [own[name] if name in own else getattr(value, name) for name in pool.names]
-        except AttributeError:
-            raise Refused from None
+        return pool, [own[name] if name in own else getattr(value, name, MISSING) for name in pool.names]
 
     def _pool_of_instance(self, value: Any, own: dict[str, Any]) -> Pool:
         kind = type(value)
@@ -144,8 +163,8 @@ class Table:
         slots = [
             name for name in _classes.slots_of(kind) if isinstance(value, tuple) or self._snapshot.wants(name)
         ]
-        names = (*slots, *sorted(filter(self._snapshot.wants, own)))
-        pool = self._pool(("instance", kind, names), Sort.INSTANCE, (kind, len(slots)), names)
+        names = (*slots, *filter(self._snapshot.wants, own))
+        pool = self._pool(("instance", kind, frozenset(names)), Sort.INSTANCE, (kind, len(slots)), names)
         pool.value = cls
         return pool
 
@@ -159,6 +178,9 @@ class Table:
             if sort == Sort.CONSTANT:
                 pool.value = self._snapshot.early(example, Path(Access.FIXED, FUNCTION, example))
         return self._pools[key]
+
+    def classes(self) -> set[type]:
+        return {pool.example[0] for pool in self._pools.values() if pool.sort == Sort.INSTANCE}
 
     def check(self) -> None:
         """An object in the table must not also be captured outside it, or the program would have two."""
@@ -182,6 +204,8 @@ class Table:
         _put_in_order(self._top, set(), order)
         numbers = {pool: number for number, pool in enumerate(order)}
         for pool in order:
+            for slot in pool.slots:
+                slot.sort(key=lambda each: each.sort == Sort.OPAQUE)  # It would take what fits the others.
             slots = [[numbers[each] for each in slot] for slot in pool.slots]
             example, outside = pool.example if pool.sort == Sort.INSTANCE else (pool.example, 0)
             self.layout.append((int(pool.sort), example, pool.names, outside, slots))
@@ -200,6 +224,10 @@ class Table:
             return numbers[other] < numbers[pool] and all(map(is_ready, inner))
 
         match pool.sort:
+            case Sort.MISSING:
+                return recipe("missing", 0)
+            case Sort.OPAQUE:
+                return recipe("opaque", 1, pool.value)
             case Sort.CONSTANT:
                 return recipe("constant", 0, pool.value)
             case Sort.NUMBER:
@@ -223,6 +251,11 @@ class Table:
         early, late = (tuple(field for field in fields if ready[field[2]] == now) for now in (True, False))
         cls = snapshot.constant(None) if pool.sort == Sort.DICT else pool.value
         return recipe("record", 2, cls, snapshot.constant(early), snapshot.constant(late))
+
+
+def _path_of(name: str) -> Path:
+    """Stands for all the values under one attribute or key."""
+    return Path(Access.FIXED, FUNCTION, sys.intern(name))
 
 
 def _put_in_order(pool: Pool, seen: set[Pool], order: list[Pool]) -> None:

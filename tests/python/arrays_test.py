@@ -109,6 +109,72 @@ class Layouts(oracle.Case):
         self.assertEqual(x.tolist(), [2, 0, 2, 0])
 
 
+class ByteOrder(oracle.Case):
+    def swapped(self):
+        return (np.arange(1, 7).reshape(2, 3).astype(np.dtype("u2").newbyteorder()),)
+
+    def test_bytes_are_seen_as_they_lie(self):
+        def raw(x):
+            return x.view(np.uint8)
+
+        self.agrees(
+            lambda x: (raw(x), raw(x[1]) + 0, raw(x.copy()), raw(x if x[0, 0] else x[::-1])), self.swapped
+        )
+
+    def test_copies_keep_it(self):
+        def copies(x):
+            return (
+                x.copy(),
+                np.array(x.T),
+                x[[1, 0]],
+                np.sort(x),
+                np.zeros_like(x),
+                x.flatten(),
+                x.T.ravel(),
+                x + 1,
+            )
+
+        self.agrees(copies, self.swapped)
+
+    def test_converting_to_the_machines_order_copies(self):
+        def convert(x):
+            a, b = np.asarray(x, np.uint16), x.astype(np.uint16, copy=False)
+            a += 1
+            b += 2
+            return a, b
+
+        self.agrees(convert, self.swapped)
+
+    def test_what_could_show_another_order_is_refused(self):
+        for function in (lambda x: x.dtype == np.uint16, lambda x: np.tile(x, 2).view(np.uint8)):
+            with self.assertRaisesRegex(sorus.CompileError, "unsupported.*other byte order"):
+                sorus.jit(function)(*self.swapped())
+
+
+class OddMemory(oracle.Case):
+    def test_indexed_writes_to_a_packed_field(self):
+        def store(x):
+            x[[0, 2]] = 1
+            x[x == 0] += 5
+            np.copyto(x, 7.0, where=x < 2)
+
+        self.agrees(store, lambda: (np.zeros(4, [("i", "i4"), ("x", "f8")])["x"],))
+
+    def test_a_broadcast_argument_decides_the_order_of_copies(self):
+        self.agrees(
+            lambda x: (np.concatenate([x, x]), +x.T), lambda: (np.broadcast_to(np.arange(6.0), (4, 6)),)
+        )
+
+    def test_a_view_that_a_loop_made_keeps_its_gaps(self):
+        def thin(x):
+            y = x * 2
+            while y.size > 2:
+                y = y[::2]
+            return y
+
+        self.agrees(thin, lambda: (np.arange(12.0),))
+
+
 class Overlap(oracle.Case):
     def test_a_write_shows_in_the_other_array(self):
         def twice(a, b):

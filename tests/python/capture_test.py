@@ -1,6 +1,7 @@
 """Objects that change between calls cause few compilations, and none if the code does not read them."""
 
 import gc
+import itertools
 import types
 import weakref
 
@@ -74,6 +75,66 @@ class Capture(oracle.Case):
             log.append((len(log), {"total": sum(n + entry["total"] % 3 for n, entry in log)}))
 
         self.settles(step, lambda: ([],), 3)
+
+    def test_a_growing_list_of_objects_with_names_and_sets(self):
+        def heaviest(bodies):
+            bodies.sort(key=lambda body: -body.mass)
+            bodies[-1].tags = bodies[0].tags
+            return bodies[0].name
+
+        compiled, ours, theirs = sorus.jit(heaviest), [], []
+        for n in range(30):
+            for bodies in (ours, theirs):
+                bodies.append(Space(name=f"body {n}", mass=n * 7 % 11 if n % 3 else 0.5, tags={n}))
+            self.assertEqual((compiled(ours), repr(ours)), (heaviest(theirs), repr(theirs)))
+        self.assertLessEqual(compiled.compilations, 4)
+
+    def test_strings_in_a_growing_list_are_captured_once_they_are_read(self):
+        def count(items):
+            return sum(item.kind == "a" for item in items)
+
+        compiled, items = sorus.jit(count), []
+        for n in range(20):
+            items.append(Space(kind="ab"[n % 2]))
+            self.assertEqual(compiled(items), count(items))
+        self.assertLessEqual(compiled.compilations, 4)
+
+    def test_a_chain_whose_slots_are_not_all_set(self):
+        class Link:
+            __slots__ = ("after", "before")
+
+        def join(link):
+            while link.after is not None:
+                link.after.before, link = link, link.after
+
+        def chain():
+            links = [Link() for _ in range(50)]
+            for link, after in zip(links, [*links[1:], None]):
+                link.after = after
+            return (links[0],)
+
+        self.settles(join, chain, 2, calls=3)
+
+    def test_a_new_node_has_its_attributes_in_order(self):
+        def grow(node):
+            while node.left:
+                node = node.left
+            node.left = Tree(node.key)
+            return node.left
+
+        nodes = [Tree(n) for n in range(40)]
+        for node, left in itertools.pairwise(nodes):
+            node.left = left
+        self.assertEqual(list(vars(sorus.jit(grow)(nodes[0]))), list(vars(Tree(0))))
+
+    def test_the_gradient_along_a_long_chain(self):
+        def energy(node):
+            return node.key**2 + (energy(node.left) if node.left else 0.0)
+
+        nodes = [Tree(float(n)) for n in range(40)]
+        for node, left in itertools.pairwise(nodes):
+            node.left = left
+        self.assertEqual(sorus.grad(energy)(nodes[0]).left.left.key, 4.0)
 
     def test_a_growing_tree(self):
         def insert(node, state):

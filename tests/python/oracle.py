@@ -47,7 +47,7 @@ class Picture:
 
     def content(self, value):
         if isinstance(value, np.ndarray):
-            return value.dtype.name, value.shape, strides(value), value.flags.writeable, value.tolist()
+            return value.dtype.str, value.shape, strides(value), value.flags.writeable, value.tolist()
         if isinstance(value, list | tuple):
             return type(value).__name__, [self.mention(item) for item in value]
         entries = value if isinstance(value, dict) else attributes(value)

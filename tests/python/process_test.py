@@ -101,6 +101,30 @@ class Process(unittest.TestCase):
                 call.result()
         self.assertEqual((len(results), seen), (8, {"last": 2_000_000, "other": 1}))
 
+    def test_threads_take_turns_at_an_object_that_they_update(self):
+        @sorus.jit
+        def take(queue, counts, n):
+            counts["taken"] += 1
+            return queue.pop(), sum(np.sin(k) for k in range(n))
+
+        queue, counts = list(range(40)), {"taken": 0}
+        with ThreadPoolExecutor(4) as pool:
+            taken = [item for item, _ in pool.map(lambda _: take(queue, counts, 300_000), range(16))]
+        self.assertEqual(
+            (sorted(taken), queue, counts), (list(range(24, 40)), list(range(24)), {"taken": 16})
+        )
+
+    def test_threads_write_under_masks_that_interleave(self):
+        @sorus.jit
+        def paint(x, phase):
+            for k in range(1, 21):
+                np.copyto(x, k, where=np.arange(len(x)) % 4 == phase)
+
+        for x in (np.zeros(50_000, ">i4"), np.zeros(100_000, "i1")[::2]):
+            with ThreadPoolExecutor(4) as pool:
+                list(pool.map(paint, [x] * 4, range(4)))
+            self.assertTrue((x == 20).all())
+
     def test_pools_of_processes(self):
         large = np.ones(2_000_000)
         expected = sorus.jit(wave)(large), helpers.total.function(50)

@@ -2,8 +2,8 @@
 """Holds `sorus.jit` to CPython on random calls whose arguments share memory or are linked to each other.
 
 Arrays are strided, reversed, transposed, read-only, unaligned or byte-swapped windows of a few buffers.
-Objects form chains and cycles. Programs write to both, and may raise halfway. Results, the arguments afterwards,
-identities and shared memory must all agree. Call K depends only on K.
+Objects form chains and cycles. Programs write to both, and may raise halfway. Results, the arguments
+afterwards, identities and shared memory must all agree. Call K depends only on K.
 """
 
 import argparse

@@ -21,6 +21,14 @@ def constant_pool(pools: Value, value: Value) -> Value:
     return lambda pools, index: value, None
 
 
+def missing_pool(pools: Value) -> Value:
+    return lambda pools, index: core.unbound(), None
+
+
+def opaque_pool(pools: Value, label: Value, handles: Value) -> Value:
+    return lambda pools, index: core.opaque(*label, int(handles[index])), None
+
+
 def number_pool(pools: Value, convert: Function, numbers: Value) -> Value:
     return lambda pools, index: convert(numbers[index]), None
 
@@ -51,6 +59,13 @@ def list_pool(pools: Value, slot: Value, handles: Value, codes: Value) -> Value:
     return lambda pools, index: lists[index], finish if slot else None
 
 
+def _in_order(pairs: Value, early: Value, late: Value) -> Value:
+    """Adds the late fields, unbound, in the places that they are to have in vars()."""
+    pairs = (*pairs, *meta.map(lambda field: (field[0], core.unbound()), late))
+    places = meta.map(lambda field: field[2], (*early, *late))
+    return meta.map(lambda place: pairs[core.position(places, place)], _positions(places))
+
+
 def record_pool(pools: Value, cls: Value, early: Value, late: Value, handles: Value, codes: Value) -> Value:
     """Instances, or dicts if there is no class. A field is a name, a slot, and its place among a row's codes.
 
@@ -63,6 +78,7 @@ def record_pool(pools: Value, cls: Value, early: Value, late: Value, handles: Va
     def make(i: int) -> Value:
         start = ("dict",) if cls is None else ("record", cls)
         pairs = meta.map(lambda field: (field[0], read(pools, field, i)), early)
+        pairs = pairs if cls is None else _in_order(pairs, early, late)
         return core.adopt(meta.unpack_call(core.make, start, *pairs), int(handles[i]))
 
     records = [make(i) for i in range(len(handles))]
