@@ -27,6 +27,18 @@ bool IsScriptGuard(const Ast& statement) {
   return comparison.text == "==" && left.text == "__name__" && comparison[0]->text == "__main__";
 }
 
+/// Whether some call of `np.seterr` may ask for more than warnings, which would affect all later arithmetic.
+bool MaySetErrorState(const Ast* syntax) {
+  if (!syntax) return false;
+  auto is_passive = [](const Ast* argument) {
+    const Ast* mode = argument->kind == kKeyword ? (*argument)[0] : argument;
+    return mode->kind == kString && llvm::is_contained({"ignore", "warn", "print"}, mode->text);
+  };
+  if (syntax->kind == kCall && (*syntax)[0]->text == "seterr")
+    return !llvm::all_of(syntax->children.drop_front(), is_passive);
+  return llvm::any_of(syntax->children, MaySetErrorState);
+}
+
 }  // namespace
 
 Status UserModule::Index() {
@@ -182,6 +194,7 @@ Result<Global> UserModule::Interpret(StringRef name, Binding& binding) {
 
 bool UserModule::Touches(const Statement& statement, llvm::DenseSet<const Statement*>& seen) {
   if (!seen.insert(&statement).second) return false;
+  if (MaySetErrorState(statement.syntax)) return true;
   return llvm::any_of(statement.scopes.globals.keys(), [&](StringRef name) {
     auto found = bindings_.find(name);
     if (found == bindings_.end() || !found->second.statement) return false;

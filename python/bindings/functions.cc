@@ -1,6 +1,7 @@
 // Calls of Python's own functions, compiled on demand.
 #include "python/bindings/bindings.h"
 #include "python/bindings/claims.h"
+#include "python/bindings/error_state.h"
 #include "python/bindings/replay.h"
 #include "python/bindings/running.h"
 
@@ -87,6 +88,7 @@ class Dispatcher {
   Dispatcher(bool strict_fp, bool any_size) : settings_{strict_fp, any_size} {}
 
   nb::object Call(nb::handle function, nb::handle arguments, nb::handle keywords) const {
+    CheckErrorState();
     while (true) {
       if (nb::object result = TryCall(function, arguments, keywords)) return result;
       Pause();

@@ -11,6 +11,7 @@
 #include "ir/blocks.h"
 #include "ir/text.h"
 #include "python/bindings/bindings.h"
+#include "python/bindings/error_state.h"
 #include "python/bindings/running.h"
 #include "workbench/draw.h"
 
@@ -55,6 +56,7 @@ class Runner {
   /// Gives NotImplemented if nothing has been compiled for the call, unless it `compiles`. Only one thread at
   /// a time may ask for that.
   nb::object Call(const nb::list& given, bool compiles) {
+    if (!is_model_) CheckErrorState();
     std::vector<NamedValue> arguments;
     for (nb::handle each : given) arguments.emplace_back(nb::cast<std::string>(each[0]), ToDatum(each[1]));
     for (;; compiles = false) {

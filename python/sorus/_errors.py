@@ -2,6 +2,8 @@
 
 import builtins
 import dataclasses
+import os
+import traceback
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +22,27 @@ def compile_error(text: str, report: str) -> CompileError:
     error = CompileError(text.rstrip())
     error.diagnostics = _report.parse(report).diagnostics
     return error
+
+
+def check_error_state() -> None:
+    """Refuses a call for which NumPy would raise on floating-point errors, or call a handler."""
+    asked = [f"{kind}={mode!r}" for kind, mode in np.geterr().items() if mode in ("raise", "call", "log")]
+    if not asked:
+        return
+    message = (
+        f"unsupported: a call under np.errstate({', '.join(asked)}), since compiled code detects no "
+        "floating-point errors; make the call within `with np.errstate(all='ignore')`"
+    )
+    frames = traceback.extract_stack()
+    package = os.path.dirname(__file__)
+    caller = next(
+        (frame for frame in reversed(frames) if os.path.dirname(frame.filename) != package), frames[0]
+    )
+    error = CompileError(f"{caller.filename}:{caller.lineno}: error: {message}")
+    error.diagnostics = [
+        _report.Diagnostic(message, "error", "unsupported", file=caller.filename, line=caller.lineno)
+    ]
+    raise error
 
 
 def run_error(name: str, message: str, place: str, known: dict[str, type[BaseException]]) -> BaseException:

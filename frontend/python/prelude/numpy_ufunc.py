@@ -342,12 +342,28 @@ def _ufunc_at(f: Function, a: Array, indices: Value, b: Value = None, /) -> None
     )
 
 
-def seterr(all: Value = None, **settings: Value) -> None:
+def seterr(
+    all: Value = None, divide: Value = None, over: Value = None, under: Value = None, invalid: Value = None
+) -> None:
     """Nothing warns of floating-point errors, so the settings matter only where they ask for more."""
-    if _without((all, *settings.values()), (None, "ignore", "warn")):
+    acting = _without((all, divide, over, under, invalid), (None, "ignore", "warn", "print"))
+    prim.check(not _without(acting, ("raise", "call", "log")), "ValueError", "invalid error mode")
+    if acting:
         core.unsupported("acting on floating-point errors")
 
 
 class errstate:
-    def __init__(self, **settings: Value) -> None:
-        seterr(**settings)
+    def __init__(
+        self,
+        *,
+        call: Value = None,
+        all: Value = None,
+        divide: Value = None,
+        over: Value = None,
+        under: Value = None,
+        invalid: Value = None,
+    ) -> None:
+        seterr(all, divide, over, under, invalid)
+
+    def __call__(self, func: Function) -> Function:
+        return func
