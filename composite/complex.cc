@@ -55,13 +55,14 @@ Part Scaled(Part large, Part factor) {
          factor;
 }
 
-/// Smith's method, which squares nothing, and so overflows only if the result does.
+/// Smith's method, which squares nothing, and so overflows only if the result does. It rounds as NumPy's
+/// does.
 Z Divide(Z z, Z w) {
   Part turn = w.x(kAbs) < w.y(kAbs);
   z = z.OverI().Where(turn, z), w = w.OverI().Where(turn, w);
   Part by_zero = w.x.Is(0.0), ratio = w.y / by_zero.Pick(1.0, w.x);
-  Part scale = by_zero.Pick(0.0, w.x + (w.y * ratio));
-  return {(z.x + (z.y * ratio)) / scale, (z.y - (z.x * ratio)) / scale};
+  Part scale = w.x.Like(1) / by_zero.Pick(0.0, w.x + (w.y * ratio));
+  return {(z.x + (z.y * ratio)) * scale, (z.y - (z.x * ratio)) * scale};
 }
 
 Z Sqrt(Z z) {
@@ -115,20 +116,44 @@ Z Atanh(Z z) {
           (z.y * 2.0)(kAtan2, (gap * (x + 1.0)) - (z.y * z.y)) * 0.5};
 }
 
+/// NumPy and Python multiply for a whole exponent of less than this, from its lowest bit up.
+constexpr double kMostByProducts = 100;
+
 Z WholePower(Z z, int exponent) {
   if (exponent < 0) return Divide(z.Like(1, 0), WholePower(z, -exponent));
-  if (exponent == 1) return z;
-  Z half = WholePower(z, exponent / 2);
-  return exponent % 2 ? half * half * z : half * half;
+  for (; exponent % 2 == 0; exponent /= 2) z = z * z;
+  Z power = z;
+  while ((exponent /= 2) > 0) {
+    z = z * z;
+    if (exponent % 2) power = power * z;
+  }
+  return power;
 }
 
-Z Power(Z z, Z w, const Number* exponent) {
-  constexpr double kMostByProducts = 100;
-  auto [n, imaginary] = exponent ? exponent->As<Complex<double>>() : Complex<double>{};
+/// The same for an exponent that only the run knows. No square is taken that might overflow unused.
+Z WholePower(Z z, Part exponent) {
+  Z one = z.Like(1, 0), power = one;
+  Part rest = exponent(kAbs);
+  for (int bit = 1; bit < kMostByProducts; bit *= 2) {
+    Part half = (rest * 0.5)(kFloor);
+    power = (power * z).Where(half * 2.0 < rest, power);
+    z = z.Where(half.Like(0) < half, one);
+    z = z * z;
+    rest = half;
+  }
+  Part is_negative = exponent < 0.0;
+  return Divide(one, power.Where(is_negative, one)).Where(is_negative, power);
+}
+
+Z Power(Z z, Z w, Type exponent) {
+  const auto* constant = exponent->literal<Number>();
+  auto [n, imaginary] = constant ? constant->As<Complex<double>>() : Complex<double>{};
   if (imaginary == 0 && n != 0 && std::abs(n) < kMostByProducts && n == std::trunc(n))
     return WholePower(z, static_cast<int>(n));
   Z of_zero = z.Like(0, 0).Where(z.x.Like(0) < w.x, z.Like(NAN, NAN));
-  return z.Like(1, 0).Where(w.IsZero(), of_zero.Where(z.IsZero(), Exp(w * Log(z))));
+  Z power = z.Like(1, 0).Where(w.IsZero(), of_zero.Where(z.IsZero(), Exp(w * Log(z))));
+  if (constant || IsInexact(exponent->dtype())) return power;
+  return WholePower(z, w.x).Where(w.x(kAbs) < kMostByProducts, power);
 }
 
 /// NumPy orders by the real parts, and then by the imaginary ones.
@@ -136,7 +161,7 @@ Part Before(const OpDef& op, Z z, Z w) {
   return ((z.x < w.x) & z.y.Is(z.y) & w.y.Is(w.y)) | (z.x.Is(w.x) & z.y(op, w.y));
 }
 
-std::optional<Z> Compose(const OpDef& op, Z z, Z w, const Number* exponent) {
+std::optional<Z> Compose(const OpDef& op, Z z, Z w, Type exponent) {
   using enum ScalarOp;
   switch (*op.scalar) {
     case kDivide: return Divide(z, w);
@@ -170,7 +195,7 @@ std::optional<Z> Compose(const OpDef& op, Z z, Z w, const Number* exponent) {
 }  // namespace
 
 Node* ApplyToComplex(GraphBuilder& b, const OpDef& op, NumberType type, ArrayRef<Node*> operands,
-                     const Number* exponent) {
+                     Type exponent) {
   if (llvm::is_contained({&kAdd, &kSubtract, &kMultiply, &kNegative, &kEqual, &kNotEqual}, &op))
     return b.Call(op, operands);
   auto split = [&](Node* operand) {

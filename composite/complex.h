@@ -7,9 +7,9 @@
 
 namespace sorus {
 
-/// Applies an elementwise operator to operands of a complex type. `exponent` is the last one's value, if that
-/// is a constant. An operator that has no meaning for them is left for its infer rule to reject.
+/// Applies an elementwise operator to operands of a complex type. `exponent` is the last one's type before it
+/// became complex. An operator that has no meaning for them is left for its infer rule to reject.
 Node* ApplyToComplex(GraphBuilder& b, const OpDef& op, NumberType type, ArrayRef<Node*> operands,
-                     const Number* exponent);
+                     Type exponent);
 
 }  // namespace sorus

@@ -173,8 +173,8 @@ Status Program::Compile(const CompileOptions& options) {
     s.compiled = std::make_unique<Compilation>();
     SORUS_CHECK(load(*s.compiled));
     SORUS_CHECK(s.compiled->Analyse(s.types, Results::kPromoted));
-    SORUS_CHECK(s.compiled->Optimize());
-    SORUS_CHECK(s.compiled->Compile(backend, {options.strict_fp}));
+    SORUS_CHECK(s.compiled->Optimize({.strict_fp = options.strict_fp}));
+    SORUS_CHECK(s.compiled->Compile(backend));
     s.in_place = std::make_unique<InPlace>(*s.compiled, load, options.strict_fp, backend);
     return s.is_compiled = true, Ok();
   });

@@ -31,7 +31,7 @@ struct Value {
 
 struct CompileOptions {
   bool interpret = false;  ///< Makes no native code. Sorus::analysis can do nothing else.
-  bool strict_fp = false;  ///< Never fuses a multiply and an add.
+  bool strict_fp = false;  ///< Keeps the order of each sum of floats that is written as a loop.
 };
 
 /// One Python function, model or graph. Programs share nothing, so each may have its own thread.

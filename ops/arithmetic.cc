@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ops/elementwise.h"
+#include "runtime/math_functions.h"
 
 namespace sorus {
 namespace {
@@ -38,12 +39,22 @@ std::pair<T, T> DivMod(T a, T b) {
           remainder == 0 ? std::copysign(T(0), b) : remainder};
 }
 
+template <typename T>
+concept Divisible = Real<T> || std::same_as<T, int64_t>;
+
+template <Real T>
+T Ratio(T a, T b) {
+  return a / b;
+}
+double Ratio(int64_t a, int64_t b) { return sorus_divide_ints(a, b); }
+
 /// An integer's exponent is read as unsigned.
 template <NotBool T>
 T Power(T base, T exponent) {
-  if constexpr (Real<T>) {
-    // These two are correctly rounded, as in NumPy, which the library's pow is not always.
-    return exponent == 2 ? base * base : exponent == -1 ? 1 / base : std::pow(base, exponent);
+  if constexpr (std::same_as<T, float>) {
+    return sorus_powf(base, exponent);
+  } else if constexpr (std::same_as<T, double>) {
+    return sorus_pow(base, exponent);
   } else {
     uint64_t result = 1, square = base;
     for (auto rest = static_cast<std::make_unsigned_t<T>>(exponent); rest; rest >>= 1, square *= square)
@@ -85,7 +96,7 @@ using Multiply =
     Elementwise<[]<typename T>(T a, T b) -> T { return static_cast<T>(Wrapping(a) * Wrapping(b)); },
                 [](Dim a, Dim b) { return a * b; },
                 [](int64_t a, int64_t b) { return __builtin_mul_overflow(a, b, &a); }>;
-using Divide = Elementwise<[]<Real T>(T a, T b) { return a / b; }>;
+using Divide = Elementwise<[]<Divisible T>(T a, T b) { return Ratio(a, b); }>;
 using FloorDivide = Elementwise<[]<NotBool T>(T a, T b) { return DivMod(a, b).first; }, FloorDiv,
                                 [](int64_t a, int64_t b) { return a == kLeast && b == -1; }>;
 using Remainder = Elementwise<[]<NotBool T>(T a, T b) { return DivMod(a, b).second; }, Mod>;
@@ -143,8 +154,9 @@ constinit const OpDef kSubtract = Subtract::Define<[](Slope s) { return s.operan
     ScalarOp::kSubtract, "subtract", "(a, b): a - b.");
 constinit const OpDef kMultiply =
     Multiply::Define<ProductSlope>(ScalarOp::kMultiply, "multiply", "(a, b): a * b.");
-constinit const OpDef kDivide =
-    Divide::Define<QuotientSlope>(ScalarOp::kDivide, "divide", "(a, b): a / b, for floats.");
+constinit const OpDef kDivide = Divide::Define<QuotientSlope>(
+    ScalarOp::kDivide, "divide",
+    "(a, b): a / b, for floats. Two i64 give their ratio as an f64, rounded once.");
 constinit const OpDef kFloorDivide = FloorDivide::Define(ScalarOp::kFloorDivide, "floor_divide",
                                                          "(a, b): a // b. An integer divided by 0 gives 0.");
 constinit const OpDef kRemainder =

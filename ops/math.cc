@@ -1,26 +1,30 @@
-// Elementwise functions of floats. Each is the C library's function of the same name.
+// Elementwise functions of floats. Each means what the C library's function of the same name does.
 #include <cmath>
 #include <numbers>
 
 #include "ops/elementwise.h"
+#include "runtime/math_functions.h"
 
 namespace sorus {
 namespace {
 
-// An f32 is computed as a double and then rounded, which makes this the more accurate back end.
-template <auto F>
-struct OfFloats {
+template <auto OfDoubles, auto OfFloats>
+struct Overloads {
   template <Real... T>
-    requires std::invocable<decltype(F), T...>
+    requires std::invocable<decltype(OfDoubles), T...>
   auto operator()(T... x) const {
-    return static_cast<std::common_type_t<T...>>(F(x...));
+    if constexpr (std::same_as<std::common_type_t<T...>, float>) {
+      return OfFloats(x...);
+    } else {
+      return OfDoubles(x...);
+    }
   }
 };
 
-template <double (*F)(double)>
-using Unary = Elementwise<OfFloats<F>{}>;
-template <double (*F)(double, double)>
-using Binary = Elementwise<OfFloats<F>{}>;
+template <double (*OfDouble)(double), float (*OfFloat)(float)>
+using Unary = Elementwise<Overloads<OfDouble, OfFloat>{}>;
+template <double (*OfDoubles)(double, double), float (*OfFloats)(float, float)>
+using Binary = Elementwise<Overloads<OfDoubles, OfFloats>{}>;
 
 Num Square(Num x) { return x * x; }
 /// 1 - x * x, without its cancellation near 1.
@@ -39,66 +43,76 @@ Num Atan2Slope(Slope s) {
 }  // namespace
 
 constinit const OpDef kFloor =
-    Unary<floor>::Define(ScalarOp::kFloor, "floor", "(x): the greatest whole number not above x.");
+    Unary<floor, floorf>::Define(ScalarOp::kFloor, "floor", "(x): the greatest whole number not above x.");
 constinit const OpDef kCeil =
-    Unary<ceil>::Define(ScalarOp::kCeil, "ceil", "(x): the least whole number not below x.");
-constinit const OpDef kTrunc = Unary<trunc>::Define(ScalarOp::kTrunc, "trunc", "(x): x rounded towards 0.");
+    Unary<ceil, ceilf>::Define(ScalarOp::kCeil, "ceil", "(x): the least whole number not below x.");
+constinit const OpDef kTrunc =
+    Unary<trunc, truncf>::Define(ScalarOp::kTrunc, "trunc", "(x): x rounded towards 0.");
 constinit const OpDef kRint =
-    Unary<rint>::Define(ScalarOp::kRint, "rint", "(x): the nearest whole number, with ties to even.");
-constinit const OpDef kSqrt = Unary<sqrt>::Define<[](Slope s) { return s.Steep(s.y().Like(0.5) / s.y()); }>(
-    ScalarOp::kSqrt, "sqrt", "(x): the square root.");
-constinit const OpDef kExp = Unary<exp>::Define<[](Slope s) { return s.Steep(s.y()); }>(
+    Unary<rint, rintf>::Define(ScalarOp::kRint, "rint", "(x): the nearest whole number, with ties to even.");
+constinit const OpDef kSqrt =
+    Unary<sqrt, sqrtf>::Define<[](Slope s) { return s.Steep(s.y().Like(0.5) / s.y()); }>(
+        ScalarOp::kSqrt, "sqrt", "(x): the square root.");
+constinit const OpDef kExp = Unary<sorus_exp, sorus_expf>::Define<[](Slope s) { return s.Steep(s.y()); }>(
     ScalarOp::kExp, "exp", "(x): e to the power x.");
-constinit const OpDef kExpm1 = Unary<expm1>::Define<[](Slope s) { return s.Steep(s.y() + 1.0); }>(
-    ScalarOp::kExpm1, "expm1", "(x): exp(x) - 1, accurate near 0.");
-constinit const OpDef kLog = Unary<log>::Define<[](Slope s) { return s.Steep(s.x().Reciprocal()); }>(
-    ScalarOp::kLog, "log", "(x): the natural logarithm.");
+constinit const OpDef kExpm1 =
+    Unary<sorus_expm1, sorus_expm1f>::Define<[](Slope s) { return s.Steep(s.y() + 1.0); }>(
+        ScalarOp::kExpm1, "expm1", "(x): exp(x) - 1, accurate near 0.");
+constinit const OpDef kLog =
+    Unary<sorus_log, sorus_logf>::Define<[](Slope s) { return s.Steep(s.x().Reciprocal()); }>(
+        ScalarOp::kLog, "log", "(x): the natural logarithm.");
 constinit const OpDef kLog1p =
-    Unary<log1p>::Define<[](Slope s) { return s.Steep((s.x() + 1.0).Reciprocal()); }>(
+    Unary<sorus_log1p, sorus_log1pf>::Define<[](Slope s) { return s.Steep((s.x() + 1.0).Reciprocal()); }>(
         ScalarOp::kLog1p, "log1p", "(x): log(1 + x), accurate near 0.");
-constinit const OpDef kLog2 =
-    Unary<log2>::Define<[](Slope s) { return s.Steep((s.x() * std::numbers::ln2).Reciprocal()); }>(
-        ScalarOp::kLog2, "log2", "(x): the logarithm to base 2.");
-constinit const OpDef kLog10 =
-    Unary<log10>::Define<[](Slope s) { return s.Steep((s.x() * std::numbers::ln10).Reciprocal()); }>(
-        ScalarOp::kLog10, "log10", "(x): the logarithm to base 10.");
-constinit const OpDef kErf =
-    Unary<erf>::Define<[](Slope s) { return s.g * (-Square(s.x()))(kExp) * (2 * std::numbers::inv_sqrtpi); }>(
-        ScalarOp::kErf, "erf", "(x): the error function.");
-constinit const OpDef kSin =
-    Unary<sin>::Define<[](Slope s) { return s.g * s.x()(kCos); }>(ScalarOp::kSin, "sin", "(x): the sine.");
-constinit const OpDef kCos =
-    Unary<cos>::Define<[](Slope s) { return -s.g * s.x()(kSin); }>(ScalarOp::kCos, "cos", "(x): the cosine.");
-constinit const OpDef kTan = Unary<tan>::Define<[](Slope s) { return s.g * (Square(s.y()) + 1.0); }>(
-    ScalarOp::kTan, "tan", "(x): the tangent.");
-constinit const OpDef kAsin =
-    Unary<asin>::Define<[](Slope s) { return s.Steep(OneLessSquare(s.x())(kSqrt).Reciprocal()); }>(
-        ScalarOp::kAsin, "asin", "(x): the inverse sine.");
-constinit const OpDef kAcos =
-    Unary<acos>::Define<[](Slope s) { return -s.Steep(OneLessSquare(s.x())(kSqrt).Reciprocal()); }>(
-        ScalarOp::kAcos, "acos", "(x): the inverse cosine.");
-constinit const OpDef kAtan = Unary<atan>::Define<[](Slope s) { return s.g / (Square(s.x()) + 1.0); }>(
-    ScalarOp::kAtan, "atan", "(x): the inverse tangent.");
-constinit const OpDef kSinh = Unary<sinh>::Define<[](Slope s) { return s.Steep(s.x()(kCosh)); }>(
-    ScalarOp::kSinh, "sinh", "(x): the hyperbolic sine.");
-constinit const OpDef kCosh = Unary<cosh>::Define<[](Slope s) { return s.Steep(s.x()(kSinh)); }>(
-    ScalarOp::kCosh, "cosh", "(x): the hyperbolic cosine.");
-constinit const OpDef kTanh = Unary<tanh>::Define<[](Slope s) { return s.g * OneLessSquare(s.y()); }>(
-    ScalarOp::kTanh, "tanh", "(x): the hyperbolic tangent.");
-constinit const OpDef kAsinh = Unary<asinh>::Define<[](Slope s) { return s.g / s.x()(kHypot, 1.0); }>(
-    ScalarOp::kAsinh, "asinh", "(x): the inverse hyperbolic sine.");
-constinit const OpDef kAcosh =
-    Unary<acosh>::Define<[](Slope s) { return s.Steep((-OneLessSquare(s.x()))(kSqrt).Reciprocal()); }>(
-        ScalarOp::kAcosh, "acosh", "(x): the inverse hyperbolic cosine.");
-constinit const OpDef kAtanh =
-    Unary<atanh>::Define<[](Slope s) { return s.Steep(OneLessSquare(s.x()).Reciprocal()); }>(
-        ScalarOp::kAtanh, "atanh", "(x): the inverse hyperbolic tangent.");
-constinit const OpDef kCopysign =
-    Binary<copysign>::Define<CopysignSlope>(ScalarOp::kCopysign, "copysign", "(a, b): a with the sign of b.");
-constinit const OpDef kHypot =
-    Binary<hypot>::Define<[](Slope s) { return s.g * (s.x() / s.y().Is(0.0)(kSelect, s.g.Like(1), s.y())); }>(
-        ScalarOp::kHypot, "hypot", "(a, b): the length of the vector (a, b).");
-constinit const OpDef kAtan2 =
-    Binary<atan2>::Define<Atan2Slope>(ScalarOp::kAtan2, "atan2", "(y, x): the angle of the vector (x, y).");
+constinit const OpDef kLog2 = Unary<sorus_log2, sorus_log2f>::Define<[](Slope s) {
+  return s.Steep((s.x() * std::numbers::ln2).Reciprocal());
+}>(ScalarOp::kLog2, "log2", "(x): the logarithm to base 2.");
+constinit const OpDef kLog10 = Unary<sorus_log10, sorus_log10f>::Define<[](Slope s) {
+  return s.Steep((s.x() * std::numbers::ln10).Reciprocal());
+}>(ScalarOp::kLog10, "log10", "(x): the logarithm to base 10.");
+constinit const OpDef kErf = Unary<sorus_erf, sorus_erff>::Define<[](Slope s) {
+  return s.g * (-Square(s.x()))(kExp) * (2 * std::numbers::inv_sqrtpi);
+}>(ScalarOp::kErf, "erf", "(x): the error function.");
+constinit const OpDef kSin = Unary<sorus_sin, sorus_sinf>::Define<[](Slope s) { return s.g * s.x()(kCos); }>(
+    ScalarOp::kSin, "sin", "(x): the sine.");
+constinit const OpDef kCos = Unary<sorus_cos, sorus_cosf>::Define<[](Slope s) { return -s.g * s.x()(kSin); }>(
+    ScalarOp::kCos, "cos", "(x): the cosine.");
+constinit const OpDef kTan =
+    Unary<sorus_tan, sorus_tanf>::Define<[](Slope s) { return s.g * (Square(s.y()) + 1.0); }>(
+        ScalarOp::kTan, "tan", "(x): the tangent.");
+constinit const OpDef kAsin = Unary<sorus_asin, sorus_asinf>::Define<[](Slope s) {
+  return s.Steep(OneLessSquare(s.x())(kSqrt).Reciprocal());
+}>(ScalarOp::kAsin, "asin", "(x): the inverse sine.");
+constinit const OpDef kAcos = Unary<sorus_acos, sorus_acosf>::Define<[](Slope s) {
+  return -s.Steep(OneLessSquare(s.x())(kSqrt).Reciprocal());
+}>(ScalarOp::kAcos, "acos", "(x): the inverse cosine.");
+constinit const OpDef kAtan =
+    Unary<sorus_atan, sorus_atanf>::Define<[](Slope s) { return s.g / (Square(s.x()) + 1.0); }>(
+        ScalarOp::kAtan, "atan", "(x): the inverse tangent.");
+constinit const OpDef kSinh =
+    Unary<sorus_sinh, sorus_sinhf>::Define<[](Slope s) { return s.Steep(s.x()(kCosh)); }>(
+        ScalarOp::kSinh, "sinh", "(x): the hyperbolic sine.");
+constinit const OpDef kCosh =
+    Unary<sorus_cosh, sorus_coshf>::Define<[](Slope s) { return s.Steep(s.x()(kSinh)); }>(
+        ScalarOp::kCosh, "cosh", "(x): the hyperbolic cosine.");
+constinit const OpDef kTanh =
+    Unary<sorus_tanh, sorus_tanhf>::Define<[](Slope s) { return s.g * OneLessSquare(s.y()); }>(
+        ScalarOp::kTanh, "tanh", "(x): the hyperbolic tangent.");
+constinit const OpDef kAsinh =
+    Unary<sorus_asinh, sorus_asinhf>::Define<[](Slope s) { return s.g / s.x()(kHypot, 1.0); }>(
+        ScalarOp::kAsinh, "asinh", "(x): the inverse hyperbolic sine.");
+constinit const OpDef kAcosh = Unary<sorus_acosh, sorus_acoshf>::Define<[](Slope s) {
+  return s.Steep((-OneLessSquare(s.x()))(kSqrt).Reciprocal());
+}>(ScalarOp::kAcosh, "acosh", "(x): the inverse hyperbolic cosine.");
+constinit const OpDef kAtanh = Unary<sorus_atanh, sorus_atanhf>::Define<[](Slope s) {
+  return s.Steep(OneLessSquare(s.x()).Reciprocal());
+}>(ScalarOp::kAtanh, "atanh", "(x): the inverse hyperbolic tangent.");
+constinit const OpDef kCopysign = Binary<copysign, copysignf>::Define<CopysignSlope>(
+    ScalarOp::kCopysign, "copysign", "(a, b): a with the sign of b.");
+constinit const OpDef kHypot = Binary<sorus_hypot, sorus_hypotf>::Define<[](Slope s) {
+  return s.g * (s.x() / s.y().Is(0.0)(kSelect, s.g.Like(1), s.y()));
+}>(ScalarOp::kHypot, "hypot", "(a, b): the length of the vector (a, b).");
+constinit const OpDef kAtan2 = Binary<sorus_atan2, sorus_atan2f>::Define<Atan2Slope>(
+    ScalarOp::kAtan2, "atan2", "(y, x): the angle of the vector (x, y).");
 
 }  // namespace sorus

@@ -38,7 +38,8 @@ void Total(ScalarOp op, Datum& out, const Strided& x, Extents kept) {
     if (op == ScalarOp::kAdd) {
       total = Wrapping(total) + Wrapping(term);
     } else if (op == ScalarOp::kMultiply) {
-      total = Convert<Wide>(Convert<Widened<T>>(Wrapping(total) * Wrapping(term)));
+      using Factor = std::conditional_t<std::integral<T>, uint64_t, Widened<T>>;
+      total = Convert<Wide>(Convert<Factor>(total) * Convert<Factor>(term));
     } else if constexpr (Ordered<Wide>) {
       if (std::isnan(term) || (op == ScalarOp::kMinimum ? term < total : term > total)) total = term;
     }

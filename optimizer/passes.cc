@@ -72,7 +72,7 @@ std::vector<const Rule*> AllRules(const Extensions& extensions) {
 class Manager {
  public:
   Manager(Module& module, const OptimizeOptions& options, std::vector<const Rule*> rules)
-      : workspace_(module), options_(options), simplifier_(std::move(rules)) {}
+      : workspace_(module, options.strict_fp), options_(options), simplifier_(std::move(rules)) {}
 
   Status Run(StringRef name) {
     if (name == kExpand.name) return Expand();

@@ -58,6 +58,7 @@ struct OptimizeOptions {
   std::function<Status(StringRef pass)> after_pass;
   std::function<Status(StringRef rule, const Location* where)> after_rule;
   Statistics* statistics = nullptr;
+  bool strict_fp = false;  ///< Keeps the order of each sum of floats that is written as a loop.
 };
 
 /// A root that the entry calls stops being a root, and so may be changed or removed.

@@ -339,7 +339,7 @@ class Vectoriser {
     Course total = e_.Of(apply->operand(side));
     DType dtype = apply->type->dtype();
     bool adds = (apply->is(kAdd) || (apply->is(kSubtract) && side == 0)) &&
-                (dtype == DType::kF64 || IsInteger(dtype));
+                ((dtype == DType::kF64 && !w_.strict_fp()) || IsInteger(dtype));
     const OpDef* reduction = adds                  ? &kReduceSum
                              : apply->is(kMaximum) ? &kReduceMax
                              : apply->is(kMinimum) ? &kReduceMin

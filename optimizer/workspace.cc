@@ -9,7 +9,7 @@ size_t Function::size() const {
   return llvm::sum_of(llvm::map_range(blocks, [](const FuncGraph* block) { return block->body().size(); }));
 }
 
-Workspace::Workspace(Module& module) : Builder(module) {
+Workspace::Workspace(Module& module, bool strict_fp) : Builder(module), strict_fp_(strict_fp) {
   if (module.roots.size() > 1) {
     // Text makes a root of every function, and a module must optimise alike whether or not it went through
     // text.

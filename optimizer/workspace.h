@@ -23,7 +23,10 @@ struct Function {
 class Workspace : public Builder {
  public:
   /// Puts a verified module into the normal form.
-  explicit Workspace(Module& module);
+  explicit Workspace(Module& module, bool strict_fp = false);
+
+  /// As OptimizeOptions::strict_fp.
+  bool strict_fp() const { return strict_fp_; }
 
   /// Callers come before their callees, except around a cycle.
   ArrayRef<Function> functions() const { return functions_; }
@@ -77,6 +80,7 @@ class Workspace : public Builder {
   void RenameRepeatedSymbols(FuncGraph* function);
   void Place(FuncGraph* graph);
 
+  bool strict_fp_;
   std::vector<Function> functions_;
   std::vector<Facts> facts_;  // By id.
   std::vector<Apply*> ends_;

@@ -229,12 +229,6 @@ void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, i
   if (OrAbandon(call, site, run) != 0) call->Abandon(site);
 }
 
-void sorus_map_lanes(void (*f)(), double* x, const double* y, int64_t count) {
-  for (int64_t i = 0; i < count; ++i)
-    x[i] = y ? reinterpret_cast<double (*)(double, double)>(f)(x[i], y[i])
-             : reinterpret_cast<double (*)(double)>(f)(x[i]);
-}
-
 uint64_t sorus_power(uint64_t base, uint64_t exponent) {
   uint64_t result = 1;
   for (; exponent; exponent >>= 1, base *= base)

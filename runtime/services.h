@@ -78,8 +78,6 @@ void sorus_launch_reduction(Call* call, Site site);
 /// dtype, the rank (-1 for a scalar), the offset of the first element, the shape and the strides.
 void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, int64_t count, Site site);
 
-/// Replaces each x[i] by f(x[i], y[i]), or by f(x[i]) if `y` is null.
-void sorus_map_lanes(void (*f)(), double* x, const double* y, int64_t count);
 /// Wraps, and reads the exponent as unsigned.
 uint64_t sorus_power(uint64_t base, uint64_t exponent);
 int64_t sorus_power_overflows(int64_t base, uint64_t exponent);

@@ -1,10 +1,9 @@
 #include "backend/native/arithmetic.h"
 
 #include <bit>
-#include <cmath>
 #include <limits>
 
-#include "backend/native/vector_math.h"
+#include "backend/native/emit_math.h"
 
 namespace sorus::native {
 namespace {
@@ -17,33 +16,43 @@ constexpr int64_t kLeast = std::numeric_limits<int64_t>::min();
 Value* IntLike(Value* x, int64_t value) { return llvm::ConstantInt::getSigned(x->getType(), value); }
 Value* RealLike(Value* x, double value) { return llvm::ConstantFP::get(x->getType(), value); }
 
-std::optional<double> RealConstant(Value* x) {
-  auto* constant = dyn_cast<llvm::Constant>(x);
-  auto* real =
-      dyn_cast_if_present<llvm::ConstantFP>(constant && LanesOf(x) ? constant->getSplatValue() : constant);
-  return real ? std::optional(real->getValueAPF().convertToDouble()) : std::nullopt;
-}
-
-Value* EachLane(Emitter& e, Value* a, Value* b, function_ref<Value*(Value*, Value*)> f) {
+/// `usual` is any value of the result's type.
+Value* EachLane(Emitter& e, Value* a, Value* b, Value* usual, function_ref<Value*(Value*, Value*)> f) {
   if (!LanesOf(a)) return f(a, b);
-  return e.Loop({e.Int(0), e.Int(LanesOf(a))}, {a}, [&](Value* lane, Values done) -> Values {
+  return e.Loop({e.Int(0), e.Int(LanesOf(a))}, {usual}, [&](Value* lane, Values done) -> Values {
     Value* result = f(e.CreateExtractElement(a, lane), e.CreateExtractElement(b, lane));
     return {e.CreateInsertElement(done[0], result, lane)};
   })[0];
 }
 
-Value* SmallPower(Value* base, int64_t exponent, function_ref<Value*(Value*, Value*)> multiply) {
+Value* SmallPower(Emitter& e, Value* base, int64_t exponent) {
   if (exponent == 1) return base;
-  Value* half = SmallPower(base, exponent / 2, multiply);
-  return exponent % 2 ? multiply(multiply(half, half), base) : multiply(half, half);
+  Value* half = SmallPower(e, base, exponent / 2);
+  Value* square = e.CreateMul(half, half);
+  return exponent % 2 ? e.CreateMul(square, base) : square;
 }
 
 Value* IntegerPower(Emitter& e, Value* base, Value* exponent) {
-  if (std::optional<int64_t> n = ConstantOf(exponent); n > 0)
-    return SmallPower(base, *n, [&](Value* a, Value* b) { return e.CreateMul(a, b); });
-  return EachLane(e, base, exponent, [&](Value* a, Value* b) {
+  if (std::optional<int64_t> n = ConstantOf(exponent); n > 0) return SmallPower(e, base, *n);
+  return EachLane(e, base, exponent, base, [&](Value* a, Value* b) {
     return e.CreateTrunc(e.Call("sorus_power", e.i64, {e.CreateZExt(a, e.i64), e.CreateZExt(b, e.i64)}),
                          a->getType());
+  });
+}
+
+/// Python's true division. Doubles give it unless they round an operand.
+Value* IntegerRatio(Emitter& e, Value* a, Value* b) {
+  constexpr int64_t kExact = int64_t{1} << 53;
+  auto may_round = [&](Value* x) {
+    return e.CreateICmpUGT(e.CreateAdd(x, IntLike(x, kExact)), IntLike(x, 2 * kExact));
+  };
+  Value* dividend = Convert(e, a, DType::kI64, DType::kF64);
+  Value* ratio = e.CreateFDiv(dividend, Convert(e, b, DType::kI64, DType::kF64));
+  Value* rounds = may_round(a);
+  rounds = e.CreateOr(rounds, may_round(b));
+  return e.Unless(LanesOf(a) ? e.CreateOrReduce(rounds) : rounds, ratio, [&] {
+    return EachLane(e, a, b, ratio,
+                    [&](Value* x, Value* y) { return e.Call("sorus_divide_ints", e.getDoubleTy(), {x, y}); });
   });
 }
 
@@ -81,6 +90,7 @@ Value* ComputeInteger(Emitter& e, ScalarOp op, DType dtype, Value* a, Value* b) 
     case kAdd: return is_bool ? e.CreateOr(a, b) : e.CreateAdd(a, b);
     case kSubtract: return e.CreateSub(a, b);
     case kMultiply: return is_bool ? e.CreateAnd(a, b) : e.CreateMul(a, b);
+    case kDivide: return IntegerRatio(e, a, b);
     case kPower: return IntegerPower(e, a, b);
     case kMinimum:
       return is_bool ? e.CreateAnd(a, b)
@@ -106,7 +116,7 @@ Value* ComputeInteger(Emitter& e, ScalarOp op, DType dtype, Value* a, Value* b) 
 /// Follows DivMod in ops/arithmetic.cc.
 Value* RealDivide(Emitter& e, ScalarOp op, Value* a, Value* b) {
   Value *zero = RealLike(a, 0), *one = RealLike(a, 1);
-  Value* remainder = CallLibm(e, kFmod, {a, b});
+  Value* remainder = EmitMath(e, kFmod, {a, b});
   Value* exact = e.CreateFCmpOEQ(remainder, zero);
   Value* down = e.CreateAnd(e.CreateNot(exact),
                             e.CreateXor(e.CreateFCmpOLT(remainder, zero), e.CreateFCmpOLT(b, zero)));
@@ -119,19 +129,6 @@ Value* RealDivide(Emitter& e, ScalarOp op, Value* a, Value* b) {
                    whole);
   whole = e.Select(e.CreateFCmpOEQ(quotient, zero), e.CreateCopySign(zero, ratio), whole);
   return e.Select(e.CreateFCmpOEQ(b, zero), ratio, whole);
-}
-
-/// Null unless the exponent is a constant for which a few roundings do.
-Value* SimplePower(Emitter& e, Value* base, Value* exponent) {
-  std::optional<double> n = RealConstant(exponent);
-  auto multiply = [&](Value* a, Value* b) { return e.CreateFMul(a, b); };
-  if (n == 1 || n == 2 || (LanesOf(base) && (n == 3 || n == 4)))
-    return SmallPower(base, std::lround(*n), multiply);
-  if (n == -1) return e.CreateFDiv(RealLike(base, 1), base);
-  if (n != 0.5) return nullptr;
-  // Unlike the root, the power of -0 is 0 and that of -inf is inf.
-  Value* root = e.CreateFAdd(e.CreateUnaryIntrinsic(intrinsic::sqrt, base), RealLike(base, 0));
-  return e.Select(e.CreateFCmpOEQ(base, RealLike(base, -HUGE_VAL)), RealLike(base, HUGE_VAL), root);
 }
 
 Value* ComputeReal(Emitter& e, ScalarOp op, const Values& operands) {
@@ -158,12 +155,8 @@ Value* ComputeReal(Emitter& e, ScalarOp op, const Values& operands) {
     case kMakeComplex: return e.Pair(a, b);
     case kCopysign: return e.CreateCopySign(a, b);
     case kSqrt: return e.CreateUnaryIntrinsic(intrinsic::sqrt, a);
-    default: break;
+    default: return EmitMath(e, op, operands);
   }
-  if (Value* power = op == kPower ? SimplePower(e, a, b) : nullptr) return power;
-  // Scalars go to the C library, which gives just what CPython gives.
-  Value* inlined = LanesOf(a) && e.machine.has_fma ? VectorMath(e, op, a, b) : nullptr;
-  return inlined ? inlined : CallLibm(e, op, operands);
 }
 
 Value* ComputeComplex(Emitter& e, ScalarOp op, const Values& operands) {
@@ -200,35 +193,6 @@ Value* ToHalf(Emitter& e, Value* x, DType dtype) {
   Value* quiet = e.CreateOr(wide, 0x400000);
   return e.CreateTrunc(e.CreateLShr(e.Select(e.CreateFCmpUNO(x, x), quiet, rounded), 16),
                        like(e.getInt16Ty()));
-}
-
-StringRef LibmName(ScalarOp op) {
-  switch (op) {
-    case kFmod: return "fmod";
-    case kPower: return "pow";
-    case kHypot: return "hypot";
-    case kAtan2: return "atan2";
-    case kExp: return "exp";
-    case kExpm1: return "expm1";
-    case kLog: return "log";
-    case kLog1p: return "log1p";
-    case kLog2: return "log2";
-    case kLog10: return "log10";
-    case kErf: return "erf";
-    case kSin: return "sin";
-    case kCos: return "cos";
-    case kTan: return "tan";
-    case kAsin: return "asin";
-    case kAcos: return "acos";
-    case kAtan: return "atan";
-    case kSinh: return "sinh";
-    case kCosh: return "cosh";
-    case kTanh: return "tanh";
-    case kAsinh: return "asinh";
-    case kAcosh: return "acosh";
-    case kAtanh: return "atanh";
-    default: llvm_unreachable("the operation is not one of floats");
-  }
 }
 
 Value* Byteswap(Emitter& e, Value* x, DType dtype) {
@@ -312,24 +276,6 @@ Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands) {
     case kLeftShift: return {value, e.CreateICmpNE(Compute(e, kRightShift, DType::kI64, {value, b}), a)};
     default: return {value, e.getFalse()};
   }
-}
-
-Value* CallLibm(Emitter& e, ScalarOp op, const Values& operands) {
-  llvm::Type *type = operands[0]->getType(), *wide = type->getWithNewType(e.getDoubleTy());
-  llvm::Function* function =
-      e.Declare(LibmName(op), e.getDoubleTy(), SmallVector<llvm::Type*>(operands.size(), e.getDoubleTy()));
-  function->setDoesNotAccessMemory();
-  Values arguments;
-  for (Value* operand : operands) arguments.push_back(e.CreateFPCast(operand, wide));
-  if (!type->isVectorTy()) return e.CreateFPCast(e.CreateCall(function, arguments), type);
-  for (Value*& argument : arguments) {
-    Value* slot = e.Stack(wide);
-    e.Store(std::exchange(argument, slot), slot);
-  }
-  arguments.resize(2, llvm::Constant::getNullValue(e.ptr));
-  e.Call("sorus_map_lanes", e.getVoidTy(),
-         {function, arguments[0], arguments[1], e.Int(LanesOf(operands[0]))});
-  return e.CreateFPCast(e.Load(wide, arguments[0]), type);
 }
 
 }  // namespace sorus::native

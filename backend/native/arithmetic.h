@@ -18,7 +18,4 @@ struct Checked {
 /// The same for scalars that are Python's ints.
 Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands);
 
-/// Calls the C library's function for an operation, once for each lane. An f32 goes as a double.
-Value* CallLibm(Emitter& e, ScalarOp op, const Values& operands);
-
 }  // namespace sorus::native

@@ -5,6 +5,7 @@
 
 #include "backend/native/arithmetic.h"
 #include "backend/native/lanes.h"
+#include "ops/ops.h"
 #include "runtime/services.h"
 
 namespace sorus::native {
@@ -31,8 +32,8 @@ Place PlaceOf(const Stage& stage) { return {&stage, stage.target, stage[stage.va
 
 class NestEmitter {
  public:
-  NestEmitter(Emitter& e, const Nest& nest, bool strict_fp, function_ref<Value*(const Input&)> fetch)
-      : e_(e), nest_(nest), strict_fp_(strict_fp), fetch_(fetch), stage_(nest.stages().begin()) {}
+  NestEmitter(Emitter& e, const Nest& nest, function_ref<Value*(const Input&)> fetch)
+      : e_(e), nest_(nest), fetch_(fetch), stage_(nest.stages().begin()) {}
 
   /// The parameters are those of a LoopNest.
   void EmitFunction(Range part, Value* scratch, Range terms) {
@@ -295,17 +296,18 @@ class NestEmitter {
     for (Element operand : expr.operands) operands.push_back(Emit(operand));
     DType from = (*stage_)[expr.operands.back()].dtype;
     if (expr.op == ScalarOp::kCast) return Convert(e_, operands[0], from, expr.dtype);
-    Value* value = Compute(e_, expr.op, from, operands);
-    bool adds = expr.op == ScalarOp::kAdd || expr.op == ScalarOp::kSubtract;
-    return adds || (expr.op == ScalarOp::kMultiply && !expr.shared) ? Contractible(value) : value;
+    return Compute(e_, expr.op, from, operands);
   }
 
-  /// Lets LLVM fuse a multiply and an add that are both marked.
-  Value* Contractible(Value* value) const {
-    auto* instruction = dyn_cast<llvm::BinaryOperator>(value);
-    if (instruction && !strict_fp_ && isa<llvm::FPMathOperator>(instruction))
-      instruction->setHasAllowContract(true);
-    return value;
+  /// Combines a reduction's total with its next term. Only a matmul may fuse its multiply and its add.
+  Value* EmitStep(const Expr& reduction, Value* total) {
+    bool is_real = reduction.dtype == DType::kF32 || reduction.dtype == DType::kF64;
+    const Expr& term = (*stage_)[reduction.operands[0]];
+    if (!stage_->op->is(kMatmul) || !is_real || term.op != ScalarOp::kMultiply || !e_.machine.has_fma)
+      return Compute(e_, reduction.op, reduction.dtype, {total, Emit(reduction.operands[0])});
+    Value* a = e_.Splat(Emit(term.operands[0]), LanesOf(total));
+    Value* b = e_.Splat(Emit(term.operands[1]), LanesOf(total));
+    return e_.CreateFMA(a, b, total);
   }
 
   Value* EmitReduce(const Expr& expr) {
@@ -315,8 +317,7 @@ class NestEmitter {
     auto combine = [&](Value* a, Value* b) { return Compute(e_, expr.op, expr.dtype, {a, b}); };
     auto accumulate = [&](Range range, Value* start) {
       auto step = [&](const Values& total) -> Values {
-        Value* next = combine(total[0], Emit(expr.operands[0]));
-        if (expr.op == ScalarOp::kAdd) Contractible(next);
+        Value* next = EmitStep(expr, total[0]);
         return {lanes ? scope_.lanes.Blend(next, total[0]) : next};
       };
       return RunInnermost(inner, range, lanes, {start}, step, [&] { Hoist(expr.operands[0], inner); })[0];
@@ -410,7 +411,6 @@ class NestEmitter {
 
   Emitter& e_;
   const Nest& nest_;
-  bool strict_fp_;
   function_ref<Value*(const Input&)> fetch_;
   const Stage* stage_;
   Scope scope_;
@@ -421,7 +421,7 @@ class NestEmitter {
 
 }  // namespace
 
-SmallVector<Input> EmitLoopNest(Emitter& e, const Nest& nest, bool strict_fp) {
+SmallVector<Input> EmitLoopNest(Emitter& e, const Nest& nest) {
   SmallVector<Input> inputs;
   Values loaded;
   auto argument = [&](unsigned i) { return e.function->getArg(i); };
@@ -437,14 +437,14 @@ SmallVector<Input> EmitLoopNest(Emitter& e, const Nest& nest, bool strict_fp) {
     inputs.push_back(input);
     return loaded.emplace_back(e.Load(type, e.Word(argument(0), loaded.size())));
   };
-  NestEmitter(e, nest, strict_fp, fetch)
+  NestEmitter(e, nest, fetch)
       .EmitFunction({argument(1), argument(2), 1, true}, argument(3), {argument(4), argument(5)});
   e.CreateRetVoid();
   return inputs;
 }
 
-Value* EmitElements(Emitter& e, const Nest& nest, bool strict_fp, function_ref<Value*(const Input&)> fetch) {
-  return NestEmitter(e, nest, strict_fp, fetch).EmitInPlace();
+Value* EmitElements(Emitter& e, const Nest& nest, function_ref<Value*(const Input&)> fetch) {
+  return NestEmitter(e, nest, fetch).EmitInPlace();
 }
 
 }  // namespace sorus::native

@@ -22,9 +22,9 @@ struct Input {
 };
 
 /// Emits the body of a LoopNest, and gives its inputs in order.
-SmallVector<Input> EmitLoopNest(Emitter& e, const Nest& nest, bool strict_fp);
+SmallVector<Input> EmitLoopNest(Emitter& e, const Nest& nest);
 
 /// Emits a nest without loops in place. If its result is a scalar, that is returned and not stored.
-Value* EmitElements(Emitter& e, const Nest& nest, bool strict_fp, function_ref<Value*(const Input&)> fetch);
+Value* EmitElements(Emitter& e, const Nest& nest, function_ref<Value*(const Input&)> fetch);
 
 }  // namespace sorus::native

@@ -66,7 +66,7 @@ void RunNest(Frame& f, const Step& step) {
     return e.Offset(e.TypeOf(input.dtype), f.Data(input.cell), e.Int(input.offset));
   };
   if (!nest.has_loops()) {
-    if (Value* result = EmitElements(e, nest, f.unit.options.strict_fp, fetch)) f.Set(first.target, result);
+    if (Value* result = EmitElements(e, nest, fetch)) f.Set(first.target, result);
     return;
   }
 

@@ -71,13 +71,15 @@ std::optional<Folder::Cost> Folder::CostOf(const Node* node, int depth) {
     total.operations += cost->operations;
     total.given += cost->given, total.largest = std::max(total.largest, cost->largest);
   }
+  // A sum that the run computes too would have two values, since its terms would be added in two orders.
+  bool is_folded = node->type->is_tensor() && total.is_worthwhile();
+  if (op == &kReduceSum && IsInexact(node->type->dtype()) && !is_folded) return costs_[node] = std::nullopt;
   return costs_[node] = total;
 }
 
 const Array* Folder::Fold(const Apply& op) {
   std::optional<Cost> cost = op.type->is_tensor() ? CostOf(&op) : std::nullopt;
-  std::optional<Datum> value =
-      cost && cost->given && cost->largest / 2 <= cost->given ? Evaluate(&op) : std::nullopt;
+  std::optional<Datum> value = cost && cost->is_worthwhile() ? Evaluate(&op) : std::nullopt;
   return value ? &kept_.emplace_back(*value->array()) : nullptr;
 }
 

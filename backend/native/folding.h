@@ -22,6 +22,8 @@ class Folder {
  private:
   /// What it takes to work a value out, counted as a tree.
   struct Cost {
+    bool is_worthwhile() const { return given && largest / 2 <= given; }
+
     int operations = 0;
     int64_t given = 0, largest = 0;  // In elements.
   };

@@ -10,6 +10,7 @@
 #include "llvm/ExecutionEngine/SectionMemoryManager.h"
 #include "llvm/Object/ObjectFile.h"
 #include "runtime/added_kernels.h"
+#include "runtime/math_functions.h"
 #include "runtime/services.h"
 
 namespace sorus::native {
@@ -23,7 +24,7 @@ uint64_t AddressOf(Function function) {
 }
 
 /// An executable exports none of our own functions. The rest are the C library's, and LLVM may call some that
-/// we did not: sincos for a sine and a cosine, or floor on a processor that cannot round.
+/// we did not: floor, on a processor that cannot round.
 uint64_t Find(const std::string& symbol) {
 #define SORUS_SERVICE(name) std::pair(#name, AddressOf(name))
   for (auto [name, address] :
@@ -32,7 +33,11 @@ uint64_t Find(const std::string& symbol) {
         SORUS_SERVICE(sorus_new_object), SORUS_SERVICE(sorus_release_object),
         SORUS_SERVICE(sorus_find_holder), SORUS_SERVICE(sorus_interrupted), SORUS_SERVICE(sorus_print),
         SORUS_SERVICE(sorus_launch), SORUS_SERVICE(sorus_launch_reduction), SORUS_SERVICE(sorus_call_kernel),
-        SORUS_SERVICE(sorus_map_lanes), SORUS_SERVICE(sorus_power), SORUS_SERVICE(sorus_power_overflows)})
+        SORUS_SERVICE(sorus_map_lanes), SORUS_SERVICE(sorus_map_lanesf), SORUS_SERVICE(sorus_divide_ints),
+        SORUS_SERVICE(sorus_power), SORUS_SERVICE(sorus_power_overflows)})
+    if (symbol == name) return address;
+#define SORUS_MATH(Name, name) SORUS_SERVICE(sorus_##name), SORUS_SERVICE(sorus_##name##f),
+  for (auto [name, address] : {SORUS_UNARY_MATH(SORUS_MATH) SORUS_BINARY_MATH(SORUS_MATH)})
     if (symbol == name) return address;
   for (const PrecompiledKernel& kernel : kPrecompiledKernels)
     if (symbol == kernel.symbol) return AddressOf(kernel.function);

@@ -10,7 +10,7 @@ namespace sorus {
 Result<std::unique_ptr<Executable>> CompileNative(const Module& module, const NativeOptions& options) {
   SORUS_TRY(native::Machine * machine, native::Machine::Find(options.cpu));
   if (!options.cpu.empty()) SORUS_CHECK(machine->CheckRunsHere());
-  native::Unit unit(module, options, *machine);
+  native::Unit unit(module, *machine);
   SORUS_CHECK(unit.Emit());
   SORUS_TRY(native::LoadedCode code, native::Load(machine->GenerateQuickly(unit.module)));
   return {std::make_unique<native::NativeExecutable>(*module.roots.front(), std::move(unit.interface),
@@ -19,7 +19,7 @@ Result<std::unique_ptr<Executable>> CompileNative(const Module& module, const Na
 
 Result<std::string> EmitNative(const Module& module, NativeFormat format, const NativeOptions& options) {
   SORUS_TRY(native::Machine * machine, native::Machine::Find(options.cpu));
-  native::Unit unit(module, options, *machine);
+  native::Unit unit(module, *machine);
   SORUS_CHECK(unit.Emit());
   return format == NativeFormat::kLlvm ? Str(unit.module)
                                        : machine->Generate(unit.module, format == NativeFormat::kAssembly);
@@ -27,7 +27,7 @@ Result<std::string> EmitNative(const Module& module, NativeFormat format, const 
 
 Result<LibraryParts> EmitLibrary(const Module& module, StringRef name, const NativeOptions& options) {
   SORUS_TRY(native::Machine * machine, native::Machine::Find(options.cpu));
-  native::Unit unit(module, options, *machine);
+  native::Unit unit(module, *machine);
   SORUS_CHECK(unit.Emit());
   SORUS_TRY(LibraryParts parts, native::WrapInC(module, unit.interface, name));
   parts.object = machine->Generate(unit.module, false);

@@ -11,8 +11,7 @@
 namespace sorus {
 
 struct NativeOptions {
-  bool strict_fp = false;  ///< Never fuses a multiply and an add of the program's.
-  std::string cpu;         ///< LLVM's name for a processor, such as "x86-64-v3". Empty for this machine's.
+  std::string cpu;  ///< LLVM's name for a processor, such as "x86-64-v3". Empty for this machine's.
 };
 
 /// Takes a verified, typed module, whose first root is the entry. It and its context must outlive the result.

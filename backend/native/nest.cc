@@ -70,6 +70,7 @@ bool ReducesAlongVectors(const Stage& stage) {
   const Expr* reduction = stage.reduction();
   if (!reduction || stage.loops.empty()) return reduction;
   const Loop &along = reduction->loops.back(), &across = stage.loops.back();
+  if (along.ordered) return false;
   if (Below(along.extent, kShort) && !Below(across.extent, along.extent.offset())) return false;
   return CountGathers(stage, along) <= CountGathers(stage, across);
 }
@@ -171,7 +172,7 @@ const Expr* Nest::divisible_reduction() const {
   using enum ScalarOp;
   const Stage& stage = stages_[0];
   const Expr& root = stage[stage.value];
-  bool divisible = stages_.size() == 1 && root.kind == Expr::Kind::kReduce &&
+  bool divisible = stages_.size() == 1 && root.kind == Expr::Kind::kReduce && !root.loops.front().ordered &&
                    !OperatorOf(stage.op)->scatter &&
                    llvm::is_contained({kAdd, kMultiply, kMinimum, kMaximum}, root.op);
   return divisible ? &root : nullptr;

@@ -1,83 +1,106 @@
-// Vectors of floats with C++'s operators, so that the vector math reads as its formulas do.
+// Vectors of floats with the operators and functions that runtime/math_formulas.h uses. Each emits its code.
 #pragma once
 
 #include "backend/native/emitter.h"
+#include "runtime/math_formulas.h"
 
 namespace sorus::native {
 
-/// A vector of floats, or a constant that becomes one, so that formulas read as formulas.
+/// A mask of lanes.
+struct Test {
+  friend Test operator&(Test a, Test b) { return {a.e, a.e.CreateAnd(a.mask, b.mask)}; }
+  friend Test operator|(Test a, Test b) { return {a.e, a.e.CreateOr(a.mask, b.mask)}; }
+  Test operator!() const { return {e, e.CreateNot(mask)}; }
+
+  Emitter& e;
+  Value* mask;
+};
+
+/// The bits of floats, as unsigned integers.
+struct Bits {
+  Bits Like(uint64_t constant) const { return {e, llvm::ConstantInt::get(value->getType(), constant)}; }
+
+  Bits operator+(uint64_t constant) const { return {e, e.CreateAdd(value, Like(constant).value)}; }
+  Bits operator&(uint64_t constant) const { return {e, e.CreateAnd(value, constant)}; }
+  Bits operator<<(int count) const { return {e, e.CreateShl(value, count)}; }
+  Bits operator>>(int count) const { return {e, e.CreateLShr(value, count)}; }
+  Bits operator^(Bits other) const { return {e, e.CreateXor(value, other.value)}; }
+  Bits operator-(Bits other) const { return {e, e.CreateSub(value, other.value)}; }
+  friend Bits operator-(uint64_t constant, Bits bits) { return bits.Like(constant) - bits; }
+
+  Emitter& e;
+  Value* value;
+};
+
+/// x 2^n in one instruction for each register, or null if the target has none for this type.
+Value* ScaleDirectly(Emitter& e, Value* x, Value* n);
+
+/// A vector of T, or a constant that becomes one where it meets a vector.
+template <typename T>
 class Real {
  public:
+  using Element = T;
+
   Real(double constant) : constant_(constant) {}
   Real(Emitter& e, Value* value) : e_(&e), value_(value) {}
 
-  Emitter& e() const { return *e_; }
   Value* value() const { return value_; }
-  Real With(Value* value) const { return {*e_, value}; }
-  /// This as a vector of the other's type.
-  Value* Like(Real other) const {
-    return value_ ? value_ : llvm::ConstantFP::get(other.value_->getType(), constant_);
+  Bits bits() const {
+    return {*e_, e_->CreateBitCast(value_, value_->getType()->getWithNewType(e_->getIntNTy(8 * sizeof(T))))};
   }
-  /// This or the other, whichever is not a constant.
-  Real Or(Real other) const { return value_ ? *this : other; }
+  Real FromBits(Bits bits) const { return With(e_->CreateBitCast(bits.value, value_->getType())); }
 
-  bool single() const { return value_->getType()->getScalarType()->isFloatTy(); }
-  /// The bits after the point.
-  int precision() const { return single() ? 23 : 52; }
-  double Round(long double x) const { return single() ? static_cast<float>(x) : static_cast<double>(x); }
-  Value* bits() const {
-    return e_->CreateBitCast(value_, value_->getType()->getWithNewType(e_->getIntNTy(single() ? 32 : 64)));
+  friend Real operator+(Real a, Real b) { return Binary(llvm::Instruction::FAdd, a, b); }
+  friend Real operator-(Real a, Real b) { return Binary(llvm::Instruction::FSub, a, b); }
+  friend Real operator*(Real a, Real b) { return Binary(llvm::Instruction::FMul, a, b); }
+  friend Real operator/(Real a, Real b) { return Binary(llvm::Instruction::FDiv, a, b); }
+  friend Real operator-(Real x) { return x.With(x.e_->CreateFNeg(x.value_)); }
+  friend Test operator<(Real a, Real b) { return Compare(llvm::CmpInst::FCMP_OLT, a, b); }
+  friend Test operator==(Real a, Real b) { return Compare(llvm::CmpInst::FCMP_OEQ, a, b); }
+
+  friend Real Where(Test test, Real a, Real b) {
+    llvm::Type* type = test.mask->getType()->getWithNewType(llvm::Type::getScalarTy<T>(test.e.getContext()));
+    return {test.e, test.e.CreateSelect(test.mask, a.As(type), b.As(type))};
   }
-  Real FromBits(Value* bits) const { return With(e_->CreateBitCast(bits, value_->getType())); }
+  /// The same for a test that seldom holds, on which a scalar had better branch.
+  friend Real Rarely(Test test, Real a, Real b) { return Where(test, a, b); }
+  /// Unlike x < 0, this holds for -0.0.
+  friend Test HasSign(Real x) { return {*x.e_, x.e_->CreateIsNeg(x.bits().value)}; }
+  friend Real Abs(Real x) { return x.Unary(llvm::Intrinsic::fabs); }
+  friend Real Sqrt(Real x) { return x.Unary(llvm::Intrinsic::sqrt); }
+  friend Real Trunc(Real x) { return x.Unary(llvm::Intrinsic::trunc); }
+  friend Real CopySign(Real x, Real sign) { return x.With(x.e_->CreateCopySign(x.value_, sign.value_)); }
+  /// a b + c, rounded once.
+  friend Real Fma(Real a, Real b, Real c) {
+    Real x = a.Or(b);
+    return x.With(x.e_->CreateFMA(a.Like(x), b.Like(x), c.Like(x)));
+  }
+  /// x 2^n for a whole n, rounded once.
+  friend Real Scale(Real x, Real n) {
+    Value* scaled = ScaleDirectly(*x.e_, x.value_, n.value_);
+    return scaled ? x.With(scaled) : math::ScaleInTwoSteps(x, n);
+  }
 
  private:
+  Real With(Value* value) const { return {*e_, value}; }
+  /// This or the other, whichever is not a constant.
+  Real Or(Real other) const { return value_ ? *this : other; }
+  Value* As(llvm::Type* type) const { return value_ ? value_ : llvm::ConstantFP::get(type, constant_); }
+  Value* Like(Real other) const { return As(other.value_->getType()); }
+
+  Real Unary(llvm::Intrinsic::ID id) const { return With(e_->CreateUnaryIntrinsic(id, value_)); }
+  static Real Binary(llvm::Instruction::BinaryOps op, Real a, Real b) {
+    Real x = a.Or(b);
+    return x.With(x.e_->CreateBinOp(op, a.Like(x), b.Like(x)));
+  }
+  static Test Compare(llvm::CmpInst::Predicate predicate, Real a, Real b) {
+    Real x = a.Or(b);
+    return {*x.e_, x.e_->CreateFCmp(predicate, a.Like(x), b.Like(x))};
+  }
+
   Emitter* e_ = nullptr;
   Value* value_ = nullptr;
   double constant_ = 0;
 };
-
-inline Real Binary(llvm::Instruction::BinaryOps op, Real a, Real b) {
-  Real x = a.Or(b);
-  return x.With(x.e().CreateBinOp(op, a.Like(x), b.Like(x)));
-}
-inline Real operator+(Real a, Real b) { return Binary(llvm::Instruction::FAdd, a, b); }
-inline Real operator-(Real a, Real b) { return Binary(llvm::Instruction::FSub, a, b); }
-inline Real operator*(Real a, Real b) { return Binary(llvm::Instruction::FMul, a, b); }
-inline Real operator/(Real a, Real b) { return Binary(llvm::Instruction::FDiv, a, b); }
-inline Real operator-(Real x) { return x.With(x.e().CreateFNeg(x.value())); }
-
-/// A mask of lanes.
-struct Test {
-  Emitter& e;
-  Value* mask;
-};
-inline Test operator<(Real a, Real b) {
-  return {a.Or(b).e(), a.Or(b).e().CreateFCmpOLT(a.Like(b), b.Like(a))};
-}
-inline Test operator==(Real a, Real b) { return {a.e(), a.e().CreateFCmpOEQ(a.value(), b.Like(a))}; }
-inline Test operator&(Test a, Test b) { return {a.e, a.e.CreateAnd(a.mask, b.mask)}; }
-inline Test operator|(Test a, Test b) { return {a.e, a.e.CreateOr(a.mask, b.mask)}; }
-inline Test operator!(Test a) { return {a.e, a.e.CreateNot(a.mask)}; }
-
-inline Real Where(Test test, Real a, Real b) {
-  return {test.e, test.e.CreateSelect(test.mask, a.Like(b), b.Like(a))};
-}
-inline Real Unary(llvm::Intrinsic::ID id, Real x) {
-  return x.With(x.e().CreateUnaryIntrinsic(id, x.value()));
-}
-inline Real Abs(Real x) { return Unary(llvm::Intrinsic::fabs, x); }
-inline Real CopySign(Real x, Real sign) { return x.With(x.e().CreateCopySign(x.value(), sign.value())); }
-inline Real Sqrt(Real x) { return Unary(llvm::Intrinsic::sqrt, x); }
-/// Unlike x < 0, this holds for -0.0.
-inline Test HasSign(Real x) { return {x.e(), x.e().CreateIsNeg(x.bits())}; }
-/// These keep a NaN.
-inline Real AtMost(Real x, double limit) { return Where(limit < x, limit, x); }
-inline Real AtLeast(Real x, double limit) { return Where(x < limit, limit, x); }
-
-/// a b + c, rounded once.
-inline Real Fma(Real a, Real b, Real c) {
-  Real x = a.Or(b);
-  return x.With(x.e().CreateFMA(a.Like(x), b.Like(x), c.Like(x)));
-}
 
 }  // namespace sorus::native

@@ -93,7 +93,6 @@ class Stager::Builder final : public Lowering {
       for (const Term& term : i.terms())
         for (const Atom* atom : term.factors) stage_.divides |= stage_.Varies(atom->left) != 0;
     Element element = Read(*operand, index);
-    stage_.exprs[static_cast<size_t>(element)].shared |= !operand->has_one_use();
     memo_[operand].emplace_back(index, element);
     return element;
   }
@@ -118,6 +117,8 @@ class Stager::Builder final : public Lowering {
     }
     Loops loops;
     Element each = term(Open(extents, loops));
+    // In another order, a product of floats would round otherwise, and might overflow.
+    for (Loop& loop : loops) loop.ordered = op == ScalarOp::kMultiply && IsInexact(identity.dtype());
     if (loops.empty()) return Compute(op, identity.dtype(), {Constant(identity), each});
     return Add({.kind = Kind::kReduce,
                 .dtype = identity.dtype(),
@@ -155,7 +156,6 @@ class Stager::Builder final : public Lowering {
       loop.ordered = llvm::is_contained(Index(index).slice(first, count), loop.variable->self);
     stage_.ordered = count > 0;
     stage_.value = place(index, position);
-    stage_.exprs[static_cast<size_t>(stage_.value)].shared = true;
     stage_.offset = RowMajorOffset(op_.type->shape(), position);
     stage_.position = position;
     stage_.op = &op_;

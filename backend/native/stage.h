@@ -58,8 +58,6 @@ struct Expr {
   // Of a load: the type of what it reads, and the index on each axis. Joining loops does not keep these up.
   Type tensor = nullptr;
   Shape position;
-  /// Others see this value too, so it must be rounded: t - max(t) has to reach 0 even if t is a product.
-  bool shared = false;
 };
 
 /// The time of an operation, in additions.

@@ -35,8 +35,7 @@ uint64_t HashOf(const llvm::Function& function) {
 
 }  // namespace
 
-Unit::Unit(const Module& source, const NativeOptions& options, const Machine& machine)
-    : options(options), machine(machine), source_(source) {
+Unit::Unit(const Module& source, const Machine& machine) : machine(machine), source_(source) {
   context.setDiscardValueNames(true);
   machine.Adopt(module);
 }
@@ -81,7 +80,7 @@ llvm::Function* Unit::FunctionOf(const Nest& nest, SmallVectorImpl<Input>& input
   auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context), {ptr, i64, i64, ptr, i64, i64}, false);
   llvm::Function* function = llvm::Function::Create(type, llvm::Function::InternalLinkage, "nest", module);
   Emitter e(function, machine);
-  inputs = EmitLoopNest(e, nest, options.strict_fp);
+  inputs = EmitLoopNest(e, nest);
   Tidy(*function);
 
   uint64_t hash = HashOf(*function);

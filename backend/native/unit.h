@@ -11,7 +11,7 @@ namespace sorus::native {
 
 class Unit {
  public:
-  Unit(const Module& source, const NativeOptions& options, const Machine& machine);
+  Unit(const Module& source, const Machine& machine);
 
   /// Emits the entry and all that it calls.
   Status Emit();
@@ -35,7 +35,6 @@ class Unit {
   size_t ConstantIndex(const Array& array);
   Site NewSite(Incident::Kind kind, const Node* node);
 
-  const NativeOptions& options;
   const Machine& machine;
   llvm::LLVMContext context;
   llvm::Module module{"sorus", context};

@@ -58,9 +58,8 @@ Tensor Tensor::Positions(int64_t given) const {
 Tensor Tensor::Call(const OpDef& op, ArrayRef<Node*> operands) const {
   if (llvm::is_contained(operands, nullptr)) Invalid("an input is missing");
   bool is_composed = IsComplex(dtype()) && op.scalar && &op != &kReal && &op != &kImag;
-  return With(is_composed
-                  ? ApplyToComplex(*tracer_, op, {dtype()}, operands, operands.back()->literal<Number>())
-                  : tracer_->Call(op, operands));
+  return With(is_composed ? ApplyToComplex(*tracer_, op, {dtype()}, operands, operands.back()->type)
+                          : tracer_->Call(op, operands));
 }
 
 Tensor Tensor::Reshape(ArrayRef<Dim> sizes) const {

@@ -24,6 +24,7 @@ bool IsPlainPowerOfTwo(const Rewriter& r, int64_t divisor) {
 }
 
 Node* MultiplyByReciprocal(Rewriter& r, Node* x, Number divisor) {
+  if (!IsFloat(divisor.dtype())) return nullptr;
   int exponent = 0;
   double mantissa = std::frexp(divisor.As<double>(), &exponent);
   // Within this range the reciprocal is exact.
@@ -87,7 +88,7 @@ constexpr Rule kRules[] = {
      [](Rewriter& r, Node* x) { return r.Fit(x); }},
     {"multiply-zero", "x * 0 => 0, for integers", Call(kMultiply, kAny, Is(0)),
      [](Rewriter& r, Node* x) { return MayBeNaN(x) ? nullptr : r.Fit(r.Scalar(0)); }},
-    {"divide-by-power-of-two", "x / 4 => x * 0.25", Call(kDivide, kAny, kNumber),
+    {"divide-by-power-of-two", "x / 4 => x * 0.25, for floats", Call(kDivide, kAny, kNumber),
      [](Rewriter& r, Node* x, Number divisor) { return MultiplyByReciprocal(r, x, divisor); }},
     {"floor-divide-by-power-of-two", "x // 4 => x >> 2, for integers", Call(kFloorDivide, kAny, kInt),
      [](Rewriter& r, Node* x, int64_t divisor) -> Node* {

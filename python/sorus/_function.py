@@ -93,8 +93,8 @@ def jit(*, strict_fp: bool = False, any_size: bool = False) -> Callable[[Callabl
 def jit(function: Any = None, /, *, strict_fp: bool = False, any_size: bool = False) -> Any:
     """Compiles a function when it is called.
 
-    With `strict_fp`, no multiplication fuses with an addition. With `any_size`, the first call already
-    compiles for all sizes.
+    With `strict_fp`, a sum that is written as a loop keeps its order. With `any_size`, the first call
+    already compiles for all sizes.
     """
     return (
         functools.partial(Function, strict_fp=strict_fp, any_size=any_size)

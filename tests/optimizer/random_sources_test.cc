@@ -201,7 +201,7 @@ Status Check(Compilation& compilation, StringRef source, unsigned seed) {
     SORUS_CHECK(OptimizeChecked(spare, {}, {.reference = &reference}));
     return status;
   }
-  SORUS_TRY(std::unique_ptr<Executable> native, CompileNative(module, {.strict_fp = true}));
+  SORUS_TRY(std::unique_ptr<Executable> native, CompileNative(module));
   if (Status status = reference.Compare(*native); !status.ok()) return Blame("native code", status.error());
   if (seed % 16) return Ok();
   return OptimizeChecked(spare, {.passes = RandomPasses(seed)},

@@ -90,7 +90,7 @@ void AddTypes(CLI::App* command, Flags& flags) {
 
 void AddCodeOptions(CLI::App* command, Flags& flags) {
   command->add_option("--cpu", flags.cpu, "The processor, such as x86-64-v3; this machine's by default");
-  command->add_flag("--strict-fp", flags.strict_fp, "Never fuse a multiply and an add");
+  command->add_flag("--strict-fp", flags.strict_fp, "Keep the order of each sum that is written as a loop");
 }
 
 CLI::App* AddOpt(CLI::App& app, Flags& flags) {

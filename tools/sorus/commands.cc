@@ -43,8 +43,8 @@ Status Run(Compilation& compilation, const Flags& flags) {
   SORUS_CHECK(phase("analyse", [&] {
     return flags.types.empty() ? compilation.AnalyseFor(arguments) : compilation.Analyse(TypesOf(flags));
   }));
-  SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize(); }));
-  SORUS_CHECK(phase("compile", [&] { return compilation.Compile(backend, {flags.strict_fp, flags.cpu}); }));
+  SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize({.strict_fp = flags.strict_fp}); }));
+  SORUS_CHECK(phase("compile", [&] { return compilation.Compile(backend, {flags.cpu}); }));
 
   RunOptions options{flags.threads, [](std::string_view text) { llvm::outs() << text; }};
   options.guard_pages = flags.guard_pages;

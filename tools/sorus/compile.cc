@@ -62,9 +62,9 @@ Status Compile(Compilation& compilation, const Flags& flags) {
   LibraryParts parts;
   SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results}); }));
   SORUS_CHECK(phase("analyse", [&] { return compilation.Analyse(TypesOf(flags), Results::kPromoted); }));
-  SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize(); }));
+  SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize({.strict_fp = flags.strict_fp}); }));
   SORUS_CHECK(phase("compile", [&]() -> Status {
-    SORUS_TRY(parts, EmitLibrary(compilation.module(), name, {flags.strict_fp, flags.cpu}));
+    SORUS_TRY(parts, EmitLibrary(compilation.module(), name, {flags.cpu}));
     return Ok();
   }));
   SORUS_CHECK(phase("link", [&]() -> Status {

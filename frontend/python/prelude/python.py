@@ -152,13 +152,23 @@ def mul(a: Value, b: Value) -> Value:
     return _binary(a, b, "mul", "*")
 
 
+def _divide_complex(a: complex, b: complex) -> complex:
+    """Smith's method. NumPy's rounds otherwise, since it multiplies by the reciprocal of the scale."""
+    if abs(b.real) < abs(b.imag):
+        a, b = prim.make_complex(a.imag, -a.real), prim.make_complex(b.imag, -b.real)
+    ratio = prim.divide(b.imag, b.real)
+    scale = b.real + b.imag * ratio
+    re, im = a.real + a.imag * ratio, a.imag - a.real * ratio
+    return prim.make_complex(prim.divide(re, scale), prim.divide(im, scale))
+
+
 def truediv(a: Value, b: Value) -> Value:
     if not _both_numbers(a, b):
         return _binary(a, b, "truediv", "/")
     prim.check(b != 0, "ZeroDivisionError", "division by zero")
-    if core.promote(a, b) is complex:
-        return complex(ufunc.divide(a, b))
-    return prim.divide(meta.convert(a, float), meta.convert(b, float))
+    kind = core.promote(a, b, int)
+    divide = _divide_complex if kind is complex else prim.divide
+    return divide(meta.convert(a, kind), meta.convert(b, kind))
 
 
 def _division(op: Function, name: str, symbol: str) -> Function:

@@ -46,66 +46,57 @@ std::string Text(StringRef type, ArrayRef<std::string> expressions) {
              ") return %all }");
 }
 
-/// The applications to %a and %b that type, of the operators that are exact or of those that are not.
-std::vector<std::string> Expressions(StringRef type, bool exact) {
+/// The applications to %a and %b that type.
+std::vector<std::string> Expressions(StringRef type) {
   std::vector<std::string> all;
   for (const OpDef* op : BuiltinOperators()) {
     if (!op->scalar) continue;
-    bool rounds = *op->scalar >= ScalarOp::kHypot || (op->scalar == ScalarOp::kPower && type.contains("f"));
-    if (rounds == exact) continue;
     for (const char* operands : {"(%a)", "(%a, %b)"})
       if (Program(Text(type, Str(op->name, operands))).error().empty())
         all.push_back(Str(op->name, operands));
   }
-  if (exact)
-    for (DType to : kAllDTypes) all.push_back(Str("cast(%a, ", ShortName(to), ')'));
+  for (DType to : kAllDTypes) all.push_back(Str("cast(%a, ", ShortName(to), ')'));
   return all;
 }
-
-double Tolerance(DType dtype, bool exact) { return exact ? 0 : dtype == DType::kF32 ? 5e-7 : 1e-15; }
 
 class Elementwise : public testing::TestWithParam<DType> {};
 
 TEST_P(Elementwise, AgreesOnVectors) {
   std::string type = Str(ShortName(GetParam()), "[N]");
-  for (bool exact : {true, false}) {
-    std::string text = Text(type, Expressions(type, exact));
-    SCOPED_TRACE(text);
-    for (const std::string& cpu : RunnableCpus())
-      Compiled(text, {.cpu = cpu}).ExpectAgreement(AllPairs(GetParam()), Tolerance(GetParam(), exact));
-  }
+  std::string text = Text(type, Expressions(type));
+  SCOPED_TRACE(text);
+  for (const std::string& cpu : RunnableCpus())
+    Compiled(text, {.cpu = cpu}).ExpectAgreement(AllPairs(GetParam()), 0);
 }
 
 TEST_P(Elementwise, AgreesOnScalars) {
   StringRef type = GetParam() == DType::kBool ? "bool" : ShortName(GetParam());
   NumberType number{GetParam(), GetParam() == DType::kBool};
-  for (bool exact : {true, false}) {
-    std::string text = Text(type, Expressions(type, exact));
-    SCOPED_TRACE(text);
-    Compiled program(text);
-    for (Number a : AwkwardValues(number))
-      for (Number b : AwkwardValues(number)) program.ExpectAgreement({a, b}, Tolerance(GetParam(), exact));
-  }
+  std::string text = Text(type, Expressions(type));
+  SCOPED_TRACE(text);
+  Compiled program(text);
+  for (Number a : AwkwardValues(number))
+    for (Number b : AwkwardValues(number)) program.ExpectAgreement({a, b}, 0);
 }
 
 TEST_P(Elementwise, AgreesWithConstantOperands) {
   if (GetParam() == DType::kBool || IsComplex(GetParam())) return;
   std::vector<std::string> expressions;
   for (const char* op : {"floor_divide", "remainder", "fmod", "power"})
-    for (const char* constant : {"0", "1", "2", "3", "4", "7", "-1", "-4", "0.5"})
+    for (const char* constant : {"0", "1", "2", "3", "4", "7", "-1", "-4", "0.5", "-1.5", "2.2"})
       if (IsFloat(GetParam()) ||
           (!StringRef(constant).contains('.') && (IsSigned(GetParam()) || constant[0] != '-')))
         expressions.push_back(Str(op, "(%a, ", ShortName(GetParam()), '(', constant, "))"));
   std::string text = Text(Str(ShortName(GetParam()), "[N]"), expressions);
   SCOPED_TRACE(text);
-  Compiled(text).ExpectAgreement(AllPairs(GetParam()), Tolerance(GetParam(), false));
+  Compiled(text).ExpectAgreement(AllPairs(GetParam()), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(DTypes, Elementwise, testing::ValuesIn(kAllDTypes),
                          [](const auto& info) { return std::string(ShortName(info.param)); });
 
 TEST(PythonInts, OverflowAsInTheInterpreter) {
-  std::vector<std::string> expressions = Expressions("int", true);
+  std::vector<std::string> expressions = Expressions("int");
   expressions.insert(expressions.end(), {"multiply(%a, 3)", "multiply(2, %a)", "power(%a, 2)", "power(%a, 3)",
                                          "floor_divide(%a, -1)", "left_shift(%a, 3)"});
   for (const std::string& expression : expressions) {
@@ -126,15 +117,18 @@ TEST(Scalars, MayNeedFunctionsThatLlvmChooses) {
 TEST(Power, OfAnArrayIsARootWhenTheRunGivesAHalf) {
   Compiled program("graph @main(%a: f64[N], %b: f64) { %r = power(%a, %b) return %r }");
   for (double b : {0.5, 1.5})
-    program.ExpectAgreement({AllPairs(DType::kF64)[0], Number({DType::kF64}, b)}, 1e-15);
+    program.ExpectAgreement({AllPairs(DType::kF64)[0], Number({DType::kF64}, b)}, 0);
 }
 
-TEST(Rounding, FusesAMultiplyAndAnAddUnlessStrict) {
-  constexpr char kText[] = "graph @main(%a: f64[N]) { %p = multiply(%a, %a) %r = add(%p, %a) return %r }";
-  EXPECT_GT(Compiled(kText).Count("fmul contract"), 0);
-  Compiled strict(kText, {.strict_fp = true});
-  EXPECT_EQ(strict.Count("contract"), 0);
-  strict.ExpectAgreement(strict.Scrambled("f64[100]"), 0);
+TEST(Rounding, FusesAMultiplyAndAnAddOnlyInAMatmul) {
+  auto fuses = [](StringRef body) {
+    Program program(Str("graph @main(%a: f64[4,4]) { ", body, " return %r }"));
+    return StringRef(*EmitNative(program.module(), NativeFormat::kAssembly, {.cpu = "x86-64-v3"}))
+        .contains("vfmadd");
+  };
+  EXPECT_FALSE(fuses("%p = multiply(%a, %a) %r = add(%p, %a)"));
+  EXPECT_FALSE(fuses("%p = multiply(%a, %a) %r = reduce_sum(%p, 0)"));
+  EXPECT_TRUE(fuses("%r = matmul(%a, %a)"));
 }
 
 TEST(Rounding, GivesAllReadersOfAProductTheSameValue) {

@@ -1,4 +1,5 @@
-// The error of the vector math, in units of the last place, against the C library in long double.
+// The error of the math functions, in units of the last place, against the C library in long double. Vectors
+// must also give the bits that the interpreter's scalars do.
 #include <bit>
 #include <cmath>
 #include <random>
@@ -15,17 +16,18 @@ struct Function {
   const char* name;
   Long (*exact)(Long, Long);
   double reach;  // Half of the arguments lie within this. The rest have random bits.
+  double ulps_in_f64 = 4;
 };
 
 const Function kFunctions[] = {
-    {"exp", [](Long x, Long) { return std::exp(x); }, 750},
+    {"exp", [](Long x, Long) { return std::exp(x); }, 750, 0.75},
     {"expm1", [](Long x, Long) { return std::expm1(x); }, 50},
-    {"log", [](Long x, Long) { return std::log(x); }, 3},
+    {"log", [](Long x, Long) { return std::log(x); }, 3, 0.75},
     {"log1p", [](Long x, Long) { return std::log1p(x); }, 2},
-    {"log2", [](Long x, Long) { return std::log2(x); }, 3},
+    {"log2", [](Long x, Long) { return std::log2(x); }, 3, 0.75},
     {"log10", [](Long x, Long) { return std::log10(x); }, 3},
-    {"sin", [](Long x, Long) { return std::sin(x); }, 7e4},
-    {"cos", [](Long x, Long) { return std::cos(x); }, 7e4},
+    {"sin", [](Long x, Long) { return std::sin(x); }, 7e4, 0.75},
+    {"cos", [](Long x, Long) { return std::cos(x); }, 7e4, 0.75},
     {"tan", [](Long x, Long) { return std::tan(x); }, 7e4},
     {"asin", [](Long x, Long) { return std::asin(x); }, 1.01},
     {"acos", [](Long x, Long) { return std::acos(x); }, 1.01},
@@ -36,11 +38,11 @@ const Function kFunctions[] = {
     {"acosh", [](Long x, Long) { return std::acosh(x); }, 4},
     {"atanh", [](Long x, Long) { return std::atanh(x); }, 1.01},
     {"atan2", [](Long x, Long y) { return std::atan2(x, y); }, 3},
-    {"hypot", [](Long x, Long y) { return std::hypot(x, y); }, 3},
+    {"hypot", [](Long x, Long y) { return std::hypot(x, y); }, 3, 0.75},
     {"tanh", [](Long x, Long) { return std::tanh(x); }, 20},
     {"erf", [](Long x, Long) { return std::erf(x); }, 7},
     {"sqrt", [](Long x, Long) { return std::sqrt(x); }, 10},
-    {"power", [](Long x, Long y) { return std::pow(x, y); }, 3},
+    {"power", [](Long x, Long y) { return std::pow(x, y); }, 3, 2},
 };
 
 template <typename T>
@@ -50,9 +52,9 @@ double Ulps(T got, Long exact) {
   if (std::isinf(nearest) || exact == 0)
     return got == nearest && std::signbit(got) == std::signbit(nearest) ? 0 : HUGE_VAL;
   if (std::isnan(got)) return HUGE_VAL;
-  T size = std::abs(nearest);
-  return std::abs(got - exact) /
-         std::max(size - std::nextafter(size, T{0}), std::numeric_limits<T>::denorm_min());
+  using Limits = std::numeric_limits<T>;
+  int exponent = std::max(std::ilogb(exact), Limits::min_exponent - 1);
+  return std::ldexp(std::abs(got - exact), Limits::digits - 1 - exponent);
 }
 
 template <typename T, typename Bits>
@@ -81,6 +83,7 @@ void Measure(DType dtype, const Function& function, const std::string& cpu) {
     // A power is hardest when it is nearly out of range.
     ys[i] = unit(random) * std::log(std::numeric_limits<T>::max()) / std::log(std::abs(xs[i]));
     if (i % 5 == 0) ys[i] = std::round(ys[i]);
+    if (i % 7 == 0) ys[i] = std::round(8 * unit(random)) / 2;
     // The others are hardest when their operands are about as large.
     if (name != "power")
       ys[i] = i % 3 ? xs[i] * 2 * unit(random) : std::bit_cast<T>(static_cast<Bits>(random()));
@@ -89,8 +92,9 @@ void Measure(DType dtype, const Function& function, const std::string& cpu) {
   Compiled program(Str("graph @main(%x: ", ShortName(dtype), "[N], %y: ", ShortName(dtype),
                        "[N]) { %r = ", function.name, binary ? "(%x, %y)" : "(%x)", " return %r }"),
                    {.cpu = cpu});
-  // This machine may lack fused multiply-add, and then every function is the C library's.
-  if (!cpu.empty()) EXPECT_LE(program.Count("call void @sorus_map_lanes"), function.reach > 1e4 ? 2 : 0);
+  bool has_rare_lanes = function.reach > 1e4 || name == "power";
+  if (!cpu.empty()) EXPECT_LE(program.Count("call void @sorus_map_lanes"), has_rare_lanes ? 2 : 0);
+  program.ExpectAgreement({x, y}, 0);
   Datum result = *program.Run({x, y});
   double worst = 0;
   int64_t at = 0;
@@ -99,7 +103,8 @@ void Measure(DType dtype, const Function& function, const std::string& cpu) {
     ++i;
   }
   testing::Test::RecordProperty(Str(function.name, '_', ShortName(dtype), cpu), std::to_string(worst));
-  EXPECT_LE(worst, 4) << function.name << " for " << cpu << " at " << xs[at] << ", " << ys[at];
+  EXPECT_LE(worst, dtype == DType::kF64 ? function.ulps_in_f64 : 4)
+      << function.name << " for " << cpu << " at " << xs[at] << ", " << ys[at];
 }
 
 TEST(VectorMath, IsWithinFourUlpInSinglePrecision) {
