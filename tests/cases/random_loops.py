@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Holds random loops over elements and slices to CPython, whether or not they may be vectorised.
 
-Indices run near both ends of their arrays and over them, and writes fall just before and after reads. Floats
-hold small whole numbers, so no order of a sum can excuse a difference. Program K depends only on K.
+Indices run near both ends of their arrays and over them, and writes fall just before and after reads. Results
+must have CPython's bits, so the floats that are summed hold small whole numbers. Program K depends only on K.
 """
 
 import random
@@ -15,7 +15,7 @@ import run_cases
 START = """\
 def main(a, b, x, n, m):
     u, v, w = a * 1.0, b * 1.0, np.zeros(len(b) + 2, np.int32)
-    s, t, k = 0.0, a[0], 1
+    s, t, k, r = 0.0, a[0], 1, a / 7
 """
 RANGES = """len(u); 1, len(u) - 1; 2, len(v); n; m, n; 1, n, 2; len(u) - 1, -1, -1; n - 2, 0, -1;
     n - 1, m, -3; -m, n - m; 30; 3, 29; len(x); x.shape[1]; a[0], n; k, len(u); k + 1, 30; min(n, len(u));
@@ -29,7 +29,8 @@ SLICES = "i:; :i; i + 1 :; : i + 1; i : i + 3; i - 1 : i + 1; k:i; i:n; -i:; i::
 STATEMENTS = """$p = $e; $p = $e; $p = $e; $p += $e; $p += $e; $p -= $e; s += $e; s -= $e; s = 1.0 * $p;
     t = max(t, b[$j]); t += b[$j]; $p, $p = $e, $e; if $p > 3: $p = $e; if i < n - 1: $p = $e;
     if i > 0 and i != m: $p += $e; assert $p < 10**9; s += u[$s].sum(); v[$s] += 1; x[k, $s] -= x[i % 5, $s];
-    u[$s] = v[$s]; x[$s, k] += x[$s, i % 4]; u[$s] += u[$s][::-1]"""
+    u[$s] = v[$s]; x[$s, k] += x[$s, i % 4]; u[$s] += u[$s][::-1];
+    r[i] = r[$j] * 0.3 + $p / 3; r[i] = np.sqrt(abs(r[i] * r[i] - 0.1 * $p))"""
 CHOICES = {"r": RANGES, "j": INDICES, "p": PLACES, "e": VALUES, "s": SLICES, "x": STATEMENTS}
 
 
@@ -55,7 +56,7 @@ def generate(seed):
             lines.append(expand(rng, f"{indent}for i in range($r):"))
             lines += [expand(rng, f"{indent}    $x") for _ in range(rng.choice([1, 1, 2, 3]))]
         source = run_cases.IMPORTS + START + "".join(f"{line}\n" for line in lines)
-        source += f"    return u, v, w, s * 1.0, t, {rng.choice('kkki')}\n"
+        source += f"    return u, v, w, r, s * 1.0, t, {rng.choice('kkki')}\n"
         size = rng.choice([33, 40, 70])
         header = (
             f"i64(5, {size}), i64(7, {size + rng.choice([0, 0, 1, 3])}), i64(4, {size}, {size + 1}) * 1.0"
@@ -67,7 +68,7 @@ def generate(seed):
 
 def judge(rng, seed, header, source):
     """Runs a program in CPython. Drops most that fail, and those whose numbers grow too large."""
-    case = run_cases.Case("run", f"seed-{seed}", header, source, Path(__file__), 1)
+    case = run_cases.Case("run", f"seed-{seed}", header, source, Path(__file__), 1, exact=True)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "program.py")).write_text(source)
         names = {}

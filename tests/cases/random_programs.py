@@ -2,7 +2,7 @@
 """Holds the sorus command to what CPython and NumPy do, on random programs.
 
 The types that `sorus infer` gives for symbolic inputs must contain CPython's results at many sizes, and
-`sorus run` must give CPython's result or fail at its line. A refusal that says "unsupported" is counted.
+`sorus run` must give CPython's bits or fail at its line. A refusal that says "unsupported" is counted.
 Program K depends only on K, so `--seed K --count 1 --keep DIR` reproduces it.
 """
 
@@ -90,7 +90,8 @@ BRANCHES = {
     "c": "$i < $i; $i == $i; $i >= $i; $i != $i; ($c and $c); ($c or $c); (not $c); $k <= $i < $i",
     "s": "$i:; :$i; $i:$i; $i:$i:$p; $i::$p; :$i:$p",
     "r": """$v.astype($d); $m.astype($d).sum(axis=0); $v / 2; $m > $i; $v.sum(); $v[$i]; $c; $m.shape;
-        $v.astype($d) * 2; np.concatenate([$v.astype($d), $v.astype($d)]); $m[None, $s, ..., None]""",
+        $v.astype($d) * 2; np.concatenate([$v.astype($d), $v.astype($d)]); $m[None, $s, ..., None];
+        $v * 0.1 - 0.3; $m / 7 * 0.7 + ($i) / 3; np.sqrt(abs($v * 0.3 + 0.1)); $v.astype($d) * 0.1 + 1.1""",
 }
 WRITES = """@v[$s] = $i; @v[$i] = $i; @v[$s] = $v; @v += $i; @v[$s] += $v; @m[$i] = $v; @m[$s, $s] = $i;
     @m[:, $i] -= $i; @m *= 2; @m.T[$s] += 1; bump(@v[$s], $i); fill(@v, $i); fill(@m[$i], $i); @l.append($v);
@@ -187,7 +188,7 @@ def run_cpython(source, trials):
     program, outcomes = {}, []
     exec(compile(source, "<random>", "exec"), program)
     for _, arguments in trials:
-        outcome, changed = Outcome(), copy.deepcopy(arguments)
+        outcome, changed = Outcome(exact=True), copy.deepcopy(arguments)
         try:
             result = program["main"](*changed)
         except (ValueError, IndexError, ZeroDivisionError, RecursionError) as error:

@@ -70,6 +70,7 @@ class Case:
     source: str
     file: Path
     line: int
+    exact: bool = False  # Floats must have CPython's bits.
 
 
 @dataclass
@@ -82,6 +83,7 @@ class Outcome:
     error_line: int | None = None
     exception: str = ""
     tolerance: float = 0  # Beyond that of each dtype.
+    exact: bool = False
 
 
 def read_cases(path):
@@ -176,16 +178,23 @@ def run_cpython(case, path, arguments):
             if isinstance(before, np.ndarray):
                 same = before.tobytes() == after.tobytes()
                 (outcome.inputs if same else outcome.arrays)[name] = after
-    outcome.printed = printed.getvalue()
+    outcome.printed, outcome.exact = printed.getvalue(), case.exact
     outcome.tolerance = DIFFERENCES_ERROR * bool(re.search(r"grad|jvp|vjp|jacobian|hessian", case.source))
     return outcome
 
 
-def compare_array(name, got, expected, slack=0):
+def same_floats(a, b):
+    """Tells the zeros apart, but not the NaNs."""
+    return ((a == b) & (np.signbit(a) == np.signbit(b))) | (np.isnan(a) & np.isnan(b))
+
+
+def compare_array(name, got, expected, slack=0, exact=False):
     if type_name(got) != type_name(expected):
         raise Failure(f"{name} is {type_name(got)}, not {type_name(expected)}")
     close = got == expected
-    if expected.dtype.kind in "fc":
+    if expected.dtype.kind in "fc" and exact:
+        close = same_floats(got.real, expected.real) & same_floats(got.imag, expected.imag)
+    elif expected.dtype.kind in "fc":
         tolerance = float(np.finfo(expected.dtype).eps) ** 0.625 + slack
         largest = np.abs(expected[np.isfinite(expected)]).max(initial=0)
         close = np.isclose(got, expected, rtol=tolerance, atol=tolerance * largest + slack, equal_nan=True)
@@ -203,7 +212,7 @@ def compare_saved(path, outcome):
         odd = " ".join(sorted(saved.keys() ^ expected.keys())[:4])
         raise Failure(f"saved {len(saved)} arrays, not {len(expected)}; on one side only: {odd}")
     for name, array in expected.items():
-        compare_array(name, saved[name], array, outcome.tolerance)
+        compare_array(name, saved[name], array, outcome.tolerance, outcome.exact)
 
 
 def sorus(options, *words):
