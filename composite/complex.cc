@@ -1,5 +1,6 @@
 #include "composite/complex.h"
 
+#include <cfloat>
 #include <cmath>
 #include <numbers>
 
@@ -27,6 +28,9 @@ struct Part {
   Part operator&(Part other) const { return (*this)(kAnd, other); }
   Part operator|(Part other) const { return (*this)(kOr, other); }
   Part Is(auto other) const { return (*this)(kEqual, other); }
+  Part IsInfinite() const { return (*this)(kAbs).Is(HUGE_VAL); }
+  /// The greatest finite number of the type.
+  double Greatest() const { return type.dtype == DType::kF32 ? FLT_MAX : DBL_MAX; }
   Part Pick(auto if_true, auto if_false) const { return (*this)(kSelect, if_true, if_false); }
 
   GraphBuilder* b;
@@ -66,15 +70,24 @@ Z Divide(Z z, Z w) {
 }
 
 Z Sqrt(Z z) {
-  Z half = z * 0.5;
-  Part large = (half.x(kAbs) + half.x(kHypot, half.y))(kSqrt), left = z.x < 0.0;
-  Part small = half.y(kAbs).Is(HUGE_VAL).Pick(z.y, half.y / large.Is(0.0).Pick(1.0, large));
+  // A power of 4 keeps the sum from overflow, and the halves from underflow.
+  Part most = z.x(kAbs)(kMaximum, z.y(kAbs));
+  Part root = (most < 1.0).Pick(most.Like(0x1p30), (most < z.x.Greatest() / 4).Pick(most.Like(1), 0.5));
+  Part factor = root * root * 0.5, left = z.x < 0.0;
+  Z half{z.x * factor, z.y * factor};
+  Part large = (half.x(kAbs) + half.x(kHypot, half.y))(kSqrt);
+  large = z.y.IsInfinite().Pick(HUGE_VAL, large);
+  Part small = z.y.IsInfinite().Pick(z.y, half.y / large.Is(0.0).Pick(1.0, large));
+  large = large / root;
+  small = small / root;
   return Z{small(kAbs), large(kCopysign, z.y)}.Where(left, {large, small});
 }
 
 Z Exp(Z z) {
-  Part size = z.x(kExp);
-  return {size * z.y(kCos), Scaled(size, z.y(kSin))};
+  // A part may be finite where the size is not, so that then comes as two factors.
+  Part is_split = z.x.Like(std::log(z.x.Greatest()) - 1) < z.x;
+  Part size = is_split.Pick(z.x * 0.5, z.x)(kExp), again = is_split.Pick(size, 1.0);
+  return {size * z.y(kCos) * again, Scaled(again, Scaled(size, z.y(kSin)))};
 }
 
 Z Expm1(Z z) {
@@ -82,37 +95,90 @@ Z Expm1(Z z) {
   return {(z.x(kExpm1) * z.y(kCos)) - (half * half * 2.0), z.x(kExp) * z.y(kSin)};
 }
 
-Z Log(Z z) { return {z.x(kHypot, z.y)(kLog), z.y(kAtan2, z.x)}; }
-Z Sinh(Z z) { return {z.x(kSinh) * z.y(kCos), Scaled(z.x(kCosh), z.y(kSin))}; }
-Z Cosh(Z z) { return {z.x(kCosh) * z.y(kCos), Scaled(z.x(kSinh), z.y(kSin))}; }
+/// A number whose size overflows, in a range where the formulas below hold, and the logarithm of the factor.
+std::pair<Z, Part> Shrunk(Z z) {
+  double greatest = z.x.Greatest();
+  Part is_huge = z.x.Like(greatest / 4) < z.x(kAbs)(kMaximum, z.y(kAbs));
+  Part is_infinite = z.x.IsInfinite() | z.y.IsInfinite();
+  auto direction = [&](Part part) {
+    return part.IsInfinite().Pick(part.Like(greatest / 4)(kCopysign, part), part * 0.0);
+  };
+  return {Z{direction(z.x), direction(z.y)}.Where(is_infinite, (z * 0.25).Where(is_huge, z)),
+          is_infinite.Pick(HUGE_VAL, is_huge.Pick(z.x.Like(2 * std::numbers::ln2), 0.0))};
+}
+
+/// NumPy's log1p takes this of 1 + z.
+Z PlainLog(Z z) { return {z.x(kHypot, z.y)(kLog), z.y(kAtan2, z.x)}; }
+
+Z Log(Z z) {
+  auto [small, excess] = Shrunk(z);
+  Part size = small.x(kHypot, small.y);
+  Part most = z.x(kAbs)(kMaximum, z.y(kAbs)), least = z.x(kAbs)(kMinimum, z.y(kAbs));
+  // Near the unit circle, rounding the size would lose all that its logarithm depends on.
+  Part near_one = (((most - 1.0) * (most + 1.0)) + (least * least))(kLog1p) * 0.5;
+  return {((size - 1.0)(kAbs) < 0.25).Pick(near_one, size(kLog) + excess), z.y(kAtan2, z.x)};
+}
+
+/// sinh(x) and cosh(x), less a factor that they share. It is 1 unless they come near overflow.
+struct Hyperbolic {
+  Part sinh, cosh, factor;
+};
+
+Hyperbolic HyperbolicOf(Part x) {
+  Part is_split = x.Like(std::log(x.Greatest()) - 1) < x(kAbs);
+  x = is_split.Pick(x * 0.5, x);
+  Part cosh = x(kCosh);
+  return {x(kSinh), cosh, is_split.Pick(cosh * 2.0, 1.0)};
+}
+
+Z Sinh(Z z) {
+  Hyperbolic h = HyperbolicOf(z.x);
+  return {h.sinh * z.y(kCos) * h.factor, Scaled(h.factor, Scaled(h.cosh, z.y(kSin)))};
+}
+
+Z Cosh(Z z) {
+  Hyperbolic h = HyperbolicOf(z.x);
+  return {h.cosh * z.y(kCos) * h.factor, Scaled(h.factor, Scaled(h.sinh, z.y(kSin)))};
+}
 
 // The next five follow Kahan's "Branch cuts for complex elementary functions".
 Z Tanh(Z z) {
   // Past 20 the real part has rounded to 1.
-  Part t = z.y(kTan), s = z.x(kMinimum, 20.0)(kMaximum, -20.0)(kSinh), beta = (t * t) + 1.0;
+  Part y = (z.x.IsInfinite() & (z.y(kAbs) < HUGE_VAL)(kInvert)).Pick(0.0, z.y);
+  Part t = y(kTan), s = z.x(kMinimum, 20.0)(kMaximum, -20.0)(kSinh), beta = (t * t) + 1.0;
   Part scale = (beta * s * s) + 1.0;
   return {beta * ((s * s) + 1.0)(kSqrt)*s / scale, t / scale};
 }
 
-Z Asin(Z z) {
+/// The inverse hyperbolic sine of what x was before it was shrunk.
+Part AsinhOfShrunk(Part x, Part excess) { return x(kAsinh) + excess(kCopysign, x); }
+
+Z Asin(Z whole) {
+  auto [z, excess] = Shrunk(whole);
   Z a = Sqrt(-z + 1), b = Sqrt(z + 1);
-  return {z.x(kAtan2, (a.x * b.x) - (a.y * b.y)), ((a.x * b.y) - (a.y * b.x))(kAsinh)};
+  return {z.x(kAtan2, (a.x * b.x) - (a.y * b.y)), AsinhOfShrunk((a.x * b.y) - (a.y * b.x), excess)};
 }
 
-Z Acos(Z z) {
+Z Acos(Z whole) {
+  auto [z, excess] = Shrunk(whole);
   Z a = Sqrt(-z + 1), b = Sqrt(z + 1);
-  return {a.x(kAtan2, b.x) * 2.0, ((b.x * a.y) - (b.y * a.x))(kAsinh)};
+  return {a.x(kAtan2, b.x) * 2.0, AsinhOfShrunk((b.x * a.y) - (b.y * a.x), excess)};
 }
 
-Z Acosh(Z z) {
+Z Acosh(Z whole) {
+  auto [z, excess] = Shrunk(whole);
   Z a = Sqrt(z + -1), b = Sqrt(z + 1);
-  return {((a.x * b.x) + (a.y * b.y))(kAsinh), a.y(kAtan2, b.x) * 2.0};
+  return {AsinhOfShrunk((a.x * b.x) + (a.y * b.y), excess), a.y(kAtan2, b.x) * 2.0};
 }
 
-Z Atanh(Z z) {
+Z Atanh(Z whole) {
+  Z z = Shrunk(whole).first;
   // The function is odd, and its formula is accurate on the right.
   Part sign = z.x.Like(1)(kCopysign, z.x), x = z.x * sign, gap = -x + 1.0, distance = gap(kHypot, z.y);
-  return {(x / distance * 4.0 / distance)(kLog1p) * 0.25 * sign,
+  // So near the pole, the square of the distance would underflow.
+  Part is_close = distance < 4 / std::sqrt(x.Greatest());
+  Part near_pole = (distance(kLog) - std::numbers::ln2) * -0.5;
+  return {is_close.Pick(near_pole, (x / distance * 4.0 / distance)(kLog1p) * 0.25) * sign,
           (z.y * 2.0)(kAtan2, (gap * (x + 1.0)) - (z.y * z.y)) * 0.5};
 }
 
@@ -173,7 +239,7 @@ std::optional<Z> Compose(const OpDef& op, Z z, Z w, Type exponent) {
     case kExp: return Exp(z);
     case kExpm1: return Expm1(z);
     case kLog: return Log(z);
-    case kLog1p: return Log(z + 1);
+    case kLog1p: return PlainLog(z + 1);
     case kLog2: return Log(z) * std::numbers::log2e;
     case kLog10: return Log(z) * std::numbers::log10e;
     case kSinh: return Sinh(z);

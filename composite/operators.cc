@@ -15,7 +15,7 @@ bool Numeric(Type type) { return type->is_numeric(); }
 bool Tensor(Type type) { return type->is_tensor(); }
 bool Scalar(Type type) { return type->is_scalar(); }
 bool Text(Type type) { return type->literal<StringRef>(); }
-bool Integer(Type type) { return type->is_integer(); }
+bool Integer(Type type) { return type->is_integer() && type->number_type() != NumberType{DType::kBool}; }
 bool PythonNumber(Type type) { return type->is_scalar() && type->number_type().weak; }
 bool AnySequence(Type type) { return IsSequence(type) || type->is_list(); }
 bool ConstantSlice(Type type) {

@@ -261,7 +261,7 @@ class Vectoriser {
       if (late_checks_.contains(apply)) {
         Course holds = e_.Of(apply->operand(0));
         if (holds.kind != Kind::kVector || has_written) return false;
-        e_.Guard(Call(kReduceMin, {holds.first, w_.Int(0)}));
+        passed_ = passed_ ? Call(kAnd, {passed_, holds.first}) : holds.first;
       } else if (IsUpdate(*apply)) {
         if (!std::exchange(has_written, true)) TakeArrays();
         if (!Write(apply)) return false;
@@ -269,8 +269,14 @@ class Vectoriser {
         return false;
       }
     }
-    e_.Enforce();
+    EnforceChecks();
     return true;
+  }
+
+  /// One pass over the elements tests all the checks.
+  void EnforceChecks() {
+    if (passed_) e_.Guard(Call(kReduceMin, {std::exchange(passed_, nullptr), w_.Int(0)}));
+    e_.Enforce();
   }
 
   bool Evaluate(Apply* apply) {
@@ -291,7 +297,7 @@ class Vectoriser {
 
   /// Passes the last guard, and then has the objects let go of the arrays that are to change in place.
   void TakeArrays() {
-    e_.Enforce();
+    EnforceChecks();
     for (const CarriedField& field : code_.fields)
       if (field.changes && field.first->type->is_tensor())
         Call(kRefTake, {RefOf(field), field.first->operand(1)});
@@ -414,6 +420,7 @@ class Vectoriser {
 
   bool has_slices_ = false;
   llvm::SmallDenseSet<const Apply*> late_checks_;  // Their conditions are vectors.
+  Node* passed_ = nullptr;  // The trips that pass those so far.
   std::vector<Access> accesses_;
   llvm::SmallDenseMap<const Node*, const Node*> latest_;  // The state of each array.
 };

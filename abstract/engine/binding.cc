@@ -14,7 +14,7 @@ constexpr Diag<StringRef, StringRef> kRepeatedArgument{"repeated-argument",
 
 }  // namespace
 
-Result<Vals> BindArguments(Heap& heap, const FuncGraph& graph, ArrayRef<Val> arguments,
+Result<Vals> BindArguments(Heap& heap, const FuncGraph& graph, StringRef function_name, ArrayRef<Val> arguments,
                            function_ref<Result<Val>(Node*)> evaluate_default) {
   using enum Parameter::Passing;
   ArrayRef<Parameter*> parameters = graph.parameters();
@@ -30,11 +30,8 @@ Result<Vals> BindArguments(Heap& heap, const FuncGraph& graph, ArrayRef<Val> arg
   for (Val argument : arguments)
     if (!argument->is(Compound::kKeyword))
       given++ < positional ? void(bound[given - 1] = argument) : rest.push_back(argument);
-  if (!rest.empty() && !takes(kVariadic)) {
-    // The library's functions leave out the rarer parameters of those that they stand for.
-    if (graph.library) return kUnsupported(Str(graph.name, "() with ", given, " positional arguments"));
-    return kTooManyArguments(graph.name, positional, positional == 1 ? "" : "s", given);
-  }
+  if (!rest.empty() && !takes(kVariadic))
+    return kTooManyArguments(function_name, positional, positional == 1 ? "" : "s", given);
 
   for (Val argument : arguments) {
     if (!argument->is(Compound::kKeyword)) continue;
@@ -45,14 +42,12 @@ Result<Vals> BindArguments(Heap& heap, const FuncGraph& graph, ArrayRef<Val> arg
     });
     if (match != parameters.end()) {
       if (std::exchange(bound[match - parameters.begin()], argument->items[1]))
-        return kRepeatedArgument(graph.name, name);
+        return kRepeatedArgument(function_name, name);
     } else if (!takes(kVariadicKeywords)) {
-      std::string meant = Suggestion(name, graph.ParameterNames());
-      return graph.library ? kUnsupported(Str("the argument '", name, "' of ", graph.name, "()", meant))
-                           : kUnknownKeyword(graph.name, name, meant);
+      return kUnknownKeyword(function_name, name, Suggestion(name, graph.ParameterNames()));
     } else {
       for (size_t i = 0; i < keywords.size(); i += 2)
-        if (keywords[i] == argument->items[0]) return kRepeatedArgument(graph.name, name);
+        if (keywords[i] == argument->items[0]) return kRepeatedArgument(function_name, name);
       llvm::append_range(keywords, argument->items);
     }
   }
@@ -61,7 +56,7 @@ Result<Vals> BindArguments(Heap& heap, const FuncGraph& graph, ArrayRef<Val> arg
     if (parameter->passing == kVariadic) value = heap.Tuple(rest);
     if (parameter->passing == kVariadicKeywords) value = heap.Make(Compound::kDict, keywords);
     if (value) continue;
-    if (!parameter->fallback.get()) return kMissingArgument(graph.name, parameter->name);
+    if (!parameter->fallback.get()) return kMissingArgument(function_name, parameter->name);
     SORUS_TRY(value, evaluate_default(parameter->fallback.get()));
   }
   return bound;

@@ -51,8 +51,9 @@ def slice(*bounds: Value) -> Value:
 
 
 def _symbolic(bound: Value) -> Value:
-    """A uint64 may be beyond the ints, so it waits until the slice is used."""
-    return bound if is_a(bound, "scalar") and core.dtype(bound) is prim.uint64 else core.size(bound)
+    """A uint64 may be beyond the ints, and NumPy's bool is none, so they wait until the slice is used."""
+    waits = is_a(bound, "scalar") and (core.dtype(bound) is prim.uint64 or core.dtype(bound) is prim.bool_)
+    return bound if waits else core.size(bound)
 
 
 def tuple(iterable: Iterable = (), /) -> Value:
@@ -255,6 +256,8 @@ def round(number: Number, ndigits: Number = None) -> Number:
         return numpy.round(number, ndigits)
     if is_a(number, "float"):
         return _round_float(number, ndigits)
+    if ndigits < -19 or (ndigits == -19 and -5 * 10**18 <= number <= 5 * 10**18):
+        return 0
     unit = 10 ** max(-ndigits, 0)
     whole, rest = divmod(number, unit)
     return (whole + (2 * rest + whole % 2 > unit)) * unit

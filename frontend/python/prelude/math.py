@@ -120,8 +120,9 @@ def ulp(x: Number, /) -> float:
 
 
 def frexp(x: Number, /) -> Value:
+    x = _real(x)
     if x == 0 or not isfinite(x):
-        return _real(x), 0
+        return x, 0
     exponent = floor(prim.log2(fabs(x))) + 1
     exponent -= fabs(ldexp(x, -exponent)) < 0.5
     return ldexp(x, -exponent), exponent
@@ -266,7 +267,7 @@ def _natural(x: Number) -> int:
 
 def isqrt(n: int, /) -> int:
     root = int(sqrt(_natural(n)))
-    return root - (root > 0 and root > n // root)
+    return root - (root > 0 and root > int(n) // root)
 
 
 def perm(n: int, k: Number = None, /) -> int:

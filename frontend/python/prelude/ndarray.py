@@ -1,6 +1,6 @@
 """The attributes and methods of arrays and of NumPy's scalars."""
 
-from . import Array, Axes, DType, Function, Value, core, is_a, meta, numpy, prim, python
+from . import Array, Axes, DType, Function, Number, Value, core, is_a, meta, numpy, prim, python
 
 # NumPy's attributes that are not here. Any other name is a mistake.
 _ABSENT: Value = core.words(
@@ -45,11 +45,33 @@ repeat = _method("repeat")
 round = _method("round")
 searchsorted = _method("searchsorted")
 squeeze = _method("squeeze")
-std = _method("std")
 sum = _method("sum")
 take = _method("take")
 trace = _method("trace")
-var = _method("var")
+
+
+def _spread(function: Function) -> Function:
+    """The methods var and std take no `correction`."""
+
+    def method(
+        a: Array,
+        /,
+        axis: Axes = None,
+        dtype: DType = None,
+        out: Array = None,
+        ddof: Number = 0,
+        keepdims: bool = False,
+        *,
+        where: Value = True,
+        mean: Value = None,
+    ) -> Array:
+        return function(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean)
+
+    return method
+
+
+std = _spread(numpy.std)
+var = _spread(numpy.var)
 
 
 def _gathered(arguments: Value) -> Value:

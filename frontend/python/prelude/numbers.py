@@ -1,6 +1,6 @@
 """The attributes and methods of Python's numbers."""
 
-from . import Number, is_a, prim
+from . import Number, core, is_a, prim
 
 real = property(lambda x: prim.real(x) if is_a(x, "complex") else +x)
 imag = property(lambda x: prim.imag(x) if is_a(x, "complex") else type(+x)(0))
@@ -15,6 +15,8 @@ def is_integer(x: Number) -> bool:
 
 
 def bit_length(x: int) -> int:
+    if not is_a(x, "bool", "int"):
+        core.fail("no-attribute", "{0} has no attribute 'bit_length'", x)
     rest, length = abs(x), 0
     while rest:
         rest, length = rest >> 1, length + 1
@@ -22,6 +24,8 @@ def bit_length(x: int) -> int:
 
 
 def bit_count(x: int) -> int:
+    if not is_a(x, "bool", "int"):
+        core.fail("no-attribute", "{0} has no attribute 'bit_count'", x)
     rest, count = abs(x), 0
     while rest:
         rest, count = rest & (rest - 1), count + 1

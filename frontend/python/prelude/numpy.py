@@ -33,6 +33,8 @@ from .numpy_products import _conjugated as _conjugated
 from .numpy_products import _matrix_product as _matrix_product
 from .numpy_products import dot as dot
 from .numpy_products import matmul as matmul
+from .numpy_reduce import std as std
+from .numpy_reduce import var as var
 from .numpy_shape import _along as _along
 from .numpy_shape import _flat as _flat
 from .numpy_shape import moveaxis as moveaxis

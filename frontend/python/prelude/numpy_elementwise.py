@@ -29,7 +29,7 @@ from .numpy_types import (
     iinfo,
     result_type,
 )
-from .numpy_ufunc import _apply, _binary, _mask, _unary
+from .numpy_ufunc import _binary, _call_ufunc, _mask, _unary
 
 
 def _truth(x: Array) -> Array:
@@ -83,7 +83,11 @@ def _sign(x: Array) -> Array:
         return prim.select(x != x, x, meta.convert(x > 0, x.dtype) - meta.convert(x < 0, x.dtype))
     re, im, length = prim.real(x), prim.imag(x), ufunc.abs(x)
     # With one infinite part, the direction is that of its axis.
-    far, only_re, only_im = isinf(re) ^ isinf(im), _sign(re) * isinf(re), _sign(im) * isinf(im)
+    far, only_re, only_im = (
+        isinf(re) ^ isinf(im),
+        where(isinf(re), _sign(re), 0),
+        where(isinf(im), _sign(im), 0),
+    )
     unit = prim.make_complex(where(far, only_re, re / length), where(far, only_im, im / length))
     return prim.select(length == 0, _zero(x), unit)
 
@@ -318,7 +322,7 @@ def _clip(a: Value, /, min: Value = None, max: Value = None, out: Array = None, 
         return positive(a, out, **kwargs)
     if min is None or max is None:
         return minimum(a, max, out, **kwargs) if min is None else maximum(a, min, out, **kwargs)
-    return _apply(_clipped, (a, min, max), out, **kwargs)
+    return _call_ufunc(_clipped, (a, min, max), out, **kwargs)
 
 
 def _clipped(x: Array, low: Array, high: Array) -> Array:

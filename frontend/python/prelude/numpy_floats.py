@@ -19,7 +19,7 @@ from .numpy_elementwise import (
     trunc,
     where,
 )
-from .numpy_types import _cast, _inexact, _is_inexact, finfo
+from .numpy_types import _cast, _inexact, _is_complex, _is_inexact, finfo
 from .numpy_ufunc import _binary, _unary
 
 
@@ -103,6 +103,12 @@ def _logaddexp(a: Array, b: Array, base: float) -> Array:
     return maximum(a, b) + log1p(exp(gap * base)) / base
 
 
+def _exp2(x: Array) -> Array:
+    if not _is_complex(x):
+        return ufunc.power(2, _floating(x))
+    return ufunc.exp(prim.make_complex(prim.real(x) * math.log(2), prim.imag(x) * math.log(2)))
+
+
 def _modf(x: Array) -> Value:
     return ufunc.copysign(prim.select(isinf(x), _zero(x), x - trunc(x)), x), trunc(x)
 
@@ -110,7 +116,7 @@ def _modf(x: Array) -> Value:
 fabs = _of_reals(ufunc.abs)
 signbit = _of_reals(lambda x: ufunc.copysign(1, x) < 0)
 cbrt = _of_reals(_in_double(_cbrt))
-exp2 = _unary(lambda x: ufunc.power(2, _floating(x)))
+exp2 = _unary(_exp2)
 degrees = _of_reals(lambda x: x * (180 / pi))
 radians = _of_reals(lambda x: x * (pi / 180))
 rad2deg = degrees

@@ -1,6 +1,6 @@
 """Diagonals and triangles."""
 
-from . import Array, DType, Function, Value, builtins, core, meta, prim
+from . import Array, DType, Function, Value, builtins, core, meta, prim, python
 from .numpy import (
     _astype,
     _check_placement,
@@ -44,7 +44,7 @@ def eye(
 ) -> Array:
     _check_placement(device, like)
     rows, columns = _sizes((N, N if M is None else M))
-    ones = prim.iota(_size(columns)) - _positions(_size(rows), 1) == k
+    ones = prim.iota(_size(columns)) - _positions(_size(rows), 1) == python.as_index(k)
     return _laid_out(meta.convert(ones, _dtype_or(dtype, float)), _c_or_f(order))
 
 

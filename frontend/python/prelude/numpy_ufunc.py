@@ -72,7 +72,7 @@ def _unary_ufunc(
 ) -> Array:
     if out is None and where is True and not more and not options:
         return op(_operand(x))
-    return _apply(op, (x,), (out, *more) if more else out, where, **options)
+    return _call_ufunc(op, (x,), (out, *more) if more else out, where, **options)
 
 
 def _binary_ufunc(
@@ -87,10 +87,10 @@ def _binary_ufunc(
 ) -> Array:
     if out is None and where is True and not more and not options:
         return op(_operand(x1), _operand(x2))
-    return _apply(op, (x1, x2), (out, *more) if more else out, where, **options)
+    return _call_ufunc(op, (x1, x2), (out, *more) if more else out, where, **options)
 
 
-def _apply(
+def _call_ufunc(
     op: Function,
     operands: Value,
     out: Value,
@@ -140,10 +140,7 @@ def _inputs_for(op: Function, inputs: Value, kind: DType, casting: str) -> Value
     """The operands of the loop whose result has this dtype."""
     count = core.length(inputs)
     if op is _ldexp:
-        inputs, gives = (
-            (_cast(inputs[0], kind, casting), inputs[1]),
-            core.dtype(_floating(prim.cast(1, kind))),
-        )
+        gives = core.dtype(_floating(inputs[0]))
     elif _result_type_of(op, count, prim.int8) is prim.bool_:
         gives = prim.bool_
     elif op is _bitwise_count or (op is _absolute and _is_complex(inputs[0]) and not _is_complex(kind)):

@@ -58,6 +58,8 @@ def itemgetter(key: Value, /, *more: Value) -> Function:
 
 
 def attrgetter(name: str, /, *more: str) -> Function:
+    if "." in core.characters("".join((name, *more))):
+        core.unsupported("attrgetter() of a dotted name")
     return lambda x: tuple(getattr(x, each) for each in (name, *more)) if more else getattr(x, name)
 
 

@@ -29,14 +29,14 @@ def call(callee: Value, /, *args: Value, **kwargs: Value) -> Value:
     return type_error("{0} is not callable", callee)
 
 
-def _complex(real: Value = 0, imag: Value = None) -> Value:
-    if is_a(real, "record") and imag is None:
+def _complex(real: Value = 0, imag: Value = ...) -> Value:
+    if is_a(real, "record") and imag is ...:
         return objects.call_special(real, "__complex__")
     if is_a(real, "str"):
         return core.unsupported("reading a number from a string")
     if core.shape(real):
         return type_error("{0} cannot be converted to complex", real)
-    if imag is None:
+    if imag is ...:
         return meta.convert(real, complex)
     if core.dtype_kind(real) != "c" and core.dtype_kind(imag) != "c":
         return prim.make_complex(float(real), float(imag))
@@ -203,6 +203,8 @@ rshift = _shift(prim.right_shift, "rshift", ">>")
 def pow(a: Value, b: Value) -> Value:
     if not _both_numbers(a, b):
         numeric = is_a(a, "number", "array") and is_a(b, "number", "array")
+        if is_a(a, "array") and numpy._is_complex(a) and is_a(b, "float") and numpy._surely(b == 0.5):
+            return ufunc.sqrt(a)
         return numpy.power(a, b) if numeric else _binary(a, b, "pow", "**")
     if core.promote(a, b) is complex:
         prim.check(
