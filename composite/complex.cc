@@ -84,6 +84,7 @@ Z Sqrt(Z z) {
 }
 
 Z Exp(Z z) {
+  z.y = (z.x.Is(-HUGE_VAL) & (z.y(kAbs) < HUGE_VAL)(kInvert)).Pick(0.0, z.y);  // 0 needs no direction.
   // A part may be finite where the size is not, so that then comes as two factors.
   Part is_split = z.x.Like(std::log(z.x.Greatest()) - 1) < z.x;
   Part size = is_split.Pick(z.x * 0.5, z.x)(kExp), again = is_split.Pick(size, 1.0);

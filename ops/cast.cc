@@ -1,5 +1,6 @@
 // Changes of dtype.
 #include <cstring>
+#include <utility>
 
 #include "abstract/geometry.h"
 #include "ops/elementwise.h"
@@ -8,6 +9,16 @@ namespace sorus {
 namespace {
 
 constexpr Diag<Type, StringRef> kBadBitcast{"bitcast-mismatch", "cannot view the bytes of {0} as {1}"};
+
+/// On x86, NumPy takes a float to a narrow integer through an int32, which is its least if it does not fit.
+template <typename To, typename From>
+To CastElement(From x) {
+  if constexpr (!std::integral<From> && std::integral<To> && !std::same_as<To, bool>) {
+    if (auto wide = Convert<int64_t>(x); sizeof(To) < 4 || std::same_as<To, int32_t>)
+      return static_cast<To>(std::in_range<int32_t>(wide) ? wide : INT32_MIN);
+  }
+  return Convert<To>(x);
+}
 
 struct Cast {
   static constexpr ScalarOp kScalar = ScalarOp::kCast;
@@ -22,7 +33,7 @@ struct Cast {
       VisitDType(in[0].dtype(), [&]<typename From>(From) {
         const auto* from = static_cast<const From*>(in[0].data());
         std::transform(from, from + (out.array() ? out.array()->size() : 1), static_cast<To*>(out.data()),
-                       Convert<To, From>);
+                       CastElement<To, From>);
       });
     });
     return Ok();

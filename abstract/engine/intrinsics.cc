@@ -214,7 +214,8 @@ Result<Val> Counter(Evaluator& e, Arguments a) {
   return a[0]->is_leaf() && trips >= -1 && trips <= INT32_MAX ? e.heap.Counter(a[0]->node, *trips) : a[0];
 }
 
-/// size(i): an int, with a symbol if its value had none, so that meta-graphs can compute with it.
+/// size(i): an int, with a symbol if its value had none, so that meta-graphs can compute with it. What is
+/// no int stays as it is, and so does a uint64, which may be beyond them.
 Result<Val> Size(Evaluator& e, Arguments a) {
   SORUS_TRY(Val value, IsMixedNumber(a[0]) ? AsIndex(e.heap, a[0]) : a[0]);
   if (value->is_union()) {
@@ -226,6 +227,8 @@ Result<Val> Size(Evaluator& e, Arguments a) {
     return e.heap.Union(value->node, alternatives);
   }
   if (!value->is_number() || !value->node->type->is_integer()) return value;
+  NumberType type = value->node->type->number_type();
+  if (type == NumberType{DType::kBool} || type.dtype == DType::kU64) return value;
   SORUS_TRY(Node * integer, e.b.Cast(value->node, kPyInt));
   return e.heap.Leaf(integer->type->value().is_unknown() ? e.b.Size(e.b.Symbolise(integer)) : integer);
 }

@@ -237,9 +237,10 @@ Value* Convert(Emitter& e, Value* x, DType from, DType to) {
   if (!IsFloat(from) && !IsFloat(to)) return e.CreateIntCast(x, type, IsSigned(from));
   if (!IsFloat(from)) return IsSigned(from) ? e.CreateSIToFP(x, type) : e.CreateUIToFP(x, type);
   if (IsFloat(to)) return e.CreateFPCast(x, type);
-  Value* wide = e.CreateFPToSI(x, type->getWithNewType(e.i64));
-  Value* fits = e.CreateFCmpOLT(e.CreateUnaryIntrinsic(intrinsic::fabs, x), RealLike(x, 0x1p63));
-  wide = e.Select(fits, wide, IntLike(wide, kLeast));
+  bool is_narrow = ByteSize(to) < 4 || to == DType::kI32;
+  Value* wide = e.CreateFPToSI(x, type->getWithNewType(is_narrow ? e.getInt32Ty() : e.i64));
+  Value* fits = e.CreateFCmpOLT(e.CreateUnaryIntrinsic(intrinsic::fabs, x), RealLike(x, is_narrow ? 0x1p31 : 0x1p63));
+  wide = e.Select(fits, wide, IntLike(wide, is_narrow ? INT32_MIN : kLeast));
   if (to != DType::kU64) return e.CreateTrunc(wide, type);
   Value* high = e.CreateAnd(e.CreateFCmpOGE(x, RealLike(x, 0x1p63)), e.CreateFCmpOLT(x, RealLike(x, 0x1p64)));
   return e.Select(high, e.CreateFPToUI(x, type), wide);

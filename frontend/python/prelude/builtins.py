@@ -47,13 +47,7 @@ def slice(*bounds: Value) -> Value:
     if core.position((1, 2, 3), core.length(bounds)) is None:
         python.type_error("slice() takes 1 to 3 arguments")
     start, stop, step = (None, *bounds, None) if core.length(bounds) == 1 else (*bounds, None)[:3]
-    return core.make("slice", _symbolic(start), _symbolic(stop), _symbolic(step))
-
-
-def _symbolic(bound: Value) -> Value:
-    """A uint64 may be beyond the ints, and NumPy's bool is none, so they wait until the slice is used."""
-    waits = is_a(bound, "scalar") and (core.dtype(bound) is prim.uint64 or core.dtype(bound) is prim.bool_)
-    return bound if waits else core.size(bound)
+    return core.make("slice", core.size(start), core.size(stop), core.size(step))
 
 
 def tuple(iterable: Iterable = (), /) -> Value:

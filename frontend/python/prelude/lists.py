@@ -76,6 +76,8 @@ def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
     reverse = python.as_index(reverse) != 0
     if length < 2:
         return
+    message = "unsupported: sorting a list that holds NaN, whose place depends on the algorithm"
+    prim.check(not _holds_nan(keys), "ValueError", message)
     order, merged, width = list(range(length)), list(range(length)), 1
     while width < length:
         for low in range(0, length, 2 * width):
@@ -92,10 +94,13 @@ def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
     _replace(items, [items[order[k]] for k in range(length)])
 
 
+def _holds_nan(key: Value) -> bool:
+    if is_a(key, "tuple", "list"):
+        return any(map(_holds_nan, key))
+    return is_a(key, "number") and bool(key != key)
+
+
 def _before(a: Value, b: Value, reverse: bool) -> bool:
-    if is_a(a, "number") and is_a(b, "number"):
-        message = "unsupported: sorting a list that holds NaN, whose place depends on the algorithm"
-        prim.check((a == a) & (b == b), "ValueError", message)
     return b < a if reverse else a < b
 
 

@@ -398,7 +398,7 @@ def geomspace(
     turn = sign(start)
     points = logspace(log10(start / turn), log10(stop / turn), num, endpoint)
     counts = _positions(len(points), points.ndim - 1)
-    points = prim.select((counts == num - 1) & endpoint, stop / turn, points)
+    points = prim.select((counts == num - 1) & bool(endpoint), stop / turn, points)
     points = prim.select(counts == 0, start / turn, points) * turn
     return _astype(points if axis == 0 else moveaxis(points, 0, axis), dtype)
 

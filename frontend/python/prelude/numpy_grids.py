@@ -46,7 +46,7 @@ def meshgrid(*xi: Value, copy: bool = True, sparse: bool = False, indexing: str 
 
 
 def indices(dimensions: Value, dtype: DType = int, sparse: bool = False) -> Value:
-    grids = _crossed(meta.map(lambda n: _astype(prim.iota(n), dtype), _sizes(dimensions)), sparse)
+    grids = _crossed(meta.map(lambda n: _astype(prim.iota(n), dtype), _sizes(tuple(dimensions))), sparse)
     return grids if sparse else stack(grids) if grids else zeros(0, dtype)
 
 
@@ -55,7 +55,7 @@ def fromfunction(
 ) -> Value:
     _check_placement(None, like)
     return function(
-        *_crossed(meta.map(lambda n: _astype(prim.iota(n), dtype), _sizes(shape)), False), **kwargs
+        *_crossed(meta.map(lambda n: _astype(prim.iota(n), dtype), _sizes(tuple(shape))), False), **kwargs
     )
 
 

@@ -24,6 +24,7 @@ from .numpy import (
     _count,
     _deliver,
     _has,
+    _integer,
     _operand,
     _option,
     _product,
@@ -90,10 +91,11 @@ def concatenate(
     parts = _each(
         lambda x: _cast(x, kind, casting) if axis is not None else _flat(_cast(x, kind, casting)), parts
     )
+    axis = 0 if axis is None else _static(_integer(axis))
     _require(parts[0].ndim > 0, "arrays of rank 0 cannot be concatenated")
     if _is_run_time_list(parts):
-        return _deliver(out, _concatenate_by_loop(parts, axis or 0))
-    return _deliver(out, core.sorted_like(prim.concat(*parts, _static(axis or 0)), *parts))
+        return _deliver(out, _concatenate_by_loop(parts, axis))
+    return _deliver(out, core.sorted_like(prim.concat(*parts, axis), *parts))
 
 
 concat = concatenate
@@ -368,6 +370,8 @@ def _pad_value(mode: Value, options: Value) -> Value:
 def pad(array: Value, pad_width: Value, mode: Value = "constant", **kwargs: Value) -> Array:
     a = original = asarray(array)
     value = _pad_value(mode, kwargs)
+    if a.ndim == 0:
+        return core.copy(a)
     widths = meta.map(lambda pair: meta.map(_size, pair), _pairs(pad_width, a.ndim))
     for before, after in widths:
         _require((before >= 0) & (after >= 0), "the widths of pad() must not be negative")

@@ -154,7 +154,7 @@ def _locating(extreme: Function) -> Function:
 
 def _running(op: Function) -> Function:
     def scan(a: Value, axis: Axes = None, dtype: DType = None, out: Array = None) -> Array:
-        a, axis = _with_axis(atleast_1d(a), axis)
+        a, axis = _with_axis(atleast_1d(a), axis if axis is None else _integer(axis))
         return _deliver(out, core.laid_out_like(op(meta.convert(a, _total_type(a, dtype, out)), axis), a))
 
     return scan

@@ -24,7 +24,7 @@ from .numpy import (
     shape,
     size,
 )
-from .numpy_create import _positions, zeros, zeros_like
+from .numpy_create import _as_stored, _positions, zeros, zeros_like
 from .numpy_elementwise import _promoted, abs, add, cos, maximum, minimum, sqrt, subtract, where
 from .numpy_floats import i0
 from .numpy_join import _turns, append, concatenate, pad
@@ -215,13 +215,15 @@ def interp(
     y = slope * (x - x0) + y0
     # Beside an infinite value, the other end may still give an answer.
     y = where(y == y, y, where((y0 == y1) & (x == x), y0, slope * (x - x1) + y1))
-    y = where(x > xp[-1], fp[-1] if right is None else right, where(x == x0, y0, y))
-    return _row_major(_fresh(where(x < xp[0], fp[0] if left is None else left, y)))
+    y = where(x < xp[0], fp[0] if left is None else _as_stored(left, fp.dtype), where(x == x0, y0, y))
+    return _row_major(_fresh(where(x > xp[-1], fp[-1] if right is None else _as_stored(right, fp.dtype), y)))
 
 
 def _window(profile: Function, M: int) -> Array:
     """A function on -1 to 1, at M points. A single point is the middle."""
-    n = prim.maximum(_size(M), 0)
+    if not _is_integer(M):
+        _require(M == int(M), "unsupported: a window of {0} points", M)
+    n = prim.maximum(_size(int(M)), 0)
     return where(n == 1, 1.0, profile((2 * prim.iota(n) + (1 - n)) / prim.maximum(n - 1, 1)))
 
 
@@ -253,8 +255,12 @@ def polyval(p: Value, x: Value) -> Array:
     return y
 
 
+def _coefficients(p: Value) -> Array:
+    return asarray(p) if ndim(p) == 1 else core.unsupported("coefficients that are not a vector")
+
+
 def polyder(p: Value, m: int = 1) -> Array:
-    p, m = asarray(p), int(m)
+    p, m = _coefficients(p), int(m)
     _require(m >= 0, "the order of a derivative must not be negative")
     for _ in _turns(m):
         p = p[:-1] * (len(p) - 1 - prim.iota(len(p[:-1])))
@@ -262,7 +268,7 @@ def polyder(p: Value, m: int = 1) -> Array:
 
 
 def polyint(p: Value, m: int = 1, k: Value = None) -> Array:
-    p, m = asarray(p), int(m)
+    p, m = _coefficients(p), int(m)
     _require(m >= 0, "the order of an integral must not be negative")
     constants = atleast_1d(0.0 if k is None else k)
     _require(
@@ -277,8 +283,7 @@ def polyint(p: Value, m: int = 1, k: Value = None) -> Array:
 
 def _by_degree(a1: Value, a2: Value) -> Value:
     n = prim.maximum(size(a1), size(a2))
-    _require(ndim(a1) <= 1 and ndim(a2) <= 1, "unsupported: coefficients that are not a vector")
-    return meta.map(lambda p: pad(p, (n - len(p), 0)), atleast_1d(a1, a2))
+    return meta.map(lambda p: pad(_coefficients(p), (n - len(p), 0)), atleast_1d(a1, a2))
 
 
 def polyadd(a1: Value, a2: Value) -> Array:

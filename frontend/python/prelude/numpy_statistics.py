@@ -117,6 +117,8 @@ def _quantile(whole: Value, skips_nan: bool) -> Function:
         _require(all((q >= 0) & (q <= 1)), "quantiles must lie between 0 and {0}", whole or 1)
         axes = _distinct_axes(axis, a.ndim)
         rows, counts = _ranked(a, axes, skips_nan)
+        if skips_nan:
+            _require(a.size > 0, "unsupported: a quantile of an empty array, which NumPy gives another shape")
         prim.check(rows.shape[-1] > 0, "IndexError", "there are no elements to take a quantile of")
         ranks = _rank_of(_flat(q), counts, method)
         result = _at_ranks(rows, floor(ranks), counts)
@@ -128,7 +130,8 @@ def _quantile(whole: Value, skips_nan: bool) -> Function:
         sizes = _with_kept(counts, a, axes).shape if keepdims else rows.shape[:-1]
         # The quantiles of a row lie side by side only where NumPy goes row by row, to leave out NaN.
         result = moveaxis(core.copy(result), -1, 0) if skips_nan else core.copy(moveaxis(result, -1, 0))
-        return _deliver(out, _fresh(prim.reshape(result, *shape(q), *sizes)))
+        casting = "unsafe" if picks or skips_nan else "same_kind"
+        return _deliver(out, _fresh(prim.reshape(result, *shape(q), *sizes)), casting)
 
     return quantile
 
@@ -208,7 +211,7 @@ def _bins_of(a: Array, edges: Array, even: bool) -> Array:
     first, last = edges[0], edges[-1]
     inside = (a >= first) & (a <= last)
     if not even:
-        return prim.select(inside, minimum(searchsorted(edges, a, "right"), n) - 1, n)
+        return prim.select(inside, maximum(minimum(searchsorted(edges, a, "right"), n) - 1, 0), n)
     # The quotient may be rounded across an edge, and the edge decides.
     guess = minimum(_astype(_masked((a - first) / (last - first) * n, inside, 0), prim.int64), n - 1)
     bins = guess - (a < prim.gather(edges, guess, 0, 0)) + (a >= prim.gather(edges, guess + 1, 0, 0))

@@ -1,6 +1,6 @@
 """`sorus.ops`: operators by name, for what NumPy spells otherwise or not at all."""
 
-from . import Array, Value, core, meta, numpy
+from . import Array, Value, meta, numpy
 
 
 def dft(data: Array, axes: Value, signal_size: Value = None) -> Array:
@@ -27,4 +27,4 @@ def top_k(x: Array, k: int, axis: int = -1, largest: bool = True) -> Value:
 
     Of equal elements the first wins, and NaN is greater than any number.
     """
-    return meta.top_k(numpy.asarray(x), core.size(k), axis, largest)
+    return meta.top_k(numpy.asarray(x), numpy._size(k), axis, largest)
