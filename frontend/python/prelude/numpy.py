@@ -174,7 +174,9 @@ def _axes(axes: Axes, rank: int) -> Value:
 
 def _distinct_axes(axes: Axes, rank: int) -> Value:
     axes = _axes(axes, rank)
-    _require(core.length(_distinct(axes)) == core.length(axes), "an axis is repeated in {0}", axes)
+    again = _filtered(lambda k: core.position(axes, axes[k]) != k, _count(core.length(axes)))
+    if again:
+        core.fail("repeated-axis", "axis {0} is repeated in {1}", axes[again[0]], axes)
     return axes
 
 

@@ -2,7 +2,6 @@
 
 from . import Array, Axes, Function, Value, core, is_a, meta, prim, python
 from .numpy import (
-    _axes,
     _axis,
     _copies,
     _count,
@@ -15,6 +14,7 @@ from .numpy import (
     _require,
     _same_sizes,
     _sizes,
+    _static,
     _surely,
     _without,
     asarray,
@@ -72,9 +72,7 @@ def transpose(a: Value, axes: Axes = None) -> Array:
     a = asarray(a)
     if axes is None:
         return prim.transpose(a, *_count(a.ndim)[::-1])
-    order = _sizes(axes)
-    _require(len(order) == a.ndim, "{0} axes do not fit an array of rank {1}", len(order), a.ndim)
-    return prim.transpose(a, *_axes(order, a.ndim))
+    return prim.transpose(a, *meta.map(_static, _sizes(axes)))
 
 
 permute_dims = transpose
