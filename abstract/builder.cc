@@ -51,7 +51,8 @@ Result<Node*> Builder::Cast(Node* value, NumberType type) {
   if (value->type->number_type() == type) return value;
   const auto* constant = value->literal<Number>();
   // Only the operator knows what becomes of a float that an integer cannot hold.
-  if (!constant || (IsInexact(constant->dtype()) && IsInteger(type.dtype))) return Call("cast", {value, Const(type)});
+  if (!constant || (IsInexact(constant->dtype()) && IsInteger(type.dtype)))
+    return Call("cast", {value, Const(type)});
   return Const(
       VisitDType(constant->dtype(), [&](auto zero) { return Number(type, constant->As<decltype(zero)>()); }));
 }

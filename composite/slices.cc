@@ -34,7 +34,8 @@ Bounds Clamp(std::optional<Dim> start, std::optional<Dim> stop, Dim stride, Dim 
 
 bool HasPlainBounds(Type slice) {
   return llvm::all_of(slice->items(), [](Type part) {
-    return part->literal<None>() || (part->is_integer() && part->number_type() == kPyInt && !part->value().is_unknown());
+    return part->literal<None>() ||
+           (part->is_integer() && part->number_type() == kPyInt && !part->value().is_unknown());
   });
 }
 

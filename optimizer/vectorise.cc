@@ -420,7 +420,7 @@ class Vectoriser {
 
   bool has_slices_ = false;
   llvm::SmallDenseSet<const Apply*> late_checks_;  // Their conditions are vectors.
-  Node* passed_ = nullptr;  // The trips that pass those so far.
+  Node* passed_ = nullptr;                         // The trips that pass those so far.
   std::vector<Access> accesses_;
   llvm::SmallDenseMap<const Node*, const Node*> latest_;  // The state of each array.
 };

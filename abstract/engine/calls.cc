@@ -104,7 +104,8 @@ Result<Val> Evaluator::CallGraph(Val function, ArrayRef<Val> arguments, bool in_
   const FuncGraph& graph = *GraphOf(function);
   // A function of the library may be a closure that another has made, under a name that users never see.
   Val public_name = graph.library ? heap.public_names.lookup(function) : nullptr;
-  StringRef name = public_name ? public_name->literal<Name>()->path.rsplit('.').second : StringRef(graph.name);
+  StringRef name =
+      public_name ? public_name->literal<Name>()->path.rsplit('.').second : StringRef(graph.name);
   SORUS_TRY(Vals parameters, BindArguments(heap, graph, name, arguments,
                                            [&](Node* node) { return Evaluate(NewFrame(function), node); }));
   if (!graph.library && !in_place) return specialiser_.Call(function, parameters);

@@ -239,7 +239,8 @@ Value* Convert(Emitter& e, Value* x, DType from, DType to) {
   if (IsFloat(to)) return e.CreateFPCast(x, type);
   bool is_narrow = ByteSize(to) < 4 || to == DType::kI32;
   Value* wide = e.CreateFPToSI(x, type->getWithNewType(is_narrow ? e.getInt32Ty() : e.i64));
-  Value* fits = e.CreateFCmpOLT(e.CreateUnaryIntrinsic(intrinsic::fabs, x), RealLike(x, is_narrow ? 0x1p31 : 0x1p63));
+  Value* fits =
+      e.CreateFCmpOLT(e.CreateUnaryIntrinsic(intrinsic::fabs, x), RealLike(x, is_narrow ? 0x1p31 : 0x1p63));
   wide = e.Select(fits, wide, IntLike(wide, is_narrow ? INT32_MIN : kLeast));
   if (to != DType::kU64) return e.CreateTrunc(wide, type);
   Value* high = e.CreateAnd(e.CreateFCmpOGE(x, RealLike(x, 0x1p63)), e.CreateFCmpOLT(x, RealLike(x, 0x1p64)));

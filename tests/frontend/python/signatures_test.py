@@ -6,6 +6,7 @@ The prelude is Python, so CPython can make its functions, though it cannot run t
 """
 
 import __future__
+
 import ast
 import builtins
 import functools
@@ -26,8 +27,8 @@ ORIGINALS = {name: importlib.import_module(name) for name in MODULES} | {
     "methods": np.ufunc, "lists": list, "tuples": tuple, "dicts": dict, "numbers": int,
 }  # fmt: skip
 
-# What `inspect` cannot tell, or tells only in part, from the documentation and from trying the calls. A function
-# with * or ** looks at those arguments itself, and numpy/*.calls has the calls that it must reject.
+# What `inspect` cannot tell, or tells only in part, from the documentation and from trying the calls. A
+# function with * or ** looks at those arguments itself, and numpy/*.calls has calls that it must reject.
 REDUCTION = "a, axis=None, dtype=None, out=None"
 SIGNATURES = {
     "builtins.classmethod builtins.staticmethod builtins.type": "x, /",
@@ -75,13 +76,18 @@ IDLE = {
     r"numpy\.\w+\(overwrite_input\)": "it allows the input to be spoilt, and does not promise that",
     r"numpy\.unique\(sorted\)": "it allows any order",
     r"numpy\.isin\(assume_unique\)": "it allows a faster algorithm",
+    r"numpy\.__init__\(call\)": "errstate refuses the modes that would call it",
     r"functools\.wraps\(.*": "compiled code cannot read the attributes of a function",
     r"\w+\.__\w+__\((a|value)\)": "the protocol passes it",
 }
 
 
 def trees(space):
-    return [ast.parse(path.read_text()) for path in sorted(PRELUDE.glob("*.py")) if path.stem.split("_")[0] == space]
+    return [
+        ast.parse(path.read_text())
+        for path in sorted(PRELUDE.glob("*.py"))
+        if path.stem.split("_")[0] == space
+    ]
 
 
 class Namespace(dict):
@@ -98,7 +104,9 @@ class Namespace(dict):
     def __missing__(self, name):
         if name not in self.statements:
             return CORE if name == "core" else getattr(builtins, name, None) or outer(name)
-        code = compile(ast.Module([self.statements[name]], []), name, "exec", __future__.annotations.compiler_flag)
+        code = compile(
+            ast.Module([self.statements[name]], []), name, "exec", __future__.annotations.compiler_flag
+        )
         exec(code, self, Scope(self))
         return self[name]
 
@@ -162,7 +170,7 @@ def own_signature(function):
 
 
 def outline(signature, is_method):
-    """What decides which calls are accepted, and what their arguments mean. The engine passes `self` itself."""
+    """What decides which calls are accepted, and what their arguments mean. `self` is left out."""
     parameters = list(signature.parameters.values())[is_method:]
     positional = [p for p in parameters if p.kind <= p.VAR_POSITIONAL]
     keywords = sorted((p for p in parameters if p not in positional), key=lambda p: (p.kind, p.name))
