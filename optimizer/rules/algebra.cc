@@ -113,6 +113,8 @@ constexpr Rule kRules[] = {
      [](Rewriter& r, Node* x) { return r.root->type->is_tensor() ? r.Same(kSqrt, x) : nullptr; }},
     {"power-minus-one", "x ** -1 => 1 / x, for floats", Call(kPower, kAny, Is(-1)),
      [](Rewriter& r, Node* x) { return MayBeNaN(x) ? r.Same(kDivide, {r.Scalar(1), x}) : nullptr; }},
+    {"hypot-zero", "hypot(0, x) => abs(x)", Call(kHypot, Is(0), kAny),
+     [](Rewriter& r, Node* x) { return r.Same(kAbs, x); }},
 
     {"and-constant", "x & True => x, and x & False => False", Call(kAnd, kAny, kInt),
      [](Rewriter& r, Node* x, int64_t y) { return IsBool(x) ? r.Fit(y ? x : r.Scalar(0)) : nullptr; }},
