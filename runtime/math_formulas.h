@@ -161,6 +161,13 @@ R ScaleInTwoSteps(R x, R n) {
   return x * TwoTo(half) * TwoTo(n - (half - kShifter<R>)+kShifter<R>);
 }
 
+/// The same in one step, where 2^n is a normal number.
+template <typename R>
+R ScaleScalar(R x, R n) {
+  constexpr double kNormal = kSingle<R> ? 127 : 1023;
+  return Rarely(!(Abs(n) < kNormal), ScaleInTwoSteps(x, n), x * TwoTo(n + kShifter<R>));
+}
+
 /// x = n log(2) + r.
 template <typename R>
 struct ReducedExponent {
@@ -416,7 +423,9 @@ R SimplePower(R x, double y) {
   return Rarely(!(Abs(low) < Abs(high)), high, high + low);
 }
 
-/// GeneralPower without its special cases: for a positive, finite x and a y of magnitude under 1,000.
+inline constexpr double kOrdinaryExponents = 1000;
+
+/// GeneralPower without its special cases: for a positive, finite x, and |y| below kOrdinaryExponents.
 template <typename R>
 R OrdinaryPower(R x, R y) {
   Pair<R> power = Product(LongLog(x), y);
@@ -448,7 +457,9 @@ R Hypot(R x, R y) {
   if constexpr (!kSingle<R>) {
     Pair<R> found = Product(length, length), side = Product(p, p);
     R excess = Fma(-q, q, found.high - side.high) + (found.low - side.low);
-    length = length - excess / AtLeast(length + length, 1 / kLimit);
+    // Subtracting the bits from these gives -1 / (2 length) to within 6%, which is enough for a correction.
+    constexpr uint64_t kReciprocal = 0xFFCE623800000000;
+    length = Fma(excess, x.FromBits(kReciprocal - length.bits()), length);
   }
   return Rarely((a == kInfinity) | (b == kInfinity), kInfinity, length * unit);
 }

@@ -43,10 +43,7 @@ struct Real {
   friend Real Sqrt(Real x) { return std::sqrt(x.value); }
   friend Real Trunc(Real x) { return std::trunc(x.value); }
   friend Real Fma(Real a, Real b, Real c) { return std::fma(a.value, b.value, c.value); }
-  friend Real Scale(Real x, Real n) {
-    constexpr double kNormal = kSingle<Real> ? 127 : 1023;
-    return Rarely(!(Abs(n) < kNormal), ScaleInTwoSteps(x, n), x * TwoTo(n + kShifter<Real>));
-  }
+  friend Real Scale(Real x, Real n) { return ScaleScalar(x, n); }
 
   T value;
 };
@@ -81,7 +78,7 @@ SORUS_UNARY(Sinh) SORUS_UNARY(Cosh) SORUS_UNARY(Tanh) SORUS_UNARY(Asinh) SORUS_U
     template <typename T>
     T Scalars<T>::Power(T x, T y) {
   if (IsSimpleExponent(y)) return SimplePower<Real<T>>(x, y).value;
-  if (0 < x && x < kInfinity && std::abs(y) < 1000) return OrdinaryPower<Real<T>>(x, y).value;
+  if (0 < x && x < kInfinity && std::abs(y) < kOrdinaryExponents) return OrdinaryPower<Real<T>>(x, y).value;
   return GeneralPower<Real<T>>(x, y).value;
 }
 

@@ -24,22 +24,25 @@ StringRef NameOf(ScalarOp op) {
   }
 }
 
+StringRef SuffixFor(const Value* x) { return IsSingle(x) ? "f" : ""; }
+std::string NameOf(ScalarOp op, const Value* x) { return Str(NameOf(op), SuffixFor(x)); }
+
 /// Calls the function for scalars, once for each lane.
 Value* CallScalar(Emitter& e, ScalarOp op, Values operands) {
   llvm::Type *type = operands[0]->getType(), *element = type->getScalarType();
-  StringRef suffix = IsSingle(operands[0]) ? "f" : "";
   llvm::Function* function =
-      e.Declare(Str(NameOf(op), suffix), element, SmallVector<llvm::Type*>(operands.size(), element));
+      e.Declare(NameOf(op, operands[0]), element, SmallVector<llvm::Type*>(operands.size(), element));
   function->setDoesNotAccessMemory();
   function->setWillReturn();
   unsigned lanes = LanesOf(operands[0]);
   if (!lanes) return e.CreateCall(function, operands);
+  std::string map = Str("sorus_map_lanes", SuffixFor(operands[0]));
   for (Value*& operand : operands) {
     Value* slot = e.Stack(type);
     e.Store(std::exchange(operand, slot), slot);
   }
   operands.resize(2, llvm::Constant::getNullValue(e.ptr));
-  e.Call(Str("sorus_map_lanes", suffix), e.getVoidTy(), {function, operands[0], operands[1], e.Int(lanes)});
+  e.Call(map, e.getVoidTy(), {function, operands[0], operands[1], e.Int(lanes)});
   return e.Load(type, operands[0]);
 }
 
@@ -57,28 +60,64 @@ std::optional<double> RealConstant(Value* x) {
   return real ? std::optional(real->getValueAPF().convertToDouble()) : std::nullopt;
 }
 
+/// As math::IsSimpleExponent.
 template <typename T>
-Value* Power(Emitter& e, const Values& operands) {
-  Real<T> x(e, operands[0]), y(e, operands[1]);
-  std::optional<double> exponent = RealConstant(y.value());
-  if (exponent && math::IsSimpleExponent(*exponent)) return math::SimplePower(x, *exponent).value();
-  if (!LanesOf(x.value())) return CallScalar(e, kPower, operands);
-  if (exponent) return math::GeneralPower(x, y).value();
-  // This test is IsSimpleExponent's. Only one of the two ways runs.
-  Test is_simple = (Trunc(y + y) == y + y) & (0 < Abs(y)) & !(math::kGreatestSimpleExponent < Abs(y));
+Test IsSimple(Real<T> y) {
+  return (Trunc(y + y) == y + y) & (0 < Abs(y)) & !(math::kGreatestSimpleExponent < Abs(y));
+}
+
+/// The usual path of a formula in line, and a call for all else. A call costs these functions too much of
+/// their time, but only a program's first few uses are worth the time to compile.
+template <typename T>
+Value* InlineScalar(Emitter& e, ScalarOp op, const Values& operands) {
+  constexpr unsigned kMostInlined = 12;
+  const llvm::Function* callee = e.function->getParent()->getFunction(NameOf(op, operands[0]));
+  if (!llvm::is_contained({kExp, kLog, kLog2, kPower}, op) ||
+      (callee && callee->hasNUsesOrMore(kMostInlined)))
+    return CallScalar(e, op, operands);
+
+  BasicBlock* aside = e.NewBlock();
+  Real<T> x(e, operands.front(), aside), y(e, operands.back(), aside);
+  if (op == kPower) {
+    // The formula itself steps aside for an x that is below the least normal number.
+    (!(Abs(y) < math::kOrdinaryExponents)).StepAside();
+    (!(x < math::kInfinity)).StepAside();
+    IsSimple(y).StepAside();
+  }
+  Real<T> usual = op == kExp    ? math::Exp(x)
+                  : op == kLog  ? math::Log(x)
+                  : op == kLog2 ? math::Log2(x)
+                                : math::OrdinaryPower(x, y);
+  BasicBlock *end = e.GetInsertBlock(), *after = e.NewBlock();
+  e.CreateBr(after);
+  e.SetInsertPoint(aside);
+  Value* rare = CallScalar(e, op, operands);
+  e.CreateBr(after);
+  e.SetInsertPoint(after);
+  llvm::PHINode* result = e.CreatePHI(rare->getType(), 2);
+  result->addIncoming(usual.value(), end);
+  result->addIncoming(rare, aside);
+  return result;
+}
+
+/// A vector to a power that only the run knows. Only one of the two ways runs.
+template <typename T>
+Value* VariablePower(Emitter& e, Real<T> x, Real<T> y) {
   llvm::Type* type = x.value()->getType();
-  Value *any = e.CreateOrReduce(is_simple.mask), *slot = e.Stack(type);
-  e.If(any, [&] { e.Store(CallScalar(e, kPower, operands), slot); });
+  Value *any = e.CreateOrReduce(IsSimple(y).mask), *slot = e.Stack(type);
+  e.If(any, [&] { e.Store(CallScalar(e, kPower, {x.value(), y.value()}), slot); });
   e.If(e.CreateNot(any), [&] { e.Store(math::GeneralPower(x, y).value(), slot); });
   return e.Load(type, slot);
 }
 
 template <typename T>
 Value* Formula(Emitter& e, ScalarOp op, const Values& operands) {
-  if (op == kPower) return Power<T>(e, operands);
-  if (!LanesOf(operands[0])) return CallScalar(e, op, operands);
   Real<T> x(e, operands.front()), y(e, operands.back());
+  std::optional<double> exponent = op == kPower ? RealConstant(y.value()) : std::nullopt;
+  if (exponent && math::IsSimpleExponent(*exponent)) return math::SimplePower(x, *exponent).value();
+  if (!LanesOf(x.value())) return InlineScalar<T>(e, op, operands);
   switch (op) {
+    case kPower: return exponent ? math::GeneralPower(x, y).value() : VariablePower(e, x, y);
     case kExp: return math::Exp(x).value();
     case kExpm1: return math::Expm1(x).value();
     case kLog: return math::Log(x).value();

@@ -1,5 +1,5 @@
 // Emits the math functions of f32 and f64. A vector gets the formula of runtime/math_formulas.h in line, and
-// a scalar calls the same formula in the runtime.
+// a scalar calls the same formula in the runtime, or has its usual path in line.
 #pragma once
 
 #include "abstract/lowering.h"

@@ -8,12 +8,19 @@ namespace sorus::native {
 
 /// A mask of lanes.
 struct Test {
-  friend Test operator&(Test a, Test b) { return {a.e, a.e.CreateAnd(a.mask, b.mask)}; }
-  friend Test operator|(Test a, Test b) { return {a.e, a.e.CreateOr(a.mask, b.mask)}; }
-  Test operator!() const { return {e, e.CreateNot(mask)}; }
+  friend Test operator&(Test a, Test b) { return {a.e, a.e.CreateAnd(a.mask, b.mask), a.aside}; }
+  friend Test operator|(Test a, Test b) { return {a.e, a.e.CreateOr(a.mask, b.mask), a.aside}; }
+  /// Goes on only where this does not hold.
+  void StepAside() const {
+    BasicBlock* usual = e.NewBlock();
+    e.BranchRarely(mask, aside, usual);
+    e.SetInsertPoint(usual);
+  }
+  Test operator!() const { return {e, e.CreateNot(mask), aside}; }
 
   Emitter& e;
   Value* mask;
+  BasicBlock* aside = nullptr;  ///< That of the numbers that were compared.
 };
 
 /// The bits of floats, as unsigned integers.
@@ -35,14 +42,15 @@ struct Bits {
 /// x 2^n in one instruction for each register, or null if the target has none for this type.
 Value* ScaleDirectly(Emitter& e, Value* x, Value* n);
 
-/// A vector of T, or a constant that becomes one where it meets a vector.
+/// A vector or a scalar of T, or a constant that becomes one where it meets one.
 template <typename T>
 class Real {
  public:
   using Element = T;
 
   Real(double constant) : constant_(constant) {}
-  Real(Emitter& e, Value* value) : e_(&e), value_(value) {}
+  /// A scalar may have a block to which all rare cases jump, which leaves only the usual path of a formula.
+  Real(Emitter& e, Value* value, BasicBlock* aside = nullptr) : e_(&e), value_(value), aside_(aside) {}
 
   Value* value() const { return value_; }
   Bits bits() const {
@@ -60,12 +68,16 @@ class Real {
 
   friend Real Where(Test test, Real a, Real b) {
     llvm::Type* type = test.mask->getType()->getWithNewType(llvm::Type::getScalarTy<T>(test.e.getContext()));
-    return {test.e, test.e.CreateSelect(test.mask, a.As(type), b.As(type))};
+    return {test.e, test.e.CreateSelect(test.mask, a.As(type), b.As(type)), test.aside};
   }
   /// The same for a test that seldom holds, on which a scalar had better branch.
-  friend Real Rarely(Test test, Real a, Real b) { return Where(test, a, b); }
+  friend Real Rarely(Test test, Real a, Real b) {
+    if (!test.aside) return Where(test, a, b);
+    test.StepAside();
+    return b;
+  }
   /// Unlike x < 0, this holds for -0.0.
-  friend Test HasSign(Real x) { return {*x.e_, x.e_->CreateIsNeg(x.bits().value)}; }
+  friend Test HasSign(Real x) { return {*x.e_, x.e_->CreateIsNeg(x.bits().value), x.aside_}; }
   friend Real Abs(Real x) { return x.Unary(llvm::Intrinsic::fabs); }
   friend Real Sqrt(Real x) { return x.Unary(llvm::Intrinsic::sqrt); }
   friend Real Trunc(Real x) { return x.Unary(llvm::Intrinsic::trunc); }
@@ -77,12 +89,13 @@ class Real {
   }
   /// x 2^n for a whole n, rounded once.
   friend Real Scale(Real x, Real n) {
+    if (x.aside_) return math::ScaleScalar(x, n);
     Value* scaled = ScaleDirectly(*x.e_, x.value_, n.value_);
     return scaled ? x.With(scaled) : math::ScaleInTwoSteps(x, n);
   }
 
  private:
-  Real With(Value* value) const { return {*e_, value}; }
+  Real With(Value* value) const { return {*e_, value, aside_}; }
   /// This or the other, whichever is not a constant.
   Real Or(Real other) const { return value_ ? *this : other; }
   Value* As(llvm::Type* type) const { return value_ ? value_ : llvm::ConstantFP::get(type, constant_); }
@@ -95,11 +108,12 @@ class Real {
   }
   static Test Compare(llvm::CmpInst::Predicate predicate, Real a, Real b) {
     Real x = a.Or(b);
-    return {*x.e_, x.e_->CreateFCmp(predicate, a.Like(x), b.Like(x))};
+    return {*x.e_, x.e_->CreateFCmp(predicate, a.Like(x), b.Like(x)), x.aside_};
   }
 
   Emitter* e_ = nullptr;
   Value* value_ = nullptr;
+  BasicBlock* aside_ = nullptr;
   double constant_ = 0;
 };
 

@@ -321,6 +321,16 @@ class Sizes(unittest.TestCase):
             fast(np.ones((30, 2)), np.ones((31, 2)))
         self.assertEqual(fast.compilations, 2)
 
+    def test_strict_fp_keeps_the_order_of_a_loops_sum(self):
+        def total(x):
+            s = 0.0
+            for i in range(len(x)):
+                s += x[i]
+            return s
+
+        x = np.array([1e16, *[1.0] * 200, -1e16])
+        self.assertEqual(sorus.jit(total, strict_fp=True)(x), total(x))
+
     def test_any_size_compiles_once(self):
         fast = sorus.jit(lambda a: a.cumsum(0), any_size=True)
         for shape in ((30, 30), (40, 2), (0, 1)):

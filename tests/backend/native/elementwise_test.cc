@@ -131,6 +131,15 @@ TEST(Rounding, FusesAMultiplyAndAnAddOnlyInAMatmul) {
   EXPECT_TRUE(fuses("%r = matmul(%a, %a)"));
 }
 
+TEST(Rounding, GivesASumOfConstantsOneValue) {
+  Compiled program(R"(graph @main() {
+    %c = negative(f64[4](1e16, 1.0, 1.0, 1.0)) %s = reduce_sum(%c, 0)
+    %zeros = multiply(%c, 0.0) %spread = add(%zeros, %s) %r = make_tuple(%spread, %s) return %r })");
+  Datum result = *program.Run({});
+  ArrayRef<Datum> items = result.items()->values;
+  EXPECT_EQ(items[0].array()->elements<double>()[0], items[1].number()->As<double>());
+}
+
 TEST(Rounding, GivesAllReadersOfAProductTheSameValue) {
   Compiled program(R"(graph @main(%a: f32[N]) {
     %t = multiply(%a, f32(1e12)) %m = reduce_max(%t, 0) %d = subtract(%t, %m) %r = reduce_max(%d, 0) return %r })");

@@ -95,6 +95,11 @@ void Measure(DType dtype, const Function& function, const std::string& cpu) {
   bool has_rare_lanes = function.reach > 1e4 || name == "power";
   if (!cpu.empty()) EXPECT_LE(program.Count("call void @sorus_map_lanes"), has_rare_lanes ? 2 : 0);
   program.ExpectAgreement({x, y}, 0);
+  Compiled scalar(Str("graph @main(%x: ", ShortName(dtype), ", %y: ", ShortName(dtype),
+                      ") { %r = ", function.name, binary ? "(%x, %y)" : "(%x)", " return %r }"),
+                  {.cpu = cpu});
+  for (int64_t i = 0; i < 500; ++i)
+    scalar.ExpectAgreement({Number({dtype}, xs[i]), Number({dtype}, ys[i])}, 0);
   Datum result = *program.Run({x, y});
   double worst = 0;
   int64_t at = 0;

@@ -179,8 +179,8 @@ TEST(Fusion, ComputesExpensiveWorkOnce) {
     %c = add(%y, %e) %r = make_tuple(%a, %b, %c) return %r })");
   // How many calls one use takes depends on the width of the processor's vectors.
   Compiled one_use("graph @main(%x: f64[N]) { %e = tan(%x) return %e }");
-  EXPECT_GT(one_use.Count("(ptr @tan"), 0);
-  EXPECT_EQ(program.Count("(ptr @tan"), one_use.Count("(ptr @tan"));
+  EXPECT_GT(one_use.Count("(ptr @sorus_tan"), 0);
+  EXPECT_EQ(program.Count("(ptr @sorus_tan"), one_use.Count("(ptr @sorus_tan"));
   program.ExpectAgreement("f64[19], f64[3,19]");
 }
 
