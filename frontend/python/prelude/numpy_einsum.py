@@ -42,6 +42,8 @@ def einsum(
     else:
         inputs, arrays = meta.map(tuple, operands[1::2]), operands[:-1:2]
         output = tuple(operands[-1]) if len(operands) % 2 else None
+        for label in _without(_chained((*inputs, output or ())), (...,)):
+            _require(0 <= label < 52, "the subscript {0} is not between 0 and 51", label)
     _require(
         len(inputs) == len(arrays), "the subscripts are for {0} operands, not {1}", len(inputs), len(arrays)
     )

@@ -71,12 +71,17 @@ def triu(m: Value, k: int = 0) -> Array:
     return _triangle(m, lambda offsets: offsets >= k)
 
 
+def _indices_of(mask: Array) -> Value:
+    """Unlike those of nonzero, each lies in an array of its own."""
+    return meta.map(core.copy, nonzero(mask))
+
+
 def tril_indices(n: int, k: int = 0, m: Value = None) -> Value:
-    return nonzero(_offsets(n, m) <= k)
+    return _indices_of(_offsets(n, m) <= k)
 
 
 def triu_indices(n: int, k: int = 0, m: Value = None) -> Value:
-    return nonzero(_offsets(n, m) >= k)
+    return _indices_of(_offsets(n, m) >= k)
 
 
 def _matrix_sizes(a: Array) -> Value:
@@ -85,11 +90,11 @@ def _matrix_sizes(a: Array) -> Value:
 
 
 def tril_indices_from(arr: Array, k: int = 0) -> Value:
-    return nonzero(_offsets(*_matrix_sizes(arr)) <= k)
+    return _indices_of(_offsets(*_matrix_sizes(arr)) <= k)
 
 
 def triu_indices_from(arr: Array, k: int = 0) -> Value:
-    return nonzero(_offsets(*_matrix_sizes(arr)) >= k)
+    return _indices_of(_offsets(*_matrix_sizes(arr)) >= k)
 
 
 def diag_indices(n: int, ndim: int = 2) -> Value:

@@ -93,9 +93,13 @@ def _derivative(f: Array, axis: int, spacing: Array, edge_order: int) -> Array:
         return _joined_slopes(f, axis, _even_slopes(f, axis, spacing, edge_order))
     _require(_same_sizes(spacing.shape, (n,)), "there must be a coordinate for each of the {0} points", n)
     widths = diff(_inexact(spacing))
-    if all(widths == widths[0]):
-        return _joined_slopes(f, axis, _even_slopes(f, axis, widths[0], edge_order))
-    return _joined_slopes(f, axis, _uneven_slopes(f, axis, _on_axis(widths, axis, f.ndim), edge_order))
+    uneven = _joined_slopes(f, axis, _uneven_slopes(f, axis, _on_axis(widths, axis, f.ndim), edge_order))
+    if not all(widths == widths[0]):
+        return uneven
+    # NumPy has simpler formulas for equal widths, but only the general ones vary with each coordinate.
+    even = _joined_slopes(f, axis, _even_slopes(f, axis, widths[0], edge_order))
+    zero = uneven - core.mark(prim.stop_gradient, uneven)
+    return core.sorted_like(prim.select(zero == 0, core.mark(prim.stop_gradient, even) + zero, even), f)
 
 
 def _joined_slopes(f: Array, axis: int, parts: Value) -> Array:
