@@ -7,7 +7,7 @@
 namespace sorus {
 
 /// The value of an element of an integer or bool tensor, by its row-major position, or unknown. A size that
-/// has been cast to i32 is taken to fit.
+/// has been cast to i32 is taken to fit, so whoever folds one must check that it does.
 Dim ElementValue(const Node* tensor, int64_t position);
 /// All of them, if the node is a small tensor or a scalar and none is unknown.
 std::optional<Shape> ContentsOf(const Node* tensor);

@@ -9,7 +9,6 @@
 #include "frontend/python/live_module.h"
 #include "frontend/python/program.h"
 #include "ir/blocks.h"
-#include "ir/files.h"
 #include "ir/limits.h"
 #include "ir/text.h"
 #include "ir/verifier.h"
@@ -29,6 +28,10 @@ constexpr Diag<StringRef> kMissingType{"missing-type",
                                        "the parameter '{0}' has no type; give one, as in {0}=f32[N,3]"};
 
 bool IsIrText(StringRef name) { return name.ends_with_insensitive(".sir"); }
+
+std::shared_ptr<FileSnapshot> FilesOf(const LoadOptions& options) {
+  return options.files ? options.files : std::make_shared<FileSnapshot>(ReadMode::kMap);
+}
 
 Status CheckLength(StringRef name, StringRef text) {
   size_t most = IsIrText(name) ? limits::kIrTextBytes : limits::kPythonBytes;
@@ -66,38 +69,42 @@ Status Compilation::Extend(const Plugin& plugin) {
 }
 
 Status Compilation::LoadFile(StringRef path, const LoadOptions& options) {
-  if (IsModel(path)) return LoadModel(path, std::nullopt, options);
+  std::shared_ptr<FileSnapshot> files = FilesOf(options);
+  if (IsModel(path, *files)) return LoadModel(path, std::nullopt, options);
   return Guard([&]() -> Status {
-    SORUS_TRY(FileContents file, ReadFile(path));
+    SORUS_TRY(FileContents file, files->Read(path));
     return LoadText(path, file.bytes(), options);
   });
 }
 
 Status Compilation::LoadText(StringRef name, StringRef text, const LoadOptions& options) {
-  if (IsModel(name)) return LoadModel(name, text, options);
+  std::shared_ptr<FileSnapshot> files = FilesOf(options);
+  if (IsModel(name, *files)) return LoadModel(name, text, options);
   if (!options.results.empty()) return kNotAModel(name);
   SORUS_CHECK(CheckLength(name, text));
   return GuardOnLargeStack([&] {
     file_ = &context_.sources.Add(name.str(), text);
-    return IsIrText(name) ? LoadGraphs(options.entry) : LoadPython(options);
+    return IsIrText(name) ? LoadGraphs(options.entry) : LoadPython(options, *files);
   });
 }
 
 Status Compilation::LoadModel(StringRef path, std::optional<StringRef> bytes, const LoadOptions& options) {
   file_ = &context_.sources.Add(path.str(), "");
   is_survey_ = options.for_report;
+  std::shared_ptr<FileSnapshot> files = FilesOf(options);
   return Guard([&]() -> Status {
-    SORUS_TRY(model_,
-              ImportModel({*file_, source_, library_, options.entry, options.results, is_survey_}, bytes));
+    SORUS_TRY(
+        model_,
+        ImportModel({*file_, *files, source_, library_, options.entry, options.results, is_survey_}, bytes));
     return entry_ = model_->entry, Ok();
   });
 }
 
-Status Compilation::LoadPython(const LoadOptions& options) {
+Status Compilation::LoadPython(const LoadOptions& options, FileSnapshot& files) {
   auto find_sibling = [&](StringRef module) -> const SourceFile* {
     llvm::SmallString<128> path(llvm::sys::path::parent_path(file_->name));
     llvm::sys::path::append(path, module + ".py");
-    Result<FileContents> file = ReadPlainFile(path);
+    Result<FileContents> file = files.ReadPlain(path);
     if (!file.ok()) return nullptr;
     if (Status status = CheckLength(path, file->bytes()); !status.ok())
       throw limits::Exceeded{status.error()};

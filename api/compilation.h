@@ -37,6 +37,8 @@ struct LoadOptions {
   /// The program is only to be described, so the analysis keeps a fact for each named value. A model then
   /// need not be one that Sorus can run.
   bool for_report = false;
+  /// Loads that share a snapshot get the same program. Without one, the files are mapped.
+  std::shared_ptr<FileSnapshot> files;
 };
 
 /// What becomes of a result that is an int in some runs and a float in others.
@@ -127,7 +129,7 @@ class Compilation {
 
  private:
   Status LoadGraphs(StringRef entry);
-  Status LoadPython(const LoadOptions& options);
+  Status LoadPython(const LoadOptions& options, FileSnapshot& files);
   Status LoadModel(StringRef path, std::optional<StringRef> bytes, const LoadOptions& options);
   /// The arguments as the program takes them.
   Result<std::vector<NamedValue>> Fit(ArrayRef<NamedValue> arguments) const;

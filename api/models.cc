@@ -2,9 +2,7 @@
 
 #include "frontend/onnx/onnx.h"
 #include "frontend/tensorflow/tensorflow.h"
-#include "ir/files.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 namespace sorus {
@@ -66,18 +64,18 @@ std::optional<Datum> Fit(const Datum& value, Type type) {
 
 }  // namespace
 
-bool IsModel(StringRef path) {
+bool IsModel(StringRef path, const FileSnapshot& files) {
   auto ends = [&](StringRef ending) { return path.ends_with_insensitive(ending); };
-  return ends(".onnx") || ends(".pb") || ends(".pbtxt") || llvm::sys::fs::is_directory(path);
+  return ends(".onnx") || ends(".pb") || ends(".pbtxt") || files.IsFolder(path);
 }
 
 Result<model::Model> ImportModel(const model::Request& request, std::optional<StringRef> bytes) {
   StringRef path = request.file.name;
-  if (llvm::sys::fs::is_directory(path)) return tensorflow::ImportSavedModel(path, request);
+  if (request.files.IsFolder(path)) return tensorflow::ImportSavedModel(path, request);
   if (llvm::sys::path::stem(path) == "saved_model" && !path.ends_with_insensitive(".onnx"))
     return tensorflow::ImportSavedModel(llvm::sys::path::parent_path(path), request);
   if (!request.entry.empty() && request.entry != "main") return kNoSignatures(path, request.entry);
-  SORUS_TRY(FileContents file, bytes ? FileContents() : ReadPlainFile(path));
+  SORUS_TRY(FileContents file, bytes ? FileContents() : request.files.ReadPlain(path));
   if (path.ends_with_insensitive(".onnx")) return onnx::Import(bytes.value_or(file.bytes()), request);
   return tensorflow::ImportGraph(bytes.value_or(file.bytes()), path.ends_with_insensitive(".pbtxt"), request);
 }

@@ -7,7 +7,7 @@
 namespace sorus {
 
 /// By the ending of a file's name. Any folder is taken for a SavedModel.
-bool IsModel(StringRef path);
+bool IsModel(StringRef path, const FileSnapshot& files = FileSnapshot());
 /// Without bytes, reads the request's file.
 Result<model::Model> ImportModel(const model::Request& request, std::optional<StringRef> bytes);
 

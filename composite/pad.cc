@@ -25,6 +25,24 @@ Node* Origins(GraphBuilder& b, StringRef mode, Dim length, Margins margins) {
   return b.Call(kMinimum, {phase, b.Call(kSubtract, {b.Size(period - (mode == "symmetric")), phase})});
 }
 
+/// Crops last, since a negative margin may also take away what the other side adds.
+Result<Node*> PadWithConstant(GraphBuilder& b, Node* x, ArrayRef<Margins> margins, Node* fill) {
+  Type type = x->type;
+  SmallVector<Margins> added;
+  SmallVector<Node*> crop{nullptr};
+  bool crops = false;
+  for (size_t axis = 0; axis < margins.size(); ++axis) {
+    auto [before, after] = margins[axis];
+    Dim length = before + type->dim(axis) + after;
+    SORUS_CHECK(Require(b, AtMost(0, length), [&] { return kCropsTooMuch(axis, type); }));
+    added.push_back({Max(before, 0), Max(after, 0)});
+    crop.append({b.Size(Max(-before, 0)), b.Size(length), b.Int(1)});
+    crops |= added.back().before != before || added.back().after != after;
+  }
+  crop[0] = PadWith(b, x, type->shape(), added, fill);
+  return b.Call("core.copy", crops ? b.Call(kSlice, crop) : crop[0]);
+}
+
 }  // namespace
 
 Result<SmallVector<Margins>> MarginsOf(Type argument, size_t count, StringRef op) {
@@ -66,6 +84,8 @@ Result<Node*> GeneratePad(GraphBuilder& b, ArrayRef<Node*> arguments) {
                         arguments[2]->type);
   if (!value->is_numeric() || value->rank() > 0) return kBadArgument("pad", "value", "a number", value);
   SORUS_TRY(SmallVector<Margins> margins, MarginsOf(arguments[1]->type, type->rank(), "pad"));
+  if (*mode == "constant")
+    return PadWithConstant(b, arguments[0], margins, Convert(b, arguments[3], {type->dtype()}));
 
   Shape shape;
   SmallVector<Node*> crop{arguments[0]};
@@ -78,8 +98,7 @@ Result<Node*> GeneratePad(GraphBuilder& b, ArrayRef<Node*> arguments) {
     own = {Max(own.before, 0), Max(own.after, 0)};
   }
   Node* x = type->shape().equals(shape) ? arguments[0] : b.Call(kSlice, crop);
-  if (*mode == "constant") x = PadWith(b, x, shape, margins, Convert(b, arguments[3], {type->dtype()}));
-  for (size_t axis = 0; axis < margins.size() && *mode != "constant"; ++axis) {
+  for (size_t axis = 0; axis < margins.size(); ++axis) {
     Dim added = margins[axis].before + margins[axis].after;
     if (added == 0) continue;
     SORUS_CHECK(

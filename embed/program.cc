@@ -84,17 +84,20 @@ Program::~Program() = default;
 void Program::Extend(const Plugin& plugin) { state_->plugins.push_back(&plugin); }
 
 Status Program::Load(StringRef path, StringRef entry) {
-  return state_->Start([path = path.str(), entry = entry.str()](Compilation& c, bool for_report) {
-    return c.LoadFile(path, {entry, {}, for_report});
+  auto files = std::make_shared<FileSnapshot>();
+  return state_->Start([path = path.str(), files, entry = entry.str()](Compilation& c, bool for_report) {
+    return c.LoadFile(path, {entry, {}, for_report, files});
   });
 }
 
 Status Program::LoadText(StringRef name, StringRef text, StringRef entry) {
   // A model's weights stay where they are in this copy.
   auto kept = std::make_shared<std::string>(text);
-  return state_->Start([name = name.str(), kept, entry = entry.str()](Compilation& c, bool for_report) {
-    return c.LoadText(name, *kept, {entry, {}, for_report});
-  });
+  auto files = std::make_shared<FileSnapshot>();
+  return state_->Start(
+      [name = name.str(), kept, files, entry = entry.str()](Compilation& c, bool for_report) {
+        return c.LoadText(name, *kept, {entry, {}, for_report, files});
+      });
 }
 
 Status Program::Build(std::function<Result<FuncGraph*>(Module&)> build) {

@@ -55,18 +55,23 @@ class Draft {
 
 }  // namespace
 
-Result<FileContents> ReadFile(StringRef path) {
+Result<FileContents> ReadFile(StringRef path, ReadMode mode) {
   if (llvm::is_contained({fs::file_type::character_file, fs::file_type::block_file}, fs::get_file_type(path)))
     return kUnreadable(path, "it is a device");
-  auto opened = llvm::MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  // LLVM maps a volatile file too, unless it is to end in a null.
+  bool copies = mode == ReadMode::kCopy;
+  auto opened = path == "-"
+                    ? llvm::MemoryBuffer::getSTDIN()
+                    : llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/copies,
+                                                  /*IsVolatile=*/copies);
   if (!opened) return kUnreadable(path, opened.getError().message());
   std::shared_ptr<llvm::MemoryBuffer> buffer = std::move(*opened);
   return FileContents{{buffer, const_cast<char*>(buffer->getBufferStart())}, buffer->getBufferSize()};
 }
 
-Result<FileContents> ReadPlainFile(StringRef path) {
+Result<FileContents> ReadPlainFile(StringRef path, ReadMode mode) {
   if (fs::exists(path) && !fs::is_regular_file(path)) return kUnreadable(path, "not a plain file");
-  return ReadFile(path == "-" ? "./-" : path);
+  return ReadFile(path == "-" ? "./-" : path, mode);
 }
 
 Status WriteFile(StringRef path, StringRef bytes) { return WriteFiles({{path, bytes}}); }

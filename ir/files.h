@@ -18,10 +18,13 @@ struct FileContents {
   StringRef bytes() const { return {static_cast<const char*>(data.get()), size}; }
 };
 
-/// A file or a pipe that the user named; "-" is standard input. A large file is read only as it is used.
-Result<FileContents> ReadFile(StringRef path);
+/// A mapped file is read only as it is used, and so shows what is written to it later.
+enum class ReadMode : uint8_t { kMap, kCopy };
+
+/// A file or a pipe that the user named; "-" is standard input.
+Result<FileContents> ReadFile(StringRef path, ReadMode mode = ReadMode::kMap);
 /// The same for a path that a file led to, where a pipe would wait for its writer.
-Result<FileContents> ReadPlainFile(StringRef path);
+Result<FileContents> ReadPlainFile(StringRef path, ReadMode mode = ReadMode::kMap);
 
 /// A failure leaves a file as it was.
 Status WriteFile(StringRef path, StringRef bytes);

@@ -71,7 +71,7 @@ foreach(folder frontend/onnx frontend/tensorflow tools/sorus)
                        "SORUS=${PROJECT_BINARY_DIR}/bin/sorus;CC=${CMAKE_C_COMPILER};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
 endforeach()
 set(node_suite ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/onnx/node_suite.py $<TARGET_FILE:sorus>)
-add_test(NAME onnx_nodes COMMAND ${node_suite} --at-least 1418)
+add_test(NAME onnx_nodes COMMAND ${node_suite} --at-least 1859)
 add_test(NAME onnx_symbolic_nodes COMMAND ${node_suite} --symbolic -k ^test)
 
 add_test(NAME installed COMMAND ${python} -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/embed -p *_test.py)

@@ -26,6 +26,25 @@ Result<Val> Catch(function_ref<Val()> work) {
 
 Status StatusOf(const Result<Val>& result) { return result.ok() ? Status(Ok()) : result.error(); }
 
+/// Sizes are followed through i32 as if it had no bounds, so a run must stop where one would wrap around.
+void CheckNarrowed(Tracer& t, const Node* folded) {
+  if (!folded->type->is_numeric() || folded->type->dtype() != DType::kI32 || isa<Constant>(folded)) return;
+  std::optional<int64_t> count = Product(folded->type->shape()).constant();
+  if (!count || *count > kSmallArray) return;
+  auto require = [&](Dim low, Dim high) {
+    if (ProvablyAtMost(low, high)) return;
+    Node* holds = t.Call(*t.types().operators.lookup("less_equal"), {t.Size(low), t.Size(high)});
+    t.Call(kCheck,
+           {holds, t.Text("OverflowError"), t.Text("unsupported: a size that does not fit in int32")});
+  };
+  for (int64_t i = 0; i < *count; ++i) {
+    Dim value = ElementValue(folded, i);
+    if (value.is_unknown()) continue;
+    require(INT32_MIN, value);
+    require(value, INT32_MAX);
+  }
+}
+
 }  // namespace
 
 Result<Val> Tracing::Run(const TracedFunction& function, ArrayRef<Val> arguments) {
@@ -100,6 +119,7 @@ Node* Tracing::Call(const Primitive& primitive, ArrayRef<Node*> operands) {
   Node* folded = Fold(typed.module(), primitive, operands, apply->type);
   if (!folded) folded = FoldContents(typed, *apply, [&](Dim dim) { return !KnownSize(dim).is_unknown(); });
   if (folded && folded != apply && apply->unused()) apply->Erase();
+  if (folded && !is_survey()) CheckNarrowed(*this, folded);
   return folded ? folded : apply;
 }
 

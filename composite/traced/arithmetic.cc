@@ -8,9 +8,13 @@
 
 namespace sorus::traced {
 
+void CheckDivisor(Tensor divisor) {
+  if (!IsInexact(divisor.dtype())) Check(~divisor.Is(0), "ZeroDivisionError", "integer division by zero");
+}
+
 Tensor Divide(Tensor a, Tensor b) {
   if (IsInexact(a.dtype())) return a / b;
-  Check(~b.Is(0), "ZeroDivisionError", "integer division by zero");
+  CheckDivisor(b);
   // Sizes cannot overflow, and this form keeps them symbolic.
   if (ContentsOf(a.node()) && !isa<Constant>(a.node()) &&
       (b > 0).ReduceAll(kReduceMin).Scalar().node()->integer() == 1)
@@ -25,10 +29,17 @@ Tensor Power(Tensor base, Tensor exponent) {
     Tensor x = base.Widened();
     return ((*known)[0] == 2 ? x * x : x * x * x).As(base.dtype());
   }
-  if (IsInexact(base.dtype()) && (exponent.dtype() == base.dtype() || !IsInexact(exponent.dtype())))
-    return base.Widened()(kPower, exponent.As(base.Widened().dtype())).As(base.dtype());
+  // Unlike a square root, the power is not negative or NaN at -0 or -inf.
+  if (known && (*known)[0] == 0.5 && IsFloat(base.dtype()))
+    return base(kSqrt)(kAbs).Where(~base.Is(-HUGE_VAL), HUGE_VAL);
+  if (IsInexact(base.dtype()) && (exponent.dtype() == base.dtype() || !IsInexact(exponent.dtype()))) {
+    // In f32, a large odd exponent would become even.
+    Tensor x = IsFloat(base.dtype()) && !IsInexact(exponent.dtype()) ? base.As(DType::kF64) : base.Widened();
+    return x(kPower, exponent.As(x.dtype())).As(base.dtype());
+  }
   if (IsInexact(exponent.dtype()))
     return base.As(DType::kF64)(kPower, exponent.As(DType::kF64)).As(base.dtype());
+  Check((exponent >= 0) | ~base.Is(0), "ZeroDivisionError", "0 cannot be raised to a negative power");
   // 1 / base ** n, rounded toward 0, is 0 unless the base is 1 or -1.
   Tensor power = base.As(DType::kI64)(kPower, exponent.As(DType::kI64)(kAbs)).As(base.dtype());
   return power.Where((exponent >= 0) | base(kAbs).Is(1), 0);

@@ -5,6 +5,8 @@
 
 namespace sorus::traced {
 
+/// Raises for an integer 0.
+void CheckDivisor(Tensor divisor);
 /// Rounds a quotient of integers toward 0.
 Tensor Divide(Tensor a, Tensor b);
 /// Has the base's dtype, whatever the exponent's.

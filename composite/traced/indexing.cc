@@ -102,7 +102,7 @@ Tensors TopK(Tensor x, Dim k, int64_t axis, bool largest) {
   return TensorsOf(t, t.Items(t.Call("top_k", {x.node(), t.Size(k), t.Int(axis), t.Int(largest)})));
 }
 
-Tensors FindUnique(Tensor x, bool sorted) {
+Tensors FindUnique(Tensor x, bool sorted, bool equal_nan) {
   Tracer& t = x.tracer();
   Tensor rows = AsMatrix(x.OfRank(1, INT_MAX), 1), all = Iota(t, x.dim(0));
   // A stable sort by each column, the last one first.
@@ -111,7 +111,9 @@ Tensors FindUnique(Tensor x, bool sorted) {
     return {so_far[0].Take(keys(kArgsort), 0)};
   })[0];
   rows = rows.Take(order, 0);
-  Tensor is_new = all.Is(0) | (~rows.Is(rows.Take((all - 1)(kMaximum, 0), 0))).Reduce(kReduceMax, 1);
+  Tensor previous = rows.Take((all - 1)(kMaximum, 0), 0), differs = ~rows.Is(previous);
+  if (equal_nan) differs = differs & (rows.Is(rows) | previous.Is(previous));
+  Tensor is_new = all.Is(0) | differs.Reduce(kReduceMax, 1);
   Tensor first = order.Take(FlatNonzero(is_new), 0);
   Tensor which = Scatter(kScatter, all, is_new.As(DType::kI64)(kScanSum, x.Int(0)) - 1, order);
   if (!sorted) {

@@ -30,6 +30,6 @@ Tensor ArgExtreme(const OpDef& reduction, Tensor x, int64_t axis, bool last = fa
 Tensors TopK(Tensor x, Dim k, int64_t axis, bool largest);
 /// The distinct slices along the first axis, in ascending order or in that of their first occurrence. Gives
 /// the position of that occurrence, which of them each slice is, and their counts.
-Tensors FindUnique(Tensor x, bool sorted);
+Tensors FindUnique(Tensor x, bool sorted, bool equal_nan = false);
 
 }  // namespace sorus::traced

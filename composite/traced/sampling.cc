@@ -8,7 +8,10 @@ namespace {
 /// An element that counts toward a sample.
 struct Tap {
   Tensor position, weight;
+  Tensor inside;  // Is left out where every tap counts.
 };
+
+Tensor Both(Tensor a, Tensor b) { return a && b ? a & b : a ? a : b; }
 
 Tensor Kernel(Filter filter, Tensor offset) {
   Tensor d = offset(kAbs);
@@ -24,9 +27,9 @@ Tap TapAt(Filter filter, Tensor place, Tensor offset, Dim length) {
   using enum Filter::Outside;
   constexpr double kFar = 1e15;
   Tensor weight = Kernel(filter, offset), i = place.Where(place(kAbs) < kFar, -1).As(DType::kI64);
-  if (filter.outside == kZeros || filter.outside == kNothing)
-    weight = weight.Where((i >= 0) & (i < i.Int(length)), 0);
-  if (filter.outside < kMirrorOnEdge) return {i.Clamp(0, i.Int(length - 1)), weight};
+  Tensor nearest = i.Clamp(0, i.Int(length - 1));
+  if (filter.outside == kEdge) return {nearest, weight};
+  if (filter.outside < kMirrorOnEdge) return {nearest, weight.Where(nearest.Is(i), 0), nearest.Is(i)};
   bool repeats_edge = filter.outside == kMirrorBeyondEdge;
   Dim period = repeats_edge ? 2 * length : Max((2 * length) - 2, 1);
   i = i(kRemainder, i.Int(period));
@@ -78,13 +81,16 @@ Tensor Sample(Tensor x, ArrayRef<Tensor> coordinates, Filter filter, const OpDef
     SmallVector<Tap> outer = std::exchange(taps, {});
     for (Tap inner : TapsAround(filter, along, length))
       for (Tap tap : outer)
-        taps.push_back({(tap.position * x.Int(length)) + inner.position, tap.weight * inner.weight});
+        taps.push_back({(tap.position * x.Int(length)) + inner.position, tap.weight * inner.weight,
+                        Both(tap.inside, inner.inside)});
     if (taps.size() > kMaxTaps) Unsupported("sampling along so many axes");
   }
   Tensor planes = x.Reshape({x.dim(0), x.dim(1), Product(x.shape().drop_front(2))}), total;
   for (Tap tap : taps) {
     Tensor term =
         planes.Take(tap.position, 2, 1) * tap.weight.Broadcast(tap.position.shape()).As(x.dtype()).Insert(1);
+    // A weight of 0 would not hide an infinity or a NaN at the edge.
+    if (tap.inside) term = term.Where(tap.inside.Broadcast(tap.position.shape()).Insert(1), 0);
     total = total ? total(combine, term) : term;
   }
   return total;

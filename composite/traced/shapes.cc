@@ -64,6 +64,19 @@ Tensor ReshapeTo(Tensor x, ArrayRef<Dim> sizes, bool copy_zeros) {
   return x.Reshape(shape);
 }
 
+Tensor OfShape(Tensor x, ArrayRef<Dim> shape) {
+  for (auto [size, wanted] : llvm::zip(x.OfRank(std::ssize(shape)).shape(), shape))
+    Require(x.tracer(), Equal(size, wanted), "expected ", x.tracer().types().Tensor(x.dtype(), shape),
+            ", not ", x);
+  return x.Reshape(shape);
+}
+
+Tensor Reinterpret(Tensor x, DType dtype) {
+  Tracer& t = x.tracer();
+  Tensor y = x.With(t.Call(kBitcast, {x.Insert(0).node(), t.Const(NumberType{dtype})}));
+  return y.Reshape(y.shape().drop_front());
+}
+
 Tensor AsMatrix(Tensor x, int64_t axis) {
   size_t rows = axis == x.rank() ? axis : x.axis(axis);
   return x.Reshape({Product(x.shape().take_front(rows)), Product(x.shape().drop_front(rows))});
@@ -207,11 +220,11 @@ Tensor DepthToSpace(Tensor x, int64_t block, bool channels_first) {
   return x.Reshape({n, c, h * block, w * block});
 }
 
-Tensor SpaceToDepth(Tensor x, int64_t block) {
+Tensor SpaceToDepth(Tensor x, int64_t block, bool channels_first) {
   Dim n = x.OfRank(4).dim(0), c = x.dim(1);
   Dim h = DivideEvenly(x.tracer(), x.dim(2), block), w = DivideEvenly(x.tracer(), x.dim(3), block);
   return x.Reshape({n, c, h, block, w, block})
-      .Transpose({0, 3, 5, 1, 2, 4})
+      .Transpose(channels_first ? Ints{0, 1, 3, 5, 2, 4} : Ints{0, 3, 5, 1, 2, 4})
       .Reshape({n, c * block * block, h, w});
 }
 

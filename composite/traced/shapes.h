@@ -8,6 +8,10 @@ namespace sorus::traced {
 /// Reshapes to sizes of which one may be -1, which takes the elements that are left. With `copy_zeros`, a 0
 /// stands for x's own size on that axis.
 Tensor ReshapeTo(Tensor x, ArrayRef<Dim> sizes, bool copy_zeros = false);
+/// Requires x to have this shape.
+Tensor OfShape(Tensor x, ArrayRef<Dim> shape);
+/// The same bytes as elements of another dtype. A last axis comes or goes if their widths differ.
+Tensor Reinterpret(Tensor x, DType dtype);
 /// Takes the axes before `axis` as rows, and the others as columns.
 Tensor AsMatrix(Tensor x, int64_t axis);
 Tensor Squeeze(Tensor x, ArrayRef<int64_t> axes);
@@ -34,7 +38,7 @@ Tensor Range(Tensor start, Tensor limit, Tensor step);
 /// Moves blocks of the channels of [N, C, H, W] out into space. They vary slowest among the channels, or with
 /// `channels_first` fastest.
 Tensor DepthToSpace(Tensor x, int64_t block, bool channels_first = false);
-Tensor SpaceToDepth(Tensor x, int64_t block);
+Tensor SpaceToDepth(Tensor x, int64_t block, bool channels_first = false);
 /// a // b, which must leave nothing.
 Dim DivideEvenly(Tracer& t, Dim a, Dim b);
 

@@ -12,6 +12,13 @@ Nodes Outputs(Tracer& t, Node* tuple) {
   return t.Items(tuple);
 }
 
+/// Comes before a size is given as a number of this dtype.
+void NoteSize(Tracer& t, Dim size, DType dtype) {
+  t.NoteSize(size);
+  if (dtype == DType::kI32 && !t.is_survey())
+    Require(t, AtMost(size, INT32_MAX), "a size does not fit in int32");
+}
+
 Results StandIn(Operation& o) {
   if (!o.t.is_survey()) throw kUnknownOperator(o.Text("operator"));
   o.t.Warn(kUnknownOperator(o.Text("operator")));
@@ -51,13 +58,13 @@ Tensor ShapeOf(const Operation& o, size_t i, DType dtype, int64_t start, int64_t
     return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
   };
   shape = shape.take_front(clamp(end)).drop_front(std::min(clamp(start), clamp(end)));
-  for (Dim size : shape) o.t.NoteSize(size);
+  for (Dim size : shape) NoteSize(o.t, size, dtype);
   return Vector(o.t, shape, dtype);
 }
 
 Tensor CountOf(const Operation& o, DType dtype) {
   if (!o.RankOf(0) && o.t.is_survey()) return o.Unknown(dtype, {});
-  o.t.NoteSize(o[0].count());
+  NoteSize(o.t, o[0].count(), dtype);
   return o[0].Int(o[0].count()).As(dtype);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "abstract/library.h"
+#include "ir/file_snapshot.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace sorus::model {
@@ -12,6 +13,8 @@ namespace sorus::model {
 struct Request {
   /// Its name is the model's path, from which other files are found. It has no text.
   const SourceFile& file;
+  /// Every file is read through this.
+  FileSnapshot& files;
   Module& module;
   /// Tells which operators are known.
   Library& library;

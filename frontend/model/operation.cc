@@ -75,6 +75,12 @@ int64_t Operation::Int(StringRef name) const {
   Invalid("the attribute '", name, "' must be an int");
 }
 
+size_t Operation::Index(StringRef name, int64_t count, int64_t fallback) const {
+  int64_t given = Int(name, fallback);
+  if (given < 0 || given >= count) Unsupported("the value ", given, " of the attribute '", name, '\'');
+  return given;
+}
+
 double Operation::Float(StringRef name, double fallback) const {
   if (!Attribute(name)) return fallback;
   if (const auto* number = Attribute(name)->literal<Number>()) return number->As<double>();

@@ -41,6 +41,10 @@ class Operation {
   Node* Required(StringRef name) const;
   int64_t Int(StringRef name) const;
   int64_t Int(StringRef name, int64_t fallback) const { return Attribute(name) ? Int(name) : fallback; }
+  /// An attribute that is 0 or 1.
+  bool Flag(StringRef name, bool fallback = false) const { return Index(name, 2, fallback) != 0; }
+  /// An attribute that picks one of `count` things by its number.
+  size_t Index(StringRef name, int64_t count, int64_t fallback = 0) const;
   double Float(StringRef name, double fallback) const;
   StringRef Text(StringRef name, StringRef fallback = "") const;
   /// Which of the choices the attribute is. The first is the default.

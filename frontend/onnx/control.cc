@@ -77,6 +77,14 @@ Results Loop(Operation& o) {
   return results;
 }
 
+/// 0 is forward, and 1 backward.
+Shape Directions(const Operation& o, StringRef name, size_t count) {
+  Shape directions = o.IntList(name, count, 0);
+  for (Dim each : directions)
+    if (each != 0 && each != 1) Unsupported("the value ", each, " of the attribute '", name, '\'');
+  return directions;
+}
+
 Nodes ScanOver(const Operation& o, ArrayRef<Node*> inputs, StringRef input_directions) {
   int64_t scanned = o.Int("num_scan_inputs"), states = std::ssize(inputs) - scanned;
   if (scanned < 1 || states < 0 || std::cmp_less(o.outputs, states))
@@ -84,7 +92,7 @@ Nodes ScanOver(const Operation& o, ArrayRef<Node*> inputs, StringRef input_direc
   size_t collected = o.outputs - states;
   Tensors sequences = TensorsOf(o.t, inputs.drop_front(states));
   for (auto [x, axis, reverses] : llvm::zip(sequences, o.IntList("scan_input_axes", scanned, 0),
-                                            o.IntList(input_directions, scanned, 0))) {
+                                            Directions(o, input_directions, scanned))) {
     x = x.MoveAxis(axis.offset(), 0);
     if (reverses != 0) x = x.Flip(0);
     Require(o.t, Equal(x.dim(0), sequences[0].dim(0)), "the scanned inputs differ in length");
@@ -97,7 +105,7 @@ Nodes ScanOver(const Operation& o, ArrayRef<Node*> inputs, StringRef input_direc
                            return CallGraph(o, "body", arguments);
                          });
   Shape axes = o.IntList("scan_output_axes", collected, 0),
-        reverses = o.IntList("scan_output_directions", collected, 0);
+        reverses = Directions(o, "scan_output_directions", collected);
   for (size_t i = 0; i < collected; ++i)
     results[states + i] = Stacked(o.t, results[states + i], length, [&](Tensor y) {
       return (reverses[i] != 0 ? y.Flip(0) : y).MoveAxis(0, axes[i].offset());
@@ -160,7 +168,7 @@ Results SplitToSequence(Operation& o) {
   Dim size = o.has(1) ? o[1].Size() : 1, length = x.dim(axis);
   Require(o.t, AtMost(1, size), "the parts must have a size of at least 1");
   auto part = [&](Tensor i) {
-    if (size == 1) return x.At(axis, i).Insert(axis, o.has(1) || o.Int("keepdims", 1)).node();
+    if (size == 1) return x.At(axis, i).Insert(axis, o.has(1) || o.Flag("keepdims", true)).node();
     Dim start = i.Dims()[0] * size;
     return x.Along(axis, start, o.t.AsSize(Min(size, length - start))).node();
   };
@@ -168,8 +176,8 @@ Results SplitToSequence(Operation& o) {
 }
 
 Tensor ConcatFromSequence(Operation& o) {
-  return o.Int("new_axis", 0) ? SequenceOf(o).Stack().MoveAxis(0, o.Int("axis"))
-                              : SequenceOf(o).Concat(o.Int("axis"));
+  return o.Flag("new_axis") ? SequenceOf(o).Stack().MoveAxis(0, o.Int("axis"))
+                            : SequenceOf(o).Concat(o.Int("axis"));
 }
 
 Tensor OptionalHasElement(Operation& o) {

@@ -27,8 +27,9 @@ inline int CodeOf(DType dtype) {
 /// For a code that has no dtype.
 inline std::string NameOfCode(int64_t code) {
   constexpr int64_t kString = 8, kFirst = 17;
-  constexpr const char* kNames[] = {"float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",
-                                    "int4",         "float4e2m1",     "float8e8m0", "uint2",          "int2"};
+  constexpr const char* kNames[] = {"float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz",
+                                    "uint4",        "int4",           "float4e2m1", "float8e8m0",
+                                    "uint2",        "int2",           "float6e2m3", "float6e3m2"};
   if (code == kString) return "string";
   return code >= kFirst && code < kFirst + std::ssize(kNames) ? kNames[code - kFirst]
                                                               : "number " + std::to_string(code);

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "composite/traced/arithmetic.h"
+#include "composite/traced/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {
@@ -15,9 +16,16 @@ Tensor Clip(Operation& o) {
   return x;
 }
 
+/// The attributes matter only to floats of 8 bits, which Sorus lacks.
+Tensor CastTo(const Operation& o, DType dtype) {
+  o.Flag("saturate");
+  o.Choice("round_mode", {"up", "down", "nearest"});
+  return o[0].As(dtype);
+}
+
 Tensor CastLike(Operation& o) {
   const auto* opaque = o.Input(1)->literal<Opaque>();
-  return o[0].As(opaque && opaque->dtype ? *opaque->dtype : o[1].dtype());
+  return CastTo(o, opaque && opaque->dtype ? *opaque->dtype : o[1].dtype());
 }
 
 Tensor BitCast(Operation& o) {
@@ -25,15 +33,24 @@ Tensor BitCast(Operation& o) {
   DType to = o.DTypeOr("to");
   if (ByteSize(to) != ByteSize(x.dtype()))
     Invalid(x, " cannot be seen as ", ShortName(to), ", whose width differs");
-  if (to == DType::kBool) return x.As(to);
-  return x.With(o.t.Call(kBitcast, {x.Insert(0).node(), o.t.Const(NumberType{to})})).Reshape(x.shape());
+  return to == DType::kBool ? x.As(to) : Reinterpret(x, to);
+}
+
+Tensor BitShift(Operation& o) {
+  o.Required("direction");
+  return o[0](o.Choice("direction", {"LEFT", "RIGHT"}) ? kRightShift : kLeftShift, o[1]);
+}
+
+Tensor Modulo(Operation& o) {
+  CheckDivisor(o[1]);
+  return o[0](o.Flag("fmod") ? kFmod : kRemainder, o[1]);
 }
 
 Tensor IsInf(Operation& o) {
   Tensor x = o[0];
   // Nothing equals NaN.
-  return x.Is(o.Int("detect_positive", 1) ? HUGE_VAL : NAN) |
-         x.Is(o.Int("detect_negative", 1) ? -HUGE_VAL : NAN);
+  return x.Is(o.Flag("detect_positive", true) ? HUGE_VAL : NAN) |
+         x.Is(o.Flag("detect_negative", true) ? -HUGE_VAL : NAN);
 }
 
 Tensor Gelu(Operation& o) {
@@ -57,6 +74,19 @@ Tensor Shrink(Operation& o) {
   return (x + bias).Where(x < -limit, (x - bias).Where(x > limit, 0)).As(o[0].dtype());
 }
 
+Tensor Swish(Operation& o) { return o.Wide(0) * Sigmoid(o.Wide(0) * o.Float("alpha", 1)); }
+
+template <Tensor (*Activation)(Operation&)>
+Tensor Gated(Operation& o) {
+  return Activation(o) * OfShape(o[1], o[0].shape()).Widened();
+}
+
+/// Up to opset 6 nothing is broadcast, and exporters meant one slope for each channel.
+Tensor OldPRelu(Operation& o) {
+  Tensor x = o[0], slope = o[1];
+  return LeakyRelu(x, slope.rank() == 1 && x.rank() > 2 ? slope.Insert(1, x.rank() - 2) : slope);
+}
+
 Tensor HardSwish(Tensor x) { return x * ((x * (1.0 / 6)) + 0.5).Clamp(0, 1); }
 Tensor Mish(Tensor x) { return x * Softplus(x)(kTanh); }
 
@@ -74,8 +104,10 @@ constexpr Translator kRows[] = {
     {"Cosh", Unary<kCosh>},
     {"Erf", Unary<kErf>},
     {"Exp", Unary<kExp>},
+    {"Expm1", Unary<kExpm1>},
     {"Floor", Unary<kFloor>},
     {"Log", Unary<kLog>},
+    {"Log1p", Unary<kLog1p>},
     {"Neg", Unary<kNegative>},
     {"Not", Unary<kInvert>},
     {"Round", Unary<kRint>},
@@ -87,20 +119,18 @@ constexpr Translator kRows[] = {
     {"Add", Binary<kAdd>},
     {"And", Binary<kAnd>},
     {"BitCast", BitCast, "to"},
-    {"BitShift",
-     [](Operation& o) {
-       return o[0](o.Choice("direction", {"LEFT", "RIGHT"}) ? kRightShift : kLeftShift, o[1]);
-     }},
+    {"BitShift", BitShift},
     {"BitwiseAnd", Binary<kAnd>},
     {"BitwiseOr", Binary<kOr>},
     {"BitwiseXor", Binary<kXor>},
-    {"Cast", [](Operation& o) { return o[0].As(o.DTypeOr("to")); }, "to"},
+    {"Cast", [](Operation& o) { return CastTo(o, o.DTypeOr("to")); }, "to"},
     {"CastLike", CastLike, "1"},
     {"Celu", Celu},
     {"Clip", Clip},
     {"Div", [](Operation& o) { return Divide(o[0], o[1]); }},
     {"Elu", [](Operation& o) { return Elu(o.Wide(0), o.Float("alpha", 1)); }},
     {"Equal", Binary<kEqual>, "bool"},
+    {"GeGLU", Gated<Gelu>},
     {"Gelu", Gelu},
     {"Greater", Swapped<kLess>, "bool"},
     {"GreaterOrEqual", Swapped<kLessEqual>, "bool"},
@@ -117,11 +147,12 @@ constexpr Translator kRows[] = {
     {"Mean", [](Operation& o) { return Combine(o, kAdd) / o.size(); }},
     {"Min", Combined<kMinimum>},
     {"Mish", Widely<Mish>},
-    {"Mod", [](Operation& o) { return o[0](o.Int("fmod", 0) ? kFmod : kRemainder, o[1]); }},
+    {"Mod", Modulo},
     {"Mul", Binary<kMultiply>},
     {"Or", Binary<kOr>},
     {"Pow", [](Operation& o) { return Power(o[0], o[1]); }},
     {"PRelu", [](Operation& o) { return LeakyRelu(o[0], o[1]); }},
+    {"PRelu_6", OldPRelu},
     {"Reciprocal", [](Operation& o) { return o[0].Like(1) / o[0]; }},
     {"Relu", [](Operation& o) { return o[0](kMaximum, 0); }},
     {"Selu",
@@ -136,7 +167,8 @@ constexpr Translator kRows[] = {
     {"Softsign", Widely<Softsign>},
     {"Sub", Binary<kSubtract>},
     {"Sum", Combined<kAdd>},
-    {"Swish", [](Operation& o) { return o.Wide(0) * Sigmoid(o.Wide(0) * o.Float("alpha", 1)); }},
+    {"SwiGLU", Gated<Swish>},
+    {"Swish", Swish},
     {"ThresholdedRelu", [](Operation& o) { return o[0].Where(o[0] > o.Float("alpha", 1), 0); }},
     {"Where", [](Operation& o) { return o[1].Where(o[0], o[2]); }, "1"},
     {"Xor", Binary<kXor>},

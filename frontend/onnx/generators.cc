@@ -38,8 +38,11 @@ Tensor Steps(Operation& o) {
   o.result_rank = 1;
   Tensor start = o.Ranked(0, 0), limit = o.Ranked(1, 0), step = o.Ranked(2, 0);
   if (!IsInexact(start.dtype())) return Range(start, limit, step);
-  Tensor distance = (limit - start).As(DType::kF64);
-  return Range(distance.Like(0), distance, step.As(DType::kF64)).As(start.dtype()) + start.Scalar();
+  DType dtype = start.dtype(), stash = IsHalf(dtype) ? o.DTypeOr("stash_type", DType::kF32) : dtype;
+  if (!IsFloat(stash)) Unsupported("the value ", ShortName(stash), " of the attribute 'stash_type'");
+  Tensor distance = (limit.As(stash) - start.As(stash)).As(DType::kF64);
+  return (Range(distance.Like(0), distance, step.As(DType::kF64)).As(stash) + start.Scalar().As(stash))
+      .As(dtype);
 }
 
 constexpr Translator kRows[] = {

@@ -33,6 +33,7 @@ SmallVector<Zoom> ZoomsOf(const Operation& o, Tensor scales, Tensor sizes, Tenso
   Dim count = std::ssize(axes);
   if (sizes && sizes.count() == 0) sizes = {};
   if (!sizes && !scales) Invalid("there are neither scales nor sizes");
+  if (sizes && scales) Require(o.t, Equal(scales.count(), 0), "there are both scales and sizes");
   Shape wanted = sizes ? sizes.Reshape(count).Sizes() : Shape();
   size_t policy = sizes ? o.Choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}) : 0;
   SmallVector<Zoom> zooms;
@@ -54,26 +55,31 @@ SmallVector<Zoom> ZoomsOf(const Operation& o, Tensor scales, Tensor sizes, Tenso
   return zooms;
 }
 
+constexpr StringRef kPlacements[] = {"half_pixel",        "half_pixel_symmetric", "pytorch_half_pixel",
+                                     "align_corners",     "asymmetric",           "tf_half_pixel_for_nn",
+                                     "tf_crop_and_resize"};
+
 /// Where each element of the result lies in the input.
 Tensor Origins(StringRef mode, const Zoom& z, Dim length) {
-  Tensor i = Iota(z.scale.tracer(), z.size).As(DType::kF32), last = i.Of(length - 1),
-         is_long = z.exact_size > 1;
+  Tensor i = Iota(z.scale.tracer(), z.size).As(DType::kF32), last = i.Of(length - 1);
+  Tensor gaps = i.Of(z.size - 1), is_long = gaps > 0;
   if (mode == "asymmetric") return i / z.scale;
   if (mode == "tf_half_pixel_for_nn") return (i + 0.5) / z.scale;
-  if (mode == "align_corners") return (i * last / (z.exact_size - 1)).Where(is_long, 0);
+  if (mode == "align_corners") return (i * last / gaps).Where(is_long, 0);
   if (mode == "tf_crop_and_resize")
-    return ((z.low * last) + (i * (z.high - z.low) * last / (z.exact_size - 1)))
+    return ((z.low * last) + (i * (z.high - z.low) * last / gaps))
         .Where(is_long, (z.low + z.high) * last * 0.5);
   Tensor centres = ((i + 0.5) / z.scale) - 0.5;
   if (mode == "pytorch_half_pixel") return centres.Where(is_long, 0);
   if (mode == "half_pixel_symmetric")
     return centres + (i.Of(length) * 0.5 * (-(i.Of(z.size) / z.exact_size) + 1));
-  if (mode != "half_pixel") Unsupported("the coordinate_transformation_mode '", mode, '\'');
   return centres;
 }
 
-Tensor Nearest(const Operation& o, Tensor at) {
-  switch (o.Choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})) {
+constexpr StringRef kRoundings[] = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
+
+Tensor Nearest(size_t rounding, Tensor at) {
+  switch (rounding) {
     case 0: return (at - 0.5)(kCeil);
     case 1: return (at + 0.5)(kFloor);
     case 2: return at(kFloor);
@@ -91,10 +97,12 @@ Filter::Kind KindOf(const Operation& o, StringRef fallback) {
 template <bool IsOld>
 Tensor Resize(Operation& o) {
   o.result_rank = o[0].rank();
-  StringRef mode = IsOld ? "asymmetric" : o.Text("coordinate_transformation_mode", "half_pixel");
+  StringRef mode =
+      IsOld ? "asymmetric" : kPlacements[o.Choice("coordinate_transformation_mode", kPlacements)];
   Filter filter{KindOf(o, "nearest"),
-                o.Int("exclude_outside", 0) ? Filter::Outside::kNothing : Filter::Outside::kEdge,
+                o.Flag("exclude_outside") ? Filter::Outside::kNothing : Filter::Outside::kEdge,
                 o.Float("cubic_coeff_a", -0.75)};
+  size_t rounding = o.Choice("nearest_mode", kRoundings);
   bool crops = mode == "tf_crop_and_resize", is_nearest = filter.kind == Filter::kNearest;
   Tensor x = is_nearest ? o[0] : IsInexact(o[0].dtype()) ? o[0].Widened() : o[0].As(DType::kF64), inside;
   for (const Zoom& zoom :
@@ -109,9 +117,9 @@ Tensor Resize(Operation& o) {
       Tensor own = ((at >= 0) & (at <= at.Of(length - 1))).Insert(1, x.rank() - 1 - zoom.axis);
       inside = inside ? inside & own : own;
     }
-    if (is_nearest) at = IsOld ? at(kCeil).Where(zoom.scale < 1, at(kFloor)) : Nearest(o, at);
+    if (is_nearest) at = IsOld ? at(kCeil).Where(zoom.scale < 1, at(kFloor)) : Nearest(rounding, at);
     x = Resample(x, zoom.axis, at, filter,
-                 o.Int("antialias", 0) ? (at.Like(1) / zoom.scale)(kMaximum, 1) : Tensor());
+                 o.Flag("antialias") ? (at.Like(1) / zoom.scale)(kMaximum, 1) : Tensor());
   }
   if (inside) x = x.Where(inside, o.Float("extrapolation_value", 0));
   return is_nearest || IsInexact(o[0].dtype()) ? x.As(o[0].dtype()) : Saturate(x(kRint), o[0].dtype());
@@ -120,7 +128,7 @@ Tensor Resize(Operation& o) {
 Tensor GridSample(Operation& o) {
   using enum Filter::Outside;
   Tensor grid = o[1].Widened(), x = o.Ranked(0, grid.rank()).OfRank(3, INT_MAX);
-  bool on_corners = o.Int("align_corners", 0);
+  bool on_corners = o.Flag("align_corners");
   size_t outside = o.Choice("padding_mode", {"zeros", "border", "reflection"});
   Filter filter{KindOf(o, "linear"), outside == 0   ? kZeros
                                      : outside == 1 ? kEdge
@@ -144,7 +152,7 @@ Tensor AffineGrid(Operation& o) {
   Tensors points{theta.Like(1).Broadcast(space)};
   for (auto [axis, size] : llvm::enumerate(space)) {
     Tensor i = points.back().Positions(axis).As(theta.dtype()) * 2;
-    Tensor at = o.Int("align_corners", 0) ? i / i.Of(Max(size - 1, 1)) : (i + 1) / i.Of(size);
+    Tensor at = o.Flag("align_corners") ? i / i.Of(Max(size - 1, 1)) : (i + 1) / i.Of(size);
     points.insert(points.begin(), (at - 1).Broadcast(space));
   }
   Tensor moved = AsMatrix(Stack(points, -1), -1)(kMatmul, Transposed(theta));
@@ -158,6 +166,7 @@ Tensor DeformConv(Operation& o) {
   ArrayRef<Dim> window = w.shape().drop_front(2), space = offsets.shape().drop_front(2);
   Shape strides = o.IntList("strides", count, 1), dilations = o.IntList("dilations", count, 1),
         pads = o.IntList("pads", 2 * count, 0);
+  CheckKernelShape(o, w);
   Dim groups = o.Int("group", 1), shifts = o.Int("offset_group", 1), planes = x.dim(0) * shifts;
   Dim channels = DivideEvenly(o.t, x.dim(1), shifts);
   offsets = offsets.Widened().Reshape(Joined({planes, window, Dim(count), space}));

@@ -18,6 +18,8 @@ using google::protobuf::RepeatedPtrField;
 using NodeList = RepeatedPtrField<schema::Node>;
 
 constexpr Diag<> kRecursive{"cycle", "the function calls itself"};
+constexpr Diag<StringRef> kStrayReference{"dangling-input",
+                                          "the attribute '{0}' refers to one of a function, but is in none"};
 
 /// What a name stands for. A constant is read when it is first needed.
 struct Named {
@@ -39,10 +41,26 @@ struct Scope {
 
 bool IsDefaultDomain(StringRef domain) { return domain.empty() || domain == "ai.onnx"; }
 
+/// Whether an attribute is only a note for some tool.
+bool IsHint(StringRef attribute) { return attribute.starts_with("__") || attribute == "consumed_inputs"; }
+
 int64_t OpsetOf(const RepeatedPtrField<schema::Opset>& opsets, int64_t fallback) {
   auto found =
       llvm::find_if(opsets, [](const schema::Opset& each) { return IsDefaultDomain(each.domain()); });
-  return found == opsets.end() ? fallback : found->version();
+  int64_t opset = found == opsets.end() ? fallback : found->version();
+  if (opset > kNewestOpset)
+    throw kUnsupported(Str("opset ", opset, ", since the newest that Sorus knows is ", kNewestOpset));
+  return opset;
+}
+
+/// See OpSchema::Misfit.
+std::string Misfit(const OpSchema& allowed, const schema::Node& node) {
+  SmallVector<StringRef, 8> inputs(node.inputs().begin(), node.inputs().end());
+  SmallVector<StringRef, 8> outputs(node.outputs().begin(), node.outputs().end());
+  SmallVector<StringRef, 8> attributes;
+  for (const schema::Attribute& attribute : node.attributes())
+    if (!IsHint(attribute.name())) attributes.push_back(attribute.name());
+  return allowed.Misfit(inputs, outputs, attributes);
 }
 
 /// Visits the names that a node reads, also inside its subgraphs.
@@ -77,7 +95,8 @@ class Importer {
 
   model::Model Run() {
     const schema::Graph& graph = source_.graph();
-    Scope scope{nullptr, a_.NewEntry(), OpsetOf(source_.opsets(), 1), &graph};
+    // Only the oldest files have an opset without naming it.
+    Scope scope{nullptr, a_.NewEntry(), OpsetOf(source_.opsets(), source_.ir_version() < 3 ? 1 : 0), &graph};
     DeclareConstants(scope);
     // An input that has an initializer is optional, and in the oldest files just a weight.
     SmallVector<const schema::Value*> optional;
@@ -110,6 +129,13 @@ class Importer {
   struct Function {
     const schema::Function* source = nullptr;
     FuncGraph* graph = nullptr;
+  };
+
+  /// What a node may call: a function, a translator, or neither if it is unknown.
+  struct Operator {
+    Function* function = nullptr;
+    Node* translator = nullptr;
+    std::optional<OpSchema> allowed;
   };
 
   const Location* Locate(const schema::Node& node) {
@@ -225,34 +251,58 @@ class Importer {
     for (const std::string& name : node.inputs())
       operands.push_back(name.empty() ? a_.module.Const(None())
                                       : Resolve(scope, name, where, node.op() == "DequantizeLinear"));
+    const Operator& op = FindOperator(node, scope.opset);
+    std::string misfit = op.allowed ? Misfit(*op.allowed, node) : "";
+    // Outputs that are left out at the end do not count, unless there can be any number.
+    if (op.allowed && op.allowed->max_outputs != OpSchema::kAny)
+      while (outputs.size() > 1 && outputs.back().empty()) outputs.pop_back();
     SmallVector<Node*> values;
-    auto function = functions_.find({node.domain(), node.op(), node.overload()});
-    if (function != functions_.end()) {
-      values = CallFunction(scope, node, function->second, std::move(operands), where, outputs);
-    } else if (Node* callee = FindOperator(node, scope.opset)) {
+    if (!misfit.empty()) {
+      values = AddUnknown(scope, node, Str(" with ", misfit), where, outputs);
+    } else if (op.function) {
+      values = CallFunction(scope, node, *op.function, std::move(operands), where, outputs);
+    } else if (op.translator) {
+      if (op.allowed && operands.size() > op.allowed->max_inputs) operands.truncate(op.allowed->max_inputs);
       for (const schema::Attribute& attribute : node.attributes())
         operands.append({a_.Text(attribute.name()), OperatorAttribute(scope, node, attribute, where)});
-      values = a_.Emit(scope.graph, callee, std::move(operands), where, outputs);
+      values = a_.Emit(scope.graph, op.translator, std::move(operands), where, outputs);
     } else {
-      auto declared = llvm::map_to_vector(outputs, [&](StringRef name) { return Declared(scope, name); });
-      std::string op = IsDefaultDomain(node.domain()) ? node.op() : Str(node.domain(), '.', node.op());
-      values = a_.EmitUnknown(scope.graph, op, declared, where, outputs);
+      bool lacks_opset = IsDefaultDomain(node.domain()) && scope.opset < 1;
+      values = AddUnknown(scope, node, lacks_opset ? " without an opset" : "", where, outputs);
     }
     for (auto [name, value] : llvm::zip(outputs, values))
       if (!name.empty()) scope.names[name].value = value;
   }
 
-  Node* FindOperator(const schema::Node& node, int64_t opset) {
-    if (!IsDefaultDomain(node.domain())) return a_.Find(Str("onnx.", node.domain(), '.', node.op()));
-    auto [known, is_new] = operators_.try_emplace({node.op(), opset});
-    if (is_new) known->second = a_.Find(Str("onnx.", NameInOpset(node.op(), opset)));
-    return known->second;
+  /// `detail` follows the operator's name in the error.
+  SmallVector<Node*> AddUnknown(Scope& scope, const schema::Node& node, StringRef detail,
+                                const Location* where, ArrayRef<StringRef> outputs) {
+    auto declared = llvm::map_to_vector(outputs, [&](StringRef name) { return Declared(scope, name); });
+    std::string op = IsDefaultDomain(node.domain()) ? node.op() : Str(node.domain(), '.', node.op());
+    return a_.EmitUnknown(scope.graph, Str(op, detail), declared, where, outputs);
+  }
+
+  const Operator& FindOperator(const schema::Node& node, int64_t opset) {
+    auto [known, is_new] = operators_.try_emplace({node.op(), node.domain(), node.overload(), opset});
+    Operator& op = known->second;
+    if (!is_new) return op;
+    if (auto found = functions_.find({node.domain(), node.op(), node.overload()});
+        found != functions_.end()) {
+      const schema::Function& source = *found->second.source;
+      op.function = &found->second;
+      op.allowed = OpSchema{AttributesOf(source), static_cast<size_t>(source.inputs_size()),
+                            static_cast<size_t>(source.outputs_size())};
+    } else if (!IsDefaultDomain(node.domain())) {
+      op.translator = a_.Find(Str("onnx.", node.domain(), '.', node.op()));
+    } else if (opset >= 1) {
+      op.translator = a_.Find(Str("onnx.", NameInOpset(node.op(), opset)));
+      op.allowed = FindSchema(node.op(), opset);
+    }
+    return op;
   }
 
   Node* OperatorAttribute(Scope& scope, const schema::Node& node, const schema::Attribute& attribute,
                           const Location* where) {
-    if (attribute.name() == "broadcast" && scope.opset < 7 && node.op() != "Gemm")
-      throw kUnsupported("broadcasting as it was before opset 7").At(where);
     Node* value = AttributeValue(scope, attribute, where);
     if (!IsDefaultDomain(node.domain()) || !IsDTypeAttribute(attribute.name())) return value;
     return value->integer() ? a_.module.Const(DTypeLiteral(*value->integer(), a_.module))
@@ -261,9 +311,10 @@ class Importer {
 
   Node* AttributeValue(Scope& scope, const schema::Attribute& attribute, const Location* where) {
     enum Kind : uint8_t { kReal = 1, kInteger, kText, kReals = 6, kIntegers, kTexts };
-    if (attribute.has_reference()) {
+    if (!attribute.reference().empty()) {
       Scope* function = &scope;
       while (function->outer) function = function->outer;
+      if (function->source) throw kStrayReference(attribute.name()).At(where);
       return function->attributes.lookup_or(attribute.reference(), a_.module.Const(None()));
     }
     int kind = attribute.kind();
@@ -281,7 +332,8 @@ class Importer {
     if (attribute.has_sparse_tensor())
       return OrRefuse(weights_.Read(attribute.sparse_tensor(), where), attribute.sparse_tensor().values(),
                       scope.graph, where);
-    return attribute.has_graph() ? Subgraph(scope, attribute, where) : a_.module.Const(None());
+    // None would let a translator take its default for a value of some other kind.
+    return attribute.has_graph() ? Subgraph(scope, attribute, where) : a_.module.Const(Opaque());
   }
 
   Node* Subgraph(Scope& outer, const schema::Attribute& attribute, const Location* where) {
@@ -323,7 +375,7 @@ class Importer {
                                   ArrayRef<StringRef> outputs) {
     const schema::Function& source = *function.source;
     Node* none = a_.module.Const(None());
-    arguments.resize(std::max(source.inputs_size(), node.inputs_size()), none);
+    arguments.resize(source.inputs_size(), none);
     for (StringRef name : AttributesOf(source)) {
       arguments.push_back(none);
       for (const auto* attributes : {&source.defaults(), &node.attributes()})
@@ -339,7 +391,7 @@ class Importer {
   const schema::Model& source_;
   Weights weights_;
   std::map<std::tuple<StringRef, StringRef, StringRef>, Function> functions_;
-  llvm::DenseMap<std::pair<StringRef, int64_t>, Node*> operators_;
+  std::map<std::tuple<StringRef, StringRef, StringRef, int64_t>, Operator> operators_;
   int depth_ = 0;
 };
 

@@ -6,13 +6,35 @@
 namespace sorus::onnx {
 namespace {
 
-const OpDef& ScatterOf(const Operation& o) {
+/// `scatter` puts updates into a tensor with an operator.
+Tensor Scattered(const Operation& o, function_ref<Tensor(const OpDef&, Tensor x, Tensor updates)> scatter) {
   const OpDef* kinds[] = {&kScatter, &kScatterAdd, &kScatterMultiply, &kScatterMax, &kScatterMin};
-  return *kinds[o.Choice("reduction", {"none", "add", "mul", "max", "min"})];
+  size_t kind = o.Choice("reduction", {"none", "add", "mul", "max", "min", "mean"});
+  Tensor x = o[0], updates = o[2];
+  if (kind < std::size(kinds)) return scatter(*kinds[kind], x, updates);
+  if (!IsFloat(x.dtype()) && !IsInteger(x.dtype())) Invalid("there is no mean of ", x);
+  DType wide = IsFloat(x.dtype()) ? DType::kF64 : IsSigned(x.dtype()) ? DType::kI64 : DType::kU64;
+  Tensor one = x.Like(1).As(wide);
+  Tensor counts = scatter(kScatterAdd, one.Broadcast(x.shape()), one.Broadcast(updates.shape()));
+  auto sums = [&](auto part) { return scatter(kScatterAdd, part(x.As(wide)), part(updates.As(wide))); };
+  if (IsFloat(wide)) return (sums([](Tensor y) { return y; }) / counts).As(x.dtype());
+  // The high and the low halves of the integers are summed apart, so that neither sum overflows.
+  constexpr double kHalf = 0x1p32;
+  Tensor high = sums([&](Tensor y) { return y(kFloorDivide, kHalf); });
+  Tensor low = sums([&](Tensor y) { return y(kRemainder, kHalf); }) + (high(kRemainder, counts) * kHalf);
+  return ((high(kFloorDivide, counts) * kHalf) + low(kFloorDivide, counts)).As(x.dtype());
 }
 
 Tensor ScatterAlong(Operation& o) {
-  return ScatterElements(ScatterOf(o), o[0], o[1], o[2], o.Int("axis", 0));
+  return Scattered(o, [&](const OpDef& op, Tensor x, Tensor updates) {
+    return ScatterElements(op, x, o[1], updates, o.Int("axis", 0));
+  });
+}
+
+Tensor ScatterSlices(Operation& o) {
+  o.result_rank = o[0].rank();
+  return Scattered(
+      o, [&](const OpDef& op, Tensor x, Tensor updates) { return ScatterNd(op, x, o[1], updates, true); });
 }
 
 Tensor TensorScatter(Operation& o) {
@@ -38,14 +60,15 @@ Tensor OneHotOf(Operation& o) {
 }
 
 Results TopKOf(Operation& o) {
+  o.Flag("sorted");  // Without it any order will do.
   return TopK(o[0], o.has(1) ? o.Scalar(1, DType::kI64).Size() : o.Int("k"), o.Int("axis", -1),
-              o.Int("largest", 1));
+              o.Flag("largest", true));
 }
 
 Results Unique(Operation& o) {
   Tensor x = o.Attribute("axis") ? o[0] : o[0].Flat();
   int64_t axis = o.Int("axis", 0);
-  Tensors found = FindUnique(x.MoveAxis(axis, 0), o.Int("sorted", 1));
+  Tensors found = FindUnique(x.MoveAxis(axis, 0), o.Flag("sorted", true), /*equal_nan=*/x.rank() == 1);
   return {x.Take(found[0], axis), found[0], found[1], found[2]};
 }
 
@@ -98,10 +121,7 @@ constexpr Translator kRows[] = {
      }},
     {"Scatter", ScatterAlong},
     {"ScatterElements", ScatterAlong},
-    {"ScatterND",
-     [](Operation& o) {
-       return o.result_rank = o[0].rank(), ScatterNd(ScatterOf(o), o[0], o[1], o[2], true);
-     }},
+    {"ScatterND", ScatterSlices},
     {"TensorScatter", TensorScatter},
     {"TfIdfVectorizer", TfIdfVectorizer, "f32"},
     {"TopK", TopKOf, "0 i64"},

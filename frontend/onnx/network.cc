@@ -1,4 +1,6 @@
 // Convolution, pooling and normalisation.
+#include <cmath>
+
 #include "composite/traced/arithmetic.h"
 #include "composite/traced/indexing.h"
 #include "composite/traced/shapes.h"
@@ -40,6 +42,7 @@ struct Sliding {
 Tensor ConvTranspose(Operation& o) {
   Tensor x = o.Ranked(0, o[1].rank()), w = o[1].OfRank(x.rank());
   Sliding s(o, x);
+  CheckKernelShape(o, w);
   Shape extra = o.IntList("output_padding", s.count, 0);
   Ints wanted = o.IntList("output_shape");
   if (!wanted.empty() && wanted.size() < s.count) Invalid("the output_shape has too few sizes");
@@ -47,6 +50,8 @@ Tensor ConvTranspose(Operation& o) {
     Dim full = (s.strides[i] * (x.dim(2 + i) - 1)) + extra[i] + ((w.dim(2 + i) - 1) * s.dilations[i]) + 1;
     Dim excess =
         full - (wanted.empty() ? x.dim(2 + i) * s.strides[i] : Dim(wanted[wanted.size() - s.count + i]));
+    if (wanted.empty() && ProvablyAtMost(excess, s.rule == 2 ? -1 : -2))
+      Unsupported("an auto_pad with strides so much longer than the kernel, whose meaning is disputed");
     Dim cut = Max(excess, 0), half = FloorDiv(cut, 2);
     extra[i] += cut - excess;
     s.pads[i] = s.rule == 2 ? half : cut - half, s.pads[s.count + i] = cut - s.pads[i];
@@ -66,16 +71,19 @@ Tensor Pool(const Operation& o, StringRef kind, Tensor x, Node* more = nullptr) 
                  s.Each(s.strides),
                  s.Padding(),
                  s.Each(s.dilations),
-                 o.t.Int(o.Int("ceil_mode", 0))};
+                 o.t.Int(o.Flag("ceil_mode"))};
   if (more) operands.push_back(more);
   return CallMeta(o.t, kind, operands);
 }
 
 Results MaxPool(Operation& o) {
-  Tensor x = PoolInput(o), y = Pool(o, "max_pool", x);
+  Tensor x = PoolInput(o);
+  // ONNX's reference and its runtime both pass over a NaN.
+  if (IsFloat(x.dtype())) x = x.Where(x.Is(x), -HUGE_VAL);
+  Tensor y = Pool(o, "max_pool", x);
   if (o.outputs < 2) return y;
   Tensor all = Iota(o.t, x.count()), at = Pool(o, "argmax_pool", x, all.Reshape(x.shape()).node());
-  if (!o.Int("storage_order", 0)) return {y, at};
+  if (!o.Flag("storage_order")) return {y, at};
   Shape turned(x.shape());
   Ints order = Sequence(0, x.rank());
   std::reverse(turned.begin() + 2, turned.end()), std::reverse(order.begin() + 2, order.end());
@@ -102,6 +110,7 @@ Tensor MaxUnpool(Operation& o) {
 
 /// sum(|x| ** p) ** (1 / p)
 Tensor Norm(Tensor x, int64_t p, function_ref<Tensor(Tensor)> sum) {
+  if (p < 1) Unsupported("the value ", p, " of the attribute 'p'");
   return p == 1 ? sum(x(kAbs)) : p == 2 ? sum(x * x)(kSqrt) : sum(x(kAbs)(kPower, p))(kPower, 1.0 / p);
 }
 
@@ -126,7 +135,8 @@ Tensor Variance(Tensor x, Tensor mean, ArrayRef<int64_t> axes) {
 }
 
 Results BatchNormalization(Operation& o) {
-  bool is_spatial = o.Int("spatial", 1), trains = o.Int("training_mode", o.outputs > 1);
+  bool is_spatial = o.Flag("spatial", true), trains = o.Flag("training_mode", o.outputs > 1);
+  if (o.Flag("is_test", !trains) == trains) Unsupported("an is_test that does not fit the number of outputs");
   Tensor x = is_spatial && o[0].rank() > 1 ? o[0] : AsMatrix(o[0], 1);
   Tensors given{o[1].Flat(), o[2].Flat(), o[3].Flat(), o[4].Flat()}, used = given;
   if (trains) {
@@ -145,18 +155,28 @@ Results BatchNormalization(Operation& o) {
   return {y, running(2), running(3), used[2], used[3]};
 }
 
+/// An input of a normalisation, which works in f32 or better, and in f64 if the stash_type says so.
+Tensor Stashed(const Operation& o, size_t i) {
+  DType stash = o.DTypeOr("stash_type", DType::kF32);
+  if (!IsFloat(stash)) Unsupported("the value ", ShortName(stash), " of the attribute 'stash_type'");
+  return stash == DType::kF64 ? o[i].As(stash) : o[i];
+}
+
 Tensor NormaliseFrom(const Operation& o, StringRef kind) {
   return CallMeta(o.t, kind,
-                  {o[0].node(), o[1].node(), o.Optional(2).node(), o.t.Int(o.Int("axis", -1)), Epsilon(o)});
+                  {Stashed(o, 0).node(), Stashed(o, 1).node(), o.has(2) ? Stashed(o, 2).node() : nullptr,
+                   o.t.Int(o.Int("axis", -1)), Epsilon(o)});
 }
 
 Results LayerNormalization(Operation& o) {
-  Tensor y = NormaliseFrom(o, "layer_norm");
+  Tensor y = NormaliseFrom(o, "layer_norm").As(o[0].dtype());
   if (o.outputs < 2) return y;
-  Tensor x = o[0].As(DType::kF32);
+  DType stash = o.DTypeOr("stash_type", DType::kF32);
+  Tensor x = Stashed(o, 0).Widened();
   Ints axes = Sequence(x.axis(o.Int("axis", -1)), x.rank());
   Tensor mean = Mean(x, axes, true);
-  return {y, mean, x.Like(1) / (Variance(x, mean, axes) + x.With(Epsilon(o)))(kSqrt)};
+  Tensor deviation = (Variance(x, mean, axes) + x.With(Epsilon(o)).As(x.dtype()))(kSqrt);
+  return {y, mean.As(stash), (x.Like(1) / deviation).As(stash)};
 }
 
 /// Up to opset 20, the scale and the bias are for each group, and not for each channel.
@@ -164,17 +184,20 @@ template <bool PerGroup>
 Tensor GroupNormalization(Operation& o) {
   int64_t groups = o.Int("num_groups");
   auto factor = [&](size_t i) {
-    if (!PerGroup) return o[i].node();
+    if (!PerGroup) return Stashed(o, i).node();
     return o[i].Insert(1).Broadcast({groups, DivideEvenly(o.t, o[0].dim(1), groups)}).Flat().node();
   };
-  return CallMeta(o.t, "group_norm", {o[0].node(), factor(1), factor(2), o.t.Int(groups), Epsilon(o)});
+  return CallMeta(o.t, "group_norm",
+                  {Stashed(o, 0).node(), factor(1), factor(2), o.t.Int(groups), Epsilon(o)})
+      .As(o[0].dtype());
 }
 
 Tensor MeanVarianceNormalization(Operation& o) {
   Tensor x = o.Wide(0);
   Ints axes = o.Attribute("axes") ? o.IntList("axes") : Ints{0, 2, 3};
+  if (axes.empty()) axes = Sequence(0, x.rank());
   Tensor mean = Mean(x, axes, true);
-  return (x - mean) / (Variance(x, mean, axes)(kSqrt) + 1e-9);
+  return (x - mean) / (Variance(x, mean, axes)(kSqrt) + o.Float("epsilon", 1e-9));
 }
 
 Tensor Lrn(Operation& o) {
@@ -193,17 +216,27 @@ Results Dropout(Operation& o) {
   return {x, o.outputs > 1 ? yes.Broadcast(x.shape()) : Tensor()};
 }
 
+/// Up to opset 9, the mask has the input's dtype.
+Results OldDropout(Operation& o) { return {o[0], o[0].Like(1).Broadcast(o[0].shape())}; }
+
+/// Up to opset 6, it trains by default.
+Results OldestDropout(Operation& o) {
+  if (!o.Flag("is_test") && o.Float("ratio", 0.5) != 0 && !o.t.is_survey()) Unsupported("random numbers");
+  return OldDropout(o);
+}
+
 constexpr Translator kRows[] = {
     {"AveragePool",
      [](Operation& o) {
-       return Pool(o, "average_pool", PoolInput(o), o.t.Int(o.Int("count_include_pad", 0)));
+       return Pool(o, "average_pool", PoolInput(o), o.t.Int(o.Flag("count_include_pad")));
      }},
     {"BatchNormalization", BatchNormalization, "0 3"},
     {"Conv",
      [](Operation& o) { return Convolve(o, o.Ranked(0, o[1].rank(), o[1].dtype()), o[1], o.Optional(2)); }},
     {"ConvTranspose", ConvTranspose},
     {"Dropout", Dropout, "0 bool"},
-    {"Dropout_9", [](Operation& o) -> Results { return {o[0], o[0].Like(1).Broadcast(o[0].shape())}; }},
+    {"Dropout_6", OldestDropout},
+    {"Dropout_9", OldDropout},
     {"GlobalAveragePool", [](Operation& o) { return Mean(o[0], SpatialAxes(o[0]), true); }},
     {"GlobalLpPool", GlobalLpPool},
     {"GlobalMaxPool", [](Operation& o) { return o[0].Reduce(kReduceMax, SpatialAxes(o[0]), true); }},
@@ -213,7 +246,7 @@ constexpr Translator kRows[] = {
      [](Operation& o) {
        return CallMeta(o.t, "instance_norm", {o[0].node(), o[1].node(), o[2].node(), Epsilon(o)});
      }},
-    {"LayerNormalization", LayerNormalization, "0 f32"},
+    {"LayerNormalization", LayerNormalization, "0 stash_type|f32"},
     {"LpNormalization", LpNormalization},
     {"LpPool",
      [](Operation& o) {
@@ -228,11 +261,17 @@ constexpr Translator kRows[] = {
 
 }  // namespace
 
+void CheckKernelShape(const Operation& o, Tensor weights) {
+  if (o.IntList("kernel_shape").empty()) return;
+  for (auto [i, size] : llvm::enumerate(o.IntList("kernel_shape", weights.rank() - 2, 0)))
+    Require(o.t, Equal(weights.dim(2 + i), size), "the kernel_shape does not fit the weights ", weights);
+}
+
 Tensor Convolve(const Operation& o, Tensor x, Tensor weights, Tensor bias) {
   Sliding s(o, x);
-  if (o.Attribute("kernel_shape") && weights.rank() == x.rank())
-    for (auto [i, size] : llvm::enumerate(o.IntList("kernel_shape", s.count, 0)))
-      Require(o.t, Equal(weights.dim(2 + i), size), "the kernel_shape does not fit the weights ", weights);
+  if (weights.rank() == x.rank()) CheckKernelShape(o, weights);
+  if (s.rule && llvm::any_of(s.pads, [](Dim pad) { return pad != 0; }))
+    Invalid("there are both pads and an auto_pad");
   return CallMeta(o.t, "conv",
                   {x.node(), weights.node(), bias.node(), s.Each(s.strides), s.Padding(), s.Each(s.dilations),
                    o.t.Int(o.Int("group", 1))});

@@ -9,7 +9,7 @@ class Table;
 
 namespace sorus::onnx {
 
-/// Weights in other files are mapped, and must lie in the folder of the request's file.
+/// Weights in other files must lie in the folder of the request's file.
 Result<model::Model> Import(StringRef bytes, const model::Request& request);
 
 /// The same model with the types of its values written in. `type_of` gives null for one that is to stay as it

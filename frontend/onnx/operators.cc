@@ -41,7 +41,8 @@ std::string NameInOpset(StringRef op, int64_t opset) {
 }
 
 bool IsDTypeAttribute(StringRef name) {
-  return name == "to" || name.ends_with("dtype") || name == "output_datatype" || name.ends_with("precision");
+  return name == "to" || name.ends_with("dtype") || name == "output_datatype" || name == "stash_type" ||
+         name.ends_with("precision");
 }
 
 Literal DTypeLiteral(int64_t code, Module& module) {

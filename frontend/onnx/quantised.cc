@@ -32,6 +32,9 @@ Tensor Round(Tensor steps, Tensor zero) {
 }
 
 Tensor Quantize(Operation& o) {
+  o.Flag("saturate");  // It matters only to floats of 8 bits.
+  if (o.has(2) && o.DTypeOr("output_dtype", o[2].dtype()) != o[2].dtype())
+    Invalid("the output_dtype does not fit the zero point ", o[2]);
   DType precision = o.DTypeOr("precision", IsFloat(o[1].dtype()) ? o[1].dtype() : DType::kF32);
   Tensor zero = o.has(2) ? SpreadInput(o, 2) : o[0].Like(0).As(o.DTypeOr("output_dtype", DType::kU8));
   return Round(o[0].As(precision) / SpreadInput(o, 1).As(precision), zero);

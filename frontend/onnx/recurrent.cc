@@ -15,8 +15,9 @@ using Activation = std::function<Tensor(Tensor)>;
 /// Those of all directions. Each takes the next alpha and beta, if it has such.
 SmallVector<Activation> Activations(const Operation& o, StringRef defaults, size_t directions) {
   auto numbers = [&](StringRef name) {
-    return o.Attribute(name) ? o.Data(name).ConstantFloats().value_or(SmallVector<double>())
-                             : SmallVector<double>();
+    if (!o.Attribute(name)) return SmallVector<double>();
+    if (std::optional<SmallVector<double>> known = o.Data(name).ConstantFloats()) return *known;
+    Unsupported("so many numbers in the attribute '", name, '\'');
   };
   SmallVector<double> alphas = numbers("activation_alpha"), betas = numbers("activation_beta");
   ArrayRef<double> lists[] = {alphas, betas};
@@ -90,24 +91,24 @@ Tensors LstmStep(const Cell& c, Tensor input, ArrayRef<Tensor> states) {
     Tensor peepholes = c.o[7].Widened().Reshape({c.o[1].dim(0), 3 * c.size}).At(0, c.direction);
     return c.Activate(0, c.Gate(all, i) + (c.Gate(peepholes, i) * memory));
   };
-  Tensor in = gate(0), forget = c.o.Int("input_forget", 0) ? -in + 1 : gate(2);
+  Tensor in = gate(0), forget = c.o.Flag("input_forget") ? -in + 1 : gate(2);
   memory = (forget * memory) + (in * c.Activate(1, c.Gate(all, 3)));
   return {gate(1) * c.activations[2](memory), memory};
 }
 
 Results Layer(Operation& o, Step step, int64_t gates, size_t states, StringRef default_activations) {
-  bool batch_first = o.Int("layout", 0);
+  bool batch_first = o.Flag("layout");
   size_t kind = o.Choice("direction", {"forward", "reverse", "bidirectional"});
   int64_t directions = kind == 2 ? 2 : 1;
   auto laid_out = [&](Tensor x) { return batch_first ? x.MoveAxis(1, 0) : x; };
-  auto shaped = [&](Tensor x, ArrayRef<Dim> shape) {
-    for (auto [size, wanted] : llvm::zip(x.OfRank(std::ssize(shape)).shape(), shape))
-      Require(o.t, Equal(size, wanted), "expected ", o.t.types().Tensor(x.dtype(), shape), ", not ", x);
-    return x.Widened().Reshape(shape);
-  };
+  auto shaped = [](Tensor x, ArrayRef<Dim> shape) { return OfShape(x, shape).Widened(); };
   Tensor x = laid_out(o.Ranked(0, 3).OfRank(3)).Widened(),
          lengths = o.has(4) ? o[4].As(DType::kI64) : Tensor();
   Dim time = x.dim(0), batch = x.dim(1), size = o[2].dim(2), width = gates * size;
+  if (o.Attribute("hidden_size"))
+    Require(o.t, Equal(size, o.Int("hidden_size")), "the hidden_size does not fit ", o[2]);
+  if (lengths && !o.t.is_survey())
+    Check((lengths >= 0) & (lengths <= x.Int(time)), "ValueError", "a length lies outside its axis");
   Tensor w = shaped(o[1], {directions, width, x.dim(2)}), r = shaped(o[2], {directions, width, size});
   Tensor bias =
       o.has(3) ? shaped(o[3], {directions, 2 * width}) : x.Like(0).Broadcast({directions, 2 * width});
@@ -143,6 +144,9 @@ Results Layer(Operation& o, Step step, int64_t gates, size_t states, StringRef d
       return next;
     });
     carried[0] = in_order(carried[0]);
+    // An empty sequence has no last state, and ONNX Runtime gives zeros for it.
+    for (size_t i = 1; lengths && i < carried.size(); ++i)
+      carried[i] = carried[i].Where(lengths.Reshape({batch, 1}) > 0, 0);
     for (auto [all, own] : llvm::zip(results, carried)) all.push_back(own.As(o[1].dtype()));
   }
   Tensors outputs{Stack(results[0], 1)};

@@ -13,11 +13,11 @@ struct Axes {
 };
 
 Axes AxesOf(Operation& o) {
-  bool keep = o.Int("keepdims", 1);
+  bool keep = o.Flag("keepdims", true);
   if (keep) o.result_rank = o[0].rank();
   Tensor given = o.Either(1, "axes");
   Ints axes = given ? CheckAxes(given.Constants(), o[0].rank()) : Ints();
-  return {axes.empty() && !o.Int("noop_with_empty_axes", 0) ? Sequence(0, o[0].rank()) : axes, keep};
+  return {axes.empty() && !o.Flag("noop_with_empty_axes") ? Sequence(0, o[0].rank()) : axes, keep};
 }
 
 Tensor Reduce(Operation& o, const OpDef& reduction, Tensor x) {
@@ -40,20 +40,30 @@ Tensor OfSum(Operation& o, const OpDef& function, bool squares) {
 template <const OpDef& Reduction>
 Tensor Arg(Operation& o) {
   int64_t axis = o[0].axis(o.Int("axis", 0));
-  return ArgExtreme(Reduction, o[0], axis, o.Int("select_last_index", 0))
-      .Insert(axis, o.Int("keepdims", 1) != 0);
+  return ArgExtreme(Reduction, o[0], axis, o.Flag("select_last_index"))
+      .Insert(axis, o.Flag("keepdims", true));
 }
 
 template <const OpDef& Scan>
 Results Cumulative(Operation& o) {
   return WithAxis(o.Scalar(1, DType::kI64), o[0].rank(), [&](int64_t axis) {
-    return Accumulate(Scan, o[0], axis, o.Int("exclusive", 0), o.Int("reverse", 0)).node();
+    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node();
   });
 }
 
 Tensor Plain(Tensor x, int64_t axis) { return Softmax(x, axis); }
-Tensor Logarithmic(Tensor x, int64_t axis) { return Softmax(x, axis, true); }
+
+/// The greatest term of the sum is 1. It is left to log1p, since it would swallow terms that are tiny.
+Tensor Logarithmic(Tensor x, int64_t axis) {
+  if (!IsFloat(x.dtype())) Invalid("expected floats, not ", x);
+  Tensor shifted = x.Widened() - x.Widened().Reduce(kReduceMax, x.axis(axis), true);
+  Tensor ones = shifted.Is(0).As(shifted.dtype());
+  auto sum = [&](Tensor terms) { return terms.Reduce(kReduceSum, x.axis(axis), true); };
+  return (shifted - (sum(shifted(kExp) - ones) + (sum(ones) - 1))(kLog1p)).As(x.dtype());
+}
+
 Tensor Hard(Tensor x, int64_t axis) {
+  if (x.dim(axis) == 0) return x;
   return OneHot(ArgExtreme(kReduceMax, x, axis), x.dim(axis), axis).As(x.dtype());
 }
 
@@ -84,22 +94,29 @@ Tensor NegativeLogLikelihood(const Operation& o, Tensor scores) {
 }
 
 Results SoftmaxCrossEntropy(Operation& o) {
-  Tensor scores = Softmax(o.Wide(0), 1, true);
+  Tensor scores = Logarithmic(o.Wide(0), 1);
   return {NegativeLogLikelihood(o, scores), scores.As(o[0].dtype())};
 }
 
-Tensor Gemm(Operation& o) {
-  auto matrix = [&](size_t i, StringRef flag) {
-    return o.Ranked(i, 2).OfRank(2).Transpose(o.Int(flag, 0) ? Ints{1, 0} : Ints{0, 1});
+/// `a` is the first input.
+Tensor Gemm(const Operation& o, Tensor a) {
+  auto turned = [&](Tensor x, StringRef flag) { return o.Int(flag, 0) && x.rank() > 1 ? Transposed(x) : x; };
+  double alpha = o.Float("alpha", 1), beta = o.has(2) ? o.Float("beta", 1) : 0;
+  // Integers are rounded once, after the sum.
+  bool needs_floats = !IsInexact(a.dtype()) && (alpha != 1 || (beta != 0 && beta != 1));
+  auto scaled = [&](Tensor x, double factor) {
+    if (needs_floats) x = x.As(DType::kF64);
+    return factor == 1 ? x : x * factor;
   };
-  auto scaled = [&](Tensor x, StringRef name) {
-    double factor = o.Float(name, 1);
-    return factor == 1 ? x : ((IsInexact(x.dtype()) ? x : x.As(DType::kF64)) * factor).As(x.dtype());
-  };
+  Tensor y = scaled(Matmul(turned(a, "transA"), turned(o.Ranked(1, 2).OfRank(2), "transB")), alpha);
+  if (beta != 0) y = y + scaled(o[2], beta).Broadcast(y.shape());
+  return y.As(a.dtype());
+}
+
+/// Up to opset 28, the first input is a matrix too.
+Tensor MatrixGemm(Operation& o) {
   o.result_rank = 2;
-  Tensor y = scaled(matrix(0, "transA")(kMatmul, matrix(1, "transB")), "alpha");
-  if (!o.has(2) || o.Float("beta", 1) == 0) return y;
-  return y + scaled(o[2], "beta").Broadcast(y.shape());
+  return Gemm(o, o.Ranked(0, 2).OfRank(2));
 }
 
 constexpr Translator kRows[] = {
@@ -109,7 +126,8 @@ constexpr Translator kRows[] = {
     {"CumSum", Cumulative<kScanSum>},
     {"Det", [](Operation& o) { return o[0].As(DType::kF64)(kDet).As(o[0].dtype()); }},
     {"Einsum", [](Operation& o) { return Einsum(o.Text("equation"), o.All()); }},
-    {"Gemm", Gemm},
+    {"Gemm", [](Operation& o) { return Gemm(o, o[0].OfRank(1, INT_MAX)); }},
+    {"Gemm_28", MatrixGemm},
     {"Hardmax", OnAxis<Hard>},
     {"Hardmax_12", FromAxis<Hard>},
     {"LogSoftmax", OnAxis<Logarithmic>},

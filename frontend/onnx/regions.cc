@@ -66,7 +66,7 @@ Tensor NonMaxSuppression(Operation& o) {
   Tensor scores = o.Ranked(1, 3).OfRank(3),
          boxes = o.Ranked(0, 3).Reshape({scores.dim(0), 1, scores.dim(2), 2, 2});
   Tensor first = boxes.At(3, 0), second = boxes.At(3, 1);
-  bool by_centre = o.Int("center_point_box", 0);
+  bool by_centre = o.Flag("center_point_box");
   Tensor low = by_centre ? first - (second * 0.5) : first(kMinimum, second),
          high = by_centre ? first + (second * 0.5) : first(kMaximum, second);
   auto area = [](Tensor from, Tensor to) { return (to - from)(kMaximum, 0).Reduce(kReduceProd, -1); };

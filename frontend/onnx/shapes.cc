@@ -29,7 +29,8 @@ Tensor Transpose(Operation& o) {
 Results SplitParts(Operation& o) {
   Tensor x = o[0], sizes = o.Either(1, "split");
   int64_t axis = o.Int("axis", 0), count = o.outputs;
-  if (sizes && sizes.count() != 0) return Split(x, axis, sizes.Sizes());
+  if (o.Int("num_outputs", count) != count) Invalid("num_outputs does not fit the ", count, " outputs");
+  if (sizes && sizes.count() != 0) return Split(x, axis, sizes.Reshape(Dim(count)).Sizes());
   if (!o.Attribute("num_outputs") || count == 0) return SplitEvenly(x, axis, count);
   // The last part may be smaller.
   Shape parts(count, FloorDiv(x.dim(axis) + count - 1, count));
@@ -63,7 +64,8 @@ Tensor PadAxes(Operation& o) {
   for (auto [i, axis] : llvm::enumerate(axes))
     margins[axis] = given[i], margins[x.rank() + axis] = given[axes.size() + i];
   Tensor value = o.Either(2, "value");
-  return Pad(x, margins, o.Text("mode", "constant"), value && value.count() != 0 ? value : Tensor());
+  constexpr StringRef kModes[] = {"constant", "reflect", "edge", "wrap"};
+  return Pad(x, margins, kModes[o.Choice("mode", kModes)], value && value.count() != 0 ? value : Tensor());
 }
 
 Tensor CenterCropPad(Operation& o) {
@@ -81,7 +83,7 @@ Tensor CenterCropPad(Operation& o) {
 Tensor Trilu(Operation& o) {
   Tensor x = o[0], diagonal = x.Positions(-1) - x.Positions(-2),
          k = o.has(1) ? o.Scalar(1, DType::kI64) : x.Int(0);
-  return x.Where(o.Int("upper", 1) ? diagonal >= k : diagonal <= k, 0);
+  return x.Where(o.Flag("upper", true) ? diagonal >= k : diagonal <= k, 0);
 }
 
 constexpr Translator kRows[] = {
@@ -94,13 +96,16 @@ constexpr Translator kRows[] = {
     {"Expand", [](Operation& o) { return Expand(o[0], o[1].Sizes()); }},
     {"Flatten", [](Operation& o) { return o.result_rank = 2, AsMatrix(o[0], o.Int("axis", 1)); }},
     {"Pad", PadAxes},
-    {"Reshape", [](Operation& o) { return ReshapeInput(o, !o.Int("allowzero", 0)); }},
+    {"Reshape", [](Operation& o) { return ReshapeInput(o, !o.Flag("allowzero")); }},
     {"Shape",
      [](Operation& o) { return ShapeOf(o, 0, DType::kI64, o.Int("start", 0), o.Int("end", INT64_MAX)); },
      "i64"},
     {"Size", [](Operation& o) { return CountOf(o, DType::kI64); }, "i64"},
     {"Slice", SliceAxes},
-    {"SpaceToDepth", [](Operation& o) { return SpaceToDepth(o.Ranked(0, 4), o.Int("blocksize")); }},
+    {"SpaceToDepth",
+     [](Operation& o) {
+       return SpaceToDepth(o.Ranked(0, 4), o.Int("blocksize"), o.Choice("mode", {"DCR", "CRD"}));
+     }},
     {"Split", SplitParts},
     {"Squeeze", SqueezeAxes},
     {"Tile", [](Operation& o) { return o.result_rank = o[0].rank(), Tile(o[0], o[1].Sizes()); }},

@@ -34,7 +34,7 @@ Results Dft(const Operation& o, Tensor axis) {
   Tensor x = Unpack(o[0]);
   std::optional<Dim> length = o.has(1) ? std::optional(o.Scalar(1, DType::kI64).Size()) : std::nullopt;
   return WithAxis(axis, o[0].rank(), [&](int64_t own) {
-    return Transform(x, own, length, o.Int("inverse", 0), o.Int("onesided", 0)).As(o[0].dtype()).node();
+    return Transform(x, own, length, o.Flag("inverse"), o.Flag("onesided")).As(o[0].dtype()).node();
   });
 }
 
@@ -46,14 +46,14 @@ Tensor Stft(Operation& o) {
   Dim frames = FloorDiv(x.dim(1) - length, step) + 1;
   x = x.With(CallWithSizes(o.t, kWindows, x.node(), {1, length, 1, frames, step})).MoveAxis(1, 2);
   if (o.has(2)) x = x * o[2].Reshape(length).As(x.dtype());
-  return Transform(x, 2, std::nullopt, false, o.Int("onesided", 1)).As(o[0].dtype());
+  return Transform(x, 2, std::nullopt, false, o.Flag("onesided", true)).As(o[0].dtype());
 }
 
 /// a - b cos(x) + c cos(2 x), over one turn.
 Tensor Window(const Operation& o, double a, double b, double c) {
   Dim size = o.Scalar(0, DType::kI64).Size();
   Tensor i = Iota(o.t, size).As(DType::kF64),
-         x = i * (2 * std::numbers::pi) / i.Of(size - !o.Int("periodic", 1));
+         x = i * (2 * std::numbers::pi) / i.Of(size - !o.Flag("periodic", true));
   return (((x * 2)(kCos)*c) - (x(kCos) * b) + a).As(o.DTypeOr("output_datatype", DType::kF32));
 }
 
@@ -75,7 +75,9 @@ constexpr Translator kRows[] = {
     {"BlackmanWindow", [](Operation& o) { return Window(o, 0.42, 0.5, 0.08); }},
     {"DFT", [](Operation& o) { return Dft(o, o.has(2) ? o.Scalar(2, DType::kI64) : o[0].Int(-2)); }},
     {"DFT_19", [](Operation& o) { return Dft(o, o[0].Int(o.Int("axis", 1))); }},
-    {"HammingWindow", [](Operation& o) { return Window(o, 25.0 / 46, 21.0 / 46, 0); }},
+    {"HammingWindow",
+     [](Operation& o) { return Window(o, o.Float("alpha", 0.54F), o.Float("beta", 0.46F), 0); }},
+    {"HammingWindow_28", [](Operation& o) { return Window(o, 25.0 / 46, 21.0 / 46, 0); }},
     {"HannWindow", [](Operation& o) { return Window(o, 0.5, 0.5, 0); }},
     {"MelWeightMatrix", MelWeightMatrix, "output_datatype|f32"},
     {"STFT", Stft},

@@ -2,7 +2,6 @@
 
 #include "frontend/model/constants.h"
 #include "frontend/onnx/dtypes.h"
-#include "ir/files.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -27,6 +26,15 @@ std::string RealPath(const llvm::Twine& given) {
 
 bool IsInside(StringRef file, StringRef folder) {
   return !folder.empty() && file.consume_front(folder) && (folder.ends_with("/") || file.starts_with("/"));
+}
+
+/// Whether the links on the way to a file, if it exists, lead nowhere else than the model is.
+bool StaysNearModel(StringRef file, StringRef folder, StringRef model) {
+  if (!fs::exists(model)) return false;
+  std::string real = RealPath(file);
+  // A download cache links both the model and its weights to files that lie side by side elsewhere.
+  return real.empty() || IsInside(real, RealPath(folder)) ||
+         IsInside(real, path::parent_path(RealPath(model)));
 }
 
 }  // namespace
@@ -116,7 +124,7 @@ std::shared_ptr<void> Weights::ExternalBytes(const schema::Tensor& tensor, uint6
   }
   auto [known, is_new] = files_.try_emplace(name);
   File& file = known->second;
-  if (is_new) file = Map(name, where);
+  if (is_new) file = Open(name, where);
   if (file.is_readable && (offset > file.size || size > file.size - offset)) {
     a_.Warn(kBadTensor(Str("lies past the end of '", name, "', which may have been cut off")).At(where));
     file.is_readable = false;
@@ -125,22 +133,20 @@ std::shared_ptr<void> Weights::ExternalBytes(const schema::Tensor& tensor, uint6
                           : nullptr;
 }
 
-Weights::File Weights::Map(StringRef name, const Location* where) {
+Weights::File Weights::Open(StringRef name, const Location* where) {
   StringRef model = a_.request.file.name;
   llvm::SmallString<128> relative(name), full(path::has_parent_path(model) ? path::parent_path(model) : ".");
-  std::string folder = RealPath(full);
+  std::string folder = full.str().str();
   path::remove_dots(relative, true);
   path::append(full, relative);
-  std::string real = RealPath(full);
-  // A download cache links both the model and its weights to files that lie side by side elsewhere.
-  bool is_inside =
-      real.empty() || IsInside(real, folder) || IsInside(real, path::parent_path(RealPath(model)));
-  if (relative.empty() || path::is_absolute(name) || *path::begin(relative) == ".." || !is_inside ||
-      !fs::exists(model))
+  FileSnapshot& files = a_.request.files;
+  if (relative.empty() || path::is_absolute(name) || *path::begin(relative) == ".." ||
+      (!files.Holds(full) && !StaysNearModel(full, folder, model)))
     throw kOutsideFolder(name).At(where);
-  Result<FileContents> mapped = ReadPlainFile(full);
-  if (mapped.ok()) return {mapped->data, mapped->size, true};
-  return a_.Warn(mapped.error().At(where)), File();
+  Result<FileContents> file = files.ReadPlain(full);
+  if (file.ok()) return {file->data, file->size, true};
+  a_.Warn(file.error().At(where));
+  return {};
 }
 
 }  // namespace sorus::onnx

@@ -27,7 +27,7 @@ class Weights {
   std::shared_ptr<void> Bytes(const schema::Tensor& tensor, DType dtype, uint64_t size,
                               const Location* where);
   std::shared_ptr<void> ExternalBytes(const schema::Tensor& tensor, uint64_t size, const Location* where);
-  File Map(StringRef name, const Location* where);
+  File Open(StringRef name, const Location* where);
 
   model::Assembler& a_;
   std::shared_ptr<void> owner_;

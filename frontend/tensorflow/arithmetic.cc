@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "composite/traced/arithmetic.h"
+#include "composite/traced/shapes.h"
 #include "frontend/tensorflow/operators.h"
 
 namespace sorus::tensorflow {
@@ -11,7 +12,7 @@ namespace {
 /// Applies an operator that divides, for which an integer 0 is an error.
 template <const OpDef& Op>
 Tensor Dividing(Operation& o) {
-  if (IsInteger(o[1].dtype())) Check(~o[1].Is(0), "ZeroDivisionError", "integer division by zero");
+  CheckDivisor(o[1]);
   return &Op == &kFloorDivide && IsInexact(o[0].dtype()) ? (o[0] / o[1])(kFloor) : o[0](Op, o[1]);
 }
 
@@ -35,6 +36,46 @@ Tensor Part(Tensor x, const OpDef& part) {
   return IsComplex(x.dtype()) ? x(part) : &part == &kReal ? x : x.Like(0).Broadcast(x.shape());
 }
 
+/// Clears the bits of each significand that a narrower float has no room for.
+Tensor Truncated(Tensor x, DType narrow) {
+  if (IsComplex(x.dtype())) return Truncated(x(kReal), narrow)(kMakeComplex, Truncated(x(kImag), narrow));
+  auto digits = [](DType dtype) {
+    return dtype == DType::kF64 ? 53 : dtype == DType::kF32 ? 24 : dtype == DType::kF16 ? 11 : 8;
+  };
+  Tensor bits = Reinterpret(x, x.dtype() == DType::kF64 ? DType::kI64 : DType::kI32);
+  Tensor mask = bits.Like(-std::ldexp(1, digits(x.dtype()) - digits(narrow)));
+  return x.Where(IsNan(x), Reinterpret(bits & mask, x.dtype()));
+}
+
+Tensor Cast(Operation& o) {
+  Tensor x = o[0];
+  DType to = o.DTypeOr("DstT"), wide = PartOf(x.dtype()), narrow = PartOf(to);
+  bool narrows = IsFloat(wide) && IsFloat(narrow) && ByteSize(narrow) < ByteSize(wide);
+  // Even with Truncate, TensorFlow rounds to bf16 from anything but f32.
+  bool truncates = o.Flag("Truncate") && narrows && (narrow != DType::kBF16 || x.dtype() == DType::kF32);
+  if (truncates && IsComplex(to) && !IsComplex(x.dtype())) Unsupported("Truncate from f64 to c64");
+  if (IsComplex(x.dtype()) && !IsComplex(to)) x = x(kReal);
+  return (truncates ? Truncated(x, narrow) : x).As(to);
+}
+
+/// A bound that is NaN is no bound.
+Tensor ClipByValue(Operation& o) {
+  Tensor x = o[2].Where(o[0] > o[2], o[0]);
+  return o[1].Where(x < o[1], x);
+}
+
+template <const OpDef& Comparison>
+Tensor Equality(Operation& o) {
+  auto clash = [](auto sizes) {
+    auto [a, b] = sizes;
+    return ProvablyDifferent(a, b) && ProvablyDifferent(a, 1) && ProvablyDifferent(b, 1);
+  };
+  if (!o.Flag("incompatible_shape_error", true) &&
+      llvm::any_of(llvm::zip(llvm::reverse(o[0].shape()), llvm::reverse(o[1].shape())), clash))
+    return o[0].With(o.t.Const(Number({DType::kBool}, &Comparison == &kNotEqual)));
+  return o[0](Comparison, o[1]);
+}
+
 Tensor SelectRows(Operation& o) {
   Tensor condition = o[0];
   return o[1].Where(
@@ -44,7 +85,7 @@ Tensor SelectRows(Operation& o) {
 template <Tensor (*Total)(Tensor, ArrayRef<int64_t>, bool)>
 Results Reduce(Operation& o) {
   Tensor x = o[0];
-  bool keep = o.Int("keep_dims", 0);
+  bool keep = o.Flag("keep_dims");
   if (keep) o.result_rank = x.rank();
   if (o[1].count() == 1)
     return WithAxis(o[1], x.rank(), [&](int64_t axis) { return Total(x, axis, keep).node(); });
@@ -63,7 +104,7 @@ Tensor EuclideanNorm(Tensor x, ArrayRef<int64_t> axes, bool keep) {
 template <const OpDef& Scan>
 Results Cumulative(Operation& o) {
   return WithAxis(o[1], o[0].rank(), [&](int64_t axis) {
-    return Accumulate(Scan, o[0], axis, o.Int("exclusive", 0), o.Int("reverse", 0)).node();
+    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node();
   });
 }
 
@@ -103,9 +144,9 @@ constexpr Translator kRows[] = {
     {"BitwiseAnd", Binary<kAnd>},
     {"BitwiseOr", Binary<kOr>},
     {"BitwiseXor", Binary<kXor>},
-    {"Cast", [](Operation& o) { return o[0].As(o.DTypeOr("DstT")); }, "DstT"},
+    {"Cast", Cast, "DstT"},
     {"Ceil", Unary<kCeil>},
-    {"ClipByValue", [](Operation& o) { return o[0](kMinimum, o[2])(kMaximum, o[1]); }},
+    {"ClipByValue", ClipByValue},
     {"Complex", Binary<kMakeComplex>, "Tout|c64"},
     {"ComplexAbs", Unary<kAbs>, "Tout|f32"},
     {"Conj", [](Operation& o) { return Conjugate(o[0]); }},
@@ -116,7 +157,7 @@ constexpr Translator kRows[] = {
     {"Div", Quotient},
     {"DivNoNan", [](Operation& o) { return (o[0] / o[1]).Where(~o[1].Is(0), 0); }},
     {"Einsum", [](Operation& o) { return Einsum(o.Text("equation"), o.All()); }},
-    {"Equal", Binary<kEqual>, "bool"},
+    {"Equal", Equality<kEqual>, "bool"},
     {"Erf", Unary<kErf>},
     {"Erfc", Widely<Erfc>},
     {"EuclideanNorm", Reduce<EuclideanNorm>},
@@ -151,7 +192,7 @@ constexpr Translator kRows[] = {
     {"Mul", Binary<kMultiply>},
     {"MulNoNan", [](Operation& o) { return (o[0] * o[1]).Where(~o[1].Is(0), 0); }},
     {"Neg", Unary<kNegative>},
-    {"NotEqual", Binary<kNotEqual>, "bool"},
+    {"NotEqual", Equality<kNotEqual>, "bool"},
     {"Pow", Pow},
     {"Prod", Reduce<By<kReduceProd>>},
     {"Real", [](Operation& o) { return Part(o[0], kReal); }, "Tout|f32"},

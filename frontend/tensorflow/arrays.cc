@@ -97,6 +97,7 @@ Tensor StridedSlice(Operation& o) {
 Shape Margins(Tensor pairs) { return pairs.OfRank(2).MoveAxis(1, 0).Sizes(); }
 
 Tensor MirrorPad(Operation& o) {
+  o.Required("mode");
   return Pad(o[0], Margins(o[1]), o.Choice("mode", {"REFLECT", "SYMMETRIC"}) ? "symmetric" : "reflect", {});
 }
 
@@ -115,7 +116,7 @@ Tensor Reverse(Operation& o) {
 
 Tensor Roll(Operation& o) {
   Tensor x = o[0];
-  for (auto [shift, axis] : llvm::zip(o[1].Dims(), o[2].Constants()))
+  for (auto [shift, axis] : llvm::zip(OfShape(o[1], o[2].shape()).Dims(), o[2].Constants()))
     x = x.Take((Iota(o.t, x.dim(axis)) - x.Int(shift))(kRemainder, x.Int(x.dim(axis))), axis);
   return x;
 }
@@ -156,6 +157,7 @@ Tensor BandPart(Operation& o) {
 }
 
 Tensor MatrixDiag(Operation& o) {
+  o.Choice("align", {"RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"});  // Alike for one diagonal.
   Tensor x = o[0].Insert(-2).Broadcast(Joined({o[0].shape(), o[0].dim(-1)}));
   for (size_t i = 1; i < 4 && o.has(i); ++i)
     if (Shape given = o[i].Dims(); given != Shape{i == 1 ? 0 : -1} && (i == 1 || given != Shape{x.dim(-1)}))
@@ -167,21 +169,25 @@ Tensor BroadcastArgs(Operation& o) {
   return Vector(o.t, Expand(o[0].Like(0).Broadcast(o[0].Sizes()), o[1].Sizes()).shape(), o[0].dtype());
 }
 
-Tensor Bitcast(Operation& o) {
-  Tensor y = o[0].With(o.t.Call(kBitcast, {o[0].Insert(0).node(), o.t.Const(NumberType{o.DTypeOr("type")})}));
-  return y.Reshape(y.shape().drop_front());
-}
-
 Tensor CheckNumerics(Operation& o) {
   Check(o[0](kAbs) < HUGE_VAL, "ValueError", "the tensor has a NaN or an infinity");
   return o[0];
+}
+
+Tensor Steps(Operation& o) {
+  o.result_rank = 1;
+  Tensor start = o[0], limit = o[1], step = o[2];
+  if (!o.t.is_survey())
+    Check((start <= limit).Where(step > 0, start >= limit), "ValueError",
+          "the step of a range leads away from its limit");
+  return Range(start, limit, step);
 }
 
 Tensor RandomOfShape(Operation& o) { return Random(o, o.DTypeOr("dtype", DType::kF32), o[0].Sizes()); }
 
 constexpr Translator kRows[] = {
     {"BatchToSpaceND", BatchToSpace},
-    {"Bitcast", Bitcast, "type"},
+    {"Bitcast", [](Operation& o) { return Reinterpret(o[0], o.DTypeOr("type")); }, "type"},
     {"BroadcastArgs", BroadcastArgs},
     {"BroadcastTo", [](Operation& o) { return o[0].Broadcast(o[1].Sizes()); }},
     {"CheckNumerics", CheckNumerics},
@@ -210,7 +216,7 @@ constexpr Translator kRows[] = {
     {"PreventGradient", Identity},
     {"RandomStandardNormal", RandomOfShape, "dtype"},
     {"RandomUniform", RandomOfShape, "dtype"},
-    {"Range", [](Operation& o) { return o.result_rank = 1, Range(o[0], o[1], o[2]); }},
+    {"Range", Steps},
     {"Rank", [](Operation& o) { return o.result_rank = 0, o[0].Int(o[0].rank()).As(DType::kI32); }, "i32"},
     {"ReadVariableOp", Identity, "dtype"},
     {"Reshape", [](Operation& o) { return ReshapeInput(o, false); }},

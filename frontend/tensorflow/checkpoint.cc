@@ -107,14 +107,8 @@ llvm::StringMap<std::string> KeysOfVariables(const schema::MetaGraph& source) {
   return std::move(restoring.keys);
 }
 
-Result<FileContents> Checkpoint::File(const std::string& ending) {
-  if (auto known = files_.find(ending); known != files_.end()) return known->second;
-  SORUS_TRY(FileContents file, ReadPlainFile(prefix_ + ending));
-  return files_[ending] = file;
-}
-
 Result<Node*> Checkpoint::Read(StringRef key, model::Assembler& a) {
-  SORUS_TRY(FileContents index, File(".index"));
+  SORUS_TRY(FileContents index, a.request.files.ReadPlain(prefix_ + ".index"));
   if (!entries_) entries_ = ReadTable(index.bytes());
   auto parse = [&](StringRef name, auto& message) {
     return entries_ && entries_->contains(name) && message.ParseFromString(entries_->lookup(name).str());
@@ -129,7 +123,7 @@ Result<Node*> Checkpoint::Read(StringRef key, model::Assembler& a) {
   std::optional<DType> dtype = DTypeOf(entry.dtype());
   if (!dtype) return a.module.Const(Opaque());
   std::string ending = llvm::formatv(".data-{0,0+5}-of-{1,0+5}", entry.shard(), header.shards());
-  SORUS_TRY(FileContents data, File(ending));
+  SORUS_TRY(FileContents data, a.request.files.ReadPlain(prefix_ + ending));
   SmallVector<int64_t, 4> shape = SizesOf(entry.shape());
   if (ByteSize(*dtype, shape) != entry.size() || entry.offset() < 0 ||
       std::cmp_greater(entry.size(), data.bytes().substr(entry.offset()).size()))

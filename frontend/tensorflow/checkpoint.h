@@ -2,7 +2,6 @@
 #pragma once
 
 #include "frontend/tensorflow/nodes.h"
-#include "ir/files.h"
 
 namespace sorus::tensorflow {
 
@@ -19,10 +18,7 @@ class Checkpoint {
   Result<Node*> Read(StringRef key, model::Assembler& a);
 
  private:
-  Result<FileContents> File(const std::string& ending);
-
   std::string prefix_;
-  llvm::StringMap<FileContents> files_;
   std::optional<llvm::StringMap<StringRef>> entries_;
 };
 

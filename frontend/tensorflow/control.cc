@@ -106,7 +106,7 @@ Results GetItem(Operation& o) {
 Results SetItem(Operation& o) {
   TensorList list(o);
   if (!list.items) return list.whole.Put(0, list.Position(1), o[2]);
-  if (!o.Int("resize_if_index_out_of_bounds", 0)) return list.Set(list.Position(1), list.whole.dim(0), o[2]);
+  if (!o.Flag("resize_if_index_out_of_bounds")) return list.Set(list.Position(1), list.whole.dim(0), o[2]);
   Tensor position = list.whole.Int(o[1].Size());
   return list.Set(position, (position + 1)(kMaximum, position.Int(list.whole.dim(0))).Size(), o[2]);
 }
@@ -121,6 +121,8 @@ Results PushBack(Operation& o) {
 Tensor StackItems(Operation& o) {
   TensorList list(o);
   Dim length = list.whole.dim(0);
+  if (int64_t count = o.Int("num_elements", -1); count != -1)
+    Require(o.t, Equal(length, count), "the list does not have ", count, " items");
   return list.items ? list.Filled(list.whole.Int(length), 1).Stack(length) : list.whole;
 }
 

@@ -7,8 +7,8 @@
 #include "abstract/tracer.h"
 #include "frontend/tensorflow/checkpoint.h"
 #include "frontend/tensorflow/importer.h"
+#include "frontend/tensorflow/main_op.h"
 #include "frontend/tensorflow/tensorflow.h"
-#include "ir/files.h"
 #include "ir/limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -79,6 +79,14 @@ std::shared_ptr<Message> Parse(StringRef bytes, bool is_text, StringRef path, St
   throw model::kBadModel(path, Str("is not ", what, ", or has been cut off"));
 }
 
+/// The binary form, unless there is only text.
+std::string PathOfSavedModel(const std::string& prefix, const FileSnapshot& files) {
+  std::string binary = prefix + "saved_model.pb", text = prefix + "saved_model.pbtxt";
+  if (files.Holds(binary)) return binary;
+  bool is_text = files.Holds(text) || (llvm::sys::fs::exists(text) && !llvm::sys::fs::exists(binary));
+  return is_text ? text : binary;
+}
+
 const schema::Signature& ChooseSignature(const schema::MetaGraph& source, StringRef wanted) {
   SmallVector<StringRef> names;
   for (const schema::MetaGraph::Entry& entry : source.signature_def())
@@ -110,9 +118,15 @@ model::Model ImportSignature(const schema::MetaGraph& source, std::shared_ptr<vo
   }
   Checkpoint checkpoint(folder + "variables/variables");
   llvm::StringMap<std::string> keys = KeysOfVariables(source);
+  llvm::DenseMap<StringRef, const schema::Node*> written = WritesOfMainOp(source, signature);
+  for (auto [variable, assignment] : written)
+    if (assignment) importer.Initialise(variable, *assignment);
   importer.restore = [&](const schema::Node& node, const Location* where) -> Node* {
-    if (!keys.contains(node.name())) return nullptr;
-    Result<Node*> value = checkpoint.Read(keys[node.name()], importer.a);
+    bool is_written = written.contains(node.name());
+    if (!is_written && !keys.contains(node.name())) return nullptr;
+    Result<Node*> value =
+        is_written ? kUnsupported("a variable that the main op changes other than by one plain assignment")
+                   : checkpoint.Read(keys[node.name()], importer.a);
     if (value.ok()) return *value;
     importer.a.Warn(value.error().At(where));
     const schema::Shape& shape = AttributeOf(node, "shape").shape();
@@ -149,17 +163,18 @@ Result<model::Model> ImportGraph(StringRef bytes, bool is_text, const model::Req
 Result<model::Model> ImportSavedModel(StringRef folder, const model::Request& request) {
   return model::Catching([&] {
     std::string prefix = folder.empty() || folder.ends_with("/") ? folder.str() : Str(folder, '/');
-    bool is_text = llvm::sys::fs::exists(prefix + "saved_model.pbtxt") &&
-                   !llvm::sys::fs::exists(prefix + "saved_model.pb");
-    std::string path = prefix + (is_text ? "saved_model.pbtxt" : "saved_model.pb");
-    auto source = Parse<schema::SavedModel>(Must(ReadPlainFile(path)).bytes(), is_text, path, "a SavedModel",
-                                            ContextOf(request.module).sources);
+    std::string path = PathOfSavedModel(prefix, request.files);
+    bool is_text = path.ends_with(".pbtxt");
+    auto source = Parse<schema::SavedModel>(Must(request.files.ReadPlain(path)).bytes(), is_text, path,
+                                            "a SavedModel", ContextOf(request.module).sources);
     const auto& graphs = source->meta_graphs();
     if (graphs.empty()) throw model::kBadModel(path, "is not a SavedModel, or has no graph");
-    auto served = llvm::find_if(graphs, [](const schema::MetaGraph& each) {
-      return llvm::is_contained(each.meta_info_def().tags(), "serve");
+    // The best is tagged "serve" and nothing else. More tags mean a variant for some device.
+    auto best = llvm::min_element(graphs, [](const schema::MetaGraph& a, const schema::MetaGraph& b) {
+      auto rank = [](const auto& tags) { return llvm::is_contained(tags, "serve") ? tags.size() : INT_MAX; };
+      return rank(a.meta_info_def().tags()) < rank(b.meta_info_def().tags());
     });
-    return ImportSignature(served == graphs.end() ? graphs[0] : *served, source, prefix, request);
+    return ImportSignature(*best, source, prefix, request);
   });
 }
 

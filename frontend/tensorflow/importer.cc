@@ -1,5 +1,6 @@
 #include "frontend/tensorflow/importer.h"
 
+#include "frontend/tensorflow/operators.h"
 #include "ir/limits.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -11,16 +12,6 @@ constexpr Diag<StringRef> kNoFunction{"dangling-input", "the library has no func
 constexpr Diag<> kRecursive{"unsupported", "unsupported: a function that calls itself"};
 constexpr Diag<> kNoValue{"dangling-input", "nothing gives it a value"};
 
-bool IsPlaceholder(const schema::Node& node) {
-  return node.op() == "Placeholder" || node.op() == "PlaceholderV2";
-}
-bool IsVariable(const schema::Node& node) {
-  return node.op() == "VarHandleOp" || node.op() == "VariableV2" || node.op() == "Variable";
-}
-bool IsAssignment(const schema::Node& node) {
-  return (node.op() == "AssignVariableOp" || node.op() == "Assign") && node.input_size() >= 2;
-}
-
 /// "node", "node:1", ...
 std::vector<std::string> NamesOf(const schema::Node& node, size_t count) {
   std::vector<std::string> names(count, node.name());
@@ -28,12 +19,20 @@ std::vector<std::string> NamesOf(const schema::Node& node, size_t count) {
   return names;
 }
 
+/// Whether an attribute is only a note for some tool.
+bool IsHint(StringRef attribute) { return attribute.starts_with("_"); }
+
 SmallVector<StringRef> Refs(ArrayRef<std::string> names) { return {names.begin(), names.end()}; }
 
 }  // namespace
 
 Importer::Importer(const model::Request& request, const schema::Graph& source, std::shared_ptr<void> owner)
     : a(request), owner_(std::move(owner)), main_(a.NewEntry(), source.node()) {
+  // That of TensorFlow 2.22.
+  constexpr int kNewestVersion = 2474;
+  if (int needed = source.versions().min_consumer(); needed > kNewestVersion)
+    throw kUnsupported(Str("a graph that needs version ", needed, ", since the newest that Sorus knows is ",
+                           kNewestVersion));
   for (const schema::Function& function : source.library().function())
     functions_[function.signature().name()].source = &function;
   Index(main_);
@@ -46,7 +45,7 @@ void Importer::Index(Scope& scope) {
       throw model::kRedefined(node.name()).At(Locate(node));
 }
 
-void Importer::Feed(StringRef node, StringRef name, schema::DataType code, const schema::Shape* shape) {
+void Importer::Feed(StringRef value, StringRef name, schema::DataType code, const schema::Shape* shape) {
   std::optional<DType> dtype = DTypeOf(code);
   Type type = a.types().TypeOf(Opaque{dtype});
   if (dtype && shape && !shape->unknown_rank()) {
@@ -55,7 +54,11 @@ void Importer::Feed(StringRef node, StringRef name, schema::DataType code, const
       sizes.push_back(dim.size() >= 0 ? Dim(dim.size()) : a.Symbol(dim.name(), name, sizes.size()));
     type = a.types().Tensor(*dtype, sizes);
   }
-  main_.fed[Reference(node).node] = a.AddInput(main_.graph, name, type);
+  Reference reference(value);
+  Parameter* input = a.AddInput(main_.graph, name, type);
+  // A sparse or ragged input names no single value.
+  if (!value.empty() && !main_.fed.try_emplace({reference.node, reference.index}, input).second)
+    throw model::kRedefined(value).At(input->location);
 }
 
 bool Importer::IsBookkeeping(StringRef value) const {
@@ -125,7 +128,6 @@ model::Model Importer::Finish(ArrayRef<std::string> names, ArrayRef<std::string>
 }
 
 SmallVector<StringRef> Importer::InputsOf(const Scope& scope, const schema::Node& node) const {
-  if (scope.fed.contains(node.name())) return {};
   const schema::Node* initialiser = &scope == &main_ ? initialisers_.lookup(node.name()) : nullptr;
   if (initialiser) return {initialiser->input(1)};
   // The first closes a loop of TensorFlow 1, and the other inputs of the second only make its message.
@@ -146,23 +148,26 @@ SmallVector<Node*> Importer::AddNodes(Scope& scope, ArrayRef<StringRef> results,
   scope.results.assign(results);
   auto add_places = [&](ArrayRef<StringRef> references, SmallVectorImpl<int>& places) {
     for (StringRef text : references)
-      if (int place = scope.places.lookup_or(Reference(text).node, -1); place >= 0) places.push_back(place);
+      if (int place = scope.places.lookup_or(Reference(text).node, -1);
+          place >= 0 && !scope.Fed(Reference(text)))
+        places.push_back(place);
   };
   SmallVector<int> roots;
-  if (with_all_nodes) llvm::append_range(roots, llvm::seq(scope.nodes.size()));
+  for (int i : llvm::seq(with_all_nodes ? scope.nodes.size() : 0))
+    if (!scope.fed.contains({scope.nodes[i].name(), 0})) roots.push_back(i);
   add_places(results, roots), add_places(effects, roots);
   llvm::sort(roots);
   for (int i : model::Order(
            scope.nodes.size(), roots,
            [&](int i, SmallVectorImpl<int>& places) { add_places(InputsOf(scope, scope.nodes[i]), places); },
            [&](int i) { return model::kCycle().At(Locate(scope.nodes[i])); }))
-    if (!scope.fed.contains(scope.nodes[i].name())) scope.values[i] = AddNode(scope, scope.nodes[i]);
+    scope.values[i] = AddNode(scope, scope.nodes[i]);
   return llvm::map_to_vector(results, [&](StringRef text) { return Resolve(scope, text, nullptr); });
 }
 
 Node* Importer::Resolve(Scope& scope, StringRef text, const Location* user) {
   Reference reference(text);
-  if (Node* fed = scope.fed.lookup(reference.node); fed && reference.index == 0) return fed;
+  if (Node* fed = scope.Fed(reference)) return fed;
   if (int place = scope.places.lookup_or(reference.node, -1); place >= 0) {
     if (reference.is_control && user) return nullptr;
     size_t index = OutputIndex(scope.nodes[place], reference);
@@ -193,6 +198,11 @@ SmallVector<Node*> Importer::AddNode(Scope& scope, const schema::Node& node) {
     return a.Emit(scope.graph, callee, std::move(operands), where, Refs(NamesOf(node, count)));
   };
 
+  if (std::string misfit = Misfit(node); !misfit.empty()) {
+    size_t count = CountOutputs(node);
+    return a.EmitUnknown(scope.graph, Str(node.op(), " with ", misfit), SmallVector<Type>(count), where,
+                         Refs(NamesOf(node, count)));
+  }
   if (IsVariable(node) && operands.empty() && restore) operands = {restore(node, where)};
   if (IsVariable(node) || IsPlaceholder(node)) {
     if (operands.empty() || !operands[0]) throw kNoValue().At(where);
@@ -221,9 +231,21 @@ SmallVector<Node*> Importer::AddNode(Scope& scope, const schema::Node& node) {
   if (node.op() == "Const")
     return operands = {AttributeValue(scope, AttributeOf(node, "value"), where)}, emit(callee, 1);
   for (const schema::Node::Entry& entry : node.attr())
-    if (!StringRef(entry.key()).starts_with("_"))
+    if (!IsHint(entry.key()))
       operands.append({a.Text(entry.key()), AttributeValue(scope, entry.value(), where)});
   return emit(callee, CountOutputs(node));
+}
+
+std::string Importer::Misfit(const schema::Node& node) {
+  auto [known, is_new] = schemas_.try_emplace(node.op());
+  if (is_new && !functions_.contains(node.op())) known->second = FindSchema(node.op());
+  if (!known->second) return "";
+  SmallVector<StringRef, 8> inputs, attributes;
+  for (StringRef input : node.input())
+    if (!input.starts_with("^")) inputs.push_back(input);
+  for (const schema::Node::Entry& entry : node.attr())
+    if (!IsHint(entry.key())) attributes.push_back(entry.key());
+  return known->second->Misfit(inputs, {}, attributes);
 }
 
 /// Only the references to such a node tell how many outputs it has.
@@ -285,7 +307,7 @@ FuncGraph* Importer::GraphOf(StringRef name, const Location* where) {
   scope.graph->location = where;
   Index(scope);
   for (const auto& parameter : source.signature().input_arg())
-    scope.fed[parameter.name()] = a.module.AddParameter(scope.graph, "");
+    scope.fed[{parameter.name(), 0}] = a.module.AddParameter(scope.graph, "");
   llvm::DenseMap<StringRef, StringRef> returned;
   for (const schema::Function::Entry& entry : source.ret()) returned[entry.key()] = entry.value();
   auto results = llvm::map_to_vector(source.signature().output_arg(), [&](const auto& port) {

@@ -1,5 +1,9 @@
 // The operators that take indices, or find them. No index counts from the end.
 #include "composite/traced/indexing.h"
+
+#include <cfloat>
+#include <cmath>
+
 #include "composite/traced/arithmetic.h"
 #include "composite/traced/shapes.h"
 #include "frontend/tensorflow/operators.h"
@@ -19,15 +23,25 @@ Tensor ResourceGather(Operation& o) {
   return Gather(o[0], o[1], batch, batch, false);
 }
 
+void RefuseToIgnoreIndices(const Operation& o) { o.Choice("bad_indices_policy", {"", "DEFAULT", "ERROR"}); }
+
 Tensor GatherRows(Operation& o) {
-  o.Choice("bad_indices_policy", {"", "DEFAULT", "ERROR"});
+  RefuseToIgnoreIndices(o);
   return GatherNd(o[0], o[1], 0, false);
+}
+
+Tensor ScatterRows(const Operation& o, const OpDef& scatter, Tensor x, Tensor indices, Tensor updates) {
+  RefuseToIgnoreIndices(o);
+  return ScatterNd(scatter, x, indices, updates, false);
 }
 
 template <const OpDef& Scatter>
 Tensor TensorScatter(Operation& o) {
-  o.Choice("bad_indices_policy", {"", "DEFAULT", "ERROR"});
-  return ScatterNd(Scatter, o[0], o[1], o[2], false);
+  Tensor updates = o[2];
+  // A NaN among the updates beats nothing.
+  if (IsFloat(updates.dtype()) && (&Scatter == &kScatterMax || &Scatter == &kScatterMin))
+    updates = updates.Where(~IsNan(updates), &Scatter == &kScatterMax ? -HUGE_VAL : HUGE_VAL);
+  return ScatterRows(o, Scatter, o[0], o[1], updates);
 }
 
 /// A negative segment is dropped, by way of one more row.
@@ -43,11 +57,15 @@ Tensor UnsortedSegmentSum(Operation& o) {
 template <const OpDef& Reduction>
 Results Arg(Operation& o) {
   return WithAxis(o[1], o[0].rank(), [&](int64_t axis) {
-    return ArgExtreme(Reduction, o[0], axis).As(o.DTypeOr("output_type", DType::kI64)).node();
+    return ArgExtreme(Reduction, FromFiniteStart(Reduction, o[0], o[0].dtype()), axis)
+        .As(o.DTypeOr("output_type", DType::kI64))
+        .node();
   });
 }
 
 Results TopKV2(Operation& o) {
+  if (IsFloat(o[0].dtype()) && !o.t.is_survey())
+    Check(~IsNan(o[0]), "ValueError", kUnsupported("a NaN, for which TensorFlow has no one order")->message);
   Tensors best = TopK(o[0], o[1].Size(), -1, true);
   return {best[0], best[1].As(o.DTypeOr("index_type", DType::kI32))};
 }
@@ -59,7 +77,11 @@ Results Unique(Operation& o) {
 }
 
 Tensor InvertPermutation(Operation& o) {
-  return ScatterNd(kScatter, o[0], o[0].Insert(1), o[0].OfRank(1).Positions(0).As(o[0].dtype()), false);
+  Tensor x = o[0].OfRank(1), positions = x.Positions(0).As(x.dtype());
+  Tensor inverse = ScatterNd(kScatter, x, x.Insert(1), positions, false);
+  if (!o.t.is_survey())
+    Check(inverse.Take(x.As(DType::kI64), 0).Is(positions), "ValueError", "an index is given twice");
+  return inverse;
 }
 
 constexpr Translator kRows[] = {
@@ -80,13 +102,13 @@ constexpr Translator kRows[] = {
      [](Operation& o) { return ReverseSequences(o[0], o[1], o.Int("seq_dim"), o.Int("batch_dim", 0)); }},
     {"ScatterNd",
      [](Operation& o) {
-       return ScatterNd(kScatterAdd, o[1].Like(0).Broadcast(o[2].Sizes()), o[0], o[1], false);
+       return ScatterRows(o, kScatterAdd, o[1].Like(0).Broadcast(o[2].Sizes()), o[0], o[1]);
      },
      "1"},
     {"TensorScatterAdd", TensorScatter<kScatterAdd>},
     {"TensorScatterMax", TensorScatter<kScatterMax>},
     {"TensorScatterMin", TensorScatter<kScatterMin>},
-    {"TensorScatterSub", [](Operation& o) { return ScatterNd(kScatterAdd, o[0], o[1], -o[2], false); }},
+    {"TensorScatterSub", [](Operation& o) { return ScatterRows(o, kScatterAdd, o[0], o[1], -o[2]); }},
     {"TensorScatterUpdate", TensorScatter<kScatter>},
     {"TopKV2", TopKV2, "0 index_type|i32"},
     {"Unique", Unique, "0 out_idx|i32"},
@@ -96,6 +118,15 @@ constexpr Translator kRows[] = {
 };
 
 }  // namespace
+
+Tensor FromFiniteStart(const OpDef& reduction, Tensor x, DType start) {
+  if (!IsFloat(x.dtype())) return x;
+  double greatest = start == DType::kF64   ? DBL_MAX
+                    : start == DType::kF32 ? FLT_MAX
+                    : start == DType::kF16 ? 0x1.FFCp15
+                                           : 0x1.FEp127;
+  return &reduction == &kReduceMax ? x.Where(x > -greatest, -greatest) : x.Where(x < greatest, greatest);
+}
 
 Family IndexOperators() { return kRows; }
 

@@ -7,11 +7,15 @@
 namespace sorus::tensorflow {
 namespace {
 
+bool HasChannelsFirst(const Operation& o, int64_t rank) {
+  return rank == 5 ? o.Choice("data_format", {"NDHWC", "NCDHW"}) : o.Choice("data_format", {"NHWC", "NCHW"});
+}
+
 /// A layer's input with its channels first, and what its attributes say of the spatial axes.
 struct Layer {
   Layer(const Operation& o, size_t input, int64_t rank)
       : o(o),
-        channel(o.Text("data_format").starts_with("NC") ? 1 : rank - 1),
+        channel(HasChannelsFirst(o, rank) ? 1 : rank - 1),
         x(o.Ranked(input, rank).OfRank(rank).MoveAxis(channel, 1)) {}
 
   /// From `width` items for each axis, those of the spatial axes. The others must be `neutral`.
@@ -27,7 +31,13 @@ struct Layer {
     return kept;
   }
   Node* Each(StringRef name) const { return TupleOf(o.t, Spatial(name)); }
-  size_t rule() const { return o.Choice("padding", {"VALID", "SAME", "EXPLICIT"}); }
+  size_t rule() const {
+    o.Required("padding");
+    size_t given = o.Choice("padding", {"VALID", "SAME", "EXPLICIT"});
+    if (given != 2 && o.Attribute("explicit_paddings"))
+      Invalid("explicit_paddings need the padding EXPLICIT");
+    return given;
+  }
 
   Node* Pairs(ArrayRef<Dim> margins) const {
     Nodes pairs;
@@ -96,14 +106,17 @@ Tensor ConvTranspose(Operation& o) {
 template <bool IsMax>
 Tensor Pool(Operation& o) {
   Layer l(o, 0, std::ssize(o.IntList("ksize")));
-  Nodes operands{l.x.node(), l.Each("ksize"), l.Each("strides"), l.Padding(), o.t.Int(1), o.t.Int(0)};
+  // TensorFlow pools f64 from the start that f32 has.
+  Tensor x =
+      IsMax ? FromFiniteStart(kReduceMax, l.x, l.x.dtype() == DType::kF64 ? DType::kF32 : l.x.dtype()) : l.x;
+  Nodes operands{x.node(), l.Each("ksize"), l.Each("strides"), l.Padding(), o.t.Int(1), o.t.Int(0)};
   if (!IsMax) operands.push_back(o.t.Int(0));
   return l.Call(IsMax ? "max_pool" : "average_pool", operands);
 }
 
 Tensor BiasAdd(Operation& o) {
   Tensor x = o[0].OfRank(2, INT_MAX), bias = o[1].OfRank(1);
-  int64_t channel = o.Text("data_format").starts_with("NC") ? 1 : x.rank() - 1;
+  int64_t channel = HasChannelsFirst(o, 4) ? 1 : x.rank() - 1;
   Require(o.t, Equal(bias.dim(0), x.dim(channel)), "the bias ", bias, " does not fit the channels of ", x);
   return x + bias.Insert(1, x.rank() - 1 - channel);
 }
@@ -112,7 +125,7 @@ Tensor BiasAdd(Operation& o) {
 Results FusedBatchNorm(Operation& o) {
   Layer l(o, 0, o.Text("data_format").size() == 5 ? 5 : 4);
   Tensor mean = o[3], variance = o[4], next_mean = mean, next_variance = variance;
-  if (o.Int("is_training", 1)) {
+  if (o.Flag("is_training", true)) {
     Ints axes = Sequence(1, l.x.rank());
     axes[0] = 0;
     Tensor x = l.x.Widened(), centre = Mean(x, axes, true), count = x.Of(Product(x.ShapeWith(1, 1)));
@@ -134,18 +147,28 @@ Tensor Lrn(Operation& o) {
                  kPower, o.Float("beta", 0.5));
 }
 
+/// As TensorFlow interpolates, so that an infinity or a NaN reaches the same elements.
+Tensor Interpolate(Tensor x, int64_t axis, Tensor at) {
+  Tensor low = Resample(x, axis, at(kFloor), {Filter::kNearest});
+  Tensor high = Resample(x, axis, at(kCeil), {Filter::kNearest});
+  return low + ((high - low) * (at - at(kFloor)).Insert(1, x.rank() - 1 - axis));
+}
+
 template <Filter::Kind Kind>
 Tensor Resize(Operation& o) {
   Tensor x = o.Ranked(0, 4).OfRank(4);
   if (Kind != Filter::kNearest) x = x.As(DType::kF32);
-  bool on_corners = o.Int("align_corners", 0), on_centres = o.Int("half_pixel_centers", 0);
-  for (auto [i, size] : llvm::enumerate(o[1].Reshape(Dim(2)).Sizes())) {
+  bool on_corners = o.Flag("align_corners"), on_centres = o.Flag("half_pixel_centers");
+  if (on_corners && on_centres) Invalid("align_corners cannot go with half_pixel_centers");
+  Shape sizes = o[1].Reshape(Dim(2)).Sizes();
+  if (ArrayRef(sizes) == x.shape().slice(1, 2)) return x;
+  for (int64_t axis : {2, 1}) {
+    Dim size = sizes[axis - 1], length = x.dim(axis);
     Tensor at = Iota(o.t, size).As(DType::kF32);
-    Dim length = x.dim(1 + i);
     Tensor scale = on_corners ? at.Of(length - 1) / at.Of(Max(size - 1, 1)) : at.Of(length) / at.Of(size);
     at = on_centres ? (at + 0.5) * scale : at * scale;
-    at = Kind == Filter::kNearest ? (on_corners ? at + 0.5 : at)(kFloor) : on_centres ? at - 0.5 : at;
-    x = Resample(x, 1 + i, at, {Kind});
+    x = Kind == Filter::kNearest ? Resample(x, axis, (on_corners ? at + 0.5 : at)(kFloor), {Kind})
+                                 : Interpolate(x, axis, on_centres ? at - 0.5 : at);
   }
   return x;
 }

@@ -65,6 +65,16 @@ Reference::Reference(StringRef text) : is_control(text.consume_front("^")) {
   port = port.split(':').first;
 }
 
+bool IsPlaceholder(const schema::Node& node) {
+  return node.op() == "Placeholder" || node.op() == "PlaceholderV2";
+}
+bool IsVariable(const schema::Node& node) {
+  return node.op() == "VarHandleOp" || node.op() == "VariableV2" || node.op() == "Variable";
+}
+bool IsAssignment(const schema::Node& node) {
+  return (node.op() == "AssignVariableOp" || node.op() == "Assign") && node.input_size() >= 2;
+}
+
 const schema::Attribute& AttributeOf(const schema::Node& node, StringRef name) {
   for (const schema::Node::Entry& entry : node.attr())
     if (entry.key() == name) return entry.value();

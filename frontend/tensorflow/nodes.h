@@ -18,6 +18,10 @@ struct Reference {
   bool is_control;
 };
 
+bool IsPlaceholder(const schema::Node& node);
+bool IsVariable(const schema::Node& node);
+bool IsAssignment(const schema::Node& node);
+
 /// An empty one if the node has none of this name.
 const schema::Attribute& AttributeOf(const schema::Node& node, StringRef name);
 

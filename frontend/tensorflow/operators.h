@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/model/common.h"
+#include "frontend/model/op_schema.h"
 
 namespace sorus::tensorflow {
 
@@ -14,5 +15,11 @@ Family ControlOperators();
 Family FourierOperators();
 Family IndexOperators();
 Family NetworkOperators();
+
+/// TensorFlow's searches start from the least finite number, or the greatest, and move on only to an element
+/// that beats it. This gives x with that number in the place of each element that does not, such as NaN.
+Tensor FromFiniteStart(const OpDef& reduction, Tensor x, DType start);
+
+std::optional<OpSchema> FindSchema(StringRef op);
 
 }  // namespace sorus::tensorflow

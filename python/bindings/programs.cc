@@ -1,4 +1,5 @@
 // Whole programs: their reports, their IR, and running a model.
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -19,6 +20,17 @@ namespace sorus::bindings {
 namespace {
 
 using Strings = std::vector<std::string>;
+/// The contents of files, by their paths.
+using Files = std::map<std::string, nb::bytes>;
+
+std::shared_ptr<FileSnapshot> SnapshotOf(const Files& files) {
+  FileSnapshot::Contents contents;
+  for (const auto& [path, bytes] : files) {
+    auto copy = std::make_shared<std::string>(bytes.c_str(), bytes.size());
+    contents[path] = {{copy, copy->data()}, copy->size()};
+  }
+  return std::make_shared<FileSnapshot>(ReadMode::kCopy, std::move(contents));
+}
 
 Origin FromFile(std::string name, std::optional<nb::bytes> text, std::string entry, Strings results) {
   return {std::move(name),
@@ -43,8 +55,10 @@ std::string Infer(Origin origin, const std::vector<NamedType>& types) {
 /// A model, or any other file that is to be called.
 class Runner {
  public:
-  Runner(Origin origin, bool strict_fp, bool any_size)
+  /// `files` take the place of those on the disk.
+  Runner(Origin origin, bool strict_fp, bool any_size, const Files& files)
       : origin_(std::move(origin)), program_({strict_fp, any_size}) {
+    origin_.options.files = SnapshotOf(files);
     Compilation& first = loaded_->compilation;
     Attempt(first, [&] { return origin_.Load(first); });
     is_model_ = first.model();
@@ -68,6 +82,14 @@ class Runner {
       Adapt(program_, origin_, Adaptive::Example(arguments), std::move(loaded_));
       ++compilations;
     }
+  }
+
+  /// Those that it has read.
+  Files files() const {
+    Files files;
+    for (const auto& [path, file] : origin_.options.files->contents())
+      files.emplace(path, nb::bytes(file.data.get(), file.size));
+    return files;
   }
 
   Strings inputs, outputs;
@@ -139,7 +161,8 @@ void BindPrograms(nb::module_& module) {
       .def_static("from_description", OriginOf)
       .def_static("from_file", FromFile, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   nb::class_<Runner>(module, "Runner")
-      .def(nb::init<Origin, bool, bool>())
+      .def(nb::init<Origin, bool, bool, const Files&>())
+      .def("files", &Runner::files)
       .def("call", &Runner::Call)
       .def_ro("inputs", &Runner::inputs)
       .def_ro("outputs", &Runner::outputs)

@@ -91,7 +91,9 @@ class Model:
         results: Iterable[str] = (),
         strict_fp: bool = False,
         any_size: bool = False,
+        files: Mapping[str, bytes] | None = None,
     ) -> None:
+        """`files` holds the contents of files by their paths, so that a pickled model keeps its weights."""
         self._recipe = (
             source if isinstance(source, bytes) else os.path.abspath(source),
             entry,
@@ -99,7 +101,9 @@ class Model:
             strict_fp,
             any_size,
         )
-        self._runner = _core.Runner(_origin_of_file(*self._recipe[:3]), strict_fp, any_size)
+        self._runner = _core.Runner(
+            _origin_of_file(*self._recipe[:3]), strict_fp, any_size, dict(files or {})
+        )
         self.inputs, self.outputs = self._runner.inputs, self._runner.outputs
 
     def __call__(self, /, *arrays: Any, **named: Any) -> Any:
@@ -124,7 +128,7 @@ class Model:
         return self._runner.compilations
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, self._recipe
+        return Model, (*self._recipe, self._runner.files())
 
 
 def load(

@@ -1,5 +1,6 @@
 #include "embed/program.h"
 
+#include <fstream>
 #include <thread>
 
 #include "embed/c_api.h"
@@ -33,6 +34,19 @@ std::string Outcome(Program& program, const Datum& argument, const CompileOption
   if (Status status = program.Compile(options); !status.ok()) return program.Explain(*status.error());
   Result<Datum> result = program.Run(argument);
   return result.ok() ? Repr(*result) : result.error()->name;
+}
+
+TEST(Program, KeepsWhatItLoaded) {
+  std::string path = testing::TempDir() + "keeps_what_it_loaded.pbtxt";
+  std::ofstream(path)
+      << R"(node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_DOUBLE } } }
+                            node { name: "y" op: "Neg" input: "x" })";
+  Program program;
+  ASSERT_EQ(NameOf(program.Load(path)), "");
+  ASSERT_EQ(NameOf(program.Infer({{"x", "f64[N]"}})), "");
+  std::ofstream(path) << "cut off";
+  EXPECT_EQ(Outcome(program, Ramp(2)), "[array([-0., -1.])]");
+  std::remove(path.c_str());
 }
 
 TEST(Program, AnswersQueries) {

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import onnx
+from onnx.backend.test.loader import load_model_tests
 
 ROOT = Path(__file__).resolve().parents[2]
 MAX_BYTES = 2048
@@ -45,7 +45,7 @@ def variables():
 
 
 def onnx_models():
-    return [path.read_bytes() for path in Path(onnx.__file__).parent.glob("backend/test/data/*/*/model.onnx")]
+    return [case.model.SerializeToString() for case in load_model_tests(kind="node")]
 
 
 def tensorflow():

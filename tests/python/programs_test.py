@@ -3,6 +3,8 @@
 import doctest
 import linecache
 import pickle
+import shutil
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -48,6 +50,42 @@ class Programs(unittest.TestCase):
     def test_a_saved_model(self):
         model = sorus.load(ROOT / "tests/frontend/tensorflow/saved_model", entry="branch")
         np.testing.assert_allclose(model(x=2)[0].ravel(), 2 * np.cos(np.arange(16)), 1e-6)
+
+    def test_a_model_keeps_its_weights(self):
+        weights = np.arange(1 << 14, dtype=np.float32)
+        for external in (False, True):
+            folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+            source = onnx.parser.parse_model(
+                '<ir_version: 10, opset_import: ["": 21]> g (float[N,1] x) => (y, w) { y = Mul(x, w) }'
+            )
+            source.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
+            onnx.save(source, folder / "m.onnx", save_as_external_data=external)
+            for rows, model in enumerate(self.while_spoiling(sorus.load(folder / "m.onnx"), folder), 1):
+                x = np.ones((rows, 1), np.float32)
+                results = model(x)
+                np.testing.assert_equal(results, [x * weights, weights])
+                results[1][:] = 0
+
+    def test_a_saved_model_keeps_its_variables(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory())) / "saved"
+        shutil.copytree(ROOT / "tests/frontend/tensorflow/saved_model", folder)
+        row = np.tanh(np.sin(np.arange(4)) @ np.cos(np.arange(16)).reshape(4, 4))
+        for count, model in enumerate(self.while_spoiling(sorus.load(folder), folder), 1):
+            np.testing.assert_allclose(model([0] * count)[1], count * row, 1e-5)
+
+    @staticmethod
+    def while_spoiling(model, folder):
+        """Gives the model once its files are overwritten, once they are cut off, and a copy without them."""
+        files = [path for path in folder.rglob("*") if path.is_file()]
+        for path in files:
+            with open(path, "r+b") as file:
+                file.write(bytes(path.stat().st_size))
+        yield model
+        for path in files:
+            path.write_bytes(b"")
+        yield model
+        shutil.rmtree(folder)
+        yield pickle.loads(pickle.dumps(model))
 
     def test_passes(self):
         module = sorus.ir.trace(lambda x: (x.T.T, x)[0] + 1, x="f64[N,M]")

@@ -70,9 +70,10 @@ def average_pool(
 
 
 def pad(x: Array, padding: Value, mode: str = "constant", value: Number = 0) -> Array:
-    """Adds margins: an int, or for each axis an int or a pair (before, after). A negative one crops first.
+    """Adds margins: an int, or for each axis an int or a pair (before, after). A negative one crops.
 
-    The mode is "constant", "edge", "reflect", "symmetric" or "wrap", as in NumPy.
+    The mode is "constant", "edge", "reflect", "symmetric" or "wrap", as in NumPy. All but the first repeat
+    only what cropping leaves.
     """
     return meta.pad(x, padding, mode, value)
 

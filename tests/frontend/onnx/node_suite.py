@@ -16,22 +16,50 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
+from onnx.backend.test.loader import load_model_tests
 
-DATA = Path(onnx.__file__).parent / "backend/test/data"
+LIGHT = Path(onnx.__file__).parent / "backend/test/data/light"
 
-# Their expected outputs wrap around, where the specification saturates. ONNX Runtime saturates too.
-MISTAKEN = re.compile(r"test_qlinearmatmul_\dD_int8")
+# ONNX Runtime gives our values for these, and not the expected ones.
+DISPUTED = re.compile(
+    # The test counts what a last window covers beyond the padding.
+    r"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
+    # These graphs spell out log(1 + tiny), which is 0, but expect what LogSoftmax itself gives.
+    r"|test_logsoftmax_small_log_probability_float(32|64)_axis_(0|1|-1)_expanded(_ver18)?"
+    # These hold only if values of type float16 go from node to node unrounded. ONNX Runtime gives our values
+    # when it runs one node at a time, and the expected ones when it runs the graph in float32.
+    r"|test_logsoftmax_small_log_probability_float16_axis_(0|1|-1)_expanded(_ver18)?"
+    r"|test_attention_4d_causal_fp16_expanded"
+)
 
 
-def load(path, declared):
-    kind = declared.type.WhichOneof("value")
-    message, convert = {
-        "tensor_type": (onnx.TensorProto, numpy_helper.to_array),
-        "sequence_type": (onnx.SequenceProto, numpy_helper.to_list),
-        "optional_type": (onnx.OptionalProto, numpy_helper.to_optional),
-    }[kind]
-    return convert(message.FromString(path.read_bytes()))
+def as_value(given):
+    if isinstance(given, list):
+        return [as_value(item) for item in given]
+    if isinstance(given, onnx.TensorProto):
+        return numpy_helper.to_array(given)
+    return None if given is None else np.asarray(given)
+
+
+def is_bfloat16(value):
+    return isinstance(value, np.ndarray) and value.dtype.name == "bfloat16"
+
+
+def with_float_ports(model):
+    """No .npy file holds bfloat16, so such inputs and outputs become float32, which holds their values."""
+    graph, wide, narrow = model.graph, onnx.TensorProto.FLOAT, onnx.TensorProto.BFLOAT16
+    for ports in (graph.input, graph.output):
+        for port in ports:
+            if port.type.tensor_type.elem_type != narrow:
+                continue
+            inner, outer = port.name, f"{port.name}_as_float"
+            port.name, port.type.tensor_type.elem_type = outer, wide
+            if ports is graph.input:
+                graph.node.insert(0, helper.make_node("Cast", [outer], [inner], to=narrow))
+            else:
+                graph.node.append(helper.make_node("Cast", [inner], [outer], to=wide))
+    return model
 
 
 def fits(value):
@@ -84,7 +112,7 @@ def wrong_shape(sorus, model, expected, flags=(), sizes=None):
     return f"infer requires {unmet}" if unmet else None
 
 
-def judge(options, model, inputs, expected, tolerance=1e-3):
+def judge(options, model, inputs, expected, tolerance, allows_noise=True):
     flags, sizes = symbolic_types(model, inputs) if options.symbolic else ((), None)
     if fault := wrong_shape(options.sorus, model, expected, flags, sizes):
         return fault
@@ -114,7 +142,11 @@ def judge(options, model, inputs, expected, tolerance=1e-3):
             return f"{result.dtype}{result.shape} for {value.dtype}{value.shape}"
         exact = value.dtype.kind in "biu"
         # Where terms cancel, the error is that of the largest.
-        noise = 0 if exact else 1e-7 * max(1, np.abs(value[np.isfinite(value)]).max(initial=0))
+        noise = (
+            0
+            if exact or not allows_noise
+            else 1e-7 * max(1, np.abs(value[np.isfinite(value)]).max(initial=0))
+        )
         if not (
             np.array_equal(result, value) if exact else np.allclose(result, value, tolerance, noise, True)
         ):
@@ -122,17 +154,21 @@ def judge(options, model, inputs, expected, tolerance=1e-3):
     return "passed"
 
 
-def node_test(options, folder):
-    graph = onnx.load(folder / "model.onnx").graph
-    data = folder / "test_data_set_0"
-    inputs = [load(data / f"input_{i}.pb", each) for i, each in enumerate(graph.input)]
-    expected = [load(data / f"output_{i}.pb", each) for i, each in enumerate(graph.output)]
+def node_test(options, case):
+    inputs, expected = (as_value(list(values)) for values in case.data_sets[0])
+    # As in ONNX's own runner, bfloat16 may be two steps off.
+    tolerance = max(case.rtol, 2**-6 * any(map(is_bfloat16, expected)))
+    inputs, expected = (
+        [value.astype(np.float32) if is_bfloat16(value) else value for value in values]
+        for values in (inputs, expected)
+    )
+    graph = case.model.graph
     plain = all(each.type.HasField("tensor_type") for each in (*graph.input, *graph.output))
     kind = "npy" if plain and all(map(fits, inputs + expected)) else "other"
-    if any(leaf.dtype.name == "bfloat16" for leaf in leaves(inputs + expected)):
-        return kind, wrong_shape(options.sorus, folder / "model.onnx", expected) or "only inferred"
-    verdict = judge(options, folder / "model.onnx", inputs, expected)
-    return kind, "mistaken" if MISTAKEN.match(folder.name) and verdict.startswith("off by") else verdict
+    with tempfile.TemporaryDirectory() as scratch:
+        onnx.save(with_float_ports(case.model), path := Path(scratch) / "model.onnx")
+        verdict = judge(options, path, inputs, expected, tolerance, case.atol > 0)
+    return kind, "disputed" if DISPUTED.fullmatch(case.name) and verdict.startswith("off by") else verdict
 
 
 def light_test(options, path):
@@ -142,7 +178,7 @@ def light_test(options, path):
     )
     shape = [dim.dim_value for dim in image.type.tensor_type.shape.dim]
     ramp = (np.arange(np.prod(shape)).reshape(shape) / np.prod(shape)).astype(np.float32)
-    expected = load(path.with_name(f"{path.stem}_output_0.pb"), graph.output[0])
+    expected = as_value(onnx.load_tensor(path.with_name(f"{path.stem}_output_0.pb")))
     return "light", judge(options, path, [ramp], [expected], 2e-3)
 
 
@@ -155,20 +191,18 @@ def main():
     parser.add_argument("--symbolic", action="store_true", help="compile for any sizes")
     parser.add_argument("--list-refused", action="store_true")
     options = parser.parse_args()
-    tests = [(node_test, path) for path in sorted(DATA.glob("node/*"))]
-    tests += [(light_test, path) for path in sorted(DATA.glob("light/*.onnx"))]
-    tests = [(run, path) for run, path in tests if re.search(options.k, path.name)]
+    with np.errstate(all="ignore"):
+        tests = [(node_test, case) for case in load_model_tests(kind="node")]
+    tests += [(light_test, path) for path in sorted(LIGHT.glob("*.onnx"))]
+    tests = [(run, test) for run, test in tests if re.search(options.k, test.name)]
     with ThreadPoolExecutor(2) as pool:
         outcomes = list(pool.map(lambda test: test[0](options, test[1]), tests))
     counts = Counter()
-    for (_, path), (kind, verdict) in zip(tests, outcomes, strict=True):
-        is_fault = verdict not in ("passed", "refused", "only inferred", "mistaken") or (kind, verdict) == (
-            "light",
-            "refused",
-        )
+    for (_, test), (kind, verdict) in zip(tests, outcomes, strict=True):
+        is_fault = verdict not in ("passed", "disputed") and (verdict != "refused" or kind == "light")
         counts[kind, "FAULT" if is_fault else verdict] += 1
         if is_fault or (options.list_refused and (kind, verdict) == ("npy", "refused")):
-            print(path.name, verdict.strip().replace(str(path), ""))
+            print(test.name, verdict.strip())
     print(*(f"{kind}: {count} {verdict}" for (kind, verdict), count in sorted(counts.items())), sep="\n")
     return any(verdict == "FAULT" for _, verdict in counts) or counts["npy", "passed"] < options.at_least
 

@@ -1,5 +1,7 @@
 """What ONNX's node tests leave out: symbols, corners of the specification, files and errors."""
 
+import re
+
 import numpy as np
 import onnx
 from command import CommandTest, ramp
@@ -228,6 +230,161 @@ class Meaning(OnnxTest):
         self.gives(self.save(model), ["0.5"], np.float32([-4, 8.5, -0.5]))
 
 
+class Corners(OnnxTest):
+    """Ties, infinities, NaN and rounding."""
+
+    def test_align_corners_with_a_fractional_size(self):
+        body = 'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, "", s)'
+        path = self.model("(float[N] x) => (y)", "float[1] s = {1.5}", body)
+        self.gives(path, [ramp(5)], np.linspace(0, 4, 7, dtype=np.float32))
+
+    def test_a_result_of_one_element_is_the_first_for_pytorch(self):
+        body = 'y = Resize<mode="linear", coordinate_transformation_mode="pytorch_half_pixel">(x, "", s)'
+        self.agrees(self.model("(float[5] x) => (y)", "float[1] s = {0.3}", body), ramp(5) + 1)
+
+    def test_zeros_outside_a_grid_hide_the_edge(self):
+        path = self.model("(float[1,1,1,2] x, float[1,1,2,2] g) => (y)", "", "y = GridSample(x, g)")
+        x, grid = np.float32([[[[np.nan, np.inf]]]]), np.float32([[[[-9, 0], [9, 0]]]])
+        self.gives(path, [x, grid], 0 * ramp(1, 1, 1, 2))
+
+    def test_nan_in_pools_and_sets(self):
+        body = "y = MaxPool<kernel_shape=[2]>(x) u = Unique(x)"
+        self.agrees(
+            self.model("(float[1,1,4] x) => (y, u)", "", body), np.float32([[[np.nan, 2, np.nan, 1]]])
+        )
+
+    def test_powers(self):
+        constants = "float half = {0.5}, int64[1] odd = {16777217}"
+        path = self.model("(float[2] x) => (y, z)", constants, "y = Pow(x, half) z = Pow(x, odd)")
+        self.gives(path, [np.float32([-np.inf, -1])], np.float32([np.inf, np.nan]), np.float32([-np.inf, -1]))
+
+    def test_integers_without_a_value(self):
+        for op, a, b in (("Mod", "[1]", "[0]"), ("Pow", "[0]", "[-1]")):
+            path = self.model("(int32[1] a, int32[1] b) => (y)", "", f"y = {op}(a, b)")
+            self.fails("run", path, [a, b], "ZeroDivisionError")
+
+    def test_gemm_rounds_integers_once(self):
+        path = self.model("(int32[1,1] x) => (y)", "", "y = Gemm<alpha=0.5, beta=0.5>(x, x, x)")
+        self.gives(path, ["[[3]]"], np.int32([[6]]))
+
+    def test_the_mean_of_large_integers(self):
+        body = 'y = ScatterElements<reduction="mean">(x, i, x)'
+        path = self.model("(int64[2] x) => (y)", "int64[2] i = {0, 0}", body, 29)
+        for first, second in ((MAX, MAX - 4), (MIN, 6)):
+            self.prints("run", path, "--output", "y.npz", f"[{first}, {second}]")
+            (y,) = np.load(self.folder / "y.npz").values()
+            self.assertEqual(y.tolist(), [(2 * first + second) // 3, second])
+
+    def test_an_empty_sequence_ends_in_zeros(self):
+        path = self.model("(float[1,1,1] x, int32[1] n) => (h)", "", 'y, h = RNN(x, x, x, "", n, x)')
+        self.gives(path, ["[[[1]]]", "[0]"], np.float32([[[0]]]))
+        self.fails("run", path, ["[[[1]]]", "[2]"], "a length lies outside")
+
+    def test_statistics_in_the_stash_type(self):
+        body = "y, mean = LayerNormalization<stash_type=11>(x, w)"
+        path = self.model("(float[2] x) => (y, mean)", "float[2] w = {1, 1}", body)
+        unit = np.float32([-1, 1] / np.sqrt(1 + 1e-5))
+        self.gives(path, [np.float32([2**24, 2**24 + 2])], unit, np.float64([2**24 + 1]))
+
+    def test_outputs_that_are_left_out_do_not_start_training(self):
+        model = onnx.load(
+            self.model("(float[2,1] x) => (y)", "float[1] w = {1}", "y = BatchNormalization(x, w, w, w, w)")
+        )
+        model.graph.node[0].output.extend(["", ""])
+        self.gives(self.save(model), [ramp(2, 1)], ramp(2, 1) + np.float32([[5e-6], [0]]))
+
+    def test_older_meanings(self):
+        path = self.model("(float[1,2,2] x) => (y)", "float[2] w = {2, 3}", "y = PRelu(x, w)", 6)
+        self.gives(path, [-ramp(1, 2, 2)], np.float32([[[0, -2], [-6, -9]]]))
+        self.fails("run", self.model("(float x) => (y)", "", "y = Dropout(x)", 6), ["1"], "random numbers")
+
+    def test_a_size_never_outgrows_int32(self):
+        body = "n = Size(x) m = Cast<to=6>(n) p = Mul(m, big) y = Cast<to=7>(p)"
+        path = self.model("(float[N] x) => (y)", "int32 big = {1000000000}", body)
+        self.gives(path, [ramp(2), "--arg=x=f32[N]"], np.int64(2 * 10**9))
+        self.gives(path, [ramp(3)], np.int64(3 * 10**9 - 2**32))
+        self.fails("run", path, [ramp(3), "--arg=x=f32[N]"], "a size that does not fit in int32")
+
+
+class NotUnderstood(OnnxTest):
+    def test_nodes_are_held_to_the_schemas_of_onnx(self):
+        listed = self.prints("ops", "--format", "models").split("### TensorFlow")[0]
+        known = set(re.findall(r"`(\w+)`", listed))
+        history = [each for each in onnx.defs.get_all_schemas_with_history() if each.name in known]
+        for opset in range(7, onnx.defs.onnx_opset_version() + 1):
+            nodes, expected = [], set()
+            for op in {each.name for each in history if not each.domain and each.since_version <= opset}:
+                ever = {name for each in history if each.name == op for name in each.attributes}
+                for node, misfit in self.variants(onnx.defs.get_schema(op, opset), ever):
+                    nodes.append(node)
+                    expected |= {f"{op} with the {misfit}"} if misfit else set()
+            inputs = [helper.make_tensor_value_info("x", 1, [])]
+            outputs = [helper.make_empty_tensor_value_info(node.output[0]) for node in nodes]
+            graph = helper.make_graph(nodes, "g", inputs, outputs)
+            path = self.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)]))
+            refused = re.search(r"the operators (.*) \[", self.sorus("run", path, "1").stderr)
+            self.assertEqual(set(refused[1].split(", ")), expected, opset)
+
+    @staticmethod
+    def variants(schema, ever):
+        """The fullest node that is valid, and each that has one thing more."""
+        inputs, outputs = (count if count < 99 else 99 for count in (schema.max_input, schema.max_output))
+
+        def node(tag, more_inputs=0, more_outputs=(), more_attributes=()):
+            names = [f"{schema.name}_{tag}_{i}" for i in range(outputs)] + list(more_outputs)
+            attributes = dict.fromkeys([*schema.attributes, *more_attributes], 1)
+            return helper.make_node(schema.name, ["x"] * (inputs + more_inputs), names, **attributes)
+
+        yield node("valid"), None
+        if inputs < 99:
+            yield node("input", more_inputs=1), "extra input 'x'"
+        if outputs < 99:
+            yield node("output", more_outputs=[schema.name]), f"extra output '{schema.name}'"
+        for name in (ever | {"other"}) - {*schema.attributes, "consumed_inputs"}:
+            yield node(f"with_{name}", more_attributes=[name]), f"unknown attribute '{name}'"
+
+    def test_infer_warns_and_goes_on(self):
+        report = self.infer(self.model("(float[N] x) => (y, z)", "", "y = LeakyRelu<alfa=0.5>(x) z = Neg(x)"))
+        self.assertEqual([output["type"] for output in report["outputs"]], ["unknown", "f32[N]"])
+        self.assertIn("LeakyRelu with the unknown attribute 'alfa'", report["diagnostics"][0]["message"])
+
+    def test_opsets(self):
+        newer = onnx.defs.onnx_opset_version() + 1
+        self.fails("infer", self.model("(float x) => (y)", "", "y = Neg(x)", newer), [], f"opset {newer}")
+        function = f"""<domain: "x", opset_import: ["": {newer}]> F (a) => (b) {{ b = Neg(a) }}"""
+        path = self.model("(float x) => (y)", "", "y = x.F(x)", functions=function)
+        self.fails("infer", path, [], f"opset {newer}")
+        model = onnx.load(self.model("(float x) => (y)", "", "y = Neg(x)"))
+        del model.opset_import[0]
+        self.fails("run", self.save(model), ["1"], "Neg without an opset")
+
+    def test_attributes_and_their_values(self):
+        function = """<domain: "x", opset_import: ["": 21]> F (a) => (b) { b = Neg(a) }"""
+        for body, pattern in (
+            ("ArgMax<keepdims=2>(x)", "the value 2 of the attribute 'keepdims'"),
+            ('Pad<mode="symmetric">(x, p)', "the value 'symmetric' of the attribute 'mode'"),
+            ('Resize<mode="linear", nearest_mode="odd">(x, "", w)', "'odd' of the attribute 'nearest_mode'"),
+            ("LpNormalization<p=0>(x)", "the value 0 of the attribute 'p'"),
+            ("Elu<alpha=1.0, alpha=2.0>(x)", "two attributes 'alpha'"),
+            ("Elu<alpha: float = @a>(x)", "'alpha' refers to one of a function"),
+            ("BitShift(p, p)", "'direction' is missing"),
+            ("Split<num_outputs=2>(x)", "num_outputs does not fit"),
+            ("RNN<hidden_size=2>(x, x, x)", "hidden_size does not fit"),
+            ('Conv<auto_pad="VALID", pads=[1, 1]>(x, x)', "both pads and an auto_pad"),
+            ('ConvTranspose<auto_pad="SAME_UPPER", strides=[3]>(x, x)', "disputed"),
+            ("x.F<k=1>(x)", "x.F with the unknown attribute 'k'"),
+            ("x.F(x, w)", "x.F with the extra input 'w'"),
+        ):
+            constants = "int64[6] p = {0, 0, 0, 0, 0, 1}, float[3] w = {1, 1, 2}"
+            path = self.model("(float[1,1,1] x) => (y)", constants, f"y = {body}", functions=function)
+            self.fails("run", path, [ramp(1, 1, 1)], pattern)
+
+    def test_an_empty_reference_is_none(self):
+        model = onnx.load(self.model("(float x) => (y)", "", "y = LeakyRelu<alpha=0.5>(x)"))
+        model.graph.node[0].attribute[0].ref_attr_name = ""
+        self.gives(self.save(model), ["--", "-1"], np.float32(-0.5))
+
+
 class Sizes(OnnxTest):
     CACHE = (
         "(float[B,P,8] past, float[B,T,8] x) => (y, mask)",
@@ -397,7 +554,6 @@ class Files(OnnxTest):
             ("y = Add(x, gone)", r"node 'y' \(Add\): .*'gone' \[dangling-input\]"),
             ("y = Neg(x) y = Abs(x)", "redefined-value"),
             ("y = Add(x)", r"input 1 is missing \[invalid-operation\]"),
-            ("y, z = Neg(x)", "2 outputs"),
         ):
             self.fails("infer", self.model("(float x) => (y)", "", body, functions=recursive), [], pattern)
 

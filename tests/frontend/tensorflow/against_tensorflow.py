@@ -106,6 +106,7 @@ def functions():
     for name in "relu relu6 elu selu gelu leaky_relu softmax log_softmax silu l2_loss".split():
         yield name, getattr(tf.nn, name), (4 * x,)
     signal = real(2, 300)
+    spoilt = np.select([image > 1, image < -1.5], [np.float32(np.nan), np.float32(-np.inf)], image)
     programs = {
         "irfft_odd": (lambda z: tf.signal.irfft(z, [7]), z),
         "stft": (lambda x: tf.signal.stft(x, 64, 16), signal),
@@ -200,6 +201,16 @@ def functions():
         "scan": (lambda x: tf.scan(lambda a, b: a * b, x, reverse=True), x),
         "accumulate": (accumulate, x),
         "nested_call": (lambda x: tf.function(lambda y: tf.reshape(y, [-1, tf.shape(x)[0]]))(x), x),
+        "nan_searches": (
+            lambda x: (tf.argmax(x, 1), tf.argmin(x, 1), tf.nn.max_pool2d(x, 2, 1, "SAME")),
+            spoilt,
+        ),
+        "nan_resize": (lambda x: tf.image.resize(x, (11, 9)), spoilt),
+        "nan_bounds": (
+            lambda x: tf.raw_ops.ClipByValue(t=x, clip_value_min=x[::-1], clip_value_max=-x),
+            spoilt,
+        ),
+        "truncate": (lambda x: tf.raw_ops.Cast(x=x, DstT=tf.float16, Truncate=True), x),
         "asserts": (lambda x: (tf.debugging.assert_less(x, 100.0), x)[1], x),
     }
     for name, (function, *arguments) in programs.items():

@@ -6,8 +6,15 @@ from pathlib import Path
 import numpy as np
 from command import CommandTest, ramp
 
+NAN, INF = np.nan, np.inf
 SAVED = Path(__file__).with_name("saved_model")
-DTYPES = {"float32": "DT_FLOAT", "complex64": "DT_COMPLEX64", "int32": "DT_INT32", "int64": "DT_INT64"}
+DTYPES = {
+    "float64": "DT_DOUBLE",
+    "float32": "DT_FLOAT",
+    "complex64": "DT_COMPLEX64",
+    "int32": "DT_INT32",
+    "int64": "DT_INT64",
+}
 
 
 def node(name, op, *inputs, **attributes):
@@ -30,11 +37,13 @@ def const(name, value):
     return node(name, "Const", value=f'tensor {{ {kind} tensor_content: "{content}" }}')
 
 
-class GraphTest(CommandTest):
+class GraphFileTest(CommandTest):
     def graph(self, *nodes):
         (self.folder / "g.pbtxt").write_text("".join(nodes))
         return self.folder / "g.pbtxt"
 
+
+class GraphTest(GraphFileTest):
     def gather(self, params, indices, axis, batch):
         inputs = placeholder("p", params.shape, params.dtype.name), placeholder("i", indices.shape, "int32")
         return self.graph(
@@ -143,7 +152,9 @@ class GraphTest(CommandTest):
     def test_filters_with_too_few_axes(self):
         for shape in ((), (2,), (2, 2)):
             path = self.graph(
-                placeholder("x", (1, 4, 4, 2)), placeholder("w", shape), node("y", "Conv2D", "x", "w")
+                placeholder("x", (1, 4, 4, 2)),
+                placeholder("w", shape),
+                node("y", "Conv2D", "x", "w", padding='s: "SAME"'),
             )
             self.fails("infer", path, [], r"node 'y' \(Conv2D\): .*(axes|rank)")
 
@@ -165,6 +176,123 @@ class GraphTest(CommandTest):
         text = "\ufeff# Comment\n" + placeholder("x", (2,)) + node("y", "Neg", "x").strip()
         (self.folder / "g.pbtxt").write_bytes(text.replace("\n", "\r\n").encode())
         self.assertEqual(self.types(self.folder / "g.pbtxt"), ["f32[2]"])
+
+
+class CornerTest(GraphFileTest):
+    """The expected values are those of TensorFlow 2.19 on a CPU."""
+
+    def applied(self, op, *operands, **attributes):
+        """A graph of one node, and its arguments."""
+        inputs = [placeholder(f"x{i}", x.shape, x.dtype.name) for i, x in enumerate(operands)]
+        names = [f"x{i}" for i in range(len(operands))]
+        return self.graph(*inputs, node("y", op, *names, **attributes)), operands
+
+    def test_searches_pass_over_nan(self):
+        x = np.float32([[NAN, 1, 3, 2], [1, NAN, 0, 2], [NAN, -INF, -INF, NAN]])
+        self.gives(*self.applied("ArgMax", x, np.int32(1)), np.int64([2, 3, 0]))
+        self.gives(*self.applied("ArgMin", x, np.int32(1)), np.int64([1, 2, 1]))
+        window = {"ksize": "list { i: [1, 1, 4, 1] }", "padding": 's: "VALID"'}
+        pooled = np.float32([3, 2, np.finfo(np.float32).min]).reshape(3, 1, 1, 1)
+        self.gives(*self.applied("MaxPool", x.reshape(3, 1, 4, 1), **window), pooled)
+        self.fails("run", *self.applied("TopKV2", x, np.int32(2)), "unsupported: a NaN")
+
+    def test_nan_is_no_bound_and_no_update(self):
+        x, other = np.float32([NAN, 1, 2]), np.float32([0, NAN, 3])
+        self.gives(*self.applied("ClipByValue", x, other, other), np.float32([NAN, 1, 3]))
+        indices = ramp(3, 1, dtype=np.int32)
+        self.gives(*self.applied("TensorScatterMax", x, indices, other), np.float32([NAN, 1, 3]))
+
+    def test_casts(self):
+        x = np.float32([1.99999, -1.99999, 65530, NAN])
+        cut = np.float16([2 - 2**-10, 2**-10 - 2, 65504, NAN])
+        self.gives(*self.applied("Cast", x, DstT="type: DT_HALF", Truncate="b: true"), cut)
+        self.gives(*self.applied("Cast", x, DstT="type: DT_HALF"), np.float16([2, -2, INF, NAN]))
+        self.gives(*self.applied("Cast", np.complex64([1j, 1]), DstT="type: DT_BOOL"), np.bool_([0, 1]))
+
+    def test_a_nan_spreads_only_where_it_has_weight(self):
+        x = np.float32([1, NAN]).reshape(1, 1, 2, 1)
+        wider = np.float32([1, NAN, NAN, NAN]).reshape(1, 1, 4, 1)
+        self.gives(*self.applied("ResizeBilinear", x, np.int32([1, 4])), wider)
+
+    def test_shapes_that_may_differ(self):
+        self.gives(*self.applied("Equal", ramp(2), ramp(3), incompatible_shape_error="b: false"), np.False_)
+
+    def test_what_tensorflow_rejects(self):
+        self.fails("run", *self.applied("Range", *np.int32([5, 1, 1])), "away from its limit")
+        self.fails("run", *self.applied("InvertPermutation", np.int32([0, 0, 1])), "given twice")
+
+    def test_what_is_not_understood(self):
+        x = ramp(2, 2)
+        self.fails("run", *self.applied("Neg", x, x), "Neg with the extra input 'x1'")
+        self.fails("run", *self.applied("Relu", x, alpha="f: 1"), "Relu with the unknown attribute 'alpha'")
+        self.gives(*self.applied("Neg", x, T="type: DT_FLOAT", _note="i: 1"), -x)
+        self.fails(
+            "run", *self.applied("BiasAdd", x, x[0], data_format='s: "HWCN"'), "'HWCN' of the attribute"
+        )
+        self.fails(
+            "infer", self.graph(node("a", "NoOp"), "versions { min_consumer: 99999 }"), [], "version 99999"
+        )
+
+
+class SignatureTest(CommandTest):
+    """SavedModels as TensorFlow 1 builds them."""
+
+    TABLE = np.sin(ramp(30, 4))
+    MAIN_OPS = (
+        'signature_def { key: "__saved_model_init_op" value { outputs { value { name: "main" } } } }',
+        'collection_def { key: "saved_model_main_op" value { node_list { value: "main" } } }',
+        'collection_def { key: "legacy_init_op" value { node_list { value: "main" } } }',
+    )
+
+    def saved(self, nodes, inputs, more=""):
+        ports = "".join(
+            f'inputs {{ key: "{key}" value {{ name: "{name}" dtype: DT_FLOAT }} }}'
+            for key, name in inputs.items()
+        )
+        signature = (
+            f'key: "serving_default" value {{ {ports} outputs {{ key: "y" value {{ name: "y:0" }} }} }}'
+        )
+        graph = f"graph_def {{ {''.join(nodes)} }} signature_def {{ {signature} }} {more}"
+        return self.write("saved_model.pbtxt", f"meta_graphs {{ {graph} }}")
+
+    def with_variable(self, *main, place=MAIN_OPS[0]):
+        """Gives x * v, where the checkpoint has the table of the other model for v."""
+        shutil.copytree(SAVED / "variables", self.folder / "variables", dirs_exist_ok=True)
+        key = 'tensor { dtype: DT_STRING string_val: "table/.ATTRIBUTES/VARIABLE_VALUE" }'
+        nodes = (
+            placeholder("x", ()),
+            placeholder("v", (30, 4), op="VariableV2"),
+            node("key", "Const", value=key),
+            node("stored", "RestoreV2", "key", "key"),
+            node("restore", "Assign", "v", "stored"),
+            const("two", np.float32(2)),
+            node("y", "Mul", "x", "v"),
+        )
+        return self.saved((*nodes, *main), {"x": "x:0"}, place + ' saver_def { restore_op_name: "restore" }')
+
+    def test_a_main_op_that_only_reads(self):
+        self.gives(self.with_variable(node("main", "Neg", "v")), ["3"], 3 * self.TABLE)
+
+    def test_a_main_op_that_assigns(self):
+        for place in self.MAIN_OPS:
+            main = const("new", ramp(30, 4)), node("set", "Assign", "v", "new"), node("main", "NoOp", "^set")
+            self.gives(self.with_variable(*main, place=place), ["3"], 3 * ramp(30, 4))
+
+    def test_a_main_op_that_does_more(self):
+        for main in (
+            [node("main", "AssignAdd", "v", "two")],
+            [node("twice", "Mul", "v", "two"), node("main", "Assign", "v", "twice")],
+            [node("first", "Assign", "v", "two"), node("main", "Assign", "first", "two")],
+            [node("main", "Assign", "v", "x")],
+        ):
+            self.fails("run", self.with_variable(*main), ["3"], "'v'.*a variable that the main op changes")
+
+    def test_inputs_that_are_outputs_of_one_node(self):
+        nodes = const("c", ramp(2)), node("u", "Unpack", "c", num="i: 2"), node("y", "Sub", "u", "u:1")
+        self.gives(self.saved(nodes, {"a": "u:0", "b": "u:1"}), ["7", "2"], np.float32(5))
+        self.gives(self.saved(nodes, {"b": "u:1"}), ["2"], np.float32(-2))
+        self.gives(self.saved(nodes, {"a": "u"}), ["7"], np.float32(6))
+        self.fails("infer", self.saved(nodes, {"a": "u", "b": "u:0"}), [], "redefined-value")
 
 
 class SavedCommandTest(CommandTest):

@@ -153,12 +153,15 @@ def average_pool(x, sizes, strides=None, padding=0, dilations=1, ceil_mode=False
 
 def pad(x, padding, mode="constant", value=0):
     margins = np.array([_each(margin, 2) for margin in _each(padding, x.ndim)])
-    cuts = np.maximum(-margins, 0)
-    _require((cuts.sum(1) <= x.shape).all())
-    x = x[tuple(slice(before, size - after) for size, (before, after) in zip(x.shape, cuts))]
-    return np.pad(
-        x, np.maximum(margins, 0), mode, **({"constant_values": value} if mode == "constant" else {})
-    )
+    added, cuts = np.maximum(margins, 0), np.maximum(-margins, 0)
+
+    def crop(y):
+        _require((cuts.sum(1) <= y.shape).all())
+        return y[tuple(slice(before, size - after) for size, (before, after) in zip(y.shape, cuts))]
+
+    if mode == "constant":
+        return crop(np.pad(x, added, constant_values=value)).copy()
+    return np.pad(crop(x), added, mode)
 
 
 def erf(x):

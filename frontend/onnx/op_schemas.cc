@@ -1,0 +1,158 @@
+// The attributes, and the most inputs and outputs, of each operator that has a translator. Some of the
+// attributes before opset 7 are left out, and so refused.
+#include "frontend/onnx/operators.h"
+
+namespace sorus::onnx {
+namespace {
+
+constexpr OpSchemaRow kRows[] = {
+    {"Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Cos Cosh Det Erf Exp Expm1 Floor "
+     "GlobalAveragePool GlobalMaxPool HardSwish Identity IsNaN Log Log1p Mish Neg NonZero Not "
+     "OptionalGetElement OptionalHasElement Reciprocal Relu Round SequenceLength Sigmoid Sign Sin Sinh Size "
+     "Softplus Softsign Sqrt Tan Tanh",
+     "", "1"},
+    {"Add And BitwiseAnd BitwiseOr BitwiseXor Div Equal Expand Greater GreaterOrEqual Less LessOrEqual "
+     "MatMul Mul Or PRelu Pow SequenceAt SequenceErase Sub Tile Xor",
+     "", "2"},
+    {"AffineGrid", "align_corners", "2"},
+    {"ArgMax ArgMin", "axis keepdims select_last_index@12", "1"},
+    {"Attention",
+     "is_causal kv_num_heads left_window_size@25 q_num_heads qk_matmul_output_mode right_window_size@25 "
+     "scale softcap softmax_precision",
+     "6 7@24", "4"},
+    {"AveragePool", "auto_pad ceil_mode@10 count_include_pad@7 dilations@19 kernel_shape pads strides", "1"},
+    {"BatchNormalization", "epsilon is_test<7 momentum spatial<9 training_mode@14", "5", "5 3@14"},
+    {"Bernoulli", "dtype seed", "1"},
+    {"BitCast", "to", "1"},
+    {"BitShift", "direction", "2"},
+    {"BlackmanWindow HannWindow", "output_datatype periodic", "1"},
+    {"Cast", "round_mode@24 saturate@19 to", "1"},
+    {"CastLike", "round_mode@24 saturate@19", "2"},
+    {"Celu Elu LeakyRelu Swish ThresholdedRelu", "alpha", "1"},
+    {"CenterCropPad", "axes", "2"},
+    {"Clip", "max<11 min<11", "1 3@11"},
+    {"Col2Im", "dilations pads strides", "3"},
+    {"Compress Gather GatherElements", "axis", "2"},
+    {"Concat", "axis", "*"},
+    {"ConcatFromSequence", "axis new_axis", "1"},
+    {"Constant",
+     "sparse_value@11 value value_float@12 value_floats@12 value_int@12 value_ints@12 value_string@12 "
+     "value_strings@12",
+     "0"},
+    {"ConstantOfShape", "value", "1"},
+    {"Conv", "auto_pad dilations group kernel_shape pads strides", "3"},
+    {"ConvInteger", "auto_pad dilations group kernel_shape pads strides", "4"},
+    {"ConvTranspose", "auto_pad dilations group kernel_shape output_padding output_shape pads strides", "3"},
+    {"CumProd CumSum", "exclusive reverse", "2"},
+    {"DFT", "axis<20 inverse onesided", "2 3@20"},
+    {"DeformConv", "dilations group kernel_shape offset_group pads strides", "5"},
+    {"DepthToSpace", "blocksize mode@11", "1"},
+    {"DequantizeLinear", "axis@13 block_size@21 output_dtype@23", "3"},
+    {"Dropout", "is_test<7 ratio<12 seed@12", "1 3@12", "2"},
+    {"DynamicQuantizeLinear", "", "1", "3"},
+    {"Einsum", "equation", "*"},
+    {"EyeLike", "dtype k", "1"},
+    {"Flatten Hardmax LogSoftmax Softmax", "axis", "1"},
+    {"GRU",
+     "activation_alpha activation_beta activations clip direction hidden_size layout@14 "
+     "linear_before_reset@3 output_sequence<7",
+     "6", "2"},
+    {"GatherND", "batch_dims@12", "2"},
+    {"GeGLU", "approximate", "2"},
+    {"Gelu", "approximate", "1"},
+    {"Gemm", "alpha beta broadcast<7 transA transB", "3"},
+    {"GlobalLpPool", "p", "1"},
+    {"GridSample", "align_corners mode padding_mode", "2"},
+    {"GroupNormalization", "epsilon num_groups stash_type@21", "3"},
+    {"HammingWindow", "alpha@29 beta@29 output_datatype periodic", "1"},
+    {"HardSigmoid", "alpha beta", "1"},
+    {"If", "else_branch then_branch", "1", "*"},
+    {"InstanceNormalization", "epsilon", "3"},
+    {"IsInf", "detect_negative detect_positive", "1"},
+    {"LRN", "alpha beta bias size", "1"},
+    {"LSTM",
+     "activation_alpha activation_beta activations clip direction hidden_size input_forget layout@14 "
+     "output_sequence<7",
+     "8", "3"},
+    {"LayerNormalization", "axis epsilon stash_type", "3", "3"},
+    {"Loop SequenceMap", "body", "*", "*"},
+    {"LpNormalization", "axis p", "1"},
+    {"LpPool", "auto_pad ceil_mode@18 dilations@18 kernel_shape p pads strides", "1"},
+    {"MatMulInteger", "", "4"},
+    {"Max Mean Min SequenceConstruct Sum", "", "*"},
+    {"MaxPool", "auto_pad ceil_mode@10 dilations@10 kernel_shape pads storage_order@8 strides", "1", "1 2@8"},
+    {"MaxRoiPool", "pooled_shape spatial_scale", "2"},
+    {"MaxUnpool", "kernel_shape pads strides", "3"},
+    {"MeanVarianceNormalization", "axes epsilon@29", "1"},
+    {"MelWeightMatrix", "output_datatype", "5"},
+    {"Mod", "fmod", "2"},
+    {"Multinomial", "dtype sample_size seed", "1"},
+    {"NegativeLogLikelihoodLoss", "ignore_index reduction", "3"},
+    {"NonMaxSuppression", "center_point_box", "5"},
+    {"OneHot Scatter", "axis", "3"},
+    {"Optional", "type", "1"},
+    {"Pad", "mode pads<11 value<11", "1 3@11 4@18"},
+    {"QLinearConv", "auto_pad dilations group kernel_shape pads strides", "9"},
+    {"QLinearMatMul", "", "8"},
+    {"QuantizeLinear", "axis@13 block_size@21 output_dtype@21 precision@23 saturate@19", "3"},
+    {"RMSNormalization", "axis epsilon stash_type", "2"},
+    {"RNN",
+     "activation_alpha activation_beta activations clip direction hidden_size layout@14 output_sequence<7",
+     "6", "2"},
+    {"RandomNormal", "dtype mean scale seed shape", "0"},
+    {"RandomNormalLike", "dtype mean scale seed", "1"},
+    {"RandomUniform", "dtype high low seed shape", "0"},
+    {"RandomUniformLike", "dtype high low seed", "1"},
+    {"Range", "stash_type@27", "3"},
+    {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
+     "ReduceSumSquare",
+     "axes<18 keepdims noop_with_empty_axes@18", "1 2@18"},
+    {"ReduceSum", "axes<13 keepdims noop_with_empty_axes@13", "1 2@13"},
+    {"Reshape", "allowzero@14", "1 2@5"},
+    {"Resize",
+     "antialias@18 axes@18 coordinate_transformation_mode@11 cubic_coeff_a@11 exclude_outside@11 "
+     "extrapolation_value@11 keep_aspect_ratio_policy@18 mode nearest_mode@11",
+     "2 4@11"},
+    {"ReverseSequence", "batch_axis time_axis", "2"},
+    {"RoiAlign",
+     "coordinate_transformation_mode@16 mode output_height output_width sampling_ratio spatial_scale", "3"},
+    {"RotaryEmbedding", "interleaved num_heads rotary_embedding_dim", "4"},
+    {"STFT", "onesided", "4"},
+    {"Scan",
+     "body directions<9 num_scan_inputs scan_input_axes@9 scan_input_directions@9 scan_output_axes@9 "
+     "scan_output_directions@9",
+     "*", "*"},
+    {"ScatterElements", "axis reduction@16", "3"},
+    {"ScatterND", "reduction@16", "3"},
+    {"Selu", "alpha gamma", "1"},
+    {"SequenceEmpty", "dtype", "0"},
+    {"SequenceInsert Where", "", "3"},
+    {"Shape", "end@15 start@15", "1"},
+    {"Shrink", "bias lambd", "1"},
+    {"Slice", "axes<10 ends<10 starts<10", "1 5@10"},
+    {"SoftmaxCrossEntropyLoss", "ignore_index reduction", "3", "2"},
+    {"SpaceToDepth", "blocksize mode@28", "1"},
+    {"Split", "axis num_outputs@18 split<13", "2 1@2 2@13", "*"},
+    {"SplitToSequence", "axis keepdims", "2"},
+    {"Squeeze Unsqueeze", "axes<13", "1 2@13"},
+    {"SwiGLU", "alpha", "2"},
+    {"TensorScatter", "axis mode", "3"},
+    {"TfIdfVectorizer",
+     "max_gram_length max_skip_count min_gram_length mode ngram_counts ngram_indexes pool_int64s "
+     "pool_strings weights",
+     "1"},
+    {"TopK", "axis k<10 largest@11 sorted@11", "1 2@10", "2"},
+    {"Transpose", "perm", "1"},
+    {"Trilu", "upper", "2"},
+    {"Unique", "axis sorted", "1", "4"},
+    {"Upsample", "mode scales<9", "1 2@9"},
+};
+
+}  // namespace
+
+std::optional<OpSchema> FindSchema(StringRef op, int64_t opset) {
+  static const OpSchemas schemas(kRows);
+  return schemas.Find(op, opset);
+}
+
+}  // namespace sorus::onnx

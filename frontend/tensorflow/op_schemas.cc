@@ -1,0 +1,120 @@
+// The attributes, and the most inputs, of each operator that has a translator. A node does not list its
+// outputs.
+#include "frontend/tensorflow/operators.h"
+
+namespace sorus::tensorflow {
+namespace {
+
+constexpr OpSchemaRow kRows[] = {
+    {"Abs Acos Acosh Asin Asinh Atan Atanh Ceil Conj Cos Cosh Elu Erf Erfc Exp Expm1 Floor Identity Inv "
+     "Invert InvertPermutation IsFinite IsInf IsNan L2Loss Log Log1p LogSoftmax MatrixDiag Neg OnesLike Rank "
+     "Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh Snapshot Softmax Softplus Softsign "
+     "Sqrt Square StopGradient Tan Tanh Where ZerosLike",
+     "T", "1"},
+    {"Add AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor BroadcastArgs Div DivNoNan FloorDiv FloorMod Greater "
+     "GreaterEqual Less LessEqual Maximum Minimum Mod Mul MulNoNan Pow RealDiv SquaredDifference Sub "
+     "TruncateDiv TruncateMod Xdivy Xlogy",
+     "T", "2"},
+    {"AddN Concat", "N T", "*"},
+    {"All Any", "Tidx keep_dims", "2"},
+    {"Angle ComplexAbs Imag Real", "T Tout", "1"},
+    {"ArgMax ArgMin", "T Tidx output_type", "2"},
+    {"Assert", "T summarize", "*"},
+    {"AvgPool AvgPool3D MaxPool3D", "T data_format ksize padding strides", "1"},
+    {"BatchMatMul BatchMatMulV2", "T adj_x adj_y grad_x grad_y", "2"},
+    {"BatchMatMulV3", "Ta Tb Tout adj_x adj_y grad_x grad_y", "2"},
+    {"BatchToSpaceND", "T Tblock_shape Tcrops", "3"},
+    {"BiasAdd", "T data_format", "2"},
+    {"Bitcast", "T type", "1"},
+    {"BroadcastTo ReverseV2", "T Tidx", "2"},
+    {"Case StatelessCase", "Tin Tout branches output_shapes", "*"},
+    {"Cast", "DstT SrcT Truncate", "1"},
+    {"CheckNumerics PreventGradient", "T message", "1"},
+    {"ClipByValue Select SelectV2", "T", "3"},
+    {"Complex", "T Tout", "2"},
+    {"ConcatV2", "N T Tidx", "*"},
+    {"ConjugateTranspose Transpose", "T Tperm", "2"},
+    {"Const", "dtype value", "0"},
+    {"Conv2D", "T data_format dilations explicit_paddings padding strides use_cudnn_on_gpu", "2"},
+    {"Conv2DBackpropInput", "T data_format dilations explicit_paddings padding strides use_cudnn_on_gpu",
+     "3"},
+    {"Conv3D", "T data_format dilations padding strides", "2"},
+    {"Conv3DBackpropInputV2", "T Tshape data_format dilations padding strides", "3"},
+    {"Cumprod Cumsum", "T Tidx exclusive reverse", "2"},
+    {"DepthToSpace SpaceToDepth", "T block_size data_format", "1"},
+    {"DepthwiseConv2dNative", "T data_format dilations explicit_paddings padding strides", "2"},
+    {"Einsum", "N T equation", "*"},
+    {"EmptyTensorList TensorListFromTensor TensorListReserve", "element_dtype shape_type", "2"},
+    {"EnsureShape", "T shape", "1"},
+    {"Equal NotEqual", "T incompatible_shape_error", "2"},
+    {"EuclideanNorm Max Mean Min Prod Sum", "T Tidx keep_dims", "2"},
+    {"ExpandDims", "T Tdim", "2"},
+    {"FFT FFT2D FFT3D IFFT IFFT2D IFFT3D", "Tcomplex", "1"},
+    {"FFTND IFFTND", "Tcomplex", "3"},
+    {"Fill", "T index_type", "2"},
+    {"FusedBatchNorm", "T data_format epsilon exponential_avg_factor is_training", "5"},
+    {"FusedBatchNormV2 FusedBatchNormV3", "T U data_format epsilon exponential_avg_factor is_training", "5"},
+    {"Gather", "Tindices Tparams validate_indices", "2"},
+    {"GatherNd", "Tindices Tparams bad_indices_policy", "2"},
+    {"GatherV2", "Taxis Tindices Tparams batch_dims", "3"},
+    {"IRFFT IRFFT2D IRFFT3D RFFT RFFT2D RFFT3D", "Tcomplex Treal", "2"},
+    {"IRFFTND RFFTND", "Tcomplex Treal", "3"},
+    {"IdentityN", "T", "*"},
+    {"If StatelessIf", "Tcond Tin Tout else_branch output_shapes then_branch", "*"},
+    {"LRN", "T alpha beta bias depth_radius", "1"},
+    {"LeakyRelu", "T alpha", "1"},
+    {"LogicalAnd LogicalOr", "", "2"},
+    {"LogicalNot TensorListLength", "", "1"},
+    {"MatMul", "T grad_a grad_b transpose_a transpose_b", "2"},
+    {"MatrixBandPart", "T Tindex", "3"},
+    {"MatrixDiagV2", "T", "5"},
+    {"MatrixDiagV3", "T align", "5"},
+    {"MaxPool", "T data_format explicit_paddings ksize padding strides", "1"},
+    {"MirrorPad", "T Tpaddings mode", "2"},
+    {"NoOp", "", "0"},
+    {"OneHot", "T TI axis", "4"},
+    {"Pack", "N T axis", "*"},
+    {"Pad", "T Tpaddings", "2"},
+    {"PadV2", "T Tpaddings", "3"},
+    {"PartitionedCall StatefulPartitionedCall", "Tin Tout config config_proto executor_type f", "*"},
+    {"PlaceholderWithDefault", "dtype shape", "1"},
+    {"RandomStandardNormal RandomUniform TruncatedNormal", "T dtype seed seed2", "1"},
+    {"Range", "Tidx", "3"},
+    {"ReadVariableOp", "dtype", "1"},
+    {"Reshape", "T Tshape", "2"},
+    {"ResizeBilinear ResizeNearestNeighbor", "T align_corners half_pixel_centers", "2"},
+    {"ResourceGather", "Tindices batch_dims dtype validate_indices", "2"},
+    {"ResourceGatherNd", "Tindices dtype", "2"},
+    {"ReverseSequence", "T Tlen batch_dim seq_dim", "2"},
+    {"Roll", "T Taxis Tshift", "3"},
+    {"ScatterNd TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate",
+     "T Tindices bad_indices_policy", "3"},
+    {"Shape Size", "T out_type", "1"},
+    {"ShapeN", "N T out_type", "*"},
+    {"Slice", "Index T", "3"},
+    {"SpaceToBatchND", "T Tblock_shape Tpaddings", "3"},
+    {"Split", "T num_split", "2"},
+    {"SplitV", "T Tlen num_split", "3"},
+    {"Squeeze", "T squeeze_dims", "1"},
+    {"StatelessWhile While", "T body cond output_shapes parallel_iterations", "*"},
+    {"StridedSlice", "Index T begin_mask ellipsis_mask end_mask new_axis_mask shrink_axis_mask", "4"},
+    {"TensorListGetItem", "Tshape element_dtype", "3"},
+    {"TensorListPushBack", "element_dtype", "2"},
+    {"TensorListSetItem", "element_dtype resize_if_index_out_of_bounds", "3"},
+    {"TensorListStack", "element_dtype num_elements", "2"},
+    {"Tile", "T Tmultiples", "2"},
+    {"TopKV2", "T Tk index_type sorted", "2"},
+    {"Unique UniqueWithCounts", "T out_idx", "1"},
+    {"Unpack", "T axis num", "1"},
+    {"UnsortedSegmentSum", "T Tindices Tnumsegments", "3"},
+    {"VariableShape", "out_type", "1"},
+};
+
+}  // namespace
+
+std::optional<OpSchema> FindSchema(StringRef op) {
+  static const OpSchemas schemas(kRows);
+  return schemas.Find(op);
+}
+
+}  // namespace sorus::tensorflow
