@@ -1,4 +1,5 @@
 // Types as text, in the IR, in messages and on the command line.
+#include "abstract/class_key.h"
 #include "abstract/types.h"
 #include "ir/limits.h"
 #include "llvm/ADT/SetVector.h"
@@ -40,8 +41,8 @@ void PrintAggregate(raw_ostream& out, const Abstract& type) {
       for (size_t i = 0; i < items.size(); i += 2) out << (i ? ", " : "") << items[i] << ": " << items[i + 1];
       out << '}';
       return;
-    case Compound::kRecord: out << *items[0]->item(0)->literal<StringRef>(); return;
-    case Compound::kClass: out << "class " << *items[0]->literal<StringRef>(); return;
+    case Compound::kRecord: out << ClassName(*items[0]->item(0)->literal<StringRef>()); return;
+    case Compound::kClass: out << "class " << ClassName(*items[0]->literal<StringRef>()); return;
     case Compound::kKeyword: out << *items[0]->literal<StringRef>() << '=' << items[1]; return;
     case Compound::kClosure:
     case Compound::kMethod:

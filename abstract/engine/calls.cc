@@ -108,10 +108,28 @@ Result<Val> Evaluator::CallGraph(Val function, ArrayRef<Val> arguments, bool in_
       public_name ? public_name->literal<Name>()->path.rsplit('.').second : StringRef(graph.name);
   SORUS_TRY(Vals parameters, BindArguments(heap, graph, name, arguments,
                                            [&](Node* node) { return Evaluate(NewFrame(function), node); }));
-  if (!graph.library && !in_place) return specialiser_.Call(function, parameters);
+  if (!graph.library && !in_place) {
+    auto [calls, is_first] = calls_.try_emplace(&graph, Calls{running_, !heap.loop_starts.empty()});
+    calls->second.are_several |= !is_first;
+    SORUS_TRY(Val result, specialiser_.Call(function, parameters));
+    // Each use of a class that is defined once makes it anew, with the same methods.
+    if (result && result->is(Compound::kClass) && result->is_static()) calls_.erase(&graph);
+    return result;
+  }
   Meeting exit(flow);
   SORUS_CHECK(RunBody(function, parameters, exit));
   return flow.Close(exit);
+}
+
+bool Evaluator::MayBeDefinedAgain(const FuncGraph& function) {
+  if (function.library || !function.parent()) return false;
+  FuncGraph* outer = function.parent()->function();
+  for (const FuncGraph* block = function.parent(); block != outer; block = block->parent())
+    if (OutlineOf(outer).regions.is_loop(block)) return true;
+  for (auto calls = calls_.find(outer); calls != calls_.end();
+       calls = calls_.find(calls->second.first_caller))
+    if (calls->second.are_several) return true;
+  return false;
 }
 
 Result<Val> Evaluator::CallMeta(const MetaFuncGraph& meta, Val name, ArrayRef<Val> arguments) {

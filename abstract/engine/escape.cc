@@ -1,5 +1,6 @@
 #include "abstract/engine/escape.h"
 
+#include "abstract/class_key.h"
 #include "abstract/engine/item_types.h"
 #include "abstract/meta_graph.h"
 
@@ -135,7 +136,7 @@ Box& Escapes::BoxOfSite(Site site, Compound compound) {
 
 Box& Escapes::BoxOfClass(StringRef name) {
   Box*& box = by_class_[name];
-  if (!box) box = &NewBox(name, Compound::kRecord, types.Never());
+  if (!box) box = &NewBox(ClassName(name), Compound::kRecord, types.Never());
   return *box;
 }
 

@@ -153,6 +153,7 @@ Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit)
   // Generated graphs differ from one analysis to the next, so only the user's are told by their addresses.
   frame.site = frame.function->library ? heap.site : reinterpret_cast<uintptr_t>(frame.function);
   llvm::SaveAndRestore location(b.location);
+  llvm::SaveAndRestore running(running_, frame.function->library ? running_ : frame.function);
   return RunBlock(frame, GraphOf(function), parameters);
 }
 

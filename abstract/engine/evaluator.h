@@ -61,6 +61,9 @@ class Evaluator {
     return Compute(*b.types().operators.lookup(op), operands);
   }
 
+  /// Whether the definition of a function may have run more than once so far, and so have made several.
+  bool MayBeDefinedAgain(const FuncGraph& function);
+
   /// Marks an error as a limit of the whole analysis, which no other strategy should try to get around.
   Error Fatal(Error error) { return fatal_ = true, error; }
   bool is_fatal() const { return fatal_ || heap.escapes.is_abandoned(); }
@@ -85,6 +88,12 @@ class Evaluator {
     Meeting* exit = nullptr;
     llvm::SmallDenseMap<const FuncGraph*, Meeting*, 2> meetings{0U};
     const FuncGraph* undecided = nullptr;  // The last loop header that branched on a run-time value.
+  };
+
+  /// Of one of the user's functions.
+  struct Calls {
+    const FuncGraph* first_caller;
+    bool are_several;
   };
 
   // evaluator.cc
@@ -121,6 +130,8 @@ class Evaluator {
   llvm::DenseMap<Val, const MetaFuncGraph*> metas_;
   llvm::DenseMap<Val, const TracedFunction*> traced_;
   llvm::DenseMap<std::pair<const MetaFuncGraph*, Type>, FuncGraph*> generated_;
+  llvm::DenseMap<const FuncGraph*, Calls> calls_;
+  const FuncGraph* running_ = nullptr;  // The innermost of the user's functions.
   unsigned depth_ = 0;
   uint64_t steps_ = 0;
   int open_loops_ = 0;  // Of the user's.

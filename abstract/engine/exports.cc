@@ -104,6 +104,7 @@ class Exporter {
     root->traits.strides = strides;
     SORUS_TRY(SmallVector<Node*> placement, Placement(heap_, geometry, DType::kU8));
     SORUS_TRY(bool is_byteswapped, IsByteswapped(heap_, view));
+    KeepApart(view, placement);
     SORUS_TRY(Val base, RunObject(root));
     Vals parts{base};
     for (Node* node : placement) parts.push_back(heap_.Leaf(node));
@@ -113,8 +114,21 @@ class Exporter {
                      parts);
   }
 
+  /// The caller takes views that show the same elements alike for one object, unless they are boxed.
+  void KeepApart(Val view, ArrayRef<Node*> placement) {
+    auto may_be_equal = [](Node* a, Node* b) {
+      return !a->integer() || !b->integer() || a->integer() == b->integer();
+    };
+    auto& earlier = views_[{view->root(), view->type}];
+    for (const auto& [other, other_placement] : earlier)
+      if (other != view && llvm::equal(placement, other_placement, may_be_equal)) heap_.escapes.Escape(view);
+    earlier.emplace_back(view, placement);
+  }
+
   Heap& heap_;
   llvm::SmallPtrSet<Val, 8> open_, sole_;
+  /// By their roots and types.
+  llvm::DenseMap<std::pair<Val, Type>, std::vector<std::pair<Val, SmallVector<Node*>>>> views_;
 };
 
 Status Publish(Heap& heap, Val handle, ArrayRef<Val> key, Val value) {
@@ -205,6 +219,10 @@ Status PublishChanges(Heap& heap, Val container, Val before, Val after) {
   if (container->is(Compound::kList))
     return Publish(heap, container->handle, heap.Text("length"), heap.Int(now.size()));
   return Publish(heap, container->handle, heap.Text("keys"), heap.Tuple(Vals(now.keys())));
+}
+
+Status PublishException(Heap& heap, Val exception) {
+  return Publish(heap, heap.Int(0), heap.Text("exception"), exception);
 }
 
 void NotePublishedByCallee(Heap& heap, Val object) {

@@ -24,6 +24,8 @@ Result<Val> NewSealedList(Heap& heap, Val handle);
 Result<Node*> Export(Heap& heap, Val value, bool is_result = false);
 /// Publishes how a container's content has changed, if it may be the caller's.
 Status PublishChanges(Heap& heap, Val container, Val before, Val after);
+/// Tells the caller which exception the program is about to raise.
+Status PublishException(Heap& heap, Val exception);
 /// Notes that a callee has published an object, under a token of its own.
 void NotePublishedByCallee(Heap& heap, Val object);
 /// Fails if a type leads to a function or a class that the program made. Only at the end of an analysis are

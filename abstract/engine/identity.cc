@@ -1,5 +1,6 @@
 #include "abstract/engine/identity.h"
 
+#include "abstract/class_key.h"
 #include "abstract/engine/boxed_arrays.h"
 #include "abstract/engine/evaluator.h"
 #include "abstract/engine/labels.h"
@@ -7,6 +8,8 @@
 
 namespace sorus::engine {
 namespace {
+
+constexpr const char* kMayBeOne = "'is' between values that may or may not be one object";
 
 /// The reference that stands for the identity of a boxed object, or of a view of one.
 Node* IdentityOf(Heap& heap, Val value) {
@@ -44,19 +47,35 @@ StringRef KindOf(Val value) {
   return value->literal<None>() ? "None" : "ellipsis";
 }
 
+Val OwnAttribute(Val cls, StringRef name) {
+  for (size_t i = 2; i + 1 < cls->items.size(); i += 2)
+    if (const auto* own = cls->items[i]->literal<StringRef>(); own && *own == name) return cls->items[i + 1];
+  return nullptr;
+}
+
+Val IdentityOfClass(Val cls) { return OwnAttribute(cls, kIdentityAttribute); }
+
 Result<Val> IsSameObject(Evaluator& e, Val x, Val y) {
+  if (x == y && x->is_static() && GraphOf(x) && e.MayBeDefinedAgain(*GraphOf(x)))
+    return kUnsupported(kMayBeOne);
   if (x == y || (x->is_leaf() && x->node == y->node)) return e.heap.Bool(true);
   for (auto [one, other] : {std::pair(x, y), std::pair(y, x)})
     if (IsOpaque(one) && !other->literal<None>()) return OpaqueError(one);
   if (KindOf(x) != KindOf(y)) return e.heap.Bool(false);
   if (KindOf(x) == "bool") return e.Compute("equal", {x, y});
-  if (x->is(Compound::kClass)) return e.heap.Bool(x->items[0] == y->items[0]);
+  if (x->is(Compound::kClass)) {
+    if (x->items[0] != y->items[0]) return e.heap.Bool(false);
+    Val a = IdentityOfClass(x), b = IdentityOfClass(y);
+    if (!a || !b) return e.heap.Bool(a == b);
+    SORUS_TRY(Val same, e.Lookup("core.same"));
+    return e.Call(same, {a, b});
+  }
   if (x->is_array() || x->is_container()) return CompareObjects(e.heap, x, y);
   bool distinct = x->is_number() ? x->is_static() && y->is_static() && !SameKey(x, y)
                   : GraphOf(x) && GraphOf(y)
-                      ? GraphOf(x) != GraphOf(y)
+                      ? GraphOf(x) != GraphOf(y) || (x->is_static() && y->is_static())
                       : x->is_leaf() || y->is_leaf() || (x->is_static() && y->is_static());
-  if (!distinct) return kUnsupported("'is' between values that may or may not be one object");
+  if (!distinct) return kUnsupported(kMayBeOne);
   return e.heap.Bool(false);
 }
 

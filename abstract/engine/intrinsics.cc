@@ -1,5 +1,6 @@
 #include "abstract/engine/intrinsics.h"
 
+#include "abstract/class_key.h"
 #include "abstract/engine/evaluator.h"
 #include "abstract/engine/exports.h"
 #include "abstract/engine/identity.h"
@@ -10,6 +11,7 @@
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
 #include "abstract/engine/trees.h"
+#include "abstract/engine/trials.h"
 #include "abstract/engine/writes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -284,6 +286,24 @@ Result<Val> ExportResult(Evaluator& e, Arguments a) {
   return e.heap.Leaf(exported);
 }
 
+/// publish_exception(x): hands x to such a caller, as what the next raise stands for.
+Result<Val> HandOverException(Evaluator& e, Arguments a) {
+  SORUS_CHECK(PublishException(e.heap, a[0]));
+  return e.heap.Const(None());
+}
+
+/// public_name(x): the path by which users know a value of the library, or None.
+Result<Val> PublicName(Evaluator& e, Arguments a) {
+  Val name = e.heap.public_names.lookup(a[0]);
+  return name ? e.heap.Text(name->literal<Name>()->path) : e.heap.Const(None());
+}
+
+/// class_name(cls): its `__name__`.
+Result<Val> NameOfClass(Evaluator& e, Arguments a) {
+  if (!a[0]->is(Compound::kClass)) return kWrongArguments("class_name");
+  return e.heap.Text(ClassName(TextOf(a[0]->items[0])));
+}
+
 /// mark(marker, values...): applies a marker of ops/markers.h, whose operands and result may be of any type.
 Result<Val> ApplyMarker(Evaluator& e, Arguments a) {
   const auto* marker = a[0]->literal<const Primitive*>();
@@ -308,7 +328,9 @@ Result<Val> InMode(Evaluator& e, Arguments a) {
 constexpr Intrinsic kIntrinsics[] = {
     {"adopt", "..", 2, AdoptObject},
     {"append", "..", 1, [](Evaluator& e, Arguments a) { return Append(e, a[0], a[1]); }},
+    {"attempt", "..", 0, CallOrElse},
     {"characters", "s", 1, Characters},
+    {"class_name", ".", 1, NameOfClass},
     {"counter", "..", 2, Counter},
     {"defined", ".s*", 0, Defined},
     {"dtype", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Const(NumberType{NumberTypeOf(e, a[0]).dtype}); }},
@@ -323,6 +345,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"is_a", ".*", 1, IsA},
     {"is_constant", ".", 1, IsConstant},
     {"is_union", ".", 0, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(a[0]->is_union()); }},
+    {"is_watched", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Bool(e.heap.is_watched); }},
     {"item_size", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Int(ByteSize(NumberTypeOf(e, a[0]).dtype)); }},
     {"items", ".", 1, Items},
     {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { if (IsOpaque(a[0])) return OpaqueError(a[0]); return e.heap.Const(KindOf(a[0])); }},
@@ -334,11 +357,14 @@ constexpr Intrinsic kIntrinsics[] = {
     {"mark", ".*", 0, ApplyMarker},
     {"may_be_bound", ".", 0, MayBeBound},
     {"may_be_unbound", ".", 0, MayBeUnbound},
+    {"may_raise", "s.*", 1, MayRaise},
     {"name", ".ss", 0, Record},
     {"opaque", "sn*", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1], a.drop_front(2)); }},
     {"position", "..", 2, Position},
     {"promote", ".*", 0, [](Evaluator& e, Arguments a) { return PromoteWith(e, Promotion(), a); }},
     {"promoted", ".", 0, [](Evaluator& e, Arguments a) { return WithPromotedNumbers(e.heap, a[0]); }},
+    {"public_name", ".", 1, PublicName},
+    {"publish_exception", ".", 0, HandOverException},
     {"put", "...", 2, Put},
     {"remove_last", ".", 1, [](Evaluator& e, Arguments a) { return RemoveLast(e, a[0]); }},
     {"require_writable", "a", 1, [](Evaluator& e, Arguments a) { return RequireWritable(e, a[0]); }},

@@ -1,6 +1,7 @@
 #include "abstract/engine/labels.h"
 
 #include "abstract/engine/boxed_arrays.h"
+#include "abstract/engine/identity.h"
 #include "abstract/meta_graph.h"
 
 namespace sorus::engine {
@@ -59,10 +60,15 @@ Val Assemble(Heap& heap, Type skeleton, ArrayRef<Val> holes) {
 
 /// The caller's number for a function, a class or a library object.
 std::optional<int64_t> KnownNumber(Heap& heap, Val value) {
-  for (size_t i = 2; value->is(Compound::kClass) && i + 1 < value->items.size(); i += 2)
-    if (value->items[i] == heap.Text("__known__")) return value->items[i + 1]->integer();
+  if (Val number = value->is(Compound::kClass) ? OwnAttribute(value, "__known__") : nullptr)
+    return number->integer();
   auto found = heap.known.find(value->is(Compound::kClosure) ? value->items[0] : value);
   return found == heap.known.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool IsPlainConstant(Val value) {
+  if (value->is(Compound::kTuple)) return llvm::all_of(value->items, IsPlainConstant);
+  return value->literal<Number>() || value->literal<StringRef>() || value->literal<None>();
 }
 
 /// What the caller needs in order to find the same constant among its own objects.
@@ -73,7 +79,10 @@ Vals Introduce(Heap& heap, Val value) {
     return {heap.Text("dtype"), heap.Text(type->weak ? ShortName(*type) : NumPyName(type->dtype))};
   if (value->literal<Ellipsis>()) return {heap.Text("ellipsis")};
   const auto* name = heap.public_names.lookup_or(value, value)->literal<Name>();
-  return name ? Vals{heap.Text("name"), heap.Text(name->path)} : Vals{heap.Text("made")};
+  if (name) return {heap.Text("name"), heap.Text(name->path)};
+  // A class that the program made may say how the caller can make its like.
+  Val recipe = value->is(Compound::kClass) ? OwnAttribute(value, "__recipe__") : nullptr;
+  return recipe && IsPlainConstant(recipe) ? Vals{heap.Text("recipe"), recipe} : Vals{heap.Text("made")};
 }
 
 Val WithSkeleton(Heap& heap, Val value) {

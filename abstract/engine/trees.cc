@@ -1,5 +1,6 @@
 #include "abstract/engine/trees.h"
 
+#include "abstract/engine/identity.h"
 #include "abstract/engine/labels.h"
 #include "abstract/engine/mixed_numbers.h"
 #include "abstract/engine/pack.h"
@@ -74,6 +75,8 @@ Result<Val> Copy(Heap& heap, Val value, llvm::DenseMap<Val, Val>& copies, int de
     return copy;
   }
   Vals items(value->items);
+  Val identity = value->is(Compound::kClass) ? IdentityOfClass(value) : nullptr;
+  if (identity) copies[identity] = identity;
   for (auto [i, item] : llvm::enumerate(items)) {
     InAlternative inside(heap, value, i);
     SORUS_TRY(item, Copy(heap, item, copies, depth));

@@ -80,7 +80,10 @@ class Parser {
   }
   void Expect(TokenKind kind);
   /// Takes a name, and gives its normal form, which need not lie in the source.
+  StringRef UnmangledIdentifier();
+  /// The same, but inside a class `Box` the private name `__x` gives `_Box__x`.
   StringRef Identifier();
+  StringRef Mangled(StringRef name);
   /// The text from `start` to the end of the last token taken.
   Span From(const char* start) const {
     return {start, start < taken_end_ ? static_cast<size_t>(taken_end_ - start) : 0};
@@ -183,6 +186,7 @@ class Parser {
   const Token* token_;
   const char* taken_end_;
   unsigned depth_ = 0;
+  StringRef class_name_;  // Of the innermost class, without its leading underscores.
   std::optional<Error> error_;
 };
 

@@ -48,8 +48,8 @@ struct LiveFunction {
   /// Where a definition, with its decorators, starts. For a lambda, a place in its body. The column counts
   /// bytes.
   unsigned line, column;
-  /// The class that `super()` refers to, if any.
-  std::string owner;
+  /// What stands before the name in its `__qualname__`.
+  std::string prefix;
   /// The default of a parameter p is the name "=p".
   llvm::StringMap<LiveName> names;
 };

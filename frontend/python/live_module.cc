@@ -158,7 +158,8 @@ Result<const Ast*> LiveModule::Find(const LiveFunction& function) {
   const Ast* found = Search(file.tree, [&](const Ast& node) {
     if (function.name.empty())
       return node.kind == kLambda && node[1]->span.begin() <= point && point < node[1]->span.end();
-    if ((node.kind != kFunction && node.kind != kAsyncFunction) || node.text != function.name) return false;
+    if ((node.kind != kFunction && node.kind != kAsyncFunction) || WrittenName(node) != function.name)
+      return false;
     const char* start = (node[0]->children.empty() ? node : *(*node[0])[0]).span.begin();
     return line.begin() <= start && start < line.end();
   });
@@ -194,9 +195,7 @@ Status LiveModule::Lower(const LiveFunction& function, FuncGraph* maker) {
   // An error in the call itself, such as a missing argument, is placed at the outermost function.
   if (&function == program_.functions.data()) entry_->location = module_.Locate(definition.span);
   Names names(*this, function);
-  Ast owner{kClass, {}, function.owner};
-  Lowerer(module_, names, scopes, name_values_)
-      .LowerValue(definition, maker, function.owner.empty() ? nullptr : &owner);
+  Lowerer(module_, names, scopes, name_values_).LowerValue(definition, maker, function.prefix);
   return Ok();
 }
 

@@ -15,8 +15,8 @@ void Lowerer::LowerStatement(const Ast& statement, FuncGraph* graph) {
   ssa_.Finish();
 }
 
-void Lowerer::LowerValue(const Ast& node, FuncGraph* graph, const Ast* owner) {
-  class_ = owner;
+void Lowerer::LowerValue(const Ast& node, FuncGraph* graph, StringRef prefix) {
+  prefix_ = prefix;
   Inside(graph, [&] { Return(node.kind >= Syntax::kBlock ? Definition(node) : Expression(node)); });
   ssa_.Finish();
 }

@@ -21,8 +21,8 @@ class Lowerer {
   void LowerFunction(const Ast& definition, FuncGraph* graph);
   /// A statement at the top of a module.
   void LowerStatement(const Ast& statement, FuncGraph* graph);
-  /// An expression, or the value that a `def` or `class` binds. A method may be given its class.
-  void LowerValue(const Ast& node, FuncGraph* graph, const Ast* owner = nullptr);
+  /// An expression, or the value that a `def` or `class` binds. `prefix` starts its `__qualname__`.
+  void LowerValue(const Ast& node, FuncGraph* graph, StringRef prefix = "");
 
  private:
   struct Loop {
@@ -74,7 +74,8 @@ class Lowerer {
   void Assign(const Ast& target, Node* value);
   void AugmentedAssign(const Ast& node);
   void Delete(const Ast& target);
-  void Raise(const Ast* exception, Span span);
+  Node* ExceptionClass(const Ast& node);
+  void Raise(const Ast& node);
   void Return(Node* value);
 
   // lower_expressions.cc
@@ -84,7 +85,8 @@ class Lowerer {
   Node* Dict(const Ast& node);
   Node* Boolean(const Ast& node, ArrayRef<const Ast*> operands, bool as_test);
   Node* Comparisons(Node* left, ArrayRef<const Ast*> rest, Span span);
-  Node* CallExpression(const Ast& node);
+  /// Calls with the arguments of a call expression.
+  Node* CallWith(Node* callee, const Ast& node);
   Node* Attribute(const Ast& node);
   std::optional<Result<Global>> AsGlobal(const Ast& node);
   Node* FormatString(const Ast& node);
@@ -94,6 +96,13 @@ class Lowerer {
   Node* Function(const Ast& node);
   void FillFunction(const Ast& node, FuncGraph* graph);
   Node* Class(const Ast& node);
+  Node* Fields(const Ast& body);
+  /// "Box#12", as abstract/class_key.h describes.
+  Node* NewClassKey(StringRef name) { return Text(Str(name, '#', module_.node_count())); }
+  /// Whether the code that is being emitted runs at most once.
+  bool RunsOnce() const { return !function_ && loops_.empty(); }
+  /// What `super()` gives, or null where it has no meaning.
+  Node* Super(Span span);
   Node* Comprehension(const Ast& node);
   void Clauses(const Ast& node, size_t index, Node* iterable, Continuation innermost);
   void Conditions(const Ast& node, ArrayRef<const Ast*> conditions, Continuation rest);
@@ -108,8 +117,9 @@ class Lowerer {
   bool name_values_;
   std::deque<Variable> temporaries_;
   SmallVector<Loop> loops_;
-  const Ast* class_ = nullptr;  // The class and the method that `super()` refers to.
-  const Ast* method_ = nullptr;
+  const Ast* function_ = nullptr;  // The innermost function, lambda or generator expression.
+  Node* class_ = nullptr;          // The key or the identity of the innermost class.
+  std::string prefix_;             // Of the `__qualname__` of what is defined here.
 };
 
 /// "operator.add" for "+". `in_place` gives "operator.iadd".

@@ -65,7 +65,7 @@ Node* Lowerer::Expression(const Ast& node) {
       return Assign(*node[0], value), value;
     }
     case kLambda: return Function(node);
-    case kCall: return CallExpression(node);
+    case kCall: return CallWith(Expression(*node[0]), node);
     case kKeyword: return Make("keyword", {Text(node.text), Expression(*node[0])}, span);
     case kAttribute: return Attribute(node);
     case kSubscript: return Call("operator.getitem", {Expression(*node[0]), Expression(*node[1])}, span);
@@ -154,13 +154,13 @@ Node* Lowerer::Comparisons(Node* left, ArrayRef<const Ast*> rest, Span span) {
   });
 }
 
-Node* Lowerer::CallExpression(const Ast& node) {
-  Node* callee = Expression(*node[0]);
+Node* Lowerer::CallWith(Node* callee, const Ast& node) {
   ArrayRef<const Ast*> arguments = node.children.drop_front();
   const Name* name = callee->literal<Name>();
-  if (name && name->path == "builtins.super" && arguments.empty() && class_ && method_ &&
-      !(*method_)[1]->children.empty())
-    return Call("objects.super_of", {Text(class_->text), Load(*(*(*method_)[1])[0])}, node.span);
+  StringRef path = name ? name->path : "";
+  if (Node* proxy = path == "builtins.super" && arguments.empty() ? Super(node.span) : nullptr) return proxy;
+  if (path == "collections.namedtuple" && RunsOnce())
+    callee = Call("collections._namedtuple_at", NewClassKey(""), node.span);
 
   bool spreads = llvm::any_of(arguments, IsSpread);
   SmallVector<Node*> operands;

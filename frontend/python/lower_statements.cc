@@ -1,4 +1,5 @@
 #include "frontend/python/lower.h"
+#include "frontend/python/prelude.h"
 
 namespace sorus::python {
 namespace {
@@ -47,7 +48,7 @@ void Lowerer::Statement(const Ast& node) {
     case kDelete:
       for (const Ast* target : node.children) Delete(*target);
       return;
-    case kRaise: return Raise(node[0], node.span);
+    case kRaise: return Raise(node);
     case kAssert: {
       auto [condition, sense] = Test(*node[0]);
       if (!node[1] && sense)
@@ -55,17 +56,18 @@ void Lowerer::Statement(const Ast& node) {
             Call(kCheck, {condition, Text("AssertionError"), Text("the assertion failed")}, node.span));
       return Choose(condition, node.span, false, [&, sense = sense](bool holds) {
         if (holds == sense) return;
-        Return(Call(sorus::kRaise,
-                    {Text("AssertionError"), Text("{0}"),
-                     node[1] ? Expression(*node[1]) : Text("the assertion failed")},
-                    node.span));
+        Node* message = node[1] ? Expression(*node[1]) : Text("the assertion failed");
+        Return(Call("exceptions.fail_assertion", message, node.span));
       });
     }
     case kImport:
     case kImportFrom:
-      for (const Ast* alias : node.children)
-        if (scopes_.Find(*alias))
+      for (const Ast* alias : node.children) {
+        if (alias->text == "*") continue;
+        Result<Global> place = scopes_.Find(*alias) ? Global() : globals_->Resolve(BoundName(*alias));
+        if (scopes_.Find(*alias) || (place.ok() && std::holds_alternative<GlobalCell>(*place)))
           Bind(*alias, BoundName(*alias), Load(globals_->Import(node, *alias), *alias));
+      }
       return;
     case kIf: {
       auto [condition, sense] = Test(*node[0]);
@@ -144,18 +146,25 @@ void Lowerer::Delete(const Ast& target) {
   }
 }
 
-/// Nothing catches an exception, so only its name and message matter.
-void Lowerer::Raise(const Ast* exception, Span span) {
-  bool is_call = exception && exception->kind == kCall;
-  const Ast* type = is_call ? (*exception)[0] : exception;
-  if (!type || (type->kind != kName && type->kind != kAttribute) || (!is_call && scopes_.Find(*type)))
-    return Return(Unsupported("raising anything but a new exception", span));
-  ArrayRef<const Ast*> arguments = is_call ? exception->children.drop_front() : ArrayRef<const Ast*>();
-  bool is_plain = arguments.size() == 1 && arguments[0]->kind != kStarred;
-  Node* message = arguments.empty() ? Text(type->text)
-                  : is_plain        ? Expression(*arguments[0])
-                                    : Sequence(arguments, span);
-  Return(Call(sorus::kRaise, {Text(type->text), Text("{0}"), message}, span));
+/// A global that is unsupported, as `json.JSONDecodeError` is, stops only the runs that would raise it.
+Node* Lowerer::ExceptionClass(const Ast& node) {
+  const Ast* root = &node;
+  while (root->kind == kAttribute) root = (*root)[0];
+  if (root->kind != kName || scopes_.Find(*root) || (root == &node && IsBuiltin(node.text)))
+    return Expression(node);
+  FuncGraph* find = module_.NewFunction("exception", ssa_.block);
+  find->location = module_.Locate(node.span);
+  Inside(find, [&] { Return(Expression(node)); });
+  return Call("exceptions.if_reached", find, node.span);
+}
+
+void Lowerer::Raise(const Ast& node) {
+  if (!node[0]) return Return(Unsupported("'raise' without an exception", node.span));
+  const Ast& exception = *node[0];
+  SmallVector<Node*, 2> operands{exception.kind == kCall ? CallWith(ExceptionClass(*exception[0]), exception)
+                                                         : ExceptionClass(exception)};
+  if (node[1]) operands.push_back(Expression(*node[1]));
+  Return(Call("exceptions.throw", operands, node.span));
 }
 
 }  // namespace sorus::python

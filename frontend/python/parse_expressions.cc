@@ -282,7 +282,7 @@ const Ast* Parser::Argument() {
   if (Accept("*"_t)) return Make(kStarred, start, {Expression()});
   if (Accept("**"_t)) return Make(kDoubleStarred, start, {Expression()});
   if (At(tok::kName) && Following() == "="_t) {
-    StringRef name = Identifier();
+    StringRef name = UnmangledIdentifier();
     Take();
     return Make(kKeyword, start, {Expression()}, name);
   }

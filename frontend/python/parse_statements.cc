@@ -1,6 +1,7 @@
 // The rules for statements, except `match`.
 #include "frontend/python/grammar.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::python {
 
@@ -240,7 +241,7 @@ const Ast* Parser::Definition() {
   start = here();
   Syntax kind = Accept("async"_t) ? kAsyncFunction : At("class"_t) ? kClass : kFunction;
   if (!Accept(kind == kClass ? "class"_t : "def"_t)) return FailExpected("a function or a class to decorate");
-  StringRef name = Identifier();
+  StringRef written = UnmangledIdentifier(), name = Mangled(written);
   TypeParameters();
   if (kind != kClass) {
     Expect("("_t);
@@ -250,7 +251,9 @@ const Ast* Parser::Definition() {
   const char* open = here();
   Nodes arguments;
   if (Accept("("_t)) Until(")"_t, [&] { arguments.push_back(Argument()); });
-  return Make(kClass, start, {decorators, Make(kTuple, open, arguments), Block()}, name);
+  const Ast* bases = Make(kTuple, open, arguments);
+  llvm::SaveAndRestore inside(class_name_, written.ltrim('_'));
+  return Make(kClass, start, {decorators, bases, Block()}, name);
 }
 
 void Parser::TypeParameters() {

@@ -46,10 +46,17 @@ void Parser::Expect(TokenKind kind) {
   if (!Accept(kind)) FailExpected(Str("'", Spelling(kind), "'"));
 }
 
-StringRef Parser::Identifier() {
+StringRef Parser::UnmangledIdentifier() {
   if (!At(tok::kName)) FailExpected("a name");
   Span name = Take();
   return llvm::isASCII(name) ? name : StringRef(NormalName(name)).copy(arena_);
+}
+
+StringRef Parser::Identifier() { return Mangled(UnmangledIdentifier()); }
+
+StringRef Parser::Mangled(StringRef name) {
+  if (class_name_.empty() || !name.starts_with("__") || name.ends_with("__")) return name;
+  return StringRef(Str('_', class_name_, name)).copy(arena_);
 }
 
 const Ast* Parser::Make(Syntax kind, Span span, ArrayRef<const Ast*> children, StringRef text) {
@@ -100,6 +107,15 @@ const Ast* Parser::FailExpected(StringRef what) {
 void Parser::FailTooDeep(Span span) {
   Fail(kUnsupported(Str("code that is nested or chained more than ", limits::kSyntaxDepth, " levels deep"))
            .At(span));
+}
+
+StringRef WrittenName(const Ast& definition) {
+  StringRef name = definition.text;
+  for (size_t at = name.find("__", 1); at != StringRef::npos; at = name.find("__", at + 1)) {
+    StringRef header = definition.span.take_until([](char c) { return c == '(' || c == ':' || c == '['; });
+    if (header.rtrim().ends_with(Str(' ', name.substr(at)))) return name.substr(at);
+  }
+  return name;
 }
 
 Result<const Ast*> Parse(StringRef source, llvm::BumpPtrAllocator& arena) {

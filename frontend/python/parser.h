@@ -11,4 +11,7 @@ namespace sorus::python {
 /// in `arena`, and is shallow enough to walk by recursion.
 Result<const Ast*> Parse(StringRef source, llvm::BumpPtrAllocator& arena);
 
+/// The name of a `def` or a `class` as it is written. Its `text` is mangled if it is private to a class.
+StringRef WrittenName(const Ast& definition);
+
 }  // namespace sorus::python

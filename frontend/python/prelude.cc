@@ -10,6 +10,8 @@
 namespace sorus::python {
 namespace {
 
+using namespace std::string_view_literals;
+
 struct EmbeddedFile {
   StringRef stem;
   StringRef text;
@@ -33,7 +35,7 @@ constexpr StringRef kBuiltins =
     " oct open ord pow print property quit range repr reversed round set setattr slice sorted staticmethod "
     "str sum super"
     " tuple type vars zip __file__ __import__ BaseException Exception StopIteration SystemExit "
-    "KeyboardInterrupt ";
+    "KeyboardInterrupt GeneratorExit StopAsyncIteration ";
 
 /// The names that NumPy has and the prelude lacks.
 constexpr StringRef kAbsentFromNumPy =

@@ -2,6 +2,7 @@
 
 #include "frontend/python/user_module.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 namespace sorus::python {
 namespace {
@@ -32,9 +33,10 @@ Span TypeText(const Ast* annotation) {
 
 Result<Program> Load(const SourceFile& file, Module& module, const LoadOptions& options) {
   ModuleSet modules(module, options);
-  SORUS_TRY(UserModule * main, modules.Add("__main__", file));
+  SORUS_TRY(UserModule * main, modules.Add(llvm::sys::path::stem(file.name), file));
   SORUS_TRY(const Ast* definition, FindEntry(file, main->tree(), options.entry));
-  Program program{modules.Finish(*main, *definition)};
+  SORUS_TRY(FuncGraph * entry, modules.Finish(*main, *definition));
+  Program program{entry};
   for (const Ast* parameter : (*definition)[1]->children)
     program.annotations.push_back(TypeText((*parameter)[0]));
   module.roots = {program.entry};

@@ -1,5 +1,5 @@
-// The frontend for Python source. Only what the entry can reach is lowered, and of the code at the top of a
-// module only the statements that may affect a variable that it uses.
+// The frontend for Python source. Only what the entry and the code at the top of a module can reach is
+// lowered.
 #pragma once
 
 #include <functional>

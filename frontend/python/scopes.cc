@@ -145,6 +145,7 @@ void Scopes::Resolve() {
         error_ = kSyntaxError(Str("no enclosing function has a variable '", mention.name, '\''))
                      .At(mention.node->span);
       globals.insert(mention.name);
+      if (!mention.bound_at && !in_function && !in_generator) eager_reads.insert(mention.name);
       if (mention.bound_at)
         bindings.insert(bindings.end(), mention.repeats || mention.scope->owner ? 2 : 1, mention.name);
       continue;

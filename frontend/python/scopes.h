@@ -39,6 +39,8 @@ class Scopes {
   bool is_nested = false;
   /// Every global name that the statement uses or binds, inside functions too.
   llvm::StringSet<> globals;
+  /// Those that it reads outside any function.
+  llvm::StringSet<> eager_reads;
   /// Those that it binds, once for each place. One inside a function or a loop counts twice.
   std::vector<StringRef> bindings;
 

@@ -3,6 +3,7 @@
 #include "frontend/python/lower.h"
 #include "frontend/python/parser.h"
 #include "frontend/python/prelude.h"
+#include "frontend/python/top_level.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -14,17 +15,30 @@ using enum Syntax;
 
 constexpr Diag<StringRef, std::string> kUnknownName{"unknown-name", "the name '{0}' is not defined{1}"};
 
+constexpr const Ast* kNoChild = nullptr;
+
 /// A constant is written out again at each use, so a long one is computed once instead.
 constexpr size_t kMaxConstantText = 200;
 
-bool IsImport(const Ast* statement) { return statement->kind == kImport || statement->kind == kImportFrom; }
+/// The modules that an import statement names.
+SmallVector<StringRef> ModulesOf(const Ast& statement) {
+  if (StringRef from = statement.text.ltrim('.'); !from.empty()) return {from};
+  return llvm::map_to_vector(statement.children, [](const Ast* alias) { return alias->text; });
+}
 
-/// `if __name__ == "__main__":`
-bool IsScriptGuard(const Ast& statement) {
-  if (statement.kind != kIf || statement[0]->kind != kCompare || statement[0]->children.size() != 2)
-    return false;
-  const Ast &left = *(*statement[0])[0], &comparison = *(*statement[0])[1];
-  return comparison.text == "==" && left.text == "__name__" && comparison[0]->text == "__main__";
+bool IsListOfStrings(const Ast& node) {
+  return (node.kind == kList || node.kind == kTuple) &&
+         llvm::all_of(node.children, [](const Ast* item) { return item->kind == kString; });
+}
+
+const Ast& AliasOf(const Ast& statement, StringRef name) {
+  return **llvm::find_if(statement.children, [&](const Ast* alias) { return BoundName(*alias) == name; });
+}
+
+std::string PathOf(const Ast& statement, StringRef name) {
+  const Ast& alias = AliasOf(statement, name);
+  if (statement.kind == kImportFrom) return Str(statement.text, '.', alias.text);
+  return (alias[0] ? alias.text : name).str();
 }
 
 /// Whether some call of `np.seterr` may ask for more than warnings, which would affect all later arithmetic.
@@ -47,24 +61,78 @@ Status UserModule::Index() {
 }
 
 Status UserModule::Index(const Ast& syntax) {
-  // The module is imported, and an import that is only tried is taken to work.
-  bool tries_imports = syntax.kind == kTry && llvm::any_of(syntax[0]->children, IsImport);
+  // The module is imported, and a `try` of imports that succeed runs all but its handlers.
+  bool tries_imports = syntax.kind == kTry && llvm::any_of(syntax[0]->children, IsImport) &&
+                       llvm::all_of(syntax[0]->children, [&](const Ast* inner) { return CanImport(*inner); });
   if (tries_imports || IsScriptGuard(syntax)) {
-    const Ast* block = syntax[tries_imports ? 0 : 2];
-    for (const Ast* inner : block ? block->children : ArrayRef<const Ast*>()) SORUS_CHECK(Index(*inner));
+    for (const Ast* block : tries_imports ? syntax.children.take_front(3) : syntax.children.take_back())
+      for (const Ast* inner : block ? block->children : ArrayRef<const Ast*>()) SORUS_CHECK(Index(*inner));
     return Ok();
   }
   if (syntax.kind == kImportFrom && syntax[0]->text == "*") star_imports_.push_back(&syntax);
   Statement& statement = statements_.emplace_back();
   statement.syntax = &syntax;
   SORUS_CHECK(statement.scopes.Analyse(syntax));
-  for (StringRef name : statement.scopes.bindings) {
-    Binding& binding = bindings_[name];
-    // Of several imports of one name, the last counts.
-    if (!IsImport(&syntax) || !binding.statement || !IsImport(binding.statement->syntax)) ++binding.count;
-    binding.statement = &statement;
-  }
+  read_so_far_.insert_range(statement.scopes.eager_reads.keys());
+  for (StringRef name : statement.scopes.bindings) NoteBinding(name, statement);
   return Ok();
+}
+
+void UserModule::NoteBinding(StringRef name, Statement& statement) {
+  Binding& binding = bindings_[name];
+  bool is_read = read_so_far_.contains(name);
+  // What has been read so far was a builtin or nothing, which counts as a binding.
+  if (!binding.statement && is_read) ++binding.count;
+  // An import replaces an earlier one for good, unless what that one bound has been read.
+  bool replaces = binding.statement && IsImport(statement.syntax) && IsImport(binding.statement->syntax) &&
+                  (!is_read || ImportedPath(name) == PathOf(*statement.syntax, name));
+  if (!replaces) ++binding.count;
+  binding.statement = &statement;
+}
+
+std::string UserModule::ImportedPath(StringRef name) const {
+  auto found = bindings_.find(name);
+  const Statement* statement = found == bindings_.end() ? nullptr : found->second.statement;
+  return statement && IsImport(statement->syntax) ? PathOf(*statement->syntax, name) : "";
+}
+
+bool UserModule::CanImport(const Ast& statement) {
+  if (!IsImport(&statement)) return true;
+  return llvm::all_of(ModulesOf(statement), [&](StringRef module) {
+    if (!IsPublicModule(module)) return set_.FindModule(module).ok();
+    return statement.kind == kImport || llvm::all_of(statement.children, [&](const Ast* alias) {
+             return alias->text == "*" || PreludeDefines(Str(module, '.', alias->text));
+           });
+  });
+}
+
+Result<const Ast*> UserModule::StarImportOf(StringRef name, const char* after) {
+  for (const Ast* statement : llvm::reverse(star_imports_)) {
+    if (after && statement->span.begin() < after) break;
+    Result<Global> from = set_.FindModule(statement->text.ltrim('.'));
+    if (!from.ok()) return from.error();
+    if (const auto* library = std::get_if<LibraryModule>(&*from)) {
+      // NumPy leaves out the names that would hide these builtins.
+      bool is_hidden =
+          library->path == "numpy" && llvm::is_contained({"abs", "bool", "max", "min", "round"}, name);
+      if (!is_hidden && !name.starts_with('_') && PreludeDefines(Str(library->path, '.', name)))
+        return statement;
+      continue;
+    }
+    auto& sibling = *static_cast<UserModule*>(std::get<Globals*>(*from));
+    if (!sibling.bindings_.contains(name)) continue;
+    auto all = sibling.bindings_.find("__all__");
+    if (all == sibling.bindings_.end()) {
+      if (!name.starts_with('_')) return statement;
+      continue;
+    }
+    const Ast& listing = *all->second.statement->syntax;
+    if (all->second.count != 1 || listing.kind != kAssign || !IsListOfStrings(*listing.children.back()))
+      return kUnsupported("'import *' from a module that computes its __all__");
+    if (llvm::any_of(listing.children.back()->children, [&](const Ast* item) { return item->text == name; }))
+      return statement;
+  }
+  return nullptr;
 }
 
 Result<Global> UserModule::Import(const Ast& statement, const Ast& alias) {
@@ -85,6 +153,7 @@ Result<Global> UserModule::Import(const Ast& statement, const Ast& alias) {
 }
 
 Result<Global> UserModule::Resolve(StringRef name) {
+  is_used_ = true;
   if (auto found = bindings_.find(name); found != bindings_.end() && found->second.statement) {
     Binding& binding = found->second;
     if (binding.is_visiting) return kUnknownName(name, "");
@@ -92,18 +161,8 @@ Result<Global> UserModule::Resolve(StringRef name) {
     if (!binding.meaning) binding.meaning = Interpret(name, binding);
     return *binding.meaning;
   }
-  for (const Ast* statement : llvm::reverse(star_imports_)) {
-    SORUS_TRY(Global from, set_.FindModule(statement->text.ltrim('.')));
-    const auto* library = std::get_if<LibraryModule>(&from);
-    // NumPy leaves out the names that would hide these builtins.
-    if (library && library->path == "numpy" &&
-        llvm::is_contained({"abs", "bool", "max", "min", "round"}, name))
-      continue;
-    const Ast* none = nullptr;
-    if (library ? PreludeDefines(Str(library->path, '.', name))
-                : static_cast<UserModule*>(std::get<Globals*>(from))->bindings_.contains(name))
-      return Import(*statement, Ast{kAlias, {}, name, none});
-  }
+  SORUS_TRY(const Ast* star, StarImportOf(name, nullptr));
+  if (star) return Import(*star, Ast{kAlias, {}, name, kNoChild});
   if (name == "__name__") return set_.module_.Const(StringRef(name_));
   if (IsBuiltin(name)) return set_.module_.Const(Name{Str("builtins.", name)});
   return star_imports_.empty() ? kUnknownName(name, "")
@@ -153,7 +212,8 @@ bool UserModule::HasConstantDefaults(const Ast& function) {
 bool UserModule::HasPureDecorators(const Ast& definition) {
   return llvm::all_of(definition[0]->children, [](const Ast* decorator) {
     StringRef name = (decorator->kind == kCall ? (*decorator)[0] : decorator)->text;
-    return llvm::is_contained({"classmethod", "dataclass", "property", "setter", "staticmethod"}, name);
+    return llvm::is_contained(
+        {"classmethod", "dataclass", "property", "setter", "staticmethod", "total_ordering"}, name);
   });
 }
 
@@ -169,6 +229,8 @@ bool UserModule::IsStatic(StringRef name) {
     return syntax[0]->children.empty() && HasConstantDefaults(syntax);
   if (syntax.kind == kClass) {
     auto is_fixed = [&](const Ast* member) {
+      // The definitions of its subclasses have to run.
+      if (member->kind == kFunction && member->text == "__init_subclass__") return false;
       if (member->kind == kFunction) return HasPureDecorators(*member) && HasConstantDefaults(*member);
       return member->kind == kPass ||
              ((member->kind == kExpression || member->kind == kAssign || member->kind == kAnnotatedAssign) &&
@@ -182,10 +244,14 @@ bool UserModule::IsStatic(StringRef name) {
 
 Result<Global> UserModule::Interpret(StringRef name, Binding& binding) {
   const Ast& syntax = *binding.statement->syntax;
+  // A module that Sorus lacks is taken not to rebind the name.
+  if (Result<const Ast*> star = StarImportOf(name, syntax.span.end()); star.ok() && *star) {
+    if (read_so_far_.contains(name) && !IsImport(&syntax))
+      return kUnsupported(Str("the name '", name, "', which an import with * binds again"));
+    return Import(**star, Ast{kAlias, {}, name, kNoChild});
+  }
   if (!IsStatic(name)) return GlobalCell{set_.NewCell(name)};
-  if (IsImport(&syntax))
-    return Import(syntax, **llvm::find_if(syntax.children,
-                                          [&](const Ast* alias) { return BoundName(*alias) == name; }));
+  if (IsImport(&syntax)) return Import(syntax, AliasOf(syntax, name));
   if (syntax.kind == kAssign || syntax.kind == kAnnotatedAssign)
     return GlobalConstant{syntax.children.back(), this};
   FuncGraph* graph = set_.Schedule(*this, *binding.statement, true);
@@ -212,13 +278,65 @@ bool UserModule::Touches(const Statement& statement, llvm::DenseSet<const Statem
     // Anything may be done to a sibling that is in use.
     return llvm::any_of(set_.modules_,
                         [&](const UserModule& sibling) {
-                          return origin.text.ltrim('.') == sibling.name_ ||
-                                 llvm::any_of(origin.children,
-                                              [&](const Ast* alias) { return alias->text == sibling.name_; });
+                          return sibling.is_used_ && llvm::is_contained(ModulesOf(origin), sibling.name_);
                         }) &&
            (!set_.setup_->body().empty() || statement.syntax->kind == kAssign ||
             statement.syntax->kind == kAugmentedAssign);
   });
+}
+
+bool UserModule::LeadsToEffect(StringRef name, llvm::StringSet<>& seen) {
+  auto found = bindings_.find(name);
+  if (found == bindings_.end() || !found->second.statement || effectless_.contains(name) ||
+      !seen.insert(name).second)
+    return false;
+  const Statement& origin = *found->second.statement;
+  if (IsImport(origin.syntax)) {
+    return llvm::any_of(set_.modules_, [&](const UserModule& sibling) {
+      return llvm::is_contained(ModulesOf(*origin.syntax), sibling.name_) &&
+             MentionsEffect(&sibling.tree_, true);
+    });
+  }
+  return MentionsEffect(origin.syntax, true) ||
+         llvm::any_of(origin.scopes.globals.keys(),
+                      [&](StringRef other) { return LeadsToEffect(other, seen); });
+}
+
+bool UserModule::IsForEffect(const Statement& statement) {
+  if (MentionsEffect(statement.syntax, false) ||
+      Acts(statement.syntax, [&](StringRef name) { return ImportedPath(name); }))
+    return true;
+  SmallVector<StringRef> called;
+  AddCalledNames(statement.syntax, called);
+  llvm::StringSet<> seen;
+  if (llvm::any_of(called, [&](StringRef name) { return LeadsToEffect(name, seen); })) return true;
+  effectless_.insert_range(seen.keys());
+  return false;
+}
+
+bool UserModule::BindsOnlyStatically(const Statement& statement) {
+  const std::vector<StringRef>& bound = statement.scopes.bindings;
+  return (bound.size() == 1 || IsImport(statement.syntax)) &&
+         llvm::all_of(bound, [&](StringRef name) { return IsStatic(name); });
+}
+
+bool UserModule::IsRequired(const Statement& statement) {
+  const Ast& syntax = *statement.syntax;
+  if (BindsOnlyStatically(statement)) return false;
+  auto is_in_use = [&](StringRef name) { return bindings_[name].meaning.has_value() && !IsStatic(name); };
+  if (IsImport(&syntax)) return llvm::any_of(statement.scopes.bindings, is_in_use);
+  // A plain definition does nothing but bind its name.
+  if (syntax.kind == kFunction && syntax[0]->children.empty()) return is_in_use(syntax.text);
+  llvm::DenseSet<const Statement*> seen;
+  return Touches(statement, seen) || IsForEffect(statement);
+}
+
+bool UserModule::IsWorthRunning(const Statement& statement) {
+  const Ast& syntax = *statement.syntax;
+  if (syntax.kind == kPass || (syntax.kind == kExpression && syntax[0]->kind == kString)) return false;
+  if (!BindsOnlyStatically(statement)) return true;
+  // Each use of a class makes it.
+  return MayDivideByZero(&syntax) || (syntax.kind == kClass && !bindings_[syntax.text].meaning);
 }
 
 Result<UserModule*> ModuleSet::Add(StringRef name, const SourceFile& file) {
@@ -239,7 +357,11 @@ Result<Global> ModuleSet::FindModule(StringRef name) {
 }
 
 Node* ModuleSet::NewCell(StringRef name) {
-  Apply* cell = module_.NewApply(module_.Const(Name{"core.make"}), module_.Const(StringRef("cell")), nullptr);
+  SmallVector<Node*, 2> operands{module_.Const(StringRef("cell"))};
+  // Until the module binds the name, it means the builtin.
+  if (std::string path = Str("builtins.", name); PreludeDefines(path))
+    operands.push_back(module_.Const(Name{path}));
+  Apply* cell = module_.NewApply(module_.Const(Name{"core.make"}), operands, nullptr);
   cell->name = module_.Save(name);
   setup_->Insert(cell, setup_->body().empty() ? nullptr : &setup_->body().front());
   return cell;
@@ -263,40 +385,65 @@ void ModuleSet::LowerPending() {
   }
 }
 
+void ModuleSet::LoadSiblings() {
+  // The list grows meanwhile.
+  for (const UserModule& home : modules_)
+    for (const UserModule::Statement& statement : home.statements_)
+      for (StringRef name :
+           IsImport(statement.syntax) ? ModulesOf(*statement.syntax) : SmallVector<StringRef>())
+        std::ignore = FindModule(name);
+}
+
+void ModuleSet::ScheduleAll(bool are_required, StatementTest test) {
+  // Lowering a statement may put more cells to use, which may make more statements matter.
+  do {
+    LowerPending();
+    LoadSiblings();
+    for (UserModule& home : modules_) {
+      for (UserModule::Statement& statement : home.statements_) {
+        if (statement.graph || !(home.*test)(statement)) continue;
+        statement.is_required = are_required;
+        statement.graph = Schedule(home, statement, false);
+      }
+    }
+  } while (lowered_ < graphs_.size());
+}
+
+void ModuleSet::Attempt(UserModule& home, const UserModule::Statement& statement) {
+  SmallVector<Node*> operands{statement.graph};
+  for (StringRef name : statement.scopes.bindings) {
+    const std::optional<Result<Global>>& meaning = home.bindings_[name].meaning;
+    // A statement that is unsupported may not even have resolved the names that it binds.
+    if (const auto* in = meaning && meaning->ok() ? std::get_if<GlobalCell>(&**meaning) : nullptr)
+      operands.push_back(in->cell);
+  }
+  setup_->Insert(module_.NewApply(module_.Const(Name{"python.define"}), operands, nullptr));
+}
+
 /// A sibling's statements run where it is first imported.
 void ModuleSet::RunStatements(UserModule& home, llvm::DenseSet<UserModule*>& started) {
   if (!started.insert(&home).second) return;
   for (const UserModule::Statement& statement : home.statements_) {
     const Ast& syntax = *statement.syntax;
     for (UserModule& other : modules_)
-      if (IsImport(&syntax) &&
-          (syntax.text.ltrim('.') == other.name_ ||
-           llvm::any_of(syntax.children, [&](const Ast* alias) { return alias->text == other.name_; })))
+      if (IsImport(&syntax) && llvm::is_contained(ModulesOf(syntax), other.name_))
         RunStatements(other, started);
-    if (statement.graph) setup_->Insert(module_.NewApply(statement.graph, {}, nullptr));
+    if (!statement.graph) continue;
+    if (statement.is_required) {
+      setup_->Insert(module_.NewApply(statement.graph, {}, nullptr));
+    } else {
+      Attempt(home, statement);
+    }
   }
 }
 
-FuncGraph* ModuleSet::Finish(UserModule& main, const Ast& entry) {
-  Global callable = *main.Resolve(entry.text);
-  // Lowering a statement may put more cells to use, which may make more statements matter.
-  do {
-    LowerPending();
-    for (UserModule& home : modules_) {
-      for (UserModule::Statement& statement : home.statements_) {
-        const std::vector<StringRef>& bound = statement.scopes.bindings;
-        if (statement.graph || IsImport(statement.syntax) || (bound.size() == 1 && home.IsStatic(bound[0])))
-          continue;
-        llvm::DenseSet<const UserModule::Statement*> seen;
-        // A plain definition does nothing but bind its name.
-        bool only_binds = statement.syntax->kind == kFunction && (*statement.syntax)[0]->children.empty();
-        bool is_needed = only_binds ? home.bindings_[statement.syntax->text].meaning.has_value() &&
-                                          !home.IsStatic(statement.syntax->text)
-                                    : home.Touches(statement, seen);
-        if (is_needed) statement.graph = Schedule(home, statement, false);
-      }
-    }
-  } while (lowered_ < graphs_.size());
+Result<FuncGraph*> ModuleSet::Finish(UserModule& main, const Ast& entry) {
+  if (Result<const Ast*> star = main.StarImportOf(entry.text, entry.span.end()); star.ok() && *star)
+    return kUnsupported("an entry whose name an import with * binds again").At((*star)->span);
+  SORUS_TRY(Global callable, main.Resolve(entry.text));
+  ScheduleAll(true, &UserModule::IsRequired);
+  // A report is about the entry alone.
+  if (!options_.name_values) ScheduleAll(false, &UserModule::IsWorthRunning);
 
   const auto* in = std::get_if<GlobalCell>(&callable);
   if (!in && setup_->body().empty() &&

@@ -1,8 +1,11 @@
 // The user's modules, and what their global names stand for.
 //
 // A name that is bound once, by an import, a plain `def` or `class`, or a constant, is resolved where it is
-// used. Any other is a cell of one set-up function, which runs the statements that may affect those cells,
-// and encloses all else.
+// used. Any other is a cell of one set-up function, which runs the modules' statements and encloses all else.
+//
+// A statement is required if it may affect a cell that the entry uses, or is there for its effect, as a
+// `print` or an `assert` is. Any other only defines what nothing uses. It runs too, since it may raise, but
+// if it is unsupported it is left out.
 #pragma once
 
 #include <deque>
@@ -32,7 +35,8 @@ class UserModule final : public Globals {
   struct Statement {
     const Ast* syntax;
     Scopes scopes;
-    FuncGraph* graph = nullptr;  // Of the statement, once it is known to be needed.
+    FuncGraph* graph = nullptr;  // Of the statement, once it is known to run.
+    bool is_required = false;
   };
   struct Binding {
     Statement* statement = nullptr;
@@ -42,6 +46,13 @@ class UserModule final : public Globals {
   };
 
   Status Index(const Ast& statement);
+  void NoteBinding(StringRef name, Statement& statement);
+  /// Whether a statement is no import, or one that is sure to succeed.
+  bool CanImport(const Ast& statement);
+  /// The last `import *` after this place that binds a name, or null.
+  Result<const Ast*> StarImportOf(StringRef name, const char* after);
+  /// "numpy" for `np`. Empty unless an import binds the name.
+  std::string ImportedPath(StringRef name) const;
   Result<Global> Interpret(StringRef name, Binding& binding);
   bool IsConstant(const Ast* expression);
   bool HasConstantDefaults(const Ast& function);
@@ -49,6 +60,13 @@ class UserModule final : public Globals {
   bool IsStatic(StringRef name);
   /// Whether running a statement may read or change a cell that is in use.
   bool Touches(const Statement& statement, llvm::DenseSet<const Statement*>& seen);
+  bool IsForEffect(const Statement& statement);
+  /// Whether the code that a name leads to mentions an effect.
+  bool LeadsToEffect(StringRef name, llvm::StringSet<>& seen);
+  bool IsRequired(const Statement& statement);
+  /// Whether a statement that is not required has anything to do.
+  bool IsWorthRunning(const Statement& statement);
+  bool BindsOnlyStatically(const Statement& statement);
 
   ModuleSet& set_;
   std::string name_;
@@ -56,7 +74,10 @@ class UserModule final : public Globals {
   std::deque<Statement> statements_;
   llvm::StringMap<Binding> bindings_;
   std::vector<const Ast*> star_imports_;
-  int suggestions_left_ = 20;  // Each looks at every name.
+  llvm::StringSet<> read_so_far_;  // By the statements that have been indexed, outside their functions.
+  llvm::StringSet<> effectless_;   // Names that are known to lead to no effect.
+  bool is_used_ = false;           // Some name of it has been resolved.
+  int suggestions_left_ = 20;      // Each looks at every name.
 };
 
 class ModuleSet {
@@ -66,10 +87,11 @@ class ModuleSet {
 
   Result<UserModule*> Add(StringRef name, const SourceFile& file);
   /// Lowers all that a function of the main module needs, and gives its graph.
-  FuncGraph* Finish(UserModule& main, const Ast& entry);
+  Result<FuncGraph*> Finish(UserModule& main, const Ast& entry);
 
  private:
   friend UserModule;
+  using StatementTest = bool (UserModule::*)(const UserModule::Statement&);
   struct Pending {
     UserModule* home;
     const UserModule::Statement* statement;
@@ -80,6 +102,11 @@ class ModuleSet {
   Result<Global> FindModule(StringRef name);
   FuncGraph* Schedule(UserModule& home, const UserModule::Statement& statement, bool is_definition);
   Node* NewCell(StringRef name);
+  void LoadSiblings();
+  /// Schedules and lowers the statements that pass a test, until that brings no more.
+  void ScheduleAll(bool are_required, StatementTest test);
+  /// Emits a call of a statement that is not required.
+  void Attempt(UserModule& home, const UserModule::Statement& statement);
   void LowerPending();
   void RunStatements(UserModule& home, llvm::DenseSet<UserModule*>& started);
 

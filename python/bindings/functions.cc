@@ -59,7 +59,8 @@ class Structure {
     Result<Outcome> outcome = Run(variant, found.loan.values(), ending);
     Decoder decoder(found, ending.effects);
     if (!ending.effects.published.empty()) Replay(ending.effects, guards_, found, decoder);
-    if (!outcome.ok()) RaiseRunError(variant, *outcome.error(), ending, exceptions_);
+    if (!outcome.ok())
+      RaiseRunError(variant, *outcome.error(), ending, exceptions_, Thrown(ending.effects, decoder));
     return decoder.Decode(outcome->result);
   }
 

@@ -34,7 +34,8 @@ bool AddNumbers(nb::handle tuple, nb::handle type, Loan& loan) {
 }  // namespace
 
 Guards::Guards(nb::handle snapshot)
-    : minds_identity_(nb::cast<bool>(snapshot.attr("minds_identity"))),
+    : distinct_(nb::cast<std::vector<size_t>>(snapshot.attr("distinct"))),
+      minds_identity_(nb::cast<bool>(snapshot.attr("minds_identity"))),
       table_(snapshot.attr("table"), nb::cast<bool>(snapshot.attr("looks_up_names"))
                                          ? nb::none()
                                          : nb::object(snapshot.attr("words"))) {

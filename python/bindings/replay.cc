@@ -121,6 +121,12 @@ class Replayer {
 
 }  // namespace
 
+nb::object Thrown(const Effects& effects, Decoder& decoder) {
+  for (const Publication& each : effects.published)
+    if (*each.key.items()->values[0].text() == "exception") return decoder.Decode(each.value);
+  return nb::none();
+}
+
 void Replay(const Effects& effects, const Guards& guards, const Found& found, Decoder& decoder) {
   llvm::SmallMapVector<int64_t, Changes, 2> all;
   for (const Publication& each : effects.published) {

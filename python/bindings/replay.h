@@ -11,4 +11,7 @@ namespace sorus::bindings {
 
 void Replay(const Effects& effects, const Guards& guards, const Found& found, Decoder& decoder);
 
+/// What the program has said of the exception that ended it, or None.
+nb::object Thrown(const Effects& effects, Decoder& decoder);
+
 }  // namespace sorus::bindings

@@ -35,10 +35,13 @@ nb::object Builtin(const char* name) { return nb::module_::import_("builtins").a
 }  // namespace
 
 void StoreAttribute(nb::handle instance, nb::handle name, nb::handle value) {
-  nb::object member = nb::getattr(instance.type(), name, nb::none());
-  nb::object own = Py_IS_TYPE(member.ptr(), &PyMemberDescr_Type)
-                       ? nb::object()
-                       : nb::steal(PyObject_GenericGetDict(instance.ptr(), nullptr));
+  // Unlike getattr, this calls no descriptor.
+  PyObject* found = _PyType_Lookup(Py_TYPE(instance.ptr()), name.ptr());
+  nb::handle member = found ? found : Py_None;
+  // An exception keeps `args` and `__cause__` outside its dict.
+  bool is_slot =
+      Py_IS_TYPE(member.ptr(), &PyMemberDescr_Type) || Py_IS_TYPE(member.ptr(), &PyGetSetDescr_Type);
+  nb::object own = is_slot ? nb::object() : nb::steal(PyObject_GenericGetDict(instance.ptr(), nullptr));
   PyErr_Clear();
   if (!own.is_valid()) return Check(PyObject_GenericSetAttr(instance.ptr(), name.ptr(), value.ptr()));
   if (value.is_valid()) return Check(PyDict_SetItem(own.ptr(), name.ptr(), value.ptr()));
@@ -89,6 +92,7 @@ nb::object Decoder::Start(const Export& form) {
   if (kind == "instance") return Instance(form);
   if (kind == "opaque" && !parts.empty()) return nb::borrow(found_.at(IntegerOf(parts[0])));
   if (kind == "known" || kind == "opaque") return nb::borrow(found_.at(IntegerOf(details[0])));
+  if (kind == "recipe") return FromRecipe(form);
   if (kind == "keys") return Sequence(details, false);
   if (kind == "unbound") return {};
   if (kind == "ellipsis") return nb::ellipsis();
@@ -98,6 +102,13 @@ nb::object Decoder::Start(const Export& form) {
   if (kind == "name") return nb::module_::import_("sorus._library").attr("object_at")(name.c_str());
   std::optional<DType> dtype = DTypeNamed(name);
   return dtype ? FromDType(*dtype) : Builtin(name.c_str());
+}
+
+nb::object Decoder::FromRecipe(const Export& form) {
+  nb::object& cls = classes_[IntegerOf(form.details.back())];
+  if (!cls.is_valid())
+    cls = nb::module_::import_("sorus._library").attr("follow_recipe")(ToPython(form.details[0]));
+  return cls;
 }
 
 nb::object Decoder::Instance(const Export& form) {

@@ -28,6 +28,8 @@ class Decoder {
   void FillBox(const Datum& reference, nb::handle object);
   nb::object Sequence(ArrayRef<Datum> items, bool is_list);
   nb::object Instance(const Export& form);
+  /// The like of a class that the program made.
+  nb::object FromRecipe(const Export& form);
   nb::object Callers(int64_t handle) const;
   nb::object View(const ExportedArray& exported);
   /// The engine gives an unboxed view no identity, so all that show the same elements alike are one object.
@@ -39,6 +41,7 @@ class Decoder {
   const Effects& effects_;
   std::vector<nb::object> made_;  // For each of the run's objects.
   std::vector<Datum> empty_;
+  std::unordered_map<int64_t, nb::object> classes_;         // Those made from recipes, by their skeletons.
   std::unordered_multimap<const void*, nb::object> views_;  // By their first elements.
 };
 

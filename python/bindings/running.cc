@@ -127,10 +127,10 @@ Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, En
 }
 
 void RaiseRunError(const Adaptive::Variant& variant, const Diagnostic& error, Ending& ending,
-                   nb::handle exceptions) {
+                   nb::handle exceptions, nb::handle thrown) {
   if (ending.interruption) throw nb::python_error(std::move(*ending.interruption));
   Raise(Errors().attr("run_error")(Text(error.name), Text(error.message),
-                                   Text(Render(error, variant.compilation.sources())), exceptions));
+                                   Text(Render(error, variant.compilation.sources())), exceptions, thrown));
 }
 
 }  // namespace sorus::bindings

@@ -38,8 +38,9 @@ struct Ending {
   std::optional<nb::python_error> interruption;  ///< What a signal's handler raised.
 };
 Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending);
-/// Raises what Python would. `exceptions` gives the classes that the program's own names stand for.
+/// Raises what Python would. `exceptions` gives the user's classes by their keys, and `thrown` is any that
+/// the program has published.
 [[noreturn]] void RaiseRunError(const Adaptive::Variant& variant, const Diagnostic& error, Ending& ending,
-                                nb::handle exceptions);
+                                nb::handle exceptions, nb::handle thrown = nb::none());
 
 }  // namespace sorus::bindings

@@ -54,7 +54,7 @@ std::optional<Number> AsNumber(nb::handle object) {
   }
   if (PyComplex_CheckExact(x))
     return Number(kPyComplex, Complex<double>{PyComplex_RealAsDouble(x), PyComplex_ImagAsDouble(x)});
-  if (!PyArray_IsScalar(x, Generic)) return std::nullopt;
+  if (!PyArray_CheckAnyScalarExact(x)) return std::nullopt;
   std::optional<DType> dtype =
       DTypeOfNumber(reinterpret_cast<PyArray_Descr*>(Own(PyArray_DescrFromScalar(x)).ptr())->type_num);
   if (!dtype) return std::nullopt;

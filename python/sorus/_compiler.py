@@ -62,7 +62,9 @@ class Compiler:
                 experience.untabled |= snapshot.general
             else:
                 experience.needed.add(snapshot.places[outcome - FIRST_HANDLE].site)
-        raise failure or RuntimeError("the objects that the function uses change while they are read")
+        raise failure or CompileError(
+            "unsupported: the objects that the function uses change while they are read"
+        )
 
     def _find_another_way(self, snapshot: Snapshot) -> bool:
         """Code that unpacks a list needs its length. A recursion over a tree needs its nodes to be alike."""

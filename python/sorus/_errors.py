@@ -1,14 +1,16 @@
 """The exceptions for errors in compiled code."""
 
 import builtins
+import contextlib
 import dataclasses
 import os
 import traceback
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from . import _report
+from . import _library, _report
 
 
 class CompileError(Exception):
@@ -45,10 +47,40 @@ def check_error_state() -> None:
     raise error
 
 
-def run_error(name: str, message: str, place: str, known: dict[str, type[BaseException]]) -> BaseException:
-    homes = (known, vars(builtins), vars(np.linalg), vars(np.exceptions), vars(dataclasses))
-    kind: type[BaseException] = next((home[name] for home in homes if name in home), RuntimeError)
-    # The `__init__` of a user's class may take anything.
-    error = kind.__new__(kind, message) if name in known else kind(message)
-    error.add_note(place.rstrip())
+def _finish(error: BaseException) -> None:
+    """Compiled code has run the user's constructors. Python's and NumPy's may set more from the arguments."""
+    base: Any = next(each for each in type(error).__mro__ if _library.is_foreign(each.__module__))
+    # The user's constructor need not have called it.
+    with contextlib.suppress(TypeError):
+        base.__init__(error, *error.args)
+
+
+def _of_new_class(like: BaseException, name: str, bases: tuple[type, ...], message: str) -> BaseException:
+    """For an exception whose class the call itself defined."""
+    kind: Any = type(name, bases, {"__str__": lambda _: message})
+    error: BaseException = kind.__new__(kind, *like.args)
+    error.args, error.__cause__ = like.args, like.__cause__
+    vars(error).update(vars(like))
+    return error
+
+
+def run_error(
+    key: str,
+    message: str,
+    place: str,
+    known: dict[str, type[BaseException]],
+    thrown: tuple[BaseException, tuple[type, ...], str] | None,
+) -> BaseException:
+    """`thrown` is what prelude/exceptions.py publishes, unless a class's key and a message say it all."""
+    if key == "CompileError":
+        return CompileError(place.rstrip())
+    if thrown:
+        error = _of_new_class(thrown[0], key, *thrown[1:]) if thrown[1] else thrown[0]
+    else:
+        homes = (known, vars(builtins), vars(np.linalg), vars(np.exceptions), vars(dataclasses))
+        kind: type[BaseException] = next((home[key] for home in homes if key in home), RuntimeError)
+        error = kind.__new__(kind)
+        error.args = (message,) if message else ()
+    _finish(error)
+    BaseException.add_note(error, place.replace(key, type(error).__name__).rstrip())
     return error

@@ -1,5 +1,6 @@
 """Compiled functions."""
 
+import contextlib
 import functools
 import sys
 import types
@@ -18,13 +19,14 @@ _UNCOMPILED = _core.UNCOMPILED
 
 def _identity(function: Any) -> object:
     """What functions that may share compiled code have in common, as two results of `grad(f)` do."""
-    if isinstance(function, _library.Applied):
+    if type(function) is _library.Applied:
         return function.path, _identity(function.arguments[0])
     for kind, inner in ((Wrapper, "function"), (types.MethodType, "__func__"), (functools.partial, "func")):
-        if isinstance(function, kind):
+        if issubclass(type(function), kind):
             return _identity(getattr(function, inner))
-    code = getattr(function, "__code__", None)
-    return (code, code.co_filename) if code else _library.path_of(function) or type(function)
+    if type(function) is types.FunctionType:
+        return function.__code__, function.__code__.co_filename
+    return _library.path_of(function) or id(type(function))
 
 
 @functools.lru_cache(256)
@@ -36,7 +38,8 @@ class Function(Wrapper, Generic[P, R]):
     """A function that is compiled when it is called."""
 
     def __init__(self, function: Callable[P, R], strict_fp: bool = False, any_size: bool = False) -> None:
-        functools.update_wrapper(self, function, updated=())
+        with contextlib.suppress(Exception):  # A callable object may answer for any attribute in any way.
+            functools.update_wrapper(self, function, updated=())
         self.function, self._settings = function, (strict_fp, any_size)
         self._compiler = _compiler(_identity(function), self._settings)
         self._call = self._compiler.dispatcher.call

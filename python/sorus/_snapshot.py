@@ -18,12 +18,15 @@ from ._experience import Again, Experience
 from ._guards import ARGUMENTS, FIRST_HANDLE, FUNCTION, KEYWORDS, Access, Habit, Holder, Path, Step, Test
 from ._snapshot_containers import LONG_LIST, describe_dict, describe_list, seal_list
 from ._snapshot_functions import describe_callable, describe_function
+from ._snapshot_library import describe_library, guard_modules
 from ._snapshot_objects import describe_class, describe_instance
 from ._tables import Table
 
 LARGE = 64  # A dict or a tuple with more items is captured only when the analysis needs it.
 MANY_LINKED = 32  # More linked objects of one class go into the table, even if they never change.
 MAX_OBJECTS = 100_000
+# The ways to reach an attribute without naming it.
+_BY_COMPUTED_NAME = "getattr hasattr setattr vars attrgetter methodcaller __dict__ __setattr__".split()
 
 
 class Patience(enum.IntEnum):
@@ -55,18 +58,23 @@ class Snapshot(Description):
         self.is_call, self.experience, self.patience = bool(experience), experience or Experience(), patience
         self.words: set[str] = earlier.words if earlier else set()
         self.rebound: set[tuple[int, str]] = earlier.rebound if earlier else set()
+        # For each module of the library that has been patched, an attribute that is not its own.
+        self.patches: dict[str, str] = earlier.patches if earlier else {}
+        self.modules: set[str] = set()
         self.skipped: set[str] = set()
         self.steps: list[Step] = []
         self.places = [Place(-2 - place, place == FUNCTION) for place in (FUNCTION, ARGUMENTS, KEYWORDS)]
         # The place and kind of each object that may be stored to, its keys, and the places of their values.
         self.holders: list[tuple[int, int, tuple[Any, ...], tuple[int, ...]]] = []
+        # The places of functions. Those that differ now must differ later, though their code may be the same.
+        self.distinct: list[int] = []
         self.exceptions: dict[str, type[BaseException]] = {}
         self.leaves: list[Any] = []
         self.habits: list[int] = []
         # Holding each object keeps its id its own. None stands for one that is still being described.
         self.seen: dict[int, tuple[Captured | None, object]] = {}
         self.variables: dict[tuple[int, str], tuple[int, bool] | None] = {}
-        self.bare_classes: dict[tuple[int, str], int] = {}
+        self.bare_classes: dict[type, int] = {}
         self.later: list[Callable[[], None]] = []
         # The calls that fill the objects, once all of those exist.
         self.stores: list[tuple[str, *tuple[int, ...]]] = []
@@ -117,6 +125,7 @@ class Snapshot(Description):
             self.later.pop()()
         if self.skipped and (self.looks_up_names or not self.skipped.isdisjoint(self.words)):
             raise Again
+        guard_modules(self)
         self.table.check()
         for cls, sites in self.linked.items():
             if self.is_call and self.experience.note(cls, sites) > 1:
@@ -139,7 +148,7 @@ class Snapshot(Description):
     @property
     def looks_up_names(self) -> bool:
         """Such code may reach any attribute."""
-        return not self.words.isdisjoint(("getattr", "hasattr"))
+        return not self.words.isdisjoint(_BY_COMPUTED_NAME)
 
     def wants(self, name: object) -> bool:
         """Whether the code may name this attribute."""
@@ -149,11 +158,6 @@ class Snapshot(Description):
             return True
         self.skipped.add(name)
         return False
-
-    def note_name(self, name: str, value: object) -> None:
-        """Compiled code raises an exception by the last name that the source gives it."""
-        if isinstance(value, type) and issubclass(value, BaseException):
-            self.exceptions[name] = value
 
     def site_of(self, path: Path) -> int:
         return self.experience.site(self.places[path.parent].site, path.access, path.key)
@@ -217,14 +221,20 @@ class Snapshot(Description):
 
     def value(self, value: Any, path: Path) -> Captured:
         """If compiled code cannot have the value, then to use it is an error."""
-        if value is None or _core.is_leaf(value) or not self.is_call or path.access == Access.FIXED:
-            self.experience.note(self.site_of(path), type(value))
-        elif found := self._adapt(value, path):
-            return found
         try:
+            if value is None or _core.is_leaf(value) or not self.is_call or path.access == Access.FIXED:
+                self.experience.note(self.site_of(path), type(value))
+            elif found := self._adapt(value, path):
+                return found
             return self.describe(value, path)
+        except Again:
+            raise
         except Refused as refusal:
             return self.opaque(str(refusal), path)
+        except Exception as error:
+            # To look at an object may run any of its class's code.
+            name, cause = type(value).__name__, type(error).__name__
+            return self.opaque(f"this value of type {name}, since looking at it raises {cause}", path)
 
     def _adapt(self, value: Any, path: Path) -> Captured | None:
         """Leaves a value out, or puts it in the table, if experience says so."""
@@ -253,7 +263,7 @@ class Snapshot(Description):
         if id(value) in self.seen:
             captured = self.seen[id(value)][0]
             if captured is None:
-                raise Refused(f"a {kind.__name__} that is part of itself")
+                raise Refused(f"a {kind.__name__} that is part of itself or of an instance")
             self.guard(path, Test.AGAIN, None, captured.place)
             return captured
         if value is None or value is ... or kind is str:
@@ -265,8 +275,7 @@ class Snapshot(Description):
             leaf = self.parameter(value, Habit.STEADY if self.places[place].is_steady else Habit.ORDINARY)
             return self.remember(value, leaf, place) if kind is np.ndarray else Captured(leaf, place)
         if library := _library.path_of(value):
-            place = self.guard(path, Test.EQUALS if isinstance(value, np.dtype) else Test.IS, value)
-            return Captured(self.library(library), place)
+            return describe_library(self, value, library, path)
         if kind is tuple:
             place = self.guard(path, Test.LENGTH, tuple, len(value))
             return Captured(self.tuple_of(*(each.value for each in self.items(value, place))), place)
@@ -276,11 +285,9 @@ class Snapshot(Description):
             return describe_dict(self, value, path)
         if kind is types.FunctionType:
             return describe_function(self, value, path)
-        if isinstance(value, type):
+        if issubclass(kind, type):
             return describe_class(self, value, path)
-        if isinstance(value, np.memmap) or (
-            hasattr(kind, "__dlpack__") and not isinstance(value, np.ndarray)
-        ):
+        if kind is np.memmap or (hasattr(kind, "__dlpack__") and not issubclass(kind, np.ndarray)):
             return self.describe(
                 as_array(value), Path(Access.CALL, self.guard(path, Test.TYPE, kind), as_array)
             )

@@ -1,5 +1,8 @@
 """Adds a function to a snapshot, with its defaults and the variables that it uses."""
 
+import builtins
+import functools
+import re
 import types
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -7,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from . import _library, _sources
 from ._description import Captured, Kind, Names, Refused
 from ._experience import Again
-from ._guards import MISSING, Access, Holder, Path, Test
+from ._guards import FUNCTION, MISSING, Access, Holder, Path, Test
 
 if TYPE_CHECKING:
     from ._snapshot import Snapshot
@@ -19,14 +22,14 @@ _MADE_FROM = {
     classmethod: ("builtins.classmethod", "__func__"),
     slice: ("builtins.slice", "start", "stop", "step"),
     range: ("builtins.range", "start", "stop", "step"),
-    property: ("live.make_property", "fget", "fset"),
+    property: ("builtins.property", "fget", "fset"),
 }
 
 
 def describe_callable(snapshot: "Snapshot", value: Any, path: Path) -> Captured | None:
     """For what wraps a function, and for slices and ranges. None for any other object."""
     kind = type(value)
-    if isinstance(value, _library.Wrapper):
+    if issubclass(kind, _library.Wrapper):
         place = snapshot.guard(path, Test.TYPE, kind)
         return snapshot.describe(value.function, Path(Access.ATTRIBUTE, place, "function"))
     if kind in _MADE_FROM:
@@ -46,6 +49,9 @@ def describe_callable(snapshot: "Snapshot", value: Any, path: Path) -> Captured 
 
 def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: Path) -> Captured:
     code = function.__code__
+    if function.__globals__ is vars(functools) and (rule := re.fullmatch("_(..)_from_(..)", code.co_name)):
+        made = snapshot.derived("functools._comparison", *map(snapshot.constant, rule.groups()))
+        return Captured(made, snapshot.guard(path, Test.IS, function))
     if _library.is_foreign(function.__globals__.get("__name__")):
         raise Refused(f"the function {function.__module__}.{function.__name__}")
     try:
@@ -55,21 +61,20 @@ def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: 
     place = snapshot.guard(path, Test.FUNCTION, (code, function.__globals__))
     snapshot.places[place] = snapshot.places[place]._replace(is_steady=True, classes=frozenset())
     snapshot.seen[id(function)] = None, function
+    if "<" in code.co_qualname and not function.__closure__:
+        snapshot.distinct.append(place)
     used, rebound, words = _sources.names_in(code)
     snapshot.words |= words
     names = _defaults(snapshot, function, place)
     snapshot.later.append(lambda: _free_names(snapshot, function, place, used, rebound, names))
     if file not in snapshot.files:
         snapshot.files.append(file)
-    owner = (
-        code.co_qualname.split(".")[-2] if "__class__" in code.co_freevars and "." in code.co_qualname else ""
-    )
     snapshot.functions.append(
         (
             snapshot.files.index(file),
             "" if code.co_name == "<lambda>" else code.co_name,
             *_sources.place_of(code),
-            owner,
+            code.co_qualname.removesuffix(code.co_name),
             names,
         )
     )
@@ -101,7 +106,6 @@ def _free_names(
     names: Names,
 ) -> None:
     def bind(name: str, key: tuple[int, str], value: Any, path: Path) -> None:
-        snapshot.note_name(name, value)
         if name in rebound and key not in snapshot.rebound:
             snapshot.rebound.add(key)
             if key in snapshot.variables:
@@ -130,6 +134,18 @@ def _free_names(
         bind(name, (id(cell), ""), value, Path(Access.CONTENTS, at))
 
 
+def _builtin(snapshot: "Snapshot", name: str) -> tuple[int, bool] | None:
+    """None unless the user has put something else among the builtins."""
+    table = vars(builtins)
+    if name not in table:
+        return None
+    path = Path(Access.KEY, snapshot.guard(Path(Access.FIXED, FUNCTION, table), Test.ANY), name)
+    if _library.is_original("builtins", name, table[name]):
+        snapshot.guard(path, Test.IS, table[name])
+        return None
+    return snapshot.value(table[name], path).value, False
+
+
 def _variable(snapshot: "Snapshot", key: tuple[int, str], value: Any, path: Path) -> tuple[int, bool] | None:
     """The key is a dict of globals and a name, or a cell and no name. None if the variable stays unbound."""
     if value is MISSING:
@@ -140,7 +156,7 @@ def _variable(snapshot: "Snapshot", key: tuple[int, str], value: Any, path: Path
         # Even one that is only read must not turn out to be another, which is rebound.
         snapshot.hold(place, Holder.CELL, (), parts)
     if key not in snapshot.rebound:
-        return (parts[0].value, False) if parts else None
+        return (parts[0].value, False) if parts else _builtin(snapshot, key[1])
     if is_global:
         place = snapshot.guard(Path(Access.SELF, place), Test.ANY)
         snapshot.hold(place, Holder.GLOBAL, key[1:], parts)

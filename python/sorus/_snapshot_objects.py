@@ -1,5 +1,6 @@
 """Adds a class or an instance to a snapshot, with the attributes that the code may reach."""
 
+import abc
 import dataclasses
 import functools
 import types
@@ -17,11 +18,20 @@ if TYPE_CHECKING:
 
 # The classes of Python's own whose instances are no more than their attributes.
 _BARE = (object, types.SimpleNamespace, functools.partial)
+# As in frontend/python/prelude/overloads.py, which has to see whether a class has any of them.
+_DELEGATED_BY_NUMPY = frozenset(
+    """all any argmax argmin argpartition argsort choose clip compress cumprod cumsum max mean min nonzero
+    prod put repeat reshape round searchsorted squeeze std sum swapaxes take transpose var""".split()
+)
 
 
 def _is_wanted(snapshot: "Snapshot", name: object) -> bool:
-    is_special = isinstance(name, str) and name[:2] == name[-2:] == "__"
-    return name not in _classes.NOT_MEMBERS if is_special else snapshot.wants(name)
+    return name not in _classes.NOT_MEMBERS if _classes.is_special(name) else snapshot.wants(name)
+
+
+def _key(name: str, place: int) -> str:
+    """As abstract/class_key.h describes."""
+    return f"{name}#{FIRST_HANDLE + place}"
 
 
 def _make_class(
@@ -32,24 +42,56 @@ def _make_class(
     fields: tuple[str, ...],
     members: dict[str, int],
 ) -> int:
-    """`__known__` lets the class come back as itself, and tells it from others that are alike."""
-    head = snapshot.constant(name), snapshot.tuple_of(*bases), snapshot.constant(fields)
+    """`__known__` lets the class come back as itself."""
+    head = snapshot.constant(_key(name, place)), snapshot.tuple_of(*bases), snapshot.constant(fields)
     return snapshot.derived(
-        "objects.make_class",
+        "classes.assemble",
         *head,
         *snapshot.pairs({**members, "__known__": snapshot.constant(FIRST_HANDLE + place)}),
     )
 
 
+def _fields_of(cls: Any) -> tuple[str, ...]:
+    """Those that the class itself adds, as a named tuple or a dataclass."""
+    own = vars(cls)
+    if "__dataclass_params__" not in own:
+        return tuple(own.get("_fields", ())) if _classes.is_named_tuple(cls) else ()
+    names = {field.name for field in dataclasses.fields(cls)}
+    return tuple(name for name in own.get("__annotations__", ()) if name in names)
+
+
+def _members(snapshot: "Snapshot", cls: type, place: int) -> dict[str, int]:
+    own, fields = vars(cls), _fields_of(cls)
+    if _library.is_foreign(cls.__module__):
+        # An exception, which the host finishes making.
+        unknown = own.keys() & {"__str__", "__repr__"}
+        path = Path(Access.SELF, place)
+        return {name: snapshot.opaque(f"showing a {cls.__name__}", path).value for name in unknown}
+    table = snapshot.guard(Path(Access.ATTRIBUTE, place, "__dict__"), Test.ANY)
+    snapshot.guard(Path(Access.CALL, table, tuple), Test.EQUALS, tuple(own))
+    snapshot.guard(Path(Access.ATTRIBUTE, place, "__mro__"), Test.IS, cls.__mro__)
+    if "__array__" in own or _classes.is_named_tuple(cls):
+        snapshot.words |= _DELEGATED_BY_NUMPY
+    members = {
+        name: snapshot.early(member, Path(Access.KEY, table, name))
+        for name, member in own.items()
+        if not _classes.is_generated(name, member)
+        and not (name in ("_fields", "_field_defaults") and issubclass(cls, tuple))
+        and (name in fields or _is_wanted(snapshot, name))
+    }
+    notes = _classes.notes_on(cls)
+    if isinstance(cls, abc.ABCMeta) and (snapshot.wants("isinstance") or snapshot.wants("issubclass")):
+        is_virtual = _classes.has_virtual_subclasses(cls)
+        snapshot.guard(Path(Access.CALL, place, _classes.has_virtual_subclasses), Test.IS, is_virtual)
+        notes |= {"__virtual__": True} if is_virtual else {}
+    return members | {name: snapshot.constant(note) for name, note in notes.items()}
+
+
 def describe_class(snapshot: "Snapshot", cls: Any, path: Path) -> Captured:
-    is_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
-    bases = [
-        base
-        for base in cls.__bases__
-        if base.__module__ not in ("abc", "typing") and base not in (object, tuple)
-    ]
     if refusal := _classes.refusal(cls):
         raise Refused(refusal)
+    if cls.__module__ in ("abc", "typing"):
+        raise Refused(f"the class {cls.__module__}.{cls.__name__}")
     place = snapshot.guard(path, Test.IS, cls)
     snapshot.places[place] = snapshot.places[place]._replace(is_steady=True, classes=frozenset())
     snapshot.seen[id(cls)] = None, cls
@@ -57,47 +99,41 @@ def describe_class(snapshot: "Snapshot", cls: Any, path: Path) -> Captured:
     def fixed(value: object) -> int:
         return snapshot.early(value, Path(Access.FIXED, place, value))
 
-    parents = [fixed(base) for base in bases]
-    own = vars(cls)
-    table = snapshot.guard(Path(Access.ATTRIBUTE, place, "__dict__"), Test.ANY)
-    snapshot.guard(Path(Access.CALL, table, tuple), Test.EQUALS, tuple(own))
-    snapshot.guard(Path(Access.ATTRIBUTE, place, "__mro__"), Test.IS, cls.__mro__)
-    fields: tuple[str, ...] = own.get("_fields", ()) if is_tuple else tuple(own.get("__annotations__", ()))
-    for name, member in own.items():
-        snapshot.note_name(name, member)
-    members = {
-        name: snapshot.early(member, Path(Access.KEY, table, name))
-        for name, member in own.items()
-        if not _classes.is_generated(name, member)
-        and not (is_tuple and name.startswith("_f"))
-        and (name in fields or _is_wanted(snapshot, name))
-    }
-    if is_tuple and not parents:
-        parents = [snapshot.library("typing.NamedTuple")]
-        members |= {name: fixed(value) for name, value in own["_field_defaults"].items()}
+    parents = [
+        fixed(base)
+        for base in cls.__bases__
+        if base.__module__ not in ("abc", "typing") and base not in (object, tuple)
+    ]
+    own, members = vars(cls), _members(snapshot, cls, place)
+    if _classes.is_named_tuple(cls) and tuple in cls.__bases__:
+        parents.append(snapshot.library("typing.NamedTuple"))
+        defaults = zip(own["_fields"][::-1], (cls.__new__.__defaults__ or ())[::-1], strict=False)
+        members |= {name: fixed(value) for name, value in defaults}
     for field in dataclasses.fields(cls) if "__dataclass_params__" in own else ():
         snapshot.words.add(field.name)
         if field.default_factory is not dataclasses.MISSING:
             members[field.name] = snapshot.apply(
                 "dataclasses.field", default_factory=fixed(field.default_factory)
             )
-    made = _make_class(snapshot, place, cls.__name__, parents, fields, members)
+    made = _make_class(snapshot, place, cls.__name__, parents, _fields_of(cls), members)
     if options := own.get("__dataclass_params__"):
-        flags = {name: snapshot.constant(getattr(options, name)) for name in ("eq", "order", "frozen")}
-        made = snapshot.apply("dataclasses.dataclass", made, **flags)
+        flags = (getattr(options, name) for name in ("init", "repr", "eq", "order", "frozen"))
+        made = snapshot.derived("dataclasses._completed", made, *map(snapshot.constant, map(bool, flags)))
+    if issubclass(cls, BaseException):
+        snapshot.exceptions[_key(cls.__name__, place)] = cls
     return snapshot.remember(cls, made, place)
 
 
 def check_instance(value: Any) -> None:
     """A module of the user's counts as an instance too."""
     kind = type(value)
-    if isinstance(value, types.ModuleType):
-        if _library.is_foreign(value.__name__):
+    if kind is types.ModuleType:
+        if _library.is_foreign(value.__name__) or "__getattr__" in vars(value):
             raise Refused(f"the module {value.__name__}")
     elif kind is np.ndarray:
         raise Refused(f"an array of {value.dtype}")
     elif kind not in _BARE:
-        if _library.is_foreign(kind.__module__) or isinstance(value, np.ndarray):
+        if _library.is_foreign(kind.__module__) or issubclass(kind, np.ndarray | BaseException):
             raise Refused(f"this value of type {kind.__name__}")
         if not _library.path_of(kind) and (refusal := _classes.refusal(kind)):
             raise Refused(refusal)
@@ -106,9 +142,11 @@ def check_instance(value: Any) -> None:
 def class_of(snapshot: "Snapshot", value: Any) -> int:
     kind = type(value)
     path = Path(Access.FIXED, FUNCTION, kind)
-    if kind not in _BARE and not isinstance(value, types.ModuleType):
+    if kind not in _BARE and kind is not types.ModuleType:
         return snapshot.describe(kind, path).value
-    if (key := (id(kind), getattr(value, "__name__", kind.__name__))) not in snapshot.bare_classes:
+    if kind is object:
+        return snapshot.library("builtins.object")
+    if kind not in snapshot.bare_classes:
         place = snapshot.guard(path, Test.ANY)
         members = {}
         if kind is types.SimpleNamespace:
@@ -116,8 +154,9 @@ def class_of(snapshot: "Snapshot", value: Any) -> int:
         if kind is functools.partial:
             members["__call__"] = snapshot.library("live.call_partial")
             snapshot.words |= {"func", "args", "keywords"}
-        snapshot.bare_classes[key] = _make_class(snapshot, place, key[1], [], (), members)
-    return snapshot.bare_classes[key]
+        members["__init__"] = snapshot.opaque(f"making a {kind.__name__}", path).value
+        snapshot.bare_classes[kind] = _make_class(snapshot, place, kind.__name__, [], (), members)
+    return snapshot.bare_classes[kind]
 
 
 def describe_instance(snapshot: "Snapshot", value: Any, path: Path) -> Captured:
@@ -125,6 +164,10 @@ def describe_instance(snapshot: "Snapshot", value: Any, path: Path) -> Captured:
     cls = class_of(snapshot, value)
     if id(value) in snapshot.seen:
         return snapshot.describe(value, path)
+    if (own := _classes.dict_of(value)) is not None:
+        if id(own) in snapshot.seen:
+            raise Refused(f"a {type(value).__name__} whose __dict__ is shared")
+        snapshot.seen[id(own)] = None, own
     place = snapshot.guard(path, Test.TYPE, type(value))
     above = snapshot.places[place]
     snapshot.places[place] = above._replace(classes=above.classes | {type(value)})
@@ -135,16 +178,23 @@ def describe_instance(snapshot: "Snapshot", value: Any, path: Path) -> Captured:
     return snapshot.remember(value, made, place)
 
 
+def _path_to_slot(kind: type, place: int, name: str) -> Path:
+    """An empty slot must not lead to `__getattr__`."""
+    if hasattr(kind, "__getattr__"):
+        return Path(Access.CALL, place, getattr(kind, name).__get__)
+    return Path(Access.ATTRIBUTE, place, name)
+
+
 def _fill(snapshot: "Snapshot", value: Any, place: int, made: int) -> None:
     kind, is_module = type(value), isinstance(value, types.ModuleType)
     if _library.path_of(kind):
         snapshot.words.update(getattr(value, "__dict__", ()))
     found = {
-        name: (getattr(value, name, MISSING), Path(Access.ATTRIBUTE, place, name))
+        name: (_classes.slot_of(value, name), _path_to_slot(kind, place, name))
         for name in (() if is_module else _classes.slots_of(kind))
         if isinstance(value, tuple) or snapshot.wants(name)
     }
-    if hasattr(value, "__dict__"):
+    if _classes.dict_of(value) is not None:
         own, path = dict(vars(value)), Path(Access.ATTRIBUTE, place, "__dict__")
         wanted = [name for name in own if snapshot.wants(name)]
         if snapshot.looks_up_names:
@@ -157,7 +207,6 @@ def _fill(snapshot: "Snapshot", value: Any, place: int, made: int) -> None:
         found |= {name: (own[name], Path(Access.KEY, table, name)) for name in wanted}
     parts = {}
     for name, (part, at) in found.items():
-        snapshot.note_name(name, part)
         if part is MISSING:
             snapshot.guard(at, Test.MISSING)
         else:

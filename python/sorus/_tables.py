@@ -67,7 +67,9 @@ class Table:
         self._top.slots.append([])
         try:
             self._walk(self._top.slots[-1], value)
-        except Refused:
+        except Again:
+            raise
+        except Exception:  # A refusal, or whatever an object's own code raises.
             snapshot.experience.untabled.add(site)
             raise Again from None
         if not self.roots:
@@ -143,12 +145,12 @@ class Table:
             return self._pool(("constant", value), Sort.CONSTANT, value), ()
         if kind is types.FunctionType or isinstance(value, type) or _library.path_of(value):
             return self._pool(("constant", id(value)), Sort.CONSTANT, value), ()
-        own = getattr(value, "__dict__", {})
+        own = _classes.dict_of(value) or {}
         key = kind, tuple(own)
         if key not in self._pools:
             self._pools[key] = self._pool_of_instance(value, own)
         pool = self._pools[key]
-        return pool, [own[name] if name in own else getattr(value, name, MISSING) for name in pool.names]
+        return pool, [own[name] if name in own else _classes.slot_of(value, name) for name in pool.names]
 
     def _pool_of_instance(self, value: Any, own: dict[str, Any]) -> Pool:
         kind = type(value)

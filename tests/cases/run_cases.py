@@ -81,6 +81,7 @@ class Outcome:
     inputs: dict = field(default_factory=dict)
     printed: str = ""
     error_line: int | None = None
+    fails_on_import: bool = False
     exception: str = ""
     tolerance: float = 0  # Beyond that of each dtype.
     exact: bool = False
@@ -160,7 +161,9 @@ def run_cpython(case, path, arguments):
     marks = {n: line.split()[-1] for n, line in enumerate(case.source.splitlines(), 1) if "# raises " in line}
     try:
         with contextlib.redirect_stdout(printed):
+            outcome.fails_on_import = True
             entry = import_program(path).main
+            outcome.fails_on_import = False
             result = entry(*changed)
     except Exception as error:
         frames = traceback.walk_tb(error.__traceback__)
@@ -330,8 +333,9 @@ def run_checks(options, case, path, scratch):
     }
     if outcome.error_line and case.kind == "run":
         checks["class"] = functools.partial(check_class, options, case, outcome, words, scratch)
-    if options.verify:
-        parameters = inspect.signature(import_program(path).main).parameters
+    if options.verify and not outcome.fails_on_import:
+        with contextlib.redirect_stdout(io.StringIO()):
+            parameters = inspect.signature(import_program(path).main).parameters
         names = [name for name, each in parameters.items() if each.kind != each.VAR_POSITIONAL]
         specs = [f"{name}={spell(value, type_name)}" for name, value in zip(names, arguments)]
         if len(names) >= len(arguments):

@@ -5,6 +5,7 @@ from . import (
     Iterable,
     Number,
     Value,
+    classes,
     core,
     dicts,
     is_a,
@@ -16,11 +17,13 @@ from . import (
     prim,
     python,
     texts,
+    typing,
     ufunc,
 )
 
-object: Value = core.make("class", "object", ())
+object: Value = core.make("class", "object", (), "__settable__", ())
 NotImplemented: Value = core.make("class", "NotImplemented", ())
+_NoneType: Value = core.make("class", "NoneType", (), "__recipe__", ("NoneType",))
 
 
 def len(x: Value, /) -> int:
@@ -33,7 +36,11 @@ def len(x: Value, /) -> int:
         return core.length(x) // 2
     if is_a(x, "text"):
         return core.unsupported("the length of a string that is known only at run time")
-    return iterators.range_length(x) if is_a(x, "range") else objects.call_special(x, "__len__")
+    if is_a(x, "range"):
+        return iterators.range_length(x)
+    length = python.as_index(objects.call_special(x, "__len__"))
+    prim.check(length >= 0, "ValueError", "__len__() must not be negative")
+    return length
 
 
 def range(start: Value, stop: Value = ..., step: Value = 1, /) -> Value:
@@ -93,7 +100,7 @@ def print(
 def iter(iterable: Iterable, sentinel: Value = ..., /) -> Value:
     if sentinel is not ...:
         core.unsupported("iter() with a sentinel")
-    return iterable if iterators.is_lazy(iterable) else iterators.lazy(*iterators.cursor(iterable))
+    return iterators.over(iterable)
 
 
 def next(iterator: Value, /, *default: Value) -> Value:
@@ -195,10 +202,8 @@ def abs(x: Value, /) -> Value:
 
 
 def divmod(a: Number, b: Number, /) -> Value:
-    if objects.defines(a, "__divmod__"):
-        return objects.call_special(a, "__divmod__", b)
     if is_a(a, "record") or is_a(b, "record"):
-        return objects.call_special(b, "__rdivmod__", a)
+        return python.binary(a, b, "divmod", "divmod()")
     return a // b, a % b
 
 
@@ -280,7 +285,20 @@ def _round_float(x: float, digits: int) -> float:
     return whole / unit if digits >= 0 else whole * unit
 
 
-def type(x: Value, /) -> Value:
+def type(x: Value, /, *definition: Value) -> Value:
+    if definition:
+        core.unsupported("making a class by calling type()")
+    if is_a(x, "class"):
+        classes.refuse_metaclass(x)
+    if is_a(x, "function", "closure", "method", "name") and _type(x) is not type:
+        core.unsupported("the type of {0}", x)
+    if iterators.is_lazy(x) or x is NotImplemented or isinstance(x, (dicts.View, objects.Attributes)):
+        core.unsupported("the type of {0}", x)
+    return _type(x)
+
+
+def _type(x: Value) -> Value:
+    """For a function or an iterator, only a stand-in."""
     if is_a(x, "number"):
         return numpy._scalar_type_of(x) if is_a(x, "scalar") else core.promote(x)
     if is_a(x, "record"):
@@ -291,7 +309,17 @@ def type(x: Value, /) -> Value:
         return numpy.dtype
     if is_a(x, "array", "text"):
         return numpy.ndarray if is_a(x, "array") else str
+    if x is None:
+        return _NoneType
+    if is_a(x, "dtype") or (is_a(x, "class") and x is not NotImplemented) or _is_built_in_class(x):
+        return type
     return core.make("class", core.kind(x), ())
+
+
+def _is_built_in_class(x: Value) -> bool:
+    """The library writes these classes as functions."""
+    kinds = (dict, list, range, slice, str, tuple, type, numpy.dtype, numpy.ndarray)
+    return is_a(x, "function") and core.position(kinds, x) is not None
 
 
 def issubclass(cls: Value, other: Value, /) -> bool:
@@ -299,19 +327,26 @@ def issubclass(cls: Value, other: Value, /) -> bool:
         return any(issubclass(cls, each) for each in other)
     if numpy._is_dtype(cls) or numpy._is_dtype(other):
         return python.type_error("a dtype is not a class")
+    if is_a(other, "record") and prim.tuple_getitem(other, 0) is python.Union:
+        return issubclass(cls, other.members)
+    if not is_a(other, "class", "dtype") and not _is_built_in_class(other):
+        is_library = is_a(other, "function", "closure", "method", "name")
+        return (core.unsupported if is_library else python.type_error)("{0} as a class to test for", other)
     if cls is other or other is object:
         return True
-    if is_a(other, "class") and objects.declares(other, "__includes__"):
+    if is_a(other, "class") and classes.declares(other, "__includes__"):
         return other.__includes__(cls)
     if numpy._is_scalar_type(cls):
         return (other is float or other is complex) and numpy._dtype(cls) is core.dtype(other)
-    if is_a(cls, "class"):
-        return other in objects.lineage(cls) or (other is tuple and hasattr(cls, "_fields"))
+    if is_a(cls, "class") and (typing.NamedTuple if other is tuple else other) in classes.lineage(cls):
+        return True
+    if is_a(other, "class") and classes.declares(other, "__virtual__"):
+        classes.refuse_metaclass(other)
     return cls is bool and other is int
 
 
 def isinstance(x: Value, cls: Value, /) -> bool:
-    return issubclass(type(x), cls)
+    return issubclass(_type(x), cls)
 
 
 def callable(x: Value, /) -> bool:
@@ -321,24 +356,27 @@ def callable(x: Value, /) -> bool:
 
 
 def hasattr(x: Value, name: Value, /) -> bool:
-    if not is_a(objects.find(x, name), "unbound"):
-        return True
-    if not is_a(x, "record", "class", "None") and name not in ("shape", "dtype", "ndim"):
-        core.unsupported("asking whether {0} has the attribute '{1}'", x, name)
-    return False
+    return not is_a(objects.probe(x, name), "unbound")
 
 
 def getattr(x: Value, name: Value, /, *default: Value) -> Value:
     python.at_most_one(default, "getattr")
-    return default[0] if default and not hasattr(x, name) else objects.get(x, name)
+    if not default:
+        return objects.get(x, name)
+    attribute = objects.probe(x, name)
+    return default[0] if is_a(attribute, "unbound") else attribute
+
+
+def vars(x: Value, /) -> Value:
+    return objects.get(x, "__dict__")
 
 
 def setattr(x: Value, name: Value, value: Value, /) -> None:
     objects.put(x, name, value)
 
 
-def property(getter: Function, /) -> Value:
-    return objects.wrapped(objects.as_property, getter)
+def property(fget: Function, fset: Function = None) -> Value:
+    return objects.wrapped(objects.as_property, *((fget,) if fset is None else (fget, fset)))
 
 
 def staticmethod(function: Function, /) -> Value:
@@ -350,4 +388,4 @@ def classmethod(function: Function, /) -> Value:
 
 
 def super(cls: Value, instance: Value, /) -> Value:
-    return objects.super_of(cls.__name__, instance)
+    return objects.super_of(objects.identity(cls), instance)

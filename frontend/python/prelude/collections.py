@@ -1,11 +1,39 @@
 """The `collections` module."""
 
-from . import Value, core, is_a, objects, typing
+from . import Function, Value, classes, core, is_a, typing
 
 
-def namedtuple(typename: str, field_names: Value, *, defaults: Value = ()) -> Value:
+def namedtuple(typename: str, field_names: Value, *, defaults: Value = None) -> Value:
+    names = _names(field_names)
+    return _named_tuple(f"{typename}#{' '.join(names)}", names, defaults, "__identity__", core.make("cell"))
+
+
+def _namedtuple_at(suffix: str) -> Function:
+    """`namedtuple` for a call that runs once, and so can give the class a key of its own."""
+
+    def once(typename: str, field_names: Value, *, defaults: Value = None) -> Value:
+        return _named_tuple(typename + suffix, _names(field_names), defaults)
+
+    return once
+
+
+def _like(module: str, name: str, field_names: str) -> Value:
+    """A named tuple that comes back to the host as the class of this name in one of its own modules."""
+    return _named_tuple(name, _names(field_names), None, "__recipe__", ("attribute", module, name))
+
+
+def _names(field_names: Value) -> Value:
     names = core.words(field_names) if is_a(field_names, "str") else tuple(field_names)
-    cls = objects.make_class(typename, (typing.NamedTuple,), names)
-    for name, default in zip(names[::-1], tuple(defaults)[::-1]):
-        cls = objects.extended(cls, name, default)
-    return cls
+    for position, name in enumerate(names):
+        if core.characters(name)[:1] == ("_",) or name in names[:position]:
+            raise ValueError(f"'{name}' cannot be the name of a field")
+    return names
+
+
+def _named_tuple(key: str, names: Value, defaults: Value, *notes: Value) -> Value:
+    defaults = () if defaults is None else tuple(defaults)
+    if len(defaults) > len(names):
+        raise TypeError("there are more defaults than fields")
+    for name, default in zip(names[::-1], defaults[::-1]):
+        notes += (name, default)
+    return classes.assemble(key, (typing.NamedTuple,), names, *notes)

@@ -1,15 +1,10 @@
-"""The `dataclasses` module."""
+"""The `dataclasses` module. A dataclass has its fields' names in `__fields__`."""
 
-from . import Function, Value, core, is_a, objects, prim, python, texts
+from . import Function, Value, classes, core, is_a, meta, objects, prim, python, texts
 
 
-def _names(cls: Value) -> Value:
-    """The fields of a class and of the dataclasses that it derives from."""
-    names: Value = ()
-    for each in objects.lineage(cls)[::-1]:
-        if each is cls or objects.declares(each, "__fields__"):
-            names += tuple(name for name in each.__annotations__ if name not in names)
-    return names
+class FrozenInstanceError(AttributeError):
+    pass
 
 
 def field(*, default_factory: Function = None, **options: Value) -> Value:
@@ -21,73 +16,155 @@ def field(*, default_factory: Function = None, **options: Value) -> Value:
     return options["default"] if options else core.unbound()
 
 
-def fill(instance: Value, names: Value, args: Value, kwargs: Value) -> None:
-    cls = type(instance)
+def _default(cls: Value, name: str) -> Value:
+    """A tuple of the default, or an empty one."""
+    attribute = classes.inherited(classes.lineage(cls), name)
+    if is_a(attribute, "unbound"):
+        return ()
+    return (attribute if objects.made_by(attribute, objects.as_factory) else objects.get(cls, name),)
+
+
+def _fields(cls: Value) -> Value:
+    """The names of the fields of a class and of the dataclasses that it derives from, each with its class."""
+    names: Value = ()
+    owners: Value = ()
+    for each in classes.lineage(cls)[:0:-1] + (cls,):
+        if each is not cls and not classes.declares(each, "__fields__"):
+            continue
+        for name in core.get(each, "__annotated__"):
+            if name == "*":
+                core.unsupported("a dataclass with InitVar or KW_ONLY")
+            at = core.position(names, name)
+            if at is None:
+                names, owners = (*names, name), (*owners, each)
+            else:
+                owners = (*owners[:at], each, *owners[at + 1 :])
+    return names, owners
+
+
+def _check_defaults(cls: Value, names: Value, owners: Value) -> None:
+    after_default = False
+    for name, owner in zip(names, owners):
+        default = classes.inherited(classes.lineage(owner), name)
+        if after_default and is_a(default, "unbound"):
+            python.type_error("the field '{0}' of {1} has no default, but follows one that has", name, cls)
+        after_default = not is_a(default, "unbound")
+        if is_a(default, "list", "dict", "array"):
+            prim.raise_("ValueError", "the default of the field '{0}' is mutable; use default_factory", name)
+
+
+def _arguments(cls: Value, names: Value, default: Function, args: Value, kwargs: Value) -> Value:
+    """A value for each field. For a position, `default` gives a tuple of its default, or an empty one."""
     if len(args) > len(names):
         python.type_error("{0} takes {1} arguments but was given {2}", cls, len(names), len(args))
     for name in kwargs:
         if name not in names[len(args) :]:
             python.type_error("{0} has no argument '{1}' that is still to be given", cls, name)
-    for position, name in enumerate(names):
-        if position < len(args) or name in kwargs:
-            value = args[position] if position < len(args) else kwargs[name]
-        else:
-            value = objects.inherited(objects.lineage(cls), name)
-            if is_a(value, "unbound"):
-                python.type_error("{0} is missing the argument '{1}'", cls, name)
-            value = value(None, cls) if objects.made_by(value, objects.as_factory) else value
-        objects.store(instance, name, value)
+
+    def value(position: int) -> Value:
+        if names[position] in kwargs:
+            return kwargs[names[position]]
+        found = default(position)
+        if not found:
+            python.type_error("{0} is missing the argument '{1}'", cls, names[position])
+        is_made = objects.made_by(found[0], objects.as_factory)
+        return prim.tuple_getitem(found[0], 1)[0]() if is_made else found[0]
+
+    return args + meta.map(value, tuple(range(len(args), len(names))))
 
 
-def _init(self: Value, /, *args: Value, **kwargs: Value) -> None:
-    fill(self, self.__fields__, args, kwargs)
-    if objects.defines(self, "__post_init__"):
+def _init(plan: Value, self: Value, /, *args: Value, **kwargs: Value) -> None:
+    names, owners, is_frozen, has_post_init = plan
+    values = _arguments(type(self), names, lambda i: _default(owners[i], names[i]), args, kwargs)
+    set_field = objects.assign if is_frozen else objects.put
+    meta.map(lambda pair: set_field(self, pair[0], pair[1]), meta.zip(names, values))
+    if has_post_init:
         self.__post_init__()
 
 
-def _values(instance: Value) -> Value:
-    return tuple(getattr(instance, name) for name in instance.__fields__)
+def _values(instance: Value, names: Value = None) -> Value:
+    return meta.map(lambda name: objects.get(instance, name), instance.__fields__ if names is None else names)
 
 
-def describe(self: Value) -> Value:
-    fields = ", ".join(f"{name}={texts.field(getattr(self, name), 'r', '')}" for name in self.__fields__)
-    return f"{type(self).__name__}({fields})"
+def _describe(self: Value, title: str, names: Value) -> Value:
+    fields = ", ".join(f"{name}={texts.field(getattr(self, name), 'r', '')}" for name in names)
+    return f"{title}({fields})"
 
 
-def _comparing(name: str) -> Function:
+def _comparing(name: str, names: Value) -> Function:
     op = core.lookup("operator", name)
-    return lambda a, b: op(_values(a), _values(b)) if type(a) is type(b) else NotImplemented
+    return lambda a, b: op(_values(a, names), _values(b, names)) if type(a) is type(b) else NotImplemented
 
 
-def _refuse(self: Value, name: str, value: Value) -> None:
-    prim.raise_("FrozenInstanceError", "cannot assign to the field '{0}'", name)
+def _freezing(names: Value) -> Function:
+    def set_attribute(self: Value, name: str, value: Value) -> None:
+        if name in names or classes.declares(type(self), "__fields__"):
+            prim.raise_("FrozenInstanceError", "cannot assign to the field '{0}'", name)
+        objects.assign(self, name, value)
+
+    return set_attribute
 
 
-def dataclass(
-    cls: Value = None, /, *, eq: bool = True, order: bool = False, frozen: bool = False, slots: bool = False
-) -> Value:
-    if cls is None:
-        return lambda later: dataclass(later, eq=eq, order=order, frozen=frozen)
-    methods = {"__fields__": _names(cls), "__init__": _init, "__repr__": describe}
+def _completed(cls: Value, init: bool, repr: bool, eq: bool, order: bool, frozen: bool) -> Value:
+    """The class with the methods that a dataclass gets."""
+    names, owners = _fields(cls)
+    has_post_init = not is_a(classes.inherited(classes.lineage(cls), "__post_init__"), "unbound")
+    plan = names, owners, frozen, has_post_init
+    methods = {"__fields__": names}
+    if init:
+        methods["__init__"] = lambda self, /, *args, **kwargs: _init(plan, self, *args, **kwargs)
+    if repr:
+        methods["__repr__"] = lambda self: _describe(self, classes.qualified_name(type(self)), names)
     for name in (("eq",) if eq else ()) + (("lt", "le", "gt", "ge") if order else ()):
-        methods[f"__{name}__"] = _comparing(name)
+        methods[f"__{name}__"] = _comparing(name, names)
     if frozen:
-        methods["__setattr__"] = _refuse
+        methods["__setattr__"] = _freezing(names)
     for name in methods:
-        cls = cls if objects.declares(cls, name) else objects.extended(cls, name, methods[name])
+        cls = cls if classes.declares(cls, name) else classes.extended(cls, name, methods[name])
     return cls
 
 
+def dataclass(
+    cls: Value = None,
+    /,
+    *,
+    init: bool = True,
+    repr: bool = True,
+    eq: bool = True,
+    order: bool = False,
+    frozen: bool = False,
+    slots: bool = False,
+    **others: Value,
+) -> Value:
+    for name in others:
+        core.unsupported("the argument '{0}' of dataclass()", name)
+    if cls is None:
+        return lambda later: dataclass(
+            later, init=init, repr=repr, eq=eq, order=order, frozen=frozen, slots=slots
+        )
+    # The hook has been given the class as it was, which this does not change.
+    if not is_a(classes.inherited(classes.lineage(cls)[1:], "__init_subclass__"), "unbound"):
+        core.unsupported("a dataclass whose base defines __init_subclass__")
+    names, owners = _fields(cls)
+    if init:
+        _check_defaults(cls, names, owners)
+    cls = _completed(cls, init, repr, eq, order, frozen)
+    return classes.with_slots(classes.extended(cls, "__slots__", names), names) if slots else cls
+
+
 def replace(instance: Value, /, **changes: Value) -> Value:
-    return type(instance)(**{**dict(zip(instance.__fields__, _values(instance))), **changes})
+    kept = {name: getattr(instance, name) for name in instance.__fields__ if name not in changes}
+    return type(instance)(**changes, **kept)
 
 
 def astuple(instance: Value) -> Value:
-    return tuple(
-        astuple(x) if objects.defines(x, "__fields__") else texts.snapshot(x) for x in _values(instance)
-    )
+    return tuple(astuple(x) if _is_dataclass(x) else texts.snapshot(x) for x in _values(instance))
 
 
 def asdict(instance: Value) -> Value:
     pairs = zip(instance.__fields__, _values(instance))
-    return {name: asdict(x) if objects.defines(x, "__fields__") else texts.snapshot(x) for name, x in pairs}
+    return {name: asdict(x) if _is_dataclass(x) else texts.snapshot(x) for name, x in pairs}
+
+
+def _is_dataclass(x: Value) -> bool:
+    return objects.defines(x, "__fields__") and not objects.defines(x, "_fields")

@@ -74,6 +74,25 @@ def clear(table: Value) -> None:
     core.set_items(table, ())
 
 
+def cursor(table: Value, part: Value) -> Value:
+    """Goes over the keys (0), the values (1) or both (None). Each value is read when its turn comes."""
+    keys = core.items(table)[::2]
+    more, take, first = iterators.cursor(keys)
+
+    def has_more(position: int) -> bool:
+        now = core.items(table)[::2]
+        prim.check(len(now) == len(keys), "RuntimeError", "dictionary changed size during iteration")
+        if core.position((keys,), now) is None:
+            core.unsupported("changing the keys of a dict in a loop over it")
+        return more(position)
+
+    def take_entry(position: int) -> Value:
+        key, following = take(position)
+        return key if part == 0 else table[key] if part == 1 else (key, table[key]), following
+
+    return has_more, take_entry, first
+
+
 class View:
     """What keys(), values() and items() give: it shows the dict as it is when it is read."""
 
@@ -83,10 +102,11 @@ class View:
     def __len__(self) -> int:
         return len(self.table)
 
+    def __eq__(self, other: Value) -> Value:
+        return core.unsupported("comparing a view of a dict")
+
     def __iter__(self) -> Value:
-        pairs = core.items(self.table)
-        parts = meta.zip(pairs[::2], pairs[1::2]) if self.part is None else pairs[self.part :: 2]
-        return iterators.lazy(*iterators.cursor(parts))
+        return iterators.lazy(*cursor(self.table, self.part), is_plain=True)
 
 
 def keys(table: Value) -> View:

@@ -1,12 +1,13 @@
 """The `functools` module."""
 
-from . import Function, Iterable, Value, core, is_a, python
+from . import Function, Iterable, Value, classes, core, is_a, objects, python
 
 
 def partial(function: Function, /, *first: Value, **defaults: Value) -> Function:
     if not callable(function):
         python.type_error("{0} is not callable", function)
-    return lambda *args, **kwargs: function(*first, *args, **{**defaults, **kwargs})
+    call = lambda _, /, *args, **kwargs: function(*first, *args, **{**defaults, **kwargs})
+    return core.make("method", call, None)  # A class does not bind it, as it would a function.
 
 
 def reduce(function: Function, iterable: Iterable, /, *initial: Value) -> Value:
@@ -17,6 +18,34 @@ def reduce(function: Function, iterable: Iterable, /, *initial: Value) -> Value:
     if is_a(total, "unbound"):
         raise TypeError("reduce() of an empty sequence with no initial value")
     return total
+
+
+def _comparison(name: str, root: str) -> Function:
+    """What `total_ordering` derives, such as "ge" from "lt"."""
+    is_strict, is_from_strict = name in ("lt", "gt"), root in ("lt", "gt")
+    is_opposite = (name in ("lt", "le")) != (root in ("lt", "le"))
+
+    def compare(self: Value, other: Value) -> Value:
+        result = objects.call_special(self, f"__{root}__", other)
+        if result is NotImplemented:
+            return result
+        result = not result if is_opposite else result
+        if is_opposite and is_strict != is_from_strict:
+            return result
+        return result and self != other if is_strict else result or self == other
+
+    return compare
+
+
+def total_ordering(cls: Value) -> Value:
+    """Adds the comparisons that a class lacks."""
+    names, lineage = ("lt", "le", "gt", "ge"), classes.lineage(cls)
+    roots = tuple(name for name in names if not is_a(classes.inherited(lineage, f"__{name}__"), "unbound"))
+    if not roots:
+        raise ValueError("the class must define at least one ordering")
+    for name in names:
+        cls = cls if name in roots else classes.extended(cls, f"__{name}__", _comparison(name, roots[0]))
+    return cls
 
 
 def wraps(wrapped: Function, assigned: Value = None, updated: Value = None) -> Function:

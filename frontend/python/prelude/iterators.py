@@ -5,20 +5,31 @@ state. The item is the unbound value where a filter skips a turn. A loop carries
 cost nothing at run time, and a loop over a tuple can be unrolled through any of them.
 """
 
-from . import Cursor, Function, Iterable, Value, core, is_a, meta, objects, prim, python, slices
+from . import Cursor, Function, Iterable, Value, core, dicts, is_a, meta, objects, prim, python, slices
 
 UNROLL = -1
 MAX_UNROLLED = 256
 
 
 class Iterator:
-    """Holds a cursor, until a loop uses it up."""
+    """Holds a cursor, until a loop uses it up. Taking an item of one that is not plain may have effects."""
 
     cursor: Cursor
+    is_plain: bool
 
 
-def lazy(more: Function, take: Function, state: Value) -> Iterator:
-    return core.make("record", Iterator, "cursor", (more, take, state))
+def lazy(more: Function, take: Function, state: Value, *, is_plain: bool = False) -> Iterator:
+    return core.make("record", Iterator, "cursor", (more, take, state), "is_plain", is_plain)
+
+
+def _is_plain(x: Iterable) -> bool:
+    return (
+        core.get(x, "is_plain") if is_lazy(x) else not is_a(x, "record") or isinstance(x, (tuple, dicts.View))
+    )
+
+
+def over(x: Iterable) -> Iterator:
+    return x if is_lazy(x) else lazy(*cursor(x), is_plain=_is_plain(x))
 
 
 def is_lazy(x: Value) -> bool:
@@ -51,7 +62,7 @@ def cursor(x: Iterable) -> Cursor:
         length = len(x)
         return lambda i: i < length, lambda i: (x[i], i + 1), core.counter(0, prim.maximum(length, 1))
     if is_a(x, "dict"):
-        return cursor(core.items(x)[::2])
+        return dicts.cursor(x, 0)
     if is_lazy(x):
         held = _held(x)
         core.put(x, "cursor", None)
@@ -59,7 +70,10 @@ def cursor(x: Iterable) -> Cursor:
     if objects.defines(x, "__next__") or is_a(x, "str", "text"):
         return core.unsupported("iterating over {0}", x)
     if objects.defines(x, "__iter__"):
-        return cursor(objects.call_special(x, "__iter__"))
+        iterator = objects.call_special(x, "__iter__")
+        if not is_lazy(iterator) and not objects.defines(iterator, "__next__"):
+            python.type_error("__iter__() must return an iterator, not {0}", iterator)
+        return cursor(iterator)
     if objects.defines(x, "__getitem__"):
         return core.unsupported("iterating over {0}, which has no __iter__", x)
     return python.type_error("{0} is not iterable", x)
@@ -107,7 +121,7 @@ def numbered(iterable: Iterable, start: int) -> Iterator:
         item, inner = take(inner)
         return (item, (count, inner)) if is_a(item, "unbound") else ((count, item), (count + 1, inner))
 
-    return lazy(lambda state: more(state[1]), take_numbered, (start, first))
+    return lazy(lambda state: more(state[1]), take_numbered, (start, first), is_plain=_is_plain(iterable))
 
 
 def _paired(left: Cursor, right: Cursor, strict: bool) -> Cursor:
@@ -132,14 +146,30 @@ def _paired(left: Cursor, right: Cursor, strict: bool) -> Cursor:
     return more, take, (left_first, right_first)
 
 
+def _paired_in_order(left: Cursor, right: Cursor) -> Cursor:
+    """As _paired, but takes from `left` before it finds that `right` has ended, as Python does."""
+    left_more, left_take, left_first = left
+    right_more, right_take, right_first = right
+
+    def take(state: Value) -> Value:
+        a, b, _ = state
+        item, a = advance(left_more, left_take, a)
+        if is_a(item, "unbound") or not right_more(b):
+            return core.unbound(), (a, b, False)
+        rest, b = advance(right_more, right_take, b)
+        return (rest, (a, b, False)) if is_a(rest, "unbound") else ((item, *rest), (a, b, True))
+
+    return lambda state: state[2] and left_more(state[0]), take, (left_first, right_first, True)
+
+
 def zipped(iterables: Value, strict: bool) -> Iterator:
     if not strict and all_tuples(iterables):
-        return lazy(*cursor(meta.zip(*iterables)))
+        return over(meta.zip(*iterables))
     cursors = meta.map(cursor, iterables)
     rest = cursor(mapped(lambda item: (item,), lazy(*cursors[-1])))
-    for each in cursors[-2::-1]:
-        rest = _paired(each, rest, strict)
-    return lazy(*rest)
+    for each, iterable in meta.zip(cursors, iterables)[-2::-1]:
+        rest = _paired(each, rest, strict) if strict or _is_plain(iterable) else _paired_in_order(each, rest)
+    return lazy(*rest, is_plain=core.position(meta.map(_is_plain, iterables), False) is None)
 
 
 def all_tuples(values: Value) -> bool:
@@ -167,10 +197,9 @@ def chained(iterables: Iterable) -> Iterator:
 def backward(sequence: Value) -> Iterator:
     last = len(sequence) - 1
     if not is_a(sequence, "tuple", "list"):
-        return mapped(lambda i: sequence[i], range(last, -1, -1))
-    return lazy(
-        lambda i: i >= 0, lambda i: (sequence[i], _position(sequence, i - 1)), _position(sequence, last)
-    )
+        return lazy(*cursor(mapped(lambda i: sequence[i], range(last, -1, -1))), is_plain=_is_plain(sequence))
+    take = lambda i: (sequence[i], _position(sequence, i - 1))
+    return lazy(lambda i: i >= 0 and i < len(sequence), take, _position(sequence, last), is_plain=True)
 
 
 def range_length(numbers: Value) -> int:

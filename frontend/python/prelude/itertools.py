@@ -6,7 +6,7 @@ from . import Function, Iterable, Number, Value, core, is_a, iterators, prim, py
 def count(start: Number = 0, step: Number = 1) -> Value:
     if not is_a(start, "number", "array") or not is_a(step, "number", "array"):
         python.type_error("count() takes numbers, not {0} and {1}", start, step)
-    return iterators.lazy(lambda _: True, lambda n: (n, n + step), start)
+    return iterators.lazy(lambda _: True, lambda n: (n, n + step), start, is_plain=True)
 
 
 def repeat(object: Value, times: Value = ...) -> Value:

@@ -3,7 +3,7 @@
 A handle is the host's number for an object. It is None where the program is only described, and never runs.
 """
 
-from . import Function, Value, core, meta, objects
+from . import Function, Value, core, meta
 
 
 def new(kind: str, handle: Value) -> Value:
@@ -25,10 +25,6 @@ def make_method(function: Function, first: Value) -> Function:
 
 def call_partial(self: Value, /, *args: Value, **keywords: Value) -> Value:
     return self.func(*self.args, *args, **{**self.keywords, **keywords})
-
-
-def make_property(getter: Function, setter: Function) -> Value:
-    return objects.wrapped(objects.as_property, *((getter,) if setter is None else (getter, setter)))
 
 
 def failing(name: str, message: str) -> Function:

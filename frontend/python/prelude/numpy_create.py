@@ -1,6 +1,20 @@
 """Making arrays."""
 
-from . import Array, DType, Function, Iterable, Number, Value, core, is_a, meta, objects, prim, python
+from . import (
+    Array,
+    DType,
+    Function,
+    Iterable,
+    Number,
+    Value,
+    core,
+    is_a,
+    meta,
+    objects,
+    overloads,
+    prim,
+    python,
+)
 from .numpy import (
     _astype,
     _check_placement,
@@ -51,6 +65,7 @@ def array(
         core.unsupported("the argument 'ndmax' of array()")
     _require(not is_a(copy, "str"), "copy must be a bool or None")
     copy = None if copy is None else bool(copy)
+    object = overloads.as_array(object) if is_a(object, "record") else object
     if not is_a(object, "array"):
         _require(copy is not False, "an array cannot be made of this without a copy")
         result = _from_object(object, dtype)
@@ -77,8 +92,6 @@ def _from_object(x: Value, kind: DType) -> Array:
         return _from_range(x, kind)
     if _is_run_time_list(x):
         return _from_run_time_list(x, kind)
-    if objects.defines(x, "__array__"):
-        return array(objects.call_special(x, "__array__"), kind)
     if not is_a(x, "tuple", "list") and not objects.defines(x, "_fields"):
         return core.unsupported("an array made from {0}", x)
     items = tuple(x)

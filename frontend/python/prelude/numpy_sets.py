@@ -1,6 +1,6 @@
 """Distinct elements, found by sorting."""
 
-from . import Array, Axes, Value, core, prim, typing
+from . import Array, Axes, Value, collections, core, prim
 from .numpy import _astype, _count, _has, _require, _surely, asarray, shape
 from .numpy_create import ones, zeros_like
 from .numpy_elementwise import minimum
@@ -56,21 +56,10 @@ def unique(
     return results if len(results) > 1 else results[0]
 
 
-class _UniqueAll(typing.NamedTuple):
-    values: Array
-    indices: Array
-    inverse_indices: Array
-    counts: Array
-
-
-class _UniqueCounts(typing.NamedTuple):
-    values: Array
-    counts: Array
-
-
-class _UniqueInverse(typing.NamedTuple):
-    values: Array
-    inverse_indices: Array
+_HOME = "numpy.lib._arraysetops_impl"
+_UniqueAll = collections._like(_HOME, "UniqueAllResult", "values indices inverse_indices counts")
+_UniqueCounts = collections._like(_HOME, "UniqueCountsResult", "values counts")
+_UniqueInverse = collections._like(_HOME, "UniqueInverseResult", "values inverse_indices")
 
 
 def unique_all(x: Value) -> Value:

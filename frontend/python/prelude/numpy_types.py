@@ -3,7 +3,7 @@
 A dtype, such as prim.float32, is a constant of the IR. Its scalar type, np.float32, is a class.
 """
 
-from . import Array, DType, Value, core, is_a, iterators, meta, objects, prim, python
+from . import Array, DType, Value, classes, core, is_a, iterators, meta, objects, prim, python
 from .numpy import _check_placement, _filtered, _has, _operand, _option, _require, _without
 
 
@@ -12,7 +12,7 @@ def _scalar_type(kind: DType) -> Value:
 
 
 def _is_scalar_type(x: Value) -> bool:
-    return is_a(x, "class") and objects.declares(x, "__dtype__")
+    return is_a(x, "class") and classes.declares(x, "__dtype__")
 
 
 def _is_dtype(x: Value) -> bool:

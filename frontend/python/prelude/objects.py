@@ -1,9 +1,21 @@
-"""Classes, their instances, and attributes.
+"""Instances, and the attributes of any value.
 
-A class holds its name and ancestors, and an instance its class. Attribute names and values follow, in turn.
+An instance holds its class. Attribute names and values follow, in turn.
 """
 
-from . import Function, Value, core, is_a, meta, ndarray, prim, python
+from . import Function, Value, classes, core, is_a, ndarray, prim, python
+
+# What every object or class has in Python, whatever its definition says.
+_BUILT_IN_ATTRIBUTES = core.words(
+    "__annotations__ __base__ __bases__ __cause__ __context__ __dataclass_fields__ __delattr__ __dict__"
+    " __dir__ __doc__ __eq__ __format__ __ge__ __getattribute__ __getstate__ __gt__ __hash__"
+    " __le__ __lt__ __match_args__ __module__ __mro__ __ne__ __new__ __reduce__ __reduce_ex__ __repr__"
+    " __sizeof__ __slots__ __str__ __subclasses__ __subclasshook__ __traceback__ __weakref__ mro"
+)
+
+
+def make_class(key: str, bases: Value, fields: Value, /, *attributes: Value, **keywords: Value) -> Value:
+    return classes.define(key, bases, fields, attributes, keywords)
 
 
 def wrapped(descriptor: Function, *functions: Value) -> Value:
@@ -20,12 +32,14 @@ def as_static(functions: Value, instance: Value, owner: Value) -> Value:
 
 
 def as_class_method(functions: Value, instance: Value, owner: Value) -> Value:
+    if not is_a(functions[0], "function", "closure"):
+        core.unsupported("a class method that is not a function")
     return core.make("method", functions[0], owner)
 
 
 def as_factory(functions: Value, instance: Value, owner: Value) -> Value:
     """A dataclass's default factory, which is no attribute of its instances."""
-    return functions[0]() if instance is None else core.unbound()
+    return core.unbound()
 
 
 def made_by(value: Value, descriptor: Function) -> bool:
@@ -33,62 +47,114 @@ def made_by(value: Value, descriptor: Function) -> bool:
 
 
 def _bind(attribute: Value, instance: Value, owner: Value) -> Value:
+    """What an attribute of a class gives for an instance, or for None. A built-in type has no `owner`."""
     if is_a(attribute, "function", "closure"):
-        return attribute if instance is None else core.make("method", attribute, instance)
+        if instance is None or (owner is not None and _is_builtin(attribute)):
+            return attribute
+        return core.make("method", attribute, instance)
+    if defines(attribute, "__get__"):
+        return call_special(attribute, "__get__", instance, owner)
     if (
         made_by(attribute, as_property)
         or made_by(attribute, as_static)
         or made_by(attribute, as_class_method)
-        or (made_by(attribute, as_factory) and instance is not None)
+        or made_by(attribute, as_factory)
     ):
         return attribute(instance, owner)
     return attribute
 
 
-def lineage(cls: Value) -> Value:
-    """The class and its ancestors, in the order in which attributes are looked up."""
-    return meta.unpack_call(prim.make_tuple, (cls,), prim.tuple_getitem(cls, 1))
+def _is_builtin(function: Function) -> bool:
+    """Python binds none of its own functions. Of NumPy's, it binds those that NumPy does not write in C."""
+    path = core.public_name(function)
+    if path is None:
+        return False
+    if core.characters(path)[:6] == core.characters("numpy."):
+        core.unsupported("{0} as a method; wrap it in staticmethod", path)
+    return True
 
 
-def inherited(classes: Value, name: str, first: int = 0) -> Value:
-    if first == core.length(classes):
-        return core.unbound()
-    attribute = core.get(prim.tuple_getitem(classes, first), name)
-    return inherited(classes, name, first + 1) if is_a(attribute, "unbound") else attribute
-
-
-def declares(cls: Value, name: str) -> bool:
-    """Whether the class itself has an attribute, apart from its ancestors."""
-    return not is_a(core.get(cls, name), "unbound")
+def bind_to_class(hook: Value, cls: Value) -> Value:
+    """`__init_subclass__` and `__class_getitem__` are class methods even without the decorator."""
+    return core.make("method", hook, cls) if is_a(hook, "function", "closure") else _bind(hook, None, cls)
 
 
 def special(x: Value, name: str) -> Value:
     """An attribute of the class of x, or the unbound value."""
-    return inherited(lineage(prim.tuple_getitem(x, 0)), name) if is_a(x, "record") else core.unbound()
+    if not is_a(x, "record"):
+        return core.unbound()
+    return classes.inherited(classes.lineage(prim.tuple_getitem(x, 0)), name)
 
 
 def defines(x: Value, name: str) -> bool:
     return is_a(x, "record") and not is_a(special(x, name), "unbound")
 
 
-def call_special(x: Value, name: str, *args: Value) -> Value:
-    if not defines(x, name):
+def call_special(x: Value, name: str, /, *args: Value, **kwargs: Value) -> Value:
+    method = special(x, name)
+    if is_a(method, "unbound"):
         return python.type_error("{0} has no method {1}", x, name)
-    return special(x, name)(x, *args)
+    return _bind(method, x, prim.tuple_getitem(x, 0))(*args, **kwargs)
+
+
+def is_private(name: str) -> bool:
+    letters = core.characters(name)
+    return letters[:2] == ("_", "_") and letters[-2:] != ("_", "_")
 
 
 def _of_class(x: Value, name: str) -> Value:
     """An attribute that an instance does not hold itself, or the unbound value."""
     cls = prim.tuple_getitem(x, 0)
-    if defines(x, "__super_of__"):
-        return _bind(inherited(core.get(x, "classes"), name), core.get(x, "instance"), cls)
-    if defines(x, "__getattr__") and not defines(x, name):
-        return call_special(x, "__getattr__", name)
-    return cls if name == "__class__" else _bind(special(x, name), x, cls)
+    if cls is Super:
+        return _of_super(x, name)
+    attribute = special(x, name)
+    if not is_a(attribute, "unbound"):
+        if defines(x, "__getattr__") and core.may_raise("AttributeError", _bind, attribute, x, cls):
+            core.unsupported("falling back on __getattr__ when '{0}' raises AttributeError", name)
+        return _bind(attribute, x, cls)
+    if name == "__class__":
+        return cls
+    if name == "__dict__" and not classes.declares(cls, "__settable__"):
+        return core.make("record", Attributes, "owner", x)
+    if classes.declares(Root, name):
+        return _bind(core.get(Root, name), x, cls)
+    _refuse_built_in(x, name)
+    return call_special(x, "__getattr__", name) if defines(x, "__getattr__") else core.unbound()
+
+
+def _refuse_built_in(x: Value, name: str) -> None:
+    if core.position(_BUILT_IN_ATTRIBUTES, name) is not None:
+        core.unsupported("the attribute '{1}' of {0}", x, name)
 
 
 def _has_fallback(x: Value, name: str) -> bool:
     return defines(x, name) or defines(x, "__getattr__")
+
+
+def _of_instance(x: Value, name: str) -> Value:
+    guarded = core.get(prim.tuple_getitem(x, 0), "__data_descriptors__")
+    if not is_a(guarded, "unbound") and core.position(guarded, name) is not None:
+        if classes.is_data_descriptor(special(x, name)):
+            return _of_class(x, name)
+    own = core.get(x, name)
+    if not core.may_be_unbound(own) or (core.may_be_bound(own) and not _has_fallback(x, name)):
+        return own
+    return _of_class(x, name) if is_a(own, "unbound") else own
+
+
+def _of_type(cls: Value, name: str) -> Value:
+    if name == "__name__":
+        return core.class_name(cls)
+    if name == "__qualname__":
+        return classes.qualified_name(cls)
+    if name == "__class__":
+        return type(cls)
+    attribute = classes.inherited(classes.lineage(Root if cls is object else cls), name)
+    if is_a(attribute, "unbound"):
+        _refuse_built_in(cls, name)
+        classes.refuse_metaclass(cls)
+    is_hook = name == "__init_subclass__" or name == "__class_getitem__"
+    return bind_to_class(attribute, cls) if is_hook else _bind(attribute, None, cls)
 
 
 def find(x: Value, name: str) -> Value:
@@ -96,18 +162,28 @@ def find(x: Value, name: str) -> Value:
     if is_a(x, "array", "scalar"):
         return _bind(core.lookup("ndarray", name), x, None)
     if is_a(x, "record"):
-        own = core.get(x, name)
-        if not core.may_be_unbound(own) or (core.may_be_bound(own) and not _has_fallback(x, name)):
-            return own
-        return _of_class(x, name) if is_a(own, "unbound") else own
+        return _of_instance(x, name)
     if is_a(x, "class"):
-        return prim.tuple_getitem(x, 0) if name == "__name__" else _bind(inherited(lineage(x), name), None, x)
+        return _of_type(x, name)
     if is_a(x, "name"):
         return core.lookup(x, name)
     if made_by(x, as_property) and name == "setter":
         return lambda setter: wrapped(as_property, prim.tuple_getitem(x, 1)[0], setter)
     kind = "number" if is_a(x, "number") else "text" if is_a(x, "str") else core.kind(x)
     return _bind(core.lookup(core.text("{0}s", kind), name), x, None)
+
+
+def probe(x: Value, name: str) -> Value:
+    """As find, for `hasattr`, which would catch an AttributeError."""
+    is_computed = is_a(x, "class") or _has_fallback(x, name)
+    if is_computed and core.may_raise("AttributeError", find, x, name):
+        core.unsupported("catching the AttributeError that '{1}' of {0} may raise", x, name)
+    attribute = find(x, name)
+    if not core.may_be_bound(attribute) and not is_a(x, "record", "class"):
+        is_known = name in ("shape", "dtype", "ndim") or (x is None and core.characters(name)[:1] != ("_",))
+        if not (is_known or (x is None and name in ("__len__", "__iter__", "__call__", "__getitem__"))):
+            core.unsupported("asking whether {0} has the attribute '{1}'", x, name)
+    return attribute
 
 
 def get(x: Value, name: str) -> Value:
@@ -119,7 +195,7 @@ def get(x: Value, name: str) -> Value:
     )
     if is_mistake or is_a(x, "record", "class", "None"):
         cls = prim.tuple_getitem(x, 0) if is_a(x, "record") else x
-        meant = core.suggestion(name, x, *(lineage(cls) if is_a(cls, "class") else ()))
+        meant = core.suggestion(name, x, *(classes.lineage(cls) if is_a(cls, "class") else ()))
         return core.fail("no-attribute", "{0} has no attribute '{1}'{2}", x, name, meant)
     meant = core.suggestion(name, x) if is_a(x, "name") else ""
     return core.unsupported("the attribute '{1}' of {0}{2}", x, name, meant)
@@ -127,6 +203,25 @@ def get(x: Value, name: str) -> Value:
 
 def store(x: Value, name: str, value: Value) -> None:
     core.put(x, name, value)
+
+
+def assign(x: Value, name: str, value: Value) -> None:
+    """`object.__setattr__`"""
+    attribute, settable = special(x, name), core.get(prim.tuple_getitem(x, 0), "__settable__")
+    if made_by(attribute, as_property):
+        accessors = prim.tuple_getitem(attribute, 1)
+        prim.check(len(accessors) == 2, "AttributeError", "the property '{0}' has no setter", name)
+        accessors[1](x, value)
+    elif defines(attribute, "__set__"):
+        call_special(attribute, "__set__", x, value)
+    elif core.position(("__class__", "__dict__"), name) is not None:
+        core.unsupported("setting the attribute '{1}' of {0}", x, name)
+    elif defines(attribute, "__delete__") or (
+        not is_a(settable, "unbound") and core.position(settable, name) is None
+    ):
+        prim.raise_("AttributeError", "the attribute '{0}' cannot be set", name)
+    else:
+        core.put(x, name, value)
 
 
 def put(x: Value, name: str, value: Value) -> None:
@@ -138,81 +233,82 @@ def put(x: Value, name: str, value: Value) -> None:
         core.unsupported("setting the attribute '{1}' of {0}", x, name)
     elif defines(x, "__setattr__"):
         call_special(x, "__setattr__", name, value)
-    elif made_by(special(x, name), as_property):
-        accessors = prim.tuple_getitem(special(x, name), 1)
-        prim.check(len(accessors) == 2, "AttributeError", "the property '{0}' has no setter", name)
-        accessors[1](x, value)
     else:
-        store(x, name, value)
+        assign(x, name, value)
 
 
-def _linearised(orders: Value) -> Value:
-    """Python's order of resolution: the first head that is in no tail, again and again."""
-    orders = tuple(order for order in orders if order)
-    if len(orders) <= 1:
-        return orders[0] if orders else ()
-    for head, *_ in orders:
-        if not any(head in order[1:] for order in orders):
-            return (head, *_linearised(tuple(order[1:] if order[0] is head else order for order in orders)))
-    return python.type_error("the bases of the class cannot be put in a consistent order")
+class Attributes:
+    """An instance's `__dict__`, as far as single entries go."""
 
+    owner: Value
 
-def _ancestors(bases: Value) -> Value:
-    for base in bases:
-        if not is_a(base, "class"):
-            core.unsupported("a class that derives from {0}", base)
-    if bases and bases[-1] is object:
-        bases = bases[:-1]
-    if core.length(bases) <= 1:
-        return lineage(bases[0]) if bases else ()
-    return _linearised((*meta.map(lineage, bases), bases))
+    def _entry(self, name: str) -> Value:
+        if defines(self.owner, "_fields") or defines(self.owner, "__slots__"):
+            core.unsupported("the __dict__ of {0}, which has slots", self.owner)
+        return core.get(self.owner, name)
 
+    def __contains__(self, name: str) -> bool:
+        return not is_a(self._entry(name), "unbound")
 
-def make_class(name: str, bases: Value, annotated: Value, *attributes: Value) -> Value:
-    ancestors = _ancestors(bases)
-    cls = core.make("class", name, ancestors, "__annotations__", annotated, *attributes)
-    for hook in ("__new__", "__getattribute__", "__init_subclass__", "__del__", "__get__"):
-        if declares(cls, hook):
-            core.unsupported("a class that defines {0}", hook)
-    finish = inherited(ancestors, "__finish_class__")
-    return cls if is_a(finish, "unbound") else finish(None, cls)(cls)
+    def __getitem__(self, name: str) -> Value:
+        return core.defined(self._entry(name), name, "KeyError", "'{0}'")
 
+    def __setitem__(self, name: str, value: Value) -> None:
+        self._entry(name)
+        core.put(self.owner, name, value)
 
-def extended(cls: Value, *attributes: Value) -> Value:
-    """The class with more attributes, which hide any of the same names."""
-    return core.make("class", *core.items(cls), *attributes)
+    def get(self, name: str, default: Value = None) -> Value:
+        return self[name] if name in self else default
 
+    def update(self, entries: Value = (), /, **more: Value) -> None:
+        for name, value in dict(entries, **more).items():
+            self[name] = value
 
-def instantiate(cls: Value, args: Value, kwargs: Value) -> Value:
-    instance = core.make("record", cls)
-    if defines(instance, "__init__"):
-        special(instance, "__init__")(instance, *args, **kwargs)
-    elif args or kwargs:
-        python.type_error("{0} takes no arguments", cls)
-    return instance
+    def __getattr__(self, _: Value = None) -> Value:
+        return core.unsupported("this use of __dict__")
+
+    __iter__ = __len__ = __eq__ = __delitem__ = __getattr__
 
 
 class Super:
-    """Holds the classes that are left to search, and the instance."""
-
-    __super_of__ = True
+    """Holds the classes that are left to search, and the instance or the class that they are bound to."""
 
 
 class Root:
-    """What `super()` finds after all the ancestors."""
+    """The attributes of `object`."""
 
     def __init__(self) -> None:
         pass
 
+    def __init_subclass__(cls) -> None:
+        pass
+
     def __setattr__(self, name: str, value: Value) -> None:
-        store(self, name, value)
+        assign(self, name, value)
+
+    def __eq__(self, other: Value) -> Value:
+        return True if self is other else NotImplemented
 
 
-def super_of(name: str, instance: Value) -> Value:
-    classes = lineage(instance if is_a(instance, "class") else prim.tuple_getitem(instance, 0))
-    for position, cls in enumerate(classes):
-        if cls.__name__ is name:
-            return core.make(
-                "record", Super, "classes", (*classes[position + 1 :], Root), "instance", instance
-            )
-    return python.type_error("{0} is not an instance of {1}", instance, name)
+def _of_super(proxy: Value, name: str) -> Value:
+    attribute, bound = classes.inherited(core.get(proxy, "__rest__"), name), core.get(proxy, "__self__")
+    if is_a(attribute, "unbound"):
+        _refuse_built_in(proxy, name)
+    if not is_a(bound, "class"):
+        return _bind(attribute, bound, prim.tuple_getitem(bound, 0))
+    is_hook = name == "__init_subclass__" or name == "__class_getitem__"
+    return bind_to_class(attribute, bound) if is_hook else _bind(attribute, None, bound)
+
+
+def identity(cls: Value) -> Value:
+    return classes.note(cls, "__identity__", prim.tuple_getitem(cls, 0))
+
+
+def super_of(owner: Value, instance: Value) -> Value:
+    """`owner` is the identity of the class whose method calls `super()`."""
+    lineage = classes.lineage(instance if is_a(instance, "class") else prim.tuple_getitem(instance, 0))
+    for position, cls in enumerate(lineage):
+        if identity(cls) is owner:
+            rest = (*lineage[position + 1 :], Root)
+            return core.make("record", Super, "__rest__", rest, "__self__", instance)
+    return python.type_error("{0} is not an instance of the class that calls super()", instance)

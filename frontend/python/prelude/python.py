@@ -1,6 +1,22 @@
 """The meaning of Python's operators, where composite/operators.cc falls back on it."""
 
-from . import Function, Number, Value, core, dicts, is_a, iterators, lists, meta, numpy, objects, prim, ufunc
+from . import (
+    Function,
+    Number,
+    Value,
+    classes,
+    core,
+    dicts,
+    is_a,
+    iterators,
+    lists,
+    meta,
+    numpy,
+    objects,
+    overloads,
+    prim,
+    ufunc,
+)
 
 
 def type_error(pattern: str, *values: Value) -> Value:
@@ -23,15 +39,15 @@ def call(callee: Value, /, *args: Value, **kwargs: Value) -> Value:
     if numpy._is_scalar_type(callee):
         return numpy._new_scalar(core.get(callee, "__dtype__"), *args, **kwargs)
     if is_a(callee, "class"):
-        return objects.instantiate(callee, args, kwargs)
+        return classes.instantiate(callee, args, kwargs)
     if objects.defines(callee, "__call__"):
-        return objects.special(callee, "__call__")(callee, *args, **kwargs)
+        return objects.call_special(callee, "__call__", *args, **kwargs)
     return type_error("{0} is not callable", callee)
 
 
 def _complex(real: Value = 0, imag: Value = ...) -> Value:
-    if is_a(real, "record") and imag is ...:
-        return objects.call_special(real, "__complex__")
+    if is_a(real, "record") or is_a(imag, "record"):
+        return _complex(overloads.as_number(real, complex), overloads.as_number(imag, float))
     if is_a(real, "str"):
         return core.unsupported("reading a number from a string")
     if core.shape(real):
@@ -54,7 +70,7 @@ def _convert(kind: Value, x: Value = 0, /, base: Value = None) -> Value:
     if is_a(x, "str"):
         return _number_from_text(kind, x)
     if is_a(x, "record"):
-        return objects.call_special(x, "__int__" if kind is int else "__float__")
+        return overloads.as_number(x, kind)
     if not is_a(x, "bool", "int", "float", "scalar", "array") or core.length(core.shape(x)) > 0:
         return type_error("{0} cannot be converted to {1}", x, kind)
     if is_a(x, "array") and core.dtype_kind(x) == "c":
@@ -66,6 +82,15 @@ def _number_from_text(kind: Value, text: str) -> Number:
     if kind is float and text in ("inf", "-inf", "+inf", "nan"):
         return numpy.nan if text == "nan" else -numpy.inf if text == "-inf" else numpy.inf
     return core.unsupported("reading a number from a string")
+
+
+def define(statement: Function, *cells: Value) -> None:
+    """Runs a statement that only defines variables which the entry does not use, if it is supported."""
+
+    def leave_out(message: str) -> None:
+        meta.map(lambda cell: core.set_item(cell, 0, core.opaque(message, 0)), cells)
+
+    core.attempt(statement, leave_out)
 
 
 def enter(manager: Value) -> None:
@@ -83,7 +108,10 @@ def truth(x: Value) -> bool:
     if is_a(x, "None", "str"):
         return x is not None and x != ""
     if objects.defines(x, "__bool__"):
-        return objects.call_special(x, "__bool__")
+        answer = objects.call_special(x, "__bool__")
+        return (
+            answer if is_a(answer, "bool") else type_error("__bool__() must return a bool, not {0}", answer)
+        )
     return len(x) > 0 if is_a(x, "tuple", "list", "dict", "range") or objects.defines(x, "__len__") else True
 
 
@@ -98,26 +126,20 @@ def _mixes_with_numpy(a: Value, b: Value) -> bool:
     )
 
 
-def _binary(a: Value, b: Value, name: str, symbol: str, mirror: Value = None) -> Value:
+def binary(a: Value, b: Value, name: str, symbol: str, mirror: Value = None) -> Value:
     if _mixes_with_numpy(a, b):
         name = core.text("{0}_", name) if name == "and" or name == "or" else name
         return core.lookup("operator", name)(numpy.asarray(a), numpy.asarray(b))
-    forward, reflected = core.text("__{0}__", name), mirror or core.text("__r{0}__", name)
-    if objects.defines(a, forward):
-        result = objects.call_special(a, forward, b)
-        if result is not NotImplemented:
-            return result
-    if objects.defines(b, reflected):
-        result = objects.call_special(b, reflected, a)
-        if result is not NotImplemented:
-            return result
+    result = overloads.apply(a, b, name, mirror)
+    if result is not NotImplemented:
+        return result
     if is_a(a, "str", "text") and (name == "mod" or name == "mul" or is_a(b, "str", "text")):
         return core.unsupported("'{0}' on a string", symbol)
     return type_error("'{0}' does not apply to {1} and {2}", symbol, a, b)
 
 
 def _overloadable(name: str, symbol: str) -> Function:
-    return lambda a, b: _binary(a, b, name, symbol)
+    return lambda a, b: binary(a, b, name, symbol)
 
 
 sub = _overloadable("sub", "-")
@@ -125,10 +147,25 @@ and_ = _overloadable("and", "&")
 xor = _overloadable("xor", "^")
 
 
+class Union:
+    """`int | None`, for `isinstance`."""
+
+    def __init__(self, *members: Value) -> None:
+        self.members = meta.map(lambda each: type(None) if each is None else each, members)
+
+    def __or__(self, other: Value) -> Value:
+        return Union(self, other)
+
+    def __eq__(self, other: Value) -> Value:
+        return core.unsupported("comparing a union of types")
+
+    __ror__ = __or__
+
+
 def or_(a: Value, b: Value) -> Value:
-    if is_a(b, "dtype", "class", "function", "closure", "None") and not is_a(a, "record", "None"):
-        return (a, type(b) if b is None else b)  # Types, for isinstance.
-    return {**a, **b} if is_a(a, "dict") and is_a(b, "dict") else _binary(a, b, "or", "|")
+    if (a is not None or b is not None) and all(x is None or isinstance(x, type) for x in (a, b)):
+        return Union(a, b)
+    return {**a, **b} if is_a(a, "dict") and is_a(b, "dict") else binary(a, b, "or", "|")
 
 
 def add(a: Value, b: Value) -> Value:
@@ -140,16 +177,22 @@ def add(a: Value, b: Value) -> Value:
         return joined
     if is_a(a, "str", "text") and is_a(b, "str", "text"):
         return f"{a}{b}"
-    return _binary(a, b, "add", "+")
+    return binary(a, b, "add", "+")
 
 
 def mul(a: Value, b: Value) -> Value:
+    if (
+        is_a(a, "tuple", "list", "str")
+        and objects.defines(b, "__index__")
+        and not objects.defines(b, "__rmul__")
+    ):
+        return a * as_index(b)
     if is_a(b, "tuple", "list", "str") and is_a(a, "bool", "int"):
         return b * a
     if is_a(a, "tuple", "list", "str") and (is_a(b, "bool", "int", "scalar")):
         repeated = lists.repeated([a] if is_a(a, "str") else a, b)
         return "".join(repeated) if is_a(a, "str") else core.items(repeated) if is_a(a, "tuple") else repeated
-    return _binary(a, b, "mul", "*")
+    return binary(a, b, "mul", "*")
 
 
 def _divide_complex(a: complex, b: complex) -> complex:
@@ -164,7 +207,7 @@ def _divide_complex(a: complex, b: complex) -> complex:
 
 def truediv(a: Value, b: Value) -> Value:
     if not _both_numbers(a, b):
-        return _binary(a, b, "truediv", "/")
+        return binary(a, b, "truediv", "/")
     prim.check(b != 0, "ZeroDivisionError", "division by zero")
     kind = core.promote(a, b, int)
     divide = _divide_complex if kind is complex else prim.divide
@@ -174,7 +217,7 @@ def truediv(a: Value, b: Value) -> Value:
 def _division(op: Function, name: str, symbol: str) -> Function:
     def divide(a: Value, b: Value) -> Value:
         if not _both_numbers(a, b):
-            return _binary(a, b, name, symbol)
+            return binary(a, b, name, symbol)
         prim.check(b != 0, "ZeroDivisionError", "division by zero")
         kind = core.promote(a, b, int)
         return op(meta.convert(a, kind), meta.convert(b, kind))
@@ -189,7 +232,7 @@ mod = _division(prim.remainder, "mod", "%")
 def _shift(op: Function, name: str, symbol: str) -> Function:
     def shift(a: Value, b: Value) -> Value:
         if not (is_a(a, "bool", "int") and is_a(b, "bool", "int")):
-            return _binary(a, b, name, symbol)
+            return binary(a, b, name, symbol)
         prim.check(b >= 0, "ValueError", "negative shift count")
         return op(meta.convert(a, int), meta.convert(b, int))
 
@@ -205,7 +248,7 @@ def pow(a: Value, b: Value) -> Value:
         numeric = is_a(a, "number", "array") and is_a(b, "number", "array")
         if is_a(a, "array") and numpy._is_complex(a) and is_a(b, "float") and numpy._surely(b == 0.5):
             return ufunc.sqrt(a)
-        return numpy.power(a, b) if numeric else _binary(a, b, "pow", "**")
+        return numpy.power(a, b) if numeric else binary(a, b, "pow", "**")
     if core.promote(a, b) is complex:
         prim.check(
             (a != 0) | ((b.real >= 0) & (b.imag == 0)),
@@ -241,7 +284,7 @@ def finite(result: Value, *operands: Value) -> Value:
 
 def matmul(a: Value, b: Value) -> Value:
     return (
-        numpy._matrix_product(a, b) if is_a(a, "array") and is_a(b, "array") else _binary(a, b, "matmul", "@")
+        numpy._matrix_product(a, b) if is_a(a, "array") and is_a(b, "array") else binary(a, b, "matmul", "@")
     )
 
 
@@ -256,21 +299,30 @@ def invert(x: Value) -> Value:
 def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
     """target += operand, and its relatives."""
     if is_a(target, "array"):
-        return numpy._store(target, plain(target, operand))
+        return numpy._store(target, plain(target, overloads.as_operand(operand)))
+    # A list gives way to the operand's own method, so `[1] += np.ones(1)` is an array.
+    if is_a(target, "list") and name == "add" and is_a(operand, "array", "scalar"):
+        return plain(target, operand)
+    if is_a(target, "list") and not isinstance(operand, tuple):
+        result = overloads.method(operand, core.text("__r{0}__", name), target)
+        if result is not NotImplemented:
+            return result
     if is_a(target, "list") and name == "add":
         lists.extend(target, operand)
     elif is_a(target, "list") and name == "mul":
-        target[:] = target * operand
+        target[:] = target * as_index(operand)
     elif is_a(target, "dict") and name == "or":
         dicts.update(target, operand)
-    elif objects.defines(target, core.text("__i{0}__", name)):
-        return objects.call_special(target, core.text("__i{0}__", name), operand)
     else:
-        return plain(target, operand)
+        result = overloads.method(target, core.text("__i{0}__", name), operand)
+        return plain(target, operand) if result is NotImplemented else result
     return target
 
 
 def eq(a: Value, b: Value) -> Value:
+    if is_a(a, "record") or is_a(b, "record"):
+        result = overloads.apply(a, b, "eq", "__eq__")
+        return a is b if result is NotImplemented else result
     if (a is None or b is None) and not is_a(a, "dtype") and not is_a(b, "dtype"):
         return (
             core.unsupported("comparing an array with None")
@@ -279,10 +331,6 @@ def eq(a: Value, b: Value) -> Value:
         )
     if _mixes_with_numpy(a, b):
         return numpy.asarray(a) == numpy.asarray(b)
-    for x, y in ((a, b), (b, a)) if is_a(a, "record") or is_a(b, "record") else ():
-        result = objects.call_special(x, "__eq__", y) if objects.defines(x, "__eq__") else NotImplemented
-        if result is not NotImplemented:
-            return result
     if is_a(a, "array", "text") or is_a(b, "array", "text"):
         return core.unsupported("comparing {0} with {1}", a, b)
     if numpy._is_dtype(a) or numpy._is_dtype(b):
@@ -301,12 +349,15 @@ def same_item(a: Value, b: Value) -> bool:
     if is_a(a, "number") and core.kind(a) is core.kind(b) and numpy._is_inexact(a):
         is_decided = (a == a) | (b == b)
         prim.check(is_decided, "ValueError", "unsupported: comparing two NaN that may be one object")
-    return (is_a(a, "array") and a is b) or bool(a == b)
+    # Any other object is sure to equal itself.
+    may_differ = is_a(a, "array") or (objects.defines(a, "__eq__") and not objects.defines(a, "__fields__"))
+    return (may_differ and a is b) or bool(a == b)
 
 
 def ne(a: Value, b: Value) -> Value:
-    if objects.defines(a, "__ne__"):
-        return objects.call_special(a, "__ne__", b)
+    if is_a(a, "record") or is_a(b, "record"):
+        result = overloads.apply(a, b, "ne", "__ne__")
+        return a is not b if result is NotImplemented else result
     equal = a == b
     return ~equal if is_a(equal, "array") else not equal
 
@@ -314,7 +365,7 @@ def ne(a: Value, b: Value) -> Value:
 def _ordering(name: str, symbol: str, mirror: str) -> Function:
     def compare(a: Value, b: Value) -> Value:
         if not (is_a(a, "tuple", "list") and core.kind(a) is core.kind(b)):
-            return _binary(a, b, name, symbol, mirror)
+            return binary(a, b, name, symbol, mirror)
         op = core.lookup("operator", name)
         for x, y in zip(a, b):
             if not same_item(x, y):
@@ -335,8 +386,8 @@ def getitem(x: Value, index: Value) -> Value:
         return numpy._read(x, index)
     if is_a(x, "dict"):
         return dicts.__getitem__(x, index)
-    if is_a(x, "class") and hasattr(x, "__class_getitem__"):
-        return x.__class_getitem__(x, index)
+    if is_a(x, "class") and not is_a(objects.find(x, "__class_getitem__"), "unbound"):
+        return x.__class_getitem__(index)
     if is_a(x, "str", "text", "class", "name", "function"):
         return core.unsupported("indexing {0}", x)
     if not is_a(x, "tuple", "list", "range"):
@@ -376,7 +427,9 @@ def as_index(x: Value) -> int:
     if is_a(x, "bool") or (is_a(x, "scalar", "array") and numpy._is_integer(x) and not core.shape(x)):
         return int(x)
     return (
-        objects.call_special(x, "__index__") if is_a(x, "record") else type_error("{0} is not an integer", x)
+        overloads.converted(x, "__index__", int)
+        if is_a(x, "record")
+        else type_error("{0} is not an integer", x)
     )
 
 

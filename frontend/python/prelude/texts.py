@@ -1,6 +1,6 @@
 """Strings. One that is not a constant can only be joined, printed, raised or returned."""
 
-from . import Iterable, Value, core, is_a, meta, numpy, objects, prim
+from . import Iterable, Value, core, is_a, meta, numpy, objects, prim, python
 
 
 def snapshot(x: Value) -> Value:
@@ -20,13 +20,24 @@ def _is_empty(text: Value) -> bool:
     return is_a(text, "str") and text == ""
 
 
+def _text_from(x: Value, method: str, *args: Value) -> Value:
+    text = objects.call_special(x, method, *args)
+    return text if is_a(text, "str", "text") else python.type_error("{0}() must return a string", method)
+
+
 def field(x: Value, conversion: str, spec: Value) -> Value:
     """What {x!conversion:spec} gives in an f-string."""
     if is_a(x, "record"):
+        if conversion == "" and objects.defines(x, "__format__"):
+            return _text_from(x, "__format__", spec)
+        if conversion == "" and not _is_empty(spec):
+            python.type_error("{0} takes no format", x)
+        if conversion == "a":
+            core.unsupported("showing {0} in ASCII", x)
         plain = conversion != "r" and objects.defines(x, "__str__")
         if not plain and not objects.defines(x, "__repr__"):
             return core.unsupported("showing {0}, which has no __repr__", x)
-        return field(objects.call_special(x, "__str__" if plain else "__repr__"), "", spec)
+        return field(_text_from(x, "__str__" if plain else "__repr__"), "", spec)
     if _is_empty(spec) and is_a(x, "str", "text") and conversion != "r":
         return x
     if is_a(spec, "text"):

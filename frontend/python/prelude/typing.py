@@ -1,6 +1,6 @@
 """The `typing` module. Annotations are never evaluated, so only what runs is here."""
 
-from . import Value, core, dataclasses, meta, objects, prim
+from . import Value, classes, core, dataclasses, is_a, meta, objects, prim
 
 TYPE_CHECKING = False
 
@@ -10,7 +10,30 @@ def cast(kind: Value, value: Value) -> Value:
 
 
 def _as_tuple(x: Value) -> Value:
-    return core.items(x)[2::2] if objects.defines(x, "_fields") else x
+    if not objects.defines(x, "_fields"):
+        return x
+    return meta.map(lambda name: core.get(x, name), objects.special(x, "_fields"))
+
+
+def _defaults(cls: Value) -> Value:
+    """For each field of the class that first has them, a tuple of its default or an empty one."""
+    fields = core.get(cls, "__annotated__")
+    return meta.map(lambda name: (core.get(cls, name),) if classes.declares(cls, name) else (), fields)
+
+
+def _with_recipe(cls: Value) -> Value:
+    """The host can make a class that has only fields and defaults."""
+    fields, notes = core.get(cls, "__annotated__"), ("__annotated__", "__identity__", "__qualname__")
+    if not all(name in fields or name in notes for name in core.items(cls)[2::2]):
+        return cls
+    defaults = meta.unpack_call(prim.make_tuple, *_defaults(cls))
+    return classes.extended(cls, "__recipe__", ("namedtuple", cls.__name__, fields, defaults))
+
+
+def _operator(name: str) -> Value:
+    """Gives way to an operand that is no tuple."""
+    op = core.lookup("operator", name)
+    return lambda a, b: op(_as_tuple(a), _as_tuple(b)) if isinstance(b, tuple) else NotImplemented
 
 
 class NamedTuple:
@@ -18,48 +41,62 @@ class NamedTuple:
 
     @staticmethod
     def __finish_class__(cls: Value) -> Value:
-        if hasattr(cls, "_fields"):
+        if not is_a(classes.inherited(classes.lineage(cls), "_fields"), "unbound"):
             return cls
-        return objects.extended(cls, "_fields", cls.__annotations__, "__fields__", cls.__annotations__)
+        fields, defaults = core.get(cls, "__annotated__"), _defaults(cls)
+        cls = cls if classes.declares(cls, "__known__") else _with_recipe(cls)
+        return classes.extended(cls, "_fields", fields, "__fields__", fields, "__defaults__", defaults)
+
+    def __fill__(self: Value, args: Value, kwargs: Value) -> None:
+        """What `__new__` does, before any `__init__`."""
+        values = dataclasses._arguments(
+            type(self), self._fields, lambda i: self.__defaults__[i], args, kwargs
+        )
+        meta.map(lambda pair: objects.store(self, pair[0], pair[1]), meta.zip(self._fields, values))
 
     def __init__(self: Value, /, *args: Value, **kwargs: Value) -> None:
-        dataclasses.fill(self, self._fields, args, kwargs)
+        pass
 
-    def __setattr__(self, name: str, value: Value) -> None:
+    def __setattr__(self: Value, name: str, value: Value) -> None:
+        if name not in self._fields and not classes.declares(type(self), "_fields"):
+            core.unsupported("setting an attribute of a named tuple that is not a field")
         prim.raise_("AttributeError", "cannot set the attribute '{0}' of a named tuple", name)
 
-    def __repr__(self) -> Value:
-        return dataclasses.describe(self)
+    def __repr__(self: Value) -> Value:
+        return dataclasses._describe(self, type(self).__name__, self._fields)
 
     def __len__(self) -> int:
         return len(_as_tuple(self))
 
     def __iter__(self) -> Value:
-        return _as_tuple(self)
+        return iter(_as_tuple(self))
 
     def __getitem__(self, index: Value) -> Value:
         return _as_tuple(self)[index]
 
-    def __add__(self, other: Value) -> Value:
-        return _as_tuple(self) + _as_tuple(other)
+    def __contains__(self, item: Value) -> bool:
+        return item in _as_tuple(self)
 
     def __radd__(self, other: Value) -> Value:
-        return other + _as_tuple(self)
+        return other + _as_tuple(self) if is_a(other, "tuple") else NotImplemented
 
-    def __eq__(self, other: Value) -> Value:
-        return _as_tuple(self) == _as_tuple(other)
+    def __mul__(self, count: Value) -> Value:
+        return _as_tuple(self) * count if is_a(count, "bool", "int", "scalar") else NotImplemented
 
-    def __lt__(self, other: Value) -> Value:
-        return _as_tuple(self) < _as_tuple(other)
+    __rmul__ = __mul__
+    __add__ = _operator("add")
+    __eq__ = _operator("eq")
+    __ne__ = _operator("ne")
+    __lt__ = _operator("lt")
+    __le__ = _operator("le")
+    __gt__ = _operator("gt")
+    __ge__ = _operator("ge")
 
-    def __le__(self, other: Value) -> Value:
-        return _as_tuple(self) <= _as_tuple(other)
+    def count(self, item: Value) -> int:
+        return _as_tuple(self).count(item)
 
-    def __gt__(self, other: Value) -> Value:
-        return _as_tuple(self) > _as_tuple(other)
-
-    def __ge__(self, other: Value) -> Value:
-        return _as_tuple(self) >= _as_tuple(other)
+    def index(self, item: Value, *bounds: int) -> int:
+        return _as_tuple(self).index(item, *bounds)
 
     @classmethod
     def _make(cls, iterable: Value) -> Value:
@@ -68,5 +105,7 @@ class NamedTuple:
     def _asdict(self: Value) -> Value:
         return dict(meta.zip(self._fields, _as_tuple(self)))
 
-    def _replace(self, /, **changes: Value) -> Value:
+    def _replace(self: Value, /, **changes: Value) -> Value:
+        for name in changes:
+            prim.check(name in self._fields, "ValueError", "there is no field '{0}'", name)
         return type(self)(**{**self._asdict(), **changes})

@@ -1,0 +1,50 @@
+#include "abstract/engine/trials.h"
+
+#include "abstract/engine/evaluator.h"
+#include "abstract/engine/exceptions.h"
+#include "ir/blocks.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace sorus::engine {
+namespace {
+
+bool Raises(const Apply& apply, StringRef exception) {
+  if (!apply.is(kRaise) && !apply.is(kCheck)) return false;
+  const auto* name = apply.operand(apply.is(kCheck))->literal<StringRef>();
+  return name && *name == exception;
+}
+
+}  // namespace
+
+Result<Val> CallOrElse(Evaluator& e, Arguments a) {
+  Mark before = e.flow.Now();
+  size_t doubts = e.heap.escapes.doubts();
+  llvm::SaveAndRestore location(e.b.location);
+  Result<Val> result = e.Call(a[0], {});
+  if (result.ok() || e.is_fatal() || !IsUnsupported(*result.error())) return result;
+  // The next analysis boxes the objects in doubt, and the call may then succeed.
+  if (e.heap.escapes.doubts() > doubts) return result;
+  e.flow.Rewind(before);
+  e.b.location = location.get();
+  StringRef message = result.error()->message;
+  message.consume_front("unsupported: ");
+  return e.Call(a[1], e.heap.Text(message));
+}
+
+Result<Val> MayRaise(Evaluator& e, Arguments a) {
+  StringRef exception = *a[0]->literal<StringRef>();
+  Mark before = e.flow.Now();
+  llvm::SaveAndRestore location(e.b.location);
+  FuncGraph* trial = e.b.module().NewBlock("trial", e.b.graph());
+  e.b.MoveTo(trial);
+  Result<Val> result = e.Call(a[1], a.drop_front(2));
+  if (!result.ok() && ExceptionFor(*result.error()) != exception) return result;
+  if (result.ok() && *result) e.b.graph()->SetResult(e.b.Const(None()));
+  bool raises = !result.ok() || llvm::any_of(ReachableGraphs(trial), [&](const FuncGraph* graph) {
+    return llvm::any_of(graph->body(), [&](const Apply& apply) { return Raises(apply, exception); });
+  });
+  e.flow.Rewind(before);
+  return e.heap.Bool(raises);
+}
+
+}  // namespace sorus::engine

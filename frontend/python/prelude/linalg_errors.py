@@ -1,0 +1,5 @@
+"""The exception of `numpy.linalg`."""
+
+
+class LinAlgError(ValueError):
+    pass
