@@ -113,6 +113,8 @@ Node* ConvertItem(GraphBuilder& b, Node* item, NumberType type, StringRef except
   NumberType own = item->type->number_type();
   if (own == kPyComplex && !IsComplex(type.dtype) && type.dtype != DType::kBool)
     b.Call(kRaise, {raises("TypeError"), b.Text("{0} is not a real number"), item});
+  // NumPy makes a Python int a double first, and so may round it twice.
+  if (own == kPyInt && PartOf(type.dtype) == DType::kF32) return b.Cast(b.Cast(item, kPyFloat), type);
   bool is_checked = item->type->is_scalar() && IsInteger(type.dtype) && (own.weak || IsSigned(type.dtype));
   if (!is_checked) return b.Cast(item, type);
 

@@ -92,8 +92,21 @@ def _sign(x: Array) -> Array:
     return prim.select(length == 0, _zero(x), unit)
 
 
+def _complex_reciprocal(z: Array) -> Array:
+    """NumPy rounds this otherwise than 1 / z."""
+    re, im = prim.real(z), prim.imag(z)
+    is_steep = ufunc.abs(re) < ufunc.abs(im)
+    greater, lesser = prim.select(is_steep, im, re), prim.select(is_steep, re, im)
+    ratio = lesser / greater
+    scale = greater + lesser * ratio
+    along, across = 1 / scale, ratio / scale
+    return prim.make_complex(prim.select(is_steep, across, along), -prim.select(is_steep, along, across))
+
+
 def _reciprocal(x: Array) -> Array:
     x = _counting(x)
+    if _is_complex(x):
+        return _complex_reciprocal(_fresh(x))
     return ufunc.divide(1, x) if _is_inexact(x) else ufunc.multiply(x, ufunc.equal(ufunc.abs(x), 1))
 
 

@@ -32,6 +32,13 @@ def _of_reals(op: Function) -> Function:
     return _unary(lambda x: op(_floating(_real_only(x))))
 
 
+def _times_ratio(x: Array, above: float, below: float) -> Array:
+    """NumPy computes the ratio in the precision of x, and a half as a float32."""
+    kind = core.promote(core.dtype(x), prim.float32)
+    ratio = prim.cast(above, kind) / prim.cast(below, kind)
+    return prim.cast(prim.cast(x, kind) * ratio, core.dtype(x))
+
+
 def _of_two_reals(op: Function) -> Function:
     def function(a: Array, b: Array) -> Array:
         kind = core.dtype(ufunc.copysign(prim.cast(1, core.promote(a)), prim.cast(1, core.promote(b))))
@@ -117,8 +124,8 @@ fabs = _of_reals(ufunc.abs)
 signbit = _of_reals(lambda x: ufunc.copysign(1, x) < 0)
 cbrt = _of_reals(_in_double(_cbrt))
 exp2 = _unary(_exp2)
-degrees = _of_reals(lambda x: x * (180 / pi))
-radians = _of_reals(lambda x: x * (pi / 180))
+degrees = _of_reals(lambda x: _times_ratio(x, 180, pi))
+radians = _of_reals(lambda x: _times_ratio(x, pi, 180))
 rad2deg = degrees
 deg2rad = radians
 modf = _of_reals(_modf)

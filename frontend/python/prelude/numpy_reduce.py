@@ -19,6 +19,7 @@ from .numpy import (
     _same_shape,
     _same_sizes,
     _static,
+    _without,
     asarray,
     inf,
     nan,
@@ -81,7 +82,26 @@ def _total_type(a: Array, kind: DType, out: Array) -> DType:
     return core.dtype(a) if _is_inexact(a) else prim.uint64 if core.dtype_kind(a) == "u" else prim.int64
 
 
-def _accumulating(op: Function, combine: Function, neutral: int) -> Function:
+def _sum_from(initial: Value, a: Array, *axes: int) -> Array:
+    total = prim.reduce_sum(a, *axes)
+    return total if initial is None else ufunc.add(total, initial)
+
+
+def _product_from(initial: Value, a: Array, *axes: int) -> Array:
+    """It rounds as NumPy's does, which starts from `initial` and takes the factors in their order in memory."""
+    if not _is_inexact(a) or not axes or (initial is None and len(axes) == 1):
+        total = prim.reduce_prod(a, *axes)
+        return total if initial is None else ufunc.multiply(total, initial)
+    kept = _without(_count(a.ndim), axes)
+    sizes = _picked(a.shape, kept)
+    moved = prim.transpose(a, *kept, *_without(core.order(a), kept))
+    factors = prim.reshape(moved, *sizes, size(a, axes))
+    if initial is not None:
+        factors = concatenate((prim.broadcast(initial, *sizes, 1), factors), -1)
+    return prim.reduce_prod(factors, len(kept))
+
+
+def _accumulating(op: Function, neutral: int) -> Function:
     def reduction(
         a: Value,
         axis: Axes = None,
@@ -93,8 +113,9 @@ def _accumulating(op: Function, combine: Function, neutral: int) -> Function:
     ) -> Array:
         a, out = _fresh(a) if is_a(a, "number") else _operand(a), _only(out)
         kind = _total_type(a, dtype, out)
-        result = _reduce(op, _masked(meta.convert(a, kind), where, neutral), axis, keepdims)
-        result = result if initial is None else combine(result, _as_stored(initial, kind))
+        first = None if initial is None else _as_stored(initial, kind)
+        terms = _masked(meta.convert(a, kind), where, neutral)
+        result = _reduce(lambda x, *axes: op(first, x, *axes), terms, axis, keepdims)
         return result if out is None else _deliver(out, result)
 
     return reduction
@@ -181,8 +202,8 @@ def _cumulative(scan: Function, neutral: int) -> Function:
     return cumulative
 
 
-sum = _accumulating(prim.reduce_sum, ufunc.add, 0)
-prod = _accumulating(prim.reduce_prod, ufunc.multiply, 1)
+sum = _accumulating(_sum_from, 0)
+prod = _accumulating(_product_from, 1)
 min = _selecting(prim.reduce_min, ufunc.minimum, inf)
 max = _selecting(prim.reduce_max, ufunc.maximum, -inf)
 amin = min
