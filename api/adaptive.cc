@@ -89,7 +89,6 @@ Status Adaptive::Build(Variant& variant, const Example& example, ArrayRef<Sample
   SORUS_CHECK(Analyse(variant, example, history, symbol_of));
   SORUS_CHECK(compilation.Optimize({.strict_fp = settings_.strict_fp}));
   SORUS_CHECK(compilation.Compile(settings_.backend));
-  variant.may_loop = HasCycle(compilation.module().roots[0]);
   variant.is_brief = !compilation.model() && IsBrief(compilation.module().roots[0]);
   return Ok();
 }

@@ -11,7 +11,6 @@ class Adaptive {
  public:
   struct Variant {
     Compilation compilation;
-    bool may_loop = false;         ///< Otherwise it ends by itself, and needs no RunOptions::interrupt.
     llvm::SmallBitVector written;  ///< The arguments that it may write to in place.
     bool is_brief = false;         ///< It is a few steps on small values, and ends within microseconds.
     bool is_general = false;

@@ -15,6 +15,7 @@
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 #include "ops/ops.h"
+#include "runtime/fork.h"
 
 namespace sorus {
 namespace {
@@ -58,6 +59,7 @@ Status CheckSizes(ArrayRef<EntryArgument> arguments, ArrayRef<std::pair<Type, Sp
 }  // namespace
 
 Compilation::Compilation() {
+  ForkGuard guard;
   RegisterBuiltinOperators(context_);
   // Loading has shown that each fits with those before it.
   for (const Plugin* plugin : LoadedPlugins()) std::ignore = Extend(*plugin);
@@ -92,7 +94,7 @@ Status Compilation::LoadModel(StringRef path, std::optional<StringRef> bytes, co
   file_ = &context_.sources.Add(path.str(), "");
   is_survey_ = options.for_report;
   std::shared_ptr<FileSnapshot> files = FilesOf(options);
-  return Guard([&]() -> Status {
+  return GuardOnLargeStack([&]() -> Status {
     SORUS_TRY(
         model_,
         ImportModel({*file_, *files, source_, library_, options.entry, options.results, is_survey_}, bytes));
@@ -272,13 +274,13 @@ Status Compilation::Optimize(const OptimizeOptions& options) {
   JoinedExtensions all(plugins_, options.extensions);
   OptimizeOptions extended = options;
   extended.extensions = all;
-  return Guard([&] { return sorus::Optimize(*typed_, extended); });
+  return GuardOnLargeStack([&] { return sorus::Optimize(*typed_, extended); });
 }
 
 Status Compilation::Compile(Backend backend, const NativeOptions& options) {
   if (is_survey_) return kUnsupported("compiling a model that was loaded for a report");
   SORUS_CHECK(Optimize({.passes = "expand"}));
-  return Guard([&]() -> Status {
+  return GuardOnLargeStack([&]() -> Status {
     SORUS_TRY(executable_,
               backend == Backend::kNative ? CompileNative(*typed_, options) : Interpret(*typed_));
     return Ok();

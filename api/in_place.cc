@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "api/exports.h"
+#include "runtime/fork.h"
 
 namespace sorus {
 namespace {
@@ -113,6 +114,7 @@ Result<std::shared_ptr<Adaptive::Variant>> InPlace::Load() {
 }
 
 Result<std::shared_ptr<const Adaptive::Variant>> InPlace::Prepare(ArrayRef<HostValue> leaves, Loan& loan) {
+  ForkGuard guard;
   std::scoped_lock lock(mutex_);
   for (bool has_probed = false;;) {
     Lend(leaves, loan);
@@ -131,6 +133,7 @@ Result<std::shared_ptr<const Adaptive::Variant>> InPlace::Prepare(ArrayRef<HostV
 }
 
 std::optional<std::string> InPlace::Explain(const Diagnostic& diagnostic) const {
+  ForkGuard guard;
   std::scoped_lock lock(mutex_);
   std::vector<std::shared_ptr<const Adaptive::Variant>> all = program_.variants();
   if (latest_) all.push_back(latest_);

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "api/compilation.h"
+#include "runtime/fork.h"
 
 namespace sorus {
 namespace {
@@ -35,6 +36,7 @@ Result<const Plugin*> LoadPlugin(StringRef path) {
   if (!version || !describe) return kCannotLoad(path, "it has no SORUS_PLUGIN");
 
   const Plugin* plugin = describe();
+  ForkGuard guard;
   static std::mutex loading;
   std::scoped_lock one_at_a_time(loading);
   if (llvm::is_contained(LoadedPlugins(), plugin)) return plugin;
@@ -44,6 +46,7 @@ Result<const Plugin*> LoadPlugin(StringRef path) {
 }
 
 std::vector<const Plugin*> LoadedPlugins() {
+  ForkGuard guard;
   std::scoped_lock lock(mutex);
   return loaded;
 }

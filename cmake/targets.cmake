@@ -30,3 +30,9 @@ function(sorus_export_to_plugins target also)
   target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:--export-dynamic
                                         LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:--as-needed)
 endfunction()
+
+# Keeps a shared library that holds sorus_api loaded, and its static variables alive while the process exits.
+function(sorus_keep_statics target)
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit
+                                        LINKER:--undefined=__wrap___cxa_atexit)
+endfunction()

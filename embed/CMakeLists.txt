@@ -35,7 +35,7 @@ function(sorus_public_library name)
   target_link_libraries(sorus_${name} PUBLIC sorus_plugin
                         PRIVATE absl::strings protobuf::libprotobuf Threads::Threads ${SORUS_UTF8PROC} ${CMAKE_DL_LIBS})
   # Threads and protobuf keep pointers into the library, so it stays once it is loaded.
-  target_link_options(sorus_${name} PRIVATE LINKER:-z,nodelete)
+  sorus_keep_statics(sorus_${name})
   if(NOT SORUS_SANITIZE)  # The program brings a sanitizer's symbols.
     target_link_options(sorus_${name} PRIVATE LINKER:--no-undefined)
   endif()

@@ -51,7 +51,7 @@ struct Program::State {
   Status Add(Step step) {
     if (!is_loaded) return kTooSoon("loaded");
     Forget();
-    Status status = Guard([&] { return step(*described, true); });
+    Status status = GuardOnLargeStack([&] { return step(*described, true); });
     steps.push_back(std::move(step));
     is_loaded = status.ok();
     if (!is_loaded) report.diagnostics = {*status.error()};
@@ -126,7 +126,7 @@ Status Program::Infer(const std::map<std::string, std::string>& types) {
   if (!s.is_loaded) return kTooSoon("loaded");
   s.Forget();
   s.types.assign(types.begin(), types.end());
-  return Guard([&]() -> Status {
+  return GuardOnLargeStack([&]() -> Status {
     if (Status status = s.described->Analyse(s.types, Results::kPromoted); !status.ok())
       return s.report.diagnostics = s.described->AllErrors(status.error()), status;
     s.report = MakeReport(*s.described, {});
@@ -166,7 +166,7 @@ Status Program::Compile(const CompileOptions& options) {
   State& s = *state_;
   if (!s.is_inferred) return kTooSoon("inferred");
   s.is_compiled = false;
-  return Guard([&]() -> Status {
+  return GuardOnLargeStack([&]() -> Status {
     auto load = [&s](Compilation& compilation) -> Status {
       for (const State::Step& step : s.steps) SORUS_CHECK(step(compilation, false));
       return Ok();

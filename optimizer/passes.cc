@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "ir/checkpoint.h"
 #include "optimizer/expand.h"
 #include "optimizer/simplify.h"
 #include "optimizer/transforms.h"
@@ -107,6 +108,7 @@ class Manager {
   }
 
   Status Run(const Pass& pass) {
+    Checkpoint();
     Clock::time_point start = Clock::now();
     SORUS_TRY(bool changed, pass.run ? pass.run(workspace_) : Simplify());
     // Rules run until none fires, but any other pass may find more in what it has left.

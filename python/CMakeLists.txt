@@ -8,6 +8,8 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 sorus_configure(_core)
 target_link_libraries(_core PRIVATE sorus_api sorus_workbench Python::NumPy)
 sorus_export_to_plugins(_core "PyInit__core;")
+sorus_keep_statics(_core)
+target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # For bindings/daemon_threads.cc.
 
 # The build folder holds a package that can be imported.
 set(package ${PROJECT_BINARY_DIR}/python/sorus)

@@ -1,65 +1,60 @@
 #include "runtime/call.h"
 
-#include <sys/mman.h>
-#include <ucontext.h>
-
 #include <algorithm>
-#include <memory>
 #include <utility>
 
+#include "runtime/fork.h"
+#include "runtime/stack.h"
 #include "runtime/thread_pool.h"
 
 namespace sorus {
 namespace {
 
-constexpr size_t kStackBytes = size_t{256} << 20;
-/// Left below the deepest frame, for kernels and for whoever takes what is printed.
+constexpr size_t kRecursionBytes = size_t{256} << 20;
+/// What a program without recursion and its kernels may need, and so what is left below the deepest frame.
 constexpr size_t kReserve = size_t{1} << 20;
 /// How much of the stack a thread keeps in memory between runs.
 constexpr size_t kKept = size_t{256} << 10;
 
-struct Unmap {
-  void operator()(char* stack) const { munmap(stack, kStackBytes); }
-};
-using Stack = std::unique_ptr<char, Unmap>;
-
-Stack NewStack() {
-  void* memory = mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-  return Stack(memory == MAP_FAILED ? nullptr : static_cast<char*>(memory));
+bool WentDeep(const LargeStack& stack) {
+  const auto* probe = reinterpret_cast<const uint64_t*>(stack.high() - kKept);
+  return std::any_of(probe, probe + 256, [](uint64_t word) { return word != 0; });
 }
 
-bool WentDeep(const Stack& stack) {
-  const auto* probe = reinterpret_cast<const uint64_t*>(stack.get() + kStackBytes - kKept);
-  return std::any_of(probe, probe + 256, [](uint64_t word) { return word != 0; });
+/// The host's code runs on its own stack, and may wait for a thread that forks.
+template <typename Callback>
+bool CallHost(Callback callback) {
+  bool answer = false;
+  ForkWindow window;
+  LargeStack::Leave([&] { answer = callback(); });
+  return answer;
 }
 
 }  // namespace
 
 Site Call::Run(Entry entry, bool recursive) {
-  static constinit const std::atomic<bool> kNever = false;
-  if (!interrupt) interrupt = &kNever;
   entry_ = entry;
-  if (!recursive) return Enter(), status_;
-
-  thread_local Stack spare;
-  Stack stack = spare ? std::move(spare) : NewStack();
-  if (!stack) {
-    // The thread's own stack has room for a little recursion.
-    stack_limit = static_cast<char*>(__builtin_frame_address(0)) - kKept;
-    return Enter(), status_;
+  if (recursive || StackRoom() < kReserve) {
+    EnterOnLargeStack(recursive);
+  } else {
+    Enter();
   }
-  stack_limit = stack.get() + kReserve;
-  ucontext_t outside, inside;
-  getcontext(&inside);
-  inside.uc_stack = {.ss_sp = stack.get(), .ss_size = kStackBytes};
-  inside.uc_link = &outside;
-  thread_local Call* starting;
-  starting = this;
-  makecontext(&inside, [] { starting->Enter(); }, 0);
-  swapcontext(&outside, &inside);
-  if (!WentDeep(stack)) spare = std::move(stack);
   return status_;
+}
+
+void Call::EnterOnLargeStack(bool recursive) {
+  thread_local LargeStack spares[2];
+  LargeStack& spare = spares[recursive ? 1 : 0];
+  LargeStack stack =
+      spare.empty() ? LargeStack(2 * kReserve, recursive ? kRecursionBytes : 2 * kReserve) : std::move(spare);
+  if (stack.empty()) {
+    // The thread's own stack may have room for a little recursion.
+    stack_limit = static_cast<char*>(__builtin_frame_address(0)) - std::min(StackRoom() / 2, kKept);
+    return Enter();
+  }
+  stack_limit = stack.low() + kReserve;
+  stack.Run([this] { Enter(); });
+  if (!recursive || !WentDeep(stack)) spare = std::move(stack);
 }
 
 void Call::Enter() {
@@ -71,6 +66,47 @@ void Call::Abandon(Site site) {
   std::longjmp(exit_, 1);
 }
 
+bool Call::Decide() {
+  if (IsWorkerThread()) return false;
+  if (!resume || !CallHost([this] { return resume(host); })) is_stopped_ = true;
+  return is_stopped();
+}
+
+bool Call::Print(Site site) {
+  return !print || CallHost([&] { return print(host, site); });
+}
+
+bool Call::RunTasks(int64_t count, int64_t scratch_bytes, SorusTask task, void* closure, bool may_stop) {
+  struct Job {
+    Call& call;
+    SorusTask task;
+    void* closure;
+    bool may_stop;
+    char* scratch = nullptr;
+    uint64_t stride = 0;
+  } job{*this, task, closure, may_stop};
+  int used = count > 1 ? UsableThreads(threads) : 1;
+  Buffer* scratch = nullptr;
+  if (scratch_bytes) {
+    // A page between the threads' parts keeps one's prefetches out of another's lines.
+    job.stride = (std::min<uint64_t>(scratch_bytes, uint64_t{1} << 50) | 63) + 1 + (used > 1 ? 4096 : 0);
+    scratch = heap.Allocate(job.stride * used);
+    if (!scratch) return false;
+    job.scratch = static_cast<char*>(scratch->data);
+  }
+  auto run = [](void* self, int64_t index, int thread) {
+    const auto& job = *static_cast<Job*>(self);
+    if (job.may_stop && job.call.ShouldStop()) return;
+    job.task(job.closure, index, job.scratch + (thread * job.stride));
+  };
+  auto idle = [](void* self) { static_cast<Job*>(self)->call.ShouldStop(); };
+  task_interrupt = may_stop ? interrupt : &kNoInterrupt;
+  if (!ParallelFor(used, count, run, &job, may_stop ? +idle : nullptr)) is_stopped_ = true;
+  task_interrupt = &kNoInterrupt;
+  if (scratch) heap.Release(scratch);
+  return !is_stopped();
+}
+
 }  // namespace sorus
 
 int32_t sorus_thread_count(const SorusCall* call) {
@@ -79,20 +115,7 @@ int32_t sorus_thread_count(const SorusCall* call) {
 
 int32_t sorus_parallel_for(SorusCall* call, int64_t count, int64_t scratch_bytes, SorusTask task,
                            void* closure) {
-  sorus::Heap& heap = static_cast<sorus::Call*>(call)->heap;
-  int threads = count > 1 ? sorus_thread_count(call) : 1;
-  sorus::Buffer* scratch = nullptr;
-  char* start = nullptr;
-  uint64_t stride = 0;
-  if (scratch_bytes) {
-    // A page between the threads' parts keeps one's prefetches out of another's lines.
-    stride = (std::min<uint64_t>(scratch_bytes, uint64_t{1} << 50) | 63) + 1 + (threads > 1 ? 4096 : 0);
-    scratch = heap.Allocate(stride * threads);
-    if (!scratch) return 1;
-    start = static_cast<char*>(scratch->data);
-  }
-  sorus::ParallelFor(threads, count,
-                     [=](int64_t index, int thread) { task(closure, index, start + (thread * stride)); });
-  if (scratch) heap.Release(scratch);
-  return 0;
+  return static_cast<sorus::Call*>(call)->RunTasks(count, scratch_bytes, task, closure, /*may_stop=*/true)
+             ? 0
+             : 1;
 }

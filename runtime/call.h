@@ -10,6 +10,10 @@
 #include "runtime/kernel_abi.h"
 #include "runtime/publications.h"
 
+namespace sorus {
+inline constinit const std::atomic<bool> kNoInterrupt = false;
+}  // namespace sorus
+
 /// The part that compiled code reads itself.
 struct SorusCall {
   /// Carries whatever does not go in registers: the entry's arguments, results, the inputs of loops, and the
@@ -17,7 +21,9 @@ struct SorusCall {
   uint64_t* words = nullptr;
   const int64_t* sizes = nullptr;      ///< The values of the symbols that the entry's parameters bind.
   sorus::Buffer* constants = nullptr;  ///< The program's constant arrays, all of them foreign.
-  const std::atomic<bool>* interrupt = nullptr;
+  const std::atomic<bool>* interrupt = &sorus::kNoInterrupt;
+  /// What tasks poll: the same while they may be cut short, and otherwise a flag that is never set.
+  const std::atomic<bool>* task_interrupt = &sorus::kNoInterrupt;
   const void* stack_limit = nullptr;
   const sorus::RecentValues* recent = &sorus::kNoRecentValues;
   sorus::Buffer nothing;  ///< Stands for an undefined tensor, list or reference.
@@ -32,15 +38,26 @@ class Call : public SorusCall {
  public:
   using Entry = Site (*)(SorusCall* call);
 
-  /// Recursive code gets a stack of its own, which is much larger than a thread's.
+  /// Recursive code gets a stack of its own, which is much larger than a thread's. So does any code if the
+  /// thread has little left.
   Site Run(Entry entry, bool recursive);
   /// Ends the run at once. This spares compiled code a branch after each allocation, and the heap frees all.
   [[noreturn]] void Abandon(Site site);
 
+  /// Whether an interrupt ends the run. Once one is pending, the run's own thread asks the host, while the
+  /// workers go on until it has its answer.
+  bool ShouldStop() { return is_stopped() || (interrupt->load(std::memory_order_relaxed) && Decide()); }
+  bool is_stopped() const { return is_stopped_.load(std::memory_order_relaxed); }
+  /// Gives whether the run is to go on.
+  bool Print(Site site);
+
+  /// As sorus_parallel_for, but gives whether all tasks ran. Only if it `may_stop` does an interrupt end it.
+  bool RunTasks(int64_t count, int64_t scratch_bytes, SorusTask task, void* closure, bool may_stop);
+
   Heap heap;
   int threads = 0;
-  /// Prints the message of a site, whose values are in `words`.
-  void (*print)(void* host, Site site) = nullptr;
+  /// Prints the message of a site, whose values are in `words`. Gives whether the run is to go on.
+  bool (*print)(void* host, Site site) = nullptr;
   /// Gives whether the run is to go on after an interrupt.
   bool (*resume)(void* host) = nullptr;
   void* host = nullptr;
@@ -48,9 +65,12 @@ class Call : public SorusCall {
 
  private:
   void Enter();
+  void EnterOnLargeStack(bool recursive);
+  bool Decide();
 
   Entry entry_ = nullptr;
   Site status_ = 0;
+  std::atomic<bool> is_stopped_ = false;
   std::jmp_buf exit_;
 };
 

@@ -1,5 +1,6 @@
 #include "runtime/heap.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -45,9 +46,13 @@ std::pair<int64_t, int64_t> ClassAndCapacity(const ItemLayout& object) {
 /// Large buffers that no run is using, oldest first.
 class Cache {
  public:
-  static Cache& Shared() {
-    static auto* cache = new Cache;  // Never destroyed, since arrays may be freed as the process exits.
-    return *cache;
+  static Cache& Shared();
+
+  /// In the child of a fork, another thread may have been half way through a change. The buffers are then
+  /// lost.
+  void Recover() {
+    if (mutex_.try_lock()) return mutex_.unlock();
+    new (this) Cache;
   }
 
   /// The newest of the smallest that will do. One of up to twice the size is better than more memory.
@@ -84,6 +89,17 @@ class Cache {
   std::vector<Buffer*> buffers_;
   int64_t bytes_ = 0;
 };
+
+/// Never destroyed, since arrays may be freed as the process exits.
+constinit union Lasting {
+  constexpr Lasting() : cache() {}
+  ~Lasting() {}
+  Cache cache;
+} lasting;
+
+Cache& Cache::Shared() { return lasting.cache; }
+
+[[maybe_unused]] const int kRegistered = pthread_atfork(nullptr, nullptr, [] { Cache::Shared().Recover(); });
 
 void AskForHugePages(void* memory, size_t bytes) {
   if (bytes < 2 * kHugePage) return;

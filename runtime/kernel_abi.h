@@ -29,7 +29,8 @@ typedef void (*SorusTask)(void* closure, int64_t index, void* scratch);
 int32_t sorus_thread_count(const struct SorusCall* call);
 
 /// Runs `task` for each index below `count`, on the program's threads. Each gets `scratch_bytes` of its own,
-/// aligned to 64. Returns as a kernel does. A task must not call this.
+/// aligned to 64. Returns 0, or 1 if there was not enough memory or the run has been interrupted. Some tasks
+/// have then not run, and the kernel should return 1. A task must not call this.
 int32_t sorus_parallel_for(struct SorusCall* call, int64_t count, int64_t scratch_bytes, SorusTask task,
                            void* closure);
 

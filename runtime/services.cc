@@ -16,11 +16,19 @@ int64_t CeilDivide(int64_t a, int64_t b) { return (a / b) + (a % b != 0); }
 
 /// Runs `body(index, scratch)` for each index below `count`.
 template <typename Body>
-void ForEach(Call* call, int64_t count, int64_t scratch_bytes, Site site, Body body) {
+void ForEach(Call* call, int64_t count, int64_t scratch_bytes, bool may_stop, Site site, Body body) {
   auto task = [](void* closure, int64_t index, void* scratch) {
     (*static_cast<Body*>(closure))(index, scratch);
   };
-  if (sorus_parallel_for(call, count, scratch_bytes, task, &body)) call->Abandon(site);
+  if (!call->RunTasks(count, scratch_bytes, task, &body, may_stop)) call->Abandon(site);
+}
+
+/// Whether an interrupt may end a nest half way.
+bool IsLong(const Launch& launch) { return launch.work >= kLongWork && launch.may_stop; }
+
+/// A program without loops may still be long, so it polls before each nest that is worth sharing.
+void PollBefore(Call* call, const Launch& launch, Site site) {
+  if (launch.work >= 2 * kGrain && launch.may_stop && call->ShouldStop()) call->Abandon(site);
 }
 
 /// Generated code has no tables to unwind by, so a failed allocation ends the run here.
@@ -56,6 +64,8 @@ int64_t PartLength(const Call* call, const Launch& launch) {
   if (launch.work < 2 * kGrain) return launch.count;
   int64_t threads = sorus_thread_count(call);
   int64_t parts = threads == 1 ? 1 : std::min(launch.work / (2 * kGrain) / threads + 1, int64_t{8}) * threads;
+  // An interrupt is seen between parts.
+  if (IsLong(launch)) parts = std::max(parts, launch.work / (kLongWork / 16));
   return CeilDivide(CeilDivide(launch.count, launch.step), parts) * launch.step;
 }
 
@@ -104,7 +114,7 @@ Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, Site site) {
     std::memset(buffer->data, 0, bytes);
     return buffer;
   }
-  ForEach(call, CeilDivide(count, length), 0, site, [&](int64_t i, void*) {
+  ForEach(call, CeilDivide(count, length), 0, /*may_stop=*/false, site, [&](int64_t i, void*) {
     std::memset(static_cast<char*>(buffer->data) + (i * length), 0, std::min(length, count - (i * length)));
   });
   return buffer;
@@ -159,34 +169,42 @@ Object* sorus_find_holder(Call* call, int64_t handle, int64_t key, int64_t form,
 }
 
 SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, Site site) {
-  if (!call->resume || !call->resume(call->host)) call->Abandon(site);
+  if (call->ShouldStop()) call->Abandon(site);
 }
 
+int32_t sorus_nest_interrupted(Call* call) { return call->ShouldStop(); }
+
 void sorus_print(Call* call, Site site) {
-  if (call->print) call->print(call->host, site);
+  if (!call->Print(site)) call->Abandon(site);
 }
 
 void sorus_launch(Call* call, Site site) {
   const auto& launch = *reinterpret_cast<const Launch*>(call->words);
   const auto* inputs = reinterpret_cast<const uint64_t*>(&launch + 1);
   if (launch.count <= 0) return;
+  PollBefore(call, launch, site);
+  bool is_long = IsLong(launch);
   int64_t length = PartLength(call, launch);
-  if (length >= launch.count && !launch.scratch_bytes)
+  if (length >= launch.count && !launch.scratch_bytes && !is_long)
     return launch.nest(inputs, 0, launch.count, nullptr, 0, 0);
-  ForEach(call, CeilDivide(launch.count, length), launch.scratch_bytes, site, [&](int64_t i, void* scratch) {
-    launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), scratch, 0, 0);
-  });
+  ForEach(call, CeilDivide(launch.count, length), launch.scratch_bytes, is_long, site,
+          [&](int64_t i, void* scratch) {
+            launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), scratch, 0, 0);
+          });
 }
 
 void sorus_launch_reduction(Call* call, Site site) {
   const auto& launch = *reinterpret_cast<const ReductionLaunch*>(call->words);
   const auto* inputs = reinterpret_cast<const uint64_t*>(&launch + 1);
   if (launch.count <= 0) return;
+  PollBefore(call, launch, site);
+  bool is_long = IsLong(launch);
   int64_t terms = TermsPerPart(launch);
   if (terms >= launch.terms) {
     int64_t length = PartLength(call, launch);
-    if (length >= launch.count) return launch.nest(inputs, 0, launch.count, launch.result, 0, launch.terms);
-    return ForEach(call, CeilDivide(launch.count, length), 0, site, [&](int64_t i, void*) {
+    if (length >= launch.count && !is_long)
+      return launch.nest(inputs, 0, launch.count, launch.result, 0, launch.terms);
+    return ForEach(call, CeilDivide(launch.count, length), 0, is_long, site, [&](int64_t i, void*) {
       launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), launch.result, 0,
                   launch.terms);
     });
@@ -195,7 +213,7 @@ void sorus_launch_reduction(Call* call, Site site) {
   int64_t parts = CeilDivide(launch.terms, terms), stride = CeilDivide(launch.scratch_bytes, 64) * 64;
   Buffer* partials = sorus_allocate(call, parts * stride, site);
   auto partial = [&](int64_t i) -> void* { return static_cast<char*>(partials->data) + (i * stride); };
-  ForEach(call, parts, 0, site, [&](int64_t i, void*) {
+  ForEach(call, parts, 0, is_long, site, [&](int64_t i, void*) {
     launch.nest(inputs, 0, launch.count, partial(i), i * terms, std::min((i + 1) * terms, launch.terms));
   });
   VisitDType(static_cast<DType>(launch.dtype), [&]<typename T>(T) {

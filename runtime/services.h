@@ -20,6 +20,8 @@ inline constexpr int64_t kMaxLanes = 64;
 inline constexpr int64_t kWorkOfMoving = 40;
 /// The work that is worth handing to another thread.
 inline constexpr int64_t kGrain = 3 << 20;
+/// About a second's. An interrupt lets a shorter nest finish, so that it leaves no write half done.
+inline constexpr int64_t kLongWork = int64_t{1} << 36;
 
 enum class Combiner : uint8_t { kSum, kProduct, kMinimum, kMaximum };
 
@@ -30,6 +32,7 @@ struct Launch {
   int64_t step;   ///< 1, or kMaxLanes if that loop is vectorised.
   int64_t work;   ///< Of the whole nest.
   int64_t scratch_bytes;
+  int64_t may_stop;  ///< Whether the run may end here for an interrupt.
 };
 
 /// The same for a reduction, whose scratch is the size of its result.
@@ -71,6 +74,8 @@ Object* sorus_find_holder(Call* call, int64_t handle, int64_t key, int64_t form,
 void sorus_print(Call* call, Site site);
 /// Ends the run at the site, unless the host says that it is to go on.
 SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, Site site);
+/// The same for a nest, on any thread. Gives whether it is to return at once.
+int32_t sorus_nest_interrupted(Call* call);
 
 void sorus_launch(Call* call, Site site);
 void sorus_launch_reduction(Call* call, Site site);

@@ -1,6 +1,5 @@
 #include "runtime/thread_pool.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -8,16 +7,19 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
-#include <optional>
 
 namespace sorus {
 namespace {
 
 constexpr int kMaxThreads = 256;
+constexpr size_t kWorkerStackBytes = size_t{8} << 20;
 using Clock = std::chrono::steady_clock;
 constexpr Clock::duration kSpin = std::chrono::microseconds(300);
 /// How long a thread waits before it takes another's tasks, whose data lies in that one's cache.
 constexpr Clock::duration kPatience = std::chrono::microseconds(20);
+
+enum class Role : uint8_t { kNone, kCaller, kWorker };
+thread_local constinit Role role = Role::kNone;
 
 /// Waits a moment, and now and then lets a thread that has no core run. Tells whether it did that.
 bool Relax(unsigned round) {
@@ -62,8 +64,11 @@ class Pool {
   using Task = void (*)(void*, int64_t, int);
 
   /// False if the pool is in use.
-  bool Run(int threads, int64_t count, Task task, void* closure) {
-    if (busy_.exchange(true, std::memory_order_acquire)) return false;
+  bool Acquire() { return !busy_.exchange(true, std::memory_order_acquire); }
+
+  /// Follows Acquire, and gives what ParallelFor does.
+  bool Run(int threads, int64_t count, Task task, void* closure, void (*idle)(void*)) {
+    role = Role::kCaller;
     if (worker_count_ < threads - 1) Start(threads - 1);
     task_ = task, closure_ = closure, count_ = count, group_ = (count / Share::kMaxEnd) + 1;
     int64_t groups = (count + group_ - 1) / group_;
@@ -77,7 +82,10 @@ class Pool {
     bool wakes = sleepers_;
     if (wakes) job_.notify_all();
     Work(job, 0, wakes ? Clock::duration() : kPatience);
-    for (unsigned round = 0; unfinished_.load(std::memory_order_acquire); ++round) Relax(round);
+    for (unsigned round = 0; unfinished_.load(std::memory_order_acquire) && !is_lost_; ++round)
+      if (Relax(round) && idle) idle(closure);
+    role = Role::kNone;
+    if (is_lost_) return false;
     busy_.store(false, std::memory_order_release);
     return true;
   }
@@ -91,22 +99,29 @@ class Pool {
     for (int i = 0; i < worker_count_; ++i) pthread_join(workers_[i], nullptr);
   }
 
-  /// The child of a fork has none of the threads.
-  void Forget() { worker_count_ = 0, sleepers_ = 0, started_ = 0, busy_ = false; }
+  /// The child of a fork has none of the threads, and must not finish the job of one that it lacks. If its
+  /// own thread was in a job, the pool is not used again.
+  void Forget() {
+    worker_count_ = 0;
+    sleepers_ = 0;
+    started_ = 0;
+    for (Share& share : shares_) share.Set(0, 0, 0);
+    is_lost_ |= role == Role::kCaller;
+    busy_ = is_lost_;
+  }
 
  private:
   void Start(int wanted) {
-    // Signals are for the host's own threads.
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
     auto serve = [](void* pool) -> void* { return static_cast<Pool*>(pool)->Serve(), nullptr; };
-    while (worker_count_ < wanted && pthread_create(&workers_[worker_count_], nullptr, serve, this) == 0)
-      ++worker_count_;
-    pthread_sigmask(SIG_SETMASK, &old, nullptr);
+    while (worker_count_ < wanted) {
+      std::optional<pthread_t> worker = StartThread(serve, this, kWorkerStackBytes);
+      if (!worker) return;
+      workers_[worker_count_++] = *worker;
+    }
   }
 
   void Serve() {
+    role = Role::kWorker;
     for (int thread = ++started_;;) {
       uint32_t job = job_;
       if (stopped_) return;
@@ -147,34 +162,58 @@ class Pool {
   alignas(64) std::atomic<bool> busy_ = false;
   std::atomic<int> sleepers_ = 0, started_ = 0;
   int worker_count_ = 0;
+  bool is_lost_ = false;
   std::array<pthread_t, kMaxThreads> workers_{};
   std::array<Share, kMaxThreads> shares_;
 };
 
 constinit Pool pool;
 
+const struct Keeper {
+  Keeper() {
+    pthread_atfork(nullptr, nullptr, [] { pool.Forget(); });
+  }
+  ~Keeper() { pool.Stop(); }
+} kKeeper;
+
+int CountCores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) ? kMaxThreads
+                                                        : std::min(CPU_COUNT(&allowed), kMaxThreads);
+}
+
 }  // namespace
 
 int UsableThreads(int wanted) {
-  static const int kCores = [] {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) ? kMaxThreads
-                                                          : std::min(CPU_COUNT(&allowed), kMaxThreads);
-  }();
-  return wanted > 0 ? std::min(wanted, kCores) : kCores;
+  // Not a static with an initialiser, whose lock a fork could leave held.
+  static constinit std::atomic<int> known_cores = 0;
+  int cores = known_cores.load(std::memory_order_relaxed);
+  if (cores == 0) known_cores = cores = CountCores();
+  return wanted > 0 ? std::min(wanted, cores) : cores;
 }
 
-void ParallelFor(int threads, int64_t count, void (*task)(void*, int64_t, int), void* closure) {
-  static const struct Keeper {
-    Keeper() {
-      pthread_atfork(nullptr, nullptr, [] { pool.Forget(); });
-    }
-    ~Keeper() { pool.Stop(); }
-  } kKeeper;
-  if (threads > 1 && count > 1 &&
-      pool.Run(static_cast<int>(std::min<int64_t>(threads, count)), count, task, closure))
-    return;
+std::optional<pthread_t> StartThread(void* (*serve)(void*), void* closure, size_t stack_bytes) {
+  sigset_t all, old;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &old);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_t thread{};
+  int failure = pthread_create(&thread, &attributes, serve, closure);
+  pthread_attr_destroy(&attributes);
+  pthread_sigmask(SIG_SETMASK, &old, nullptr);
+  return failure ? std::nullopt : std::optional(thread);
+}
+
+bool IsWorkerThread() { return role == Role::kWorker; }
+
+bool ParallelFor(int threads, int64_t count, void (*task)(void*, int64_t, int), void* closure,
+                 void (*idle)(void*)) {
+  if (threads > 1 && count > 1 && pool.Acquire())
+    return pool.Run(static_cast<int>(std::min<int64_t>(threads, count)), count, task, closure, idle);
   for (int64_t index = 0; index < count; ++index) task(closure, index, 0);
+  return true;
 }
 
 }  // namespace sorus

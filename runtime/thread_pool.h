@@ -2,17 +2,29 @@
 // they sleep, and each thread starts on the same part of every loop, which is still in its cache.
 #pragma once
 
+#include <pthread.h>
+
 #include <cstdint>
+#include <optional>
 
 namespace sorus {
 
 /// The number of threads that serve a request for `wanted`, where 0 asks for all cores.
 int UsableThreads(int wanted);
 
+/// Starts a thread that takes no signals, since those are for the host's own. Gives nothing if the system
+/// refuses.
+std::optional<pthread_t> StartThread(void* (*serve)(void*), void* closure, size_t stack_bytes);
+
+/// Whether this is one of the pool's own threads.
+bool IsWorkerThread();
+
 /// Calls `task` with each index below `count`, and the number of its thread, which is below `threads`.
 /// While one caller has the workers, any other does its tasks itself.
-void ParallelFor(int threads, int64_t count, void (*task)(void* closure, int64_t index, int thread),
-                 void* closure);
+/// The caller calls `idle`, if there is one, now and then while it waits for the last tasks.
+/// Gives false in the child of a fork that the caller made meanwhile, where the workers' tasks are lost.
+bool ParallelFor(int threads, int64_t count, void (*task)(void* closure, int64_t index, int thread),
+                 void* closure, void (*idle)(void* closure) = nullptr);
 
 template <typename Task>
 void ParallelFor(int threads, int64_t count, Task task) {

@@ -9,7 +9,9 @@
 #include "abstract/engine/mixed_numbers.h"
 #include "abstract/engine/origins.h"
 #include "abstract/engine/pack.h"
+#include "ir/checkpoint.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include "runtime/stack.h"
 
 namespace sorus::engine {
 namespace {
@@ -158,7 +160,10 @@ Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit)
 }
 
 Status Evaluator::CheckLimits() {
+  Checkpoint();
   if (depth_ > kMaxDepth) return Fatal(kUnsupported("blocks and calls that are nested so deeply"));
+  if (IsStackLow())
+    return Fatal(kUnsupported("blocks and calls that are nested so deeply, in the memory that is left"));
   if (steps_ > (strategy_.unroll ? kMaxUnrolledSteps : kMaxSteps))
     return Fatal(kUnsupported("a program that takes so long to analyse"));
   return Ok();

@@ -3,6 +3,7 @@
 #include "abstract/engine/boxed_arrays.h"
 #include "abstract/engine/merger.h"
 #include "abstract/engine/mixed_numbers.h"
+#include "ir/checkpoint.h"
 #include "llvm/ADT/ScopeExit.h"
 
 namespace sorus::engine {
@@ -149,6 +150,7 @@ bool Merger::IsSame(const Column& column, bool numbers_vary) const {
 }
 
 Status Merger::Visit(Column column, bool numbers_vary) {
+  CheckStack();
   if (out_.signature.size() > kMaxPieces) return kUnsupported("passing a value that has so many parts");
   if (IsSame(column, numbers_vary)) return AddSame(column);
 

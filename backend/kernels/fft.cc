@@ -1,13 +1,30 @@
 // The Fourier transform, on FFTW. That library is under the GPL, and no other file uses it.
 #include <fftw3.h>
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <tuple>
 
 #include "backend/kernels/kernels.h"
 #include "backend/kernels/tasks.h"
+#include "runtime/fork.h"
+
+// FFTW asserts that each allocation succeeds, and its own handlers end the process.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+[[gnu::visibility("hidden")]] void fftw_assertion_failed(const char* /*what*/, int /*line*/,
+                                                         const char* /*file*/) {
+  throw std::bad_alloc();
+}
+[[gnu::visibility("hidden")]] void fftwf_assertion_failed(const char* /*what*/, int /*line*/,
+                                                          const char* /*file*/) {
+  throw std::bad_alloc();
+}
+}
+// NOLINTEND(readability-identifier-naming)
 
 namespace sorus {
 namespace {
@@ -34,6 +51,7 @@ class Plan {
   /// Plans may run on many threads at once, but only one thread may make or destroy any.
   static std::shared_ptr<const Plan> For(const Lines& lines) {
     constexpr size_t kMostPlans = 256;
+    ForkGuard guard;
     static auto& plans = *new std::map<Lines, std::shared_ptr<const Plan>>;
     std::scoped_lock lock(Planner());
     if (plans.size() >= kMostPlans && !plans.contains(lines)) plans.clear();
@@ -50,12 +68,18 @@ class Plan {
   }
   Plan(const Plan&) = delete;
   ~Plan() {
+    ForkGuard guard;
     std::scoped_lock lock(Planner());
     std::get<2>(kLibrary<T>)(plan_);
   }
 
-  void Run(Complex<T>* from, Complex<T>* to) const {
-    std::get<1>(kLibrary<T>)(plan_, reinterpret_cast<Element*>(from), reinterpret_cast<Element*>(to));
+  /// Sets `exhausted` if there is not enough memory.
+  void Run(Complex<T>* from, Complex<T>* to, std::atomic<bool>& exhausted) const {
+    try {
+      std::get<1>(kLibrary<T>)(plan_, reinterpret_cast<Element*>(from), reinterpret_cast<Element*>(to));
+    } catch (const std::bad_alloc&) {
+      exhausted = true;
+    }
   }
 
  private:
@@ -84,24 +108,25 @@ int32_t TransformAxis(SorusCall* call, Complex<T>* from, Complex<T>* to, int64_t
   auto plan = [&](int64_t count) { return Plan<T>::For({length, count, distance, sign}); };
   std::shared_ptr whole = plan(width), last = plan(lines - ((groups - 1) * width));
   int64_t scratch_bytes = direct ? 0 : 2 * width * distance * sizeof *to;
-  return ForEachPart(call, slabs * groups, 2. * width * length, scratch_bytes,
-                     [&](int64_t index, void* scratch) {
-                       int64_t first = index % groups * width, count = std::min(width, lines - first);
-                       int64_t offset = (index / groups * length * inner) + (first * step);
-                       const Plan<T>& own = count == width ? *whole : *last;
-                       Complex<T>*source = from + offset, *target = to + offset;
-                       if (direct) return own.Run(source, target);
-                       auto *before = static_cast<Complex<T>*>(scratch), *after = before + (width * distance);
-                       auto each = [=](auto move) {
-                         for (int64_t j = 0; inner == 1 && j < count; ++j)
-                           for (int64_t k = 0; k < length; ++k) move((j * distance) + k, (j * length) + k);
-                         for (int64_t k = 0; inner != 1 && k < length; ++k)
-                           for (int64_t j = 0; j < count; ++j) move((j * distance) + k, (k * inner) + j);
-                       };
-                       each([=](int64_t packed, int64_t placed) { before[packed] = source[placed]; });
-                       own.Run(before, after);
-                       each([=](int64_t packed, int64_t placed) { target[placed] = after[packed]; });
-                     });
+  std::atomic<bool> exhausted = false;
+  auto transform = [&](int64_t index, void* scratch) {
+    int64_t first = index % groups * width, count = std::min(width, lines - first);
+    int64_t offset = (index / groups * length * inner) + (first * step);
+    const Plan<T>& own = count == width ? *whole : *last;
+    Complex<T>*source = from + offset, *target = to + offset;
+    if (direct) return own.Run(source, target, exhausted);
+    auto *before = static_cast<Complex<T>*>(scratch), *after = before + (width * distance);
+    auto each = [=](auto move) {
+      for (int64_t j = 0; inner == 1 && j < count; ++j)
+        for (int64_t k = 0; k < length; ++k) move((j * distance) + k, (j * length) + k);
+      for (int64_t k = 0; inner != 1 && k < length; ++k)
+        for (int64_t j = 0; j < count; ++j) move((j * distance) + k, (k * inner) + j);
+    };
+    each([=](int64_t packed, int64_t placed) { before[packed] = source[placed]; });
+    own.Run(before, after, exhausted);
+    each([=](int64_t packed, int64_t placed) { target[placed] = after[packed]; });
+  };
+  return ForEachPart(call, slabs * groups, 2. * width * length, scratch_bytes, transform) || exhausted;
 }
 
 template <typename T>

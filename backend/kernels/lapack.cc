@@ -1,7 +1,15 @@
 #include "backend/kernels/lapack.h"
 
+#include <atomic>
 #include <climits>
 #include <new>
+#include <utility>
+
+namespace {
+thread_local constinit sorus::lapack::Session* session = nullptr;
+/// To look up `session` each time would add a tenth to the routines on small matrices.
+constinit std::atomic<int> long_sessions = 0;
+}  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
@@ -11,6 +19,16 @@ Routine dgetrf_, zgetrf_, dgetrs_, zgetrs_, dpotrf_, zpotrf_, dgeqrf_, zgeqrf_, 
 
 /// LAPACK's own handler ends the process, and a NaN can reach it. The routine still reports the failure.
 [[gnu::visibility("hidden")]] void xerbla_(const char* /*name*/, const int* /*argument*/, size_t /*length*/) {
+}
+
+/// Compares two letters, whatever their case. Nearly every routine of LAPACK and BLAS starts by reading its
+/// options with this, which makes it the place to poll.
+[[gnu::visibility("hidden")]] int lsame_(const char* a, const char* b, size_t /*a_length*/,
+                                         size_t /*b_length*/) {
+  constexpr char kLowerCase = 0x20;
+  if ((*a | kLowerCase) != (*b | kLowerCase)) return 0;
+  if (long_sessions.load(std::memory_order_relaxed) > 0 && session) session->Poll();
+  return 1;
 }
 
 /// All that these routines need of Fortran's run-time library. They always make room for both parts.
@@ -30,7 +48,7 @@ constexpr bool kIsReal = std::is_same_v<T, double>;
 
 /// Fortran takes every argument by address, then the status, then the length of each string.
 template <typename... Arguments>
-bool Call(Routine* routine, Arguments... arguments) {
+bool Invoke(Routine* routine, Arguments... arguments) {
   auto address = []<typename A>(A& argument) -> void* {
     static_assert(std::is_pointer_v<A> || std::is_same_v<A, int> || std::is_same_v<A, char>);
     if constexpr (std::is_pointer_v<A>) return argument;
@@ -114,11 +132,27 @@ bool PlainCholesky(Columns<T>& a) {
 
 }  // namespace
 
+Session::Session(Call& call, bool is_covered, bool is_long)
+    : call_(call), is_long_(is_long), outer_(std::exchange(session, this)) {
+  if (!is_covered) guard_.emplace();
+  if (is_long) ++long_sessions;
+}
+
+Session::~Session() {
+  session = outer_;
+  if (is_long_) --long_sessions;
+}
+
+void Session::Poll() {
+  if (call_.ShouldStop()) throw Stopped();
+  if (guard_ && ForkGuard::IsAwaited()) ForkWindow window;
+}
+
 template <typename T>
 bool Routines<T>::Lu(Columns<T>& a, std::vector<int>& pivots) {
   pivots.resize(a.rows);
   if (a.rows <= kSmall) return PlainLu(a, pivots);
-  return Call(kIsReal<T> ? dgetrf_ : zgetrf_, a.rows, a.columns, a.data(), a.stride(), pivots.data());
+  return Invoke(kIsReal<T> ? dgetrf_ : zgetrf_, a.rows, a.columns, a.data(), a.stride(), pivots.data());
 }
 
 template <typename T>
@@ -126,8 +160,14 @@ bool Routines<T>::Solve(Columns<T>& a, Columns<T>& b) {
   std::vector<int> pivots;
   if (!Lu(a, pivots)) return false;
   for (int j = 0; a.rows <= kSmall && j < b.columns; ++j) PlainSubstitute(a, pivots, &b(0, j));
-  return a.rows <= kSmall || Call(kIsReal<T> ? dgetrs_ : zgetrs_, 'N', a.rows, b.columns, a.data(),
-                                  a.stride(), pivots.data(), b.data(), b.stride());
+  // BLIS does not poll, so it gets a block of columns at a time.
+  constexpr int64_t kBlock = 1024;
+  for (int64_t j = 0; a.rows > kSmall && j < b.columns; j += kBlock)
+    if (!Invoke(kIsReal<T> ? dgetrs_ : zgetrs_, 'N', a.rows,
+                static_cast<int>(std::min(kBlock, b.columns - j)), a.data(), a.stride(), pivots.data(),
+                &b(0, j), b.stride()))
+      return false;
+  return true;
 }
 
 template <typename T>
@@ -136,7 +176,7 @@ bool Routines<T>::Cholesky(Columns<T>& a) {
   if (a.rows <= kSmall ||
       std::ranges::any_of(a.items, [](T x) { return std::isnan(std::real(x)) || std::isnan(std::imag(x)); }))
     return PlainCholesky(a);
-  return Call(kIsReal<T> ? dpotrf_ : zpotrf_, 'L', a.rows, a.data(), a.stride());
+  return Invoke(kIsReal<T> ? dpotrf_ : zpotrf_, 'L', a.rows, a.data(), a.stride());
 }
 
 template <typename T>
@@ -144,8 +184,8 @@ void Routines<T>::Householder(Columns<T>& a, std::vector<T>& factors) {
   factors.resize(std::min(a.rows, a.columns));
   Work<T> work;
   auto run = [&] {
-    return Call(kIsReal<T> ? dgeqrf_ : zgeqrf_, a.rows, a.columns, a.data(), a.stride(), factors.data(),
-                work.data(), work.length);
+    return Invoke(kIsReal<T> ? dgeqrf_ : zgeqrf_, a.rows, a.columns, a.data(), a.stride(), factors.data(),
+                  work.data(), work.length);
   };
   WithWork(run, work);
 }
@@ -154,8 +194,8 @@ template <typename T>
 void Routines<T>::Orthogonal(Columns<T>& q, std::vector<T>& factors) {
   Work<T> work;
   auto run = [&] {
-    return Call(kIsReal<T> ? dorgqr_ : zungqr_, q.rows, q.columns, static_cast<int>(factors.size()), q.data(),
-                q.stride(), factors.data(), work.data(), work.length);
+    return Invoke(kIsReal<T> ? dorgqr_ : zungqr_, q.rows, q.columns, static_cast<int>(factors.size()),
+                  q.data(), q.stride(), factors.data(), work.data(), work.length);
   };
   WithWork(run, work);
 }
@@ -169,8 +209,8 @@ bool Routines<T>::Eigh(Columns<T>& a, bool vectors, bool upper, std::vector<doub
   Work<double> reals;
   Work<int> ints;
   auto call = [&](Routine* routine, auto... more) {
-    return Call(routine, vectors ? 'V' : 'N', upper ? 'U' : 'L', a.rows, a.data(), a.stride(), values.data(),
-                work.data(), work.length, more..., ints.data(), ints.length);
+    return Invoke(routine, vectors ? 'V' : 'N', upper ? 'U' : 'L', a.rows, a.data(), a.stride(),
+                  values.data(), work.data(), work.length, more..., ints.data(), ints.length);
   };
   return WithWork([&] { return kIsReal<T> ? call(dsyevd_) : call(zheevd_, reals.data(), reals.length); },
                   work, reals, ints);
@@ -183,7 +223,7 @@ bool Routines<T>::Eig(Columns<T>& a, std::vector<Z>& values, Columns<Z>& vectors
   Work<T> work;
   std::vector<double> reals(2 * n);
   auto call = [&](Routine* routine, auto... rest) {
-    return Call(routine, 'N', vectors.columns ? 'V' : 'N', n, a.data(), a.stride(), rest...);
+    return Invoke(routine, 'N', vectors.columns ? 'V' : 'N', n, a.data(), a.stride(), rest...);
   };
   if constexpr (kIsReal<T>) {
     Columns<double> parts(n, vectors.columns);
@@ -225,8 +265,8 @@ bool Routines<T>::Svd(Columns<T>& a, char job, std::vector<double>& values, Colu
                             : job == 'N' ? 7 * k
                                          : k * std::max((5 * k) + 7, (2 * (most + k)) + 1));
   auto call = [&](Routine* routine, auto... more) {
-    return Call(routine, job, a.rows, a.columns, a.data(), a.stride(), values.data(), u.data(), u.stride(),
-                vh.data(), vh.stride(), work.data(), work.length, more..., ints.data());
+    return Invoke(routine, job, a.rows, a.columns, a.data(), a.stride(), values.data(), u.data(), u.stride(),
+                  vh.data(), vh.stride(), work.data(), work.length, more..., ints.data());
   };
   return WithWork([&] { return kIsReal<T> ? call(dgesdd_) : call(zgesdd_, reals.data()); }, work);
 }

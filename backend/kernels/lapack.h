@@ -4,7 +4,11 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
+#include <optional>
 #include <vector>
+
+#include "runtime/call.h"
+#include "runtime/fork.h"
 
 namespace sorus::lapack {
 
@@ -21,6 +25,29 @@ struct Columns {
 
   int rows, columns;
   std::vector<T> items;
+};
+
+/// A thread has one of these while it uses the routines. It holds off forks, since BLIS has locks, and lets
+/// both a fork and an interrupt in during a long routine.
+class Session {
+ public:
+  /// Ends a routine, once an interrupt has stopped the run.
+  struct Stopped {};
+
+  /// It `is_covered` if the run's own thread holds a ForkGuard until all tasks are done. Routines need poll
+  /// only if it `is_long`.
+  Session(Call& call, bool is_covered, bool is_long);
+  Session(const Session&) = delete;
+  ~Session();
+
+  /// For places where the libraries hold no lock and no memory.
+  void Poll();
+
+ private:
+  Call& call_;
+  bool is_long_;
+  std::optional<ForkGuard> guard_;
+  Session* outer_;  // A signal's handler may start another.
 };
 
 /// Each routine overwrites `a` as LAPACK does, and returns whether it succeeded.

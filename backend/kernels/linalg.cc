@@ -20,6 +20,9 @@ using lapack::Z;
 /// A NaN that no arithmetic makes. The prelude's linalg.py looks for it.
 constexpr uint64_t kFailedBits = 0x7FF8'0000'000F'A11D;
 
+/// The estimate from which a factorisation polls for interrupts.
+constexpr double kLongNanoseconds = 1e6;
+
 /// Calls `visit(i, j)` in blocks, which suits a copy that transposes.
 template <typename Visit>
 void ForEachPosition(int64_t rows, int64_t columns, Visit visit) {
@@ -74,19 +77,25 @@ int32_t ForEachMatrix(SorusCall* call, const SorusTensor* tensors, int item_rank
   if (total == 0) return 0;
   int64_t each = total / stack.size();
   if (std::max({rows, columns, item_rank ? result.shape[result.rank - 1] : 0}) > INT_MAX) return 1;
-  std::atomic<bool> exhausted = false;
+  std::atomic<bool> is_cut_short = false;
   double nanoseconds = 100. + each + (double(rows) * columns * std::min(rows, columns));
-  auto run = [&](int64_t index, void*) {
+  auto solve = [&](int64_t index) {
     std::span out(static_cast<Result*>(result.data) + (index * each), each);
     std::ranges::fill(out, 0);
+    if (!factorise(Problem<T, Result>{{}, tensors, stack, index, out.data()}))
+      std::ranges::fill(out, std::bit_cast<double>(kFailedBits));
+  };
+  auto run = [&, is_covered = ForkGuard::IsHeld()](int64_t begin, int64_t end, void*) {
     try {
-      if (!factorise(Problem<T, Result>{{}, tensors, stack, index, out.data()}))
-        std::ranges::fill(out, std::bit_cast<double>(kFailedBits));
+      lapack::Session session(*static_cast<Call*>(call), is_covered, nanoseconds > kLongNanoseconds);
+      for (int64_t index = begin; index < end; ++index) solve(index);
     } catch (const std::bad_alloc&) {
-      exhausted = true;
+      is_cut_short = true;
+    } catch (const lapack::Session::Stopped&) {
+      is_cut_short = true;
     }
   };
-  return ForEachPart(call, stack.size(), nanoseconds, 0, run) || exhausted;
+  return ForEachRange(call, stack.size(), nanoseconds, 0, run) || is_cut_short;
 }
 
 template <typename RealResult = double, typename Factorise>

@@ -6,18 +6,34 @@
 #include "backend/kernels/gemm.h"
 #include "backend/kernels/kernels.h"
 #include "backend/kernels/tasks.h"
+#include "runtime/call.h"
 
 namespace sorus {
 namespace {
 
 /// The multiplications that are worth handing to another thread.
 constexpr int64_t kGrain = 1 << 18;
+/// Those of a block that takes long enough to be worth interrupting.
+constexpr double kLongWork = 1 << 30;
 
 template <typename T>
 Matrix<T> LastAxes(const SorusTensor& x) {
   // The stride of an axis of size 1 is free, and 1 suits every fast path.
   auto stride = [&](int axis) { return x.shape[axis] == 1 ? 1 : x.strides[axis]; };
   return {static_cast<T*>(x.data), stride(x.rank - 2), stride(x.rank - 1)};
+}
+
+/// The product for a block of the result, which ends at its edges.
+template <typename T>
+MatrixProduct<T> BlockOf(const MatrixProduct<T>& whole, int64_t row, int64_t column, int64_t rows,
+                         int64_t columns) {
+  return {whole.c.From(row, column),
+          whole.a.From(row, 0),
+          whole.b.From(0, whole.panel_stride ? column * whole.depth : column),
+          std::min(rows, whole.rows - row),
+          whole.depth,
+          std::min(columns, whole.columns - column),
+          whole.panel_stride};
 }
 
 template <typename T>
@@ -36,6 +52,7 @@ class Job {
   }
 
   int32_t Run(SorusCall* call) {
+    call_ = static_cast<Call*>(call);
     int64_t elements = batches_ * whole_.rows * whole_.columns;
     if (elements == 0 || whole_.depth == 0) return std::fill_n(whole_.c.data, elements, 0), 0;
     // A vector result is the same in memory when transposed, so take the form that reads the matrix in order.
@@ -82,24 +99,33 @@ class Job {
  private:
   void RunTask(int64_t task, T* scratch) const {
     for (int64_t i = task * blocks_per_task_; i < std::min(blocks_, (task + 1) * blocks_per_task_); ++i) {
+      if (call_->ShouldStop()) return;
       int64_t batch = i / row_blocks_ / column_blocks_, row = i % row_blocks_ * block_rows_,
               column = i / row_blocks_ % column_blocks_ * block_columns_;
-      MatrixProduct<T> part{whole_.c.From(row, column),
-                            whole_.a.From(row, 0),
-                            whole_.b.From(0, whole_.panel_stride ? column * whole_.depth : column),
-                            std::min(block_rows_, whole_.rows - row),
-                            whole_.depth,
-                            std::min(block_columns_, whole_.columns - column),
-                            whole_.panel_stride};
+      MatrixProduct<T> part = BlockOf(whole_, row, column, block_rows_, block_columns_);
       part.c.data += batch * whole_.rows * whole_.columns;
       part.a.data += Stack(a_, a_.rank - 2).Offset({c_, c_.rank - 2}, batch);
       part.b.data += Stack(b_, b_.rank - 2).Offset({c_, c_.rank - 2}, batch);
+      if (multiply_ == gemm_.tiles && double(part.rows) * part.depth * part.columns > kLongWork) {
+        MultiplyInPieces(part, scratch);
+        continue;
+      }
       // Tiles add up a row in the same order.
       (multiply_ == gemm_.rows && part.columns < Gemm<T>::kLeastLength ? gemm_.tiles : multiply_)(part,
                                                                                                   scratch);
     }
   }
 
+  /// Polls between the blocks of columns that tiles work in anyway, and between so many rows that to pack `b`
+  /// again costs nothing.
+  void MultiplyInPieces(const MatrixProduct<T>& whole, T* scratch) const {
+    constexpr int64_t kRows = 3072, kColumns = Gemm<T>::kColumnBlock;
+    for (int64_t column = 0; column < whole.columns; column += kColumns)
+      for (int64_t row = 0; row < whole.rows && !call_->ShouldStop(); row += kRows)
+        gemm_.tiles(BlockOf(whole, row, column, kRows, kColumns), scratch);
+  }
+
+  Call* call_ = nullptr;
   const Gemm<T>& gemm_ = Gemm<T>::Available().front();
   SorusTensor c_, a_, b_;
   MatrixProduct<T> whole_{};

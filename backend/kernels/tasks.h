@@ -48,19 +48,28 @@ struct Row {
   int64_t size, stride;
 };
 
-/// Runs `body(index, scratch)` for each index below `count`, and returns as a kernel does. A call takes about
-/// `nanoseconds`, which decides how many make a task.
+/// Runs `body(begin, end, scratch)` for ranges that make up [0, count), and returns as a kernel does. An
+/// index takes about `nanoseconds`, which decides how many make a range.
 template <typename Body>
-int32_t ForEachPart(SorusCall* call, int64_t count, double nanoseconds, int64_t scratch_bytes, Body body) {
+int32_t ForEachRange(SorusCall* call, int64_t count, double nanoseconds, int64_t scratch_bytes, Body body) {
   constexpr double kTaskNanoseconds = 20'000;
   auto each = static_cast<int64_t>(1 + (kTaskNanoseconds / (nanoseconds + 1)));
   auto run = [&](int64_t task, void* scratch) {
-    for (int64_t i = task * each; i < std::min(count, (task + 1) * each); ++i) body(i, scratch);
+    body(task * each, std::min(count, (task + 1) * each), scratch);
   };
   auto task = [](void* closure, int64_t index, void* scratch) {
     (*static_cast<decltype(run)*>(closure))(index, scratch);
   };
   return count ? sorus_parallel_for(call, CeilDivide(count, each), scratch_bytes, task, &run) : 0;
+}
+
+/// The same for `body(index, scratch)`.
+template <typename Body>
+int32_t ForEachPart(SorusCall* call, int64_t count, double nanoseconds, int64_t scratch_bytes, Body body) {
+  return ForEachRange(call, count, nanoseconds, scratch_bytes,
+                      [&](int64_t begin, int64_t end, void* scratch) {
+                        for (int64_t i = begin; i < end; ++i) body(i, scratch);
+                      });
 }
 
 }  // namespace sorus

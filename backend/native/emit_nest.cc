@@ -190,6 +190,35 @@ class NestEmitter {
     return extent && *extent < lanes ? std::bit_ceil<uint64_t>(*extent) : lanes;
   }
 
+  // Interrupts. The runtime sees them between the parts of the outer loop. That is enough unless one trip of
+  // it may take longer than a pass over memory does, as in the sum of a broadcast product or of a huge range.
+
+  static constexpr int64_t kTripsBetweenPolls = int64_t{1} << 20;
+
+  /// Whether some loops of this stage may make very many trips, which no array that they read bounds.
+  bool MayRunLong(ArrayRef<Loop> loops) const {
+    if (nest_.Work().range().high < kLongWork || Trips(loops).range().high <= kTripsBetweenPolls)
+      return false;
+    return llvm::none_of(stage_->loads(), [&](const Expr& load) {
+      return llvm::all_of(loops, [&](const Loop& loop) { return load.varies & loop.bit; });
+    });
+  }
+
+  /// Returns from the nest if an interrupt ends the run.
+  void Poll() {
+    Value* call = fetch_({Input::Kind::kCall});
+    Value* address = e_.Load(e_.ptr, e_.Field(call, offsetof(SorusCall, task_interrupt)));
+    Value* flag = e_.CreateLoad(e_.getInt8Ty(), address, /*isVolatile=*/true);
+    BasicBlock *ask = e_.NewBlock(), *stop = e_.NewBlock(), *next = e_.NewBlock();
+    e_.BranchRarely(e_.CreateIsNotNull(flag), ask, next);
+    e_.SetInsertPoint(ask);
+    e_.CreateCondBr(e_.CreateIsNotNull(e_.Call("sorus_nest_interrupted", e_.getInt32Ty(), {call})), stop,
+                    next);
+    e_.SetInsertPoint(stop);
+    e_.CreateRetVoid();
+    e_.SetInsertPoint(next);
+  }
+
   // Stages.
 
   void EmitLockstep(ArrayRef<Loop> loops, ArrayRef<Stage> stages = {}) {
@@ -326,14 +355,26 @@ class NestEmitter {
     ArrayRef<Loop> outer = ArrayRef(expr.loops).drop_back();
     int64_t step = std::max(lanes, 1U);
     bool is_long = (Trips(outer) * FloorDiv(inner.extent + (step - 1), step)).range().high > 2 * kSumBlock;
+    Loops in_one_trip(ArrayRef(stage_->loops).drop_front(nest_.parallel().size()));
+    in_one_trip.append(expr.loops);
+    bool polls_blocks = MayRunLong(inner), polls_rows = !polls_blocks && MayRunLong(expr.loops);
+    if (!polls_blocks && !polls_rows && MayRunLong(in_one_trip)) Poll();
     Value* total = nullptr;
     if (expr.op != ScalarOp::kAdd || !IsInexact(expr.dtype) || !is_long) {
       total = RunAll(outer, {identity}, [&](const Values& so_far) -> Values {
-        return {accumulate(RangeOf(inner), so_far[0])};
+        if (polls_rows) Poll();
+        if (!polls_blocks) return {accumulate(RangeOf(inner), so_far[0])};
+        return RunBlocks(RangeOf(inner), kTripsBetweenPolls, so_far,
+                         [&](Range block, const Values& sum) -> Values {
+                           Poll();
+                           return {accumulate(block, sum[0])};
+                         });
       })[0];
     } else {
       Values exact = RunAll(outer, {identity, identity}, [&](const Values& so_far) {
+        if (polls_rows) Poll();
         return RunBlocks(RangeOf(inner), kSumBlock * step, so_far, [&](Range block, const Values& sum) {
+          if (polls_blocks) Poll();
           return AddExactly(expr.dtype, sum[0], sum[1], accumulate(block, identity));
         });
       });
@@ -433,7 +474,8 @@ SmallVector<Input> EmitLoopNest(Emitter& e, const Nest& nest) {
       return loaded[known - inputs.begin()];
     llvm::IRBuilderBase::InsertPointGuard guard(e);
     e.SetInsertPoint(entry, entry_end->getIterator());
-    llvm::Type* type = input.kind == Input::Kind::kData ? e.ptr : e.TypeOf(input.dtype);
+    llvm::Type* type =
+        input.kind == Input::Kind::kData || input.kind == Input::Kind::kCall ? e.ptr : e.TypeOf(input.dtype);
     inputs.push_back(input);
     return loaded.emplace_back(e.Load(type, e.Word(argument(0), loaded.size())));
   };

@@ -8,7 +8,7 @@ namespace sorus::native {
 
 /// Something that a nest needs from the function around it.
 struct Input {
-  enum class Kind : uint8_t { kNumber, kData, kSymbol };
+  enum class Kind : uint8_t { kNumber, kData, kSymbol, kCall };
 
   Kind kind;
   Cell cell = 0;

@@ -24,6 +24,8 @@ class ObjectEmitter {
     Type type = ref->object()->fields[index];
     ArrayRef<Slot> field = f_.unit.LayoutOfObjects(ref).fields[index];
     Value* object = f_.Get(apply_.operand(0));
+    if (apply_.is(kRefTake)) ++f_.taken_fields;
+    if (apply_.is(kRefStore) && f_.taken_fields > 0) --f_.taken_fields;
     if (apply_.is(kRefStore)) return Replace(object, field, f_.Send(apply_.operand(2), type));
 
     Values words = Load(object, field);

@@ -59,7 +59,8 @@ void RunNest(Frame& f, const Step& step) {
   const Stage& first = nest.stages().front();
   Type type = first.op->type;
   Value* scalar_result = type->is_scalar() && nest.has_loops() ? e.Stack(e.TypeOf(DType::kC128)) : nullptr;
-  auto fetch = [&](const Input& input) {
+  auto fetch = [&](const Input& input) -> Value* {
+    if (input.kind == Input::Kind::kCall) return f.call;
     if (input.kind == Input::Kind::kSymbol) return f.ValueOf(*input.symbol);
     if (input.kind == Input::Kind::kNumber) return e.Part(f.Get(input.cell), input.offset);
     if (!f.plan.is_counted(input.cell)) return scalar_result;
@@ -83,7 +84,12 @@ void RunNest(Frame& f, const Step& step) {
   if (!direct) {
     bool vectorised = nest.in_lockstep() && nest.shared().size() == 1;
     if (reduction) scratch = Product(type->shape()) * ByteSize(type->dtype());
-    words = {function, count, e.Int(vectorised ? kMaxLanes : 1), f.Evaluate(work), f.Evaluate(scratch)};
+    words = {function,
+             count,
+             e.Int(vectorised ? kMaxLanes : 1),
+             f.Evaluate(work),
+             f.Evaluate(scratch),
+             e.Int(f.taken_fields == 0)};
     if (reduction)
       words.append({result, terms, e.Int(static_cast<int>(type->dtype())),
                     e.Int(static_cast<int>(CombinerOf(reduction->op)))});

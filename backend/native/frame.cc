@@ -64,6 +64,7 @@ void Frame::ReleaseInline(Value* counted, Word::Kind kind) {
 }
 
 void Frame::EnterBlock(const FuncGraph& block) {
+  taken_fields = 0;
   quiet_loop_ = plan.quiet_loops.lookup(&block).get();
   // So far only the jump from outside leads to a header.
   if (quiet_loop_ && quiet_loop_->header == &block)

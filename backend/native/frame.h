@@ -62,6 +62,9 @@ class Frame {
   const Plan& plan;
   Emitter e;
   Value* const call;
+  /// Those that this block has emptied and not yet stored back. An interrupt must not let the caller see
+  /// that.
+  int taken_fields = 0;
 
  private:
   Value* Nothing() { return e.Field(call, offsetof(SorusCall, nothing)); }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <new>
 #include <utility>
 
 #include "backend/kernels/kernels.h"
@@ -27,14 +28,26 @@ uint64_t AddressOf(Function function) {
 /// we did not: floor, on a processor that cannot round.
 uint64_t Find(const std::string& symbol) {
 #define SORUS_SERVICE(name) std::pair(#name, AddressOf(name))
-  for (auto [name, address] :
-       {SORUS_SERVICE(sorus_allocate), SORUS_SERVICE(sorus_release), SORUS_SERVICE(sorus_own_tensor),
-        SORUS_SERVICE(sorus_allocate_zeros), SORUS_SERVICE(sorus_claim_tensor), SORUS_SERVICE(sorus_own_list),
-        SORUS_SERVICE(sorus_new_object), SORUS_SERVICE(sorus_release_object),
-        SORUS_SERVICE(sorus_find_holder), SORUS_SERVICE(sorus_interrupted), SORUS_SERVICE(sorus_print),
-        SORUS_SERVICE(sorus_launch), SORUS_SERVICE(sorus_launch_reduction), SORUS_SERVICE(sorus_call_kernel),
-        SORUS_SERVICE(sorus_map_lanes), SORUS_SERVICE(sorus_map_lanesf), SORUS_SERVICE(sorus_divide_ints),
-        SORUS_SERVICE(sorus_power), SORUS_SERVICE(sorus_power_overflows)})
+  for (auto [name, address] : {SORUS_SERVICE(sorus_allocate),
+                               SORUS_SERVICE(sorus_release),
+                               SORUS_SERVICE(sorus_own_tensor),
+                               SORUS_SERVICE(sorus_allocate_zeros),
+                               SORUS_SERVICE(sorus_claim_tensor),
+                               SORUS_SERVICE(sorus_own_list),
+                               SORUS_SERVICE(sorus_new_object),
+                               SORUS_SERVICE(sorus_release_object),
+                               SORUS_SERVICE(sorus_find_holder),
+                               SORUS_SERVICE(sorus_interrupted),
+                               SORUS_SERVICE(sorus_nest_interrupted),
+                               SORUS_SERVICE(sorus_print),
+                               SORUS_SERVICE(sorus_launch),
+                               SORUS_SERVICE(sorus_launch_reduction),
+                               SORUS_SERVICE(sorus_call_kernel),
+                               SORUS_SERVICE(sorus_map_lanes),
+                               SORUS_SERVICE(sorus_map_lanesf),
+                               SORUS_SERVICE(sorus_divide_ints),
+                               SORUS_SERVICE(sorus_power),
+                               SORUS_SERVICE(sorus_power_overflows)})
     if (symbol == name) return address;
 #define SORUS_MATH(Name, name) SORUS_SERVICE(sorus_##name), SORUS_SERVICE(sorus_##name##f),
   for (auto [name, address] : {SORUS_UNARY_MATH(SORUS_MATH) SORUS_BINARY_MATH(SORUS_MATH)})
@@ -62,6 +75,18 @@ class Memory final : public llvm::SectionMemoryManager {
     SectionMemoryManager::reserveAllocationSpace(size, {}, size, {}, size, {});
   }
   uint64_t getSymbolAddress(const std::string& name) override { return Find(name); }
+
+  // LLVM would end the process if these gave null.
+  uint8_t* allocateCodeSection(uintptr_t size, unsigned alignment, unsigned id, StringRef name) override {
+    return OrThrow(SectionMemoryManager::allocateCodeSection(size, alignment, id, name));
+  }
+  uint8_t* allocateDataSection(uintptr_t size, unsigned alignment, unsigned id, StringRef name,
+                               bool is_read_only) override {
+    return OrThrow(SectionMemoryManager::allocateDataSection(size, alignment, id, name, is_read_only));
+  }
+
+ private:
+  static uint8_t* OrThrow(uint8_t* section) { return section ? section : throw std::bad_alloc(); }
 };
 
 }  // namespace

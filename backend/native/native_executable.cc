@@ -45,13 +45,13 @@ Error Describe(const Incident& incident, Marshal& marshal, const uint64_t* words
 /// What compiled code calls back. That has no tables to unwind by, so an exception ends the run and goes
 /// round it.
 struct Host {
-  void Print(Site site) {
+  bool Print(Site site) {
     try {
-      return options.print(Format(*cast<Apply>(interface.incidents[site].node), 0, marshal, call.words));
+      options.print(Format(*cast<Apply>(interface.incidents[site].node), 0, marshal, call.words));
     } catch (...) {
       thrown = std::current_exception();
     }
-    call.Abandon(site);
+    return !thrown;
   }
 
   bool Resume() {
@@ -92,17 +92,19 @@ Result<Datum> NativeExecutable::Run(Call& call, ArrayRef<Datum> arguments, const
 
   Host host{call, options, interface_, marshal};
   call.host = &host;
-  if (options.print) call.print = [](void* self, Site site) { static_cast<Host*>(self)->Print(site); };
+  if (options.print) call.print = [](void* self, Site site) { return static_cast<Host*>(self)->Print(site); };
   if (options.resume) call.resume = [](void* self) { return static_cast<Host*>(self)->Resume(); };
   call.threads = options.threads;
-  call.interrupt = options.interrupt;
+  if (options.interrupt) call.interrupt = options.interrupt;
   Site site = call.Run(code_.entry, interface_.recursive);
 
   Result<Datum> result = Datum();
   const uint64_t* results = words.data();
   if (site && !host.thrown) {
     const Incident& incident = interface_.incidents[site];
-    result = Describe(incident, marshal, results).At(incident.node->location);
+    // A nest or a kernel has one site, for a lack of memory, and also stops there for an interrupt.
+    Error error = call.is_stopped() ? kInterrupted() : Describe(incident, marshal, results);
+    result = error.At(incident.node->location);
   } else if (!site) {
     std::optional<Datum> taken = marshal.Take(entry_.type, results);
     result = taken ? Result<Datum>(*std::move(taken)) : kOutOfMemory().At(entry_.location);

@@ -5,6 +5,7 @@
 #include "backend/native/layout.h"
 #include "backend/native/tidy.h"
 #include "backend/writes.h"
+#include "ir/checkpoint.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/FunctionComparator.h"
 
@@ -76,6 +77,7 @@ llvm::Function* Unit::FunctionOf(FuncGraph* graph) {
 }
 
 llvm::Function* Unit::FunctionOf(const Nest& nest, SmallVectorImpl<Input>& inputs) {
+  Checkpoint();
   llvm::Type *ptr = llvm::PointerType::get(context, 0), *i64 = llvm::Type::getInt64Ty(context);
   auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context), {ptr, i64, i64, ptr, i64, i64}, false);
   llvm::Function* function = llvm::Function::Create(type, llvm::Function::InternalLinkage, "nest", module);

@@ -1,5 +1,6 @@
 #include "frontend/python/lower.h"
 
+#include "ir/checkpoint.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::python {
@@ -88,6 +89,7 @@ FuncGraph* Lowerer::NewBlock(StringRef name, Span span) {
 }
 
 void Lowerer::Fork(Node* condition, Span span, ArrayRef<Variable*> variables, function_ref<void(bool)> arm) {
+  CheckStack();
   FuncGraph *then = NewBlock("then", span), *otherwise = NewBlock("else", span);
   ssa_.block->SetResult(Call(kSwitch, {condition, then, otherwise}, span));
   auto before = llvm::map_to_vector(variables, [&](Variable* variable) { return ssa_.Get(variable); });

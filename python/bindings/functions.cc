@@ -99,9 +99,11 @@ class Dispatcher {
   /// Compiles for a call, if its structure is known. Only one thread at a time may be in this or in Add.
   bool Compile(nb::handle function, nb::handle arguments, nb::handle keywords) {
     Found found = Start(function, arguments, keywords);
+    // A signal's handler may add to the list meanwhile.
+    std::vector<std::shared_ptr<Structure>> known = structures_;
     try {
-      return llvm::any_of(structures_, [&](const auto& structure) { return structure->Find(found); }) ||
-             llvm::any_of(structures_, [&](const auto& structure) { return structure->Compile(found); });
+      return llvm::any_of(known, [&](const auto& structure) { return structure->Find(found); }) ||
+             llvm::any_of(known, [&](const auto& structure) { return structure->Compile(found); });
     } catch (const Uncaptured&) {
       return false;
     }

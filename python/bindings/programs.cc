@@ -41,13 +41,14 @@ Origin FromFile(std::string name, std::optional<nb::bytes> text, std::string ent
 std::string Infer(Origin origin, const std::vector<NamedType>& types) {
   Compilation compilation;
   origin.options.for_report = true;
-  Report report = [&] {
-    nb::gil_scoped_release unlocked;
+  Report report;
+  Attempt(compilation, [&]() -> Status {
     Status status = origin.Load(compilation);
     if (status.ok()) status = compilation.Analyse(types, Results::kPromoted);
-    return MakeReport(compilation,
-                      status.ok() ? std::vector<Diagnostic>() : compilation.AllErrors(status.error()));
-  }();
+    report = MakeReport(compilation,
+                        status.ok() ? std::vector<Diagnostic>() : compilation.AllErrors(status.error()));
+    return Ok();
+  });
   if (report.has_errors()) RaiseCompileError(compilation, report.diagnostics);
   return ToJson(report, compilation.sources());
 }

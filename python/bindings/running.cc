@@ -1,54 +1,16 @@
 #include "python/bindings/running.h"
 
-#include <pthread.h>
-#include <unistd.h>
+#include <chrono>
 
-#include <csignal>
-
+#include "api/guard.h"
 #include "api/report.h"
+#include "ir/checkpoint.h"
+#include "python/bindings/signals.h"
+#include "runtime/fork.h"
+#include "runtime/stack.h"
 
 namespace sorus::bindings {
 namespace {
-
-/// Lets Ctrl-C stop a run of the main thread's. Python's own handler still sees the signal.
-class InterruptWatch {
- public:
-  InterruptWatch() {
-    // A signal's handler may itself call compiled code.
-    if (depth++ > 0) return;
-    sigaction(SIGINT, nullptr, &previous);
-    if (previous.sa_handler == SIG_IGN || previous.sa_handler == SIG_DFL || previous.sa_flags & SA_SIGINFO)
-      return;
-    struct sigaction own = previous;
-    own.sa_handler = Notice;
-    flag = false;
-    is_set_ = sigaction(SIGINT, &own, nullptr) == 0;
-  }
-  InterruptWatch(const InterruptWatch&) = delete;
-  ~InterruptWatch() {
-    --depth;
-    if (is_set_) sigaction(SIGINT, &previous, nullptr);
-  }
-
-  static inline std::atomic<bool> flag = false;
-
- private:
-  static void Notice(int signal) {
-    flag = true;
-    previous.sa_handler(signal);
-  }
-
-  static inline struct sigaction previous = {};
-  static inline int depth = 0;
-  bool is_set_ = false;
-};
-
-/// Asking the system would cost as much as a small call does. After a fork, the only thread is the main one.
-bool IsMainThread() {
-  thread_local bool is_main = gettid() == getpid();
-  [[maybe_unused]] static const int kRegistered = pthread_atfork(nullptr, nullptr, [] { is_main = true; });
-  return is_main;
-}
 
 nb::object Errors() { return nb::module_::import_("sorus._errors"); }
 nb::str Text(StringRef text) {
@@ -60,10 +22,95 @@ nb::str Text(StringRef text) {
   throw nb::python_error();
 }
 
-void Print(std::string_view text) {
-  nb::gil_scoped_acquire lock;
-  if (PyFile_WriteObject(Text(text).ptr(), PySys_GetObject("stdout"), Py_PRINT_RAW) < 0)
-    PyErr_WriteUnraisable(nullptr);
+/// Ends a run or a compilation from within a callback. The Python exception waits in the Interpreter.
+struct Raised {};
+
+/// What work that does not hold the interpreter's lock may ask of Python.
+class Interpreter {
+ public:
+  /// Gives up the lock for as long as it lives, if it `unlocks`.
+  Interpreter(bool unlocks, std::optional<nb::python_error>& raised)
+      : raised_(raised), watches_signals_(unlocks && IsMainThread()) {
+    if (watches_signals_) RestartSignalClock();
+    if (unlocks) thread_ = PyEval_SaveThread();
+  }
+  Interpreter(const Interpreter&) = delete;
+  ~Interpreter() {
+    if (thread_) PyEval_RestoreThread(thread_);
+  }
+
+  bool watches_signals() const { return watches_signals_; }
+
+  /// Runs the handlers of pending signals. Gives whether the work is to go on, which it is unless one raises.
+  bool HandleSignals() {
+    // While other threads are busy the lock takes milliseconds to get, which must stay a small part of the
+    // time.
+    constexpr int kPatience = 50;
+    constexpr Clock::duration kLongestPause = std::chrono::milliseconds(500);
+    if (Clock::time_point asked = Clock::now(); asked >= next_check_) {
+      bool goes_on = WithLock([&] {
+        Clock::time_point now = Clock::now();
+        next_check_ = now + std::min(kPatience * (now - asked), kLongestPause);
+        return PyErr_CheckSignals();
+      });
+      if (!goes_on) return false;
+    }
+    RestartSignalClock();
+    return true;
+  }
+
+  void Print(std::string_view text) {
+    if (!WithLock([&] { return WriteToStdout(text); })) throw Raised();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  /// As the builtin `print` does it. Gives -1 for an exception.
+  static int WriteToStdout(std::string_view text) {
+    nb::object file = nb::borrow(PySys_GetObject("stdout"));
+    if (!file) {
+      PyErr_SetString(PyExc_RuntimeError, "lost sys.stdout");
+      return -1;
+    }
+    if (file.is_none()) return 0;
+    if (text.empty()) return nb::steal(PyObject_CallMethod(file.ptr(), "flush", nullptr)) ? 0 : -1;
+    nb::str line = Text(text);
+    return line ? PyFile_WriteObject(line.ptr(), file.ptr(), Py_PRINT_RAW) : -1;
+  }
+
+  /// `work` fails as Python's C functions do. Gives whether it succeeded, and otherwise keeps the exception.
+  bool WithLock(function_ref<int()> work) {
+    // Unlike PyGILState_Ensure, this is safe on a daemon thread after Python has ended.
+    if (thread_) PyEval_RestoreThread(thread_);
+    if (work() < 0) raised_.emplace();
+    if (thread_) thread_ = PyEval_SaveThread();
+    return !raised_;
+  }
+
+  std::optional<nb::python_error>& raised_;
+  bool watches_signals_;
+  PyThreadState* thread_ = nullptr;  // Null while the lock is kept.
+  Clock::time_point next_check_;
+};
+
+Status CompileUnlocked(function_ref<Status()> stages) {
+  std::optional<nb::python_error> raised;
+  try {
+    Interpreter python(/*unlocks=*/true, raised);
+    auto listen = [&] {
+      bool is_due = python.watches_signals() && SignalsAreDue();
+      if (!is_due && !ForkGuard::IsAwaited()) return;
+      ForkWindow window;
+      if (is_due) LargeStack::Leave([&] { python.HandleSignals(); });
+      if (raised) throw Raised();
+    };
+    CheckpointListener listener(listen);
+    return GuardOnLargeStack(stages);
+  } catch (const Raised&) {
+    throw nb::python_error(
+        std::move(*raised));  // NOLINT(bugprone-unchecked-optional-access): as Raised says.
+  }
 }
 
 }  // namespace
@@ -81,10 +128,7 @@ void RaiseCompileError(const Compilation& compilation, ArrayRef<Diagnostic> erro
 }
 
 void Attempt(const Compilation& compilation, function_ref<Status()> stage) {
-  Status status = [&] {
-    nb::gil_scoped_release unlocked;
-    return stage();
-  }();
+  Status status = CompileUnlocked(stage);
   if (NeedsCapture(status)) throw Uncaptured{std::stoll(status.error()->message)};
   if (!status.ok()) RaiseCompileError(compilation, *status.error());
 }
@@ -107,23 +151,19 @@ void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& exa
 }
 
 Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending) {
-  std::optional<InterruptWatch> watch;
-  RunOptions options{.print = Print, .effects = &ending.effects};
-  if (variant.may_loop && IsMainThread()) {
-    watch.emplace();
-    options.interrupt = &InterruptWatch::flag;
-    // A handler that does not raise wants the call to go on.
-    options.resume = [&] {
-      nb::gil_scoped_acquire lock;
-      InterruptWatch::flag = false;
-      if (PyErr_CheckSignals() < 0) ending.interruption.emplace();
-      return !ending.interruption;
-    };
-  }
   // Giving the lock up would take longer than a brief run does.
-  std::optional<nb::gil_scoped_release> unlocked;
-  if (!variant.is_brief) unlocked.emplace();
-  return variant.compilation.RunArranged(values, options);
+  Interpreter python(/*unlocks=*/!variant.is_brief, ending.interruption);
+  RunOptions options{.print = [&](std::string_view text) { python.Print(text); }, .effects = &ending.effects};
+  if (python.watches_signals()) {
+    options.interrupt = &SignalsAreDue();
+    options.resume = [&] { return python.HandleSignals(); };
+  }
+  try {
+    return variant.compilation.RunArranged(values, options);
+  } catch (const Raised&) {
+    // The effects so far must still reach the caller. RaiseRunError then finds the exception itself.
+    return Error({"OSError", "printing failed"});
+  }
 }
 
 void RaiseRunError(const Adaptive::Variant& variant, const Diagnostic& error, Ending& ending,

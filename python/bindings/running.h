@@ -25,7 +25,7 @@ Origin OriginOf(nb::handle description);
 struct Uncaptured {
   int64_t handle;
 };
-/// Runs a stage, and raises its error.
+/// Runs stages of compiling, and raises their error, or what a signal's handler raises meanwhile.
 void Attempt(const Compilation& compilation, function_ref<Status()> stage);
 
 /// Compiles a variant for these arguments, and adds it.
@@ -35,7 +35,7 @@ void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& exa
 /// What a run leaves, however it ends.
 struct Ending {
   Effects effects;
-  std::optional<nb::python_error> interruption;  ///< What a signal's handler raised.
+  std::optional<nb::python_error> interruption;  ///< What a signal's handler or sys.stdout raised.
 };
 Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending);
 /// Raises what Python would. `exceptions` gives the user's classes by their keys, and `thrown` is any that

@@ -157,6 +157,40 @@ TEST(Program, SeparateOnesWorkOnSeparateThreads) {
   }
 }
 
+TEST(Program, LetsTheHostExitWhileItCompiles) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  auto exit_meanwhile = [] {
+    static std::atomic<int> rounds = 0;
+    std::thread([] {
+      for (;; ++rounds) {
+        Program program = Loaded("return np.tanh(x).cumsum()");
+        if (!program.Infer({{"x", "f64[N]"}}).ok() || !program.Compile().ok()) std::abort();
+      }
+    }).detach();
+    while (rounds == 0) std::this_thread::yield();
+    std::exit(0);
+  };
+  EXPECT_EXIT(exit_meanwhile(), testing::ExitedWithCode(0), "");
+}
+
+TEST(Program, AKernelAsksWhetherToGoOn) {
+  for (auto [body, result] :
+       {std::pair("a = x[:, None] + x; return int((a @ a)[-1, -1])", "5118731150"),
+        std::pair("return int(np.linalg.solve(np.diag(x + 1), np.diag(2 * x + 2)).trace() + 0.5)", "2600")}) {
+    Program program = Loaded(body);
+    ASSERT_EQ(NameOf(program.Infer({{"x", "f64[N]"}})), "");
+    ASSERT_EQ(NameOf(program.Compile()), "");
+    std::atomic<bool> interrupt = true;
+    int asked = 0, allowed = INT_MAX;
+    RunOptions options{.threads = 1, .interrupt = &interrupt, .resume = [&] { return ++asked <= allowed; }};
+    EXPECT_EQ(Repr(*program.Run(Ramp(1300), options)), result);
+    ASSERT_GT(asked, 10);
+    allowed = std::exchange(asked, 0) - 5;
+    EXPECT_EQ(NameOf(program.Run(Ramp(1300), options)), "KeyboardInterrupt");
+    EXPECT_EQ(asked, allowed + 1);
+  }
+}
+
 TEST(CApi, CancelsAndReportsMistakes) {
   std::unique_ptr<SorusProgram, void (*)(SorusProgram*)> owner(sorus_create(), sorus_destroy);
   SorusProgram* p = owner.get();

@@ -21,6 +21,12 @@ Status Save(StringRef path, const Outcome& outcome) {
   return WriteNpz(path, entries);
 }
 
+void Print(std::string_view text) {
+  llvm::outs() << text;
+  if (text.empty()) llvm::outs().flush();
+  if (llvm::outs().has_error()) throw kUnwritable("standard output", llvm::outs().error().message());
+}
+
 Status WarmUp(Backend backend) {
   Compilation trivial;
   SORUS_CHECK(trivial.LoadText("trivial.py", "import numpy as np\ndef main(): return np.ones(4) + 1"));
@@ -46,7 +52,7 @@ Status Run(Compilation& compilation, const Flags& flags) {
   SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize({.strict_fp = flags.strict_fp}); }));
   SORUS_CHECK(phase("compile", [&] { return compilation.Compile(backend, {flags.cpu}); }));
 
-  RunOptions options{flags.threads, [](std::string_view text) { llvm::outs() << text; }};
+  RunOptions options{flags.threads, Print};
   options.guard_pages = flags.guard_pages;
   Outcome outcome;
   auto run = [&]() -> Status {
@@ -73,7 +79,9 @@ std::vector<NamedType> TypesOf(const Flags& flags) {
 
 int RunCommand(const Flags& flags) {
   Compilation compilation;
-  return Finish(Run(compilation, flags), compilation.sources());
+  Status status = Run(compilation, flags);
+  // Main reports that error, for every command.
+  return llvm::outs().has_error() ? 1 : Finish(status, compilation.sources());
 }
 
 int InferCommand(const Flags& flags) {

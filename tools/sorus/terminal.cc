@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <cstdio>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #include "api/guard.h"
@@ -21,14 +22,19 @@ std::string progress_detail;
 /// Keeps one line of the terminal up to date for as long as it lives, and then clears it.
 class Progress {
  public:
-  explicit Progress(StringRef name) : name_(name), thread_([this] { Tick(); }) {}
+  explicit Progress(StringRef name) : name_(name) {
+    try {
+      thread_ = std::thread([this] { Tick(); });
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the work goes on unseen.
+    }
+  }
   ~Progress() {
     std::unique_lock lock(progress_mutex);
     is_over_ = true;
     progress_detail.clear();
     lock.unlock();
     over_.notify_one();
-    thread_.join();
+    if (thread_.joinable()) thread_.join();
   }
 
  private:

@@ -95,6 +95,8 @@ def print(
     if not is_a(sep, "str", "text", "None") or not is_a(end, "str", "text", "None"):
         python.type_error("sep and end must be strings or None, not {0} and {1}", sep, end)
     texts.show(values, " " if sep is None else sep, "\n" if end is None else end)
+    if flush:
+        prim.print_("")  # The host takes an empty text for that.
 
 
 def iter(iterable: Iterable, sentinel: Value = ..., /) -> Value:

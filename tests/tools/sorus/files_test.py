@@ -149,7 +149,7 @@ class Outputs(CommandTest):
     def test_a_full_disk(self):
         program = self.write("p.py", SAME)
         self.fails("opt", program, ["-o/dev/full"], "No space left")
-        with open("/dev/full", "w") as full:
-            done = self.sorus("run", program, "1", stdout=full)
-        self.assertEqual(done.returncode, 1)
-        self.assertIn("cannot write standard output", done.stderr)
+        for path in (program, self.write("endless.py", "def main(n):\n    while n:\n        print(n)")):
+            with open("/dev/full", "w") as full:
+                done = self.sorus("run", path, "1", stdout=full)
+            self.assertEqual((done.returncode, done.stderr.count("cannot write standard output")), (1, 1))

@@ -1,0 +1,397 @@
+"""Sorus never crashes or hangs the process that it runs in. Each test is a script in a process of its own."""
+
+import subprocess
+import sys
+import tempfile
+import textwrap
+import unittest
+from pathlib import Path
+
+HEAD = """
+import _thread, contextlib, io, os, resource, signal, sys, threading, time, warnings
+import numpy as np
+import sorus
+from sorus import jit
+
+warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
+
+def in_background(work):
+    "Repeats the work on a daemon thread, and returns once it has been done twice."
+    rounds = threading.Semaphore(0)
+    def serve():
+        for i in range(10**9):
+            work(i)
+            rounds.release()
+    threading.Thread(target=serve, daemon=True).start()
+    rounds.acquire(), rounds.acquire()
+
+@contextlib.contextmanager
+def raises(kind):
+    try:
+        yield
+    except kind:
+        return
+    raise AssertionError(f"no {kind.__name__}")
+
+@contextlib.contextmanager
+def alarms(handler):
+    signal.signal(signal.SIGALRM, lambda *_: handler())
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+def limit_memory(megabytes):
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (megabytes << 20), resource.RLIM_INFINITY))
+"""
+
+
+def chain(length):
+    """A function whose analysis recurses that deep."""
+    return "def chain(x):\n" + "".join(f"    if x[0] == {i}:\n        return {i}\n" for i in range(length))
+
+
+class Host(unittest.TestCase):
+    def command(self, *parts):
+        path = Path(self.enterContext(tempfile.TemporaryDirectory())) / "script.py"
+        path.write_text(HEAD + "\n".join(map(textwrap.dedent, parts)))
+        return [sys.executable, path]
+
+    def passes(self, *parts):
+        done = subprocess.run(self.command(*parts), capture_output=True, text=True, timeout=300)
+        self.assertTrue(
+            done.returncode == 0 and not done.stderr, f"exit {done.returncode}\n{done.stderr[-3000:]}"
+        )
+
+
+class Exit(Host):
+    # The last object to go keeps the interpreter in its finalisation while the other threads come back.
+    LINGER = """
+        class Lingering:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)
+        sys.lingering = Lingering()
+        """
+
+    def test_while_daemon_threads_call_print_and_raise(self):
+        script = """
+            class Slow:
+                def write(self, text, sleep=time.sleep):
+                    sleep(0.001)
+                def flush(self):
+                    pass
+            sys.stdout = Slow()
+            x = np.ones(300_000)
+            wave, show, pick = jit(lambda: np.sin(x).sum()), jit(lambda i: print(i)), jit(lambda i: x[i])
+            def fail(i):
+                with raises(IndexError):
+                    pick(i + len(x))
+            in_background(lambda i: wave())
+            in_background(show)
+            in_background(fail)
+            """
+        self.passes(script, self.LINGER)
+
+    def test_while_a_daemon_thread_compiles(self):
+        script = """
+            f = jit(lambda x, name: np.cumsum(np.tanh(x)) + len(name))
+            in_background(lambda i: f(np.ones(100), str(i)))
+            """
+        self.passes(script)
+        self.passes(script, self.LINGER)
+
+    def test_a_handler_of_atexit_may_wait_for_a_daemon_thread(self):
+        self.passes("""
+            import atexit
+            go = threading.Event()
+            thread = threading.Thread(target=lambda: go.wait() and jit(np.sum)(np.ones(10**6)), daemon=True)
+            thread.start()
+            atexit.register(lambda: (go.set(), thread.join()))
+            """)
+
+
+class Fork(Host):
+    def survives(self, script):
+        """Another thread keeps calling the script's `work(i)`, and each child calls it too."""
+        forks = """
+            in_background(work)
+            for i in range(5000, 5012):
+                time.sleep(0.002)
+                if (child := os.fork()) == 0:
+                    signal.alarm(100)
+                    work(i)
+                    os._exit(0)
+                assert os.waitpid(child, 0)[1] == 0
+            """
+        self.passes(script, forks)
+
+    def test_during_a_parallel_loop(self):
+        self.survives("""
+            f, x = jit(lambda x, i: (x + i).cumsum(1).sum()), np.zeros((1000, 1000))
+            def work(i):
+                assert f(x, i) == 1000 * 500_500 * i
+            """)
+
+    def test_during_the_planning_of_a_transform(self):
+        self.survives("""
+            f = jit(lambda x: np.fft.fft(x), any_size=True)
+            def work(i):
+                assert np.isclose(f(np.ones(1000 + i))[0], 1000 + i)
+            """)
+
+    def test_during_a_factorisation(self):
+        self.survives("""
+            f, x = jit(lambda x: np.linalg.inv(x)), np.tile(2 * np.eye(40), (50, 1, 1))
+            def work(i):
+                assert (f(x) == x / 4).all()
+            """)
+
+    def test_during_a_compilation(self):
+        self.survives("""
+            f = jit(lambda x, name: np.cumsum(x)[-1] + len(name))
+            def work(i):
+                assert f(np.ones(100), "a" * i) == 100 + i
+            """)
+
+    def test_signals_reach_a_call_in_the_child(self):
+        self.passes(
+            Signals.SPIN,
+            """
+            if (child := os.fork()) == 0:
+                with raises(ZeroDivisionError), alarms(lambda: state[0] and 1 / 0):
+                    spin(state)
+                os._exit(0)
+            assert os.waitpid(child, 0)[1] == 0
+            """,
+        )
+
+
+class Printing(Host):
+    def test_a_closed_pipe_ends_an_endless_loop(self):
+        script = """
+            @jit
+            def chatter(n):
+                while n:
+                    print(n)
+            chatter(1)
+            """
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(self.command(script), text=True, **pipes) as process:
+            self.addCleanup(process.kill)
+            self.assertEqual(process.stdout.readline(), "1\n")
+            process.stdout.close()
+            process.wait(300)
+            self.assertIn("BrokenPipeError", process.stderr.read())
+
+    def test_an_exception_ends_the_call_and_earlier_stores_stay(self):
+        self.passes("""
+            class Full(io.StringIO):
+                def write(self, text):
+                    if "2" in text:
+                        raise BufferError
+            def count(seen, n):
+                for i in range(n):
+                    seen.append(i)
+                    print(i)
+            for f in (count, jit(count)):
+                with raises(BufferError), contextlib.redirect_stdout(Full()):
+                    f(seen := [], 5)
+                assert seen == [0, 1, 2]
+            """)
+
+    def test_flush_and_a_missing_stdout(self):
+        self.passes("""
+            class Log(io.StringIO):
+                def flush(self):
+                    self.write("|")
+            def show(n):
+                print(n, flush=n > 1)
+            for f in (show, jit(show)):
+                sys.stdout = log = Log()
+                f(1), f(2), f(0)
+                assert log.getvalue() == "1\\n2\\n|0\\n"
+                sys.stdout = None
+                f(2)
+                del sys.stdout
+                with raises(RuntimeError):
+                    f(2)
+            """)
+
+    def test_stdout_may_call_and_compile(self):
+        self.passes("""
+            @jit
+            def descend(n):
+                if n == 0:
+                    print("bottom")
+                return n and descend(n - 1) + 1
+            class Nested(io.StringIO):
+                def write(self, text):
+                    if len(results) < 3:
+                        results.append(jit(lambda x: x.sum())(np.ones((2,) * len(results))))
+                        assert descend(50_000) == 50_000
+            results = []
+            with contextlib.redirect_stdout(Nested()):
+                assert descend(50_000) == 50_000
+            assert results == [1, 2, 4]
+            """)
+
+
+class Signals(Host):
+    SPIN = """
+        @jit
+        def spin(state):
+            state[0] += 1
+            while not state[1]:
+                state[2] += 1
+        spin(np.ones(3))
+        state = np.zeros(3)
+        """
+
+    def stops(self, *calls):
+        """Each is an expression in `n` and `x`, and values for which it would take minutes or days."""
+        script = """
+            @jit
+            def f{i}(state, n, x):
+                state[0] += 1
+                state[2] = np.sum({expression})
+                state[1] += 1
+            def handle():
+                handled.append(state[0])
+                if sum(handled) == 3:
+                    raise TimeoutError
+            state, handled = np.zeros(3, complex), []
+            with raises(TimeoutError), alarms(handle):
+                f{i}(state, {n}, {x})
+            assert list(state) == [1, 0, 0], "{expression}"
+            """
+        self.passes(*(script.format(i=i, expression=e, n=n, x=x) for i, (e, n, x) in enumerate(calls)))
+
+    def test_a_long_nest_stops(self):
+        self.stops(
+            ("np.sin(np.arange(n))", 10**14, 0),
+            ("np.max(np.arange(n) % 1000003)", 10**14, 0),
+            ("np.exp(x[:, None] - x)", 0, "np.ones(10**6)"),
+            ("np.exp(x[:, None] - x).max(1)", 0, "np.ones(10**6)"),
+            ("np.any(x[:, None] > x)", 0, "np.ones(4 * 10**6)"),
+            ("np.sin(x[:2, None, None] * x[:, None] - x).sum(2)", 0, "np.ones(10**6)"),
+        )
+
+    def test_a_long_kernel_stops(self):
+        self.stops(
+            ("x[:3000] @ x", 0, "np.broadcast_to(1.0, (30_000, 30_000))"),
+            ("np.linalg.eig(x + 0j)[1]", 0, "np.random.default_rng(0).random((2000, 2000))"),
+            ("np.linalg.svd(x)[0]", 0, "np.random.default_rng(0).random((2, 2000, 2000))"),
+        )
+
+    def test_a_long_nest_goes_on_after_a_handler(self):
+        self.passes("""
+            f, n = jit(lambda n: (np.arange(n) & 7).sum()), 2 * 10**9
+            inner, x = jit(lambda x: x.sum()), np.ones(200_000)
+            inner(x)
+            with alarms(lambda: inner(x)):
+                assert f(n) == 28 * n // 8
+            """)
+
+    def test_any_signal_reaches_its_handler(self):
+        script = """
+            def stop(*_):
+                state[1] = 1
+            def send():
+                while not state[0]:
+                    time.sleep(0.001)
+                sender()
+            signal.signal(signal.SIGINT, stop), signal.signal(signal.SIGTERM, stop)
+            for sender in (_thread.interrupt_main, lambda: os.kill(os.getpid(), signal.SIGTERM)):
+                state[:] = 0
+                threading.Thread(target=send).start()
+                spin(state)
+                assert state[0] == 1
+            """
+        self.passes(self.SPIN, script)
+
+    def test_a_compilation_stops_and_its_handler_may_compile(self):
+        script = """
+            def handle():
+                # Only a handler that the compiler has let in has a call of `compile` right above it.
+                if sys._getframe(2).f_code.co_name == "_describe_and_compile" and not handled:
+                    handled.append(None)
+                    handled.append(jit(lambda x: x + 1)(1))
+                    raise TimeoutError
+            handled, f = [], jit(chain)
+            with raises(TimeoutError), alarms(handle):
+                f(np.array([3]))
+            assert (handled, f.compilations) == ([None, 2], 0)
+            assert jit(lambda x: x + 2)(1) == 3
+            """
+        self.passes(chain(15_000), script)
+
+
+class Memory(Host):
+    def test_a_small_program_needs_little_address_space(self):
+        self.passes("""
+            limit_memory(64)
+            assert jit(lambda x: x + 1)(np.ones(3)).sum() == 6
+            @jit
+            def depth(n):
+                return n and depth(n - 1) + 1
+            assert depth(1000) == 1000
+            with raises(RecursionError):
+                depth(10**9)
+            """)
+
+    def test_a_deep_program_works_or_is_refused_for_lack_of_memory(self):
+        script = """
+            assert sorus.infer(chain, x="i64[1]").outputs
+            limit_memory(120)
+            try:
+                sorus.infer(chain, x="i64[1]")
+            except sorus.CompileError as error:
+                assert "nested so deeply, in the memory that is left" in str(error), error
+            else:
+                raise AssertionError
+            """
+        self.passes(chain(15_000), script)
+
+    def test_a_transform_whose_plan_does_not_fit(self):
+        self.passes("""
+            f, prime = jit(lambda z: np.fft.fft(z), any_size=True), np.ones(2_000_003, complex)
+            f(prime[:100])
+            limit_memory(120)
+            with raises(MemoryError):
+                f(prime)
+            assert f(prime[:101])[0].round() == 101
+            """)
+
+    def test_a_system_that_gives_no_threads(self):
+        script = """
+            f, x = jit(lambda x: np.sin(x).sum()), np.zeros(10**6)
+            f(x)
+            if (child := os.fork()) == 0:
+                resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
+                assert f(x) == 0 and jit(lambda x: x.max())(x) == 0
+                with raises(ZeroDivisionError), alarms(lambda: state[0] and 1 / 0):
+                    spin(state)
+                os._exit(0)
+            assert os.waitpid(child, 0)[1] == 0
+            """
+        self.passes(Signals.SPIN, script)
+
+    def test_a_thread_with_a_small_stack(self):
+        script = """
+            def kernels(x):
+                return np.sort(np.abs(np.linalg.eigvals(x @ x.T + 0j))) + np.fft.fft(x).real.sum(0)
+            x = np.random.default_rng(0).random((100, 100))
+            expected = kernels(x)
+            def work():
+                results.append(np.allclose(jit(kernels)(x), expected))
+                results.append(jit(chain)(np.array([7])) == 7)
+            results = []
+            threading.stack_size(64 << 10)
+            thread = threading.Thread(target=work)
+            thread.start(), thread.join()
+            assert results == [True, True]
+            """
+        self.passes(chain(500), script)
