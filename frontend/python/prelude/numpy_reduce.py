@@ -88,7 +88,7 @@ def _sum_from(initial: Value, a: Array, *axes: int) -> Array:
 
 
 def _product_from(initial: Value, a: Array, *axes: int) -> Array:
-    """It rounds as NumPy's does, which starts from `initial` and takes the factors in their order in memory."""
+    """Rounds as NumPy does, which starts from `initial` and takes the factors in their order in memory."""
     if not _is_inexact(a) or not axes or (initial is None and len(axes) == 1):
         total = prim.reduce_prod(a, *axes)
         return total if initial is None else ufunc.multiply(total, initial)
