@@ -36,6 +36,26 @@ def search_tree(keys: Any) -> int:
     return height
 
 
+def insert(node: Node | None, key: int) -> Node:
+    if node is None:
+        return Node(key)
+    if key < node.key:
+        node.left = insert(node.left, key)
+    else:
+        node.right = insert(node.right, key)
+    return node
+
+
+def recursive_search_tree(keys: Any) -> int:
+    """The same tree, as a textbook builds it. Gives the least key."""
+    root = Node(keys[0])
+    for key in keys[1:]:
+        insert(root, key)
+    while root.left is not None:
+        root = root.left
+    return root.key
+
+
 def make_and_drop(trips: int) -> int:
     top = Node(0)
     for i in range(trips):
@@ -68,6 +88,12 @@ def seconds(function: Callable[..., Any], *arguments: Any, repeat: int = 1) -> f
     return statistics.median(times)
 
 
+def compile_seconds(function: Callable[..., Any], arguments: tuple[Any, ...]) -> float:
+    """On the first rows of the arguments, since a long run would vary by more than a compilation takes."""
+    compiled, rows = sorus.jit(function), [each[:100] for each in arguments]
+    return seconds(compiled, *rows) - seconds(compiled, *rows)
+
+
 def resident_megabytes() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
@@ -92,12 +118,13 @@ def main() -> None:
     rng = np.random.default_rng(0)
     m, v, keys = rng.random((1000, 2000)), rng.random(1000), rng.permutation(1_000_000)
     print("\n| | Compile ms | Sorus ms | CPython and NumPy ms | Ratio |\n|---|---|---|---|---|")
-    for name, function, arguments, small, repeat in (
-        ("`m.T @ v`, 1000 by 2000", transposed_product, (m, v), (m, v), 301),
-        ("A search tree of a million keys", search_tree, (keys,), (keys[:100],), 3),
+    for name, function, arguments, repeat in (
+        ("`m.T @ v`, 1000 by 2000", transposed_product, (m, v), 301),
+        ("A search tree of a million keys, by a loop", search_tree, (keys,), 3),
+        ("The same, by recursion", recursive_search_tree, (keys,), 3),
     ):
-        compiled = sorus.jit(function, any_size=True)
-        compiling = seconds(compiled, *small) - seconds(compiled, *small)
+        compiled = sorus.jit(function)
+        compiling = compile_seconds(function, arguments)
         np.testing.assert_allclose(compiled(*arguments), function(*arguments))
         time.sleep(0.5)  # NumPy's product leaves a thread spinning for a moment.
         ours, theirs = (seconds(each, *arguments, repeat=repeat) for each in (compiled, function))

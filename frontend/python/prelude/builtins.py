@@ -182,11 +182,11 @@ def _extreme(op: Function, beats: Function, args: Value, key: Function, options:
 
 
 def min(*args: Value, key: Function = None, **options: Value) -> Value:
-    return _extreme(prim.minimum, lambda a, b: a < b, args, key, options)
+    return _extreme(prim.minimum, core.lookup("operator", "lt"), args, key, options)
 
 
 def max(*args: Value, key: Function = None, **options: Value) -> Value:
-    return _extreme(prim.maximum, lambda a, b: a > b, args, key, options)
+    return _extreme(prim.maximum, core.lookup("operator", "gt"), args, key, options)
 
 
 def sorted(iterable: Iterable, /, *, key: Function = None, reverse: bool = False) -> Value:
