@@ -369,7 +369,9 @@ def getattr(x: Value, name: Value, /, *default: Value) -> Value:
     return default[0] if is_a(attribute, "unbound") else attribute
 
 
-def vars(x: Value, /) -> Value:
+def vars(x: Value = ..., /) -> Value:
+    if x is ...:
+        core.unsupported("vars() without an argument")
     return objects.get(x, "__dict__")
 
 
@@ -377,7 +379,9 @@ def setattr(x: Value, name: Value, value: Value, /) -> None:
     objects.put(x, name, value)
 
 
-def property(fget: Function, fset: Function = None) -> Value:
+def property(fget: Function = None, fset: Function = None, fdel: Function = None, doc: Value = None) -> Value:
+    if fget is None or fdel is not None:
+        core.unsupported("a property without a getter, or with a deleter")
     return objects.wrapped(objects.as_property, *((fget,) if fset is None else (fget, fset)))
 
 

@@ -1,9 +1,10 @@
 """The `collections` module."""
 
-from . import Function, Value, classes, core, is_a, typing
+from . import Function, Value, classes, core, is_a, python, typing
 
 
-def namedtuple(typename: str, field_names: Value, *, defaults: Value = None) -> Value:
+def namedtuple(typename: str, field_names: Value, *, defaults: Value = None, **options: Value) -> Value:
+    python.refuse_options("namedtuple", options, "rename module")
     names = _names(field_names)
     return _named_tuple(f"{typename}#{' '.join(names)}", names, defaults, "__identity__", core.make("cell"))
 
@@ -11,7 +12,8 @@ def namedtuple(typename: str, field_names: Value, *, defaults: Value = None) -> 
 def _namedtuple_at(suffix: str) -> Function:
     """`namedtuple` for a call that runs once, and so can give the class a key of its own."""
 
-    def once(typename: str, field_names: Value, *, defaults: Value = None) -> Value:
+    def once(typename: str, field_names: Value, *, defaults: Value = None, **options: Value) -> Value:
+        python.refuse_options("namedtuple", options, "rename module")
         return _named_tuple(typename + suffix, _names(field_names), defaults)
 
     return once

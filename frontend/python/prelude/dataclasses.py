@@ -157,12 +157,14 @@ def replace(instance: Value, /, **changes: Value) -> Value:
     return type(instance)(**changes, **kept)
 
 
-def astuple(instance: Value) -> Value:
-    return tuple(astuple(x) if _is_dataclass(x) else texts.snapshot(x) for x in _values(instance))
+def astuple(obj: Value, **options: Value) -> Value:
+    python.refuse_options("astuple", options, "tuple_factory")
+    return tuple(astuple(x) if _is_dataclass(x) else texts.snapshot(x) for x in _values(obj))
 
 
-def asdict(instance: Value) -> Value:
-    pairs = zip(instance.__fields__, _values(instance))
+def asdict(obj: Value, **options: Value) -> Value:
+    python.refuse_options("asdict", options, "dict_factory")
+    pairs = zip(obj.__fields__, _values(obj))
     return {name: asdict(x) if _is_dataclass(x) else texts.snapshot(x) for name, x in pairs}
 
 

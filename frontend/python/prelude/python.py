@@ -27,6 +27,14 @@ def value_error(pattern: str, *values: Value) -> Value:
     return core.fail("bad-argument", pattern, *values)
 
 
+def refuse_options(function: str, options: Value, valid: str) -> None:
+    """Checks the **keywords that stand for those of the original which are beyond Sorus."""
+    for name in options:
+        if name not in core.words(valid):
+            type_error("{0}() has no keyword argument '{1}'", function, name)
+        core.unsupported("the argument '{1}' of {0}()", function, name)
+
+
 def at_most_one(rest: Value, name: str) -> None:
     """Checks the *args that stand for one optional argument, which may be any value."""
     if core.length(rest) > 1:

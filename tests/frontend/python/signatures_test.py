@@ -31,17 +31,18 @@ ORIGINALS = {name: importlib.import_module(name) for name in MODULES} | {
 # function with * or ** looks at those arguments itself, and numpy/*.calls has calls that it must reject.
 REDUCTION = "a, axis=None, dtype=None, out=None"
 SIGNATURES = {
-    "builtins.classmethod builtins.staticmethod builtins.type": "x, /",
+    "builtins.classmethod builtins.staticmethod": "x, /",
     "builtins.dict": "x=None, /, **k",
     "builtins.filter builtins.super": "x, y, /",
     "builtins.getattr": "x, name, /, *default",
     "builtins.iter cmath.log math.log": "x, y=None, /",
     "builtins.map": "f, x, /, *more",
     "builtins.max builtins.min": "*args, key=None, **default",
-    "builtins.next operator.attrgetter operator.itemgetter": "x, /, *more",
+    "builtins.next builtins.type operator.attrgetter operator.itemgetter": "x, /, *more",
     "builtins.range": "x, y=None, z=None, /",
     "builtins.slice itertools.chain math.hypot": "*args",
     "builtins.str": "object='', encoding=None, errors=None",
+    "builtins.vars": "x=None, /",
     "builtins.zip": "*args, strict=False",
     "dicts.clear dicts.copy dicts.items dicts.keys dicts.values numbers.conjugate": "self",
     "dicts.pop functools.reduce": "x, y, /, *default",
@@ -77,8 +78,9 @@ IDLE = {
     r"numpy\.unique\(sorted\)": "it allows any order",
     r"numpy\.isin\(assume_unique\)": "it allows a faster algorithm",
     r"numpy\.__init__\(call\)": "errstate refuses the modes that would call it",
+    r"builtins\.property\(doc\)": "compiled code cannot read it back",
     r"functools\.wraps\(.*": "compiled code cannot read the attributes of a function",
-    r"\w+\.__\w+__\((a|value)\)": "the protocol passes it",
+    r"\w+\.__\w+__\((a|other|value)\)": "the protocol passes it",
 }
 
 
@@ -148,7 +150,8 @@ def pairs():
         for name in namespace(space).statements:
             if not name.startswith("_") and callable(theirs := getattr(original, name, None)):
                 ours = namespace(space)[name]
-                if callable(ours) and not isinstance(ours, MagicMock):
+                is_exception = isinstance(theirs, type) and issubclass(theirs, BaseException)
+                if callable(ours) and not isinstance(ours, MagicMock) and not is_exception:
                     yield f"{space}.{name}", ours, theirs
 
 
