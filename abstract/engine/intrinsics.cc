@@ -260,11 +260,11 @@ Result<Val> DTypeKind(Evaluator& e, Arguments a) {
   return e.heap.Const(IsFloat(dtype) ? "f" : StringRef(ShortName(dtype)).take_front());
 }
 
-/// example(list): a value of the type of a run-time list's items. Only its type may be looked at.
+/// example(list): a value of the promoted type of a run-time list's items. Only its type may be looked at.
 Result<Val> Example(Evaluator& e, Arguments a) {
   SORUS_TRY(Val list, ContentOf(e, a[0]));
   if (!list->is_leaf()) return kWrongArguments("example");
-  return Unpack(e.heap, e.b.Emit(kUndefined, {}, list->node->type->item(0)));
+  return Unpack(e.heap, e.b.Emit(kUndefined, {}, Promoted(e.heap.types, list->node->type->item(0))));
 }
 
 /// adopt(x, handle): x as the caller's object of this number.

@@ -129,17 +129,13 @@ def _from_range(numbers: Value, kind: DType) -> Array:
 
 
 def _from_run_time_list(items: Value, kind: DType) -> Array:
-    holds_numbers = is_a(core.promoted(core.example(items)), "number")
+    holds_numbers = is_a(core.example(items), "number")
     if holds_numbers and kind is not None:
         return _filled(items, _dtype(kind), ())
-    if holds_numbers and _may_be_double(items):
+    if holds_numbers and core.dtype(core.example(items)) is prim.float64:
         return _filled(items, _common_dtype(items) if items else prim.float64, ())
     _require(len(items) > 0, "unsupported: an array of an empty list, which would be of another type")
     return _filled(items, _common_dtype(items) if kind is None else _dtype(kind), shape(items[0]))
-
-
-def _may_be_double(numbers: Value) -> bool:
-    return core.dtype(core.promoted(core.example(numbers))) is prim.float64
 
 
 def _common_dtype(items: Value) -> DType:

@@ -23,7 +23,7 @@ from .numpy_types import _cast, _is_inexact, _is_integer, can_cast
 def _index_array(x: Value) -> Array:
     """As asarray, but a list that may be empty holds integers."""
     if is_a(x, "list") and not core.is_constant(x):
-        item = core.promoted(core.example(x))
+        item = core.example(x)
         return asarray(x, core.dtype(item) if is_a(item, "number") else None)
     return asarray(x, int if is_a(x, "tuple", "list") and core.length(x) == 0 else None)
 
