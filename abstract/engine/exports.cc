@@ -66,7 +66,8 @@ class Exporter {
       SORUS_TRY(Val tagged, Tagged(heap_, value));
       return heap_.Aggregate(Compound::kTagged, tagged->items[0]);
     }
-    if (value->kind != Kind::kAggregate && !value->is_union()) return value;
+    // A string holds copies of what it shows.
+    if ((value->kind != Kind::kAggregate && !value->is_union()) || value->is(Compound::kText)) return value;
     Vals items(value->items);
     for (auto [i, item] : llvm::enumerate(items)) {
       InAlternative inside(heap_, value, i);
@@ -150,6 +151,14 @@ llvm::SmallMapVector<Val, Val, 8> EntriesOf(Heap& heap, Val content) {
   return entries;
 }
 
+/// Whether the caller can make an instance of a class from its attributes. NumPy's `finfo` is more than
+/// those.
+bool HasHostsInstances(Type cls) {
+  if (TagOf(cls) != "name") return TagOf(cls) != "made";
+  StringRef path = *cls->item(0)->item(1)->literal<StringRef>();
+  return !path.starts_with("numpy.") || path.starts_with("numpy.linalg.");
+}
+
 class ExportChecker {
  public:
   explicit ExportChecker(Escapes& escapes) : escapes_(escapes) {}
@@ -157,7 +166,7 @@ class ExportChecker {
   Status Run(Type type) {
     if (!seen_.insert(type).second || TagOf(type) == "known") return Ok();
     if (TagOf(type) == "made") return NotExportable(Untagged(escapes_, type));
-    if (TagOf(type) == "instance" && TagOf(type->item(1)) == "made")
+    if (TagOf(type) == "instance" && !HasHostsInstances(type->item(1)))
       return NotExportable(Untagged(escapes_, type));
     for (Type item : type->is_ref() ? ArrayRef(type->object()->fields) : type->items())
       SORUS_CHECK(Run(item));

@@ -46,7 +46,8 @@ void Lowerer::OpenScope(const Ast& owner) {
 
 Node* Lowerer::Load(const Ast& name) {
   Variable* variable = scopes_.Find(name);
-  if (!variable) return Load(globals_->Resolve(name.text), name);
+  if (!variable || (variable->is_of_class && ssa_.Get(variable).maybe_unbound))
+    return Load(globals_->Resolve(name.text), name);
   Node* value = ssa_.Read(variable);
   if (variable->in_cell) return Load(Global(GlobalCell{value}), name);
   return ssa_.Get(variable).maybe_unbound ? Call("core.defined", {value, Text(name.text)}, name.span) : value;
@@ -54,20 +55,24 @@ Node* Lowerer::Load(const Ast& name) {
 
 Node* Lowerer::Load(const Result<Global>& global, const Ast& use) {
   if (!global.ok()) return Fail(globals_->Explain(global.error(), use.text, scopes_.variables()), use.span);
-  return std::visit(Overloaded{
-                        [&](Node* value) { return value; },
-                        [&](GlobalCell in) {
-                          return Call("core.defined", {Item(in.cell, 0, use.span), Text(use.text)}, use.span);
-                        },
-                        [&](GlobalConstant constant) {
-                          llvm::SaveAndRestore home(globals_, constant.home);
-                          return Expression(*constant.value);
-                        },
-                        [&](GlobalClass type) { return Call(type.maker, {}, use.span); },
-                        [&](const LibraryModule& library) { return Const(Name{library.path}); },
-                        [&](Globals*) { return Unsupported("a module as a value", use.span); },
-                    },
-                    *global);
+  return std::visit(
+      Overloaded{
+          [&](Node* value) { return value; },
+          [&](GlobalCell in) {
+            SmallVector<Node*> operands{Item(in.cell, 0, use.span), Text(use.text)};
+            if (!scopes_.IsLocal(use))
+              operands.append({Text("NameError"), Text("the variable '{0}' has no value here")});
+            return Call("core.defined", operands, use.span);
+          },
+          [&](GlobalConstant constant) {
+            llvm::SaveAndRestore home(globals_, constant.home);
+            return Expression(*constant.value);
+          },
+          [&](GlobalClass type) { return Call(type.maker, {}, use.span); },
+          [&](const LibraryModule& library) { return Const(Name{library.path}); },
+          [&](Globals*) { return Unsupported("a module as a value", use.span); },
+      },
+      *global);
 }
 
 void Lowerer::Bind(const Ast& node, StringRef name, Node* value) {

@@ -25,7 +25,8 @@ Scopes::Scope* Scopes::Open(const Ast& owner, Scope* parent) {
 
 void Scopes::Bind(const Ast& node, StringRef name, Scope* scope, const char* bound_at, Scope* from) {
   if (scope->owner && !scope->names.contains(name))
-    scope->names[name] = scope->variables.emplace_back(&variables_.emplace_back(Variable{name}));
+    scope->names[name] = scope->variables.emplace_back(
+        &variables_.emplace_back(Variable{.name = name, .is_of_class = scope->owner->kind == kClass}));
   mentions_.push_back({&node, name, from ? from : scope, bound_at, from || scope->loops > 0});
 }
 
@@ -151,8 +152,11 @@ void Scopes::Resolve() {
       continue;
     }
     resolved_[mention.node] = variable;
+    if (variable->is_of_class && !mention.bound_at && !histories[variable].bindings)
+      globals.insert(mention.name);
     History& history = histories[variable];
     bool captured = in_function || in_generator;
+    if (captured) captured_.insert(mention.node);
     if (mention.bound_at) {
       history.bindings += mention.repeats || captured ? 2 : 1;
       history.bound_at = mention.bound_at;

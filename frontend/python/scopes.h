@@ -7,6 +7,7 @@
 #include "frontend/python/ast.h"
 #include "ir/diagnostic.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -17,6 +18,8 @@ struct Variable {
   /// A closure may see it change, so it lives in a cell. Any other variable is just a name for a node.
   bool in_cell = false;
   bool is_deleted = false;
+  /// In the body of a class, a name that is not bound yet means the global.
+  bool is_of_class = false;
 };
 
 /// The scopes of one statement of a module. Its own top level has no variables: names there are global.
@@ -28,6 +31,8 @@ class Scopes {
   /// The variable of a name, or of a node that binds one: a parameter, function, class or alias. Null if
   /// global.
   Variable* Find(const Ast& node) const { return resolved_.lookup(&node); }
+  /// Whether a name's variable belongs to the function that mentions it.
+  bool IsLocal(const Ast& name) const { return Find(name) && !captured_.contains(&name); }
   /// The variables of a function, lambda, class or comprehension.
   ArrayRef<Variable*> VariablesOf(const Ast& owner) const { return owners_.lookup(&owner)->variables; }
   /// Those of all scopes.
@@ -74,6 +79,7 @@ class Scopes {
   std::vector<Mention> mentions_;
   llvm::DenseMap<const Ast*, Scope*> owners_;
   llvm::DenseMap<const Ast*, Variable*> resolved_;
+  llvm::DenseSet<const Ast*> captured_;
   std::vector<std::pair<const char*, Variable*>> stores_;  // In order of position.
   std::optional<Error> error_;
 };

@@ -186,7 +186,9 @@ bool ChangesShared(FuncGraph* function) {
   Provenance::Values given = provenance.Given(), made = provenance.Made();
   return FindReachable(function, [&](const Apply& apply) {
     if (apply.is(kRefStore)) return given.contains(apply.operand(0)) && !made.contains(apply.operand(0));
-    return apply.is(kPublish) || (IsWrite(apply) && given.contains(&apply));
+    // Handle 0 is that of an exception, which ends the run.
+    if (apply.is(kPublish)) return apply.operand(0)->integer() != 0;
+    return IsWrite(apply) && given.contains(&apply);
   });
 }
 

@@ -162,7 +162,7 @@ nb::object ToPython(const Datum& given, bool numbers_as_arrays) {
   if (value.is_none()) return nb::none();
   if (value.text() || value.items()->kind == Compound::kText) {
     std::string text = Display(value);
-    return nb::str(text.data(), text.size());
+    return Own(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogatepass"));
   }
   const auto& [kind, values] = *value.items();
   if (kind == Compound::kDict) {

@@ -118,6 +118,8 @@ def dict_of(instance: object) -> dict[Any, Any] | None:
 def is_generated(name: str, member: Any) -> bool:
     """Whether `dataclass`, `namedtuple` or `__slots__` made a member of a class."""
     function = member.__func__ if type(member) in (classmethod, staticmethod) else member
+    if member is object.__init__:  # A protocol puts it there.
+        return True
     if type(function) is not types.FunctionType:
         kind = type(member)
         return (

@@ -6,7 +6,7 @@ import threading
 from typing import Any
 
 from . import _core
-from ._errors import CompileError
+from ._errors import CompileError, at_caller, placed
 from ._experience import Experience
 from ._guards import FIRST_HANDLE
 from ._snapshot import Patience, Snapshot
@@ -54,7 +54,7 @@ class Compiler:
                 # The error for the objects as they are says more than that for a table of them.
                 failure = failure if failure and snapshot.general else error
                 if not self._find_another_way(snapshot):
-                    raise failure from None
+                    raise placed(failure) from None
                 continue
             if outcome is True:
                 return
@@ -62,7 +62,7 @@ class Compiler:
                 experience.untabled |= snapshot.general
             else:
                 experience.needed.add(snapshot.places[outcome - FIRST_HANDLE].site)
-        raise failure or CompileError(
+        raise failure or at_caller(
             "unsupported: the objects that the function uses change while they are read"
         )
 

@@ -35,16 +35,26 @@ def check_error_state() -> None:
         f"unsupported: a call under np.errstate({', '.join(asked)}), since compiled code detects no "
         "floating-point errors; make the call within `with np.errstate(all='ignore')`"
     )
+    raise at_caller(message)
+
+
+def at_caller(message: str, name: str = "unsupported") -> CompileError:
+    """An error at the line that calls into Sorus."""
     frames = traceback.extract_stack()
     package = os.path.dirname(__file__)
     caller = next(
         (frame for frame in reversed(frames) if os.path.dirname(frame.filename) != package), frames[0]
     )
     error = CompileError(f"{caller.filename}:{caller.lineno}: error: {message}")
-    error.diagnostics = [
-        _report.Diagnostic(message, "error", "unsupported", file=caller.filename, line=caller.lineno)
-    ]
-    raise error
+    error.diagnostics = [_report.Diagnostic(message, "error", name, file=caller.filename, line=caller.lineno)]
+    return error
+
+
+def placed(error: CompileError) -> CompileError:
+    """A callable without source, such as a builtin, has no line of its own for an error."""
+    if len(error.diagnostics) != 1 or error.diagnostics[0].line:
+        return error
+    return at_caller(error.diagnostics[0].message, error.diagnostics[0].name)
 
 
 def _finish(error: BaseException) -> None:

@@ -51,7 +51,7 @@ def raised(function, *arguments):
 class Classes(Case):
     def refuses(self, words, function, *arguments):
         with self.assertRaisesRegex(
-            sorus.CompileError, rf"classes_test.py:\d+:\d+: error: unsupported.*{words}"
+            sorus.CompileError, rf"classes_test.py:[\d:]+ error: unsupported.*{words}"
         ):
             sorus.jit(function)(*arguments)
 
@@ -313,11 +313,14 @@ class Classes(Case):
         def fail(x):
             if x > 1:
                 raise kinds[0]("large")
+            if x < -5:
+                raise ArithmeticError("small", x)
             if x < 0:
                 raise kinds[1]
             return x
 
         self.assertRaises(kinds[0], sorus.vmap(fail), np.array([0.5, 2]))
+        self.assertEqual(raised(sorus.vmap(fail), np.array([0.5, -7]))[1], ("small", -7))
         self.assertRaises(kinds[1], sorus.grad(fail), -1.0)
 
     def test_an_unsupported_constructor_is_refused_when_it_is_reached(self):
@@ -373,10 +376,13 @@ class Classes(Case):
         for value in values:
             self.assertIs(sorus.jit(lambda x: x)(value), value)
             self.refuses("", lambda x: x.size + 1, value)
-            with self.assertRaises(sorus.CompileError):
-                sorus.jit(value)(1)
+            self.refuses("", value, 1)
         with self.assertRaises(sorus.CompileError):
             sorus.jit(lambda x: x + 1)(deep)
+
+    def test_odd_results(self):
+        self.agrees(lambda text, n: ({text: 1}, f"{[n]} {text}", callable(np)), lambda: ("\ud800", 1))
+        self.refuses("returning finfo", lambda: np.finfo(np.float32))
 
     def test_getattr_is_called_only_as_the_program_calls_it(self):
         class Settings:

@@ -294,9 +294,14 @@ def type(x: Value, /, *definition: Value) -> Value:
         classes.refuse_metaclass(x)
     if is_a(x, "function", "closure", "method", "name") and _type(x) is not type:
         core.unsupported("the type of {0}", x)
-    if iterators.is_lazy(x) or x is NotImplemented or isinstance(x, (dicts.View, objects.Attributes)):
+    if numpy._is_dtype(x) or x is NotImplemented or (is_a(x, "record") and _is_stand_in(_type(x))):
         core.unsupported("the type of {0}", x)
     return _type(x)
+
+
+def _is_stand_in(cls: Value) -> bool:
+    """Whether one class of the library serves for several of Python's."""
+    return cls is iterators.Iterator or cls is dicts.View or cls is objects.Attributes
 
 
 def _type(x: Value) -> Value:
@@ -354,7 +359,11 @@ def isinstance(x: Value, cls: Value, /) -> bool:
 def callable(x: Value, /) -> bool:
     if is_a(x, "dtype"):
         return not numpy._is_dtype(x)
-    return is_a(x, "function", "closure", "method", "class", "name") or objects.defines(x, "__call__")
+    if is_a(x, "name", "class"):
+        modules = "builtins cmath collections dataclasses functools itertools math operator typing"
+        names = core.words(f"{modules} numpy numpy.fft numpy.linalg sorus sorus.ops builtins.NotImplemented")
+        return core.position(names, core.public_name(x)) is None
+    return is_a(x, "function", "closure", "method") or objects.defines(x, "__call__")
 
 
 def hasattr(x: Value, name: Value, /) -> bool:

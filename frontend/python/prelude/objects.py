@@ -10,7 +10,11 @@ _BUILT_IN_ATTRIBUTES = core.words(
     "__annotations__ __base__ __bases__ __cause__ __context__ __dataclass_fields__ __delattr__ __dict__"
     " __dir__ __doc__ __eq__ __format__ __ge__ __getattribute__ __getstate__ __gt__ __hash__"
     " __le__ __lt__ __match_args__ __module__ __mro__ __ne__ __new__ __reduce__ __reduce_ex__ __repr__"
-    " __sizeof__ __slots__ __str__ __subclasses__ __subclasshook__ __traceback__ __weakref__ mro"
+    " __sizeof__ __slots__ __str__ __subclasses__ __subclasshook__ __traceback__ __weakref__"
+    " _field_defaults mro"
+)
+_EXCEPTION_ATTRIBUTES = core.words(
+    "add_note code errno filename msg name obj path strerror value with_traceback"
 )
 
 
@@ -119,6 +123,8 @@ def _of_class(x: Value, name: str) -> Value:
     if classes.declares(Root, name):
         return _bind(core.get(Root, name), x, cls)
     _refuse_built_in(x, name)
+    if defines(x, "__exception__") and core.position(_EXCEPTION_ATTRIBUTES, name) is not None:
+        core.unsupported("the attribute '{1}' of {0}", x, name)
     return call_special(x, "__getattr__", name) if defines(x, "__getattr__") else core.unbound()
 
 
