@@ -1,6 +1,8 @@
 """Measures the greatest error of each vectorised f32 function, in ULP, over all finite arguments.
 
-    build/bin/sorus run bench/ulp.py
+    build/bin/sorus run bench/ulp.py [STRIDE]
+
+That takes many minutes, unless a stride picks only some of the arguments.
 
 The reference is the same function in f64. The tests hold that to 4 of its own ULP from the C library's long
 double, which is 2^-27 of an ULP here. They also cover NaN and the infinities.
@@ -22,11 +24,11 @@ def errors(got, exact):
     return np.where(exact != exact, np.where(got != got, 0, np.inf), error)
 
 
-def measure(name, f, parity=0):
+def measure(stride, name, f, parity=0):
     """An odd or even function, with a parity of -1 or 1, needs one reference for both signs."""
     worst, at = 0.0, np.float32(0)
-    for first in range(0, 0x7F800000, BLOCK):
-        x = (np.arange(BLOCK, dtype=np.int32) + np.int32(first)).view(np.float32)
+    for first in range(0, 0x7F800000, BLOCK * stride):
+        x = np.minimum(np.arange(BLOCK) * stride + first, 0x7F7FFFFF).astype(np.int32).view(np.float32)
         exact = f(x.astype(np.float64))
         mirrored = exact * parity if parity else f(-x.astype(np.float64))
         error = np.maximum(errors(f(x), exact), errors(f(-x), mirrored))
@@ -35,23 +37,23 @@ def measure(name, f, parity=0):
     print(f"{name:6} {worst:.2f} at |x| = {at}")
 
 
-def main():
-    measure("exp", np.exp)
-    measure("expm1", np.expm1)
-    measure("log", np.log)
-    measure("log1p", np.log1p)
-    measure("log2", np.log2)
-    measure("log10", np.log10)
-    measure("erf", ops.erf, -1)
-    measure("asin", np.arcsin, -1)
-    measure("acos", np.arccos)
-    measure("atan", np.arctan, -1)
-    measure("sinh", np.sinh, -1)
-    measure("cosh", np.cosh, 1)
-    measure("tanh", np.tanh, -1)
-    measure("asinh", np.arcsinh, -1)
-    measure("acosh", np.arccosh)
-    measure("atanh", np.arctanh, -1)
-    measure("sin", np.sin, -1)
-    measure("cos", np.cos, 1)
-    measure("tan", np.tan, -1)
+def main(stride=1):
+    measure(stride, "exp", np.exp)
+    measure(stride, "expm1", np.expm1)
+    measure(stride, "log", np.log)
+    measure(stride, "log1p", np.log1p)
+    measure(stride, "log2", np.log2)
+    measure(stride, "log10", np.log10)
+    measure(stride, "erf", ops.erf, -1)
+    measure(stride, "asin", np.arcsin, -1)
+    measure(stride, "acos", np.arccos)
+    measure(stride, "atan", np.arctan, -1)
+    measure(stride, "sinh", np.sinh, -1)
+    measure(stride, "cosh", np.cosh, 1)
+    measure(stride, "tanh", np.tanh, -1)
+    measure(stride, "asinh", np.arcsinh, -1)
+    measure(stride, "acosh", np.arccosh)
+    measure(stride, "atanh", np.arctanh, -1)
+    measure(stride, "sin", np.sin, -1)
+    measure(stride, "cos", np.cos, 1)
+    measure(stride, "tan", np.tan, -1)
