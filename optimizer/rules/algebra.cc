@@ -141,7 +141,11 @@ constexpr Rule kRules[] = {
     {"cast-of-cast", "cast(cast(x, s), t) => cast(x, t), if s holds every x",
      Call(kCast, Call(kCast, kAny, kAny), kAny),
      [](Rewriter& r, Node* x, Node*, Node* to) {
-       return Holds(r.root->operand(0)->type->dtype(), x->type->dtype()) ? *r.Call(kCast, {x, to}) : nullptr;
+       DType from = x->type->dtype(), middle = r.root->operand(0)->type->dtype(),
+             last = r.root->type->dtype();
+       // A float that is out of range does not wrap as an integer does.
+       bool may_wrap = IsInteger(from) && IsInexact(middle) && IsInteger(last) && !Holds(last, from);
+       return Holds(middle, from) && !may_wrap ? *r.Call(kCast, {x, to}) : nullptr;
      }},
 };
 
