@@ -40,7 +40,8 @@ Result<Node*> JvpOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments)
   Isolate(arguments);
   Node *f = arguments[0], *x = arguments[1], *dxs = arguments[2], *outputs = arguments[3];
   Node* perturbed = b.Call("map", {Marking(b, kPerturb), b.Call("core.leaves", x), dxs});
-  Node* y = b.Call("core.promoted", b.Call(f, b.Call("core.with_leaves", {x, perturbed})));
+  Node* y = b.Call("core.in_mode", {b.Text("tangent"), f, b.Call("core.with_leaves", {x, perturbed})});
+  y = b.Call("core.promoted", y);
   return b.Tuple({y, Spread(b, Marking(b, kTangents), b.Call(outputs, y))});
 }
 

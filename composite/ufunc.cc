@@ -167,7 +167,9 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
   if (IsComplex(type.dtype)) {
     if (as_python && (&op == &kLess || &op == &kLessEqual)) return NoOverload(name, operands);
     for (Node*& input : inputs) input = b.Cast(input, type);
-    return ApplyToComplex(b, op, type, inputs, operands.back()->type);
+    Node* value = ApplyToComplex(b, op, type, inputs, operands.back()->type);
+    if (domain != kFloats && &op != &kPower) return value;
+    return b.Call("derivatives.of_complex", {b.Text(name), value, inputs.front(), operands.back()});
   }
   if (domain == kOrder && all_integers && operands.size() == 2) {
     for (Node* operand : operands)

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ops/elementwise.h"
+#include "ops/markers.h"
 #include "runtime/math_functions.h"
 
 namespace sorus {
@@ -131,17 +132,24 @@ Element GeneratePower(Lowering& l, const Apply& op, Index index) {
   return l.Compute(ScalarOp::kSelect, dtype, {is_root, root, GenerateElementwise(l, op, index)});
 }
 
-Num AbsSlope(Slope s) { return s.g * s.x().Is(0.0)(kSelect, s.g.Like(0), s.g.Like(1)(kCopysign, s.x())); }
-Num ProductSlope(Slope s) { return s.g * (s.backward ? s.other().Conjugate() : s.other()); }
+Num AbsSlope(Slope s) { return s.x().Is(0.0)(kSelect, s.g.Like(0), s.g * s.g.Like(1)(kCopysign, s.x())); }
+Num ProductSlope(Slope s) { return s.Steep(s.backward ? s.other().Conjugate() : s.other()); }
 Num QuotientSlope(Slope s) { return s.Steep(s.operand == 0 ? s.other().Reciprocal() : -s.y() / s.x()); }
-Num RemainderSlope(Slope s) { return s.operand == 0 ? s.g : -s.g * s.other()(kFloorDivide, s.x()); }
-Num FmodSlope(Slope s) { return s.operand == 0 ? s.g : -s.g * ((s.other() - s.y()) / s.x())(kRint); }
+Num RemainderSlope(Slope s) { return s.operand == 0 ? s.g : -s.Steep(s.other()(kFloorDivide, s.x())); }
+Num FmodSlope(Slope s) { return s.operand == 0 ? s.g : -s.Steep(((s.other() - s.y()) / s.x())(kRint)); }
 
 /// x ** 0 and 0 ** n are constant, although their formulas would give NaN.
 Num PowerSlope(Slope s) {
-  Num other = s.other(), unless_zero = other.Is(0.0)(kSelect, other.Like(1), other);
-  return s.Steep(s.operand == 0 ? other * s.x()(kPower, unless_zero - 1.0) : s.y() * unless_zero(kLog));
+  Num other = s.other();
+  const auto* exponent = s.site.op.operand(1)->type->literal<Number>();
+  if (s.operand == 0 && s.site.type()->is_tensor() && exponent && exponent->As<double>() == 0.5)
+    return s.Steep(s.y().Like(0.5) / (s.y() + 0.0));  // That of sqrt, as in EvalPower.
+  if (s.operand == 1) return s.Steep(s.y() * other.Is(0.0)(kSelect, other.Like(1), other)(kLog));
+  return s.Steep(other(kStrongMultiply, s.x()(kPower, other - 1.0), s.site.b.Int(0)));
 }
+
+/// The operand that loses gets nothing, even of an infinite derivative: sqrt(maximum(x, 0)) is flat below 0.
+Num ExtremeSlope(Slope s, Num share) { return share(kStrongMultiply, s.g, s.site.b.Int(0)); }
 
 }  // namespace
 
@@ -172,10 +180,10 @@ constinit const OpDef kPower = [] {
   return op;
 }();
 constinit const OpDef kMinimum =
-    Minimum::Define<[](Slope s) { return s.g * ShareOfGreater(s.other(), s.x()); }>(
+    Minimum::Define<[](Slope s) { return ExtremeSlope(s, ShareOfGreater(s.other(), s.x())); }>(
         ScalarOp::kMinimum, "minimum", "(a, b): the lesser, or NaN if either is.");
 constinit const OpDef kMaximum =
-    Maximum::Define<[](Slope s) { return s.g * ShareOfGreater(s.x(), s.other()); }>(
+    Maximum::Define<[](Slope s) { return ExtremeSlope(s, ShareOfGreater(s.x(), s.other())); }>(
         ScalarOp::kMaximum, "maximum", "(a, b): the greater, or NaN if either is.");
 
 }  // namespace sorus

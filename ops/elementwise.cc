@@ -1,8 +1,9 @@
 #include "ops/elementwise.h"
 
 #include <array>
-#include <cmath>
 #include <cstring>
+
+#include "ops/markers.h"
 
 namespace sorus {
 namespace {
@@ -69,10 +70,7 @@ Element GenerateElementwise(Lowering& l, const Apply& op, Index index) {
   return l.Compute(*OperatorOf(&op)->scalar, op.type->dtype(), operands);
 }
 
-Num Slope::Steep(Num slope) const {
-  Num idle = g.Is(0.0)(kAnd, (slope(kAbs) < HUGE_VAL)(kInvert));
-  return g * idle(kSelect, slope.Like(0), slope);
-}
+Num Slope::Steep(Num slope) const { return g(kStrongMultiply, slope, site.b.Int(0)); }
 
 Num ShareOfGreater(Num x, Num other) { return x.Is(other)(kSelect, x.Like(0.5), (other < x).As(x->dtype())); }
 

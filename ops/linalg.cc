@@ -83,6 +83,11 @@ struct Det : Factorisation<DetTangent> {
   static Result<Type> Infer(InferContext& cx, Square a) { return a.Of(cx, {}); }
 };
 
+struct Adjugate : Factorisation<AdjugateTangent> {
+  static constexpr const char* kKernel = "adjugate";
+  static Result<Type> Infer(InferContext& cx, Square a) { return a.Of(cx, {a.rows, a.rows}); }
+};
+
 struct Slogdet : Factorisation<SlogdetTangent> {
   static constexpr const char* kKernel = "slogdet";
   static Result<Type> Infer(InferContext& cx, Square a) { return a.Of(cx, Dim(2)); }
@@ -127,6 +132,8 @@ struct Svd : Factorisation<SvdTangent> {
 constinit const OpDef kSolve = Define<Solve>(
     "solve", "(a, b): the x for which a x = b. The stacks are broadcast. Fails if a is singular.");
 constinit const OpDef kDet = Define<Det>("det", "(a): the determinant.");
+constinit const OpDef kAdjugate = Define<Adjugate>(
+    "adjugate", "(a): the transposed cofactors, which are det(a) times any inverse that a has.");
 constinit const OpDef kSlogdet = Define<Slogdet>(
     "slogdet", "(a): along a last axis, the determinant's sign and the logarithm of its magnitude.");
 constinit const OpDef kCholesky = Define<Cholesky>(

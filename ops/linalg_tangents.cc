@@ -1,8 +1,20 @@
 // In the equations, x* is the conjugate transpose. Like the operators, Cholesky and eigh read one triangle.
 #include "ops/linalg_tangents.h"
 
+#include "ops/markers.h"
+
 namespace sorus {
 namespace {
+
+/// Values that lie within this part of the greatest are one repeated value. A quotient of differences
+/// between them would be mostly rounding.
+constexpr double kTie = 0x1p-40;
+/// The same, as a part of the values themselves, for a matrix that came in single precision.
+constexpr double kSingleTie = 0x1p-18;
+/// An eigenvalue whose condition number is greater belongs to a matrix that is defective but for rounding.
+constexpr double kMostCondition = 0x1p20;
+/// A phase that hangs on a smaller component jumps with the rounding, so it has no derivative to follow.
+constexpr double kLeastPivot = 0x1p-20;
 
 Dim RowsOf(Num x) { return x->dim(x->rank() - 2); }
 Dim ColumnsOf(Num x) { return x->shape().back(); }
@@ -43,10 +55,50 @@ Num Hermitian(Num x) {
   Num half = Lower(x);
   return half + Star(half);
 }
-/// x[i, j] / (values[j] - values[i]) off the diagonal, for a row of real values.
-Num OverGaps(Num x, Num values) {
-  Num diagonal = Depth(x).Is(0.0);
-  return Over(Where(diagonal(kInvert), x), diagonal(kSelect, values.Like(1), values - Transposed(values)));
+/// Reduces an axis, counted from the end, to a size of 1.
+Num Greatest(Num x, size_t from_end) {
+  size_t axis = x->rank() - from_end;
+  return x.formulas->Insert(x.formulas->WithAxes(kReduceMax, x, axis), axis);
+}
+/// For a row of real values, the size below which a difference is rounding.
+Num Noise(Num values) { return Greatest(values(kAbs), 1) * kTie; }
+Num Gaps(Num values) { return values - Transposed(values); }
+/// x / divisors, but 0 where those are noise. Nothing may read such an element: see SingularElements.
+Num OverAllBut(Num x, Num divisors, Num noise) {
+  Num is_noise = divisors(kAbs)(kLessEqual, noise);
+  return Over(Where(is_noise(kInvert), x), is_noise(kSelect, divisors.Like(1), divisors));
+}
+
+/// The turn of each column's phase that keeps a row of complex vectors real, as LAPACK leaves it.
+Num PhaseTurn(Num v, Num dv, Dim row) {
+  Formulas& f = *v.formulas;
+  Num is_row = f.Insert(f.Call(kIota, f.b.Size(RowsOf(v))), 1).Is(f.b.Size(row));
+  auto take = [&](Num x) {
+    return f.Insert(f.WithAxes(kReduceSum, Where(is_row, x), x->rank() - 2), x->rank() - 2);
+  };
+  Num pivots = take(v(kReal));
+  return pivots.Like(0)(kMakeComplex, -OverAllBut(take(dv(kImag)), pivots, pivots.Like(kLeastPivot)));
+}
+
+/// Whether an operand has more rows than columns, or with `wide` fewer.
+Num IsOblong(Formulas& f, Type a, bool wide) {
+  Num rows = f(f.b.Size(a->dim(a->rank() - 2))), columns = f(f.b.Size(a->shape().back()));
+  return wide ? rows < columns : columns < rows;
+}
+
+bool CameInSinglePrecision(const Apply& op) {
+  const Node* a = op.operand(0);
+  while (isa<Apply>(a) && OperatorOf(a) && PartOf(a->type->dtype()) == DType::kF64 &&
+         (OperatorOf(a)->view || OperatorOf(a) == &kCast))
+    a = cast<Apply>(a)->operand(0);
+  return PartOf(a->type->dtype()) == DType::kF32;
+}
+
+/// The eigenvalues that are too sensitive, as a row.
+Num Defective(Forward& f) {
+  Num both = f.x(0)(kEig, f.b.Int(1)), v = Rows(both, 1, ColumnsOf(both));
+  Num left = v(kSolve, Depth(v).Is(0.0).As(DType::kC128)), sizes = left(kReal)(kAbs) + left(kImag)(kAbs);
+  return Transposed((Greatest(sizes, 1) < kMostCondition)(kInvert));
 }
 
 Node* Refuse(Forward& f, StringRef what) {
@@ -62,11 +114,19 @@ Node* SolveTangent(Forward& f) {
 }
 
 Node* DetTangent(Forward& f) {
-  Num regular = f.y().Is(0.0)(kInvert);
+  size_t rank = f.type(0)->rank();
+  Num terms = f.dx(0)(kStrongMultiply, Transposed(f.x(0)(kAdjugate)), f.b.Int(0));
+  return f.WithAxes(kReduceSum, terms, {rank - 2, rank - 1});
+}
+
+/// With c = a⁻¹ da, the change is (tr c - c) adj a.
+Node* AdjugateTangent(Forward& f) {
+  Num regular = f.x(0)(kDet).Is(0.0)(kInvert);
   f.Call(kCheck, {f.WithAxes(kReduceMin, regular, llvm::to_vector(llvm::seq(regular->rank()))),
                   f.b.Const(StringRef("NotImplementedError")),
-                  f.b.Const(StringRef("unsupported: the derivative of det at a singular matrix"))});
-  return f.y() * Trace(f.x(0)(kSolve, f.dx(0)));
+                  f.b.Const(StringRef("unsupported: the second derivative of det at a singular matrix"))});
+  Num c = f.x(0)(kSolve, f.dx(0)), trace = Trace(c);
+  return (f.Insert(trace, trace->rank(), 2) * f.y()) - Dot(c, f.y());
 }
 
 /// The change of log det is real for its magnitude, and imaginary for its sign.
@@ -99,7 +159,10 @@ Node* EighTangent(Forward& f) {
   Num v = Rows(both, 1, ColumnsOf(both));
   Num change = Dot(Star(v), Dot(Hermitian(OptionOf(f, 2) ? Star(f.dx(0)) : f.dx(0)), v));
   Num values = Realised(Diagonal(change));
-  return OptionOf(f, 1) ? Above(values, Dot(v, OverGaps(change, RealPart(Rows(both, 0, 1))))) : values;
+  if (!OptionOf(f, 1)) return values;
+  Num sizes = RealPart(Rows(both, 0, 1)), dv = Dot(v, OverAllBut(change, Gaps(sizes), Noise(sizes)));
+  if (IsComplex(v->dtype())) dv = dv + (v * PhaseTurn(v, dv, OptionOf(f, 2) ? RowsOf(v) - 1 : 0));
+  return Above(values, dv);
 }
 
 Node* EigTangent(Forward& f) {
@@ -117,14 +180,47 @@ Node* SvdTangent(Forward& f) {
     return Refuse(f, "svd with full_matrices, unless they are square");
   Num all = OptionOf(f, 1) ? f.y() : f.x(0)(kSvd, f.b.Int(1));
   Num s = Rows(all, 0, 1), u = Rows(all, 1, m), v = Rows(all, 1 + m, n).Conjugate();
-  Num p = Dot(Star(u), Dot(da, v)), values = Realised(Diagonal(p));
+  Num sizes = RealPart(s), p = Dot(Star(u), Dot(da, v));
+  // A singular value is a magnitude, and so has slope 0 at 0.
+  Num values = Where(sizes.Is(0.0)(kInvert), Realised(Diagonal(p)));
   if (!OptionOf(f, 1)) return values;
-  Num sizes = RealPart(s), left = p * s, right = Transposed(s) * p;
-  Num phases = Over(OnDiagonal(p - Realised(p)), sizes);
-  Num du = Dot(u, OverGaps(left + Star(left), sizes * sizes) + phases) + Over(Dot(da, v) - Dot(u, p), sizes);
-  Num dv =
-      Dot(v, OverGaps(right + Star(right), sizes * sizes)) + Over(Dot(Star(da), u) - Dot(v, Star(p)), sizes);
+  Num noise = Noise(sizes), is_wide = IsOblong(f, f.type(0), true);
+  Num together = OverAllBut((p + Star(p)) * 0.5, Gaps(sizes), noise);
+  Num apart = OverAllBut((p - Star(p)) * 0.5, sizes + Transposed(sizes), noise);
+  auto outside = [&](Num is_longer, Num rest) { return OverAllBut(Where(is_longer, rest), sizes, noise); };
+  Num du = Dot(u, together + apart) + outside(IsOblong(f, f.type(0), false), Dot(da, v) - Dot(u, p));
+  Num dv = Dot(v, together - apart) + outside(is_wide, Dot(Star(da), u) - Dot(v, Star(p)));
+  if (IsComplex(v->dtype())) {
+    Num turn = is_wide(kSelect, PhaseTurn(u, du, 0), PhaseTurn(v, dv, 0));
+    du = du + (u * turn);
+    dv = dv + (v * turn);
+  }
   return Above(Above(values, du), dv.Conjugate());
+}
+
+/// A value's derivative takes its own vector, and a vector's takes all the others.
+Singular SingularElements(Forward& f, int order) {
+  if (f.op.is(kEig))
+    return {order == 1 ? Defective(f).node : nullptr, "the eigenvalues of a defective matrix"};
+  if (order == 1 && !OptionOf(f, 1)) return {};
+  Num values = RealPart(Rows(f.y(), 0, 1)), noise = Noise(values);
+  Num reach = CameInSinglePrecision(f.op) ? noise + (values(kAbs) * kSingleTie) : noise;
+  Num repeated = Greatest(Gaps(values)(kAbs)(kLessEqual, reach)(kAnd, Depth(values).Is(0.0)(kInvert)), 2);
+  Num row = f.Insert(f.Call(kIota, f.b.Size(RowsOf(f.y()))), 1), is_vector = row.Like(0) < row;
+  Num vectors = repeated;
+  if (f.op.is(kSvd)) {
+    // At a value of 0, the longer vector may point anywhere outside the span. A complex one has any phase.
+    Num vanishes = values(kLessEqual, noise), is_wide = IsOblong(f, f.type(0), true);
+    Num frees_u = IsComplex(f.type()->dtype()) ? is_wide(kInvert) : IsOblong(f, f.type(0), false);
+    Num is_free = row(kLessEqual, f.b.Size(RowsOf(f.x(0))))(kSelect, frees_u, is_wide);
+    vectors = repeated(kOr, vanishes(kAnd, is_free));
+    repeated = repeated(kOr, vanishes);
+  }
+  const char* what = f.op.is(kSvd) ? "singular vectors where a singular value is repeated or 0"
+                                   : "eigenvectors where an eigenvalue is repeated";
+  if (order == 1) return {is_vector(kAnd, vectors), what};
+  Num any = Greatest(repeated, 1);
+  return {order == 2 ? is_vector(kSelect, any, repeated) : any, what};
 }
 
 }  // namespace sorus

@@ -1,6 +1,6 @@
 #include "ops/markers.h"
 
-#include "ops/define.h"
+#include "ops/elementwise.h"
 
 namespace sorus {
 namespace {
@@ -84,13 +84,86 @@ Result<Type> StackLanes(InferContext& cx, SizeValue count, const Variadic<Tensor
   return cx.types.Tuple(stacked);
 }
 
+struct Surrogate {
+  static Result<Type> Infer(InferContext& cx, TensorType value, TensorType twin,
+                            const Variadic<TensorType>& slopes) {
+    if (slopes.size() > 1) return cx.WrongCount();
+    SORUS_CHECK(CheckTangent(cx, value, twin));
+    for (Type slope : slopes) SORUS_CHECK(CheckTangent(cx, value, slope));
+    return Opaque(cx.types, value);
+  }
+  static Num Scaled(Slope s) {
+    return s.site.op.size() == 2 ? s.g : s.Steep(s.backward ? s.site.x(2).Conjugate() : s.site.x(2));
+  }
+  static Node* Tangent(Forward& f) { return Scaled({f, 1, f.dx(1), false}); }
+  static Node* Adjoint(Backward& b, size_t i) { return i == 1 ? Scaled({b, 1, b.dy, true}).node : nullptr; }
+  static Node* Batch(Batching& b) {
+    auto all = [&](size_t i) { return b.all(i).node; };
+    return b.Call(kSurrogate, llvm::map_to_vector(llvm::seq(b.op.size()), all));
+  }
+};
+
+struct StrongMultiply {
+  static Result<Type> Infer(InferContext& cx, TensorType a, TensorType b, StaticInt /*either*/) {
+    if (a->dtype() != b->dtype()) return cx.WrongOperand(1, Str("of dtype ", ShortName(a->dtype())));
+    SORUS_TRY(Shape shape,
+              cx.BroadcastShapes(a->shape(), b->shape(), [&] { return kTangentMismatch(a, b); }));
+    if (!shape.empty()) return cx.types.Tensor(a->dtype(), shape);
+    return cx.types.Scalar({a->dtype(), a->number_type().weak && b->number_type().weak});
+  }
+  /// A factor whose zeros win keeps that power, and those of the derivative win in any case.
+  static Num Along(Slope s) {
+    Num other = s.backward ? s.other().Conjugate() : s.other();
+    return s.g(kStrongMultiply, other, s.operand == 0 ? s.site.x(2).node : s.site.b.Int(1));
+  }
+  static Node* Tangent(Forward& f) { return ElementwiseTangent(f, Along); }
+  static Node* Adjoint(Backward& b, size_t i) { return ElementwiseAdjoint(b, i, Along); }
+  static Node* Batch(Batching& b) {
+    return b.CallWith(kStrongMultiply, {b.Aligned(0, b.type()->rank()), b.Aligned(1, b.type()->rank())}, 2);
+  }
+};
+
+struct Differentiable {
+  static Result<Type> Infer(InferContext& cx, TensorType x, TensorType holds, StaticInt /*order*/, Any what) {
+    if (!holds->is_scalar() || holds->dtype() != DType::kBool) return cx.WrongOperand(1, "a bool");
+    if (!what.type->literal<StringRef>()) return cx.WrongOperand(3, "a string");
+    return Opaque(cx.types, x);
+  }
+  /// Below its order, the marker's slope is a 1 whose own derivative meets the marker again.
+  static Node* Pass(RuleSite& s, Num g) {
+    int64_t order = s.type(2)->value().offset();
+    if (order > 1) {
+      Num again = s.x(0)(kDifferentiable, s.x(1), s.b.Int(order - 1), s.x(3));
+      Num twin = g.Like(0)(kStrongMultiply, again, s.b.Int(0));
+      return g(kStrongMultiply, s.Fit(g.Like(1), twin.node->type)(kSurrogate, twin), s.b.Int(0));
+    }
+    s.Call(kCheck, {s.x(1), s.b.Const(StringRef("NotImplementedError")),
+                    s.b.Const(StringRef("unsupported: the derivative of {0}")), s.x(3)});
+    return g;
+  }
+  static Node* Tangent(Forward& f) { return Pass(f, f.dx(0)); }
+  static Node* Adjoint(Backward& b, size_t /*i*/) { return Pass(b, b.dy); }
+  static Node* Batch(Batching& b) {
+    return b.CallWith(kDifferentiable, {b.all(0), b.WithAxes(kReduceMin, b.all(1), 0)}, 2);
+  }
+};
+
+Status RefuseToRun(Datum& /*out*/, ArrayRef<Datum> /*operands*/) {
+  return kUnsupported("running a transform before the pass 'expand'");
+}
+
+template <typename Op>
+constexpr OpDef MarkerWithRules(const char* name, const char* doc) {
+  OpDef op = Define<Op>(name, doc);
+  op.eval = RefuseToRun;
+  return op;
+}
+
 template <auto Infer>
 constexpr OpDef Marker(const char* name, const char* doc, decltype(OpDef::batch) batch = nullptr) {
   OpDef op{{Primitive::Form::kOperator, Effect::kOrdered, name, doc}};
   op.infer = [](InferContext& cx) { return signature::Apply(cx, Infer); };
-  op.eval = [](Datum&, ArrayRef<Datum>) -> Status {
-    return kUnsupported("running a transform before the pass 'expand'");
-  };
+  op.eval = RefuseToRun;
   op.batch = batch;
   return op;
 }
@@ -117,17 +190,25 @@ constinit const OpDef kStopGradient =
                  [](Batching& b) -> Node* { return b.all(0)(kStopGradient); });
 constinit const OpDef kCheckpoint =
     Marker<Nothing>("checkpoint", "(): a backward pass runs this function again, and saves nothing of it.");
+constinit const OpDef kSurrogate = MarkerWithRules<Surrogate>(
+    "surrogate", "(value, twin[, slope]): the value, whose derivative is that of its twin, times a slope.");
+constinit const OpDef kStrongMultiply = MarkerWithRules<StrongMultiply>(
+    "strong_multiply", "(a, b, either): a * b, but 0 where a is 0, and with `either` also where b is.");
+constinit const OpDef kDifferentiable = MarkerWithRules<Differentiable>(
+    "differentiable",
+    "(x, holds, order, what): x, whose derivative of this order raises unless a bool holds.");
 
 ArrayRef<const OpDef*> Markers() {
-  static constexpr const OpDef* kAll[] = {&kWatch,      &kSeed,   &kGradient,     &kPerturb,
-                                          &kTangents,   &kLane,   &kStackLanes,   &kDetach,
-                                          &kCotangents, &kAttach, &kStopGradient, &kCheckpoint};
+  static constexpr const OpDef* kAll[] = {&kWatch,      &kSeed,           &kGradient,      &kPerturb,
+                                          &kTangents,   &kLane,           &kStackLanes,    &kDetach,
+                                          &kCotangents, &kAttach,         &kStopGradient,  &kCheckpoint,
+                                          &kSurrogate,  &kStrongMultiply, &kDifferentiable};
   return kAll;
 }
 
 bool IsMarker(const Apply& apply) {
   const OpDef* op = OperatorOf(&apply);
-  return op && op->effect == Effect::kOrdered && llvm::is_contained(Markers(), op);
+  return op && op->eval == RefuseToRun;
 }
 
 bool HasTangent(Type type) {

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "ops/elementwise.h"
+#include "ops/markers.h"
 #include "runtime/math_functions.h"
 
 namespace sorus {
@@ -27,8 +28,30 @@ template <double (*OfDoubles)(double, double), float (*OfFloats)(float, float)>
 using Binary = Elementwise<Overloads<OfDoubles, OfFloats>{}>;
 
 Num Square(Num x) { return x * x; }
-/// 1 - x * x, without its cancellation near 1.
-Num OneLessSquare(Num x) { return (-x + 1.0) * (x + 1.0); }
+/// 1 - x * x. The product does not cancel near 1, and the derivative of the difference does not near 0.
+Num OneLessSquare(Num x) { return ((-x + 1.0) * (x + 1.0))(kSurrogate, -Square(x) + 1.0); }
+
+/// The sum turns the root of -0.0 into 0.0, so that its infinite slope is positive.
+Num SqrtSlope(Slope s) { return s.Steep(s.y().Like(0.5) / (s.y() + 0.0)); }
+
+/// With e = exp(-2 |x|), the slope is 4 e / (1 + e)², which lasts where tanh(x) has rounded to 1. Near 0 its
+/// derivatives would cancel, and those of 1 - tanh(x)² do not.
+Num TanhSlope(Slope s) {
+  Num size = s.x()(kAbs), e = (size * -2.0)(kExp), slope = e * 4.0 / Square(e + 1.0);
+  return s.Steep(slope(kSurrogate, (size < 1.0)(kSelect, -Square(s.x()(kTanh)) + 1.0, slope)));
+}
+
+/// Two roots, since x * x may overflow.
+Num AcoshSlope(Slope s) { return s.Steep(((s.x() - 1.0)(kSqrt) * (s.x() + 1.0)(kSqrt)).Reciprocal()); }
+
+/// As the slope nears 1 its derivatives would cancel, so the twin holds the small ratio of the operands
+/// instead.
+Num HypotSlope(Slope s) {
+  Num slope = s.x() / s.y(), ratio = s.other() / s.x();
+  Num twin = s.g.Like(1)(kCopysign, s.x()) / (Square(ratio) + 1.0)(kSqrt);
+  slope = slope(kSurrogate, (ratio(kAbs) < 1.0)(kSelect, twin, slope));
+  return s.y().Is(0.0)(kSelect, s.g.Like(0), s.Steep(slope));
+}
 
 Num CopysignSlope(Slope s) {
   return s.operand == 0 ? s.g * s.x().Is(0.0)(kSelect, s.g.Like(0), s.g.Like(1)(kCopysign, s.x() * s.y()))
@@ -51,12 +74,11 @@ constinit const OpDef kTrunc =
 constinit const OpDef kRint =
     Unary<rint, rintf>::Define(ScalarOp::kRint, "rint", "(x): the nearest whole number, with ties to even.");
 constinit const OpDef kSqrt =
-    Unary<sqrt, sqrtf>::Define<[](Slope s) { return s.Steep(s.y().Like(0.5) / s.y()); }>(
-        ScalarOp::kSqrt, "sqrt", "(x): the square root.");
+    Unary<sqrt, sqrtf>::Define<SqrtSlope>(ScalarOp::kSqrt, "sqrt", "(x): the square root.");
 constinit const OpDef kExp = Unary<sorus_exp, sorus_expf>::Define<[](Slope s) { return s.Steep(s.y()); }>(
     ScalarOp::kExp, "exp", "(x): e to the power x.");
 constinit const OpDef kExpm1 =
-    Unary<sorus_expm1, sorus_expm1f>::Define<[](Slope s) { return s.Steep(s.y() + 1.0); }>(
+    Unary<sorus_expm1, sorus_expm1f>::Define<[](Slope s) { return s.Steep(s.x()(kExp)); }>(
         ScalarOp::kExpm1, "expm1", "(x): exp(x) - 1, accurate near 0.");
 constinit const OpDef kLog =
     Unary<sorus_log, sorus_logf>::Define<[](Slope s) { return s.Steep(s.x().Reciprocal()); }>(
@@ -71,14 +93,16 @@ constinit const OpDef kLog10 = Unary<sorus_log10, sorus_log10f>::Define<[](Slope
   return s.Steep((s.x() * std::numbers::ln10).Reciprocal());
 }>(ScalarOp::kLog10, "log10", "(x): the logarithm to base 10.");
 constinit const OpDef kErf = Unary<sorus_erf, sorus_erff>::Define<[](Slope s) {
-  return s.g * (-Square(s.x()))(kExp) * (2 * std::numbers::inv_sqrtpi);
+  return s.Steep((-Square(s.x()))(kExp) * (2 * std::numbers::inv_sqrtpi));
 }>(ScalarOp::kErf, "erf", "(x): the error function.");
-constinit const OpDef kSin = Unary<sorus_sin, sorus_sinf>::Define<[](Slope s) { return s.g * s.x()(kCos); }>(
-    ScalarOp::kSin, "sin", "(x): the sine.");
-constinit const OpDef kCos = Unary<sorus_cos, sorus_cosf>::Define<[](Slope s) { return -s.g * s.x()(kSin); }>(
-    ScalarOp::kCos, "cos", "(x): the cosine.");
+constinit const OpDef kSin =
+    Unary<sorus_sin, sorus_sinf>::Define<[](Slope s) { return s.Steep(s.x()(kCos)); }>(ScalarOp::kSin, "sin",
+                                                                                       "(x): the sine.");
+constinit const OpDef kCos =
+    Unary<sorus_cos, sorus_cosf>::Define<[](Slope s) { return -s.Steep(s.x()(kSin)); }>(ScalarOp::kCos, "cos",
+                                                                                        "(x): the cosine.");
 constinit const OpDef kTan =
-    Unary<sorus_tan, sorus_tanf>::Define<[](Slope s) { return s.g * (Square(s.y()) + 1.0); }>(
+    Unary<sorus_tan, sorus_tanf>::Define<[](Slope s) { return s.Steep(Square(s.y()) + 1.0); }>(
         ScalarOp::kTan, "tan", "(x): the tangent.");
 constinit const OpDef kAsin = Unary<sorus_asin, sorus_asinf>::Define<[](Slope s) {
   return s.Steep(OneLessSquare(s.x())(kSqrt).Reciprocal());
@@ -86,32 +110,29 @@ constinit const OpDef kAsin = Unary<sorus_asin, sorus_asinf>::Define<[](Slope s)
 constinit const OpDef kAcos = Unary<sorus_acos, sorus_acosf>::Define<[](Slope s) {
   return -s.Steep(OneLessSquare(s.x())(kSqrt).Reciprocal());
 }>(ScalarOp::kAcos, "acos", "(x): the inverse cosine.");
-constinit const OpDef kAtan =
-    Unary<sorus_atan, sorus_atanf>::Define<[](Slope s) { return s.g / (Square(s.x()) + 1.0); }>(
-        ScalarOp::kAtan, "atan", "(x): the inverse tangent.");
+constinit const OpDef kAtan = Unary<sorus_atan, sorus_atanf>::Define<[](Slope s) {
+  return s.Steep((Square(s.x()) + 1.0).Reciprocal());
+}>(ScalarOp::kAtan, "atan", "(x): the inverse tangent.");
 constinit const OpDef kSinh =
     Unary<sorus_sinh, sorus_sinhf>::Define<[](Slope s) { return s.Steep(s.x()(kCosh)); }>(
         ScalarOp::kSinh, "sinh", "(x): the hyperbolic sine.");
 constinit const OpDef kCosh =
     Unary<sorus_cosh, sorus_coshf>::Define<[](Slope s) { return s.Steep(s.x()(kSinh)); }>(
         ScalarOp::kCosh, "cosh", "(x): the hyperbolic cosine.");
-constinit const OpDef kTanh =
-    Unary<sorus_tanh, sorus_tanhf>::Define<[](Slope s) { return s.g * OneLessSquare(s.y()); }>(
-        ScalarOp::kTanh, "tanh", "(x): the hyperbolic tangent.");
-constinit const OpDef kAsinh =
-    Unary<sorus_asinh, sorus_asinhf>::Define<[](Slope s) { return s.g / s.x()(kHypot, 1.0); }>(
-        ScalarOp::kAsinh, "asinh", "(x): the inverse hyperbolic sine.");
-constinit const OpDef kAcosh = Unary<sorus_acosh, sorus_acoshf>::Define<[](Slope s) {
-  return s.Steep((-OneLessSquare(s.x()))(kSqrt).Reciprocal());
-}>(ScalarOp::kAcosh, "acosh", "(x): the inverse hyperbolic cosine.");
+constinit const OpDef kTanh = Unary<sorus_tanh, sorus_tanhf>::Define<TanhSlope>(
+    ScalarOp::kTanh, "tanh", "(x): the hyperbolic tangent.");
+constinit const OpDef kAsinh = Unary<sorus_asinh, sorus_asinhf>::Define<[](Slope s) {
+  return s.Steep(s.x()(kHypot, 1.0).Reciprocal());
+}>(ScalarOp::kAsinh, "asinh", "(x): the inverse hyperbolic sine.");
+constinit const OpDef kAcosh = Unary<sorus_acosh, sorus_acoshf>::Define<AcoshSlope>(
+    ScalarOp::kAcosh, "acosh", "(x): the inverse hyperbolic cosine.");
 constinit const OpDef kAtanh = Unary<sorus_atanh, sorus_atanhf>::Define<[](Slope s) {
   return s.Steep(OneLessSquare(s.x()).Reciprocal());
 }>(ScalarOp::kAtanh, "atanh", "(x): the inverse hyperbolic tangent.");
 constinit const OpDef kCopysign = Binary<copysign, copysignf>::Define<CopysignSlope>(
     ScalarOp::kCopysign, "copysign", "(a, b): a with the sign of b.");
-constinit const OpDef kHypot = Binary<sorus_hypot, sorus_hypotf>::Define<[](Slope s) {
-  return s.g * (s.x() / s.y().Is(0.0)(kSelect, s.g.Like(1), s.y()));
-}>(ScalarOp::kHypot, "hypot", "(a, b): the length of the vector (a, b).");
+constinit const OpDef kHypot = Binary<sorus_hypot, sorus_hypotf>::Define<HypotSlope>(
+    ScalarOp::kHypot, "hypot", "(a, b): the length of the vector (a, b).");
 constinit const OpDef kAtan2 = Binary<sorus_atan2, sorus_atan2f>::Define<Atan2Slope>(
     ScalarOp::kAtan2, "atan2", "(y, x): the angle of the vector (x, y).");
 

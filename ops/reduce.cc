@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ops/elementwise.h"
+#include "ops/markers.h"
 
 namespace sorus {
 namespace {
@@ -86,12 +87,16 @@ Num ProductOfOthers(Formulas& f, Num x, ArrayRef<size_t> axes) {
                                   axes.drop_front());
 }
 
-/// The slope of a product or an extreme along each element. Ties share it evenly.
-Num SlopesOf(RuleSite& s) {
+/// `g` times the slope of a product or an extreme along each element. Ties share it evenly.
+Num TimesSlopes(RuleSite& s, Num g, bool backward) {
   SmallVector<size_t> axes = s.axes_from(1);
-  if (s.op.is(kReduceProd)) return ProductOfOthers(s, s.x(0), axes);
+  if (s.op.is(kReduceProd)) {
+    Num others = ProductOfOthers(s, s.x(0), axes);
+    return g(kStrongMultiply, backward ? others.Conjugate() : others, s.b.Int(0));
+  }
   Num wins = s.x(0).Is(Keep(s, s.y(), s.type(0)->shape(), axes)).As(s.type()->dtype());
-  return wins * Keep(s, s.WithAxes(kReduceSum, wins, axes).Reciprocal(), s.type(0)->shape(), axes);
+  Num share = Keep(s, s.WithAxes(kReduceSum, wins, axes).Reciprocal(), s.type(0)->shape(), axes);
+  return g(kStrongMultiply, wins * share, s.b.Int(1));
 }
 
 template <const OpDef& Combine>
@@ -105,11 +110,11 @@ struct Reduction {
     return GenerateReduction(*Combine.scalar, l, op, index);
   }
   static Node* Tangent(Forward& f) {
-    return f.CallWith(kReduceSum, {&Combine == &kAdd ? f.dx(0) : f.dx(0) * SlopesOf(f)}, 1);
+    return f.CallWith(kReduceSum, {&Combine == &kAdd ? f.dx(0) : TimesSlopes(f, f.dx(0), false)}, 1);
   }
   static Node* Adjoint(Backward& b, size_t /*i*/) {
     Num spread = Keep(b, b.dy, b.type(0)->shape(), b.axes_from(1));
-    return &Combine == &kAdd ? spread : spread * SlopesOf(b).Conjugate();
+    return &Combine == &kAdd ? spread : TimesSlopes(b, spread, true);
   }
   static Node* Batch(Batching& b) { return b.ShiftAxes(); }
 };

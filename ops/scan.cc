@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "ops/elementwise.h"
+#include "ops/markers.h"
 
 namespace sorus {
 namespace {
@@ -43,11 +44,16 @@ struct Slopes {
   explicit Slopes(RuleSite& s) : s(s), axis(s.axis(s.op.size() - 1)) {}
 
   Num AlongOperand(size_t i) const {
-    if (s.op.is(kScanMax)) return ShareOfGreater(s.x(0), s.Shift(s.y(), axis, -HUGE_VAL));
-    if (s.op.is(kScanMin)) return ShareOfGreater(s.Shift(s.y(), axis, HUGE_VAL), s.x(0));
+    if (s.op.is(kScanMax) || s.op.is(kScanMin)) return ShareOfExtreme();
     return i == 1 ? s.x(0).Like(1) : s.Shift(s.y(), axis, s.op.is(kScanProd));
   }
   Num AlongTotal() const { return s.op.is(kScanMax) || s.op.is(kScanMin) ? -AlongOperand(0) + 1.0 : s.x(0); }
+  /// The nth element that equals an extreme takes 1 / n of it, which leaves equal shares to the others.
+  Num ShareOfExtreme() const {
+    DType dtype = s.type()->dtype();
+    Num wins = s.x(0).Is(s.y()).As(dtype), stays = s.y().Is(s.Shift(s.y(), axis, NAN)).As(dtype);
+    return wins / stays(kScanAffine, wins, s.b.Int(axis))(kMaximum, 1.0);
+  }
 
   RuleSite& s;
   size_t axis;
@@ -57,7 +63,8 @@ struct ScanRules {
   static Node* Tangent(Forward& f) {
     if (f.op.is(kScanSum)) return Forward::Linear(f);
     Slopes slopes(f);
-    Num terms = f.Sum([&](size_t i, Num dx) { return dx * slopes.AlongOperand(i); });
+    Num terms =
+        f.Sum([&](size_t i, Num dx) { return dx(kStrongMultiply, slopes.AlongOperand(i), f.b.Int(0)); });
     return slopes.AlongTotal()(kScanAffine, terms, f.b.Int(slopes.axis));
   }
   static Node* Adjoint(Backward& b, size_t i) {
@@ -66,7 +73,7 @@ struct ScanRules {
     if (b.op.is(kScanSum)) return b.Flip(b.Flip(b.dy, axis)(kScanSum, b.b.Int(axis)), axis);
     Num factors = b.Shift(b.Flip(slopes.AlongTotal().Conjugate(), axis), axis, 0);
     Num totals = b.Flip(factors(kScanAffine, b.Flip(b.dy, axis), b.b.Int(axis)), axis);
-    return totals * slopes.AlongOperand(i).Conjugate();
+    return totals(kStrongMultiply, slopes.AlongOperand(i).Conjugate(), b.b.Int(0));
   }
   static Node* Batch(Batching& b) { return b.ShiftAxes(b.op.size() - 1); }
 };

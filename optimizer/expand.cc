@@ -1,19 +1,22 @@
 #include "optimizer/expand.h"
 
+#include <cmath>
+
 #include "ir/blocks.h"
-#include "llvm/Support/SaveAndRestore.h"
+#include "ops/formula.h"
 #include "ops/markers.h"
 #include "optimizer/autodiff/autodiff.h"
 #include "optimizer/autodiff/shadows.h"
+#include "optimizer/autodiff/singularities.h"
+#include "optimizer/autodiff/squares.h"
 #include "optimizer/batching/batching.h"
 #include "optimizer/surgery.h"
 
 namespace sorus {
 namespace {
 
-bool EndsTransform(const Apply& apply) {
-  return apply.is(kGradient) || apply.is(kTangents) || apply.is(kStackLanes);
-}
+bool EndsDerivative(const Apply& apply) { return apply.is(kGradient) || apply.is(kTangents); }
+bool EndsTransform(const Apply& apply) { return EndsDerivative(apply) || apply.is(kStackLanes); }
 
 SmallVector<Apply*> Find(ArrayRef<FuncGraph*> roots, bool (*test)(const Apply&)) {
   SmallVector<Apply*> found;
@@ -32,6 +35,23 @@ bool IsInnermost(Apply* marker) {
   return Find(callees, EndsTransform).empty();
 }
 
+/// The functions that hold these markers, and all that they call.
+SmallVector<FuncGraph*> FunctionsUnder(ArrayRef<Apply*> markers) {
+  SmallVector<FuncGraph*> roots =
+      llvm::map_to_vector(markers, [](Apply* marker) { return marker->parent()->function(); });
+  return llvm::filter_to_vector(ReachableGraphs(roots), [](FuncGraph* graph) { return !graph->is_block(); });
+}
+
+/// Comes before the derivatives that are ready, when the transforms inside them are plain code.
+Status SmoothSquares(Workspace& w, ArrayRef<Apply*> ready, ArrayRef<Apply*> pending) {
+  auto is_derivative = [](Apply* marker) { return EndsDerivative(*marker); };
+  SmallVector<FuncGraph*> again = FunctionsUnder(llvm::filter_to_vector(
+      pending, [&](Apply* marker) { return is_derivative(marker) && !llvm::is_contained(ready, marker); }));
+  for (FuncGraph* function : FunctionsUnder(llvm::filter_to_vector(ready, is_derivative)))
+    SORUS_CHECK(autodiff::SmoothSquares(w, function, llvm::is_contained(again, function)));
+  return Ok();
+}
+
 Status Expand(Workspace& w, Apply* marker) {
   marker->parent()->function()->never_inline = false;
   if (marker->is(kStackLanes)) return ExpandLanes(w, marker);
@@ -39,27 +59,53 @@ Status Expand(Workspace& w, Apply* marker) {
   return marker->is(kGradient) ? autodiff::ExpandGradient(w, marker) : autodiff::ExpandTangents(w, marker);
 }
 
+bool IsFinite(Node* x) {
+  if (const Apply* cast = MatchApply(x, kCast)) return !IsInexact(cast->operand(0)->type->dtype());
+  const auto* number = x->type->literal<Number>();
+  return number && !IsComplex(number->dtype()) && std::isfinite(number->As<double>());
+}
+
+Status LowerStrongProduct(Workspace& w, Apply* marker) {
+  w.MoveBefore(marker);
+  Formulas f(w);
+  Num a = f(marker->operand(0)), b = f(marker->operand(1)), product = a * b;
+  if (!IsFinite(b)) product = a.Is(0.0)(kSelect, product.Like(0), product);
+  if (!IsFinite(a) && marker->operand(2)->integer() != 0)
+    product = b.Is(0.0)(kSelect, product.Like(0), product);
+  Workspace::Replace(marker, f.Fit(product, marker->type));
+  return f.status();
+}
+
 /// What is left matters to no derivative, or starts one whose function always raises.
-void DropMarkers(Workspace& w) {
+Status DropMarkers(Workspace& w) {
+  for (Apply* product : Find(w.module().roots, [](const Apply& apply) { return apply.is(kStrongMultiply); }))
+    SORUS_CHECK(LowerStrongProduct(w, product));
   for (Apply* attach : Find(w.module().roots, [](const Apply& apply) { return apply.is(kAttach); }))
     autodiff::DropAttachment(w, attach);
   for (Apply* marker : Find(w.module().roots, IsMarker)) {
     if (marker->is(kCheckpoint)) marker->parent()->function()->never_inline = false;
     w.MoveBefore(marker);
+    if (!IsBoundary(*marker)) {
+      Workspace::Replace(marker, w.Respell(marker->operand(0), marker->type));
+      continue;
+    }
     bool passes = marker->size() > 0 && CanStandFor(marker->operand(0)->type, marker->type);
     Workspace::Replace(marker, passes ? marker->operand(0) : w.Emit(kUndefined, {}, marker->type));
   }
   w.Refresh();
+  return Ok();
 }
 
 }  // namespace
 
 bool HasMarkers(const Module& module) { return !Find(module.roots, IsMarker).empty(); }
 
+bool HasDerivatives(const Module& module) { return !Find(module.roots, EndsDerivative).empty(); }
+
 Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify) {
+  bool is_first = true;
   for (SmallVector<Apply*> pending; !(pending = Find(w.module().roots, EndsTransform)).empty();) {
-    llvm::SaveAndRestore keep(w.awaits_derivatives,
-                              llvm::any_of(pending, [](Apply* marker) { return !marker->is(kStackLanes); }));
+    w.awaits_derivatives = HasDerivatives(w.module());
     SORUS_CHECK(simplify());
     pending = Find(w.module().roots, EndsTransform);
     SmallVector<Apply*> ready = llvm::filter_to_vector(pending, IsInnermost);
@@ -67,10 +113,14 @@ Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify) {
       return kUnsupported(
                  "a transform of a function that applies it again, to a depth that only the run decides")
           .At(pending[0]->location);
+    if (std::exchange(is_first, false))
+      for (FuncGraph* function : FunctionsUnder(Find(w.module().roots, EndsDerivative)))
+        SORUS_CHECK(autodiff::GuardSingularities(w, function));
+    SORUS_CHECK(SmoothSquares(w, ready, pending));
     for (Apply* marker : ready) SORUS_CHECK(Expand(w, marker));
     w.Refresh();
   }
-  return DropMarkers(w), Ok();
+  return DropMarkers(w);
 }
 
 }  // namespace sorus

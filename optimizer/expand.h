@@ -6,6 +6,8 @@
 namespace sorus {
 
 bool HasMarkers(const Module& module);
+/// Whether a gradient or a jvp is still to be expanded.
+bool HasDerivatives(const Module& module);
 
 /// Calls `simplify` before each round, so that a transform sees its function inlined and cleaned.
 Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify);

@@ -43,6 +43,8 @@ constexpr Described kDefault{"default", "All the passes, until they find nothing
 // Functions are cleaned before their size decides whether they are inlined.
 constexpr StringRef kRound =
     "tuples,sizes,simplify,arguments,dce,branches,cse,loads,unbox,writes,thread,results,inline";
+// All that `expand` needs to see which value is which: nothing here changes how a number is computed.
+constexpr StringRef kPlainRound = "tuples,simplify,arguments,dce,cse,inline";
 // A round follows each of these. The later ones decide and hoist the guards that `vectorise` leaves.
 constexpr StringRef kSteps = "dce,specialise,ranges,licm,promote,carry,vectorise,ranges,ranges,licm";
 constexpr int kMaxRounds = 12;
@@ -73,7 +75,14 @@ std::vector<const Rule*> AllRules(const Extensions& extensions) {
 class Manager {
  public:
   Manager(Module& module, const OptimizeOptions& options, std::vector<const Rule*> rules)
-      : workspace_(module, options.strict_fp), options_(options), simplifier_(std::move(rules)) {}
+      : workspace_(module, options.strict_fp), options_(options), simplifier_(std::move(rules)) {
+    workspace_.awaits_derivatives = HasDerivatives(module);
+  }
+
+  /// Expands the transforms, with a round of these passes before each step.
+  Status ExpandAfter(StringRef round) {
+    return ExpandTransforms(workspace_, [&] { return ++version_, Settle(round); });
+  }
 
   Status Run(StringRef name) {
     if (name == kExpand.name) return Expand();
@@ -81,7 +90,7 @@ class Manager {
     SORUS_CHECK(Expand());
     for (const Pass* step : Find(kSteps)) {
       if (settled_at_.lookup(step) != version_) SORUS_CHECK(Run(*step));
-      SORUS_CHECK(Settle());
+      SORUS_CHECK(Settle(kRound));
     }
     return Ok();
   }
@@ -89,13 +98,14 @@ class Manager {
  private:
   using Clock = std::chrono::steady_clock;
 
-  /// A module with markers cannot run, so no hook sees the passes that prepare it.
+  /// Only the built-in rules are known to keep derivatives, so no others prepare the module.
   Status Expand() {
     if (!HasMarkers(workspace_.module())) return Ok();
     Clock::time_point start = Clock::now();
-    OptimizeOptions unwatched;
-    Manager inner(workspace_.module(), unwatched, AllRules({}));
-    SORUS_CHECK(ExpandTransforms(inner.workspace_, [&] { return ++inner.version_, inner.Settle(); }));
+    OptimizeOptions inner{.after_pass = options_.inside_expand};
+    if (options_.inside_expand) inner.after_rule = options_.after_rule;
+    SORUS_CHECK(Manager(workspace_.module(), inner, AllRules({})).ExpandAfter(kRound));
+    workspace_.awaits_derivatives = false;
     workspace_.Refresh();
     return Finish(kExpand.name, true, start);
   }
@@ -135,8 +145,8 @@ class Manager {
   }
 
   /// Runs each pass again whenever the module has changed since it last found nothing.
-  Status Settle() {
-    SmallVector<const Pass*> round = Find(kRound);
+  Status Settle(StringRef names) {
+    SmallVector<const Pass*> round = Find(names);
     for (int count = 0; count < kMaxRounds; ++count)
       for (const Pass* pass : round)
         if (settled_at_.lookup(pass) != version_) SORUS_CHECK(Run(*pass));
@@ -163,6 +173,13 @@ std::vector<Described> ListRules(const Extensions& extensions) {
   std::vector<Described> rules;
   for (const Rule* rule : AllRules(extensions)) rules.push_back({rule->name, rule->doc});
   return rules;
+}
+
+Status ExpandPlainly(Module& module) {
+  OptimizeOptions unwatched;
+  std::vector<const Rule*> rules;
+  for (const Rule& rule : StructureRules()) rules.push_back(&rule);
+  return Manager(module, unwatched, std::move(rules)).ExpandAfter(kPlainRound);
 }
 
 Status Optimize(Module& module, const OptimizeOptions& options) {

@@ -59,10 +59,17 @@ struct OptimizeOptions {
   std::function<Status(StringRef rule, const Location* where)> after_rule;
   Statistics* statistics = nullptr;
   bool strict_fp = false;  ///< Keeps the order of each sum of floats that is written as a loop.
+  /// Follows each pass that `expand` runs, and has `after_rule` follow its rules. The module may still have
+  /// transforms in it.
+  std::function<Status(StringRef pass)> inside_expand;
 };
 
 /// A root that the entry calls stops being a root, and so may be changed or removed.
 /// Fails on a name that it does not know, before it changes anything.
 Status Optimize(Module& module, const OptimizeOptions& options = {});
+
+/// The pass `expand`, without the optimisations that prepare for it. Its derivatives are what those must
+/// keep.
+Status ExpandPlainly(Module& module);
 
 }  // namespace sorus

@@ -58,6 +58,12 @@ FuncGraph* SplitOff(Workspace& w, FuncGraph* block, Apply* first) {
   return rest;
 }
 
+void MoveAfter(Builder& b, Apply& apply) {
+  bool is_last = &apply == &apply.parent()->body().back();
+  b.MoveTo(apply.parent(), is_last ? nullptr : &*std::next(apply.getIterator()));
+  b.location = apply.location;
+}
+
 std::pair<FuncGraph*, FuncGraph*> Branch(Builder& b, Node* condition) {
   FuncGraph *block = b.graph(), *yes = b.module().NewBlock("then", block),
             *no = b.module().NewBlock("else", block);

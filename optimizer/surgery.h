@@ -19,6 +19,8 @@ FuncGraph* Clone(Builder& b, FuncGraph* function);
 /// Moves an application and all that follows it in its block to a new block, which nothing reaches yet. With
 /// null, only the result moves.
 FuncGraph* SplitOff(Workspace& w, FuncGraph* block, Apply* first);
+/// Goes just after an application, and takes its location.
+void MoveAfter(Builder& b, Apply& apply);
 /// Ends a block with a switch between two new ones.
 std::pair<FuncGraph*, FuncGraph*> Branch(Builder& b, Node* condition);
 /// Ends the builder's block with a jump.

@@ -61,6 +61,7 @@ add_test(NAME numpy COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/pytho
 add_test(NAME numpy_layout COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/python/numpy_layout_test.py
                                    $<TARGET_FILE:sorus>)
 add_test(NAME signatures COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/python/signatures_test.py)
+add_test(NAME derivatives COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/derivatives/sweep.py $<TARGET_FILE:sorus>)
 add_test(NAME diagnostics COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/abstract/engine/diagnostics_test.py
                                   $<TARGET_FILE:sorus>)
 

@@ -82,19 +82,36 @@ Status OptimizeChecked(Module& module, const OptimizeOptions& options, const Che
   remember(ToText(module));
 
   size_t firings = 0;
-  OptimizeOptions watched = options;
-  watched.after_rule = [&](StringRef rule, const Location* where) {
-    return ++firings, options.after_rule ? options.after_rule(rule, where) : Ok();
-  };
-  watched.after_pass = [&](StringRef pass) -> Status {
-    if (options.after_pass) SORUS_CHECK(options.after_pass(pass));
+  Checks current = checks;
+  auto inspect = [&](StringRef pass, const OptimizeOptions& ran_with) -> Status {
     size_t fired = std::exchange(firings, 0);
     std::string now = ToText(module);
     if (now == text) return Ok();
-    Status status = Inspect(module, checks);
-    if (status.ok()) return remember(std::move(now)), status;
-    if (std::optional<Error> blame = Bisector(*before, options, checks).Run(fired)) return *blame;
+    Status status = Inspect(module, current);
+    if (status.ok()) {
+      remember(std::move(now));
+      return Ok();
+    }
+    if (std::optional<Error> blame = Bisector(*before, ran_with, current).Run(fired)) return *blame;
     return Blame(Str("the pass '", pass, '\''), status.error()).At(module.roots[0]->location);
+  };
+
+  OptimizeOptions watched = options;
+  watched.after_rule = [&](StringRef rule, const Location* where) {
+    ++firings;
+    return options.after_rule ? options.after_rule(rule, where) : Ok();
+  };
+  if (checks.reference) watched.inside_expand = [&](StringRef pass) { return inspect(pass, {}); };
+  std::optional<Reference> expanded;
+  watched.after_pass = [&](StringRef pass) -> Status {
+    if (options.after_pass) SORUS_CHECK(options.after_pass(pass));
+    if (pass == "expand") firings = 0;
+    SORUS_CHECK(inspect(pass, options));
+    if (pass != "expand" || !checks.reference) return Ok();
+    // From here on the order of the terms is settled, and the passes are held to it.
+    SORUS_TRY(expanded, checks.reference->Renewed(module));
+    current.reference = &*expanded;
+    return Ok();
   };
   return Optimize(module, watched);
 }

@@ -9,6 +9,9 @@
 #include "backend/interpreter/interpreter.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/StringExtras.h"
+#include "optimizer/copy.h"
+#include "optimizer/expand.h"
+#include "optimizer/passes.h"
 #include "runtime/format.h"
 
 namespace sorus {
@@ -16,6 +19,7 @@ namespace {
 
 constexpr Diag<std::string> kNothingCompared{"nothing-compared", "there is nothing to compare: {0}"};
 constexpr Diag<> kChangedResult{"changed-result", "changed the result"};
+constexpr Diag<> kChangedDerivative{"changed-derivative", "changed a derivative, or another result"};
 constexpr Diag<> kChangedOutput{"changed-output", "changed what is printed"};
 constexpr Diag<> kChangedWrites{"changed-writes", "changed what is written to the arguments"};
 constexpr Diag<> kWidenedWrite{"widened-write", "widened a write"};
@@ -26,6 +30,7 @@ constexpr Diag<> kNewError{"new-error", "added an error"};
 
 constexpr uint64_t kSlack = 16;                  // How many times more steps a changed program may take.
 constexpr size_t kMaxSampledBytes = 256U << 20;  // Sampling stops once the arguments take this much.
+constexpr double kDerivativeTolerance = 1e-3;
 
 bool Close(double a, double b, double tolerance) {
   if (std::isnan(a) || std::isnan(b)) return std::isnan(a) && std::isnan(b);
@@ -171,6 +176,15 @@ std::string Ending(const Result<Datum>& outcome) {
                       : Str("raised ", outcome.error()->name, ": ", outcome.error()->message);
 }
 
+/// Gives `use` a module without transforms: this one, or its plain expansion.
+Status WithExpanded(const Module& module, function_ref<Status(const Module&)> use) {
+  if (!HasMarkers(module)) return use(module);
+  Module expanded(module.types());
+  CopyModule(module, expanded);
+  SORUS_CHECK(ExpandPlainly(expanded));
+  return use(expanded);
+}
+
 }  // namespace
 
 Reference::Run Reference::Observe(const Executable& executable, const Arguments& arguments) {
@@ -184,33 +198,42 @@ Reference::Run Reference::Observe(const Executable& executable, const Arguments&
 }
 
 Result<Reference> Reference::Record(const Module& module, const CheckOptions& options) {
+  Reference reference;
+  reference.options_ = options;
+  reference.has_transforms_ = HasMarkers(module);
+  reference.tolerance_ = std::max(options.tolerance, reference.has_transforms_ ? kDerivativeTolerance : 0);
+  SORUS_CHECK(WithExpanded(module, [&](const Module& plain) { return reference.RecordRuns(plain); }));
+  return reference;
+}
+
+Status Reference::RecordRuns(const Module& module) {
   const FuncGraph& entry = *module.roots[0];
-  std::vector<Arguments> inputs = options.inputs;
-  for (size_t i = 0, bytes = 0; i < options.samples && bytes < kMaxSampledBytes; ++i) {
-    if (std::optional<Arguments> arguments = SampleArguments(entry, (options.seed * options.samples) + i))
+  std::vector<Arguments> inputs = options_.inputs;
+  for (size_t i = 0, bytes = 0; i < options_.samples && bytes < kMaxSampledBytes; ++i) {
+    unsigned seed = (options_.seed * options_.samples) + i;
+    if (has_transforms_ && IsExtremeSeed(seed) && !entry.parameters().empty()) continue;
+    if (std::optional<Arguments> arguments = SampleArguments(entry, seed))
       bytes += BytesOf(inputs.emplace_back(*arguments));
     if (entry.parameters().empty()) break;
   }
 
-  Reference reference;
-  reference.tolerance_ = options.tolerance, reference.step_limit_ = options.step_limit;
   Module probed(module.types());
   CopyWithProbes(module, probed);
-  std::unique_ptr<Executable> executable = Interpret(probed, options.step_limit);
+  std::unique_ptr<Executable> executable = Interpret(probed, options_.step_limit);
   std::set<std::pair<StringRef, const char*>> promised = PromisedErrors(module);
   std::string reason = "there are no inputs";
   for (const Arguments& arguments : inputs) {
     Run run = Observe(*executable, arguments);
     if (run.outcome.ok() ||
         promised.contains({run.outcome.error()->name, run.outcome.error()->span.data()})) {
-      reference.runs_.push_back(std::move(run));
+      runs_.push_back(std::move(run));
     } else {
       reason = Str("each run met a limit, and the last ", Ending(run.outcome));
-      ++reference.left_out_;
+      ++left_out_;
     }
   }
-  if (reference.runs_.empty()) return kNothingCompared(reason).At(entry.location);
-  return reference;
+  if (runs_.empty()) return kNothingCompared(reason).At(entry.location);
+  return Ok();
 }
 
 Status Reference::Compare(const Run& before, const Run& after) const {
@@ -232,7 +255,7 @@ Status Reference::Compare(const Run& before, const Run& after) const {
   if (!SameText(before.printed, after.printed, tolerance_))
     return differs(kChangedOutput, Difference("the text", Datum(before.printed), Datum(after.printed), 0));
   std::string difference = was.ok() ? Difference("result", *was, *is, tolerance_) : "";
-  if (!difference.empty()) return differs(kChangedResult, difference);
+  if (!difference.empty()) return differs(has_transforms_ ? kChangedDerivative : kChangedResult, difference);
   difference =
       Difference("arguments", {Compound::kTuple, before.left}, {Compound::kTuple, after.left}, tolerance_);
   if (!difference.empty()) return differs(kChangedWrites, difference);
@@ -248,9 +271,11 @@ Status Reference::Compare(const Executable& other) const {
 }
 
 Status Reference::Compare(const Module& other) const {
-  Module probed(other.types());
-  CopyWithProbes(other, probed);
-  return Compare(*Interpret(probed, llvm::SaturatingMultiply(step_limit_, kSlack)));
+  return WithExpanded(other, [&](const Module& plain) {
+    Module probed(plain.types());
+    CopyWithProbes(plain, probed);
+    return Compare(*Interpret(probed, llvm::SaturatingMultiply(options_.step_limit, kSlack)));
+  });
 }
 
 std::string Reference::Summary() const {

@@ -23,7 +23,13 @@ struct CheckOptions {
 class Reference {
  public:
   /// Interprets a verified, typed module. Fails if no input is left to compare on.
+  ///
+  /// A module with transforms is expanded plainly first, here and in Compare. The terms of a derivative may
+  /// be added in any order, so such a reference allows for rounding, and has no samples that are about to
+  /// overflow.
   static Result<Reference> Record(const Module& module, const CheckOptions& options);
+  /// The record of another module, with the same options.
+  Result<Reference> Renewed(const Module& module) const { return Record(module, options_); }
 
   /// Fails on the first input for which the printed text, the result, the error, the arguments afterwards or
   /// the publications differ. The message says what was done, as in "lost an error", and the notes give the
@@ -45,12 +51,14 @@ class Reference {
     Effects effects;
   };
   static Run Observe(const Executable& executable, const Arguments& arguments);
+  Status RecordRuns(const Module& module);
   Status Compare(const Run& before, const Run& after) const;
 
   std::vector<Run> runs_;
   size_t left_out_ = 0;
   double tolerance_ = 0;
-  uint64_t step_limit_ = 0;
+  bool has_transforms_ = false;
+  CheckOptions options_;
 };
 
 }  // namespace sorus

@@ -9,10 +9,12 @@
 namespace sorus {
 namespace {
 
+enum class Mood : uint8_t { kOrdinary, kSpecial, kExtreme };
+Mood MoodOf(unsigned seed) { return static_cast<Mood>(seed % 3); }
+
 class Sampler {
  public:
-  explicit Sampler(unsigned seed)
-      : random_(seed), mood_(static_cast<Mood>(seed % 3)), first_special_(seed / 3) {
+  explicit Sampler(unsigned seed) : random_(seed), mood_(MoodOf(seed)), first_special_(seed / 3) {
     constexpr int64_t kCommonSizes[] = {3, 2, 4, 1, 5, 3, 2, 0};
     if (seed % 2 == 0) common_size_ = kCommonSizes[seed / 2 % std::size(kCommonSizes)];
   }
@@ -40,8 +42,6 @@ class Sampler {
   }
 
  private:
-  enum class Mood : uint8_t { kOrdinary, kSpecial, kExtreme };
-
   // The standard fixes what the engine gives, but not what its distributions make of that.
   int64_t Below(size_t count) { return random_() % count; }
 
@@ -103,6 +103,8 @@ class Sampler {
 };
 
 }  // namespace
+
+bool IsExtremeSeed(unsigned seed) { return MoodOf(seed) == Mood::kExtreme; }
 
 std::optional<Arguments> SampleArguments(const FuncGraph& graph, unsigned seed) {
   Sampler sampler(seed);

@@ -316,10 +316,12 @@ Result<Val> ApplyMarker(Evaluator& e, Arguments a) {
   return Unpack(e.heap, node);
 }
 
-/// in_mode(change, f, arguments...): calls f inside one "more" or one "less" gradient, or "quiet".
+/// in_mode(change, f, arguments...): calls f inside one "more" or one "less" gradient, one more
+/// "tangent", with a derivative order one "lower", or "quiet".
 Result<Val> InMode(Evaluator& e, Arguments a) {
   llvm::SaveAndRestore outer(e.mode);
   e.mode.gradients += (TextOf(a[0]) == "more") - (TextOf(a[0]) == "less");
+  e.mode.order += (TextOf(a[0]) == "more" || TextOf(a[0]) == "tangent") - (TextOf(a[0]) == "lower");
   e.mode.quiet |= TextOf(a[0]) == "quiet";
   return e.Call(a[1], a.drop_front(2));
 }
@@ -333,6 +335,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"class_name", ".", 1, NameOfClass},
     {"counter", "..", 2, Counter},
     {"defined", ".s*", 0, Defined},
+    {"derivative_order", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Int(e.mode.order); }},
     {"dtype", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Const(NumberType{NumberTypeOf(e, a[0]).dtype}); }},
     {"dtype_kind", "n", 1, DTypeKind},
     {"example", ".", 1, Example},

@@ -14,7 +14,8 @@ class Evaluator;
 
 /// What changes the meaning of a function, apart from its arguments.
 struct Mode {
-  int gradients = 0;   ///< How many of them enclose it. A custom_vjp has to know.
+  int gradients = 0;   ///< How many gradients enclose it. A custom_vjp has to know.
+  int order = 0;       ///< How many derivatives, forward or reverse, may be taken of it.
   bool quiet = false;  ///< It has run before, and so prints nothing.
 
   friend bool operator==(Mode, Mode) = default;

@@ -13,7 +13,8 @@ namespace sorus {
 using Kernel = std::remove_pointer_t<SorusKernel>;
 extern "C" {
 Kernel sorus_matmul, sorus_fft, sorus_sort, sorus_argsort, sorus_searchsorted, sorus_nonzero;
-Kernel sorus_solve, sorus_det, sorus_slogdet, sorus_cholesky, sorus_qr, sorus_eigh, sorus_eig, sorus_svd;
+Kernel sorus_solve, sorus_det, sorus_adjugate, sorus_slogdet, sorus_cholesky, sorus_qr, sorus_eigh, sorus_eig,
+    sorus_svd;
 /// A matmul whose second operand is one matrix, cut into panels: [panels, depth, kPanelBytes of columns]. The
 /// last is padded with zeros.
 Kernel sorus_matmul_panels;
@@ -39,6 +40,7 @@ inline constexpr PrecompiledKernel kPrecompiledKernels[] = {
     {"searchsorted", "sorus_searchsorted", sorus_searchsorted},
     {"solve", "sorus_solve", sorus_solve},
     {"det", "sorus_det", sorus_det},
+    {"adjugate", "sorus_adjugate", sorus_adjugate},
     {"slogdet", "sorus_slogdet", sorus_slogdet},
     {"cholesky", "sorus_cholesky", sorus_cholesky},
     {"qr", "sorus_qr", sorus_qr},

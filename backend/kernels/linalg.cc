@@ -120,6 +120,54 @@ std::pair<T, double> SignAndLogarithm(Columns<T> a) {
   return {sign, logarithm};
 }
 
+/// Elimination gives m a = u, so that adj(a) is adj(u) m up to a sign. Back substitution multiplies by the
+/// pivots where it would divide, and so any of them may be 0.
+template <typename T>
+Columns<T> AdjugateByElimination(Columns<T> u) {
+  int n = u.rows;
+  Columns<T> m(n, n);
+  for (int i = 0; i < n; ++i) m(i, i) = 1;
+  T sign = 1;
+  for (int j = 0; j < n; ++j) {
+    int best = j;
+    for (int i = j + 1; i < n; ++i) best = std::abs(u(i, j)) > std::abs(u(best, j)) ? i : best;
+    if (u(best, j) == T()) continue;
+    if (best != j) sign = -sign;
+    for (Columns<T>* x : {&u, &m})
+      for (int k = 0; k < n; ++k) std::swap((*x)(j, k), (*x)(best, k));
+    for (int i = j + 1; i < n; ++i) u(i, j) /= u(j, j);
+    for (Columns<T>* x : {&u, &m})
+      for (int k = x == &u ? j + 1 : 0; k < n; ++k)
+        for (int i = j + 1; i < n; ++i) (*x)(i, k) -= u(i, j) * (*x)(j, k);
+  }
+  for (int k = 0; k < n; ++k) {
+    T minor = sign;
+    for (int i = n - 1; i >= 0; --i) {
+      m(i, k) *= minor;
+      for (int j = i + 1; j < n; ++j) {
+        m(i, k) -= u(i, j) * m(j, k);
+        m(j, k) *= u(i, i);
+      }
+      minor *= u(i, i);
+    }
+  }
+  return m;
+}
+
+/// The determinant times the inverse is faster for a large matrix, and as accurate however near to singular.
+template <typename T>
+Columns<T> Adjugate(Columns<T> a) {
+  constexpr int kLeastForInverse = 8;
+  constexpr double kMostLogarithm = 600;
+  if (a.rows < kLeastForInverse) return AdjugateByElimination(std::move(a));
+  auto [sign, logarithm] = SignAndLogarithm(a);
+  if (!(std::abs(logarithm) < kMostLogarithm)) return AdjugateByElimination(std::move(a));
+  Columns<T> adjugate(a.rows, a.rows);
+  for (int i = 0; i < a.rows; ++i) adjugate(i, i) = sign * std::exp(logarithm);
+  lapack::Routines<T>::Solve(a, adjugate);
+  return adjugate;
+}
+
 bool IsNan(Z x) { return std::isnan(x.real()) || std::isnan(x.imag()); }
 bool IsFinite(Z x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); }
 
@@ -137,6 +185,14 @@ int32_t sorus_det(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/
   return Run(call, tensors, 0, [](auto p) {
     auto [sign, logarithm] = SignAndLogarithm(p.Operand(0));
     return *p.out = sign * std::exp(logarithm), true;
+  });
+}
+
+int32_t sorus_adjugate(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
+  return Run(call, tensors, 2, [](auto p) {
+    auto adjugate = Adjugate(p.Operand(0));
+    p.Append(adjugate);
+    return true;
   });
 }
 

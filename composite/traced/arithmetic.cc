@@ -60,7 +60,8 @@ Tensor Sign(Tensor x) {
 
 Tensor Conjugate(Tensor x) { return IsComplex(x.dtype()) ? x(kReal)(kMakeComplex, -x(kImag)) : x; }
 Tensor Sigmoid(Tensor x) { return x.Like(1) / ((-x)(kExp) + 1); }
-Tensor Softplus(Tensor x) { return x(kMaximum, 0) + (-x(kAbs))(kExp)(kLog1p); }
+/// Each side's formula is smooth at 0, as one with `abs` would not be.
+Tensor Softplus(Tensor x) { return x.Like(0).Where(x < 0, x) + x.Where(x < 0, -x)(kExp)(kLog1p); }
 Tensor Elu(Tensor x, double alpha) { return (x(kExpm1) * alpha).Where(x < 0, x); }
 
 Tensor Mean(Tensor x, ArrayRef<int64_t> axes, bool keep_axes) {

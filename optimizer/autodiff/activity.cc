@@ -106,7 +106,8 @@ bool Activity::MayChangeActiveField(FuncGraph* function) {
 }
 
 bool Activity::Passes(const Apply& apply, size_t operand) const {
-  if (!IsMarker(apply)) return !apply.is(kSwitch);
+  if (apply.is(kSurrogate)) return operand == 1;
+  if (!IsBoundary(apply)) return !apply.is(kSwitch);
   if (apply.is(kAttach)) return operand == 0 || (operand == 1 && reverse_);
   return apply.is(kDetach) && !reverse_;
 }

@@ -3,6 +3,7 @@
 #include "ops/markers.h"
 #include "ops/transform_rules.h"
 #include "optimizer/autodiff/autodiff.h"
+#include "optimizer/autodiff/masked_products.h"
 #include "optimizer/autodiff/repeat.h"
 
 namespace sorus::autodiff {
@@ -13,7 +14,15 @@ class Cotangents::Rule final : public Backward {
   Node* Take(size_t i) override { return owner_.Take(op.operand(i)); }
 
  private:
-  Node* ValueOf(Node* node) override { return owner_.memory_.ValueOf(node); }
+  Node* ValueOf(Node* node) override {
+    Node* value = owner_.memory_.ValueOf(node);
+    return IsMaskedData(node) ? WithoutMaskedNans(*this, value, node != op.operand(0), dy) : value;
+  }
+  /// Data may be missing, but the inputs of the gradient are not. Each factor must also have its own stack.
+  bool IsMaskedData(Node* factor) const {
+    return owner_.guards_.masked_products.contains(&op) && !MatchApply(factor, kWatch) &&
+           op.operand(0) != op.operand(1) && factor->type->rank() == op.type->rank();
+  }
   Type Spell(Type type) override { return owner_.memory_.Spell(type); }
 
   Cotangents& owner_;
@@ -96,9 +105,31 @@ Status Cotangents::ReverseOperator(Apply& apply, Node* dy) {
   if (!op.adjoint) return NoDerivative(apply);
   Rule rule(*this, apply, dy);
   // The first operand comes last, so that its term may be written over the cotangent that the others read.
-  for (size_t i = apply.size(); i-- > 0;)
-    if (active_(apply.operand(i))) Add(apply.operand(i), op.adjoint(rule, i));
+  for (size_t i = apply.size(); i-- > 0;) {
+    if (!active_(apply.operand(i))) continue;
+    uint32_t first_new = w_.module().node_count();
+    Node* term = op.adjoint(rule, i);
+    Add(apply.operand(i), guards_.contagion.HasFiniteSlopes(apply) ? Weakened(term, first_new) : term);
+  }
   return rule.status();
+}
+
+/// A rule's term, with plain products for the strong ones that the rule has just made at the end of the
+/// block.
+Node* Cotangents::Weakened(Node* term, uint32_t first_new) {
+  SmallVector<Apply*> products;
+  for (Apply& made : llvm::reverse(w_.graph()->body())) {
+    if (made.id() < first_new) break;
+    if (made.is(kStrongMultiply)) products.push_back(&made);
+  }
+  for (Apply* strong : products) {
+    Builder before(w_.module());
+    before.MoveBefore(strong);
+    Node* plain = before.Emit(kMultiply, {strong->operand(0), strong->operand(1)}, strong->type);
+    if (term == strong) term = plain;
+    Workspace::Replace(strong, plain);
+  }
+  return term;
 }
 
 void Cotangents::ReverseCall(Apply& call, Node* dy) {

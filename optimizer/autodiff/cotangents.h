@@ -2,6 +2,7 @@
 #pragma once
 
 #include "optimizer/autodiff/activity.h"
+#include "optimizer/autodiff/contagion.h"
 #include "optimizer/autodiff/memory.h"
 #include "optimizer/autodiff/shadows.h"
 #include "optimizer/autodiff/tangents.h"
@@ -17,11 +18,23 @@ struct Pullback {
 };
 using Pullbacks = llvm::MapVector<const Node*, Pullback>;
 
+/// Where the backward pass guards against infinities and NaN less than usual, and where more.
+struct Guards {
+  Contagion contagion;
+  llvm::DenseSet<const Node*> masked_products;
+};
+
 class Cotangents {
  public:
-  Cotangents(Workspace& w, const Activity& active, Shadows& shadows, const Pullbacks& pullbacks,
-             Memory& memory)
-      : w_(w), t_(w), active_(active), shadows_(shadows), pullbacks_(pullbacks), memory_(memory) {}
+  Cotangents(Workspace& w, const Activity& active, const Guards& guards, Shadows& shadows,
+             const Pullbacks& pullbacks, Memory& memory)
+      : w_(w),
+        t_(w),
+        active_(active),
+        guards_(guards),
+        shadows_(shadows),
+        pullbacks_(pullbacks),
+        memory_(memory) {}
 
   void Add(Node* value, Node* term);
   /// Takes away the sum of a value's terms. Null if there are none.
@@ -38,6 +51,7 @@ class Cotangents {
   void AddToItem(Node* aggregate, size_t index, Node* term);
   Status ReverseValue(Apply& apply);
   Status ReverseOperator(Apply& apply, Node* dy);
+  Node* Weakened(Node* term, uint32_t first_new);
   void ReverseCall(Apply& call, Node* dy);
   void ReverseList(Apply& apply, Node* dy);
   Status ReverseAttachment(Apply& attach, Node* dy);
@@ -48,6 +62,7 @@ class Cotangents {
   Workspace& w_;
   Tangents t_;
   const Activity& active_;
+  const Guards& guards_;
   Shadows& shadows_;
   const Pullbacks& pullbacks_;
   Memory& memory_;

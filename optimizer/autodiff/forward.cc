@@ -61,16 +61,11 @@ class Pusher {
     } else if (AccessesField(apply)) {
       if (shadows_.Follows(apply)) Access(apply);
     } else if (active_(&apply)) {
-      MoveAfter(apply);
-      SORUS_TRY(Node * tangent, OperatorOf(&apply) && !IsMarker(apply) ? ApplyRule(apply) : Mirror(apply));
+      MoveAfter(w_, apply);
+      SORUS_TRY(Node * tangent, OperatorOf(&apply) && !IsBoundary(apply) ? ApplyRule(apply) : Mirror(apply));
       if (tangent) tangents_[&apply] = t_.Respell(tangent, TypeFor(&apply));
     }
     return Ok();
-  }
-
-  void MoveAfter(Apply& apply) {
-    w_.MoveTo(apply.parent(),
-              &apply == &apply.parent()->body().back() ? nullptr : &*std::next(apply.getIterator()));
   }
 
   void Access(Apply& access) {
@@ -79,7 +74,7 @@ class Pusher {
       shadows_.Set(place, tangents_.lookup(access.operand(2)));
     } else if (active_(&access)) {
       Node* tangent = shadows_.Get(*access.primitive(), place);
-      MoveAfter(access);
+      MoveAfter(w_, access);
       tangents_[&access] = t_.Respell(tangent, TypeFor(&access));
     }
   }
@@ -110,7 +105,7 @@ class Pusher {
 
   /// What only moves values about does the same to their tangents.
   Node* Mirror(Apply& apply) {
-    if (IsMarker(apply) || apply.is(kBind)) return Of(apply.operand(0));
+    if (IsBoundary(apply) || apply.is(kBind)) return Of(apply.operand(0));
     bool indexes = apply.is(kTupleGetItem) || apply.is(kListGet) || apply.is(kListSet);
     SmallVector<Node*> operands = apply.operands();
     for (auto [i, operand] : llvm::enumerate(operands))

@@ -6,6 +6,7 @@
 #include "optimizer/autodiff/autodiff.h"
 #include "optimizer/autodiff/cotangents.h"
 #include "optimizer/autodiff/cycles.h"
+#include "optimizer/autodiff/masked_products.h"
 
 namespace sorus::autodiff {
 namespace {
@@ -69,10 +70,11 @@ bool IsOnlyRead(const Node* parameter, Type result) {
 
 class Reverser {
  public:
-  Reverser(Workspace& w, const Activity& active, Shadows& shadows, const Pullbacks& pullbacks, Tape& tape,
-           FuncGraph* function, const Prepared& prepared)
+  Reverser(Workspace& w, const Activity& active, const Guards& guards, Shadows& shadows,
+           const Pullbacks& pullbacks, Tape& tape, FuncGraph* function, const Prepared& prepared)
       : w_(w),
         active_(active),
+        guards_(guards),
         shadows_(shadows),
         pullbacks_(pullbacks),
         tape_(tape),
@@ -162,7 +164,7 @@ class Reverser {
     w_.MoveTo(body);
     w_.location = block->location;
     Memory memory(w_, lasting_, block, prologue);
-    Cotangents cotangents(w_, active_, shadows_, pullbacks_, memory);
+    Cotangents cotangents(w_, active_, guards_, shadows_, pullbacks_, memory);
     SmallVector<Apply*> applications(llvm::make_pointer_range(block->body()));
 
     const Apply* jump = block == prepared_.end ? nullptr : block->tail();
@@ -193,6 +195,7 @@ class Reverser {
 
   Workspace& w_;
   const Activity& active_;
+  const Guards& guards_;
   Shadows& shadows_;
   const Pullbacks& pullbacks_;
   Tape& tape_;
@@ -277,6 +280,7 @@ Status ExpandGradient(Workspace& w, Apply* marker) {
     NumberSources(w, function, prepared[function]);
   });
   prepared[root].sources.erase(start);
+  Guards guards{Contagion(active, end), FindMaskedProducts(active)};
   Shadows shadows(w, active);
   Pullbacks pullbacks;
   for (FuncGraph* function : active.functions().drop_front())
@@ -285,7 +289,7 @@ Status ExpandGradient(Workspace& w, Apply* marker) {
   Tape tape(w);
   SmallVector<FuncGraph*> functions(active.functions());
   for (FuncGraph* function : active.functions()) {
-    Reverser reverser(w, active, shadows, pullbacks, tape, function, prepared[function]);
+    Reverser reverser(w, active, guards, shadows, pullbacks, tape, function, prepared[function]);
     if (function == root) rest = SplitOff(w, end, marker);
     SORUS_CHECK(function == root ? reverser.RunInPlace(marker, rest)
                                  : reverser.RunAsFunction(pullbacks[function]));

@@ -292,7 +292,7 @@ void Factorisation(Sampler& s) {
   Extents item;
   if (name == "solve") item = {m, k}, s.AddData(Join({All(s.Narrowed(s.sample.shape)), All(item)}));
   if (name == "slogdet") item = {2};
-  if (name == "cholesky") item = {m, m};
+  if (name == "cholesky" || name == "adjugate") item = {m, m};
   if (name == "qr") item = vectors ? Extents{m + n, vectors == 2 ? m : std::min(m, n)} : Extents{n + 1, m};
   if (name == "svd") item = {vectors ? 1 + m + n : 1, vectors == 2 ? std::max(m, n) : std::min(m, n)};
   if (name.starts_with("eig")) item = {vectors ? 1 + m : 1, m};
@@ -340,7 +340,7 @@ const Recipe kRecipes[] = {
     {"sort", NotComplex, Rows, kEitherZero},
     {"argsort", NotComplex, Rows},
     {"searchsorted", NotComplex, Searchsorted},
-    {"solve det slogdet cholesky qr eigh eig svd", Doubles, Factorisation},
+    {"solve det adjugate slogdet cholesky qr eigh eig svd", Doubles, Factorisation},
     {"gather", Any, Picks<false>},
     {"scatter scatter_add", Any, Picks<true>},
     {"scatter_multiply", Any, [](Sampler& s) { LimitForSums(s), Picks<true>(s); }, kSum},

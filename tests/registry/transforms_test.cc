@@ -101,16 +101,10 @@ void CheckDerivatives(const Sample& sample, size_t i, size_t& compared) {
         << "operand " << i;
 }
 
-/// LAPACK chooses the phases of complex eigenvectors and singular vectors, and the tangents do not follow it.
-bool HasFreePhases(const Sample& sample) {
-  StringRef name = sample.op->name;
-  return IsComplex(sample.dtype) && (name == "eigh" || name == "svd") && sample.operands[1].text != "0";
-}
-
 TEST_P(Registry, DerivativesAgreeWithFiniteDifferences) {
   size_t compared = 0;
   ForEachSample(10, Numbers::kSmooth, [&](const Sample& sample) {
-    if (!IsDouble(sample.dtype) || HasFreePhases(sample)) return;
+    if (!IsDouble(sample.dtype)) return;
     for (auto [i, operand] : llvm::enumerate(sample.operands))
       if (operand.role == Operand::Role::kData && IsDouble(operand.value.dtype()))
         CheckDerivatives(sample, i, compared);

@@ -116,7 +116,6 @@ class Session {
   }
 
   Result<Reference> Record() {
-    SORUS_CHECK(compilation_.Optimize({.passes = "expand"}));
     CheckOptions options = flags_.checking;
     for (const std::vector<NamedValue>& values : inputs_) {
       SORUS_TRY(options.inputs.emplace_back(), compilation_.Arrange(values));

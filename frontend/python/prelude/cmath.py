@@ -1,6 +1,6 @@
 """The `cmath` module. Where NumPy gives NaN or an infinity for finite input, Python raises."""
 
-from . import Function, Number, Value, is_a, math, numpy, prim, python, ufunc
+from . import Function, Number, Value, derivatives, is_a, math, numpy, prim, python, ufunc
 
 pi = math.pi
 tau = math.tau
@@ -63,7 +63,10 @@ def polar(z: Number, /) -> Value:
 
 
 def rect(r: Number, phi: Number, /) -> complex:
-    return complex(r * math.cos(phi), math.copysign(1, r) * phi if phi == 0 else r * math.sin(phi))
+    height = r * math.sin(phi)
+    return complex(
+        r * math.cos(phi), derivatives.like(math.copysign(1, r) * phi if phi == 0 else height, lambda: height)
+    )
 
 
 def isnan(z: Number, /) -> bool:

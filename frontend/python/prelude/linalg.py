@@ -137,11 +137,6 @@ def inv(a: Value) -> Array:
     return _result_for(a, _checked(prim.solve(a, _identity(a.shape[-1], a.dtype)), "Singular matrix"), kind)
 
 
-def det(a: Value) -> Array:
-    a, kind = _squares(a)
-    return _result_for(a, prim.det(a), kind)
-
-
 def slogdet(a: Value) -> Value:
     a, kind = _squares(a)
     both = prim.slogdet(a)

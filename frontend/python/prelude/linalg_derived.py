@@ -1,6 +1,21 @@
 """The part of `numpy.linalg` that is composed from the factorisations and from NumPy itself."""
 
-from . import Array, Axes, DType, Function, Value, core, is_a, math, meta, numpy, prim, python, ufunc
+from . import (
+    Array,
+    Axes,
+    DType,
+    Function,
+    Value,
+    core,
+    derivatives,
+    is_a,
+    math,
+    meta,
+    numpy,
+    prim,
+    python,
+    ufunc,
+)
 from .linalg import (
     _adjoint,
     _identity,
@@ -9,6 +24,7 @@ from .linalg import (
     _part,
     _require,
     _result,
+    _result_for,
     _result_type,
     _squares,
     _stack,
@@ -18,6 +34,12 @@ from .linalg import (
     svd,
     svdvals,
 )
+from .linalg_twins import _lower_hermitian, _pseudoinverse_twin, _smooth_determinant
+
+
+def det(a: Value) -> Array:
+    a, kind = _squares(a)
+    return _result_for(a, _smooth_determinant(a), kind)
 
 
 def _epsilon(kind: DType) -> float:
@@ -31,7 +53,7 @@ def _greatest(x: Array, *axes: int) -> Array:
 
 def _euclidean(x: Array, axes: Value) -> Array:
     squares = prim.real(x) * prim.real(x) + prim.imag(x) * prim.imag(x) if _is_complex(x) else x * x
-    return ufunc.sqrt(numpy._as_reduced(prim.reduce_sum(squares, *axes), x, axes))
+    return derivatives.as_norm(ufunc.sqrt(numpy._as_reduced(prim.reduce_sum(squares, *axes), x, axes)))
 
 
 def _vector_norm(x: Array, ord: Value, axes: Value) -> Array:
@@ -46,7 +68,7 @@ def _vector_norm(x: Array, ord: Value, axes: Value) -> Array:
     if ord == 0 or ord == 1:
         return (magnitudes if ord == 1 else prim.cast(x != 0, magnitudes.dtype)).sum(axes)
     ord = meta.convert(ord, magnitudes.dtype)
-    return (magnitudes**ord).sum(axes) ** (1 / ord)
+    return derivatives.as_norm((magnitudes**ord).sum(axes) ** (1 / ord))
 
 
 def _matrix_norm(x: Array, ord: Value, axes: Value) -> Array:
@@ -128,8 +150,12 @@ def pinv(a: Value, rcond: Value = None, hermitian: bool = False, *, rtol: Value 
         rcond = (
             1e-15 if rtol is ... else max(a.shape[-2:]) * _epsilon(_result_type(a)) if rtol is None else rtol
         )
-    u, values, vh = svd(a, full_matrices=False, hermitian=hermitian)
-    return _adjoint(vh) @ (_reciprocals(values, numpy.asarray(rcond))[0][..., None] * _adjoint(u))
+    u, values, vh = factors = svd(a, full_matrices=False, hermitian=hermitian)
+    reciprocals, kept = _reciprocals(values, numpy.asarray(rcond))
+    return derivatives.like(
+        _adjoint(vh) @ (reciprocals[..., None] * _adjoint(u)),
+        lambda: _pseudoinverse_twin(_lower_hermitian(a) if hermitian else a, factors, kept),
+    )
 
 
 def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
@@ -138,11 +164,15 @@ def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
     (m, n), kind = a.shape, core.promote(kind, _result_type(b))
     _require(b.shape[0] == m, "a matrix of {0} rows does not fit right-hand sides of {1}", m, b.shape[0])
     sides = _widened(b[:, None] if b.ndim == 1 else b, kind)
-    u, values, vh = svd(a, full_matrices=False)
+    u, values, vh = factors = svd(a, full_matrices=False)
     # LAPACK takes a ratio outside (0, 1) for the unit of rounding.
     ratio = max(m, n) * _epsilon(kind) if rcond is None else float(rcond) if 0 < rcond < 1 else 2.0**-53
     reciprocals, kept = _reciprocals(values, ratio)
-    x, rank = _adjoint(vh) @ (reciprocals[:, None] * (_adjoint(u) @ sides)), kept.sum()
+    x = derivatives.like(
+        _adjoint(vh) @ (reciprocals[:, None] * (_adjoint(u) @ sides)),
+        lambda: _pseudoinverse_twin(a, factors, kept, sides),
+    )
+    rank = kept.sum()
     residuals = (ufunc.abs(sides - a @ x) ** 2).sum(0)[: sides.shape[1] * int((rank == n) & (m > n))]
     x = _result(x[:, 0] if b.ndim == 1 else x, kind)
     return (

@@ -1,6 +1,6 @@
 """The `math` module. Where C gives NaN or an infinity for finite input, Python raises."""
 
-from . import Function, Iterable, Number, Value, is_a, numpy, objects, prim, python, ufunc
+from . import Function, Iterable, Number, Value, derivatives, is_a, numpy, objects, prim, python, ufunc
 
 pi = 3.141592653589793
 tau = 6.283185307179586
@@ -90,7 +90,8 @@ def fmod(x: Number, y: Number, /) -> float:
 
 def modf(x: Number, /) -> Value:
     whole = prim.trunc(_real(x))
-    return copysign(0.0 if isinf(x) else _real(x) - whole, x), whole
+    fraction = 0.0 if isinf(x) else _real(x) - whole
+    return derivatives.like(copysign(fraction, x), lambda: fraction), whole
 
 
 def ldexp(x: Number, i: int, /) -> float:
@@ -130,7 +131,8 @@ def frexp(x: Number, /) -> Value:
 
 def cbrt(x: Number, /) -> float:
     root = copysign(prim.power(fabs(x), 1 / 3), x)
-    return root if root == 0 or not isfinite(root) else root - (root - _real(x) / (root * root)) / 3
+    root = root if root == 0 or not isfinite(root) else root - (root - _real(x) / (root * root)) / 3
+    return derivatives.of_cube_root(root, _real(x))
 
 
 def hypot(*coordinates: Number) -> float:

@@ -1,6 +1,6 @@
 """Elementwise functions of floats that no operator computes by itself."""
 
-from . import Array, DType, Function, Value, core, math, meta, prim, ufunc
+from . import Array, DType, Function, Value, core, derivatives, math, meta, prim, ufunc
 from .numpy import _astype, _fresh, _operand, asarray, inf, ndim, pi
 from .numpy_create import ones_like
 from .numpy_elementwise import (
@@ -13,7 +13,6 @@ from .numpy_elementwise import (
     isinf,
     isnan,
     log1p,
-    maximum,
     sin,
     sqrt,
     trunc,
@@ -101,13 +100,17 @@ def _spacing(x: Array) -> Array:
 
 def _cbrt(x: Array) -> Array:
     root = ufunc.copysign(abs(x) ** (1 / 3), x)
-    return prim.select((root == 0) | isinf(root), root, root - (root - x / (root * root)) / 3)
+    root = prim.select((root == 0) | isinf(root), root, root - (root - x / (root * root)) / 3)
+    return derivatives.of_cube_root(root, x)
 
 
 def _logaddexp(a: Array, b: Array, base: float) -> Array:
-    """`base` is the natural logarithm of the base. Equal infinities have no difference."""
-    gap = prim.select(a == b, _zero(a), -abs(a - b))
-    return maximum(a, b) + log1p(exp(gap * base)) / base
+    """`base` is the natural logarithm of the base. Equal infinities have no difference.
+
+    With either operand as `high` the formula is smooth, so a tie is no kink, as it would be for `maximum`.
+    """
+    high, low = prim.select(a < b, b, a), prim.select(a < b, a, b)
+    return prim.select((a == b) & isinf(a), (a + b) / 2, high + log1p(exp((low - high) * base)) / base)
 
 
 def _exp2(x: Array) -> Array:
@@ -117,7 +120,8 @@ def _exp2(x: Array) -> Array:
 
 
 def _modf(x: Array) -> Value:
-    return ufunc.copysign(prim.select(isinf(x), _zero(x), x - trunc(x)), x), trunc(x)
+    fraction = prim.select(isinf(x), _zero(x), x - trunc(x))
+    return derivatives.like(ufunc.copysign(fraction, x), lambda: fraction), trunc(x)
 
 
 fabs = _of_reals(ufunc.abs)
@@ -142,18 +146,29 @@ logaddexp2 = _of_two_reals(lambda a, b: _logaddexp(a, b, math.log(2)))
 
 def sinc(x: Value) -> Array:
     turn = pi * _fresh(_operand(x))
-    turn = prim.select(turn == 0, prim.cast(finfo(turn.dtype).eps, turn.dtype), turn)
-    return sin(turn) / turn
+    nonzero = prim.select(turn == 0, prim.cast(finfo(turn.dtype).eps, turn.dtype), turn)
+    quotient = sin(nonzero) / nonzero
+
+    def twin() -> Array:
+        """Near 0 the derivatives of the quotient cancel, and those of its power series do not."""
+        series = 1.0
+        for k in (24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2):
+            series = 1 - series * (turn * turn) / (k * (k + 1))
+        return where(abs(turn) < 1, series, quotient)
+
+    return derivatives.like(quotient, twin)
 
 
 def i0(x: Value) -> Array:
     """The power series up to 20, and the asymptotic series beyond. All their terms are positive."""
     x = _inexact(_real_only(asarray(x)))
-    size = abs(meta.convert(x, prim.float64))
+    wide = meta.convert(x, prim.float64)
+    size = abs(wide)
+    beyond = where(size < 20, 20, size)[()]
     near = far = ones_like(size)[()]
     for k in range(40, 0, -1):
         near, far = (
-            1 + near * (size / (2 * k)) ** 2,
-            1 + far * ((2 * k - 1) ** 2 / (8 * k)) / maximum(size, 20),
+            1 + near * (wide / (2 * k)) ** 2,
+            1 + far * ((2 * k - 1) ** 2 / (8 * k)) / beyond,
         )
-    return _astype(where(size < 20, near, exp(size) * (far / sqrt(2 * pi * maximum(size, 20)))), x.dtype)
+    return _astype(where(size < 20, near, exp(size) * (far / sqrt(2 * pi * beyond))), x.dtype)

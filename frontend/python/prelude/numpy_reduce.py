@@ -1,6 +1,6 @@
 """Reductions and running totals."""
 
-from . import Array, Axes, DType, Function, Number, Value, core, is_a, meta, prim, python, ufunc
+from . import Array, Axes, DType, Function, Number, Value, core, derivatives, is_a, meta, prim, python, ufunc
 from .numpy import (
     _astype,
     _axes,
@@ -305,7 +305,7 @@ def _root_of(variance: Function) -> Function:
         correction: Number = None,
     ) -> Array:
         square = variance(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction)
-        root = ufunc.sqrt(square)
+        root = derivatives.as_norm(ufunc.sqrt(square))
         if is_a(square, "array") and not _is_inexact(square):
             python.type_error("cannot store a result of dtype {0} in {1}", core.dtype(root), square)
         return _deliver(out, meta.convert(root, core.dtype(square)))

@@ -1,6 +1,6 @@
 """Sampled functions: differences, integrals, convolution, interpolation, windows and polynomials."""
 
-from . import Array, Axes, Function, Number, Value, core, is_a, meta, prim, python
+from . import Array, Axes, Function, Number, Value, core, derivatives, is_a, meta, prim, python
 from .numpy import (
     _astype,
     _axis,
@@ -193,6 +193,14 @@ def correlate(a: Value, v: Value, mode: str = "valid") -> Array:
     return _convolution(asarray(a), _conjugated(flip(v)), mode, True)
 
 
+def _on_chord(x: Array, xp: Array, fp: Array, i: Array) -> Array:
+    """A knot has the slope of the chord after it, and the last one that of the chord before it."""
+    i = maximum(minimum(i, len(xp) - 2), 0)
+    j = minimum(i + 1, len(xp) - 1)
+    x0, x1, y0, y1 = meta.map(lambda a, at: prim.gather(a, at, 0, 0), (xp, xp, fp, fp), (i, j, i, j))
+    return where(x0 == x1, y1, (y1 - y0) / (x1 - x0) * (x - x0) + y0)
+
+
 def interp(
     x: Value, xp: Value, fp: Value, left: Number = None, right: Number = None, period: Number = None
 ) -> Array:
@@ -219,7 +227,8 @@ def interp(
     y = slope * (x - x0) + y0
     # Beside an infinite value, the other end may still give an answer.
     y = where(y == y, y, where((y0 == y1) & (x == x), y0, slope * (x - x1) + y1))
-    y = where(x < xp[0], fp[0] if left is None else _as_stored(left, fp.dtype), where(x == x0, y0, y))
+    y = derivatives.like(where(x == x0, y0, y), lambda: _on_chord(x, xp, fp, i))
+    y = where(x < xp[0], fp[0] if left is None else _as_stored(left, fp.dtype), y)
     return _row_major(_fresh(where(x > xp[-1], fp[-1] if right is None else _as_stored(right, fp.dtype), y)))
 
 

@@ -1,6 +1,6 @@
 """Quantiles, histograms and covariance."""
 
-from . import Array, Axes, DType, Function, Value, core, is_a, meta, prim, python
+from . import Array, Axes, DType, Function, Value, core, derivatives, is_a, meta, prim, python
 from .numpy import (
     _astype,
     _copies,
@@ -321,4 +321,7 @@ def corrcoef(x: Value, y: Value = None, rowvar: bool = True, *, dtype: DType = N
         return c / c
     spread = sqrt(real(diagonal(c)))
     c = c / spread[:, None] / spread
-    return prim.make_complex(clip(c.real, -1, 1), clip(c.imag, -1, 1)) if _is_complex(c) else clip(c, -1, 1)
+    clipped = (
+        prim.make_complex(clip(c.real, -1, 1), clip(c.imag, -1, 1)) if _is_complex(c) else clip(c, -1, 1)
+    )
+    return derivatives.like(clipped, lambda: c)  # Only rounding is clipped.

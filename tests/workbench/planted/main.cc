@@ -1,4 +1,5 @@
 // The `sorus` command with some wrong rules and passes, for the workbench to find.
+#include "ops/markers.h"
 #include "ops/ops.h"
 #include "optimizer/rule.h"
 #include "optimizer/workspace.h"
@@ -22,7 +23,11 @@ constexpr Rule kTrustEqual{"trust-equal", "check(a == b, ...) => None",
                            [](Rewriter& r, ArrayRef<Node*>, ArrayRef<Node*>) { return r.Const(None()); }};
 constexpr Rule kUseLater{"use-later", "tan(x) => the result of its graph", Call(kTan, kAny),
                          [](Rewriter& r, Node*) { return r.graph()->result(); }};
-constexpr const Rule* kRules[] = {&kSubtractSelf, &kAddPlusZero, &kDivideByThree, &kTrustEqual, &kUseLater};
+constexpr Rule kAbsBySign{
+    "abs-by-sign", "abs(x) => x * sign(x), which has the same value, but slope 1 at 0", Call(kAbs, kAny),
+    [](Rewriter& r, Node* x) { return r.Same(kMultiply, {x, r.Same(kCopysign, {r.Scalar(1), x})}); }};
+constexpr const Rule* kRules[] = {&kAbsBySign,     &kSubtractSelf, &kAddPlusZero,
+                                  &kDivideByThree, &kTrustEqual,   &kUseLater};
 
 /// Changes each application of one primitive, and claims to have changed nothing.
 bool ChangeEach(Workspace& w, const Primitive& primitive, function_ref<void(Apply&)> change) {
@@ -69,6 +74,10 @@ constexpr Pass kPasses[] = {
        static OpDef twin = kSinh;
        twin.name = "twin";
        return ChangeEach(w, kSinh, [&](Apply& x) { x.inputs()[0].Set(w.Const(&twin)); });
+     }},
+    {"unstop", "Lets derivatives through each stop_gradient.",
+     [](Workspace& w) {
+       return ChangeEach(w, kStopGradient, [](Apply& x) { Workspace::Replace(&x, x.operand(0)); });
      }},
     {"crash", "Aborts at a cosh.",
      [](Workspace& w) { return ChangeEach(w, kCosh, [](Apply&) { std::abort(); }); }},
