@@ -103,7 +103,8 @@ void NoteStored(Heap& heap, Val value, Storing& storing) {
   // A list of values would lose the caller's handle, and with it the writes.
   if (object->is_container() && object->traits.has_handle()) heap.escapes.Escape(object);
   SmallVector<Alias> aliases = heap.SelfAndAliases(object), lists = heap.SelfAndAliases(storing.list);
-  storing.may_repeat |= value != object || object->traits.strides != Traits::Strides::kExact || !storing.seen.insert(object).second ||
+  storing.may_repeat |= value != object || object->traits.strides != Traits::Strides::kExact ||
+                        !storing.seen.insert(object).second ||
                         (storing.is_addition && object->birth < heap.recurring);
   for (auto [inner, relation] : aliases) {
     bool is_known_item = inner == storing.list && !storing.is_addition;

@@ -88,11 +88,12 @@ Error Specialiser::InCall(const Error& error, const FuncGraph& graph, ArrayRef<V
                         evaluator_.b.location->span);
 }
 
-/// An argument for which a copy will not do: the caller's memory cannot be copied back, and the caller must be
-/// told of a view as what it is.
+/// An argument for which a copy will not do: the caller's memory cannot be copied back, and the caller must
+/// be told of a view as what it is.
 Val Specialiser::ViewThatMustStay(const Specialisation& callee, const Merged& key) {
   for (uint32_t piece : callee.written)
-    if (Val argument = key.originals[piece]; argument->is_view() && argument->root()->traits.has_handle()) return argument;
+    if (Val argument = key.originals[piece]; argument->is_view() && argument->root()->traits.has_handle())
+      return argument;
   for (uint32_t piece : callee.published)
     if (key.originals[piece]->is_view()) return key.originals[piece];
   return nullptr;

@@ -59,7 +59,8 @@ def _skeleton(a: Array, u: Array, values: Array, vh: Array, kept: Array) -> Valu
 
 def _pseudoinverse_twin(a: Array, factors: Value, kept: Array, sides: Array = None) -> Array:
     """The pseudoinverse, or its product with some right-hand sides."""
-    right, middle, left = _skeleton(a, *factors, kept)
+    u, values, vh = factors
+    right, middle, left = _skeleton(a, u, values, vh, kept)
     rows = _adjoint(left) if sides is None else _adjoint(left) @ sides
     return right @ prim.solve(_widened(middle, rows.dtype), rows)
 

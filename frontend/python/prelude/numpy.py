@@ -13,6 +13,7 @@ from .numpy_elementwise import isnan as isnan
 from .numpy_elementwise import positive as positive
 from .numpy_elementwise import power as power
 from .numpy_elementwise import round as round
+from .numpy_elementwise import where as where
 from .numpy_floats import nextafter as nextafter
 from .numpy_index import _index_array as _index_array
 from .numpy_index import _read as _read
@@ -21,6 +22,7 @@ from .numpy_index import choose as choose
 from .numpy_index import compress as compress
 from .numpy_index import put as put
 from .numpy_index import unravel_index as unravel_index
+from .numpy_join import pad as pad
 from .numpy_join import resize as resize
 from .numpy_matrices import eye as eye
 from .numpy_order import _as_reduced as _as_reduced
