@@ -143,8 +143,9 @@ constexpr Rule kRules[] = {
      [](Rewriter& r, Node* x, Node*, Node* to) {
        DType from = x->type->dtype(), middle = r.root->operand(0)->type->dtype(),
              last = r.root->type->dtype();
-       // A float that is out of range does not wrap as an integer does.
-       bool may_wrap = IsInteger(from) && IsInexact(middle) && IsInteger(last) && !Holds(last, from);
+       // A float beyond the range of an i32 does not wrap as an integer does.
+       bool may_wrap = IsInteger(from) && IsInexact(middle) && IsInteger(last) && !Holds(last, from) &&
+                       !Holds(DType::kI32, from);
        return Holds(middle, from) && !may_wrap ? *r.Call(kCast, {x, to}) : nullptr;
      }},
 };
