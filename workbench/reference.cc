@@ -130,6 +130,7 @@ std::string NewStore(const Arguments& arguments, const Footprint::Marks& before,
 std::string Difference(const Effects& a, const Effects& b, double tolerance) {
   auto published = [](const Effects& effects) {
     std::vector<Datum> all;
+    all.reserve(effects.published.size());
     for (const auto& [handle, key, value] : effects.published)
       all.emplace_back(Compound::kTuple, std::vector<Datum>{Number::Int(handle), key, value});
     return Datum(Compound::kList, all);
