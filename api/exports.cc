@@ -2,6 +2,7 @@
 
 #include <cassert>
 
+#include "abstract/engine/boxed_arrays.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace sorus {
@@ -89,8 +90,7 @@ class Flattener {
     if (int64_t handle = form ? IntegerOf(form->parts[0]) : box ? box->handle : -1; handle >= 0) {
       Loan::Memory memory = loan_.MemoryOf(handle);
       HostArray view = exported.At(memory.data);
-      bool is_same = false;
-      view.is_writable &= SourceOf(view, loan_, memory, is_same).array.is_writable;
+      view.is_writable &= SourceOf(view, loan_, memory).array.is_writable;
       return view;
     }
     HostArray whole = form ? Shared(form->parts[1], form->parts[2]) : Whole(box ? *box->body : base);
@@ -156,15 +156,16 @@ std::pair<ArrayRef<Datum>, std::vector<Datum>> Boxed::Entries() const {
 
 ExportedArray::ExportedArray(const Export& form) : base(form.parts.data()) {
   ArrayRef<Datum> numbers = form.parts.drop_front();
-  if (form.kind == "array") {
-    is_whole = IsSet(numbers.consume_front());
-    token = &numbers.consume_front();
-  }
+  int64_t position = IntegerOf(numbers.consume_front());
+  if (position >= 0) argument = position;
+  is_whole = position == engine::BoxedArrayItems::kWholeBuffer;
+  if (const Datum& identity = numbers.consume_front(); !identity.is_none()) token = &identity;
   shape_.dtype = DTypeNamed(*form.details[0].text()).value_or(DType::kU8);
   shape_.is_writable = IsSet(form.details[1]);
   shape_.is_swapped = form.details.size() > 2 && IsSet(form.details[2]);
-  // A view counts in bytes, since it need not be aligned. A boxed array counts in elements.
-  auto width = static_cast<int64_t>(token ? ByteSize(shape_.dtype) : 1);
+  // A view counts in bytes. A boxed array names its unit.
+  DType unit = form.kind == "view" ? DType::kU8 : DTypeNamed(*form.details[4].text()).value_or(DType::kU8);
+  auto width = static_cast<int64_t>(ByteSize(unit));
   offset_ = IntegerOf(numbers.consume_front()) * width;
   while (!numbers.empty()) {
     shape_.shape.push_back(IntegerOf(numbers.consume_front()));
@@ -179,29 +180,17 @@ HostArray ExportedArray::At(void* origin) const {
   return array;
 }
 
-bool IsSameView(const HostArray& a, const HostArray& b) {
-  if (a.data != b.data || a.dtype != b.dtype || a.is_swapped != b.is_swapped || a.shape != b.shape)
-    return false;
-  for (auto [size, ours, theirs] : llvm::zip(a.shape, a.strides, b.strides))
-    if (size > 1 && ours != theirs) return false;
-  return true;
-}
-
-const Loan::Lent& SourceOf(const HostArray& view, const Loan& loan, const Loan::Memory& memory,
-                           bool& is_same) {
+const Loan::Lent& SourceOf(const HostArray& view, const Loan& loan, const Loan::Memory& memory) {
   auto [low, high] = view.Bounds();
   const Loan::Lent* best = nullptr;
   int best_fit = -1;
   for (const Loan::Lent& lent : loan.arrays()) {
     if (lent.holder != memory.holder) continue;
     auto [start, end] = lent.array.Bounds();
-    int fit = (4 * (start <= low && high <= end)) + (2 * (lent.array.is_writable == view.is_writable)) +
-              IsSameView(lent.array, view);
+    int fit = (2 * (start <= low && high <= end)) + (lent.array.is_writable == view.is_writable);
     if (fit > best_fit) best = &lent, best_fit = fit;
   }
   assert(best && "some argument lies in the memory");
-  // A view cannot be a plain argument, which the program knows by its handle.
-  is_same = !memory.is_whole && IsSameView(best->array, view);
   return *best;
 }
 

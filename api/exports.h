@@ -1,7 +1,7 @@
 // The forms in which `core.export` hands a program's values to its host. What plain data cannot say, such as
 // that an array is a view, or that two mentions are of one object, is a tagged value:
 //
-//   x[1:], for an argument x: f64[4]    tagged[("view", "float64", True), BASE, 8, 3, 8]
+//   x[1:], for an argument x: f64[4]    tagged[("view", "float64", True, False), BASE, -1, TOKEN, 8, 3, 8]
 //   where BASE is                       tagged[("object",), 0, None, None]
 #pragma once
 
@@ -49,19 +49,17 @@ struct ExportedArray {
   HostArray At(void* origin) const;
 
   const Datum* base;
-  const Datum* token = nullptr;  ///< Is the same in all mentions of one array.
-  bool is_whole = false;         ///< It is the base's own array.
+  const Datum* token = nullptr;  ///< Is the same in all mentions of one array. Null if this is the only one.
+  std::optional<size_t> argument;  ///< Of a view that is just one of the arguments.
+  bool is_whole = false;           ///< It is the base's own array.
 
  private:
   HostArray shape_;
   int64_t offset_;
 };
 
-/// Whether both show the same elements in the same way.
-bool IsSameView(const HostArray& a, const HostArray& b);
-/// The argument that a view of some lent memory was taken from. Sets `is_same` if it is just that argument.
-const Loan::Lent& SourceOf(const HostArray& view, const Loan& loan, const Loan::Memory& memory,
-                           bool& is_same);
+/// The argument that a view of some lent memory was taken from.
+const Loan::Lent& SourceOf(const HostArray& view, const Loan& loan, const Loan::Memory& memory);
 
 /// Adds the numbers and arrays in the result of a call, depth first, and a None for what is None only in some
 /// runs. Views of the arguments lie in the host's own memory.

@@ -8,14 +8,14 @@ namespace sorus::engine {
 namespace {
 
 using Items = BoxedArrayItems;
-enum LabelItem : uint8_t { kTag, kDType, kIsWritable, kIsByteswapped, kBufferDType, kOrder };
+enum LabelItem : uint8_t { kTag, kDType, kIsWritable, kIsByteswapped, kBufferDType, kUnit, kOrder };
 
 DType DTypeNamed(Type name) { return *FindDType(*name->literal<StringRef>()); }
 Val LabelItemOf(Val array, size_t index) { return array->items[Items::kLabel]->items[index]; }
 
-Val LabelOf(Heap& heap, const Geometry& geometry, bool is_byteswapped, DType buffer) {
-  Vals label{heap.Text("array"), heap.Text(NumPyName(geometry.dtype)), heap.Bool(geometry.is_writable),
-             heap.Bool(is_byteswapped), heap.Text(NumPyName(buffer))};
+Val LabelOf(Heap& heap, const Geometry& geometry, bool is_byteswapped, DType buffer, DType unit) {
+  Vals label{heap.Text("array"),        heap.Text(NumPyName(geometry.dtype)), heap.Bool(geometry.is_writable),
+             heap.Bool(is_byteswapped), heap.Text(NumPyName(buffer)),         heap.Text(NumPyName(unit))};
   for (size_t axis : geometry.Order()) label.push_back(heap.Int(axis));
   return heap.Tuple(label);
 }
@@ -45,29 +45,30 @@ Val NewBoxedArray(Heap& heap, Node* tensor, Val handle) {
   b.Emit(kRefStore, {buffer->node, b.Int(Box::kBody), Flatten(heap, tensor)}, heap.types.TypeOf(None()));
   Geometry geometry = Geometry::Dense(type->dtype(), type->shape());
   return Assemble(heap,
-                  {LabelOf(heap, geometry, false, type->dtype()), buffer, heap.Bool(true), NewToken(heap)},
+                  {LabelOf(heap, geometry, false, type->dtype(), type->dtype()), buffer,
+                   heap.Int(Items::kWholeBuffer), NewToken(heap)},
                   type, *Placement(heap, geometry, type->dtype()));
 }
 
 Result<Val> AsBoxedArray(Heap& heap, Val view) {
   Val root = view->root();
   Geometry geometry = PlacedGeometryOf(heap, view);
-  SORUS_TRY(SmallVector<Node*> placement, Placement(heap, geometry, geometry.dtype));
+  DType unit = UnitOf(heap, view);
+  SORUS_TRY(SmallVector<Node*> placement, Placement(heap, geometry, unit));
   SORUS_TRY(bool is_byteswapped, IsByteswapped(heap, view));
-  if (ByteSize(geometry.dtype) > ByteSize(BufferDType(root)))
-    return kUnsupported("a view as a wider dtype, of an array that only the run can tell from another");
-  return Assemble(heap,
-                  {LabelOf(heap, geometry, is_byteswapped, BufferDType(root)), root->items[Items::kBuffer],
-                   heap.Bool(false), heap.Token(view)},
-                  view->type, placement);
+  return Assemble(
+      heap,
+      {LabelOf(heap, geometry, is_byteswapped, BufferDType(root), unit), root->items[Items::kBuffer],
+       view->argument ? view->argument : heap.Int(-1), heap.Token(view)},
+      view->type, placement);
 }
 
-Val WithPlacement(Heap& heap, Val array, Type type, ArrayRef<Node*> placement) {
+Val WithPlacement(Heap& heap, Val array, Type type, DType unit, ArrayRef<Node*> placement) {
   Geometry row_major = Geometry::Dense(type->dtype(), type->shape());
   row_major.is_writable = LabelItemOf(array, kIsWritable)->integer() == 1;
   return Assemble(heap,
-                  {LabelOf(heap, row_major, IsByteswappedBoxed(array), BufferDType(array)),
-                   array->items[Items::kBuffer], heap.Bool(false), NewToken(heap)},
+                  {LabelOf(heap, row_major, IsByteswappedBoxed(array), BufferDType(array), unit),
+                   array->items[Items::kBuffer], heap.Int(-1), NewToken(heap)},
                   type, placement);
 }
 
@@ -91,7 +92,7 @@ Type ArrayTypeOf(Types& types, Type tagged) {
 
 Geometry GeometryOfBoxed(Val array, function_ref<Dim(Node*)> value) {
   DType dtype = array->type->dtype();
-  auto bytes = [&](size_t item) { return value(array->items[item]->node) * ByteSize(dtype); };
+  auto bytes = [&](size_t item) { return value(array->items[item]->node) * ByteSize(UnitOfBoxed(array)); };
   Geometry geometry{dtype, bytes(Items::kOffset)};
   for (auto [axis, size] : llvm::enumerate(array->type->shape()))
     geometry.axes.push_back({size, bytes(Items::kFirstAxis + (2 * axis) + 1)});
@@ -102,16 +103,25 @@ Geometry GeometryOfBoxed(Val array, function_ref<Dim(Node*)> value) {
 }
 
 DType BufferDType(Val array) { return DTypeNamed(LabelItemOf(array, kBufferDType)->node->type); }
+DType UnitOfBoxed(Val array) { return DTypeNamed(LabelItemOf(array, kUnit)->node->type); }
 bool IsByteswappedBoxed(Val array) { return LabelItemOf(array, kIsByteswapped)->integer() == 1; }
 
 Result<Node*> LoadBoxedArray(Heap& heap, Val array) {
   Builder& b = heap.b;
   Type type = array->type;
-  SORUS_TRY(Node * elements, Reinterpret(heap, AccessBuffer(heap, kRefLoad, array), type->dtype()));
-  SmallVector<Node*> operands{elements};
+  int64_t parts = ByteSize(type->dtype()) / ByteSize(UnitOfBoxed(array));
+  DType unit = parts > 1 ? UnitOfBoxed(array) : type->dtype();
+  SORUS_TRY(Node * memory, Reinterpret(heap, AccessBuffer(heap, kRefLoad, array), unit));
+  SmallVector<Node*> operands{memory};
   for (Val item : array->items.drop_front(Items::kOffset)) operands.push_back(item->node);
-  Node* tensor = b.Emit(*heap.ops.strided, operands, heap.types.TensorOrScalar(type->dtype(), type->shape()));
-  if (type->rank() == 0) tensor = b.Emit(*heap.ops.reshape, tensor, type);
+  Shape shape(type->shape());
+  if (parts > 1) {
+    operands.append({b.Int(parts), b.Int(1)});
+    shape.push_back(parts);
+  }
+  Node* tensor = b.Emit(*heap.ops.strided, operands, heap.types.TensorOrScalar(unit, shape));
+  if (parts > 1) tensor = b.Emit(*heap.ops.bitcast, {tensor, b.Const(NumberType{type->dtype()})}, type);
+  if (shape.empty()) tensor = b.Emit(*heap.ops.reshape, tensor, type);
   return IsByteswappedBoxed(array) ? b.Call(*heap.ops.byteswap, tensor) : tensor;
 }
 

@@ -125,6 +125,7 @@ class EntryBuilder {
     for (auto [argument, own] : llvm::zip(arguments, arguments_)) {
       if (argument.is_base) continue;
       SORUS_TRY(Val value, reader.WithViews(own, arguments_));
+      if (heap_.in_place && value->is_view()) value->argument = heap_.Int(&argument - arguments.data());
       operands.push_back(argument.by_keyword
                              ? heap_.Aggregate(Compound::kKeyword, {heap_.Text(argument.name), value})
                              : value);

@@ -49,6 +49,7 @@ class Exporter {
 
   /// Nothing is exported after a result, so an array that only it mentions, and only once, needs no token.
   void TakeAsResult(Val value) {
+    is_result_ = true;
     for (Val item : value->is(Compound::kTuple) ? value->items : value) {
       bool is_flat = item->is_leaf() || (item->is_array() && sole_.insert(item->root()).second);
       if (!is_flat) return sole_.clear();
@@ -105,9 +106,12 @@ class Exporter {
     root->traits.strides = strides;
     SORUS_TRY(SmallVector<Node*> placement, Placement(heap_, geometry, DType::kU8));
     SORUS_TRY(bool is_byteswapped, IsByteswapped(heap_, view));
-    KeepApart(view, placement);
+    if (MayHaveTwoTokens(view)) heap_.escapes.Escape(view);
+    views_.insert(view);
+    heap_.has_published_view |= !is_result_ && root->traits.has_handle();
+    Val token = sole_.contains(root) && !view->token ? heap_.Const(None()) : heap_.Token(view);
     SORUS_TRY(Val base, RunObject(root));
-    Vals parts{base};
+    Vals parts{base, view->argument ? view->argument : heap_.Int(-1), token};
     for (Node* node : placement) parts.push_back(heap_.Leaf(node));
     return WithLabel(heap_,
                      {heap_.Text("view"), heap_.Text(NumPyName(geometry.dtype)),
@@ -115,21 +119,24 @@ class Exporter {
                      parts);
   }
 
-  /// The caller takes views that show the same elements alike for one object, unless they are boxed.
-  void KeepApart(Val view, ArrayRef<Node*> placement) {
-    auto may_be_equal = [](Node* a, Node* b) {
-      return !a->integer() || !b->integer() || a->integer() == b->integer();
+  /// Whether the caller may also be given this view under another name. Only a box keeps one token for all.
+  bool MayHaveTwoTokens(Val view) {
+    Val root = view->root();
+    SmallVector<Alias> roots = heap_.SelfAndAliases(root);
+    auto may_be_same = [&](Val other) {
+      return other != view && (view->traits.may_be_other_view || other->traits.may_be_other_view) &&
+             llvm::is_contained(roots, Alias{other->root()});
     };
-    auto& earlier = views_[{view->root(), view->type}];
-    for (const auto& [other, other_placement] : earlier)
-      if (other != view && llvm::equal(placement, other_placement, may_be_equal)) heap_.escapes.Escape(view);
-    earlier.emplace_back(view, placement);
+    if (llvm::any_of(views_, may_be_same)) return true;
+    if (!view->traits.may_be_other_view || views_.contains(view)) return false;
+    // A publication may run again, or be followed by another.
+    return !is_result_ || Heap::IsPublishedUnderAnyName(root) ||
+           (root->traits.has_handle() && heap_.has_published_view);
   }
 
   Heap& heap_;
-  llvm::SmallPtrSet<Val, 8> open_, sole_;
-  /// By their roots and types.
-  llvm::DenseMap<std::pair<Val, Type>, std::vector<std::pair<Val, SmallVector<Node*>>>> views_;
+  bool is_result_ = false;
+  llvm::SmallPtrSet<Val, 8> open_, sole_, views_;
 };
 
 Status Publish(Heap& heap, Val handle, ArrayRef<Val> key, Val value) {

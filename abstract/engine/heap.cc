@@ -232,7 +232,9 @@ bool Heap::IsPublishedUnderAnyName(Val object) {
 }
 
 Status Heap::SetShape(Val array, Val reshaped) {
-  if (array->root()->is_boxed() || (array->is_object() && array->traits.owner != Traits::Owner::kProgram))
+  bool is_held = array->is_object() ? array->traits.owner != Traits::Owner::kProgram
+                                    : array->token || array->argument || array->traits.may_be_other_view;
+  if (is_held || array->root()->is_boxed())
     return kUnsupported("assigning the shape of an array that other code may hold");
   if (array->birth < recurring || (array->is_object() && Content(array)->kind == Kind::kLink))
     return kUnsupported("assigning the shape of an array that was made outside this loop or function");

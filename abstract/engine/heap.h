@@ -120,6 +120,8 @@ class Heap {
   bool in_place = false;
   /// Some argument has the other byte order, so the dtype of an array that was made from it may have too.
   bool has_other_byte_order = false;
+  /// Some view of the caller's memory has been published.
+  bool has_published_view = false;
   /// Stores to the caller's containers are published.
   bool is_watched = false;
   /// While set, these contents hide the current ones.

@@ -26,8 +26,8 @@ Result<Val> CompareObjects(Heap& heap, Val x, Val y) {
   }
   if (llvm::is_contained(llvm::drop_begin(heap.SelfAndAliases(x->root())), Alias{y->root()}))
     return heap.escapes.EscapeOnFailure({x, y});
-  // A join may have made a view anew.
-  bool may_be_one_view = x->is_view() && y->is_view() && x->root() == y->root() && (!x->node || !y->node);
+  bool may_be_one_view = x->is_view() && y->is_view() && x->root() == y->root() &&
+                         (x->traits.may_be_other_view || y->traits.may_be_other_view);
   return may_be_one_view ? Result<Val>(heap.escapes.EscapeOnFailure(x)) : heap.Bool(false);
 }
 

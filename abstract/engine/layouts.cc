@@ -66,11 +66,12 @@ Result<Val> ViewAt(Evaluator& e, Val array, Geometry geometry) {
   Heap& heap = e.heap;
   AxisOrder order = geometry.Order();
   geometry.axes = llvm::map_to_vector<4>(order, [&](size_t axis) { return geometry.axes[axis]; });
-  SORUS_TRY(SmallVector<Node*> placement, Placement(heap, geometry, geometry.dtype));
+  DType unit = array->root()->is_boxed() ? Narrower(UnitOf(heap, array), geometry.dtype) : geometry.dtype;
+  SORUS_TRY(SmallVector<Node*> placement, Placement(heap, geometry, unit));
   Type type = heap.types.Tensor(geometry.dtype, geometry.shape());
   if (array->root()->is_boxed()) {
     SORUS_TRY(array, array->is_view() ? AsBoxedArray(heap, array) : array);
-    return Transposed(heap, WithPlacement(heap, array, type, placement), Inverse(order));
+    return Transposed(heap, WithPlacement(heap, array, type, unit, placement), Inverse(order));
   }
   SORUS_TRY(bool is_byteswapped, IsByteswapped(heap, array));
   SORUS_TRY(Val memory, MemoryAs(e, array->root(), geometry.dtype));

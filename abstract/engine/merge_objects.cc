@@ -143,11 +143,28 @@ bool Merger::KeepsView(const Column& column) {
          Agrees(column, [&](Val view) { return SamePath(first, view) && !heap_.IsOutdated(view); });
 }
 
+/// Adds the piece that makes a view anew, with what is known of its identity.
+Status Merger::AddView(Piece piece, const Column& views) {
+  bool is_in_function_key = parted_.nodes == 0;
+  for (auto [edge, view] : llvm::enumerate(views)) {
+    if (!view) continue;
+    auto has_view = [&, edge = edge, view = view](const auto& known) { return known.first[edge] == view; };
+    piece.traits.may_be_other_view |= is_in_function_key || IsOld(view) || view->token ||
+                                      view->traits.may_be_other_view || llvm::any_of(views_, has_view);
+    piece.other |= view->argument != nullptr;
+  }
+  views_[views] = out_.signature.size();
+  Add(piece, views);
+  if (!piece.other) return Ok();
+  return AddSlot(types_.Int(), views,
+                 [&](size_t, Val view) { return view->argument ? view->argument->node : b_.Int(-1); });
+}
+
 Status Merger::VisitViews(const Column& column) {
   Val first = First(column);
-  size_t index = views_[column] = out_.signature.size();
-  Add({.kind = Piece::Kind::kView, .count = static_cast<uint32_t>(first->items.size()), .op = first->op},
-      column);
+  size_t index = out_.signature.size();
+  auto count = static_cast<uint32_t>(first->items.size());
+  SORUS_CHECK(AddView({.kind = Piece::Kind::kView, .count = count, .op = first->op}, column));
   SORUS_CHECK(VisitAlike(Map(column, [](Val view) { return view->items[0]; }), false));
   for (size_t i = 1; i < first->items.size(); ++i) {
     Column operands = Map(column, [&](Val view) { return view->items[i]; });
@@ -183,13 +200,13 @@ bool Merger::IsByteswappedOn(size_t edge, Val array) {
 
 /// Arrays of the other byte order are passed as their bytes lie.
 Status Merger::VisitByteswapped(const Column& arrays) {
-  size_t index = views_[arrays] = out_.signature.size();
+  size_t index = out_.signature.size();
   Column raw(arrays.size());
   SORUS_CHECK(ForEach(arrays, [&](size_t edge, Val array) {
     raw[edge] = Byteswapped(heap_, array);
     return Ok();
   }));
-  Add({.kind = Piece::Kind::kView, .count = 1, .op = heap_.ops.byteswap}, arrays);
+  SORUS_CHECK(AddView({.kind = Piece::Kind::kView, .count = 1, .op = heap_.ops.byteswap}, arrays));
   SORUS_CHECK(VisitAlike(raw, false));
   Type type = JoinTensors(arrays, [](Val view) { return view->type; });
   out_.signature[index].type = type;
@@ -198,7 +215,6 @@ Status Merger::VisitByteswapped(const Column& arrays) {
 
 /// Arrays whose axes lie in one order are passed as they lie.
 Status Merger::VisitTransposed(const Column& arrays, const AxisOrder& order) {
-  views_[arrays] = out_.signature.size();
   Vals axes(llvm::map_range(Inverse(order), [&](size_t axis) { return heap_.Int(axis); }));
   Column row_major(arrays.size());
   SORUS_CHECK(ForEach(arrays, [&](size_t edge, Val array) {
@@ -206,7 +222,7 @@ Status Merger::VisitTransposed(const Column& arrays, const AxisOrder& order) {
     row_major[edge] = undoes ? array->items[0] : Transposed(heap_, array, order);
     return Ok();
   }));
-  Add({.kind = Piece::Kind::kTransposed, .value = heap_.Tuple(axes)}, arrays);
+  SORUS_CHECK(AddView({.kind = Piece::Kind::kTransposed, .value = heap_.Tuple(axes)}, arrays));
   return VisitAlike(row_major, false);
 }
 

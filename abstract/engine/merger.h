@@ -69,6 +69,7 @@ class Merger {
   Status VisitBoxed(const Column& column);
   Status VisitObjects(const Column& column);
   bool KeepsView(const Column& column);
+  Status AddView(Piece piece, const Column& views);
   Status VisitViews(const Column& column);
   std::optional<AxisOrder> SharedOrder(const Column& arrays);
   bool IsByteswappedOn(size_t edge, Val array);

@@ -80,12 +80,8 @@ Val Instance::Next() {
     case kArray:
     case kContainer: value = NextObject(index); break;
     case kRepeat: value = made_[piece.count]; break;
-    case kView: value = heap_.View(*piece.op, Next(piece.count), Translate(piece.type)); break;
-    case kTransposed: {
-      AxisOrder axes(llvm::map_range(piece.value->items, [](Val axis) { return *axis->integer(); }));
-      value = Transposed(heap_, Next(), axes);
-      break;
-    }
+    case kView:
+    case kTransposed: value = NextView(piece); break;
     case kBoxed: {
       Vals items = Next(piece.count);
       value = piece.type ? heap_.BoxedArray(items, Translate(piece.type))
@@ -115,6 +111,20 @@ Val Instance::NextObject(size_t index) {
   if (piece.count) object->token = Next();
   heap_.SetContent(object, Next());
   return object;
+}
+
+Val Instance::NextView(const Piece& piece) {
+  Val argument = piece.other ? Next() : nullptr;
+  Val view = nullptr;
+  if (piece.kind == Piece::Kind::kView) {
+    view = heap_.View(*piece.op, Next(piece.count), Translate(piece.type));
+  } else {
+    AxisOrder axes(llvm::map_range(piece.value->items, [](Val axis) { return *axis->integer(); }));
+    view = Transposed(heap_, Next(), axes);
+  }
+  view->traits = piece.traits;
+  view->argument = argument;
+  return view;
 }
 
 Val Instance::NextUnion(const Piece& piece) {

@@ -18,8 +18,8 @@ struct Piece {
     kArray,  ///< A new object. Its handle follows if it has one, its token if `count` is 1, and its content.
     kContainer,   ///< The same.
     kRepeat,      ///< The object that piece number `count` made.
-    kView,        ///< `count` items follow.
-    kTransposed,  ///< The array that follows, with its axes in the order of the tuple `value`.
+    kView,        ///< `count` items follow. Before them comes Value::argument, if `other` is 1.
+    kTransposed,  ///< The same, of one array, whose axes it puts in the order of the tuple `value`.
     kBoxed,       ///< `count` items follow. An array has `type`.
     kUnion,    ///< A slot for the tag follows, then `count` alternatives. Number `other` - 1 is the carrier.
     kCarried,  ///< An alternative of `type`, which is Python's number for the carrier's value.
@@ -92,6 +92,7 @@ class Instance {
   Val Next();
   Vals Next(size_t count);
   Val NextObject(size_t index);
+  Val NextView(const Piece& piece);
   Val NextUnion(const Piece& piece);
   Status CarryOutWrite();
 

@@ -56,6 +56,8 @@ struct Traits {
   Owner owner = Owner::kProgram;
   /// The caller has been told of it as it is now (exports.h), so it has to be boxed if it changes.
   bool is_published = false;
+  /// It is a view that a join or a call has made anew, and the program may hold it under another name too.
+  bool may_be_other_view = false;
   /// The handle of a caller's list whose items were not captured. Its content is only what has been appended.
   int32_t sealed = kOpen;
 
@@ -105,6 +107,8 @@ struct Value {
   mutable Val handle = nullptr;  ///< The int by which the caller knows it.
   FuncGraph* block = nullptr;    ///< Where it was made.
   mutable Val token = nullptr;   ///< Its identity at run time, once that is needed.
+  /// Of a view that may be an argument of the entry: an int, which is its position, or else -1.
+  mutable Val argument = nullptr;
 
   // The heap's own.
   mutable Val content = nullptr;

@@ -60,7 +60,8 @@ class Reshaper {
  public:
   Reshaper(Heap& heap, Val array, ArrayRef<Dim> shape)
       : b_(heap.b), geometry_(PlacedGeometryOf(heap, array)), is_view(b_.Const(Number::Bool(true))) {
-    int64_t width = ByteSize(geometry_.dtype);
+    int64_t width = ByteSize(UnitOf(heap, array));
+    dense_stride = b_.Int(ByteSize(geometry_.dtype) / width);
     placement.push_back(b_.Size(FloorDiv(geometry_.offset, width)));
     Shape from = geometry_.shape();
     ArrayRef<Geometry::Axis> axes = geometry_.axes;
@@ -83,7 +84,7 @@ class Reshaper {
   /// Gives the stride at which some axes can be walked as one, and adds the conditions for that.
   Node* Join(ArrayRef<Geometry::Axis> axes, int64_t width) {
     auto stride_of = [&](const Geometry::Axis& axis) { return b_.Size(FloorDiv(axis.stride, width)); };
-    Node* step = b_.Int(1);
+    Node* step = dense_stride;
     for (const Geometry::Axis& axis : axes)
       step = Call("select", {IsShort(axis.size), step, stride_of(axis)});
     Dim inner = 1;
@@ -100,6 +101,8 @@ class Reshaper {
 
  public:
   Node* is_view;
+  /// Strides count units. The first is that between elements without a gap.
+  Node* dense_stride = nullptr;
   Node* innermost_stride = nullptr;
   SmallVector<Node*> placement;
 };
@@ -125,7 +128,7 @@ Result<Val> ReshapeBoxed(Evaluator& e, Val array, Apply* reshaped) {
   }
   Reshaper reshaper(e.heap, array, reshaped->type->shape());
   return Choose(e, reshaper.is_view, [&](bool is_view) -> Result<Val> {
-    return is_view ? WithPlacement(e.heap, array, reshaped->type, reshaper.placement)
+    return is_view ? WithPlacement(e.heap, array, reshaped->type, UnitOfBoxed(array), reshaper.placement)
                    : NewBoxedArray(e.heap, reshaped, nullptr);
   });
 }
@@ -171,6 +174,12 @@ Result<Val> InByteOrderOf(Heap& heap, Val fresh, Val model) {
   SORUS_TRY(Val raw, heap.Load(Byteswapped(heap, fresh)));
   SORUS_TRY(Val memory, InOrderOf(heap, raw->node, fresh));
   return Byteswapped(heap, memory);
+}
+
+DType UnitOf(Heap& heap, Val array) {
+  if (array->is_boxed()) return UnitOfBoxed(array);
+  DType own = heap.ArrayType(array)->dtype();
+  return array->is_view() ? Narrower(UnitOf(heap, array->items[0]), own) : own;
 }
 
 Result<SmallVector<Node*>> Placement(Heap& heap, const Geometry& geometry, DType unit) {
@@ -278,7 +287,7 @@ Result<Val> IsContiguous(Evaluator& e, Val array) {
   SORUS_CHECK(RequireStrides(e.heap, array));
   Dim count = Product(geometry.shape());
   Reshaper reshaper(e.heap, array, count);
-  SORUS_TRY(Node * has_no_gaps, e.b.Call("equal", {reshaper.innermost_stride, e.b.Int(1)}));
+  SORUS_TRY(Node * has_no_gaps, e.b.Call("equal", {reshaper.innermost_stride, reshaper.dense_stride}));
   SORUS_TRY(Node * is_dense, e.b.Call("and", {reshaper.is_view, has_no_gaps}));
   SORUS_TRY(Node * is_empty, e.b.Call("equal", {e.b.Size(count), e.b.Int(0)}));
   return e.Compute("or", {e.heap.Leaf(is_dense), e.heap.Leaf(is_empty)});

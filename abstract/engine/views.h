@@ -27,6 +27,10 @@ Result<bool> IsByteswapped(Heap& heap, Val array);
 Val Byteswapped(Heap& heap, Val array);
 /// A new array, as it would be if it had the byte order of a model, which need not be an array.
 Result<Val> InByteOrderOf(Heap& heap, Val fresh, Val model);
+/// The narrowest dtype as which an array's memory has been seen. Its offset and strides are multiples of
+/// that.
+DType UnitOf(Heap& heap, Val array);
+inline DType Narrower(DType a, DType b) { return ByteSize(b) < ByteSize(a) ? b : a; }
 /// The offset, sizes and strides, as the operands of `strided` on a vector of `unit`.
 Result<SmallVector<Node*>> Placement(Heap& heap, const Geometry& geometry, DType unit);
 

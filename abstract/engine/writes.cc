@@ -66,7 +66,7 @@ class Writer {
   /// theirs in row-major order, or null.
   Status Scattered(Val array, Node* value, Node* flat_positions, function_ref<Result<Node*>(Node*)> pick) {
     Geometry geometry = PlacedGeometryOf(heap_, array);
-    DType unit = UnitOf(array);
+    DType unit = UnitOf(heap_, array);
     int64_t parts = ByteSize(geometry.dtype) / ByteSize(unit);
     SORUS_TRY(Nodes placement, Placement(heap_, geometry, unit));
     // In a dense array they are the addresses themselves, where a rule can still see a mask in them.
@@ -132,17 +132,6 @@ class Writer {
     return Ok();
   }
 
-  DType MemoryDType() const {
-    return root_->is_boxed() ? BufferDType(root_) : heap_.ArrayType(root_)->dtype();
-  }
-
-  /// The narrowest dtype as which the memory is seen. All positions are multiples of it.
-  DType UnitOf(Val array) const {
-    DType below = array->is_view() ? UnitOf(array->items[0]) : MemoryDType(),
-          own = heap_.ArrayType(array)->dtype();
-    return ByteSize(own) < ByteSize(below) ? own : below;
-  }
-
   /// The bytes that the memory is to hold. A last axis holds the parts of a wider element.
   Result<Node*> InUnits(Val array, Node* value, DType unit) {
     SORUS_TRY(bool is_byteswapped, IsByteswapped(heap_, array));
@@ -154,7 +143,7 @@ class Writer {
   }
 
   Status Strided(Val block, Node* value) {
-    DType unit = UnitOf(block);
+    DType unit = UnitOf(heap_, block);
     Geometry geometry = PlacedGeometryOf(heap_, block);
     geometry.Reinterpret(unit);
     SORUS_TRY(Nodes placement, Placement(heap_, geometry, unit));

@@ -83,10 +83,9 @@ nb::object Decoder::Start(const Export& form) {
     int64_t handle = IntegerOf(parts[0]);
     return handle >= 0 ? Callers(handle) : Once(parts[1], [&] { return Start(form.parts[2]); });
   }
-  if (kind == "view") return View(ExportedArray(form));
-  if (kind == "array") {
+  if (kind == "view" || kind == "array") {
     ExportedArray array(form);
-    return Once(*array.token, [&] { return View(array); });
+    return array.token ? Once(*array.token, [&] { return View(array); }) : View(array);
   }
   if (kind == "box") return StartBox(parts[0]);
   if (kind == "instance") return Instance(form);
@@ -127,7 +126,7 @@ nb::object Decoder::Once(const Datum& reference, function_ref<nb::object()> make
 
 nb::object Decoder::Callers(int64_t handle) const {
   if (handle >= kFirstHandle) return nb::borrow(found_.at(handle));
-  return found_.objects[found_.places[found_.loan.MemoryOf(handle).argument]];
+  return Argument(found_.loan.MemoryOf(handle).argument);
 }
 
 nb::object Decoder::StartBox(const Datum& reference) {
@@ -156,15 +155,8 @@ void Decoder::FillBox(const Datum& reference, nb::handle object) {
   }
 }
 
-nb::object Decoder::SharedView(const HostArray& view, nb::handle owner) {
-  for (const auto& [first, known] : llvm::make_range(views_.equal_range(view.data)))
-    if (std::optional<HostArray> other = AsArray(known);
-        other && other->is_writable == view.is_writable && IsSameView(*other, view))
-      return known;
-  return views_.emplace(view.data, FromView(view, owner))->second;
-}
-
 nb::object Decoder::View(const ExportedArray& exported) {
+  if (exported.argument) return Argument(*exported.argument);
   const Datum& base = Held(*exported.base);
   std::optional<Export> form = Export::Of(base);
   bool is_boxed = !form && !base.array();
@@ -174,16 +166,14 @@ nb::object Decoder::View(const ExportedArray& exported) {
     if (exported.is_whole && handle >= 0) return owner;
     HostArray view = exported.At(DataOf(owner));
     if (std::optional<HostArray> whole = AsArray(owner)) view.is_writable &= whole->is_writable;
-    return exported.token ? FromView(view, owner) : SharedView(view, owner);
+    return FromView(view, owner);
   }
   Loan::Memory memory = found_.loan.MemoryOf(handle);
+  if (exported.is_whole && memory.is_whole) return Argument(memory.argument);
   HostArray view = exported.At(memory.data);
-  bool is_same = false;
-  const Loan::Lent& source = SourceOf(view, found_.loan, memory, is_same);
-  nb::object owner = found_.objects[found_.places[source.argument]];
+  const Loan::Lent& source = SourceOf(view, found_.loan, memory);
   view.is_writable &= source.array.is_writable;
-  if (is_same || (exported.is_whole && memory.is_whole)) return owner;
-  return exported.token ? FromView(view, owner) : SharedView(view, owner);
+  return FromView(view, Argument(source.argument));
 }
 
 }  // namespace sorus::bindings

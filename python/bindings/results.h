@@ -30,10 +30,9 @@ class Decoder {
   nb::object Instance(const Export& form);
   /// The like of a class that the program made.
   nb::object FromRecipe(const Export& form);
+  nb::object Argument(size_t position) const { return found_.objects[found_.places[position]]; }
   nb::object Callers(int64_t handle) const;
   nb::object View(const ExportedArray& exported);
-  /// The engine gives an unboxed view no identity, so all that show the same elements alike are one object.
-  nb::object SharedView(const HostArray& view, nb::handle owner);
   /// Makes the object behind a token or a reference, unless that has been done.
   nb::object Once(const Datum& reference, function_ref<nb::object()> make);
 
@@ -41,8 +40,7 @@ class Decoder {
   const Effects& effects_;
   std::vector<nb::object> made_;  // For each of the run's objects.
   std::vector<Datum> empty_;
-  std::unordered_map<int64_t, nb::object> classes_;         // Those made from recipes, by their skeletons.
-  std::unordered_multimap<const void*, nb::object> views_;  // By their first elements.
+  std::unordered_map<int64_t, nb::object> classes_;  // Those made from recipes, by their skeletons.
 };
 
 }  // namespace sorus::bindings

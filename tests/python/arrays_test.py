@@ -1,5 +1,7 @@
 """Arrays of any layout are read and written where they lie."""
 
+import itertools
+
 import numpy as np
 import oracle
 import sorus
@@ -241,3 +243,112 @@ class Results(oracle.Case):
         for first in (True, False):
             self.agrees(lambda a, b, c: a if c else b, lambda first=first: (grid(), grid(), first))
             self.agrees(lambda a, c: a[1:] if c else None, lambda first=first: (grid(), first))
+
+
+class Holder:
+    pass
+
+
+def keep(holder, x):
+    holder.kept = x
+    return x
+
+
+def tail(x):
+    return x[1:]
+
+
+def alike_stores(s, x, n):
+    s.a = x[1:]
+    s.b = x[1:]
+    s.c = s.a
+    return x[1:], s.b
+
+
+def whole_slices(s, x, n):
+    s.a = x[:]
+    return x[:], x[...], x.T.T, x
+
+
+def through_calls(s, x, n):
+    s.a = tail(x)
+    return keep(s, s.a), keep(s, tail(x)), keep(s, x)
+
+
+def through_a_branch(s, x, n):
+    first = x[n:]
+    second = first if n else x[n:]
+    return first, second
+
+
+def stored_and_then_chosen(s, x, n):
+    s.a = first = x[n:]
+    return first if n else x[n:]
+
+
+def stored_on_each_trip(s, x, n):
+    s.rows, row = [], x[n]
+    for i in range(n + 2):
+        s.rows.append(row)
+        if i == 1:
+            row = x[n]
+    return row
+
+
+def the_argument_or_its_like(s, x, n):
+    for _ in range(n):
+        x = x[:]
+    return x
+
+
+def the_argument_or_a_new_array(s, x, n):
+    for _ in range(n):
+        x = x * 2
+    return x
+
+
+def views_of_a_new_array(s, x, n):
+    y = x.T * 2
+    s.a, s.b = y[n:], y[n:]
+    return y, s.a if n else y[n:]
+
+
+class IdentityOfViews(oracle.Case):
+    def test_each_view_is_one_object(self):
+        programs = (
+            *(alike_stores, whole_slices, through_calls, through_a_branch, stored_and_then_chosen),
+            *(
+                stored_on_each_trip,
+                the_argument_or_its_like,
+                the_argument_or_a_new_array,
+                views_of_a_new_array,
+            ),
+        )
+        for function, name in itertools.product(
+            programs, ("column-major", "window", "read-only", "unaligned")
+        ):
+            compiled = sorus.jit(function)
+            for n in (0, 1):
+                with self.subTest(function.__name__, layout=name, n=n):
+                    found, expected = (
+                        oracle.outcome(each, (Holder(), LAYOUTS[name](grid()), n), calls=2)
+                        for each in (compiled, function)
+                    )
+                    self.assertEqual(found, expected)
+
+    def test_a_wider_view_that_the_run_chose(self):
+        def bump(a, b, n):
+            pairs = (a if n else b).view(np.complex128)
+            pairs[1] *= 1j
+            pairs.reshape(-1)[0] += a[1, 0]
+            return pairs, pairs.real, pairs.flags.c_contiguous
+
+        for n in (0, 1):
+            self.agrees(bump, lambda n=n: (grid(), grid()[:, 1:5], n))
+
+    def test_alike_arguments_stay_apart(self):
+        def write_and_swap(a, b):
+            a[0] = 1
+            return b, a
+
+        self.agrees(write_and_swap, lambda: ((whole := grid())[1:], whole[1:]))

@@ -13,13 +13,6 @@ def attributes(value):
     return dict(sorted({**getattr(value, "__dict__", {}), **slots}.items()))
 
 
-def identity(value):
-    """Views of the same elements in the same arrangement count as one, as docs/python.md says."""
-    if isinstance(value, np.ndarray):
-        return value.ctypes.data, value.dtype, value.shape, strides(value), value.flags.writeable
-    return id(value)
-
-
 def strides(array):
     """NumPy gives any stride to an axis that has no second element."""
     return tuple(stride for stride, size in zip(array.strides, array.shape) if size > 1 and array.size)
@@ -40,7 +33,7 @@ class Picture:
             return repr(value).partition(" at 0x")[0]
         if isinstance(value, types.MethodType):
             return value.__name__, self.mention(value.__self__)
-        if (key := identity(value)) not in self.numbers:
+        if (key := id(value)) not in self.numbers:
             self.numbers[key] = len(self.objects)
             self.objects.append(value)
         return f"#{self.numbers[key]}"

@@ -33,6 +33,16 @@ ARRAYS = {
         for k in range(n + 2): $w[k] += $w[k - 1]; for k in range(3): $x[k, k] = 6 // (n - k)""",
     "result": "$v; $v; $x; $e; $x + 1; $x.copy(); $x.ravel('K'); $w * 2; None; [$v, t]; a is b",
 }
+VIEWS = {
+    "start": "def main(s, a, b, m, n):",
+    "v": "a; b; t; t; t; u; u; a[:]; t[:]; u[::-1]; m[n]; m.T[0]; same(t); tail(u); (t if n > 1 else $v); t * 2",
+    "x": "m; m.T; w; w; w.T; w * 2; same(w); (w if n else $x)",
+    "first": "t, u, w = $w, a[n:], m; t, u, w = $w + 1, b[:], m.T * 2",
+    "statement": """t = $v; u = $v; w = $x; t, u = u, t; s.data = $v; s.value = $x; s.next = $v; keep(s, $v);
+        t = keep(s, $v); w = keep(s, $x); if n > 1: t = $v; if n: s.next = $v; for _ in range(n): t = $v;
+        for _ in range(n): w = $x; for _ in range(n): s.value, s.next = s.next, $v; t[0] = n""",
+    "result": "$v; $v; $v; $x; t is u; $v is $v; $x is $x; None",
+}
 OBJECTS = {
     "start": "def main(p, q, items, table, n):",
     "o": "p; q; t; t; p.next; q.next.next; items[0]; items[-1]; items[n]; table['a']; (p if n > 1 else q)",
@@ -51,6 +61,13 @@ import numpy as np
 class Node:
     def __init__(self, value, next):
         self.value, self.next, self.data = value, next, np.zeros(3, np.int64)
+def same(x):
+    return x
+def tail(x):
+    return x[1:]
+def keep(node, x):
+    node.data = x
+    return x
 """
 
 
@@ -88,6 +105,11 @@ def make_arrays(rng, _):
     return (a, b, window(*steps), rng.randint(0, 3)), buffers
 
 
+def make_views(rng, names):
+    arrays, buffers = make_arrays(rng, names)
+    return (names["Node"](0, None), *arrays), buffers
+
+
 def make_objects(rng, names):
     nodes = [names["Node"](rng.randint(0, 9), None) for _ in range(rng.choice((1, 2, 3, 4, 5, 50)))]
     for number, node in enumerate(nodes):
@@ -101,7 +123,7 @@ def make_objects(rng, names):
 def check(seed):
     """Gives "agrees", "refused", or else an account of the difference."""
     rng = random.Random(seed)
-    grammar, make = rng.choice(((ARRAYS, make_arrays), (OBJECTS, make_objects)))
+    grammar, make = rng.choice(((ARRAYS, make_arrays), (VIEWS, make_views), (OBJECTS, make_objects)))
     source, path, names = program(rng, grammar), f"<call {seed}>", {"__name__": "random_call"}
     linecache.cache[path] = len(source), None, source.splitlines(True), path
     exec(compile(source, path, "exec"), names)
