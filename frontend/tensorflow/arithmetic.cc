@@ -1,4 +1,5 @@
 // Elementwise operators, reductions and products.
+#include <cfloat>
 #include <cmath>
 #include <numbers>
 
@@ -8,6 +9,25 @@
 
 namespace sorus::tensorflow {
 namespace {
+
+/// TensorFlow's CPU kernels read a subnormal number as 0. They compute f16 in f32, where none is subnormal.
+Tensor Flushed(Tensor x) {
+  if (!IsFloat(x.dtype()) || x.dtype() == DType::kF16) return x;
+  double least = x.dtype() == DType::kF64 ? DBL_MIN : FLT_MIN;
+  // A zero is left alone, and so keeps its derivative.
+  return (x * 0).Where((x(kAbs) < least) & ~x.Is(0), x);
+}
+
+/// For an operator that jumps or is steep at 0, and so would turn a subnormal number into a visible error.
+template <Tensor (*Translate)(Operation&)>
+Tensor Flushing(Operation& o) {
+  if (o.t.is_survey()) return Translate(o);
+  Nodes arguments = o.WithInput(0, Flushed(o[0]));
+  if (o.has(1) && !isa<Constant>(o[1].node()))
+    arguments = Operation(o.t, arguments).WithInput(1, Flushed(o[1]));
+  Operation flushed(o.t, arguments);
+  return Translate(flushed);
+}
 
 /// Applies an operator that divides, for which an integer 0 is an error.
 template <const OpDef& Op>
@@ -20,8 +40,30 @@ Tensor Quotient(Operation& o) { return Divide(o[0], o[1]); }
 
 Tensor Pow(Operation& o) {
   if (IsSigned(o[1].dtype())) Check(o[1] >= 0, "ValueError", "integers cannot be raised to negative powers");
-  return Power(o[0], o[1]);
+  Tensor power = Power(o[0], o[1]);
+  if (!IsComplex(power.dtype())) return power;
+  // TensorFlow takes exp(y * log(x)) even for x = 0.
+  Tensor real = o[1](kReal), nan = real.Like(NAN);
+  Tensor of_zero = nan.Like(HUGE_VAL).Where(real < 0, nan)(kMakeComplex, nan);
+  return of_zero.Where(o[0].Is(0) & ~(real > 0), power);
 }
+
+Tensor Log1p(Operation& o) {
+  Tensor y = o[0](kLog1p);
+  return IsComplex(y.dtype()) ? y(kReal)(kMakeComplex, y(kImag).Where(~o[0].Is(-1), NAN)) : y;
+}
+
+Tensor Round(Operation& o) {
+  if (IsInexact(o[0].dtype())) return o[0](kRint);
+  if (!o.t.is_survey()) Unsupported("rounding integers, for which TensorFlow's kernel gives zeros");
+  return o[0];
+}
+
+Tensor DivNoNan(Operation& o) { return (o[0] / o[1]).Where(~o[1].Is(0), 0); }
+Tensor MulNoNan(Operation& o) { return (o[0] * o[1]).Where(~o[1].Is(0), 0); }
+Tensor TruncateDiv(Operation& o) { return IsInexact(o[0].dtype()) ? Quotient(o)(kTrunc) : Quotient(o); }
+Tensor Xdivy(Operation& o) { return (o[0] / o[1]).Where(~o[0].Is(0), 0); }
+Tensor Xlogy(Operation& o) { return (o[0] * o[1](kLog)).Where(~o[0].Is(0), 0); }
 
 /// Far out, where 1 - erf(x) would cancel, this is a continued fraction.
 Tensor Erfc(Tensor x) {
@@ -55,6 +97,8 @@ Tensor Cast(Operation& o) {
   bool truncates = o.Flag("Truncate") && narrows && (narrow != DType::kBF16 || x.dtype() == DType::kF32);
   if (truncates && IsComplex(to) && !IsComplex(x.dtype())) Unsupported("Truncate from f64 to c64");
   if (IsComplex(x.dtype()) && !IsComplex(to)) x = x(kReal);
+  bool shows_subnormals = to == DType::kBool || (x.dtype() == DType::kF32 && to == DType::kF64);
+  if (shows_subnormals && !o.t.is_survey()) x = Flushed(x);
   return (truncates ? Truncated(x, narrow) : x).As(to);
 }
 
@@ -136,7 +180,7 @@ constexpr Translator kRows[] = {
     {"Asin", Unary<kAsin>},
     {"Asinh", Unary<kAsinh>},
     {"Atan", Unary<kAtan>},
-    {"Atan2", Binary<kAtan2>},
+    {"Atan2", Flushing<Binary<kAtan2>>},
     {"Atanh", Unary<kAtanh>},
     {"BatchMatMul", BatchMatMul},
     {"BatchMatMulV2", BatchMatMul},
@@ -145,7 +189,7 @@ constexpr Translator kRows[] = {
     {"BitwiseOr", Binary<kOr>},
     {"BitwiseXor", Binary<kXor>},
     {"Cast", Cast, "DstT"},
-    {"Ceil", Unary<kCeil>},
+    {"Ceil", Flushing<Unary<kCeil>>},
     {"ClipByValue", ClipByValue},
     {"Complex", Binary<kMakeComplex>, "Tout|c64"},
     {"ComplexAbs", Unary<kAbs>, "Tout|f32"},
@@ -154,31 +198,31 @@ constexpr Translator kRows[] = {
     {"Cosh", Unary<kCosh>},
     {"Cumprod", Cumulative<kScanProd>},
     {"Cumsum", Cumulative<kScanSum>},
-    {"Div", Quotient},
-    {"DivNoNan", [](Operation& o) { return (o[0] / o[1]).Where(~o[1].Is(0), 0); }},
+    {"Div", Flushing<Quotient>},
+    {"DivNoNan", Flushing<DivNoNan>},
     {"Einsum", [](Operation& o) { return Einsum(o.Text("equation"), o.All()); }},
-    {"Equal", Equality<kEqual>, "bool"},
+    {"Equal", Flushing<Equality<kEqual>>, "bool"},
     {"Erf", Unary<kErf>},
     {"Erfc", Widely<Erfc>},
     {"EuclideanNorm", Reduce<EuclideanNorm>},
     {"Exp", Unary<kExp>},
     {"Expm1", Unary<kExpm1>},
-    {"Floor", Unary<kFloor>},
-    {"FloorDiv", Dividing<kFloorDivide>},
-    {"FloorMod", Dividing<kRemainder>},
-    {"Greater", Swapped<kLess>, "bool"},
-    {"GreaterEqual", Swapped<kLessEqual>, "bool"},
+    {"Floor", Flushing<Unary<kFloor>>},
+    {"FloorDiv", Flushing<Dividing<kFloorDivide>>},
+    {"FloorMod", Flushing<Dividing<kRemainder>>},
+    {"Greater", Flushing<Swapped<kLess>>, "bool"},
+    {"GreaterEqual", Flushing<Swapped<kLessEqual>>, "bool"},
     {"Imag", [](Operation& o) { return Part(o[0], kImag); }, "Tout|f32"},
-    {"Inv", Widely<Inverse>},
+    {"Inv", Flushing<Widely<Inverse>>},
     {"Invert", Unary<kInvert>},
     {"IsFinite", [](Operation& o) { return o[0](kAbs) < HUGE_VAL; }, "bool"},
     {"IsInf", [](Operation& o) { return o[0](kAbs).Is(HUGE_VAL); }, "bool"},
     {"IsNan", [](Operation& o) { return IsNan(o[0]); }, "bool"},
     {"L2Loss", [](Operation& o) { return (o.Wide(0) * o.Wide(0)).ReduceAll(kReduceSum) * 0.5; }},
-    {"Less", Binary<kLess>, "bool"},
-    {"LessEqual", Binary<kLessEqual>, "bool"},
-    {"Log", Unary<kLog>},
-    {"Log1p", Unary<kLog1p>},
+    {"Less", Flushing<Binary<kLess>>, "bool"},
+    {"LessEqual", Flushing<Binary<kLessEqual>>, "bool"},
+    {"Log", Flushing<Unary<kLog>>},
+    {"Log1p", Log1p},
     {"LogicalAnd", Binary<kAnd>},
     {"LogicalNot", Unary<kInvert>},
     {"LogicalOr", Binary<kOr>},
@@ -188,25 +232,25 @@ constexpr Translator kRows[] = {
     {"Mean", Reduce<Mean>},
     {"Min", Reduce<By<kReduceMin>>},
     {"Minimum", Binary<kMinimum>},
-    {"Mod", Dividing<kFmod>},
+    {"Mod", Flushing<Dividing<kFmod>>},
     {"Mul", Binary<kMultiply>},
-    {"MulNoNan", [](Operation& o) { return (o[0] * o[1]).Where(~o[1].Is(0), 0); }},
+    {"MulNoNan", Flushing<MulNoNan>},
     {"Neg", Unary<kNegative>},
-    {"NotEqual", Equality<kNotEqual>, "bool"},
-    {"Pow", Pow},
+    {"NotEqual", Flushing<Equality<kNotEqual>>, "bool"},
+    {"Pow", Flushing<Pow>},
     {"Prod", Reduce<By<kReduceProd>>},
     {"Real", [](Operation& o) { return Part(o[0], kReal); }, "Tout|f32"},
-    {"RealDiv", Quotient},
-    {"Reciprocal", Widely<Inverse>},
+    {"RealDiv", Flushing<Quotient>},
+    {"Reciprocal", Flushing<Widely<Inverse>>},
     {"Rint", Unary<kRint>},
-    {"Round", [](Operation& o) { return IsInexact(o[0].dtype()) ? o[0](kRint) : o[0]; }},
-    {"Rsqrt", Widely<Rsqrt>},
+    {"Round", Round},
+    {"Rsqrt", Flushing<Widely<Rsqrt>>},
     {"Select", SelectRows, "1"},
     {"SelectV2", [](Operation& o) { return o[1].Where(o[0], o[2]); }, "1"},
-    {"Sign", Widely<Sign>},
+    {"Sign", Flushing<Widely<Sign>>},
     {"Sin", Unary<kSin>},
     {"Sinh", Unary<kSinh>},
-    {"Sqrt", Unary<kSqrt>},
+    {"Sqrt", Flushing<Unary<kSqrt>>},
     {"Square", [](Operation& o) { return o[0] * o[0]; }},
     {"SquaredDifference",
      [](Operation& o) {
@@ -217,10 +261,10 @@ constexpr Translator kRows[] = {
     {"Sum", Reduce<By<kReduceSum>>},
     {"Tan", Unary<kTan>},
     {"Tanh", Unary<kTanh>},
-    {"TruncateDiv", [](Operation& o) { return IsInexact(o[0].dtype()) ? Quotient(o)(kTrunc) : Quotient(o); }},
-    {"TruncateMod", Dividing<kFmod>},
-    {"Xdivy", [](Operation& o) { return (o[0] / o[1]).Where(~o[0].Is(0), 0); }},
-    {"Xlogy", [](Operation& o) { return (o[0] * o[1](kLog)).Where(~o[0].Is(0), 0); }},
+    {"TruncateDiv", Flushing<TruncateDiv>},
+    {"TruncateMod", Flushing<Dividing<kFmod>>},
+    {"Xdivy", Flushing<Xdivy>},
+    {"Xlogy", Flushing<Xlogy>},
 };
 
 }  // namespace

@@ -121,7 +121,8 @@ Tensor BiasAdd(Operation& o) {
   return x + bias.Insert(1, x.rank() - 1 - channel);
 }
 
-/// The last three results are for TensorFlow's own gradient, and mean nothing to anyone else.
+/// The fourth and fifth results are the batch's mean and biased variance. Outside training TensorFlow leaves
+/// their memory as it finds it.
 Results FusedBatchNorm(Operation& o) {
   Layer l(o, 0, o.Text("data_format").size() == 5 ? 5 : 4);
   Tensor mean = o[3], variance = o[4], next_mean = mean, next_variance = variance;

@@ -202,6 +202,34 @@ class CornerTest(GraphFileTest):
         indices = ramp(3, 1, dtype=np.int32)
         self.gives(*self.applied("TensorScatterMax", x, indices, other), np.float32([NAN, 1, 3]))
 
+    def test_subnormal_numbers_are_read_as_zero(self):
+        x = np.float32([1e-40, -1e-40, 1])
+        self.gives(*self.applied("Log", x), np.float32([-INF, -INF, 0]))
+        self.gives(*self.applied("RealDiv", x, x), np.float32([NAN, NAN, 1]))
+        self.gives(*self.applied("Greater", x, np.float32(0)), np.bool_([0, 0, 1]))
+        self.gives(*self.applied("Ceil", x), np.float32([0, 0, 1]))
+        self.gives(*self.applied("Log", np.float64([1e-310, 1e-40])), np.float64([-INF, np.log(1e-40)]))
+
+    def test_complex_singularities(self):
+        def gives(op, operands, real, imag):
+            path, operands = self.applied(op, *map(np.complex64, operands))
+            path.write_text(path.read_text() + node("real", "Real", "y") + node("imag", "Imag", "y"))
+            self.gives(path, operands, np.float32(real), np.float32(imag))
+
+        gives("RealDiv", ([1, 1 + 2j, 0], [0, 0, 0]), [INF, INF, NAN], [NAN, INF, NAN])
+        gives("Pow", ([0, 0, 0, 0, 2], [0, -1, 1j, 1 + 1j, 0]), [NAN, INF, NAN, 0, 1], [NAN, NAN, NAN, 0, 0])
+        gives("Log1p", ([-1, 0],), [-INF, 0], [NAN, 0])
+
+    def test_round_of_integers(self):
+        self.fails("run", *self.applied("Round", np.int32([1, 2])), "unsupported: rounding integers")
+
+    def test_batch_norm_keeps_the_statistics_of_training(self):
+        ones = np.ones(2, np.float32)
+        path, operands = self.applied("FusedBatchNormV3", ramp(2, 1, 2, 2) ** 2, ones, ones, ones, ones)
+        results = [word for i in (2, 3, 4, 5) for word in ("--result", f"y:{i}")]
+        expected = [784 / 3, 448], [14, 21], [196, 336], 0
+        self.gives(path, [*operands, *results], *map(np.float32, expected))
+
     def test_casts(self):
         x = np.float32([1.99999, -1.99999, 65530, NAN])
         cut = np.float16([2 - 2**-10, 2**-10 - 2, 65504, NAN])
