@@ -200,7 +200,7 @@ Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
   for (Val operand : operands) {
     // A scalar type such as np.float32 stands for its dtype.
     if (operand->is(Compound::kClass)) {
-      SORUS_TRY(Val dtype, GetEntry(*this, operand, heap.Text("__dtype__")));
+      SORUS_TRY(Val dtype, GetEntry(*this, operand, heap.Text("__sorus_dtype__")));
       if (dtype != heap.Unbound()) operand = dtype;
     }
     if (!operand->is_array() && !(operand->is_leaf() && !GraphOf(operand))) {

@@ -2,6 +2,7 @@
 
 #include "abstract/engine/boxed_arrays.h"
 #include "abstract/engine/boxes.h"
+#include "abstract/engine/identity.h"
 #include "abstract/engine/labels.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/views.h"
@@ -63,9 +64,12 @@ class Exporter {
     if (value->is_object()) return RunObject(value);
     if (value->is(Compound::kClass) || value->is(Compound::kClosure) ||
         (value->is(Compound::kMethod) && heap_.public_names.contains(value))) {
-      // The caller has the whole of it.
+      // The caller has the whole of it, or can make it once it knows which of a definition's classes it is.
       SORUS_TRY(Val tagged, Tagged(heap_, value));
-      return heap_.Aggregate(Compound::kTagged, tagged->items[0]);
+      Val identity = value->is(Compound::kClass) ? IdentityOfClass(value) : nullptr;
+      if (!identity) return heap_.Aggregate(Compound::kTagged, tagged->items[0]);
+      SORUS_TRY(identity, Run(identity));
+      return heap_.Aggregate(Compound::kTagged, {tagged->items[0], identity});
     }
     // A string holds copies of what it shows.
     if ((value->kind != Kind::kAggregate && !value->is_union()) || value->is(Compound::kText)) return value;

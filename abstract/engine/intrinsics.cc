@@ -235,6 +235,12 @@ Result<Val> Size(Evaluator& e, Arguments a) {
   return e.heap.Leaf(integer->type->value().is_unknown() ? e.b.Size(e.b.Symbolise(integer)) : integer);
 }
 
+/// slice_bound(container, x): size(x) for a built-in sequence. Any other container may look at the type of x.
+Result<Val> SliceBound(Evaluator& e, Arguments a) {
+  bool is_built_in = a[0]->is_array() || a[0]->is(Compound::kList) || a[0]->is(Compound::kTuple);
+  return is_built_in ? Size(e, a.drop_front()) : a[1];
+}
+
 /// promote(xs...): the type that numbers, arrays and number types promote to. Unions are taken one at a time,
 /// or there would be a branch for each combination of their alternatives.
 Result<Val> PromoteWith(Evaluator& e, Promotion promotion, Arguments values) {
@@ -376,6 +382,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"set_item", "...", 2, [](Evaluator& e, Arguments a) { return SetItem(e, a[0], a[1], a[2]); }},
     {"set_items", "..", 2, SetItems},
     {"size", ".", 0, Size},
+    {"slice_bound", "..", 0, SliceBound},
     {"snapshot", ".", 0, [](Evaluator& e, Arguments a) { return Snapshot(e.heap, a[0]); }},
     {"suggestion", "s*", kAll, SuggestAttribute},
     {"text", "s*", kAll, Text},

@@ -60,7 +60,7 @@ Val Assemble(Heap& heap, Type skeleton, ArrayRef<Val> holes) {
 
 /// The caller's number for a function, a class or a library object.
 std::optional<int64_t> KnownNumber(Heap& heap, Val value) {
-  if (Val number = value->is(Compound::kClass) ? OwnAttribute(value, "__known__") : nullptr)
+  if (Val number = value->is(Compound::kClass) ? OwnAttribute(value, "__sorus_known__") : nullptr)
     return number->integer();
   auto found = heap.known.find(value->is(Compound::kClosure) ? value->items[0] : value);
   return found == heap.known.end() ? std::nullopt : std::optional(found->second);
@@ -81,7 +81,7 @@ Vals Introduce(Heap& heap, Val value) {
   const auto* name = heap.public_names.lookup_or(value, value)->literal<Name>();
   if (name) return {heap.Text("name"), heap.Text(name->path)};
   // A class that the program made may say how the caller can make its like.
-  Val recipe = value->is(Compound::kClass) ? OwnAttribute(value, "__recipe__") : nullptr;
+  Val recipe = value->is(Compound::kClass) ? OwnAttribute(value, "__sorus_recipe__") : nullptr;
   return recipe && IsPlainConstant(recipe) ? Vals{heap.Text("recipe"), recipe} : Vals{heap.Text("made")};
 }
 

@@ -50,7 +50,8 @@ struct LiveFunction {
   unsigned line, column;
   /// What stands before the name in its `__qualname__`.
   std::string prefix;
-  /// The default of a parameter p is the name "=p".
+  /// The default of a parameter p is the name "=p". The name "import m" is the reason, if there is one, why
+  /// the package m cannot be imported.
   llvm::StringMap<LiveName> names;
 };
 

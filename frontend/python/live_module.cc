@@ -77,6 +77,10 @@ class LiveModule::Names final : public Globals {
     return is_cell ? GlobalCell{live_.nodes_[value]} : live_.Meaning(value);
   }
   Result<Global> Import(const Ast& statement, const Ast& alias) override {
+    StringRef package = (statement.kind == kImport ? alias : statement).text.split('.').first;
+    auto refusal = function_.names.find(Str("import ", package));
+    if (refusal != function_.names.end())
+      return kUnsupported(live_.program_.values[refusal->second.value].text);
     return live_.builtins_.Import(statement, alias);
   }
 

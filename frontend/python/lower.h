@@ -87,6 +87,8 @@ class Lowerer {
   Node* Comparisons(Node* left, ArrayRef<const Ast*> rest, Span span);
   /// Calls with the arguments of a call expression.
   Node* CallWith(Node* callee, const Ast& node);
+  /// What stands between the brackets of a subscript.
+  Node* Index(Node* container, const Ast& node);
   Node* Attribute(const Ast& node);
   std::optional<Result<Global>> AsGlobal(const Ast& node);
   Node* FormatString(const Ast& node);

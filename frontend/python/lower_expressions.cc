@@ -8,6 +8,9 @@ using enum Syntax;
 
 bool IsSpread(const Ast* node) { return node->kind == kStarred || node->kind == kDoubleStarred; }
 
+/// Whether the library could have this name for its own use.
+bool IsInternal(StringRef name) { return name.starts_with('_') && !name.ends_with("__"); }
+
 }  // namespace
 
 std::string BinaryOperator(StringRef symbol, bool in_place) {
@@ -68,16 +71,11 @@ Node* Lowerer::Expression(const Ast& node) {
     case kCall: return CallWith(Expression(*node[0]), node);
     case kKeyword: return Make("keyword", {Text(node.text), Expression(*node[0])}, span);
     case kAttribute: return Attribute(node);
-    case kSubscript: return Call("operator.getitem", {Expression(*node[0]), Expression(*node[1])}, span);
-    case kSlice:
-      return Make("slice",
-                  llvm::map_to_vector(node.children,
-                                      [&](const Ast* bound) {
-                                        Node* value = bound ? Expression(*bound) : Const(None());
-                                        return isa<Constant>(value) ? value
-                                                                    : Call("core.size", value, bound->span);
-                                      }),
-                  span);
+    case kSubscript: {
+      Node* container = Expression(*node[0]);
+      return Call("operator.getitem", {container, Index(container, *node[1])}, span);
+    }
+    case kSlice: return Index(Const(None()), node);
     case kListComprehension:
     case kDictComprehension:
     case kGenerator: return Comprehension(node);
@@ -88,6 +86,19 @@ Node* Lowerer::Expression(const Ast& node) {
     case kAwait: return Unsupported("'await'", span);
     default: return Unsupported("this expression", span);
   }
+}
+
+Node* Lowerer::Index(Node* container, const Ast& node) {
+  if (node.kind == kTuple && llvm::none_of(node.children, IsSpread)) {
+    auto index = [&](const Ast* item) { return Index(container, *item); };
+    return Call(kMakeTuple, llvm::map_to_vector(node.children, index), node.span);
+  }
+  if (node.kind != kSlice) return Expression(node);
+  auto bound = [&](const Ast* part) {
+    Node* value = part ? Expression(*part) : Const(None());
+    return isa<Constant>(value) ? value : Call("core.slice_bound", {container, value}, part->span);
+  };
+  return Make("slice", llvm::map_to_vector(node.children, bound), node.span);
 }
 
 Node* Lowerer::NumberLiteral(const Ast& node, bool negated) {
@@ -183,6 +194,7 @@ std::optional<Result<Global>> Lowerer::AsGlobal(const Ast& node) {
   const auto* library = std::get_if<LibraryModule>(&**owner);
   if (!library) return std::nullopt;
   std::string path = Str(library->path, '.', node.text);
+  if (IsInternal(node.text) && !ssa_.block->library) return Result<Global>(kUnsupported(path));
   return Result<Global>(Const(Name{path}));
 }
 
@@ -191,7 +203,8 @@ Node* Lowerer::Attribute(const Ast& node) {
   Node* owner = Expression(*node[0]);
   // The library only computes with a dtype, but a user's code could see its byte order.
   if (node.text == "dtype" && !ssa_.block->library) Call("core.require_native", owner, node.span);
-  return Call("objects.get", {owner, Text(node.text)}, node.span);
+  bool may_be_hidden = IsInternal(node.text) && !ssa_.block->library;
+  return Call(may_be_hidden ? "reflection.get" : "objects.get", {owner, Text(node.text)}, node.span);
 }
 
 Node* Lowerer::FormatString(const Ast& node) {

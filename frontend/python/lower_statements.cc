@@ -103,9 +103,11 @@ void Lowerer::Assign(const Ast& target, Node* value) {
     case kAttribute:
       Call("objects.put", {Expression(*target[0]), Text(target.text), value}, target.span);
       return;
-    case kSubscript:
-      Call("operator.setitem", {Expression(*target[0]), Expression(*target[1]), value}, target.span);
+    case kSubscript: {
+      Node* container = Expression(*target[0]);
+      Call("operator.setitem", {container, Index(container, *target[1]), value}, target.span);
       return;
+    }
     default: break;
   }
   int64_t count = std::ssize(target.children);
@@ -125,7 +127,7 @@ void Lowerer::AugmentedAssign(const Ast& node) {
   };
   if (target.kind == kName) return Bind(target, target.text, update(Load(target)));
   bool is_item = target.kind == kSubscript;
-  Node *object = Expression(*target[0]), *key = is_item ? Expression(*target[1]) : Text(target.text);
+  Node *object = Expression(*target[0]), *key = is_item ? Index(object, *target[1]) : Text(target.text);
   Node* updated = update(Call(is_item ? "operator.getitem" : "objects.get", {object, key}, target.span));
   Call(is_item ? "operator.setitem" : "objects.put", {object, key, updated}, node.span);
 }

@@ -139,6 +139,8 @@ Result<Global> UserModule::Import(const Ast& statement, const Ast& alias) {
   if (statement.kind == kImport) return set_.FindModule(alias[0] ? alias.text : BoundName(alias));
   SORUS_TRY(Global from,
             set_.FindModule(statement.text.ltrim('.').empty() ? alias.text : statement.text.ltrim('.')));
+  if (statement.text.starts_with('.') && std::holds_alternative<LibraryModule>(from))
+    return kUnsupported("a relative import of a module that has the name of a library");
   if (statement.text.ltrim('.').empty()) return from;
   if (auto* const* sibling = std::get_if<Globals*>(&from)) {
     SORUS_TRY(Global imported, (*sibling)->Resolve(alias.text));
@@ -149,6 +151,7 @@ Result<Global> UserModule::Import(const Ast& statement, const Ast& alias) {
     return imported;
   }
   std::string path = Str(std::get<LibraryModule>(from).path, '.', alias.text);
+  if (alias.text.starts_with('_')) return kUnsupported(path);
   return set_.module_.Const(Name{path});
 }
 

@@ -104,7 +104,11 @@ nb::object Decoder::Start(const Export& form) {
 }
 
 nb::object Decoder::FromRecipe(const Export& form) {
-  nb::object& cls = classes_[IntegerOf(form.details.back())];
+  // A definition that has run more than once gives its classes one skeleton, and each an identity as a part.
+  int64_t identity = -1;
+  if (std::optional<Export> cell = form.parts.empty() ? std::nullopt : Export::Of(Held(form.parts[0])))
+    identity = static_cast<int64_t>(IndexOf(cell->parts[cell->kind == "box" ? 0 : 1]));
+  nb::object& cls = classes_[{IntegerOf(form.details.back()), identity}];
   if (!cls.is_valid())
     cls = nb::module_::import_("sorus._library").attr("follow_recipe")(ToPython(form.details[0]));
   return cls;

@@ -1,7 +1,7 @@
 // Turns the values that a run exported (api/exports.h) into Python's objects.
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "api/exports.h"
 #include "python/bindings/found.h"
@@ -40,7 +40,8 @@ class Decoder {
   const Effects& effects_;
   std::vector<nb::object> made_;  // For each of the run's objects.
   std::vector<Datum> empty_;
-  std::unordered_map<int64_t, nb::object> classes_;  // Those made from recipes, by their skeletons.
+  /// Those made from recipes, by their skeletons and identities.
+  std::map<std::pair<int64_t, int64_t>, nb::object> classes_;
 };
 
 }  // namespace sorus::bindings

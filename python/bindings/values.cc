@@ -26,7 +26,12 @@ std::optional<DType> DTypeOfNumber(int number) {
 
 /// A new reference.
 PyArray_Descr* Describe(DType dtype) {
-  if (dtype == DType::kBF16) throw nb::type_error("unsupported: NumPy has no dtype for a result of bf16");
+  if (dtype == DType::kBF16) {
+    nb::object at_caller = nb::module_::import_("sorus._errors").attr("at_caller");
+    nb::object error = at_caller("unsupported: a result of bf16, for which NumPy has no dtype");
+    PyErr_SetObject(error.type().ptr(), error.ptr());
+    throw nb::python_error();
+  }
   return PyArray_DescrFromType(kTypeNumbers[static_cast<int>(dtype)]);
 }
 

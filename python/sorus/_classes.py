@@ -80,15 +80,17 @@ def notes_on(cls: type) -> dict[str, Any]:
         if is_data_descriptor(member) and not is_generated(name, member)
     )
     notes = {
-        "__abstract__": bool(getattr(cls, "__abstractmethods__", None)) or vars(cls).get("_is_protocol"),
-        "__data_descriptors__": guarded,
-        "__metaclass__": type(cls) is not type and type(cls).__name__,
-        "__metaclass_call__": any("__call__" in vars(each) for each in _own_classes(type(cls))),
+        "__sorus_abstract__": bool(getattr(cls, "__abstractmethods__", None))
+        or vars(cls).get("_is_protocol"),
+        "__sorus_data_descriptors__": guarded,
+        "__sorus_metaclass__": type(cls) is not type and type(cls).__name__,
+        "__sorus_metaclass_call__": any("__call__" in vars(each) for each in _own_classes(type(cls))),
         "__qualname__": cls.__qualname__ != cls.__name__ and cls.__qualname__,
         "__slots__": not is_named_tuple(cls) and slots_of(cls),
+        "__sorus_slots__": not is_named_tuple(cls) and slots_of(cls),
     }
     notes = {name: note for name, note in notes.items() if note}
-    return notes if cls.__dictoffset__ else {**notes, "__settable__": slots_of(cls)}
+    return notes if cls.__dictoffset__ else {**notes, "__sorus_settable__": slots_of(cls)}
 
 
 def slots_of(cls: type) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ class Kind(enum.IntEnum):
 
 
 # For each free name of a function, its value, and whether that is the variable's cell.
+# frontend/python/live.h lists the other keys.
 Names = dict[str, tuple[int, bool]]
 
 

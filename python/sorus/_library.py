@@ -37,9 +37,25 @@ class Applied:
 
 
 @functools.cache
+def contents() -> dict[str, set[str]]:
+    """The names that compiled code has in each module."""
+    found: dict[str, set[str]] = {}
+    for path in _core.library_names():
+        module, _, name = path.rpartition(".")
+        found.setdefault(module, set()).add(name)
+    return found
+
+
+@functools.cache
+def original_module(name: str) -> ModuleType:
+    """The module that had this name when Sorus first looked."""
+    return importlib.import_module(name)
+
+
+@functools.cache
 def _originals(module: str) -> dict[str, Any]:
     """A module's attributes, as they were when Sorus first looked."""
-    return dict(vars(__import__(module, fromlist=["_"])))
+    return dict(vars(original_module(module)))
 
 
 def is_original(module: str, name: str, value: object) -> bool:

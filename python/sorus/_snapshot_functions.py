@@ -11,6 +11,7 @@ from . import _library, _sources
 from ._description import Captured, Kind, Names, Refused
 from ._experience import Again
 from ._guards import FUNCTION, MISSING, Access, Holder, Path, Test
+from ._snapshot_library import describe_imports
 
 if TYPE_CHECKING:
     from ._snapshot import Snapshot
@@ -65,7 +66,7 @@ def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: 
         snapshot.distinct.append(place)
     used, rebound, words = _sources.names_in(code)
     snapshot.words |= words
-    names = _defaults(snapshot, function, place)
+    names = _defaults(snapshot, function, place) | describe_imports(snapshot, _sources.imports_in(code))
     snapshot.later.append(lambda: _free_names(snapshot, function, place, used, rebound, names))
     if file not in snapshot.files:
         snapshot.files.append(file)

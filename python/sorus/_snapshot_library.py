@@ -2,12 +2,13 @@
 
 import sys
 import types
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from . import _library
-from ._description import Captured, Refused
+from ._description import Captured, Names, Refused
 from ._experience import Again
 from ._guards import FUNCTION, Access, Path, Test
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 def describe_library(snapshot: "Snapshot", value: object, name: str, path: Path) -> Captured:
     if name in snapshot.patches:
-        raise Refused(f"the module {name}, since {snapshot.patches[name]} has been replaced")
+        raise Refused(_refusal(snapshot, name))
     if type(value) is types.ModuleType:
         snapshot.modules.add(name)
     elif name.startswith(("builtins.", "operator.")):
@@ -26,17 +27,48 @@ def describe_library(snapshot: "Snapshot", value: object, name: str, path: Path)
     return Captured(snapshot.library(name), place)
 
 
+def describe_imports(snapshot: "Snapshot", modules: Iterable[str]) -> Names:
+    """Watches the library's modules that a function imports, and gives the reason for each refusal."""
+    refusals: Names = {}
+    for module in modules:
+        top, *inner = module.split(".")
+        if top not in _library.MODULES:
+            continue
+        snapshot.words.update(inner)
+        table = snapshot.guard(Path(Access.FIXED, FUNCTION, sys.modules), Test.ANY)
+        for each in sorted({top, module} & _library.contents().keys()):
+            if sys.modules.get(each) is _library.original_module(each):
+                snapshot.guard(Path(Access.KEY, table, each), Test.IS, sys.modules[each])
+            else:
+                snapshot.patches[top] = f"sys.modules[{each!r}]"
+        if top in snapshot.patches:
+            refusals[f"import {top}"] = snapshot.constant(_refusal(snapshot, top)), False
+        else:
+            snapshot.modules.add(top)
+    return refusals
+
+
+def _refusal(snapshot: "Snapshot", module: str) -> str:
+    return f"the module {module}, since {snapshot.patches[module]} has been replaced"
+
+
 def guard_modules(snapshot: "Snapshot") -> None:
     """Compiled code has its own version of each attribute that it names, which must still be the original."""
+    computes_names = not snapshot.words.isdisjoint(("getattr", "attrgetter", "methodcaller"))
     for top in sorted(snapshot.modules):
-        inner = (f"{top}.{word}" for word in sorted(snapshot.words))
-        for module in (top, *(each for each in inner if each in sys.modules)):
-            _guard_module(snapshot, module, top)
+        for module, names in _library.contents().items():
+            is_inner = module.startswith(f"{top}.")
+            if module == top or (
+                is_inner and (computes_names or module.rpartition(".")[2] in snapshot.words)
+            ):
+                _guard_module(
+                    snapshot, module, top, snapshot.words | names if computes_names else snapshot.words
+                )
 
 
-def _guard_module(snapshot: "Snapshot", module: str, top: str) -> None:
-    table = vars(sys.modules[module])
-    if not (names := sorted(snapshot.words & table.keys())):
+def _guard_module(snapshot: "Snapshot", module: str, top: str, words: set[str]) -> None:
+    table = vars(_library.original_module(module))
+    if not (names := sorted(words & table.keys())):
         return
     place = snapshot.guard(Path(Access.FIXED, FUNCTION, table), Test.ANY)
     for name in names:

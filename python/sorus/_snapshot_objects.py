@@ -42,12 +42,12 @@ def _make_class(
     fields: tuple[str, ...],
     members: dict[str, int],
 ) -> int:
-    """`__known__` lets the class come back as itself."""
+    """`__sorus_known__` lets the class come back as itself."""
     head = snapshot.constant(_key(name, place)), snapshot.tuple_of(*bases), snapshot.constant(fields)
     return snapshot.derived(
         "classes.assemble",
         *head,
-        *snapshot.pairs({**members, "__known__": snapshot.constant(FIRST_HANDLE + place)}),
+        *snapshot.pairs({**members, "__sorus_known__": snapshot.constant(FIRST_HANDLE + place)}),
     )
 
 
@@ -83,7 +83,7 @@ def _members(snapshot: "Snapshot", cls: type, place: int) -> dict[str, int]:
     if isinstance(cls, abc.ABCMeta) and (snapshot.wants("isinstance") or snapshot.wants("issubclass")):
         is_virtual = _classes.has_virtual_subclasses(cls)
         snapshot.guard(Path(Access.CALL, place, _classes.has_virtual_subclasses), Test.IS, is_virtual)
-        notes |= {"__virtual__": True} if is_virtual else {}
+        notes |= {"__sorus_virtual__": True} if is_virtual else {}
     return members | {name: snapshot.constant(note) for name, note in notes.items()}
 
 

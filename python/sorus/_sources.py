@@ -81,6 +81,13 @@ def place_of(code: CodeType) -> tuple[int, int]:
 
 
 @functools.lru_cache(1024)
+def imports_in(code: CodeType) -> tuple[str, ...]:
+    """The modules that the code's import statements name."""
+    steps = (step for each in nested(code) for step in dis.get_instructions(each))
+    return tuple({step.argval: None for step in steps if step.opname == "IMPORT_NAME"})
+
+
+@functools.lru_cache(1024)
 def names_in(code: CodeType) -> tuple[tuple[str, ...], frozenset[str], frozenset[str]]:
     """The globals that the code uses, the variables that it rebinds, and all that may name an attribute.
 

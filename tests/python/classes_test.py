@@ -238,6 +238,65 @@ class Classes(Case):
             result = wave(0.0)
         self.assertEqual((result, wave(0.0)), (7, 0.0))
 
+    def test_patches_to_a_module_that_the_function_imports(self):
+        def plain(x):
+            import math
+
+            return math.cos(x)
+
+        def named(x):
+            from numpy.linalg import norm
+
+            return norm([x])
+
+        def deep(x):
+            import numpy.lib.stride_tricks as tricks
+
+            return tricks.sliding_window_view(np.full(2, x), 2).sum()
+
+        def computed(x, name="co"):
+            return getattr(math, name + "sh")(x)
+
+        targets = "math.cos", "numpy.linalg.norm", "numpy.lib.stride_tricks.sliding_window_view", "math.cosh"
+        for function, target in zip((plain, named, deep, computed), targets):
+            compiled = self.agrees(function, lambda: (2.0,))
+            with (
+                unittest.mock.patch(target),
+                self.assertRaisesRegex(sorus.CompileError, f"{target} has been"),
+            ):
+                compiled(2.0)
+            self.assertEqual(compiled(0.0), function(0.0))
+        compiled = self.agrees(plain, lambda: (0.0,))
+        with unittest.mock.patch.dict("sys.modules", math=np):
+            self.assertRaisesRegex(sorus.CompileError, "has been replaced", compiled, 0.0)
+
+    def test_a_relative_import_is_not_the_library(self):
+        def relative(x):
+            from .math import cos
+
+            return cos(x)
+
+        self.refuses("a relative import", relative, 0.0)
+
+    def test_each_run_of_a_definition_returns_its_own_named_tuple(self):
+        def pairs(n):
+            made = [collections.namedtuple("Pair", "a b") for _ in range(n)]
+            one, other = (collections.namedtuple("Pair", "a b") for _ in (0, 1))
+            return one(1, 2), other(1, 2), one(3, 4), one, made[0](1, 2), made[-1](1, 2), made[0]
+
+        def sameness(values):
+            classes = [value if isinstance(value, type) else type(value) for value in values]
+            return [classes.index(each) for each in classes]
+
+        compiled = sorus.jit(pairs)
+        for n in (1, 3):
+            self.assertEqual(sameness(compiled(n)), sameness(pairs(n)))
+
+    def test_a_result_of_bf16_is_refused_at_a_line(self):
+        for function in (lambda x: x.astype("bfloat16"), lambda x: [np.bfloat16(x[0])]):
+            with self.assertRaisesRegex(sorus.CompileError, r"classes_test.py:\d+: .*unsupported.*bf16"):
+                sorus.jit(function)(np.ones(2))
+
     def test_types_come_back_as_themselves(self):
         Box = make_box(1)
 

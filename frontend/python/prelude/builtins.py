@@ -16,14 +16,15 @@ from . import (
     objects,
     prim,
     python,
+    reflection,
     texts,
     typing,
     ufunc,
 )
 
-object: Value = core.make("class", "object", (), "__settable__", ())
+object: Value = core.make("class", "object", (), "__sorus_settable__", ())
 NotImplemented: Value = core.make("class", "NotImplemented", ())
-_NoneType: Value = core.make("class", "NoneType", (), "__recipe__", ("NoneType",))
+_NoneType: Value = core.make("class", "NoneType", (), "__sorus_recipe__", ("NoneType",))
 
 
 def len(x: Value, /) -> int:
@@ -54,7 +55,7 @@ def slice(*bounds: Value) -> Value:
     if core.position((1, 2, 3), core.length(bounds)) is None:
         python.type_error("slice() takes 1 to 3 arguments")
     start, stop, step = (None, *bounds, None) if core.length(bounds) == 1 else (*bounds, None)[:3]
-    return core.make("slice", core.size(start), core.size(stop), core.size(step))
+    return core.make("slice", start, stop, step)
 
 
 def tuple(iterable: Iterable = (), /) -> Value:
@@ -335,19 +336,19 @@ def issubclass(cls: Value, other: Value, /) -> bool:
     if numpy._is_dtype(cls) or numpy._is_dtype(other):
         return python.type_error("a dtype is not a class")
     if is_a(other, "record") and prim.tuple_getitem(other, 0) is python.Union:
-        return issubclass(cls, other.members)
+        return issubclass(cls, other._members)
     if not is_a(other, "class", "dtype") and not _is_built_in_class(other):
         is_library = is_a(other, "function", "closure", "method", "name")
         return (core.unsupported if is_library else python.type_error)("{0} as a class to test for", other)
     if cls is other or other is object:
         return True
-    if is_a(other, "class") and classes.declares(other, "__includes__"):
-        return other.__includes__(cls)
+    if is_a(other, "class") and classes.declares(other, "__sorus_includes__"):
+        return other.__sorus_includes__(cls)
     if numpy._is_scalar_type(cls):
         return (other is float or other is complex) and numpy._dtype(cls) is core.dtype(other)
     if is_a(cls, "class") and (typing.NamedTuple if other is tuple else other) in classes.lineage(cls):
         return True
-    if is_a(other, "class") and classes.declares(other, "__virtual__"):
+    if is_a(other, "class") and classes.declares(other, "__sorus_virtual__"):
         classes.refuse_metaclass(other)
     return cls is bool and other is int
 
@@ -367,14 +368,14 @@ def callable(x: Value, /) -> bool:
 
 
 def hasattr(x: Value, name: Value, /) -> bool:
-    return not is_a(objects.probe(x, name), "unbound")
+    return not is_a(reflection.probe(x, name), "unbound")
 
 
 def getattr(x: Value, name: Value, /, *default: Value) -> Value:
     python.at_most_one(default, "getattr")
     if not default:
-        return objects.get(x, name)
-    attribute = objects.probe(x, name)
+        return reflection.get(x, name)
+    attribute = reflection.probe(x, name)
     return default[0] if is_a(attribute, "unbound") else attribute
 
 

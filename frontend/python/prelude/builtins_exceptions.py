@@ -4,7 +4,7 @@ from . import Value, classes, core, exceptions
 
 
 class BaseException:
-    __exception__ = True
+    __sorus_exception__ = True
 
     def __init__(self, *args: Value) -> None:
         self.args = args

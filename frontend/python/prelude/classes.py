@@ -3,16 +3,17 @@
 A class holds its key (abstract/class_key.h) and its ancestors. Attribute names and values follow, in turn.
 Some attributes are notes for the library, which subclasses do not inherit:
 
-    __identity__          tells it from the other classes that its definition has made
-    __settable__          the only attributes that an instance may have, if it has slots and no dict
-    __data_descriptors__  the names under which the class's attribute wins over an instance's own
-    __annotated__         the names that may become fields
-    __abstract__          it has abstract methods
-    __metaclass__         the name of its metaclass, unless that is `type`
-    __metaclass_call__    that metaclass decides what a call of the class does
-    __virtual__           it may have subclasses that do not derive from it
-    __known__             the host's handle for it
-    __recipe__            constants from which the host can make its like
+    __sorus_identity__          tells it from the other classes that its definition has made
+    __sorus_settable__          the only attributes that an instance may have, if it has slots and no dict
+    __sorus_data_descriptors__  the names under which the class's attribute wins over an instance's own
+    __sorus_slots__             the names of its slots, which in Python are attributes of the class too
+    __sorus_annotated__         the names that may become fields
+    __sorus_abstract__          it has abstract methods
+    __sorus_metaclass__         the name of its metaclass, unless that is `type`
+    __sorus_metaclass_call__    that metaclass decides what a call of the class does
+    __sorus_virtual__           it may have subclasses that do not derive from it
+    __sorus_known__             the host's handle for it
+    __sorus_recipe__            constants from which the host can make its like
 """
 
 from . import Value, core, exceptions, is_a, meta, objects, prim, python
@@ -35,6 +36,10 @@ def declares(cls: Value, name: str) -> bool:
     return not is_a(core.get(cls, name), "unbound")
 
 
+def has(cls: Value, name: str) -> bool:
+    return not is_a(inherited(lineage(cls), name), "unbound")
+
+
 def note(cls: Value, name: str, default: Value = None) -> Value:
     return core.get(cls, name) if declares(cls, name) else default
 
@@ -44,8 +49,8 @@ def qualified_name(cls: Value) -> str:
 
 
 def refuse_metaclass(cls: Value) -> None:
-    if declares(cls, "__metaclass__"):
-        core.unsupported("this use of {0}, whose metaclass is {1}", cls, core.get(cls, "__metaclass__"))
+    if declares(cls, "__sorus_metaclass__"):
+        core.unsupported("this use of {0}, whose metaclass is {1}", cls, core.get(cls, "__sorus_metaclass__"))
 
 
 def is_proper_subclass(cls: Value, other: Value) -> bool:
@@ -74,7 +79,11 @@ def _linearised(orders: Value) -> Value:
 
 def _ancestors(bases: Value) -> Value:
     for base in bases:
-        if not is_a(base, "class") or declares(base, "__includes__") or declares(base, "__dtype__"):
+        if (
+            not is_a(base, "class")
+            or declares(base, "__sorus_includes__")
+            or declares(base, "__sorus_dtype__")
+        ):
             core.unsupported("a class that derives from {0}", base)
     if bases and bases[-1] is object:
         bases = bases[:-1]
@@ -91,19 +100,20 @@ def extended(cls: Value, *attributes: Value) -> Value:
 def assemble(key: str, bases: Value, fields: Value, *attributes: Value) -> Value:
     """A class, with none of the hooks that its definition would call."""
     ancestors = _ancestors(bases)
-    cls = core.make("class", key, ancestors, "__annotated__", fields, *attributes)
-    finish = inherited(ancestors, "__finish_class__")
+    cls = core.make("class", key, ancestors, "__sorus_annotated__", fields, *attributes)
+    finish = inherited(ancestors, "__sorus_finish_class__")
     return cls if is_a(finish, "unbound") else finish(None, cls)(cls)
 
 
 def with_slots(cls: Value, slots: Value) -> Value:
     names: Value = (slots,) if is_a(slots, "str") else tuple(slots)
-    if "__dict__" in names or not all(declares(each, "__settable__") for each in lineage(cls)[1:]):
-        return cls
     names = meta.map(lambda name: _mangled(name, core.class_name(cls)), names)
+    cls = extended(cls, "__sorus_slots__", names)
+    if "__dict__" in names or not all(declares(each, "__sorus_settable__") for each in lineage(cls)[1:]):
+        return cls
     for each in lineage(cls)[1:]:
-        names += core.get(each, "__settable__")
-    return extended(cls, "__settable__", names)
+        names += core.get(each, "__sorus_settable__")
+    return extended(cls, "__sorus_settable__", names)
 
 
 def _mangled(name: str, owner: str) -> str:
@@ -125,9 +135,9 @@ def is_data_descriptor(x: Value) -> bool:
 
 def _with_data_descriptors(cls: Value, members: Value) -> Value:
     own = meta.map(lambda member: member[:1] if is_data_descriptor(member[1]) else (), members)
-    others = meta.map(lambda each: note(each, "__data_descriptors__", ()), prim.tuple_getitem(cls, 1))
+    others = meta.map(lambda each: note(each, "__sorus_data_descriptors__", ()), prim.tuple_getitem(cls, 1))
     names = meta.unpack_call(prim.make_tuple, *own, *others)
-    return extended(cls, "__data_descriptors__", names) if names else cls
+    return extended(cls, "__sorus_data_descriptors__", names) if names else cls
 
 
 def define(key: str, bases: Value, fields: Value, attributes: Value, keywords: Value) -> Value:
@@ -155,15 +165,15 @@ def _set_name(attribute: Value, cls: Value, name: str) -> None:
 
 
 def instantiate(cls: Value, args: Value, kwargs: Value) -> Value:
-    if declares(cls, "__metaclass_call__"):
+    if declares(cls, "__sorus_metaclass_call__"):
         refuse_metaclass(cls)
-    if declares(cls, "__abstract__"):
+    if declares(cls, "__sorus_abstract__"):
         python.type_error("the abstract {0} has no instances", cls)
     instance = core.make("record", cls)
-    if objects.defines(instance, "__exception__"):
+    if objects.defines(instance, "__sorus_exception__"):
         return exceptions.initialised(instance, args, kwargs)
-    if objects.defines(instance, "__fill__"):
-        objects.call_special(instance, "__fill__", args, kwargs)
+    if objects.defines(instance, "__sorus_fill__"):
+        objects.call_special(instance, "__sorus_fill__", args, kwargs)
     return initialised(instance, args, kwargs)
 
 

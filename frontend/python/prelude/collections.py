@@ -6,7 +6,9 @@ from . import Function, Value, classes, core, is_a, python, typing
 def namedtuple(typename: str, field_names: Value, *, defaults: Value = None, **options: Value) -> Value:
     python.refuse_options("namedtuple", options, "rename module")
     names = _names(field_names)
-    return _named_tuple(f"{typename}#{' '.join(names)}", names, defaults, "__identity__", core.make("cell"))
+    return _named_tuple(
+        f"{typename}#{' '.join(names)}", names, defaults, "__sorus_identity__", core.make("cell")
+    )
 
 
 def _namedtuple_at(suffix: str) -> Function:
@@ -21,7 +23,7 @@ def _namedtuple_at(suffix: str) -> Function:
 
 def _like(module: str, name: str, field_names: str) -> Value:
     """A named tuple that comes back to the host as the class of this name in one of its own modules."""
-    return _named_tuple(name, _names(field_names), None, "__recipe__", ("attribute", module, name))
+    return _named_tuple(name, _names(field_names), None, "__sorus_recipe__", ("attribute", module, name))
 
 
 def _names(field_names: Value) -> Value:

@@ -1,4 +1,4 @@
-"""The `dataclasses` module. A dataclass has its fields' names in `__fields__`."""
+"""The `dataclasses` module. A dataclass has its fields' names in `__sorus_fields__`."""
 
 from . import Function, Value, classes, core, is_a, meta, objects, prim, python, texts
 
@@ -29,9 +29,9 @@ def _fields(cls: Value) -> Value:
     names: Value = ()
     owners: Value = ()
     for each in classes.lineage(cls)[:0:-1] + (cls,):
-        if each is not cls and not classes.declares(each, "__fields__"):
+        if each is not cls and not classes.declares(each, "__sorus_fields__"):
             continue
-        for name in core.get(each, "__annotated__"):
+        for name in core.get(each, "__sorus_annotated__"):
             if name == "*":
                 core.unsupported("a dataclass with InitVar or KW_ONLY")
             at = core.position(names, name)
@@ -83,7 +83,9 @@ def _init(plan: Value, self: Value, /, *args: Value, **kwargs: Value) -> None:
 
 
 def _values(instance: Value, names: Value = None) -> Value:
-    return meta.map(lambda name: objects.get(instance, name), instance.__fields__ if names is None else names)
+    return meta.map(
+        lambda name: objects.get(instance, name), instance.__sorus_fields__ if names is None else names
+    )
 
 
 def _describe(self: Value, title: str, names: Value) -> Value:
@@ -98,7 +100,7 @@ def _comparing(name: str, names: Value) -> Function:
 
 def _freezing(names: Value) -> Function:
     def set_attribute(self: Value, name: str, value: Value) -> None:
-        if name in names or classes.declares(type(self), "__fields__"):
+        if name in names or classes.declares(type(self), "__sorus_fields__"):
             prim.raise_("FrozenInstanceError", "cannot assign to the field '{0}'", name)
         objects.assign(self, name, value)
 
@@ -110,7 +112,7 @@ def _completed(cls: Value, init: bool, repr: bool, eq: bool, order: bool, frozen
     names, owners = _fields(cls)
     has_post_init = not is_a(classes.inherited(classes.lineage(cls), "__post_init__"), "unbound")
     plan = names, owners, frozen, has_post_init
-    methods = {"__fields__": names}
+    methods = {"__sorus_fields__": names}
     if init:
         methods["__init__"] = lambda self, /, *args, **kwargs: _init(plan, self, *args, **kwargs)
     if repr:
@@ -153,7 +155,7 @@ def dataclass(
 
 
 def replace(instance: Value, /, **changes: Value) -> Value:
-    kept = {name: getattr(instance, name) for name in instance.__fields__ if name not in changes}
+    kept = {name: getattr(instance, name) for name in instance.__sorus_fields__ if name not in changes}
     return type(instance)(**changes, **kept)
 
 
@@ -164,9 +166,9 @@ def astuple(obj: Value, **options: Value) -> Value:
 
 def asdict(obj: Value, **options: Value) -> Value:
     python.refuse_options("asdict", options, "dict_factory")
-    pairs = zip(obj.__fields__, _values(obj))
+    pairs = zip(obj.__sorus_fields__, _values(obj))
     return {name: asdict(x) if _is_dataclass(x) else texts.snapshot(x) for name, x in pairs}
 
 
 def _is_dataclass(x: Value) -> bool:
-    return objects.defines(x, "__fields__") and not objects.defines(x, "_fields")
+    return objects.defines(x, "__sorus_fields__") and not objects.defines(x, "_fields")

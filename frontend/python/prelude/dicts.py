@@ -97,16 +97,16 @@ class View:
     """What keys(), values() and items() give: it shows the dict as it is when it is read."""
 
     def __init__(self, table: Value, part: Value) -> None:
-        self.table, self.part = table, part
+        self._table, self._part = table, part
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self._table)
 
     def __eq__(self, other: Value) -> Value:
         return core.unsupported("comparing a view of a dict")
 
     def __iter__(self) -> Value:
-        return iterators.lazy(*cursor(self.table, self.part), is_plain=True)
+        return iterators.lazy(*cursor(self._table, self._part), is_plain=True)
 
 
 def keys(table: Value) -> View:

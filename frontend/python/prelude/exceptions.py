@@ -23,13 +23,13 @@ def _is_only_a_message(error: Value) -> bool:
 
 
 def _is_the_hosts(cls: Value) -> bool:
-    return classes.declares(cls, "__known__") or core.public_name(cls) is not None
+    return classes.declares(cls, "__sorus_known__") or core.public_name(cls) is not None
 
 
 def _throw_to_host(error: Value) -> Value:
     cls = type(error)
     if _is_the_hosts(cls) and _is_only_a_message(error):
-        key = prim.tuple_getitem(cls, 0) if classes.declares(cls, "__known__") else cls.__name__
+        key = prim.tuple_getitem(cls, 0) if classes.declares(cls, "__sorus_known__") else cls.__name__
         return prim.raise_(key, "{0}", error.args[0] if error.args else "")
     if _is_the_hosts(cls):
         core.publish_exception((error, (), None))

@@ -14,17 +14,19 @@ MAX_UNROLLED = 256
 class Iterator:
     """Holds a cursor, until a loop uses it up. Taking an item of one that is not plain may have effects."""
 
-    cursor: Cursor
-    is_plain: bool
+    _cursor: Cursor
+    _is_plain: bool
 
 
 def lazy(more: Function, take: Function, state: Value, *, is_plain: bool = False) -> Iterator:
-    return core.make("record", Iterator, "cursor", (more, take, state), "is_plain", is_plain)
+    return core.make("record", Iterator, "_cursor", (more, take, state), "_is_plain", is_plain)
 
 
 def _is_plain(x: Iterable) -> bool:
     return (
-        core.get(x, "is_plain") if is_lazy(x) else not is_a(x, "record") or isinstance(x, (tuple, dicts.View))
+        core.get(x, "_is_plain")
+        if is_lazy(x)
+        else not is_a(x, "record") or isinstance(x, (tuple, dicts.View))
     )
 
 
@@ -65,7 +67,7 @@ def cursor(x: Iterable) -> Cursor:
         return dicts.cursor(x, 0)
     if is_lazy(x):
         held = _held(x)
-        core.put(x, "cursor", None)
+        core.put(x, "_cursor", None)
         return held
     if objects.defines(x, "__next__") or is_a(x, "str", "text"):
         return core.unsupported("iterating over {0}", x)
@@ -80,7 +82,7 @@ def cursor(x: Iterable) -> Cursor:
 
 
 def _held(iterator: Iterator) -> Cursor:
-    held = core.get(iterator, "cursor")
+    held = core.get(iterator, "_cursor")
     return core.unsupported("using an iterator again after a loop over it") if held is None else held
 
 
@@ -99,7 +101,7 @@ def step(iterator: Iterator) -> Value:
     if not more(state):
         return core.unbound()
     item, state = advance(more, take, state)
-    core.put(iterator, "cursor", (more, take, state))
+    core.put(iterator, "_cursor", (more, take, state))
     return item
 
 

@@ -54,6 +54,8 @@ from .numpy_types import _is_scalar_type as _is_scalar_type
 from .numpy_types import _same_dtype as _same_dtype
 from .numpy_types import _scalar_type_of as _scalar_type_of
 from .numpy_types import dtype as dtype
+from .numpy_types import finfo as finfo
+from .numpy_types import iinfo as iinfo
 from .numpy_ufunc import _ufunc_accumulate as _ufunc_accumulate
 from .numpy_ufunc import _ufunc_at as _ufunc_at
 from .numpy_ufunc import _ufunc_outer as _ufunc_outer

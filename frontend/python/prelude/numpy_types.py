@@ -8,11 +8,11 @@ from .numpy import _check_placement, _filtered, _has, _operand, _option, _requir
 
 
 def _scalar_type(kind: DType) -> Value:
-    return core.make("class", core.text("{0}", kind), (), "__dtype__", kind)
+    return core.make("class", core.text("{0}", kind), (), "__sorus_dtype__", kind)
 
 
 def _is_scalar_type(x: Value) -> bool:
-    return is_a(x, "class") and classes.declares(x, "__dtype__")
+    return is_a(x, "class") and classes.declares(x, "__sorus_dtype__")
 
 
 def _is_dtype(x: Value) -> bool:
@@ -95,7 +95,7 @@ def _dtype(kind: Value) -> DType:
     if is_a(kind, "dtype", "scalar"):
         return core.dtype(kind)
     if _is_scalar_type(kind):
-        return core.get(kind, "__dtype__")
+        return core.get(kind, "__sorus_dtype__")
     if kind is None:
         return prim.float64
     if is_a(kind, "number", "array"):
@@ -200,9 +200,9 @@ def _family(name: str, kinds: str) -> Value:
     def includes(cls: Value) -> bool:
         if _is_scalar_type(cls):
             return _has(letters, core.dtype_kind(_dtype(cls)))
-        return is_a(cls, "class") and hasattr(cls, "_kinds") and not _without(cls._kinds, letters)
+        return is_a(cls, "class") and classes.declares(cls, "_kinds") and not _without(cls._kinds, letters)
 
-    return core.make("class", name, (), "__includes__", includes, "_kinds", letters)
+    return core.make("class", name, (), "__sorus_includes__", includes, "_kinds", letters)
 
 
 generic = _family("generic", "biufc")

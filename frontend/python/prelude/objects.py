@@ -11,10 +11,23 @@ _BUILT_IN_ATTRIBUTES = core.words(
     " __dir__ __doc__ __eq__ __format__ __ge__ __getattribute__ __getstate__ __gt__ __hash__"
     " __le__ __lt__ __match_args__ __module__ __mro__ __ne__ __new__ __reduce__ __reduce_ex__ __repr__"
     " __sizeof__ __slots__ __str__ __subclasses__ __subclasshook__ __traceback__ __weakref__"
-    " _field_defaults mro"
+    " __dataclass_params__ __firstlineno__ __orig_bases__ __static_attributes__"
+)
+_CLASS_ATTRIBUTES = core.words(
+    "__abstractmethods__ __basicsize__ __call__ __dictoffset__ __flags__ __init__ __init_subclass__"
+    " __instancecheck__ __itemsize__ __or__ __prepare__ __ror__ __setattr__ __subclasscheck__"
+    " __text_signature__ __type_params__ __weakrefoffset__ mro"
+)
+_NAMED_TUPLE_ATTRIBUTES = core.words("__class_getitem__ __getnewargs__ __replace__ _field_defaults")
+# The files lists.py, dicts.py and texts.py hold helpers besides these methods.
+_METHODS = core.words(
+    "__contains__ __getitem__ __setitem__ append clear copy count extend get index insert items join keys"
+    " pop remove reverse setdefault sort update values"
 )
 _EXCEPTION_ATTRIBUTES = core.words(
-    "add_note code errno filename msg name obj path strerror value with_traceback"
+    "__setstate__ __suppress_context__ add_note args characters_written code end_lineno end_offset errno"
+    " filename filename2 lineno msg name obj offset path print_file_and_line strerror text value"
+    " with_traceback"
 )
 
 
@@ -111,39 +124,46 @@ def _of_class(x: Value, name: str) -> Value:
     cls = prim.tuple_getitem(x, 0)
     if cls is Super:
         return _of_super(x, name)
-    attribute = special(x, name)
+    attribute = core.unbound() if name == "__qualname__" else special(x, name)
     if not is_a(attribute, "unbound"):
         if defines(x, "__getattr__") and core.may_raise("AttributeError", _bind, attribute, x, cls):
             core.unsupported("falling back on __getattr__ when '{0}' raises AttributeError", name)
         return _bind(attribute, x, cls)
     if name == "__class__":
         return cls
-    if name == "__dict__" and not classes.declares(cls, "__settable__"):
+    if name == "__dict__" and not classes.declares(cls, "__sorus_settable__"):
         return core.make("record", Attributes, "owner", x)
     if classes.declares(Root, name):
         return _bind(core.get(Root, name), x, cls)
-    _refuse_built_in(x, name)
-    if defines(x, "__exception__") and core.position(_EXCEPTION_ATTRIBUTES, name) is not None:
-        core.unsupported("the attribute '{1}' of {0}", x, name)
+    _refuse_built_in(x, cls, name)
     return call_special(x, "__getattr__", name) if defines(x, "__getattr__") else core.unbound()
 
 
-def _refuse_built_in(x: Value, name: str) -> None:
-    if core.position(_BUILT_IN_ATTRIBUTES, name) is not None:
+def _refuse_among(names: Value, x: Value, name: str) -> None:
+    if not is_a(names, "unbound") and core.position(names, name) is not None:
         core.unsupported("the attribute '{1}' of {0}", x, name)
 
 
-def _has_fallback(x: Value, name: str) -> bool:
+def _refuse_built_in(x: Value, cls: Value, name: str) -> None:
+    """For an attribute that was not found, but that Python may give to a class and its instances."""
+    _refuse_among(_BUILT_IN_ATTRIBUTES, x, name)
+    if classes.has(cls, "__sorus_exception__"):
+        _refuse_among(_EXCEPTION_ATTRIBUTES, x, name)
+    if classes.has(cls, "__sorus_fill__"):
+        _refuse_among(_NAMED_TUPLE_ATTRIBUTES, x, name)
+
+
+def has_fallback(x: Value, name: str) -> bool:
     return defines(x, name) or defines(x, "__getattr__")
 
 
 def _of_instance(x: Value, name: str) -> Value:
-    guarded = core.get(prim.tuple_getitem(x, 0), "__data_descriptors__")
+    guarded = core.get(prim.tuple_getitem(x, 0), "__sorus_data_descriptors__")
     if not is_a(guarded, "unbound") and core.position(guarded, name) is not None:
         if classes.is_data_descriptor(special(x, name)):
             return _of_class(x, name)
     own = core.get(x, name)
-    if not core.may_be_unbound(own) or (core.may_be_bound(own) and not _has_fallback(x, name)):
+    if not core.may_be_unbound(own) or (core.may_be_bound(own) and not has_fallback(x, name)):
         return own
     return _of_class(x, name) if is_a(own, "unbound") else own
 
@@ -156,8 +176,13 @@ def _of_type(cls: Value, name: str) -> Value:
     if name == "__class__":
         return type(cls)
     attribute = classes.inherited(classes.lineage(Root if cls is object else cls), name)
+    if classes.has(cls, "__sorus_fill__"):
+        _refuse_among(classes.inherited(classes.lineage(cls), "_fields"), cls, name)
+    for each in classes.lineage(cls):
+        _refuse_among(core.get(each, "__sorus_slots__"), cls, name)
     if is_a(attribute, "unbound"):
-        _refuse_built_in(cls, name)
+        _refuse_built_in(cls, cls, name)
+        _refuse_among(_CLASS_ATTRIBUTES, cls, name)
         classes.refuse_metaclass(cls)
     is_hook = name == "__init_subclass__" or name == "__class_getitem__"
     return bind_to_class(attribute, cls) if is_hook else _bind(attribute, None, cls)
@@ -175,21 +200,10 @@ def find(x: Value, name: str) -> Value:
         return core.lookup(x, name)
     if made_by(x, as_property) and name == "setter":
         return lambda setter: wrapped(as_property, prim.tuple_getitem(x, 1)[0], setter)
+    if is_a(x, "list", "dict", "str", "text") and core.position(_METHODS, name) is None:
+        return core.unbound()
     kind = "number" if is_a(x, "number") else "text" if is_a(x, "str") else core.kind(x)
     return _bind(core.lookup(core.text("{0}s", kind), name), x, None)
-
-
-def probe(x: Value, name: str) -> Value:
-    """As find, for `hasattr`, which would catch an AttributeError."""
-    is_computed = is_a(x, "class") or _has_fallback(x, name)
-    if is_computed and core.may_raise("AttributeError", find, x, name):
-        core.unsupported("catching the AttributeError that '{1}' of {0} may raise", x, name)
-    attribute = find(x, name)
-    if not core.may_be_bound(attribute) and not is_a(x, "record", "class"):
-        is_known = name in ("shape", "dtype", "ndim") or (x is None and core.characters(name)[:1] != ("_",))
-        if not (is_known or (x is None and name in ("__len__", "__iter__", "__call__", "__getitem__"))):
-            core.unsupported("asking whether {0} has the attribute '{1}'", x, name)
-    return attribute
 
 
 def get(x: Value, name: str) -> Value:
@@ -213,7 +227,7 @@ def store(x: Value, name: str, value: Value) -> None:
 
 def assign(x: Value, name: str, value: Value) -> None:
     """`object.__setattr__`"""
-    attribute, settable = special(x, name), core.get(prim.tuple_getitem(x, 0), "__settable__")
+    attribute, settable = special(x, name), core.get(prim.tuple_getitem(x, 0), "__sorus_settable__")
     if made_by(attribute, as_property):
         accessors = prim.tuple_getitem(attribute, 1)
         prim.check(len(accessors) == 2, "AttributeError", "the property '{0}' has no setter", name)
@@ -297,9 +311,9 @@ class Root:
 
 
 def _of_super(proxy: Value, name: str) -> Value:
-    attribute, bound = classes.inherited(core.get(proxy, "__rest__"), name), core.get(proxy, "__self__")
+    attribute, bound = classes.inherited(core.get(proxy, "__sorus_rest__"), name), core.get(proxy, "__self__")
     if is_a(attribute, "unbound"):
-        _refuse_built_in(proxy, name)
+        _refuse_built_in(proxy, bound if is_a(bound, "class") else prim.tuple_getitem(bound, 0), name)
     if not is_a(bound, "class"):
         return _bind(attribute, bound, prim.tuple_getitem(bound, 0))
     is_hook = name == "__init_subclass__" or name == "__class_getitem__"
@@ -307,7 +321,7 @@ def _of_super(proxy: Value, name: str) -> Value:
 
 
 def identity(cls: Value) -> Value:
-    return classes.note(cls, "__identity__", prim.tuple_getitem(cls, 0))
+    return classes.note(cls, "__sorus_identity__", prim.tuple_getitem(cls, 0))
 
 
 def super_of(owner: Value, instance: Value) -> Value:
@@ -316,5 +330,5 @@ def super_of(owner: Value, instance: Value) -> Value:
     for position, cls in enumerate(lineage):
         if identity(cls) is owner:
             rest = (*lineage[position + 1 :], Root)
-            return core.make("record", Super, "__rest__", rest, "__self__", instance)
+            return core.make("record", Super, "__sorus_rest__", rest, "__self__", instance)
     return python.type_error("{0} is not an instance of the class that calls super()", instance)

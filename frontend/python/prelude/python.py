@@ -45,7 +45,7 @@ def call(callee: Value, /, *args: Value, **kwargs: Value) -> Value:
     if is_a(callee, "dtype") and not numpy._is_dtype(callee):
         return _complex(*args, **kwargs) if callee is complex else _convert(callee, *args, **kwargs)
     if numpy._is_scalar_type(callee):
-        return numpy._new_scalar(core.get(callee, "__dtype__"), *args, **kwargs)
+        return numpy._new_scalar(core.get(callee, "__sorus_dtype__"), *args, **kwargs)
     if is_a(callee, "class"):
         return classes.instantiate(callee, args, kwargs)
     if objects.defines(callee, "__call__"):
@@ -159,7 +159,7 @@ class Union:
     """`int | None`, for `isinstance`."""
 
     def __init__(self, *members: Value) -> None:
-        self.members = meta.map(lambda each: type(None) if each is None else each, members)
+        self._members = meta.map(lambda each: type(None) if each is None else each, members)
 
     def __or__(self, other: Value) -> Value:
         return Union(self, other)
@@ -358,7 +358,9 @@ def same_item(a: Value, b: Value) -> bool:
         is_decided = (a == a) | (b == b)
         prim.check(is_decided, "ValueError", "unsupported: comparing two NaN that may be one object")
     # Any other object is sure to equal itself.
-    may_differ = is_a(a, "array") or (objects.defines(a, "__eq__") and not objects.defines(a, "__fields__"))
+    may_differ = is_a(a, "array") or (
+        objects.defines(a, "__eq__") and not objects.defines(a, "__sorus_fields__")
+    )
     return (may_differ and a is b) or bool(a == b)
 
 

@@ -12,9 +12,11 @@ def hyper_map(function: Function, /, *trees: Value) -> Value:
     """The function on the leaves of equally nested tuples, lists, dicts and dataclasses."""
 
     def visit(*branches: Value) -> Value:
-        if not objects.defines(branches[0], "_fields") and not objects.defines(branches[0], "__fields__"):
+        if not objects.defines(branches[0], "_fields") and not objects.defines(
+            branches[0], "__sorus_fields__"
+        ):
             return function(*branches)
-        fields = dataclasses._values if objects.defines(branches[0], "__fields__") else tuple
+        fields = dataclasses._values if objects.defines(branches[0], "__sorus_fields__") else tuple
         return type(branches[0])(*hyper_map(function, *meta.map(fields, branches)))
 
     return meta.hyper_map(visit, *trees)

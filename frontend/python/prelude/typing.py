@@ -17,17 +17,20 @@ def _as_tuple(x: Value) -> Value:
 
 def _defaults(cls: Value) -> Value:
     """For each field of the class that first has them, a tuple of its default or an empty one."""
-    fields = core.get(cls, "__annotated__")
+    fields = core.get(cls, "__sorus_annotated__")
     return meta.map(lambda name: (core.get(cls, name),) if classes.declares(cls, name) else (), fields)
 
 
 def _with_recipe(cls: Value) -> Value:
     """The host can make a class that has only fields and defaults."""
-    fields, notes = core.get(cls, "__annotated__"), ("__annotated__", "__identity__", "__qualname__")
+    fields, notes = (
+        core.get(cls, "__sorus_annotated__"),
+        ("__sorus_annotated__", "__sorus_identity__", "__qualname__"),
+    )
     if not all(name in fields or name in notes for name in core.items(cls)[2::2]):
         return cls
     defaults = meta.unpack_call(prim.make_tuple, *_defaults(cls))
-    return classes.extended(cls, "__recipe__", ("namedtuple", cls.__name__, fields, defaults))
+    return classes.extended(cls, "__sorus_recipe__", ("namedtuple", cls.__name__, fields, defaults))
 
 
 def _operator(name: str) -> Value:
@@ -40,17 +43,19 @@ class NamedTuple:
     """An instance is a record of the fields in order, which acts as the tuple of their values."""
 
     @staticmethod
-    def __finish_class__(cls: Value) -> Value:
+    def __sorus_finish_class__(cls: Value) -> Value:
         if not is_a(classes.inherited(classes.lineage(cls), "_fields"), "unbound"):
             return cls
-        fields, defaults = core.get(cls, "__annotated__"), _defaults(cls)
-        cls = cls if classes.declares(cls, "__known__") else _with_recipe(cls)
-        return classes.extended(cls, "_fields", fields, "__fields__", fields, "__defaults__", defaults)
+        fields, defaults = core.get(cls, "__sorus_annotated__"), _defaults(cls)
+        cls = cls if classes.declares(cls, "__sorus_known__") else _with_recipe(cls)
+        return classes.extended(
+            cls, "_fields", fields, "__sorus_fields__", fields, "__sorus_defaults__", defaults
+        )
 
-    def __fill__(self: Value, args: Value, kwargs: Value) -> None:
+    def __sorus_fill__(self: Value, args: Value, kwargs: Value) -> None:
         """What `__new__` does, before any `__init__`."""
         values = dataclasses._arguments(
-            type(self), self._fields, lambda i: self.__defaults__[i], args, kwargs
+            type(self), self._fields, lambda i: self.__sorus_defaults__[i], args, kwargs
         )
         meta.map(lambda pair: objects.store(self, pair[0], pair[1]), meta.zip(self._fields, values))
 
