@@ -92,7 +92,11 @@ Node* KeepsValue(GraphBuilder& b, Node* x, DType dtype) {
     return b.Call(kLessEqual, {x, b.Const(Number(type, greatest))});
   }
   if (dtype == DType::kU64) return b.Call(kLessEqual, {b.Const(Number(type, 0)), x});
-  return b.Call(kEqual, {b.Cast(b.Cast(x, {dtype}), type), x});
+  // Comparing with the narrowed value would give that two users, and so an array of its own in a vector loop.
+  uint64_t count = uint64_t{1} << (8 * ByteSize(dtype));
+  auto word = [&](uint64_t value) { return b.Const(Number({DType::kU64}, value)); };
+  Node* above_least = b.Call(kAdd, {b.Cast(x, {DType::kU64}), word(IsSigned(dtype) ? count / 2 : 0)});
+  return b.Call(kLess, {above_least, word(count)});
 }
 
 }  // namespace
@@ -162,7 +166,9 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
   }
   NumberType type{promotion.result().dtype, as_python};
   SmallVector<Node*, 2> inputs(operands);
-  if (swapped) std::ranges::reverse(inputs);
+  // Of two zeros, NumPy's extremes give the second, except for halves.
+  bool prefers_first = type.dtype == DType::kF16 && (&op == &kMinimum || &op == &kMaximum);
+  if (swapped || prefers_first) std::ranges::reverse(inputs);
 
   if (IsComplex(type.dtype)) {
     if (as_python && (&op == &kLess || &op == &kLessEqual)) return NoOverload(name, operands);

@@ -239,29 +239,37 @@ class Vectoriser {
     return Call(kAdd, {Call(kMultiply, {Unchecked(kIota, w_.Size(e_.count())), w_.Size(x.step)}), x.first});
   }
 
-  /// The body with the writes, and all that needs them, last. The checks of a second store so come before the
-  /// first store.
-  std::vector<Apply*> WritesLast() const {
-    llvm::SmallDenseSet<const Node*> late;
+  /// The body with the checks and what they need first, and with the writes and what needs them last. So the
+  /// checks of a second store come before the first store, and no value waits in memory for a guard.
+  std::vector<Apply*> ChecksFirst() const {
+    llvm::SmallDenseSet<const Node*> early, late;
+    for (Apply* apply : llvm::reverse(code_.body)) {
+      if (late_checks_.contains(apply)) early.insert(apply);
+      if (!early.contains(apply)) continue;
+      early.insert(code_.Resolve(apply));
+      early.insert_range(apply->operands());
+    }
     auto is_late = [&](Node* node) { return late.contains(node) || late.contains(code_.Resolve(node)); };
-    std::vector<Apply*> order, rest;
+    std::vector<Apply*> checks, others, writes;
     for (Apply* apply : code_.body) {
       if (IsUpdate(*apply) || is_late(apply) || llvm::any_of(apply->operands(), is_late)) late.insert(apply);
-      (late.contains(apply) ? rest : order).push_back(apply);
+      (late.contains(apply) ? writes : early.contains(apply) ? checks : others).push_back(apply);
     }
-    llvm::append_range(order, rest);
-    return order;
+    llvm::append_range(checks, llvm::concat<Apply*>(others, writes));
+    return checks;
   }
 
   bool FollowVectors() {
     e_.Enforce();
     bool has_written = false;
-    for (Apply* apply : WritesLast()) {
+    size_t checks_left = late_checks_.size();
+    for (Apply* apply : ChecksFirst()) {
       w_.location = apply->location;
       if (late_checks_.contains(apply)) {
         Course holds = e_.Of(apply->operand(0));
         if (holds.kind != Kind::kVector || has_written) return false;
         passed_ = passed_ ? Call(kAnd, {passed_, holds.first}) : holds.first;
+        if (--checks_left == 0) EnforceChecks();
       } else if (IsUpdate(*apply)) {
         if (!std::exchange(has_written, true)) TakeArrays();
         if (!Write(apply)) return false;
