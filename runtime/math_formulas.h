@@ -374,11 +374,12 @@ Pair<R> LongLog(R x) {
   Pair<R> factor = NearSum(z, Polynomial<Coefficients<R>::kLogTail>(z), third.high);
   factor.low = factor.low + third.low;
   Pair<R> rest = Product(cube, factor);
-  // The slope of 2 atanh(s) is 2 (1 + z + z^2 + ...).
-  Pair<R> log = Sum(s + s, rest.high, Fma(s_low + s_low, Fma(z, z, z + 1), rest.low));
+  // The terms that are known first are added first, since a scalar mostly waits for this chain.
   constexpr double kFirst = Round<R>(kLn2[0]);
   Pair<R> whole = Product(Pair<R>{kFirst, kLn2[0] - kFirst + kLn2[1]}, k);
-  return Sum(whole.high, log.high, whole.low + log.low);
+  // The slope of 2 atanh(s) is 2 (1 + z + z^2 + ...).
+  Pair<R> head = Sum(whole.high, s + s, Fma(s_low + s_low, Fma(z, z, z + 1), whole.low));
+  return Sum(head.high, rest.high, head.low + rest.low);
 }
 
 inline constexpr double kGreatestSimpleExponent = 4;
@@ -540,24 +541,25 @@ R FromTurns(double turns, R x) {
   return high - (x - ((turns * kPi[0]) - high + (turns * kPi[1])));
 }
 
-/// The angle of a point whose coordinates are not negative, where t is the lesser over the greater.
+/// For t from 0 to 1.
 template <typename R>
-R FirstQuadrant(R y, R x, R t) {
-  R angle = Rarely(t == 1, kPi[0] / 4, OddSeries<Coefficients<R>::kAtan>(t, t * t));
-  return Where(x < y, FromTurns(0.5, angle), angle);
+R ReducedAtan(R t) {
+  return Rarely(t == 1, kPi[0] / 4, OddSeries<Coefficients<R>::kAtan>(t, t * t));
 }
 
 template <typename R>
 R Atan(R x) {
-  R a = Abs(x);
-  return CopySign(FirstQuadrant<R>(a, 1, Where(1 < a, 1 / a, a)), x);
+  R a = Abs(x), angle = ReducedAtan(Where(1 < a, 1 / a, a));
+  return CopySign(Where(1 < a, FromTurns(0.5, angle), angle), x);
 }
 
+/// The angle from the nearest axis is added to that of the axis in one step, so a right angle is exact.
 template <typename R>
 R Atan2(R y, R x) {
   R a = Abs(y), b = Abs(x), t = Where(b < a, b, a) / Where(b < a, a, b);
-  R angle = FirstQuadrant(a, b, Rarely(a == b, Where(a == 0, a, 1), t));
-  return CopySign(Where(HasSign(x), FromTurns(1, angle), angle), y);
+  R angle = ReducedAtan(Rarely(a == b, Where(a == 0, a, 1), t));
+  R flat = Where(HasSign(x), FromTurns(1, angle), angle);
+  return CopySign(Where(b < a, FromTurns(0.5, CopySign(angle, x)), flat), y);
 }
 
 /// asin(a) up to 1/2. Past that it is acos(a) / 2 = asin(sqrt((1 - a) / 2)).
