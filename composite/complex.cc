@@ -28,7 +28,11 @@ struct Part {
   Part operator&(Part other) const { return (*this)(kAnd, other); }
   Part operator|(Part other) const { return (*this)(kOr, other); }
   Part Is(auto other) const { return (*this)(kEqual, other); }
+  Part operator!() const { return (*this)(kInvert); }
   Part IsInfinite() const { return (*this)(kAbs).Is(HUGE_VAL); }
+  Part IsFinite() const { return (*this)(kAbs) < HUGE_VAL; }
+  Part IsNan() const { return (*this)(kNotEqual, *this); }
+  Part SignTo(double size) const { return Like(size)(kCopysign, *this); }
   /// The greatest finite number of the type.
   double Greatest() const { return type.dtype == DType::kF32 ? FLT_MAX : DBL_MAX; }
   Part Pick(auto if_true, auto if_false) const { return (*this)(kSelect, if_true, if_false); }
@@ -50,13 +54,28 @@ struct Z {
   Z Where(Part condition, Z other) const { return {condition.Pick(x, other.x), condition.Pick(y, other.y)}; }
   Z Like(double re, double im) const { return {x.Like(re), x.Like(im)}; }
   Part IsZero() const { return x.Is(0.0) & y.Is(0.0); }
-  Part IsNan() const { return x(kNotEqual, x) | y(kNotEqual, y); }
+  Part IsNan() const { return x.IsNan() | y.IsNan(); }
+  Part IsInfinite() const { return x.IsInfinite() | y.IsInfinite(); }
 };
 
 /// A product in which a factor of 0 wins over one that has overflowed.
 Part Scaled(Part large, Part factor) {
-  return (factor.Is(0.0) & (large(kAbs) < HUGE_VAL)(kInvert)).Pick(large.Like(1)(kCopysign, large), large) *
-         factor;
+  Part sign = (large < 0.0).Pick(large.Like(-1), 1.0);
+  return (factor.Is(0.0) & !large.IsFinite()).Pick(sign, large) * factor;
+}
+
+/// C's product, which is infinite if a factor is, even where the plain one is NaN in both parts.
+Z ProductKeepingInfinity(Z z, Z w) {
+  auto direction = [](Z v) {
+    auto of_part = [&](Part part) {
+      Part is_negligible = v.IsInfinite() | part.IsNan();
+      return part.IsInfinite().Pick(part.SignTo(1), is_negligible.Pick(0.0, part));
+    };
+    return Z{of_part(v.x), of_part(v.y)};
+  };
+  Z plain = z * w, rough = direction(z) * direction(w);
+  Part is_infinite = z.IsInfinite() | w.IsInfinite() | rough.IsInfinite();
+  return (rough * HUGE_VAL).Where(plain.x.IsNan() & plain.y.IsNan() & is_infinite, plain);
 }
 
 /// Smith's method, which squares nothing, and so overflows only if the result does. It rounds as NumPy's
@@ -64,9 +83,10 @@ Part Scaled(Part large, Part factor) {
 Z Divide(Z z, Z w) {
   Part turn = w.x(kAbs) < w.y(kAbs);
   z = z.OverI().Where(turn, z), w = w.OverI().Where(turn, w);
-  Part by_zero = w.x.Is(0.0), ratio = w.y / by_zero.Pick(1.0, w.x);
+  Part by_zero = w.IsZero(), ratio = w.y / by_zero.Pick(1.0, w.x);
   Part scale = w.x.Like(1) / by_zero.Pick(0.0, w.x + (w.y * ratio));
-  return {(z.x + (z.y * ratio)) * scale, (z.y - (z.x * ratio)) * scale};
+  Z turned = z.Where(by_zero, {z.x + (z.y * ratio), z.y - (z.x * ratio)});
+  return {turned.x * scale, turned.y * scale};
 }
 
 Z Sqrt(Z z) {
@@ -84,11 +104,13 @@ Z Sqrt(Z z) {
 }
 
 Z Exp(Z z) {
-  z.y = (z.x.Is(-HUGE_VAL) & (z.y(kAbs) < HUGE_VAL)(kInvert)).Pick(0.0, z.y);  // 0 needs no direction.
+  Part has_no_angle = !z.y.IsFinite();
+  z.y = (z.x.Is(-HUGE_VAL) & has_no_angle).Pick(z.y.SignTo(0), z.y);  // 0 needs no direction.
   // A part may be finite where the size is not, so that then comes as two factors.
   Part is_split = z.x.Like(std::log(z.x.Greatest()) - 1) < z.x;
   Part size = is_split.Pick(z.x * 0.5, z.x)(kExp), again = is_split.Pick(size, 1.0);
-  return {size * z.y(kCos) * again, Scaled(again, Scaled(size, z.y(kSin)))};
+  return {(z.x.Is(HUGE_VAL) & has_no_angle).Pick(HUGE_VAL, size * z.y(kCos) * again),
+          Scaled(again, Scaled(size, z.y(kSin)))};
 }
 
 Z Expm1(Z z) {
@@ -100,10 +122,8 @@ Z Expm1(Z z) {
 std::pair<Z, Part> Shrunk(Z z) {
   double greatest = z.x.Greatest();
   Part is_huge = z.x.Like(greatest / 4) < z.x(kAbs)(kMaximum, z.y(kAbs));
-  Part is_infinite = z.x.IsInfinite() | z.y.IsInfinite();
-  auto direction = [&](Part part) {
-    return part.IsInfinite().Pick(part.Like(greatest / 4)(kCopysign, part), part * 0.0);
-  };
+  Part is_infinite = z.IsInfinite();
+  auto direction = [&](Part part) { return part.IsInfinite().Pick(part.SignTo(greatest / 4), part * 0.0); };
   return {Z{direction(z.x), direction(z.y)}.Where(is_infinite, (z * 0.25).Where(is_huge, z)),
           is_infinite.Pick(HUGE_VAL, is_huge.Pick(z.x.Like(2 * std::numbers::ln2), 0.0))};
 }
@@ -113,8 +133,12 @@ Z PlainLog(Z z) { return {z.x(kHypot, z.y)(kLog), z.y(kAtan2, z.x)}; }
 
 Z Log(Z z) {
   auto [small, excess] = Shrunk(z);
-  Part size = small.x(kHypot, small.y);
   Part most = z.x(kAbs)(kMaximum, z.y(kAbs)), least = z.x(kAbs)(kMinimum, z.y(kAbs));
+  // A subnormal size would have too few bits.
+  Part is_tiny = most < 4 / z.x.Greatest();
+  small = (z * 0x1p54).Where(is_tiny, small);
+  excess = is_tiny.Pick(-54 * std::numbers::ln2, excess);
+  Part size = z.IsInfinite().Pick(HUGE_VAL, small.x(kHypot, small.y));
   // Near the unit circle, rounding the size would lose all that its logarithm depends on.
   Part near_one = (((most - 1.0) * (most + 1.0)) + (least * least))(kLog1p) * 0.5;
   return {((size - 1.0)(kAbs) < 0.25).Pick(near_one, size(kLog) + excess), z.y(kAtan2, z.x)};
@@ -132,82 +156,101 @@ Hyperbolic HyperbolicOf(Part x) {
   return {x(kSinh), cosh, is_split.Pick(cosh * 2.0, 1.0)};
 }
 
+// Where a part is not finite, the functions below give what Annex G of the C standard says. Signs that it
+// leaves open are those of the GNU library.
 Z Sinh(Z z) {
   Hyperbolic h = HyperbolicOf(z.x);
-  return {h.sinh * z.y(kCos) * h.factor, Scaled(h.factor, Scaled(h.cosh, z.y(kSin)))};
+  Part without_angle = z.x.IsInfinite().Pick(HUGE_VAL, z.x.Is(0.0).Pick(z.x, NAN));
+  return {z.y.IsFinite().Pick(h.sinh * z.y(kCos) * h.factor, without_angle),
+          Scaled(h.factor, Scaled(h.cosh, z.y(kSin)))};
+}
+
+Z Sin(Z z) {
+  Z sine = Sinh(z.TimesI()).OverI();
+  return {sine.x, (z.y.IsInfinite() & !z.x.IsFinite()).Pick(HUGE_VAL, sine.y)};
 }
 
 Z Cosh(Z z) {
   Hyperbolic h = HyperbolicOf(z.x);
-  return {h.cosh * z.y(kCos) * h.factor, Scaled(h.factor, Scaled(h.sinh, z.y(kSin)))};
+  Z usual{h.cosh * z.y(kCos) * h.factor, Scaled(h.factor, Scaled(h.sinh, z.y(kSin)))};
+  Z without_angle{z.x.IsInfinite().Pick(z.x(kAbs), NAN), z.x.Is(0.0).Pick(z.x(kAbs), NAN)};
+  return usual.Where(z.y.IsFinite(), without_angle);
 }
 
 // The next five follow Kahan's "Branch cuts for complex elementary functions".
 Z Tanh(Z z) {
-  // Past 20 the real part has rounded to 1.
-  Part y = (z.x.IsInfinite() & (z.y(kAbs) < HUGE_VAL)(kInvert)).Pick(0.0, z.y);
+  // Past 20 the real part has rounded to 1, and the imaginary one falls as exp(-2 |x|).
+  Part y = (z.x.IsInfinite() & !z.y.IsFinite()).Pick(z.y.SignTo(0), z.y);
   Part t = y(kTan), s = z.x(kMinimum, 20.0)(kMaximum, -20.0)(kSinh), beta = (t * t) + 1.0;
-  Part scale = (beta * s * s) + 1.0;
-  return {beta * ((s * s) + 1.0)(kSqrt)*s / scale, t / scale};
+  Part scale = (beta * s * s) + 1.0, decay = ((z.x(kAbs) - 20.0)(kMaximum, 0.0) * -2.0)(kExp);
+  return {z.x.Is(0.0).Pick(z.x, beta * ((s * s) + 1.0)(kSqrt)*s / scale),
+          y.Is(0.0).Pick(y, t / scale * decay)};
 }
 
 /// The inverse hyperbolic sine of what x was before it was shrunk.
-Part AsinhOfShrunk(Part x, Part excess) { return x(kAsinh) + excess(kCopysign, x); }
+Part AsinhOfShrunk(Part x, Part excess, Part sign) {
+  return excess.IsInfinite().Pick(excess, x(kAsinh)(kAbs) + excess)(kCopysign, sign);
+}
 
 Z Asin(Z whole) {
   auto [z, excess] = Shrunk(whole);
   Z a = Sqrt(-z + 1), b = Sqrt(z + 1);
-  return {z.x(kAtan2, (a.x * b.x) - (a.y * b.y)), AsinhOfShrunk((a.x * b.y) - (a.y * b.x), excess)};
+  return {whole.x.Is(0.0).Pick(whole.x, z.x(kAtan2, (a.x * b.x) - (a.y * b.y))),
+          AsinhOfShrunk((a.x * b.y) - (a.y * b.x), excess, whole.y)};
 }
 
 Z Acos(Z whole) {
   auto [z, excess] = Shrunk(whole);
   Z a = Sqrt(-z + 1), b = Sqrt(z + 1);
-  return {a.x(kAtan2, b.x) * 2.0, AsinhOfShrunk((b.x * a.y) - (b.y * a.x), excess)};
+  return {whole.x.Is(0.0).Pick(std::numbers::pi / 2, a.x(kAtan2, b.x) * 2.0),
+          AsinhOfShrunk((b.x * a.y) - (b.y * a.x), excess, -whole.y)};
 }
 
-Z Acosh(Z whole) {
-  auto [z, excess] = Shrunk(whole);
-  Z a = Sqrt(z + -1), b = Sqrt(z + 1);
-  return {AsinhOfShrunk((a.x * b.x) + (a.y * b.y), excess), a.y(kAtan2, b.x) * 2.0};
+Z Acosh(Z z) {
+  Z angle = Acos(z);
+  return {angle.y(kAbs), z.y.IsNan().Pick(angle.x, angle.x(kCopysign, z.y))};
 }
 
 Z Atanh(Z whole) {
-  Z z = Shrunk(whole).first;
+  auto [z, excess] = Shrunk(whole);
   // The function is odd, and its formula is accurate on the right.
   Part sign = z.x.Like(1)(kCopysign, z.x), x = z.x * sign, gap = -x + 1.0, distance = gap(kHypot, z.y);
   // So near the pole, the square of the distance would underflow.
   Part is_close = distance < 4 / std::sqrt(x.Greatest());
   Part near_pole = (distance(kLog) - std::numbers::ln2) * -0.5;
-  return {is_close.Pick(near_pole, (x / distance * 4.0 / distance)(kLog1p) * 0.25) * sign,
-          (z.y * 2.0)(kAtan2, (gap * (x + 1.0)) - (z.y * z.y)) * 0.5};
+  Part real = is_close.Pick(near_pole, (x / distance * 4.0 / distance)(kLog1p) * 0.25);
+  real = excess.Is(0.0).Pick(real, real * 0.25);  // So far out it falls as 1 / |z|.
+  Part imaginary = (z.y * 2.0)(kAtan2, (gap * (x + 1.0)) - (z.y * z.y)) * 0.5;
+  return {(whole.IsInfinite() | whole.x.Is(0.0)).Pick(0.0, real)(kCopysign, whole.x),
+          whole.y.IsInfinite().Pick(whole.y.SignTo(std::numbers::pi / 2), imaginary)};
 }
 
-/// NumPy and Python multiply for a whole exponent of less than this, from its lowest bit up.
+/// NumPy multiplies for a whole exponent of less than this, from its lowest bit up. Unless the exponent is 1,
+/// 2 or 3 it starts from 1, which shows in zeros and infinities.
 constexpr double kMostByProducts = 100;
 
 Z WholePower(Z z, int exponent) {
-  if (exponent < 0) return Divide(z.Like(1, 0), WholePower(z, -exponent));
-  for (; exponent % 2 == 0; exponent /= 2) z = z * z;
-  Z power = z;
-  while ((exponent /= 2) > 0) {
-    z = z * z;
-    if (exponent % 2) power = power * z;
+  Z one = z.Like(1, 0);
+  std::optional<Z> power = exponent < 1 || exponent > 3 ? std::optional(one) : std::nullopt;
+  for (int rest = std::abs(exponent); rest > 0; rest /= 2) {
+    if (rest % 2) power = power ? *power * z : z;
+    if (rest > 1) z = z * z;
   }
-  return power;
+  return exponent < 0 ? Divide(one, power.value_or(one)) : power.value_or(one);
 }
 
 /// The same for an exponent that only the run knows. No square is taken that might overflow unused.
 Z WholePower(Z z, Part exponent) {
-  Z one = z.Like(1, 0), power = one;
+  Z one = z.Like(1, 0), power = one, square = z;
   Part rest = exponent(kAbs);
   for (int bit = 1; bit < kMostByProducts; bit *= 2) {
     Part half = (rest * 0.5)(kFloor);
-    power = (power * z).Where(half * 2.0 < rest, power);
-    z = z.Where(half.Like(0) < half, one);
-    z = z * z;
+    power = (power * square).Where(half * 2.0 < rest, power);
+    square = square.Where(half.Like(0) < half, one);
+    square = square * square;
     rest = half;
   }
+  for (int small : {1, 2, 3}) power = WholePower(z, small).Where(exponent.Is(1.0 * small), power);
   Part is_negative = exponent < 0.0;
   return Divide(one, power.Where(is_negative, one)).Where(is_negative, power);
 }
@@ -215,12 +258,19 @@ Z WholePower(Z z, Part exponent) {
 Z Power(Z z, Z w, Type exponent) {
   const auto* constant = exponent->literal<Number>();
   auto [n, imaginary] = constant ? constant->As<Complex<double>>() : Complex<double>{};
-  if (imaginary == 0 && n != 0 && std::abs(n) < kMostByProducts && n == std::trunc(n))
-    return WholePower(z, static_cast<int>(n));
-  Z of_zero = z.Like(0, 0).Where(z.x.Like(0) < w.x, z.Like(NAN, NAN));
-  Z power = z.Like(1, 0).Where(w.IsZero(), of_zero.Where(z.IsZero(), Exp(w * Log(z))));
-  if (constant || IsInexact(exponent->dtype())) return power;
-  return WholePower(z, w.x).Where(w.x(kAbs) < kMostByProducts, power);
+  Z undefined = z.Like(NAN, NAN);
+  if (imaginary == 0 && n != 0 && std::abs(n) < kMostByProducts && n == std::trunc(n)) {
+    Z power = WholePower(z, static_cast<int>(n));
+    // The sums clear the signs of zeros, and keep their derivatives.
+    return (n < 0 ? undefined : Z{power.x + 0.0, power.y + 0.0}).Where(z.IsZero(), power);
+  }
+  Z power = Exp(ProductKeepingInfinity(w, Log(z)));
+  if (!constant) {
+    Part is_whole = w.y.Is(0.0) & w.x.Is(w.x(kFloor)) & (w.x(kAbs) < kMostByProducts);
+    power = WholePower(z, w.x).Where(is_whole, power);
+  }
+  Z of_zero = z.Like(0, 0).Where(z.x.Like(0) < w.x, undefined);
+  return z.Like(1, 0).Where(w.IsZero(), of_zero.Where(z.IsZero(), power));
 }
 
 /// NumPy orders by the real parts, and then by the imaginary ones.
@@ -246,7 +296,7 @@ std::optional<Z> Compose(const OpDef& op, Z z, Z w, Type exponent) {
     case kSinh: return Sinh(z);
     case kCosh: return Cosh(z);
     case kTanh: return Tanh(z);
-    case kSin: return Sinh(z.TimesI()).OverI();
+    case kSin: return Sin(z);
     case kCos: return Cosh(z.TimesI());
     case kTan: return Tanh(z.TimesI()).OverI();
     case kAsin: return Asin(z);

@@ -11,9 +11,11 @@ namespace {
 constexpr Diag<Type, StringRef> kBadBitcast{"bitcast-mismatch", "cannot view the bytes of {0} as {1}"};
 
 /// On x86, NumPy takes a float to a narrow integer through an int32, which is its least if it does not fit.
+/// A float that is too great for a uint64 gives 0.
 template <typename To, typename From>
 To CastElement(From x) {
   if constexpr (!std::integral<From> && std::integral<To> && !std::same_as<To, bool>) {
+    if (std::same_as<To, uint64_t> && Convert<double>(x) >= 0x1p64) return 0;
     if (auto wide = Convert<int64_t>(x); sizeof(To) < 4 || std::same_as<To, int32_t>)
       return static_cast<To>(std::in_range<int32_t>(wide) ? wide : INT32_MIN);
   }

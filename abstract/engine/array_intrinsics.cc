@@ -61,12 +61,7 @@ Result<Val> ReshapesInPlace(Evaluator& e, Arguments a) {
 /// raw(x): a view of the bytes of an array as they lie, which differs from x only if that is byte-swapped.
 Result<Val> Raw(Evaluator& e, Arguments a) {
   SORUS_TRY(bool is_byteswapped, IsByteswapped(e.heap, a[0]));
-  if (is_byteswapped) return Byteswapped(e.heap, a[0]);
-  bool is_in_doubt = e.heap.has_other_byte_order && a[0]->root()->traits.owner != Traits::Owner::kCaller &&
-                     ByteSize(e.heap.ArrayType(a[0])->dtype()) > 1;
-  if (is_in_doubt)
-    return kUnsupported("the bytes of this array, in a call that has an array of the other byte order");
-  return a[0];
+  return is_byteswapped ? Byteswapped(e.heap, a[0]) : a[0];
 }
 
 /// is_byteswapped(x): whether x is an array of the other byte order.

@@ -243,8 +243,8 @@ Value* Convert(Emitter& e, Value* x, DType from, DType to) {
       e.CreateFCmpOLT(e.CreateUnaryIntrinsic(intrinsic::fabs, x), RealLike(x, is_narrow ? 0x1p31 : 0x1p63));
   wide = e.Select(fits, wide, IntLike(wide, is_narrow ? INT32_MIN : kLeast));
   if (to != DType::kU64) return e.CreateTrunc(wide, type);
-  Value* high = e.CreateAnd(e.CreateFCmpOGE(x, RealLike(x, 0x1p63)), e.CreateFCmpOLT(x, RealLike(x, 0x1p64)));
-  return e.Select(high, e.CreateFPToUI(x, type), wide);
+  Value* high = e.Select(e.CreateFCmpOLT(x, RealLike(x, 0x1p64)), e.CreateFPToUI(x, type), IntLike(wide, 0));
+  return e.Select(e.CreateFCmpOGE(x, RealLike(x, 0x1p63)), high, wide);
 }
 
 Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands) {

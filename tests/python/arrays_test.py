@@ -147,8 +147,31 @@ class ByteOrder(oracle.Case):
 
         self.agrees(convert, self.swapped)
 
-    def test_what_could_show_another_order_is_refused(self):
-        for function in (lambda x: x.dtype == np.uint16, lambda x: np.tile(x, 2).view(np.uint8)):
+    def test_functions_keep_it_where_numpy_does(self):
+        def floats():
+            return (np.array([[1.5, -2, 4], [0.25, 8, -2]], np.dtype("f8").newbyteorder()),)
+
+        functions = (
+            lambda x: (np.tile(x, 2), x.repeat(2), x.repeat([1, 2], 0), np.roll(x, 1), np.fft.fftshift(x)),
+            lambda x: (np.delete(x, 1), np.insert(x, 1, 7, 1), np.pad(x, 1), np.pad(x, 1, "edge"), x.imag),
+            lambda x: (np.unique(x), np.unique(x, True)[0], np.setdiff1d(x, [4]), np.union1d(x, x)),
+            lambda x: (x.round(), x.round(1), np.nan_to_num(x), np.gradient(x[0]), np.unwrap(x[0, :1])),
+            lambda x: (np.diag(x[0]), np.meshgrid(x[0], x[1]), np.take_along_axis(x, np.array([[1]]), 1)),
+            lambda x: (np.array([x]), np.array([x, x]), x.flat[1:3], x.reshape(-1, copy=True), np.tril(x)),
+            lambda x: (np.resize(x, 0), np.resize(x, 7), np.ediff1d(x), np.ediff1d(x, x[0, 0])),
+            lambda x: (np.quantile(x, [0.5], method="lower"), np.linspace(0, x[0], 3), np.stack([x])),
+            lambda x: (np.tile(x, 2).view(np.uint8), (x + 1).view(np.uint8)),
+            lambda x: np.dot(x[:, :2], x[:, :2], x[:, :2].copy()),
+            lambda x: np.from_dlpack(x),
+        )
+        for number, function in enumerate(functions):
+            for make in (self.swapped, floats):
+                with self.subTest(number=number, make=make.__name__):
+                    self.agrees(function, make)
+
+    def test_what_would_show_the_dtype_is_refused(self):
+        functions = (lambda x: x.dtype == np.uint16, lambda x: f"{[x]}", lambda x: np.can_cast(x, "u2", "no"))
+        for function in functions:
             with self.assertRaisesRegex(sorus.CompileError, "unsupported.*other byte order"):
                 sorus.jit(function)(*self.swapped())
 

@@ -6,6 +6,7 @@ from . import (
     Number,
     Value,
     classes,
+    complexes,
     core,
     dicts,
     is_a,
@@ -198,7 +199,7 @@ def sorted(iterable: Iterable, /, *, key: Function = None, reverse: bool = False
 
 def abs(x: Value, /) -> Value:
     if is_a(x, "complex"):
-        return python.finite(float(ufunc.abs(x)), x)
+        return complexes.magnitude(x)
     if is_a(x, "bool", "int", "float"):
         return prim.abs(meta.convert(x, core.promote(x, int)))
     return numpy.abs(x) if is_a(x, "scalar", "array") else objects.call_special(x, "__abs__")

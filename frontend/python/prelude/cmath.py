@@ -1,6 +1,6 @@
 """The `cmath` module. Where NumPy gives NaN or an infinity for finite input, Python raises."""
 
-from . import Function, Number, Value, derivatives, is_a, math, numpy, prim, python, ufunc
+from . import Function, Number, Value, derivatives, is_a, math, meta, numpy, prim, python, ufunc
 
 pi = math.pi
 tau = math.tau
@@ -20,7 +20,7 @@ def _checked(op: Function, exception: str = "ValueError") -> Function:
 
     def function(z: Number, /) -> complex:
         z = _complex(z)
-        result = complex(op(z))
+        result = complex(op(_plain(z)))
         message = "math domain error" if exception == "ValueError" else "math range error"
         prim.check(isfinite(result) or not isfinite(z), exception, message)
         prim.check(isnan(z) or not isnan(result), "ValueError", "math domain error")
@@ -29,21 +29,62 @@ def _checked(op: Function, exception: str = "ValueError") -> Function:
     return function
 
 
+# Where a part is NaN or an angle is infinite, Python's choices differ from those of NumPy's C library.
+
+
+def _plain(z: complex) -> complex:
+    """NaN has no sign."""
+    return prim.make_complex(*meta.map(lambda part: prim.select(part != part, nan, part), (z.real, z.imag)))
+
+
+def _periodic(op: Function) -> Function:
+    """Without an angle, a zero has no sign."""
+
+    def function(z: complex) -> complex:
+        result = op(z)
+        has_angle = math.isfinite(z.imag) and not (op is ufunc.cosh and math.isnan(z.real))
+        return result if has_angle else result + 0j
+
+    return function
+
+
+def _undefined_on_axis(op: Function) -> Function:
+    return lambda z: complex(nan, nan) if z.real == 0 and math.isnan(z.imag) else op(z)
+
+
+def _rotated(op: Function) -> Function:
+    """-i op(i z)"""
+
+    def function(z: complex) -> complex:
+        result = op(_times_i(z))
+        return prim.make_complex(result.imag, -result.real)
+
+    return function
+
+
+def _times_i(z: complex) -> complex:
+    return _plain(prim.make_complex(-z.imag, z.real))
+
+
+_sinh = _periodic(ufunc.sinh)
+_cosh = _periodic(ufunc.cosh)
+_tanh = _undefined_on_axis(_periodic(ufunc.tanh))
+
 sqrt = _checked(ufunc.sqrt)
-exp = _checked(ufunc.exp, "OverflowError")
+exp = _checked(_periodic(ufunc.exp), "OverflowError")
 _log = _checked(ufunc.log)
 log10 = _checked(ufunc.log10)
-sin = _checked(ufunc.sin, "OverflowError")
-cos = _checked(ufunc.cos, "OverflowError")
-tan = _checked(ufunc.tan)
-sinh = _checked(ufunc.sinh, "OverflowError")
-cosh = _checked(ufunc.cosh, "OverflowError")
-tanh = _checked(ufunc.tanh)
-asin = _checked(ufunc.asin)
-acos = _checked(ufunc.acos)
-atan = _checked(ufunc.atan)
+sin = _checked(_rotated(_sinh), "OverflowError")
+cos = _checked(lambda z: _cosh(_times_i(z)), "OverflowError")
+tan = _checked(_rotated(_tanh))
+sinh = _checked(_sinh, "OverflowError")
+cosh = _checked(_cosh, "OverflowError")
+tanh = _checked(_tanh)
+asin = _checked(_rotated(ufunc.asinh))
+acos = _checked(lambda z: ufunc.acos(z.conjugate() if math.isnan(z.imag) else z))
+atan = _checked(_rotated(ufunc.atanh))
 asinh = _checked(ufunc.asinh)
-acosh = _checked(ufunc.acosh)
+acosh = _checked(_undefined_on_axis(ufunc.acosh))
 atanh = _checked(ufunc.atanh)
 
 
@@ -63,6 +104,10 @@ def polar(z: Number, /) -> Value:
 
 
 def rect(r: Number, phi: Number, /) -> complex:
+    if not math.isfinite(phi) and (r == 0 or math.isnan(phi)):
+        return 0j if r == 0 else complex(math.fabs(r) if math.isinf(r) else nan, nan)
+    if math.isnan(r):
+        return complex(nan, 0.0 if phi == 0 else nan)
     height = r * math.sin(phi)
     return complex(
         r * math.cos(phi), derivatives.like(math.copysign(1, r) * phi if phi == 0 else height, lambda: height)

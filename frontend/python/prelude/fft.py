@@ -4,7 +4,7 @@ from . import Array, Axes, Function, Value, core, is_a, meta, numpy, prim, pytho
 
 
 def _length(n: Value) -> Value:
-    return None if n is None else core.size(python.as_index(n))
+    return None if n is None else core.size(numpy._integer(n))
 
 
 def _deliver(out: Array, result: Array, a: Array) -> Array:
@@ -131,9 +131,9 @@ def _shifted(x: Array, axes: Value, extra: int) -> Array:
 
 def fftshift(x: Value, axes: Axes = None) -> Array:
     x = numpy.asarray(x)
-    return core.sorted_like(_shifted(x, numpy._axes(axes, x.ndim), 1), x)
+    return numpy._copy_like(_shifted(x, numpy._axes(axes, x.ndim), 1), x)
 
 
 def ifftshift(x: Value, axes: Axes = None) -> Array:
     x = numpy.asarray(x)
-    return core.sorted_like(_shifted(x, numpy._axes(axes, x.ndim), 0), x)
+    return numpy._copy_like(_shifted(x, numpy._axes(axes, x.ndim), 0), x)

@@ -196,7 +196,7 @@ def matrix_power(a: Value, n: int) -> Array:
         )
         square = a
     if n == 0:
-        return core.sorted_like(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape), a)
+        return numpy._copy_like(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape), a)
     n = abs(n)
     while n % 2 == 0:
         square, n = square @ square, n // 2

@@ -1,6 +1,6 @@
 """The methods of lists, and the operations on them that need a loop."""
 
-from . import Function, Iterable, Value, core, is_a, meta, prim, python, slices
+from . import Function, Iterable, Value, core, is_a, meta, objects, prim, python, slices
 
 
 def append(items: Value, item: Value, /) -> None:
@@ -76,8 +76,6 @@ def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
     reverse = python.as_index(reverse) != 0
     if length < 2:
         return
-    message = "unsupported: sorting a list that holds NaN, whose place depends on the algorithm"
-    prim.check(not _holds_nan(keys), "ValueError", message)
     order, merged, width = list(range(length)), list(range(length)), 1
     while width < length:
         for low in range(0, length, 2 * width):
@@ -91,13 +89,36 @@ def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
         for k in range(length):
             order[k] = merged[k]
         width *= 2
+    message = (
+        "unsupported: sorting a list that holds NaN or a key like it, whose place depends on the algorithm"
+    )
+    prim.check(_is_ordered(lambda k: keys[order[k]], length, reverse), "ValueError", message)
     _replace(items, [items[order[k]] for k in range(length)])
 
 
+def _is_ordered(key_at: Function, length: int, reverse: bool) -> bool:
+    """Whether every algorithm would have sorted the keys so. NaN is neither before nor after any other."""
+    first, last = key_at(0), key_at(length - 1)
+    for k in range(1, length):
+        a, b = key_at(k - 1), key_at(k)
+        if (_holds_nan(a) or _holds_nan(b)) and not _before(a, b, reverse):
+            return False
+        if is_a(b, "record") and not _fits_between(first, a, b, last, reverse):
+            return False
+    return True
+
+
+def _fits_between(first: Value, a: Value, b: Value, last: Value, reverse: bool) -> bool:
+    """Unless all keys tie, none ties with both ends. This finds a NaN that only `__lt__` can see."""
+    if _before(first, last, reverse):
+        return _before(first, b, reverse) or _before(b, last, reverse)
+    return not _before(a, b, reverse)
+
+
 def _holds_nan(key: Value) -> bool:
-    if is_a(key, "tuple", "list"):
+    if is_a(key, "tuple", "list") or objects.defines(key, "_fields"):
         return any(map(_holds_nan, key))
-    return is_a(key, "number") and bool(key != key)
+    return bool((key != key).any()) if is_a(key, "array") else is_a(key, "number") and bool(key != key)
 
 
 def _before(a: Value, b: Value, reverse: bool) -> bool:

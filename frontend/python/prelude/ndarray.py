@@ -6,6 +6,7 @@ from . import Array, Axes, DType, Function, Number, Value, core, is_a, meta, num
 _ABSENT: Value = core.words(
     "base byteswap ctypes data dump dumps getfield resize setfield setflags strides tobytes tofile"
 )
+_NOT_OF_SCALARS: Value = core.words("argpartition dot mT partition")
 
 
 def _method(name: str) -> Function:
@@ -135,7 +136,7 @@ def astype(
     kind = numpy._dtype(dtype)
     if casting == "same_value":
         core.unsupported("casting by the rule 'same_value'")
-    if casting != "unsafe" and not numpy.can_cast(a.dtype, kind, casting):
+    if casting != "unsafe" and not numpy.can_cast(a, kind, casting):
         python.type_error("cannot cast {0} to {1} by the rule '{2}'", a, kind, casting)
     if not is_a(a, "array"):
         return prim.cast(a, kind)
@@ -230,7 +231,7 @@ class _Flat:
 
     def __getitem__(self, index: Value) -> Array:
         items = self.__array__()[index]
-        return core.copy(items) if is_a(index, "slice") else items
+        return copy(items) if is_a(index, "slice") else items
 
     def __setitem__(self, index: Value, value: Value) -> None:
         """The values are repeated as often as it takes."""

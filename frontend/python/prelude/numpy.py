@@ -6,7 +6,9 @@ from .numpy_create import array
 from .numpy_create import ndarray as ndarray
 from .numpy_create import zeros_like as zeros_like
 from .numpy_elementwise import _clip as _clip
+from .numpy_elementwise import _complex_array_power as _complex_array_power
 from .numpy_elementwise import abs as abs
+from .numpy_elementwise import bitwise_count as bitwise_count
 from .numpy_elementwise import isfinite as isfinite
 from .numpy_elementwise import isinf as isinf
 from .numpy_elementwise import isnan as isnan
@@ -27,6 +29,7 @@ from .numpy_join import resize as resize
 from .numpy_matrices import eye as eye
 from .numpy_order import _as_reduced as _as_reduced
 from .numpy_order import _as_stacked as _as_stacked
+from .numpy_order import _copy_like as _copy_like
 from .numpy_order import _in_reading_order as _in_reading_order
 from .numpy_order import _is_column_major as _is_column_major
 from .numpy_order import _laid_out as _laid_out
@@ -118,6 +121,8 @@ def _store(out: Array, result: Array, casting: str = "same_kind") -> Array:
     if out is None:
         return result
     _require_array(out)
+    if casting == "no":
+        core.require_native(out)
     if core.dtype(result) is not core.dtype(out) and not can_cast(
         core.dtype(result), core.dtype(out), casting
     ):
@@ -210,7 +215,7 @@ def ndim(a: Value) -> int:
 
 def size(a: Value, axis: Axes = None) -> int:
     sizes = shape(a)
-    return _product(sizes if axis is None else _picked(sizes, _axes(axis, core.length(sizes))))
+    return _product(sizes if axis is None else _picked(sizes, _distinct_axes(axis, core.length(sizes))))
 
 
 def _same_shape(a: Array, b: Array) -> bool:

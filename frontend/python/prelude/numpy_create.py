@@ -98,7 +98,9 @@ def _from_object(x: Value, kind: DType) -> Array:
     if not items:
         return zeros(0, kind)
     if _has(meta.map(lambda item: is_a(item, "number"), items), False):
-        return _row_major(stack(meta.map(lambda item: _as_stored(item, kind), items)))
+        rows = _row_major(stack(meta.map(lambda item: _as_stored(item, kind), items)))
+        # Only a promotion brings the machine's byte order, and one item needs none.
+        return core.in_byte_order_of(rows, items[0] if kind is None and len(items) == 1 else None)
     return _from_numbers(items, core.promote(*meta.map(core.dtype, items)) if kind is None else _dtype(kind))
 
 
@@ -167,6 +169,7 @@ def from_dlpack(x: Array, /, *, device: Value = None, copy: Value = None) -> Arr
     _check_placement(device)
     if not is_a(x, "array"):
         core.fail("no-attribute", "{0} has no attribute '__dlpack__'", x)
+    prim.check(not core.is_byteswapped(x), "BufferError", "DLPack has only the machine's byte order")
     return x.copy("K") if copy else x[...]
 
 
@@ -361,6 +364,8 @@ def linspace(
 ) -> Value:
     _check_placement(device)
     start, stop, num = _operand(start), _operand(stop), _size(num)
+    # An array keeps its byte order beside one of Python's numbers.
+    model = stop if is_a(start, "int", "float") else start if is_a(stop, "int", "float") else None
     _require(num >= 0, "the number of samples, {0}, must not be negative", num)
     kind = core.dtype(core.promote(start, stop, 1.0))
     start, stop, gaps = _astype(start, kind), _astype(stop, kind), num - 1 if endpoint else num
@@ -375,6 +380,7 @@ def linspace(
         _require((step != 0) | (start == stop), "unsupported: a step of linspace() that underflows")
     points = prim.select((counts == gaps) & (gaps > 0), stop, offsets + start)
     points = _astype(floor(points) if _is_integer(_dtype_or(dtype, kind)) else points, dtype)
+    points = core.in_byte_order_of(points, model if dtype is None else None)
     points = points if axis == 0 else moveaxis(points, 0, axis)
     if not retstep:
         return points

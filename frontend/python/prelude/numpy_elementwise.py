@@ -1,6 +1,6 @@
 """NumPy's ufuncs, apart from those in numpy_floats.py, and its other elementwise functions."""
 
-from . import Array, Function, Value, builtins, core, is_a, meta, prim, python, ufunc
+from . import Array, Function, Number, Value, builtins, core, derivatives, is_a, meta, prim, python, ufunc
 from .numpy import (
     _astype,
     _count,
@@ -23,6 +23,7 @@ from .numpy_order import _column_major_if, _row_major
 from .numpy_reduce import all, any
 from .numpy_types import (
     _is_complex,
+    _is_half,
     _is_inexact,
     _is_integer,
     finfo,
@@ -65,6 +66,19 @@ def _power(base: Array, exponent: Array) -> Array:
     return ufunc.power(base, exponent)
 
 
+def _complex_array_power(base: Array, exponent: Number) -> Array:
+    """For three of Python's numbers, `**` calls another ufunc than `power`."""
+    if is_a(exponent, "float") and exponent == 0.5:
+        other = ufunc.sqrt(base)
+    elif is_a(exponent, "int") and (exponent == 2 or exponent == -1):
+        other = base * base if exponent == 2 else _reciprocal(base)
+    else:
+        return ufunc.power(base, exponent)
+    return (
+        other if core.is_constant(exponent) else derivatives.like(other, lambda: ufunc.power(base, exponent))
+    )
+
+
 def _float_power(base: Array, exponent: Array) -> Array:
     return ufunc.power(meta.convert(base, core.promote(base, exponent, prim.float64)), exponent)
 
@@ -84,9 +98,9 @@ def _sign(x: Array) -> Array:
     re, im, length = prim.real(x), prim.imag(x), ufunc.abs(x)
     # With one infinite part, the direction is that of its axis.
     far, only_re, only_im = (
-        isinf(re) ^ isinf(im),
+        isinf(length) & ~(isinf(re) & isinf(im)),
         where(isinf(re), _sign(re), 0),
-        where(isinf(im), _sign(im), 0),
+        where(isinf(re), 0, _sign(im)),
     )
     unit = prim.make_complex(where(far, only_re, re / length), where(far, only_im, im / length))
     return prim.select(length == 0, _zero(x), unit)
@@ -339,7 +353,12 @@ def _clip(a: Value, /, min: Value = None, max: Value = None, out: Array = None, 
 
 
 def _clipped(x: Array, low: Array, high: Array) -> Array:
-    result = ufunc.minimum(ufunc.maximum(meta.convert(x, core.promote(x, low, high)), low), high)
+    """Beside a zero of the other sign, NumPy keeps the element if both bounds are numbers."""
+    wide = meta.convert(x, core.promote(x, low, high))
+    if core.dtype_kind(wide) != "f" or _is_half(wide) or ndim(low) + ndim(high) > 0:
+        result = ufunc.minimum(ufunc.maximum(wide, low), high)
+    else:
+        result = ufunc.minimum(high, ufunc.maximum(low, wide))
     return core.laid_out_like(result, x, low, high) if is_a(result, "array") else result
 
 
@@ -347,15 +366,17 @@ def round(a: Value, decimals: int = 0, out: Array = None) -> Array:
     a, decimals = _operand(a) if ndim(a) else _fresh(_operand(a)), python.as_index(decimals)
     if _is_complex(a):
         rounded = prim.make_complex(round(prim.real(a), decimals), round(prim.imag(a), decimals))
-        return _deliver(out, core.laid_out_like(rounded, a) if ndim(a) else rounded, "same_kind")
+        rounded = core.laid_out_like(rounded, a) if ndim(a) else rounded
+        return _deliver(out, core.in_byte_order_of(rounded, a), "same_kind")
     if _is_integer(a):
-        return _deliver(
-            out, _fresh(a) if decimals >= 0 else _astype(round(a / 1, decimals), a.dtype), "same_kind"
-        )
+        rounded = _fresh(a) if decimals >= 0 else _astype(round(a / 1, decimals), a.dtype)
+        return _deliver(out, core.in_byte_order_of(rounded, a), "same_kind")
     if _surely(decimals == 0):
         return rint(a, out)
     if a.dtype is prim.bool_:
         prim.check(decimals == 0, "TypeError", "bools cannot be rounded to decimals")
+    if core.is_byteswapped(a) and decimals == 0:
+        return rint(a, out)
     unit = prim.power(10.0, float(prim.abs(decimals)))
     rounded = rint(a * unit) / unit if decimals >= 0 else rint(a / unit) * unit
     return _deliver(out, _column_major_if(rounded, a) if ndim(a) else rounded, "same_kind")
@@ -378,9 +399,13 @@ def nan_to_num(
 
     a = asarray(x)
     if not _is_inexact(a):
-        return _fresh(a) if copy else a
+        return core.in_byte_order_of(_fresh(a), a) if copy else a
+    if is_a(nan, "complex"):
+        python.type_error("NaN cannot be replaced by {0}", nan)
     result = prim.make_complex(replaced(a.real), replaced(a.imag)) if _is_complex(a) else replaced(a)
-    return _fresh(result) if copy else _store(a, prim.select(~isfinite(a), result, a))
+    return (
+        core.in_byte_order_of(_fresh(result), a) if copy else _store(a, prim.select(~isfinite(a), result, a))
+    )
 
 
 def isclose(a: Value, b: Value, rtol: Value = 1e-05, atol: Value = 1e-08, equal_nan: bool = False) -> Array:

@@ -42,7 +42,7 @@ def meshgrid(*xi: Value, copy: bool = True, sparse: bool = False, indexing: str 
         order = (1, 0, *order[2:])
     lines = _picked(_crossed(meta.map(_flat if copy else ravel, _picked(xi, order)), True), order)
     grids = lines if sparse else broadcast_arrays(*lines)
-    return meta.map(core.copy, grids) if copy else grids
+    return meta.map(lambda grid: grid.copy(), grids) if copy else grids
 
 
 def indices(dimensions: Value, dtype: DType = int, sparse: bool = False) -> Value:

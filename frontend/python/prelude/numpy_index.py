@@ -5,6 +5,7 @@ from .numpy import (
     _axis,
     _count,
     _deliver,
+    _integer,
     _operand,
     _option,
     _product,
@@ -144,7 +145,7 @@ def _deliver_through_copy(out: Array, result: Array) -> Array:
 
 def take(a: Value, indices: Value, axis: Axes = None, out: Array = None, mode: str = "raise") -> Array:
     a = ravel(a) if axis is None else atleast_1d(a)
-    axis = _axis(axis or 0, a.ndim)
+    axis = _axis(0 if axis is None else _integer(axis), a.ndim)
     taken = prim.gather(a, _bounded(_positions_of(indices, "same_kind"), a.shape[axis], mode, axis), axis, 0)
     return _deliver_through_copy(out, core.in_byte_order_of(taken, a))
 
@@ -169,13 +170,16 @@ def _index_along(a: Array, indices: Array, axis: int) -> Value:
 
 def take_along_axis(arr: Array, indices: Array, axis: Axes = -1) -> Array:
     a = ravel(arr) if axis is None else asarray(arr)
-    return meta.pick_array(a, _index_along(a, indices, axis or 0))
+    picked = meta.pick_array(a, _index_along(a, indices, 0 if axis is None else axis))
+    return core.in_byte_order_of(picked, a)
 
 
 def put_along_axis(arr: Array, indices: Array, values: Value, axis: Axes) -> None:
     _require_array(arr)
     a = ravel(arr) if axis is None else arr
-    meta.scatter_array(a, _index_along(a, indices, axis or 0), asarray(values, a.dtype), prim.scatter)
+    meta.scatter_array(
+        a, _index_along(a, indices, 0 if axis is None else axis), asarray(values, a.dtype), prim.scatter
+    )
 
 
 def _cycled(values: Array, count: int) -> Array:

@@ -44,7 +44,7 @@ from .numpy import (
 from .numpy_create import _as_stored, arange, array, empty, full, ones, zeros
 from .numpy_elementwise import abs, clip, floor, minimum, round
 from .numpy_index import _index_array, _integers, _positions_of, flatnonzero
-from .numpy_order import _column_major_if
+from .numpy_order import _column_major_if, _copy_like
 from .numpy_reduce import all, cumsum, max, mean, min, sum
 from .numpy_shape import (
     _along,
@@ -259,6 +259,7 @@ def split(ary: Value, indices_or_sections: Value, axis: int = 0) -> Value:
     _require(
         length % indices_or_sections == 0, "a size of {0} does not split into {1} equal parts", length, count
     )
+    _require(count == indices_or_sections, "unsupported: split() into {0} parts", indices_or_sections)
     each = length // count
     return [_along(a, axis, i * each, each) for i in _turns(count)]
 
@@ -290,7 +291,7 @@ def tile(A: Value, reps: Value) -> Array:
     if _surely(_same_sizes(times, _copies(1, a.ndim))):
         return array(a)
     spread = prim.reshape(a, *_chained(meta.map(lambda n: (1, n), a.shape)))
-    tiles = core.copy(prim.broadcast(spread, *_chained(meta.zip(times, a.shape))))
+    tiles = prim.broadcast(spread, *_chained(meta.zip(times, a.shape))).copy()
     return prim.reshape(tiles, *meta.map(lambda k, n: k * n, times, a.shape))
 
 
@@ -300,22 +301,22 @@ def repeat(a: Value, repeats: Value, axis: Axes = None) -> Array:
     _require(ndim(repeats) <= 1, "the repeats must be a vector or a number")
     if _surely(size(repeats) == 1):
         times = _size(int(repeats) if is_a(repeats, "number") else _positions_of(repeats).item())
-        copies = core.copy(prim.broadcast(expand_dims(a, axis + 1), *_replaced(a.shape, axis, n, times)))
+        copies = prim.broadcast(expand_dims(a, axis + 1), *_replaced(a.shape, axis, n, times)).copy()
         return prim.reshape(copies, *_replaced(a.shape, axis, n * times))
     counts = prim.broadcast(_positions_of(repeats), n)
     _require(all(counts >= 0), "the repeats must not be negative")
     # The source of each element is the number of runs that have ended by then.
     total = _size(sum(counts))
     ends = prim.scatter_add(zeros(total + 1, prim.int64), prim.cast(1, prim.int64), cumsum(counts), 0, 0)
-    return prim.gather(a, cumsum(_along(ends, 0, 0, total)), axis, 0)
+    return core.in_byte_order_of(prim.gather(a, cumsum(_along(ends, 0, 0, total)), axis, 0), a)
 
 
 def resize(a: Value, new_shape: Value) -> Array:
     items, sizes = _flat(a), _sizes(new_shape)
     for n in sizes:
         _require(n >= 0, "a size cannot be negative")
-    if len(items) == 0:
-        return zeros(sizes, items.dtype)
+    if len(items) == 0 or _product(sizes) == 0:
+        return core.in_byte_order_of(zeros(sizes, items.dtype), items)
     return prim.reshape(prim.gather(items, prim.iota(_product(sizes)) % len(items), 0, 0), *sizes)
 
 
@@ -328,7 +329,7 @@ def roll(a: Value, shift: Value, axis: Axes = None) -> Array:
     count = len(axes) if len(shifts) == 1 else len(shifts)
     _require((len(axes) == 1) | (len(axes) == count), "there must be one shift for each axis")
     moves = meta.map(lambda k: (shifts[k % len(shifts)], axes[k % len(axes)]), _count(count))
-    return core.sorted_like(_rolled(a, moves), a)
+    return _copy_like(_rolled(a, moves), a)
 
 
 def _rolled(a: Array, moves: Value) -> Array:
@@ -370,8 +371,10 @@ def _pad_value(mode: Value, options: Value) -> Value:
 def pad(array: Value, pad_width: Value, mode: Value = "constant", **kwargs: Value) -> Array:
     a = original = asarray(array)
     value = _pad_value(mode, kwargs)
+    if is_a(pad_width, "bool"):
+        python.type_error("the widths of pad() must be integers")
     if a.ndim == 0:
-        return core.copy(a)
+        return a.copy()
     widths = meta.map(lambda pair: meta.map(_size, pair), _pairs(pad_width, a.ndim))
     for before, after in widths:
         _require((before >= 0) & (after >= 0), "the widths of pad() must not be negative")

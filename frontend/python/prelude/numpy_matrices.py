@@ -136,7 +136,7 @@ def diag(v: Value, k: int = 0) -> Array:
 def diagflat(v: Value, k: int = 0) -> Array:
     items, k = _flat(v), _size(k)
     n = len(items) + builtins.abs(k)
-    result = zeros(n * n, items.dtype)
+    result = core.in_byte_order_of(zeros(n * n, items.dtype), items)
     core.assign(_along(result, 0, prim.maximum(k, -k * n), len(items), n + 1), items)
     return prim.reshape(result, n, n)
 

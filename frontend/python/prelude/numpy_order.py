@@ -79,8 +79,13 @@ def _row_major(x: Value) -> Value:
 
 
 def _column_major_if(a: Array, model: Array) -> Array:
-    """A copy that is column-major if the model is so without gaps, and otherwise row-major."""
-    return core.copy(a.T).T if core.is_column_major(model) else core.copy(a)
+    """A copy in the model's byte order: column-major if the model is so without gaps, or else row-major."""
+    return core.in_byte_order_of(core.copy(a.T).T if core.is_column_major(model) else core.copy(a), model)
+
+
+def _copy_like(a: Array, model: Array) -> Array:
+    """A copy that lies as `empty_like(model)` does, in the order of its axes and of its bytes."""
+    return core.in_byte_order_of(core.sorted_like(a, model), model)
 
 
 def _model(rank: int, *models: Value) -> Array:

@@ -21,6 +21,7 @@ from .numpy import (
     shape,
     size,
 )
+from .numpy_create import _has_dtype
 from .numpy_elementwise import _conjugate, _promoted, _zero
 from .numpy_join import stack
 from .numpy_order import _as_asked, _as_stacked, _row_major
@@ -123,15 +124,16 @@ def dot(a: Value, b: Value, out: Array = None) -> Array:
     a, b = asarray(a), asarray(b)
     if a.ndim == 0 or b.ndim == 0:
         product = a * b
-        by_blas = ndim(product) == 2 and _is_inexact(product) and not _is_half(product)
-        product = core.copy(product) if by_blas else product
+        if ndim(product) > 2 or not _is_inexact(product) or _is_half(product):
+            return _store(out, product)  # What BLAS cannot take, NumPy leaves to `multiply`.
+        product = _row_major(product)
     else:
         product = (
             _row_major(_matrix_product(a, b)) if b.ndim <= 2 or a.ndim == 1 else tensordot(a, b, (-1, -2))
         )
     if is_a(out, "array"):
         _require(
-            out.dtype is product.dtype and core.is_contiguous(out),
+            _has_dtype(out, product.dtype) and core.is_contiguous(out),
             "out must be row-major and of the result's dtype",
         )
     result = _deliver(out, product)
@@ -161,6 +163,7 @@ def tensordot(a: Value, b: Value, axes: Value = 2) -> Array:
     a, b = _promoted(asarray(a), asarray(b))
     if not is_a(axes, "tuple", "list"):
         axes = (range(-_static(axes), 0), range(_static(axes)))
+    _require(len(axes) == 2, "there must be axes for each of the two arrays")
     left, right = _distinct_axes(axes[0], a.ndim), _distinct_axes(axes[1], b.ndim)
     summed = _picked(a.shape, left), _picked(b.shape, right)
     _require(_same_sizes(*summed), "cannot sum over axes of sizes {0} and {1}", *summed)

@@ -26,9 +26,9 @@ from .numpy import (
     ndim,
     size,
 )
-from .numpy_create import _as_stored, full_like
+from .numpy_create import _as_stored, _positions, full_like
 from .numpy_einsum import _aligned
-from .numpy_elementwise import _truth, equal, subtract, where
+from .numpy_elementwise import _truth, equal, subtract, trunc, where
 from .numpy_index import _deliver_through_copy
 from .numpy_join import _with_axis, concatenate
 from .numpy_order import _as_reduced, _row_major
@@ -40,6 +40,8 @@ from .numpy_types import (
     _is_complex,
     _is_half,
     _is_inexact,
+    _is_integer,
+    can_cast,
 )
 from .numpy_ufunc import _mask, _only
 
@@ -56,6 +58,8 @@ def _reduced_axes(axis: Axes, rank: int) -> Value:
 
 def _reduce(op: Function, a: Array, axis: Axes, keepdims: bool) -> Array:
     axes = _reduced_axes(axis, core.length(core.shape(a)))
+    if keepdims is None:
+        python.type_error("keepdims must be a bool, not None")
     result = _as_reduced(op(a, *axes), a, axes)
     return _with_kept(result, a, axes) if keepdims and axes else result
 
@@ -101,6 +105,41 @@ def _product_from(initial: Value, a: Array, *axes: int) -> Array:
     return prim.reduce_prod(factors, len(kept))
 
 
+def _first_value(initial: Value, kind: DType, out: Array) -> Number:
+    """NumPy puts the first value of a reduction in `out`, and reads it back from there."""
+    _require(ndim(initial) == 0, "the initial value must be a number")
+    first = _as_stored(initial, kind)
+    return _astype(_astype(first, out.dtype), kind) if is_a(out, "array") else first
+
+
+def _with_first_stored(a: Array, axes: Value, out: Array) -> Array:
+    """The same, where the first elements along these axes are the first values."""
+    if not _is_narrower(out, a):
+        return a
+    is_first = True
+    for axis in axes:
+        is_first = is_first & (_positions(a.shape[axis], a.ndim - 1 - axis) == 0)
+    return where(is_first, _astype(_astype(a, out.dtype), a.dtype), a)
+
+
+def _without_identity(a: Array, axes: Value, out: Array, mask: Value) -> Array:
+    """The operand of a reduction that starts from its first elements."""
+    _require(mask is True, "a mask needs an initial value, since there may be no elements")
+    _require(size(a, axes) > 0, "there are no elements to reduce, and no initial value")
+    return _with_first_stored(a, axes, out)
+
+
+def _is_narrower(out: Array, a: Array) -> bool:
+    return is_a(out, "array") and not _is_inexact(out) and not can_cast(core.dtype(a), out.dtype)
+
+
+def _require_one_pass(a: Array, axes: Value, out: Array) -> None:
+    """NumPy also goes through `out` whenever it has filled a buffer, which matters if values change there."""
+    is_one_pass = (size(a) <= 8192) & (len(axes) < 2 or len(axes) == ndim(a))
+    message = "unsupported: a reduction of this size into an `out` that cannot hold the elements"
+    _require(is_one_pass or all(_astype(a, out.dtype) == a), message)
+
+
 def _accumulating(op: Function, neutral: int) -> Function:
     def reduction(
         a: Value,
@@ -108,13 +147,17 @@ def _accumulating(op: Function, neutral: int) -> Function:
         dtype: DType = None,
         out: Array = None,
         keepdims: bool = False,
-        initial: Value = None,
+        initial: Value = ...,
         where: Value = True,
     ) -> Array:
         a, out = _fresh(a) if is_a(a, "number") else _operand(a), _only(out)
         kind = _total_type(a, dtype, out)
-        first = None if initial is None else _as_stored(initial, kind)
+        first = None if initial is None or initial is ... else _first_value(initial, kind, out)
         terms = _masked(meta.convert(a, kind), where, neutral)
+        if initial is None:
+            terms = _without_identity(terms, _reduced_axes(axis, ndim(a)), out, where)
+        if out is not None and _is_inexact(terms) and _is_narrower(out, terms):
+            _require_one_pass(terms, _reduced_axes(axis, ndim(a)), out)
         result = _reduce(lambda x, *axes: op(first, x, *axes), terms, axis, keepdims)
         return result if out is None else _deliver(out, result)
 
@@ -139,13 +182,14 @@ def _selecting(op: Function, combine: Function, worst: float) -> Function:
         a, out = _operand(a), _only(out)
         a = _astype(a, core.promote(core.dtype(a), out)) if is_a(out, "array") else a
         axis = _reduced_axes(axis, ndim(a))
+        if out is not None and _is_narrower(out, a):
+            _require_one_pass(trunc(a) if _is_integer(out) and not _is_complex(a) else a, axis, out)
         if initial is None:
-            _require(where is True, "a mask needs an initial value, since there may be no elements")
-            _require(size(a, axis) > 0, "there are no elements to take the extreme of")
+            a = _without_identity(a, axis, out, where)
         else:
-            initial = _as_stored(initial, core.dtype(a))
+            initial = _first_value(initial, core.dtype(a), out)
         result = _reduce(of_complex if _is_complex(a) else op, _masked(a, where, initial), axis, keepdims)
-        result = result if initial is None else combine(result, initial)
+        result = result if initial is None else combine(initial, result)
         return result if out is None else _deliver(out, result)
 
     return reduction
@@ -223,7 +267,7 @@ def count_nonzero(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Arr
 
 
 def ptp(a: Value, axis: Axes = None, out: Array = None, keepdims: bool = False) -> Array:
-    return subtract(max(a, axis, None, keepdims), min(a, axis, None, keepdims), out)
+    return subtract(max(a, axis, out, keepdims), min(a, axis, None, keepdims), out)
 
 
 def _terms(a: Array, axis: Axes, keepdims: bool, mask: Value) -> Value:
@@ -360,7 +404,7 @@ def _nan_accumulating(reduce: Function, neutral: int) -> Function:
         dtype: DType = None,
         out: Array = None,
         keepdims: bool = False,
-        initial: Value = None,
+        initial: Value = ...,
         where: Value = True,
     ) -> Array:
         return reduce(_nan_as(neutral, a), axis, dtype, out, keepdims, initial, where)
@@ -410,7 +454,10 @@ def _nan_selecting(extreme: Function, worst: float) -> Function:
         a = _operand(a)
         if not _is_inexact(a):
             return extreme(a, axis, out, keepdims, initial, where)
-        start = None if initial is None else _nan_as(worst, _as_stored(initial, core.dtype(a)))
+        if out is not None and _is_narrower(_only(out), a):
+            _require(all(a == a), "unsupported: skipping NaN for an `out` that cannot hold it")
+            return extreme(a, axis, out, keepdims, initial, where)
+        start = None if initial is None else _nan_as(worst, _first_value(initial, core.dtype(a), None))
         result = extreme(_nan_as(worst, a), axis, None, keepdims, start, where)
         has_number = any(a == a, axis, None, keepdims, where=where)
         return _deliver(out, _masked(result, has_number | (initial is not None and initial == initial), nan))

@@ -9,7 +9,7 @@ from .numpy_join import append, concatenate
 from .numpy_reduce import any, cumsum
 from .numpy_shape import _along, _flat, _merged_last, moveaxis
 from .numpy_signal import _neighbours
-from .numpy_sort import argsort, lexsort, searchsorted, sort
+from .numpy_sort import _places_in_sorted, argsort, lexsort, sort
 from .numpy_types import _is_inexact, _is_integer
 
 
@@ -42,10 +42,11 @@ def unique(
             if items.ndim == 1
             else lexsort(_merged_last(items, _count(items.ndim)[1:]).T[::-1])
         )
-        items = prim.gather(items, order, 0, 0)
+        items = core.in_byte_order_of(prim.gather(items, order, 0, 0), items)
     starts = _run_starts(items, equal_nan and items.ndim == 1)
     firsts = nonzero(starts)[0]
-    results: Value = (moveaxis(prim.gather(items, firsts, 0, 0), 0, axis or 0),)
+    distinct = core.in_byte_order_of(prim.gather(items, firsts, 0, 0), items)
+    results: Value = (moveaxis(distinct, 0, axis or 0),)
     if return_index:
         results += (prim.gather(order, firsts, 0, 0),)
     if return_inverse:
@@ -96,7 +97,7 @@ def isin(
         narrow = _astype(tests, a.dtype)
         return isin(a, narrow[narrow == tests], invert=invert)
     tests = sort(tests)
-    nearest = prim.gather(tests, minimum(searchsorted(tests, a), len(tests) - 1), 0, 0)
+    nearest = prim.gather(tests, minimum(_places_in_sorted(tests, a, False), len(tests) - 1), 0, 0)
     return core.copy(asarray((nearest == a) != invert))
 
 

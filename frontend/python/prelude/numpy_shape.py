@@ -40,7 +40,7 @@ def reshape(a: Value, /, shape: Value, order: str = "C", *, copy: Value = None) 
         _require(known != 0, "the size -1 is ambiguous beside a size of 0")
         rest = prim.floor_divide(_product(core.shape(a)), known)
         sizes = meta.map(lambda n: rest if _is_wild(n) else n, sizes)
-    reshaped = prim.reshape(core.copy(a) if copy else a, *sizes)
+    reshaped = prim.reshape(a.copy() if copy else a, *sizes)
     if copy is False:
         _require(core.reshapes_in_place(a, *reshaped.shape), "the array cannot be reshaped without a copy")
     return reshaped

@@ -29,11 +29,11 @@ from .numpy_elementwise import _promoted, abs, add, cos, maximum, minimum, sqrt,
 from .numpy_floats import i0
 from .numpy_join import _turns, append, concatenate, pad
 from .numpy_matrices import vander
-from .numpy_order import _row_major
+from .numpy_order import _copy_like, _row_major
 from .numpy_products import _conjugated
 from .numpy_reduce import _masked, all, argmax, cumsum, sum
 from .numpy_shape import _along, _flat, atleast_1d, broadcast_to, flip
-from .numpy_sort import argsort, searchsorted
+from .numpy_sort import _places_in_sorted, argsort
 from .numpy_types import _cast, _inexact, _is_half, _is_inexact, _is_integer, finfo, result_type
 
 
@@ -61,9 +61,8 @@ def diff(a: Value, n: int = 1, axis: int = -1, prepend: Value = None, append: Va
 
 def ediff1d(ary: Value, to_end: Value = None, to_begin: Value = None) -> Array:
     steps = subtract(*_neighbours(_flat(ary), 0)[::-1])
-    return concatenate(
-        meta.map(_flat, _filtered(lambda x: x is not None, (to_begin, steps, to_end))), dtype=steps.dtype
-    )
+    parts = meta.map(_flat, _filtered(lambda x: x is not None, (to_begin, steps, to_end)))
+    return core.in_byte_order_of(concatenate(parts, dtype=steps.dtype), ary) if len(parts) > 1 else steps
 
 
 def _on_axis(vector: Array, axis: int, rank: int) -> Array:
@@ -99,11 +98,11 @@ def _derivative(f: Array, axis: int, spacing: Array, edge_order: int) -> Array:
     # NumPy has simpler formulas for equal widths, but only the general ones vary with each coordinate.
     even = _joined_slopes(f, axis, _even_slopes(f, axis, widths[0], edge_order))
     zero = uneven - core.mark(prim.stop_gradient, uneven)
-    return core.sorted_like(prim.select(zero == 0, core.mark(prim.stop_gradient, even) + zero, even), f)
+    return _copy_like(prim.select(zero == 0, core.mark(prim.stop_gradient, even) + zero, even), f)
 
 
 def _joined_slopes(f: Array, axis: int, parts: Value) -> Array:
-    return core.sorted_like(concatenate(parts, axis, dtype=f.dtype, casting="unsafe"), f)
+    return _copy_like(concatenate(parts, axis, dtype=f.dtype, casting="unsafe"), f)
 
 
 def _weighted(f: Array, axis: int, start: int, count: int, weights: Value) -> Array:
@@ -156,7 +155,7 @@ def unwrap(p: Value, discont: Number = None, axis: int = -1, *, period: Number =
     wrapped = (steps + reach) % period - reach
     wrapped = where((wrapped == -reach) & (steps > 0) & (2 * reach == period), reach, wrapped)
     jumps = where(abs(steps) < (period / 2 if discont is None else discont), 0, wrapped - steps)
-    result = p.copy("K")
+    result = core.sorted_like(p, p)
     _neighbours(result, axis)[1][...] += cumsum(jumps, axis, p.dtype)
     return result
 
@@ -201,6 +200,55 @@ def _on_chord(x: Array, xp: Array, fp: Array, i: Array) -> Array:
     return where(x0 == x1, y1, (y1 - y0) / (x1 - x0) * (x - x0) + y0)
 
 
+def _knot_near(x: Number, xp: Array, guess: int) -> int:
+    """The last knot that is not beyond x, which lies between the first and the last.
+
+    Where the knots are out of order, the answer depends on which are looked at. NumPy tries up to 4 in turn.
+    Of more it tries those beside a guess and the eighth from it, and then bisects what is left.
+    """
+    n = len(xp)
+    if n <= 4:
+        at = 0
+        while at + 1 < n and x >= xp[at + 1]:
+            at += 1
+        return at
+    guess = prim.maximum(prim.minimum(guess, n - 3), 1)
+    if x < xp[guess]:
+        if not x < xp[guess - 1]:
+            return guess - 1
+        low, high = guess - 8 if guess > 8 and x >= xp[guess - 8] else 0, guess - 1
+    elif x < xp[guess + 1] or x < xp[guess + 2]:
+        return guess if x < xp[guess + 1] else guess + 1
+    else:
+        low, high = guess + 2, guess + 8 if guess + 9 < n and x < xp[guess + 8] else n
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if x >= xp[middle] else (low, middle)
+    return low - 1
+
+
+def _knots_before(x: Array, xp: Array) -> Array:
+    """_knot_near for each element, with the answer for the one before as its guess."""
+    if x.ndim == 0:
+        return prim.cast(_knot_near(x[()], xp, 0), prim.int64)
+    if all(xp[:-1] <= xp[1:]):
+        return core.copy(_places_in_sorted(xp, x, True) - 1)
+    knots, guess = zeros(x.size, prim.int64), 0
+    for k, each in enumerate(_flat(x)):
+        if each > xp[-1] or each < xp[0]:
+            guess = len(xp) if each > xp[-1] else -1
+        elif each == each:
+            guess = _knot_near(each, xp, guess)
+        knots[k] = guess
+    return prim.reshape(knots, *x.shape)
+
+
+def _end_value(given: Value, default: Number) -> Number:
+    if given is not None and ndim(given) > 0:
+        python.type_error("`left` and `right` must be numbers, not {0}", given)
+    return default if given is None else _as_stored(given, default.dtype)
+
+
 def interp(
     x: Value, xp: Value, fp: Value, left: Number = None, right: Number = None, period: Number = None
 ) -> Array:
@@ -215,7 +263,8 @@ def interp(
         xp, fp = (xp % period)[order], fp[order]
         around = concatenate((xp[-1:] - period, xp, xp[:1] + period))
         return interp(x % period, around, concatenate((fp[-1:], fp, fp[:1])))
-    i = maximum(searchsorted(xp, x, "right") - 1, 0)
+    knots = _knots_before(derivatives.constant(x), derivatives.constant(xp))
+    i = minimum(maximum(knots, 0), len(xp) - 1)
     j = minimum(i + 1, len(xp) - 1)
     x0, x1, y0, y1 = (
         prim.gather(xp, i, 0, 0),
@@ -227,9 +276,11 @@ def interp(
     y = slope * (x - x0) + y0
     # Beside an infinite value, the other end may still give an answer.
     y = where(y == y, y, where((y0 == y1) & (x == x), y0, slope * (x - x1) + y1))
-    y = derivatives.like(where(x == x0, y0, y), lambda: _on_chord(x, xp, fp, i))
-    y = where(x < xp[0], fp[0] if left is None else _as_stored(left, fp.dtype), y)
-    return _row_major(_fresh(where(x > xp[-1], fp[-1] if right is None else _as_stored(right, fp.dtype), y)))
+    y = derivatives.like(
+        where((x == x0) | ((i == j) & ((x == x) | (len(xp) == 1))), y0, y), lambda: _on_chord(x, xp, fp, i)
+    )
+    y = where(x < xp[0], _end_value(left, fp[0]), y)
+    return _row_major(_fresh(where(x > xp[-1], _end_value(right, fp[-1]), y)))
 
 
 def _window(profile: Function, M: int) -> Array:
@@ -262,7 +313,7 @@ def kaiser(M: int, beta: Number) -> Array:
 
 def polyval(p: Value, x: Value) -> Array:
     p, x = asarray(p), asarray(x)
-    y = zeros_like(x, core.promote(p, x))[()]
+    y = zeros_like(x, None if _surely(len(p) == 0) else core.promote(p, x))[()]
     for k in _turns(len(p)):
         y = y * x + p[k]
     return y

@@ -2,8 +2,9 @@
 
 from . import Array, Axes, Function, Value, core, is_a, meta, prim, python
 from .numpy import _astype, _axis, _integer, _operand, _static, asarray
+from .numpy_create import zeros
 from .numpy_index import _coordinates, _integers, take
-from .numpy_order import _row_major
+from .numpy_order import _copy_like, _row_major
 from .numpy_reduce import _reduced_axes
 from .numpy_shape import ravel, swapaxes
 from .numpy_types import _is_complex, _is_integer
@@ -57,7 +58,7 @@ def sort(
 ) -> Array:
     _check_sort_options(kind, order, stable)
     a = asarray(a)
-    return core.in_byte_order_of(core.sorted_like(_sort_along(_sorted_rows, a, axis), a), a)
+    return _copy_like(_sort_along(_sorted_rows, a, axis), a)
 
 
 def argsort(
@@ -83,6 +84,9 @@ def _partitioning(arrange: Function) -> Function:
         result, kth = arrange(a, axis, None, order), _operand(kth)
         if core.dtype_kind(kth) not in ("i", "u"):
             python.type_error("the positions of a partition must be integers, not {0}", kth)
+        prim.check(
+            kth.ndim <= 1 if is_a(kth, "array") else True, "ValueError", "kth must be a number or a vector"
+        )
         length = result.shape[axis or 0]
         fits = ((-length <= prim.cast(kth, int)) & (asarray(kth) < length)).all() | (result.size == 0)
         prim.check(fits, "ValueError", "kth is out of bounds for a size of {0}", length)
@@ -114,8 +118,43 @@ def _complex_ranks(a: Array, values: Array) -> Value:
     return keys[: a.size], keys[a.size :]
 
 
+def _precedes(a: Array, b: Array) -> Array:
+    """The order of a sort, in which NaN comes last."""
+    return (a < b) | ((b != b) & (a == a))
+
+
+def _bisected_in_turn(a: Array, values: Array, is_right: bool) -> Array:
+    """NumPy starts each search from a bound that the last one left, which shows if `a` is out of order."""
+    places, low, high = zeros(len(values), prim.int64), 0, len(a)
+    is_before = (lambda x, y: ~_precedes(y, x)) if is_right else _precedes
+    for k, value in enumerate(values):
+        if is_before(values[prim.maximum(k - 1, 0)], value):
+            high = len(a)
+        else:
+            low, high = 0, prim.minimum(high + 1, len(a))
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if is_before(a[middle], value) else (low, middle)
+        places[k] = low
+    return places
+
+
+def _places_in_sorted(a: Array, v: Array, is_right: bool) -> Array:
+    """searchsorted, for a vector that is known to be in order."""
+    return _searched(lambda a, values: prim.searchsorted(a, values, _static(is_right)), a, v)
+
+
+def _searched(search: Function, a: Array, v: Array) -> Array:
+    kind = core.promote(a, v)
+    a, values = meta.convert(a, kind), meta.convert(ravel(v), kind)
+    places = search(*_complex_ranks(a, values)) if core.dtype_kind(kind) == "c" else search(a, values)
+    return prim.reshape(places, *v.shape) if v.ndim else places[0]
+
+
 def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -> Array:
     a, v = asarray(a), asarray(v)
+    if not is_a(side, "str", "text"):
+        python.type_error("side must be a string, not {0}", side)
     prim.check(side in ("left", "right"), "ValueError", "side must be 'left' or 'right', not {0}", side)
     if a.ndim != 1:
         python.value_error("searchsorted takes a vector, not {0}", a)
@@ -124,12 +163,15 @@ def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -
         if not _is_integer(asarray(sorter)):
             python.type_error("the sorter must hold integers")
         a = take(a, _coordinates(_integers(sorter), len(a), "raise"))
-    kind = core.promote(a, v)
-    a, values = meta.convert(a, kind), meta.convert(ravel(v), kind)
-    if core.dtype_kind(kind) == "c":
-        a, values = _complex_ranks(a, values)
-    places = prim.searchsorted(a, values, _static(side == "right"))
-    return prim.reshape(places, *v.shape) if v.ndim else places[0]
+    is_right = side == "right"
+
+    def search(a: Array, values: Array) -> Array:
+        # For a few values, to test the order would take longer than to search.
+        if v.ndim == 0 or (len(a) <= 64 * len(values) and not _precedes(a[1:], a[:-1]).any()):
+            return prim.searchsorted(a, values, _static(is_right))
+        return _bisected_in_turn(a, values, is_right)
+
+    return _searched(search, a, v)
 
 
 def digitize(x: Value, bins: Value, right: bool = False) -> Array:
@@ -144,5 +186,5 @@ def digitize(x: Value, bins: Value, right: bool = False) -> Array:
     falls = ((steps == first) & ~(before < after)).any()
     turns = prim.select(falls, before < after, before > after).any()
     prim.check(~turns, "ValueError", "bins must be monotonically increasing or decreasing")
-    places = searchsorted(prim.select(falls, bins[::-1], bins), x, "left" if right else "right")
+    places = _places_in_sorted(prim.select(falls, bins[::-1], bins), x, not right)
     return prim.select(falls, bins.size - places, places)

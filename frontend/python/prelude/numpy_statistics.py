@@ -44,7 +44,7 @@ from .numpy_products import _conjugated
 from .numpy_reduce import _masked, _with_kept, all, any, average, max, mean, min, sum
 from .numpy_shape import _along, _at_least, _flat, _merged_last, atleast_2d, moveaxis
 from .numpy_signal import diff
-from .numpy_sort import searchsorted, sort
+from .numpy_sort import _places_in_sorted, sort
 from .numpy_types import _cast, _dtype, _dtype_or, _inexact, _is_complex, _is_inexact, result_type
 
 
@@ -131,7 +131,10 @@ def _quantile(whole: Value, skips_nan: bool) -> Function:
         # The quantiles of a row lie side by side only where NumPy goes row by row, to leave out NaN.
         result = moveaxis(core.copy(result), -1, 0) if skips_nan else core.copy(moveaxis(result, -1, 0))
         casting = "unsafe" if picks or skips_nan else "same_kind"
-        return _deliver(out, _fresh(prim.reshape(result, *shape(q), *sizes)), casting)
+        result = _fresh(prim.reshape(result, *shape(q), *sizes))
+        return _deliver(
+            out, core.in_byte_order_of(result, a if picks or not _is_inexact(ranks) else None), casting
+        )
 
     return quantile
 
@@ -211,7 +214,7 @@ def _bins_of(a: Array, edges: Array, even: bool) -> Array:
     first, last = edges[0], edges[-1]
     inside = (a >= first) & (a <= last)
     if not even:
-        return prim.select(inside, maximum(minimum(searchsorted(edges, a, "right"), n) - 1, 0), n)
+        return prim.select(inside, maximum(minimum(_places_in_sorted(edges, asarray(a), True), n) - 1, 0), n)
     # The quotient may be rounded across an edge, and the edge decides.
     guess = minimum(_astype(_masked((a - first) / (last - first) * n, inside, 0), prim.int64), n - 1)
     bins = guess - (a < prim.gather(edges, guess, 0, 0)) + (a >= prim.gather(edges, guess + 1, 0, 0))
@@ -226,6 +229,7 @@ def histogram(
     n = prim.maximum(len(edges) - 1, 0)
     counts = _along(_tally(_bins_of(_flat(a), edges, ndim(bins) == 0), weights, n + 1), 0, 0, n)
     counts = prim.cast(counts, prim.int64 if weights is None else weights.dtype)
+    counts = core.in_byte_order_of(counts, weights if ndim(bins) == 0 else None)
     return counts / _astype(diff(edges), prim.float64) / sum(counts) if density else counts, edges
 
 
@@ -292,7 +296,7 @@ def cov(
         rows = concatenate((rows, _variables(y, rowvar)))
     rows, ddof = (
         _astype(rows, _dtype_or(dtype, core.promote(rows, prim.float64))),
-        int(not bias) if ddof is None else ddof,
+        int(bias == 0) if ddof is None else ddof,
     )
     if fweights is None and aweights is None:
         centred = weighted = rows - mean(rows, 1, keepdims=True)

@@ -163,6 +163,8 @@ def promote_types(type1: DType, type2: DType, /) -> DType:
 def can_cast(from_: Value, to: DType, casting: str = "safe") -> bool:
     source, target = core.dtype(from_) if is_a(from_, "array") else _dtype(from_), _dtype(to)
     level = _option("casting", casting, "no, equiv, safe, same_kind, unsafe")
+    if level == 0:
+        core.require_native(from_)
     if level == 3:
         kinds = ("b", "u", "i", "f", "c")
         return core.position(kinds, core.dtype_kind(source)) <= core.position(kinds, core.dtype_kind(target))
@@ -175,7 +177,9 @@ def _cast(x: Array, kind: DType, casting: str) -> Array:
         return x
     kind = _dtype(kind)
     is_weak = is_a(x, "int", "float", "complex") and core.promote(x, kind) is kind
-    if not (is_weak and casting != "equiv") and not can_cast(core.dtype(x), kind, casting):
+    if not (is_weak and casting != "equiv") and not can_cast(
+        x if is_a(x, "array") else core.dtype(x), kind, casting
+    ):
         python.type_error("cannot cast {0} to {1} by the rule '{2}'", x, kind, casting)
     return _forced(x, kind)
 

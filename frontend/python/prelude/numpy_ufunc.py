@@ -16,7 +16,7 @@ from .numpy import (
     asarray,
     inf,
 )
-from .numpy_create import _as_stored, zeros
+from .numpy_create import zeros
 from .numpy_elementwise import (
     _absolute,
     _bitwise_count,
@@ -44,6 +44,7 @@ from .numpy_floats import _floating, _ldexp, logaddexp, logaddexp2
 from .numpy_index import _assign_where, _at, _positions_of
 from .numpy_order import _as_asked, _as_reduced, _model_without, _order_named
 from .numpy_reduce import (
+    _first_value,
     _reduced_axes,
     _total_type,
     _with_kept,
@@ -218,11 +219,10 @@ def _ufunc_reduce(
 ) -> Array:
     a, op, out = asarray(array), _operation(f), _only(out)
     if initial is not None and (f is add or f is multiply):
-        start = None if initial is ... else initial
-        return (sum if f is add else prod)(a, axis, dtype, out, keepdims, start, where)
+        return (sum if f is add else prod)(a, axis, dtype, out, keepdims, initial, where)
     a, axes = _as_operands(f, a, dtype, out), _reduced_axes(axis, a.ndim)
     identity = _identity(f, a.dtype)
-    start = identity if initial is ... else None if initial is None else _as_stored(initial, a.dtype)
+    start = identity if initial is ... else None if initial is None else _first_value(initial, a.dtype, None)
     if f is minimum or f is logical_and or f is maximum or f is logical_or:
         return (min if f is minimum or f is logical_and else max)(a, axes, out, keepdims, start, where)
     _require(
@@ -341,12 +341,13 @@ def _ufunc_at(f: Function, a: Array, indices: Value, b: Value = None, /) -> None
 
 def seterr(
     all: Value = None, divide: Value = None, over: Value = None, under: Value = None, invalid: Value = None
-) -> None:
+) -> Value:
     """Nothing warns of floating-point errors, so the settings matter only where they ask for more."""
     acting = _without((all, divide, over, under, invalid), (None, "ignore", "warn", "print"))
     prim.check(not _without(acting, ("raise", "call", "log")), "ValueError", "invalid error mode")
     if acting:
         core.unsupported("acting on floating-point errors")
+    return core.opaque("the settings that np.seterr returns; use `with np.errstate(...)` instead", 0)
 
 
 class errstate:

@@ -190,8 +190,12 @@ def _of_type(cls: Value, name: str) -> Value:
 
 def find(x: Value, name: str) -> Value:
     """An attribute, or the unbound value."""
+    if is_a(x, "scalar") and core.position(ndarray._NOT_OF_SCALARS, name) is not None:
+        return core.unbound()
     if is_a(x, "array", "scalar"):
-        return _bind(core.lookup("ndarray", name), x, None)
+        attribute = core.lookup("ndarray", name)
+        is_own = is_a(x, "scalar") and is_a(attribute, "unbound")
+        return _bind(core.lookup("scalars", name) if is_own else attribute, x, None)
     if is_a(x, "record"):
         return _of_instance(x, name)
     if is_a(x, "class"):

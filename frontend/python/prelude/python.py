@@ -5,7 +5,9 @@ from . import (
     Number,
     Value,
     classes,
+    complexes,
     core,
+    derivatives,
     dicts,
     is_a,
     iterators,
@@ -65,7 +67,7 @@ def _complex(real: Value = 0, imag: Value = ...) -> Value:
     if core.dtype_kind(real) != "c" and core.dtype_kind(imag) != "c":
         return prim.make_complex(float(real), float(imag))
     z, w = _complex(real), _complex(imag)
-    return prim.make_complex(z.real - w.imag, z.imag + w.real)
+    return prim.make_complex(z.real - w.imag, z.imag + w.real if core.dtype_kind(real) == "c" else w.real)
 
 
 def _convert(kind: Value, x: Value = 0, /, base: Value = None) -> Value:
@@ -203,22 +205,12 @@ def mul(a: Value, b: Value) -> Value:
     return binary(a, b, "mul", "*")
 
 
-def _divide_complex(a: complex, b: complex) -> complex:
-    """Smith's method. NumPy's rounds otherwise, since it multiplies by the reciprocal of the scale."""
-    if abs(b.real) < abs(b.imag):
-        a, b = prim.make_complex(a.imag, -a.real), prim.make_complex(b.imag, -b.real)
-    ratio = prim.divide(b.imag, b.real)
-    scale = b.real + b.imag * ratio
-    re, im = a.real + a.imag * ratio, a.imag - a.real * ratio
-    return prim.make_complex(prim.divide(re, scale), prim.divide(im, scale))
-
-
 def truediv(a: Value, b: Value) -> Value:
     if not _both_numbers(a, b):
         return binary(a, b, "truediv", "/")
     prim.check(b != 0, "ZeroDivisionError", "division by zero")
     kind = core.promote(a, b, int)
-    divide = _divide_complex if kind is complex else prim.divide
+    divide = complexes.divide if kind is complex else prim.divide
     return divide(meta.convert(a, kind), meta.convert(b, kind))
 
 
@@ -254,16 +246,11 @@ rshift = _shift(prim.right_shift, "rshift", ">>")
 def pow(a: Value, b: Value) -> Value:
     if not _both_numbers(a, b):
         numeric = is_a(a, "number", "array") and is_a(b, "number", "array")
-        if is_a(a, "array") and numpy._is_complex(a) and is_a(b, "float") and numpy._surely(b == 0.5):
-            return ufunc.sqrt(a)
+        if is_a(a, "array") and numpy._is_complex(a) and is_a(b, "int", "float"):
+            return numpy._complex_array_power(a, b)
         return numpy.power(a, b) if numeric else binary(a, b, "pow", "**")
     if core.promote(a, b) is complex:
-        prim.check(
-            (a != 0) | ((b.real >= 0) & (b.imag == 0)),
-            "ZeroDivisionError",
-            "zero to a negative or complex power",
-        )
-        return finite(complex(ufunc.power(a, b)), a, b)
+        return derivatives.like(complexes.power(complex(a), complex(b)), lambda: complex(ufunc.power(a, b)))
     if core.promote(a, b, int) is int and not (core.is_constant(b) and b < 0):
         prim.check(b >= 0, "ValueError", "unsupported: an int to the negative power {0}; make one a float", b)
         return prim.power(meta.convert(a, int), meta.convert(b, int))
@@ -277,16 +264,6 @@ def pow(a: Value, b: Value) -> Value:
     if prim.abs(result) == numpy.inf:
         from_infinity = (prim.abs(a) == numpy.inf) | (prim.abs(b) == numpy.inf)
         prim.check(from_infinity, "OverflowError", "the power is too large for a float")
-    return result
-
-
-def finite(result: Value, *operands: Value) -> Value:
-    """Python raises where a function of finite complex numbers overflows."""
-    for x in operands:
-        if not numpy.isfinite(x.real) or not numpy.isfinite(x.imag):
-            return result
-    fits = ~numpy.isinf(result.real) & ~numpy.isinf(result.imag)
-    prim.check(fits, "OverflowError", "the result is too large for a float")
     return result
 
 

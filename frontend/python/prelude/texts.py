@@ -16,6 +16,18 @@ def snapshot(x: Value) -> Value:
     return meta.map(snapshot, x) if is_a(x, "tuple") else x
 
 
+def _require_native(x: Value) -> None:
+    """The `repr` of an array of the other byte order shows its dtype."""
+    if is_a(x, "dict"):
+        _require_native(tuple(x.values()))
+    elif is_a(x, "list") and not core.is_constant(x):
+        _require_native(core.example(x))
+    elif is_a(x, "tuple", "list"):
+        meta.map(_require_native, tuple(x))
+    else:
+        core.require_native(x)
+
+
 def _is_empty(text: Value) -> bool:
     return is_a(text, "str") and text == ""
 
@@ -46,6 +58,8 @@ def field(x: Value, conversion: str, spec: Value) -> Value:
         return field(core.text("dtype('{0}')" if conversion == "r" else "{0}", x), "", spec)
     if numpy._is_scalar_type(x):
         return field(f"<class 'numpy.{x.__name__}'>", "", spec)
+    if conversion == "r" or not is_a(x, "array"):
+        _require_native(x)
     return core.format(snapshot(x), conversion, spec)
 
 
