@@ -13,8 +13,7 @@ bool IsSet(const Datum& flag) { return flag.number() && flag.number()->As<bool>(
 bool IsSameKey(const Datum& a, const Datum& b) {
   if (a.items() && b.items()) return llvm::equal(a.items()->values, b.items()->values, IsSameKey);
   if (a.text() && b.text()) return *a.text() == *b.text();
-  if (a.number() && b.number())
-    return a.number()->As<Complex<long double>>() == b.number()->As<Complex<long double>>();
+  if (a.number() && b.number()) return *a.number() == *b.number();
   return a.is_none() && b.is_none();
 }
 
@@ -56,7 +55,7 @@ class Flattener {
       parts = form.parts.drop_front();
     } else if (form.kind == "box") {
       Boxed box(effects_, form.parts[0]);
-      if (box.kind == "dict") return Add(Datum(Compound::kTuple, box.Entries().second), depth);
+      if (box.kind == "dict") return Add(Datum(Compound::kTuple, box.EntriesOfDict(effects_).values), depth);
       parts = box.kind == "list" ? ArrayRef(*box.body) : box.values;
     } else if (form.kind != "unbound") {
       return kUnsupported("returning what is not data from a call in place");
@@ -145,13 +144,20 @@ Boxed::Boxed(const Effects& effects, const Datum& reference) {
   values = fields.drop_front(3).take_front(keys.size());
 }
 
-std::pair<ArrayRef<Datum>, std::vector<Datum>> Boxed::Entries() const {
-  ArrayRef<Datum> present = ArrayRef(Held(*body).items()->values[0].items()->values).drop_front();
-  std::vector<Datum> found;
-  for (const Datum& key : present)
-    found.push_back(
-        values[llvm::find_if(keys, [&](const Datum& each) { return IsSameKey(each, key); }) - keys.begin()]);
-  return {present, std::move(found)};
+Boxed::Entries Boxed::EntriesOfDict(const Effects& effects) const {
+  Entries entries;
+  auto add = [&](size_t position) {
+    entries.keys.push_back(keys[position]);
+    entries.values.push_back(values[position]);
+  };
+  std::optional<Export> order = Export::Of(Held(*body));
+  assert(order && "the body lists the keys, or is a boxed list of their positions");
+  for (const Datum& key : order->kind == "keys" ? order->details : ArrayRef<Datum>())
+    add(llvm::find_if(keys, [&](const Datum& each) { return IsSameKey(each, key); }) - keys.begin());
+  if (order->kind == "box")
+    for (const Datum& position : Held(*Boxed(effects, order->parts[0]).body).items()->values)
+      add(IntegerOf(position));
+  return entries;
 }
 
 ExportedArray::ExportedArray(const Export& form) : base(form.parts.data()) {

@@ -32,8 +32,11 @@ struct Export {
 struct Boxed {
   Boxed(const Effects& effects, const Datum& reference);
 
-  /// The keys that a dict has now, in order, and their values.
-  std::pair<ArrayRef<Datum>, std::vector<Datum>> Entries() const;
+  struct Entries {
+    std::vector<Datum> keys, values;
+  };
+  /// The keys that it has now, in order, and their values.
+  Entries EntriesOfDict(const Effects& effects) const;
 
   int64_t handle;  ///< Negative if the program made it.
   StringRef kind;

@@ -1,6 +1,7 @@
 #include "abstract/engine/boxes.h"
 
 #include "abstract/engine/labels.h"
+#include "abstract/engine/mappings.h"
 #include "abstract/engine/pack.h"
 #include "abstract/meta_graph.h"
 #include "ir/limits.h"
@@ -64,6 +65,17 @@ Status StoreList(Heap& heap, Val list, Val content) {
   return EmitStore(heap, ReferenceOf(list), Box::kBody, items), Ok();
 }
 
+/// Unbinds all other keys of a dict whose keys vary, and notes the order of these.
+Status StoreKeyOrder(Heap& heap, Val dict, ArrayRef<Val> keys) {
+  constexpr Site kSiteOfKeyOrders = 1;
+  Vals possible = KeysOfBoxed(heap, dict), positions;
+  for (Val key : possible)
+    if (!llvm::is_contained(keys, key)) SORUS_CHECK(StoreKey(heap, dict, key, heap.Unbound()));
+  for (Val key : keys) positions.push_back(heap.Int(llvm::find(possible, key) - possible.begin()));
+  Val order = NewBoxed(heap, kSiteOfKeyOrders, Compound::kList, heap.Aggregate(Compound::kList, positions));
+  return StoreField(heap, dict, Box::kBody, order);
+}
+
 Status Fill(Heap& heap, Val boxed, Val content) {
   if (boxed->is(Compound::kList)) return StoreList(heap, boxed, content);
   ArrayRef<Val> pairs = content->items.drop_front(!boxed->is(Compound::kDict));
@@ -72,6 +84,7 @@ Status Fill(Heap& heap, Val boxed, Val content) {
     keys.push_back(pairs[i]);
     SORUS_CHECK(StoreKey(heap, boxed, pairs[i], pairs[i + 1]));
   }
+  if (BoxOf(heap, boxed).keys_vary()) return StoreKeyOrder(heap, boxed, keys);
   return StoreField(heap, boxed, Box::kBody,
                     boxed->is(Compound::kDict) ? KeysConstant(heap, keys) : content->items[0]);
 }
@@ -130,12 +143,23 @@ Status StoreField(Heap& heap, Val boxed, size_t field, Val value) {
   return EmitStore(heap, ReferenceOf(boxed), field, packed), Ok();
 }
 
+Result<Val> LoadKey(Heap& heap, Val boxed, Val key) {
+  const Box& box = BoxOf(heap, boxed);
+  std::optional<size_t> field = box.Find(TypeOfConstant(heap, key));
+  if (!field) return heap.Unbound();
+  SORUS_TRY(Val value, LoadField(heap, boxed, *field));
+  bool is_always_set = boxed->is(Compound::kDict) && !box.keys_vary();
+  return is_always_set && value->is_union() ? heap.Without(value, 0) : value;
+}
+
 Status StoreKey(Heap& heap, Val boxed, Val key, Val value) {
-  // A new record's fields are undefined, and so have the first alternative of their unions.
-  SORUS_TRY(Type initial,
-            boxed->is(Compound::kRecord) ? StoredTypeOf(heap, heap.Unbound()) : heap.types.Never());
-  return StoreField(heap, boxed, heap.escapes.AddKey(BoxOf(heap, boxed), TypeOfConstant(heap, key), initial),
-                    value);
+  Box& box = BoxOf(heap, boxed);
+  auto is_other_spelling = [&](Val known) { return known != key && SameKey(known, key); };
+  if (box.keys_vary() && llvm::any_of(KeysOfBoxed(heap, boxed), is_other_spelling))
+    return kUnsupported("equal keys of different types, in a dict whose keys only the run decides");
+  // A new object's fields are undefined, and so have the first alternative of their unions.
+  SORUS_TRY(Type unbound, StoredTypeOf(heap, heap.Unbound()));
+  return StoreField(heap, boxed, heap.escapes.AddKey(box, TypeOfConstant(heap, key), unbound), value);
 }
 
 Result<Val> LoadBoxed(Heap& heap, Val boxed) {
@@ -149,8 +173,8 @@ Result<Val> LoadBoxed(Heap& heap, Val boxed) {
   bool is_dict = boxed->is(Compound::kDict);
   Vals items(!is_dict, body);
   for (Type key : is_dict ? KeysIn(box.field(Box::kBody)) : ArrayRef(box.keys)) {
-    SORUS_TRY(Val value,
-              is_dict ? LoadField(heap, boxed, *box.Find(key)) : LoadSetField(heap, boxed, *box.Find(key)));
+    SORUS_TRY(Val value, is_dict ? LoadKey(heap, boxed, ConstantOfType(heap, key))
+                                 : LoadSetField(heap, boxed, *box.Find(key)));
     items.append({ConstantOfType(heap, key), value});
   }
   return heap.Aggregate(boxed->compound, items);
@@ -179,6 +203,12 @@ Status ChangeBoxedList(Heap& heap, Val list, const Primitive& change, Val positi
   Type type = BoxOf(heap, list).field(Box::kBody);
   operands[0] = heap.b.Emit(kRefTake, {ReferenceOf(list), heap.b.Int(Box::kBody)}, type);
   return EmitStore(heap, ReferenceOf(list), Box::kBody, heap.b.Emit(change, operands, type)), Ok();
+}
+
+Vals KeysOfBoxed(Heap& heap, Val dict) {
+  const Box& box = BoxOf(heap, dict);
+  ArrayRef<Type> keys = box.keys_vary() ? ArrayRef(box.keys) : KeysIn(box.field(Box::kBody));
+  return llvm::map_to_vector<4>(keys, [&](Type key) { return ConstantOfType(heap, key); });
 }
 
 // The keys are a label, so that two tuples of them never join item by item.

@@ -46,11 +46,13 @@ struct Origin {
 /// The type of the boxed objects that may meet. Field 0 holds the caller's handle plus 1, or 0, and field 1
 /// is a constant that tells the caller what the others are.
 struct Box {
-  /// A list's items, a cell's value, an array's elements, a record's class, or a tuple of a dict's keys.
+  /// A list's items, a cell's value, an array's elements, a record's class, or a dict's keys.
   static constexpr size_t kBody = 2;
   static constexpr size_t kHandle = 0, kFirstKey = 3;
 
   Type field(size_t index) const { return ref->object()->fields[index]; }
+  /// Whether it is for dicts that differ in their keys, or in the order of those.
+  bool keys_vary() const { return compound == Compound::kDict && field(kBody)->is(Compound::kUnion); }
   /// The field for an attribute or a key, if anything has been stored there.
   std::optional<size_t> Find(Type key) const;
 

@@ -73,8 +73,14 @@ Result<Val> Put(Evaluator& e, Arguments a) {
 Result<Val> Position(Evaluator& e, Arguments a) {
   if (!a[0]->is(Compound::kTuple)) return kWrongArguments("position");
   if (!a[1]->is_static()) return kUnsupported("an option or a count that is known only at run time");
-  const Val* found = llvm::find_if(a[0]->items, [&](Val item) { return SameKey(item, a[1]); });
-  return found == a[0]->items.end() ? e.heap.Const(None()) : e.heap.Int(found - a[0]->items.begin());
+  auto is_key = [&](Val item) { return item && SameKey(item, a[1]); };
+  for (auto [i, given] : llvm::enumerate(a[0]->items)) {
+    Val item = e.heap.Narrowed(given);
+    if (is_key(item)) return e.heap.Int(i);
+    if (item->is_union() && llvm::any_of(item->items, is_key))
+      return e.flow.Split(item, [&](Val) { return Position(e, a); });
+  }
+  return e.heap.Const(None());
 }
 
 /// is_a(x, kinds...): whether x is of one of these kinds. "number" stands for any of Python's or NumPy's.
@@ -357,6 +363,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"is_watched", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Bool(e.heap.is_watched); }},
     {"item_size", "n", 1, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Int(ByteSize(NumberTypeOf(e, a[0]).dtype)); }},
     {"items", ".", 1, Items},
+    {"key_order", "d", 1, [](Evaluator& e, Arguments a) { return KeyOrderOf(e.heap, a[0]); }},
+    {"keys", "d", 1, [](Evaluator& e, Arguments a) { return KeysOf(e, a[0]); }},
     {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { if (IsOpaque(a[0])) return OpaqueError(a[0]); return e.heap.Const(KindOf(a[0])); }},
     {"known", "..", 2, NoteKnown},
     {"leaves", ".", 0, [](Evaluator& e, Arguments a) { return LeavesOf(e.heap, a[0]); }},
@@ -397,6 +405,7 @@ constexpr Intrinsic kIntrinsics[] = {
 bool Accepts(char letter, Val value) {
   if (letter == 's') return value->literal<StringRef>();
   if (letter == 'n') return value->is_array() || value->is_number() || value->literal<NumberType>();
+  if (letter == 'd') return value->is(Compound::kDict);
   return letter != 'a' || value->is_array();
 }
 

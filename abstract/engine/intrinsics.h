@@ -12,8 +12,8 @@ using Arguments = ArrayRef<Val>;
 
 struct Intrinsic {
   const char* name;
-  /// A letter for each argument: `s` a string, `n` a number, an array or a number's type, `a` an array, `.`
-  /// anything. A last `*` takes any more.
+  /// A letter for each argument: `s` a string, `n` a number, an array or a number's type, `a` an array, `d`
+  /// a dict, `.` anything. A last `*` takes any more.
   const char* signature;
   /// How many of the first arguments it looks into. A union among those is split.
   uint8_t inspects;

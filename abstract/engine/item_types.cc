@@ -74,7 +74,7 @@ class Untagger {
     if (!open_.insert(&box).second) return box.ref;
     Type body = box.field(Box::kBody), seen = nullptr;
     if (box.compound == Compound::kDict) {
-      seen = UnionOf(llvm::map_to_vector(Alternatives(body), [&](Type keys) { return DictOf(box, keys); }));
+      seen = DictOf(box, box.keys_vary() ? ArrayRef(box.keys) : KeysIn(body));
     } else if (box.compound == Compound::kList) {
       seen = Run(body);
     } else {
@@ -85,9 +85,9 @@ class Untagger {
     return seen;
   }
 
-  Type DictOf(const Box& box, Type keys) {
+  Type DictOf(const Box& box, ArrayRef<Type> keys) {
     SmallVector<Type> items;
-    for (Type key : KeysIn(keys)) items.append({key, Run(box.field(*box.Find(key)))});
+    for (Type key : keys) items.append({key, Run(box.field(*box.Find(key)))});
     return types_.Aggregate(Compound::kDict, items);
   }
 

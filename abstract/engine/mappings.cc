@@ -8,9 +8,6 @@
 namespace sorus::engine {
 namespace {
 
-/// A boxed dict has an alternative for each sequence of keys that the program may give it.
-constexpr size_t kMaxKeyOrders = 64;
-
 Status CheckKey(Val key) {
   return key->is_static() ? Status(Ok()) : kUnsupported("a key that is known only at run time");
 }
@@ -23,41 +20,23 @@ std::optional<size_t> PlaceOf(Val content, Val key) {
   return std::nullopt;
 }
 
-/// Follows `arm` for each sequence of keys that a boxed dict may have.
-Result<Val> WithKeys(Evaluator& e, Val dict, function_ref<Result<Val>(ArrayRef<Val>)> arm) {
-  SORUS_TRY(Val keys, LoadField(e.heap, dict, Box::kBody));
-  auto each = [&](Val constant) { return arm(constant->items[0]->items.drop_front()); };
-  if (!keys->is_union()) return each(keys);
-  if (keys->items.size() > kMaxKeyOrders)
-    return kUnsupported("a dict that may have its keys in so many orders");
-  return e.flow.Split(keys, each);
-}
-
-Result<Val> LoadKey(Heap& heap, Val boxed, Val key) {
-  std::optional<size_t> field = BoxOf(heap, boxed).Find(TypeOfConstant(heap, key));
-  return field ? LoadField(heap, boxed, *field) : heap.Unbound();
-}
-
-const Val* FindKey(ArrayRef<Val> keys, Val key) {
+/// The key that a boxed dict has or may have, and that is equal to this one. Null if there is none.
+Val FindKey(Heap& heap, Val dict, Val key) {
+  Vals keys = KeysOfBoxed(heap, dict);
   const Val* found = llvm::find_if(keys, [&](Val each) { return SameKey(each, key); });
-  return found == keys.end() ? nullptr : found;
+  return found == keys.end() ? nullptr : *found;
 }
 
-Result<Val> PutBoxed(Evaluator& e, Val mapping, Val key, Val value) {
-  Heap& heap = e.heap;
-  BoxOf(heap, mapping).is_changed = true;
-  auto store = [&](Val own_key) -> Result<Val> {
-    SORUS_CHECK(StoreKey(heap, mapping, own_key, value));
-    return heap.Const(None());
-  };
-  if (mapping->is(Compound::kRecord)) return store(key);
-  return WithKeys(e, mapping, [&](ArrayRef<Val> keys) -> Result<Val> {
-    if (const Val* known = FindKey(keys, key)) return store(*known);
-    Vals more(keys);
-    more.push_back(key);
-    SORUS_CHECK(StoreField(heap, mapping, Box::kBody, KeysConstant(heap, more)));
-    return store(key);
-  });
+Status PutBoxed(Heap& heap, Val mapping, Val key, Val value) {
+  Box& box = BoxOf(heap, mapping);
+  box.is_changed = true;
+  if (mapping->is(Compound::kRecord) || box.keys_vary()) return StoreKey(heap, mapping, key, value);
+  if (Val known = FindKey(heap, mapping, key)) return StoreKey(heap, mapping, known, value);
+  // From now on the keys vary.
+  Vals more = KeysOfBoxed(heap, mapping);
+  more.push_back(key);
+  SORUS_CHECK(StoreField(heap, mapping, Box::kBody, KeysConstant(heap, more)));
+  return StoreKey(heap, mapping, key, value);
 }
 
 }  // namespace
@@ -70,19 +49,25 @@ bool SameKey(Val a, Val b) {
 }
 
 Result<Val> ItemsOf(Evaluator& e, Val container) {
-  if (container->is_boxed() && container->is(Compound::kDict)) {
-    return WithKeys(e, container, [&](ArrayRef<Val> keys) -> Result<Val> {
-      Vals items;
-      for (Val key : keys) {
-        items.push_back(key);
-        SORUS_TRY(items.emplace_back(), LoadKey(e.heap, container, key));
-      }
-      return e.heap.Tuple(items);
-    });
-  }
   SORUS_TRY(Val content, ContentOf(e, container));
   if (content->is_leaf()) return kUnsupported("this use of a list whose length is known only at run time");
   return e.heap.Tuple(content->items);
+}
+
+Result<Val> KeysOf(Evaluator& e, Val dict) {
+  if (dict->is_boxed()) return e.heap.Tuple(KeysOfBoxed(e.heap, dict));
+  SORUS_TRY(Val content, ContentOf(e, dict));
+  Vals keys;
+  for (size_t i = 0; i < content->items.size(); i += 2) keys.push_back(content->items[i]);
+  return e.heap.Tuple(keys);
+}
+
+Result<Val> KeyOrderOf(Heap& heap, Val dict) {
+  if (!dict->is_boxed() || !BoxOf(heap, dict).keys_vary()) return heap.Const(None());
+  SORUS_TRY(Val body, LoadField(heap, dict, Box::kBody));
+  const Val* order = llvm::find_if(body->items, std::mem_fn(&Value::is_boxed));
+  // An analysis that has only just found that the keys vary is repeated, so any list will do.
+  return order == body->items.end() ? heap.Make(Compound::kList, {}) : *order;
 }
 
 Result<Val> GetEntry(Evaluator& e, Val mapping, Val key) {
@@ -92,16 +77,16 @@ Result<Val> GetEntry(Evaluator& e, Val mapping, Val key) {
     std::optional<size_t> place = PlaceOf(content, key);
     return place ? content->items[*place] : e.heap.Unbound();
   }
-  if (mapping->is(Compound::kRecord)) return LoadKey(e.heap, mapping, key);
-  return WithKeys(e, mapping, [&](ArrayRef<Val> keys) -> Result<Val> {
-    const Val* known = FindKey(keys, key);
-    return known ? LoadKey(e.heap, mapping, *known) : e.heap.Unbound();
-  });
+  Val known = mapping->is(Compound::kRecord) ? key : FindKey(e.heap, mapping, key);
+  return known ? LoadKey(e.heap, mapping, known) : e.heap.Unbound();
 }
 
 Result<Val> PutEntry(Evaluator& e, Val mapping, Val key, Val value) {
   SORUS_CHECK(CheckKey(key));
-  if (mapping->is_boxed()) return PutBoxed(e, mapping, key, value);
+  if (mapping->is_boxed()) {
+    SORUS_CHECK(PutBoxed(e.heap, mapping, key, value));
+    return e.heap.Const(None());
+  }
   SORUS_TRY(Val content, ContentOf(e, mapping));
   Vals items(content->items);
   if (std::optional<size_t> place = PlaceOf(content, key)) {

@@ -1,6 +1,6 @@
 // Dicts and records, which both map constant keys to values. Of one that is not boxed, the keys are known on
-// each path. A boxed record has a field for every attribute that any instance of its class gets, and a boxed
-// dict also holds which keys it has.
+// each path. A boxed one has a field for each key that any object of its box may get, which is unbound while
+// it lacks that key. boxes.h says how a boxed dict keeps its keys in order.
 #pragma once
 
 #include "abstract/engine/value.h"
@@ -8,15 +8,22 @@
 namespace sorus::engine {
 
 class Evaluator;
+class Heap;
 
 /// Equality of constants, under which 1, 1.0 and True are one key.
 bool SameKey(Val a, Val b);
 
-/// A tuple of all that an aggregate or a container holds. For a boxed dict it may be a union of such tuples.
+/// A tuple of all that an aggregate or a container holds.
 Result<Val> ItemsOf(Evaluator& e, Val container);
+/// A tuple of a dict's keys, or if they vary, of all that it may have.
+Result<Val> KeysOf(Evaluator& e, Val dict);
+/// None, unless a dict's keys vary. Then it is the list of their positions in KeysOf, which the caller keeps
+/// up to date.
+Result<Val> KeyOrderOf(Heap& heap, Val dict);
 /// The value for a key of a dict, a record or a class. It is the unbound value, or a union with that, where
 /// there may be none.
 Result<Val> GetEntry(Evaluator& e, Val mapping, Val key);
+/// The order of a dict whose keys vary is left as it is.
 Result<Val> PutEntry(Evaluator& e, Val mapping, Val key, Val value);
 
 }  // namespace sorus::engine

@@ -52,8 +52,11 @@ Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int 
 /// The content of a container that holds nothing yet.
 Val Blank(Heap& heap, Val content, Compound compound) {
   if (compound == Compound::kCell) return heap.Aggregate(compound, heap.Unbound());
-  return heap.Aggregate(compound,
-                        compound == Compound::kRecord ? content->items.take_front() : ArrayRef<Val>());
+  if (compound != Compound::kDict)
+    return heap.Aggregate(compound, content->items.take_front(compound == Compound::kRecord));
+  Vals entries(content->items);
+  for (size_t i = 1; i < entries.size(); i += 2) entries[i] = heap.Unbound();
+  return heap.Aggregate(compound, entries);
 }
 
 bool HoldsReferences(Type type) { return type->is_ref() || llvm::any_of(type->items(), HoldsReferences); }

@@ -129,8 +129,17 @@ Node* Lowerer::Sequence(ArrayRef<const Ast*> items, Span span) {
 }
 
 Node* Lowerer::Dict(const Ast& node) {
-  Node* dict = Make("dict", {}, node.span);
-  for (const Ast* entry : node.children) {
+  // The dict is made with its first entries, as far as their keys are plainly distinct.
+  ArrayRef<const Ast*> entries = node.children;
+  llvm::StringSet<> keys;
+  SmallVector<Node*> items;
+  while (!entries.empty() && entries[0]->kind == kPair && (*entries[0])[0]->kind == kString &&
+         keys.insert((*entries[0])[0]->text).second) {
+    const Ast& pair = *entries.consume_front();
+    items.append({Expression(*pair[0]), Expression(*pair[1])});
+  }
+  Node* dict = Make("dict", items, node.span);
+  for (const Ast* entry : entries) {
     entry->kind == kPair
         ? Call("dicts.__setitem__", {dict, Expression(*(*entry)[0]), Expression(*(*entry)[1])}, entry->span)
         : Call("dicts.update", {dict, Expression(*(*entry)[0])}, entry->span);

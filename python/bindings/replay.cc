@@ -29,19 +29,24 @@ class Replayer {
         if (position < length) SetPosition(position, *value);
       return;
     }
-    for (auto [key, value] : changes.items) Set(ToPython(*key), *value);
-    if (changes.keys) Reorder(decoder_.Decode(*changes.keys));
+    nb::object keys = changes.keys ? decoder_.Decode(*changes.keys) : nb::object();
+    for (auto [stored_key, value] : changes.items) {
+      nb::object key = ToPython(*stored_key);
+      // The program may have removed the key again.
+      if (!keys.is_valid() || PySequence_Contains(keys.ptr(), key.ptr()) == 1) Set(key, *value);
+    }
+    if (keys.is_valid()) Reorder(keys);
   }
 
-  void Apply(const Boxed& box) {
+  void Apply(const Boxed& box, const Effects& effects) {
     if (is_list()) {
       ArrayRef<Datum> items = Held(*box.body).items()->values;
       Resize(items.size(), [&](size_t i) { return &items[i]; });
       for (auto [position, value] : llvm::enumerate(items)) SetPosition(position, value);
     } else if (original_.kind == Holder::kDict) {
-      auto [keys, values] = box.Entries();
+      auto [keys, values] = box.EntriesOfDict(effects);
       for (auto [key, value] : llvm::zip(keys, values)) Set(ToPython(key), value);
-      Reorder(decoder_.Decode(*box.body));
+      Reorder(ToPython(Datum(Compound::kTuple, keys)));
     } else if (original_.kind == Holder::kInstance) {
       for (auto [key, value] : llvm::zip(box.keys, box.values)) Set(ToPython(key), value);
     } else {
@@ -143,7 +148,7 @@ void Replay(const Effects& effects, const Guards& guards, const Found& found, De
     if (!original) continue;
     Replayer replayer(*std::move(original), decoder);
     std::optional<Export> box = changes.box ? Export::Of(Held(*changes.box)) : std::nullopt;
-    box ? replayer.Apply(Boxed(effects, box->parts[0])) : replayer.Apply(changes);
+    box ? replayer.Apply(Boxed(effects, box->parts[0]), effects) : replayer.Apply(changes);
   }
 }
 

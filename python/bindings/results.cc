@@ -92,7 +92,6 @@ nb::object Decoder::Start(const Export& form) {
   if (kind == "opaque" && !parts.empty()) return nb::borrow(found_.at(IntegerOf(parts[0])));
   if (kind == "known" || kind == "opaque") return nb::borrow(found_.at(IntegerOf(details[0])));
   if (kind == "recipe") return FromRecipe(form);
-  if (kind == "keys") return Sequence(details, false);
   if (kind == "unbound") return {};
   if (kind == "ellipsis") return nb::ellipsis();
   if (kind == "method") return Own(PyMethod_New(Start(parts[0]).ptr(), Start(parts[1]).ptr()));
@@ -152,7 +151,7 @@ void Decoder::FillBox(const Datum& reference, nb::handle object) {
   } else if (box.kind == "cell") {
     Check(PyCell_Set(object.ptr(), Start(*box.body).ptr()));
   } else if (box.kind == "dict") {
-    auto [keys, values] = box.Entries();
+    auto [keys, values] = box.EntriesOfDict(effects_);
     for (auto [key, value] : llvm::zip(keys, values)) object[Start(key)] = Start(value);
   } else {
     for (auto [name, value] : llvm::zip(box.keys, box.values)) Initialise(object, Name(name), Start(value));

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._description import Captured, Kind
+from ._description import Captured, Kind, Refused
 from ._guards import Access, Habit, Holder, Path, Test
 
 if TYPE_CHECKING:
@@ -58,10 +58,12 @@ def _describe_numbers(snapshot: "Snapshot", items: list[Any], kind: type, path: 
 
 
 def describe_dict(snapshot: "Snapshot", entries: dict[Any, Any], path: Path) -> Captured:
+    if "__builtins__" in entries:
+        raise Refused("the dict of a module's globals")
     copy = dict(entries)
     place = snapshot.guard(path, Test.TYPE, dict)
     snapshot.guard(Path(Access.SELF, place), Test.KEYS, tuple(copy))
-    made = snapshot.new("dict", place)
+    made = snapshot.add(Kind.OBJECT, "live.new_dict", snapshot.handle(place), *map(snapshot.constant, copy))
 
     def fill() -> None:
         parts = {key: snapshot.value(item, Path(Access.KEY, place, key)) for key, item in copy.items()}

@@ -93,6 +93,29 @@ class Stores(oracle.Case):
 
         self.agrees(rotate, lambda: ({"a": 1, "b": 2, "c": [3]},))
 
+    def test_keys_that_come_and_go(self):
+        def scratch(table, _):
+            table["scratch"] = 1
+            del table["scratch"]
+
+        def move(table, n):
+            if n:
+                table["a"] = table.pop("a")
+
+        def drop_from_a_copy(table, n):
+            table = dict(table)
+            if n:
+                table.pop("a")
+            return table, len(table)
+
+        for function in (scratch, move, drop_from_a_copy):
+            for n in (0, 1):
+                self.agrees(function, lambda n=n: ({"a": 1, "b": 2}, n))
+
+    def test_the_dict_of_a_modules_globals_is_refused(self):
+        with self.assertRaisesRegex(sorus.CompileError, "module's globals"):
+            sorus.jit(lambda names: names["np"])(globals())
+
     def test_slots_and_properties(self):
         def touch(slotted, gauge):
             slotted.count += 1

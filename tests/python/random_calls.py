@@ -2,7 +2,7 @@
 """Holds `sorus.jit` to CPython on random calls whose arguments share memory or are linked to each other.
 
 Arrays are strided, reversed, transposed, read-only, unaligned or byte-swapped windows of a few buffers.
-Objects form chains and cycles. Programs write to both, and may raise halfway. Results, the arguments
+Objects form chains and cycles. Dicts and lists are shared. Programs write to them all, and may raise halfway. Results, the arguments
 afterwards, identities and shared memory must all agree. Call K depends only on K.
 """
 
@@ -35,7 +35,8 @@ ARRAYS = {
 }
 VIEWS = {
     "start": "def main(s, a, b, m, n):",
-    "v": "a; b; t; t; t; u; u; a[:]; t[:]; u[::-1]; m[n]; m.T[0]; same(t); tail(u); (t if n > 1 else $v); t * 2",
+    "v": """a; b; t; t; t; u; u; a[:]; t[:]; u[::-1]; m[n]; m.T[0]; same(t); tail(u); t * 2;
+        (t if n > 1 else $v)""",
     "x": "m; m.T; w; w; w.T; w * 2; same(w); (w if n else $x)",
     "first": "t, u, w = $w, a[n:], m; t, u, w = $w + 1, b[:], m.T * 2",
     "statement": """t = $v; u = $v; w = $x; t, u = u, t; s.data = $v; s.value = $x; s.next = $v; keep(s, $v);
@@ -55,6 +56,33 @@ OBJECTS = {
         if $e > 3: $o.next = $o; if $e % 4 == 0: raise ValueError("halfway"); for o in items: o.value += n;
         for _ in range(n): t = t.next; for _ in range(n): items.append(Node($e, t))""",
     "result": "$o; $o; $e; $o.data; $o.data[1:]; items; table; [$o, $o]; $o is $o; None",
+}
+DICTS = {
+    "start": "def main(p, q, items, n):",
+    "d": "p; p; q; t; t; items[0]; items[n % 2]; (p if n > 1 else t)",
+    "k": "'a'; 'a'; 'b'; 'c'; 'd'; ('a' if n else 'c')",
+    "e": "n; 2; len($d); $d.get($k, 7); $d.get($k, n); $d.pop($k, 0); $d.setdefault($k, 5); sum($d.values())",
+    "first": "t = p; t = dict(q); t = {'b': n, 'a': 1}; t = {}; t = {**p, 'd': 0}; t = q.copy()",
+    "simple": """$d[$k] = $e; $d[$k] = $e; $d[$k] += 1; del $d[$k]; $d.pop($k, None); $d[$k] = $d.pop($k);
+        $d.clear(); $d.update($d); $d.update(c=$e); t = $d; t = $d | $d; items.append($d); p, q = q, p;
+        t = {k: v + 1 for k, v in $d.items() if v > n}""",
+    "statement": """$simple; $simple; $simple; if n > 1: $simple; if $k in $d: $simple;
+        for _ in range(n): $simple; for k in list($d): $d[k] = $e; for k in $d: t[k] = n;
+        for t in items: t.pop($k, None); if $e == 2: raise ValueError("halfway")""",
+    "result": "$d; $d; $e; list($d); list(reversed($d.items())); $d == $d; $d is $d; bool($d); dict($d)",
+}
+LISTS = {
+    "start": "def main(p, q, items, n):",
+    "l": "p; p; q; t; t; items[0]; items[n % 2]; (p if n > 1 else t)",
+    "i": "0; 1; -1; n; n - 2",
+    "e": "n; 2; 0.5; len($l); $l[$i]; $l.pop(); $l.pop($i); sum($l); $l.count(n)",
+    "first": "t = p; t = list(q); t = [n, 1]; t = []; t = p + q; t = q[::-1]",
+    "simple": """$l[$i] = $e; $l[$i] += 1; del $l[$i]; $l.append($e); $l.insert($i, $e); $l.clear();
+        $l.extend($l); $l.remove(n); $l.reverse(); $l.sort(); $l[1:] = $l; del $l[:$i]; t = $l; t += $l;
+        t *= 2; items.append($l); items[$i] = $l; items.reverse(); p, q = q, p; t = [v for v in $l if v > n]""",
+    "statement": """$simple; $simple; $simple; if n > 1: $simple; if n in $l: $simple;
+        for _ in range(n): $simple; for t in items: t.append(n); if $e == 2: raise ValueError("halfway")""",
+    "result": "$l; $l; $e; items; $l[1:]; $l == $l; $l is $l; bool($l); None",
 }
 HEADER = """\
 import numpy as np
@@ -120,10 +148,33 @@ def make_objects(rng, names):
     return (rng.choice(nodes), rng.choice(nodes), items, table, rng.randint(0, 3)), nodes
 
 
+def with_sharing(rng, containers):
+    items = rng.choices(containers, k=rng.choice((2, 2, 3, 40)))
+    return (containers[0], rng.choice(containers), items, rng.randint(0, 3)), containers
+
+
+def make_dicts(rng, _):
+    keys = rng.choice(("ab", "ba", "abc", None))
+    dicts = [
+        {key: rng.randint(0, 3) for key in keys or rng.sample("abc", rng.randint(0, 3))} for _ in range(4)
+    ]
+    return with_sharing(rng, dicts)
+
+
+def make_lists(rng, _):
+    return with_sharing(rng, [rng.choices(range(4), k=rng.choice((0, 1, 3, 3, 4, 40))) for _ in range(4)])
+
+
+KINDS = (
+    *((ARRAYS, make_arrays), (VIEWS, make_views), (OBJECTS, make_objects)),
+    *((DICTS, make_dicts), (LISTS, make_lists)),
+)
+
+
 def check(seed):
     """Gives "agrees", "refused", or else an account of the difference."""
     rng = random.Random(seed)
-    grammar, make = rng.choice(((ARRAYS, make_arrays), (VIEWS, make_views), (OBJECTS, make_objects)))
+    grammar, make = rng.choice(KINDS)
     source, path, names = program(rng, grammar), f"<call {seed}>", {"__name__": "random_call"}
     linecache.cache[path] = len(source), None, source.splitlines(True), path
     exec(compile(source, path, "exec"), names)

@@ -35,7 +35,7 @@ def len(x: Value, /) -> int:
         shape = core.shape(x)
         return shape[0] if shape else python.type_error("an array of rank 0 has no length")
     if is_a(x, "dict"):
-        return core.length(x) // 2
+        return dicts.__len__(x)
     if is_a(x, "text"):
         return core.unsupported("the length of a string that is known only at run time")
     if is_a(x, "range"):
@@ -70,8 +70,8 @@ def list(iterable: Iterable = (), /) -> Value:
 
 
 def dict(source: Iterable = (), /, **more: Value) -> Value:
-    table: Value = {}
-    dicts.update(table, source, **more)
+    table = dicts.copy(source) if is_a(source, "dict") else {}
+    dicts.update(table, () if is_a(source, "dict") else source, **more)
     return table
 
 
@@ -131,7 +131,7 @@ def reversed(sequence: Value, /) -> Value:
     if objects.defines(sequence, "__reversed__"):
         return objects.call_special(sequence, "__reversed__")
     is_view = is_a(sequence, "dict") or isinstance(sequence, dicts.View)
-    return iterators.backward(tuple(sequence) if is_view else sequence)
+    return iterators.backward(list(sequence) if is_view else sequence)
 
 
 def map(function: Function, iterable: Iterable, /, *more: Iterable) -> Value:

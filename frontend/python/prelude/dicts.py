@@ -1,21 +1,25 @@
-"""The methods of dicts. Every key that a dict may have is known before the run."""
+"""The methods of dicts. Every key that a dict may have is known before the run.
+
+Where only the run knows which of those it has, `core.key_order` is a list of their positions in `core.keys`.
+"""
 
 from . import Iterable, Value, core, is_a, iterators, meta, prim, python
 
 
-def _search(pairs: Value, key: Value, i: int = 0) -> Value:
-    if i == core.length(pairs):
+def _search(table: Value, keys: Value, key: Value) -> Value:
+    if not keys:
         return core.unbound()
-    return (
-        prim.tuple_getitem(pairs, i + 1)
-        if prim.tuple_getitem(pairs, i) == key
-        else _search(pairs, key, i + 2)
-    )
+    return core.get(table, keys[0]) if keys[0] == key else _search(table, keys[1:], key)
 
 
 def _find(table: Value, key: Value) -> Value:
     """The value for a key, or the unbound value. A run-time key is compared with each in turn."""
-    return core.get(table, key) if core.is_constant(key) else _search(core.items(table), key)
+    return core.get(table, key) if core.is_constant(key) else _search(table, core.keys(table), key)
+
+
+def __len__(table: Value) -> int:
+    order = core.key_order(table)
+    return core.length(core.keys(table) if order is None else order)
 
 
 def __contains__(table: Value, key: Value) -> bool:
@@ -30,7 +34,11 @@ def __getitem__(table: Value, key: Value) -> Value:
 
 
 def __setitem__(table: Value, key: Value, value: Value) -> None:
+    order = core.key_order(table)
+    is_new = order is not None and key not in table
     core.put(table, key, value)
+    if is_new:
+        order.append(core.position(core.keys(table), key))
 
 
 def get(table: Value, key: Value, default: Value = None, /) -> Value:
@@ -44,10 +52,14 @@ def setdefault(table: Value, key: Value, default: Value = None, /) -> Value:
     return table[key]
 
 
-def _remove(table: Value, pairs: Value, key: Value) -> None:
-    at = core.position(pairs[::2], key)
-    if at is not None:
+def _remove(table: Value, key: Value) -> None:
+    at, order = core.position(core.keys(table), key), core.key_order(table)
+    if order is None:
+        pairs = core.items(table)
         core.set_items(table, pairs[: 2 * at] + pairs[2 * at + 2 :])
+    else:
+        order.remove(at)
+        core.put(table, key, core.unbound())
 
 
 def pop(table: Value, key: Value, /, *default: Value) -> Value:
@@ -55,7 +67,7 @@ def pop(table: Value, key: Value, /, *default: Value) -> Value:
     if default and key not in table:
         return default[0]
     value = table[key]
-    _remove(table, core.items(table), key)
+    _remove(table, key)
     return value
 
 
@@ -67,27 +79,40 @@ def update(table: Value, other: Iterable = (), /, **more: Value) -> None:
 
 
 def copy(table: Value) -> Value:
-    return meta.unpack_call(core.make, ("dict",), core.items(table))
+    if core.key_order(table) is None:
+        return meta.unpack_call(core.make, ("dict",), core.items(table))
+    copied: Value = {}
+    update(copied, table)
+    return copied
 
 
 def clear(table: Value) -> None:
     core.set_items(table, ())
 
 
+def _present(table: Value) -> Value:
+    """The keys as they are now: a tuple of them, or a list of their positions."""
+    order = core.key_order(table)
+    return core.keys(table) if order is None else order.copy()
+
+
 def cursor(table: Value, part: Value) -> Value:
     """Goes over the keys (0), the values (1) or both (None). Each value is read when its turn comes."""
-    keys = core.items(table)[::2]
-    more, take, first = iterators.cursor(keys)
+    present = _present(table)
+    more, take, first = iterators.cursor(present)
 
     def has_more(position: int) -> bool:
-        now = core.items(table)[::2]
-        prim.check(len(now) == len(keys), "RuntimeError", "dictionary changed size during iteration")
-        if core.position((keys,), now) is None:
+        now = _present(table)
+        prim.check(len(now) == len(present), "RuntimeError", "dictionary changed size during iteration")
+        if is_a(now, "list"):
+            prim.check(now == present, "RuntimeError", "dictionary keys changed during iteration")
+        elif core.position((present,), now) is None:
             core.unsupported("changing the keys of a dict in a loop over it")
         return more(position)
 
     def take_entry(position: int) -> Value:
-        key, following = take(position)
+        taken, following = take(position)
+        key = core.keys(table)[taken] if is_a(present, "list") else taken
         return key if part == 0 else table[key] if part == 1 else (key, table[key]), following
 
     return has_more, take_entry, first

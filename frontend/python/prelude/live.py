@@ -10,6 +10,12 @@ def new(kind: str, handle: Value) -> Value:
     return adopted(core.make(kind), handle)
 
 
+def new_dict(handle: Value, *keys: Value) -> Value:
+    """Its values may lead back to it, so they are stored later."""
+    pairs = meta.map(lambda key: (key, core.unbound()), keys)
+    return adopted(meta.unpack_call(core.make, ("dict",), *pairs), handle)
+
+
 def new_instance(cell: Value, cls: Value, handle: Value) -> None:
     """The methods of the class may refer to the instance, so they find it in a cell."""
     core.set_item(cell, 0, adopted(core.make("record", cls), handle))

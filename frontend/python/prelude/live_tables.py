@@ -60,7 +60,7 @@ def list_pool(pools: Value, slot: Value, handles: Value, codes: Value) -> Value:
 
 
 def _in_order(pairs: Value, early: Value, late: Value) -> Value:
-    """Adds the late fields, unbound, in the places that they are to have in vars()."""
+    """Adds the late fields, unbound, in the places that they are to have in the dict, or in vars()."""
     pairs = (*pairs, *meta.map(lambda field: (field[0], core.unbound()), late))
     places = meta.map(lambda field: field[2], (*early, *late))
     return meta.map(lambda place: pairs[core.position(places, place)], _positions(places))
@@ -78,8 +78,7 @@ def record_pool(pools: Value, cls: Value, early: Value, late: Value, handles: Va
     def make(i: int) -> Value:
         start = ("dict",) if cls is None else ("record", cls)
         pairs = meta.map(lambda field: (field[0], read(pools, field, i)), early)
-        pairs = pairs if cls is None else _in_order(pairs, early, late)
-        return core.adopt(meta.unpack_call(core.make, start, *pairs), int(handles[i]))
+        return core.adopt(meta.unpack_call(core.make, start, *_in_order(pairs, early, late)), int(handles[i]))
 
     records = [make(i) for i in range(len(handles))]
 
