@@ -2,8 +2,9 @@
 """Holds `sorus.jit` to CPython on random calls whose arguments share memory or are linked to each other.
 
 Arrays are strided, reversed, transposed, read-only, unaligned or byte-swapped windows of a few buffers.
-Objects form chains and cycles. Dicts and lists are shared. Programs write to them all, and may raise halfway. Results, the arguments
-afterwards, identities and shared memory must all agree. Call K depends only on K.
+Objects form chains and cycles. Dicts and lists are shared. Programs write to them all, and may raise
+halfway. Results, the arguments afterwards, identities and shared memory must all agree. Call K depends only
+on K.
 """
 
 import argparse
@@ -79,7 +80,8 @@ LISTS = {
     "first": "t = p; t = list(q); t = [n, 1]; t = []; t = p + q; t = q[::-1]",
     "simple": """$l[$i] = $e; $l[$i] += 1; del $l[$i]; $l.append($e); $l.insert($i, $e); $l.clear();
         $l.extend($l); $l.remove(n); $l.reverse(); $l.sort(); $l[1:] = $l; del $l[:$i]; t = $l; t += $l;
-        t *= 2; items.append($l); items[$i] = $l; items.reverse(); p, q = q, p; t = [v for v in $l if v > n]""",
+        t *= 2; items.append($l); items[$i] = $l; items.reverse(); p, q = q, p;
+        t = [v for v in $l if v > n]""",
     "statement": """$simple; $simple; $simple; if n > 1: $simple; if n in $l: $simple;
         for _ in range(n): $simple; for t in items: t.append(n); if $e == 2: raise ValueError("halfway")""",
     "result": "$l; $l; $e; items; $l[1:]; $l == $l; $l is $l; bool($l); None",
