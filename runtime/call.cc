@@ -68,7 +68,7 @@ void Call::Abandon(Site site) {
 
 bool Call::Decide() {
   if (IsWorkerThread()) return false;
-  if (!resume || !CallHost([this] { return resume(host); })) is_stopped_ = true;
+  if (!resume || !CallHost([this] { return resume(host); }) || HasLostWorkers()) is_stopped_ = true;
   return is_stopped();
 }
 

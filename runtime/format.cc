@@ -215,6 +215,7 @@ class ArrayPrinter {
 };
 
 std::string ArrayRepr(const Array& array) {
+  if (std::optional<std::string> text = HostArrayFormat::Ask(array, /*is_repr=*/true)) return *text;
   constexpr std::string_view kPrefix = "array(";
   std::string text = ArrayPrinter(array, std::string(kPrefix), 1, ",").Print();
   DType dtype = array.dtype();
@@ -292,7 +293,16 @@ std::string Formatted(const std::vector<Datum>& fields) {
   return text;
 }
 
+thread_local constinit const HostArrayFormat* host_format = nullptr;
+
 }  // namespace
+
+HostArrayFormat::HostArrayFormat(Show show) : show_(show), outer_(std::exchange(host_format, this)) {}
+HostArrayFormat::~HostArrayFormat() { host_format = outer_; }
+
+std::optional<std::string> HostArrayFormat::Ask(const Array& array, bool is_repr) {
+  return host_format ? host_format->show_(array, is_repr) : std::nullopt;
+}
 
 std::string Repr(const Datum& value) {
   const Datum& live = *Live(&value);
@@ -307,7 +317,10 @@ std::string Display(const Datum& value) {
   if (live.text()) return *live.text();
   if (IsFormatted(live)) return Formatted(live.items()->values);
   if (!live.number() && !live.array()) return Repr(live);
-  if (!live.shape().empty()) return ArrayPrinter(*live.array(), "", 0, "").Print();
+  if (!live.shape().empty()) {
+    std::optional<std::string> text = HostArrayFormat::Ask(*live.array(), /*is_repr=*/false);
+    return text ? *text : ArrayPrinter(*live.array(), "", 0, "").Print();
+  }
   Number number({live.dtype()});
   std::memcpy(number.data(), live.data(), ByteSize(live.dtype()));
   return ToString(number);

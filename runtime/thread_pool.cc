@@ -66,6 +66,8 @@ class Pool {
   /// False if the pool is in use.
   bool Acquire() { return !busy_.exchange(true, std::memory_order_acquire); }
 
+  bool is_lost() const { return is_lost_; }
+
   /// Follows Acquire, and gives what ParallelFor does.
   bool Run(int threads, int64_t count, Task task, void* closure, void (*idle)(void*)) {
     role = Role::kCaller;
@@ -207,6 +209,8 @@ std::optional<pthread_t> StartThread(void* (*serve)(void*), void* closure, size_
 }
 
 bool IsWorkerThread() { return role == Role::kWorker; }
+
+bool HasLostWorkers() { return role == Role::kCaller && pool.is_lost(); }
 
 bool ParallelFor(int threads, int64_t count, void (*task)(void*, int64_t, int), void* closure,
                  void (*idle)(void*)) {

@@ -19,6 +19,9 @@ std::optional<pthread_t> StartThread(void* (*serve)(void*), void* closure, size_
 /// Whether this is one of the pool's own threads.
 bool IsWorkerThread();
 
+/// Whether this is the child of a fork that the caller of a ParallelFor has made, within that call.
+bool HasLostWorkers();
+
 /// Calls `task` with each index below `count`, and the number of its thread, which is below `threads`.
 /// While one caller has the workers, any other does its tasks itself.
 /// The caller calls `idle`, if there is one, now and then while it waits for the last tasks.

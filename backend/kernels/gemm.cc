@@ -121,6 +121,7 @@ struct Blocked {
     for (int64_t first = 0; first < p.columns; first += Gemm<T>::kColumnBlock) {
       int64_t last = std::min(first + Gemm<T>::kColumnBlock, p.columns);
       for (int64_t k = 0; k < p.depth; k += kDepth) {
+        if (p.ShouldStop()) return;
         int64_t depth = std::min(kDepth, p.depth - k);
         // Packing does not pay for a panel that is read once.
         auto packs = [&](int64_t j) {
@@ -220,6 +221,7 @@ struct Blocked {
       columns = p.columns - j < kLength + kLanes ? p.columns - j : kLength;
       int64_t last = (columns - 1) / kLanes * kLanes;
       for (int64_t k = 0; k < p.depth;) {
+        if (p.ShouldStop()) return;
         int64_t start = k, end = std::min(k + kDepth, p.depth);
         std::fill_n(sums, last + kLanes, 0);
         for (; k + kTogether <= end; k += kTogether)
@@ -236,6 +238,7 @@ struct Blocked {
     constexpr int64_t kLength = 4096;
     for (int64_t j = 0; j < p.columns; ++j) {
       for (int64_t k = 0, depth = 0; k < p.depth; k += depth) {
+        if (p.ShouldStop()) return;
         depth = p.depth - k < kLength + kLanes ? p.depth - k : kLength;
         for (int64_t d = 0; p.b.row_stride != 1 && d < depth; ++d) scratch[d] = p.b(k + d, j);
         const T* column = p.b.row_stride == 1 ? &p.b(k, j) : scratch;

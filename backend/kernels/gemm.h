@@ -6,6 +6,8 @@
 
 #include "backend/kernels/kernels.h"
 
+#include "runtime/call.h"
+
 namespace sorus {
 
 template <typename T>
@@ -31,6 +33,10 @@ struct MatrixProduct {
   /// If not 0, `b` is the first of some panels of kPanelBytes in each row, which lie this many elements
   /// apart.
   int64_t panel_stride = 0;
+  /// Set for a long product, which is left unfinished if an interrupt stops this run.
+  Call* polled = nullptr;
+
+  bool ShouldStop() const { return polled && polled->ShouldStop(); }
 };
 
 /// Cutting a product into blocks of rows or columns does not change any element's rounding.

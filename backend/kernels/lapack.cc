@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "backend/kernels/blis_memory.h"
+
 namespace {
 thread_local constinit sorus::lapack::Session* session = nullptr;
 /// To look up `session` each time would add a tenth to the routines on small matrices.
@@ -54,6 +56,7 @@ bool Invoke(Routine* routine, Arguments... arguments) {
     if constexpr (std::is_pointer_v<A>) return argument;
     return &argument;
   };
+  ReserveForBlis();
   int status = 0;
   using Signature = void(decltype(address(arguments))..., int*, size_t, size_t);
   reinterpret_cast<Signature*>(routine)(address(arguments)..., &status, 1, 1);

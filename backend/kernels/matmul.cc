@@ -33,7 +33,8 @@ MatrixProduct<T> BlockOf(const MatrixProduct<T>& whole, int64_t row, int64_t col
           std::min(rows, whole.rows - row),
           whole.depth,
           std::min(columns, whole.columns - column),
-          whole.panel_stride};
+          whole.panel_stride,
+          whole.polled};
 }
 
 template <typename T>
@@ -69,6 +70,7 @@ class Job {
 
     // A product with a vector is bound by memory, so each of its multiplications counts for more.
     double work = double(elements) * whole_.depth * (std::min(whole_.rows, whole_.columns) <= 2 ? 8 : 1);
+    if (work > kLongWork) whole_.polled = call_;
     int64_t threads = work < 2 * kGrain ? 1 : sorus_thread_count(call);
     int64_t wanted =
         threads == 1 || flat
@@ -116,8 +118,8 @@ class Job {
     }
   }
 
-  /// Polls between the blocks of columns that tiles work in anyway, and between so many rows that to pack `b`
-  /// again costs nothing.
+  /// Tiles poll between their blocks of columns and of depth. This adds blocks of so many rows that to pack
+  /// `b` again costs nothing.
   void MultiplyInPieces(const MatrixProduct<T>& whole, T* scratch) const {
     constexpr int64_t kRows = 3072, kColumns = Gemm<T>::kColumnBlock;
     for (int64_t column = 0; column < whole.columns; column += kColumns)

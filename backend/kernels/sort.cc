@@ -4,6 +4,7 @@
 
 #include "backend/kernels/kernels.h"
 #include "backend/kernels/tasks.h"
+#include "runtime/call.h"
 
 namespace sorus {
 namespace {
@@ -34,20 +35,35 @@ uint64_t KeyOf(Ranked x) { return x.key; }
 
 constexpr int kMostDigitBits = 11;
 
+/// Ends the sort of a row, once an interrupt has stopped the run.
+struct Stopped {};
+
+/// Calls `visit` with each index below `count`, and polls now and then if there are many.
+template <typename Visit>
+void Sweep(Call& call, int64_t count, Visit visit) {
+  constexpr int64_t kBetweenPolls = 1 << 18;
+  int64_t i = 0;
+  while (count - i > kBetweenPolls) {
+    for (int64_t end = i + kBetweenPolls; i < end; ++i) visit(i);
+    if (call.ShouldStop()) throw Stopped();
+  }
+  for (; i < count; ++i) visit(i);
+}
+
 template <typename Item>
-void Distribute(const Item* from, Item* to, int64_t count, int shift, int bits) {
+void Distribute(Call& call, const Item* from, Item* to, int64_t count, int shift, int bits) {
   int64_t starts[1 << kMostDigitBits];
   uint64_t mask = (1 << bits) - 1;
   std::fill_n(starts, mask + 1, 0);
-  for (int64_t i = 0; i < count; ++i) ++starts[KeyOf(from[i]) >> shift & mask];
+  Sweep(call, count, [=, &starts](int64_t i) { ++starts[KeyOf(from[i]) >> shift & mask]; });
   std::exclusive_scan(starts, starts + mask + 1, starts, int64_t{0});
-  for (int64_t i = 0; i < count; ++i) to[starts[KeyOf(from[i]) >> shift & mask]++] = from[i];
+  Sweep(call, count, [=, &starts](int64_t i) { to[starts[KeyOf(from[i]) >> shift & mask]++] = from[i]; });
 }
 
 /// A stable radix sort on the three highest digits in which the keys differ. Those tell most items apart, and
 /// the runs that they leave are sorted in the same way.
 template <typename Item>
-void Sort(Item* items, Item* spare, int64_t count) {
+void Sort(Call& call, Item* items, Item* spare, int64_t count) {
   if (count <= 32) {
     for (int64_t i = 1, j = 0; i < count; ++i) {
       Item item = items[i];
@@ -64,11 +80,13 @@ void Sort(Item* items, Item* spare, int64_t count) {
   int high = std::bit_width(differing), low = std::max(lowest, high - (3 * bits));
   Item *from = items, *to = spare;
   for (int shift = low; shift < high; shift += bits, std::swap(from, to))
-    Distribute(from, to, count, shift, bits);
+    Distribute(call, from, to, count, shift, bits);
   if (from != items) std::copy_n(from, count, items);
   for (int64_t first = 0, end = 0; low > lowest && first < count; first = end) {
     while (end < count && KeyOf(items[end]) >> low == KeyOf(items[first]) >> low) ++end;
-    if (end - first > 1) Sort(items + first, spare, end - first);
+    if (end - first == 1) continue;
+    if (call.ShouldStop()) throw Stopped();
+    Sort(call, items + first, spare, end - first);
   }
 }
 
@@ -84,28 +102,34 @@ int32_t VisitOrdered(const SorusTensor& x, Kernel kernel) {
 template <typename Body>
 int32_t ForEachRow(SorusCall* call, const SorusTensor& result, int64_t scratch_per_element, Body body) {
   int64_t length = result.shape[result.rank - 1], rows = length ? Stack(result, result.rank - 1).size() : 0;
-  return ForEachPart(call, rows, 10. * length, length * scratch_per_element, body);
+  auto sort = [&](int64_t index, void* scratch) {
+    try {
+      body(*static_cast<Call*>(call), index, scratch);
+    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run knows that it has stopped.
+    }
+  };
+  return ForEachPart(call, rows, 10. * length, length * scratch_per_element, sort);
 }
 
 }  // namespace
 
 int32_t sorus_sort(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
   return VisitOrdered(tensors[1], [&]<typename T>(T) {
-    return ForEachRow(call, tensors[0], sizeof(T), [&](int64_t index, void* scratch) {
+    return ForEachRow(call, tensors[0], sizeof(T), [&](Call& run, int64_t index, void* scratch) {
       Row<T> out(tensors[0], index), x(tensors[1], index);
-      for (int64_t i = 0; i < x.size; ++i) out.data[i] = x[i];
-      Sort(out.data, static_cast<T*>(scratch), x.size);
+      Sweep(run, x.size, [=](int64_t i) { out.data[i] = x[i]; });
+      Sort(run, out.data, static_cast<T*>(scratch), x.size);
     });
   });
 }
 
 int32_t sorus_argsort(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
   return VisitOrdered(tensors[1], [&]<typename T>(T) {
-    return ForEachRow(call, tensors[0], 2 * sizeof(Ranked), [&](int64_t index, void* scratch) {
+    return ForEachRow(call, tensors[0], 2 * sizeof(Ranked), [&](Call& run, int64_t index, void* scratch) {
       Row<T> x(tensors[1], index);
       auto* items = static_cast<Ranked*>(scratch);
-      for (int64_t i = 0; i < x.size; ++i) items[i] = {KeyOf(x[i]), i};
-      Sort(items, items + x.size, x.size);
+      Sweep(run, x.size, [=](int64_t i) { items[i] = {KeyOf(x[i]), i}; });
+      Sort(run, items, items + x.size, x.size);
       std::transform(items, items + x.size, Row<int64_t>(tensors[0], index).data,
                      std::mem_fn(&Ranked::position));
     });

@@ -204,6 +204,14 @@ class NestEmitter {
     });
   }
 
+  /// A scan cannot be cut into parts along its axis, so it has to poll there.
+  bool IsLongScan(const Stage& stage, const Loop& loop) const {
+    auto applies = [&](const OpDef* scan) { return stage.op->is(*scan); };
+    bool is_scan =
+        llvm::any_of(std::array{&kScanSum, &kScanProd, &kScanMin, &kScanMax, &kScanAffine}, applies);
+    return is_scan && nest_.Work().range().high >= kLongWork && loop.extent.range().high > kTripsBetweenPolls;
+  }
+
   /// Returns from the nest if an interrupt ends the run.
   void Poll() {
     Value* call = fetch_({Input::Kind::kCall});
@@ -235,8 +243,14 @@ class NestEmitter {
       return llvm::for_each(stages, [&](const Stage& stage) { Finish(stage); }), Values();
     };
     auto across = [&](Body each, function_ref<void()> first) {
-      return RunInnermost(loops.back(), RangeOf(loops.back()), CountLanes(stages, loops.back()), {}, each,
-                          first);
+      const Loop& inner = loops.back();
+      unsigned lanes = CountLanes(stages, inner);
+      if (lanes || !IsLongScan(stages.front(), inner))
+        return RunInnermost(inner, RangeOf(inner), lanes, {}, each, first);
+      return RunBlocks(RangeOf(inner), kTripsBetweenPolls, {}, [&](Range block, const Values&) {
+        Poll();
+        return RunInnermost(inner, block, 0, {}, each, first);
+      });
     };
     if (!nest_.is_tiled()) return Repeat(loops.drop_back(), [&] { across(body, prepare); });
     Repeat(loops.drop_back(2), [&] {

@@ -1,5 +1,6 @@
 #include "composite/traced/arithmetic.h"
 
+#include <cfloat>
 #include <cmath>
 
 #include "abstract/contents.h"
@@ -10,6 +11,13 @@ namespace sorus::traced {
 
 void CheckDivisor(Tensor divisor) {
   if (!IsInexact(divisor.dtype())) Check(~divisor.Is(0), "ZeroDivisionError", "integer division by zero");
+}
+
+double GreatestFinite(DType dtype) {
+  constexpr double kGreatestF16 = 65504, kGreatestBF16 = 0x1.FEp127;
+  if (dtype == DType::kF16) return kGreatestF16;
+  if (dtype == DType::kBF16) return kGreatestBF16;
+  return dtype == DType::kF32 ? FLT_MAX : DBL_MAX;
 }
 
 Tensor Divide(Tensor a, Tensor b) {

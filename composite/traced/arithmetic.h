@@ -5,6 +5,9 @@
 
 namespace sorus::traced {
 
+/// Of a dtype of floats.
+double GreatestFinite(DType dtype);
+
 /// Raises for an integer 0.
 void CheckDivisor(Tensor divisor);
 /// Rounds a quotient of integers toward 0.

@@ -9,10 +9,17 @@
 namespace sorus::onnx {
 namespace {
 
+/// A float's missing bound is the greatest finite number of its dtype, or of f32 where bounds are attributes.
+template <bool HasAttributes>
 Tensor Clip(Operation& o) {
-  Tensor x = o[0];
-  if (Tensor low = o.Either(1, "min")) x = x(kMaximum, low.Scalar().As(x.dtype()));
-  if (Tensor high = o.Either(2, "max")) x = x(kMinimum, high.Scalar().As(x.dtype()));
+  Tensor x = o[0], low = o.Either(1, "min"), high = o.Either(2, "max");
+  if (IsFloat(x.dtype())) {
+    double greatest = GreatestFinite(HasAttributes ? DType::kF32 : x.dtype());
+    if (!low) low = x.Like(-greatest);
+    if (!high) high = x.Like(greatest);
+  }
+  if (low) x = x(kMaximum, low.Scalar().As(x.dtype()));
+  if (high) x = x(kMinimum, high.Scalar().As(x.dtype()));
   return x;
 }
 
@@ -126,7 +133,8 @@ constexpr Translator kRows[] = {
     {"Cast", [](Operation& o) { return CastTo(o, o.DTypeOr("to")); }, "to"},
     {"CastLike", CastLike, "1"},
     {"Celu", Celu},
-    {"Clip", Clip},
+    {"Clip", Clip<false>},
+    {"Clip_10", Clip<true>},
     {"Div", [](Operation& o) { return Divide(o[0], o[1]); }},
     {"Elu", [](Operation& o) { return Elu(o.Wide(0), o.Float("alpha", 1)); }},
     {"Equal", Binary<kEqual>, "bool"},

@@ -136,6 +136,11 @@ void Lowerer::Delete(const Ast& target) {
   if (target.kind == kName) {
     Load(target);
     Variable* variable = scopes_.Find(target);
+    // The builtin that the global has hidden shows again.
+    if (std::string builtin = Str("builtins.", target.text); !variable && PreludeDefines(builtin)) {
+      if (function_) return void(Unsupported("deleting a global that hides a builtin", target.span));
+      return Bind(target, target.text, Const(Name{builtin}));
+    }
     return variable && !variable->in_cell ? ssa_.Set(variable, Ssa::Definition())
                                           : Bind(target, target.text, Call("core.unbound", {}, target.span));
   }

@@ -1,7 +1,6 @@
 // The operators that take indices, or find them. No index counts from the end.
 #include "composite/traced/indexing.h"
 
-#include <cfloat>
 #include <cmath>
 
 #include "composite/traced/arithmetic.h"
@@ -121,10 +120,7 @@ constexpr Translator kRows[] = {
 
 Tensor FromFiniteStart(const OpDef& reduction, Tensor x, DType start) {
   if (!IsFloat(x.dtype())) return x;
-  double greatest = start == DType::kF64   ? DBL_MAX
-                    : start == DType::kF32 ? FLT_MAX
-                    : start == DType::kF16 ? 0x1.FFCp15
-                                           : 0x1.FEp127;
+  double greatest = GreatestFinite(start);
   return &reduction == &kReduceMax ? x.Where(x > -greatest, -greatest) : x.Where(x < greatest, greatest);
 }
 

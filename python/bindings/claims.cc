@@ -5,6 +5,7 @@
 #include "abstract/abstract.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "python/bindings/values.h"
 
 namespace sorus::bindings {
 namespace {
@@ -54,10 +55,12 @@ SmallVector<PyObject*> Stores::Contended(const Guards& guards, const Found& foun
 Claim::Claim(SmallVector<PyObject*> objects) : objects_(std::move(objects)) {
   if (objects_.empty()) return;
   for (const Claim* other : Granted()) {
-    // A signal's handler may call again on the same thread.
-    if (other->thread_ == thread_) continue;
     llvm::SmallPtrSet<PyObject*, 8> taken(llvm::from_range, other->objects_);
-    is_granted_ &= llvm::none_of(objects_, [&](PyObject* object) { return taken.contains(object); });
+    if (llvm::none_of(objects_, [&](PyObject* object) { return taken.contains(object); })) continue;
+    // A signal's handler cannot wait for the call that it interrupts.
+    if (other->thread_ == thread_)
+      RefuseAtCaller("a call that may change an object which the call around it may change too");
+    is_granted_ = false;
   }
   if (is_granted_) Granted().push_back(this);
 }

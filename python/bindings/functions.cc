@@ -64,6 +64,11 @@ class Structure {
     return decoder.Decode(outcome->result);
   }
 
+  int Traverse(visitproc visit, void* arg) const {
+    Py_VISIT(exceptions_.ptr());
+    return guards_.Traverse(visit, arg);
+  }
+
   int compilations = 0;
 
  private:
@@ -121,8 +126,9 @@ class Dispatcher {
       return nb::int_(wanted.handle);
     }
     if (structures_.size() == kMaxStructures) {
-      dropped_compilations_ += structures_.back()->compilations;
+      std::shared_ptr<Structure> oldest = structures_.back();
       structures_.pop_back();
+      dropped_compilations_ += oldest->compilations;
     }
     structures_.insert(structures_.begin(), std::move(structure));
     return nb::bool_(true);
@@ -132,6 +138,21 @@ class Dispatcher {
     int count = dropped_compilations_;
     for (const auto& structure : structures_) count += structure->compilations;
     return count;
+  }
+
+  /// The guards hold the function's globals, which often hold the function. Python's collector has to see
+  /// that cycle, or it would never finalise those globals, and their files would not be flushed at exit.
+  static int Traverse(PyObject* self, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(self));
+    if (!nb::inst_ready(self)) return 0;
+    for (const auto& structure : nb::inst_ptr<Dispatcher>(self)->structures_)
+      if (int status = structure->Traverse(visit, arg)) return status;
+    return 0;
+  }
+  static int Clear(PyObject* self) {
+    // To release an object may run any code, which must find the list empty by then.
+    if (nb::inst_ready(self)) std::exchange(nb::inst_ptr<Dispatcher>(self)->structures_, {});
+    return 0;
   }
 
  private:
@@ -146,7 +167,10 @@ class Dispatcher {
   }
 
   /// Lets other threads and the handlers of signals run.
-  static void Pause() { nb::module_::import_("time").attr("sleep")(1e-4); }
+  static void Pause() {
+    nb::module_::import_("time").attr("sleep")(1e-4);
+    Check(PyErr_CheckSignals());
+  }
 
   static Found Start(nb::handle function, nb::handle arguments, nb::handle keywords) {
     Found found;
@@ -162,7 +186,10 @@ class Dispatcher {
 }  // namespace
 
 void BindFunctions(nb::module_& module) {
-  nb::class_<Dispatcher>(module, "Dispatcher")
+  static const PyType_Slot kSlots[] = {{Py_tp_traverse, reinterpret_cast<void*>(&Dispatcher::Traverse)},
+                                       {Py_tp_clear, reinterpret_cast<void*>(&Dispatcher::Clear)},
+                                       {}};
+  nb::class_<Dispatcher>(module, "Dispatcher", nb::type_slots(kSlots))
       .def(nb::init<bool, bool>())
       .def("call", &Dispatcher::Call)
       .def("compile", &Dispatcher::Compile)

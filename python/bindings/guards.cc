@@ -127,6 +127,15 @@ bool Guards::Match(Found& found) const {
   return table_.Gather(found, outside);
 }
 
+int Guards::Traverse(visitproc visit, void* arg) const {
+  for (const Step& step : steps_) {
+    Py_VISIT(step.key.ptr());
+    Py_VISIT(step.expected.ptr());
+  }
+  for (const auto& [_, contents] : holders_) Py_VISIT(contents.keys.ptr());
+  return table_.Traverse(visit, arg);
+}
+
 std::optional<Original> Guards::OriginalOf(const Found& found, int64_t handle) const {
   if (handle < kFirstHandle) return std::nullopt;
   size_t place = handle - kFirstHandle, first_row = found.objects.size() - found.rows.size();

@@ -18,6 +18,8 @@ class Guards {
   bool Match(Found& found) const;
   /// Nothing unless the handle is that of an object which can be stored to.
   std::optional<Original> OriginalOf(const Found& found, int64_t handle) const;
+  /// As `tp_traverse`.
+  int Traverse(visitproc visit, void* arg) const;
 
  private:
   // _guards.py has the same two lists, and says what they mean.

@@ -1,5 +1,7 @@
 #include "python/bindings/running.h"
 
+#include <unistd.h>
+
 #include <chrono>
 
 #include "api/guard.h"
@@ -7,6 +9,7 @@
 #include "ir/checkpoint.h"
 #include "python/bindings/signals.h"
 #include "runtime/fork.h"
+#include "runtime/format.h"
 #include "runtime/stack.h"
 
 namespace sorus::bindings {
@@ -61,6 +64,23 @@ class Interpreter {
 
   void Print(std::string_view text) {
     if (!WithLock([&] { return WriteToStdout(text); })) throw Raised();
+  }
+
+  std::optional<std::string> Show(const Array& array, bool is_repr) {
+    std::optional<std::string> text;
+    auto ask = [&] {
+      try {
+        text = ShowWithPrintOptions(array, is_repr);
+      } catch (nb::python_error& error) {
+        error.restore();
+        return -1;
+      }
+      return 0;
+    };
+    bool succeeds = false;
+    LargeStack::Leave([&] { succeeds = WithLock(ask); });
+    if (!succeeds) throw Raised();
+    return text;
   }
 
  private:
@@ -130,6 +150,7 @@ void RaiseCompileError(const Compilation& compilation, ArrayRef<Diagnostic> erro
 void Attempt(const Compilation& compilation, function_ref<Status()> stage) {
   Status status = CompileUnlocked(stage);
   if (NeedsCapture(status)) throw Uncaptured{std::stoll(status.error()->message)};
+  if (!status.ok() && status.error()->name == "MemoryError") throw std::bad_alloc();
   if (!status.ok()) RaiseCompileError(compilation, *status.error());
 }
 
@@ -156,8 +177,15 @@ Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, En
   RunOptions options{.print = [&](std::string_view text) { python.Print(text); }, .effects = &ending.effects};
   if (python.watches_signals()) {
     options.interrupt = &SignalsAreDue();
-    options.resume = [&] { return python.HandleSignals(); };
+    options.resume = [&] {
+      pid_t process = getpid();
+      bool goes_on = python.HandleSignals();
+      ending.has_forked |= getpid() != process;
+      return goes_on;
+    };
   }
+  auto show = [&](const Array& array, bool is_repr) { return python.Show(array, is_repr); };
+  HostArrayFormat format(show);
   try {
     return variant.compilation.RunArranged(values, options);
   } catch (const Raised&) {
@@ -169,6 +197,10 @@ Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, En
 void RaiseRunError(const Adaptive::Variant& variant, const Diagnostic& error, Ending& ending,
                    nb::handle exceptions, nb::handle thrown) {
   if (ending.interruption) throw nb::python_error(std::move(*ending.interruption));
+  // No handler has raised, so only a fork can have stopped the run.
+  if (error.name == "KeyboardInterrupt" && ending.has_forked)
+    RefuseAtCaller(
+        "going on with a call in the child of a fork, which lacks the threads that had part of its work");
   Raise(Errors().attr("run_error")(Text(error.name), Text(error.message),
                                    Text(Render(error, variant.compilation.sources())), exceptions, thrown));
 }

@@ -36,6 +36,7 @@ void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& exa
 struct Ending {
   Effects effects;
   std::optional<nb::python_error> interruption;  ///< What a signal's handler or sys.stdout raised.
+  bool has_forked = false;  ///< This is the child of a fork that a signal's handler made.
 };
 Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending);
 /// Raises what Python would. `exceptions` gives the user's classes by their keys, and `thrown` is any that

@@ -191,6 +191,15 @@ Table::Table(nb::handle table, nb::object words)
                       nb::cast<std::vector<Slot>>(pool[4])});
 }
 
+int Table::Traverse(visitproc visit, void* arg) const {
+  for (const Pool& pool : pools_) {
+    Py_VISIT(pool.example.ptr());
+    Py_VISIT(pool.names.ptr());
+  }
+  Py_VISIT(words_.ptr());
+  return 0;
+}
+
 bool Table::Gather(Found& found, ArrayRef<size_t> outside) const {
   return Gathering(*this, found).Run(outside);
 }

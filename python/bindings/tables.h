@@ -17,6 +17,8 @@ class Table {
   /// Adds the rows and the arguments. False if some value fits none of its slot's pools, or is also at one of
   /// the places in `outside`.
   bool Gather(Found& found, ArrayRef<size_t> outside) const;
+  /// As `tp_traverse`.
+  int Traverse(visitproc visit, void* arg) const;
 
  private:
   class Gathering;

@@ -26,12 +26,7 @@ std::optional<DType> DTypeOfNumber(int number) {
 
 /// A new reference.
 PyArray_Descr* Describe(DType dtype) {
-  if (dtype == DType::kBF16) {
-    nb::object at_caller = nb::module_::import_("sorus._errors").attr("at_caller");
-    nb::object error = at_caller("unsupported: a result of bf16, for which NumPy has no dtype");
-    PyErr_SetObject(error.type().ptr(), error.ptr());
-    throw nb::python_error();
-  }
+  if (dtype == DType::kBF16) RefuseAtCaller("a result of bf16, for which NumPy has no dtype");
   return PyArray_DescrFromType(kTypeNumbers[static_cast<int>(dtype)]);
 }
 
@@ -46,6 +41,19 @@ nb::object Own(void* result) {
 
 void Check(int status) {
   if (status < 0) throw nb::python_error();
+}
+
+void RefuseAtCaller(const std::string& what) {
+  nb::object error =
+      nb::module_::import_("sorus._errors").attr("at_caller")(Str("unsupported: ", what).c_str());
+  PyErr_SetObject(error.type().ptr(), error.ptr());
+  throw nb::python_error();
+}
+
+std::optional<std::string> ShowWithPrintOptions(const Array& array, bool is_repr) {
+  if (array.dtype() == DType::kBF16) return std::nullopt;
+  nb::object text = nb::module_::import_("sorus._printing").attr("show")(FromArray(array), is_repr);
+  return text.is_none() ? std::nullopt : std::optional<std::string>(nb::str(text).c_str());
 }
 
 std::optional<Number> AsNumber(nb::handle object) {
@@ -166,6 +174,7 @@ nb::object ToPython(const Datum& given, bool numbers_as_arrays) {
   if (value.number()) return FromNumber(*value.number());
   if (value.is_none()) return nb::none();
   if (value.text() || value.items()->kind == Compound::kText) {
+    HostArrayFormat format(ShowWithPrintOptions);
     std::string text = Display(value);
     return Own(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogatepass"));
   }

@@ -19,6 +19,10 @@ void ImportNumPy();
 nb::object Own(void* result);
 /// Raises the error that a negative status stands for.
 void Check(int status);
+/// Raises a CompileError at the line that has called Sorus.
+[[noreturn]] void RefuseAtCaller(const std::string& what);
+/// For a HostArrayFormat: NumPy's own text for an array, if the caller has set its print options.
+std::optional<std::string> ShowWithPrintOptions(const Array& array, bool is_repr);
 
 /// Nothing unless it is a number or an array, of a dtype that Sorus has. An array is only borrowed.
 std::optional<Number> AsNumber(nb::handle object);

@@ -103,6 +103,23 @@ class Exit(Host):
         self.passes(script)
         self.passes(script, self.LINGER)
 
+    def test_the_globals_of_a_compiled_function_are_finalised(self):
+        script = """
+            class Last:
+                def __del__(self, write=os.write):
+                    write(1, b"finalised")
+            class Link:
+                def __init__(self, rest):
+                    self.rest = rest
+                def length(self):
+                    return 1 + (self.rest.length() if self.rest else 0)
+            last, f, links = Last(), jit(lambda link: link.length()), None
+            for _ in range(50):
+                links = Link(links)
+            assert f(links) == 50
+            """
+        self.assertEqual(subprocess.check_output(self.command(script), timeout=300), b"finalised")
+
     def test_a_handler_of_atexit_may_wait_for_a_daemon_thread(self):
         self.passes("""
             import atexit
@@ -154,6 +171,26 @@ class Fork(Host):
             f = jit(lambda x, name: np.cumsum(x)[-1] + len(name))
             def work(i):
                 assert f(np.ones(100), "a" * i) == 100 + i
+            """)
+
+    def test_by_a_handler_within_a_long_nest(self):
+        self.passes("""
+            @jit
+            def f(state, n):
+                state[0] = 1
+                return np.sin(np.arange(n)).sum()
+            def handle():
+                calls.append(state[0])
+                if sum(calls) == 2:
+                    if child := os.fork():
+                        os._exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+                    signal.signal(signal.SIGALRM, signal.SIG_DFL), signal.alarm(100)
+            state, calls = np.zeros(1), []
+            # With one core there are no threads to lose, and the child would go on.
+            if len(os.sched_getaffinity(0)) > 1:
+                with raises(sorus.CompileError), alarms(handle):
+                    f(state, 10**14)
+                assert f(state, 1) == 0
             """)
 
     def test_signals_reach_a_call_in_the_child(self):
@@ -220,6 +257,21 @@ class Printing(Host):
                     f(2)
             """)
 
+    def test_arrays_are_shown_with_the_print_options(self):
+        self.passes("""
+            def show(x):
+                print(x, [x])
+                return f"{x}"
+            def shown(f):
+                with contextlib.redirect_stdout(io.StringIO()) as out:
+                    return f(np.arange(9) / 3), out.getvalue()
+            for options in ({}, {"precision": 2}, {"threshold": 3}, {"formatter": {"float": "<{}>".format}}):
+                with np.printoptions(**options):
+                    assert shown(jit(show)) == shown(show), options
+            with np.printoptions(formatter={"float": lambda x: 1 / 0}), raises(ZeroDivisionError):
+                shown(jit(show))
+            """)
+
     def test_stdout_may_call_and_compile(self):
         self.passes("""
             @jit
@@ -282,6 +334,8 @@ class Signals(Host):
     def test_a_long_kernel_stops(self):
         self.stops(
             ("x[:3000] @ x", 0, "np.broadcast_to(1.0, (30_000, 30_000))"),
+            ("x @ x.T", 0, "np.broadcast_to(1.0, (100, 10**11))"),
+            ("x @ x[0]", 0, "np.lib.stride_tricks.sliding_window_view(np.ones(4 * 10**6), 2 * 10**6)"),
             ("np.linalg.eig(x + 0j)[1]", 0, "np.random.default_rng(0).random((2000, 2000))"),
             ("np.linalg.svd(x)[0]", 0, "np.random.default_rng(0).random((2, 2000, 2000))"),
         )
@@ -293,6 +347,39 @@ class Signals(Host):
             inner(x)
             with alarms(lambda: inner(x)):
                 assert f(n) == 28 * n // 8
+            """)
+
+    def test_a_handler_runs_while_a_call_waits_for_its_turn(self):
+        self.passes("""
+            @jit
+            def f(counts, state, n):
+                counts["calls"] += 1
+                state[0] = 1
+                while n:
+                    n = n * 3 % 1000003
+            counts, state = {"calls": 0}, np.zeros(1)
+            f(counts, np.zeros(1), 0)
+            threading.Thread(target=f, args=(counts, state, 1), daemon=True).start()
+            while not state[0]:
+                time.sleep(0.001)
+            with raises(KeyboardInterrupt):
+                threading.Timer(0.05, _thread.interrupt_main).start()
+                f(counts, state, 0)
+            """)
+
+    def test_a_handler_cannot_undo_the_stores_of_the_call(self):
+        self.passes("""
+            @jit
+            def f(counts, state, n):
+                counts["calls"] += 1
+                state[0] = 1
+                while n:
+                    n = n * 3 % 1000003
+            counts, state = {"calls": 0}, np.zeros(1)
+            f(counts, np.zeros(1), 0)
+            with raises(sorus.CompileError), alarms(lambda: state[0] and f(counts, np.zeros(1), 0)):
+                f(counts, state, 1)
+            assert counts == {"calls": 2}
             """)
 
     def test_any_signal_reaches_its_handler(self):
@@ -363,6 +450,29 @@ class Memory(Host):
             with raises(MemoryError):
                 f(prime)
             assert f(prime[:101])[0].round() == 101
+            """)
+
+    def test_a_factorisation_whose_buffers_do_not_fit(self):
+        self.passes("""
+            f, x = jit(lambda x: np.linalg.inv(x)), 2 * np.eye(300)
+            f(x[:3, :3].copy()), f(x[:4, :4].copy())
+            outcomes = []
+            for megabytes in (1, 3, 6, 9, 12, 18, 24, 32, 200):
+                limit_memory(megabytes)
+                try:
+                    outcomes.append(f(x)[0, 0])
+                except MemoryError:
+                    outcomes.append(None)
+            assert set(outcomes) == {None, 0.5} and outcomes[-1], outcomes
+            """)
+
+    def test_a_compilation_that_does_not_fit(self):
+        self.passes("""
+            f = jit(lambda x: x + 1)
+            f(1)
+            limit_memory(4)
+            with raises(MemoryError):
+                f(np.ones(2))
             """)
 
     def test_a_system_that_gives_no_threads(self):

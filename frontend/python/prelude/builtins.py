@@ -110,6 +110,8 @@ def iter(iterable: Iterable, sentinel: Value = ..., /) -> Value:
 def next(iterator: Value, /, *default: Value) -> Value:
     python.at_most_one(default, "next")
     if not iterators.is_lazy(iterator):
+        if default and core.may_raise("StopIteration", objects.call_special, iterator, "__next__"):
+            core.unsupported("catching the StopIteration that {0} may raise", iterator)
         return objects.call_special(iterator, "__next__")
     item = iterators.step(iterator)
     if not is_a(item, "unbound"):

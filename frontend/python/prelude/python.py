@@ -17,6 +17,7 @@ from . import (
     objects,
     overloads,
     prim,
+    texts,
     ufunc,
 )
 
@@ -117,6 +118,8 @@ def truth(x: Value) -> bool:
         return meta.convert(prim.reshape(x), bool)
     if is_a(x, "None", "str"):
         return x is not None and x != ""
+    if is_a(x, "text"):
+        return texts.has_characters(x)
     if objects.defines(x, "__bool__"):
         answer = objects.call_special(x, "__bool__")
         return (

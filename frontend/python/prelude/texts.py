@@ -32,6 +32,17 @@ def _is_empty(text: Value) -> bool:
     return is_a(text, "str") and text == ""
 
 
+def has_characters(text: Value) -> bool:
+    """Only a string can be shown as nothing, unless a precision cuts the text short."""
+    parts = core.items(text)
+    for x, conversion, spec in meta.zip(parts[::3], parts[1::3], parts[2::3]):
+        if "." in core.characters(spec) and (conversion != "" or is_a(x, "str", "text")):
+            core.unsupported("the truth of a string that is cut to a precision")
+        if not is_a(x, "str", "text") or conversion == "r" or x or core.format("", "", spec):
+            return True
+    return False
+
+
 def _text_from(x: Value, method: str, *args: Value) -> Value:
     text = objects.call_special(x, method, *args)
     return text if is_a(text, "str", "text") else python.type_error("{0}() must return a string", method)
@@ -39,13 +50,13 @@ def _text_from(x: Value, method: str, *args: Value) -> Value:
 
 def field(x: Value, conversion: str, spec: Value) -> Value:
     """What {x!conversion:spec} gives in an f-string."""
+    if conversion == "a" and not is_a(x, "number", "array", "None"):
+        core.unsupported("showing {0} in ASCII", x)
     if is_a(x, "record"):
         if conversion == "" and objects.defines(x, "__format__"):
             return _text_from(x, "__format__", spec)
         if conversion == "" and not _is_empty(spec):
             python.type_error("{0} takes no format", x)
-        if conversion == "a":
-            core.unsupported("showing {0} in ASCII", x)
         plain = conversion != "r" and objects.defines(x, "__str__")
         if not plain and not objects.defines(x, "__repr__"):
             return core.unsupported("showing {0}, which has no __repr__", x)

@@ -247,6 +247,13 @@ class Corners(OnnxTest):
         x, grid = np.float32([[[[np.nan, np.inf]]]]), np.float32([[[[-9, 0], [9, 0]]]])
         self.gives(path, [x, grid], 0 * ramp(1, 1, 1, 2))
 
+    def test_the_missing_bounds_of_clip_are_finite(self):
+        x = np.float64([np.inf, -np.inf, 1, np.nan])
+        for opset, dtype in ((7, np.float32), (13, np.float64)):
+            greatest = float(np.finfo(dtype).max)
+            path = self.model("(double[4] x) => (y)", "", "y = Clip(x)", opset)
+            self.gives(path, [x], np.float64([greatest, -greatest, 1, np.nan]))
+
     def test_nan_in_pools_and_sets(self):
         body = "y = MaxPool<kernel_shape=[2]>(x) u = Unique(x)"
         self.agrees(

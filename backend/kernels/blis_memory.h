@@ -1,0 +1,11 @@
+// BLIS ends the process if an allocation fails, and allocates while it holds locks, where nothing can be
+// thrown. So it gets an allocator that falls back on a reserve, and the error comes when that has to be
+// renewed.
+#pragma once
+
+namespace sorus {
+
+/// Makes sure that BLIS can get what one routine needs on this thread. Throws std::bad_alloc.
+void ReserveForBlis();
+
+}  // namespace sorus
