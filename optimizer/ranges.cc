@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "ir/blocks.h"
+#include "ir/checkpoint.h"
 #include "ops/ops.h"
 #include "optimizer/inequalities.h"
 #include "optimizer/loops.h"
@@ -62,6 +63,7 @@ class RangeFinder {
   // Values. They are polynomials of symbols of our own, one for each integer that is not plain arithmetic.
 
   Dim ValueOf(Node* integer) {
+    CheckStack();
     if (std::optional<int64_t> constant = integer->type->value().constant()) return *constant;
     auto [entry, is_new] = values_.try_emplace(integer);
     if (is_new) {

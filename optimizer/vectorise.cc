@@ -9,6 +9,7 @@
 // writes, a field is loaded once and stored once, and only the last trip has to publish.
 #include <cmath>
 
+#include "ir/checkpoint.h"
 #include "optimizer/element_loop.h"
 #include "optimizer/evolution.h"
 #include "optimizer/fields.h"
@@ -382,6 +383,7 @@ class Vectoriser {
   }
 
   Node* OnLastTrip(Node* value) {
+    CheckStack();
     value = code_.Resolve(value);
     Course course = e_.Of(value);
     if (course.is_affine()) return course.last;

@@ -4,6 +4,7 @@
 #include "abstract/engine/mappings.h"
 #include "abstract/engine/pack.h"
 #include "abstract/meta_graph.h"
+#include "ir/checkpoint.h"
 #include "ir/limits.h"
 
 namespace sorus::engine {
@@ -19,6 +20,7 @@ class Capturer {
   explicit Capturer(Heap& heap) : heap_(heap) {}
 
   bool Run(Val value) {
+    CheckStack();
     if (!value) return true;
     value = heap_.Narrowed(value)->root();
     if (value->is_leaf() || value->is_boxed() || (value->is_static() && !value->is_object())) return true;

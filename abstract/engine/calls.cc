@@ -9,6 +9,7 @@
 #include "abstract/engine/pack.h"
 #include "abstract/engine/sequences.h"
 #include "abstract/engine/views.h"
+#include "ir/checkpoint.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
@@ -24,6 +25,7 @@ size_t CountNamedParameters(const FuncGraph& graph) {
 
 /// The first union that lies inside tuples and slices, or null.
 Val FindInnerUnion(Heap& heap, ArrayRef<Val> values) {
+  CheckStack();
   for (Val value : values) {
     value = heap.Narrowed(value);
     if (value->is_union()) return value;

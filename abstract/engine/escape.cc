@@ -3,6 +3,7 @@
 #include "abstract/class_key.h"
 #include "abstract/engine/item_types.h"
 #include "abstract/meta_graph.h"
+#include "ir/checkpoint.h"
 
 namespace sorus::engine {
 namespace {
@@ -150,6 +151,7 @@ Box& Escapes::BoxOfBuffer(DType dtype) {
 Box& Escapes::BoxOf(Type ref) const { return Representative(by_ref_.lookup(ref)); }
 
 Box& Escapes::Unify(Box& a, Box& b) {
+  CheckStack();
   if (&a == &b) return a;
   has_changed_ = true;
   b.merged_into = &a;

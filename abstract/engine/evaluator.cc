@@ -33,6 +33,7 @@ constexpr Diag<> kNotCondition{"wrong-operand", "the condition of a switch must 
 
 /// The counter among a loop's values that has the fewest trips, or null.
 Val CounterOf(ArrayRef<Val> values) {
+  CheckStack();
   Val least = nullptr;
   for (Val value : values) {
     Val counter = value->is(Compound::kTuple) ? CounterOf(value->items) : value;

@@ -6,6 +6,7 @@
 #include "abstract/engine/labels.h"
 #include "abstract/engine/pack.h"
 #include "abstract/engine/views.h"
+#include "ir/checkpoint.h"
 
 namespace sorus::engine {
 namespace {
@@ -58,6 +59,7 @@ class Exporter {
   }
 
   Result<Val> Run(Val value) {
+    CheckStack();
     value = heap_.Narrowed(value);
     if (value->root()->is_boxed()) return value;
     if (value->is_view()) return RunView(value);
@@ -175,6 +177,7 @@ class ExportChecker {
   explicit ExportChecker(Escapes& escapes) : escapes_(escapes) {}
 
   Status Run(Type type) {
+    CheckStack();
     if (!seen_.insert(type).second || TagOf(type) == "known") return Ok();
     if (TagOf(type) == "made") return NotExportable(Untagged(escapes_, type));
     if (TagOf(type) == "instance" && !HasHostsInstances(type->item(1)))

@@ -4,6 +4,7 @@
 #include "abstract/engine/boxes.h"
 #include "abstract/engine/links.h"
 #include "abstract/symbols.h"
+#include "ir/checkpoint.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
@@ -185,6 +186,7 @@ Result<Val> Heap::Load(Val value) {
 }
 
 Result<Val> Heap::LoadView(Val view) {
+  CheckStack();
   if (IsOutdated(view)) return kUnsupported(kOutdated);
   SORUS_TRY(Val base, Load(view->items[0]));
   if (view->node && cast<Apply>(view->node)->operand(0) == base->node) return Leaf(view->node);
@@ -194,6 +196,7 @@ Result<Val> Heap::LoadView(Val view) {
 }
 
 Status Heap::Store(Val target, Val content) {
+  CheckStack();
   if (target->kind == Kind::kBoxed) return StoreBoxed(*this, target, content);
   if (IsOutdated(target)) return kUnsupported(kOutdated);
   if (target->root()->is_static()) return kUnsupported("writing to a constant array");

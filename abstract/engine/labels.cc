@@ -3,6 +3,7 @@
 #include "abstract/engine/boxed_arrays.h"
 #include "abstract/engine/identity.h"
 #include "abstract/meta_graph.h"
+#include "ir/checkpoint.h"
 
 namespace sorus::engine {
 namespace {
@@ -20,6 +21,7 @@ class Dissector {
   explicit Dissector(Types& types) : types_(types) {}
 
   Type Run(Val value) {
+    CheckStack();
     if (value->kind == Kind::kUnbound) return types_.Never();
     if (value->kind == Kind::kAggregate) {
       // Closures that differ only in the numbers that they have captured share a skeleton.

@@ -4,6 +4,7 @@
 #include "abstract/engine/evaluator.h"
 #include "abstract/engine/labels.h"
 #include "abstract/engine/sequences.h"
+#include "ir/checkpoint.h"
 
 namespace sorus::engine {
 namespace {
@@ -42,6 +43,7 @@ Status PutBoxed(Heap& heap, Val mapping, Val key, Val value) {
 }  // namespace
 
 bool SameKey(Val a, Val b) {
+  CheckStack();
   const auto *x = a->literal<Number>(), *y = b->literal<Number>();
   if (x && y) return x->As<Complex<long double>>() == y->As<Complex<long double>>();
   return a == b ||

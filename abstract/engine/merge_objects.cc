@@ -3,6 +3,7 @@
 #include "abstract/engine/boxed_arrays.h"
 #include "abstract/engine/merger.h"
 #include "abstract/engine/pack.h"
+#include "ir/checkpoint.h"
 #include "llvm/ADT/ScopeExit.h"
 
 namespace sorus::engine {
@@ -161,6 +162,7 @@ Status Merger::AddView(Piece piece, const Column& views) {
 }
 
 Status Merger::VisitViews(const Column& column) {
+  CheckStack();
   Val first = First(column);
   size_t index = out_.signature.size();
   auto count = static_cast<uint32_t>(first->items.size());

@@ -2,6 +2,7 @@
 
 #include "abstract/engine/boxed_arrays.h"
 #include "abstract/engine/evaluator.h"
+#include "ir/checkpoint.h"
 
 namespace sorus::engine {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 using Strides = Traits::Strides;
 
 Geometry Follow(Heap& heap, Val array, function_ref<Dim(Node*)> value) {
+  CheckStack();
   if (array->is_boxed()) return GeometryOfBoxed(array, value);
   if (array->is_object()) {
     Type type = heap.ArrayType(array);
@@ -153,6 +155,7 @@ std::optional<AxisOrder> OrderOf(Heap& heap, Val array) {
 }
 
 Result<bool> IsByteswapped(Heap& heap, Val array) {
+  CheckStack();
   if (!array->is_view()) return array->is_boxed() && IsByteswappedBoxed(array);
   SORUS_TRY(bool is_base_swapped, IsByteswapped(heap, array->items[0]));
   if (is_base_swapped && array->op == heap.ops.bitcast)
@@ -177,6 +180,7 @@ Result<Val> InByteOrderOf(Heap& heap, Val fresh, Val model) {
 }
 
 DType UnitOf(Heap& heap, Val array) {
+  CheckStack();
   if (array->is_boxed()) return UnitOfBoxed(array);
   DType own = heap.ArrayType(array)->dtype();
   return array->is_view() ? Narrower(UnitOf(heap, array->items[0]), own) : own;

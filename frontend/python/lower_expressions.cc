@@ -1,4 +1,5 @@
 #include "frontend/python/lower.h"
+#include "ir/checkpoint.h"
 #include "llvm/ADT/StringSwitch.h"
 
 namespace sorus::python {
@@ -25,6 +26,7 @@ std::string BinaryOperator(StringRef symbol, bool in_place) {
 }
 
 Node* Lowerer::Expression(const Ast& node) {
+  CheckStack();
   Span span = node.span;
   switch (node.kind) {
     case kName: return Load(node);

@@ -5,6 +5,7 @@
 #include "frontend/python/prelude.h"
 #include "frontend/python/top_level.h"
 #include "ir/blocks.h"
+#include "ir/checkpoint.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -61,6 +62,7 @@ Status UserModule::Index() {
 }
 
 Status UserModule::Index(const Ast& syntax) {
+  CheckStack();
   // The module is imported, and a `try` of imports that succeed runs all but its handlers.
   bool tries_imports = syntax.kind == kTry && llvm::any_of(syntax[0]->children, IsImport) &&
                        llvm::all_of(syntax[0]->children, [&](const Ast* inner) { return CanImport(*inner); });
@@ -156,6 +158,7 @@ Result<Global> UserModule::Import(const Ast& statement, const Ast& alias) {
 }
 
 Result<Global> UserModule::Resolve(StringRef name) {
+  CheckStack();
   is_used_ = true;
   if (auto found = bindings_.find(name); found != bindings_.end() && found->second.statement) {
     Binding& binding = found->second;
@@ -222,6 +225,7 @@ bool UserModule::HasPureDecorators(const Ast& definition) {
 
 /// Whether a name is bound once, by a statement that need not run.
 bool UserModule::IsStatic(StringRef name) {
+  CheckStack();
   Binding& binding = bindings_[name];
   if (binding.count != 1) return false;
   const Ast& syntax = *binding.statement->syntax;
@@ -262,6 +266,7 @@ Result<Global> UserModule::Interpret(StringRef name, Binding& binding) {
 }
 
 bool UserModule::Touches(const Statement& statement, llvm::DenseSet<const Statement*>& seen) {
+  CheckStack();
   if (!seen.insert(&statement).second) return false;
   if (MaySetErrorState(statement.syntax)) return true;
   return llvm::any_of(statement.scopes.globals.keys(), [&](StringRef name) {
@@ -289,6 +294,7 @@ bool UserModule::Touches(const Statement& statement, llvm::DenseSet<const Statem
 }
 
 bool UserModule::LeadsToEffect(StringRef name, llvm::StringSet<>& seen) {
+  CheckStack();
   auto found = bindings_.find(name);
   if (found == bindings_.end() || !found->second.statement || effectless_.contains(name) ||
       !seen.insert(name).second)
@@ -425,6 +431,7 @@ void ModuleSet::Attempt(UserModule& home, const UserModule::Statement& statement
 
 /// A sibling's statements run where it is first imported.
 void ModuleSet::RunStatements(UserModule& home, llvm::DenseSet<UserModule*>& started) {
+  CheckStack();
   if (!started.insert(&home).second) return;
   for (const UserModule::Statement& statement : home.statements_) {
     const Ast& syntax = *statement.syntax;

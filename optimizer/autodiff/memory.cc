@@ -1,6 +1,7 @@
 #include "optimizer/autodiff/memory.h"
 
 #include "ir/blocks.h"
+#include "ir/checkpoint.h"
 #include "ops/ops.h"
 
 namespace sorus::autodiff {
@@ -14,6 +15,7 @@ Memory::Memory(Builder& b, const Lasting& lasting, FuncGraph* forward, FuncGraph
 }
 
 Node* Memory::ValueOf(Node* node) {
+  CheckStack();
   Type type = node->type;
   if (type->literal()) return b_.Const(*type->literal());
   if (Node* known = values_.lookup(node)) return known;

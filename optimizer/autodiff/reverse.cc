@@ -1,6 +1,7 @@
 // Reverse mode. Each block gets a reverse, whose parameters are the cotangents of the active values that are
 // live at the block's end, and which goes on to the reverse of the block that ran before it.
 #include "ir/blocks.h"
+#include "ir/checkpoint.h"
 #include "llvm/ADT/SetVector.h"
 #include "ops/markers.h"
 #include "optimizer/autodiff/autodiff.h"
@@ -61,6 +62,7 @@ void NumberSources(Workspace& w, FuncGraph* function, Prepared& prepared) {
 /// Whether a function is likely only to read parts of a parameter. Its caller then lends it the sum so far,
 /// so that each call costs what it reads, and not the size of the whole.
 bool IsOnlyRead(const Node* parameter, Type result) {
+  CheckStack();
   Type type = parameter->type;
   if (result->is_aggregate())
     return llvm::all_of(result->items(), [&](Type item) { return IsOnlyRead(parameter, item); });

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/blocks.h"
+#include "ir/checkpoint.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
@@ -195,6 +196,7 @@ class Smoother {
 
   /// A product with one of its factors replaced.
   Node* Replaced(Node* product, Node* factor, Node* replacement) {
+    CheckStack();
     if (product == factor) return replacement;
     auto* apply = cast<Apply>(product);
     SmallVector<Node*> operands = apply->operands();

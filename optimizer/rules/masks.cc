@@ -1,5 +1,6 @@
 // Rules for what a mask picks from a vector. To compute all the elements and select is one pass with vectors,
 // where positions cost a count, a search and a gather.
+#include "ir/checkpoint.h"
 #include "ops/define.h"
 #include "optimizer/rule.h"
 
@@ -35,6 +36,7 @@ class Unmasker {
   bool Spans(const Node* x) const { return mask() && x->type->shape() == mask()->type->shape(); }
 
   Node* Widen(Node* x) {
+    CheckStack();
     if (x->type->rank() == 0) return x;
     if (Node* known = widened_.lookup(x)) return known;
     const OpDef* op = OperatorOf(x);

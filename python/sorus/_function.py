@@ -1,5 +1,6 @@
 """Compiled functions."""
 
+import atexit
 import contextlib
 import functools
 import sys
@@ -32,6 +33,10 @@ def _identity(function: Any) -> object:
 @functools.lru_cache(256)
 def _compiler(identity: object, settings: tuple[bool, bool]) -> Compiler:
     return Compiler(*settings)
+
+
+# Compiled code holds its function's globals, which Python should finalise while builtins still exist.
+atexit.register(_compiler.cache_clear)
 
 
 class Function(Wrapper, Generic[P, R]):

@@ -106,8 +106,8 @@ class Exit(Host):
     def test_the_globals_of_a_compiled_function_are_finalised(self):
         script = """
             class Last:
-                def __del__(self, write=os.write):
-                    write(1, b"finalised")
+                def __del__(self):
+                    print("finalised", end="")
             class Link:
                 def __init__(self, rest):
                     self.rest = rest
