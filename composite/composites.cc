@@ -30,6 +30,14 @@ class Generated final : public MetaFuncGraph {
   Generator generate_;
 };
 
+/// out_of_line(f, args...) is f(args...). Library code is otherwise analysed and compiled at each call, and
+/// again on each pass over the loops around that.
+Result<Node*> GenerateOutOfLine(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.empty()) return NoOverload("out_of_line", arguments);
+  arguments[0]->parent()->never_inline = true;
+  return b.Call(arguments[0], arguments.drop_front());
+}
+
 }  // namespace
 
 Composites::Composites() {
@@ -41,6 +49,7 @@ Composites::Composites() {
   Add("jvp", std::make_unique<JvpOperation>());
   Add("vmap", std::make_unique<VmapOperation>());
   Add("checkpoint", std::make_unique<CheckpointOperation>());
+  Add("out_of_line", GenerateOutOfLine);
   Add("wrap_index", GenerateWrapIndex);
   Add("top_k", GenerateTopK);
   Add("slice_bounds", GenerateSliceBounds);

@@ -45,6 +45,12 @@ constexpr Operator kOthers[] = {
 };
 // clang-format on
 
+bool TakesAsFloat(const Operator& op, Type left, Type right) {
+  return llvm::is_contained({"add", "sub", "mul", "truediv", "eq", "ne"}, StringRef(op.name)) &&
+         left->number_type() == kPyComplex && right->is_scalar() &&
+         right->number_type() == NumberType{DType::kF64};
+}
+
 MultitypeFuncGraph& WithFallback(Composites& composites, StringRef name, size_t arity) {
   return composites.Overloads(Str("operator.", name))
       .Add(SmallVector<TypeTest>(arity, Anything), Str("python.", name));
@@ -55,6 +61,9 @@ void AddElementwise(Composites& composites, const Operator& each) {
   if (!each.ufunc) return;
   const Ufunc& ufunc = FindUfunc(each.ufunc);
   overloads.Add(SmallVector<TypeTest>(each.arity, Numeric), [&](GraphBuilder& b, ArrayRef<Node*> operands) {
+    // np.float64 derives from float, so Python's complex numbers take one without asking NumPy.
+    if (TakesAsFloat(each, operands.front()->type, operands.back()->type))
+      return Result<Node*>(b.Call(Str("operator.", each.name), {operands[0], b.Cast(operands[1], kPyFloat)}));
     bool as_python = llvm::all_of(operands, [](Node* operand) { return PythonNumber(operand->type); });
     return as_python && each.has_own_rule ? b.Call(Str("python.", each.name), operands)
                                           : ufunc.Apply(b, operands, as_python);

@@ -68,6 +68,12 @@ bool NeedsExponent(const std::vector<T>& values, DType dtype) {
          least < static_cast<T>(1e-4) || most / least > 1000;
 }
 
+/// A half comes as its shortest decimal, but further digits are its own.
+template <std::floating_point T>
+T Exact(T x, DType dtype) {
+  return IsHalf(dtype) ? Number({dtype}, x).As<T>() : x;
+}
+
 /// Gives all finite values one notation, and the same width after the point.
 template <std::floating_point T>
 Words Spell(const std::vector<T>& values, DType dtype) {
@@ -89,7 +95,7 @@ Words Spell(const std::vector<T>& values, DType dtype) {
     Digits digits = Shortest(x, format);
     if (scientific) {
       if (digits.fraction.size() < fraction_width)
-        digits = Digits(x, format, static_cast<int>(fraction_width));
+        digits = Digits(Exact(x, dtype), format, static_cast<int>(fraction_width));
       digits.exponent.insert(2, exponent_width - std::min(exponent_width, digits.exponent.size()), '0');
     }
     digits.fraction.resize(fraction_width, ' ');

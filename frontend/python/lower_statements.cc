@@ -51,12 +51,12 @@ void Lowerer::Statement(const Ast& node) {
     case kRaise: return Raise(node);
     case kAssert: {
       auto [condition, sense] = Test(*node[0]);
+      auto no_message = [&] { return Call("exceptions.no_assertion_message", {}, node.span); };
       if (!node[1] && sense)
-        return void(
-            Call(kCheck, {condition, Text("AssertionError"), Text("the assertion failed")}, node.span));
+        return void(Call(kCheck, {condition, Text("AssertionError"), no_message()}, node.span));
       return Choose(condition, node.span, false, [&, sense = sense](bool holds) {
         if (holds == sense) return;
-        Node* message = node[1] ? Expression(*node[1]) : Text("the assertion failed");
+        Node* message = node[1] ? Expression(*node[1]) : no_message();
         Return(Call("exceptions.fail_assertion", message, node.span));
       });
     }

@@ -335,6 +335,16 @@ class Classes(Case):
         for f in (lambda a: np.linalg.eigh(a), lambda a: np.linalg.slogdet(a), lambda a: np.unique_counts(a)):
             self.assertIs(type(sorus.jit(f)(np.eye(2))), type(f(np.eye(2))))
 
+    def test_a_bare_assertion_has_no_arguments(self):
+        def check(n):
+            assert n
+            assert not n - 1
+
+        for n in (0, 2):
+            with self.assertRaises(AssertionError) as caught:
+                sorus.jit(check)(n)
+            self.assertEqual(caught.exception.args, ())
+
     def test_exceptions_are_objects(self):
         class Diverged(ValueError):
             def __init__(self, step, *, rate=0.5):

@@ -64,6 +64,11 @@ def throw(exception: Value, *cause: Value) -> Value:
     return prim.raise_(name, "{0}", name if is_a(message, "str") and message == "" else message)
 
 
+def no_assertion_message() -> str:
+    """A caller in Python gets an exception without arguments. Any other needs something to show."""
+    return "" if core.is_watched() else "the assertion failed"
+
+
 def fail_assertion(message: Value) -> Value:
     if is_a(message, "str", "text"):
         return prim.raise_("AssertionError", "{0}", message)

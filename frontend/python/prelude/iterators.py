@@ -210,9 +210,16 @@ def range_length(numbers: Value) -> int:
 
 
 def sliced_range(numbers: Value, part: Value) -> Value:
-    first, count, stride = meta.slice_bounds(slices._with_integers(part), core.size(len(numbers)))
-    start, step = numbers.start + first * numbers.step, stride * numbers.step
-    return range(start, start + count * step, step)
+    length, (start, stop, stride) = len(numbers), core.items(slices._with_integers(part))
+    stride = 1 if stride is None else stride
+    prim.check(stride != 0, "ValueError", "slice step cannot be zero")
+    least = -1 if stride < 0 else 0
+
+    def bound(given: Value, is_high: bool) -> int:
+        at = least + length * is_high if given is None else given + length if given < 0 else given
+        return numbers.start + numbers.step * min(max(at, least), length + least)
+
+    return range(bound(start, stride < 0), bound(stop, stride > 0), stride * numbers.step)
 
 
 def _indexable(x: Iterable) -> Value:
@@ -222,7 +229,7 @@ def _indexable(x: Iterable) -> Value:
 def unpack(x: Iterable, count: int) -> Value:
     if is_a(x, "tuple") and core.length(x) == count:
         return x
-    items = _indexable(x)
+    items = _at_most(x, count) if is_a(x, "record") and not objects.defines(x, "_fields") else _indexable(x)
     prim.check(
         len(items) == count,
         "ValueError",
@@ -231,6 +238,17 @@ def unpack(x: Iterable, count: int) -> Value:
         len(items),
     )
     return _first(items, count)
+
+
+def _at_most(x: Iterable, count: int) -> Value:
+    """The items of an iterator, which is asked for no more than one too many."""
+    items: Value = []
+    for item in x:
+        prim.check(
+            len(items) < count, "ValueError", "expected {0} values to unpack, but there are more", count
+        )
+        items.append(item)
+    return items
 
 
 def _first(items: Value, count: int) -> Value:

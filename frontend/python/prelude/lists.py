@@ -1,6 +1,6 @@
 """The methods of lists, and the operations on them that need a loop."""
 
-from . import Function, Iterable, Value, core, is_a, meta, objects, prim, python, slices
+from . import Function, Iterable, Value, core, is_a, meta, prim, python, slices, timsort
 
 
 def append(items: Value, item: Value, /) -> None:
@@ -71,58 +71,55 @@ def reverse(items: Value) -> None:
 
 
 def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
-    """A merge sort of the positions, which is stable."""
+    """Sorts the positions. Where no one can see the comparisons, a plain merge sort compiles sooner."""
     keys, length = items if key is None else [key(item) for item in items], len(items)
     reverse = python.as_index(reverse) != 0
     if length < 2:
         return
+
+    def turned(k: int) -> int:
+        return length - 1 - k if reverse else k
+
+    def less(i: int, j: int) -> bool:
+        return bool(keys[turned(i)] < keys[turned(j)])
+
+    if _is_plain(keys[0]):
+        order = _merge_sort(less, length)
+        # NaN is neither before nor after any other key.
+        message = "unsupported: sorting a list that holds NaN, whose place depends on the algorithm"
+        for k in range(1, length):
+            has_nan = _holds_nan(keys[turned(order[k - 1])]) or _holds_nan(keys[turned(order[k])])
+            prim.check(not has_nan or less(order[k - 1], order[k]), "ValueError", message)
+    else:
+        order = meta.out_of_line(timsort.sorting_order, less, length).tolist()
+    _replace(items, [items[turned(order[turned(k)])] for k in range(length)])
+
+
+def _is_plain(key: Value) -> bool:
+    if is_a(key, "tuple"):
+        return not key or (_is_plain(key[0]) and _is_plain(key[1:]))
+    return is_a(key, "number", "str")
+
+
+def _merge_sort(less: Function, length: int) -> Value:
     order, merged, width = list(range(length)), list(range(length)), 1
     while width < length:
         for low in range(0, length, 2 * width):
             middle, high = min(low + width, length), min(low + 2 * width, length)
             i, j = low, middle
             for k in range(low, high):
-                if i == middle or (j < high and _before(keys[order[j]], keys[order[i]], reverse)):
+                if i == middle or (j < high and less(order[j], order[i])):
                     merged[k], j = order[j], j + 1
                 else:
                     merged[k], i = order[i], i + 1
         for k in range(length):
             order[k] = merged[k]
         width *= 2
-    message = (
-        "unsupported: sorting a list that holds NaN or a key like it, whose place depends on the algorithm"
-    )
-    prim.check(_is_ordered(lambda k: keys[order[k]], length, reverse), "ValueError", message)
-    _replace(items, [items[order[k]] for k in range(length)])
-
-
-def _is_ordered(key_at: Function, length: int, reverse: bool) -> bool:
-    """Whether every algorithm would have sorted the keys so. NaN is neither before nor after any other."""
-    first, last = key_at(0), key_at(length - 1)
-    for k in range(1, length):
-        a, b = key_at(k - 1), key_at(k)
-        if (_holds_nan(a) or _holds_nan(b)) and not _before(a, b, reverse):
-            return False
-        if is_a(b, "record") and not _fits_between(first, a, b, last, reverse):
-            return False
-    return True
-
-
-def _fits_between(first: Value, a: Value, b: Value, last: Value, reverse: bool) -> bool:
-    """Unless all keys tie, none ties with both ends. This finds a NaN that only `__lt__` can see."""
-    if _before(first, last, reverse):
-        return _before(first, b, reverse) or _before(b, last, reverse)
-    return not _before(a, b, reverse)
+    return order
 
 
 def _holds_nan(key: Value) -> bool:
-    if is_a(key, "tuple", "list") or objects.defines(key, "_fields"):
-        return any(map(_holds_nan, key))
-    return bool((key != key).any()) if is_a(key, "array") else is_a(key, "number") and bool(key != key)
-
-
-def _before(a: Value, b: Value, reverse: bool) -> bool:
-    return b < a if reverse else a < b
+    return any(map(_holds_nan, key)) if is_a(key, "tuple") else is_a(key, "number") and bool(key != key)
 
 
 def repeated(items: Value, times: int) -> Value:

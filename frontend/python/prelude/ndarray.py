@@ -6,7 +6,6 @@ from . import Array, Axes, DType, Function, Number, Value, core, is_a, meta, num
 _ABSENT: Value = core.words(
     "base byteswap ctypes data dump dumps getfield resize setfield setflags strides tobytes tofile"
 )
-_NOT_OF_SCALARS: Value = core.words("argpartition dot mT partition")
 
 
 def _method(name: str) -> Function:

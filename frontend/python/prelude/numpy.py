@@ -6,7 +6,7 @@ from .numpy_create import array
 from .numpy_create import ndarray as ndarray
 from .numpy_create import zeros_like as zeros_like
 from .numpy_elementwise import _clip as _clip
-from .numpy_elementwise import _complex_array_power as _complex_array_power
+from .numpy_elementwise import _power_operator as _power_operator
 from .numpy_elementwise import abs as abs
 from .numpy_elementwise import bitwise_count as bitwise_count
 from .numpy_elementwise import isfinite as isfinite

@@ -1,6 +1,6 @@
 """NumPy's ufuncs, apart from those in numpy_floats.py, and its other elementwise functions."""
 
-from . import Array, Function, Number, Value, builtins, core, derivatives, is_a, meta, prim, python, ufunc
+from . import Array, Function, Value, builtins, core, derivatives, is_a, meta, prim, python, ufunc
 from .numpy import (
     _astype,
     _count,
@@ -23,6 +23,7 @@ from .numpy_order import _column_major_if, _row_major
 from .numpy_reduce import all, any
 from .numpy_types import (
     _is_complex,
+    _is_float,
     _is_half,
     _is_inexact,
     _is_integer,
@@ -59,27 +60,46 @@ def _rounding(op: Function) -> Function:
     return _unary(lambda x: op(x) if _is_inexact(x) else _fresh(x))
 
 
-def _power(base: Array, exponent: Array) -> Array:
+def _plain_power(base: Array, exponent: Array) -> Array:
     if core.dtype_kind(exponent) == "i" and not _is_inexact(core.promote(base, exponent)):
         least = prim.reduce_min(exponent, *_count(exponent.ndim)) if is_a(exponent, "array") else exponent
         _require((least >= 0) | (size(base) == 0), "integers to negative integer powers are not allowed")
     return ufunc.power(base, exponent)
 
 
-def _complex_array_power(base: Array, exponent: Number) -> Array:
-    """For three of Python's numbers, `**` calls another ufunc than `power`."""
-    if is_a(exponent, "float") and exponent == 0.5:
-        other = ufunc.sqrt(base)
-    elif is_a(exponent, "int") and (exponent == 2 or exponent == -1):
-        other = base * base if exponent == 2 else _reciprocal(base)
-    else:
-        return ufunc.power(base, exponent)
+def _in_place_of_power(value: Array, base: Array, exponent: Array) -> Array:
+    """The value of another ufunc, which NumPy calls for this exponent alone."""
     return (
-        other if core.is_constant(exponent) else derivatives.like(other, lambda: ufunc.power(base, exponent))
+        value if core.is_constant(exponent) else derivatives.like(value, lambda: ufunc.power(base, exponent))
     )
 
 
+def _power(base: Array, exponent: Array) -> Array:
+    """One exponent of 0.5 takes the root, which differs at -0.0 and -inf. ufunc.power sees to arrays."""
+    is_real = _is_float(exponent) and _is_float(core.promote(base, exponent))
+    if is_real and is_a(exponent, "array") and _surely(exponent.size == 1) and ndim(base) >= exponent.ndim:
+        exponent = prim.reshape(exponent)[()]
+    if is_real and not is_a(base, "array") and not is_a(exponent, "array") and exponent == 0.5:
+        return _in_place_of_power(ufunc.sqrt(_promoted(base, exponent)[0]), base, exponent)
+    return _plain_power(base, exponent)
+
+
+def _power_operator(base: Array, exponent: Array) -> Array:
+    """For an array and three of Python's numbers, `**` calls `sqrt`, `square` or `reciprocal`."""
+    if not is_a(base, "array"):
+        return _plain_power(base, exponent)
+    if base.dtype is prim.bool_ and is_a(exponent, "int") and exponent == 2:
+        return square(base)
+    if _is_complex(base) and is_a(exponent, "float") and exponent == 0.5:
+        return _in_place_of_power(sqrt(base), base, exponent)
+    if _is_complex(base) and is_a(exponent, "int") and (exponent == 2 or exponent == -1):
+        return _in_place_of_power(square(base) if exponent == 2 else reciprocal(base), base, exponent)
+    return _power(base, exponent)
+
+
 def _float_power(base: Array, exponent: Array) -> Array:
+    if is_a(base, "array") and _is_float(exponent) and not _surely(exponent != 0.5):
+        exponent = asarray(exponent)  # Unlike `power`, this never takes a root.
     return ufunc.power(meta.convert(base, core.promote(base, exponent, prim.float64)), exponent)
 
 
@@ -121,7 +141,11 @@ def _reciprocal(x: Array) -> Array:
     x = _counting(x)
     if _is_complex(x):
         return _complex_reciprocal(_fresh(x))
-    return ufunc.divide(1, x) if _is_inexact(x) else ufunc.multiply(x, ufunc.equal(ufunc.abs(x), 1))
+    return (
+        ufunc.divide(1, x)
+        if _is_inexact(x)
+        else meta.convert(1 / meta.convert(x, prim.float64), core.dtype(x))
+    )
 
 
 def _conjugate(x: Array) -> Array:

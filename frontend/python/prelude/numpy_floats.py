@@ -171,4 +171,4 @@ def i0(x: Value) -> Array:
             1 + near * (wide / (2 * k)) ** 2,
             1 + far * ((2 * k - 1) ** 2 / (8 * k)) / beyond,
         )
-    return _astype(where(size < 20, near, exp(size) * (far / sqrt(2 * pi * beyond))), x.dtype)
+    return _astype(where(size < 20, near, exp(size) * (far / (sqrt(2 * pi) * sqrt(beyond)))), x.dtype)

@@ -34,7 +34,7 @@ from .numpy_products import _conjugated
 from .numpy_reduce import _masked, all, argmax, cumsum, sum
 from .numpy_shape import _along, _flat, atleast_1d, broadcast_to, flip
 from .numpy_sort import _places_in_sorted, argsort
-from .numpy_types import _cast, _inexact, _is_half, _is_inexact, _is_integer, finfo, result_type
+from .numpy_types import _cast, _inexact, _is_complex, _is_half, _is_inexact, _is_integer, finfo, result_type
 
 
 def _neighbours(a: Array, axis: int) -> Value:
@@ -243,6 +243,18 @@ def _knots_before(x: Array, xp: Array) -> Array:
     return prim.reshape(knots, *x.shape)
 
 
+def _between(x: Array, xp: Array, fp: Array, i: Array, is_part: bool) -> Array:
+    """The line from knot i to the next. For a part of a complex number, NumPy multiplies by a reciprocal."""
+    j = minimum(i + 1, len(xp) - 1)
+    x0, x1, y0, y1 = meta.map(lambda a, at: prim.gather(a, at, 0, 0), (xp, xp, fp, fp), (i, j, i, j))
+    slope = (y1 - y0) * (1 / (x1 - x0)) if is_part else (y1 - y0) / (x1 - x0)
+    y = slope * (x - x0) + y0
+    # Beside an infinite value, the other end may still give an answer.
+    y = where(y == y, y, where(y0 == y1, y0, slope * (x - x1) + y1))
+    y = where((x == x0) | (i == j), y0, y)
+    return where((x == x) | (len(xp) == 1), y, x)
+
+
 def _end_value(given: Value, default: Number) -> Number:
     if given is not None and ndim(given) > 0:
         python.type_error("`left` and `right` must be numbers, not {0}", given)
@@ -265,20 +277,12 @@ def interp(
         return interp(x % period, around, concatenate((fp[-1:], fp, fp[:1])))
     knots = _knots_before(derivatives.constant(x), derivatives.constant(xp))
     i = minimum(maximum(knots, 0), len(xp) - 1)
-    j = minimum(i + 1, len(xp) - 1)
-    x0, x1, y0, y1 = (
-        prim.gather(xp, i, 0, 0),
-        prim.gather(xp, j, 0, 0),
-        prim.gather(fp, i, 0, 0),
-        prim.gather(fp, j, 0, 0),
-    )
-    slope = (y1 - y0) / (x1 - x0)
-    y = slope * (x - x0) + y0
-    # Beside an infinite value, the other end may still give an answer.
-    y = where(y == y, y, where((y0 == y1) & (x == x), y0, slope * (x - x1) + y1))
-    y = derivatives.like(
-        where((x == x0) | ((i == j) & ((x == x) | (len(xp) == 1))), y0, y), lambda: _on_chord(x, xp, fp, i)
-    )
+    if _is_complex(fp):
+        y = prim.make_complex(_between(x, xp, fp.real, i, True), _between(x, xp, fp.imag, i, True))
+        y = where((x == x) | (len(xp) == 1), y, x)
+    else:
+        y = _between(x, xp, fp, i, False)
+    y = derivatives.like(y, lambda: _on_chord(x, xp, fp, i))
     y = where(x < xp[0], _end_value(left, fp[0]), y)
     return _row_major(_fresh(where(x > xp[-1], _end_value(right, fp[-1]), y)))
 

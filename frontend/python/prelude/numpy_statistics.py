@@ -76,7 +76,7 @@ def _median(skips_nan: bool) -> Function:
             result = mean(rows, -1)
         else:
             low, high = _at_ranks(rows, (counts - 1) // 2, counts), _at_ranks(rows, counts // 2, counts)
-            result = _fresh(prim.select(counts % 2 == 1, low, mean(stack((low, high)), 0))[..., 0])
+            result = _fresh(prim.select(counts % 2 == 1, low + 0, mean(stack((low, high)), 0))[..., 0])
         result = _as_reduced(result, a, axes) if len(axes) == 1 else result
         return _deliver(out, _with_kept(result, a, axes) if keepdims else result)
 

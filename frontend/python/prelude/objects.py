@@ -3,7 +3,7 @@
 An instance holds its class. Attribute names and values follow, in turn.
 """
 
-from . import Function, Value, classes, core, is_a, ndarray, prim, python
+from . import Function, Value, classes, core, is_a, ndarray, prim, python, scalars
 
 # What every object or class has in Python, whatever its definition says.
 _BUILT_IN_ATTRIBUTES = core.words(
@@ -190,7 +190,7 @@ def _of_type(cls: Value, name: str) -> Value:
 
 def find(x: Value, name: str) -> Value:
     """An attribute, or the unbound value."""
-    if is_a(x, "scalar") and core.position(ndarray._NOT_OF_SCALARS, name) is not None:
+    if is_a(x, "scalar") and scalars._lacks(x, name):
         return core.unbound()
     if is_a(x, "array", "scalar"):
         attribute = core.lookup("ndarray", name)
@@ -217,7 +217,7 @@ def get(x: Value, name: str) -> Value:
     is_mistake = (
         is_a(x, "array") and core.position(ndarray._ABSENT, name) is None and core.characters(name)[0] != "_"
     )
-    if is_mistake or is_a(x, "record", "class", "None"):
+    if is_mistake or (is_a(x, "scalar") and scalars._lacks(x, name)) or is_a(x, "record", "class", "None"):
         cls = prim.tuple_getitem(x, 0) if is_a(x, "record") else x
         meant = core.suggestion(name, x, *(classes.lineage(cls) if is_a(cls, "class") else ()))
         return core.fail("no-attribute", "{0} has no attribute '{1}'{2}", x, name, meant)

@@ -200,7 +200,7 @@ def mul(a: Value, b: Value) -> Value:
         and not objects.defines(b, "__rmul__")
     ):
         return a * as_index(b)
-    if is_a(b, "tuple", "list", "str") and is_a(a, "bool", "int"):
+    if is_a(b, "tuple", "list", "str") and is_a(a, "bool", "int", "scalar"):
         return b * a
     if is_a(a, "tuple", "list", "str") and (is_a(b, "bool", "int", "scalar")):
         repeated = lists.repeated([a] if is_a(a, "str") else a, b)
@@ -249,9 +249,9 @@ rshift = _shift(prim.right_shift, "rshift", ">>")
 def pow(a: Value, b: Value) -> Value:
     if not _both_numbers(a, b):
         numeric = is_a(a, "number", "array") and is_a(b, "number", "array")
-        if is_a(a, "array") and numpy._is_complex(a) and is_a(b, "int", "float"):
-            return numpy._complex_array_power(a, b)
-        return numpy.power(a, b) if numeric else binary(a, b, "pow", "**")
+        if is_a(a, "complex") and isinstance(b, float):
+            return pow(a, float(b))
+        return numpy._power_operator(a, b) if numeric else binary(a, b, "pow", "**")
     if core.promote(a, b) is complex:
         return derivatives.like(complexes.power(complex(a), complex(b)), lambda: complex(ufunc.power(a, b)))
     if core.promote(a, b, int) is int and not (core.is_constant(b) and b < 0):

@@ -3,7 +3,7 @@
 The library's modules and classes have names that their originals lack, and lack some that those have.
 """
 
-from . import Value, classes, core, dicts, is_a, iterators, ndarray, numpy, objects, prim, python
+from . import Value, classes, core, dicts, is_a, iterators, ndarray, numpy, objects, prim, python, scalars
 
 # Programs tell kinds of value apart by these. Of the library's values, only arrays and types have the first.
 _OF_ARRAYS = ("shape", "dtype", "ndim")
@@ -50,8 +50,6 @@ def _is_surely_present(x: Value, name: str) -> bool:
     if is_a(x, "number") and not is_a(x, "scalar"):
         is_whole = is_a(x, "bool", "int")
         return is_a(x, "float") if name == "is_integer" else is_whole or name in ("real", "imag", "conjugate")
-    if is_a(x, "scalar"):
-        return name not in ("argpartition", "dot", "mT", "partition")
     if is_a(x, "dtype"):
         return numpy._is_dtype(x) != (name == "__name__")
     if is_a(x, "name"):
@@ -63,7 +61,7 @@ def _is_surely_absent(x: Value, name: str) -> bool:
     """Of an attribute that the library has not found."""
     if x is None:
         return core.characters(name)[:1] != ("_",) or name in (*_OF_CONTAINERS, "__iter__", "__call__")
-    if is_a(x, "record", "class") and not _stands_in(x):
+    if (is_a(x, "record", "class") and not _stands_in(x)) or (is_a(x, "scalar") and scalars._lacks(x, name)):
         return True
     if iterators.is_lazy(x):
         is_public = core.characters(name)[:1] != ("_",) and core.characters(name)[:3] != ("g", "i", "_")

@@ -2,29 +2,29 @@
 
 from . import Number, Value, core, numbers, numpy
 
-
-def _require_kind(x: Number, kinds: str, name: str) -> Number:
-    if core.dtype_kind(x) not in core.characters(kinds):
-        core.fail("no-attribute", "{0} has no attribute '{1}'", x, name)
-    return x
-
-
-numerator = property(lambda x: _require_kind(x, "iu", "numerator"))
+# The attributes that not all scalars have, and the kinds of those that do.
+_LIMITED = core.words(
+    "numerator denominator bit_count is_integer as_integer_ratio argpartition dot mT partition"
+)
+_KINDS = ("iu", "iu", "iu", "iuf", "f", "", "", "", "")
 
 
-@property  # type: ignore[misc]
-def denominator(x: Number) -> int:
-    _require_kind(x, "iu", "denominator")
-    return 1
+def _lacks(x: Number, name: str) -> bool:
+    at = core.position(_LIMITED, name)
+    return at is not None and core.position(core.characters(_KINDS[at]), core.dtype_kind(x)) is None
+
+
+numerator = property(lambda x: x)
+denominator = property(lambda x: 1)
 
 
 def is_integer(x: Number) -> bool:
-    return numpy._is_integer(_require_kind(x, "iuf", "is_integer")) or numbers.is_integer(float(x))
+    return numpy._is_integer(x) or numbers.is_integer(float(x))
 
 
 def as_integer_ratio(x: Number) -> Value:
-    return numbers.as_integer_ratio(float(_require_kind(x, "f", "as_integer_ratio")))
+    return numbers.as_integer_ratio(float(x))
 
 
 def bit_count(x: Number) -> int:
-    return int(numpy.bitwise_count(_require_kind(x, "iu", "bit_count")))
+    return int(numpy.bitwise_count(x))
