@@ -1,6 +1,6 @@
 """Elementwise functions of floats that no operator computes by itself."""
 
-from . import Array, DType, Function, Value, core, derivatives, math, meta, prim, ufunc
+from . import Array, DType, Function, Value, core, derivatives, is_a, math, meta, prim, ufunc
 from .numpy import _astype, _fresh, _operand, asarray, inf, ndim, pi
 from .numpy_create import ones_like
 from .numpy_elementwise import (
@@ -67,7 +67,8 @@ def _scaled(x: Array, exponent: Array) -> Array:
 
 
 def _ldexp(x: Array, exponent: Array) -> Array:
-    x = _floating(_real_only(x))
+    is_weak = is_a(x, "int") and not is_a(exponent, "int")  # Then NumPy takes its first loop.
+    x = meta.convert(x, prim.float16) if is_weak else _floating(_real_only(x))
     return meta.convert(_scaled(x, _cast(exponent, prim.int64, "safe")), core.dtype(x))
 
 
@@ -89,7 +90,9 @@ def _nextafter(a: Array, b: Array) -> Array:
     moved = prim.select(a == 0, ufunc.copysign(finfo(kind).smallest_subnormal, b), moved)
     # Bits have no derivative, so the result takes that of a.
     moved = prim.select(isfinite(a), moved - (core.mark(prim.stop_gradient, a) - a), moved)
-    result = prim.select(isnan(a) | isnan(b), a + b, prim.select(a == b, b, moved))
+    result = prim.select(
+        isnan(a) | isnan(b), a + b, prim.select(a == b, a if kind is prim.float16 else b, moved)
+    )
     return core.laid_out_like(result, a, b) if ndim(result) else result
 
 

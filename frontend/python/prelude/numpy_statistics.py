@@ -41,7 +41,7 @@ from .numpy_join import _as_columns, concatenate, stack
 from .numpy_matrices import diagonal
 from .numpy_order import _as_reduced
 from .numpy_products import _conjugated
-from .numpy_reduce import _masked, _with_kept, all, any, average, max, mean, min, sum
+from .numpy_reduce import _masked, _with_kept, all, any, average, cumsum, max, mean, min, sum
 from .numpy_shape import _along, _at_least, _flat, _merged_last, atleast_2d, moveaxis
 from .numpy_signal import diff
 from .numpy_sort import _places_in_sorted, sort
@@ -229,7 +229,13 @@ def histogram(
     n = prim.maximum(len(edges) - 1, 0)
     counts = _along(_tally(_bins_of(_flat(a), edges, ndim(bins) == 0), weights, n + 1), 0, 0, n)
     counts = prim.cast(counts, prim.int64 if weights is None else weights.dtype)
-    counts = core.in_byte_order_of(counts, weights if ndim(bins) == 0 else None)
+    if weights is not None and ndim(bins) == 0:
+        counts = core.in_byte_order_of(counts, weights)
+    elif weights is not None and _is_inexact(weights):
+        # Between given edges NumPy subtracts running totals, so one that is not finite spoils all later bins.
+        below = sum(weights, where=_flat(a) < edges[0])
+        totals = cumsum(concatenate((below[None], counts)))
+        counts = _masked(counts, isfinite(_along(totals, 0, 0, n)), nan)
     return counts / _astype(diff(edges), prim.float64) / sum(counts) if density else counts, edges
 
 

@@ -141,7 +141,8 @@ def _inputs_for(op: Function, inputs: Value, kind: DType, casting: str) -> Value
     """The operands of the loop whose result has this dtype."""
     count = core.length(inputs)
     if op is _ldexp:
-        gives = core.dtype(_floating(inputs[0]))
+        inputs = (_floating(inputs[0]), inputs[1])
+        gives = core.dtype(inputs[0])
     elif _result_type_of(op, count, prim.int8) is prim.bool_:
         gives = prim.bool_
     elif op is _bitwise_count or (op is _absolute and _is_complex(inputs[0]) and not _is_complex(kind)):

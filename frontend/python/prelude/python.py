@@ -286,6 +286,8 @@ def invert(x: Value) -> Value:
 
 def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
     """target += operand, and its relatives."""
+    if is_a(target, "array") and name == "matmul":
+        return numpy._deliver(target, plain(target, overloads.as_operand(operand)), "same_kind")
     if is_a(target, "array"):
         return numpy._store(target, plain(target, overloads.as_operand(operand)))
     # A list gives way to the operand's own method, so `[1] += np.ones(1)` is an array.
