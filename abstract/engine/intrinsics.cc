@@ -367,6 +367,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"keys", "d", 1, [](Evaluator& e, Arguments a) { return KeysOf(e, a[0]); }},
     {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { if (IsOpaque(a[0])) return OpaqueError(a[0]); return e.heap.Const(KindOf(a[0])); }},
     {"known", "..", 2, NoteKnown},
+    {"lane", ".*", 0, CallForLane},
     {"leaves", ".", 0, [](Evaluator& e, Arguments a) { return LeavesOf(e.heap, a[0]); }},
     {"length", ".", 1, [](Evaluator& e, Arguments a) { return Length(e, a[0]); }},
     {"lookup", ".s", 2, Lookup},

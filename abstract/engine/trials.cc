@@ -1,5 +1,6 @@
 #include "abstract/engine/trials.h"
 
+#include "abstract/engine/boxes.h"
 #include "abstract/engine/evaluator.h"
 #include "abstract/engine/exceptions.h"
 #include "ir/blocks.h"
@@ -45,6 +46,23 @@ Result<Val> MayRaise(Evaluator& e, Arguments a) {
   });
   e.flow.Rewind(before);
   return e.heap.Bool(raises);
+}
+
+Result<Val> CallForLane(Evaluator& e, Arguments a) {
+  Heap& heap = e.heap;
+  Mark before = e.flow.Now();
+  SORUS_TRY(Val result, e.Call(a[0], a.drop_front()));
+  if (!result) return nullptr;
+  // Stores that leave nodes behind are found when the lanes are expanded.
+  for (auto [object, content] : heap.WritesSince(before.trail))
+    if (object->kind == Value::Kind::kContainer && object->birth < before.moment.values &&
+        !content->is_leaf())
+      return kUnsupported("vmap of a function that writes to what it captures or shares");
+  auto if_written = [&](Val row) {
+    bool is_written = row->is_boxed() ? BoxOf(heap, row).is_changed : row->written_at >= before.moment.values;
+    return is_written ? row : heap.Const(None());
+  };
+  return heap.Tuple({result, heap.Tuple(llvm::map_to_vector(a.drop_front(), if_written))});
 }
 
 }  // namespace sorus::engine

@@ -1,4 +1,4 @@
-// Calls whose outcome library code wants to know before it commits to them.
+// Calls of which library code wants to know more than their results.
 #pragma once
 
 #include "abstract/engine/intrinsics.h"
@@ -9,5 +9,8 @@ namespace sorus::engine {
 Result<Val> CallOrElse(Evaluator& e, Arguments a);
 /// may_raise(exception, f, arguments...): whether the call may raise that exception. The call is not made.
 Result<Val> MayRaise(Evaluator& e, Arguments a);
+/// lane(f, rows...): what f(rows...) gives, and for each row None, or itself if f wrote to it. One call
+/// stands for many, so it may change no other object.
+Result<Val> CallForLane(Evaluator& e, Arguments a);
 
 }  // namespace sorus::engine

@@ -281,7 +281,7 @@ class Snapshot(Description):
             return Captured(self.tuple_of(*(each.value for each in self.items(value, place))), place)
         if kind is list:
             return describe_list(self, value, path)
-        if kind is dict and all(map(is_key, value)):
+        if kind is dict:
             return describe_dict(self, value, path)
         if kind is types.FunctionType:
             return describe_function(self, value, path)

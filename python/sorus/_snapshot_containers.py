@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._description import Captured, Kind, Refused
+from ._description import Captured, Kind, Refused, is_key
 from ._guards import Access, Habit, Holder, Path, Test
 
 if TYPE_CHECKING:
@@ -61,6 +61,9 @@ def describe_dict(snapshot: "Snapshot", entries: dict[Any, Any], path: Path) -> 
     if "__builtins__" in entries:
         raise Refused("the dict of a module's globals")
     copy = dict(entries)
+    for key in copy:
+        if not is_key(key):
+            raise Refused(f"a dict with a key of type {type(key).__name__}")
     place = snapshot.guard(path, Test.TYPE, dict)
     snapshot.guard(Path(Access.SELF, place), Test.KEYS, tuple(copy))
     made = snapshot.add(Kind.OBJECT, "live.new_dict", snapshot.handle(place), *map(snapshot.constant, copy))

@@ -98,14 +98,14 @@ class Writes(unittest.TestCase):
         assert_array_equal(sorus.jit(lambda x, w: grad(loss)(x, w))(np.ones(3), w), X)
         assert_array_equal(w, X + 1)
 
-    def test_lanes_write_to_their_own_copies(self):
+    def test_lanes_write_to_their_own_rows(self):
         def bump(row):
             row[0] += 1
             return row * 2
 
         for rows in np.zeros((1, 2)), np.zeros((3, 2)):
             assert_array_equal(sorus.jit(lambda rows: vmap(bump)(rows))(rows), [[2, 0]] * len(rows))
-            assert_array_equal(rows, 0)
+            assert_array_equal(rows, [[1, 0]] * len(rows))
 
     def test_vmap_refuses_to_write_to_what_it_captures(self):
         with self.assertRaisesRegex(sorus.CompileError, "vmap of a function that writes"):

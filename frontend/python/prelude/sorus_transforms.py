@@ -180,6 +180,21 @@ def _axis_of_each(tree: Value, axes: Value) -> Value:
     return _joined(meta.map(lambda pair: _axis_of_each(*pair), _branches(tree, axes)))
 
 
+def _with_rows(tree: Value, axes: Value, rows: Value) -> Value:
+    """Takes the last of `rows` for each mapped leaf of a tree. What is shared stays the same object."""
+    if axes is None or not core.leaves(tree):
+        return tree
+    if is_a(axes, "int"):
+        return core.with_leaves(tree, meta.map(lambda _: rows.pop(), core.leaves(tree)))
+    parts = meta.map(lambda pair: _with_rows(pair[0], pair[1], rows), _branches(tree, axes))
+    if is_a(tree, "dict"):
+        return meta.unpack_call(core.make, ("dict",), *meta.zip(tuple(tree), parts))
+    if not is_a(tree, "record"):
+        return meta.unpack_call(core.make, (core.kind(tree),), parts)
+    own = core.items(tree)
+    return meta.unpack_call(core.make, ("record", own[0]), *meta.zip(own[1::2], parts))
+
+
 def _moved(x: Value, source: int, target: Axes) -> Value:
     if target is None or is_a(x, "list"):
         return core.unsupported(
@@ -205,11 +220,10 @@ def vmap(f: Function, in_axes: Value = 0, out_axes: Value = 0) -> Function:
 
         def each(*rows: Value) -> Value:
             rest = list(rows[::-1])
-            own = meta.map(lambda x, axis: x if axis is None else rest.pop(), leaves, axes)
-            positional, named = core.with_leaves((args, kwargs), own)
-            return f(*positional, **named)
+            return f(*_with_rows(args, in_axes, rest), **_with_rows(kwargs, 0, rest))
 
-        y = meta.vmap(each, *arrays)
+        y, written = meta.vmap(lambda *rows: core.lane(each, *rows), *arrays)
+        meta.map(lambda x, rows: None if rows is None else core.assign(x, rows), arrays, written)
         return core.with_leaves(
             y, meta.map(lambda x, axis: _moved(x, 0, axis), core.leaves(y), _axis_of_each(y, out_axes))
         )

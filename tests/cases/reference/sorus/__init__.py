@@ -165,7 +165,7 @@ def vmap(f, in_axes=0, out_axes=0):
         pairs = list(zip(_leaves(args), _axes(args, in_axes), strict=True))
         (count,) = {x.shape[axis] for x, axis in pairs if axis is not None}
         ys = [
-            f(*_with_leaves(args, [x if axis is None else np.take(x, i, axis) for x, axis in pairs]))
+            f(*_with_leaves(args, [x if axis is None else np.moveaxis(x, axis, 0)[i] for x, axis in pairs]))
             for i in range(count)
         ]
         return _with_leaves(ys[0], map(np.stack, zip(*map(_leaves, ys)), _axes(ys[0], out_axes)))
