@@ -183,6 +183,8 @@ Node* Lowerer::CallWith(Node* callee, const Ast& node) {
   if (Node* proxy = path == "builtins.super" && arguments.empty() ? Super(node.span) : nullptr) return proxy;
   if (path == "collections.namedtuple" && RunsOnce())
     callee = Call("collections._namedtuple_at", NewClassKey(""), node.span);
+  if (path == "builtins.next" && arguments.size() == 1 && function_ && function_->kind == kGenerator)
+    callee = Const(Name{"iterators.next_in_generator"});
 
   bool spreads = llvm::any_of(arguments, IsSpread);
   SmallVector<Node*> operands;

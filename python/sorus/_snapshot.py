@@ -125,13 +125,13 @@ class Snapshot(Description):
             self.later.pop()()
         if self.skipped and (self.looks_up_names or not self.skipped.isdisjoint(self.words)):
             raise Again
-        guard_modules(self)
         self.table.check()
         for cls, sites in self.linked.items():
             if self.is_call and self.experience.note(cls, sites) > 1:
                 self._put_in_table(cls)
 
     def _run(self, path: str, *parts: int) -> None:
+        guard_modules(self)
         for store, *operands in self.stores:
             self.step(store, *operands)
         self.step(path, *parts)

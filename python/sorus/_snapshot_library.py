@@ -1,5 +1,6 @@
 """Adds an object of NumPy or the standard library to a snapshot, and watches for patches to those."""
 
+import string
 import sys
 import types
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import _library
-from ._description import Captured, Names, Refused
+from ._description import Captured, Kind, Names, Refused
 from ._experience import Again
 from ._guards import FUNCTION, Access, Path, Test
 
@@ -54,16 +55,22 @@ def _refusal(snapshot: "Snapshot", module: str) -> str:
 
 def guard_modules(snapshot: "Snapshot") -> None:
     """Compiled code has its own version of each attribute that it names, which must still be the original."""
-    computes_names = not snapshot.words.isdisjoint(("getattr", "attrgetter", "methodcaller"))
+    words = snapshot.words | _computable_names(snapshot) if snapshot.looks_up_names else snapshot.words
     for top in sorted(snapshot.modules):
-        for module, names in _library.contents().items():
-            is_inner = module.startswith(f"{top}.")
-            if module == top or (
-                is_inner and (computes_names or module.rpartition(".")[2] in snapshot.words)
-            ):
-                _guard_module(
-                    snapshot, module, top, snapshot.words | names if computes_names else snapshot.words
-                )
+        for module in _library.contents():
+            if module == top or (module.startswith(f"{top}.") and module.rpartition(".")[2] in words):
+                _guard_module(snapshot, module, top, words)
+
+
+def _computable_names(snapshot: "Snapshot") -> set[str]:
+    """The library's names that the code could join from its strings and from numbers."""
+    constants = {
+        detail for kind, detail, _ in snapshot.values if kind == Kind.CONSTANT and type(detail) is str
+    }
+    starts = tuple((constants | snapshot.words) - {""})
+    ends = (*starts, *string.digits)
+    names = (name for module, own in _library.contents().items() for name in (*module.split("."), *own))
+    return {name for name in names if name.startswith(starts) and name.endswith(ends)}
 
 
 def _guard_module(snapshot: "Snapshot", module: str, top: str, words: set[str]) -> None:

@@ -138,12 +138,12 @@ def reversed(sequence: Value, /) -> Value:
 
 def map(function: Function, iterable: Iterable, /, *more: Iterable) -> Value:
     if not more:
-        return iterators.mapped(function, iterable)
-    return iterators.mapped(lambda row: function(*row), zip(iterable, *more))
+        return iterators.mapped(lambda item: iterators.call_for_item(function, item), iterable)
+    return iterators.mapped(lambda row: iterators.call_for_item(function, *row), zip(iterable, *more))
 
 
 def filter(test: Function, iterable: Iterable, /) -> Value:
-    return (item for item in iterable if (item if test is None else test(item)))
+    return (item for item in iterable if (item if test is None else iterators.call_for_item(test, item)))
 
 
 def sum(iterable: Iterable, /, start: Value = 0) -> Value:

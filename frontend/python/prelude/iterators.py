@@ -105,6 +105,23 @@ def step(iterator: Iterator) -> Value:
     return item
 
 
+def next_in_generator(iterator: Value, /, *default: Value) -> Value:
+    """`next`, where Python turns its StopIteration into another error."""
+    if default or not is_lazy(iterator):
+        return next(iterator, *default)
+    item = step(iterator)
+    if is_a(item, "unbound"):
+        raise RuntimeError("generator raised StopIteration")
+    return item
+
+
+def call_for_item(function: Function, *args: Value) -> Value:
+    """A call by `map` or its kin, whose consumer would take a StopIteration from it for the end."""
+    if core.may_raise("StopIteration", function, *args):
+        core.unsupported("catching the StopIteration that {0} may raise", function)
+    return function(*args)
+
+
 def mapped(function: Function, iterable: Iterable) -> Iterator:
     more, take, first = cursor(iterable)
 

@@ -18,7 +18,7 @@ def chain(*iterables: Iterable) -> Value:
 
 
 def starmap(function: Function, iterable: Iterable, /) -> Value:
-    return (function(*row) for row in iterable)
+    return (iterators.call_for_item(function, *row) for row in iterable)
 
 
 def product(*iterables: Iterable, repeat: int = 1) -> Value:
@@ -38,7 +38,10 @@ def accumulate(iterable: Iterable, func: Function = None, *, initial: Value = No
         item, inner = take(inner)
         if is_a(item, "unbound"):
             return item, (total, inner)
-        total = item if is_a(total, "unbound") else total + item if func is None else func(total, item)
+        if is_a(total, "unbound"):
+            total = item
+        else:
+            total = total + item if func is None else iterators.call_for_item(func, total, item)
         return total, (total, inner)
 
     return iterators.lazy(lambda state: more(state[1]), take_total, (core.unbound(), first))
