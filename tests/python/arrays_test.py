@@ -163,6 +163,7 @@ class ByteOrder(oracle.Case):
             lambda x: (np.tile(x, 2).view(np.uint8), (x + 1).view(np.uint8)),
             lambda x: np.dot(x[:, :2], x[:, :2], x[:, :2].copy()),
             lambda x: np.from_dlpack(x),
+            lambda x: (np.linalg.pinv(x[:0]), np.linalg.pinv(x[:, :0])),
         )
         for number, function in enumerate(functions):
             for make in (self.swapped, floats):

@@ -92,15 +92,21 @@ def log(z: Number, base: Number = ..., /) -> complex:
     if base is ...:
         return _log(z)
     prim.check(base != 1, "ValueError", "math domain error")
-    return _log(z) / _log(base)
+    # CPython forgets the error for a z of 0 when it takes the logarithm of the base.
+    return complex(ufunc.log(_plain(_complex(z)))) / _log(base)
 
 
 def phase(z: Number, /) -> float:
-    return prim.atan2(_complex(z).imag, _complex(z).real)
+    z = _complex(z)
+    angle = prim.atan2(z.imag, z.real)
+    # CPython takes an underflow for an overflow here, though not in `polar`.
+    prim.check((angle != 0) | (z.imag == 0) | math.isinf(z.real), "OverflowError", "math range error")
+    return angle
 
 
 def polar(z: Number, /) -> Value:
-    return abs(_complex(z)), phase(z)
+    z = _complex(z)
+    return abs(z), prim.atan2(z.imag, z.real)
 
 
 def rect(r: Number, phi: Number, /) -> complex:

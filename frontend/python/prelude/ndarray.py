@@ -132,6 +132,7 @@ conj = conjugate
 def astype(
     a: Array, dtype: DType, order: str = "K", casting: str = "unsafe", subok: bool = True, copy: bool = True
 ) -> Array:
+    python.as_index(subok)  # NumPy takes only an integer for this flag.
     kind = numpy._dtype(dtype)
     if casting == "same_value":
         core.unsupported("casting by the rule 'same_value'")

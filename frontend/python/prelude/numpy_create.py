@@ -256,6 +256,7 @@ def full_like(
     *,
     device: Value = None,
 ) -> Array:
+    python.as_index(subok)  # NumPy takes only an integer for this flag.
     a = _operand(a)
     filled = full(core.shape(a) if shape is None else shape, fill_value, _dtype_or(dtype, a), device=device)
     return _laid_out(core.in_byte_order_of(filled, a if dtype is None else None), order or "K", a)
@@ -294,17 +295,24 @@ def empty_like(
 
 
 def arange(
-    start: Number = None,
-    stop: Number = None,
+    start_or_stop: Number = ...,
+    /,
+    stop: Number = ...,
     step: Number = None,
     dtype: DType = None,
     *,
+    start: Number = ...,
     device: Value = None,
     like: Value = None,
 ) -> Array:
     if device is not None or like is not None:
         _check_placement(device, like)
-    start, stop = (0, start) if stop is None else (0 if start is None else start, stop)
+    if start_or_stop is ... and stop is ...:
+        python.type_error("arange() needs a stop")
+    if start_or_stop is not ... and start is not ...:
+        python.type_error("arange() got its start both by position and by name")
+    start = start_or_stop if start is ... else start
+    start, stop = (0, start) if stop is ... or stop is None else (0 if start is ... else start, stop)
     start, stop, step = meta.map(_number, (start, stop, 1 if step is None else step))
     kind = core.promote(prim.int64, core.dtype(start), core.dtype(stop), core.dtype(step))
     if _is_complex(kind):

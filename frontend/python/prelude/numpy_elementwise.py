@@ -74,9 +74,17 @@ def _in_place_of_power(value: Array, base: Array, exponent: Array) -> Array:
     )
 
 
+def _half_power(base: Array, exponent: Array) -> Array:
+    """NumPy's loop for halves takes no root, so -0.0 and -inf lose their signs before ufunc.power does."""
+    unsigned = prim.select(base == -inf, -base, base + 0.0)
+    return ufunc.power(prim.select(exponent == 0.5, unsigned, base), exponent)
+
+
 def _power(base: Array, exponent: Array) -> Array:
     """One exponent of 0.5 takes the root, which differs at -0.0 and -inf. ufunc.power sees to arrays."""
     is_real = _is_float(exponent) and _is_float(core.promote(base, exponent))
+    if is_real and _is_half(core.promote(base, exponent)):
+        return _half_power(*_promoted(base, exponent))
     if is_real and is_a(exponent, "array") and _surely(exponent.size == 1) and ndim(base) >= exponent.ndim:
         exponent = prim.reshape(exponent)[()]
     if is_real and not is_a(base, "array") and not is_a(exponent, "array") and exponent == 0.5:
@@ -90,7 +98,7 @@ def _power_operator(base: Array, exponent: Array) -> Array:
         return _plain_power(base, exponent)
     if base.dtype is prim.bool_ and is_a(exponent, "int") and exponent == 2:
         return square(base)
-    if _is_complex(base) and is_a(exponent, "float") and exponent == 0.5:
+    if (_is_complex(base) or _is_half(base)) and is_a(exponent, "float") and exponent == 0.5:
         return _in_place_of_power(sqrt(base), base, exponent)
     if _is_complex(base) and is_a(exponent, "int") and (exponent == 2 or exponent == -1):
         return _in_place_of_power(square(base) if exponent == 2 else reciprocal(base), base, exponent)

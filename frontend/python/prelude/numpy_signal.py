@@ -152,8 +152,9 @@ def unwrap(p: Value, discont: Number = None, axis: int = -1, *, period: Number =
     p, steps = asarray(p), diff(p, 1, axis)
     p, axis = _astype(p, result_type(p, period)), _axis(axis, p.ndim)
     reach = period / 2 if _is_inexact(p) else period // 2
-    wrapped = (steps + reach) % period - reach
-    wrapped = where((wrapped == -reach) & (steps > 0) & (2 * reach == period), reach, wrapped)
+    least = -reach  # As a Python int, this overflows an unsigned dtype.
+    wrapped = (steps - least) % period + least
+    wrapped = where((wrapped == least) & (steps > 0) & (2 * reach == period), reach, wrapped)
     jumps = where(abs(steps) < (period / 2 if discont is None else discont), 0, wrapped - steps)
     result = core.sorted_like(p, p)
     _neighbours(result, axis)[1][...] += cumsum(jumps, axis, p.dtype)

@@ -73,7 +73,7 @@ def _unary_ufunc(
 ) -> Array:
     if out is None and where is True and not more and not options:
         return op(_operand(x))
-    return _call_ufunc(op, (x,), (out, *more) if more else out, where, **options)
+    return _call_ufunc(op, (x,), _outputs_by_position(op, 1, out, *more) if more else out, where, **options)
 
 
 def _binary_ufunc(
@@ -88,7 +88,16 @@ def _binary_ufunc(
 ) -> Array:
     if out is None and where is True and not more and not options:
         return op(_operand(x1), _operand(x2))
-    return _call_ufunc(op, (x1, x2), (out, *more) if more else out, where, **options)
+    return _call_ufunc(
+        op, (x1, x2), _outputs_by_position(op, 2, out, *more) if more else out, where, **options
+    )
+
+
+def _outputs_by_position(op: Function, operand_count: int, *outs: Array) -> Value:
+    result = op(*_copies(prim.cast(1, prim.int8), operand_count))
+    if not is_a(result, "tuple") or core.length(outs) > core.length(result):
+        python.type_error("this ufunc got more outputs than it has results")
+    return outs
 
 
 def _call_ufunc(

@@ -67,7 +67,7 @@ SIGNATURES = {
     "ndarray.std ndarray.var": f"{REDUCTION}, ddof=0, keepdims=False, *, where=True, mean=None",
     "ndarray.take": "self, indices, axis=None, out=None, mode='raise'",
     "ndarray.view": "self, dtype=None, type=None",
-    "numpy.arange": "start=None, stop=None, step=None, dtype=None, *, device=None, like=None",
+    "numpy.arange": "x=None, /, stop=None, step=None, dtype=None, *, start=None, device=None, like=None",
     "numpy.einsum": "*args, out=None, dtype=None, order='K', casting='safe', optimize=False",
 }  # fmt: skip
 
