@@ -72,6 +72,8 @@ Tensor Sigmoid(Tensor x) { return x.Like(1) / ((-x)(kExp) + 1); }
 Tensor Softplus(Tensor x) { return x.Like(0).Where(x < 0, x) + x.Where(x < 0, -x)(kExp)(kLog1p); }
 Tensor Elu(Tensor x, double alpha) { return (x(kExpm1) * alpha).Where(x < 0, x); }
 
+Tensor NormOfSum(Tensor sum, int64_t p) { return (p == 2 ? sum(kSqrt) : sum(kPower, 1.0 / p))(kAbs); }
+
 Tensor Mean(Tensor x, ArrayRef<int64_t> axes, bool keep_axes) {
   Dim count = 1;
   for (int64_t axis : axes) count *= x.dim(axis);

@@ -25,6 +25,8 @@ inline Tensor Softsign(Tensor x) { return x / (x(kAbs) + 1); }
 inline Tensor LeakyRelu(Tensor x, auto slope) { return (x * slope).Where(x < 0, x); }
 inline Tensor IsNan(Tensor x) { return ~x.Is(x); }
 
+/// The pth root of a sum of pth powers. As NumPy's norms do here, it has slope 0 at 0.
+Tensor NormOfSum(Tensor sum, int64_t p = 2);
 Tensor Mean(Tensor x, ArrayRef<int64_t> axes, bool keep_axes);
 Tensor LogSumExp(Tensor x, ArrayRef<int64_t> axes, bool keep_axes);
 Tensor Softmax(Tensor x, int64_t axis, bool log = false);

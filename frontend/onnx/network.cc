@@ -111,7 +111,7 @@ Tensor MaxUnpool(Operation& o) {
 /// sum(|x| ** p) ** (1 / p)
 Tensor Norm(Tensor x, int64_t p, function_ref<Tensor(Tensor)> sum) {
   if (p < 1) Unsupported("the value ", p, " of the attribute 'p'");
-  return p == 1 ? sum(x(kAbs)) : p == 2 ? sum(x * x)(kSqrt) : sum(x(kAbs)(kPower, p))(kPower, 1.0 / p);
+  return p == 1 ? sum(x(kAbs)) : NormOfSum(sum(p == 2 ? x * x : x(kAbs)(kPower, p)), p);
 }
 
 Ints SpatialAxes(Tensor x) { return Sequence(2, x.rank()); }
@@ -197,7 +197,7 @@ Tensor MeanVarianceNormalization(Operation& o) {
   Ints axes = o.Attribute("axes") ? o.IntList("axes") : Ints{0, 2, 3};
   if (axes.empty()) axes = Sequence(0, x.rank());
   Tensor mean = Mean(x, axes, true);
-  return (x - mean) / (Variance(x, mean, axes)(kSqrt) + o.Float("epsilon", 1e-9));
+  return (x - mean) / (NormOfSum(Variance(x, mean, axes)) + o.Float("epsilon", 1e-9));
 }
 
 Tensor Lrn(Operation& o) {

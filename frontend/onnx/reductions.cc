@@ -31,11 +31,14 @@ Tensor ReduceBy(Operation& o) {
   return Total(o[0], axes, keep);
 }
 
-/// Applies a function of floats to a sum.
-Tensor OfSum(Operation& o, const OpDef& function, bool squares) {
-  Tensor x = IsInexact(o[0].dtype()) ? o[0].Widened() : o[0].As(DType::kF64);
-  return Reduce(o, kReduceSum, squares ? x * x : x)(function).As(o[0].dtype());
+Tensor AsFloats(Tensor x) { return IsInexact(x.dtype()) ? x.Widened() : x.As(DType::kF64); }
+
+Tensor ReduceL2(Operation& o) {
+  Tensor x = AsFloats(o[0]);
+  return NormOfSum(Reduce(o, kReduceSum, x * x)).As(o[0].dtype());
 }
+
+Tensor ReduceLogSum(Operation& o) { return Reduce(o, kReduceSum, AsFloats(o[0]))(kLog).As(o[0].dtype()); }
 
 template <const OpDef& Reduction>
 Tensor Arg(Operation& o) {
@@ -135,8 +138,8 @@ constexpr Translator kRows[] = {
     {"MatMul", [](Operation& o) { return Matmul(o[0], o[1]); }},
     {"NegativeLogLikelihoodLoss", [](Operation& o) { return NegativeLogLikelihood(o, o.Wide(0)); }},
     {"ReduceL1", [](Operation& o) { return Reduce(o, kReduceSum, o[0](kAbs)); }},
-    {"ReduceL2", [](Operation& o) { return OfSum(o, kSqrt, true); }},
-    {"ReduceLogSum", [](Operation& o) { return OfSum(o, kLog, false); }},
+    {"ReduceL2", ReduceL2},
+    {"ReduceLogSum", ReduceLogSum},
     {"ReduceLogSumExp", ReduceBy<LogSumExp>},
     {"ReduceMax", [](Operation& o) { return Reduce(o, kReduceMax, o[0]); }},
     {"ReduceMean", ReduceBy<Mean>},

@@ -142,7 +142,8 @@ Tensor By(Tensor x, ArrayRef<int64_t> axes, bool keep) {
 }
 
 Tensor EuclideanNorm(Tensor x, ArrayRef<int64_t> axes, bool keep) {
-  return (x * Conjugate(x)).Reduce(kReduceSum, axes, keep)(kSqrt);
+  Tensor squares = IsComplex(x.dtype()) ? (x(kReal) * x(kReal)) + (x(kImag) * x(kImag)) : x * x;
+  return NormOfSum(squares.Reduce(kReduceSum, axes, keep)).As(x.dtype());
 }
 
 template <const OpDef& Scan>
