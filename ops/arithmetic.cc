@@ -134,7 +134,22 @@ Element GeneratePower(Lowering& l, const Apply& op, Index index) {
 
 Num AbsSlope(Slope s) { return s.x().Is(0.0)(kSelect, s.g.Like(0), s.g * s.g.Like(1)(kCopysign, s.x())); }
 Num ProductSlope(Slope s) { return s.Steep(s.backward ? s.other().Conjugate() : s.other()); }
-Num QuotientSlope(Slope s) { return s.Steep(s.operand == 0 ? s.other().Reciprocal() : -s.y() / s.x()); }
+
+bool GrowsExponentially(const Node* x, int depth = 3) {
+  const OpDef* op = OperatorOf(x);
+  if (op == &kExp || op == &kExpm1 || op == &kCosh || op == &kSinh) return true;
+  return depth > 0 && llvm::is_contained({&kAdd, &kSubtract, &kMultiply, &kPower}, op) &&
+         llvm::any_of(cast<Apply>(x)->operands(),
+                      [&](Node* part) { return GrowsExponentially(part, depth - 1); });
+}
+
+/// Where the divisor of 1 / (1 + exp(-x)) overflows, the quotient is flat. That of 1 / (1 / x) at 0 is not.
+Num QuotientSlope(Slope s) {
+  if (s.operand == 0) return s.Steep(s.other().Reciprocal());
+  if (GrowsExponentially(s.site.op.operand(1))) s.g = s.x()(kAbs).Is(HUGE_VAL)(kSelect, s.g.Like(0), s.g);
+  return s.Steep(-s.y() / s.x());
+}
+
 Num RemainderSlope(Slope s) { return s.operand == 0 ? s.g : -s.Steep(s.other()(kFloorDivide, s.x())); }
 Num FmodSlope(Slope s) { return s.operand == 0 ? s.g : -s.Steep(((s.other() - s.y()) / s.x())(kRint)); }
 

@@ -57,7 +57,12 @@ struct Solve {
   static Node* Tangent(Forward& f) { return SolveTangent(f); }
   static Node* Adjoint(Backward& b, size_t i) {
     if (i == 0) return Backward::FromTangent(b, i);
-    return b.Unbroadcast(b.Transposed(b.x(0)).Conjugate()(kSolve, b.dy), b.type(1));
+    Num solution = b.Transposed(b.x(0)).Conjugate()(kSolve, b.dy);
+    // A column that went unused adds nothing, even if its matrix has a NaN.
+    size_t down = b.dy->rank() - 2;
+    Num is_unused = b.Insert(b.WithAxes(kReduceMin, b.dy.Is(0.0), down), down);
+    return b.Unbroadcast(is_unused(kAnd, solution(kNotEqual, solution))(kSelect, solution.Like(0), solution),
+                         b.type(1));
   }
   static Node* Batch(Batching& b) {
     return b.Call(kSolve, {b.Aligned(0, b.type()->rank()), b.Aligned(1, b.type()->rank())});

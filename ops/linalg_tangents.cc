@@ -1,6 +1,9 @@
 // In the equations, x* is the conjugate transpose. Like the operators, Cholesky and eigh read one triangle.
 #include "ops/linalg_tangents.h"
 
+#include <cmath>
+#include <numbers>
+
 #include "ops/markers.h"
 
 namespace sorus {
@@ -63,10 +66,22 @@ Num Greatest(Num x, size_t from_end) {
 /// For a row of real values, the size below which a difference is rounding.
 Num Noise(Num values) { return Greatest(values(kAbs), 1) * kTie; }
 Num Gaps(Num values) { return values - Transposed(values); }
+/// x / divisors where a mask holds, and 0 elsewhere.
+Num OverWhere(Num mask, Num x, Num divisors) {
+  return Over(Where(mask, x), mask(kSelect, divisors, divisors.Like(1)));
+}
 /// x / divisors, but 0 where those are noise. Nothing may read such an element: see SingularElements.
 Num OverAllBut(Num x, Num divisors, Num noise) {
-  Num is_noise = divisors(kAbs)(kLessEqual, noise);
-  return Over(Where(is_noise(kInvert), x), is_noise(kSelect, divisors.Like(1), divisors));
+  return OverWhere(divisors(kAbs)(kLessEqual, noise)(kInvert), x, divisors);
+}
+
+Num IsFinite(Num x) { return (x - x).Is(0.0); }
+/// A NaN spoils only the later part of a triangular factor, and the earlier part needs nothing of that.
+Num FiniteOr(Num x, Num other) { return IsFinite(x)(kSelect, x, other); }
+Num FiniteTriangle(Num x) { return FiniteOr(x, Depth(x).Is(0.0).As(x->dtype())); }
+/// Gives the tangent of what was spoilt its NaN back.
+Num SpoiltAs(Num tangent, Num y) {
+  return tangent(kStrongMultiply, IsFinite(y)(kSelect, y.Like(1), y.Like(NAN)), y.formulas->b.Int(0));
 }
 
 /// The turn of each column's phase that keeps a row of complex vectors real, as LAPACK leaves it.
@@ -92,6 +107,43 @@ bool CameInSinglePrecision(const Apply& op) {
          (OperatorOf(a)->view || OperatorOf(a) == &kCast))
     a = cast<Apply>(a)->operand(0);
   return PartOf(a->type->dtype()) == DType::kF32;
+}
+
+/// For each pair from a row of values, whether they are one repeated value. Each is with itself.
+Num AreTied(const Apply& op, Num values) {
+  Num reach = Noise(values), sizes = values(kAbs);
+  if (CameInSinglePrecision(op)) reach = reach + (sizes(kMaximum, Transposed(sizes)) * kSingleTie);
+  return Gaps(values)(kAbs)(kLessEqual, reach);
+}
+Num OffDiagonal(Num mask) { return mask(kAnd, Depth(mask).Is(0.0)(kInvert)); }
+
+/// The change of the matrix that eigh reads, in the basis of the eigenvectors.
+Num InEigenbasis(Forward& f, Num v, Num da) {
+  return Dot(Star(v), Dot(Hermitian(OptionOf(f, 2) ? Star(da) : da), v));
+}
+
+/// The terms to take in the tangents of singular vectors. Each divides by a value, or by two of them.
+struct SvdTerms {
+  Num values, by_gap, by_sum, by_size;
+};
+
+/// With p = u* da v, u and v turn within their spans as the eigenvectors of a a* and a* a do, and leave them
+/// by the rest of da.
+std::pair<Num, Num> SvdTurns(Forward& f, Num u, Num v, Num da, Num p, const SvdTerms& terms) {
+  Num together = OverWhere(terms.by_gap, (p + Star(p)) * 0.5, Gaps(terms.values));
+  Num apart = OverWhere(terms.by_sum, (p - Star(p)) * 0.5, terms.values + Transposed(terms.values));
+  auto outside = [&](bool wide, Num rest) {
+    return OverWhere(terms.by_size, Where(IsOblong(f, f.type(0), wide), rest), terms.values);
+  };
+  return {Dot(u, together + apart) + outside(false, Dot(da, v) - Dot(u, p)),
+          Dot(v, together - apart) + outside(true, Dot(Star(da), u) - Dot(v, Star(p)))};
+}
+
+/// The terms whose divisors are noise.
+SvdTerms SingularTerms(const Apply& op, Num sizes) {
+  Num noise = Noise(sizes);
+  return {sizes, AreTied(op, sizes), (sizes + Transposed(sizes))(kLessEqual, noise),
+          sizes(kLessEqual, noise)};
 }
 
 /// The eigenvalues that are too sensitive, as a row.
@@ -138,8 +190,8 @@ Node* SlogdetTangent(Forward& f) {
 
 /// dl = l Lower(l⁻¹ da l⁻*)
 Node* CholeskyTangent(Forward& f) {
-  Num l = f.y();
-  return Dot(l, Lower(l(kSolve, Star(l(kSolve, Hermitian(f.dx(0)))))));
+  Num l = FiniteTriangle(f.y());
+  return SpoiltAs(Dot(l, Lower(l(kSolve, Star(l(kSolve, Hermitian(f.dx(0))))))), f.y());
 }
 
 /// With b = da r⁻¹ on the first columns, the rotation q* dq is the skew part of q* b that keeps r triangular.
@@ -147,20 +199,22 @@ Node* QrTangent(Forward& f) {
   Num da = f.dx(0);
   Dim m = RowsOf(da), n = ColumnsOf(da), k = Min(m, n);
   if (OptionOf(f, 1) == 0 || f.type()->shape().back() != k) return Refuse(f, "qr, in any mode but 'reduced'");
-  Num q = Rows(f.y(), 0, m), r = Rows(f.y(), m, n);
-  Num b = Transposed(Rows(r, 0, k)(kSolve, Transposed(Columns(da, k))));
+  Num finite = FiniteOr(f.y(), da.Like(0)), q = Rows(finite, 0, m), r = Rows(finite, m, n);
+  Num b = Transposed(FiniteTriangle(Rows(f.y(), m, k))(kSolve, Transposed(Columns(da, k))));
   Num c = Dot(Star(q), b), half = Lower(c), rotation = half - Star(half);
-  return Above(b + Dot(q, rotation - c), Transposed(Dot(Star(q), da) - Dot(rotation, Transposed(r))));
+  Num dq = b + Dot(q, rotation - c), dr = Transposed(Dot(Star(q), da) - Dot(rotation, Transposed(r)));
+  return SpoiltAs(Above(dq, dr), f.y());
 }
 
 /// In the basis of the eigenvectors, the diagonal of da moves the values, and the rest turns the vectors.
 Node* EighTangent(Forward& f) {
   Num both = OptionOf(f, 1) ? f.y() : f.x(0)(kEigh, f.b.Int(1), f.x(2));
   Num v = Rows(both, 1, ColumnsOf(both));
-  Num change = Dot(Star(v), Dot(Hermitian(OptionOf(f, 2) ? Star(f.dx(0)) : f.dx(0)), v));
+  Num change = InEigenbasis(f, v, f.dx(0));
   Num values = Realised(Diagonal(change));
   if (!OptionOf(f, 1)) return values;
-  Num sizes = RealPart(Rows(both, 0, 1)), dv = Dot(v, OverAllBut(change, Gaps(sizes), Noise(sizes)));
+  Num sizes = RealPart(Rows(both, 0, 1)),
+      dv = Dot(v, OverWhere(AreTied(f.op, sizes)(kInvert), change, Gaps(sizes)));
   if (IsComplex(v->dtype())) dv = dv + (v * PhaseTurn(v, dv, OptionOf(f, 2) ? RowsOf(v) - 1 : 0));
   return Above(values, dv);
 }
@@ -171,8 +225,6 @@ Node* EigTangent(Forward& f) {
   return Diagonal(v(kSolve, Dot(f.dx(0).As(DType::kC128), v)));
 }
 
-/// With p = u* da v, u and v turn within their spans as the eigenvectors of a a* and a* a do, and leave them
-/// by the rest of da.
 Node* SvdTangent(Forward& f) {
   Num da = f.dx(0);
   Dim m = RowsOf(da), n = ColumnsOf(da);
@@ -184,14 +236,11 @@ Node* SvdTangent(Forward& f) {
   // A singular value is a magnitude, and so has slope 0 at 0.
   Num values = Where(sizes.Is(0.0)(kInvert), Realised(Diagonal(p)));
   if (!OptionOf(f, 1)) return values;
-  Num noise = Noise(sizes), is_wide = IsOblong(f, f.type(0), true);
-  Num together = OverAllBut((p + Star(p)) * 0.5, Gaps(sizes), noise);
-  Num apart = OverAllBut((p - Star(p)) * 0.5, sizes + Transposed(sizes), noise);
-  auto outside = [&](Num is_longer, Num rest) { return OverAllBut(Where(is_longer, rest), sizes, noise); };
-  Num du = Dot(u, together + apart) + outside(IsOblong(f, f.type(0), false), Dot(da, v) - Dot(u, p));
-  Num dv = Dot(v, together - apart) + outside(is_wide, Dot(Star(da), u) - Dot(v, Star(p)));
+  SvdTerms singular = SingularTerms(f.op, sizes);
+  auto [du, dv] = SvdTurns(
+      f, u, v, da, p, {sizes, singular.by_gap(kInvert), singular.by_sum(kInvert), singular.by_size(kInvert)});
   if (IsComplex(v->dtype())) {
-    Num turn = is_wide(kSelect, PhaseTurn(u, du, 0), PhaseTurn(v, dv, 0));
+    Num turn = IsOblong(f, f.type(0), true)(kSelect, PhaseTurn(u, du, 0), PhaseTurn(v, dv, 0));
     du = du + (u * turn);
     dv = dv + (v * turn);
   }
@@ -204,8 +253,7 @@ Singular SingularElements(Forward& f, int order) {
     return {order == 1 ? Defective(f).node : nullptr, "the eigenvalues of a defective matrix"};
   if (order == 1 && !OptionOf(f, 1)) return {};
   Num values = RealPart(Rows(f.y(), 0, 1)), noise = Noise(values);
-  Num reach = CameInSinglePrecision(f.op) ? noise + (values(kAbs) * kSingleTie) : noise;
-  Num repeated = Greatest(Gaps(values)(kAbs)(kLessEqual, reach)(kAnd, Depth(values).Is(0.0)(kInvert)), 2);
+  Num repeated = Greatest(OffDiagonal(AreTied(f.op, values)), 2);
   Num row = f.Insert(f.Call(kIota, f.b.Size(RowsOf(f.y()))), 1), is_vector = row.Like(0) < row;
   Num vectors = repeated;
   if (f.op.is(kSvd)) {
@@ -221,6 +269,57 @@ Singular SingularElements(Forward& f, int order) {
   if (order == 1) return {is_vector(kAnd, vectors), what};
   Num any = Greatest(repeated, 1);
   return {order == 2 ? is_vector(kSelect, any, repeated) : any, what};
+}
+
+Num Arbitrary(Formulas& f, Type type) {
+  Num positions = f.Call(kIota, f.b.Size(Product(type->shape()))).As(DType::kF64) + 1.0;
+  // The fractions of the multiples of squares are spread evenly, and cost less than a sine.
+  auto spread = [&](double factor) {
+    Num multiples = positions * positions * factor;
+    return multiples - multiples(kFloor);
+  };
+  Num numbers = spread(std::numbers::inv_pi);
+  if (IsComplex(type->dtype())) numbers = numbers(kMakeComplex, spread(std::numbers::ln2));
+  return f.Fit(f.Reshape(numbers.As(type->dtype()), type->shape()), type);
+}
+
+Tie TieOf(Forward& f) {
+  DType dtype = f.type()->dtype();
+  Dim m = RowsOf(f.x(0)), k = ColumnsOf(f.y());
+  Num all = f.y()(kSurrogate, f.Zeros(f.type())), values = RealPart(Rows(all, 0, 1));
+  Num apart = f.Fit(f.Call(kIota, f.b.Size(k)).As(DType::kF64) + 1.0, values.node->type);
+  Num tied = OffDiagonal(AreTied(f.op, values)), moves = Greatest(tied, 2);
+  if (f.op.is(kSvd)) moves = moves(kOr, SingularTerms(f.op, values).by_size);
+  Num occurs = AnyOf(moves), any = Arbitrary(f, f.type(0));
+  Num da = f.Zeros(f.type(0))(kInfinitesimal, f.x(0)(kSeldom, occurs));
+  Num none = f.Zeros(Rows(all, 0, 1).node->type), u = Rows(all, 1, m);
+  auto of_values = [&](Num row) {
+    return Above(row.As(dtype), f.Zeros(Rows(all, 1, RowsOf(all) - 1).node->type));
+  };
+
+  Tie tie{.occurs = occurs, .rounding = CameInSinglePrecision(f.op) ? 0x1p-13 : 0x1p-32};
+  if (f.op.is(kEigh)) {
+    auto turn = [&](Num change) { return Above(none, Dot(u, OverWhere(tied, change, Gaps(apart)))); };
+    tie.turn = turn(InEigenbasis(f, u, da));
+    tie.any_turn = tie.even_turn = turn(Hermitian(any));
+  } else {
+    Num v = Rows(all, 1 + m, ColumnsOf(da)).Conjugate();
+    auto in_basis = [&](Num change) { return Dot(Star(u), Dot(change, v)); };
+    auto turn = [&](Num change, const SvdTerms& terms) {
+      auto [du, dv] = SvdTurns(f, u, v, change, in_basis(change), terms);
+      return Above(Above(none, du), dv.Conjugate());
+    };
+    SvdTerms singular = SingularTerms(f.op, values), terms{apart, tied, singular.by_sum, singular.by_size};
+    Num never = apart < 0.0;
+    tie.turn = turn(da, terms);
+    tie.any_turn = turn(any, terms);
+    tie.even_turn = turn(any, {apart, tied, never, never});
+    tie.rest = of_values(Where(values.Is(0.0), Realised(Diagonal(in_basis(da)))));
+  }
+  Num scale = Greatest(values(kAbs), 1);
+  tie.split = of_values(Where(moves, apart));
+  tie.shift = of_values(Where(moves, scale.Is(0.0)(kSelect, scale.Like(1), scale)));
+  return tie;
 }
 
 }  // namespace sorus

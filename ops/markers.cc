@@ -1,5 +1,7 @@
 #include "ops/markers.h"
 
+#include <cmath>
+
 #include "ops/elementwise.h"
 
 namespace sorus {
@@ -84,6 +86,11 @@ Result<Type> StackLanes(InferContext& cx, SizeValue count, const Variadic<Tensor
   return cx.types.Tuple(stacked);
 }
 
+Node* BatchAll(Batching& b) {
+  auto all = [&](size_t i) { return b.all(i).node; };
+  return b.Call(*b.op.primitive(), llvm::map_to_vector(llvm::seq(b.op.size()), all));
+}
+
 struct Surrogate {
   static Result<Type> Infer(InferContext& cx, TensorType value, TensorType twin,
                             const Variadic<TensorType>& slopes) {
@@ -97,10 +104,7 @@ struct Surrogate {
   }
   static Node* Tangent(Forward& f) { return Scaled({f, 1, f.dx(1), false}); }
   static Node* Adjoint(Backward& b, size_t i) { return i == 1 ? Scaled({b, 1, b.dy, true}).node : nullptr; }
-  static Node* Batch(Batching& b) {
-    auto all = [&](size_t i) { return b.all(i).node; };
-    return b.Call(kSurrogate, llvm::map_to_vector(llvm::seq(b.op.size()), all));
-  }
+  static Node* Batch(Batching& b) { return BatchAll(b); }
 };
 
 struct StrongMultiply {
@@ -146,6 +150,89 @@ struct Differentiable {
   static Node* Batch(Batching& b) {
     return b.CallWith(kDifferentiable, {b.all(0), b.WithAxes(kReduceMin, b.all(1), 0)}, 2);
   }
+};
+
+struct Seldom {
+  static Result<Type> Infer(InferContext& cx, TensorType x, TensorType condition) {
+    if (!condition->is_scalar() || condition->dtype() != DType::kBool) return cx.WrongOperand(1, "a bool");
+    return Opaque(cx.types, x);
+  }
+  static Node* Tangent(Forward& f) { return f.dx(0)(kSeldom, f.x(1)); }
+  static Node* Adjoint(Backward& b, size_t /*i*/) { return b.dy(kSeldom, b.x(1)); }
+  static Node* Batch(Batching& b) { return b.all(0)(kSeldom, AnyOf(b.varies(1) ? b.all(1) : b.x(1))); }
+};
+
+Num Last(Num x, Dim start, Dim count) { return x.formulas->Along(x, x->rank() - 1, start, count); }
+
+Num SumOfLast(Num x) {
+  return x.formulas->Insert(x.formulas->WithAxes(kReduceSum, x, x->rank() - 1), x->rank() - 1);
+}
+
+/// Checks that a type is that of some vectors, but for their length.
+Status CheckVectors(InferContext& cx, Type type, Type vectors, function_ref<Dim(Dim)> length) {
+  SORUS_CHECK(cx.CheckAxis(0, vectors->rank()));
+  Shape shape(vectors->shape());
+  shape.back() = length(shape.back());
+  return CheckTangent(cx, type, cx.types.Tensor(vectors->dtype(), shape));
+}
+
+/// A side is a count, and the sum of so many directions.
+Node* SideOf(Num x) {
+  Polar polar(x);
+  return polar.is_nonzero.As(x->dtype())(kConcat, polar.direction, x.formulas->b.Int(-1))(
+      kSeldom, AnyOf(x(kNotEqual, 0.0)));
+}
+Num CountOf(Num side) { return Last(side, 0, 1); }
+Num DirectionOf(Num side) { return Last(side, 1, side->shape().back() - 1); }
+Num Toward(Num length, Num direction, Num side) {
+  return length(kStrongMultiply, direction, side.formulas->b.Int(1))(kSeldom,
+                                                                     AnyOf(CountOf(side)(kNotEqual, 0.0)));
+}
+
+/// The length of a vector u that is 0 (optimizer/autodiff/kinks.h). Its slope is the direction in which u
+/// moves, which a gradient cannot know: only the derivative of that gradient has one. That derivative passes
+/// it between the kink and the kink's adjoint, as the derivative of a side that both take.
+struct Kink {
+  static Result<Type> Infer(InferContext& cx, TensorType zeros, TensorType u, TensorType side) {
+    SORUS_CHECK(CheckVectors(cx, side, u, [](Dim length) { return length + 1; }));
+    SORUS_CHECK(CheckVectors(cx, zeros, u, [](Dim) { return Dim(1); }));
+    return zeros.type;
+  }
+  static Node* Tangent(Forward& f) { return Polar(f.dx(1)).length; }
+  static Node* Adjoint(Backward& b, size_t i) {
+    if (i != 1) return nullptr;
+    Num inner = b.Zeros(b.type(1))(kKinkAdjoint, b.dy, b.x(2));
+    Node* side = b.Take(2);
+    if (!side) return inner;
+    // Several gradients may share the marker. If they send back different directions, no one slope serves.
+    constexpr double kAlmostOne = 0.99;
+    Num count = CountOf(b(side)), direction = DirectionOf(b(side)) / count(kMaximum, 1.0);
+    Num differ = (count.Like(1) < count)(kAnd, SumOfLast(direction * direction) < kAlmostOne);
+    return inner + Toward(b.dy, differ(kSelect, direction.Like(NAN), direction), b(side));
+  }
+  static Node* Batch(Batching& b) { return BatchAll(b); }
+};
+
+struct KinkSide {
+  static Result<Type> Infer(InferContext& cx, TensorType zeros, TensorType u) {
+    SORUS_CHECK(CheckVectors(cx, zeros, u, [](Dim length) { return length + 1; }));
+    return zeros.type;
+  }
+  static Node* Tangent(Forward& f) { return SideOf(f.dx(1)); }
+  static Node* Adjoint(Backward& /*b*/, size_t /*i*/) { return nullptr; }
+  static Node* Batch(Batching& b) { return BatchAll(b); }
+};
+
+struct KinkAdjoint {
+  static Result<Type> Infer(InferContext& cx, TensorType zeros, TensorType length, TensorType side) {
+    SORUS_CHECK(Kink::Infer(cx, length, zeros, side));
+    return zeros.type;
+  }
+  static Node* Tangent(Forward& f) { return Toward(f.dx(1), DirectionOf(f.dx(2)), f.dx(2)); }
+  static Node* Adjoint(Backward& b, size_t i) {
+    return i == 0 ? nullptr : i == 1 ? Polar(b.dy).length : SideOf(b.dy);
+  }
+  static Node* Batch(Batching& b) { return BatchAll(b); }
 };
 
 Status RefuseToRun(Datum& /*out*/, ArrayRef<Datum> /*operands*/) {
@@ -197,13 +284,39 @@ constinit const OpDef kStrongMultiply = MarkerWithRules<StrongMultiply>(
 constinit const OpDef kDifferentiable = MarkerWithRules<Differentiable>(
     "differentiable",
     "(x, holds, order, what): x, whose derivative of this order raises unless a bool holds.");
+constinit const OpDef kKink = MarkerWithRules<Kink>(
+    "kink", "(zeros, u, side): zeros, whose derivative is the length of that of u, along the last axis.");
+constinit const OpDef kKinkSide = MarkerWithRules<KinkSide>(
+    "kink_side", "(zeros, u): zeros, whose derivative is a count and the direction of that of u.");
+constinit const OpDef kKinkAdjoint = MarkerWithRules<KinkAdjoint>(
+    "kink_adjoint", "(zeros, g, side): zeros, whose derivative is that of g, in the direction of a side.");
+constinit const OpDef kInfinitesimal = MarkerWithRules<Surrogate>(
+    "infinitesimal", "(zeros, twin[, slope]): a surrogate whose value times anything may be taken as 0.");
+constinit const OpDef kSeldom = MarkerWithRules<Seldom>(
+    "seldom", "(x, condition): x, which matters only if a bool holds, and may otherwise be zeros.");
 
 ArrayRef<const OpDef*> Markers() {
-  static constexpr const OpDef* kAll[] = {&kWatch,      &kSeed,           &kGradient,      &kPerturb,
-                                          &kTangents,   &kLane,           &kStackLanes,    &kDetach,
-                                          &kCotangents, &kAttach,         &kStopGradient,  &kCheckpoint,
-                                          &kSurrogate,  &kStrongMultiply, &kDifferentiable};
+  static constexpr const OpDef* kAll[] = {&kWatch,      &kSeed,           &kGradient,       &kPerturb,
+                                          &kTangents,   &kLane,           &kStackLanes,     &kDetach,
+                                          &kCotangents, &kAttach,         &kStopGradient,   &kCheckpoint,
+                                          &kSurrogate,  &kStrongMultiply, &kDifferentiable, &kKink,
+                                          &kKinkSide,   &kKinkAdjoint,    &kInfinitesimal,  &kSeldom};
   return kAll;
+}
+
+Num AnyOf(Num bools) {
+  return bools.formulas->WithAxes(kReduceMax, bools, llvm::to_vector(llvm::seq(bools->rank())));
+}
+
+Polar::Polar(Num x) {
+  Formulas& f = *x.formulas;
+  size_t last = x->rank() - 1;
+  Num scale = f.Insert(f.WithAxes(kReduceMax, x(kAbs), last), last);
+  is_nonzero = scale(kNotEqual, 0.0);
+  Num scaled = x / is_nonzero(kSelect, scale, scale.Like(1));
+  Num scaled_length = is_nonzero(kSelect, SumOfLast(scaled * scaled), scale.Like(1))(kSqrt);
+  length = scale * scaled_length;
+  direction = scaled / scaled_length;
 }
 
 bool IsMarker(const Apply& apply) {

@@ -37,8 +37,13 @@ Num SqrtSlope(Slope s) { return s.Steep(s.y().Like(0.5) / (s.y() + 0.0)); }
 /// With e = exp(-2 |x|), the slope is 4 e / (1 + e)², which lasts where tanh(x) has rounded to 1. Near 0 its
 /// derivatives would cancel, and those of 1 - tanh(x)² do not.
 Num TanhSlope(Slope s) {
-  Num size = s.x()(kAbs), e = (size * -2.0)(kExp), slope = e * 4.0 / Square(e + 1.0);
-  return s.Steep(slope(kSurrogate, (size < 1.0)(kSelect, -Square(s.x()(kTanh)) + 1.0, slope)));
+  auto from_tail = [](Num size) {
+    Num e = (size * -2.0)(kExp);
+    return e * 4.0 / Square(e + 1.0);
+  };
+  // The twin has no `abs`, whose kink a further derivative would have to follow.
+  Num x = s.x(), size = x(kAbs), tail = from_tail((x < 0.0)(kSelect, -x, x));
+  return s.Steep(from_tail(size)(kSurrogate, (size < 1.0)(kSelect, -Square(x(kTanh)) + 1.0, tail)));
 }
 
 /// Two roots, since x * x may overflow.

@@ -47,6 +47,8 @@ struct Slopes {
     if (s.op.is(kScanMax) || s.op.is(kScanMin)) return ShareOfExtreme();
     return i == 1 ? s.x(0).Like(1) : s.Shift(s.y(), axis, s.op.is(kScanProd));
   }
+  /// The totals of an affine scan are derivatives themselves.
+  Node* ZerosWin() const { return s.b.Int(s.op.is(kScanAffine)); }
   Num AlongTotal() const { return s.op.is(kScanMax) || s.op.is(kScanMin) ? -AlongOperand(0) + 1.0 : s.x(0); }
   /// The nth element that equals an extreme takes 1 / n of it, which leaves equal shares to the others.
   Num ShareOfExtreme() const {
@@ -63,8 +65,8 @@ struct ScanRules {
   static Node* Tangent(Forward& f) {
     if (f.op.is(kScanSum)) return Forward::Linear(f);
     Slopes slopes(f);
-    Num terms =
-        f.Sum([&](size_t i, Num dx) { return dx(kStrongMultiply, slopes.AlongOperand(i), f.b.Int(0)); });
+    Num terms = f.Sum(
+        [&](size_t i, Num dx) { return dx(kStrongMultiply, slopes.AlongOperand(i), slopes.ZerosWin()); });
     return slopes.AlongTotal()(kScanAffine, terms, f.b.Int(slopes.axis));
   }
   static Node* Adjoint(Backward& b, size_t i) {
@@ -72,8 +74,12 @@ struct ScanRules {
     size_t axis = slopes.axis;
     if (b.op.is(kScanSum)) return b.Flip(b.Flip(b.dy, axis)(kScanSum, b.b.Int(axis)), axis);
     Num factors = b.Shift(b.Flip(slopes.AlongTotal().Conjugate(), axis), axis, 0);
-    Num totals = b.Flip(factors(kScanAffine, b.Flip(b.dy, axis), b.b.Int(axis)), axis);
-    return totals(kStrongMultiply, slopes.AlongOperand(i).Conjugate(), b.b.Int(0));
+    Num terms = b.Flip(b.dy, axis);
+    // The totals after the last one that was used add nothing, even if their factors are not finite.
+    Num is_used = b.Shift(terms(kNotEqual, 0.0)(kScanMax, b.b.Int(axis)), axis, 0);
+    factors = is_used(kOr, (factors - factors).Is(0.0))(kSelect, factors, factors.Like(0));
+    Num totals = b.Flip(factors(kScanAffine, terms, b.b.Int(axis)), axis);
+    return totals(kStrongMultiply, slopes.AlongOperand(i).Conjugate(), slopes.ZerosWin());
   }
   static Node* Batch(Batching& b) { return b.ShiftAxes(b.op.size() - 1); }
 };

@@ -6,6 +6,8 @@
 #include "ops/formula.h"
 #include "ops/markers.h"
 #include "optimizer/autodiff/autodiff.h"
+#include "optimizer/autodiff/kinks.h"
+#include "optimizer/autodiff/seldom.h"
 #include "optimizer/autodiff/shadows.h"
 #include "optimizer/autodiff/singularities.h"
 #include "optimizer/autodiff/squares.h"
@@ -17,6 +19,7 @@ namespace {
 
 bool EndsDerivative(const Apply& apply) { return apply.is(kGradient) || apply.is(kTangents); }
 bool EndsTransform(const Apply& apply) { return EndsDerivative(apply) || apply.is(kStackLanes); }
+bool IsOfRareTerm(const Apply& apply) { return apply.is(kSeldom) || apply.is(kKink); }
 
 SmallVector<Apply*> Find(ArrayRef<FuncGraph*> roots, bool (*test)(const Apply&)) {
   SmallVector<Apply*> found;
@@ -42,20 +45,39 @@ SmallVector<FuncGraph*> FunctionsUnder(ArrayRef<Apply*> markers) {
   return llvm::filter_to_vector(ReachableGraphs(roots), [](FuncGraph* graph) { return !graph->is_block(); });
 }
 
+/// The functions that more derivatives will go through, after those that are ready.
+struct Later {
+  Later(ArrayRef<Apply*> ready, ArrayRef<Apply*> pending) {
+    SmallVector<Apply*> outer = llvm::filter_to_vector(pending, [&](Apply* marker) {
+      return EndsDerivative(*marker) && !llvm::is_contained(ready, marker);
+    });
+    once = FunctionsUnder(outer);
+    for (Apply* marker : outer) {
+      SmallVector<FuncGraph*> under = FunctionsUnder(marker);
+      for (Apply* middle : outer)
+        if (middle != marker && llvm::is_contained(under, middle->parent()->function()))
+          twice.append(FunctionsUnder(middle));
+    }
+  }
+
+  SmallVector<FuncGraph*> once, twice;
+};
+
 /// Comes before the derivatives that are ready, when the transforms inside them are plain code.
-Status SmoothSquares(Workspace& w, ArrayRef<Apply*> ready, ArrayRef<Apply*> pending) {
+Status SmoothSquares(Workspace& w, ArrayRef<Apply*> ready, const Later& later) {
   auto is_derivative = [](Apply* marker) { return EndsDerivative(*marker); };
-  SmallVector<FuncGraph*> again = FunctionsUnder(llvm::filter_to_vector(
-      pending, [&](Apply* marker) { return is_derivative(marker) && !llvm::is_contained(ready, marker); }));
   for (FuncGraph* function : FunctionsUnder(llvm::filter_to_vector(ready, is_derivative)))
-    SORUS_CHECK(autodiff::SmoothSquares(w, function, llvm::is_contained(again, function)));
+    SORUS_CHECK(autodiff::SmoothSquares(w, function, llvm::is_contained(later.once, function)));
   return Ok();
 }
 
-Status Expand(Workspace& w, Apply* marker) {
-  marker->parent()->function()->never_inline = false;
+Status Expand(Workspace& w, Apply* marker, const Later& later) {
+  FuncGraph* function = marker->parent()->function();
+  function->never_inline = false;
   if (marker->is(kStackLanes)) return ExpandLanes(w, marker);
   autodiff::SeparateStores(w);
+  if (llvm::is_contained(later.once, function))
+    SORUS_CHECK(autodiff::AddCurvatureOfKinks(w, marker, llvm::is_contained(later.twice, function)));
   return marker->is(kGradient) ? autodiff::ExpandGradient(w, marker) : autodiff::ExpandTangents(w, marker);
 }
 
@@ -83,6 +105,7 @@ Status DropMarkers(Workspace& w) {
   for (Apply* attach : Find(w.module().roots, [](const Apply& apply) { return apply.is(kAttach); }))
     autodiff::DropAttachment(w, attach);
   for (Apply* marker : Find(w.module().roots, IsMarker)) {
+    if (marker->is(kSeldom)) continue;
     if (marker->is(kCheckpoint)) marker->parent()->function()->never_inline = false;
     w.MoveBefore(marker);
     if (!IsBoundary(*marker)) {
@@ -116,11 +139,22 @@ Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify) {
     if (std::exchange(is_first, false))
       for (FuncGraph* function : FunctionsUnder(Find(w.module().roots, EndsDerivative)))
         SORUS_CHECK(autodiff::GuardSingularities(w, function));
-    SORUS_CHECK(SmoothSquares(w, ready, pending));
-    for (Apply* marker : ready) SORUS_CHECK(Expand(w, marker));
+    Later later(ready, pending);
+    SORUS_CHECK(SmoothSquares(w, ready, later));
+    for (Apply* marker : ready) SORUS_CHECK(Expand(w, marker, later));
+    autodiff::DropHeadings(w);
     w.Refresh();
   }
-  return DropMarkers(w);
+  if (Find(w.module().roots, IsOfRareTerm).empty()) return DropMarkers(w);
+  SORUS_CHECK(simplify());
+  SORUS_CHECK(autodiff::FoldInfinitesimals(w));
+  SORUS_CHECK(DropMarkers(w));
+  SORUS_CHECK(simplify());
+  // The last goes first, while the code that it may take is still in its block.
+  for (auto markers = Find(w.module().roots, IsMarker); Apply* marker : llvm::reverse(markers))
+    SORUS_CHECK(autodiff::LowerSeldom(w, marker));
+  w.Refresh();
+  return Ok();
 }
 
 }  // namespace sorus

@@ -24,6 +24,13 @@ const Apply* FindReachable(FuncGraph* function, function_ref<bool(const Apply&)>
   return nullptr;
 }
 
+SmallVector<Node*> SourcesOf(const Node* value) {
+  if (const auto* apply = dyn_cast<Apply>(value)) return apply->operands();
+  ArrayRef<Parameter*> parameters = value->parent()->parameters();
+  size_t position = llvm::find(parameters, value) - parameters.begin();
+  return llvm::map_to_vector(Callers(value->parent()), [&](Apply* jump) { return jump->operand(position); });
+}
+
 FuncGraph* Clone(Builder& b, FuncGraph* function) {
   llvm::DenseMap<const Node*, Node*> copies;
   auto copy_of = [&](Node* node) { return node->parent() ? copies.lookup(node) : node; };

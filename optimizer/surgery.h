@@ -14,6 +14,9 @@ Apply* FindIn(FuncGraph* function, const Primitive& primitive);
 /// The first application that passes a test, in a function or in those that it calls, or null.
 const Apply* FindReachable(FuncGraph* function, function_ref<bool(const Apply&)> test);
 
+/// The operands of an application, or what the jumps to its block pass for a parameter.
+SmallVector<Node*> SourcesOf(const Node* value);
+
 FuncGraph* Clone(Builder& b, FuncGraph* function);
 
 /// Moves an application and all that follows it in its block to a new block, which nothing reaches yet. With

@@ -138,7 +138,8 @@ class Job {
 
 }  // namespace
 
-int32_t sorus_matmul(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
+int32_t sorus_matmul(SorusCall* call, const SorusTensor* tensors, int64_t count) {
+  if (count == 4) return MatmulStrong(call, tensors);
   switch (DTypeOf(tensors[0])) {
     case DType::kF32: return Job<float>(tensors, false).Run(call);
     case DType::kF64: return Job<double>(tensors, false).Run(call);

@@ -184,7 +184,7 @@ class Placer {
     bool stored = MustStore(op, summary, demand);
     if (const Array* value = stored || (summary.cost && demand.repeated) ? folder_.Fold(op) : nullptr)
       return placements_.arrays[&op] = value, Placement::kFolded;
-    const Array* panels = op.is(kMatmul) && KernelOf(op) ? folder_.PanelsFor(op) : nullptr;
+    const Array* panels = op.is(kMatmul) && op.size() == 2 && KernelOf(op) ? folder_.PanelsFor(op) : nullptr;
     if (panels) placements_.arrays[&op] = panels;
     if (IsAlias(op) || (stored && summary.is_identity && !summary.is_root)) {
       Keep(op.operand(0), demand.next_write);

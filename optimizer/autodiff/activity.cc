@@ -6,21 +6,25 @@
 #include "llvm/ADT/SetVector.h"
 #include "ops/markers.h"
 #include "optimizer/autodiff/autodiff.h"
+#include "optimizer/autodiff/kinks.h"
 #include "optimizer/autodiff/repeat.h"
 
 namespace sorus::autodiff {
 
-Activity::Activity(Workspace& w, FuncGraph* root, const OpDef& start, function_ref<void(FuncGraph*)> prepare)
-    : reverse_(&start == &kWatch) {
+Activity::Activity(Workspace& w, FuncGraph* root, const Flow& flow, function_ref<void(FuncGraph*)> prepare)
+    : reverse_(flow.is_reverse), along_kinks_(&flow.start == &kBend) {
   if (w.Uses(kRefStore)) changed_ = Changes().Of(root);
   CopyCallees(w, root);
   if (prepare) llvm::for_each(functions_, prepare);
   if (!changed_.empty()) IndexAccesses(root);
-  SmallVector<Node*> inputs, outputs;
-  for (Apply* apply : ApplicationsOf(root)) {
-    if (apply->is(start)) inputs.push_back(apply);
-    if (apply->is(kSeed)) outputs.push_back(apply->operand(0));
-    if (apply->is(kTangents)) outputs.append(apply->operands());
+  SmallVector<Node*> inputs, outputs(flow.outputs);
+  for (FuncGraph* function : ArrayRef(functions_).take_front(along_kinks_ ? functions_.size() : 1)) {
+    for (Apply* apply : ApplicationsOf(function)) {
+      if (apply->is(flow.start)) inputs.push_back(apply);
+      if (apply->is(kOneSided)) outputs.push_back(apply->operand(0));
+      if (apply->is(kSeed) && flow.outputs.empty()) outputs.push_back(apply->operand(0));
+      if (apply->is(kTangents) && flow.outputs.empty()) outputs.append(apply->operands());
+    }
   }
   FindVaried(inputs);
   FindActive(outputs);
@@ -106,7 +110,10 @@ bool Activity::MayChangeActiveField(FuncGraph* function) {
 }
 
 bool Activity::Passes(const Apply& apply, size_t operand) const {
-  if (apply.is(kSurrogate)) return operand == 1;
+  if (apply.is(kSurrogate) || apply.is(kInfinitesimal)) return operand == 1;
+  if (apply.is(kKinkAdjoint)) return varied_.contains(apply.operand(2));
+  if (apply.is(kBend)) return operand == 0;
+  if (apply.is(kOneSided) || apply.is(kHeading)) return false;
   if (!IsBoundary(apply)) return !apply.is(kSwitch);
   if (apply.is(kAttach)) return operand == 0 || (operand == 1 && reverse_);
   return apply.is(kDetach) && !reverse_;
@@ -138,7 +145,7 @@ void Activity::FindVaried(SmallVector<Node*> work) {
       size_t operand = &use - apply->inputs().data() - 1;
       if (callee && callee != node) work.push_back(callee->parameters()[operand]);
       if (apply->is(kRefStore)) VaryLoads(*apply, work);
-      if (callee ? varied_.contains(callee) && llvm::any_of(apply->operands(), may_vary)
+      if (callee ? varied_.contains(callee) && (along_kinks_ || llvm::any_of(apply->operands(), may_vary))
                  : Passes(*apply, operand))
         work.push_back(apply);
     }

@@ -12,11 +12,18 @@
 
 namespace sorus::autodiff {
 
+/// Where a derivative starts and ends.
+struct Flow {
+  const OpDef& start;  ///< The marker that makes inputs.
+  bool is_reverse = false;
+  ArrayRef<Node*> outputs = {};  ///< Without any, those that the root's markers name.
+};
+
 class Activity {
  public:
   /// Gives the root copies of all the functions that it reaches, so that they can be changed. `prepare` may
-  /// change each function first. `start` is the marker that makes inputs.
-  Activity(Workspace& w, FuncGraph* root, const OpDef& start, function_ref<void(FuncGraph*)> prepare = {});
+  /// change each function first.
+  Activity(Workspace& w, FuncGraph* root, const Flow& flow, function_ref<void(FuncGraph*)> prepare = {});
 
   bool operator()(const Node* node) const { return active_.contains(node); }
   /// Whether a call has an active result, or may change an active field.
@@ -49,7 +56,7 @@ class Activity {
   void FindVaried(SmallVector<Node*> work);
   void FindActive(SmallVector<Node*> work);
 
-  bool reverse_;
+  bool reverse_, along_kinks_;
   SmallVector<FuncGraph*> functions_;
   llvm::DenseMap<const Node*, FuncGraph*> originals_;
   llvm::DenseSet<const Node*> varied_, active_;  // A function stands for its result.

@@ -8,6 +8,9 @@ namespace sorus::autodiff {
 
 /// Computes a tangent beside each active value.
 Status ExpandTangents(Workspace& w, Apply* marker);
+/// The same from operand `seed` of each bend (kinks.h). Gives the tangents of these outputs, with null for 0.
+Result<SmallVector<Node*>> TangentsAlongBends(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs,
+                                              size_t seed);
 /// Follows the code with a mirror image of its control flow, which carries cotangents backward.
 Status ExpandGradient(Workspace& w, Apply* marker);
 

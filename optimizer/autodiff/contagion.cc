@@ -21,20 +21,12 @@ bool Infects(const Apply& apply, size_t operand) {
   // It may be broadcast against what a mask picks, which may be nothing.
   if (apply.type->newest_local() && apply.type->shape() != apply.operand(operand)->type->shape())
     return false;
+  if (apply.is(kMatmul)) return apply.size() == 2;
   if (apply.is(kPower)) return IsPositiveConstant(apply.operand(1));
   if (apply.is(kDivide) || apply.is(kBind)) return operand == 0;
-  return llvm::is_contained(
-      {&kAdd, &kSubtract, &kMultiply, &kNegative, &kAbs, &kSqrt, &kLog, &kSin, &kCos, &kCast, &kReduceSum,
-       &kMatmul, &kReshape, &kTranspose, &kBroadcast, &kConcat, &kPrivate},
-      OperatorOf(&apply));
-}
-
-SmallVector<Node*, 4> SourcesOf(Node* value) {
-  if (auto* apply = dyn_cast<Apply>(value)) return apply->operands();
-  ArrayRef<Parameter*> parameters = value->parent()->parameters();
-  size_t position = llvm::find(parameters, value) - parameters.begin();
-  return llvm::map_to_vector<4>(Callers(value->parent()),
-                                [&](Apply* jump) { return jump->operand(position); });
+  return llvm::is_contained({&kAdd, &kSubtract, &kMultiply, &kNegative, &kAbs, &kSqrt, &kLog, &kSin, &kCos,
+                             &kCast, &kReduceSum, &kReshape, &kTranspose, &kBroadcast, &kConcat, &kPrivate},
+                            OperatorOf(&apply));
 }
 
 }  // namespace
@@ -86,6 +78,8 @@ bool Contagion::SpreadsOnEachPath(const Node* value) const {
 }
 
 bool Contagion::HasFiniteSlopes(const Apply& apply) const {
+  // An outer derivative must keep the zeros of an inner one.
+  if (apply.is(kMatmul)) return values_.contains(&apply) && apply.size() == 2;
   return values_.contains(&apply) &&
          llvm::is_contained({&kMultiply, &kSin, &kCos, &kTan, &kTanh, &kAtan, &kErf}, OperatorOf(&apply));
 }

@@ -3,7 +3,6 @@
 #include "ops/markers.h"
 #include "ops/transform_rules.h"
 #include "optimizer/autodiff/autodiff.h"
-#include "optimizer/autodiff/masked_products.h"
 #include "optimizer/autodiff/repeat.h"
 
 namespace sorus::autodiff {
@@ -14,15 +13,7 @@ class Cotangents::Rule final : public Backward {
   Node* Take(size_t i) override { return owner_.Take(op.operand(i)); }
 
  private:
-  Node* ValueOf(Node* node) override {
-    Node* value = owner_.memory_.ValueOf(node);
-    return IsMaskedData(node) ? WithoutMaskedNans(*this, value, node != op.operand(0), dy) : value;
-  }
-  /// Data may be missing, but the inputs of the gradient are not. Each factor must also have its own stack.
-  bool IsMaskedData(Node* factor) const {
-    return owner_.guards_.masked_products.contains(&op) && !MatchApply(factor, kWatch) &&
-           op.operand(0) != op.operand(1) && factor->type->rank() == op.type->rank();
-  }
+  Node* ValueOf(Node* node) override { return owner_.memory_.ValueOf(node); }
   Type Spell(Type type) override { return owner_.memory_.Spell(type); }
 
   Cotangents& owner_;
@@ -109,7 +100,7 @@ Status Cotangents::ReverseOperator(Apply& apply, Node* dy) {
     if (!active_(apply.operand(i))) continue;
     uint32_t first_new = w_.module().node_count();
     Node* term = op.adjoint(rule, i);
-    Add(apply.operand(i), guards_.contagion.HasFiniteSlopes(apply) ? Weakened(term, first_new) : term);
+    Add(apply.operand(i), contagion_.HasFiniteSlopes(apply) ? Weakened(term, first_new) : term);
   }
   return rule.status();
 }
@@ -120,12 +111,13 @@ Node* Cotangents::Weakened(Node* term, uint32_t first_new) {
   SmallVector<Apply*> products;
   for (Apply& made : llvm::reverse(w_.graph()->body())) {
     if (made.id() < first_new) break;
-    if (made.is(kStrongMultiply)) products.push_back(&made);
+    if (made.is(kStrongMultiply) || made.is(kMatmul)) products.push_back(&made);
   }
   for (Apply* strong : products) {
     Builder before(w_.module());
     before.MoveBefore(strong);
-    Node* plain = before.Emit(kMultiply, {strong->operand(0), strong->operand(1)}, strong->type);
+    Node* plain = before.Emit(strong->is(kMatmul) ? kMatmul : kMultiply,
+                              {strong->operand(0), strong->operand(1)}, strong->type);
     if (term == strong) term = plain;
     Workspace::Replace(strong, plain);
   }

@@ -18,20 +18,14 @@ struct Pullback {
 };
 using Pullbacks = llvm::MapVector<const Node*, Pullback>;
 
-/// Where the backward pass guards against infinities and NaN less than usual, and where more.
-struct Guards {
-  Contagion contagion;
-  llvm::DenseSet<const Node*> masked_products;
-};
-
 class Cotangents {
  public:
-  Cotangents(Workspace& w, const Activity& active, const Guards& guards, Shadows& shadows,
+  Cotangents(Workspace& w, const Activity& active, const Contagion& contagion, Shadows& shadows,
              const Pullbacks& pullbacks, Memory& memory)
       : w_(w),
         t_(w),
         active_(active),
-        guards_(guards),
+        contagion_(contagion),
         shadows_(shadows),
         pullbacks_(pullbacks),
         memory_(memory) {}
@@ -62,7 +56,7 @@ class Cotangents {
   Workspace& w_;
   Tangents t_;
   const Activity& active_;
-  const Guards& guards_;
+  const Contagion& contagion_;
   Shadows& shadows_;
   const Pullbacks& pullbacks_;
   Memory& memory_;

@@ -5,6 +5,7 @@
 #include "ops/transform_rules.h"
 #include "optimizer/autodiff/activity.h"
 #include "optimizer/autodiff/autodiff.h"
+#include "optimizer/autodiff/kinks.h"
 #include "optimizer/autodiff/shadows.h"
 #include "optimizer/autodiff/tangents.h"
 
@@ -13,8 +14,16 @@ namespace {
 
 class Pusher {
  public:
-  Pusher(Workspace& w, FuncGraph* root)
-      : w_(w), t_(w), root_(root), active_(w, root, kPerturb), shadows_(w, active_) {}
+  /// With a `seed`, the tangents start at that operand of each bend, and the root's own markers stay.
+  Pusher(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs = {}, size_t seed = 0)
+      : w_(w),
+        t_(w),
+        root_(root),
+        seed_(seed),
+        active_(w, root, {.start = seed ? kBend : kPerturb, .outputs = outputs}),
+        shadows_(w, active_) {}
+
+  Node* TangentOf(Node* value) const { return tangents_.lookup(value); }
 
   Status Run() {
     for (FuncGraph* function : active_.functions()) {
@@ -50,10 +59,18 @@ class Pusher {
     w_.MoveBefore(&apply);
     if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) {
       if (callee->is_block() || active_.Follows(apply)) Call(&apply, callee);
-    } else if (apply.is(kTangents)) {
+    } else if (apply.is(kBend)) {
+      if (active_(&apply))
+        tangents_[&apply] =
+            t_.Add(t_.Respell(apply.operand(seed_), TypeFor(&apply)), TangentOf(apply.operand(0)));
+    } else if (apply.is(kOneSided)) {
+      if (seed_ == 1) apply.inputs()[1].Set(t_.Add(apply.operand(0), TangentOf(apply.operand(0))));
+    } else if (apply.is(kHeading) && !seed_) {
+      Workspace::Replace(&apply, t_.Respell(Of(apply.operand(0)), apply.type));
+    } else if (apply.is(kTangents) && !seed_) {
       Workspace::Replace(&apply,
                          w_.Tuple(llvm::map_to_vector(apply.operands(), [&](Node* y) { return Of(y); })));
-    } else if (apply.is(kPerturb)) {
+    } else if (apply.is(kPerturb) && !seed_) {
       // The input is a node of its own until the end, since the same value may also come as a constant.
       Node* input = w_.Emit(kBind, apply.operand(0), apply.type);
       tangents_[input] = t_.Respell(apply.operand(1), TypeFor(input));
@@ -117,6 +134,7 @@ class Pusher {
   Workspace& w_;
   Tangents t_;
   FuncGraph* root_;
+  size_t seed_;
   Activity active_;
   Shadows shadows_;
   llvm::DenseMap<const Node*, Node*> tangents_;
@@ -125,5 +143,12 @@ class Pusher {
 }  // namespace
 
 Status ExpandTangents(Workspace& w, Apply* marker) { return Pusher(w, marker->parent()->function()).Run(); }
+
+Result<SmallVector<Node*>> TangentsAlongBends(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs,
+                                              size_t seed) {
+  Pusher pusher(w, root, outputs, seed);
+  SORUS_CHECK(pusher.Run());
+  return llvm::map_to_vector(outputs, [&](Node* y) { return pusher.TangentOf(y); });
+}
 
 }  // namespace sorus::autodiff

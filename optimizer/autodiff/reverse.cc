@@ -7,7 +7,6 @@
 #include "optimizer/autodiff/autodiff.h"
 #include "optimizer/autodiff/cotangents.h"
 #include "optimizer/autodiff/cycles.h"
-#include "optimizer/autodiff/masked_products.h"
 
 namespace sorus::autodiff {
 namespace {
@@ -72,11 +71,11 @@ bool IsOnlyRead(const Node* parameter, Type result) {
 
 class Reverser {
  public:
-  Reverser(Workspace& w, const Activity& active, const Guards& guards, Shadows& shadows,
+  Reverser(Workspace& w, const Activity& active, const Contagion& contagion, Shadows& shadows,
            const Pullbacks& pullbacks, Tape& tape, FuncGraph* function, const Prepared& prepared)
       : w_(w),
         active_(active),
-        guards_(guards),
+        contagion_(contagion),
         shadows_(shadows),
         pullbacks_(pullbacks),
         tape_(tape),
@@ -166,7 +165,7 @@ class Reverser {
     w_.MoveTo(body);
     w_.location = block->location;
     Memory memory(w_, lasting_, block, prologue);
-    Cotangents cotangents(w_, active_, guards_, shadows_, pullbacks_, memory);
+    Cotangents cotangents(w_, active_, contagion_, shadows_, pullbacks_, memory);
     SmallVector<Apply*> applications(llvm::make_pointer_range(block->body()));
 
     const Apply* jump = block == prepared_.end ? nullptr : block->tail();
@@ -197,7 +196,7 @@ class Reverser {
 
   Workspace& w_;
   const Activity& active_;
-  const Guards& guards_;
+  const Contagion& contagion_;
   Shadows& shadows_;
   const Pullbacks& pullbacks_;
   Tape& tape_;
@@ -277,12 +276,12 @@ Status ExpandGradient(Workspace& w, Apply* marker) {
   FuncGraph* start = StartOf(*marker);
   if (!start) return kLateWatch().At(marker->location);
   std::unordered_map<const FuncGraph*, Prepared> prepared;
-  Activity active(w, root, kWatch, [&](FuncGraph* function) {
+  Activity active(w, root, {.start = kWatch, .is_reverse = true}, [&](FuncGraph* function) {
     prepared[function].end = function == root ? end : JoinReturns(w, function);
     NumberSources(w, function, prepared[function]);
   });
   prepared[root].sources.erase(start);
-  Guards guards{Contagion(active, end), FindMaskedProducts(active)};
+  Contagion contagion(active, end);
   Shadows shadows(w, active);
   Pullbacks pullbacks;
   for (FuncGraph* function : active.functions().drop_front())
@@ -291,7 +290,7 @@ Status ExpandGradient(Workspace& w, Apply* marker) {
   Tape tape(w);
   SmallVector<FuncGraph*> functions(active.functions());
   for (FuncGraph* function : active.functions()) {
-    Reverser reverser(w, active, guards, shadows, pullbacks, tape, function, prepared[function]);
+    Reverser reverser(w, active, contagion, shadows, pullbacks, tape, function, prepared[function]);
     if (function == root) rest = SplitOff(w, end, marker);
     SORUS_CHECK(function == root ? reverser.RunInPlace(marker, rest)
                                  : reverser.RunAsFunction(pullbacks[function]));

@@ -5,6 +5,7 @@
 #include "ops/linalg_tangents.h"
 #include "ops/markers.h"
 #include "optimizer/autodiff/selections.h"
+#include "optimizer/autodiff/ties.h"
 #include "optimizer/surgery.h"
 
 namespace sorus::autodiff {
@@ -23,17 +24,17 @@ bool Picks(const Apply& apply) {
 bool CanFollow(const Apply& apply) {
   const OpDef* op = OperatorOf(&apply);
   return op && IsInexactValue(&apply) &&
-         (op->scalar || op == &kMatmul || IsExtreme(apply) || SelectsElements(apply));
+         (op->scalar || op == &kMatmul || op == &kReduceSum || IsExtreme(apply) || SelectsElements(apply));
 }
 
-bool LeadsToPick(Apply& first) {
+bool LeadsToPick(Apply& first, const MatrixFunctions& functions) {
   llvm::SmallSetVector<Apply*, 8> found;
   found.insert(&first);
   for (size_t i = 0; i < std::min(found.size(), kMaxSearched); ++i) {
     if (!CanFollow(*found[i])) continue;
-    if (Picks(*found[i])) return true;
+    if (Picks(*found[i]) || functions.Find(found[i])) return true;
     for (Use& use : found[i]->uses())
-      if (auto* user = dyn_cast<Apply>(use.user())) found.insert(user);
+      if (auto* user = dyn_cast<Apply>(use.user()); user && !functions.Made(user)) found.insert(user);
   }
   return false;
 }
@@ -41,8 +42,13 @@ bool LeadsToPick(Apply& first) {
 /// A taint analysis at run time, from one factorisation and for the derivative of one order.
 class Guard {
  public:
-  Guard(Workspace& w, Apply& source, int order)
-      : w_(w), f_(w), source_(source), order_(order), first_new_(w.module().node_count()) {}
+  Guard(Workspace& w, Apply& source, const MatrixFunctions& functions, int order)
+      : w_(w),
+        f_(w),
+        source_(source),
+        functions_(functions),
+        order_(order),
+        first_new_(w.module().node_count()) {}
 
   Status Run() {
     std::vector<Apply*> applications = ApplicationsOf(source_.parent()->function());
@@ -57,10 +63,13 @@ class Guard {
     probe_ = IsComplex(total->dtype()) ? total(kReal) : total;
     for (Apply* apply : applications) {
       auto is_tainted = [&](Node* x) { return taints_.contains(x); };
-      if (!llvm::any_of(apply->operands(), is_tainted) || !LeadsToPick(*apply)) continue;
-      MoveAfter(w_, *apply);
-      Node* taint = f_.Fit(Propagate(*apply), TypeFor(apply));
-      taints_[apply] = taint;
+      if (functions_.Made(apply) || !llvm::any_of(apply->operands(), is_tainted) ||
+          !LeadsToPick(*apply, functions_))
+        continue;
+      const MatrixFunctions::Sum* sum = order_ == 1 ? functions_.Find(apply) : nullptr;
+      MoveAfter(w_, sum ? *sum->corrected : *apply);
+      Num taint = f_.Fit(Propagate(*apply), TypeFor(apply));
+      taints_[apply] = sum ? f_.Fit(taint(kAnd, f_(sum->is_smooth)(kInvert)), TypeFor(apply)) : taint;
     }
     for (auto [value, taint] : taints_)
       for (Use* use : llvm::to_vector(llvm::make_pointer_range(value->uses()))) Protect(*use, taint);
@@ -78,6 +87,10 @@ class Guard {
     if (apply.is(kMatmul)) {
       Num a = TaintOf(operands[0]), b = TaintOf(operands[1]);
       return Any(a, a->rank() - 1)(kOr, Any(b, b->rank() - 2));
+    }
+    if (apply.is(kReduceSum)) {
+      operands[0] = TaintOf(operands[0]);
+      return f_.Call(kReduceMax, operands);
     }
     if (IsExtreme(apply)) {
       Forward site(w_, apply, {});
@@ -101,7 +114,7 @@ class Guard {
   /// The value may also depend on other inputs, and a derivative along only those is sound.
   void Protect(Use& use, Node* taint) {
     auto* user = dyn_cast<Apply>(use.user());
-    if (use.user()->id() >= first_new_ || taints_.contains(use.user())) return;
+    if (use.user()->id() >= first_new_ || functions_.Made(use.user()) || taints_.contains(use.user())) return;
     user ? w_.MoveBefore(user) : w_.MoveTo(cast<FuncGraph>(use.user()));
     w_.location = source_.location;
     Num is_clean = f_.WithAxes(kReduceMax, taint, llvm::to_vector(llvm::seq(taint->type->rank())))(kInvert);
@@ -114,6 +127,7 @@ class Guard {
   Workspace& w_;
   Formulas f_;
   Apply& source_;
+  const MatrixFunctions& functions_;
   int order_;
   uint32_t first_new_;  // Nodes from this id on are the analysis's own.
   StringRef what_;
@@ -124,9 +138,13 @@ class Guard {
 }  // namespace
 
 Status GuardSingularities(Workspace& w, FuncGraph* function) {
-  for (Apply* apply : ApplicationsOf(function))
-    if (apply->is(kEigh) || apply->is(kSvd) || apply->is(kEig))
-      for (int order = 1; order <= kMostSingularOrder; ++order) SORUS_CHECK(Guard(w, *apply, order).Run());
+  for (Apply* apply : ApplicationsOf(function)) {
+    if (!apply->is(kEigh) && !apply->is(kSvd) && !apply->is(kEig)) continue;
+    SORUS_TRY(MatrixFunctions functions, MatrixFunctions::Of(w, *apply));
+    for (int order = 1; order <= kMostSingularOrder; ++order)
+      SORUS_CHECK(Guard(w, *apply, functions, order).Run());
+    functions.Correct();
+  }
   return Ok();
 }
 

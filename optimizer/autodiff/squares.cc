@@ -17,16 +17,6 @@ namespace {
 
 constexpr size_t kMaxFactors = 16;
 
-bool IsReal(const Node* node) { return IsInexactValue(node) && IsFloat(node->type->dtype()); }
-
-bool IsConstant(const Node* node, double value) {
-  const auto* number = node->type->literal<Number>();
-  return number && number->As<double>() == value;
-}
-
-bool IsRoot(const Apply& apply) {
-  return apply.is(kSqrt) || (apply.is(kPower) && IsConstant(apply.operand(1), 0.5));
-}
 bool IsNorm(const Apply& apply) { return apply.is(kAbs) || apply.is(kHypot) || IsRoot(apply); }
 /// Whether the result has the magnitude of the first operand.
 bool KeepsMagnitude(const Apply& apply) {
@@ -139,17 +129,14 @@ class Smoother {
     return nullptr;
   }
 
-  static bool IsPlainSquare(const Apply& apply) {
-    return (apply.is(kMultiply) && apply.operand(0) == apply.operand(1)) ||
-           (apply.is(kPower) && IsConstant(apply.operand(1), 2));
-  }
-
   /// These norms, and those that they are made from.
   llvm::SetVector<Node*> WithSources(ArrayRef<Node*> wanted) const {
     llvm::SetVector<Node*> all(wanted.begin(), wanted.end());
-    for (size_t i = 0; i < all.size(); ++i)
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (isa<Apply>(all[i]) && IsRoot(*cast<Apply>(all[i]))) continue;
       for (Node* source : SourcesOf(all[i]))
         if (norms_.contains(source)) all.insert(source);
+    }
     return all;
   }
 
@@ -164,15 +151,6 @@ class Smoother {
   static size_t PositionOf(const Node* parameter) {
     ArrayRef<Parameter*> all = parameter->parent()->parameters();
     return llvm::find(all, parameter) - all.begin();
-  }
-
-  static SmallVector<Node*> SourcesOf(Node* norm) {
-    if (auto* apply = dyn_cast<Apply>(norm)) {
-      if (IsRoot(*apply)) return {};
-      return apply->operands();
-    }
-    return llvm::map_to_vector(Callers(norm->parent()),
-                               [&](Apply* jump) { return jump->operand(PositionOf(norm)); });
   }
 
   Type TypeFor(const Node* node) {

@@ -180,10 +180,16 @@ constexpr Rule kRules[] = {
      Call(kTranspose, kAny, kRest),
      [](Rewriter& r, Node* x, Nodes axes) { return TransposeAsReshape(r, x, axes); }},
     // The kernel reads a transposed operand where it lies, while a transposed result would be a copy.
-    {"transpose-of-matmul", "(a @ b).T => b.T @ a.T", Call(kTranspose, Call(kMatmul, kAny, kAny), kRest),
-     [](Rewriter& r, Node* a, Node* b, Nodes axes) -> Node* {
+    {"transpose-of-matmul", "(a @ b).T => b.T @ a.T",
+     Call(kTranspose, Call(kMatmul, kAny, kAny, kRest), kRest),
+     [](Rewriter& r, Node* a, Node* b, Nodes strong, Nodes axes) -> Node* {
        if (!r.root->operand(0)->has_one_use() || !TurnsMatrices(axes)) return nullptr;
-       return r.Unchecked(kMatmul, {TurnMatrices(r, b), TurnMatrices(r, a)});
+       SmallVector<Node*> operands{TurnMatrices(r, b), TurnMatrices(r, a)};
+       for (Node* sides : strong) {
+         int64_t bits = sides->type->value().offset();
+         operands.push_back(r.Int(((bits & 1) << 1) | ((bits >> 1) & 1)));
+       }
+       return r.Unchecked(kMatmul, operands);
      }},
 
     {"idle-windows", "windows of one element, at every position => reshape",

@@ -200,6 +200,7 @@ void Matmul(Sampler& s) {
   int64_t rows = s.Length(), depth = s.Length(), columns = s.Length();
   s.AddData(Join({All(a), {rows, depth}}));
   s.AddData(Join({All(b), {depth, columns}}));
+  if (s.OneIn(2)) s.AddInt(s.Between(1, 3));
   s.sample.shape = Join({All(BroadcastTogether(a, b)), {rows, columns}});
 }
 
