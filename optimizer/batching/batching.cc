@@ -10,6 +10,18 @@
 namespace sorus {
 namespace {
 
+/// The tensors that may have no elements to read: the undefined ones, and the parameters that they go to.
+llvm::SetVector<Node*> FindUndefined(FuncGraph* function) {
+  llvm::SetVector<Node*> found;
+  for (Apply* apply : ApplicationsOf(function))
+    if (apply->is(kUndefined) && apply->type->is_tensor()) found.insert(apply);
+  for (size_t i = 0; i < found.size(); ++i)
+    for (Use& use : found[i]->uses())
+      if (auto* jump = dyn_cast<Apply>(use.user()); jump && MatchBlock(jump->callee()))
+        found.insert(MatchBlock(jump->callee())->parameters()[&use - jump->inputs().data() - 1]);
+  return found;
+}
+
 class Batcher {
  public:
   Batcher(Workspace& w, FuncGraph* function)
@@ -38,7 +50,12 @@ class Batcher {
     if (FindReachable(function_, runs_for_each)) return false;
     for (Apply* apply : ApplicationsOf(function_))
       if (apply->is(kLane)) varying_.insert(apply);
+    llvm::SetVector<Node*> undefined = FindUndefined(function_);
     for (size_t i = 0; i < varying_.size(); ++i) {
+      // What is undefined cannot be broadcast where it meets a batch, so it is a batch from the start.
+      if (isa<Parameter>(varying_[i]))
+        for (Node* given : SourcesOf(varying_[i]))
+          if (undefined.contains(given)) varying_.insert(given);
       for (Use& use : varying_[i]->uses()) {
         auto* apply = dyn_cast<Apply>(use.user());
         if (!apply) return false;
@@ -82,6 +99,8 @@ class Batcher {
       Workspace::Replace(&apply, w_.Tuple(results));
     } else if (apply.is(kCheck)) {
       if (llvm::count(batches, nullptr) < std::ssize(batches)) return Check(apply);
+    } else if (apply.is(kUndefined)) {
+      if (varying_.contains(&apply)) batches_[&apply] = w_.Emit(kUndefined, {}, TypeFor(&apply));
     } else if (varying_.contains(&apply)) {
       Batching batching(w_, apply, batches, size_);
       Node* batch = apply.is(kLane) ? apply.operand(0) : OperatorOf(&apply)->batch(batching);
