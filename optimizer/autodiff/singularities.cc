@@ -24,7 +24,7 @@ bool Picks(const Apply& apply) {
 bool CanFollow(const Apply& apply) {
   const OpDef* op = OperatorOf(&apply);
   return op && IsInexactValue(&apply) &&
-         (op->scalar || op == &kMatmul || op == &kReduceSum || IsExtreme(apply) || SelectsElements(apply));
+         (op->scalar || op == &kMatmul || op == &kSolve || op == &kReduceSum || IsExtreme(apply) || SelectsElements(apply));
 }
 
 bool LeadsToPick(Apply& first, const MatrixFunctions& functions) {
@@ -88,6 +88,10 @@ class Guard {
       Num a = TaintOf(operands[0]), b = TaintOf(operands[1]);
       return Any(a, a->rank() - 1)(kOr, Any(b, b->rank() - 2));
     }
+    if (apply.is(kSolve)) {
+      Num a = TaintOf(operands[0]), b = TaintOf(operands[1]);
+      return Any(Any(a, a->rank() - 1), a->rank() - 2)(kOr, Any(b, b->rank() - 2));
+    }
     if (apply.is(kReduceSum)) {
       operands[0] = TaintOf(operands[0]);
       return f_.Call(kReduceMax, operands);
@@ -138,8 +142,8 @@ class Guard {
 }  // namespace
 
 Status GuardSingularities(Workspace& w, FuncGraph* function) {
-  for (Apply* apply : ApplicationsOf(function)) {
-    if (!apply->is(kEigh) && !apply->is(kSvd) && !apply->is(kEig)) continue;
+  auto is_source = [](Apply* apply) { return apply->is(kEigh) || apply->is(kSvd) || apply->is(kEig); };
+  for (Apply* apply : llvm::filter_to_vector(ApplicationsOf(function), is_source)) {
     SORUS_TRY(MatrixFunctions functions, MatrixFunctions::Of(w, *apply));
     for (int order = 1; order <= kMostSingularOrder; ++order)
       SORUS_CHECK(Guard(w, *apply, functions, order).Run());

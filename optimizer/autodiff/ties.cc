@@ -1,9 +1,13 @@
 #include "optimizer/autodiff/ties.h"
 
+#include "ir/blocks.h"
 #include "llvm/ADT/SetVector.h"
 #include "ops/linalg_tangents.h"
+#include "optimizer/autodiff/autodiff.h"
+#include "optimizer/autodiff/kinks.h"
 #include "optimizer/autodiff/selections.h"
 #include "optimizer/autodiff/tangents.h"
+#include "optimizer/fields.h"
 
 namespace sorus::autodiff {
 namespace {
@@ -17,11 +21,14 @@ bool HasPlainRule(const Apply& apply) {
   const OpDef* op = OperatorOf(&apply);
   return IsInexactValue(&apply) && op &&
          (op->scalar || SelectsElements(apply) ||
-          llvm::is_contained({&kMatmul, &kReduceSum, &kReduceMax, &kReduceMin, &kScanSum, &kSurrogate}, op));
+          llvm::is_contained({&kMatmul, &kReduceSum, &kReduceMax, &kReduceMin, &kScanSum, &kSolve, &kSurrogate}, op));
 }
 
+/// What a loop passes on counts too, since the terms that it adds for tied vectors may all be 0.
 bool IsSum(Node* value, const Degrees& degrees) {
-  return degrees.lookup(value) == 2 && (MatchApply(value, kMatmul) || MatchApply(value, kReduceSum));
+  auto is_jump = [](const Use& use) { return isa<Apply>(use.user()) && IsJump(use.user()); };
+  return degrees.lookup(value) == 2 &&
+         (MatchApply(value, kMatmul) || MatchApply(value, kReduceSum) || llvm::any_of(value->uses(), is_jump));
 }
 
 /// The first row of a factorisation holds its values.
@@ -70,10 +77,30 @@ bool MayVary(Node* x, int depth = 0) {
   return llvm::any_of(cast<Apply>(x)->operands(), [&](Node* operand) { return MayVary(operand, depth + 1); });
 }
 
+/// Whether a value comes from the factorisation's values and from constants alone, by whatever loops.
+bool ComesFromValues(Node* value, const Apply& source) {
+  llvm::SetVector<Node*> found;
+  found.insert(value);
+  bool reads_values = false;
+  for (size_t i = 0; i < found.size(); ++i) {
+    Node* x = found[i];
+    auto* apply = dyn_cast<Apply>(x);
+    if (!x->parent() || !HasTangent(x->type)) continue;
+    if (apply && ReadsValues(*apply, source)) {
+      reads_values = true;
+      continue;
+    }
+    if (!apply && Encloses(x->parent(), source.parent())) return false;
+    if (apply && (apply == &source || !apply->primitive() || IsBoundary(*apply) || AccessesField(*apply))) return false;
+    found.insert_range(SourcesOf(x));
+  }
+  return reads_values;
+}
+
 /// Forward mode through a region, along each tangent of a Tie, and for the turns through that code as well.
 class Limit {
  public:
-  Limit(Workspace& w, Apply& source) : w_(w), t_(w), source_(source) {
+  Limit(Workspace& w, Apply& source) : w_(w), t_(w), source_(source), first_made_(w.module().node_count()) {
     MoveAfter(w, source);
     Forward site(w, source, {});
     Tie tie = TieOf(site);
@@ -89,13 +116,35 @@ class Limit {
     rounding_ = tie.rounding;
   }
 
+  /// Finds the tangents of the operands that left the region as values, as in `[max(x, 0) for x in w]`.
+  Status FollowDetours(const Degrees& region) {
+    SmallVector<Node*> detours;
+    for (Node* value : llvm::drop_begin(llvm::make_first_range(region)))
+      for (Node* operand : cast<Apply>(value)->operands())
+        if (!region.contains(operand) && !llvm::is_contained(detours, operand) && ComesFromValues(operand, source_))
+          detours.push_back(operand);
+    if (detours.empty()) return Ok();
+    SmallVector<Use*> reads;
+    for (Use& use : source_.uses())
+      if (auto* user = dyn_cast<Apply>(use.user()); user && user->id() < first_made_ && ReadsValues(*user, source_))
+        reads.push_back(&use);
+    Apply* bend = w_.Emit(kBend, {&source_, split_[&source_], shift_[&source_]}, source_.type);
+    for (Use* use : reads) use->Set(bend);
+    for (auto [seed, channel] : {std::pair{1, &split_}, std::pair{2, &shift_}}) {
+      SORUS_TRY(SmallVector<Node*> tangents, TangentsAlongBends(w_, source_.parent()->function(), detours, seed));
+      for (auto [detour, tangent] : llvm::zip(detours, tangents)) (*channel)[detour] = tangent;
+    }
+    Workspace::Replace(bend, &source_);
+    return Ok();
+  }
+
   Status status() const { return t_.status(); }
 
   void Follow(Apply& apply, const Degrees& region) {
     MoveAfter(w_, apply);
     // The sum must not depend on the turn nearby either. Any other operand may hide a function of the values.
     for (Node* operand : apply.operands())
-      if (!region.contains(operand) && MayVary(operand)) shift_[operand] = ArbitraryLike(operand);
+      if (!region.contains(operand) && !split_.contains(operand) && MayVary(operand)) shift_[operand] = ArbitraryLike(operand);
     for (Channel* turn : {&turn_, &any_turn_, &even_turn_}) Push(*turn, apply);
     PushTwice(split_, turn_, apply);
     PushTwice(shift_, even_turn_, apply);
@@ -116,7 +165,7 @@ class Limit {
 
   Type TypeFor(const Node* x) { return TangentType(w_.types(), x->type); }
   Num Along(const Channel& channel, Node* x) {
-    return channel.contains(x) ? t_(channel.lookup(x)) : t_.Zeros(TypeFor(x));
+    return channel.lookup(x) ? t_(channel.lookup(x)) : t_.Zeros(TypeFor(x));
   }
 
   /// The greatest magnitude, for each matrix of the source if x still has their axes.
@@ -156,6 +205,7 @@ class Limit {
   Workspace& w_;
   Tangents t_;
   Apply& source_;
+  uint32_t first_made_;
   Channel split_, shift_, turn_, any_turn_, even_turn_;
   Node* occurs_ = nullptr;
   double rounding_ = 0;
@@ -175,6 +225,7 @@ Result<MatrixFunctions> MatrixFunctions::Of(Workspace& w, Apply& source) {
   if (region.empty()) return functions;
   functions.first_made_ = w.module().node_count();
   Limit limit(w, source);
+  SORUS_CHECK(limit.FollowDetours(region));
   for (Node* value : llvm::drop_begin(llvm::make_first_range(region))) {
     auto* apply = cast<Apply>(value);
     limit.Follow(*apply, region);
