@@ -62,7 +62,12 @@ def _pseudoinverse_twin(a: Array, factors: Value, kept: Array, sides: Array = No
     u, values, vh = factors
     right, middle, left = _skeleton(a, u, values, vh, kept)
     rows = _adjoint(left) if sides is None else _adjoint(left) @ sides
-    return right @ prim.solve(_widened(middle, rows.dtype), rows)
+    if core.derivative_order() > 1:
+        return right @ prim.solve(_widened(middle, rows.dtype), rows)
+    # The middle is diagonal at the point, so one Newton step from there has the first derivative of a solve.
+    diagonal = derivatives.constant(prim.select(kept, values, prim.cast(1, values.dtype)))[..., None]
+    guess = rows / diagonal
+    return right @ (2 * guess - middle @ guess / diagonal)
 
 
 def _by_cofactors(m: Array, rows: Value, columns: Value) -> Array:
