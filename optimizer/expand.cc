@@ -60,6 +60,11 @@ struct Later {
     }
   }
 
+  /// How many derivatives are taken of a function, up to 3.
+  int OrderOf(FuncGraph* function) const {
+    return 1 + llvm::is_contained(once, function) + llvm::is_contained(twice, function);
+  }
+
   SmallVector<FuncGraph*> once, twice;
 };
 
@@ -67,7 +72,7 @@ struct Later {
 Status SmoothSquares(Workspace& w, ArrayRef<Apply*> ready, const Later& later) {
   auto is_derivative = [](Apply* marker) { return EndsDerivative(*marker); };
   for (FuncGraph* function : FunctionsUnder(llvm::filter_to_vector(ready, is_derivative)))
-    SORUS_CHECK(autodiff::SmoothSquares(w, function, llvm::is_contained(later.once, function)));
+    SORUS_CHECK(autodiff::SmoothSquares(w, function, later.OrderOf(function) > 1));
   return Ok();
 }
 
@@ -76,8 +81,7 @@ Status Expand(Workspace& w, Apply* marker, const Later& later) {
   function->never_inline = false;
   if (marker->is(kStackLanes)) return ExpandLanes(w, marker);
   autodiff::SeparateStores(w);
-  if (llvm::is_contained(later.once, function))
-    SORUS_CHECK(autodiff::AddCurvatureOfKinks(w, marker, llvm::is_contained(later.twice, function)));
+  SORUS_CHECK(autodiff::AddCurvatureOfKinks(w, marker, later.OrderOf(function)));
   return marker->is(kGradient) ? autodiff::ExpandGradient(w, marker) : autodiff::ExpandTangents(w, marker);
 }
 

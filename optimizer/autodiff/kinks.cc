@@ -1,6 +1,7 @@
 #include "optimizer/autodiff/kinks.h"
 
 #include "ir/blocks.h"
+#include "llvm/ADT/SetVector.h"
 #include "ops/transform_rules.h"
 #include "optimizer/autodiff/activity.h"
 #include "optimizer/autodiff/autodiff.h"
@@ -73,6 +74,24 @@ bool IsSumOfSquares(Node* x, int depth = 0) {
 
 /// Whether it is known which vector a kink is the length of.
 bool HasVector(const Apply& kink) { return !RootOf(kink) || IsSumOfSquares(RootOf(kink)->operand(0)); }
+
+/// Whether a multiple of a root goes into an even function, whose slope of 0 would hide the infinite one.
+bool IsFlattened(const Apply& root) {
+  llvm::SmallSetVector<const Node*, 8> multiples;
+  multiples.insert(&root);
+  for (size_t i = 0; i < multiples.size(); ++i) {
+    for (const Use& use : multiples[i]->uses()) {
+      const auto* user = dyn_cast<Apply>(use.user());
+      if (!user) continue;
+      auto is_multiple = [&](const Node* x) { return multiples.contains(x); };
+      if (user->is(kCos) || user->is(kCosh) || IsPlainSquare(*user)) return true;
+      if (user->is(kMultiply) && llvm::all_of(user->operands(), is_multiple)) return true;
+      bool scales = user->is(kMultiply) || (user->is(kDivide) && is_multiple(user->operand(0)));
+      if (scales || user->is(kNegative) || MovesElements(*user)) multiples.insert(user);
+    }
+  }
+  return false;
+}
 
 /// Gives each kink its seeds.
 class Bender {
@@ -176,10 +195,13 @@ SmallVector<Apply*> AllOf(FuncGraph* root, const OpDef& op) {
 }
 
 /// Returns, for each kink, whether any of its elements is at it.
-Result<SmallVector<Node*>> BendKinks(Workspace& w, Apply* marker, bool with_vectors, bool is_deep) {
+Result<SmallVector<Node*>> BendKinks(Workspace& w, Apply* marker, bool with_vectors, int order) {
   SmallVector<Node*> hits;
   FuncGraph* root = marker->parent()->function();
-  auto is_wanted = [&](const Apply& apply) { return IsKink(apply) && HasVector(apply) == with_vectors; };
+  auto is_wanted = [&](const Apply& apply) {
+    return IsKink(apply) && HasVector(apply) == with_vectors &&
+           (order > 1 || (!with_vectors && IsRoot(apply) && IsFlattened(apply)));
+  };
   if (!FindReachable(root, is_wanted)) return hits;
   Activity active(w, root, {.start = marker->is(kGradient) ? kWatch : kPerturb});
   SmallVector<Apply*> kinks;
@@ -187,7 +209,7 @@ Result<SmallVector<Node*>> BendKinks(Workspace& w, Apply* marker, bool with_vect
     for (Apply* apply : ApplicationsOf(function))
       if (active(apply) && is_wanted(*apply)) kinks.push_back(apply);
   // The later ones go first, while their sums of squares are still whole.
-  Bender bender(w, marker->is(kGradient), is_deep);
+  Bender bender(w, marker->is(kGradient), order > 2);
   for (Apply* kink : llvm::reverse(kinks)) hits.push_back(bender.Bend(*kink));
   SORUS_CHECK(bender.status());
   // The direction of a kink must reach the very run whose result was used.
@@ -239,9 +261,9 @@ Status AddCurvature(Workspace& w, Apply* marker, ArrayRef<Node*> hits) {
 }  // namespace
 
 /// The two kinds of seed must not meet, so each has sweeps of its own.
-Status AddCurvatureOfKinks(Workspace& w, Apply* marker, bool is_deep) {
+Status AddCurvatureOfKinks(Workspace& w, Apply* marker, int order) {
   for (bool with_vectors : {false, true}) {
-    SORUS_TRY(SmallVector<Node*> hits, BendKinks(w, marker, with_vectors, is_deep));
+    SORUS_TRY(SmallVector<Node*> hits, BendKinks(w, marker, with_vectors, order));
     if (!hits.empty()) SORUS_CHECK(AddCurvature(w, marker, hits));
   }
   return Ok();

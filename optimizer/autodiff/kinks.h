@@ -20,9 +20,10 @@ namespace sorus::autodiff {
 ///   heading(u)       the tangent of u in the jvp that is being expanded
 extern const OpDef kBend, kOneSided, kHeading;
 
-/// Comes just before the expansion of a derivative that another will go through. `is_deep` says that a third
-/// will too, for which the term is not enough: a second derivative through it then raises.
-Status AddCurvatureOfKinks(Workspace& w, Apply* marker, bool is_deep);
+/// Comes just before the expansion of a derivative. `order` counts it and those that will go through it. At 1
+/// the term matters only for a root of what is not a sum of squares: cos(sqrt(x)) has slope -1/2 at 0. At 3
+/// it is not enough, and a second derivative through it raises.
+Status AddCurvatureOfKinks(Workspace& w, Apply* marker, int order);
 /// Comes after it.
 void DropHeadings(Workspace& w);
 

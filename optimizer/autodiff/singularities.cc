@@ -24,7 +24,8 @@ bool Picks(const Apply& apply) {
 bool CanFollow(const Apply& apply) {
   const OpDef* op = OperatorOf(&apply);
   return op && IsInexactValue(&apply) &&
-         (op->scalar || op == &kMatmul || op == &kSolve || op == &kReduceSum || IsExtreme(apply) || SelectsElements(apply));
+         (op->scalar || op == &kMatmul || op == &kSolve || op == &kReduceSum || IsExtreme(apply) ||
+          SelectsElements(apply));
 }
 
 bool LeadsToPick(Apply& first, const MatrixFunctions& functions) {

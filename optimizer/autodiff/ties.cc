@@ -21,14 +21,15 @@ bool HasPlainRule(const Apply& apply) {
   const OpDef* op = OperatorOf(&apply);
   return IsInexactValue(&apply) && op &&
          (op->scalar || SelectsElements(apply) ||
-          llvm::is_contained({&kMatmul, &kReduceSum, &kReduceMax, &kReduceMin, &kScanSum, &kSolve, &kSurrogate}, op));
+          llvm::is_contained(
+              {&kMatmul, &kReduceSum, &kReduceMax, &kReduceMin, &kScanSum, &kSolve, &kSurrogate}, op));
 }
 
 /// What a loop passes on counts too, since the terms that it adds for tied vectors may all be 0.
 bool IsSum(Node* value, const Degrees& degrees) {
   auto is_jump = [](const Use& use) { return isa<Apply>(use.user()) && IsJump(use.user()); };
-  return degrees.lookup(value) == 2 &&
-         (MatchApply(value, kMatmul) || MatchApply(value, kReduceSum) || llvm::any_of(value->uses(), is_jump));
+  return degrees.lookup(value) == 2 && (MatchApply(value, kMatmul) || MatchApply(value, kReduceSum) ||
+                                        llvm::any_of(value->uses(), is_jump));
 }
 
 /// The first row of a factorisation holds its values.
@@ -91,7 +92,8 @@ bool ComesFromValues(Node* value, const Apply& source) {
       continue;
     }
     if (!apply && Encloses(x->parent(), source.parent())) return false;
-    if (apply && (apply == &source || !apply->primitive() || IsBoundary(*apply) || AccessesField(*apply))) return false;
+    if (apply && (apply == &source || !apply->primitive() || IsBoundary(*apply) || AccessesField(*apply)))
+      return false;
     found.insert_range(SourcesOf(x));
   }
   return reads_values;
@@ -121,17 +123,20 @@ class Limit {
     SmallVector<Node*> detours;
     for (Node* value : llvm::drop_begin(llvm::make_first_range(region)))
       for (Node* operand : cast<Apply>(value)->operands())
-        if (!region.contains(operand) && !llvm::is_contained(detours, operand) && ComesFromValues(operand, source_))
+        if (!region.contains(operand) && !llvm::is_contained(detours, operand) &&
+            ComesFromValues(operand, source_))
           detours.push_back(operand);
     if (detours.empty()) return Ok();
     SmallVector<Use*> reads;
     for (Use& use : source_.uses())
-      if (auto* user = dyn_cast<Apply>(use.user()); user && user->id() < first_made_ && ReadsValues(*user, source_))
+      if (auto* user = dyn_cast<Apply>(use.user());
+          user && user->id() < first_made_ && ReadsValues(*user, source_))
         reads.push_back(&use);
     Apply* bend = w_.Emit(kBend, {&source_, split_[&source_], shift_[&source_]}, source_.type);
     for (Use* use : reads) use->Set(bend);
     for (auto [seed, channel] : {std::pair{1, &split_}, std::pair{2, &shift_}}) {
-      SORUS_TRY(SmallVector<Node*> tangents, TangentsAlongBends(w_, source_.parent()->function(), detours, seed));
+      SORUS_TRY(SmallVector<Node*> tangents,
+                TangentsAlongBends(w_, source_.parent()->function(), detours, seed));
       for (auto [detour, tangent] : llvm::zip(detours, tangents)) (*channel)[detour] = tangent;
     }
     Workspace::Replace(bend, &source_);
@@ -144,7 +149,8 @@ class Limit {
     MoveAfter(w_, apply);
     // The sum must not depend on the turn nearby either. Any other operand may hide a function of the values.
     for (Node* operand : apply.operands())
-      if (!region.contains(operand) && !split_.contains(operand) && MayVary(operand)) shift_[operand] = ArbitraryLike(operand);
+      if (!region.contains(operand) && !split_.contains(operand) && MayVary(operand))
+        shift_[operand] = ArbitraryLike(operand);
     for (Channel* turn : {&turn_, &any_turn_, &even_turn_}) Push(*turn, apply);
     PushTwice(split_, turn_, apply);
     PushTwice(shift_, even_turn_, apply);
