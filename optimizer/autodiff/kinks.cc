@@ -1,5 +1,7 @@
 #include "optimizer/autodiff/kinks.h"
 
+#include <cmath>
+
 #include "ir/blocks.h"
 #include "llvm/ADT/SetVector.h"
 #include "ops/transform_rules.h"
@@ -109,10 +111,8 @@ class Bender {
     Num r = f_(&kink), at_kink = is_extreme ? f_(kink.operand(0)).Is(kink.operand(1)) : r.Is(0.0);
     hit_ = AnyOf(at_kink);
     // Without the vector, k * k is still the radicand. That is exact unless y mixes several such roots.
-    Num q = HasVector(kink) ? OddPart(kink) : Infinitesimal(f_(RootOf(kink)->operand(0)));
-    if (is_deep_)
-      q = q(kDifferentiable, hit_(kInvert), w_.Int(2),
-            w_.Const(StringRef("a curved function of abs or of a norm at 0, beyond the second")));
+    Num q = HasVector(kink) ? OddPart(kink)
+                            : Infinitesimal(f_(RootOf(kink)->operand(0)), r.Like(is_deep_ ? NAN : 1));
     auto seed = [&](Num x) { return f_.Fit(at_kink(kSelect, x, x.Like(0)), TypeFor(&kink)); };
     Node* bent = w_.Emit(kBend, {&kink, seed(HasVector(kink) ? q : r.Like(1)), seed(q * 0.5)}, kink.type);
     for (Use* use : uses) use->Set(bent);
@@ -122,7 +122,9 @@ class Bender {
  private:
   Type TypeFor(const Node* x) { return TangentType(w_.types(), x->type); }
   Num OneSided(Node* u) { return f_(w_.Emit(kOneSided, u, TypeFor(u))); }
-  Num Infinitesimal(Num x) { return f_.Zeros(TypeFor(x))(kInfinitesimal, x(kSeldom, hit_)); }
+  Num Infinitesimal(Num x, Num slope) {
+    return f_.Zeros(TypeFor(x))(kInfinitesimal, x(kSeldom, hit_), f_.Fit(slope, TypeFor(x)));
+  }
 
   Num OddPart(Apply& kink) {
     if (const Apply* root = RootOf(kink)) {
@@ -174,10 +176,11 @@ class Bender {
       shape.back() = count;
       return f_.Broadcast(u.Like(0), shape);
     };
-    if (is_reverse_)
+    if (is_reverse_ && !is_deep_)
       return f_.WithAxes(kReduceSum, zeros(1)(kKink, u, zeros(u->shape().back() + 1)(kKinkSide, u)), last);
-    Num direction = Polar(Frozen(f_(w_.Emit(kHeading, u.node, u.node->type)))).direction;
-    return f_.WithAxes(kReduceSum, f_.Zeros(u.node->type)(kInfinitesimal, u(kSeldom, hit_), direction), last);
+    Num direction =
+        is_deep_ ? u.Like(NAN) : Polar(Frozen(f_(w_.Emit(kHeading, u.node, u.node->type)))).direction;
+    return f_.WithAxes(kReduceSum, Infinitesimal(u, direction), last);
   }
 
   Workspace& w_;

@@ -22,7 +22,7 @@ extern const OpDef kBend, kOneSided, kHeading;
 
 /// Comes just before the expansion of a derivative. `order` counts it and those that will go through it. At 1
 /// the term matters only for a root of what is not a sum of squares: cos(sqrt(x)) has slope -1/2 at 0. At 3
-/// it is not enough, and a second derivative through it raises.
+/// it is not enough, and its second derivative is NaN.
 Status AddCurvatureOfKinks(Workspace& w, Apply* marker, int order);
 /// Comes after it.
 void DropHeadings(Workspace& w);
