@@ -3,6 +3,9 @@
 #include <string_view>
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Pass.h"
 #include "llvm/PassInfo.h"
 #include "llvm/Target/TargetMachine.h"
@@ -34,6 +37,17 @@ constexpr std::string_view kSkipped[] = {
 };
 // clang-format on
 
+/// FastISel folds the load of one float into the blend of a select, which then reads 16 bytes and may run off
+/// the end of an array. It leaves a volatile load alone.
+void KeepLoadsOutOfSelects(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+    if (load && load->getType()->isFloatingPointTy() && load->hasOneUse() &&
+        llvm::isa<llvm::SelectInst>(load->user_back()))
+      load->setVolatile(true);
+  }
+}
+
 }  // namespace
 
 Passes::Passes(llvm::TargetMachine& target, Purpose purpose)
@@ -62,6 +76,9 @@ void Passes::Configure() {
 
 std::string Passes::Run(llvm::Module& module) {
   Configure();
+  if (hasty_)
+    for (llvm::Function& function : module)
+      if (!function.hasAvailableExternallyLinkage()) KeepLoadsOutOfSelects(function);
   code_.clear();
   run(module);
   return std::string(code_);
