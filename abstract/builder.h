@@ -62,6 +62,11 @@ class Builder {
   llvm::DenseMap<const Atom*, Node*> sources_;
 };
 
+/// Whether an application is a check of what the program requires, and not of a limit of Sorus.
+inline bool IsRequirement(const Apply& apply) {
+  return apply.is(kCheck) && *apply.operand(1)->literal<StringRef>() != kRefusal;
+}
+
 /// The constant that an application always gives, as its type or its constant operands show, or null.
 Constant* Fold(Module& module, const Primitive& primitive, ArrayRef<Node*> operands, Type type);
 

@@ -108,7 +108,7 @@ Status Adaptive::Compile(Variant& variant, const Example& example) {
   // A program may need some sizes to be constants, as one that unpacks an array does.
   if (llvm::any_of(history, is_resized)) {
     Status status = Build(variant, example, history, OwnSymbol);
-    if (NeedsCapture(status)) return status;
+    if (status.fails_as(ErrorKind::kNeedsCapture)) return status;
     variant.is_general = status.ok() || Build(variant, example, history, if_changed).ok();
   }
   if (!variant.is_general) SORUS_CHECK(Build(variant, example, history, nullptr));

@@ -109,7 +109,7 @@ Status Compilation::LoadPython(const LoadOptions& options, FileSnapshot& files) 
     Result<FileContents> file = files.ReadPlain(path);
     if (!file.ok()) return nullptr;
     if (Status status = CheckLength(path, file->bytes()); !status.ok())
-      throw limits::Exceeded{status.error()};
+      throw FatalError{status.error()};
     return &context_.sources.Add(path.str().str(), file->bytes());
   };
   SORUS_TRY(python::Program program,

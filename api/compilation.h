@@ -60,12 +60,6 @@ struct Generality {
   std::optional<size_t> bases;
 };
 
-/// Whether the analysis has reached a value that its host left out of a live program. The message is its
-/// number.
-inline bool NeedsCapture(const Status& status) {
-  return !status.ok() && status.error()->name == "needs-capture";
-}
-
 class Compilation {
  public:
   /// Starts with the plugins that the process has loaded.

@@ -1,7 +1,5 @@
 #include "api/exports.h"
 
-#include <cassert>
-
 #include "abstract/engine/boxed_arrays.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -117,7 +115,7 @@ int64_t IntegerOf(const Datum& value) { return Held(value).number()->As<int64_t>
 
 size_t IndexOf(const Datum& reference) {
   const Items* items = Held(reference).items();
-  assert(items && items->kind == Compound::kReference);
+  SORUS_ASSERT(items && items->kind == Compound::kReference, "an exported object has a reference");
   return IntegerOf(items->values[0]);
 }
 
@@ -151,7 +149,7 @@ Boxed::Entries Boxed::EntriesOfDict(const Effects& effects) const {
     entries.values.push_back(values[position]);
   };
   std::optional<Export> order = Export::Of(Held(*body));
-  assert(order && "the body lists the keys, or is a boxed list of their positions");
+  SORUS_ASSERT(order, "the body lists the keys, or is a boxed list of their positions");
   for (const Datum& key : order->kind == "keys" ? order->details : ArrayRef<Datum>())
     add(llvm::find_if(keys, [&](const Datum& each) { return IsSameKey(each, key); }) - keys.begin());
   if (order->kind == "box")
@@ -196,7 +194,7 @@ const Loan::Lent& SourceOf(const HostArray& view, const Loan& loan, const Loan::
     int fit = (2 * (start <= low && high <= end)) + (lent.array.is_writable == view.is_writable);
     if (fit > best_fit) best = &lent, best_fit = fit;
   }
-  assert(best && "some argument lies in the memory");
+  SORUS_ASSERT(best, "some argument lies in the memory");
   return *best;
 }
 

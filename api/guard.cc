@@ -18,7 +18,7 @@ constexpr size_t kMostStack = size_t{512} << 20;
 constexpr size_t kLeastStack = size_t{16} << 20;
 
 /// Made beforehand, while there is memory for it.
-const Error kNoMemory = Diag<>{"MemoryError", "out of memory"}();
+const Error kNoMemory = RunTimeDiag<>{"MemoryError", "out of memory"}();
 
 /// LLVM's containers would end the process.
 [[maybe_unused]] const bool kLlvmThrows = [] {
@@ -33,8 +33,8 @@ Status Guard(function_ref<Status()> work) {
     return work();
   } catch (const Error& error) {
     return error;
-  } catch (const limits::Exceeded& exceeded) {
-    return exceeded.error;
+  } catch (const FatalError& fatal) {
+    return fatal.error;
   } catch (const std::bad_alloc&) {
     return kNoMemory;
   } catch (const std::length_error&) {

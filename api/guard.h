@@ -5,7 +5,7 @@
 
 namespace sorus {
 
-/// Gives what `work` throws as a value: an Error, a limit that was exceeded, or a lack of memory.
+/// Gives what `work` throws as a value: an Error, a FatalError, or a lack of memory.
 Status Guard(function_ref<Status()> work);
 
 /// The same for a stage of compiling. It gets a stack that holds its deepest recursion, whatever the thread's

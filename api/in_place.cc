@@ -127,7 +127,7 @@ Result<std::shared_ptr<const Adaptive::Variant>> InPlace::Prepare(ArrayRef<HostV
       continue;
     }
     SORUS_CHECK(program_.Compile(*variant, Adaptive::Example(loan)));
-    assert(variant->compilation.Accepts(loan.values()));
+    SORUS_ASSERT(variant->compilation.Accepts(loan.values()), "a program accepts what it was compiled for");
     program_.Add(std::move(variant));
   }
 }

@@ -1,7 +1,5 @@
 #include "api/loan.h"
 
-#include <cassert>
-
 #include "api/forms.h"
 
 namespace sorus {
@@ -93,10 +91,10 @@ bool Loan::IsDelicate() const {
 Loan::Memory Loan::MemoryOf(size_t handle) const {
   const Datum* value =
       llvm::find_if(values_, [&](const Datum& each) { return TensorIn(each) && handle-- == 0; });
-  assert(value != values_.end() && "the handle is that of a tensor");
+  SORUS_ASSERT(value != values_.end(), "the handle is that of a tensor");
   size_t holder = value - values_.begin();
   const Lent* lent = llvm::find_if(arrays_, [&](const Lent& each) { return each.holder == holder; });
-  assert(lent != arrays_.end() && "the tensor is the host's");
+  SORUS_ASSERT(lent != arrays_.end(), "the tensor is the host's");
   return {TensorIn(*value)->data(), lent->argument, holder, IsWhole(*value) && holder == lent->argument};
 }
 

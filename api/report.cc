@@ -36,8 +36,7 @@ class ConditionFinder {
 
   void Visit(Apply& apply) {
     if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) Enter(callee);
-    // A limit of our own is no requirement of the program's.
-    if (apply.is(kCheck) && !apply.operand(2)->literal<StringRef>()->starts_with("unsupported"))
+    if (IsRequirement(apply))
       Note(apply, true);
     if (apply.is(sorus::kRaise)) Refuse(apply);
     if (!apply.is(kSwitch)) return;

@@ -8,7 +8,7 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Dim, size_t, Type> kBadCount{"top-k-count", "cannot take {0} elements from axis {1} of {2}"};
+constexpr Diag<Dim, size_t, Type> kBadCount{"top-k-count", "cannot take {0} elements from axis {1} of {2}", "ValueError"};
 
 }  // namespace
 

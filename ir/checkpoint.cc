@@ -18,7 +18,7 @@ void Checkpoint() {
 
 void CheckStack() {
   if (IsStackLow())
-    throw limits::Exceeded{kUnsupported("a program that is nested so deeply, in the memory that is left")};
+    throw FatalError{kUnsupported("a program that is nested so deeply, in the memory that is left")};
 }
 
 CheckpointListener::CheckpointListener(function_ref<void()> listen)

@@ -8,7 +8,7 @@ namespace sorus {
 /// Marks a place in a long step where no lock is held, and from where an exception may end the step.
 void Checkpoint();
 
-/// For a recursion that only the size of the input bounds. Throws limits::Exceeded if the stack is nearly
+/// For a recursion that only the size of the input bounds. Throws FatalError if the stack is nearly
 /// full.
 void CheckStack();
 

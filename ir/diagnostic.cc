@@ -10,6 +10,8 @@ namespace {
 
 using Colour = raw_ostream::Colors;
 
+constexpr Diag<std::string> kInternal{"internal-error", "this is a fault of Sorus, and not of the program: {0}", ErrorKind::kInternal};
+
 /// Nothing in a user's file can steer the terminal. Each character stays one, so that the caret lines up.
 std::string Printable(StringRef text) {
   std::string shown;
@@ -76,6 +78,21 @@ Error Error::WithNote(std::string message, Span span) const {
   Diagnostic noted = *diagnostic_;
   noted.notes.push_back({std::move(message), span});
   return Error(std::move(noted));
+}
+
+Error ErrorOf(StringRef name, StringRef exception, std::string message) {
+  return Error({.name = name.str(),
+                .message = std::move(message),
+                .kind = exception == kRefusal ? ErrorKind::kUnsupported : ErrorKind::kInvalid,
+                .exception = exception.str()});
+}
+
+void FailInternally(const char* invariant, const char* file, int line) {
+  throw FatalError(kInternal(Str("it does not hold that ", invariant, " (", file, ':', line, ')')));
+}
+
+void FailInternally(const Error& unhandled) {
+  throw FatalError(kInternal(Str("a step that should not fail said: ", unhandled->message)).At(unhandled->span));
 }
 
 std::string Substitute(StringRef pattern, ArrayRef<std::string> arguments) {

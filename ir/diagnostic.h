@@ -1,6 +1,8 @@
 // Errors as values: typed message templates, the diagnostics made from them, and results that may fail.
 #pragma once
 
+#include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,12 +20,28 @@ struct Note {
   Span span;
 };
 
+/// What an error says of its program. Code that handles errors tests this, and never a message.
+enum class ErrorKind : uint8_t {
+  kInvalid,       ///< The program or its input is wrong.
+  kUnsupported,   ///< It is valid, but beyond Sorus. The message starts with "unsupported".
+  kConsequence,   ///< It follows from an error that has been reported.
+  kNeedsCapture,  ///< The analysis has reached a value that the host of a live program left out.
+  kInternal,      ///< An invariant of Sorus's own is broken.
+};
+
+/// The class of exception for a run that meets what is beyond Sorus. It is no ValueError or the like, so that a
+/// caller's `except` does not take it for the program's own.
+inline constexpr const char* kRefusal = "CompileError";
+
 struct Diagnostic {
-  std::string name;  ///< "concat-mismatch", or at run time the name of Python's exception.
+  std::string name;  ///< "concat-mismatch", or at run time the same as `exception`.
   std::string message;
   Span span;  ///< Has null data until a caller that knows the place fills it in.
   std::vector<Note> notes;
   bool is_warning = false;
+  ErrorKind kind = ErrorKind::kInvalid;
+  std::string exception = "TypeError";  ///< What a run raises if it gets to the error.
+  int64_t uncaptured = 0;               ///< For kNeedsCapture, the host's number for the value.
 
   StringRef severity() const { return is_warning ? "warning" : "error"; }
 };
@@ -48,24 +66,62 @@ class [[nodiscard]] Error {
   std::shared_ptr<const Diagnostic> diagnostic_;
 };
 
+/// An error from the form that it has in a graph: a name, a class of exception and a message.
+Error ErrorOf(StringRef name, StringRef exception, std::string message);
+/// The error of a run that raises an exception.
+inline Error Raised(StringRef exception, std::string message) {
+  return ErrorOf(exception, exception, std::move(message));
+}
+
+/// Thrown where no Result can be given: at a limit, or a broken invariant. Unlike an Error it is never deferred
+/// or retried, and ends the whole step (api/guard.h).
+struct FatalError : std::exception {
+  explicit FatalError(Error cause) : error(std::move(cause)) {}
+  const char* what() const noexcept override { return error->message.c_str(); }
+
+  Error error;
+};
+
+[[noreturn]] void FailInternally(const char* invariant, const char* file, int line);
+[[noreturn]] void FailInternally(const Error& unhandled);
+
+/// States an invariant. Every build checks it, and a broken one ends the step with an internal error.
+#define SORUS_ASSERT(holds, invariant) \
+  ((holds) ? void() : ::sorus::FailInternally(invariant, __FILE_NAME__, __LINE__))
+
 /// Replaces {0}, {1}, ... in `pattern`. Other braces stay as they are.
 std::string Substitute(StringRef pattern, ArrayRef<std::string> arguments);
 
 /// "; did you mean 'NEAREST'?", or nothing if `name` is no likely slip for any that is known.
 std::string Suggestion(StringRef name, ArrayRef<StringRef> known);
 
-/// A kind of error. A message has the word "unsupported" just when the input is valid but beyond Sorus.
+/// Makes the errors of one name. Python would raise `exception` for an invalid program.
 template <typename... Arguments>
 struct Diag {
-  const char* name;
-  const char* pattern;
+  constexpr Diag(const char* name, const char* pattern, const char* exception = "TypeError")
+      : name(name), pattern(pattern), exception(exception) {}
+  constexpr Diag(const char* name, const char* pattern, ErrorKind kind)
+      : name(name), pattern(pattern), exception(kRefusal), kind(kind) {}
 
   Error operator()(const Arguments&... arguments) const {
-    return Error({name, Substitute(pattern, std::vector<std::string>{Str(arguments)...})});
+    std::string message = Substitute(pattern, std::vector<std::string>{Str(arguments)...});
+    return Error({.name = name, .message = std::move(message), .kind = kind, .exception = exception});
   }
+
+  const char* name;
+  const char* pattern;
+  const char* exception;
+  ErrorKind kind = ErrorKind::kInvalid;
 };
 
-inline constexpr Diag<std::string> kUnsupported{"unsupported", "unsupported: {0}"};
+/// The same for the errors of a run, which are named for their exceptions.
+template <typename... Arguments>
+struct RunTimeDiag : Diag<Arguments...> {
+  constexpr RunTimeDiag(const char* exception, const char* pattern)
+      : Diag<Arguments...>(exception, pattern, exception) {}
+};
+
+inline constexpr Diag<std::string> kUnsupported{"unsupported", "unsupported: {0}", ErrorKind::kUnsupported};
 
 template <typename T>
 class [[nodiscard]] Result {
@@ -76,10 +132,20 @@ class [[nodiscard]] Result {
   Result(Error error) : error_(std::move(error)) {}
 
   bool ok() const { return !error_; }
-  // NOLINTBEGIN(bugprone-unchecked-optional-access): callers check ok().
-  const Error& error() const { return *error_; }
-  T& operator*() { return *value_; }
-  const T& operator*() const { return *value_; }
+  bool fails_as(ErrorKind kind) const { return error_ && (*error_)->kind == kind; }
+  const Error& error() const {
+    if (!error_) FailInternally("only a failure has an error", __FILE_NAME__, __LINE__);
+    return *error_;
+  }
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): there is a value just when there is no error.
+  T& operator*() {
+    if (error_) FailInternally(*error_);
+    return *value_;
+  }
+  const T& operator*() const {
+    if (error_) FailInternally(*error_);
+    return *value_;
+  }
   // NOLINTEND(bugprone-unchecked-optional-access)
   T* operator->() { return &**this; }
   const T* operator->() const { return &**this; }

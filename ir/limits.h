@@ -26,12 +26,6 @@ inline constexpr size_t kRank = 64;
 /// All that one module ever makes, in every pass.
 inline constexpr uint32_t kNodes = 5'000'000;
 
-/// Thrown where no Result can be given. Unlike an Error it is never deferred or retried, and ends the whole
-/// step (api/guard.h).
-struct Exceeded {
-  Error error;
-};
-
 inline Error RankError() { return kUnsupported(Str("an array of more than ", kRank, " axes")); }
 
 }  // namespace sorus::limits

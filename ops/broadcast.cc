@@ -5,7 +5,7 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<> kReadOnly{"read-only", "a broadcast array is read-only"};
+constexpr Diag<> kReadOnly{"read-only", "a broadcast array is read-only", "ValueError"};
 
 struct BroadcastTo {
   static constexpr bool kLinear = true;

@@ -3,9 +3,9 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Dim> kNegativeSize{"negative-size", "a size cannot be negative, as {0} is"};
-constexpr Diag<Type, Type> kBroadcastTo{"broadcast-mismatch", "cannot broadcast {0} to {1}"};
-constexpr Diag<int64_t> kRepeatedAxis{"repeated-axis", "axis {0} is given twice"};
+constexpr Diag<Dim> kNegativeSize{"negative-size", "a size cannot be negative, as {0} is", "ValueError"};
+constexpr Diag<Type, Type> kBroadcastTo{"broadcast-mismatch", "cannot broadcast {0} to {1}", "ValueError"};
+constexpr Diag<int64_t> kRepeatedAxis{"repeated-axis", "axis {0} is given twice", "ValueError"};
 
 }  // namespace
 

@@ -8,9 +8,9 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type> kBroadcastMismatch{"broadcast-mismatch", "cannot broadcast {0} with {1}"};
+constexpr Diag<Type, Type> kBroadcastMismatch{"broadcast-mismatch", "cannot broadcast {0} with {1}", "ValueError"};
 constexpr Diag<StringRef, Type> kWrongDType{"wrong-dtype", "{0} is not defined for {1}"};
-constexpr Diag<> kOverflow{"OverflowError", "the result does not fit in a 64-bit int"};
+constexpr RunTimeDiag<> kOverflow{"OverflowError", "the result does not fit in a 64-bit int"};
 
 }  // namespace
 
@@ -96,7 +96,7 @@ Node* BatchElementwise(Batching& b) {
   Num signs = b.WithAxes(kReduceMin, result(kXor, operands[0])(kAnd, result(kXor, operands[1])), 0);
   Error error = kOverflow();
   b.Call(kCheck,
-         {signs.Like(-1) < signs, b.b.Const(StringRef(error->name)), b.b.Const(StringRef(error->message))});
+         {signs.Like(-1) < signs, b.b.Const(StringRef(error->exception)), b.b.Const(StringRef(error->message))});
   return result;
 }
 

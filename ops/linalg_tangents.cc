@@ -175,7 +175,7 @@ Node* DetTangent(Forward& f) {
 Node* AdjugateTangent(Forward& f) {
   Num regular = f.x(0)(kDet).Is(0.0)(kInvert);
   f.Call(kCheck, {f.WithAxes(kReduceMin, regular, llvm::to_vector(llvm::seq(regular->rank()))),
-                  f.b.Const(StringRef("NotImplementedError")),
+                  f.b.Const(StringRef(kRefusal)),
                   f.b.Const(StringRef("unsupported: the second derivative of det at a singular matrix"))});
   Num c = f.x(0)(kSolve, f.dx(0)), trace = Trace(c);
   return (f.Insert(trace, trace->rank(), 2) * f.y()) - Dot(c, f.y());

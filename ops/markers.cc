@@ -10,8 +10,7 @@ namespace {
 constexpr Diag<Type> kNotDifferentiable{
     "not-differentiable",
     "cannot differentiate with respect to {0}; only floats and complex numbers have derivatives"};
-constexpr Diag<Type, Type> kTangentMismatch{"tangent-mismatch",
-                                            "a value of type {0} cannot have a derivative of type {1}"};
+constexpr Diag<Type, Type> kTangentMismatch{"tangent-mismatch", "a value of type {0} cannot have a derivative of type {1}", "ValueError"};
 
 bool IsDifferentiable(Type type) {
   if (type->is_numeric()) return IsInexact(type->dtype());
@@ -141,7 +140,7 @@ struct Differentiable {
       Num twin = g.Like(0)(kStrongMultiply, again, s.b.Int(0));
       return g(kStrongMultiply, s.Fit(g.Like(1), twin.node->type)(kSurrogate, twin), s.b.Int(0));
     }
-    s.Call(kCheck, {s.x(1), s.b.Const(StringRef("NotImplementedError")),
+    s.Call(kCheck, {s.x(1), s.b.Const(StringRef(kRefusal)),
                     s.b.Const(StringRef("unsupported: the derivative of {0}")), s.x(3)});
     return g;
   }

@@ -6,7 +6,7 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type> kReshapeMismatch{"reshape-mismatch", "cannot reshape {0} to {1}"};
+constexpr Diag<Type, Type> kReshapeMismatch{"reshape-mismatch", "cannot reshape {0} to {1}", "ValueError"};
 
 /// Gives a value the shape of the base that it is a view of.
 Node* Restore(Builder& b, const OpDef& op, Type base, Node* value) {

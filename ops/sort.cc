@@ -11,8 +11,7 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type> kSearchMismatch{"search-mismatch",
-                                           "cannot search the rows of {0} for those of {1}"};
+constexpr Diag<Type, Type> kSearchMismatch{"search-mismatch", "cannot search the rows of {0} for those of {1}", "ValueError"};
 
 struct Rows : TensorType {
   static Result<Rows> Read(InferContext& cx, size_t i) {

@@ -38,6 +38,6 @@ T& As(std::byte* element) {
 inline int64_t IntOf(const Datum& datum) { return datum.number()->As<int64_t>(); }
 
 /// What evaluation gives where the checks that an operator relies on are missing.
-inline constexpr Diag<> kOutOfBounds{"IndexError", "an index is out of bounds"};
+inline constexpr RunTimeDiag<> kOutOfBounds{"IndexError", "an index is out of bounds"};
 
 }  // namespace sorus

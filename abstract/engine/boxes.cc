@@ -99,7 +99,7 @@ Result<Val> LoadSetField(Heap& heap, Val record, size_t field) {
   SORUS_TRY(Node * is_set, b.Call("not_equal", {value->node, b.Int(0)}));
   if (heap.guards.empty()) {
     StringRef message = "unsupported: taking all the attributes of an object that lacks some of its class's";
-    SORUS_CHECK(b.Call(kCheck, {is_set, b.Const(StringRef("ValueError")), b.Const(message)}));
+    SORUS_CHECK(b.Call(kCheck, {is_set, b.Const(StringRef(kRefusal)), b.Const(message)}));
   }
   return heap.Without(value, 0);
 }
@@ -116,7 +116,7 @@ Val NewBoxed(Heap& heap, Site site, Compound compound, Val content) {
   Val boxed = heap.Boxed(compound, heap.Tuple(label), heap.Leaf(heap.b.Emit(kRefNew, {}, box.ref)));
   // Making an object fails only at a limit, which nothing short of the whole analysis can get around.
   if (Status status = Fill(heap, boxed, content); !status.ok() && !heap.escapes.has_changed())
-    throw limits::Exceeded{status.error().At(heap.b.location)};
+    throw FatalError{status.error().At(heap.b.location)};
   return boxed;
 }
 

@@ -1,7 +1,6 @@
 // Calls each kind of callable value.
 #include "abstract/engine/binding.h"
 #include "abstract/engine/evaluator.h"
-#include "abstract/engine/exceptions.h"
 #include "abstract/engine/intrinsics.h"
 #include "abstract/engine/labels.h"
 #include "abstract/engine/mappings.h"
@@ -91,13 +90,13 @@ Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments
     const Location* location = b.location;
     Result<Val> own = Call(callee, arguments);
     any_valid |= own.ok();
-    if (own.ok() || is_fatal() || AsksForCapture(*own.error()) || IsUnsupported(*own.error())) return own;
+    if (!own.fails_as(ErrorKind::kInvalid) || is_fatal()) return own;
     if (!failure) failure = own.error();
     flow.Rewind(before);
     b.location = own.error()->span.data() ? b.module().Locate(own.error()->span, location) : location;
-    Result<Val> raised =
-        Raise(ExceptionFor(*own.error()), "{0}", heap.Const(StringRef(own.error()->message)));
-    return b.location = location, raised;
+    Result<Val> raised = Raise(own.error());
+    b.location = location;
+    return raised;
   }));
   return any_valid || !failure ? Result<Val>(result) : *failure;
 }
@@ -189,6 +188,10 @@ Result<Val> Evaluator::Emit(const Primitive& primitive, ArrayRef<Val> arguments)
 
 Result<Val> Evaluator::Raise(StringRef exception, StringRef pattern, ArrayRef<Val> values) {
   return Check(heap.Bool(false), exception, pattern, values);
+}
+
+Result<Val> Evaluator::Raise(const Error& error) {
+  return Raise(error->exception, "{0}", heap.Text(error->message));
 }
 
 Result<Val> Evaluator::Check(Val condition, StringRef exception, StringRef pattern, ArrayRef<Val> values) {

@@ -2,8 +2,6 @@
 
 #include "abstract/engine/entry.h"
 #include "abstract/engine/evaluator.h"
-#include "abstract/engine/labels.h"
-#include "abstract/engine/pack.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace sorus {
@@ -23,8 +21,6 @@ std::vector<Fact> LiveFacts(ArrayRef<Fact> facts, ArrayRef<FuncGraph*> graphs) {
   }
   return kept;
 }
-
-constexpr StringRef kNoAttribute = "no-attribute";
 
 /// Gives each analysis of a program the same graphs, so that what one has learnt of them holds in the next.
 class CachedLibrary final : public Library {
@@ -49,7 +45,7 @@ struct Attempt {
   const Location* failed_at;
   bool is_fatal;
 
-  bool asks_for_capture() const { return !analysis.ok() && AsksForCapture(*analysis.error()); }
+  bool asks_for_capture() const { return analysis.fails_as(ErrorKind::kNeedsCapture); }
 };
 
 /// The analyses of one program, of which each does better for what those before it have found.
@@ -63,7 +59,7 @@ class Search {
   /// The outcome with the errors as they are.
   Attempt Strict() {
     Attempt first = Settle(strategy_);
-    if (request_.defer_errors || first.analysis.ok() || first.analysis.error()->name != kNoAttribute)
+    if (request_.defer_errors || first.analysis.ok() || first.analysis.error()->exception != "AttributeError")
       return first;
     // While a tree has one node, `node.left.key` is an error. What is stored beyond it may show otherwise.
     Strategy lenient = strategy_;
@@ -74,7 +70,7 @@ class Search {
   /// Turns errors into raises, one by one, until the analysis gets through.
   Attempt Defer(Strategy& strategy, Attempt last) {
     constexpr size_t kMaxDeferred = 8;
-    while (!last.analysis.ok() && !last.is_fatal && !IsUnsupported(*last.analysis.error()) &&
+    while (last.analysis.fails_as(ErrorKind::kInvalid) && !last.is_fatal &&
            last.failed_at && strategy.deferred.size() < kMaxDeferred &&
            strategy.deferred.insert(last.failed_at))
       last = Settle(strategy);
@@ -131,7 +127,7 @@ Result<Analysis> Analyse(const AnalysisRequest& request, Module& typed) {
     // An error that every run meets is reported now.
     bool is_usable = last.analysis.ok() && (strategy.deferred.empty() || !last.analysis->result->is_never());
     if (is_usable || last.asks_for_capture()) return last.analysis;
-    if (last.analysis.ok() || last.is_fatal || !IsUnsupported(*last.analysis.error())) break;
+    if (last.is_fatal || !last.analysis.fails_as(ErrorKind::kUnsupported)) break;
   }
   return first->analysis;
 }
@@ -145,7 +141,7 @@ std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {
     Module scratch(request.source.types());
     engine::Attempt attempt = engine::Search(request, library, scratch, strategy).Strict();
     if (attempt.analysis.ok()) break;
-    if (attempt.analysis.error()->name != engine::kDependsOnError.name)
+    if (!attempt.analysis.fails_as(ErrorKind::kConsequence))
       errors.push_back(*attempt.analysis.error());
     if (attempt.is_fatal || !attempt.failed_at || !strategy.failed.insert(attempt.failed_at)) break;
   }

@@ -35,11 +35,6 @@ struct Analysis {
   std::vector<Diagnostic> warnings;
 };
 
-/// Whether the input is valid, but beyond Sorus.
-inline bool IsUnsupported(const Diagnostic& diagnostic) {
-  return StringRef(diagnostic.message).starts_with("unsupported");
-}
-
 struct Assumption {
   const Atom* symbol;
   Interval range;

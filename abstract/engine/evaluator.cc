@@ -3,7 +3,6 @@
 
 #include <list>
 
-#include "abstract/engine/exceptions.h"
 #include "abstract/engine/intrinsics.h"
 #include "abstract/engine/labels.h"
 #include "abstract/engine/mixed_numbers.h"
@@ -215,11 +214,11 @@ Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
   heap.site = Within(frame.site, frame.outline.slots.lookup(&apply));
   Result<Val> result = Call(inputs[0], ArrayRef(inputs).drop_front());
   // Only the caller can supply what is missing.
-  if (!result.ok() && AsksForCapture(*result.error())) return Fatal(result.error());
-  if (before && !result.ok() && !is_fatal() && !IsUnsupported(*result.error())) {
+  if (result.fails_as(ErrorKind::kNeedsCapture)) return Fatal(result.error());
+  if (before && result.fails_as(ErrorKind::kInvalid) && !is_fatal()) {
     flow.Rewind(*before);
     b.location = apply.location;
-    return Raise(ExceptionFor(*result.error()), "{0}", heap.Const(StringRef(result.error()->message)));
+    return Raise(result.error());
   }
   return result.ok() ? result : Place(result.error(), frame, apply, ArrayRef(inputs).drop_front());
 }

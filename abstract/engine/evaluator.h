@@ -53,6 +53,8 @@ class Evaluator {
   const MetaFuncGraph* MetaGraphOf(Val name) const { return metas_.lookup(name); }
   /// Ends the path by raising a Python exception.
   Result<Val> Raise(StringRef exception, StringRef pattern, ArrayRef<Val> values = {});
+  /// The same, for an error that counts only in the runs which get here.
+  Result<Val> Raise(const Error& error);
   /// Raises unless a bool holds. Gives None if the path goes on.
   Result<Val> Check(Val condition, StringRef exception, StringRef pattern, ArrayRef<Val> values = {});
   /// Applies an operator, and folds it if it can.

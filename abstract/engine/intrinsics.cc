@@ -20,7 +20,7 @@
 namespace sorus::engine {
 namespace {
 
-constexpr Diag<StringRef, Type> kBadFormat{"bad-format", "the format '{0}' does not apply to {1}"};
+constexpr Diag<StringRef, Type> kBadFormat{"bad-format", "the format '{0}' does not apply to {1}", "ValueError"};
 
 StringRef TextOf(Val value) { return *value->literal<StringRef>(); }
 
@@ -146,10 +146,10 @@ Result<std::string> Describe(Evaluator& e, Val pattern, Arguments values) {
   return Substitute(TextOf(pattern), words);
 }
 
-/// fail(name, pattern, values...): a compile error.
+/// fail(name, exception, pattern, values...): a compile error.
 Result<Val> Fail(Evaluator& e, Arguments a) {
-  SORUS_TRY(std::string message, Describe(e, a[1], a.drop_front(2)));
-  return Error({TextOf(a[0]).str(), message});
+  SORUS_TRY(std::string message, Describe(e, a[2], a.drop_front(3)));
+  return ErrorOf(TextOf(a[0]), TextOf(a[1]), message);
 }
 
 /// unsupported(pattern, values...): the error for valid input that is beyond Sorus.
@@ -352,7 +352,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"dtype_kind", "n", 1, DTypeKind},
     {"example", ".", 1, Example},
     {"export", ".", 0, ExportResult},
-    {"fail", "ss*", 2, Fail},
+    {"fail", "sss*", 3, Fail},
     {"format", ".ss", 1, FormatField},
     {"get", "..", 2, Get},
     {"gradients", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Int(e.mode.gradients); }},
@@ -377,7 +377,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"may_be_unbound", ".", 0, MayBeUnbound},
     {"may_raise", "s.*", 1, MayRaise},
     {"name", ".ss", 0, Record},
-    {"opaque", "sn*", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1], a.drop_front(2)); }},
+    {"opaque", ".n*", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1], a.drop_front(2)); }},
     {"position", "..", 2, Position},
     {"promote", ".*", 0, [](Evaluator& e, Arguments a) { return PromoteWith(e, Promotion(), a); }},
     {"promoted", ".", 0, [](Evaluator& e, Arguments a) { return WithPromotedNumbers(e.heap, a[0]); }},

@@ -10,8 +10,6 @@ namespace {
 
 using Kind = Value::Kind;
 
-constexpr Diag<int64_t> kNeedsCapture{"needs-capture", "{0}"};
-
 /// A skeleton is a type that mirrors a value. Its holes are aggregates of this kind, which hold their
 /// numbers.
 constexpr Compound kHole = Compound::kReference;
@@ -162,12 +160,15 @@ bool IsOpaque(Val value) {
 
 Error OpaqueError(Val value) {
   ArrayRef<Val> label = value->items[0]->items;
-  StringRef message = *label[2]->literal<StringRef>();
-  return message == kNeedsCapture.name ? NeedsCapture(*label[1]->integer()) : kUnsupported(message.str());
+  const auto* message = label[2]->literal<StringRef>();
+  return message ? kUnsupported(message->str()) : NeedsCapture(*label[1]->integer());
 }
 
-bool AsksForCapture(const Diagnostic& error) { return error.name == kNeedsCapture.name; }
-
-Error NeedsCapture(int64_t number) { return kNeedsCapture(number); }
+Error NeedsCapture(int64_t number) {
+  return Error({.name = "needs-capture",
+                .message = "the host has not described this value",
+                .kind = ErrorKind::kNeedsCapture,
+                .uncaptured = number});
+}
 
 }  // namespace sorus::engine

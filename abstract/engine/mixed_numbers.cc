@@ -321,7 +321,7 @@ Result<Node*> CastExactly(Builder& b, Val value, NumberType type) {
     std::string message = Str("unsupported: this has to be given as ", NumPyName(type.dtype),
                               ", which does not hold {0} exactly");
     SORUS_CHECK(
-        b.Call(kCheck, {is_exact, b.Const(StringRef("OverflowError")), b.Const(StringRef(message)), number}));
+        b.Call(kCheck, {is_exact, b.Const(StringRef(kRefusal)), b.Const(StringRef(message)), number}));
   }
   return CastNumber(b, value, type);
 }

@@ -9,7 +9,6 @@
 namespace sorus::engine {
 
 /// What comes of looking into a value that holds the unknown one. It is never shown.
-inline constexpr Diag<> kDependsOnError{"depends-on-error", "this depends on an earlier error"};
 
 /// The abstract value that describes a value now. A record shows only its class, and a closure only its
 /// graph.

@@ -9,7 +9,7 @@ namespace sorus::engine {
 namespace {
 
 constexpr int kMaxDepth = 100;
-constexpr Diag<> kLeafCount{"tree-mismatch", "the values are not nested in the same way"};
+constexpr Diag<> kLeafCount{"tree-mismatch", "the values are not nested in the same way", "ValueError"};
 
 /// A mixed number, or a run-time list of them, in the promoted type. Any other value stays as it is.
 Result<Val> PromotedLeaf(Heap& heap, Val leaf) {
@@ -30,7 +30,7 @@ Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int 
   using enum Compound;
   tree = heap.Narrowed(tree);
   if (depth > kMaxDepth) return kUnsupported("a value that is so deeply nested, or part of itself");
-  if (IsOpaque(tree) && AsksForCapture(*OpaqueError(tree))) return OpaqueError(tree);
+  if (IsOpaque(tree) && OpaqueError(tree)->kind == ErrorKind::kNeedsCapture) return OpaqueError(tree);
   SORUS_TRY(tree, PromotedLeaf(heap, tree));
   if (tree->is_union()) return kUnsupported("a transform of a value whose kind only the run decides");
   if (tree->is_array() || tree->is_number()) {

@@ -2,7 +2,6 @@
 
 #include "abstract/engine/boxes.h"
 #include "abstract/engine/evaluator.h"
-#include "abstract/engine/exceptions.h"
 #include "ir/blocks.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -22,14 +21,12 @@ Result<Val> CallOrElse(Evaluator& e, Arguments a) {
   size_t doubts = e.heap.escapes.doubts();
   llvm::SaveAndRestore location(e.b.location);
   Result<Val> result = e.Call(a[0], {});
-  if (result.ok() || e.is_fatal() || !IsUnsupported(*result.error())) return result;
+  if (e.is_fatal() || !result.fails_as(ErrorKind::kUnsupported)) return result;
   // The next analysis boxes the objects in doubt, and the call may then succeed.
   if (e.heap.escapes.doubts() > doubts) return result;
   e.flow.Rewind(before);
   e.b.location = location.get();
-  StringRef message = result.error()->message;
-  message.consume_front("unsupported: ");
-  return e.Call(a[1], e.heap.Text(message));
+  return e.Call(a[1], e.heap.Text(result.error()->message));
 }
 
 Result<Val> MayRaise(Evaluator& e, Arguments a) {
@@ -39,7 +36,7 @@ Result<Val> MayRaise(Evaluator& e, Arguments a) {
   FuncGraph* trial = e.b.module().NewBlock("trial", e.b.graph());
   e.b.MoveTo(trial);
   Result<Val> result = e.Call(a[1], a.drop_front(2));
-  if (!result.ok() && ExceptionFor(*result.error()) != exception) return result;
+  if (!result.ok() && result.error()->exception != exception) return result;
   if (result.ok() && *result) e.b.graph()->SetResult(e.b.Const(None()));
   bool raises = !result.ok() || llvm::any_of(ReachableGraphs(trial), [&](const FuncGraph* graph) {
     return llvm::any_of(graph->body(), [&](const Apply& apply) { return Raises(apply, exception); });

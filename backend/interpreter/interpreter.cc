@@ -21,15 +21,14 @@ using Code = Instruction::Code;
 constexpr size_t kMaxDepth = 250'000;
 constexpr int64_t kElementsPerStep = 64;
 
-constexpr Diag<> kTooDeep{"RecursionError", "maximum recursion depth exceeded"};
-constexpr Diag<> kOutOfMemory{"MemoryError", "out of memory"};
-constexpr Diag<std::string, StringRef> kCannotAllocate{
-    "MemoryError", "unable to allocate an array with shape {0} and data type {1}"};
-constexpr Diag<> kBadListIndex{"IndexError", "list index out of range"};
-constexpr Diag<> kInterrupted{"KeyboardInterrupt", "the run was interrupted"};
-constexpr Diag<> kUndefinedReference{"ReferenceError", "the reference is undefined"};
+constexpr RunTimeDiag<> kTooDeep{"RecursionError", "maximum recursion depth exceeded"};
+constexpr RunTimeDiag<> kOutOfMemory{"MemoryError", "out of memory"};
+constexpr RunTimeDiag<std::string, StringRef> kCannotAllocate{"MemoryError", "unable to allocate an array with shape {0} and data type {1}"};
+constexpr RunTimeDiag<> kBadListIndex{"IndexError", "list index out of range"};
+constexpr RunTimeDiag<> kInterrupted{"KeyboardInterrupt", "the run was interrupted"};
+constexpr RunTimeDiag<> kUndefinedReference{"ReferenceError", "the reference is undefined"};
 constexpr Diag<uint64_t> kTooManySteps{kStepLimitError, "the run took more than {0} steps"};
-constexpr Diag<size_t, size_t> kArgumentCount{"TypeError", "the program takes {0} arguments, not {1}"};
+constexpr RunTimeDiag<size_t, size_t> kArgumentCount{"TypeError", "the program takes {0} arguments, not {1}"};
 
 int64_t IntOf(const Datum& datum) { return datum.number()->As<int64_t>(); }
 
@@ -53,7 +52,7 @@ std::string Format(ArrayRef<Datum> in) {
   return Substitute(*in[0].text(), llvm::to_vector(llvm::map_range(in.drop_front(), Display)));
 }
 
-Error Raise(ArrayRef<Datum> in) { return Error({*in[0].text(), Format(in.drop_front())}); }
+Error Raise(ArrayRef<Datum> in) { return Raised(*in[0].text(), Format(in.drop_front())); }
 
 /// The items of a list, copied first if another owner would see a change.
 std::vector<Datum>& Own(Datum& list) {

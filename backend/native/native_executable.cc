@@ -8,12 +8,12 @@
 namespace sorus::native {
 namespace {
 
-constexpr Diag<> kOverflow{"OverflowError", "the result does not fit in a 64-bit int"};
-constexpr Diag<> kOutOfMemory{"MemoryError", "out of memory"};
-constexpr Diag<> kTooDeep{"RecursionError", "maximum recursion depth exceeded"};
-constexpr Diag<> kInterrupted{"KeyboardInterrupt", "the run was interrupted"};
-constexpr Diag<> kBadListIndex{"IndexError", "list index out of range"};
-constexpr Diag<size_t, size_t> kArgumentCount{"TypeError", "the program takes {0} arguments, not {1}"};
+constexpr RunTimeDiag<> kOverflow{"OverflowError", "the result does not fit in a 64-bit int"};
+constexpr RunTimeDiag<> kOutOfMemory{"MemoryError", "out of memory"};
+constexpr RunTimeDiag<> kTooDeep{"RecursionError", "maximum recursion depth exceeded"};
+constexpr RunTimeDiag<> kInterrupted{"KeyboardInterrupt", "the run was interrupted"};
+constexpr RunTimeDiag<> kBadListIndex{"IndexError", "list index out of range"};
+constexpr RunTimeDiag<size_t, size_t> kArgumentCount{"TypeError", "the program takes {0} arguments, not {1}"};
 
 StringRef TextAt(const Apply& apply, size_t index) {
   return *apply.operand(index)->type->literal<StringRef>();
@@ -39,7 +39,7 @@ Error Describe(const Incident& incident, Marshal& marshal, const uint64_t* words
   }
   const auto& apply = *cast<Apply>(incident.node);
   size_t exception = apply.is(kCheck);
-  return Error({TextAt(apply, exception).str(), Format(apply, exception + 1, marshal, words)});
+  return Raised(TextAt(apply, exception), Format(apply, exception + 1, marshal, words));
 }
 
 /// What compiled code calls back. That has no tables to unwind by, so an exception ends the run and goes

@@ -124,7 +124,7 @@ Node* Translator::Trace(Tracer& t, ArrayRef<Node*> arguments) const {
   auto whole = [&](const Nodes& results) { return results.size() == 1 ? results[0] : t.Tuple(results); };
   if (!t.is_survey()) return whole(Translate(o));
   Result<Node*> result = t.Attempt([&] { return whole(Translate(o)); });
-  if (result.ok() || !StringRef(result.error()->message).starts_with("unsupported")) return Must(result);
+  if (!result.fails_as(ErrorKind::kUnsupported)) return Must(result);
   if (result.error()->name != kOpaque.name) t.Warn(result.error());
   return whole(Guess(o));
 }

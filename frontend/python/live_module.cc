@@ -108,7 +108,7 @@ FuncGraph* LiveModule::Build() {
       auto text = [&](StringRef each) -> Node* { return module_.Const(each); };
       const Diagnostic& error = *status.error();
       maker->SetResult(
-          Emit(module_.Const(Name{"live.failing"}), {text(error.name), text(error.message)}, maker));
+          Emit(module_.Const(Name{"live.failing"}), {text(error.name), text(error.exception), text(error.message)}, maker));
     }
     // A maker is followed in place. Until now, the function inside it would have inherited that.
     maker->library = true;

@@ -33,7 +33,7 @@ Node* Lowerer::Make(StringRef kind, ArrayRef<Node*> items, Span span) {
 }
 
 Node* Lowerer::Fail(const Error& error, Span span) {
-  return Call("core.fail", {Text(error->name), Text("{0}"), Text(error->message)},
+  return Call("core.fail", {Text(error->name), Text(error->exception), Text("{0}"), Text(error->message)},
               error->span.data() ? error->span : span);
 }
 

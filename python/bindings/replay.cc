@@ -66,7 +66,7 @@ class Replayer {
     nb::list added;
     for (size_t i = before; i < length; ++i) {
       const Datum* item = item_at(i);
-      assert(item && "each new item is published");
+      SORUS_ASSERT(item, "each new item is published");
       added.append(decoder_.Decode(*item));
     }
     Check(PyList_SetSlice(object_, PY_SSIZE_T_MAX, PY_SSIZE_T_MAX, added.ptr()));

@@ -149,7 +149,7 @@ void RaiseCompileError(const Compilation& compilation, ArrayRef<Diagnostic> erro
 
 void Attempt(const Compilation& compilation, function_ref<Status()> stage) {
   Status status = CompileUnlocked(stage);
-  if (NeedsCapture(status)) throw Uncaptured{std::stoll(status.error()->message)};
+  if (status.fails_as(ErrorKind::kNeedsCapture)) throw Uncaptured{status.error()->uncaptured};
   if (!status.ok() && status.error()->name == "MemoryError") throw std::bad_alloc();
   if (!status.ok()) RaiseCompileError(compilation, *status.error());
 }
@@ -190,7 +190,7 @@ Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, En
     return variant.compilation.RunArranged(values, options);
   } catch (const Raised&) {
     // The effects so far must still reach the caller. RaiseRunError then finds the exception itself.
-    return Error({"OSError", "printing failed"});
+    return Raised("OSError", "printing failed");
   }
 }
 
@@ -198,10 +198,10 @@ void RaiseRunError(const Adaptive::Variant& variant, const Diagnostic& error, En
                    nb::handle exceptions, nb::handle thrown) {
   if (ending.interruption) throw nb::python_error(std::move(*ending.interruption));
   // No handler has raised, so only a fork can have stopped the run.
-  if (error.name == "KeyboardInterrupt" && ending.has_forked)
+  if (error.exception == "KeyboardInterrupt" && ending.has_forked)
     RefuseAtCaller(
         "going on with a call in the child of a fork, which lacks the threads that had part of its work");
-  Raise(Errors().attr("run_error")(Text(error.name), Text(error.message),
+  Raise(Errors().attr("run_error")(Text(error.exception), Text(error.message),
                                    Text(Render(error, variant.compilation.sources())), exceptions, thrown));
 }
 

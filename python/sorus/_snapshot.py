@@ -200,8 +200,11 @@ class Snapshot(Description):
         self.habits.append(int(habit))
         return self.add(Kind.PARAMETER, f"__leaf{len(self.leaves) - 1}")
 
-    def opaque(self, message: str, path: Path) -> Captured:
-        """The program can only move such a value about, so any other may take its place."""
+    def opaque(self, message: str | None, path: Path) -> Captured:
+        """The program can only move such a value about, so any other may take its place.
+
+        Any other use is refused with the message. Without one, the analysis asks for the value instead.
+        """
         place = self.guard(path, Test.SOME)
         number = self.constant(FIRST_HANDLE + place)
         return Captured(self.derived("core.opaque", self.constant(message), number), place)
@@ -255,7 +258,7 @@ class Snapshot(Description):
             is_argument = self.places[path.parent].site in (-2 - ARGUMENTS, -2 - KEYWORDS)
             is_large = kind in (dict, tuple) and len(value) > LARGE
             if is_large or ((changes or is_tabled) and not is_argument):
-                return self.opaque("needs-capture", path)
+                return self.opaque(None, path)
         return self.table.add_root(value, path) if is_tabled else None
 
     def describe(self, value: Any, path: Path) -> Captured:

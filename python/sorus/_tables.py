@@ -102,13 +102,13 @@ class Table:
     def _sort_or_leave(self, slot: list[Pool], name: str, value: Any) -> tuple[Pool, Any]:
         """Strings are left opaque until the analysis asks for those under that attribute or key."""
         if type(value) is str and not self._snapshot.is_needed(_path_of(name)):
-            return self._opaque_pool(value, name, "needs-capture"), ()
+            return self._opaque_pool(value, name, None), ()
         try:
             return self._sort(slot, value)
         except Refused as refusal:
             return self._opaque_pool(value, name, str(refusal) or f"this {type(value).__name__}"), ()
 
-    def _opaque_pool(self, value: Any, name: str, message: str) -> Pool:
+    def _opaque_pool(self, value: Any, name: str, message: str | None) -> Pool:
         snapshot = self._snapshot
         pool = self._pool(("opaque", name, type(value)), Sort.OPAQUE, type(value))
         if not pool.value:

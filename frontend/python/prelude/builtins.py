@@ -277,7 +277,7 @@ def _halves(x: float) -> Value:
 
 def _round_float(x: float, digits: int) -> float:
     """Python rounds the exact value, so where scaling lands on a tie, its rounding error decides."""
-    prim.check(abs(digits) <= 22, "ValueError", "unsupported: rounding to {0} digits", digits)
+    python.refuse_unless(abs(digits) <= 22, "rounding to {0} digits", digits)
     unit = prim.power(10.0, float(abs(digits)))
     scaled = x * unit if digits >= 0 else x / unit
     if not prim.abs(scaled) < 2.0**53:

@@ -5,7 +5,7 @@ from . import Function, Value, classes, core, is_a, objects, prim, python, texts
 
 def if_reached(step: Function) -> Value:
     """Calls a step toward a `raise`. If that is unsupported, only the runs that get to it are refused."""
-    return core.attempt(step, lambda message: prim.raise_("CompileError", "unsupported: {0}", message))
+    return core.attempt(step, lambda message: prim.raise_("CompileError", "{0}", message))
 
 
 def initialised(error: Value, args: Value, kwargs: Value) -> Value:

@@ -33,9 +33,9 @@ def call_partial(self: Value, /, *args: Value, **keywords: Value) -> Value:
     return self.func(*self.args, *args, **{**self.keywords, **keywords})
 
 
-def failing(name: str, message: str) -> Function:
+def failing(name: str, exception: str, message: str) -> Function:
     """Stands for a function whose text cannot be read."""
-    return lambda *args, **kwargs: core.fail(name, "{0}", message)
+    return lambda *args, **kwargs: core.fail(name, exception, "{0}", message)
 
 
 def apply(function: Function, args: Value, *keywords: Value) -> Value:

@@ -290,4 +290,4 @@ def _set(a: Array, name: str, value: Value) -> None:
     elif name == "dtype" or name == "strides":
         core.unsupported("setting the attribute '{1}' of {0}", a, name)
     else:
-        core.fail("no-attribute", "{0} has no attribute '{1}' that can be set", a, name)
+        python.attribute_error("{0} has no attribute '{1}' that can be set", a, name)

@@ -1,6 +1,6 @@
 """The attributes and methods of Python's numbers."""
 
-from . import Number, Value, core, is_a, math, prim
+from . import Number, Value, core, is_a, math, prim, python
 
 real = property(lambda x: prim.real(x) if is_a(x, "complex") else +x)
 imag = property(lambda x: prim.imag(x) if is_a(x, "complex") else type(+x)(0))
@@ -9,7 +9,7 @@ denominator = property(lambda x: _whole(x, "denominator") ** 0)
 
 
 def _whole(x: Number, name: str) -> int:
-    return x if is_a(x, "bool", "int") else core.fail("no-attribute", "{0} has no attribute '{1}'", x, name)
+    return x if is_a(x, "bool", "int") else python.attribute_error("{0} has no attribute '{1}'", x, name)
 
 
 def _real(x: Number, name: str) -> Number:

@@ -169,7 +169,7 @@ def _static(x: Value) -> int:
 def _axis(axis: Value, rank: int) -> int:
     axis = _static(axis)
     if not -rank <= axis < rank:
-        core.fail("bad-axis", "axis {0} is out of bounds for an array of rank {1}", axis, rank)
+        core.fail("bad-axis", "AxisError", "axis {0} is out of bounds for an array of rank {1}", axis, rank)
     return axis + rank if axis < 0 else axis
 
 
@@ -185,7 +185,7 @@ def _distinct_axes(axes: Axes, rank: int) -> Value:
     axes = _axes(axes, rank)
     again = _filtered(lambda k: core.position(axes, axes[k]) != k, _count(core.length(axes)))
     if again:
-        core.fail("repeated-axis", "axis {0} is repeated in {1}", axes[again[0]], axes)
+        core.fail("repeated-axis", "ValueError", "axis {0} is repeated in {1}", axes[again[0]], axes)
     return axes
 
 

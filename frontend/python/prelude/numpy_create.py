@@ -136,7 +136,7 @@ def _from_run_time_list(items: Value, kind: DType) -> Array:
         return _filled(items, _dtype(kind), ())
     if holds_numbers and core.dtype(core.example(items)) is prim.float64:
         return _filled(items, _common_dtype(items) if items else prim.float64, ())
-    _require(len(items) > 0, "unsupported: an array of an empty list, which would be of another type")
+    python.refuse_unless(len(items) > 0, "an array of an empty list, which would be of another type")
     return _filled(items, _common_dtype(items) if kind is None else _dtype(kind), shape(items[0]))
 
 
@@ -168,7 +168,7 @@ asanyarray = asarray
 def from_dlpack(x: Array, /, *, device: Value = None, copy: Value = None) -> Array:
     _check_placement(device)
     if not is_a(x, "array"):
-        core.fail("no-attribute", "{0} has no attribute '__dlpack__'", x)
+        python.attribute_error("{0} has no attribute '__dlpack__'", x)
     prim.check(not core.is_byteswapped(x), "BufferError", "DLPack has only the machine's byte order")
     return x.copy("K") if copy else x[...]
 
@@ -385,7 +385,7 @@ def linspace(
         fractions = _astype(counts, _part_type(kind)) / prim.maximum(gaps, 1)
         offsets = prim.select(any(step == 0), fractions * (stop - start), offsets)
     else:
-        _require((step != 0) | (start == stop), "unsupported: a step of linspace() that underflows")
+        python.refuse_unless((step != 0) | (start == stop), "a step of linspace() that underflows")
     points = prim.select((counts == gaps) & (gaps > 0), stop, offsets + start)
     points = _astype(floor(points) if _is_integer(_dtype_or(dtype, kind)) else points, dtype)
     points = core.in_byte_order_of(points, model if dtype is None else None)
@@ -393,7 +393,7 @@ def linspace(
     if not retstep:
         return points
     if ndim(step) > 0 and not _surely(gaps <= 0):
-        _require(gaps > 0, "unsupported: the steps of linspace() where there may be only one point")
+        python.refuse_unless(gaps > 0, "the steps of linspace() where there may be only one point")
         return points, step
     return points, step if gaps > 0 else nan
 

@@ -61,7 +61,7 @@ def fromfunction(
 
 def _bounds(part: Value) -> Value:
     if not is_a(part, "slice"):
-        core.fail("no-attribute", "{0} has no attribute 'step'", part)
+        python.attribute_error("{0} has no attribute 'step'", part)
     return 0 if part.start is None else part.start, part.stop, 1 if part.step is None else part.step
 
 

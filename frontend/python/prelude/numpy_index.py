@@ -50,7 +50,7 @@ def _index_item(item: Value) -> Value:
         return python.as_index(item)
     item = _index_array(item) if is_a(item, "tuple", "list", "range") else item
     if not is_a(item, "array", "number") or core.dtype_kind(item) == "f" or core.dtype_kind(item) == "c":
-        core.fail("bad-item", "{0} is not a valid index", item)
+        core.fail("bad-item", "IndexError", "{0} is not a valid index", item)
     return item
 
 
@@ -112,7 +112,7 @@ def _at(name: str, a: Array, indices: Value, values: Value) -> None:
     narrow = meta.convert(values, a.dtype)
     if (kind == "i" or kind == "u") and (name == "scatter_min" or name == "scatter_max"):
         fits = prim.reduce_min(narrow == values, *_count(values.ndim))
-        prim.check(fits, "ValueError", "unsupported: at() with values that the array's dtype cannot hold")
+        python.refuse_unless(fits, "at() with values that the array's dtype cannot hold")
     meta.scatter_array(a, _index_items(indices), narrow, core.lookup("prim", name))
 
 
@@ -162,7 +162,7 @@ def _every(shape: Value) -> Value:
 
 def _index_along(a: Array, indices: Array, axis: int) -> Value:
     if not is_a(indices, "array") or core.dtype_kind(indices) not in ("i", "u"):
-        core.fail("bad-item", "indices must be an array of integers, not {0}", indices)
+        core.fail("bad-item", "IndexError", "indices must be an array of integers, not {0}", indices)
     prim.check(indices.ndim == a.ndim, "ValueError", "the indices must have the array's rank of {0}", a.ndim)
     every, axis = _every(a.shape), _axis(axis, a.ndim)
     return (*every[:axis], indices, *every[axis + 1 :])

@@ -212,7 +212,7 @@ def insert(arr: Value, obj: Value, values: Value, axis: Axes = None) -> Array:
         at = flatnonzero(at)
     at = _integers(at)
     if not core.is_constant(at.size == 1) and (a.ndim > 1 or not _surely(size(values) == 1)):
-        _require(at.size != 1, "unsupported: insert() at one position that is not known to be alone")
+        python.refuse_unless(at.size != 1, "insert() at one position that is not known to be alone")
     prim.check(all((at >= -n) & (at <= n)), "IndexError", "an index is out of bounds for size {0}", n)
     at, new = prim.select(at < 0, at + n, at), array(values, a.dtype, ndmin=a.ndim)
     if _surely(size(at) == 1):
@@ -259,7 +259,7 @@ def split(ary: Value, indices_or_sections: Value, axis: int = 0) -> Value:
     _require(
         length % indices_or_sections == 0, "a size of {0} does not split into {1} equal parts", length, count
     )
-    _require(count == indices_or_sections, "unsupported: split() into {0} parts", indices_or_sections)
+    python.refuse_unless(count == indices_or_sections, "split() into {0} parts", indices_or_sections)
     each = length // count
     return [_along(a, axis, i * each, each) for i in _turns(count)]
 

@@ -184,7 +184,7 @@ def kron(a: Value, b: Value) -> Array:
 def _components(v: Array) -> Value:
     if _surely(v.shape[-1] == 2):
         return v[..., 0], v[..., 1], _zero(v)
-    _require(v.shape[-1] != 2, "unsupported: cross() of vectors that are not known to have 2 elements")
+    python.refuse_unless(v.shape[-1] != 2, "cross() of vectors that are not known to have 2 elements")
     _require(v.shape[-1] == 3, "cross() takes vectors of 2 or 3 elements, not {0}", v.shape[-1])
     return v[..., 0], v[..., 1], v[..., 2]
 

@@ -136,8 +136,8 @@ def _is_narrower(out: Array, a: Array) -> bool:
 def _require_one_pass(a: Array, axes: Value, out: Array) -> None:
     """NumPy also goes through `out` whenever it has filled a buffer, which matters if values change there."""
     is_one_pass = (size(a) <= 8192) & (len(axes) < 2 or len(axes) == ndim(a))
-    message = "unsupported: a reduction of this size into an `out` that cannot hold the elements"
-    _require(is_one_pass or all(_astype(a, out.dtype) == a), message)
+    message = "a reduction of this size into an `out` that cannot hold the elements"
+    python.refuse_unless(is_one_pass or all(_astype(a, out.dtype) == a), message)
 
 
 def _accumulating(op: Function, neutral: int) -> Function:
@@ -455,7 +455,7 @@ def _nan_selecting(extreme: Function, worst: float) -> Function:
         if not _is_inexact(a):
             return extreme(a, axis, out, keepdims, initial, where)
         if out is not None and _is_narrower(_only(out), a):
-            _require(all(a == a), "unsupported: skipping NaN for an `out` that cannot hold it")
+            python.refuse_unless(all(a == a), "skipping NaN for an `out` that cannot hold it")
             return extreme(a, axis, out, keepdims, initial, where)
         start = None if initial is None else _nan_as(worst, _first_value(initial, core.dtype(a), None))
         result = extreme(_nan_as(worst, a), axis, None, keepdims, start, where)

@@ -291,7 +291,7 @@ def interp(
 def _window(profile: Function, M: int) -> Array:
     """A function on -1 to 1, at M points. A single point is the middle."""
     if not _is_integer(M):
-        _require(M == int(M), "unsupported: a window of {0} points", M)
+        python.refuse_unless(M == int(M), "a window of {0} points", M)
     n = prim.maximum(_size(int(M)), 0)
     return where(n == 1, 1.0, profile((2 * prim.iota(n) + (1 - n)) / prim.maximum(n - 1, 1)))
 

@@ -118,7 +118,7 @@ def _quantile(whole: Value, skips_nan: bool) -> Function:
         axes = _distinct_axes(axis, a.ndim)
         rows, counts = _ranked(a, axes, skips_nan)
         if skips_nan:
-            _require(a.size > 0, "unsupported: a quantile of an empty array, which NumPy gives another shape")
+            python.refuse_unless(a.size > 0, "a quantile of an empty array, which NumPy gives another shape")
         prim.check(rows.shape[-1] > 0, "IndexError", "there are no elements to take a quantile of")
         ranks = _rank_of(_flat(q), counts, method)
         result = _at_ranks(rows, floor(ranks), counts)
@@ -298,7 +298,7 @@ def cov(
     rows = _variables(m, rowvar)
     if y is not None:
         if not rowvar and ndim(y) == 2 and not _surely(len(y) != 1):
-            _require(len(y) != 1, "unsupported: one row for y, where the variables are columns")
+            python.refuse_unless(len(y) != 1, "one row for y, where the variables are columns")
         rows = concatenate((rows, _variables(y, rowvar)))
     rows, ddof = (
         _astype(rows, _dtype_or(dtype, core.promote(rows, prim.float64))),
@@ -317,9 +317,7 @@ def cov(
     result = _astype(result * (1 / maximum(freedom, 0.0)).item(), result.dtype)
     if _surely(len(rows) == 1):
         return prim.reshape(result)
-    _require(
-        len(rows) > 1,
-        "unsupported: the covariance of {0} variables, unless that count is a constant",
+    python.refuse_unless(len(rows) > 1, "the covariance of {0} variables, unless that count is a constant",
         len(rows),
     )
     return result

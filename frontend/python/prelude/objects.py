@@ -220,7 +220,7 @@ def get(x: Value, name: str) -> Value:
     if is_mistake or (is_a(x, "scalar") and scalars._lacks(x, name)) or is_a(x, "record", "class", "None"):
         cls = prim.tuple_getitem(x, 0) if is_a(x, "record") else x
         meant = core.suggestion(name, x, *(classes.lineage(cls) if is_a(cls, "class") else ()))
-        return core.fail("no-attribute", "{0} has no attribute '{1}'{2}", x, name, meant)
+        return python.attribute_error("{0} has no attribute '{1}'{2}", x, name, meant)
     meant = core.suggestion(name, x) if is_a(x, "name") else ""
     return core.unsupported("the attribute '{1}' of {0}{2}", x, name, meant)
 
@@ -252,7 +252,7 @@ def put(x: Value, name: str, value: Value) -> None:
     if is_a(x, "array"):
         ndarray._set(x, name, value)
     elif is_a(x, "None", "number"):
-        core.fail("no-attribute", "{0} has no attribute '{1}' that can be set", x, name)
+        python.attribute_error("{0} has no attribute '{1}' that can be set", x, name)
     elif not is_a(x, "record"):
         core.unsupported("setting the attribute '{1}' of {0}", x, name)
     elif defines(x, "__setattr__"):

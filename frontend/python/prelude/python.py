@@ -23,11 +23,20 @@ from . import (
 
 
 def type_error(pattern: str, *values: Value) -> Value:
-    return core.fail("type-error", pattern, *values)
+    return core.fail("type-error", "TypeError", pattern, *values)
+
+
+def attribute_error(pattern: str, *values: Value) -> Value:
+    return core.fail("no-attribute", "AttributeError", pattern, *values)
+
+
+def refuse_unless(holds: bool, pattern: str, *values: Value) -> None:
+    """For input that only the run can tell to be beyond Sorus."""
+    prim.check(holds, "CompileError", f"unsupported: {pattern}", *values)
 
 
 def value_error(pattern: str, *values: Value) -> Value:
-    return core.fail("bad-argument", pattern, *values)
+    return core.fail("bad-argument", "ValueError", pattern, *values)
 
 
 def refuse_options(function: str, options: Value, valid: str) -> None:
@@ -255,14 +264,14 @@ def pow(a: Value, b: Value) -> Value:
     if core.promote(a, b) is complex:
         return derivatives.like(complexes.power(complex(a), complex(b)), lambda: complex(ufunc.power(a, b)))
     if core.promote(a, b, int) is int and not (core.is_constant(b) and b < 0):
-        prim.check(b >= 0, "ValueError", "unsupported: an int to the negative power {0}; make one a float", b)
+        refuse_unless(b >= 0, "an int to the negative power {0}; make one a float", b)
         return prim.power(meta.convert(a, int), meta.convert(b, int))
     a, b = meta.convert(a, float), meta.convert(b, float)
     if b < 0:
         prim.check((a != 0) | (b == -numpy.inf), "ZeroDivisionError", "zero to a negative power")
     if b != prim.floor(b):
         real = (a >= 0) | (a != a) | (a == -numpy.inf) | (b != b)
-        prim.check(real, "ValueError", "unsupported: {0} to the power {1}, which is complex", a, b)
+        refuse_unless(real, "{0} to the power {1}, which is complex", a, b)
     result = prim.power(a, b)
     if prim.abs(result) == numpy.inf:
         from_infinity = (prim.abs(a) == numpy.inf) | (prim.abs(b) == numpy.inf)
@@ -338,7 +347,7 @@ def same_item(a: Value, b: Value) -> bool:
     """How a container compares its items: by identity first. Numbers have none, which shows in NaN."""
     if is_a(a, "number") and core.kind(a) is core.kind(b) and numpy._is_inexact(a):
         is_decided = (a == a) | (b == b)
-        prim.check(is_decided, "ValueError", "unsupported: comparing two NaN that may be one object")
+        refuse_unless(is_decided, "comparing two NaN that may be one object")
     # Any other object is sure to equal itself.
     may_differ = is_a(a, "array") or (
         objects.defines(a, "__eq__") and not objects.defines(a, "__sorus_fields__")

@@ -20,6 +20,6 @@ def _bound(x: Value) -> Value:
     if x is None:
         return None
     if is_a(x, "float", "complex", "str"):
-        core.fail("bad-slice", "the bounds of a slice must be integers or None, not {0}", x)
+        core.fail("bad-slice", "TypeError", "the bounds of a slice must be integers or None, not {0}", x)
     is_wide = is_a(x, "scalar", "array") and core.dtype(x) is prim.uint64
     return core.size(python.as_index(ufunc.minimum(x, _FAR) if is_wide else x))

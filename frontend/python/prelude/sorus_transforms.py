@@ -4,7 +4,7 @@ from . import Axes, Function, Value, core, is_a, meta, numpy, prim
 
 
 def _mismatch(x: Value, dx: Value) -> Value:
-    return core.fail("tree-mismatch", "{0} and {1} are not nested in the same way", x, dx)
+    return core.fail("tree-mismatch", "ValueError", "{0} and {1} are not nested in the same way", x, dx)
 
 
 def _joined(tuples: Value) -> Value:
@@ -49,7 +49,7 @@ def _like(x: Value, dx: Value) -> Value:
         ]
     dx = numpy.zeros_like(x) if dx is None else numpy.asarray(dx)
     if dx.ndim != len(core.shape(x)) or (core.dtype_kind(dx) == "c" and core.dtype_kind(x) != "c"):
-        core.fail("tangent-mismatch", "a value of type {0} cannot have a derivative of type {1}", x, dx)
+        core.fail("tangent-mismatch", "ValueError", "a value of type {0} cannot have a derivative of type {1}", x, dx)
     same = dx.shape == core.shape(x)
     prim.check(
         same, "ValueError", "a value of shape {0} has a derivative of shape {1}", core.shape(x), dx.shape
@@ -72,7 +72,7 @@ def _split(f: Function, argnums: Axes, args: Value, kwargs: Value) -> Value:
     chosen = (argnums,) if is_a(argnums, "int") else tuple(argnums)
     for n in chosen:
         if not -len(args) <= n < len(args):
-            core.fail("bad-argnums", "argnums is {0}, but the function is given {1} arguments", n, len(args))
+            core.fail("bad-argnums", "TypeError", "argnums is {0}, but the function is given {1} arguments", n, len(args))
     places = meta.map(lambda n: n % len(args), chosen)
 
     def partial(x: Value) -> Value:
@@ -88,13 +88,13 @@ def _split(f: Function, argnums: Axes, args: Value, kwargs: Value) -> Value:
 
 def _main_part(result: Value, has_aux: bool) -> Value:
     if has_aux and not (is_a(result, "tuple", "list") and len(result) == 2):
-        core.fail("not-a-pair", "with has_aux the function must give a pair, not {0}", result)
+        core.fail("not-a-pair", "TypeError", "with has_aux the function must give a pair, not {0}", result)
     return result[0] if has_aux else result
 
 
 def _unit(y: Value) -> Value:
     if not is_a(y, "number", "array") or core.shape(y) or core.dtype_kind(y) != "f":
-        core.fail("not-a-real-scalar", "grad needs a function that gives one real float, not {0}", y)
+        core.fail("not-a-real-scalar", "TypeError", "grad needs a function that gives one real float, not {0}", y)
     return ((y, prim.cast(1, core.dtype(y))),)
 
 
@@ -153,8 +153,7 @@ def jacobian(f: Function, argnums: Axes = 0) -> Function:
         def rows(n: int) -> Value:
             leaf = core.leaves(y)[n]
             if is_a(leaf, "list") or core.dtype_kind(leaf) != "f":
-                core.fail(
-                    "not-a-real-scalar", "jacobian needs a function that gives real floats, not {0}", leaf
+                core.fail("not-a-real-scalar", "TypeError", "jacobian needs a function that gives real floats, not {0}", leaf
                 )
             shape, size = core.shape(leaf), numpy.size(leaf)
             basis = prim.reshape(numpy.eye(size, dtype=core.dtype(leaf)), size, *shape)
@@ -213,7 +212,7 @@ def vmap(f: Function, in_axes: Value = 0, out_axes: Value = 0) -> Function:
             meta.map(lambda x, axis: () if axis is None else (_moved(x, axis, 0),), leaves, axes)
         )
         if not arrays:
-            core.fail("nothing-to-map", "vmap needs an array to map over")
+            core.fail("nothing-to-map", "ValueError", "vmap needs an array to map over")
         for x in arrays:
             same = len(x) == len(arrays[0])
             prim.check(same, "ValueError", "vmap is given sizes {0} and {1}", len(arrays[0]), len(x))
