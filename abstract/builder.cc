@@ -7,6 +7,8 @@
 namespace sorus {
 
 Apply* Builder::Emit(Node* callee, ArrayRef<Node*> operands, Type type) {
+  SORUS_ASSERT(graph_, "a builder has a place for its nodes");
+  SORUS_ASSERT(!llvm::is_contained(operands, nullptr), "each operand is a node");
   Apply* apply = module_.NewApply(callee, operands, location);
   apply->type = type;
   graph_->Insert(apply, next_);
@@ -18,8 +20,10 @@ Apply* Builder::Emit(const Primitive& primitive, ArrayRef<Node*> operands, Type 
 }
 
 Result<Node*> Builder::Call(const Primitive& primitive, ArrayRef<Node*> operands, Type declared) {
-  for (Node* operand : operands)
+  for (Node* operand : operands) {
+    SORUS_ASSERT(operand && operand->type, "each operand is a typed node");
     if (isa<OpDef>(primitive) && operand->type->rank() > limits::kRank) return limits::RankError();
+  }
   SmallVector<Node*, 8> actual(operands);
   auto symbolise = [&](size_t i) { actual[i] = Size(Symbolise(actual[i])); };
   InferContext cx(context_, primitive, actual, symbolise);
@@ -44,6 +48,7 @@ Node* Builder::Size(Dim dim, NumberType type) {
 Node* Builder::Tuple(ArrayRef<Node*> items) { return *Call(kMakeTuple, items); }
 
 Node* Builder::Item(Node* aggregate, size_t index) {
+  SORUS_ASSERT(index < aggregate->type->items().size(), "the aggregate has this item");
   return Emit(kTupleGetItem, {aggregate, Int(index)}, aggregate->type->item(index));
 }
 

@@ -5,6 +5,9 @@
 namespace sorus {
 namespace {
 
+constexpr Diag<Type, size_t> kNoSuchItem{"wrong-operand", "a meta-graph asks for item {1} of {0}"};
+constexpr Diag<> kUntyped{"wrong-operand", "a meta-graph asks for all items of a value that has no type yet"};
+
 constexpr StringRef kCompoundNames[] = {"tuple",  "list",      "dict",   "union", "text",
                                         "tagged", "reference", "slice",  "range", "record",
                                         "class",  "closure",   "method", "cell",  "keyword"};
@@ -37,10 +40,13 @@ Node* GraphBuilder::Make(Compound compound, ArrayRef<Node*> items) {
 }
 
 Node* GraphBuilder::Item(Node* aggregate, size_t index) {
-  return Expect(Call(kTupleGetItem, {aggregate, Int(index)}), aggregate->type->item(index));
+  Type type = aggregate->type;
+  if (type && index >= type->items().size()) throw kNoSuchItem(type, index);
+  return Expect(Call(kTupleGetItem, {aggregate, Int(index)}), type ? type->item(index) : nullptr);
 }
 
 SmallVector<Node*> GraphBuilder::Items(Node* aggregate) {
+  if (!aggregate->type) throw kUntyped();
   SmallVector<Node*> items;
   for (size_t i = 0; i < aggregate->type->items().size(); ++i) items.push_back(Item(aggregate, i));
   return items;
@@ -58,8 +64,13 @@ Result<FuncGraph*> MetaFuncGraph::Instantiate(Module& module, StringRef name,
   SmallVector<Node*> parameters;
   for (Type type : arguments) parameters.push_back(module.AddParameter(graph, "", type));
   GraphBuilder builder(module, graph);
-  SORUS_TRY(Node * result, Generate(builder, parameters));
-  graph->SetResult(result);
+  try {
+    SORUS_TRY(Node * result, Generate(builder, parameters));
+    SORUS_ASSERT(result, "a meta-graph gives a node");
+    graph->SetResult(result);
+  } catch (const Error& error) {
+    return error;
+  }
   return graph;
 }
 

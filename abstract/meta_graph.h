@@ -33,8 +33,9 @@ class GraphBuilder {
   Node* Tuple(ArrayRef<Node*> items) { return Call(kMakeTuple, items); }
   /// An aggregate of any kind, as in `core.make`.
   Node* Make(Compound compound, ArrayRef<Node*> items);
-  /// An item of an aggregate whose type is known. The item's type is known too.
+  /// An item of an aggregate. Its type is known if the aggregate's is.
   Node* Item(Node* aggregate, size_t index);
+  /// The aggregate's type must be known.
   SmallVector<Node*> Items(Node* aggregate);
   /// The value converted to a number type, unless its type is known to be that.
   Node* Cast(Node* value, NumberType type);

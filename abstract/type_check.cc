@@ -13,8 +13,10 @@ constexpr Diag<> kNotFirstOrder{"not-first-order",
                                 "a typed graph may call only primitives, blocks and top-level graphs"};
 constexpr Diag<size_t, size_t> kArgumentCount{"wrong-argument-count",
                                               "the graph takes {0} arguments, not {1}"};
-constexpr Diag<StringRef, Type, Type> kTypeMismatch{"type-mismatch", "{0} has type {1}, but {2} is declared", "ValueError"};
-constexpr Diag<Type, Type> kResultsDiffer{"type-mismatch", "one path gives {0}, and another {1}", "ValueError"};
+constexpr Diag<StringRef, Type, Type> kTypeMismatch{"type-mismatch", "{0} has type {1}, but {2} is declared",
+                                                    "ValueError"};
+constexpr Diag<Type, Type> kResultsDiffer{"type-mismatch", "one path gives {0}, and another {1}",
+                                          "ValueError"};
 constexpr Diag<Type> kBadCondition{"wrong-operand", "operand 0 of switch must be a bool, not {0}"};
 constexpr Diag<StringRef, Type> kUnboundSymbol{"unbound-symbol", "nothing binds {0} in {1}"};
 constexpr Diag<> kAfterNever{"unreachable-code", "an application of type never must end its block"};

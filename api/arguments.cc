@@ -155,7 +155,8 @@ Status Compilation::AnalyseFor(ArrayRef<NamedValue> given, const Generality& gen
     std::vector<EntryArgument> exact = Describe(values, generality, next);
     if (llvm::equal(arguments, exact, [](const auto& a, const auto& b) { return a.type == b.type; }))
       continue;
-    if (Status status = Analyse(arguments, false); status.ok() || status.fails_as(ErrorKind::kNeedsCapture)) return status;
+    if (Status status = Analyse(arguments, false); status.ok() || status.fails_as(ErrorKind::kNeedsCapture))
+      return status;
     arguments = std::move(exact);
   }
   return Analyse(arguments, true);

@@ -108,8 +108,7 @@ Status Compilation::LoadPython(const LoadOptions& options, FileSnapshot& files) 
     llvm::sys::path::append(path, module + ".py");
     Result<FileContents> file = files.ReadPlain(path);
     if (!file.ok()) return nullptr;
-    if (Status status = CheckLength(path, file->bytes()); !status.ok())
-      throw FatalError{status.error()};
+    if (Status status = CheckLength(path, file->bytes()); !status.ok()) throw FatalError{status.error()};
     return &context_.sources.Add(path.str().str(), file->bytes());
   };
   SORUS_TRY(python::Program program,

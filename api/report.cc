@@ -36,8 +36,7 @@ class ConditionFinder {
 
   void Visit(Apply& apply) {
     if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) Enter(callee);
-    if (IsRequirement(apply))
-      Note(apply, true);
+    if (IsRequirement(apply)) Note(apply, true);
     if (apply.is(sorus::kRaise)) Refuse(apply);
     if (!apply.is(kSwitch)) return;
     for (bool holds : {true, false}) {

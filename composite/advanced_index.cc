@@ -11,8 +11,10 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type, size_t> kMaskMismatch{"mask-mismatch", "the mask {0} does not match {1} from axis {2} on", "IndexError"};
-constexpr Diag<Type> kIndexMismatch{"index-mismatch", "cannot broadcast the indices {0} together", "IndexError"};
+constexpr Diag<Type, Type, size_t> kMaskMismatch{
+    "mask-mismatch", "the mask {0} does not match {1} from axis {2} on", "IndexError"};
+constexpr Diag<Type> kIndexMismatch{"index-mismatch", "cannot broadcast the indices {0} together",
+                                    "IndexError"};
 
 bool IsMask(Type item) { return item->is_numeric() && item->dtype() == DType::kBool; }
 bool IsPair(Type item) {

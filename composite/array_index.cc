@@ -9,7 +9,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<size_t, Type> kTooManyIndices{"too-many-indices", "{0} indices are too many for {1}", "IndexError"};
+constexpr Diag<size_t, Type> kTooManyIndices{"too-many-indices", "{0} indices are too many for {1}",
+                                             "IndexError"};
 constexpr Diag<> kTwoEllipses{"two-ellipses", "an index can have only one ellipsis", "IndexError"};
 
 struct Selection {

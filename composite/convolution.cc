@@ -11,8 +11,11 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<StringRef, Type, Type, Dim> kChannelMismatch{"channel-mismatch", "the channels of {0}'s input {1} and weights {2} do not match in {3} groups", "ValueError"};
-constexpr Diag<StringRef, size_t, Type> kNoOutput{"no-output", "{0} leaves nothing of axis {1} of {2}", "ValueError"};
+constexpr Diag<StringRef, Type, Type, Dim> kChannelMismatch{
+    "channel-mismatch", "the channels of {0}'s input {1} and weights {2} do not match in {3} groups",
+    "ValueError"};
+constexpr Diag<StringRef, size_t, Type> kNoOutput{"no-output", "{0} leaves nothing of axis {1} of {2}",
+                                                  "ValueError"};
 
 /// The batch and the channels.
 constexpr size_t kLead = 2;

@@ -8,11 +8,15 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<StringRef, Dim> kBadLength{"fft-length", "{0} needs a signal of at least one point, not {1}", "ValueError"};
+constexpr Diag<StringRef, Dim> kBadLength{"fft-length", "{0} needs a signal of at least one point, not {1}",
+                                          "ValueError"};
 constexpr Diag<StringRef, StringRef, Type> kBadData{"wrong-operand", "the data of {0} must be {1}, not {2}"};
-constexpr Diag<StringRef, int64_t, Type> kBadPackedAxis{"bad-axis", "axis {1} of {0} is out of bounds for {2}, whose last axis does not count", "AxisError"};
-constexpr Diag<Type, Type> kProductMismatch{"complex-mul-mismatch", "complex_mul takes floats [N,C,H,W,2] and, of the same dtype, "
-                                            "[N,C,H,W,2] or [N,1,H,W,2], not {0} and {1}", "ValueError"};
+constexpr Diag<StringRef, int64_t, Type> kBadPackedAxis{
+    "bad-axis", "axis {1} of {0} is out of bounds for {2}, whose last axis does not count", "AxisError"};
+constexpr Diag<Type, Type> kProductMismatch{"complex-mul-mismatch",
+                                            "complex_mul takes floats [N,C,H,W,2] and, of the same dtype, "
+                                            "[N,C,H,W,2] or [N,1,H,W,2], not {0} and {1}",
+                                            "ValueError"};
 
 /// A complex tensor on its way through a transform.
 struct Signal {

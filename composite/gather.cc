@@ -11,8 +11,11 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type, int64_t> kBatchMismatch{"gather-mismatch", "{0} and indices of type {1} do not share {2} batch dims", "ValueError"};
-constexpr Diag<Type, Type, int64_t> kTooDeep{"too-many-indices", "indices of type {0} are too long for {1}, of which {2} axes are batch dims", "IndexError"};
+constexpr Diag<Type, Type, int64_t> kBatchMismatch{
+    "gather-mismatch", "{0} and indices of type {1} do not share {2} batch dims", "ValueError"};
+constexpr Diag<Type, Type, int64_t> kTooDeep{
+    "too-many-indices", "indices of type {0} are too long for {1}, of which {2} axes are batch dims",
+    "IndexError"};
 
 Status CheckOperands(StringRef op, Type params, Type indices) {
   if (!params->is_numeric()) return kBadArgument(op, "params", "an array", params);

@@ -6,7 +6,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type> kTreeMismatch{"tree-mismatch", "hyper_map needs equally nested arguments, not {0} and {1}", "ValueError"};
+constexpr Diag<Type, Type> kTreeMismatch{
+    "tree-mismatch", "hyper_map needs equally nested arguments, not {0} and {1}", "ValueError"};
 
 /// Where `tree` holds what `model` holds at `index`. Dicts may list their keys in different orders.
 std::optional<size_t> Counterpart(Type model, size_t index, Type tree) {

@@ -8,7 +8,8 @@ namespace {
 
 using Nodes = ArrayRef<Node*>;
 
-constexpr Diag<Type, Dim> kUnevenGroups{"channel-mismatch", "the channels of {0} do not split into {1} groups", "ValueError"};
+constexpr Diag<Type, Dim> kUnevenGroups{"channel-mismatch",
+                                        "the channels of {0} do not split into {1} groups", "ValueError"};
 
 /// The input, in the dtype that it is computed in.
 struct Input {

@@ -9,8 +9,10 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<size_t, Type> kCropsTooMuch{"bad-padding", "the padding crops more than all of axis {0} of {1}", "ValueError"};
-constexpr Diag<size_t, Type> kNothingToRepeat{"bad-padding", "axis {0} of {1} has no elements to fill its padding with", "ValueError"};
+constexpr Diag<size_t, Type> kCropsTooMuch{
+    "bad-padding", "the padding crops more than all of axis {0} of {1}", "ValueError"};
+constexpr Diag<size_t, Type> kNothingToRepeat{
+    "bad-padding", "axis {0} of {1} has no elements to fill its padding with", "ValueError"};
 
 /// For each position along a padded axis, the one that it repeats.
 Node* Origins(GraphBuilder& b, StringRef mode, Dim length, Margins margins) {

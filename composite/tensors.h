@@ -8,7 +8,8 @@
 namespace sorus {
 
 /// An operator's name, the name of one of its arguments, what that must be, and what it is.
-inline constexpr Diag<StringRef, StringRef, std::string, Type> kBadArgument{"bad-argument", "the {1} of {0} must be {2}, not {3}", "ValueError"};
+inline constexpr Diag<StringRef, StringRef, std::string, Type> kBadArgument{
+    "bad-argument", "the {1} of {0} must be {2}, not {3}", "ValueError"};
 
 /// The value of an int that is a constant or follows from symbols.
 Result<Dim> SizeOf(Type argument, StringRef op, StringRef name);

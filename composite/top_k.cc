@@ -8,7 +8,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Dim, size_t, Type> kBadCount{"top-k-count", "cannot take {0} elements from axis {1} of {2}", "ValueError"};
+constexpr Diag<Dim, size_t, Type> kBadCount{"top-k-count", "cannot take {0} elements from axis {1} of {2}",
+                                            "ValueError"};
 
 }  // namespace
 

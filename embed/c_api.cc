@@ -26,7 +26,8 @@ namespace {
 static_assert(SORUS_C128 == static_cast<int>(DType::kC128) && SORUS_F32 == static_cast<int>(DType::kF32));
 
 constexpr Diag<StringRef> kNoValue{"no-value", "inference has found no value called '{0}'"};
-constexpr Diag<StringRef, Type, int32_t> kNoAxis{"bad-axis", "'{0}' is {1}, which has no axis {2}", "AxisError"};
+constexpr Diag<StringRef, Type, int32_t> kNoAxis{"bad-axis", "'{0}' is {1}, which has no axis {2}",
+                                                 "AxisError"};
 constexpr Diag<Dim> kUndecided{"no-value", "the sizes that were given do not decide {0}"};
 constexpr Diag<StringRef> kBadArray{"wrong-argument", "{0}"};
 

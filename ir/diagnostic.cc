@@ -10,7 +10,8 @@ namespace {
 
 using Colour = raw_ostream::Colors;
 
-constexpr Diag<std::string> kInternal{"internal-error", "this is a fault of Sorus, and not of the program: {0}", ErrorKind::kInternal};
+constexpr Diag<std::string> kInternal{
+    "internal-error", "this is a fault of Sorus, and not of the program: {0}", ErrorKind::kInternal};
 
 /// Nothing in a user's file can steer the terminal. Each character stays one, so that the caret lines up.
 std::string Printable(StringRef text) {
@@ -92,7 +93,8 @@ void FailInternally(const char* invariant, const char* file, int line) {
 }
 
 void FailInternally(const Error& unhandled) {
-  throw FatalError(kInternal(Str("a step that should not fail said: ", unhandled->message)).At(unhandled->span));
+  throw FatalError(
+      kInternal(Str("a step that should not fail said: ", unhandled->message)).At(unhandled->span));
 }
 
 std::string Substitute(StringRef pattern, ArrayRef<std::string> arguments) {

@@ -29,8 +29,8 @@ enum class ErrorKind : uint8_t {
   kInternal,      ///< An invariant of Sorus's own is broken.
 };
 
-/// The class of exception for a run that meets what is beyond Sorus. It is no ValueError or the like, so that a
-/// caller's `except` does not take it for the program's own.
+/// The class of exception for a run that meets what is beyond Sorus. It is no ValueError or the like, so that
+/// a caller's `except` does not take it for the program's own.
 inline constexpr const char* kRefusal = "CompileError";
 
 struct Diagnostic {
@@ -73,8 +73,8 @@ inline Error Raised(StringRef exception, std::string message) {
   return ErrorOf(exception, exception, std::move(message));
 }
 
-/// Thrown where no Result can be given: at a limit, or a broken invariant. Unlike an Error it is never deferred
-/// or retried, and ends the whole step (api/guard.h).
+/// Thrown where no Result can be given: at a limit, or a broken invariant. Unlike an Error it is never
+/// deferred or retried, and ends the whole step (api/guard.h).
 struct FatalError : std::exception {
   explicit FatalError(Error cause) : error(std::move(cause)) {}
   const char* what() const noexcept override { return error->message.c_str(); }

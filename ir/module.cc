@@ -53,8 +53,7 @@ Parameter* Module::AddParameter(FuncGraph* graph, StringRef name, const Abstract
 
 Apply* Module::NewApply(Node* callee, ArrayRef<Node*> operands, const Location* location) {
   if (next_id_ > limits::kNodes)
-    throw FatalError{
-        kUnsupported(Str("a program of more than ", limits::kNodes, " nodes")).At(location)};
+    throw FatalError{kUnsupported(Str("a program of more than ", limits::kNodes, " nodes")).At(location)};
   Use* uses = arena_.Allocate<Use>(operands.size() + 1);
   auto* apply = new (arena_) Apply(next_id_++, uses, operands.size());
   new (uses) Use(apply, callee);

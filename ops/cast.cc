@@ -8,7 +8,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, StringRef> kBadBitcast{"bitcast-mismatch", "cannot view the bytes of {0} as {1}", "ValueError"};
+constexpr Diag<Type, StringRef> kBadBitcast{"bitcast-mismatch", "cannot view the bytes of {0} as {1}",
+                                            "ValueError"};
 
 /// On x86, NumPy takes a float to a narrow integer through an int32, which is its least if it does not fit.
 /// A float that is too great for a uint64 gives 0.

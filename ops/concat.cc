@@ -4,7 +4,9 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<size_t, Type, Type, size_t> kConcatMismatch{"concat-mismatch", "cannot concatenate tensor {0} of type {1} with {2}; only axis {3} may differ", "ValueError"};
+constexpr Diag<size_t, Type, Type, size_t> kConcatMismatch{
+    "concat-mismatch", "cannot concatenate tensor {0} of type {1} with {2}; only axis {3} may differ",
+    "ValueError"};
 constexpr Diag<> kConcatNothing{"concat-nothing", "need at least one array to concatenate", "ValueError"};
 
 /// concat(f32[2,3], f32[N,3], 0) is f32[N + 2, 3].

@@ -8,7 +8,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type> kBroadcastMismatch{"broadcast-mismatch", "cannot broadcast {0} with {1}", "ValueError"};
+constexpr Diag<Type, Type> kBroadcastMismatch{"broadcast-mismatch", "cannot broadcast {0} with {1}",
+                                              "ValueError"};
 constexpr Diag<StringRef, Type> kWrongDType{"wrong-dtype", "{0} is not defined for {1}"};
 constexpr RunTimeDiag<> kOverflow{"OverflowError", "the result does not fit in a 64-bit int"};
 
@@ -95,8 +96,8 @@ Node* BatchElementwise(Batching& b) {
   if (!b.op.is(kAdd)) return nullptr;
   Num signs = b.WithAxes(kReduceMin, result(kXor, operands[0])(kAnd, result(kXor, operands[1])), 0);
   Error error = kOverflow();
-  b.Call(kCheck,
-         {signs.Like(-1) < signs, b.b.Const(StringRef(error->exception)), b.b.Const(StringRef(error->message))});
+  b.Call(kCheck, {signs.Like(-1) < signs, b.b.Const(StringRef(error->exception)),
+                  b.b.Const(StringRef(error->message))});
   return result;
 }
 

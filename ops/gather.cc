@@ -7,7 +7,9 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type, int64_t, size_t> kGatherMismatch{"gather-mismatch", "{0} and indices of type {1} do not share {2} batch dims before axis {3}", "ValueError"};
+constexpr Diag<Type, Type, int64_t, size_t> kGatherMismatch{
+    "gather-mismatch", "{0} and indices of type {1} do not share {2} batch dims before axis {3}",
+    "ValueError"};
 
 Result<Shape> PickedShape(InferContext& cx, Type params, Type indices, int64_t given, int64_t batch) {
   if (indices->dtype() != DType::kI64) return cx.WrongOperand(cx.size() - 3, "of dtype i64");

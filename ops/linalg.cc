@@ -11,7 +11,8 @@ namespace sorus {
 namespace {
 
 constexpr Diag<StringRef, Type> kNotSquare{"not-square", "{0} takes square matrices, not {1}", "LinAlgError"};
-constexpr Diag<Type, Type> kSolveMismatch{"solve-mismatch", "cannot solve {0} for the right-hand sides {1}", "ValueError"};
+constexpr Diag<Type, Type> kSolveMismatch{"solve-mismatch", "cannot solve {0} for the right-hand sides {1}",
+                                          "ValueError"};
 
 struct Matrices {
   Type type;

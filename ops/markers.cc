@@ -10,7 +10,8 @@ namespace {
 constexpr Diag<Type> kNotDifferentiable{
     "not-differentiable",
     "cannot differentiate with respect to {0}; only floats and complex numbers have derivatives"};
-constexpr Diag<Type, Type> kTangentMismatch{"tangent-mismatch", "a value of type {0} cannot have a derivative of type {1}", "ValueError"};
+constexpr Diag<Type, Type> kTangentMismatch{
+    "tangent-mismatch", "a value of type {0} cannot have a derivative of type {1}", "ValueError"};
 
 bool IsDifferentiable(Type type) {
   if (type->is_numeric()) return IsInexact(type->dtype());

@@ -3,7 +3,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type> kMatmulMismatch{"matmul-mismatch", "cannot multiply the matrices {0} and {1}", "ValueError"};
+constexpr Diag<Type, Type> kMatmulMismatch{"matmul-mismatch", "cannot multiply the matrices {0} and {1}",
+                                           "ValueError"};
 
 /// The batch axes of a stack of matrices.
 Strided StackOf(Strided x) {

@@ -11,7 +11,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<Type, Type> kSearchMismatch{"search-mismatch", "cannot search the rows of {0} for those of {1}", "ValueError"};
+constexpr Diag<Type, Type> kSearchMismatch{"search-mismatch",
+                                           "cannot search the rows of {0} for those of {1}", "ValueError"};
 
 struct Rows : TensorType {
   static Result<Rows> Read(InferContext& cx, size_t i) {

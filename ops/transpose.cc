@@ -5,7 +5,8 @@
 namespace sorus {
 namespace {
 
-constexpr Diag<size_t, Type> kTransposeCount{"transpose-mismatch", "{0} axes cannot order those of {1}", "ValueError"};
+constexpr Diag<size_t, Type> kTransposeCount{"transpose-mismatch", "{0} axes cannot order those of {1}",
+                                             "ValueError"};
 
 struct Transpose {
   static constexpr bool kLinear = true;

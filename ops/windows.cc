@@ -29,7 +29,8 @@ Shape Position(Index index, size_t axis, const Node* dilation, const Node* step)
   return position;
 }
 
-constexpr Diag<Dim> kBadStep{"bad-step", "the step and the dilation of windows must be positive, not {0}", "ValueError"};
+constexpr Diag<Dim> kBadStep{"bad-step", "the step and the dilation of windows must be positive, not {0}",
+                             "ValueError"};
 constexpr Diag<> kReadOnly{"read-only", "a view of sliding windows is read-only", "ValueError"};
 
 Status CheckSteps(InferContext& cx, ArrayRef<SizeValue> steps) {

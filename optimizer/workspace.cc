@@ -91,6 +91,7 @@ void Workspace::Place(FuncGraph* graph) {
   }
   if (IsJump(graph->result())) graph->result()->type = graph->function()->type;
   if (!graph->is_block()) return;
+  SORUS_ASSERT(!before.empty(), "a block that is reached has a predecessor before it");
   // Starting from the latest keeps this linear when each block of a long chain may leave for the same one.
   llvm::sort(before, [&](FuncGraph* a, FuncGraph* b) { return order(a) > order(b); });
   FuncGraph* dominator = before[0];
@@ -116,6 +117,7 @@ Node* Workspace::Respell(Node* value, Type type) {
 }
 
 void Workspace::Replace(Apply* old, Node* value) {
+  SORUS_ASSERT(value && value != old, "an application is replaced by another value");
   if (isa<Apply>(value) && value->name.empty()) value->name = old->name;
   old->ReplaceUsesWith(value);
   old->Erase();

@@ -70,9 +70,8 @@ class Search {
   /// Turns errors into raises, one by one, until the analysis gets through.
   Attempt Defer(Strategy& strategy, Attempt last) {
     constexpr size_t kMaxDeferred = 8;
-    while (last.analysis.fails_as(ErrorKind::kInvalid) && !last.is_fatal &&
-           last.failed_at && strategy.deferred.size() < kMaxDeferred &&
-           strategy.deferred.insert(last.failed_at))
+    while (last.analysis.fails_as(ErrorKind::kInvalid) && !last.is_fatal && last.failed_at &&
+           strategy.deferred.size() < kMaxDeferred && strategy.deferred.insert(last.failed_at))
       last = Settle(strategy);
     return last;
   }
@@ -141,8 +140,7 @@ std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {
     Module scratch(request.source.types());
     engine::Attempt attempt = engine::Search(request, library, scratch, strategy).Strict();
     if (attempt.analysis.ok()) break;
-    if (!attempt.analysis.fails_as(ErrorKind::kConsequence))
-      errors.push_back(*attempt.analysis.error());
+    if (!attempt.analysis.fails_as(ErrorKind::kConsequence)) errors.push_back(*attempt.analysis.error());
     if (attempt.is_fatal || !attempt.failed_at || !strategy.failed.insert(attempt.failed_at)) break;
   }
   // An error that could not be stepped over comes twice.

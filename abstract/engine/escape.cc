@@ -148,7 +148,11 @@ Box& Escapes::BoxOfBuffer(DType dtype) {
   return *box;
 }
 
-Box& Escapes::BoxOf(Type ref) const { return Representative(by_ref_.lookup(ref)); }
+Box& Escapes::BoxOf(Type ref) const {
+  Box* box = by_ref_.lookup(ref);
+  SORUS_ASSERT(box, "the engine made this type of reference");
+  return Representative(box);
+}
 
 Box& Escapes::Unify(Box& a, Box& b) {
   CheckStack();

@@ -124,7 +124,9 @@ Result<Val> Evaluator::Evaluate(const Frame& frame, Node* node) {
   }
   if (node->parent()->function() != frame.function)
     return frame.captures[frame.outline.captures.lookup(node)];
-  return heap.Narrowed(frame.slots[frame.outline.slots.lookup(node)]);
+  Val value = frame.slots[frame.outline.slots.lookup(node)];
+  SORUS_ASSERT(value, "a node is evaluated before its uses");
+  return heap.Narrowed(value);
 }
 
 void Evaluator::Define(Frame& frame, const Node& node, Val value) {
@@ -172,6 +174,7 @@ Status Evaluator::CheckLimits() {
 Status Evaluator::RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) {
   llvm::SaveAndRestore depth(depth_, depth_ + 1);
   SORUS_CHECK(CheckLimits());
+  SORUS_ASSERT(block->parameters().size() == arguments.size(), "a block gets a value for each parameter");
   for (auto [parameter, argument] : llvm::zip(block->parameters(), arguments))
     Define(frame, *parameter, argument);
   for (const Apply& apply : block->body()) {
@@ -261,7 +264,9 @@ Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
 
 Status Evaluator::Jump(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) {
   if (block->has_one_use()) return RunBlock(frame, block, arguments);
-  flow.Arrive(*frame.meetings[block], arguments);
+  Meeting* target = frame.meetings.lookup(block);
+  SORUS_ASSERT(target, "the block that dominates a join has been entered");
+  flow.Arrive(*target, arguments);
   return Ok();
 }
 

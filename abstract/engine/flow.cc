@@ -153,6 +153,7 @@ Result<Val> Flow::Close(Meeting& meeting) {
 
 Status Flow::Fork(Meeting& meeting, Node* selector, ArrayRef<int64_t> cases,
                   function_ref<Result<Val>(int64_t)> arm) {
+  SORUS_ASSERT(!cases.empty(), "a selector has some value");
   if (cases.size() == 1) {
     SORUS_TRY(Val result, arm(cases[0]));
     if (result) Arrive(meeting, result);

@@ -93,6 +93,7 @@ Val Heap::Container(Compound compound, Val content) {
 }
 
 Val Heap::Token(Val object) {
+  SORUS_ASSERT(object->block, "only an object or a view that the program made has a token");
   // Going back to a mark may have erased the node.
   if (object->token && object->token->node->parent()) return object->token;
   Apply* token = b.module().NewApply(b.Const(&kRefNew), {}, b.location);
@@ -172,6 +173,7 @@ Result<Node*> Heap::Guarded(function_ref<Result<Node*>()> read) {
 Result<Val> Heap::Load(Val value) {
   if (value->is_object()) {
     Val content = Content(value);
+    SORUS_ASSERT(content, "an object that is read exists on this path");
     if (content->kind == Kind::kLink) return LoadLinked(*this, content);
     return content->kind == Kind::kClobbered ? Result<Val>(escapes.EscapeOnFailure(value)) : content;
   }
@@ -302,6 +304,7 @@ Val Heap::Narrowed(Val value) const {
 
 Type Heap::ArrayType(Val array) const {
   Val holder = array->is_object() ? Content(array) : array;
+  SORUS_ASSERT(holder, "an array whose type is asked for exists on this path");
   return holder->is_leaf() ? holder->node->type : holder->type;
 }
 

@@ -20,7 +20,8 @@
 namespace sorus::engine {
 namespace {
 
-constexpr Diag<StringRef, Type> kBadFormat{"bad-format", "the format '{0}' does not apply to {1}", "ValueError"};
+constexpr Diag<StringRef, Type> kBadFormat{"bad-format", "the format '{0}' does not apply to {1}",
+                                           "ValueError"};
 
 StringRef TextOf(Val value) { return *value->literal<StringRef>(); }
 

@@ -26,8 +26,8 @@ Val ConstantOfType(Heap& heap, Type type);
 Type TypeOfConstant(Heap& heap, Val value);
 
 /// Stands for something of the caller's that was not captured, or that compiled code cannot have.
-/// The caller knows it by the constant number, unless that stands for many and a handle tells which. A use of it is
-/// refused with the message, or if that is None, asks the caller to capture it.
+/// The caller knows it by the constant number, unless that stands for many and a handle tells which. A use of
+/// it is refused with the message, or if that is None, asks the caller to capture it.
 Val NewOpaque(Heap& heap, Val message, Val number, ArrayRef<Val> handle = {});
 bool IsOpaque(Val value);
 /// The error for a use of such a value.

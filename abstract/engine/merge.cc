@@ -59,6 +59,8 @@ Merger::Merger(Heap& heap, ArrayRef<Edge> edges, Moment parted, const MergeOptio
 }
 
 Result<Merged> Merger::Run() {
+  for (const Edge& edge : edges_)
+    SORUS_ASSERT(edge.values.size() == edges_[0].values.size(), "all edges bring as many values");
   for (size_t i = 0; i < edges_[0].values.size(); ++i)
     SORUS_CHECK(Visit(llvm::map_to_vector<4>(edges_, [&](const Edge& edge) { return edge.values[i]; }),
                       options_.numbers_vary));

@@ -15,7 +15,8 @@ using Kind = Value::Kind;
 constexpr int kMaxParts = 1'000'000;
 constexpr int kMaxDepth = 100;
 
-constexpr Diag<> kDependsOnError{"depends-on-error", "this depends on an earlier error", ErrorKind::kConsequence};
+constexpr Diag<> kDependsOnError{"depends-on-error", "this depends on an earlier error",
+                                 ErrorKind::kConsequence};
 
 class Describer {
  public:

@@ -163,6 +163,7 @@ Status Instance::CarryOutWrite() {
 Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
   using enum Piece::Kind;
   slots_ = slots;
+  SORUS_ASSERT(slots.size() == slot_types_.size(), "there is a node for each slot");
   Vals values;
   while (made_.size() < signature_.size()) {
     const Piece& piece = signature_[made_.size()];
@@ -197,6 +198,7 @@ Result<Vals> Instance::BuildFromResult(Node* result) {
 }
 
 void Identify(Escapes& escapes, const Signature& known, const Signature& equal) {
+  SORUS_ASSERT(known.size() == equal.size(), "the two are equal");
   for (auto [a, b] : llvm::zip(known, equal))
     if (a.origin) escapes.AddSource(a.origin, b.origin, a.compound == Compound::kList);
 }

@@ -17,7 +17,10 @@ constexpr int kMaxPasses = 12;
 /// In the keys of all specialisations. A function's analysis may keep over a kilobyte for each.
 constexpr size_t kMaxKeyPieces = 750'000;
 
-constexpr Diag<StringRef> kEndless{"endless-specialisation", "unsupported: each recursive call of {0}() has arguments or a result of a new type", ErrorKind::kUnsupported};
+constexpr Diag<StringRef> kEndless{
+    "endless-specialisation",
+    "unsupported: each recursive call of {0}() has arguments or a result of a new type",
+    ErrorKind::kUnsupported};
 
 size_t Hash(const FuncGraph* graph, const Signature& key) { return llvm::hash_combine(graph, ArrayRef(key)); }
 

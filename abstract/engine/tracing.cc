@@ -34,8 +34,7 @@ void CheckNarrowed(Tracer& t, const Node* folded) {
   auto require = [&](Dim low, Dim high) {
     if (ProvablyAtMost(low, high)) return;
     Node* holds = t.Call(*t.types().operators.lookup("less_equal"), {t.Size(low), t.Size(high)});
-    t.Call(kCheck,
-           {holds, t.Text(kRefusal), t.Text("unsupported: a size that does not fit in int32")});
+    t.Call(kCheck, {holds, t.Text(kRefusal), t.Text("unsupported: a size that does not fit in int32")});
   };
   for (int64_t i = 0; i < *count; ++i) {
     Dim value = ElementValue(folded, i);
@@ -134,7 +133,8 @@ Node* Tracing::Call(StringRef path, ArrayRef<Node*> operands) {
 void Tracing::Learn(const Apply& check) {
   constexpr int kMaxLearned = 32;
   const OpDef* test = OperatorOf(check.operand(0));
-  if (!is_survey() || typed.graph()->is_block() || !test || test->scalar != ScalarOp::kLessEqual || !IsRequirement(check))
+  if (!is_survey() || typed.graph()->is_block() || !test || test->scalar != ScalarOp::kLessEqual ||
+      !IsRequirement(check))
     return;
   const auto& sides = *cast<Apply>(check.operand(0));
   Dim slack = sides.operand(1)->type->value() - sides.operand(0)->type->value();

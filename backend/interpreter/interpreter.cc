@@ -23,7 +23,8 @@ constexpr int64_t kElementsPerStep = 64;
 
 constexpr RunTimeDiag<> kTooDeep{"RecursionError", "maximum recursion depth exceeded"};
 constexpr RunTimeDiag<> kOutOfMemory{"MemoryError", "out of memory"};
-constexpr RunTimeDiag<std::string, StringRef> kCannotAllocate{"MemoryError", "unable to allocate an array with shape {0} and data type {1}"};
+constexpr RunTimeDiag<std::string, StringRef> kCannotAllocate{
+    "MemoryError", "unable to allocate an array with shape {0} and data type {1}"};
 constexpr RunTimeDiag<> kBadListIndex{"IndexError", "list index out of range"};
 constexpr RunTimeDiag<> kInterrupted{"KeyboardInterrupt", "the run was interrupted"};
 constexpr RunTimeDiag<> kUndefinedReference{"ReferenceError", "the reference is undefined"};

@@ -21,7 +21,10 @@ class Frame {
   /// What an undefined value has in a word.
   Value* Undefined(const Word& word);
   /// The value of a node that is no aggregate.
-  Value* Get(const Node* node) { return Get(plan.cells(node)[0]); }
+  Value* Get(const Node* node) {
+    SORUS_ASSERT(!plan.cells(node).empty(), "a value that is used whole has been stored");
+    return Get(plan.cells(node)[0]);
+  }
   Value* Evaluate(Dim dim);
   Value* ValueOf(const Atom& symbol);
   /// Gives a value to a dim that is a local symbol and not yet in scope.

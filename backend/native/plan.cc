@@ -107,6 +107,8 @@ class Planner {
         ArrayRef<Type> items = apply.operand(0)->type->items();
         int64_t index = apply.operand(1)->type->value().offset();
         size_t first = CountLeaves(items.take_front(index < 0 ? index + items.size() : index));
+        SORUS_ASSERT(first + CountLeaves(apply.type) <= operands.size(),
+                     "all tensors in an aggregate are stored");
         plan_.node_cells[&apply] = Cells(ArrayRef(operands).slice(first, CountLeaves(apply.type)));
         return Ok();
       }
@@ -196,6 +198,7 @@ class Planner {
   }
 
   void AddUpdate(const Apply& op) {
+    SORUS_ASSERT(!CellsOf(op.operand(0)).empty(), "a tensor that is updated has been stored");
     Cell source = CellsOf(op.operand(0))[0];
     SmallVector<Stage, 1> stages = Lower(op);
     if (Overlaps(stages, source)) {

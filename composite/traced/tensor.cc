@@ -217,8 +217,7 @@ Node* WithAxis(Tensor given, int64_t rank, function_ref<Node*(int64_t)> arm) {
   auto attempt = [&](int64_t i) {
     Result<Node*> result = t.Attempt([&] { return arm(i); });
     if (result.ok()) return *result;
-    if (++failures == rank || result.fails_as(ErrorKind::kUnsupported))
-      throw Error(result.error());
+    if (++failures == rank || result.fails_as(ErrorKind::kUnsupported)) throw Error(result.error());
     return t.Call(kRaise, {t.Text("ValueError"), t.Text("{0}"), t.Text(result.error()->message)});
   };
   auto from = [&](auto& self, int64_t i) -> Node* {

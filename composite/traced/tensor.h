@@ -9,7 +9,8 @@
 namespace sorus::traced {
 
 inline constexpr Diag<std::string> kInvalid{"invalid-operation", "{0}", "ValueError"};
-inline constexpr Diag<Type> kOpaque{"opaque-operand", "unsupported: an operand of type {0}, whose rank is unknown", ErrorKind::kUnsupported};
+inline constexpr Diag<Type> kOpaque{
+    "opaque-operand", "unsupported: an operand of type {0}, whose rank is unknown", ErrorKind::kUnsupported};
 
 template <typename... Parts>
 [[noreturn]] void Invalid(const Parts&... parts) {

@@ -9,7 +9,8 @@
 namespace sorus::model {
 namespace {
 
-constexpr Diag<StringRef, std::string> kUnknownOperators{"unknown-operator", "unsupported: the operator{0} {1}", ErrorKind::kUnsupported};
+constexpr Diag<StringRef, std::string> kUnknownOperators{
+    "unknown-operator", "unsupported: the operator{0} {1}", ErrorKind::kUnsupported};
 
 /// Dims are Python expressions, so these cannot be their symbols.
 constexpr StringRef kReserved =

@@ -5,7 +5,8 @@
 namespace sorus::model {
 namespace {
 
-constexpr Diag<StringRef> kUnknownOperator{"unknown-operator", "unsupported: the operator {0}", ErrorKind::kUnsupported};
+constexpr Diag<StringRef> kUnknownOperator{"unknown-operator", "unsupported: the operator {0}",
+                                           ErrorKind::kUnsupported};
 
 Nodes Outputs(Tracer& t, Node* tuple) {
   if (!tuple->type->is(Compound::kTuple)) Invalid("expected a tuple, not ", tuple->type);

@@ -107,8 +107,8 @@ FuncGraph* LiveModule::Build() {
       // This counts only if the analysis reaches the function.
       auto text = [&](StringRef each) -> Node* { return module_.Const(each); };
       const Diagnostic& error = *status.error();
-      maker->SetResult(
-          Emit(module_.Const(Name{"live.failing"}), {text(error.name), text(error.exception), text(error.message)}, maker));
+      maker->SetResult(Emit(module_.Const(Name{"live.failing"}),
+                            {text(error.name), text(error.exception), text(error.message)}, maker));
     }
     // A maker is followed in place. Until now, the function inside it would have inherited that.
     maker->library = true;

@@ -54,7 +54,8 @@ constexpr StringRef kAbsentFromNumPy =
 /// Another name of `bool_`. Defined in the prelude, it would hide Python's `bool` from NumPy's functions.
 constexpr StringRef kNumPyBool = "numpy.bool";
 
-constexpr Diag<StringRef, std::string> kNotInNumPy{"no-attribute", "NumPy has no attribute '{0}'{1}", "AttributeError"};
+constexpr Diag<StringRef, std::string> kNotInNumPy{"no-attribute", "NumPy has no attribute '{0}'{1}",
+                                                   "AttributeError"};
 
 /// Each submodule's name in the prelude, and its path.
 constexpr std::pair<StringRef, StringRef> kSubmodules[] = {{"fft", "numpy.fft"},

@@ -14,7 +14,8 @@ namespace {
 
 using enum Syntax;
 
-constexpr Diag<StringRef, std::string> kUnknownName{"unknown-name", "the name '{0}' is not defined{1}", "NameError"};
+constexpr Diag<StringRef, std::string> kUnknownName{"unknown-name", "the name '{0}' is not defined{1}",
+                                                    "NameError"};
 
 constexpr const Ast* kNoChild = nullptr;
 

@@ -9,7 +9,8 @@ namespace sorus::tensorflow {
 namespace {
 
 constexpr Diag<StringRef> kNoFunction{"dangling-input", "the library has no function '{0}'"};
-constexpr Diag<> kRecursive{"unsupported", "unsupported: a function that calls itself", ErrorKind::kUnsupported};
+constexpr Diag<> kRecursive{"unsupported", "unsupported: a function that calls itself",
+                            ErrorKind::kUnsupported};
 constexpr Diag<> kNoValue{"dangling-input", "nothing gives it a value"};
 
 /// "node", "node:1", ...

@@ -150,7 +150,7 @@ void RaiseCompileError(const Compilation& compilation, ArrayRef<Diagnostic> erro
 void Attempt(const Compilation& compilation, function_ref<Status()> stage) {
   Status status = CompileUnlocked(stage);
   if (status.fails_as(ErrorKind::kNeedsCapture)) throw Uncaptured{status.error()->uncaptured};
-  if (!status.ok() && status.error()->name == "MemoryError") throw std::bad_alloc();
+  if (!status.ok() && status.error()->exception == "MemoryError") throw std::bad_alloc();
   if (!status.ok()) RaiseCompileError(compilation, *status.error());
 }
 

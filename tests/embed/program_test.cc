@@ -145,6 +145,28 @@ TEST(Program, TakesOperatorsMetaGraphsAndRulesOfItsOwn) {
   EXPECT_EQ(NameOf(program.LoadText("p.py", kText)), "bad-plugin");
 }
 
+TEST(Program, SurvivesAMetaGraphThatMisusesItsBuilder) {
+  using Nodes = ArrayRef<Node*>;
+  auto first_row = [](GraphBuilder& b, Nodes in) -> Result<Node*> { return b.Item(b.Call("zip", in), 0); };
+  auto all_rows = [](GraphBuilder& b, Nodes in) -> Result<Node*> { return b.Items(b.Call("zip", in))[0]; };
+  auto tenth = [](GraphBuilder& b, Nodes in) -> Result<Node*> { return b.Item(in[0], 9); };
+  auto careless = [](GraphBuilder&, Nodes) -> Result<Node*> { return *Result<Node*>(kUnsupported("this")); };
+  Plugin plugin{
+      .meta_graphs = {
+          {"first_row", first_row}, {"all_rows", all_rows}, {"tenth", tenth}, {"careless", careless}}};
+  auto outcome = [&](StringRef name) {
+    Program program;
+    program.Extend(plugin);
+    std::string text = Str("from sorus import ops\ndef main(x): return ops.", name, "((x, 1), (2, 3))");
+    EXPECT_EQ(NameOf(program.LoadText("p.py", text)), "");
+    return NameOf(program.Infer({{"x", "f64[N]"}}));
+  };
+  EXPECT_EQ(outcome("first_row"), "");
+  EXPECT_EQ(outcome("all_rows"), "wrong-operand");
+  EXPECT_EQ(outcome("tenth"), "wrong-operand");
+  EXPECT_EQ(outcome("careless"), "internal-error");
+}
+
 TEST(Program, SeparateOnesWorkOnSeparateThreads) {
   std::vector<std::jthread> threads;
   threads.reserve(4);

@@ -9,7 +9,10 @@ namespace sorus {
 namespace {
 
 constexpr Diag<StringRef, std::string> kBadArgument{"bad-argument", "in argument \"{0}\": {1}", "ValueError"};
-constexpr Diag<StringRef> kUnknownWord{"bad-argument", "{0} is neither a Python literal nor a .npy or .npz file; a string needs quotes, as in \"'text'\"", "ValueError"};
+constexpr Diag<StringRef> kUnknownWord{
+    "bad-argument",
+    "{0} is neither a Python literal nor a .npy or .npz file; a string needs quotes, as in \"'text'\"",
+    "ValueError"};
 
 bool IsNpz(StringRef word) { return word.ends_with_insensitive(".npz"); }
 bool IsPath(StringRef word) { return word.ends_with_insensitive(".npy") || IsNpz(word); }

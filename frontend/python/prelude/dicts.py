@@ -105,9 +105,7 @@ def cursor(table: Value, part: Value) -> Value:
         now = _present(table)
         prim.check(len(now) == len(present), "RuntimeError", "dictionary changed size during iteration")
         if is_a(now, "list"):
-            prim.check(
-                now == present, "CompileError", "unsupported: changing the keys of a dict in a loop over it"
-            )
+            python.refuse_unless(now == present, "changing the keys of a dict in a loop over it")
         elif core.position((present,), now) is None:
             core.unsupported("changing the keys of a dict in a loop over it")
         return more(position)

@@ -196,8 +196,7 @@ def matrix_power(a: Value, n: int) -> Array:
     if core.dtype_kind(a) in ("f", "c") or core.is_constant(n):
         square = inv(a) if n < 0 else a
     else:
-        python.refuse_unless(n >= 0, "a negative power of integers that only the run can tell"
-        )
+        python.refuse_unless(n >= 0, "a negative power of integers that only the run can tell")
         square = a
     if n == 0:
         return numpy._copy_like(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape), a)

@@ -86,10 +86,10 @@ def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
     if _is_plain(keys[0]):
         order = _merge_sort(less, length)
         # NaN is neither before nor after any other key.
-        message = "unsupported: sorting a list that holds NaN, whose place depends on the algorithm"
+        message = "sorting a list that holds NaN, whose place depends on the algorithm"
         for k in range(1, length):
             has_nan = _holds_nan(keys[turned(order[k - 1])]) or _holds_nan(keys[turned(order[k])])
-            prim.check(not has_nan or less(order[k - 1], order[k]), "ValueError", message)
+            python.refuse_unless(not has_nan or less(order[k - 1], order[k]), message)
     else:
         order = meta.out_of_line(timsort.sorting_order, less, length).tolist()
     _replace(items, [items[turned(order[turned(k)])] for k in range(length)])

@@ -1,6 +1,6 @@
 """The attributes and methods of Python's numbers."""
 
-from . import Number, Value, core, is_a, math, prim, python
+from . import Number, Value, is_a, math, prim, python
 
 real = property(lambda x: prim.real(x) if is_a(x, "complex") else +x)
 imag = property(lambda x: prim.imag(x) if is_a(x, "complex") else type(+x)(0))

@@ -126,7 +126,7 @@ def _precedes(a: Array, b: Array) -> Array:
 def _bisected_in_turn(a: Array, values: Array, is_right: bool) -> Array:
     """NumPy starts each search from a bound that the last one left, which shows if `a` is out of order."""
     places, low, high = zeros(len(values), prim.int64), 0, len(a)
-    is_before = (lambda x, y: ~_precedes(y, x)) if is_right else _precedes
+    is_before: Function = (lambda x, y: ~_precedes(y, x)) if is_right else _precedes
     for k, value in enumerate(values):
         if is_before(values[prim.maximum(k - 1, 0)], value):
             high = len(a)

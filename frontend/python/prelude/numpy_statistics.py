@@ -317,7 +317,9 @@ def cov(
     result = _astype(result * (1 / maximum(freedom, 0.0)).item(), result.dtype)
     if _surely(len(rows) == 1):
         return prim.reshape(result)
-    python.refuse_unless(len(rows) > 1, "the covariance of {0} variables, unless that count is a constant",
+    python.refuse_unless(
+        len(rows) > 1,
+        "the covariance of {0} variables, unless that count is a constant",
         len(rows),
     )
     return result

@@ -49,7 +49,13 @@ def _like(x: Value, dx: Value) -> Value:
         ]
     dx = numpy.zeros_like(x) if dx is None else numpy.asarray(dx)
     if dx.ndim != len(core.shape(x)) or (core.dtype_kind(dx) == "c" and core.dtype_kind(x) != "c"):
-        core.fail("tangent-mismatch", "ValueError", "a value of type {0} cannot have a derivative of type {1}", x, dx)
+        core.fail(
+            "tangent-mismatch",
+            "ValueError",
+            "a value of type {0} cannot have a derivative of type {1}",
+            x,
+            dx,
+        )
     same = dx.shape == core.shape(x)
     prim.check(
         same, "ValueError", "a value of shape {0} has a derivative of shape {1}", core.shape(x), dx.shape
@@ -72,7 +78,13 @@ def _split(f: Function, argnums: Axes, args: Value, kwargs: Value) -> Value:
     chosen = (argnums,) if is_a(argnums, "int") else tuple(argnums)
     for n in chosen:
         if not -len(args) <= n < len(args):
-            core.fail("bad-argnums", "TypeError", "argnums is {0}, but the function is given {1} arguments", n, len(args))
+            core.fail(
+                "bad-argnums",
+                "TypeError",
+                "argnums is {0}, but the function is given {1} arguments",
+                n,
+                len(args),
+            )
     places = meta.map(lambda n: n % len(args), chosen)
 
     def partial(x: Value) -> Value:
@@ -94,7 +106,9 @@ def _main_part(result: Value, has_aux: bool) -> Value:
 
 def _unit(y: Value) -> Value:
     if not is_a(y, "number", "array") or core.shape(y) or core.dtype_kind(y) != "f":
-        core.fail("not-a-real-scalar", "TypeError", "grad needs a function that gives one real float, not {0}", y)
+        core.fail(
+            "not-a-real-scalar", "TypeError", "grad needs a function that gives one real float, not {0}", y
+        )
     return ((y, prim.cast(1, core.dtype(y))),)
 
 
@@ -153,7 +167,11 @@ def jacobian(f: Function, argnums: Axes = 0) -> Function:
         def rows(n: int) -> Value:
             leaf = core.leaves(y)[n]
             if is_a(leaf, "list") or core.dtype_kind(leaf) != "f":
-                core.fail("not-a-real-scalar", "TypeError", "jacobian needs a function that gives real floats, not {0}", leaf
+                core.fail(
+                    "not-a-real-scalar",
+                    "TypeError",
+                    "jacobian needs a function that gives real floats, not {0}",
+                    leaf,
                 )
             shape, size = core.shape(leaf), numpy.size(leaf)
             basis = prim.reshape(numpy.eye(size, dtype=core.dtype(leaf)), size, *shape)
