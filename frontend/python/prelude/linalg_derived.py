@@ -150,7 +150,7 @@ def pinv(a: Value, rcond: Value = None, hermitian: bool = False, *, rtol: Value 
     if numpy._surely(is_empty):
         return numpy.zeros_like(a.mT, order="C")  # This keeps the dtype and the byte order.
     if not numpy._has_dtype(a, _result_type(a)):
-        _require(not is_empty, "unsupported: pinv() of an empty matrix, which NumPy gives another dtype")
+        python.refuse_unless(not is_empty, "pinv() of an empty matrix, which NumPy gives another dtype")
     if rcond is None:
         rcond = (
             1e-15 if rtol is ... else max(a.shape[-2:]) * _epsilon(_result_type(a)) if rtol is None else rtol
