@@ -33,7 +33,7 @@ class Lowering {
   virtual Element At(Node* operand, Index index) = 0;
   virtual Element Constant(Number number) = 0;
   virtual Element Compute(ScalarOp op, DType result, ArrayRef<Element> operands) = 0;
-  /// Combines `identity` and the term at each index below `extents`, in any order.
+  /// Combines `identity` and the term at each index below `extents`. Only a float product keeps their order.
   virtual Element Reduce(ScalarOp op, Number identity, ArrayRef<Dim> extents,
                          function_ref<Element(Index)> term) = 0;
   /// Lets an i64 be used in an index.

@@ -1,5 +1,6 @@
 #include "api/report.h"
 
+#include "abstract/builder.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"

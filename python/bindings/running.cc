@@ -26,7 +26,7 @@ nb::str Text(StringRef text) {
 }
 
 /// Ends a run or a compilation from within a callback. The Python exception waits in the Interpreter.
-struct Raised {};
+struct PythonRaised {};
 
 /// What work that does not hold the interpreter's lock may ask of Python.
 class Interpreter {
@@ -63,7 +63,7 @@ class Interpreter {
   }
 
   void Print(std::string_view text) {
-    if (!WithLock([&] { return WriteToStdout(text); })) throw Raised();
+    if (!WithLock([&] { return WriteToStdout(text); })) throw PythonRaised();
   }
 
   std::optional<std::string> Show(const Array& array, bool is_repr) {
@@ -79,7 +79,7 @@ class Interpreter {
     };
     bool succeeds = false;
     LargeStack::Leave([&] { succeeds = WithLock(ask); });
-    if (!succeeds) throw Raised();
+    if (!succeeds) throw PythonRaised();
     return text;
   }
 
@@ -123,13 +123,13 @@ Status CompileUnlocked(function_ref<Status()> stages) {
       if (!is_due && !ForkGuard::IsAwaited()) return;
       ForkWindow window;
       if (is_due) LargeStack::Leave([&] { python.HandleSignals(); });
-      if (raised) throw Raised();
+      if (raised) throw PythonRaised();
     };
     CheckpointListener listener(listen);
     return GuardOnLargeStack(stages);
-  } catch (const Raised&) {
+  } catch (const PythonRaised&) {
     throw nb::python_error(
-        std::move(*raised));  // NOLINT(bugprone-unchecked-optional-access): as Raised says.
+        std::move(*raised));  // NOLINT(bugprone-unchecked-optional-access): as PythonRaised says.
   }
 }
 
@@ -188,7 +188,7 @@ Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, En
   HostArrayFormat format(show);
   try {
     return variant.compilation.RunArranged(values, options);
-  } catch (const Raised&) {
+  } catch (const PythonRaised&) {
     // The effects so far must still reach the caller. RaiseRunError then finds the exception itself.
     return Raised("OSError", "printing failed");
   }
