@@ -22,7 +22,7 @@ if(SORUS_SANITIZE)
 endif()
 
 # In layer order: a folder includes only the folders before it.
-set(SORUS_LAYERS runtime ir abstract ops composite optimizer frontend backend api workbench embed)
+set(SORUS_LAYERS runtime ir abstract ops composite optimizer frontend backend driver workbench embed)
 foreach(folder ${SORUS_LAYERS})
   add_subdirectory(${folder})
 endforeach()

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "abstract/meta_graph.h"
+#include "abstract/builders/meta_graph.h"
 #include "ir/diagnostic.h"
 #include "ir/graph.h"
 

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "runtime/dtype.h"
 #include "runtime/kernel_abi.h"
+#include "runtime/values/dtype.h"
 
 namespace sorus {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ir/diagnostic.h"
-#include "runtime/datum.h"
+#include "runtime/values/datum.h"
 
 namespace sorus {
 

@@ -11,9 +11,15 @@ function(sorus_configure target)
   endif()
 endfunction()
 
-# Makes the library sorus_NAME from the sources in the current folder. The other arguments are what it links.
+# Makes the library sorus_NAME from the sources in the current folder, and in those of its folders that are no
+# libraries themselves. The other arguments are what it links.
 function(sorus_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc */*.cc)
+  file(GLOB inner_libraries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(inner ${inner_libraries})
+    cmake_path(GET inner PARENT_PATH folder)
+    list(FILTER sources EXCLUDE REGEX "/${folder}/[^/]+$")
+  endforeach()
   add_library(sorus_${name} STATIC ${sources})
   sorus_configure(sorus_${name})
   target_link_libraries(sorus_${name} PUBLIC ${ARGN})
@@ -31,7 +37,7 @@ function(sorus_export_to_plugins target also)
                                         LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:--as-needed)
 endfunction()
 
-# Keeps a shared library that holds sorus_api loaded, and its static variables alive while the process exits.
+# Keeps a shared library that holds sorus_driver loaded, and its static variables alive while the process exits.
 function(sorus_keep_statics target)
   target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit
                                         LINKER:--undefined=__wrap___cxa_atexit)

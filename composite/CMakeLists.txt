@@ -1,2 +1,1 @@
 sorus_library(composite sorus_ops)
-add_subdirectory(traced)

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "abstract/meta_graph.h"
-#include "composite/multitype.h"
+#include "abstract/builders/meta_graph.h"
+#include "composite/arithmetic/multitype.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace sorus {

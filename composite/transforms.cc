@@ -1,6 +1,6 @@
 #include "composite/transforms.h"
 
-#include "composite/multitype.h"
+#include "composite/arithmetic/multitype.h"
 #include "ops/markers.h"
 
 namespace sorus {

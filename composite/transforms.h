@@ -3,7 +3,7 @@
 // one.
 #pragma once
 
-#include "abstract/meta_graph.h"
+#include "abstract/builders/meta_graph.h"
 
 namespace sorus {
 

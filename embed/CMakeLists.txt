@@ -1,4 +1,4 @@
-sorus_library(embed sorus_api)
+sorus_library(embed sorus_driver)
 
 # The public headers, and all that they include, under sorus/.
 list(TRANSFORM SORUS_LAYERS REPLACE .+ ${PROJECT_SOURCE_DIR}/\\0/*.h OUTPUT_VARIABLE patterns)
@@ -26,7 +26,7 @@ install(TARGETS sorus_plugin EXPORT Sorus)
 
 # Makes the shared library Sorus::NAME of every layer, with these back ends beside the interpreter.
 function(sorus_public_library name)
-  set(parts runtime ir abstract engine ops composite traced optimizer python model onnx tensorflow interpreter api
+  set(parts runtime ir abstract engine ops composite optimizer python model onnx tensorflow interpreter driver
             workbench embed ${ARGN})
   list(TRANSFORM parts REPLACE .+ $<TARGET_OBJECTS:sorus_\\0>)
   add_library(sorus_${name} SHARED ${parts})

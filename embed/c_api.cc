@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "api/leaves.h"
+#include "driver/leaves.h"
 #include "embed/program.h"
 
 struct SorusProgram {

@@ -1,7 +1,7 @@
 // All that is needed to write operators, meta-graphs, rules and passes. docs/embedding.md says how.
 #pragma once
 
-#include "api/plugin.h"
+#include "driver/plugin.h"
 #include "ops/define.h"
 #include "optimizer/rule.h"
 #include "optimizer/workspace.h"

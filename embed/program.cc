@@ -1,10 +1,10 @@
 #include "embed/program.h"
 
-#include "abstract/contents.h"
-#include "abstract/symbols.h"
-#include "api/guard.h"
-#include "api/in_place.h"
-#include "api/report.h"
+#include "abstract/operators/contents.h"
+#include "abstract/types/symbols.h"
+#include "driver/guard.h"
+#include "driver/in_place/in_place.h"
+#include "driver/report.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "abstract/abstract.h"
-#include "api/host_array.h"
+#include "abstract/types/abstract.h"
 #include "backend/executable.h"
+#include "driver/in_place/host_array.h"
 #include "ir/module.h"
 
 namespace sorus {

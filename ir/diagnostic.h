@@ -74,7 +74,7 @@ inline Error Raised(StringRef exception, std::string message) {
 }
 
 /// Thrown where no Result can be given: at a limit, or a broken invariant. Unlike an Error it is never
-/// deferred or retried, and ends the whole step (api/guard.h).
+/// deferred or retried, and ends the whole step (driver/guard.h).
 struct FatalError : std::exception {
   explicit FatalError(Error cause) : error(std::move(cause)) {}
   const char* what() const noexcept override { return error->message.c_str(); }

@@ -7,7 +7,7 @@
 #include "ir/primitive.h"
 #include "ir/support.h"
 #include "llvm/ADT/Hashing.h"
-#include "runtime/datum.h"
+#include "runtime/values/datum.h"
 
 namespace sorus {
 

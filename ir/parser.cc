@@ -4,7 +4,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Base64.h"
-#include "runtime/canonical.h"
+#include "runtime/values/canonical.h"
 
 namespace sorus {
 namespace {

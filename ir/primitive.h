@@ -1,5 +1,5 @@
 // Primitives as the IR sees them, and the few that give a graph its structure. Operators extend this with
-// their rules in abstract/op_def.h.
+// their rules in abstract/operators/op_def.h.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Checks the structure of graphs. abstract/type_check.h checks their types.
+// Checks the structure of graphs. abstract/builders/type_check.h checks their types.
 #pragma once
 
 #include "ir/diagnostic.h"

@@ -1,7 +1,7 @@
 // Reading and replacing any strided view of a vector. Element (i, j) of strided(x, offset, m, s, n, t) is
 // x[offset + i s + j t]. A stride may be negative or 0, so several elements may lie in one place. Every
 // position must be in bounds: whoever makes these nodes knows that they are.
-#include "abstract/geometry.h"
+#include "abstract/types/geometry.h"
 #include "ops/define.h"
 #include "ops/strided.h"
 

@@ -2,7 +2,7 @@
 #include <cstring>
 #include <utility>
 
-#include "abstract/geometry.h"
+#include "abstract/types/geometry.h"
 #include "ops/elementwise.h"
 
 namespace sorus {

@@ -1,6 +1,6 @@
-// The parts of complex numbers. Sums and products take them whole, and composite/complex.cc makes all other
-// functions from these.
-#include "abstract/geometry.h"
+// The parts of complex numbers. Sums and products take them whole, and composite/arithmetic/complex.cc makes
+// all other functions from these.
+#include "abstract/types/geometry.h"
 #include "ops/elementwise.h"
 
 namespace sorus {

@@ -4,8 +4,8 @@
 
 #include <tuple>
 
-#include "abstract/builder.h"
-#include "abstract/infer.h"
+#include "abstract/builders/builder.h"
+#include "abstract/operators/infer.h"
 #include "ops/transform_rules.h"
 
 namespace sorus {

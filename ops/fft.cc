@@ -1,4 +1,4 @@
-// The discrete Fourier transform. composite/fourier.cc adds padding, scaling and real data.
+// The discrete Fourier transform. composite/arithmetic/fourier.cc adds padding, scaling and real data.
 #include <bit>
 #include <cmath>
 #include <numbers>

@@ -1,7 +1,7 @@
 // Lets the rules of the transforms be written as formulas. The first error is kept, and checked at the end.
 #pragma once
 
-#include "abstract/builder.h"
+#include "abstract/builders/builder.h"
 #include "ops/ops.h"
 
 namespace sorus {

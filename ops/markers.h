@@ -10,7 +10,7 @@
 // derivative is expanded, so they hold at every order.
 #pragma once
 
-#include "abstract/op_def.h"
+#include "abstract/operators/op_def.h"
 #include "ops/formula.h"
 
 namespace sorus {

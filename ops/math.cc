@@ -4,7 +4,7 @@
 
 #include "ops/elementwise.h"
 #include "ops/markers.h"
-#include "runtime/math_functions.h"
+#include "runtime/math/functions.h"
 
 namespace sorus {
 namespace {

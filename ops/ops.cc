@@ -1,6 +1,6 @@
 #include "ops/ops.h"
 
-#include "abstract/context.h"
+#include "abstract/types/context.h"
 #include "ops/markers.h"
 
 namespace sorus {

@@ -1,7 +1,7 @@
 // The built-in operators, by name: kAdd, kConcat, ...
 #pragma once
 
-#include "abstract/op_def.h"
+#include "abstract/operators/op_def.h"
 
 namespace sorus {
 

@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "abstract/geometry.h"
+#include "abstract/types/geometry.h"
 #include "ops/define.h"
 
 namespace sorus {

@@ -1,7 +1,7 @@
 // Reading and replacing a strided block of a tensor. Each axis has three operands: start, count and step. A
 // count of None takes one position and drops the axis. Every position must be in bounds: whoever makes these
 // nodes clamps or checks first.
-#include "abstract/geometry.h"
+#include "abstract/types/geometry.h"
 #include "ops/define.h"
 #include "ops/strided.h"
 

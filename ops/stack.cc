@@ -5,7 +5,8 @@
 namespace sorus {
 namespace {
 
-/// stack(i64(N), i64(3)) is i64[2]. Its operands' types tell its elements, as abstract/contents.h needs.
+/// stack(i64(N), i64(3)) is i64[2]. Its operands' types tell its elements, as abstract/operators/contents.h
+/// needs.
 struct Stack {
   static constexpr bool kLinear = true;
 

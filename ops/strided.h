@@ -5,7 +5,7 @@
 #include <span>
 
 #include "ir/diagnostic.h"
-#include "runtime/datum.h"
+#include "runtime/values/datum.h"
 
 namespace sorus {
 

@@ -1,4 +1,4 @@
-#include "abstract/geometry.h"
+#include "abstract/types/geometry.h"
 #include "ops/define.h"
 #include "ops/strided.h"
 

@@ -1,6 +1,6 @@
 // Sliding windows along one axis, and their adjoint. Element i of window j lies at i dilation + j step. As
 // with slices, every such position must be in bounds, and whoever makes these nodes checks first.
-#include "abstract/geometry.h"
+#include "abstract/types/geometry.h"
 #include "ops/elementwise.h"
 
 namespace sorus {

@@ -9,7 +9,7 @@
 #include <array>
 #include <utility>
 
-#include "abstract/builder.h"
+#include "abstract/builders/builder.h"
 
 namespace sorus {
 

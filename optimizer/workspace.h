@@ -7,8 +7,8 @@
 
 #include <vector>
 
-#include "abstract/builder.h"
-#include "abstract/symbols.h"
+#include "abstract/builders/builder.h"
+#include "abstract/types/symbols.h"
 
 namespace sorus {
 

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cc)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 sorus_configure(_core)
-target_link_libraries(_core PRIVATE sorus_api sorus_workbench Python::NumPy)
+target_link_libraries(_core PRIVATE sorus_driver sorus_workbench Python::NumPy)
 sorus_export_to_plugins(_core "PyInit__core;")
 sorus_keep_statics(_core)
 target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # For bindings/daemon_threads.cc.

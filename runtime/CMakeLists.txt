@@ -1,6 +1,6 @@
 sorus_library(runtime sorus_absl)
 target_link_libraries(sorus_runtime PRIVATE Threads::Threads)
-set_property(SOURCE math_scalars.cc PROPERTY COMPILE_OPTIONS -fno-math-errno)
+set_property(SOURCE math/scalars.cc PROPERTY COMPILE_OPTIONS -fno-math-errno)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
-  set_property(SOURCE math_scalars.cc APPEND PROPERTY COMPILE_OPTIONS -mfma)
+  set_property(SOURCE math/scalars.cc APPEND PROPERTY COMPILE_OPTIONS -mfma)
 endif()

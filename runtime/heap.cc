@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/array.h"
+#include "runtime/values/array.h"
 
 namespace sorus {
 namespace {

@@ -1,11 +1,11 @@
-// What the C code of an ahead-of-time library (backend/native/c_wrapper.h) calls to run its program.
+// What the C code of an ahead-of-time library (backend/native/aot/c_wrapper.h) calls to run its program.
 #include <cstring>
 #include <new>
 #include <span>
 #include <vector>
 
-#include "runtime/array.h"
 #include "runtime/call.h"
+#include "runtime/values/array.h"
 
 namespace sorus {
 namespace {

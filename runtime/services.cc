@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "absl/container/inlined_vector.h"
-#include "runtime/dtype.h"
+#include "runtime/values/dtype.h"
 
 namespace sorus {
 namespace {

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 LAYERS = (
-    "runtime ir abstract ops composite optimizer frontend backend api workbench embed tools python".split()
+    "runtime ir abstract ops composite optimizer frontend backend driver workbench embed tools python".split()
 )
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 

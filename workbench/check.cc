@@ -1,6 +1,6 @@
 #include "workbench/check.h"
 
-#include "abstract/type_check.h"
+#include "abstract/builders/type_check.h"
 #include "ir/text.h"
 #include "optimizer/copy.h"
 #include "workbench/listing.h"

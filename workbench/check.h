@@ -1,7 +1,7 @@
 // Runs passes under watch, and blames the first pass or rule that breaks the module.
 #pragma once
 
-#include "optimizer/passes.h"
+#include "optimizer/pipeline.h"
 #include "workbench/reference.h"
 
 namespace sorus {

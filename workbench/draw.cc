@@ -1,6 +1,6 @@
 #include "workbench/draw.h"
 
-#include "abstract/op_def.h"
+#include "abstract/operators/op_def.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "abstract/builder.h"
+#include "abstract/builders/builder.h"
 #include "backend/writes.h"
 #include "ops/strided.h"
 #include "optimizer/copy.h"

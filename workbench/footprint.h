@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ir/module.h"
-#include "runtime/datum.h"
+#include "runtime/values/datum.h"
 
 namespace sorus {
 

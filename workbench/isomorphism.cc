@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "abstract/context.h"
-#include "abstract/op_def.h"
-#include "abstract/symbols.h"
+#include "abstract/operators/op_def.h"
+#include "abstract/types/context.h"
+#include "abstract/types/symbols.h"
 
 namespace sorus {
 namespace {

@@ -1,8 +1,8 @@
 #include "workbench/listing.h"
 
-#include "abstract/context.h"
-#include "abstract/op_def.h"
-#include "abstract/type_check.h"
+#include "abstract/builders/type_check.h"
+#include "abstract/operators/op_def.h"
+#include "abstract/types/context.h"
 #include "ir/blocks.h"
 #include "ir/text.h"
 #include "ir/verifier.h"

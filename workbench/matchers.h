@@ -7,7 +7,7 @@
 
 #include <ostream>
 
-#include "abstract/context.h"
+#include "abstract/types/context.h"
 #include "gmock/gmock.h"
 #include "ir/blocks.h"
 #include "ir/text.h"

@@ -2,7 +2,7 @@
 // it fails there. Edits are tried on all sites at once, then on halves, and so on, as in delta debugging.
 #include "workbench/reduce.h"
 
-#include "abstract/type_check.h"
+#include "abstract/builders/type_check.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/StringSet.h"
 #include "optimizer/workspace.h"

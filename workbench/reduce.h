@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "abstract/context.h"
+#include "abstract/types/context.h"
 
 namespace sorus {
 

@@ -5,14 +5,14 @@
 #include <cstring>
 #include <set>
 
-#include "abstract/abstract.h"
+#include "abstract/types/abstract.h"
 #include "backend/interpreter/interpreter.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "optimizer/copy.h"
 #include "optimizer/expand.h"
-#include "optimizer/passes.h"
-#include "runtime/format.h"
+#include "optimizer/pipeline.h"
+#include "runtime/values/format.h"
 
 namespace sorus {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "abstract/abstract.h"
+#include "abstract/types/abstract.h"
 #include "backend/interpreter/program.h"
 
 namespace sorus {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ir/graph.h"
-#include "runtime/datum.h"
+#include "runtime/values/datum.h"
 
 namespace sorus {
 

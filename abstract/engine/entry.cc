@@ -1,9 +1,9 @@
 #include "abstract/engine/entry.h"
 
-#include "abstract/engine/boxed_arrays.h"
-#include "abstract/engine/exports.h"
-#include "abstract/engine/mixed_numbers.h"
-#include "abstract/engine/pack.h"
+#include "abstract/engine/arrays/boxed_arrays.h"
+#include "abstract/engine/flow/mixed_numbers.h"
+#include "abstract/engine/objects/exports.h"
+#include "abstract/engine/objects/pack.h"
 
 namespace sorus::engine {
 namespace {

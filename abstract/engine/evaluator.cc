@@ -3,11 +3,11 @@
 
 #include <list>
 
-#include "abstract/engine/intrinsics.h"
-#include "abstract/engine/labels.h"
-#include "abstract/engine/mixed_numbers.h"
+#include "abstract/engine/flow/mixed_numbers.h"
+#include "abstract/engine/intrinsics/intrinsics.h"
+#include "abstract/engine/objects/labels.h"
+#include "abstract/engine/objects/pack.h"
 #include "abstract/engine/origins.h"
-#include "abstract/engine/pack.h"
 #include "ir/checkpoint.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "runtime/stack.h"

@@ -5,11 +5,11 @@
 #include <memory>
 #include <vector>
 
+#include "abstract/engine/calls/specialiser.h"
+#include "abstract/engine/calls/tracing.h"
 #include "abstract/engine/engine.h"
-#include "abstract/engine/flow.h"
+#include "abstract/engine/flow/flow.h"
 #include "abstract/engine/outline.h"
-#include "abstract/engine/specialiser.h"
-#include "abstract/engine/tracing.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace sorus::engine {

@@ -1,7 +1,7 @@
 // Says where the values in an error came from.
 #pragma once
 
-#include "abstract/engine/heap.h"
+#include "abstract/engine/objects/heap.h"
 
 namespace sorus::engine {
 

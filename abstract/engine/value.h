@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "abstract/op_def.h"
+#include "abstract/operators/op_def.h"
 
 namespace sorus::engine {
 

@@ -1,6 +1,6 @@
 // Takes the place of backend/kernels/ and backend/native/ in a library that only analyses and interprets.
 #include "backend/builtin_kernels.h"
-#include "backend/native/library.h"
+#include "backend/native/aot/library.h"
 
 namespace sorus {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "abstract/op_def.h"
+#include "abstract/operators/op_def.h"
 #include "backend/executable.h"
 #include "backend/interpreter/objects.h"
 #include "llvm/ADT/MapVector.h"

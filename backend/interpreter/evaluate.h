@@ -1,7 +1,7 @@
 // Computes one application of an operator.
 #pragma once
 
-#include "abstract/op_def.h"
+#include "abstract/operators/op_def.h"
 
 namespace sorus::interpreter {
 

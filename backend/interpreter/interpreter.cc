@@ -9,8 +9,8 @@
 #include "backend/interpreter/evaluate.h"
 #include "backend/interpreter/program.h"
 #include "ops/ops.h"
-#include "runtime/canonical.h"
-#include "runtime/format.h"
+#include "runtime/values/canonical.h"
+#include "runtime/values/format.h"
 
 namespace sorus {
 namespace interpreter {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ir/support.h"
-#include "runtime/datum.h"
+#include "runtime/values/datum.h"
 
 namespace sorus::interpreter {
 

@@ -1,6 +1,6 @@
 #include "backend/interpreter/program.h"
 
-#include "abstract/symbols.h"
+#include "abstract/types/symbols.h"
 #include "backend/writes.h"
 #include "ir/blocks.h"
 

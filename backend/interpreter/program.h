@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "abstract/op_def.h"
+#include "abstract/operators/op_def.h"
 #include "ir/module.h"
 #include "llvm/ADT/DenseMap.h"
 

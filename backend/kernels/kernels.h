@@ -4,8 +4,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include "runtime/dtype.h"
 #include "runtime/kernel_abi.h"
+#include "runtime/values/dtype.h"
 
 namespace sorus {
 

@@ -3,8 +3,8 @@
 
 #include "backend/kernels/kernels.h"
 #include "backend/kernels/tasks.h"
-#include "runtime/array.h"
 #include "runtime/call.h"
+#include "runtime/values/array.h"
 
 namespace sorus {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "backend/kernels/kernels.h"
 #include "backend/kernels/tasks.h"
-#include "runtime/array.h"
+#include "runtime/values/array.h"
 
 namespace sorus {
 namespace {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <numeric>
 
-#include "runtime/dtype.h"
 #include "runtime/kernel_abi.h"
+#include "runtime/values/dtype.h"
 
 namespace sorus {
 

@@ -1,9 +1,9 @@
 #include "backend/native/native.h"
 
-#include "backend/native/c_wrapper.h"
-#include "backend/native/loader.h"
-#include "backend/native/native_executable.h"
-#include "backend/native/unit.h"
+#include "backend/native/aot/c_wrapper.h"
+#include "backend/native/jit/loader.h"
+#include "backend/native/jit/native_executable.h"
+#include "backend/native/llvm/unit.h"
 
 namespace sorus {
 

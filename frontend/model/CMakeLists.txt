@@ -1,1 +1,1 @@
-sorus_library(model sorus_traced)
+sorus_library(model sorus_composite)

@@ -1,10 +1,10 @@
 #include "frontend/model/assembler.h"
 
-#include "abstract/tracer.h"
+#include "abstract/builders/tracer.h"
 #include "ir/limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
-#include "runtime/canonical.h"
+#include "runtime/values/canonical.h"
 
 namespace sorus::model {
 namespace {

@@ -1,6 +1,6 @@
 #include "frontend/model/common.h"
 
-#include "composite/traced/shapes.h"
+#include "composite/indexing/shapes.h"
 
 namespace sorus::model {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/diagnostic.h"
-#include "runtime/array.h"
+#include "runtime/values/array.h"
 
 namespace sorus::model {
 

@@ -1,6 +1,6 @@
 #include "frontend/model/operation.h"
 
-#include "abstract/symbols.h"
+#include "abstract/types/symbols.h"
 
 namespace sorus::model {
 namespace {

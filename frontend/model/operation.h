@@ -6,7 +6,7 @@
 // The analysis then runs the operator's translator on it.
 #pragma once
 
-#include "composite/traced/tensor.h"
+#include "composite/tensor.h"
 
 namespace sorus::model {
 

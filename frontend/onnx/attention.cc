@@ -1,9 +1,9 @@
 // Attention, and the rotation of its queries and keys.
 #include <cmath>
 
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/indexing.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/indexing.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

@@ -1,6 +1,6 @@
 // Branches, loops, sequences and optionals.
-#include "composite/traced/lists.h"
-#include "composite/traced/shapes.h"
+#include "composite/indexing/shapes.h"
+#include "composite/sequences/lists.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

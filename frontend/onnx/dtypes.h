@@ -5,7 +5,7 @@
 #include <string>
 
 #include "llvm/ADT/STLExtras.h"
-#include "runtime/dtype.h"
+#include "runtime/values/dtype.h"
 
 namespace sorus::onnx {
 

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

@@ -1,5 +1,5 @@
 // The operators that make tensors from nothing but sizes and attributes.
-#include "composite/traced/shapes.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

@@ -1,9 +1,9 @@
 // Resizing, and sampling on grids.
 #include <cmath>
 
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/sampling.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/sampling.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

@@ -1,6 +1,6 @@
 // The operators that take indices, or find them.
-#include "composite/traced/indexing.h"
-#include "composite/traced/shapes.h"
+#include "composite/indexing/indexing.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

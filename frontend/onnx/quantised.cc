@@ -1,6 +1,6 @@
 // Quantised tensors, in which an integer q stands for (q - zero) * scale.
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

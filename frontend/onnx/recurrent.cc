@@ -1,9 +1,9 @@
 // The recurrent layers. Each is one loop over time, for each direction.
 #include <functional>
 
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/indexing.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/indexing.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,7 +1,7 @@
 // The operators that combine the elements along some axes, and products of matrices.
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/indexing.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/indexing.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

@@ -1,9 +1,9 @@
 // The operators of object detection, which work on boxes.
 #include <cmath>
 
-#include "composite/traced/indexing.h"
-#include "composite/traced/sampling.h"
-#include "composite/traced/shapes.h"
+#include "composite/indexing/indexing.h"
+#include "composite/indexing/sampling.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

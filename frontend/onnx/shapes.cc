@@ -1,5 +1,5 @@
 // The operators that read shapes, or rearrange elements.
-#include "composite/traced/shapes.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

@@ -1,7 +1,7 @@
 // Fourier transforms and their windows. A last axis holds a real number, or the parts of a complex one.
 #include <numbers>
 
-#include "composite/traced/shapes.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/onnx/operators.h"
 
 namespace sorus::onnx {

@@ -1,8 +1,8 @@
 #include "frontend/python/live_module.h"
 
-#include "abstract/context.h"
-#include "frontend/python/lower.h"
-#include "frontend/python/parser.h"
+#include "abstract/types/context.h"
+#include "frontend/python/lowering/lower.h"
+#include "frontend/python/syntax/parser.h"
 #include "frontend/python/user_module.h"
 
 namespace sorus::python {

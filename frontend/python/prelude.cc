@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "abstract/op_def.h"
-#include "frontend/python/lower.h"
-#include "frontend/python/parser.h"
+#include "abstract/operators/op_def.h"
+#include "frontend/python/lowering/lower.h"
+#include "frontend/python/syntax/parser.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace sorus::python {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "frontend/python/ast.h"
+#include "frontend/python/syntax/ast.h"
 
 namespace sorus::python {
 

@@ -1,8 +1,8 @@
 #include "frontend/python/user_module.h"
 
-#include "frontend/python/lower.h"
-#include "frontend/python/parser.h"
+#include "frontend/python/lowering/lower.h"
 #include "frontend/python/prelude.h"
+#include "frontend/python/syntax/parser.h"
 #include "frontend/python/top_level.h"
 #include "ir/blocks.h"
 #include "ir/checkpoint.h"

@@ -11,9 +11,9 @@
 #include <deque>
 #include <list>
 
-#include "frontend/python/globals.h"
+#include "frontend/python/lowering/globals.h"
+#include "frontend/python/lowering/scopes.h"
 #include "frontend/python/program.h"
-#include "frontend/python/scopes.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace sorus::python {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/tensorflow/operators.h"
 
 namespace sorus::tensorflow {

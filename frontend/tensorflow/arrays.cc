@@ -1,9 +1,9 @@
 // The operators that read shapes, make tensors, or rearrange elements.
 #include <cmath>
 
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/indexing.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/indexing.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/tensorflow/operators.h"
 
 namespace sorus::tensorflow {

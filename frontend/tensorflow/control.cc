@@ -1,7 +1,7 @@
 // Calls, branches, loops, and the lists that loops read and fill.
-#include "composite/traced/indexing.h"
-#include "composite/traced/lists.h"
-#include "composite/traced/shapes.h"
+#include "composite/indexing/indexing.h"
+#include "composite/indexing/shapes.h"
+#include "composite/sequences/lists.h"
 #include "frontend/tensorflow/operators.h"
 
 namespace sorus::tensorflow {

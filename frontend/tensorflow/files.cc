@@ -4,7 +4,7 @@
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 
-#include "abstract/tracer.h"
+#include "abstract/builders/tracer.h"
 #include "frontend/tensorflow/checkpoint.h"
 #include "frontend/tensorflow/importer.h"
 #include "frontend/tensorflow/main_op.h"

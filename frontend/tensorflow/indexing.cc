@@ -1,10 +1,10 @@
 // The operators that take indices, or find them. No index counts from the end.
-#include "composite/traced/indexing.h"
+#include "composite/indexing/indexing.h"
 
 #include <cmath>
 
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/tensorflow/operators.h"
 
 namespace sorus::tensorflow {

@@ -1,7 +1,7 @@
 // The layers of neural networks. Their channels are last, unless the data_format starts with "NC".
-#include "composite/traced/arithmetic.h"
-#include "composite/traced/sampling.h"
-#include "composite/traced/shapes.h"
+#include "composite/arithmetic/formulas.h"
+#include "composite/indexing/sampling.h"
+#include "composite/indexing/shapes.h"
 #include "frontend/tensorflow/operators.h"
 
 namespace sorus::tensorflow {

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "llvm/ADT/MapVector.h"
-#include "optimizer/fields.h"
-#include "optimizer/provenance.h"
+#include "optimizer/analyses/fields.h"
+#include "optimizer/analyses/provenance.h"
 #include "optimizer/surgery.h"
 
 namespace sorus::autodiff {

@@ -1,7 +1,7 @@
 #include "optimizer/autodiff/repeat.h"
 
 #include "ops/markers.h"
-#include "optimizer/provenance.h"
+#include "optimizer/analyses/provenance.h"
 #include "optimizer/surgery.h"
 
 namespace sorus::autodiff {

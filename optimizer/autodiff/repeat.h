@@ -2,7 +2,7 @@
 // that the backward pass holds. Objects are not, and by then may hold something else.
 #pragma once
 
-#include "optimizer/fields.h"
+#include "optimizer/analyses/fields.h"
 
 namespace sorus::autodiff {
 

@@ -3,11 +3,11 @@
 #include "ir/blocks.h"
 #include "llvm/ADT/SetVector.h"
 #include "ops/linalg_tangents.h"
+#include "optimizer/analyses/fields.h"
 #include "optimizer/autodiff/autodiff.h"
 #include "optimizer/autodiff/kinks.h"
 #include "optimizer/autodiff/selections.h"
 #include "optimizer/autodiff/tangents.h"
-#include "optimizer/fields.h"
 
 namespace sorus::autodiff {
 namespace {

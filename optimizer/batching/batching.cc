@@ -4,7 +4,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "ops/markers.h"
 #include "ops/transform_rules.h"
-#include "optimizer/provenance.h"
+#include "optimizer/analyses/provenance.h"
 #include "optimizer/surgery.h"
 
 namespace sorus {

@@ -1,6 +1,6 @@
 // Rules for constants, sizes, tuples, lists, objects and checks.
 #include "ops/ops.h"
-#include "optimizer/fields.h"
+#include "optimizer/analyses/fields.h"
 #include "optimizer/rule.h"
 #include "optimizer/workspace.h"
 

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "abstract/abstract.h"
+#include "abstract/types/abstract.h"
 #include "ir/blocks.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "python/bindings/values.h"

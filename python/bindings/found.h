@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "api/loan.h"
+#include "driver/in_place/loan.h"
 #include "python/bindings/values.h"
 
 namespace sorus::bindings {

@@ -5,9 +5,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "abstract/type_check.h"
-#include "api/plugin.h"
-#include "api/report.h"
+#include "abstract/builders/type_check.h"
+#include "driver/plugin.h"
+#include "driver/report.h"
 #include "frontend/python/prelude.h"
 #include "ir/blocks.h"
 #include "ir/text.h"

@@ -1,9 +1,9 @@
-// Turns the values that a run exported (api/exports.h) into Python's objects.
+// Turns the values that a run exported (driver/in_place/exports.h) into Python's objects.
 #pragma once
 
 #include <map>
 
-#include "api/exports.h"
+#include "driver/in_place/exports.h"
 #include "python/bindings/found.h"
 
 namespace sorus::bindings {

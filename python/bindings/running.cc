@@ -4,13 +4,13 @@
 
 #include <chrono>
 
-#include "api/guard.h"
-#include "api/report.h"
+#include "driver/guard.h"
+#include "driver/report.h"
 #include "ir/checkpoint.h"
 #include "python/bindings/signals.h"
 #include "runtime/fork.h"
-#include "runtime/format.h"
 #include "runtime/stack.h"
+#include "runtime/values/format.h"
 
 namespace sorus::bindings {
 namespace {

@@ -1,7 +1,7 @@
 // Compiling and running without the interpreter's lock, and turning errors into exceptions.
 #pragma once
 
-#include "api/adaptive.h"
+#include "driver/adaptive.h"
 #include "python/bindings/values.h"
 
 namespace sorus::bindings {

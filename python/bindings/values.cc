@@ -3,9 +3,9 @@
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 
-#include "api/exports.h"
+#include "driver/in_place/exports.h"
 #include "llvm/ADT/ScopeExit.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 
 namespace sorus::bindings {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "api/host_array.h"
+#include "driver/in_place/host_array.h"
 #include "ir/support.h"
 
 namespace sorus::bindings {

@@ -44,7 +44,7 @@ class Holder(enum.IntEnum):
 
 
 class Habit(enum.IntEnum):
-    """Of an argument of the program, as in api/adaptive.h."""
+    """Of an argument of the program, as in driver/adaptive.h."""
 
     ORDINARY = 0
     STEADY = 1

@@ -30,7 +30,7 @@ def _is_wanted(snapshot: "Snapshot", name: object) -> bool:
 
 
 def _key(name: str, place: int) -> str:
-    """As abstract/class_key.h describes."""
+    """As abstract/types/class_key.h describes."""
     return f"{name}#{FIRST_HANDLE + place}"
 
 

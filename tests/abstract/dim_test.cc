@@ -2,7 +2,7 @@
 #include <array>
 #include <random>
 
-#include "abstract/dim_pool.h"
+#include "abstract/dims/dim_pool.h"
 #include "gtest/gtest.h"
 
 namespace sorus {

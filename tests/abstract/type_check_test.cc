@@ -1,4 +1,4 @@
-#include "abstract/type_check.h"
+#include "abstract/builders/type_check.h"
 
 #include "gmock/gmock.h"
 #include "tests/support/program.h"

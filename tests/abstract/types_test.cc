@@ -1,5 +1,5 @@
 // Seeded properties of types: the laws of the lattice, and text that reads back.
-#include "abstract/types.h"
+#include "abstract/types/types.h"
 
 #include <random>
 

@@ -5,7 +5,7 @@
 #include "embed/c_api.h"
 #include "embed/program.h"
 #include "gmock/gmock.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 
 namespace sorus {
 namespace {

@@ -6,7 +6,7 @@
 #include "embed/c_api.h"
 #include "embed/plugin.h"
 #include "gmock/gmock.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 
 namespace sorus {
 namespace {

@@ -2,9 +2,9 @@
 #include <cstdlib>
 #include <map>
 
-#include "abstract/type_check.h"
-#include "api/compilation.h"
-#include "api/report.h"
+#include "abstract/builders/type_check.h"
+#include "driver/compilation.h"
+#include "driver/report.h"
 #include "frontend/tensorflow/table.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "tools/io/npy.h"

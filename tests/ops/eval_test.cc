@@ -1,6 +1,6 @@
 // The plain evaluation of operators. The expected values are those that NumPy 2.4 gives.
 #include "gtest/gtest.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 #include "tests/support/program.h"
 
 namespace sorus {

@@ -1,9 +1,9 @@
 // What lit tests cannot show: limits, the places of errors, and hooks.
-#include "abstract/type_check.h"
+#include "abstract/builders/type_check.h"
 #include "backend/interpreter/interpreter.h"
 #include "gmock/gmock.h"
 #include "ops/ops.h"
-#include "optimizer/passes.h"
+#include "optimizer/pipeline.h"
 #include "optimizer/rule.h"
 #include "tests/support/program.h"
 

@@ -6,7 +6,7 @@
 
 #include "gtest/gtest.h"
 #include "llvm/ADT/StringExtras.h"
-#include "optimizer/passes.h"
+#include "optimizer/pipeline.h"
 
 namespace sorus {
 

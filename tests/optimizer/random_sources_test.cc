@@ -2,7 +2,7 @@
 // optimised program and its native code must do exactly what the interpreter makes of the unoptimised one.
 #include <map>
 
-#include "api/compilation.h"
+#include "driver/compilation.h"
 #include "optimizer/copy.h"
 #include "tests/optimizer/random.h"
 #include "workbench/check.h"

@@ -5,7 +5,7 @@
 
 #include "backend/interpreter/interpreter.h"
 #include "ops/ops.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 #include "tests/backend/native/compare.h"
 
 namespace sorus {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "abstract/op_def.h"
+#include "abstract/operators/op_def.h"
 
 namespace sorus {
 

@@ -4,7 +4,7 @@
 
 #include "backend/interpreter/interpreter.h"
 #include "llvm/ADT/StringExtras.h"
-#include "optimizer/passes.h"
+#include "optimizer/pipeline.h"
 #include "tests/registry/registry.h"
 #include "tests/support/program.h"
 

@@ -1,5 +1,5 @@
 // The expected types are those of np.result_type in NumPy 2.4.
-#include "runtime/dtype.h"
+#include "runtime/values/dtype.h"
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // The expected texts are those of NumPy 2.4.
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 
 #include <cmath>
 #include <vector>

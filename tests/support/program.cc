@@ -1,11 +1,11 @@
 #include "tests/support/program.h"
 
-#include "abstract/type_check.h"
+#include "abstract/builders/type_check.h"
 #include "backend/interpreter/interpreter.h"
 #include "ir/text.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "ops/ops.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 
 namespace sorus {
 

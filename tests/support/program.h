@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "abstract/context.h"
+#include "abstract/types/context.h"
 #include "backend/executable.h"
 #include "ir/module.h"
 

@@ -7,7 +7,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Regex.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 
 namespace sorus {
 namespace {

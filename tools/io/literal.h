@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/diagnostic.h"
-#include "runtime/datum.h"
+#include "runtime/values/datum.h"
 
 namespace sorus {
 

@@ -7,8 +7,8 @@
 #include "ir/limits.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
-#include "runtime/canonical.h"
-#include "runtime/format.h"
+#include "runtime/values/canonical.h"
+#include "runtime/values/format.h"
 #include "tools/io/literal.h"
 
 namespace sorus {

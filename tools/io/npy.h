@@ -5,7 +5,7 @@
 #include <string>
 
 #include "ir/diagnostic.h"
-#include "runtime/array.h"
+#include "runtime/values/array.h"
 
 namespace sorus {
 

@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 add_library(sorus_command STATIC command_line.cc commands.cc compile.cc ops.cc opt.cc reduce.cc system.cc
                                  terminal.cc)
 sorus_configure(sorus_command)
-target_link_libraries(sorus_command PUBLIC sorus_api sorus_workbench PRIVATE sorus_io CLI11::CLI11)
+target_link_libraries(sorus_command PUBLIC sorus_driver sorus_workbench PRIVATE sorus_io CLI11::CLI11)
 set_source_files_properties(command_line.cc PROPERTIES COMPILE_DEFINITIONS "SORUS_VERSION=\"${PROJECT_VERSION}\"")
 target_link_options(sorus_command INTERFACE LINKER:--gc-sections LINKER:--as-needed)
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <string_view>
 
-#include "api/guard.h"
-#include "api/plugin.h"
+#include "driver/guard.h"
+#include "driver/plugin.h"
 #include "ir/files.h"
 #include "tools/sorus/commands.h"
 

@@ -1,7 +1,7 @@
 // The whole `sorus` command as a function, so that a program can offer it with passes and rules of its own.
 #pragma once
 
-#include "optimizer/passes.h"
+#include "optimizer/pipeline.h"
 
 namespace sorus {
 

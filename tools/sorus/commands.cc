@@ -1,8 +1,8 @@
 #include "tools/sorus/commands.h"
 
-#include "api/leaves.h"
-#include "api/report.h"
-#include "runtime/format.h"
+#include "driver/leaves.h"
+#include "driver/report.h"
+#include "runtime/values/format.h"
 #include "tools/io/argument.h"
 #include "tools/io/npz.h"
 #include "tools/sorus/system.h"

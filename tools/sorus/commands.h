@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "api/compilation.h"
+#include "driver/compilation.h"
 #include "tools/sorus/terminal.h"
 #include "workbench/reference.h"
 

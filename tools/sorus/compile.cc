@@ -1,5 +1,5 @@
 // `sorus compile`: a shared library and its C header.
-#include "backend/native/library.h"
+#include "backend/native/aot/library.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "api/plugin.h"
+#include "driver/plugin.h"
 #include "frontend/model/operation.h"
 #include "frontend/onnx/onnx.h"
 #include "frontend/python/prelude.h"

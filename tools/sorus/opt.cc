@@ -1,6 +1,6 @@
 // `sorus opt`: runs passes on a program, watches them, and prints what they leave.
-#include "abstract/type_check.h"
-#include "api/models.h"
+#include "abstract/builders/type_check.h"
+#include "driver/models.h"
 #include "ir/text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <thread>
 
-#include "api/guard.h"
+#include "driver/guard.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Process.h"
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-core: Any  # abstract/engine/intrinsics.cc
+core: Any  # abstract/engine/intrinsics/intrinsics.cc
 prim: Any  # The primitives and the dtypes. A name that Python reserves takes an underscore.
 meta: Any  # composite/composites.cc
-ufunc: Any  # composite/ufunc.cc
+ufunc: Any  # composite/arithmetic/ufunc.cc
 
 def is_a(value: object, *kinds: str) -> bool: ...
 

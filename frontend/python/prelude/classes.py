@@ -1,6 +1,6 @@
 """Classes: their making, and the search through their ancestors.
 
-A class holds its key (abstract/class_key.h) and its ancestors. Attribute names and values follow, in turn.
+A class holds its key (abstract/types/class_key.h) and its ancestors. Attribute names and values follow, in turn.
 Some attributes are notes for the library, which subclasses do not inherit:
 
     __sorus_identity__          tells it from the other classes that its definition has made

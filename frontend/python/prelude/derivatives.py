@@ -97,7 +97,7 @@ def _complex_power(value: Array, z: Array, w: Value) -> Array:
 
 
 def of_complex(name: str, value: Array, z: Array, w: Value) -> Array:
-    """The result of a ufunc, whose formula in composite/complex.cc takes magnitudes and clamps its tails."""
+    """The result of a ufunc, whose formula in composite/arithmetic/complex.cc takes magnitudes and clamps its tails."""
     if core.derivative_order() == 0 or core.is_constant(value):
         return value
     if name == "power":

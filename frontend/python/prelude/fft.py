@@ -1,4 +1,4 @@
-"""`numpy.fft`. composite/fourier.cc makes the transforms."""
+"""`numpy.fft`. composite/arithmetic/fourier.cc makes the transforms."""
 
 from . import Array, Axes, Function, Value, core, is_a, meta, numpy, prim, python
 

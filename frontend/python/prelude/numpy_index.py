@@ -1,4 +1,4 @@
-"""Indexing with arrays, on composite/advanced_index.cc. composite/array_index.cc does the basic kind."""
+"""Indexing with arrays, on composite/indexing/advanced_index.cc. composite/indexing/array_index.cc does the basic kind."""
 
 from . import Array, Axes, Value, builtins, core, is_a, meta, objects, prim, python, slices, ufunc
 from .numpy import (

@@ -1,4 +1,4 @@
-"""The part of the `operator` module that composite/operators.cc does not define."""
+"""The part of the `operator` module that composite/arithmetic/operators.cc does not define."""
 
 from . import Function, Value, core, is_a, numpy, objects, prim, python
 

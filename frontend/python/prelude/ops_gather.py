@@ -1,4 +1,4 @@
-"""The gather family and concatenation in `sorus.ops`, on composite/gather.cc."""
+"""The gather family and concatenation in `sorus.ops`, on composite/indexing/gather.cc."""
 
 from . import Array, Value, meta, numpy
 

@@ -1,4 +1,4 @@
-"""The meaning of Python's operators, where composite/operators.cc falls back on it."""
+"""The meaning of Python's operators, where composite/arithmetic/operators.cc falls back on it."""
 
 from . import (
     Function,

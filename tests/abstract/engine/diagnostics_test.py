@@ -86,7 +86,7 @@ def untested(root):
         "composite",
         "optimizer",
         "frontend",
-        "api",
+        "driver",
         "workbench",
         "embed",
         "tools",

@@ -1,7 +1,7 @@
 #include "backend/interpreter/interpreter.h"
 
 #include "gtest/gtest.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 #include "tests/support/program.h"
 
 namespace sorus {

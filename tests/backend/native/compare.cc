@@ -5,11 +5,11 @@
 #include <random>
 
 #include "backend/interpreter/interpreter.h"
-#include "backend/native/native_executable.h"
+#include "backend/native/jit/native_executable.h"
 #include "backend/writes.h"
 #include "gtest/gtest.h"
 #include "llvm/Support/ErrorHandling.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 
 namespace sorus {
 namespace {

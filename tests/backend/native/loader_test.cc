@@ -1,9 +1,9 @@
-#include "backend/native/loader.h"
+#include "backend/native/jit/loader.h"
 
 #include <sys/mman.h>
 
-#include "backend/native/interface.h"
-#include "backend/native/machine.h"
+#include "backend/native/abi/interface.h"
+#include "backend/native/llvm/machine.h"
 #include "gtest/gtest.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"

@@ -1,4 +1,4 @@
-#include "frontend/python/parser.h"
+#include "frontend/python/syntax/parser.h"
 
 #include <string>
 

@@ -8,7 +8,7 @@
 #include "gmock/gmock.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
-#include "runtime/format.h"
+#include "runtime/values/format.h"
 #include "tools/io/npy.h"
 
 namespace sorus {

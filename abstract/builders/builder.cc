@@ -1,0 +1,158 @@
+#include "abstract/builders/builder.h"
+
+#include "abstract/types/symbols.h"
+#include "ir/limits.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace sorus {
+
+Apply* Builder::Emit(Node* callee, ArrayRef<Node*> operands, Type type) {
+  SORUS_ASSERT(graph_, "a builder has a place for its nodes");
+  SORUS_ASSERT(!llvm::is_contained(operands, nullptr), "each operand is a node");
+  Apply* apply = module_.NewApply(callee, operands, location);
+  apply->type = type;
+  graph_->Insert(apply, next_);
+  return apply;
+}
+
+Apply* Builder::Emit(const Primitive& primitive, ArrayRef<Node*> operands, Type type) {
+  return Emit(module_.Const(&primitive), operands, type);
+}
+
+Result<Node*> Builder::Call(const Primitive& primitive, ArrayRef<Node*> operands, Type declared) {
+  for (Node* operand : operands) {
+    SORUS_ASSERT(operand && operand->type, "each operand is a typed node");
+    if (isa<OpDef>(primitive) && operand->type->rank() > limits::kRank) return limits::RankError();
+  }
+  SmallVector<Node*, 8> actual(operands);
+  auto symbolise = [&](size_t i) { actual[i] = Size(Symbolise(actual[i])); };
+  InferContext cx(context_, primitive, actual, symbolise);
+  SORUS_TRY(Type type, Infer(cx, declared));
+  if (isa<OpDef>(primitive) && type->rank() > limits::kRank) return limits::RankError();
+  for (const Requirement& requirement : cx.requirements) SORUS_CHECK(Enforce(requirement));
+  if (isa<OpDef>(primitive) && llvm::is_contained(type->shape(), Dim::Unknown()))
+    return kUnsupported("a size that overflows 64 bits, or whose expression is too large");
+  bool reads_item = llvm::is_contained({&kListGet, &kRefLoad, &kRefTake}, &primitive);
+  return Emit(primitive, actual, reads_item ? NameSizes(context_, type) : type);
+}
+
+Result<Node*> Builder::Call(StringRef op, ArrayRef<Node*> operands) {
+  const OpDef* found = context_.operators.lookup(op);
+  return found ? Call(*found, operands) : kUnsupported(Str("the operator ", op));
+}
+
+Node* Builder::Size(Dim dim, NumberType type) {
+  return dim.constant() ? Const(Number(type, dim.offset())) : Emit(kSize, {}, context_.Scalar(type, dim));
+}
+
+Node* Builder::Tuple(ArrayRef<Node*> items) { return *Call(kMakeTuple, items); }
+
+Node* Builder::Item(Node* aggregate, size_t index) {
+  SORUS_ASSERT(index < aggregate->type->items().size(), "the aggregate has this item");
+  return Emit(kTupleGetItem, {aggregate, Int(index)}, aggregate->type->item(index));
+}
+
+Result<Node*> Builder::Cast(Node* value, NumberType type) {
+  if (value->type->number_type() == type) return value;
+  const auto* constant = value->literal<Number>();
+  // Only the operator knows what becomes of a float that an integer cannot hold.
+  if (!constant || (IsInexact(constant->dtype()) && IsInteger(type.dtype)))
+    return Call("cast", {value, Const(type)});
+  return Const(
+      VisitDType(constant->dtype(), [&](auto zero) { return Number(type, constant->As<decltype(zero)>()); }));
+}
+
+Dim Builder::Symbolise(Node* integer) { return Symbolise(integer, 8); }
+
+Dim Builder::Symbolise(Node* integer, int depth) {
+  if (!integer->type->value().is_unknown()) return integer->type->value();
+  for (const Use& use : integer->uses())
+    if (Apply* bind = MatchApply(use.user(), kBind); bind && bind->parent() == integer->parent())
+      return bind->type->value();
+
+  // Linear arithmetic is looked through, so that x[i:i + 2] has two elements where it has room.
+  auto* apply = dyn_cast<Apply>(integer);
+  const OpDef* op = OperatorOf(integer);
+  if (depth > 0 && op && op->scalar && apply->operand(0)->type->is_scalar() &&
+      apply->operand(0)->type->dtype() == DType::kI64 &&
+      (integer->type->number_type().weak || op->scalar == ScalarOp::kCast)) {
+    auto operand = [&](size_t i) { return Symbolise(apply->operand(i), depth - 1); };
+    Dim value = Dim::Unknown();
+    switch (*op->scalar) {
+      case ScalarOp::kCast: value = operand(0); break;
+      case ScalarOp::kNegative: value = -operand(0); break;
+      case ScalarOp::kAdd: value = operand(0), value += operand(1); break;
+      case ScalarOp::kSubtract: value = operand(0), value += -operand(1); break;
+      case ScalarOp::kMultiply: {
+        Dim left = operand(0), right = operand(1);
+        value = left * right;
+        if (checks_products && !value.is_unknown()) CheckProduct(left, right);
+        break;
+      }
+      default: break;
+    }
+    if (!value.is_unknown()) return value;
+  }
+
+  FuncGraph::Body& body = integer->parent()->body();
+  auto next = apply ? std::next(apply->getIterator()) : body.begin();
+  Apply* bind = module_.NewApply(Const(&kBind), integer, integer->location);
+  Dim symbol = apply && apply->is(kListLength) ? context_.dims().Fresh() : context_.dims().Fresh("$", {});
+  bind->type = context_.Scalar(integer->type->number_type(), symbol);
+  integer->parent()->Insert(bind, next == body.end() ? nullptr : &*next);
+  sources_[symbol.symbol()] = integer;
+  return symbol;
+}
+
+void Builder::CheckProduct(Dim a, Dim b) {
+  constexpr double kLimit = 0x1p63;
+  auto bound = [](Dim x) {
+    return std::max(std::abs(static_cast<double>(x.range().low)),
+                    std::abs(static_cast<double>(x.range().high)));
+  };
+  if (bound(a) * bound(b) <= kLimit) return;
+  Node* product = *Call("multiply", {*Cast(Size(a), kPyFloat), *Cast(Size(b), kPyFloat)});
+  Node* fits = *Call("less", {*Call("abs", product), Const(Number::Float(kLimit))});
+  std::ignore = Call(kCheck, {fits, Const(StringRef("OverflowError")),
+                              Const(StringRef("the size does not fit in a 64-bit int"))});
+}
+
+Status Builder::Enforce(const Requirement& requirement) {
+  Node* condition = nullptr;
+  llvm::SmallSetVector<const Atom*, 4> symbols;
+  for (const Comparison& comparison : requirement.any_of) {
+    if (comparison.left.is_unknown() || comparison.right.is_unknown())
+      return kUnsupported("a size that overflows 64 bits, or whose expression is too large");
+    for (Dim side : {comparison.left, comparison.right})
+      ForEachSymbol(side, [&](const Atom& symbol) { symbols.insert(&symbol); });
+    StringRef op = comparison.relation == Comparison::Relation::kEqual ? "equal" : "less_equal";
+    SORUS_TRY(Node * holds, Call(op, {Size(comparison.left), Size(comparison.right)}));
+    SORUS_TRY(condition, condition ? Call("or", {condition, holds}) : holds);
+  }
+  std::string message = requirement.message;
+  SmallVector<Node*> operands{condition, Const(StringRef("ValueError")), nullptr};
+  for (auto [i, symbol] : llvm::enumerate(symbols)) {
+    message += Str(i ? ", " : ", where ", symbol->name, " = {", i, '}');
+    operands.push_back(Size(symbol->self));
+  }
+  operands[2] = Const(StringRef(message));
+  SORUS_CHECK(Call(kCheck, operands));
+  return Ok();
+}
+
+Constant* Fold(Module& module, const Primitive& primitive, ArrayRef<Node*> operands, Type type) {
+  if (primitive.effect == Effect::kOrdered) return nullptr;
+  if (type->literal()) return module.Const(*type->literal());
+  const auto* op = dyn_cast<OpDef>(&primitive);
+  if (!op || !op->scalar || !type->is_scalar()) return nullptr;
+  SmallVector<Datum, 3> values;
+  for (Node* operand : operands) {
+    if (!operand->type->literal()) return nullptr;
+    const auto* number = operand->type->literal<Number>();
+    values.push_back(number ? Datum(*number) : Datum());
+  }
+  Datum out = Number(type->number_type());
+  return op->eval(out, values).ok() ? module.Const(*out.number()) : nullptr;
+}
+
+}  // namespace sorus

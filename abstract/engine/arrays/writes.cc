@@ -1,0 +1,266 @@
+#include "abstract/engine/arrays/writes.h"
+
+#include "abstract/engine/arrays/boxed_arrays.h"
+#include "abstract/engine/arrays/views.h"
+#include "abstract/engine/evaluator.h"
+
+namespace sorus::engine {
+namespace {
+
+using Nodes = SmallVector<Node*>;
+
+/// One axis of a block, as `slice` takes it. A count of None drops the axis.
+struct Range {
+  Node *start, *count, *step;
+  bool is_kept() const { return !count->literal<None>(); }
+};
+using Ranges = SmallVector<Range, 4>;
+
+Ranges RangesOf(ArrayRef<Val> operands) {
+  Ranges ranges;
+  for (size_t i = 0; i < operands.size(); i += 3)
+    ranges.push_back({operands[i]->node, operands[i + 1]->node, operands[i + 2]->node});
+  return ranges;
+}
+
+Nodes With(Nodes operands, ArrayRef<Range> ranges) {
+  for (const Range& range : ranges) operands.append({range.start, range.count, range.step});
+  return operands;
+}
+
+Nodes WithSizes(Builder& b, Node* first, ArrayRef<Dim> shape) {
+  Nodes operands{first};
+  for (Dim dim : shape) operands.push_back(b.Size(dim));
+  return operands;
+}
+
+/// Changes the memory under an array that others see.
+class Writer {
+ public:
+  Writer(Heap& heap, Val array) : heap_(heap), b_(heap.b), root_(array->root()) {}
+
+  /// Slices and transposes are taken off the array, so that passes see the same ranges as in any update.
+  Status Block(Val array, Node* value, Ranges ranges) {
+    for (; array->is_view() && root_->is_object(); array = array->items[0]) {
+      if (array->op == heap_.ops.slice) {
+        ranges = Compose(RangesOf(array->items.drop_front()), ranges);
+      } else if (array->op == heap_.ops.transpose) {
+        SORUS_CHECK(Untranspose(array, value, ranges));
+      } else {
+        break;
+      }
+    }
+    if (array->is_object()) {
+      SORUS_TRY(Val content, heap_.Load(array));
+      SORUS_TRY(Node * written, b_.Call("write", With({content->node, value}, ranges)));
+      return heap_.Store(array, heap_.Leaf(written));
+    }
+    Vals items{array};
+    for (Node* node : With({}, ranges)) items.push_back(heap_.Leaf(node));
+    Val block =
+        heap_.View(*heap_.ops.slice, items, heap_.types.Tensor(value->type->dtype(), BlockShape(ranges)));
+    return Strided(block, value);
+  }
+
+  /// `pick` takes the elements that are written from any tensor of the array's shape. `flat_positions` are
+  /// theirs in row-major order, or null.
+  Status Scattered(Val array, Node* value, Node* flat_positions, function_ref<Result<Node*>(Node*)> pick) {
+    Geometry geometry = PlacedGeometryOf(heap_, array);
+    DType unit = UnitOf(heap_, array);
+    int64_t parts = ByteSize(geometry.dtype) / ByteSize(unit);
+    SORUS_TRY(Nodes placement, Placement(heap_, geometry, unit));
+    // In a dense array they are the addresses themselves, where a rule can still see a mask in them.
+    Node* addresses =
+        parts == 1 && geometry.offset == 0 && geometry.IsContiguous() == true ? flat_positions : nullptr;
+    if (!addresses) {
+      SORUS_TRY(Node * every, Addresses(geometry.shape(), placement));
+      SORUS_TRY(addresses, pick(every));
+    }
+    if (parts > 1) {
+      Shape column(addresses->type->shape());
+      column.push_back(1);
+      SORUS_TRY(addresses, b_.Call("reshape", WithSizes(b_, addresses, column)));
+      SORUS_TRY(Node * within, b_.Call("iota", b_.Int(parts)));
+      SORUS_TRY(addresses, b_.Call("add", {addresses, within}));
+    }
+    SORUS_TRY(value, InUnits(array, value, unit));
+    return Change(unit, [&](Node* memory) {
+      return heap_.in_place ? b_.Call("write_at", {memory, value, addresses})
+                            : b_.Call("scatter", {memory, value, addresses, b_.Int(0), b_.Int(0)});
+    });
+  }
+
+ private:
+  Node* Arithmetic(StringRef op, Node* x, Node* y) {
+    int64_t identity = op == "add" ? 0 : 1;
+    if (x->integer() == identity || y->integer() == identity) return x->integer() == identity ? y : x;
+    return *b_.Call(op, {x, y});
+  }
+
+  /// The ranges in a base that `inner` are in its slice by `outer`.
+  Ranges Compose(Ranges outer, ArrayRef<Range> inner) {
+    for (Range& range : outer) {
+      if (!range.is_kept()) continue;
+      const Range& own = inner.consume_front();
+      range = {Arithmetic("add", range.start, Arithmetic("multiply", own.start, range.step)), own.count,
+               own.is_kept() ? Arithmetic("multiply", own.step, range.step) : own.step};
+    }
+    return outer;
+  }
+
+  Shape BlockShape(ArrayRef<Range> ranges) {
+    Shape shape;
+    for (const Range& range : ranges)
+      if (range.is_kept()) shape.push_back(b_.Symbolise(range.count));
+    return shape;
+  }
+
+  Status Untranspose(Val view, Node*& value, Ranges& ranges) {
+    AxisOrder axes, kept;
+    for (Val axis : view->items.drop_front())
+      axes.push_back((*axis->integer() + ranges.size()) % ranges.size());
+    for (auto [axis, range] : llvm::zip(axes, ranges))
+      if (range.is_kept()) kept.push_back(axis);
+    if (value->type->rank() > 0 && !llvm::is_sorted(kept)) {
+      SORUS_TRY(value, b_.Call("broadcast", WithSizes(b_, value, BlockShape(ranges))));
+      Nodes operands{value};
+      for (size_t axis = 0; axis < axes.size(); ++axis)
+        if (llvm::is_contained(kept, axis)) operands.push_back(b_.Int(llvm::find(kept, axis) - kept.begin()));
+      SORUS_TRY(value, b_.Call("transpose", operands));
+    }
+    ranges = llvm::map_to_vector<4>(Inverse(axes), [&](size_t i) { return ranges[i]; });
+    return Ok();
+  }
+
+  /// The bytes that the memory is to hold. A last axis holds the parts of a wider element.
+  Result<Node*> InUnits(Val array, Node* value, DType unit) {
+    SORUS_TRY(bool is_byteswapped, IsByteswapped(heap_, array));
+    if (!is_byteswapped && value->type->dtype() == unit) return value;
+    SORUS_TRY(value, value->type->is_scalar() ? b_.Call("reshape", value) : value);
+    SORUS_TRY(value, is_byteswapped ? b_.Call("byteswap", value) : value);
+    if (value->type->dtype() == unit) return value;
+    return b_.Call(unit == DType::kBool ? "cast" : "bitcast", {value, b_.Const(NumberType{unit})});
+  }
+
+  Status Strided(Val block, Node* value) {
+    DType unit = UnitOf(heap_, block);
+    Geometry geometry = PlacedGeometryOf(heap_, block);
+    geometry.Reinterpret(unit);
+    SORUS_TRY(Nodes placement, Placement(heap_, geometry, unit));
+    SORUS_TRY(value, InUnits(block, value, unit));
+    // A check that failed later would find the buffer empty.
+    if (value->type->rank() > 0) {
+      SORUS_TRY(value, b_.Call("broadcast", WithSizes(b_, value, geometry.shape())));
+    }
+    return Change(unit, [&](Node* memory) {
+      Nodes operands{memory, value};
+      operands.append(placement);
+      return b_.Call(heap_.in_place ? "write_strided" : "update_strided", operands);
+    });
+  }
+
+  /// A tensor of the positions in memory of all elements. It costs nothing but where it is read.
+  Result<Node*> Addresses(ArrayRef<Dim> shape, ArrayRef<Node*> placement) {
+    SORUS_TRY(Node * sum, b_.Cast(placement[0], {DType::kI64}));
+    for (auto [axis, size] : llvm::enumerate(shape)) {
+      Shape column(shape.size() - axis, 1);
+      column[0] = size;
+      SORUS_TRY(Node * steps, b_.Call("iota", b_.Size(size)));
+      SORUS_TRY(steps, b_.Call("multiply", {steps, placement[2 + (2 * axis)]}));
+      SORUS_TRY(steps, b_.Call("reshape", WithSizes(b_, steps, column)));
+      SORUS_TRY(sum, b_.Call("add", {sum, steps}));
+    }
+    return sum;
+  }
+
+  /// `write` takes and gives all of the memory, as a vector of `unit`.
+  Status Change(DType unit, function_ref<Result<Node*>(Node*)> write) {
+    auto change = [&](Node* memory) -> Result<Node*> {
+      Type type = memory->type;
+      SORUS_TRY(Node * vector, Reinterpret(heap_, Flatten(heap_, memory), unit));
+      SORUS_TRY(Node * written, write(vector));
+      Shape parts(type->shape());
+      if (int64_t count = ByteSize(type->dtype()) / ByteSize(unit); count > 1) parts.push_back(count);
+      if (parts.size() != 1)
+        written = b_.Emit(*heap_.types.operators.lookup("alias"), WithSizes(b_, written, parts),
+                          heap_.types.Tensor(unit, parts));
+      return unit == type->dtype() ? written
+                                   : b_.Call("bitcast", {written, b_.Const(NumberType{type->dtype()})});
+    };
+    if (root_->is_boxed()) return ChangeBuffer(heap_, root_, change);
+    SORUS_TRY(Val content, heap_.Load(root_));
+    SORUS_TRY(Node * written, change(content->node));
+    return heap_.Store(root_, heap_.Leaf(written));
+  }
+
+  Heap& heap_;
+  Builder& b_;
+  Val root_;
+};
+
+}  // namespace
+
+Result<Val> RequireWritable(Evaluator& e, Val array) {
+  // Of any other array, a view's WriteBack rule finds this out before the run.
+  bool is_read_only = !array->is_object() && IsSeenByOthers(array) && !GeometryOf(e.heap, array).is_writable;
+  return is_read_only ? e.Raise("ValueError", "assignment destination is read-only") : e.heap.Const(None());
+}
+
+Result<Val> WriteBlock(Evaluator& e, Val array, Val value, ArrayRef<Val> ranges) {
+  Heap& heap = e.heap;
+  if (Result<Val> writable = RequireWritable(e, array); !writable.ok() || !*writable) return writable;
+  Type type = heap.ArrayType(array);
+  SORUS_TRY(Val loaded, heap.Load(value));
+  Node* content = loaded->node;
+  if (IsSeenByOthers(array)) {
+    Ranges block = RangesOf(ranges);
+    for (Dim size : ranges.empty() ? type->shape() : ArrayRef<Dim>())
+      block.push_back({e.b.Int(0), e.b.Size(size), e.b.Int(1)});
+    SORUS_CHECK(Writer(heap, array).Block(array, content, block));
+    return heap.Const(None());
+  }
+  if (!ranges.empty() || content->type != type) {
+    SORUS_TRY(Val old, heap.Load(array));
+    SORUS_TRY(content, ranges.empty() ? e.b.Call("broadcast", WithSizes(e.b, content, type->shape()))
+                                      : e.b.Call("update", With({old->node, content}, RangesOf(ranges))));
+  }
+  SORUS_CHECK(heap.Store(array, heap.Leaf(content)));
+  return heap.Const(None());
+}
+
+Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val value, Val positions, Val axis,
+                           ArrayRef<Val> shape) {
+  Heap& heap = e.heap;
+  Builder& b = e.b;
+  if (Result<Val> writable = RequireWritable(e, array); !writable.ok() || !*writable) return writable;
+  Type type = heap.ArrayType(array);
+  Shape merged(llvm::map_range(shape, [](Val size) { return size->node->type->value(); }));
+  auto reshape = [&](Node* tensor, ArrayRef<Dim> to) -> Result<Node*> {
+    return tensor->type->is_tensor() && tensor->type->shape() == to
+               ? tensor
+               : b.Call("reshape", WithSizes(b, tensor, to));
+  };
+  SORUS_TRY(Val old, heap.Load(array));
+  SORUS_TRY(value, heap.Load(value));
+  SORUS_TRY(positions, heap.Load(positions));
+  SORUS_TRY(Node * before, reshape(old->node, merged));
+  SORUS_TRY(Node * after, b.Call(scatter, {before, value->node, positions->node, axis->node, b.Int(0)}));
+  if (!IsSeenByOthers(array)) {
+    SORUS_TRY(after, reshape(after, type->shape()));
+    SORUS_CHECK(heap.Store(array, heap.Leaf(after)));
+    return heap.Const(None());
+  }
+  auto pick = [&](Node* tensor) -> Result<Node*> {
+    SORUS_TRY(tensor, reshape(tensor, merged));
+    return b.Call("gather", {tensor, positions->node, axis->node, b.Int(0)});
+  };
+  // What is added up in one place is stored there as a whole.
+  bool only_stores = StringRef(scatter.name) == "scatter";
+  SORUS_TRY(Node * stored, only_stores ? value->node : pick(after));
+  if (only_stores) cast<Apply>(after)->Erase();
+  SORUS_CHECK(
+      Writer(heap, array).Scattered(array, stored, merged.size() == 1 ? positions->node : nullptr, pick));
+  return heap.Const(None());
+}
+
+}  // namespace sorus::engine

@@ -1,0 +1,74 @@
+// Makes one typed function for each signature with which a source function is called.
+#pragma once
+
+#include <list>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "abstract/engine/flow/flow.h"
+
+namespace sorus::engine {
+
+class Evaluator;
+
+/// What changes the meaning of a function, apart from its arguments.
+struct Mode {
+  int gradients = 0;   ///< How many gradients enclose it. A custom_vjp has to know.
+  int order = 0;       ///< How many derivatives, forward or reverse, may be taken of it.
+  bool quiet = false;  ///< It has run before, and so prints nothing.
+
+  friend bool operator==(Mode, Mode) = default;
+};
+
+class Specialiser {
+ public:
+  explicit Specialiser(Evaluator& evaluator) : evaluator_(evaluator) {}
+
+  /// Emits a call. Objects that the function writes to come back as extra results.
+  Result<Val> Call(Val function, ArrayRef<Val> parameters);
+
+ private:
+  struct Specialisation {
+    const FuncGraph* source;
+    Signature key;
+    Mode mode;
+    FuncGraph* typed = nullptr;
+    /// The piece of the key that made each value inside the function, and the symbols of its placeholders.
+    llvm::DenseMap<Val, uint32_t> pieces{0U};
+    Shape symbols;
+    /// The pieces of the key whose objects the function writes to or publishes, on any path.
+    SmallVector<uint32_t, 2> written, published;
+    NestingWatch key_watch;  ///< Over the keys of the recursive calls that led here.
+    /// Nothing while no path is known to return. During recursion, a guess that only grows.
+    std::optional<Signature> result;
+    std::optional<Error> error;
+    /// While it is being analysed, its place in `active_`.
+    std::optional<size_t> depth;
+    bool recursive = false;
+    /// The outermost active function whose guessed result this one rests on.
+    size_t rests_on = SIZE_MAX;
+  };
+
+  Result<Merged> KeyFor(ArrayRef<Val> inputs, MergeOptions options);
+  bool IsSmaller(ArrayRef<Val> inputs, const Specialisation& caller);
+  static Val ViewThatMustStay(const Specialisation& callee, const Merged& key);
+  Result<Val> CallWith(ArrayRef<Val> inputs, MergeOptions options, const Specialisation* caller);
+  Specialisation& Specialise(const FuncGraph* graph, const Signature& key, const NestingWatch& key_watch);
+  Status Analyse(Specialisation& made);
+  Status AnalyseBody(Specialisation& made, ArrayRef<Val> inputs);
+  Result<Val> EmitCall(const Specialisation& callee, const Merged& key);
+  /// Drops those made since `first` that rest on the guess for the active function at `depth`.
+  void Forget(size_t first, size_t depth);
+  Error InCall(const Error& error, const FuncGraph& graph, ArrayRef<Val> parameters);
+
+  Evaluator& evaluator_;
+  std::list<Specialisation> storage_;
+  size_t key_pieces_ = 0;
+  std::unordered_multimap<size_t, Specialisation*> memo_;
+  llvm::DenseMap<const FuncGraph*, SmallVector<Specialisation*, 2>> by_source_;
+  std::vector<Specialisation*> active_;
+  std::vector<Specialisation*> provisional_;  // Finished, but resting on a guess.
+};
+
+}  // namespace sorus::engine

@@ -1,0 +1,221 @@
+#include "abstract/engine/flow/abstract_state.h"
+
+#include "abstract/engine/arrays/views.h"
+
+namespace sorus::engine {
+namespace {
+
+/// The call whose result is just these slots, and after which the block does nothing else. Returning it keeps
+/// a tail call in tail position.
+Apply* ForwardedCall(FuncGraph* block, ArrayRef<Node*> slots) {
+  size_t items = slots.size() == 1 ? 0 : slots.size();
+  auto next = block->body().rbegin();
+  for (size_t i = items; i-- > 0; ++next)
+    if (next == block->body().rend() || &*next != slots[i] || !next->is(kTupleGetItem) || !next->unused())
+      return nullptr;
+  if (next == block->body().rend() || (next->primitive() && !next->is(kSwitch))) return nullptr;
+  if (slots.size() <= 1)
+    return (slots.empty() ? next->type->literal<None>() != nullptr : &*next == slots[0]) ? &*next : nullptr;
+  for (auto [i, slot] : llvm::enumerate(slots))
+    if (cast<Apply>(slot)->operand(0) != &*next || cast<Apply>(slot)->operand(1)->integer() != i)
+      return nullptr;
+  return next->type->items().size() == items ? &*next : nullptr;
+}
+
+}  // namespace
+
+Dim Placeholder(Context& types, size_t index, bool is_signed) {
+  return types.dims().Symbol(Str(is_signed ? "$#" : "_#", index));
+}
+
+bool IsPlaceholder(Dim dim) {
+  return dim.symbol() && StringRef(dim.symbol()->name).substr(1).starts_with("#");
+}
+
+Instance::Instance(Heap& heap, const Signature& signature, const CallSite* site)
+    : heap_(heap), signature_(signature), site_(site) {
+  for (const Piece& piece : signature)
+    if (piece.kind == Piece::Kind::kSlot) slot_types_.push_back(Translate(piece.type));
+}
+
+Type Instance::Translate(Type type) {
+  if (!type || !type->newest_local()) return type;
+  return heap_.types.MapDims(type, [&](Dim dim) {
+    if (!IsPlaceholder(dim)) return site_ ? Substitute(dim, site_->symbol) : dim;
+    StringRef name = dim.symbol()->name;
+    size_t index = 0;
+    name.drop_front(2).getAsInteger(10, index);
+    if (index >= symbols_.size()) symbols_.resize(index + 1, Dim::Unknown());
+    if (symbols_[index].is_unknown())
+      symbols_[index] = heap_.types.dims().Fresh(name.take_front(), dim.range());
+    return symbols_[index];
+  });
+}
+
+Type Instance::result_type() const {
+  if (slot_types_.empty()) return heap_.types.TypeOf(None());
+  return slot_types_.size() == 1 ? slot_types_[0] : heap_.types.Tuple(slot_types_);
+}
+
+Vals Instance::Next(size_t count) {
+  Vals values;
+  while (values.size() < count) values.push_back(Next());
+  return values;
+}
+
+Val Instance::Next() {
+  using enum Piece::Kind;
+  size_t index = made_.size();
+  const Piece& piece = signature_[index];
+  made_.push_back(nullptr);
+  Val value = nullptr;
+  switch (piece.kind) {
+    case kSlot: {
+      Node* slot = slots_.consume_front();
+      if (piece.count) heap_.repeating_lists.insert(slot);
+      value = slot->type->literal() ? heap_.Const(*slot->type->literal()) : heap_.Leaf(slot);
+      break;
+    }
+    case kAggregate: value = heap_.Aggregate(piece.compound, Next(piece.count)); break;
+    case kArray:
+    case kContainer: value = NextObject(index); break;
+    case kRepeat: value = made_[piece.count]; break;
+    case kView:
+    case kTransposed: value = NextView(piece); break;
+    case kBoxed: {
+      Vals items = Next(piece.count);
+      value = piece.type ? heap_.BoxedArray(items, Translate(piece.type))
+                         : heap_.Boxed(piece.compound, items[0], items[1]);
+      break;
+    }
+    case kUnion: value = NextUnion(piece); break;
+    case kCarried: break;
+    case kLink: {
+      Vals parts = Next(2);
+      value = heap_.Link(parts[0], parts[1], Translate(piece.type));
+      break;
+    }
+    case kClobbered: value = heap_.Clobbered(Translate(piece.type)); break;
+    default: value = Outside(piece.value); break;
+  }
+  return made_[index] = value;
+}
+
+Val Instance::NextObject(size_t index) {
+  const Piece& piece = signature_[index];
+  std::optional<Compound> compound = piece.compound;
+  // The object comes first, since its content may lead back to it.
+  Val object = made_[index] =
+      heap_.Derived(piece.kind == Piece::Kind::kArray ? std::nullopt : compound, piece.traits, piece.origin);
+  if (piece.traits.has_handle()) object->handle = Next();
+  if (piece.count) object->token = Next();
+  heap_.SetContent(object, Next());
+  return object;
+}
+
+Val Instance::NextView(const Piece& piece) {
+  Val argument = piece.other ? Next() : nullptr;
+  Val view = nullptr;
+  if (piece.kind == Piece::Kind::kView) {
+    view = heap_.View(*piece.op, Next(piece.count), Translate(piece.type));
+  } else {
+    AxisOrder axes(llvm::map_range(piece.value->items, [](Val axis) { return *axis->integer(); }));
+    view = Transposed(heap_, Next(), axes);
+  }
+  view->traits = piece.traits;
+  view->argument = argument;
+  return view;
+}
+
+Val Instance::NextUnion(const Piece& piece) {
+  Node* tag = Next()->node;
+  Vals alternatives;
+  std::optional<size_t> carried;
+  while (alternatives.size() < piece.count) {
+    if (signature_[made_.size()].kind == Piece::Kind::kCarried) carried = made_.size();
+    alternatives.push_back(Next());
+  }
+  Val carrier = piece.other ? alternatives[piece.other - 1] : nullptr;
+  if (carried) {
+    made_[*carried] = heap_.Leaf(*heap_.b.Cast(carrier->node, signature_[*carried].type->number_type()));
+    *llvm::find(alternatives, nullptr) = made_[*carried];
+  }
+  return heap_.Union(tag, alternatives, carrier);
+}
+
+Status Instance::CarryOutWrite() {
+  Val target = Next(), content = Next();
+  if (!site_) return heap_.SetContent(target, content), Ok();
+  if (content->kind == Value::Kind::kClobbered)
+    return heap_.Store(target->root(),
+                       heap_.Clobbered(target->is_array() ? heap_.ArrayType(target->root()) : nullptr));
+  // The callee may have written to a list's items, or moved them.
+  for (auto [alias, relation] : heap_.SelfAndAliases(target))
+    if (relation >= Alias::Relation::kHeld && !llvm::is_contained(site_->passed, alias)) heap_.Clobber(alias);
+  // An item that the callee took out of its list no longer lies there.
+  if (target->is_object() && content->kind != Value::Kind::kLink &&
+      heap_.Content(target)->kind == Value::Kind::kLink &&
+      llvm::is_contained(site_->passed, heap_.Content(target)->items[0]))
+    return heap_.SetContent(target, content), Ok();
+  return heap_.Store(target, content);
+}
+
+Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
+  using enum Piece::Kind;
+  slots_ = slots;
+  SORUS_ASSERT(slots.size() == slot_types_.size(), "there is a node for each slot");
+  Vals values;
+  while (made_.size() < signature_.size()) {
+    const Piece& piece = signature_[made_.size()];
+    if (piece.kind == kAlias) {
+      made_.push_back(nullptr);
+      Val other = piece.value ? Outside(piece.value)->root() : made_[piece.other];
+      // The callee knew only of the aliases among its arguments.
+      for (Alias alias : site_&& piece.value ? heap_.SelfAndAliases(other) : SmallVector<Alias>{{other}})
+        heap_.AddAlias(
+            made_[piece.count],
+            {alias.object, alias.relation == Alias::Relation::kSame ? piece.relation : alias.relation});
+    } else if (piece.kind == kWrite) {
+      SORUS_CHECK(CarryOutWrite());
+    } else {
+      values.push_back(Next());
+    }
+  }
+  return values;
+}
+
+Result<Vals> Instance::BuildFromParameters(FuncGraph* graph) {
+  SmallVector<Node*> slots;
+  for (Type type : slot_types_) slots.push_back(heap_.b.module().AddParameter(graph, "", type));
+  return Build(slots);
+}
+
+Result<Vals> Instance::BuildFromResult(Node* result) {
+  SmallVector<Node*> slots;
+  for (size_t i = 0; i < slot_types_.size(); ++i)
+    slots.push_back(slot_types_.size() == 1 ? result : heap_.b.Item(result, i));
+  return Build(slots);
+}
+
+void Identify(Escapes& escapes, const Signature& known, const Signature& equal) {
+  SORUS_ASSERT(known.size() == equal.size(), "the two are equal");
+  for (auto [a, b] : llvm::zip(known, equal))
+    if (a.origin) escapes.AddSource(a.origin, b.origin, a.compound == Compound::kList);
+}
+
+void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots) {
+  // A cast of a call's carrier would keep the call out of tail position.
+  auto is_idle = [&](const Apply& apply) {
+    return apply.primitive() && StringRef(apply.primitive()->name) == "cast" && apply.unused() &&
+           !llvm::is_contained(slots, &apply);
+  };
+  while (!block->body().empty() && is_idle(block->body().back())) block->body().back().Erase();
+  if (Apply* call = ForwardedCall(block, slots)) {
+    while (&block->body().back() != call) block->body().back().Erase();
+    return block->SetResult(call);
+  }
+  b.MoveTo(block);
+  block->SetResult(slots.empty() ? b.Const(None()) : slots.size() == 1 ? slots[0] : b.Tuple(slots));
+}
+
+}  // namespace sorus::engine

@@ -1,0 +1,70 @@
+// The join of the engine's lattice. It compares what several paths bring to one point, finds the signature
+// that fits them all, and says what each path passes for its slots.
+#pragma once
+
+#include <vector>
+
+#include "abstract/engine/flow/abstract_state.h"
+
+namespace sorus::engine {
+
+/// A path that has stopped at the end of an unfinished block.
+struct Edge {
+  FuncGraph* block;
+  Vals values;
+  Writes writes;  ///< Since the paths parted.
+};
+
+/// The moment at which paths parted. What existed then is old: it is in scope after they meet.
+struct Moment {
+  uint32_t values = 1;
+  uint32_t nodes = 0;
+  uint32_t atoms = 0;
+};
+
+struct MergeOptions {
+  /// The numbers among the values get slots even if they agree: a first guess at what a loop changes.
+  bool numbers_vary = false;
+  /// A view that must be passed stays a view of its base. Otherwise it becomes an array of its own.
+  bool keep_views = true;
+  /// For the arguments of a call. Constants that differ from those in this earlier signature get slots.
+  const Signature* guide = nullptr;
+  /// So do sizes, and lists of another length become run-time lists.
+  bool widen_sizes = false;
+  /// The first edge is a loop's first guess, which was made from the second edge alone.
+  bool is_first_pass = false;
+};
+
+/// How deep containers lie inside each other.
+struct Nesting {
+  size_t depth = 0;
+  Val repeated = nullptr;  ///< On the deepest path, one that holds another like itself.
+};
+
+struct Merged {
+  Signature signature;
+  std::vector<SmallVector<Node*>> slots;  ///< For each edge.
+  /// What each piece and each placeholder stood for on the first edge.
+  std::vector<Val> originals;
+  Shape sizes;
+  Nesting nesting;
+  bool lost_a_length = false;  ///< A list of known length became a run-time list.
+  bool views_overlap = false;  ///< A view became an array, although another value shares its memory.
+};
+
+/// The heap must be as it was when the paths parted. Conversions are added to the edges' blocks.
+Result<Merged> Merge(Heap& heap, ArrayRef<Edge> edges, Moment parted, const MergeOptions& options = {});
+
+/// Follows the passes over a loop or a recursion. Where objects nest deeper on each, as in
+/// `top = Link(value, top)`, no signature would be stable unless they are boxed.
+class NestingWatch {
+ public:
+  /// Fails once that is so, and the analysis then starts again.
+  Status Check(Heap& heap, const Nesting& now);
+
+ private:
+  size_t depth_ = 0;
+  int growth_ = 0;
+};
+
+}  // namespace sorus::engine

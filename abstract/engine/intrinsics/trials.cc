@@ -1,0 +1,65 @@
+#include "abstract/engine/intrinsics/trials.h"
+
+#include "abstract/engine/evaluator.h"
+#include "abstract/engine/objects/boxes.h"
+#include "ir/blocks.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace sorus::engine {
+namespace {
+
+bool Raises(const Apply& apply, StringRef exception) {
+  if (!apply.is(kRaise) && !apply.is(kCheck)) return false;
+  const auto* name = apply.operand(apply.is(kCheck))->literal<StringRef>();
+  return name && *name == exception;
+}
+
+}  // namespace
+
+Result<Val> CallOrElse(Evaluator& e, Arguments a) {
+  Mark before = e.flow.Now();
+  size_t doubts = e.heap.escapes.doubts();
+  llvm::SaveAndRestore location(e.b.location);
+  Result<Val> result = e.Call(a[0], {});
+  if (e.is_fatal() || !result.fails_as(ErrorKind::kUnsupported)) return result;
+  // The next analysis boxes the objects in doubt, and the call may then succeed.
+  if (e.heap.escapes.doubts() > doubts) return result;
+  e.flow.Rewind(before);
+  e.b.location = location.get();
+  return e.Call(a[1], e.heap.Text(result.error()->message));
+}
+
+Result<Val> MayRaise(Evaluator& e, Arguments a) {
+  StringRef exception = *a[0]->literal<StringRef>();
+  Mark before = e.flow.Now();
+  llvm::SaveAndRestore location(e.b.location);
+  FuncGraph* trial = e.b.module().NewBlock("trial", e.b.graph());
+  e.b.MoveTo(trial);
+  Result<Val> result = e.Call(a[1], a.drop_front(2));
+  if (!result.ok() && result.error()->exception != exception) return result;
+  if (result.ok() && *result) e.b.graph()->SetResult(e.b.Const(None()));
+  bool raises = !result.ok() || llvm::any_of(ReachableGraphs(trial), [&](const FuncGraph* graph) {
+    return llvm::any_of(graph->body(), [&](const Apply& apply) { return Raises(apply, exception); });
+  });
+  e.flow.Rewind(before);
+  return e.heap.Bool(raises);
+}
+
+Result<Val> CallForLane(Evaluator& e, Arguments a) {
+  Heap& heap = e.heap;
+  Mark before = e.flow.Now();
+  SORUS_TRY(Val result, e.Call(a[0], a.drop_front()));
+  if (!result) return nullptr;
+  // Stores that leave nodes behind are found when the lanes are expanded.
+  for (auto [object, content] : heap.WritesSince(before.trail))
+    if (object->kind == Value::Kind::kContainer && object->birth < before.moment.values &&
+        !content->is_leaf())
+      return kUnsupported("vmap of a function that writes to what it captures or shares");
+  auto if_written = [&](Val row) {
+    bool is_written = row->is_boxed() ? BoxOf(heap, row).is_changed : row->written_at >= before.moment.values;
+    return is_written ? row : heap.Const(None());
+  };
+  return heap.Tuple({result, heap.Tuple(llvm::map_to_vector(a.drop_front(), if_written))});
+}
+
+}  // namespace sorus::engine

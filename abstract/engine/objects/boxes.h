@@ -1,0 +1,43 @@
+// Boxed lists, dicts, records and cells. Their contents lie in the fields of an object of the typed program,
+// so every read is a `ref_load` and every write a `ref_store`. escape.h says which objects are boxed, and
+// why.
+//
+// While all the dicts of a box have the same keys, its body is one constant that lists them. A second such
+// constant makes the body a union, and the keys are then said to vary. The only alternative in use from then
+// on is a boxed list, with the position in Box::keys of each key that the dict has:
+//
+//   d = {"a": x, "b": y}      a: x        b: y    body: [0, 1]
+//   if c: del d["a"]          a: unbound  b: y    body: [1]
+#pragma once
+
+#include "abstract/engine/objects/heap.h"
+
+namespace sorus::engine {
+
+Box& BoxOf(Heap& heap, Val boxed);
+Val NewBoxed(Heap& heap, Site site, Compound compound, Val content);
+/// Makes a boxed object the caller's.
+void SetHandle(Heap& heap, Val reference, Val handle);
+
+/// The unbound value if nothing has been stored there.
+Result<Val> LoadField(Heap& heap, Val boxed, size_t field);
+/// The objects in the value escape.
+Status StoreField(Heap& heap, Val boxed, size_t field, Val value);
+/// An attribute or the value for a key. It is a union with the unbound value where there may be none.
+Result<Val> LoadKey(Heap& heap, Val boxed, Val key);
+/// A dict's body is left as it is.
+Status StoreKey(Heap& heap, Val boxed, Val key, Val value);
+
+/// All of the content, as a container that is not boxed would have it.
+Result<Val> LoadBoxed(Heap& heap, Val boxed);
+Status StoreBoxed(Heap& heap, Val boxed, Val content);
+/// Applies list_set, list_push or list_pop in place. `position` and `item` are null where it takes none.
+Status ChangeBoxedList(Heap& heap, Val list, const Primitive& change, Val position, Val item);
+
+/// The keys of a dict, or if they vary, all that it may have.
+Vals KeysOfBoxed(Heap& heap, Val dict);
+/// A dict's keys as one constant, which field Box::kBody holds, and back.
+Val KeysConstant(Heap& heap, ArrayRef<Val> keys);
+ArrayRef<Type> KeysIn(Type constant);
+
+}  // namespace sorus::engine

@@ -1,0 +1,38 @@
+// How a run-time list or a field holds the values that are not data. Each becomes a tagged aggregate, whose
+// label is a constant that says what it is, and whose parts are all that the run has to keep:
+//
+//   Point(1.0, y)         tagged[("instance", "x", "y"), <the class>, float, float]
+//   lambda: total + 1     tagged[("made", 0), <the cell of total>]
+//   a boxed list          tagged[("box", "list"), ref[list]]
+//
+// A function, a class or any other constant is split into a skeleton, which the label gives by its number,
+// and the distinct values that fill the skeleton's holes.
+#pragma once
+
+#include "abstract/engine/objects/heap.h"
+
+namespace sorus::engine {
+
+/// Null for a value that needs no label. The value is not an object, but may be an object's content.
+Result<Val> Tagged(Heap& heap, Val value);
+/// The reverse, from a label and its parts. A record is given as its content.
+Val FromTagged(Heap& heap, ArrayRef<Val> items);
+
+/// A label of words, and the aggregate that it heads.
+Val WithLabel(Heap& heap, ArrayRef<Val> label, ArrayRef<Val> parts = {});
+/// The value that has a constant type.
+Val ConstantOfType(Heap& heap, Type type);
+/// The reverse, for a tuple or a leaf.
+Type TypeOfConstant(Heap& heap, Val value);
+
+/// Stands for something of the caller's that was not captured, or that compiled code cannot have.
+/// The caller knows it by the constant number, unless that stands for many and a handle tells which. A use of
+/// it is refused with the message, or if that is None, asks the caller to capture it.
+Val NewOpaque(Heap& heap, Val message, Val number, ArrayRef<Val> handle = {});
+bool IsOpaque(Val value);
+/// The error for a use of such a value.
+Error OpaqueError(Val value);
+/// The error that asks the caller to capture more of the object with this number.
+Error NeedsCapture(int64_t number);
+
+}  // namespace sorus::engine

@@ -1,0 +1,30 @@
+// Mutable objects inside run-time lists.
+//
+// Such a list holds values, not objects. An array or container that is read from it is a new object whose
+// content is a link: reading it reads the list, and writing it writes the list, so `table[i][j] = x` works.
+// That is exact while the list holds no object twice, and its items stay in place. Otherwise the object gets
+// a copy of the item, and a write to either clobbers the other. If that is then read, the items are boxed.
+#pragma once
+
+#include "abstract/engine/objects/pack.h"
+
+namespace sorus::engine {
+
+/// The value of an item that `read`, a list_get, took from a list.
+Val ReadItem(Heap& heap, Val list, Apply* read, Val position);
+/// The content of a list, as a run-time list with an item replaced, or added if `position` is null.
+Result<Val> WithItem(Heap& heap, Val list, Val position, Val item);
+/// The content of a list, as a run-time list.
+Result<Val> AsRunTimeList(Heap& heap, Val list);
+/// Gives copies to the objects that link into a list whose items are about to move.
+Status DetachItems(Heap& heap, Val list);
+
+Result<Val> LoadLinked(Heap& heap, Val link);
+/// False if the write cannot go through to the list.
+Result<bool> StoreLinked(Heap& heap, Val link, Val content);
+
+/// Notes the aliases that come of putting an object or a view into a list, or of reading one from it.
+void NoteStored(Heap& heap, Val value, Storing& storing);
+void NoteRead(Heap& heap, Val object, Val list);
+
+}  // namespace sorus::engine

@@ -1,0 +1,40 @@
+// Turns values into single nodes and back, where the run has to hold them whole: as the entry's arguments and
+// result, as the items of a list of run-time length, in the fields of boxed objects, and in messages.
+#pragma once
+
+#include "abstract/engine/objects/heap.h"
+#include "abstract/engine/objects/item_types.h"
+#include "llvm/ADT/SmallPtrSet.h"
+
+namespace sorus::engine {
+
+/// What comes of looking into a value that holds the unknown one. It is never shown.
+
+/// The abstract value that describes a value now. A record shows only its class, and a closure only its
+/// graph.
+Result<Type> TypeOf(Heap& heap, Val value);
+/// The type with which a run-time list or a field holds a value, as labels.h describes.
+Result<Type> StoredTypeOf(Heap& heap, Val value);
+/// The join of all the items of a list's content. `never` if there are none.
+Result<Type> ItemTypeOf(Heap& heap, Val content, Constants constants = Constants::kForget);
+
+/// Asks for values to be packed as they are stored, and follows the objects that go into a run-time list.
+struct Storing {
+  Val list = nullptr;
+  bool is_addition = false;  ///< They were not in the list before.
+  bool may_repeat = false;   ///< Set if the list may now hold some object twice.
+  llvm::SmallPtrSet<Val, 4> seen;
+};
+
+/// A node of a type that holds the value's, or that it is promoted to. Without `storing`, it is plain data:
+/// boxed objects are copied.
+Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* storing = nullptr);
+/// The same, with the value's own type.
+Result<Node*> Pack(Heap& heap, Val value);
+Result<Node*> PackStored(Heap& heap, Val value);
+/// A run-time list with the items of a list's content.
+Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* storing);
+/// Makes objects for the arrays and containers in a node, which was read from the list `owner`, if any.
+Val Unpack(Heap& heap, Node* node, Val owner = nullptr);
+
+}  // namespace sorus::engine

@@ -1,0 +1,13 @@
+// The C function around a program that is compiled ahead of time. It checks the sizes of its arguments, moves
+// them to words as marshal.h does, calls runtime/library_call.cc, and words the errors.
+#pragma once
+
+#include "backend/native/abi/interface.h"
+#include "backend/native/aot/library.h"
+
+namespace sorus::native {
+
+/// Gives all parts but the object file.
+Result<LibraryParts> WrapInC(const Module& module, const Interface& interface, StringRef name);
+
+}  // namespace sorus::native

@@ -1,0 +1,21 @@
+// Emits the functions of numbers, on scalars and vectors alike, with the meaning that the operators' Eval
+// has.
+#pragma once
+
+#include "abstract/operators/lowering.h"
+#include "backend/native/llvm/emitter.h"
+
+namespace sorus::native {
+
+/// Any operation but a cast. `dtype` is that of the last operand.
+Value* Compute(Emitter& e, ScalarOp op, DType dtype, Values operands);
+Value* Convert(Emitter& e, Value* x, DType from, DType to);
+
+struct Checked {
+  Value* value;
+  Value* overflows;
+};
+/// The same for scalars that are Python's ints.
+Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands);
+
+}  // namespace sorus::native

@@ -1,0 +1,17 @@
+// Emits a planned function. Control flow, scalars, tensors, lists and objects each have a file.
+#pragma once
+
+#include "backend/native/llvm/function_context.h"
+
+namespace sorus::native {
+
+/// The entry of the program, which has C's calling convention, takes its arguments from the call's words.
+void EmitFunction(Unit& unit, const Plan& plan, llvm::Function* function);
+
+/// A step that is part of a tensor operation.
+void EmitTensorStep(Frame& f, const Step& step);
+
+void EmitListOperation(Frame& f, const Apply& apply);
+void EmitObjectOperation(Frame& f, const Apply& apply);
+
+}  // namespace sorus::native

@@ -1,0 +1,150 @@
+// The part of a tensor operation that lies in its function: making buffers, and starting nests and kernels.
+#include "backend/native/llvm/emit_function.h"
+#include "runtime/services.h"
+
+namespace sorus::native {
+namespace {
+
+Value* MemorySite(Frame& f, const Step& step) { return f.NewSite(Incident::Kind::kNoMemory, step.node); }
+
+void CheckSize(Frame& f, const Step& step) {
+  // A double neither wraps, nor loses a factor of 0.
+  Emitter& e = f.e;
+  Value* count = e.Constant(Number::Float(1));
+  for (Dim dim : step.node->type->shape())
+    for (Dim factor : Factors(dim))
+      count = e.CreateFMul(count, e.CreateSIToFP(f.Evaluate(factor), count->getType()));
+  count = e.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, count);
+  f.FailIf(e.CreateFCmpUGT(count, e.Constant(Number::Float(kMaxElements))), Incident::Kind::kNoMemory,
+           step.node);
+}
+
+/// Whether a step that takes a buffer must trade it for another.
+Value* NeedsAnother(Frame& f, const Step& step, Value* buffer) {
+  Emitter& e = f.e;
+  if (step.kind == Step::Kind::kAllocate) return f.IsShared(buffer);
+  Value* owners = e.Load(e.i64, buffer);
+  if (step.kind == Step::Kind::kClaim) return e.CreateICmpNE(e.CreateAnd(owners, ~Buffer::kLent), e.Int(1));
+  return e.CreateICmpEQ(e.CreateLShr(owners, llvm::Log2_64(Buffer::kLent)), e.Int(1));
+}
+
+void Allocate(Frame& f, const Step& step) {
+  if (f.plan.pinned.contains(step.makes[0])) return;
+  Type type = f.plan.cell_types[step.makes[0]];
+  auto call = [&](StringRef service, Values arguments) {
+    arguments.append({f.Evaluate(Product(type->shape()) * ByteSize(type->dtype())), MemorySite(f, step)});
+    return f.e.Call(service, f.e.ptr, arguments);
+  };
+  if (step.takes.empty())
+    return f.Set(step.makes[0],
+                 call(step.kind == Step::Kind::kZeros ? "sorus_allocate_zeros" : "sorus_allocate", {f.call}));
+  Value* old = f.Get(step.takes[0]);
+  f.Set(step.makes[0], f.e.Unless(NeedsAnother(f, step, old), old, [&] {
+    return call(step.kind == Step::Kind::kClaim ? "sorus_claim_tensor" : "sorus_own_tensor", {f.call, old});
+  }));
+}
+
+Combiner CombinerOf(ScalarOp op) {
+  switch (op) {
+    case ScalarOp::kAdd: return Combiner::kSum;
+    case ScalarOp::kMultiply: return Combiner::kProduct;
+    case ScalarOp::kMinimum: return Combiner::kMinimum;
+    default: return Combiner::kMaximum;
+  }
+}
+
+void RunNest(Frame& f, const Step& step) {
+  Emitter& e = f.e;
+  const Nest& nest = *step.nest;
+  const Stage& first = nest.stages().front();
+  Type type = first.op->type;
+  Value* scalar_result = type->is_scalar() && nest.has_loops() ? e.Stack(e.TypeOf(DType::kC128)) : nullptr;
+  auto fetch = [&](const Input& input) -> Value* {
+    if (input.kind == Input::Kind::kCall) return f.call;
+    if (input.kind == Input::Kind::kSymbol) return f.ValueOf(*input.symbol);
+    if (input.kind == Input::Kind::kNumber) return e.Part(f.Get(input.cell), input.offset);
+    if (!f.plan.is_counted(input.cell)) return scalar_result;
+    return e.Offset(e.TypeOf(input.dtype), f.Data(input.cell), e.Int(input.offset));
+  };
+  if (!nest.has_loops()) {
+    if (Value* result = EmitElements(e, nest, fetch)) f.Set(first.target, result);
+    return;
+  }
+
+  SmallVector<Input> inputs;
+  llvm::Function* function = f.unit.FunctionOf(nest, inputs);
+  const Expr* reduction = nest.divisible_reduction();
+  Dim work = nest.Work(), scratch = nest.ScratchOffset(nest.stages().end());
+  Value* count = f.Evaluate(Trips(nest.parallel()));
+  Value* result = reduction ? fetch({Input::Kind::kData, first.target, type->dtype()})
+                            : llvm::Constant::getNullValue(e.ptr);
+  Value* terms = f.Evaluate(reduction ? reduction->loops.front().extent : 0);
+  bool direct = work.constant() && work.offset() < 2 * kGrain && scratch == 0;
+  Values words;
+  if (!direct) {
+    bool vectorised = nest.in_lockstep() && nest.shared().size() == 1;
+    if (reduction) scratch = Product(type->shape()) * ByteSize(type->dtype());
+    words = {function,
+             count,
+             e.Int(vectorised ? kMaxLanes : 1),
+             f.Evaluate(work),
+             f.Evaluate(scratch),
+             e.Int(f.taken_fields == 0)};
+    if (reduction)
+      words.append({result, terms, e.Int(static_cast<int>(type->dtype())),
+                    e.Int(static_cast<int>(CombinerOf(reduction->op)))});
+  }
+  for (const Input& input : inputs) words.push_back(fetch(input));
+  Value* address = f.Words(words.size());
+  f.StoreWords(address, words);
+  if (direct) {
+    e.CreateCall(function, {address, e.Int(0), count, result, e.Int(0), terms});
+  } else {
+    e.Call(reduction ? "sorus_launch_reduction" : "sorus_launch", e.getVoidTy(),
+           {f.call, MemorySite(f, step)});
+  }
+  if (scalar_result) f.Set(first.target, e.Load(e.TypeOf(type->dtype()), scalar_result));
+}
+
+void CallKernel(Frame& f, const Step& step) {
+  Emitter& e = f.e;
+  Values tensors, layouts;
+  for (const Window& window : step.windows) {
+    bool is_scalar = window.is_scalar;
+    tensors.push_back(is_scalar ? e.Stack(e.TypeOf(DType::kC128)) : f.Get(window.cell));
+    if (is_scalar && &window != step.windows.data()) e.Store(f.Get(window.cell), tensors.back());
+    f.EnterScope();
+    for (auto [symbol, cell] : window.scalars) f.Bind(symbol->self, f.Get(cell));
+    layouts.append({e.Int(static_cast<int>(window.dtype)), e.Int(is_scalar ? -1 : window.shape.size()),
+                    f.Evaluate(window.offset)});
+    for (Dim dim : llvm::concat<const Dim>(window.shape, window.strides)) layouts.push_back(f.Evaluate(dim));
+    f.LeaveScope();
+  }
+  Value* table = nullptr;
+  if (llvm::all_of(layouts, ConstantOf)) {
+    table = f.unit.Table(
+        llvm::to_vector(llvm::map_range(layouts, [](Value* value) { return *ConstantOf(value); })));
+  } else {
+    table = e.Word(f.Words(tensors.size() + layouts.size()), tensors.size());
+    f.StoreWords(table, layouts);
+  }
+  f.PassWords(tensors);
+  Value* kernel = e.Declare(step.kernel, e.getInt32Ty(), {e.ptr, e.ptr, e.i64});
+  e.Call("sorus_call_kernel", e.getVoidTy(),
+         {f.call, kernel, table, e.Int(tensors.size()), MemorySite(f, step)});
+  if (Type type = step.node->type; type->is_scalar())
+    f.Set(step.windows[0].cell, e.Load(e.TypeOf(type->dtype()), tensors[0]));
+}
+
+}  // namespace
+
+void EmitTensorStep(Frame& f, const Step& step) {
+  switch (step.kind) {
+    case Step::Kind::kCheckSize: return CheckSize(f, step);
+    case Step::Kind::kNest: return RunNest(f, step);
+    case Step::Kind::kKernel: return CallKernel(f, step);
+    default: return Allocate(f, step);
+  }
+}
+
+}  // namespace sorus::native

@@ -1,0 +1,86 @@
+// The state of a function while it is emitted: the values of its cells and symbols, and its way to the run.
+#pragma once
+
+#include "backend/native/abi/layout.h"
+#include "backend/native/llvm/unit.h"
+#include "backend/native/plan/plan.h"
+
+namespace sorus::native {
+
+llvm::Type* TypeOf(llvm::LLVMContext& context, const Word& word);
+
+class Frame {
+ public:
+  Frame(Unit& unit, const Plan& plan, llvm::Function* function);
+
+  bool is_entry() const { return e.function->getCallingConv() == llvm::CallingConv::C; }
+
+  /// A cell that was never set is undefined, and gives a harmless value.
+  Value* Get(Cell cell);
+  void Set(Cell cell, Value* value) { cells_[cell] = value; }
+  /// What an undefined value has in a word.
+  Value* Undefined(const Word& word);
+  /// The value of a node that is no aggregate.
+  Value* Get(const Node* node) {
+    SORUS_ASSERT(!plan.cells(node).empty(), "a value that is used whole has been stored");
+    return Get(plan.cells(node)[0]);
+  }
+  Value* Evaluate(Dim dim);
+  Value* ValueOf(const Atom& symbol);
+  /// Gives a value to a dim that is a local symbol and not yet in scope.
+  void Bind(Dim dim, Value* value);
+  void EnterScope() { scopes_.push_back(bound_.size()); }
+  void LeaveScope();
+  /// Says which block the steps that follow belong to.
+  void EnterBlock(const FuncGraph& block);
+
+  /// The words of a node's value, for a border of type `formal`.
+  Values Send(const Node* node, Type formal);
+  /// Takes a node's value from the front of `words`, and binds its symbols.
+  void Receive(const Node* node, Type formal, ArrayRef<Value*>& words);
+  Values LoadWords(Value* address, ArrayRef<Word> layout);
+  void StoreWords(Value* address, ArrayRef<Value*> values);
+  /// The call's words, of which there will be at least `count`.
+  Value* Words(size_t count);
+  void PassWords(ArrayRef<Value*> values) { StoreWords(Words(values.size()), values); }
+
+  /// A field that never changes. It is loaded where its address is made, and so outside the loops that use
+  /// it.
+  Value* Fixed(llvm::Type* type, Value* address, size_t offset);
+  Value* Data(Value* buffer) { return Fixed(e.ptr, buffer, offsetof(Buffer, data)); }
+  Value* Data(Cell cell);
+  Value* IsShared(Value* buffer) { return e.CreateICmpNE(e.Load(e.i64, buffer), e.Int(1)); }
+  void Retain(Value* buffer) { e.Store(e.Add(e.Load(e.i64, buffer), e.Int(1)), buffer); }
+  void Release(Cell cell);
+  void Release(Value* counted, Word::Kind kind);
+  /// The same, with a call only for the last share, unless the code seldom runs.
+  void ReleaseInline(Value* counted, Word::Kind kind);
+
+  Value* NewSite(Incident::Kind kind, const Node* node) { return e.getInt32(unit.NewSite(kind, node)); }
+  /// Returns `status()` if the condition holds.
+  void ExitIf(Value* condition, function_ref<Value*()> status);
+  void FailIf(Value* condition, Incident::Kind kind, const Node* node);
+
+  Unit& unit;
+  const Plan& plan;
+  Emitter e;
+  Value* const call;
+  /// Those that this block has emptied and not yet stored back. An interrupt must not let the caller see
+  /// that.
+  int taken_fields = 0;
+
+ private:
+  Value* Nothing() { return e.Field(call, offsetof(SorusCall, nothing)); }
+  void CallRelease(Value* counted, Word::Kind kind);
+  Value* MovableData(Cell cell);
+
+  std::vector<Value*> cells_;
+  const Plan::QuietLoop* quiet_loop_ = nullptr;  // Around the current block.
+  llvm::DenseMap<const Plan::QuietLoop*, BasicBlock*> preheaders_;
+  llvm::DenseMap<const Atom*, Value*> symbols_;
+  std::vector<const Atom*> bound_;
+  std::vector<size_t> scopes_;
+  llvm::DenseMap<std::pair<Value*, size_t>, Value*> fixed_;
+};
+
+}  // namespace sorus::native

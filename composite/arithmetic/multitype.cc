@@ -1,0 +1,36 @@
+#include "composite/arithmetic/multitype.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<StringRef, std::string> kNoOverload{"no-overload", "{0} does not take ({1})"};
+
+}  // namespace
+
+MultitypeFuncGraph& MultitypeFuncGraph::Add(ArrayRef<TypeTest> tests, Generator generate) {
+  overloads_.push_back({SmallVector<TypeTest, 3>(tests), std::move(generate)});
+  return *this;
+}
+
+MultitypeFuncGraph& MultitypeFuncGraph::Add(ArrayRef<TypeTest> tests, std::string path) {
+  return Add(tests, [path = std::move(path)](GraphBuilder& b, ArrayRef<Node*> arguments) {
+    return b.Call(path, arguments);
+  });
+}
+
+Result<Node*> MultitypeFuncGraph::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {
+  for (const Overload& overload : llvm::reverse(overloads_))
+    if (llvm::equal(overload.tests, arguments,
+                    [](TypeTest test, Node* argument) { return test(argument->type); }))
+      return overload.generate(b, arguments);
+  return NoOverload(name_, arguments);
+}
+
+Error NoOverload(StringRef name, ArrayRef<Node*> arguments) {
+  return kNoOverload(
+      name, llvm::join(llvm::map_to_vector(arguments, [](Node* each) { return Str(each->type); }), ", "));
+}
+
+}  // namespace sorus

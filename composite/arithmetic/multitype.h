@@ -1,0 +1,38 @@
+// A function with several bodies, of which the types of its arguments choose one.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "abstract/builders/meta_graph.h"
+
+namespace sorus {
+
+using Generator = std::function<Result<Node*>(GraphBuilder& b, ArrayRef<Node*> arguments)>;
+using TypeTest = bool (*)(Type type);
+
+class MultitypeFuncGraph final : public MetaFuncGraph {
+ public:
+  explicit MultitypeFuncGraph(StringRef name) : name_(name) {}
+
+  /// Takes a test for each argument. Where several overloads fit, the one added last wins.
+  MultitypeFuncGraph& Add(ArrayRef<TypeTest> tests, Generator generate);
+  /// The same, for a body that is a function of the library.
+  MultitypeFuncGraph& Add(ArrayRef<TypeTest> tests, std::string path);
+
+  Result<Node*> Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const override;
+
+ private:
+  struct Overload {
+    SmallVector<TypeTest, 3> tests;
+    Generator generate;
+  };
+  std::string name_;
+  std::vector<Overload> overloads_;
+};
+
+/// The error for arguments that a meta-graph does not take.
+Error NoOverload(StringRef name, ArrayRef<Node*> arguments);
+
+}  // namespace sorus

@@ -1,0 +1,17 @@
+// NumPy's advanced indexing, which gives copies. An index is a tuple that may hold arrays of integers and
+// masks beside the basic items. It may also hold a pair (positions, sizes), which stands for as many axes as
+// it has sizes: row-major positions in those axes, which the caller vouches are in bounds.
+#pragma once
+
+#include "abstract/builders/meta_graph.h"
+
+namespace sorus {
+
+/// flat_nonzero(x): the row-major positions of the elements that are not 0.
+Result<Node*> GenerateFlatNonzero(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// pick_array(x, index) is x[index].
+Result<Node*> GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// scatter_array(x, index, value, op) writes a value of x's dtype to x[index], by `scatter` or a relative.
+Result<Node*> GenerateScatter(GraphBuilder& b, ArrayRef<Node*> arguments);
+
+}  // namespace sorus

@@ -1,0 +1,111 @@
+#include "composite/indexing/pad.h"
+
+#include "composite/arithmetic/multitype.h"
+#include "composite/arithmetic/ufunc.h"
+#include "composite/operands.h"
+#include "composite/sequences/zip.h"
+#include "ops/ops.h"
+
+namespace sorus {
+namespace {
+
+constexpr Diag<size_t, Type> kCropsTooMuch{
+    "bad-padding", "the padding crops more than all of axis {0} of {1}", "ValueError"};
+constexpr Diag<size_t, Type> kNothingToRepeat{
+    "bad-padding", "axis {0} of {1} has no elements to fill its padding with", "ValueError"};
+
+/// For each position along a padded axis, the one that it repeats.
+Node* Origins(GraphBuilder& b, StringRef mode, Dim length, Margins margins) {
+  Node* offset = b.Call(
+      kSubtract, {b.Call(kIota, b.Size(margins.before + length + margins.after)), b.Size(margins.before)});
+  if (mode == "edge") return b.Call(kMinimum, {b.Call(kMaximum, {offset, b.Int(0)}), b.Size(length - 1)});
+  Dim period = mode == "wrap" ? length : mode == "symmetric" ? 2 * length : Max(2 * length - 2, 1);
+  Node* phase = b.Call(kRemainder, {offset, b.Size(period)});
+  if (mode == "wrap") return phase;
+  return b.Call(kMinimum, {phase, b.Call(kSubtract, {b.Size(period - (mode == "symmetric")), phase})});
+}
+
+/// Crops last, since a negative margin may also take away what the other side adds.
+Result<Node*> PadWithConstant(GraphBuilder& b, Node* x, ArrayRef<Margins> margins, Node* fill) {
+  Type type = x->type;
+  SmallVector<Margins> added;
+  SmallVector<Node*> crop{nullptr};
+  bool crops = false;
+  for (size_t axis = 0; axis < margins.size(); ++axis) {
+    auto [before, after] = margins[axis];
+    Dim length = before + type->dim(axis) + after;
+    SORUS_CHECK(Require(b, AtMost(0, length), [&] { return kCropsTooMuch(axis, type); }));
+    added.push_back({Max(before, 0), Max(after, 0)});
+    crop.append({b.Size(Max(-before, 0)), b.Size(length), b.Int(1)});
+    crops |= added.back().before != before || added.back().after != after;
+  }
+  crop[0] = PadWith(b, x, type->shape(), added, fill);
+  return b.Call("core.copy", crops ? b.Call(kSlice, crop) : crop[0]);
+}
+
+}  // namespace
+
+Result<SmallVector<Margins>> MarginsOf(Type argument, size_t count, StringRef op) {
+  auto wrong = [&] {
+    return kBadArgument(op, "padding", Str("an int, or an int or a pair for each of ", count, " axes"),
+                        argument);
+  };
+  if (IsSequence(argument) && argument->items().size() != count) return wrong();
+  SmallVector<Margins> margins(count);
+  for (size_t i = 0; i < count; ++i) {
+    Type both = IsSequence(argument) ? argument->item(i) : argument;
+    if (IsSequence(both) && both->items().size() != 2) return wrong();
+    SORUS_TRY(margins[i].before, SizeOf(IsSequence(both) ? both->item(0) : both, op, "padding"));
+    SORUS_TRY(margins[i].after, SizeOf(IsSequence(both) ? both->item(1) : both, op, "padding"));
+  }
+  return margins;
+}
+
+Node* PadWith(GraphBuilder& b, Node* x, ArrayRef<Dim> shape, ArrayRef<Margins> margins, Node* fill) {
+  Shape padded;
+  SmallVector<Node*> operands{nullptr, x};
+  for (size_t axis = 0, lead = shape.size() - margins.size(); axis < shape.size(); ++axis) {
+    Margins own = axis < lead ? Margins() : margins[axis - lead];
+    padded.push_back(own.before + shape[axis] + own.after);
+    operands.append({b.Size(own.before), b.Size(shape[axis]), b.Int(1)});
+  }
+  if (shape.equals(padded)) return x;
+  operands[0] = CallWithSizes(b, kBroadcast, fill, padded);
+  return b.Call(kUpdate, operands);
+}
+
+Result<Node*> GeneratePad(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() != 4) return NoOverload("pad", arguments);
+  Type type = arguments[0]->type, value = arguments[3]->type;
+  const auto* mode = arguments[2]->type->literal<StringRef>();
+  if (!type->is_tensor()) return kBadArgument("pad", "input", "an array", type);
+  if (!mode || !llvm::is_contained<StringRef>({"constant", "edge", "reflect", "symmetric", "wrap"}, *mode))
+    return kBadArgument("pad", "mode", "'constant', 'edge', 'reflect', 'symmetric' or 'wrap'",
+                        arguments[2]->type);
+  if (!value->is_numeric() || value->rank() > 0) return kBadArgument("pad", "value", "a number", value);
+  SORUS_TRY(SmallVector<Margins> margins, MarginsOf(arguments[1]->type, type->rank(), "pad"));
+  if (*mode == "constant")
+    return PadWithConstant(b, arguments[0], margins, Convert(b, arguments[3], {type->dtype()}));
+
+  Shape shape;
+  SmallVector<Node*> crop{arguments[0]};
+  for (size_t axis = 0; axis < margins.size(); ++axis) {
+    Margins& own = margins[axis];
+    Dim start = Max(-own.before, 0), length = type->dim(axis) - start - Max(-own.after, 0);
+    SORUS_CHECK(Require(b, AtMost(0, length), [&] { return kCropsTooMuch(axis, type); }));
+    crop.append({b.Size(start), b.Size(length), b.Int(1)});
+    shape.push_back(length);
+    own = {Max(own.before, 0), Max(own.after, 0)};
+  }
+  Node* x = type->shape().equals(shape) ? arguments[0] : b.Call(kSlice, crop);
+  for (size_t axis = 0; axis < margins.size(); ++axis) {
+    Dim added = margins[axis].before + margins[axis].after;
+    if (added == 0) continue;
+    SORUS_CHECK(
+        Require(b, {AtMost(1, shape[axis]), Equal(added, 0)}, [&] { return kNothingToRepeat(axis, type); }));
+    x = b.Call(kGather, {x, Origins(b, *mode, shape[axis], margins[axis]), b.Int(axis), b.Int(0)});
+  }
+  return b.Call("core.copy", x);
+}
+
+}  // namespace sorus

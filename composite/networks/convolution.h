@@ -1,0 +1,26 @@
+// Convolution and pooling of a tensor [batch, channels, spatial...], with any number of spatial axes. Both
+// slide windows over a padded copy: convolution then multiplies matrices, and pooling reduces.
+//
+// Sizes, strides and dilations are an int, or one for each spatial axis. Padding is what MarginsOf reads, or
+// "valid", "same" or "same_lower". The last two give ceil(length / stride) results, and put an odd margin
+// after and before the data. frontend/python/prelude/ops_network.py has the whole meaning of each operator.
+#pragma once
+
+#include "abstract/builders/meta_graph.h"
+
+namespace sorus {
+
+/// conv(x, weights, bias, strides, padding, dilations, groups)
+Result<Node*> GenerateConv(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// conv_transpose(x, weights, bias, strides, padding, dilations, groups, output_padding)
+Result<Node*> GenerateConvTranspose(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// max_pool(x, sizes, strides, padding, dilations, ceil_mode)
+Result<Node*> GenerateMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// The same arguments, and then a tensor of ints like x. Gives the least of those at which each maximum lies.
+Result<Node*> GenerateArgMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// The sum of each window, for the arguments of max_pool.
+Result<Node*> GenerateSumPool(GraphBuilder& b, ArrayRef<Node*> arguments);
+/// average_pool(x, sizes, strides, padding, dilations, ceil_mode, count_padding)
+Result<Node*> GenerateAveragePool(GraphBuilder& b, ArrayRef<Node*> arguments);
+
+}  // namespace sorus

@@ -1,1 +1,0 @@
-sorus_library(traced sorus_composite)

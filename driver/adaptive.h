@@ -1,0 +1,94 @@
+// A program that is compiled on demand: first for the sizes that it is called with, and once those change for
+// any.
+#pragma once
+
+#include "driver/compilation.h"
+#include "driver/in_place/loan.h"
+
+namespace sorus {
+
+class Adaptive {
+ public:
+  struct Variant {
+    Compilation compilation;
+    llvm::SmallBitVector written;  ///< The arguments that it may write to in place.
+    bool is_brief = false;         ///< It is a few steps on small values, and ends within microseconds.
+    bool is_general = false;
+  };
+
+  struct Settings {
+    bool strict_fp = false;
+    bool any_size = false;  ///< Compiles for all sizes at once.
+    Backend backend = Backend::kNative;
+  };
+
+  /// What is expected of an argument from call to call.
+  enum class Habit : uint8_t {
+    kOrdinary,
+    kSteady,   ///< It seldom changes. A number is a constant until it does.
+    kAnySize,  ///< An array whose sizes are never constants.
+  };
+
+  /// The arguments of one call.
+  struct Example {
+    explicit Example(std::vector<NamedValue> arguments) : arguments(std::move(arguments)) {}
+    /// For a program that works in place.
+    explicit Example(const Loan& loan);
+
+    std::vector<NamedValue> arguments;
+    std::optional<size_t> bases;
+  };
+
+  explicit Adaptive(Settings settings, std::vector<Habit> habits = {})
+      : settings_(settings), habits_(std::move(habits)) {}
+
+  /// The latest last.
+  ArrayRef<std::shared_ptr<const Variant>> variants() const { return variants_; }
+  /// Null if none takes these values, which are in the order of the entry's parameters.
+  std::shared_ptr<const Variant> Find(ArrayRef<Datum> values) const;
+  /// What a Loan must be protected for: the arguments that any variant so far may write to.
+  const llvm::SmallBitVector& written() const { return written_; }
+  void NoteWrites(const Variant& variant) { written_ |= variant.written; }
+
+  /// Only analyses a loaded program, to learn what it writes to before a delicate Loan is protected.
+  Status Probe(Variant& variant, const Example& example) const;
+
+  /// Compiles a loaded program. This may run beside Find, but not beside another call of itself.
+  Status Compile(Variant& variant, const Example& example);
+  /// After that has given a general variant: compiles a faster one, for the sizes that are likely to come.
+  /// Axes that have not changed keep their sizes, those that have been equal stay so, and the rest are not
+  /// short enough to be broadcast or sliced to nothing.
+  Status CompileForLikelySizes(Variant& variant, const Example& example);
+  /// Drops the oldest, if there are many.
+  void Add(std::shared_ptr<const Variant> variant);
+
+ private:
+  /// An argument as it first was, without an array's elements.
+  struct Sample {
+    std::string kind;
+    Extents shape;
+    std::optional<Number> number;
+    /// A bit for each axis that has had another size since. A number that has had another value has bit 0.
+    uint64_t changed = 0;
+
+    bool has_changed(size_t axis) const { return changed >> (axis % 64) & 1; }
+    bool operator==(const Sample& other) const { return kind == other.kind; }
+  };
+
+  /// What has been seen of arguments of these kinds, once they are taken into account.
+  std::vector<Sample> HistoryWith(ArrayRef<NamedValue> arguments) const;
+  bool Has(size_t argument, Habit habit) const {
+    return argument < habits_.size() && habits_[argument] == habit;
+  }
+  using Symbols = function_ref<std::string(size_t argument, size_t axis)>;
+  Status Analyse(Variant& variant, const Example& example, ArrayRef<Sample> history, Symbols symbol_of) const;
+  Status Build(Variant& variant, const Example& example, ArrayRef<Sample> history, Symbols symbol_of) const;
+
+  Settings settings_;
+  std::vector<Habit> habits_;
+  llvm::SmallBitVector written_;
+  std::vector<std::vector<Sample>> histories_;  // One for each combination of dtypes, ranks and layouts.
+  std::vector<std::shared_ptr<const Variant>> variants_;
+};
+
+}  // namespace sorus
