@@ -39,7 +39,8 @@ Tensor::Tensor(Tracer& tracer, Node* node) : tracer_(&tracer), node_(node) {
 
 Shape Tensor::ShapeWith(int64_t given, Dim size) const {
   Shape sizes(shape());
-  return sizes[axis(given)] = size, sizes;
+  sizes[axis(given)] = size;
+  return sizes;
 }
 
 Tensor Tensor::OfRank(int64_t least, int64_t greatest) const {

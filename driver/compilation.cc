@@ -67,7 +67,8 @@ Compilation::Compilation() {
 
 Status Compilation::Extend(const Plugin& plugin) {
   SORUS_CHECK(library_.Add(plugin));
-  return plugins_.push_back(&plugin), Ok();
+  plugins_.push_back(&plugin);
+  return Ok();
 }
 
 Status Compilation::LoadFile(StringRef path, const LoadOptions& options) {
@@ -92,13 +93,14 @@ Status Compilation::LoadText(StringRef name, StringRef text, const LoadOptions& 
 
 Status Compilation::LoadModel(StringRef path, std::optional<StringRef> bytes, const LoadOptions& options) {
   file_ = &context_.sources.Add(path.str(), "");
-  is_survey_ = options.for_report;
+  is_shape_only_ = options.for_report;
   std::shared_ptr<FileSnapshot> files = FilesOf(options);
   return GuardOnLargeStack([&]() -> Status {
-    SORUS_TRY(
-        model_,
-        ImportModel({*file_, *files, source_, library_, options.entry, options.results, is_survey_}, bytes));
-    return entry_ = model_->entry, Ok();
+    SORUS_TRY(model_,
+              ImportModel({*file_, *files, source_, library_, options.entry, options.results, is_shape_only_},
+                          bytes));
+    entry_ = model_->entry;
+    return Ok();
   });
 }
 
@@ -203,7 +205,8 @@ Status Compilation::Analyse(ArrayRef<NamedType> types, Results results) {
   auto add = [&](StringRef name, Span text, bool by_keyword) -> Status {
     SORUS_TRY(Type type, ParseType(text));
     written.emplace_back(type, text);
-    return arguments.push_back({name.str(), type, by_keyword}), Ok();
+    arguments.push_back({name.str(), type, by_keyword});
+    return Ok();
   };
   auto add_given = [&](const NamedType& given, bool by_keyword) {
     return add(given.first, context_.sources.Add(Str("the type of ", given.first), given.second).text,
@@ -238,8 +241,8 @@ Status Compilation::Analyse(ArrayRef<NamedType> types, Results results) {
 }
 
 AnalysisRequest Compilation::Request(bool defer_errors) {
-  return {source_,    entry_,       arguments_, library_,       defer_errors,
-          is_survey_, assumptions_, in_place_,  promote_result_};
+  return {source_,        entry_,       arguments_, library_,       defer_errors,
+          is_shape_only_, assumptions_, in_place_,  promote_result_};
 }
 
 Status Compilation::Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors) {
@@ -249,7 +252,7 @@ Status Compilation::Analyse(ArrayRef<EntryArgument> arguments, bool defer_errors
   specialised_ = std::make_unique<Module>(context_);
   return GuardOnLargeStack([&]() -> Status {
     SORUS_TRY(analysis_, sorus::Analyse(Request(defer_errors), *specialised_));
-    for (size_t i = 0; model_ && !is_survey_ && i < analysis_.result->items().size(); ++i)
+    for (size_t i = 0; model_ && !is_shape_only_ && i < analysis_.result->items().size(); ++i)
       if (analysis_.result->item(i)->literal<Opaque>())
         return kUnsupported(Str("the output '", model_->outputs[i],
                                 "', which is not a tensor of numbers of a known rank"))
@@ -277,7 +280,7 @@ Status Compilation::Optimize(const OptimizeOptions& options) {
 }
 
 Status Compilation::Compile(Backend backend, const NativeOptions& options) {
-  if (is_survey_) return kUnsupported("compiling a model that was loaded for a report");
+  if (is_shape_only_) return kUnsupported("compiling a model that was loaded for a report");
   SORUS_CHECK(Optimize({.passes = "expand"}));
   return GuardOnLargeStack([&]() -> Status {
     SORUS_TRY(executable_,

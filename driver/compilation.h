@@ -146,7 +146,7 @@ class Compilation {
   const SourceFile* file_ = nullptr;
   FuncGraph* entry_ = nullptr;
   std::optional<model::Model> model_;
-  bool is_survey_ = false;
+  bool is_shape_only_ = false;
   bool promote_result_ = false;
   bool in_place_ = false;
   std::vector<Span> annotations_;

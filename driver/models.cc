@@ -16,7 +16,10 @@ constexpr Diag<Type, Type> kWrongInput{"wrong-argument", "the input must be {0},
 
 /// Adds the numbers of equally nested lists, whose sizes from `axis` on it notes.
 bool Flatten(const Datum& value, size_t axis, Extents& shape, std::vector<Number>& numbers) {
-  if (value.number()) return numbers.push_back(*value.number()), axis == shape.size();
+  if (value.number()) {
+    numbers.push_back(*value.number());
+    return axis == shape.size();
+  }
   if (!value.items() || value.items()->kind > Compound::kList) return false;
   const std::vector<Datum>& items = value.items()->values;
   if (axis == shape.size() && numbers.empty()) shape.push_back(std::ssize(items));

@@ -42,7 +42,8 @@ Result<const Plugin*> LoadPlugin(StringRef path) {
   if (llvm::is_contained(LoadedPlugins(), plugin)) return plugin;
   SORUS_CHECK(Compilation().Extend(*plugin));
   std::scoped_lock lock(mutex);
-  return loaded.push_back(plugin), plugin;
+  loaded.push_back(plugin);
+  return plugin;
 }
 
 std::vector<const Plugin*> LoadedPlugins() {

@@ -42,8 +42,10 @@ class ConditionFinder {
     if (!apply.is(kSwitch)) return;
     for (bool holds : {true, false}) {
       const Apply* other = cast<FuncGraph>(apply.operand(holds ? 2 : 1))->tail();
-      if (other && other->is(sorus::kRaise))
-        return Note(apply, holds), Enter(cast<FuncGraph>(apply.operand(holds ? 1 : 2)));
+      if (other && other->is(sorus::kRaise)) {
+        Note(apply, holds);
+        return Enter(cast<FuncGraph>(apply.operand(holds ? 1 : 2)));
+      }
     }
   }
 

@@ -37,7 +37,8 @@ int Attempt(SorusProgram* self, function_ref<Status()> work) {
     if (!status.ok()) self->error = self->program.Explain(*status.error());
     return !status.ok();
   } catch (const std::bad_alloc&) {
-    return self->error = "out of memory", 1;
+    self->error = "out of memory";
+    return 1;
   }
 }
 
@@ -83,7 +84,8 @@ Result<Datum> TakeArgument(Type type, ArrayRef<SorusArray>& arrays) {
   DType dtype = array.dtype();
   if (!type->is_scalar() || given.rank != 0 || type->dtype() != dtype) return array;
   Number number(type->number_type());
-  return std::memcpy(number.data(), given.data, ByteSize(dtype)), number;
+  std::memcpy(number.data(), given.data, ByteSize(dtype));
+  return number;
 }
 
 SorusArray ArrayOf(const Datum& leaf) {
@@ -113,7 +115,8 @@ Status Run(SorusProgram* self, ArrayRef<SorusArray> arrays, SorusResults** out) 
     }
     results->arrays.push_back(ArrayOf(leaf));
   }
-  return *out = results.release(), Ok();
+  *out = results.release();
+  return Ok();
 }
 
 SorusView ViewOf(HostValue& leaf) {
@@ -166,18 +169,26 @@ void sorus_destroy(SorusProgram* program) { delete program; }
 const char* sorus_error(const SorusProgram* program) { return program->error.c_str(); }
 
 int sorus_load(SorusProgram* program, const char* path, const char* entry) {
-  return Attempt(program, [&] { return program->types.clear(), program->program.Load(path, entry); });
+  return Attempt(program, [&] {
+    program->types.clear();
+    return program->program.Load(path, entry);
+  });
 }
 
 int sorus_load_bytes(SorusProgram* program, const char* name, const void* bytes, int64_t size,
                      const char* entry) {
   StringRef text(static_cast<const char*>(bytes), size);
-  return Attempt(program,
-                 [&] { return program->types.clear(), program->program.LoadText(name, text, entry); });
+  return Attempt(program, [&] {
+    program->types.clear();
+    return program->program.LoadText(name, text, entry);
+  });
 }
 
 int sorus_set_type(SorusProgram* program, const char* input, const char* type) {
-  return Attempt(program, [&] { return program->types[input] = type, Status(Ok()); });
+  return Attempt(program, [&] {
+    program->types[input] = type;
+    return Status(Ok());
+  });
 }
 
 int sorus_assume(SorusProgram* program, const char* symbol, int64_t low, int64_t high) {
@@ -189,14 +200,18 @@ int sorus_infer(SorusProgram* program) {
 }
 
 const char* sorus_report(SorusProgram* program) {
-  auto write = [&] { return program->text = program->program.Json(), Status(Ok()); };
+  auto write = [&] {
+    program->text = program->program.Json();
+    return Status(Ok());
+  };
   return Attempt(program, write) ? nullptr : program->text.c_str();
 }
 
 const char* sorus_type(SorusProgram* program, const char* value) {
   auto write = [&]() -> Status {
     SORUS_TRY(Type type, TypeOf(program, value));
-    return program->text = Str(type), Ok();
+    program->text = Str(type);
+    return Ok();
   };
   return Attempt(program, write) ? nullptr : program->text.c_str();
 }
@@ -205,7 +220,8 @@ int sorus_rank(SorusProgram* program, const char* value, int32_t* rank) {
   return Attempt(program, [&]() -> Status {
     SORUS_TRY(Type type, TypeOf(program, value));
     if (!type->is_numeric()) return kNoAxis(value, type, 0);
-    return *rank = type->shape().size(), Ok();
+    *rank = type->shape().size();
+    return Ok();
   });
 }
 
@@ -217,7 +233,8 @@ int sorus_size(SorusProgram* program, const char* value, int32_t axis, const cha
     for (int64_t i = 0; i < count; ++i) given[symbols[i]] = sizes[i];
     std::optional<int64_t> found = SizeAt(dim, given);
     if (!found) return kUndecided(dim);
-    return *size = *found, Ok();
+    *size = *found;
+    return Ok();
   });
 }
 
@@ -226,7 +243,8 @@ int sorus_same_size(SorusProgram* program, const char* a, int32_t a_axis, const 
   return Attempt(program, [&]() -> Status {
     SORUS_TRY(Dim left, DimOf(program, a, a_axis));
     SORUS_TRY(Dim right, DimOf(program, b, b_axis));
-    return *same = ProvablyEqual(left, right), Ok();
+    *same = ProvablyEqual(left, right);
+    return Ok();
   });
 }
 
@@ -236,8 +254,8 @@ int sorus_compile(SorusProgram* program, int flags) {
 }
 
 int sorus_run(SorusProgram* program, const SorusArray* arguments, int64_t count, SorusResults** results) {
-  return *results = nullptr,
-         Attempt(program, [&] { return Run(program, ArrayRef(arguments, count), results); });
+  *results = nullptr;
+  return Attempt(program, [&] { return Run(program, ArrayRef(arguments, count), results); });
 }
 
 int sorus_call(SorusProgram* program, const SorusView* arguments, int64_t count, SorusResults** results) {

@@ -117,8 +117,10 @@ Status Program::Assume(StringRef symbol, Interval range) {
   range = {std::max(before.low, range.low), std::min(before.high, range.high)};
   if (range.low > range.high) return kBadAssumption(symbol);
   state_->assumed[symbol.str()] = range;
-  return state_->Add(
-      [symbol = symbol.str(), range](Compilation& c, bool) { return c.Assume(symbol, range), Status(Ok()); });
+  return state_->Add([symbol = symbol.str(), range](Compilation& c, bool) {
+    c.Assume(symbol, range);
+    return Status(Ok());
+  });
 }
 
 Status Program::Infer(const std::map<std::string, std::string>& types) {
@@ -127,8 +129,10 @@ Status Program::Infer(const std::map<std::string, std::string>& types) {
   s.Forget();
   s.types.assign(types.begin(), types.end());
   return GuardOnLargeStack([&]() -> Status {
-    if (Status status = s.described->Analyse(s.types, Results::kPromoted); !status.ok())
-      return s.report.diagnostics = s.described->AllErrors(status.error()), status;
+    if (Status status = s.described->Analyse(s.types, Results::kPromoted); !status.ok()) {
+      s.report.diagnostics = s.described->AllErrors(status.error());
+      return status;
+    }
     s.report = MakeReport(*s.described, {});
     if (auto error = llvm::find_if_not(s.report.diagnostics, std::mem_fn(&Diagnostic::is_warning));
         s.report.has_errors())
@@ -141,7 +145,8 @@ Status Program::Infer(const std::map<std::string, std::string>& types) {
     llvm::append_range(s.inputs, llvm::map_range(s.report.inputs, Describe));
     llvm::append_range(s.outputs, llvm::map_range(s.report.outputs, Describe));
     llvm::append_range(s.values, llvm::map_range(s.report.values, Describe));
-    return s.is_inferred = true, Ok();
+    s.is_inferred = true;
+    return Ok();
   });
 }
 
@@ -179,7 +184,8 @@ Status Program::Compile(const CompileOptions& options) {
     SORUS_CHECK(s.compiled->Optimize({.strict_fp = options.strict_fp}));
     SORUS_CHECK(s.compiled->Compile(backend));
     s.in_place = std::make_unique<InPlace>(*s.compiled, load, options.strict_fp, backend);
-    return s.is_compiled = true, Ok();
+    s.is_compiled = true;
+    return Ok();
   });
 }
 

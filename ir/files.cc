@@ -17,7 +17,8 @@ std::error_code WriteAll(int descriptor, StringRef bytes) {
   llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/true);
   out << bytes, out.close();
   std::error_code error = out.error();
-  return out.clear_error(), error;
+  out.clear_error();
+  return error;
 }
 
 /// A file's next contents, which lie beside it until they are kept.

@@ -32,7 +32,10 @@ class Use {
   struct Iterator : llvm::iterator_facade_base<Iterator, std::forward_iterator_tag, Use> {
     explicit Iterator(Use* use = nullptr) : use(use) {}
     Use& operator*() const { return *use; }
-    Iterator& operator++() { return use = use->next_, *this; }
+    Iterator& operator++() {
+      use = use->next_;
+      return *this;
+    }
     using iterator_facade_base::operator++;
     bool operator==(const Iterator& other) const { return use == other.use; }
     Use* use;

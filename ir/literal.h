@@ -21,7 +21,8 @@ struct Name {
   friend bool operator==(const Name&, const Name&) = default;
 };
 
-/// A value of which a survey (abstract/engine/engine.h) knows no rank, and perhaps not even the dtype.
+/// A value of which a shape-only analysis (abstract/engine/engine.h) knows no rank, and perhaps not even the
+/// dtype.
 struct Opaque {
   std::optional<DType> dtype;
   friend bool operator==(const Opaque&, const Opaque&) = default;

@@ -137,7 +137,8 @@ class Parser {
     std::string bytes;
     SORUS_CHECK(in_.TakeList(")", [&]() -> Status {
       SORUS_TRY(Number element, in_.TakeElement({dtype}));
-      return bytes.append(static_cast<const char*>(element.data()), ByteSize(dtype)), Ok();
+      bytes.append(static_cast<const char*>(element.data()), ByteSize(dtype));
+      return Ok();
     }));
     if (std::ssize(bytes) != *size) return wrong_count;
     return module_.Const(module_.types().Keep(dtype, shape, bytes.data()));

@@ -1,4 +1,4 @@
-// Reads the words of IR text and of types. White space and comments are skipped after each word.
+// Reads the tokens of IR text and of types. White space and comments are skipped after each token.
 #pragma once
 
 #include <optional>

@@ -15,7 +15,10 @@ struct BroadcastTo {
     SORUS_CHECK(CheckBroadcast(cx, x, shape));
     return cx.types.Tensor(x->dtype(), shape);
   }
-  static Status Eval(Datum& out, ArrayRef<Datum> in) { return Strided(out).CopyFrom(in[0]), Ok(); }
+  static Status Eval(Datum& out, ArrayRef<Datum> in) {
+    Strided(out).CopyFrom(in[0]);
+    return Ok();
+  }
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     return l.BroadcastAt(op.operand(0), op.type->shape(), index);
   }

@@ -57,7 +57,10 @@ Result<Type> ElementwiseRules::Infer(InferContext& cx) const {
 Status ElementwiseRules::Eval(Datum& out, ArrayRef<Datum> operands) const {
   const Datum &a = operands.front(), &b = operands.back();
   auto call = function(a.dtype()).call;
-  if (out.array()) return ForEachElement({out, a, b}, call), Ok();
+  if (out.array()) {
+    ForEachElement({out, a, b}, call);
+    return Ok();
+  }
   if (overflows && out.number()->type() == kPyInt && overflows(IntOf(a), IntOf(b))) return kOverflow();
   auto address = [](const Datum& datum) { return static_cast<std::byte*>(const_cast<void*>(datum.data())); };
   call(std::array{address(out), address(a), address(b)}.data());

@@ -76,7 +76,8 @@ struct Slice {
   }
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
     SORUS_TRY(Strided block, BlockOf(in[0], in.drop_front()));
-    return Strided(out).CopyFrom(block), Ok();
+    Strided(out).CopyFrom(block);
+    return Ok();
   }
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     return l.At(op.operand(0), Position(l, op, 1, index));
@@ -129,7 +130,8 @@ struct Update {
   }
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
     SORUS_TRY(Strided block, BlockOf(out, in.drop_front(2)));
-    return block.CopyFrom(in[1]), Ok();
+    block.CopyFrom(in[1]);
+    return Ok();
   }
   static void Scatter(Lowering& l, const Apply& op) {
     Shape shape;

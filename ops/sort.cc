@@ -72,7 +72,8 @@ struct Argsort {
 
   static Result<Type> Infer(InferContext& cx, Rows x) { return cx.types.Tensor(DType::kI64, x->shape()); }
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
-    return llvm::copy(OrderOf(in[0]), static_cast<int64_t*>(out.data())), Ok();
+    llvm::copy(OrderOf(in[0]), static_cast<int64_t*>(out.data()));
+    return Ok();
   }
 };
 

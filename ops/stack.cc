@@ -24,8 +24,10 @@ struct Stack {
   }
   static void Scatter(Lowering& l, const Apply& op) {
     for (size_t i = 0; i < op.size(); ++i)
-      l.Store({},
-              [&](Index /*none*/, Shape& position) { return position = {Dim(i)}, l.At(op.operand(i), {}); });
+      l.Store({}, [&](Index /*none*/, Shape& position) {
+        position = {Dim(i)};
+        return l.At(op.operand(i), {});
+      });
   }
   static Node* Adjoint(Backward& b, size_t i) {
     return b.dy(kSlice, b.b.Int(i), b.b.Const(None()), b.b.Int(1));

@@ -41,7 +41,10 @@ Node* Backward::FromTangent(Backward& b, size_t i) {
   tangents[i] = input;
   Forward forward(b, tangents);
   Node* output = OperatorOf(&b.op)->tangent(forward);
-  if (!forward.status().ok()) return b.Fail(forward.status().error()), nullptr;
+  if (!forward.status().ok()) {
+    b.Fail(forward.status().error());
+    return nullptr;
+  }
 
   // The nodes that depend on the input, each with its cotangent.
   llvm::MapVector<Node*, Node*> linear;

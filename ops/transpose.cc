@@ -23,7 +23,8 @@ struct Transpose {
     turned.shape = out.array()->shape();
     for (size_t i = 0; i < x.shape.size(); ++i)
       turned.strides[i] = x.strides[AxisOf(in[i + 1], x.shape.size())];
-    return Strided(out).CopyFrom(turned), Ok();
+    Strided(out).CopyFrom(turned);
+    return Ok();
   }
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     Shape source(index.size());

@@ -59,7 +59,8 @@ struct Windows {
   static Status Eval(Datum& out, ArrayRef<Datum> in) {
     SORUS_TRY(Strided windows, WindowsOf(in[0], AxisOf(in[1], in[0].shape().size()), IntOf(in[2]),
                                          IntOf(in[3]), IntOf(in[4]), IntOf(in[5])));
-    return Strided(out).CopyFrom(windows), Ok();
+    Strided(out).CopyFrom(windows);
+    return Ok();
   }
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     size_t axis = AxisOf(op.operand(1), index.size() - 1);

@@ -81,7 +81,10 @@ class Manager {
 
   /// Expands the transforms, with a round of these passes before each step.
   Status ExpandAfter(StringRef round) {
-    return ExpandTransforms(workspace_, [&] { return ++version_, Settle(round); });
+    return ExpandTransforms(workspace_, [&] {
+      ++version_;
+      return Settle(round);
+    });
   }
 
   Status Run(StringRef name) {

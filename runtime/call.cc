@@ -32,7 +32,7 @@ bool CallHost(Callback callback) {
 
 }  // namespace
 
-Site Call::Run(Entry entry, bool recursive) {
+TrapId Call::Run(Entry entry, bool recursive) {
   entry_ = entry;
   if (recursive || StackRoom() < kReserve) {
     EnterOnLargeStack(recursive);
@@ -61,8 +61,8 @@ void Call::Enter() {
   if (setjmp(exit_) == 0) status_ = entry_(this);
 }
 
-void Call::Abandon(Site site) {
-  status_ = site;
+void Call::Abandon(TrapId trap_id) {
+  status_ = trap_id;
   std::longjmp(exit_, 1);
 }
 
@@ -72,8 +72,8 @@ bool Call::Decide() {
   return is_stopped();
 }
 
-bool Call::Print(Site site) {
-  return !print || CallHost([&] { return print(host, site); });
+bool Call::Print(TrapId trap_id) {
+  return !print || CallHost([&] { return print(host, trap_id); });
 }
 
 bool Call::RunTasks(int64_t count, int64_t scratch_bytes, SorusTask task, void* closure, bool may_stop) {

@@ -32,32 +32,32 @@ struct SorusCall {
 namespace sorus {
 
 /// The number that the compiler gave to a place where the program may fail or print. 0 is success.
-using Site = int32_t;
+using TrapId = int32_t;
 
 class Call : public SorusCall {
  public:
-  using Entry = Site (*)(SorusCall* call);
+  using Entry = TrapId (*)(SorusCall* call);
 
   /// Recursive code gets a stack of its own, which is much larger than a thread's. So does any code if the
   /// thread has little left.
-  Site Run(Entry entry, bool recursive);
+  TrapId Run(Entry entry, bool recursive);
   /// Ends the run at once. This spares compiled code a branch after each allocation, and the heap frees all.
-  [[noreturn]] void Abandon(Site site);
+  [[noreturn]] void Abandon(TrapId trap_id);
 
   /// Whether an interrupt ends the run. Once one is pending, the run's own thread asks the host, while the
   /// workers go on until it has its answer.
   bool ShouldStop() { return is_stopped() || (interrupt->load(std::memory_order_relaxed) && Decide()); }
   bool is_stopped() const { return is_stopped_.load(std::memory_order_relaxed); }
   /// Gives whether the run is to go on.
-  bool Print(Site site);
+  bool Print(TrapId trap_id);
 
   /// As sorus_parallel_for, but gives whether all tasks ran. Only if it `may_stop` does an interrupt end it.
   bool RunTasks(int64_t count, int64_t scratch_bytes, SorusTask task, void* closure, bool may_stop);
 
   Heap heap;
   int threads = 0;
-  /// Prints the message of a site, whose values are in `words`. Gives whether the run is to go on.
-  bool (*print)(void* host, Site site) = nullptr;
+  /// Prints the message of a trap, whose values are in `words`. Gives whether the run is to go on.
+  bool (*print)(void* host, TrapId trap_id) = nullptr;
   /// Gives whether the run is to go on after an interrupt.
   bool (*resume)(void* host) = nullptr;
   void* host = nullptr;
@@ -69,7 +69,7 @@ class Call : public SorusCall {
   bool Decide();
 
   Entry entry_ = nullptr;
-  Site status_ = 0;
+  TrapId status_ = 0;
   std::atomic<bool> is_stopped_ = false;
   std::jmp_buf exit_;
 };

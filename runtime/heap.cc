@@ -140,7 +140,8 @@ void* Guarded(uint64_t capacity) {
   void* memory = mmap(nullptr, bytes + kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return nullptr;
   if (mprotect(memory, bytes, PROT_READ | PROT_WRITE) == 0) return memory;
-  return munmap(memory, bytes + kPage), nullptr;
+  munmap(memory, bytes + kPage);
+  return nullptr;
 }
 
 /// Takes any buffer that is not part of a slab.
@@ -266,7 +267,8 @@ std::shared_ptr<void> Heap::Detach(Buffer* buffer) {
   if (buffer->size_class < kSmallClasses) {
     constexpr std::align_val_t kAlignment{Array::kAlignment};
     void* copy = std::memcpy(operator new(buffer->capacity, kAlignment), buffer->data, buffer->capacity);
-    return Free(buffer), std::shared_ptr<void>(copy, [](void* data) { operator delete(data, kAlignment); });
+    Free(buffer);
+    return std::shared_ptr<void>(copy, [](void* data) { operator delete(data, kAlignment); });
   }
   Unlink(buffer);
   return {buffer->data, [buffer](void*) { GiveBack(buffer); }};

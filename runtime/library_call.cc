@@ -11,16 +11,17 @@ namespace sorus {
 namespace {
 
 using Owner = std::shared_ptr<void>;
-constexpr Site kNoMemory = -1;
+constexpr TrapId kNoMemory = -1;
 
 /// Takes a count, and then that many integers.
 std::span<const int64_t> NextList(const int64_t*& plan) {
   std::span list(plan + 1, *plan);
-  return plan += 1 + list.size(), list;
+  plan += 1 + list.size();
+  return list;
 }
 
-Site Run(Call& call, Call::Entry entry, bool recursive, const char* data, const int64_t* plan,
-         void** owners) {
+TrapId Run(Call& call, Call::Entry entry, bool recursive, const char* data, const int64_t* plan,
+           void** owners) {
   std::vector<Buffer> constants;
   for (int64_t offset : NextList(plan)) constants.push_back({.data = const_cast<char*>(data + offset)});
   call.constants = constants.data();
@@ -30,7 +31,7 @@ Site Run(Call& call, Call::Entry entry, bool recursive, const char* data, const 
     lent[i].data = reinterpret_cast<void*>(call.words[arguments[i]]);
     call.words[arguments[i]] = reinterpret_cast<uint64_t>(&lent[i]);
   }
-  if (Site site = call.Run(entry, recursive)) return site;
+  if (TrapId trap_id = call.Run(entry, recursive)) return trap_id;
 
   std::vector<std::unique_ptr<Owner>> taken;
   for (; !results.empty(); results = results.subspan(3)) {
@@ -58,8 +59,8 @@ Site Run(Call& call, Call::Entry entry, bool recursive, const char* data, const 
 /// In `words`, an array is the address of its elements, before the run and after it. `plan` has three lists:
 /// where each constant lies in `data`, the word of each array argument, and the word, dtype and rank of each
 /// array result.
-extern "C" Site sorus_library_run(Call::Entry entry, int recursive, uint64_t* words, const int64_t* sizes,
-                                  const char* data, const int64_t* plan, void** owners) {
+extern "C" TrapId sorus_library_run(Call::Entry entry, int recursive, uint64_t* words, const int64_t* sizes,
+                                    const char* data, const int64_t* plan, void** owners) {
   Call call;
   call.words = words, call.sizes = sizes;
   try {

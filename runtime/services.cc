@@ -16,29 +16,29 @@ int64_t CeilDivide(int64_t a, int64_t b) { return (a / b) + (a % b != 0); }
 
 /// Runs `body(index, scratch)` for each index below `count`.
 template <typename Body>
-void ForEach(Call* call, int64_t count, int64_t scratch_bytes, bool may_stop, Site site, Body body) {
+void ForEach(Call* call, int64_t count, int64_t scratch_bytes, bool may_stop, TrapId trap_id, Body body) {
   auto task = [](void* closure, int64_t index, void* scratch) {
     (*static_cast<Body*>(closure))(index, scratch);
   };
-  if (!call->RunTasks(count, scratch_bytes, task, &body, may_stop)) call->Abandon(site);
+  if (!call->RunTasks(count, scratch_bytes, task, &body, may_stop)) call->Abandon(trap_id);
 }
 
 /// Whether an interrupt may end a nest half way.
 bool IsLong(const Launch& launch) { return launch.work >= kLongWork && launch.may_stop; }
 
 /// A program without loops may still be long, so it polls before each nest that is worth sharing.
-void PollBefore(Call* call, const Launch& launch, Site site) {
-  if (launch.work >= 2 * kGrain && launch.may_stop && call->ShouldStop()) call->Abandon(site);
+void PollBefore(Call* call, const Launch& launch, TrapId trap_id) {
+  if (launch.work >= 2 * kGrain && launch.may_stop && call->ShouldStop()) call->Abandon(trap_id);
 }
 
 /// Generated code has no tables to unwind by, so a failed allocation ends the run here.
 template <typename Body>
-auto OrAbandon(Call* call, Site site, Body body) {
+auto OrAbandon(Call* call, TrapId trap_id, Body body) {
   try {
     return body();
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the site reports it.
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the trap reports it.
   }
-  call->Abandon(site);
+  call->Abandon(trap_id);
 }
 
 /// Points an operand whose elements are not aligned, as the caller's may be, to a copy of the bytes that it
@@ -94,19 +94,19 @@ int64_t TermsPerPart(const ReductionLaunch& launch) {
 
 }  // namespace
 
-Buffer* sorus_allocate(Call* call, uint64_t bytes, Site site) {
+Buffer* sorus_allocate(Call* call, uint64_t bytes, TrapId trap_id) {
   Buffer* buffer = call->heap.Allocate(bytes);
-  if (!buffer) call->Abandon(site);
+  if (!buffer) call->Abandon(trap_id);
   return buffer;
 }
 
-Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, Site site) {
+Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, TrapId trap_id) {
   if (bytes >= Heap::kZeroedBytes) {
     Buffer* buffer = call->heap.AllocateZeroed(bytes);
-    if (!buffer) call->Abandon(site);
+    if (!buffer) call->Abandon(trap_id);
     return buffer;
   }
-  Buffer* buffer = sorus_allocate(call, bytes, site);
+  Buffer* buffer = sorus_allocate(call, bytes, trap_id);
   // The parts are those of a nest, so that the next loop finds each in the cache of its own core.
   auto count = static_cast<int64_t>(bytes);
   int64_t length = PartLength(call, {.count = count, .step = 64, .work = count / 4 * kWorkOfMoving});
@@ -114,7 +114,7 @@ Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, Site site) {
     std::memset(buffer->data, 0, bytes);
     return buffer;
   }
-  ForEach(call, CeilDivide(count, length), 0, /*may_stop=*/false, site, [&](int64_t i, void*) {
+  ForEach(call, CeilDivide(count, length), 0, /*may_stop=*/false, trap_id, [&](int64_t i, void*) {
     std::memset(static_cast<char*>(buffer->data) + (i * length), 0, std::min(length, count - (i * length)));
   });
   return buffer;
@@ -122,23 +122,23 @@ Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, Site site) {
 
 void sorus_release(Call* call, Buffer* buffer) { call->heap.Release(buffer); }
 
-Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site) {
+Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, TrapId trap_id) {
   if (tensor->owners == 1 || tensor == &call->nothing) return tensor;
-  Buffer* copy = sorus_allocate(call, bytes, site);
+  Buffer* copy = sorus_allocate(call, bytes, trap_id);
   if (bytes) std::memcpy(copy->data, tensor->data, bytes);
   --tensor->owners;
   return copy;
 }
 
-Buffer* sorus_claim_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site) {
-  if (!tensor->is_lent()) return sorus_own_tensor(call, tensor, bytes, site);
-  return OrAbandon(call, site, [&] { return call->heap.Reclaim(tensor, bytes); });
+Buffer* sorus_claim_tensor(Call* call, Buffer* tensor, uint64_t bytes, TrapId trap_id) {
+  if (!tensor->is_lent()) return sorus_own_tensor(call, tensor, bytes, trap_id);
+  return OrAbandon(call, trap_id, [&] { return call->heap.Reclaim(tensor, bytes); });
 }
 
-Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, Site site) {
+Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, TrapId trap_id) {
   int64_t item_bytes = layout->words * 8, length = list->length;
   // Doubling makes a push take constant time on average.
-  Buffer* copy = sorus_allocate(call, (length + (extra ? std::max(extra, length) : 0)) * item_bytes, site);
+  Buffer* copy = sorus_allocate(call, (length + (extra ? std::max(extra, length) : 0)) * item_bytes, trap_id);
   copy->items = layout;
   copy->length = length;
   if (length * item_bytes != 0) std::memcpy(copy->data, list->data, length * item_bytes);
@@ -151,69 +151,69 @@ Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64
   return copy;
 }
 
-Object* sorus_new_object(Call* call, const ItemLayout* layout, Site site) {
+Object* sorus_new_object(Call* call, const ItemLayout* layout, TrapId trap_id) {
   Object* object = call->heap.NewObject(layout);
-  if (!object) call->Abandon(site);
+  if (!object) call->Abandon(trap_id);
   return object;
 }
 
 void sorus_release_object(Call* call, Object* object) { call->heap.Release(object); }
 
 Object* sorus_find_holder(Call* call, int64_t handle, int64_t key, int64_t form, const ItemLayout* layout,
-                          Site site) {
-  return OrAbandon(call, site, [&] {
+                          TrapId trap_id) {
+  return OrAbandon(call, trap_id, [&] {
     if (!call->publications) call->publications = std::make_unique<Publications>();
     call->recent = &call->publications->recent();
     return call->publications->Find(call->heap, handle, key, form, layout, &call->nothing);
   });
 }
 
-SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, Site site) {
-  if (call->ShouldStop()) call->Abandon(site);
+SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, TrapId trap_id) {
+  if (call->ShouldStop()) call->Abandon(trap_id);
 }
 
 int32_t sorus_nest_interrupted(Call* call) { return call->ShouldStop(); }
 
-void sorus_print(Call* call, Site site) {
-  if (!call->Print(site)) call->Abandon(site);
+void sorus_print(Call* call, TrapId trap_id) {
+  if (!call->Print(trap_id)) call->Abandon(trap_id);
 }
 
-void sorus_launch(Call* call, Site site) {
+void sorus_launch(Call* call, TrapId trap_id) {
   const auto& launch = *reinterpret_cast<const Launch*>(call->words);
   const auto* inputs = reinterpret_cast<const uint64_t*>(&launch + 1);
   if (launch.count <= 0) return;
-  PollBefore(call, launch, site);
+  PollBefore(call, launch, trap_id);
   bool is_long = IsLong(launch);
   int64_t length = PartLength(call, launch);
   if (length >= launch.count && !launch.scratch_bytes && !is_long)
     return launch.nest(inputs, 0, launch.count, nullptr, 0, 0);
-  ForEach(call, CeilDivide(launch.count, length), launch.scratch_bytes, is_long, site,
+  ForEach(call, CeilDivide(launch.count, length), launch.scratch_bytes, is_long, trap_id,
           [&](int64_t i, void* scratch) {
             launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), scratch, 0, 0);
           });
 }
 
-void sorus_launch_reduction(Call* call, Site site) {
+void sorus_launch_reduction(Call* call, TrapId trap_id) {
   const auto& launch = *reinterpret_cast<const ReductionLaunch*>(call->words);
   const auto* inputs = reinterpret_cast<const uint64_t*>(&launch + 1);
   if (launch.count <= 0) return;
-  PollBefore(call, launch, site);
+  PollBefore(call, launch, trap_id);
   bool is_long = IsLong(launch);
   int64_t terms = TermsPerPart(launch);
   if (terms >= launch.terms) {
     int64_t length = PartLength(call, launch);
     if (length >= launch.count && !is_long)
       return launch.nest(inputs, 0, launch.count, launch.result, 0, launch.terms);
-    return ForEach(call, CeilDivide(launch.count, length), 0, is_long, site, [&](int64_t i, void*) {
+    return ForEach(call, CeilDivide(launch.count, length), 0, is_long, trap_id, [&](int64_t i, void*) {
       launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), launch.result, 0,
                   launch.terms);
     });
   }
 
   int64_t parts = CeilDivide(launch.terms, terms), stride = CeilDivide(launch.scratch_bytes, 64) * 64;
-  Buffer* partials = sorus_allocate(call, parts * stride, site);
+  Buffer* partials = sorus_allocate(call, parts * stride, trap_id);
   auto partial = [&](int64_t i) -> void* { return static_cast<char*>(partials->data) + (i * stride); };
-  ForEach(call, parts, 0, is_long, site, [&](int64_t i, void*) {
+  ForEach(call, parts, 0, is_long, trap_id, [&](int64_t i, void*) {
     launch.nest(inputs, 0, launch.count, partial(i), i * terms, std::min((i + 1) * terms, launch.terms));
   });
   VisitDType(static_cast<DType>(launch.dtype), [&]<typename T>(T) {
@@ -226,7 +226,8 @@ void sorus_launch_reduction(Call* call, Site site) {
   call->heap.Release(partials);
 }
 
-void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, int64_t count, Site site) {
+void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, int64_t count,
+                       TrapId trap_id) {
   auto run = [&] {
     absl::InlinedVector<SorusTensor, 8> tensors;
     absl::InlinedVector<Buffer*, 2> copies;
@@ -244,7 +245,7 @@ void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, i
     for (Buffer* copy : copies) call->heap.Release(copy);
     return status;
   };
-  if (OrAbandon(call, site, run) != 0) call->Abandon(site);
+  if (OrAbandon(call, trap_id, run) != 0) call->Abandon(trap_id);
 }
 
 uint64_t sorus_power(uint64_t base, uint64_t exponent) {

@@ -1,4 +1,4 @@
-// The functions that compiled code calls. Those that take a site end the run there if memory runs out.
+// The functions that compiled code calls. Those that take a trap id end the run there if memory runs out.
 #pragma once
 
 #include <cstdint>
@@ -55,33 +55,33 @@ inline constexpr bool kInterruptKeepsRegisters = false;
 extern "C" {
 
 /// `bytes` is all ones if the size overflowed.
-Buffer* sorus_allocate(Call* call, uint64_t bytes, Site site);
-Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, Site site);
+Buffer* sorus_allocate(Call* call, uint64_t bytes, TrapId trap_id);
+Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, TrapId trap_id);
 void sorus_release(Call* call, Buffer* buffer);
 /// Trades a share in a tensor for a buffer of the same elements that has no other owner.
-Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site);
+Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, TrapId trap_id);
 /// The same for a write. If the tensor is the caller's memory, so is the result, and the other owners move.
-Buffer* sorus_claim_tensor(Call* call, Buffer* tensor, uint64_t bytes, Site site);
+Buffer* sorus_claim_tensor(Call* call, Buffer* tensor, uint64_t bytes, TrapId trap_id);
 /// The same for a list, which also gets room for `extra` more items.
-Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, Site site);
+Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, TrapId trap_id);
 
-Object* sorus_new_object(Call* call, const ItemLayout* layout, Site site);
+Object* sorus_new_object(Call* call, const ItemLayout* layout, TrapId trap_id);
 void sorus_release_object(Call* call, Object* object);
 /// As Publications::Find.
 Object* sorus_find_holder(Call* call, int64_t handle, int64_t key, int64_t form, const ItemLayout* layout,
-                          Site site);
+                          TrapId trap_id);
 
-void sorus_print(Call* call, Site site);
-/// Ends the run at the site, unless the host says that it is to go on.
-SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, Site site);
+void sorus_print(Call* call, TrapId trap_id);
+/// Ends the run at the trap, unless the host says that it is to go on.
+SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, TrapId trap_id);
 /// The same for a nest, on any thread. Gives whether it is to return at once.
 int32_t sorus_nest_interrupted(Call* call);
 
-void sorus_launch(Call* call, Site site);
-void sorus_launch_reduction(Call* call, Site site);
+void sorus_launch(Call* call, TrapId trap_id);
+void sorus_launch_reduction(Call* call, TrapId trap_id);
 /// The call's words hold a Buffer for each tensor, or the address of a scalar. For each, `layouts` gives the
 /// dtype, the rank (-1 for a scalar), the offset of the first element, the shape and the strides.
-void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, int64_t count, Site site);
+void sorus_call_kernel(Call* call, SorusKernel kernel, const int64_t* layouts, int64_t count, TrapId trap_id);
 
 /// Wraps, and reads the exponent as unsigned.
 uint64_t sorus_power(uint64_t base, uint64_t exponent);

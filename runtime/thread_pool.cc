@@ -23,7 +23,10 @@ thread_local constinit Role role = Role::kNone;
 
 /// Waits a moment, and now and then lets a thread that has no core run. Tells whether it did that.
 bool Relax(unsigned round) {
-  if (round % 256 == 255) return sched_yield(), true;
+  if (round % 256 == 255) {
+    sched_yield();
+    return true;
+  }
 #ifdef __x86_64__
   __builtin_ia32_pause();
 #endif
@@ -114,7 +117,10 @@ class Pool {
 
  private:
   void Start(int wanted) {
-    auto serve = [](void* pool) -> void* { return static_cast<Pool*>(pool)->Serve(), nullptr; };
+    auto serve = [](void* pool) -> void* {
+      static_cast<Pool*>(pool)->Serve();
+      return nullptr;
+    };
     while (worker_count_ < wanted) {
       std::optional<pthread_t> worker = StartThread(serve, this, kWorkerStackBytes);
       if (!worker) return;

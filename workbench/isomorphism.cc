@@ -13,7 +13,10 @@ std::string Describe(const Node* node) {
   if (!node) return "nothing";
   std::string text;
   llvm::raw_string_ostream out(text);
-  if (const auto* constant = dyn_cast<Constant>(node)) return PrintLiteral(out, constant->value()), text;
+  if (const auto* constant = dyn_cast<Constant>(node)) {
+    PrintLiteral(out, constant->value());
+    return text;
+  }
   if (isa<FuncGraph>(node)) return Str('@', node->name);
   const auto* apply = dyn_cast<Apply>(node);
   if (!node->name.empty()) out << '%' << node->name << (apply ? " = " : "");

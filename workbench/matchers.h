@@ -47,7 +47,10 @@ inline bool IsType(const Module& module, Type actual, StringRef text,
                    testing::MatchResultListener* listener) {
   Scanner in(text);
   Result<Type> expected = ContextOf(module).ParseType(in);
-  if (!expected.ok() || !in.at_end()) return *listener << "but that is not a type", false;
+  if (!expected.ok() || !in.at_end()) {
+    *listener << "but that is not a type";
+    return false;
+  }
   *listener << "where it has " << (actual ? Str("type ", actual) : "no type") << ' ';
   return actual == *expected;
 }

@@ -23,7 +23,9 @@ bool Replace(Node* site, function_ref<Node*(Apply*)> find) {
   auto* apply = dyn_cast<Apply>(site);
   Node* value = apply && !apply->unused() ? find(apply) : nullptr;
   if (!apply || (!value && !apply->unused())) return false;
-  return apply->ReplaceUsesWith(value), apply->Erase(), true;
+  apply->ReplaceUsesWith(value);
+  apply->Erase();
+  return true;
 }
 
 template <bool FromTheEnd>
@@ -123,14 +125,16 @@ bool RemoveParameter(Module& module, Node* site) {
     b.MoveBefore(call);
     Workspace::Replace(call, b.Emit(graph, arguments, call->type));
   }
-  return graph->EraseParameter(index), true;
+  graph->EraseParameter(index);
+  return true;
 }
 
 bool MakeEntry(Module& module, Node* site) {
   auto* graph = dyn_cast<FuncGraph>(site);
   if (!graph || graph->parent() || graph == module.roots[0]) return false;
   std::swap(graph->name, module.roots[0]->name);
-  return module.roots = {graph}, true;
+  module.roots = {graph};
+  return true;
 }
 
 bool AllowInlining(Module& /*module*/, Node* site) {

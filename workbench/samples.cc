@@ -27,9 +27,13 @@ class Sampler {
     if (type->is_scalar()) {
       if (type->is_symbolic()) return Number(type->number_type(), ValueOf(type->value()));
       Datum number = Number(type->number_type());
-      return Fill(number, 1), number;
+      Fill(number, 1);
+      return number;
     }
-    if (type->is_ref()) return failed_ = true, Datum();
+    if (type->is_ref()) {
+      failed_ = true;
+      return Datum();
+    }
     std::vector<Datum> items;
     if (type->is_list()) {
       std::generate_n(std::back_inserter(items), Below(4), [&] { return Sample(type->item(0)); });
@@ -57,9 +61,13 @@ class Sampler {
     Extents shape;
     for (Dim dim : type->shape()) shape.push_back(ValueOf(dim));
     std::optional<Array> array = Array::Allocate(type->dtype(), shape);
-    if (!array) return failed_ = true, Datum();
+    if (!array) {
+      failed_ = true;
+      return Datum();
+    }
     Datum value = *array;
-    return Fill(value, array->size()), value;
+    Fill(value, array->size());
+    return value;
   }
 
   void Fill(Datum& value, int64_t count) {

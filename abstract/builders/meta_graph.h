@@ -29,7 +29,10 @@ class GraphBuilder {
   /// Calls a function of the library.
   virtual Node* Call(StringRef path, ArrayRef<Node*> operands) { return Call(Const(Name{path}), operands); }
   /// Tells the type that a node will have, unless that is known.
-  static Node* Expect(Node* node, Type type) { return node->type = node->type ? node->type : type, node; }
+  static Node* Expect(Node* node, Type type) {
+    node->type = node->type ? node->type : type;
+    return node;
+  }
   Node* Tuple(ArrayRef<Node*> items) { return Call(kMakeTuple, items); }
   /// An aggregate of any kind, as in `core.make`.
   Node* Make(Compound compound, ArrayRef<Node*> items);

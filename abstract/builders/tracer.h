@@ -35,7 +35,7 @@ class Tracer : public GraphBuilder {
   virtual Dim AsSize(Dim integer) = 0;
 
   /// Whether the program is only being described, so that values may be opaque.
-  virtual bool is_survey() const = 0;
+  virtual bool is_shape_only() const = 0;
   virtual void Warn(const Error& error) = 0;
 
   Builder& typed;

@@ -103,12 +103,19 @@ class Completer {
     }
     Apply* apply = &*region.next++;
     if (IsJump(apply)) return Ok();
-    if (!Targets(*apply).empty()) return Open(apply), Ok();
-    if (apply->type) return Note(apply), Ok();
+    if (!Targets(*apply).empty()) {
+      Open(apply);
+      return Ok();
+    }
+    if (apply->type) {
+      Note(apply);
+      return Ok();
+    }
     if (!apply->primitive()) {
       if (!apply->callee()->type) return kMissingType("a recursive graph's result").At(apply->location);
       apply->type = NameSizes(b_.types(), ResultOf(b_.types(), *apply));
-      return Note(apply), Ok();
+      Note(apply);
+      return Ok();
     }
     b_.MoveBefore(apply);
     Result<Node*> typed = b_.Call(*apply->primitive(), apply->operands());
@@ -116,7 +123,8 @@ class Completer {
     (*typed)->name = apply->name;
     apply->ReplaceUsesWith(*typed);
     apply->Erase();
-    return Note(*typed), Ok();
+    Note(*typed);
+    return Ok();
   }
 
   Status Close() {

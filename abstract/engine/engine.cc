@@ -93,7 +93,7 @@ class Search {
     dims.ForgetAssumptions();
     for (auto [symbol, range] : request_.assumptions) dims.Assume(*symbol, range);
     Evaluator evaluator(request_.source, library_, typed_, strategy, escapes_);
-    evaluator.is_survey = request_.is_survey;
+    evaluator.is_shape_only = request_.is_shape_only;
     evaluator.heap.in_place = request_.in_place;
     Result<Type> result = AnalyseEntry(evaluator, request_);
     if (!result.ok())

@@ -25,12 +25,12 @@ struct Fact {
   const Location* location;
   StringRef source;            ///< The name of the function that the variable belongs to.
   const FuncGraph* function;   ///< The typed one.
-  const Node* node = nullptr;  ///< In a survey, the typed value, if it is a number or a tensor.
+  const Node* node = nullptr;  ///< In a shape-only analysis, the typed value, if it is a number or a tensor.
 };
 
 struct Analysis {
   Type result = nullptr;
-  /// One for each `core.name` node that was reached, or in a survey for each named node.
+  /// One for each `core.name` node that was reached, or in a shape-only analysis for each named node.
   std::vector<Fact> facts;
   std::vector<Diagnostic> warnings;
 };
@@ -50,7 +50,7 @@ struct AnalysisRequest {
   bool defer_errors = false;
   /// Only describes a model. What is beyond Sorus gives a warning and opaque values, so the typed program
   /// cannot run.
-  bool is_survey = false;
+  bool is_shape_only = false;
   ArrayRef<Assumption> assumptions;
   /// Writes to the arguments' arrays reach the caller's memory. Otherwise their last values are returned.
   bool in_place = false;

@@ -66,7 +66,7 @@ class ArgumentReader {
   }
 
   Evaluator& e_;
-  Heap& heap_;
+  AbstractHeap& heap_;
   int64_t handles_ = 0;
 };
 
@@ -85,7 +85,7 @@ class EntryBuilder {
 
   Result<Type> Run(ArrayRef<EntryArgument> arguments, bool promote_result) {
     SORUS_TRY(Vals operands, ReadArguments(arguments));
-    Meeting exit(evaluator_.flow);
+    JoinPoint exit(evaluator_.flow);
     SORUS_TRY(Val result, CallEntry(operands));
     if (result) {
       b_.location = entry_->location;
@@ -176,7 +176,7 @@ class EntryBuilder {
   }
 
   Evaluator& evaluator_;
-  Heap& heap_;
+  AbstractHeap& heap_;
   Builder& b_;
   FuncGraph* entry_;
   FuncGraph* typed_;

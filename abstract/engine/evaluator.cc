@@ -78,8 +78,10 @@ Evaluator::Frame Evaluator::NewFrame(Val function) {
 Result<Val> Evaluator::Lookup(StringRef path) {
   if (Val known = names_.lookup(path)) return known;
   Val name = heap.Const(Name{path});
-  if (const Intrinsic* intrinsic = FindIntrinsic(path))
-    return intrinsics_[name] = intrinsic, names_[path] = name;
+  if (const Intrinsic* intrinsic = FindIntrinsic(path)) {
+    intrinsics_[name] = intrinsic;
+    return names_[path] = name;
+  }
   SORUS_TRY(Definition definition, library_.Find(path));
   using Found = Result<Val>;
   SORUS_TRY(
@@ -88,8 +90,14 @@ Result<Val> Evaluator::Lookup(StringRef path) {
                      [&](std::monostate) -> Found { return heap.Unbound(); },
                      [&](FuncGraph* graph) -> Found { return heap.Leaf(graph); },
                      [&](Computed computed) -> Found { return CallInline(heap.Leaf(computed.graph), {}); },
-                     [&](const MetaFuncGraph* meta) -> Found { return metas_[name] = meta, name; },
-                     [&](const TracedFunction* traced) -> Found { return traced_[name] = traced, name; },
+                     [&](const MetaFuncGraph* meta) -> Found {
+                       metas_[name] = meta;
+                       return name;
+                     },
+                     [&](const TracedFunction* traced) -> Found {
+                       traced_[name] = traced;
+                       return name;
+                     },
                      [&](const Literal& literal) -> Found { return EvaluateLiteral(literal); },
                      [&](Namespace) -> Found { return name; },
                  },
@@ -133,7 +141,7 @@ void Evaluator::Define(Frame& frame, const Node& node, Val value) {
   frame.slots[frame.outline.slots.lookup(&node)] = value;
   if (node.name.empty() || frame.function->library) return;
   Val holder = value->kind == Value::Kind::kArray ? heap.Content(value) : value;
-  if (Result<Type> type = is_survey ? TypeOf(heap, value) : nullptr; type.ok() && *type)
+  if (Result<Type> type = is_shape_only ? TypeOf(heap, value) : nullptr; type.ok() && *type)
     facts.push_back({node.name, Promoted(heap.types, *type), node.location, OutermostOf(frame.function)->name,
                      b.graph(), holder->is_leaf() ? holder->node : nullptr});
   if (!holder->node || !isa<Apply, Parameter>(holder->node)) return;
@@ -150,7 +158,7 @@ Error Evaluator::Place(const Error& error, const Frame& frame, const Apply& appl
   return WithOrigins(heap, error.At(apply.location), operands);
 }
 
-Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit) {
+Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, JoinPoint& exit) {
   Frame frame = NewFrame(function);
   frame.slots.resize(frame.outline.slots.size());
   frame.exit = &exit;
@@ -196,7 +204,7 @@ Status Evaluator::RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> argumen
 
 Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
   if (IsControl(apply)) {
-    Meeting exit(flow);
+    JoinPoint exit(flow);
     llvm::SaveAndRestore outer(frame.exit, &exit);
     const Location* location = b.location;
     SORUS_CHECK(Transfer(frame, apply));
@@ -229,8 +237,8 @@ Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
 Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
   auto found = frame.outline.joins.find(&apply);
   ArrayRef<FuncGraph*> joins = found == frame.outline.joins.end() ? ArrayRef<FuncGraph*>() : found->second;
-  std::list<Meeting> meetings;
-  for (FuncGraph* join : joins) frame.meetings[join] = &meetings.emplace_back(flow);
+  std::list<JoinPoint> join_points;
+  for (FuncGraph* join : joins) frame.join_points[join] = &join_points.emplace_back(flow);
 
   Vals arguments;
   for (Node* operand : apply.is(kSwitch) ? SmallVector<Node*, 4>{apply.operand(0)} : apply.operands()) {
@@ -252,9 +260,9 @@ Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
     if (apply.is_tail() && frame.outline.regions.is_loop(apply.parent())) frame.undecided = apply.parent();
   }
 
-  for (auto [join, meeting] : llvm::zip(joins, meetings)) {
+  for (auto [join, join_point] : llvm::zip(joins, join_points)) {
     if (!frame.function->library && join->location) b.location = join->location;
-    SORUS_TRY(std::optional<Vals> values, flow.Join(meeting, join->name));
+    SORUS_TRY(std::optional<Vals> values, flow.Join(join_point, join->name));
     if (!values) continue;
     SORUS_CHECK(frame.outline.regions.is_loop(join) ? RunLoop(frame, join, *values)
                                                     : RunBlock(frame, join, *values));
@@ -264,15 +272,15 @@ Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
 
 Status Evaluator::Jump(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) {
   if (block->has_one_use()) return RunBlock(frame, block, arguments);
-  Meeting* target = frame.meetings.lookup(block);
+  JoinPoint* target = frame.join_points.lookup(block);
   SORUS_ASSERT(target, "the block that dominates a join has been entered");
   flow.Arrive(*target, arguments);
   return Ok();
 }
 
 Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
-  auto body = [&](Meeting& back, ArrayRef<Val> carried) {
-    frame.meetings[header] = &back;
+  auto body = [&](JoinPoint& back, ArrayRef<Val> carried) {
+    frame.join_points[header] = &back;
     return RunBlock(frame, header, carried);
   };
   const Location* location = b.location;
@@ -307,7 +315,7 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
       unrolling = looped.ok() || ++failures > kMaxPeeled;
     }
     nest_trips_ += is_users && open_loops_ > 1;
-    Meeting next(flow);
+    JoinPoint next(flow);
     frame.undecided = nullptr;
     SORUS_CHECK(body(next, values));
     if (++unrolled > kMaxTrips || (unrolling && frame.undecided == header)) {

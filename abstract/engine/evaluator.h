@@ -44,7 +44,7 @@ class Evaluator {
   /// Follows even the user's function in place.
   Result<Val> CallInline(Val callee, ArrayRef<Val> arguments) { return Call(callee, arguments, true); }
   /// Runs a function's body, which ends each of its paths at `exit`.
-  Status RunBody(Val function, ArrayRef<Val> parameters, Meeting& exit);
+  Status RunBody(Val function, ArrayRef<Val> parameters, JoinPoint& exit);
 
   Library& library() const { return library_; }
   /// The value of a name in the library, or the unbound value.
@@ -67,17 +67,20 @@ class Evaluator {
   bool MayBeDefinedAgain(const FuncGraph& function);
 
   /// Marks an error as a limit of the whole analysis, which no other strategy should try to get around.
-  Error Fatal(Error error) { return fatal_ = true, error; }
+  Error Fatal(Error error) {
+    fatal_ = true;
+    return error;
+  }
   bool is_fatal() const { return fatal_ || heap.escapes.is_abandoned(); }
 
   Builder b;
-  Heap heap;
+  AbstractHeap heap;
   Flow flow;
   Mode mode;
   /// The innermost place in the user's code at which the latest error arose.
   const Location* failed_at = nullptr;
   std::vector<Fact> facts;  ///< With the typed block in place of the function.
-  bool is_survey = false;
+  bool is_shape_only = false;
   llvm::MapVector<const Location*, Diagnostic> warnings;
 
  private:
@@ -87,8 +90,8 @@ class Evaluator {
     ArrayRef<Val> captures;
     SmallVector<Val, 24> slots;
     Site site = 0;
-    Meeting* exit = nullptr;
-    llvm::SmallDenseMap<const FuncGraph*, Meeting*, 2> meetings{0U};
+    JoinPoint* exit = nullptr;
+    llvm::SmallDenseMap<const FuncGraph*, JoinPoint*, 2> join_points{0U};
     const FuncGraph* undecided = nullptr;  // The last loop header that branched on a run-time value.
   };
 

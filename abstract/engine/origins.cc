@@ -4,7 +4,7 @@
 
 namespace sorus::engine {
 
-Error WithOrigins(Heap& heap, Error error, ArrayRef<Val> operands) {
+Error WithOrigins(AbstractHeap& heap, Error error, ArrayRef<Val> operands) {
   Vals values;
   for (Val operand : operands) {
     Val content = operand->is(Compound::kList) ? heap.Content(operand) : operand;

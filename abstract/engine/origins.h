@@ -7,6 +7,6 @@ namespace sorus::engine {
 
 /// Adds a note for each array among the operands, or inside a tuple or list among them, whose type the
 /// message names.
-Error WithOrigins(Heap& heap, Error error, ArrayRef<Val> operands);
+Error WithOrigins(AbstractHeap& heap, Error error, ArrayRef<Val> operands);
 
 }  // namespace sorus::engine

@@ -134,7 +134,10 @@ class Follower final : public Lowering {
   }
 
  private:
-  Element Add(Known known) { return elements_.push_back(known), static_cast<Element>(elements_.size() - 1); }
+  Element Add(Known known) {
+    elements_.push_back(known);
+    return static_cast<Element>(elements_.size() - 1);
+  }
   Known Get(Element element) const { return elements_[static_cast<size_t>(element)]; }
 
   void ForEach(ArrayRef<Dim> extents, function_ref<void(Index)> visit) {

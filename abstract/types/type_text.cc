@@ -55,7 +55,10 @@ void PrintAggregate(raw_ostream& out, const Abstract& type) {
 raw_ostream& operator<<(raw_ostream& out, const Abstract& type) {
   if (const auto* number_type = type.literal<NumberType>())
     return out << "type[" << ShortName(*number_type) << ']';
-  if (type.literal()) return PrintLiteral(out, *type.literal()), out;
+  if (type.literal()) {
+    PrintLiteral(out, *type.literal());
+    return out;
+  }
   switch (type.kind()) {
     case Abstract::Kind::kScalar:
       out << ShortName(type.number_type());
@@ -67,7 +70,10 @@ raw_ostream& operator<<(raw_ostream& out, const Abstract& type) {
       return out << ']';
     }
     case Abstract::Kind::kList: return out << "list[" << type.item(0) << ']';
-    case Abstract::Kind::kAggregate: return PrintAggregate(out, type), out;
+    case Abstract::Kind::kAggregate: {
+      PrintAggregate(out, type);
+      return out;
+    }
     case Abstract::Kind::kGraph: return out << "function " << type.graph()->name;
     case Abstract::Kind::kRef: PrintName(out << "ref[", *type.object()); return out << ']';
     default: return out << "never";

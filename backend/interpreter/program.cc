@@ -96,7 +96,10 @@ class Translator {
   }
 
  private:
-  Slot NewSlot(bool owns) { return owns_.push_back(owns), owns_.size() - 1; }
+  Slot NewSlot(bool owns) {
+    owns_.push_back(owns);
+    return owns_.size() - 1;
+  }
 
   Input InputOf(const Node* node) {
     const auto* constant = dyn_cast<Constant>(node);

@@ -184,7 +184,8 @@ int32_t sorus_solve(SorusCall* call, const SorusTensor* tensors, int64_t /*count
 int32_t sorus_det(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
   return Run(call, tensors, 0, [](auto p) {
     auto [sign, logarithm] = SignAndLogarithm(p.Operand(0));
-    return *p.out = sign * std::exp(logarithm), true;
+    *p.out = sign * std::exp(logarithm);
+    return true;
   });
 }
 
@@ -197,8 +198,10 @@ int32_t sorus_adjugate(SorusCall* call, const SorusTensor* tensors, int64_t /*co
 }
 
 int32_t sorus_slogdet(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
-  return Run(call, tensors, 1,
-             [](auto p) { return std::tie(p.out[0], p.out[1]) = SignAndLogarithm(p.Operand(0)), true; });
+  return Run(call, tensors, 1, [](auto p) {
+    std::tie(p.out[0], p.out[1]) = SignAndLogarithm(p.Operand(0));
+    return true;
+  });
 }
 
 int32_t sorus_cholesky(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
@@ -216,7 +219,8 @@ int32_t sorus_qr(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/)
     p.Householder(a, factors);
     if (p.Option(0) == 0) {
       p.Append(a.columns, a.rows, [&](int64_t j, int64_t i) { return a(i, j); });
-      return p.Append(factors), true;
+      p.Append(factors);
+      return true;
     }
     Columns<T> q(a.rows, p.Option(0) == 2 ? a.rows : factors.size());
     std::copy_n(a.data(), a.rows * factors.size(), q.data());

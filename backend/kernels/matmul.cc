@@ -55,7 +55,10 @@ class Job {
   int32_t Run(SorusCall* call) {
     call_ = static_cast<Call*>(call);
     int64_t elements = batches_ * whole_.rows * whole_.columns;
-    if (elements == 0 || whole_.depth == 0) return std::fill_n(whole_.c.data, elements, 0), 0;
+    if (elements == 0 || whole_.depth == 0) {
+      std::fill_n(whole_.c.data, elements, 0);
+      return 0;
+    }
     // A vector result is the same in memory when transposed, so take the form that reads the matrix in order.
     if (!whole_.panel_stride && (whole_.rows == 1 ? whole_.b.column_stride != 1
                                                   : whole_.columns == 1 && whole_.a.column_stride != 1)) {

@@ -128,7 +128,10 @@ Tensor Tile(Tensor x, ArrayRef<Dim> repeats) {
 
 Tensor Concat(ArrayRef<Tensor> parts, int64_t axis) {
   if (parts.empty()) Invalid("there is nothing to concatenate");
-  if (parts.size() == 1) return parts[0].axis(axis), parts[0];
+  if (parts.size() == 1) {
+    parts[0].axis(axis);
+    return parts[0];
+  }
   Nodes operands = NodesOf(parts);
   operands.push_back(parts[0].tracer().Int(axis));
   return parts[0].With(parts[0].tracer().Call(kConcat, operands));

@@ -116,8 +116,10 @@ Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message, bool 
   }
   if (never_negative) return position;
   Node* least = extreme(kReduceMin);
-  if (!from_end || type->dtype() == DType::kU64)
-    return check(b.Call(kLessEqual, {b.Int(0), least}), least), position;
+  if (!from_end || type->dtype() == DType::kU64) {
+    check(b.Call(kLessEqual, {b.Int(0), least}), least);
+    return position;
+  }
   check(b.Call(kLessEqual, {b.Call(kNegative, length), least}), least);
   return wrapped();
 }

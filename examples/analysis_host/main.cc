@@ -6,7 +6,10 @@
 #include <iostream>
 
 int main(int argc, char** argv) {
-  if (argc < 2) return std::cerr << "usage: analysis_host FILE NAME=TYPE...\n", 2;
+  if (argc < 2) {
+    std::cerr << "usage: analysis_host FILE NAME=TYPE...\n";
+    return 2;
+  }
   std::map<std::string, std::string> types;
   for (int i = 2; i < argc; ++i) {
     auto [name, type] = llvm::StringRef(argv[i]).split('=');
@@ -16,7 +19,10 @@ int main(int argc, char** argv) {
   sorus::Program program;
   sorus::Status status = program.Load(argv[1]);
   if (status.ok()) status = program.Infer(types);
-  if (!status.ok()) return std::cerr << program.Explain(*status.error()), 1;
+  if (!status.ok()) {
+    std::cerr << program.Explain(*status.error());
+    return 1;
+  }
 
   for (const sorus::Value& value : program.values())
     std::cout << sorus::Str(value.name, ": ", value.type, '\n');

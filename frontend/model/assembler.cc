@@ -74,8 +74,8 @@ Dim Assembler::Symbol(StringRef name, StringRef input, size_t axis) {
 
 Node* Assembler::Constant(DType dtype, ArrayRef<int64_t> shape, std::shared_ptr<void> data) {
   Array array(dtype, Extents(shape.begin(), shape.end()), std::move(data));
-  // A survey reads only small constants, so the others stay on the disk.
-  if (array.data() && (!request.is_survey || array.size() <= kSmallArray)) array = Canonical(array);
+  // A shape-only analysis reads only small constants, so the others stay on the disk.
+  if (array.data() && (!request.is_shape_only || array.size() <= kSmallArray)) array = Canonical(array);
   if (array.size() > kSmallArray || (!array.data() && array.size() > 0))
     return module.Const(types().Keep(std::move(array)));
   return shape.empty() ? module.Const(ElementOf(array, 0))
@@ -90,7 +90,8 @@ Node* Assembler::Find(StringRef path) {
 
 Node* Assembler::Call(FuncGraph* graph, Node* callee, ArrayRef<Node*> operands, const Location* location) {
   Apply* apply = module.NewApply(callee, operands, location);
-  return graph->Insert(apply), apply;
+  graph->Insert(apply);
+  return apply;
 }
 
 SmallVector<Node*> Assembler::Emit(FuncGraph* graph, Node* callee, SmallVector<Node*, 16> operands,
@@ -121,7 +122,7 @@ Node* Assembler::Refuse(FuncGraph* graph, const std::string& what, const Locatio
 }
 
 void Assembler::Warn(const Error& error) {
-  if (!request.is_survey) throw Error(error);
+  if (!request.is_shape_only) throw Error(error);
   model.warnings.emplace_back(*error).is_warning = true;
 }
 
@@ -143,7 +144,7 @@ void Assembler::Return(FuncGraph* graph, ArrayRef<Node*> values) {
 }
 
 Model Assembler::Finish(ArrayRef<Node*> results) {
-  if (!request.is_survey && !unknown_.empty()) {
+  if (!request.is_shape_only && !unknown_.empty()) {
     Error error = kUnknownOperators(unknown_.size() > 1 ? "s" : "", llvm::join(unknown_.keys(), ", "));
     for (auto [op, location] : llvm::drop_begin(unknown_))
       error = error.WithNote("is unknown too", location->span);

@@ -49,13 +49,13 @@ class Assembler {
                                  const Location* location, ArrayRef<StringRef> outputs);
   /// A value that is beyond Sorus.
   Node* Refuse(FuncGraph* graph, const std::string& what, const Location* location);
-  /// Only a survey goes on after this.
+  /// Only a shape-only analysis goes on after this.
   void Warn(const Error& error);
 
   FuncGraph* NewEntry();
   Parameter* AddInput(FuncGraph* graph, StringRef name, Type type);
   void Return(FuncGraph* graph, ArrayRef<Node*> values);
-  /// Unless this is a survey, throws one error for all the unknown operators.
+  /// Unless this is a shape-only analysis, throws one error for all the unknown operators.
   Model Finish(ArrayRef<Node*> results);
 
   const Request& request;

@@ -16,12 +16,12 @@ Nodes Outputs(Tracer& t, Node* tuple) {
 /// Comes before a size is given as a number of this dtype.
 void NoteSize(Tracer& t, Dim size, DType dtype) {
   t.NoteSize(size);
-  if (dtype == DType::kI32 && !t.is_survey())
+  if (dtype == DType::kI32 && !t.is_shape_only())
     Require(t, AtMost(size, INT32_MAX), "a size does not fit in int32");
 }
 
 Results StandIn(Operation& o) {
-  if (!o.t.is_survey()) throw kUnknownOperator(o.Text("operator"));
+  if (!o.t.is_shape_only()) throw kUnknownOperator(o.Text("operator"));
   o.t.Warn(kUnknownOperator(o.Text("operator")));
   Scanner text(o.Text("types"));
   Nodes results;
@@ -53,7 +53,7 @@ Tensor Combine(const Operation& o, const OpDef& op) {
 }
 
 Tensor ShapeOf(const Operation& o, size_t i, DType dtype, int64_t start, int64_t end) {
-  if (!o.RankOf(i) && o.t.is_survey()) return o.Unknown(dtype, Dim::Unknown());
+  if (!o.RankOf(i) && o.t.is_shape_only()) return o.Unknown(dtype, Dim::Unknown());
   ArrayRef<Dim> shape = o[i].shape();
   auto clamp = [rank = o[i].rank()](int64_t axis) {
     return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
@@ -64,7 +64,7 @@ Tensor ShapeOf(const Operation& o, size_t i, DType dtype, int64_t start, int64_t
 }
 
 Tensor CountOf(const Operation& o, DType dtype) {
-  if (!o.RankOf(0) && o.t.is_survey()) return o.Unknown(dtype, {});
+  if (!o.RankOf(0) && o.t.is_shape_only()) return o.Unknown(dtype, {});
   NoteSize(o.t, o[0].count(), dtype);
   return o[0].Int(o[0].count()).As(dtype);
 }
@@ -72,7 +72,7 @@ Tensor CountOf(const Operation& o, DType dtype) {
 Tensor ReshapeInput(const Operation& o, bool copy_zeros) {
   Shape sizes = o[1].OfRank(0, 1).Dims();
   const auto* opaque = o.Input(0)->literal<Opaque>();
-  if (!opaque || !opaque->dtype || !o.t.is_survey()) return ReshapeTo(o[0], sizes, copy_zeros);
+  if (!opaque || !opaque->dtype || !o.t.is_shape_only()) return ReshapeTo(o[0], sizes, copy_zeros);
   for (Dim& size : sizes)
     if (!ProvablyAtMost(copy_zeros, size)) size = Dim::Unknown();
   return o.Unknown(*opaque->dtype, sizes);
@@ -92,7 +92,7 @@ Nodes CallGraph(const Operation& o, StringRef name, ArrayRef<Node*> arguments) {
 }
 
 Tensor Random(const Operation& o, DType dtype, ArrayRef<Dim> shape) {
-  if (!o.t.is_survey()) Unsupported("random numbers");
+  if (!o.t.is_shape_only()) Unsupported("random numbers");
   return o.Unknown(dtype, Shape(llvm::map_range(shape, [&](Dim size) { return o.t.AsSize(size); })));
 }
 

@@ -8,7 +8,8 @@ namespace sorus::model {
 /// The operators that importers add, under "model.":
 /// - call(function, arguments) follows a function in place, so that the elements of shapes are not lost.
 /// - refuse("what", TEXT) stands for a value that is beyond Sorus.
-/// - unknown("operator", NAME, "types", TYPES) stands for a node, in a survey. TYPES is a tuple, as text.
+/// - unknown("operator", NAME, "types", TYPES) stands for a node, in a shape-only analysis. TYPES is a tuple,
+/// as text.
 const Table& CommonOperators();
 
 template <const OpDef& Op>
@@ -45,7 +46,8 @@ Tensor ReshapeInput(const Operation& o, bool copy_zeros);
 Tensors OfOneRank(const Operation& o, size_t count);
 /// Calls a graph that an attribute holds, and gives its outputs.
 Nodes CallGraph(const Operation& o, StringRef name, ArrayRef<Node*> arguments);
-/// Only a survey can give a random tensor, since a compiled program is a function of its arguments.
+/// Only a shape-only analysis can give a random tensor, since a compiled program is a function of its
+/// arguments.
 Tensor Random(const Operation& o, DType dtype, ArrayRef<Dim> shape);
 
 }  // namespace sorus::model

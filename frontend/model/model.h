@@ -23,7 +23,7 @@ struct Request {
   /// The values to return, or none for the model's own outputs.
   ArrayRef<std::string> results;
   /// Imports every node, and only warns of those that cannot run. Otherwise, just what the results need.
-  bool is_survey = false;
+  bool is_shape_only = false;
 };
 
 struct Model {

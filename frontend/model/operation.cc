@@ -44,7 +44,7 @@ Tensor Operation::Wide(size_t i) {
 
 Tensor Operation::Ranked(size_t i, int64_t rank, std::optional<DType> dtype) const {
   const auto* opaque = Input(i)->literal<Opaque>();
-  if (!opaque || !t.is_survey() || (!opaque->dtype && !dtype)) return (*this)[i];
+  if (!opaque || !t.is_shape_only() || (!opaque->dtype && !dtype)) return (*this)[i];
   return Unknown(opaque->dtype ? *opaque->dtype : *dtype, Shape(rank, Dim::Unknown()));
 }
 
@@ -55,7 +55,8 @@ std::optional<int64_t> Operation::RankOf(size_t i) const {
 Nodes Operation::WithInput(size_t i, Tensor x) const {
   Nodes arguments(inputs_);
   arguments[i] = x.node();
-  return llvm::append_range(arguments, attributes_), arguments;
+  llvm::append_range(arguments, attributes_);
+  return arguments;
 }
 
 Node* Operation::Attribute(StringRef name) const {
@@ -122,7 +123,7 @@ Tensor Operation::Unknown(DType dtype, ArrayRef<Dim> shape) const {
 Node* Translator::Trace(Tracer& t, ArrayRef<Node*> arguments) const {
   Operation o(t, arguments);
   auto whole = [&](const Nodes& results) { return results.size() == 1 ? results[0] : t.Tuple(results); };
-  if (!t.is_survey()) return whole(Translate(o));
+  if (!t.is_shape_only()) return whole(Translate(o));
   Result<Node*> result = t.Attempt([&] { return whole(Translate(o)); });
   if (!result.fails_as(ErrorKind::kUnsupported)) return Must(result);
   if (result.error()->name != kOpaque.name) t.Warn(result.error());
@@ -157,7 +158,8 @@ Table::Table(std::initializer_list<ArrayRef<Translator>> families) {
 
 std::vector<StringRef> Table::names() const {
   std::vector<StringRef> names(rows_.keys().begin(), rows_.keys().end());
-  return llvm::sort(names), names;
+  llvm::sort(names);
+  return names;
 }
 
 }  // namespace sorus::model

@@ -59,12 +59,13 @@ class Operation {
   /// What earlier versions of an operator had as an attribute.
   Tensor Either(size_t i, StringRef name) const { return has(i) ? (*this)[i] : Data(name); }
 
-  /// A tensor of which a survey knows only the type. Unknown sizes get symbols.
+  /// A tensor of which a shape-only analysis knows only the type. Unknown sizes get symbols.
   Tensor Unknown(DType dtype, ArrayRef<Dim> shape) const;
 
   Tracer& t;
   size_t outputs = 1;
-  /// Set this before reading what may be beyond a survey, if the results have this rank in any case.
+  /// Set this before reading what may be beyond a shape-only analysis, if the results have this rank in any
+  /// case.
   std::optional<int64_t> result_rank;
   std::optional<DType> narrowed;
 
@@ -84,9 +85,9 @@ struct Results : Nodes {
 /// A row of an importer's table.
 class Translator final : public TracedFunction {
  public:
-  /// `dtypes` tells those of the results where a survey can tell nothing else: for each, the number of an
-  /// input, a dtype or the name of an attribute. A default may follow, as in "dtype|f32", and is otherwise
-  /// the first input. "?" is unknown, and the last word repeats.
+  /// `dtypes` tells those of the results where a shape-only analysis can tell nothing else: for each, the
+  /// number of an input, a dtype or the name of an attribute. A default may follow, as in "dtype|f32", and is
+  /// otherwise the first input. "?" is unknown, and the last word repeats.
   constexpr Translator(const char* name, Results (*translate)(Operation&), const char* dtypes = "0")
       : name(name), many_(translate), dtypes_(dtypes) {}
   constexpr Translator(const char* name, Tensor (*translate)(Operation&), const char* dtypes = "0")

@@ -34,7 +34,8 @@ Nodes Iterate(Tracer& t, ArrayRef<Node*> carried, size_t collected,
         next.push_back((Tensor(t, now.back()) + 1).node());
         return next;
       });
-  return values.pop_back(), values;
+  values.pop_back();
+  return values;
 }
 
 Nodes Repeat(Tensor count, ArrayRef<Node*> carried, size_t collected,
@@ -43,10 +44,11 @@ Nodes Repeat(Tensor count, ArrayRef<Node*> carried, size_t collected,
       count.tracer(), carried, collected, [&](Tensor trip, ArrayRef<Node*>) { return trip < count; }, body);
 }
 
-/// In a survey, one output that cannot be stacked leaves the others known.
+/// In a shape-only analysis, one output that cannot be stacked leaves the others known.
 Node* Stacked(
     Tracer& t, Node* list, Dim count, function_ref<Tensor(Tensor)> finish = [](Tensor x) { return x; }) {
-  if (t.is_survey() && list->type->is_list() && !list->type->item(0)->is_numeric()) return t.Const(Opaque());
+  if (t.is_shape_only() && list->type->is_list() && !list->type->item(0)->is_numeric())
+    return t.Const(Opaque());
   return finish(List(t, list).Stack(count)).node();
 }
 
@@ -181,7 +183,7 @@ Tensor ConcatFromSequence(Operation& o) {
 }
 
 Tensor OptionalHasElement(Operation& o) {
-  if (o.has(0) && o.Input(0)->literal<Opaque>() && o.t.is_survey()) return o.Unknown(DType::kBool, {});
+  if (o.has(0) && o.Input(0)->literal<Opaque>() && o.t.is_shape_only()) return o.Unknown(DType::kBool, {});
   return {o.t, o.t.Const(Number::Bool(o.has(0)))};
 }
 
@@ -203,7 +205,12 @@ constexpr Translator kRows[] = {
      },
      "?"},
     {"SequenceInsert", SequenceInsert, "?"},
-    {"SequenceLength", [](Operation& o) { return o.result_rank = 0, SequenceOf(o).length(); }, "i64"},
+    {"SequenceLength",
+     [](Operation& o) {
+       o.result_rank = 0;
+       return SequenceOf(o).length();
+     },
+     "i64"},
     {"SequenceMap", SequenceMap, "?"},
     {"SplitToSequence", SplitToSequence, "?"},
 };

@@ -120,7 +120,7 @@ class Importer {
     SmallVector<Node*> values = AddNodes(scope, graph.nodes(), results);
     for (const schema::Tensor& tensor : graph.initializers())
       if (Named& named = scope.names[tensor.name()];
-          a_.request.is_survey && named.dense == &tensor && DTypeOfCode(tensor.dtype()))
+          a_.request.is_shape_only && named.dense == &tensor && DTypeOfCode(tensor.dtype()))
         a_.model.weights.emplace_back(a_.module.Save(tensor.name()), Resolve(scope, tensor.name(), nullptr));
     return a_.Finish(values);
   }
@@ -231,7 +231,7 @@ class Importer {
       if (int producer = scope.names.lookup(name).producer; producer >= 0) producers.push_back(producer);
     };
     SmallVector<int> roots;
-    if (a_.request.is_survey && (scope.graph != a_.model.entry || a_.request.results.empty()))
+    if (a_.request.is_shape_only && (scope.graph != a_.model.entry || a_.request.results.empty()))
       llvm::append_range(roots, llvm::seq(nodes.size()));
     for (StringRef name : results) add_producer(name, roots);
     llvm::sort(roots);

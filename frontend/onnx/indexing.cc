@@ -113,7 +113,12 @@ constexpr Translator kRows[] = {
     {"GatherElements",
      [](Operation& o) { return GatherElements(o.Ranked(0, o[1].rank()), o[1], o.Int("axis", 0)); }},
     {"GatherND", [](Operation& o) { return GatherNd(o[0], o[1], o.Int("batch_dims", 0), true); }},
-    {"NonZero", [](Operation& o) { return o.result_rank = 2, Nonzero(o[0]); }, "i64"},
+    {"NonZero",
+     [](Operation& o) {
+       o.result_rank = 2;
+       return Nonzero(o[0]);
+     },
+     "i64"},
     {"OneHot", OneHotOf, "2"},
     {"ReverseSequence",
      [](Operation& o) {

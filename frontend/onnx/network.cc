@@ -98,7 +98,7 @@ Tensor MaxUnpool(Operation& o) {
     shape[2 + i] = ((shape[2 + i] - 1) * s.strides[i]) + sizes[i] - s.pads[i] - s.pads[s.count + i];
   if (o.has(2)) {
     Shape wanted = o[2].Reshape(Dim(x.rank())).Sizes();
-    if (o.t.is_survey()) return o.Unknown(x.dtype(), wanted);
+    if (o.t.is_shape_only()) return o.Unknown(x.dtype(), wanted);
     // ONNX's tests count the indices in the default shape, and its runtimes and exporters in this one.
     for (auto [given, size] : llvm::zip(wanted, shape))
       Check(x.Int(given).Is(x.Int(size)), "ValueError",
@@ -211,7 +211,7 @@ Tensor Lrn(Operation& o) {
 
 Results Dropout(Operation& o) {
   Tensor x = o[0], yes = x.Like(1).As(DType::kBool);
-  if (o.has(2) && !o.t.is_survey())
+  if (o.has(2) && !o.t.is_shape_only())
     Check(~o[2] | (o.has(1) ? o[1].Is(0) : ~yes), "ValueError", kUnsupported("random numbers")->message);
   return {x, o.outputs > 1 ? yes.Broadcast(x.shape()) : Tensor()};
 }
@@ -221,7 +221,7 @@ Results OldDropout(Operation& o) { return {o[0], o[0].Like(1).Broadcast(o[0].sha
 
 /// Up to opset 6, it trains by default.
 Results OldestDropout(Operation& o) {
-  if (!o.Flag("is_test") && o.Float("ratio", 0.5) != 0 && !o.t.is_survey()) Unsupported("random numbers");
+  if (!o.Flag("is_test") && o.Float("ratio", 0.5) != 0 && !o.t.is_shape_only()) Unsupported("random numbers");
   return OldDropout(o);
 }
 

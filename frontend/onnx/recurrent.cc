@@ -107,7 +107,7 @@ Results Layer(Operation& o, Step step, int64_t gates, size_t states, StringRef d
   Dim time = x.dim(0), batch = x.dim(1), size = o[2].dim(2), width = gates * size;
   if (o.Attribute("hidden_size"))
     Require(o.t, Equal(size, o.Int("hidden_size")), "the hidden_size does not fit ", o[2]);
-  if (lengths && !o.t.is_survey())
+  if (lengths && !o.t.is_shape_only())
     Check((lengths >= 0) & (lengths <= x.Int(time)), "ValueError", "a length lies outside its axis");
   Tensor w = shaped(o[1], {directions, width, x.dim(2)}), r = shaped(o[2], {directions, width, size});
   Tensor bias =

@@ -49,7 +49,7 @@ Node* Weights::Read(const schema::Tensor& tensor, const Location* where, bool wi
 
   int width = std::abs(bits), per_byte = 8 / width;
   std::shared_ptr<void> packed = Bytes(tensor, *dtype, llvm::divideCeil(size, per_byte), where);
-  if (a_.request.is_survey) return a_.Constant(*dtype, shape, nullptr);
+  if (a_.request.is_shape_only) return a_.Constant(*dtype, shape, nullptr);
   Array wide = model::NewConstant(*dtype, shape, where);
   for (auto [i, element] : llvm::enumerate(wide.elements<uint8_t>())) {
     unsigned field =

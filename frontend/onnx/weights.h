@@ -23,7 +23,7 @@ class Weights {
     bool is_readable = false;
   };
 
-  /// Null only in a survey, if they lie in a file that cannot be read.
+  /// Null only in a shape-only analysis, if they lie in a file that cannot be read.
   std::shared_ptr<void> Bytes(const schema::Tensor& tensor, DType dtype, uint64_t size,
                               const Location* where);
   std::shared_ptr<void> ExternalBytes(const schema::Tensor& tensor, uint64_t size, const Location* where);

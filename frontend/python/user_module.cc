@@ -464,7 +464,10 @@ Result<FuncGraph*> ModuleSet::Finish(UserModule& main, const Ast& entry) {
   }
   llvm::DenseSet<UserModule*> started;
   for (UserModule& home : modules_) RunStatements(home, started);
-  if (!in) return setup_->SetResult(std::get<Node*>(callable)), cast<FuncGraph>(setup_->result());
+  if (!in) {
+    setup_->SetResult(std::get<Node*>(callable));
+    return cast<FuncGraph>(setup_->result());
+  }
   Apply* value = module_.NewApply(module_.Const(&kTupleGetItem), {in->cell, module_.Int(0)}, nullptr);
   setup_->Insert(value);
   setup_->SetResult(value);

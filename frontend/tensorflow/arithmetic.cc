@@ -21,7 +21,7 @@ Tensor Flushed(Tensor x) {
 /// For an operator that jumps or is steep at 0, and so would turn a subnormal number into a visible error.
 template <Tensor (*Translate)(Operation&)>
 Tensor Flushing(Operation& o) {
-  if (o.t.is_survey()) return Translate(o);
+  if (o.t.is_shape_only()) return Translate(o);
   Nodes arguments = o.WithInput(0, Flushed(o[0]));
   if (o.has(1) && !isa<Constant>(o[1].node()))
     arguments = Operation(o.t, arguments).WithInput(1, Flushed(o[1]));
@@ -55,7 +55,7 @@ Tensor Log1p(Operation& o) {
 
 Tensor Round(Operation& o) {
   if (IsInexact(o[0].dtype())) return o[0](kRint);
-  if (!o.t.is_survey()) Unsupported("rounding integers, for which TensorFlow's kernel gives zeros");
+  if (!o.t.is_shape_only()) Unsupported("rounding integers, for which TensorFlow's kernel gives zeros");
   return o[0];
 }
 
@@ -98,7 +98,7 @@ Tensor Cast(Operation& o) {
   if (truncates && IsComplex(to) && !IsComplex(x.dtype())) Unsupported("Truncate from f64 to c64");
   if (IsComplex(x.dtype()) && !IsComplex(to)) x = x(kReal);
   bool shows_subnormals = to == DType::kBool || (x.dtype() == DType::kF32 && to == DType::kF64);
-  if (shows_subnormals && !o.t.is_survey()) x = Flushed(x);
+  if (shows_subnormals && !o.t.is_shape_only()) x = Flushed(x);
   return (truncates ? Truncated(x, narrow) : x).As(to);
 }
 

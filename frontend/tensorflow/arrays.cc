@@ -177,7 +177,7 @@ Tensor CheckNumerics(Operation& o) {
 Tensor Steps(Operation& o) {
   o.result_rank = 1;
   Tensor start = o[0], limit = o[1], step = o[2];
-  if (!o.t.is_survey())
+  if (!o.t.is_shape_only())
     Check((start <= limit).Where(step > 0, start >= limit), "ValueError",
           "the step of a range leads away from its limit");
   return Range(start, limit, step);
@@ -191,8 +191,17 @@ constexpr Translator kRows[] = {
     {"BroadcastArgs", BroadcastArgs},
     {"BroadcastTo", [](Operation& o) { return o[0].Broadcast(o[1].Sizes()); }},
     {"CheckNumerics", CheckNumerics},
-    {"Concat", [](Operation& o) { return o.Input(1), Concatenate(o, 0, 1); }, "1"},
-    {"ConcatV2", [](Operation& o) { return o.Input(1), Concatenate(o, o.size() - 1, 0); }},
+    {"Concat",
+     [](Operation& o) {
+       o.Input(1);
+       return Concatenate(o, 0, 1);
+     },
+     "1"},
+    {"ConcatV2",
+     [](Operation& o) {
+       o.Input(1);
+       return Concatenate(o, o.size() - 1, 0);
+     }},
     {"ConjugateTranspose", [](Operation& o) { return Conjugate(Transpose(o)); }},
     {"Const", Identity},
     {"EnsureShape", EnsureShape},
@@ -217,7 +226,12 @@ constexpr Translator kRows[] = {
     {"RandomStandardNormal", RandomOfShape, "dtype"},
     {"RandomUniform", RandomOfShape, "dtype"},
     {"Range", Steps},
-    {"Rank", [](Operation& o) { return o.result_rank = 0, o[0].Int(o[0].rank()).As(DType::kI32); }, "i32"},
+    {"Rank",
+     [](Operation& o) {
+       o.result_rank = 0;
+       return o[0].Int(o[0].rank()).As(DType::kI32);
+     },
+     "i32"},
     {"ReadVariableOp", Identity, "dtype"},
     {"Reshape", [](Operation& o) { return ReshapeInput(o, false); }},
     {"ReverseV2", Reverse},

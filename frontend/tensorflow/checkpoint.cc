@@ -130,7 +130,7 @@ Result<Node*> Checkpoint::Read(StringRef key, model::Assembler& a) {
     return model::kBadModel(prefix_ + ending,
                             Str("does not hold all of '", key, "', and may have been cut off"));
   StringRef bytes = data.bytes().substr(entry.offset(), entry.size());
-  if (!a.request.is_survey && Checksum(bytes) != entry.checksum())
+  if (!a.request.is_shape_only && Checksum(bytes) != entry.checksum())
     return model::kBadModel(prefix_ + ending, Str("is damaged: '", key, "' does not match its checksum"));
   return a.Constant(*dtype, shape, {data.data, const_cast<char*>(bytes.data())});
 }

@@ -55,7 +55,8 @@ Results While(Operation& o) {
 }
 
 Results Assert(Operation& o) {
-  return Check(o.Scalar(0, DType::kBool), "AssertionError", "the assertion failed"), Nodes();
+  Check(o.Scalar(0, DType::kBool), "AssertionError", "the assertion failed");
+  return Nodes();
 }
 
 /// A list that was made from a tensor is that tensor. Any other is a pair: a tensor without elements whose

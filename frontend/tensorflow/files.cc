@@ -156,7 +156,7 @@ Result<model::Model> ImportGraph(StringRef bytes, bool is_text, const model::Req
     importer.FeedPlaceholders();
     std::vector<std::string> results = request.results.empty() ? importer.Sinks() : request.results.vec();
     return importer.Finish(results, results,
-                           request.results.empty() && (request.is_survey || results.empty()));
+                           request.results.empty() && (request.is_shape_only || results.empty()));
   });
 }
 

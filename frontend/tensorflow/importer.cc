@@ -209,8 +209,11 @@ SmallVector<Node*> Importer::AddNode(Scope& scope, const schema::Node& node) {
     if (operands.empty() || !operands[0]) throw kNoValue().At(where);
     return emit(a.Find("tf.Identity"), 1);
   }
-  if (IsAssignment(node) && &scope == &main_ && initialisers_.lookup(Reference(node.input(0)).node) == &node)
-    return operands.resize(1), emit(a.Find("tf.Identity"), 1);
+  if (IsAssignment(node) && &scope == &main_ &&
+      initialisers_.lookup(Reference(node.input(0)).node) == &node) {
+    operands.resize(1);
+    return emit(a.Find("tf.Identity"), 1);
+  }
   if (node.op() == "PlaceholderWithDefault" && &scope == &main_ && operands.size() == 1) {
     const auto* given = dyn_cast<Apply>(operands[0]);
     if (given && given->callee() == a.Find("tf.Const") && given->size() == 1 &&
@@ -229,8 +232,10 @@ SmallVector<Node*> Importer::AddNode(Scope& scope, const schema::Node& node) {
   }
   Node* callee = a.Find(Str("tf.", node.op()));
   if (!callee) return AddUnknown(scope, node, where);
-  if (node.op() == "Const")
-    return operands = {AttributeValue(scope, AttributeOf(node, "value"), where)}, emit(callee, 1);
+  if (node.op() == "Const") {
+    operands = {AttributeValue(scope, AttributeOf(node, "value"), where)};
+    return emit(callee, 1);
+  }
   for (const schema::Node::Entry& entry : node.attr())
     if (!IsHint(entry.key()))
       operands.append({a.Text(entry.key()), AttributeValue(scope, entry.value(), where)});
@@ -316,7 +321,7 @@ FuncGraph* Importer::GraphOf(StringRef name, const Location* where) {
   });
   auto effects =
       llvm::map_to_vector(source.control_ret(), [](const auto& entry) { return StringRef(entry.value()); });
-  a.Return(scope.graph, AddNodes(scope, results, effects, a.request.is_survey));
+  a.Return(scope.graph, AddNodes(scope, results, effects, a.request.is_shape_only));
   return scope.graph;
 }
 

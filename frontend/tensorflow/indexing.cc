@@ -63,7 +63,7 @@ Results Arg(Operation& o) {
 }
 
 Results TopKV2(Operation& o) {
-  if (IsFloat(o[0].dtype()) && !o.t.is_survey())
+  if (IsFloat(o[0].dtype()) && !o.t.is_shape_only())
     Check(~IsNan(o[0]), "ValueError", kUnsupported("a NaN, for which TensorFlow has no one order")->message);
   Tensors best = TopK(o[0], o[1].Size(), -1, true);
   return {best[0], best[1].As(o.DTypeOr("index_type", DType::kI32))};
@@ -78,7 +78,7 @@ Results Unique(Operation& o) {
 Tensor InvertPermutation(Operation& o) {
   Tensor x = o[0].OfRank(1), positions = x.Positions(0).As(x.dtype());
   Tensor inverse = ScatterNd(kScatter, x, x.Insert(1), positions, false);
-  if (!o.t.is_survey())
+  if (!o.t.is_shape_only())
     Check(inverse.Take(x.As(DType::kI64), 0).Is(positions), "ValueError", "an index is given twice");
   return inverse;
 }

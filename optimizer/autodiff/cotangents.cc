@@ -153,7 +153,10 @@ void Cotangents::ReverseList(Apply& apply, Node* dy) {
     return;
   }
   Node* list = apply.operand(0);
-  if (apply.is(kListPush)) return Add(apply.operand(1), t_.Last(dy)), Add(list, t_.Call(kListPop, dy));
+  if (apply.is(kListPush)) {
+    Add(apply.operand(1), t_.Last(dy));
+    return Add(list, t_.Call(kListPop, dy));
+  }
   Node* index = apply.is(kListPop) ? nullptr : memory_.ValueOf(apply.operand(1));
   if (apply.is(kListGet)) {
     Node* sum = TakeOrZero(list);

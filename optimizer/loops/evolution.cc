@@ -5,7 +5,7 @@
 namespace sorus {
 namespace {
 
-using Kind = Course::Kind;
+using Kind = Scev::Kind;
 
 /// Within these, an index cannot wrap all the way round.
 constexpr int64_t kMostTrips = int64_t{1} << 40, kMaxStep = 1 << 20;
@@ -19,7 +19,7 @@ bool IsWrap(const Apply& apply) {
 
 }  // namespace
 
-void Evolution::Enforce() {
+void ScalarEvolution::Enforce() {
   if (!guard_) return;
   auto [yes, no] = Branch(w_, std::exchange(guard_, nullptr));
   w_.MoveTo(no);
@@ -27,7 +27,7 @@ void Evolution::Enforce() {
   w_.MoveTo(yes);
 }
 
-bool Evolution::Count(Counter counter, Node* bound, int64_t fewest) {
+bool ScalarEvolution::Count(Counter counter, Node* bound, int64_t fewest) {
   Parameter* parameter = loop_.header->parameters()[counter.index];
   int64_t step = counter.step, stride = std::abs(step);
   Dim first = w_.Symbolise(loop_.entry->operand(counter.index)), end = w_.Symbolise(bound);
@@ -37,25 +37,25 @@ bool Evolution::Count(Counter counter, Node* bound, int64_t fewest) {
   Guard(Call(kLess, {w_.Size(step > 0 ? first : end), w_.Size(step > 0 ? end : first)}));
   Guard(Call(kLess, {w_.Int((fewest - 1) * stride), w_.Size(span)}));
   Guard(Call(kLess, {w_.Size(span), w_.Int(kMostTrips)}));
-  std::optional<Course> course = Linear(first, step);
-  if (course) Set(parameter, *course);
-  return course.has_value();
+  std::optional<Scev> scev = Linear(first, step);
+  if (scev) Set(parameter, *scev);
+  return scev.has_value();
 }
 
-std::optional<Course> Evolution::Linear(Dim first, Dim step, NumberType type) {
+std::optional<Scev> ScalarEvolution::Linear(Dim first, Dim step, NumberType type) {
   Dim last = first + (count_ - 1) * step;
   if (last.is_unknown()) return std::nullopt;
-  return Course{step != 0 ? Kind::kLinear : Kind::kFixed, w_.Size(first, type), w_.Size(last, type), step};
+  return Scev{step != 0 ? Kind::kLinear : Kind::kFixed, w_.Size(first, type), w_.Size(last, type), step};
 }
 
-void Evolution::SetSizes(const Node* node, const Node* before) {
+void ScalarEvolution::SetSizes(const Node* node, const Node* before) {
   Conforms(before->type, node->type, [&](Dim own, Dim size) {
-    if (own.symbol() && own != size) named_.try_emplace(own.symbol(), Course::Fixed(w_.Size(size)));
+    if (own.symbol() && own != size) named_.try_emplace(own.symbol(), Scev::Fixed(w_.Size(size)));
     return true;
   });
 }
 
-Dim Evolution::OnTrip(Dim dim, Dim trip) {
+Dim ScalarEvolution::OnTrip(Dim dim, Dim trip) {
   return Substitute(dim, [&](const Atom& symbol) {
     auto found = named_.find(&symbol);
     return found == named_.end() ? symbol.self
@@ -63,43 +63,43 @@ Dim Evolution::OnTrip(Dim dim, Dim trip) {
   });
 }
 
-bool Evolution::Follow(Apply* apply) {
-  SmallVector<Course, 4> in(llvm::map_range(apply->operands(), [&](Node* x) { return Of(x); }));
+bool ScalarEvolution::Follow(Apply* apply) {
+  SmallVector<Scev, 4> in(llvm::map_range(apply->operands(), [&](Node* x) { return Of(x); }));
   if (apply->is(kSize) || apply->is(kBind)) return FollowSize(apply, in);
-  if (llvm::all_of(in, [](const Course& x) { return x.kind == Kind::kFixed; })) {
-    Set(apply, Course::Fixed(Copy(apply, in, &Course::first)));
+  if (llvm::all_of(in, [](const Scev& x) { return x.kind == Kind::kFixed; })) {
+    Set(apply, Scev::Fixed(Copy(apply, in, &Scev::first)));
   } else if (IsWrap(*apply) && GuardAtEnds(apply->operand(0), false)) {
     Set(apply, in[2]);
   } else if (Dim step = StepOf(*apply, in); step != 0 && GuardStep(step)) {
-    Course own{Kind::kLinear, Copy(apply, in, &Course::first), Copy(apply, in, &Course::last), step};
+    Scev own{Kind::kLinear, Copy(apply, in, &Scev::first), Copy(apply, in, &Scev::last), step};
     Set(apply, own);
     if (apply->type->number_type() != kPyInt) GuardDirection(own);
   }
   return true;
 }
 
-Node* Evolution::Copy(Apply* apply, ArrayRef<Course> in, Node* Course::* end) {
+Node* ScalarEvolution::Copy(Apply* apply, ArrayRef<Scev> in, Node* Scev::* end) {
   // Arithmetic that may overflow must not run unless the loop would have run it.
   if (MayOverflow(*apply) && !std::exchange(has_trips_, true)) Enforce();
-  return Call(*apply->primitive(), llvm::map_to_vector(in, [&](const Course& x) { return x.*end; }));
+  return Call(*apply->primitive(), llvm::map_to_vector(in, [&](const Scev& x) { return x.*end; }));
 }
 
 /// 0 unless the result is linear.
-Dim Evolution::StepOf(const Apply& apply, ArrayRef<Course> in) {
+Dim ScalarEvolution::StepOf(const Apply& apply, ArrayRef<Scev> in) {
   if (!apply.type->is_scalar() || apply.type->dtype() != DType::kI64 ||
-      !llvm::all_of(in, std::mem_fn(&Course::is_affine)))
+      !llvm::all_of(in, std::mem_fn(&Scev::is_affine)))
     return 0;
   if (apply.is(kCast) || apply.is(kAdd)) return in[0].step + in[1].step;
   if (apply.is(kSubtract)) return in[0].step - in[1].step;
   if (apply.is(kNegative)) return -in[0].step;
   if (!apply.is(kMultiply) || (in[0].moves() && in[1].moves())) return 0;
-  const Course &moving = in[in[1].moves()], &factor = in[in[0].moves()];
+  const Scev &moving = in[in[1].moves()], &factor = in[in[0].moves()];
   // NumPy's integers may as well be multiplied as vectors, which needs no guard.
   if (!factor.first->integer() && apply.type->number_type() != kPyInt) return 0;
   return moving.step * w_.Symbolise(factor.first);
 }
 
-bool Evolution::GuardStep(Dim step) {
+bool ScalarEvolution::GuardStep(Dim step) {
   if (step.is_unknown()) return false;
   if (step.constant()) return -kMaxStep <= step.offset() && step.offset() <= kMaxStep;
   Guard(Call(kLessEqual, {w_.Int(-kMaxStep), w_.Size(step)}));
@@ -109,24 +109,24 @@ bool Evolution::GuardStep(Dim step) {
 }
 
 /// An inequality of linear values holds all along if it does at both ends.
-bool Evolution::GuardAtEnds(Node* condition, bool truth) {
+bool ScalarEvolution::GuardAtEnds(Node* condition, bool truth) {
   auto guard = [&](Node* holds) { Guard(truth ? holds : Call(kInvert, holds)); };
-  if (Course known = Of(condition); known.kind == Kind::kFixed) {
+  if (Scev known = Of(condition); known.kind == Kind::kFixed) {
     guard(known.first);
     return true;
   }
   auto* test = dyn_cast<Apply>(condition);
   if (!test || !(test->is(kLess) || test->is(kLessEqual))) return false;
-  Course a = Of(test->operand(0)), b = Of(test->operand(1));
+  Scev a = Of(test->operand(0)), b = Of(test->operand(1));
   if (!a.is_affine() || !b.is_affine()) return false;
   // The end at which it comes nearest to failing is enough, if we know which that is.
   std::optional<int64_t> gain = (a.step - b.step).constant();
-  if (!gain || (*gain > 0) != truth) guard(Copy(test, {a, b}, &Course::first));
-  if (!gain || (*gain > 0) == truth) guard(Copy(test, {a, b}, &Course::last));
+  if (!gain || (*gain > 0) != truth) guard(Copy(test, {a, b}, &Scev::first));
+  if (!gain || (*gain > 0) == truth) guard(Copy(test, {a, b}, &Scev::last));
   return true;
 }
 
-bool Evolution::FollowSize(Apply* apply, ArrayRef<Course> in) {
+bool ScalarEvolution::FollowSize(Apply* apply, ArrayRef<Scev> in) {
   if (apply->is(kBind)) {
     if (!in[0].is_affine()) return false;
     if (const Atom* symbol = apply->type->value().symbol()) named_.try_emplace(symbol, in[0]);
@@ -136,9 +136,9 @@ bool Evolution::FollowSize(Apply* apply, ArrayRef<Course> in) {
   Dim dim = apply->type->value(), trip = w_.types().dims().Fresh("$", {});
   Dim first = OnTrip(dim, 0), step = OnTrip(dim, 1) - first;
   if (OnTrip(dim, trip) - first != trip * step || !GuardStep(step)) return false;
-  std::optional<Course> course = Linear(first, step, apply->type->number_type());
-  if (course) Set(apply, *course);
-  return course.has_value();
+  std::optional<Scev> scev = Linear(first, step, apply->type->number_type());
+  if (scev) Set(apply, *scev);
+  return scev.has_value();
 }
 
 }  // namespace sorus

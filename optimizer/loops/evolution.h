@@ -8,7 +8,7 @@
 namespace sorus {
 
 /// What a value of the loop is on all trips.
-struct Course {
+struct Scev {
   enum class Kind : uint8_t {
     kUnknown,  ///< Not yet worked out, or beyond us.
     kFixed,    ///< `first` on each trip.
@@ -18,7 +18,7 @@ struct Course {
     kTotal,    ///< A sum, a minimum or a maximum. `first` is its value after all trips.
   };
 
-  static Course Fixed(Node* value) { return {Kind::kFixed, value, value}; }
+  static Scev Fixed(Node* value) { return {Kind::kFixed, value, value}; }
 
   bool is_affine() const { return kind == Kind::kFixed || kind == Kind::kLinear; }
   bool moves() const { return step != 0; }
@@ -34,24 +34,24 @@ struct Course {
   const Primitive* combiner = nullptr;  ///< Of a total.
 };
 
-class Evolution {
+class ScalarEvolution {
  public:
   /// Builds wherever `w` is. A guard that fails goes to `fallback`.
-  Evolution(Workspace& w, const NaturalLoop& loop, FuncGraph* fallback)
+  ScalarEvolution(Workspace& w, const NaturalLoop& loop, FuncGraph* fallback)
       : w_(w), loop_(loop), fallback_(fallback) {}
 
   /// Follows a counter that runs up or down to a bound, and guards that it makes at least `fewest` trips.
   bool Count(Counter counter, Node* bound, int64_t fewest);
   Dim count() const { return count_; }
 
-  Course Of(Node* node) const { return loop_.Defines(node) ? courses_.lookup(node) : Course::Fixed(node); }
-  void Set(const Node* node, const Course& course) { courses_[node] = course; }
+  Scev Of(Node* node) const { return loop_.Defines(node) ? scevs_.lookup(node) : Scev::Fixed(node); }
+  void Set(const Node* node, const Scev& scev) { scevs_[node] = scev; }
   /// Notes that the sizes which a node of the loop binds are on each trip those of a value before it.
   void SetSizes(const Node* node, const Node* before);
   /// A dim of the loop on one of its trips, counted from 0.
   Dim OnTrip(Dim dim, Dim trip);
-  /// The course of an integer that moves from `first`.
-  std::optional<Course> Linear(Dim first, Dim step, NumberType type = kPyInt);
+  /// The evolution of an integer that moves from `first`.
+  std::optional<Scev> Linear(Dim first, Dim step, NumberType type = kPyInt);
 
   /// Works out an application that has no effect but overflow, if it is fixed or linear. False if the loop is
   /// beyond us.
@@ -61,16 +61,16 @@ class Evolution {
   /// Guards that a condition is the same on all trips. False if its ends cannot tell.
   bool GuardAtEnds(Node* condition, bool truth);
   /// Guards that a linear value moves in the way that it seems to, and does not wrap.
-  void GuardDirection(const Course& x) { Guard(Call(kLess, {x.low(), x.high()})); }
+  void GuardDirection(const Scev& x) { Guard(Call(kLess, {x.low(), x.high()})); }
   /// What follows may rely on the guards so far.
   void Enforce();
 
  private:
   Node* Call(const Primitive& primitive, ArrayRef<Node*> operands) { return *w_.Call(primitive, operands); }
-  Node* Copy(Apply* apply, ArrayRef<Course> in, Node* Course::* end);
-  Dim StepOf(const Apply& apply, ArrayRef<Course> in);
+  Node* Copy(Apply* apply, ArrayRef<Scev> in, Node* Scev::* end);
+  Dim StepOf(const Apply& apply, ArrayRef<Scev> in);
   bool GuardStep(Dim step);
-  bool FollowSize(Apply* apply, ArrayRef<Course> in);
+  bool FollowSize(Apply* apply, ArrayRef<Scev> in);
 
   Workspace& w_;
   const NaturalLoop& loop_;
@@ -78,8 +78,8 @@ class Evolution {
   Node* guard_ = nullptr;  // Those that have not yet been enforced.
   bool has_trips_ = false;
   Dim count_;
-  llvm::DenseMap<const Node*, Course> courses_;
-  llvm::SmallDenseMap<const Atom*, Course> named_;  // The symbols that the loop binds.
+  llvm::DenseMap<const Node*, Scev> scevs_;
+  llvm::SmallDenseMap<const Atom*, Scev> named_;  // The symbols that the loop binds.
 };
 
 }  // namespace sorus

@@ -32,7 +32,11 @@ Interval Excess(const Node* value, const Node* base, int& budget) {
   }
   const auto* apply = dyn_cast<Apply>(value);
   if (!apply) return {};
-  if (apply->is(kSelect)) return include(apply->operand(1)), include(apply->operand(2)), any;
+  if (apply->is(kSelect)) {
+    include(apply->operand(1));
+    include(apply->operand(2));
+    return any;
+  }
   if (const Atom* symbol = apply->is(kSize) || apply->is(kBind) ? BoundSymbol(base) : nullptr) {
     std::optional<int64_t> step = (apply->type->value() - symbol->self).constant();
     return IsStep(step) ? Interval{*step, *step} : Interval();

@@ -19,7 +19,7 @@
 namespace sorus {
 namespace {
 
-using Kind = Course::Kind;
+using Kind = Scev::Kind;
 
 /// Fewer trips do not pay for the guards, or for adding up the lanes of a vector.
 constexpr int64_t kFewestTrips = 12, kFewestTerms = 24;
@@ -28,7 +28,7 @@ constexpr size_t kMaxAccesses = 32;
 struct Access {
   const Node* array;
   Shape shape;
-  SmallVector<Course, 3> indices;
+  SmallVector<Scev, 3> indices;
   bool writes;
 };
 
@@ -109,7 +109,7 @@ class Vectoriser {
   }
 
   bool FollowField(Apply* access) {
-    Course ref = e_.Of(access->operand(0));
+    Scev ref = e_.Of(access->operand(0));
     if (ref.kind != Kind::kFixed || access->is(kRefStore)) return ref.kind == Kind::kFixed;
     const CarriedField& field = code_.FieldAt(*access);
     if (field.first->is(kRefStore) || (field.changes && !access->type->is_numeric())) return false;
@@ -117,18 +117,18 @@ class Vectoriser {
       // A check before it may be what shows that there is an object.
       e_.Enforce();
       Node* before = Call(kRefLoad, {ref.first, access->operand(1)});
-      field.changes ? Carry(access, before) : e_.Set(access, Course::Fixed(before));
+      field.changes ? Carry(access, before) : e_.Set(access, Scev::Fixed(before));
     } else {
       e_.Set(access, e_.Of(code_.Resolve(access)));
     }
-    Course own = e_.Of(access);
+    Scev own = e_.Of(access);
     if (Node* before = own.origin ? e_.Of(own.origin).first : own.first) e_.SetSizes(access, before);
     return true;
   }
 
   /// Notes a use of an array that the loop writes. The order of the uses must be that of the array's states.
   bool Advance(Apply* user, bool makes_state) {
-    Course array = e_.Of(user->operand(0));
+    Scev array = e_.Of(user->operand(0));
     if (array.kind != Kind::kArray) return false;
     const Node*& latest = latest_.try_emplace(array.origin, array.origin).first->second;
     if (code_.Resolve(user->operand(0)) != latest) return false;
@@ -139,17 +139,17 @@ class Vectoriser {
     return true;
   }
 
-  SmallVector<Course, 3> IndicesOf(const Apply& element) const {
+  SmallVector<Scev, 3> IndicesOf(const Apply& element) const {
     return llvm::map_to_vector<3>(*ElementIndices(element), [&](Node* index) { return e_.Of(index); });
   }
 
   bool FollowElement(Apply* apply) {
-    Course array = e_.Of(apply->operand(0));
-    SmallVector<Course, 3> indices = IndicesOf(*apply);
-    size_t moving = llvm::count_if(indices, std::mem_fn(&Course::moves));
-    if (moving > 1 || !llvm::all_of(indices, std::mem_fn(&Course::is_affine))) return false;
+    Scev array = e_.Of(apply->operand(0));
+    SmallVector<Scev, 3> indices = IndicesOf(*apply);
+    size_t moving = llvm::count_if(indices, std::mem_fn(&Scev::moves));
+    if (moving > 1 || !llvm::all_of(indices, std::mem_fn(&Scev::is_affine))) return false;
     has_slices_ |= moving;
-    for (const Course& index : indices)
+    for (const Scev& index : indices)
       if (!index.step.constant()) e_.GuardDirection(index);
     if (array.kind != Kind::kFixed || IsUpdate(*apply)) {
       if (!Advance(apply, IsUpdate(*apply))) return false;
@@ -159,26 +159,26 @@ class Vectoriser {
     }
     if (!IsUpdate(*apply) && !moving && array.first) {
       e_.Enforce();
-      e_.Set(apply, Course::Fixed(ForAllTrips(apply, array.first)));
+      e_.Set(apply, Scev::Fixed(ForAllTrips(apply, array.first)));
     }
     return true;
   }
 
   /// The same access to the array as a vector, so that it compares with those under another shape.
-  std::optional<Course> Flattened(const Access& access) {
+  std::optional<Scev> Flattened(const Access& access) {
     Dim first, step;
     for (auto [size, index] : llvm::zip(access.shape, access.indices)) {
       first = first * size + w_.Symbolise(index.first);
       step = step * size + index.step;
     }
-    std::optional<Course> position = e_.Linear(first, step);
+    std::optional<Scev> position = e_.Linear(first, step);
     if (position && !step.constant()) e_.GuardDirection(*position);
     return position;
   }
 
   /// Each operation will run for all trips before the next starts. That is wrong if a later one, on an
   /// earlier trip, has the element of an earlier one, and either writes it. Null if that cannot be ruled out.
-  Node* AreIndependent(ArrayRef<Course> earlier, ArrayRef<Course> later) {
+  Node* AreIndependent(ArrayRef<Scev> earlier, ArrayRef<Scev> later) {
     Node* safe = nullptr;
     auto unless = [&](Node* holds) { safe = safe ? Call(kOr, {safe, holds}) : holds; };
     for (auto [a, b] : llvm::zip(earlier, later)) {
@@ -198,7 +198,7 @@ class Vectoriser {
 
   Node* AreIndependent(const Access& earlier, const Access& later) {
     if (earlier.shape == later.shape) return AreIndependent(earlier.indices, later.indices);
-    std::optional<Course> a = Flattened(earlier), b = Flattened(later);
+    std::optional<Scev> a = Flattened(earlier), b = Flattened(later);
     return a && b ? AreIndependent(*a, *b) : nullptr;
   }
 
@@ -227,7 +227,7 @@ class Vectoriser {
   Node* ForAllTrips(Apply* apply, Node* array, Node* value = nullptr) {
     SmallVector<Node*> operands{array};
     if (value) operands.push_back(value);
-    for (const Course& at : IndicesOf(*apply))
+    for (const Scev& at : IndicesOf(*apply))
       operands.append(
           {at.first, at.moves() ? w_.Size(e_.count()) : w_.Const(None()), w_.Size(at.moves() ? at.step : 1)});
     return Unchecked(*apply->primitive(), operands);
@@ -235,7 +235,7 @@ class Vectoriser {
 
   /// A number or a vector. Null for what is neither on every trip.
   Node* Spread(Node* node) {
-    Course x = e_.Of(node);
+    Scev x = e_.Of(node);
     if (x.kind != Kind::kLinear) return x.kind == Kind::kFixed || x.kind == Kind::kVector ? x.first : nullptr;
     return Call(kAdd, {Call(kMultiply, {Unchecked(kIota, w_.Size(e_.count())), w_.Size(x.step)}), x.first});
   }
@@ -267,7 +267,7 @@ class Vectoriser {
     for (Apply* apply : ChecksFirst()) {
       w_.location = apply->location;
       if (late_checks_.contains(apply)) {
-        Course holds = e_.Of(apply->operand(0));
+        Scev holds = e_.Of(apply->operand(0));
         if (holds.kind != Kind::kVector || has_written) return false;
         passed_ = passed_ ? Call(kAnd, {passed_, holds.first}) : holds.first;
         if (--checks_left == 0) EnforceChecks();
@@ -289,19 +289,19 @@ class Vectoriser {
   }
 
   bool Evaluate(Apply* apply) {
-    Course course = e_.Of(apply);
+    Scev scev = e_.Of(apply);
     if (RenamesArray(*apply)) {
       auto operands = llvm::map_to_vector(apply->operands(), [&](Node* x) { return e_.Of(x).first; });
       if (llvm::is_contained(operands, nullptr)) return false;
-      course.first = Unchecked(*apply->primitive(), operands);
+      scev.first = Unchecked(*apply->primitive(), operands);
     } else if (code_.Resolve(apply) != apply) {
-      course = e_.Of(code_.Resolve(apply));
-    } else if (course.kind == Kind::kUnknown) {
+      scev = e_.Of(code_.Resolve(apply));
+    } else if (scev.kind == Kind::kUnknown) {
       if (EffectOf(*apply) == Effect::kOrdered || MakesAggregate(*apply)) return true;
-      course = Compute(apply);
+      scev = Compute(apply);
     }
-    e_.Set(apply, course);
-    return course.kind != Kind::kUnknown;
+    e_.Set(apply, scev);
+    return scev.kind != Kind::kUnknown;
   }
 
   /// Passes the last guard, and then has the objects let go of the arrays that are to change in place.
@@ -315,20 +315,20 @@ class Vectoriser {
   bool Write(Apply* write) {
     // An element that stays in place gets the last value of a total, which no one can have seen before.
     Node* value = write->operand(1);
-    Node* stored = llvm::any_of(IndicesOf(*write), std::mem_fn(&Course::moves)) ? Spread(value)
-                   : e_.Of(value).kind == Kind::kTotal                          ? OnLastTrip(value)
-                                                                                : nullptr;
+    Node* stored = llvm::any_of(IndicesOf(*write), std::mem_fn(&Scev::moves)) ? Spread(value)
+                   : e_.Of(value).kind == Kind::kTotal                        ? OnLastTrip(value)
+                                                                              : nullptr;
     if (!stored) return false;
-    Course array = e_.Of(write->operand(0));
+    Scev array = e_.Of(write->operand(0));
     array.first = ForAllTrips(write, array.first, stored);
     e_.Set(write, array);
     return true;
   }
 
-  Course Compute(Apply* apply) {
+  Scev Compute(Apply* apply) {
     if (apply->is(kSlice)) {
       Node* read = ForAllTrips(apply, e_.Of(apply->operand(0)).first);
-      return read->type->is_scalar() ? Course() : Course{Kind::kVector, read};
+      return read->type->is_scalar() ? Scev() : Scev{Kind::kVector, read};
     }
     // Arrays wrap where Python's ints raise, and take a root for the power of 0.5.
     if (!OperatorOf(apply) || MayOverflow(*apply) || (apply->is(kPower) && !IsWholeNumber(apply->operand(1))))
@@ -341,7 +341,7 @@ class Vectoriser {
     if (llvm::is_contained(operands, nullptr)) return {};
     if (apply->is(kCast)) operands[1] = w_.Const(NumberType{apply->type->dtype()});
     Node* result = Call(*apply->primitive(), operands);
-    return result->type->is_tensor() ? Course{Kind::kVector, result} : Course();
+    return result->type->is_tensor() ? Scev{Kind::kVector, result} : Scev();
   }
 
   static bool IsWholeNumber(const Node* x) {
@@ -350,8 +350,8 @@ class Vectoriser {
   }
 
   /// The order of a sum of narrow floats shows too much to be changed.
-  Course Accumulate(Apply* apply, size_t side) {
-    Course total = e_.Of(apply->operand(side));
+  Scev Accumulate(Apply* apply, size_t side) {
+    Scev total = e_.Of(apply->operand(side));
     DType dtype = apply->type->dtype();
     bool adds = (apply->is(kAdd) || (apply->is(kSubtract) && side == 0)) &&
                 ((dtype == DType::kF64 && !w_.strict_fp()) || IsInteger(dtype));
@@ -360,7 +360,7 @@ class Vectoriser {
                              : apply->is(kMinimum) ? &kReduceMin
                                                    : nullptr;
     if (!reduction || (total.combiner && total.combiner != reduction)) return {};
-    Course terms = e_.Of(apply->operand(1 - side));
+    Scev terms = e_.Of(apply->operand(1 - side));
     if (terms.kind != Kind::kVector) return {};
     Node* both = Call(*apply->primitive(), {total.first, Call(*reduction, {terms.first, w_.Int(0)})});
     total.first = *w_.Cast(both, apply->type->number_type()), total.combiner = reduction;
@@ -385,11 +385,11 @@ class Vectoriser {
   Node* OnLastTrip(Node* value) {
     CheckStack();
     value = code_.Resolve(value);
-    Course course = e_.Of(value);
-    if (course.is_affine()) return course.last;
-    if (course.origin) return IsFinal(value) ? course.first : nullptr;
-    if (course.kind == Kind::kVector) {
-      Node* last = Unchecked(kSlice, {course.first, w_.Size(e_.count() - 1), w_.Const(None()), w_.Int(1)});
+    Scev scev = e_.Of(value);
+    if (scev.is_affine()) return scev.last;
+    if (scev.origin) return IsFinal(value) ? scev.first : nullptr;
+    if (scev.kind == Kind::kVector) {
+      Node* last = Unchecked(kSlice, {scev.first, w_.Size(e_.count() - 1), w_.Const(None()), w_.Int(1)});
       return *w_.Cast(last, value->type->number_type());
     }
     auto* aggregate = dyn_cast<Apply>(value);
@@ -415,7 +415,7 @@ class Vectoriser {
         return other->operand(0) == site->operand(0) && other->operand(1)->type == site->operand(1)->type;
       });
       w_.location = site->location;
-      Course handle = e_.Of(site->operand(0));
+      Scev handle = e_.Of(site->operand(0));
       Node *key = OnLastTrip(site->operand(1)), *value = OnLastTrip(last->operand(2));
       return handle.kind == Kind::kFixed && key && value && Call(kPublish, {handle.first, key, value});
     });
@@ -426,7 +426,7 @@ class Vectoriser {
   FuncGraph* header_;
   ElementLoop code_;
   FuncGraph *start_, *fallback_;
-  Evolution e_;
+  ScalarEvolution e_;
 
   bool has_slices_ = false;
   llvm::SmallDenseSet<const Apply*> late_checks_;  // Their conditions are vectors.

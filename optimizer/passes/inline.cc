@@ -122,7 +122,10 @@ class Inliner {
   Node* ResultFor(Apply* call, const Function& callee) {
     Node* result = CopyOf(callee.graph->result());
     if (call->is_tail()) return result;
-    if (callee.blocks.size() > 1) return made_regions_ = true, result;
+    if (callee.blocks.size() > 1) {
+      made_regions_ = true;
+      return result;
+    }
     w_.MoveBefore(call);
     if (!result->type->is_never()) return w_.Respell(result, call->type);
     w_.EndAt(cast<Apply>(result));

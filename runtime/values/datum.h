@@ -56,7 +56,10 @@ class Datum {
   Datum(Compound kind, std::vector<Datum> values)
       : value_(std::make_shared<Items>(Items{kind, std::move(values)})) {}
 
-  Datum& operator=(Number number) { return value_ = number, *this; }
+  Datum& operator=(Number number) {
+    value_ = number;
+    return *this;
+  }
 
   bool is_none() const { return std::holds_alternative<None>(value_); }
   // Each of these is null if the value is of another kind.

@@ -28,7 +28,8 @@ struct Spec {
   bool Parse(std::string_view text) {
     auto take = [&](std::string_view choices) {
       char c = !text.empty() && choices.find(text[0]) != std::string_view::npos ? text[0] : '\0';
-      return text.remove_prefix(c != '\0'), c;
+      text.remove_prefix(c != '\0');
+      return c;
     };
     auto count = [&](int& value) {
       if (text.empty() || !std::isdigit(text[0])) return false;

@@ -72,5 +72,6 @@ Target Chosen() {
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   static const sorus::Target kTarget = sorus::Chosen();
-  return kTarget({data, size}), 0;
+  kTarget({data, size});
+  return 0;
 }

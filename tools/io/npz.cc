@@ -60,7 +60,10 @@ Result<std::vector<std::pair<std::string, Array>>> ReadNpz(StringRef path) {
   if (!file.bytes().starts_with("PK")) return kBadArrayFile(path, "it is not a .npz file");
   zip_source_t* source = zip_source_buffer_create(file.data.get(), file.size, /*freep=*/0, nullptr);
   Archive archive(zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);
-  if (!archive) return zip_source_free(source), kBadArrayFile(path, "the archive is cut off or damaged");
+  if (!archive) {
+    zip_source_free(source);
+    return kBadArrayFile(path, "the archive is cut off or damaged");
+  }
   std::vector<std::pair<std::string, Array>> entries;
   for (int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
     zip_stat_t entry;

@@ -234,7 +234,8 @@ int ParseAndRun(int argc, char** argv, const Extensions& extensions) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
     std::optional<std::string> slip = FindSlip(app, {argv + 1, dashes});
-    return app.exit(slip ? CLI::ParseError(*slip, kWrongUsage) : error), kWrongUsage;
+    app.exit(slip ? CLI::ParseError(*slip, kWrongUsage) : error);
+    return kWrongUsage;
   }
   for (const std::string& path : flags.plugins)
     if (Result<const Plugin*> plugin = LoadPlugin(path); !plugin.ok()) return Finish(plugin.error(), {});
@@ -251,7 +252,10 @@ int ParseAndRun(int argc, char** argv, const Extensions& extensions) {
 
 int Main(int argc, char** argv, const Extensions& extensions) {
   int status = 0;
-  Status ended = Guard([&] { return status = ParseAndRun(argc, argv, extensions), Ok(); });
+  Status ended = Guard([&] {
+    status = ParseAndRun(argc, argv, extensions);
+    return Ok();
+  });
   llvm::outs().flush();
   if (llvm::outs().has_error()) ended = kUnwritable("standard output", llvm::outs().error().message());
   llvm::outs().clear_error();

@@ -98,7 +98,8 @@ int InferCommand(const Flags& flags) {
   auto again = [&]() -> Status {
     Compilation fresh;
     SORUS_CHECK(describe(fresh, Phases(false)));
-    return MakeReport(fresh, {}), Ok();
+    MakeReport(fresh, {});
+    return Ok();
   };
   std::ignore = phase("warm", again, flags.repeat);
   if (flags.format == "json") {

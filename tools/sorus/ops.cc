@@ -105,8 +105,14 @@ void WriteManual(raw_ostream& out) {
 }  // namespace
 
 int OpsCommand(const Flags& flags) {
-  if (flags.format == "markdown") return WriteManual(llvm::outs()), 0;
-  if (flags.format == "models") return WriteModelOperators(llvm::outs()), 0;
+  if (flags.format == "markdown") {
+    WriteManual(llvm::outs());
+    return 0;
+  }
+  if (flags.format == "models") {
+    WriteModelOperators(llvm::outs());
+    return 0;
+  }
   return Finish(List(llvm::outs(), flags.name), {});
 }
 

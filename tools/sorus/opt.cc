@@ -99,7 +99,8 @@ class Session {
     }
     return phase_("print", [&]() -> Status {
       SORUS_TRY(std::string printed, Print(compilation_.module()));
-      return output += printed, Ok();
+      output += printed;
+      return Ok();
     });
   }
 
@@ -142,7 +143,10 @@ class Session {
     size_t before = flags_.stats ? CountApplications(module) : 0;
     options_.statistics = &statistics;
     if (flags_.print_after_all)
-      options_.after_pass = [&](StringRef pass) { return Trace(Str("after ", pass)), Ok(); };
+      options_.after_pass = [&](StringRef pass) {
+        Trace(Str("after ", pass));
+        return Ok();
+      };
     // Alone, the analysis leaves its graphs as they are, without the optimizer's normal form.
     if (options_.passes == kClosures.name) options_.passes = "";
     auto optimize = [&] {

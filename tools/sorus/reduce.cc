@@ -73,8 +73,10 @@ Status Shrink(Compilation& compilation, const Flags& flags) {
         candidate);
     return exit.ok() && exit->status == 0 ? exit->output : "";
   };
-  SORUS_CHECK(
-      phase("reduce", [&] { return text = Reduce(text, ContextOf(module), {fails, optimize}), Ok(); }));
+  SORUS_CHECK(phase("reduce", [&] {
+    text = Reduce(text, ContextOf(module), {fails, optimize});
+    return Ok();
+  }));
 
   Module reduced(module.types());
   SORUS_CHECK(ReadListing(text, reduced));

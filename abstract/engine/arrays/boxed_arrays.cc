@@ -13,21 +13,21 @@ enum LabelItem : uint8_t { kTag, kDType, kIsWritable, kIsByteswapped, kBufferDTy
 DType DTypeNamed(Type name) { return *FindDType(*name->literal<StringRef>()); }
 Val LabelItemOf(Val array, size_t index) { return array->items[Items::kLabel]->items[index]; }
 
-Val LabelOf(Heap& heap, const Geometry& geometry, bool is_byteswapped, DType buffer, DType unit) {
+Val LabelOf(AbstractHeap& heap, const Geometry& geometry, bool is_byteswapped, DType buffer, DType unit) {
   Vals label{heap.Text("array"),        heap.Text(NumPyName(geometry.dtype)), heap.Bool(geometry.is_writable),
              heap.Bool(is_byteswapped), heap.Text(NumPyName(buffer)),         heap.Text(NumPyName(unit))};
   for (size_t axis : geometry.Order()) label.push_back(heap.Int(axis));
   return heap.Tuple(label);
 }
 
-Val Assemble(Heap& heap, Vals items, Type type, ArrayRef<Node*> placement) {
+Val Assemble(AbstractHeap& heap, Vals items, Type type, ArrayRef<Node*> placement) {
   for (Node* node : placement) items.push_back(heap.Leaf(node));
   return heap.BoxedArray(items, type);
 }
 
-Val NewToken(Heap& heap) { return heap.Leaf(heap.b.Emit(kRefNew, {}, heap.escapes.token_type())); }
+Val NewToken(AbstractHeap& heap) { return heap.Leaf(heap.b.Emit(kRefNew, {}, heap.escapes.token_type())); }
 
-Node* AccessBuffer(Heap& heap, const Primitive& access, Val array) {
+Node* AccessBuffer(AbstractHeap& heap, const Primitive& access, Val array) {
   Node* buffer = array->items[Items::kBuffer]->node;
   return heap.b.Emit(access, {buffer, heap.b.Int(Box::kBody)},
                      NameSizes(heap.types, buffer->type->object()->fields[Box::kBody]));
@@ -35,7 +35,7 @@ Node* AccessBuffer(Heap& heap, const Primitive& access, Val array) {
 
 }  // namespace
 
-Val NewBoxedArray(Heap& heap, Node* tensor, Val handle) {
+Val NewBoxedArray(AbstractHeap& heap, Node* tensor, Val handle) {
   Builder& b = heap.b;
   Type type = tensor->type;
   // A copy shares its original's memory until one of them is written to.
@@ -50,7 +50,7 @@ Val NewBoxedArray(Heap& heap, Node* tensor, Val handle) {
                   type, *Placement(heap, geometry, type->dtype()));
 }
 
-Result<Val> AsBoxedArray(Heap& heap, Val view) {
+Result<Val> AsBoxedArray(AbstractHeap& heap, Val view) {
   Val root = view->root();
   Geometry geometry = PlacedGeometryOf(heap, view);
   DType unit = UnitOf(heap, view);
@@ -63,7 +63,7 @@ Result<Val> AsBoxedArray(Heap& heap, Val view) {
       view->type, placement);
 }
 
-Val WithPlacement(Heap& heap, Val array, Type type, DType unit, ArrayRef<Node*> placement) {
+Val WithPlacement(AbstractHeap& heap, Val array, Type type, DType unit, ArrayRef<Node*> placement) {
   Geometry row_major = Geometry::Dense(type->dtype(), type->shape());
   row_major.is_writable = LabelItemOf(array, kIsWritable)->integer() == 1;
   return Assemble(heap,
@@ -72,7 +72,7 @@ Val WithPlacement(Heap& heap, Val array, Type type, DType unit, ArrayRef<Node*> 
                   type, placement);
 }
 
-Val BoxedArrayOf(Heap& heap, ArrayRef<Val> items) {
+Val BoxedArrayOf(AbstractHeap& heap, ArrayRef<Val> items) {
   Shape shape;
   Vals named(items);
   for (size_t i = Items::kFirstAxis; i < named.size(); i += 2) {
@@ -106,7 +106,7 @@ DType BufferDType(Val array) { return DTypeNamed(LabelItemOf(array, kBufferDType
 DType UnitOfBoxed(Val array) { return DTypeNamed(LabelItemOf(array, kUnit)->node->type); }
 bool IsByteswappedBoxed(Val array) { return LabelItemOf(array, kIsByteswapped)->integer() == 1; }
 
-Result<Node*> LoadBoxedArray(Heap& heap, Val array) {
+Result<Node*> LoadBoxedArray(AbstractHeap& heap, Val array) {
   Builder& b = heap.b;
   Type type = array->type;
   int64_t parts = ByteSize(type->dtype()) / ByteSize(UnitOfBoxed(array));
@@ -125,7 +125,7 @@ Result<Node*> LoadBoxedArray(Heap& heap, Val array) {
   return IsByteswappedBoxed(array) ? b.Call(*heap.ops.byteswap, tensor) : tensor;
 }
 
-Status ChangeBuffer(Heap& heap, Val array, function_ref<Result<Node*>(Node*)> change) {
+Status ChangeBuffer(AbstractHeap& heap, Val array, function_ref<Result<Node*>(Node*)> change) {
   Node* buffer = array->items[Items::kBuffer]->node;
   heap.escapes.BoxOf(buffer->type).is_changed = true;
   SORUS_TRY(Node * changed, change(AccessBuffer(heap, kRefTake, array)));

@@ -20,13 +20,13 @@ struct BoxedArrayItems {
 };
 
 /// With a handle, the tensor lies in the caller's memory.
-Val NewBoxedArray(Heap& heap, Node* tensor, Val handle);
+Val NewBoxedArray(AbstractHeap& heap, Node* tensor, Val handle);
 /// A view of a boxed array as a boxed array of its own.
-Result<Val> AsBoxedArray(Heap& heap, Val view);
+Result<Val> AsBoxedArray(AbstractHeap& heap, Val view);
 /// Another window on the buffer of a boxed array. `placement` is an offset, and then the sizes and strides.
-Val WithPlacement(Heap& heap, Val array, Type type, DType unit, ArrayRef<Node*> placement);
+Val WithPlacement(AbstractHeap& heap, Val array, Type type, DType unit, ArrayRef<Node*> placement);
 /// From items that were read from memory.
-Val BoxedArrayOf(Heap& heap, ArrayRef<Val> items);
+Val BoxedArrayOf(AbstractHeap& heap, ArrayRef<Val> items);
 /// The type of the tensor, from that of the tagged items.
 Type ArrayTypeOf(Types& types, Type tagged);
 
@@ -35,8 +35,8 @@ Geometry GeometryOfBoxed(Val array, function_ref<Dim(Node*)> value);
 DType BufferDType(Val array);
 DType UnitOfBoxed(Val array);
 bool IsByteswappedBoxed(Val array);
-Result<Node*> LoadBoxedArray(Heap& heap, Val array);
+Result<Node*> LoadBoxedArray(AbstractHeap& heap, Val array);
 /// Moves the elements out of the buffer, and what `change` makes of them back in.
-Status ChangeBuffer(Heap& heap, Val array, function_ref<Result<Node*>(Node*)> change);
+Status ChangeBuffer(AbstractHeap& heap, Val array, function_ref<Result<Node*>(Node*)> change);
 
 }  // namespace sorus::engine

@@ -29,7 +29,7 @@ AxisOrder SortedOrder(ArrayRef<Geometry> models, size_t rank) {
 }
 
 /// Where an array lies in the content of its root, whatever memory that stands in for.
-Geometry GeometryInRoot(Heap& heap, Val array) {
+Geometry GeometryInRoot(AbstractHeap& heap, Val array) {
   Traits::Strides strides = std::exchange(array->root()->traits.strides, Traits::Strides::kExact);
   Geometry geometry = PlacedGeometryOf(heap, array);
   array->root()->traits.strides = strides;
@@ -63,7 +63,7 @@ Result<Val> MemoryAs(Evaluator& e, Val root, DType dtype) {
 
 /// The view with this geometry, of the memory that `array` lies in.
 Result<Val> ViewAt(Evaluator& e, Val array, Geometry geometry) {
-  Heap& heap = e.heap;
+  AbstractHeap& heap = e.heap;
   AxisOrder order = geometry.Order();
   geometry.axes = llvm::map_to_vector<4>(order, [&](size_t axis) { return geometry.axes[axis]; });
   DType unit = array->root()->is_boxed() ? Narrower(UnitOf(heap, array), geometry.dtype) : geometry.dtype;
@@ -86,7 +86,7 @@ Result<Val> ViewAt(Evaluator& e, Val array, Geometry geometry) {
 
 }  // namespace
 
-bool IsColumnMajor(Heap& heap, Val array) {
+bool IsColumnMajor(AbstractHeap& heap, Val array) {
   std::optional<AxisOrder> order = OrderOf(heap, array);
   if (!order || llvm::is_sorted(*order)) return false;
   Geometry geometry = GeometryOf(heap, array);
@@ -94,7 +94,7 @@ bool IsColumnMajor(Heap& heap, Val array) {
   return geometry.IsContiguous() == true;
 }
 
-Result<Val> InSortedOrderOf(Heap& heap, Node* result, ArrayRef<Val> models) {
+Result<Val> InSortedOrderOf(AbstractHeap& heap, Node* result, ArrayRef<Val> models) {
   size_t rank = result->type->rank();
   auto has_own_rule = [&](Val model) {
     return model->is_array() && heap.ArrayType(model)->rank() == rank && OrderOf(heap, model);

@@ -7,10 +7,10 @@
 namespace sorus::engine {
 
 /// Whether an array is known to be column-major without gaps, and not row-major too.
-bool IsColumnMajor(Heap& heap, Val array);
+bool IsColumnMajor(AbstractHeap& heap, Val array);
 
 /// A new array for a tensor, laid out as a copy of one model is, or the concatenation of several.
-Result<Val> InSortedOrderOf(Heap& heap, Node* result, ArrayRef<Val> models);
+Result<Val> InSortedOrderOf(AbstractHeap& heap, Node* result, ArrayRef<Val> models);
 
 /// A view in which the last two axes, which are equally long, have become their diagonal.
 Result<Val> Diagonal(Evaluator& e, Val array);

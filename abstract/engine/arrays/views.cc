@@ -9,7 +9,7 @@ namespace {
 
 using Strides = Traits::Strides;
 
-Geometry Follow(Heap& heap, Val array, function_ref<Dim(Node*)> value) {
+Geometry Follow(AbstractHeap& heap, Val array, function_ref<Dim(Node*)> value) {
   CheckStack();
   if (array->is_boxed()) return GeometryOfBoxed(array, value);
   if (array->is_object()) {
@@ -27,14 +27,14 @@ Geometry Follow(Heap& heap, Val array, function_ref<Dim(Node*)> value) {
 }
 
 /// A quick test for the commonest arrays.
-bool IsPlainlyRowMajor(Heap& heap, Val array) {
+bool IsPlainlyRowMajor(AbstractHeap& heap, Val array) {
   if (array->is_object()) return array->traits.strides != Strides::kUnknown;
   return array->is_view() && (array->op == heap.ops.slice || array->op == heap.ops.reshape) &&
          IsPlainlyRowMajor(heap, array->items[0]);
 }
 
 /// An array whose strides depend on those of others that the analysis has not followed.
-Val InUnknownOrder(Heap& heap, Node* tensor, ArrayRef<Val> operands) {
+Val InUnknownOrder(AbstractHeap& heap, Node* tensor, ArrayRef<Val> operands) {
   Val array = heap.Array(heap.Leaf(tensor));
   if (array->is_boxed()) return array;
   array->traits.strides = Strides::kUnknown;
@@ -44,7 +44,7 @@ Val InUnknownOrder(Heap& heap, Node* tensor, ArrayRef<Val> operands) {
 }
 
 /// A new array with these elements, where NumPy may have given a view of `original`.
-Val CopyThatMayBeView(Heap& heap, Val content, Val original, Strides strides) {
+Val CopyThatMayBeView(AbstractHeap& heap, Val content, Val original, Strides strides) {
   Val root = original->root();
   bool is_own = root->traits.owner == Traits::Owner::kProgram;
   Val copy = heap.Derived(
@@ -60,7 +60,7 @@ Val CopyThatMayBeView(Heap& heap, Val content, Val original, Strides strides) {
 /// Decides at run time what Geometry::Reshape does where it can.
 class Reshaper {
  public:
-  Reshaper(Heap& heap, Val array, ArrayRef<Dim> shape)
+  Reshaper(AbstractHeap& heap, Val array, ArrayRef<Dim> shape)
       : b_(heap.b), geometry_(PlacedGeometryOf(heap, array)), is_view(b_.Const(Number::Bool(true))) {
     int64_t width = ByteSize(UnitOf(heap, array));
     dense_stride = b_.Int(ByteSize(geometry_.dtype) / width);
@@ -110,18 +110,19 @@ class Reshaper {
 };
 
 /// The program is about to look at strides, so the analysis has to follow them.
-Status RequireStrides(Heap& heap, Val array) {
+Status RequireStrides(AbstractHeap& heap, Val array) {
   Val root = array->root();
   return root->traits.strides == Strides::kExact ? Status(Ok()) : heap.escapes.FollowStridesOnFailure(root);
 }
 
 Result<Val> Choose(Evaluator& e, Node* condition, function_ref<Result<Val>(bool)> arm) {
-  Meeting meeting(e.flow);
+  JoinPoint join_point(e.flow);
   SORUS_CHECK(e.flow.Branch(condition, [&](bool holds) -> Status {
     SORUS_TRY(Val value, arm(holds));
-    return e.flow.Arrive(meeting, value), Ok();
+    e.flow.Arrive(join_point, value);
+    return Ok();
   }));
-  return e.flow.Close(meeting);
+  return e.flow.Close(join_point);
 }
 
 Result<Val> ReshapeBoxed(Evaluator& e, Val array, Apply* reshaped) {
@@ -137,15 +138,15 @@ Result<Val> ReshapeBoxed(Evaluator& e, Val array, Apply* reshaped) {
 
 }  // namespace
 
-Geometry GeometryOf(Heap& heap, Val array) {
+Geometry GeometryOf(AbstractHeap& heap, Val array) {
   return Follow(heap, array, [](Node* integer) { return integer->type->value(); });
 }
 
-Geometry PlacedGeometryOf(Heap& heap, Val array) {
+Geometry PlacedGeometryOf(AbstractHeap& heap, Val array) {
   return Follow(heap, array, [&](Node* integer) { return heap.b.Symbolise(integer); });
 }
 
-std::optional<AxisOrder> OrderOf(Heap& heap, Val array) {
+std::optional<AxisOrder> OrderOf(AbstractHeap& heap, Val array) {
   size_t rank = heap.ArrayType(array)->rank();
   if (rank < 2 || IsPlainlyRowMajor(heap, array)) return llvm::to_vector<4>(llvm::seq(rank));
   Geometry geometry = GeometryOf(heap, array);
@@ -154,7 +155,7 @@ std::optional<AxisOrder> OrderOf(Heap& heap, Val array) {
   return geometry.Order();
 }
 
-Result<bool> IsByteswapped(Heap& heap, Val array) {
+Result<bool> IsByteswapped(AbstractHeap& heap, Val array) {
   CheckStack();
   if (!array->is_view()) return array->is_boxed() && IsByteswappedBoxed(array);
   SORUS_TRY(bool is_base_swapped, IsByteswapped(heap, array->items[0]));
@@ -163,12 +164,12 @@ Result<bool> IsByteswapped(Heap& heap, Val array) {
   return is_base_swapped != (array->op == heap.ops.byteswap);
 }
 
-Val Byteswapped(Heap& heap, Val array) {
+Val Byteswapped(AbstractHeap& heap, Val array) {
   if (array->op == heap.ops.byteswap) return array->items[0];
   return heap.View(*heap.ops.byteswap, array, heap.ArrayType(array));
 }
 
-Result<Val> InByteOrderOf(Heap& heap, Val fresh, Val model) {
+Result<Val> InByteOrderOf(AbstractHeap& heap, Val fresh, Val model) {
   if (!heap.has_other_byte_order || !model->is_array() ||
       heap.ArrayType(model)->dtype() != heap.ArrayType(fresh)->dtype())
     return fresh;
@@ -179,14 +180,14 @@ Result<Val> InByteOrderOf(Heap& heap, Val fresh, Val model) {
   return Byteswapped(heap, memory);
 }
 
-DType UnitOf(Heap& heap, Val array) {
+DType UnitOf(AbstractHeap& heap, Val array) {
   CheckStack();
   if (array->is_boxed()) return UnitOfBoxed(array);
   DType own = heap.ArrayType(array)->dtype();
   return array->is_view() ? Narrower(UnitOf(heap, array->items[0]), own) : own;
 }
 
-Result<SmallVector<Node*>> Placement(Heap& heap, const Geometry& geometry, DType unit) {
+Result<SmallVector<Node*>> Placement(AbstractHeap& heap, const Geometry& geometry, DType unit) {
   int64_t width = ByteSize(unit);
   bool is_aligned = true;
   auto in_units = [&](Dim bytes) {
@@ -201,7 +202,7 @@ Result<SmallVector<Node*>> Placement(Heap& heap, const Geometry& geometry, DType
   return placement;
 }
 
-Val Transposed(Heap& heap, Val array, ArrayRef<size_t> axes) {
+Val Transposed(AbstractHeap& heap, Val array, ArrayRef<size_t> axes) {
   Type type = heap.ArrayType(array);
   Vals items{array};
   Shape shape;
@@ -218,20 +219,20 @@ AxisOrder Inverse(ArrayRef<size_t> axes) {
   return inverse;
 }
 
-Node* Flatten(Heap& heap, Node* tensor) {
+Node* Flatten(AbstractHeap& heap, Node* tensor) {
   if (tensor->type->rank() == 1) return tensor;
   Dim count = Product(tensor->type->shape());
   return heap.b.Emit(*heap.types.operators.lookup("alias"), {tensor, heap.b.Size(count)},
                      heap.types.Tensor(tensor->type->dtype(), count));
 }
 
-Result<Node*> Reinterpret(Heap& heap, Node* vector, DType dtype) {
+Result<Node*> Reinterpret(AbstractHeap& heap, Node* vector, DType dtype) {
   if (vector->type->dtype() == dtype) return vector;
   SORUS_TRY(Node * parts, heap.b.Call(*heap.ops.bitcast, {vector, heap.b.Const(NumberType{dtype})}));
   return Flatten(heap, parts);
 }
 
-Result<Val> InOrder(Heap& heap, Node* result, ArrayRef<size_t> order) {
+Result<Val> InOrder(AbstractHeap& heap, Node* result, ArrayRef<size_t> order) {
   if (llvm::is_sorted(order)) return heap.Array(heap.Leaf(result));
   SmallVector<Node*> turned{result};
   for (size_t axis : order) turned.push_back(heap.b.Int(axis));
@@ -239,7 +240,7 @@ Result<Val> InOrder(Heap& heap, Node* result, ArrayRef<size_t> order) {
   return Transposed(heap, heap.Array(heap.Leaf(memory)), Inverse(order));
 }
 
-Result<Val> InOrderOf(Heap& heap, Node* result, ArrayRef<Val> operands) {
+Result<Val> InOrderOf(AbstractHeap& heap, Node* result, ArrayRef<Val> operands) {
   auto arrays = llvm::make_filter_range(operands, std::mem_fn(&Value::is_array));
   if (result->type->rank() < 2 ||
       llvm::all_of(arrays, [&](Val array) { return IsPlainlyRowMajor(heap, array); }))
@@ -254,7 +255,7 @@ Result<Val> InOrderOf(Heap& heap, Node* result, ArrayRef<Val> operands) {
 }
 
 Result<Val> ArrayFor(Evaluator& e, Apply* result, ArrayRef<Val> operands) {
-  Heap& heap = e.heap;
+  AbstractHeap& heap = e.heap;
   const OpDef& op = *OperatorOf(result);
   if (!op.view || !operands[0]->is_array())
     return op.scalar ? InOrderOf(heap, result, operands) : heap.Array(heap.Leaf(result));
@@ -273,7 +274,7 @@ Result<Val> ArrayFor(Evaluator& e, Apply* result, ArrayRef<Val> operands) {
 }
 
 Result<Val> Contiguous(Evaluator& e, Val array) {
-  Heap& heap = e.heap;
+  AbstractHeap& heap = e.heap;
   std::optional<bool> is_contiguous = GeometryOf(heap, array).IsContiguous();
   if (is_contiguous == true) return array;
   SORUS_TRY(Val content, heap.Load(array));

@@ -16,36 +16,36 @@ class Evaluator;
 using AxisOrder = SmallVector<size_t, 4>;
 
 /// Emits nothing, and so leaves unknown what depends on an int that has no symbol.
-Geometry GeometryOf(Heap& heap, Val array);
+Geometry GeometryOf(AbstractHeap& heap, Val array);
 /// The same, with symbols for those.
-Geometry PlacedGeometryOf(Heap& heap, Val array);
+Geometry PlacedGeometryOf(AbstractHeap& heap, Val array);
 /// Nothing if only the run can tell.
-std::optional<AxisOrder> OrderOf(Heap& heap, Val array);
+std::optional<AxisOrder> OrderOf(AbstractHeap& heap, Val array);
 /// Whether its elements have their bytes in the other order than the machine's.
-Result<bool> IsByteswapped(Heap& heap, Val array);
+Result<bool> IsByteswapped(AbstractHeap& heap, Val array);
 /// A view of the same memory in the other byte order.
-Val Byteswapped(Heap& heap, Val array);
+Val Byteswapped(AbstractHeap& heap, Val array);
 /// A new array, as it would be if it had the byte order of a model, which need not be an array.
-Result<Val> InByteOrderOf(Heap& heap, Val fresh, Val model);
+Result<Val> InByteOrderOf(AbstractHeap& heap, Val fresh, Val model);
 /// The narrowest dtype as which an array's memory has been seen. Its offset and strides are multiples of
 /// that.
-DType UnitOf(Heap& heap, Val array);
+DType UnitOf(AbstractHeap& heap, Val array);
 inline DType Narrower(DType a, DType b) { return ByteSize(b) < ByteSize(a) ? b : a; }
 /// The offset, sizes and strides, as the operands of `strided` on a vector of `unit`.
-Result<SmallVector<Node*>> Placement(Heap& heap, const Geometry& geometry, DType unit);
+Result<SmallVector<Node*>> Placement(AbstractHeap& heap, const Geometry& geometry, DType unit);
 
 /// Axis i of the result is `axes[i]` of the array.
-Val Transposed(Heap& heap, Val array, ArrayRef<size_t> axes);
+Val Transposed(AbstractHeap& heap, Val array, ArrayRef<size_t> axes);
 AxisOrder Inverse(ArrayRef<size_t> axes);
 /// A tensor's memory as a vector.
-Node* Flatten(Heap& heap, Node* tensor);
+Node* Flatten(AbstractHeap& heap, Node* tensor);
 /// The same memory as a vector of a dtype that is no wider.
-Result<Node*> Reinterpret(Heap& heap, Node* vector, DType dtype);
+Result<Node*> Reinterpret(AbstractHeap& heap, Node* vector, DType dtype);
 
 /// A new array for a tensor, whose axes lie in this order from the longest stride to the shortest.
-Result<Val> InOrder(Heap& heap, Node* result, ArrayRef<size_t> order);
+Result<Val> InOrder(AbstractHeap& heap, Node* result, ArrayRef<size_t> order);
 /// A new array for a tensor, laid out as the result of an elementwise operation on these operands would be.
-Result<Val> InOrderOf(Heap& heap, Node* result, ArrayRef<Val> operands);
+Result<Val> InOrderOf(AbstractHeap& heap, Node* result, ArrayRef<Val> operands);
 /// The array for the result of an operator: a view of the first operand, or a new one in NumPy's order.
 Result<Val> ArrayFor(Evaluator& e, Apply* result, ArrayRef<Val> operands);
 /// The array itself if it is row-major without gaps, and otherwise a copy that is.

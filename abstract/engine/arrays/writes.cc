@@ -37,7 +37,7 @@ Nodes WithSizes(Builder& b, Node* first, ArrayRef<Dim> shape) {
 /// Changes the memory under an array that others see.
 class Writer {
  public:
-  Writer(Heap& heap, Val array) : heap_(heap), b_(heap.b), root_(array->root()) {}
+  Writer(AbstractHeap& heap, Val array) : heap_(heap), b_(heap.b), root_(array->root()) {}
 
   /// Slices and transposes are taken off the array, so that passes see the same ranges as in any update.
   Status Block(Val array, Node* value, Ranges ranges) {
@@ -193,7 +193,7 @@ class Writer {
     return heap_.Store(root_, heap_.Leaf(written));
   }
 
-  Heap& heap_;
+  AbstractHeap& heap_;
   Builder& b_;
   Val root_;
 };
@@ -207,7 +207,7 @@ Result<Val> RequireWritable(Evaluator& e, Val array) {
 }
 
 Result<Val> WriteBlock(Evaluator& e, Val array, Val value, ArrayRef<Val> ranges) {
-  Heap& heap = e.heap;
+  AbstractHeap& heap = e.heap;
   if (Result<Val> writable = RequireWritable(e, array); !writable.ok() || !*writable) return writable;
   Type type = heap.ArrayType(array);
   SORUS_TRY(Val loaded, heap.Load(value));
@@ -230,7 +230,7 @@ Result<Val> WriteBlock(Evaluator& e, Val array, Val value, ArrayRef<Val> ranges)
 
 Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val value, Val positions, Val axis,
                            ArrayRef<Val> shape) {
-  Heap& heap = e.heap;
+  AbstractHeap& heap = e.heap;
   Builder& b = e.b;
   if (Result<Val> writable = RequireWritable(e, array); !writable.ok() || !*writable) return writable;
   Type type = heap.ArrayType(array);

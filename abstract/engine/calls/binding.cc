@@ -14,7 +14,7 @@ constexpr Diag<StringRef, StringRef> kRepeatedArgument{"repeated-argument",
 
 }  // namespace
 
-Result<Vals> BindArguments(Heap& heap, const FuncGraph& graph, StringRef function_name,
+Result<Vals> BindArguments(AbstractHeap& heap, const FuncGraph& graph, StringRef function_name,
                            ArrayRef<Val> arguments, function_ref<Result<Val>(Node*)> evaluate_default) {
   using enum Parameter::Passing;
   ArrayRef<Parameter*> parameters = graph.parameters();

@@ -6,7 +6,7 @@
 namespace sorus::engine {
 
 /// Gives a value for each parameter. A keyword argument is an aggregate of its name and value.
-Result<Vals> BindArguments(Heap& heap, const FuncGraph& graph, StringRef function_name,
+Result<Vals> BindArguments(AbstractHeap& heap, const FuncGraph& graph, StringRef function_name,
                            ArrayRef<Val> arguments, function_ref<Result<Val>(Node*)> evaluate_default);
 
 }  // namespace sorus::engine

@@ -23,7 +23,7 @@ size_t CountNamedParameters(const FuncGraph& graph) {
 }
 
 /// The first union that lies inside tuples and slices, or null.
-Val FindInnerUnion(Heap& heap, ArrayRef<Val> values) {
+Val FindInnerUnion(AbstractHeap& heap, ArrayRef<Val> values) {
   CheckStack();
   for (Val value : values) {
     value = heap.Narrowed(value);
@@ -117,7 +117,7 @@ Result<Val> Evaluator::CallGraph(Val function, ArrayRef<Val> arguments, bool in_
     if (result && result->is(Compound::kClass) && result->is_static()) calls_.erase(&graph);
     return result;
   }
-  Meeting exit(flow);
+  JoinPoint exit(flow);
   SORUS_CHECK(RunBody(function, parameters, exit));
   return flow.Close(exit);
 }
@@ -147,7 +147,7 @@ Result<Val> Evaluator::CallMeta(const MetaFuncGraph& meta, Val name, ArrayRef<Va
     SORUS_TRY(graph, made);
   }
   if (graph->never_inline) return specialiser_.Call(heap.Leaf(graph), arguments);
-  Meeting exit(flow);
+  JoinPoint exit(flow);
   SORUS_CHECK(RunBody(heap.Leaf(graph), arguments, exit));
   return flow.Close(exit);
 }
@@ -218,8 +218,10 @@ Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
   }
   SORUS_TRY(Node * node, b.Call(op, nodes));
   auto* apply = cast<Apply>(node);
-  if (Constant* constant = Fold(b.module(), op, nodes, apply->type))
-    return apply->Erase(), heap.Leaf(constant);
+  if (Constant* constant = Fold(b.module(), op, nodes, apply->type)) {
+    apply->Erase();
+    return heap.Leaf(constant);
+  }
   return apply->type->is_tensor() ? ArrayFor(*this, apply, operands) : heap.Leaf(apply);
 }
 

@@ -15,34 +15,37 @@ constexpr size_t kMaxStructural = 256;
 constexpr int kMaxNested = 300;
 constexpr int kMaxPasses = 12;
 /// In the keys of all specialisations. A function's analysis may keep over a kilobyte for each.
-constexpr size_t kMaxKeyPieces = 750'000;
+constexpr size_t kMaxKeyComponents = 750'000;
 
 constexpr Diag<StringRef> kEndless{
     "endless-specialisation",
     "unsupported: each recursive call of {0}() has arguments or a result of a new type",
     ErrorKind::kUnsupported};
 
-size_t Hash(const FuncGraph* graph, const Signature& key) { return llvm::hash_combine(graph, ArrayRef(key)); }
+size_t Hash(const FuncGraph* graph, const AbstractState& key) {
+  return llvm::hash_combine(graph, ArrayRef(key));
+}
 
 }  // namespace
 
 Result<Merged> Specialiser::KeyFor(ArrayRef<Val> inputs, MergeOptions options) {
   Edge edge{evaluator_.b.graph(), Vals(inputs), {}};
-  // A view is passed as an array of its own and copied back, so that recursion on slices keeps one signature.
-  // That is exact unless another argument shares its memory.
-  SORUS_TRY(Merged key, Merge(evaluator_.heap, edge, Moment(), options));
+  // A view is passed as an array of its own and copied back, so that recursion on slices keeps one abstract
+  // state. That is exact unless another argument shares its memory.
+  SORUS_TRY(Merged key, Merge(evaluator_.heap, edge, Watermark(), options));
   if (!key.views_overlap || options.keep_views || options.widen_sizes) return key;
   options.keep_views = true;
-  return Merge(evaluator_.heap, edge, Moment(), options);
+  return Merge(evaluator_.heap, edge, Watermark(), options);
 }
 
 /// Recursion on a part of a structure, such as a tree of layers, ends without any widening.
 bool Specialiser::IsSmaller(ArrayRef<Val> inputs, const Specialisation& caller) {
-  auto objects = [](const Signature& key) {
-    return llvm::count_if(key, [](const Piece& piece) { return piece.kind == Piece::Kind::kContainer; });
+  auto objects = [](const AbstractState& key) {
+    return llvm::count_if(
+        key, [](const Component& component) { return component.kind == Component::Kind::kContainer; });
   };
   Result<Merged> key = KeyFor(inputs, {.keep_views = false});
-  return key.ok() && objects(key->signature) < objects(caller.key);
+  return key.ok() && objects(key->state) < objects(caller.key);
 }
 
 Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
@@ -56,7 +59,7 @@ Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
   const Specialisation* caller = recursive ? *innermost : nullptr;
   if (recursive && llvm::count_if(active_, is_this) > kMaxNested)
     return evaluator_.Fatal(kEndless(graph->name));
-  if (key_pieces_ > kMaxKeyPieces)
+  if (key_components_ > kMaxKeyComponents)
     return evaluator_.Fatal(kUnsupported("calls with so many different types of arguments"));
 
   Mark before = evaluator_.flow.Now();
@@ -92,24 +95,24 @@ Error Specialiser::InCall(const Error& error, const FuncGraph& graph, ArrayRef<V
 /// An argument for which a copy will not do: the caller's memory cannot be copied back, and the caller must
 /// be told of a view as what it is.
 Val Specialiser::ViewThatMustStay(const Specialisation& callee, const Merged& key) {
-  for (uint32_t piece : callee.written)
-    if (Val argument = key.originals[piece]; argument->is_view() && argument->root()->traits.has_handle())
+  for (uint32_t component : callee.written)
+    if (Val argument = key.originals[component]; argument->is_view() && argument->root()->traits.has_handle())
       return argument;
-  for (uint32_t piece : callee.published)
-    if (key.originals[piece]->is_view()) return key.originals[piece];
+  for (uint32_t component : callee.published)
+    if (key.originals[component]->is_view()) return key.originals[component];
   return nullptr;
 }
 
 /// `caller` is the specialisation of the same function that this call is inside, if any.
 Result<Val> Specialiser::CallWith(ArrayRef<Val> inputs, MergeOptions options, const Specialisation* caller) {
-  Heap& heap = evaluator_.heap;
+  AbstractHeap& heap = evaluator_.heap;
   const FuncGraph* graph = GraphOf(inputs[0]);
   Mark before = evaluator_.flow.Now();
   Result<Merged> key = KeyFor(inputs, options);
   if (!key.ok()) return caller ? evaluator_.Fatal(kEndless(graph->name)) : key.error();
   NestingWatch watch = caller ? caller->key_watch : NestingWatch();
   SORUS_CHECK(watch.Check(heap, key->nesting));
-  Specialisation& callee = Specialise(graph, key->signature, watch);
+  Specialisation& callee = Specialise(graph, key->state, watch);
   callee.recursive |= callee.depth.has_value();
   if (!active_.empty())
     active_.back()->rests_on = std::min(active_.back()->rests_on, callee.depth.value_or(callee.rests_on));
@@ -125,15 +128,15 @@ Result<Val> Specialiser::CallWith(ArrayRef<Val> inputs, MergeOptions options, co
     options.keep_views = true;
     return CallWith(inputs, options, caller);
   }
-  for (uint32_t piece : callee.written) heap.NoteWrite(key->originals[piece]->root());
-  for (uint32_t piece : callee.published) {
-    if (callee.recursive) heap.escapes.Escape(key->originals[piece]);
-    NotePublishedByCallee(heap, key->originals[piece]);
+  for (uint32_t component : callee.written) heap.NoteWrite(key->originals[component]->root());
+  for (uint32_t component : callee.published) {
+    if (callee.recursive) heap.escapes.Escape(key->originals[component]);
+    NotePublishedByCallee(heap, key->originals[component]);
   }
   return EmitCall(callee, *key);
 }
 
-Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, const Signature& key,
+Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, const AbstractState& key,
                                                      const NestingWatch& key_watch) {
   size_t hash = Hash(graph, key);
   for (auto [_, known] : llvm::make_range(memo_.equal_range(hash))) {
@@ -144,7 +147,7 @@ Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, con
   Specialisation& made = storage_.emplace_back(Specialisation{graph, key, evaluator_.mode});
   made.key_watch = key_watch;
   memo_.emplace(hash, &made);
-  key_pieces_ += key.size();
+  key_components_ += key.size();
   by_source_[graph].push_back(&made);
 
   Builder& b = evaluator_.b;
@@ -180,70 +183,77 @@ void Specialiser::Forget(size_t first, size_t depth) {
 
 Status Specialiser::Analyse(Specialisation& made) {
   Builder& b = evaluator_.b;
-  Heap& heap = evaluator_.heap;
+  AbstractHeap& heap = evaluator_.heap;
   made.typed = b.module().NewFunction(made.source->name);
   made.typed->never_inline = made.source->never_inline;
   made.typed->type = heap.types.Never();
   b.location = made.typed->location = made.source->library ? b.location : made.source->location;
   b.MoveTo(made.typed);
-  Instance parameters(heap, made.key);
+  Instantiation parameters(heap, made.key);
   SORUS_TRY(Vals inputs, parameters.BuildFromParameters(made.typed));
   SmallVector<std::pair<Val, uint32_t>> objects;
-  for (auto [piece, value] : llvm::enumerate(parameters.made())) {
-    if (!value || !made.pieces.try_emplace(value, piece).second || !made.key[piece].origin) continue;
+  for (auto [component, value] : llvm::enumerate(parameters.made())) {
+    if (!value || !made.components.try_emplace(value, component).second || !made.key[component].origin)
+      continue;
     value->is_parameter = true;
-    objects.emplace_back(value, piece);
+    objects.emplace_back(value, component);
   }
   made.symbols = Shape(parameters.symbols());
 
   SORUS_CHECK(AnalyseBody(made, inputs));
-  for (auto [object, piece] : objects) {
-    if (object->written_at) made.written.push_back(piece);
-    if (!made.key[piece].traits.is_published && heap.IsPublishedUnderAnyName(object))
-      made.published.push_back(piece);
+  for (auto [object, component] : objects) {
+    if (object->written_at) made.written.push_back(component);
+    if (!made.key[component].traits.is_published && heap.IsPublishedUnderAnyName(object))
+      made.published.push_back(component);
   }
   return Ok();
 }
 
 Status Specialiser::AnalyseBody(Specialisation& made, ArrayRef<Val> inputs) {
   Builder& b = evaluator_.b;
-  Heap& heap = evaluator_.heap;
+  AbstractHeap& heap = evaluator_.heap;
   Flow& flow = evaluator_.flow;
   size_t first = provisional_.size();
   Mark start = flow.Now();
-  llvm::SaveAndRestore recurring(heap.recurring, start.moment.values);
+  llvm::SaveAndRestore recurring(heap.recurring, start.watermark.values);
   llvm::SaveAndRestore<decltype(heap.loop_starts)> loops(heap.loop_starts, {});
   NestingWatch watch;
   for (int pass = 0; pass < kMaxPasses; ++pass, flow.Rewind(start), Forget(first, *made.depth)) {
-    Meeting exit(flow);
+    JoinPoint exit(flow);
     SORUS_CHECK(evaluator_.RunBody(inputs[0], ArrayRef(inputs).drop_front(), exit));
-    if (exit.edges().empty()) return flow.Return(exit, {}, made.typed->type), Ok();
-    if (made.result) SORUS_CHECK(flow.AddPhantom(exit, *made.result));
+    if (exit.edges().empty()) {
+      flow.Return(exit, {}, made.typed->type);
+      return Ok();
+    }
+    if (made.result) SORUS_CHECK(flow.JoinPreviousIterate(exit, *made.result));
     SORUS_TRY(Merged merged, flow.Settle(exit));
-    bool stable = !made.recursive || merged.signature == made.result;
+    bool stable = !made.recursive || merged.state == made.result;
     if (made.recursive) SORUS_CHECK(watch.Check(heap, merged.nesting));
     // The calls inside a recursion have made objects from the guess before this one.
-    if (made.recursive && stable) Identify(heap.escapes, *made.result, merged.signature);
-    made.result = merged.signature;
-    Instance result(heap, merged.signature);
+    if (made.recursive && stable) Identify(heap.escapes, *made.result, merged.state);
+    made.result = merged.state;
+    Instantiation result(heap, merged.state);
     // An int parameter that decides a size of the result shows its symbol to the callers.
-    for (const Piece& piece : merged.signature) {
-      if (!piece.type) continue;
-      ForEachDim(piece.type, [&](Dim dim) {
+    for (const Component& component : merged.state) {
+      if (!component.type) continue;
+      ForEachDim(component.type, [&](Dim dim) {
         ForEachSymbol(dim, [&](const Atom& symbol) {
           if (Node* source = b.SourceOf(symbol))
             source->type = heap.types.Scalar(source->type->number_type(), symbol.self);
         });
       });
     }
-    if (stable) return flow.Return(exit, merged.slots, made.typed->type = result.result_type()), Ok();
+    if (stable) {
+      flow.Return(exit, merged.slots, made.typed->type = result.result_type());
+      return Ok();
+    }
   }
   return kEndless(made.source->name);
 }
 
 Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& key) {
   Builder& b = evaluator_.b;
-  Heap& heap = evaluator_.heap;
+  AbstractHeap& heap = evaluator_.heap;
   if (!callee.result) {
     b.graph()->SetResult(b.Emit(callee.typed, key.slots[0], heap.types.Never()));
     return nullptr;
@@ -252,7 +262,7 @@ Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& ke
   auto outside = [&](auto& self, Val value) -> Val {
     if (value->is_static()) return value;
     if (value->kind != Value::Kind::kAggregate)
-      return key.originals[callee.pieces.lookup(value->is_leaf() ? heap.Leaf(value->node) : value)];
+      return key.originals[callee.components.lookup(value->is_leaf() ? heap.Leaf(value->node) : value)];
     return heap.Aggregate(value->compound,
                           llvm::map_to_vector(value->items, [&](Val item) { return self(self, item); }));
   };
@@ -269,7 +279,7 @@ Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& ke
     return size;
   };
   CallSite site{value, symbol, key.originals};
-  Instance result(heap, *callee.result, &site);
+  Instantiation result(heap, *callee.result, &site);
   SORUS_TRY(Vals values, result.BuildFromResult(b.Emit(callee.typed, operands, result.result_type())));
   // Code that uses a constant result folds away. An empty print after the call keeps it out of tail position,
   // so that endless recursion still overflows.

@@ -1,4 +1,4 @@
-// Makes one typed function for each signature with which a source function is called.
+// Makes one typed function for each abstract state with which a source function is called.
 #pragma once
 
 #include <list>
@@ -31,17 +31,18 @@ class Specialiser {
  private:
   struct Specialisation {
     const FuncGraph* source;
-    Signature key;
+    AbstractState key;
     Mode mode;
     FuncGraph* typed = nullptr;
-    /// The piece of the key that made each value inside the function, and the symbols of its placeholders.
-    llvm::DenseMap<Val, uint32_t> pieces{0U};
+    /// The component of the key that made each value inside the function, and the symbols of its
+    /// placeholders.
+    llvm::DenseMap<Val, uint32_t> components{0U};
     Shape symbols;
-    /// The pieces of the key whose objects the function writes to or publishes, on any path.
+    /// The components of the key whose objects the function writes to or publishes, on any path.
     SmallVector<uint32_t, 2> written, published;
     NestingWatch key_watch;  ///< Over the keys of the recursive calls that led here.
     /// Nothing while no path is known to return. During recursion, a guess that only grows.
-    std::optional<Signature> result;
+    std::optional<AbstractState> result;
     std::optional<Error> error;
     /// While it is being analysed, its place in `active_`.
     std::optional<size_t> depth;
@@ -54,7 +55,7 @@ class Specialiser {
   bool IsSmaller(ArrayRef<Val> inputs, const Specialisation& caller);
   static Val ViewThatMustStay(const Specialisation& callee, const Merged& key);
   Result<Val> CallWith(ArrayRef<Val> inputs, MergeOptions options, const Specialisation* caller);
-  Specialisation& Specialise(const FuncGraph* graph, const Signature& key, const NestingWatch& key_watch);
+  Specialisation& Specialise(const FuncGraph* graph, const AbstractState& key, const NestingWatch& key_watch);
   Status Analyse(Specialisation& made);
   Status AnalyseBody(Specialisation& made, ArrayRef<Val> inputs);
   Result<Val> EmitCall(const Specialisation& callee, const Merged& key);
@@ -64,7 +65,7 @@ class Specialiser {
 
   Evaluator& evaluator_;
   std::list<Specialisation> storage_;
-  size_t key_pieces_ = 0;
+  size_t key_components_ = 0;
   std::unordered_multimap<size_t, Specialisation*> memo_;
   llvm::DenseMap<const FuncGraph*, SmallVector<Specialisation*, 2>> by_source_;
   std::vector<Specialisation*> active_;

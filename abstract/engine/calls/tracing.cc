@@ -49,22 +49,23 @@ void CheckNarrowed(Tracer& t, const Node* folded) {
 Result<Val> Tracing::Run(const TracedFunction& function, ArrayRef<Val> arguments) {
   return Catch([&] {
     Nodes nodes = ToNodes(arguments);
-    return ToValue(is_survey() && !typed.graph()->is_block() ? Survey(function, nodes)
-                                                             : function.Trace(*this, nodes));
+    return ToValue(is_shape_only() && !typed.graph()->is_block() ? TraceOnce(function, nodes)
+                                                                 : function.Trace(*this, nodes));
   });
 }
 
-/// Layers repeat, and a survey needs only the type of a large result. The first call has made the checks.
-Node* Tracing::Survey(const TracedFunction& function, ArrayRef<Node*> arguments) {
+/// Layers repeat, and a shape-only analysis needs only the type of a large result. The first call has made
+/// the checks.
+Node* Tracing::TraceOnce(const TracedFunction& function, ArrayRef<Node*> arguments) {
   SmallVector<const void*, 16> key{&function};
   for (const Node* node : arguments)
     key.push_back(IsOnlyAType(node) ? static_cast<const void*>(node->type) : node);
-  if (Type known = surveyed_.lookup(key)) return typed.Emit(kUndefined, {}, known);
+  if (Type known = repeated_layers_.lookup(key)) return typed.Emit(kUndefined, {}, known);
   uint32_t old_symbols = types().dims().watermark();
   size_t warnings = e_.warnings.size();
   Node* result = function.Trace(*this, arguments);
   if (IsOnlyAType(result) && result->type->newest_local() <= old_symbols && e_.warnings.size() == warnings)
-    surveyed_[ArrayRef(key).copy(keys_)] = result->type;
+    repeated_layers_[ArrayRef(key).copy(keys_)] = result->type;
   return result;
 }
 
@@ -111,14 +112,15 @@ Node* Tracing::Call(const Primitive& primitive, ArrayRef<Node*> operands) {
   if (&primitive == &kCheck && operands[0]->integer() != 0) {
     if (operands[0]->integer()) return Const(None());
     auto* check = cast<Apply>(Must(typed.Call(kCheck, operands)));
-    return Learn(*check), check;
+    Learn(*check);
+    return check;
   }
   if (!isa<OpDef>(primitive)) return Call(Const(&primitive), operands);
   auto* apply = cast<Apply>(Must(typed.Call(primitive, operands)));
   Node* folded = Fold(typed.module(), primitive, operands, apply->type);
   if (!folded) folded = FoldContents(typed, *apply, [&](Dim dim) { return !KnownSize(dim).is_unknown(); });
   if (folded && folded != apply && apply->unused()) apply->Erase();
-  if (folded && !is_survey()) CheckNarrowed(*this, folded);
+  if (folded && !is_shape_only()) CheckNarrowed(*this, folded);
   return folded ? folded : apply;
 }
 
@@ -129,11 +131,12 @@ Node* Tracing::Call(StringRef path, ArrayRef<Node*> operands) {
   return ToNode(Must(e_.CallInline(callee, ToValues(operands))));
 }
 
-/// A survey describes only the runs that succeed, so it may take for granted a bound that they all check.
+/// A shape-only analysis describes only the runs that succeed, so it may take for granted a bound that they
+/// all check.
 void Tracing::Learn(const Apply& check) {
   constexpr int kMaxLearned = 32;
   const OpDef* test = OperatorOf(check.operand(0));
-  if (!is_survey() || typed.graph()->is_block() || !test || test->scalar != ScalarOp::kLessEqual ||
+  if (!is_shape_only() || typed.graph()->is_block() || !test || test->scalar != ScalarOp::kLessEqual ||
       !IsRequirement(check))
     return;
   const auto& sides = *cast<Apply>(check.operand(0));
@@ -151,23 +154,32 @@ Node* Tracing::Changed(StringRef path, ArrayRef<Node*> operands) {
 Node* Tracing::If(Node* condition, function_ref<Node*(bool)> arm) {
   if (std::optional<int64_t> known = condition->integer()) return arm(*known != 0);
   Node* test = ToValue(Cast(condition, {DType::kBool}))->node;
-  Meeting meeting(e_.flow);
+  JoinPoint join_point(e_.flow);
   Must(e_.flow.Branch(test, [&](bool holds) {
-    return StatusOf(Catch([&] { return e_.flow.Arrive(meeting, ToValue(arm(holds))), nullptr; }));
+    return StatusOf(Catch([&] {
+      e_.flow.Arrive(join_point, ToValue(arm(holds)));
+      return nullptr;
+    }));
   }));
-  return ToNode(Must(e_.flow.Close(meeting)));
+  return ToNode(Must(e_.flow.Close(join_point)));
 }
 
 Nodes Tracing::While(ArrayRef<Node*> values, function_ref<Node*(ArrayRef<Node*>)> condition,
                      function_ref<Nodes(ArrayRef<Node*>)> body) {
   Vals first = ToValues(values);
-  Meeting exit(e_.flow);
-  Must(e_.flow.Loop("loop", first, false, [&](Meeting& back, ArrayRef<Val> carried) {
+  JoinPoint exit(e_.flow);
+  Must(e_.flow.Loop("loop", first, false, [&](JoinPoint& back, ArrayRef<Val> carried) {
     return StatusOf(Catch([&] {
       Nodes nodes = ToNodes(carried);
       Must(e_.flow.Branch(ToValue(Cast(condition(nodes), {DType::kBool}))->node, [&](bool goes_on) {
-        if (!goes_on) return e_.flow.Arrive(exit, e_.heap.Tuple(carried)), Status(Ok());
-        return StatusOf(Catch([&] { return e_.flow.Arrive(back, ToValues(body(nodes))), nullptr; }));
+        if (!goes_on) {
+          e_.flow.Arrive(exit, e_.heap.Tuple(carried));
+          return Status(Ok());
+        }
+        return StatusOf(Catch([&] {
+          e_.flow.Arrive(back, ToValues(body(nodes)));
+          return nullptr;
+        }));
       }));
       return nullptr;
     }));
@@ -213,7 +225,7 @@ Dim Tracing::AsSize(Dim integer) {
   return (sizes_[types().Int(integer)] = size)->type->value();
 }
 
-bool Tracing::is_survey() const { return e_.is_survey; }
+bool Tracing::is_shape_only() const { return e_.is_shape_only; }
 
 void Tracing::Warn(const Error& error) {
   Diagnostic warning = *error.At(typed.location);

@@ -26,11 +26,11 @@ class Tracing final : public Tracer {
   Result<Node*> Attempt(function_ref<Node*()> work) override;
   void NoteSize(Dim dim) override;
   Dim AsSize(Dim integer) override;
-  bool is_survey() const override;
+  bool is_shape_only() const override;
   void Warn(const Error& error) override;
 
  private:
-  Node* Survey(const TracedFunction& function, ArrayRef<Node*> arguments);
+  Node* TraceOnce(const TracedFunction& function, ArrayRef<Node*> arguments);
   Node* ToNode(Val value);
   Nodes ToNodes(ArrayRef<Val> values);
   Val ToValue(Node* node);
@@ -42,7 +42,7 @@ class Tracing final : public Tracer {
   Evaluator& e_;
   llvm::DenseMap<const Node*, Val> stand_ins_;
   llvm::DenseMap<Type, Node*> sizes_;  // By the integer's type, an int that holds it once it is a size.
-  llvm::DenseMap<ArrayRef<const void*>, Type> surveyed_;
+  llvm::DenseMap<ArrayRef<const void*>, Type> repeated_layers_;
   llvm::BumpPtrAllocator keys_;
   int learned_ = 0;
 };

@@ -32,13 +32,13 @@ bool IsPlaceholder(Dim dim) {
   return dim.symbol() && StringRef(dim.symbol()->name).substr(1).starts_with("#");
 }
 
-Instance::Instance(Heap& heap, const Signature& signature, const CallSite* site)
-    : heap_(heap), signature_(signature), site_(site) {
-  for (const Piece& piece : signature)
-    if (piece.kind == Piece::Kind::kSlot) slot_types_.push_back(Translate(piece.type));
+Instantiation::Instantiation(AbstractHeap& heap, const AbstractState& state, const CallSite* site)
+    : heap_(heap), state_(state), site_(site) {
+  for (const Component& component : state)
+    if (component.kind == Component::Kind::kSlot) slot_types_.push_back(Translate(component.type));
 }
 
-Type Instance::Translate(Type type) {
+Type Instantiation::Translate(Type type) {
   if (!type || !type->newest_local()) return type;
   return heap_.types.MapDims(type, [&](Dim dim) {
     if (!IsPlaceholder(dim)) return site_ ? Substitute(dim, site_->symbol) : dim;
@@ -52,100 +52,104 @@ Type Instance::Translate(Type type) {
   });
 }
 
-Type Instance::result_type() const {
+Type Instantiation::result_type() const {
   if (slot_types_.empty()) return heap_.types.TypeOf(None());
   return slot_types_.size() == 1 ? slot_types_[0] : heap_.types.Tuple(slot_types_);
 }
 
-Vals Instance::Next(size_t count) {
+Vals Instantiation::Next(size_t count) {
   Vals values;
   while (values.size() < count) values.push_back(Next());
   return values;
 }
 
-Val Instance::Next() {
-  using enum Piece::Kind;
+Val Instantiation::Next() {
+  using enum Component::Kind;
   size_t index = made_.size();
-  const Piece& piece = signature_[index];
+  const Component& component = state_[index];
   made_.push_back(nullptr);
   Val value = nullptr;
-  switch (piece.kind) {
+  switch (component.kind) {
     case kSlot: {
       Node* slot = slots_.consume_front();
-      if (piece.count) heap_.repeating_lists.insert(slot);
+      if (component.count) heap_.repeating_lists.insert(slot);
       value = slot->type->literal() ? heap_.Const(*slot->type->literal()) : heap_.Leaf(slot);
       break;
     }
-    case kAggregate: value = heap_.Aggregate(piece.compound, Next(piece.count)); break;
+    case kAggregate: value = heap_.Aggregate(component.compound, Next(component.count)); break;
     case kArray:
     case kContainer: value = NextObject(index); break;
-    case kRepeat: value = made_[piece.count]; break;
+    case kRepeat: value = made_[component.count]; break;
     case kView:
-    case kTransposed: value = NextView(piece); break;
+    case kTransposed: value = NextView(component); break;
     case kBoxed: {
-      Vals items = Next(piece.count);
-      value = piece.type ? heap_.BoxedArray(items, Translate(piece.type))
-                         : heap_.Boxed(piece.compound, items[0], items[1]);
+      Vals items = Next(component.count);
+      value = component.type ? heap_.BoxedArray(items, Translate(component.type))
+                             : heap_.Boxed(component.compound, items[0], items[1]);
       break;
     }
-    case kUnion: value = NextUnion(piece); break;
+    case kUnion: value = NextUnion(component); break;
     case kCarried: break;
     case kLink: {
       Vals parts = Next(2);
-      value = heap_.Link(parts[0], parts[1], Translate(piece.type));
+      value = heap_.Link(parts[0], parts[1], Translate(component.type));
       break;
     }
-    case kClobbered: value = heap_.Clobbered(Translate(piece.type)); break;
-    default: value = Outside(piece.value); break;
+    case kClobbered: value = heap_.Clobbered(Translate(component.type)); break;
+    default: value = Outside(component.value); break;
   }
   return made_[index] = value;
 }
 
-Val Instance::NextObject(size_t index) {
-  const Piece& piece = signature_[index];
-  std::optional<Compound> compound = piece.compound;
+Val Instantiation::NextObject(size_t index) {
+  const Component& component = state_[index];
+  std::optional<Compound> compound = component.compound;
   // The object comes first, since its content may lead back to it.
   Val object = made_[index] =
-      heap_.Derived(piece.kind == Piece::Kind::kArray ? std::nullopt : compound, piece.traits, piece.origin);
-  if (piece.traits.has_handle()) object->handle = Next();
-  if (piece.count) object->token = Next();
+      heap_.Derived(component.kind == Component::Kind::kArray ? std::nullopt : compound, component.traits,
+                    component.origin);
+  if (component.traits.has_handle()) object->handle = Next();
+  if (component.count) object->token = Next();
   heap_.SetContent(object, Next());
   return object;
 }
 
-Val Instance::NextView(const Piece& piece) {
-  Val argument = piece.other ? Next() : nullptr;
+Val Instantiation::NextView(const Component& component) {
+  Val argument = component.other ? Next() : nullptr;
   Val view = nullptr;
-  if (piece.kind == Piece::Kind::kView) {
-    view = heap_.View(*piece.op, Next(piece.count), Translate(piece.type));
+  if (component.kind == Component::Kind::kView) {
+    view = heap_.View(*component.op, Next(component.count), Translate(component.type));
   } else {
-    AxisOrder axes(llvm::map_range(piece.value->items, [](Val axis) { return *axis->integer(); }));
+    AxisOrder axes(llvm::map_range(component.value->items, [](Val axis) { return *axis->integer(); }));
     view = Transposed(heap_, Next(), axes);
   }
-  view->traits = piece.traits;
+  view->traits = component.traits;
   view->argument = argument;
   return view;
 }
 
-Val Instance::NextUnion(const Piece& piece) {
+Val Instantiation::NextUnion(const Component& component) {
   Node* tag = Next()->node;
   Vals alternatives;
   std::optional<size_t> carried;
-  while (alternatives.size() < piece.count) {
-    if (signature_[made_.size()].kind == Piece::Kind::kCarried) carried = made_.size();
+  while (alternatives.size() < component.count) {
+    if (state_[made_.size()].kind == Component::Kind::kCarried) carried = made_.size();
     alternatives.push_back(Next());
   }
-  Val carrier = piece.other ? alternatives[piece.other - 1] : nullptr;
+  Val carrier = component.other ? alternatives[component.other - 1] : nullptr;
   if (carried) {
-    made_[*carried] = heap_.Leaf(*heap_.b.Cast(carrier->node, signature_[*carried].type->number_type()));
+    made_[*carried] = heap_.Leaf(*heap_.b.Cast(carrier->node, state_[*carried].type->number_type()));
     *llvm::find(alternatives, nullptr) = made_[*carried];
   }
   return heap_.Union(tag, alternatives, carrier);
 }
 
-Status Instance::CarryOutWrite() {
+Status Instantiation::CarryOutWrite() {
   Val target = Next(), content = Next();
-  if (!site_) return heap_.SetContent(target, content), Ok();
+  if (!site_) {
+    heap_.SetContent(target, content);
+    return Ok();
+  }
   if (content->kind == Value::Kind::kClobbered)
     return heap_.Store(target->root(),
                        heap_.Clobbered(target->is_array() ? heap_.ArrayType(target->root()) : nullptr));
@@ -155,27 +159,29 @@ Status Instance::CarryOutWrite() {
   // An item that the callee took out of its list no longer lies there.
   if (target->is_object() && content->kind != Value::Kind::kLink &&
       heap_.Content(target)->kind == Value::Kind::kLink &&
-      llvm::is_contained(site_->passed, heap_.Content(target)->items[0]))
-    return heap_.SetContent(target, content), Ok();
+      llvm::is_contained(site_->passed, heap_.Content(target)->items[0])) {
+    heap_.SetContent(target, content);
+    return Ok();
+  }
   return heap_.Store(target, content);
 }
 
-Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
-  using enum Piece::Kind;
+Result<Vals> Instantiation::Build(ArrayRef<Node*> slots) {
+  using enum Component::Kind;
   slots_ = slots;
   SORUS_ASSERT(slots.size() == slot_types_.size(), "there is a node for each slot");
   Vals values;
-  while (made_.size() < signature_.size()) {
-    const Piece& piece = signature_[made_.size()];
-    if (piece.kind == kAlias) {
+  while (made_.size() < state_.size()) {
+    const Component& component = state_[made_.size()];
+    if (component.kind == kAlias) {
       made_.push_back(nullptr);
-      Val other = piece.value ? Outside(piece.value)->root() : made_[piece.other];
+      Val other = component.value ? Outside(component.value)->root() : made_[component.other];
       // The callee knew only of the aliases among its arguments.
-      for (Alias alias : site_&& piece.value ? heap_.SelfAndAliases(other) : SmallVector<Alias>{{other}})
+      for (Alias alias : site_&& component.value ? heap_.SelfAndAliases(other) : SmallVector<Alias>{{other}})
         heap_.AddAlias(
-            made_[piece.count],
-            {alias.object, alias.relation == Alias::Relation::kSame ? piece.relation : alias.relation});
-    } else if (piece.kind == kWrite) {
+            made_[component.count],
+            {alias.object, alias.relation == Alias::Relation::kSame ? component.relation : alias.relation});
+    } else if (component.kind == kWrite) {
       SORUS_CHECK(CarryOutWrite());
     } else {
       values.push_back(Next());
@@ -184,20 +190,20 @@ Result<Vals> Instance::Build(ArrayRef<Node*> slots) {
   return values;
 }
 
-Result<Vals> Instance::BuildFromParameters(FuncGraph* graph) {
+Result<Vals> Instantiation::BuildFromParameters(FuncGraph* graph) {
   SmallVector<Node*> slots;
   for (Type type : slot_types_) slots.push_back(heap_.b.module().AddParameter(graph, "", type));
   return Build(slots);
 }
 
-Result<Vals> Instance::BuildFromResult(Node* result) {
+Result<Vals> Instantiation::BuildFromResult(Node* result) {
   SmallVector<Node*> slots;
   for (size_t i = 0; i < slot_types_.size(); ++i)
     slots.push_back(slot_types_.size() == 1 ? result : heap_.b.Item(result, i));
   return Build(slots);
 }
 
-void Identify(Escapes& escapes, const Signature& known, const Signature& equal) {
+void Identify(Escapes& escapes, const AbstractState& known, const AbstractState& equal) {
   SORUS_ASSERT(known.size() == equal.size(), "the two are equal");
   for (auto [a, b] : llvm::zip(known, equal))
     if (a.origin) escapes.AddSource(a.origin, b.origin, a.compound == Compound::kList);

@@ -1,6 +1,6 @@
-// A signature describes values that cross an edge of control flow: their structure, which is fixed, and their
-// slots, which are the leaves that the typed program passes. It is the type of a block's parameters, and of a
-// function's arguments and results. merge.h makes one, and an Instance makes values from one.
+// An abstract state describes values that cross an edge of control flow: their structure, which is fixed, and
+// their slots, which are the leaves that the typed program passes. It is the type of a block's parameters,
+// and of a function's arguments and results. merge.h makes one, and an Instantiation makes values from one.
 #pragma once
 
 #include <vector>
@@ -10,14 +10,14 @@
 namespace sorus::engine {
 
 /// One step of a walk over the values, parents first.
-struct Piece {
+struct Component {
   enum class Kind : uint8_t {
     kSame,       ///< `value`, which both sides of the edge can see.
     kSlot,       ///< A leaf of `type`. `count` is 1 for a list that may hold an object twice.
     kAggregate,  ///< `count` items follow.
     kArray,  ///< A new object. Its handle follows if it has one, its token if `count` is 1, and its content.
     kContainer,   ///< The same.
-    kRepeat,      ///< The object that piece number `count` made.
+    kRepeat,      ///< The object that component number `count` made.
     kView,        ///< `count` items follow. Before them comes Value::argument, if `other` is 1.
     kTransposed,  ///< The same, of one array, whose axes it puts in the order of the tuple `value`.
     kBoxed,       ///< `count` items follow. An array has `type`.
@@ -26,8 +26,8 @@ struct Piece {
     kLink,     ///< A linked content, of `type` for an array. The list and the position follow.
     kClobbered,  ///< A clobbered content, of `type` for an array.
     kWrite,      ///< The object `value` has the content that follows. These come after all the values.
-    kAlias,      ///< The object of piece `count` has the alias `value`, or that of piece `other`. These come
-                 ///< last.
+    kAlias,  ///< The object of component `count` has the alias `value`, or that of component `other`. These
+             ///< come last.
   };
 
   Kind kind;
@@ -39,21 +39,21 @@ struct Piece {
   Val value = nullptr;
   Type type = nullptr;  ///< Sizes that the edge decides are placeholders.
   const OpDef* op = nullptr;
-  Origin* origin = nullptr;  ///< Of a new object. Two pieces may be equal although these differ.
+  Origin* origin = nullptr;  ///< Of a new object. Two components may be equal although these differ.
 
-  friend bool operator==(const Piece& a, const Piece& b) {
+  friend bool operator==(const Component& a, const Component& b) {
     return a.Key() == b.Key() && a.traits == b.traits;
   }
-  friend llvm::hash_code hash_value(const Piece& piece) { return llvm::hash_value(piece.Key()); }
+  friend llvm::hash_code hash_value(const Component& component) { return llvm::hash_value(component.Key()); }
 
  private:
   using Fields = std::tuple<Kind, Compound, Alias::Relation, uint32_t, uint32_t, Val, Type, const OpDef*>;
   Fields Key() const { return {kind, compound, relation, count, other, value, type, op}; }
 };
 
-using Signature = std::vector<Piece>;
+using AbstractState = std::vector<Component>;
 
-/// The symbol that stands for size number `index` in every signature.
+/// The symbol that stands for size number `index` in every abstract state.
 Dim Placeholder(Context& types, size_t index, bool is_signed);
 bool IsPlaceholder(Dim dim);
 
@@ -65,10 +65,10 @@ struct CallSite {
 };
 
 /// The values on the far side of an edge.
-class Instance {
+class Instantiation {
  public:
   /// Gives each placeholder a fresh symbol.
-  Instance(Heap& heap, const Signature& signature, const CallSite* site = nullptr);
+  Instantiation(AbstractHeap& heap, const AbstractState& state, const CallSite* site = nullptr);
 
   ArrayRef<Type> slot_types() const { return slot_types_; }
   /// The type that carries all the slots as one result: None, the only slot, or a tuple.
@@ -81,7 +81,7 @@ class Instance {
   /// Takes the slots from a node of result_type().
   Result<Vals> BuildFromResult(Node* result);
 
-  /// What each piece became, or null.
+  /// What each component became, or null.
   ArrayRef<Val> made() const { return made_; }
   /// What each placeholder became.
   ArrayRef<Dim> symbols() const { return symbols_; }
@@ -92,12 +92,12 @@ class Instance {
   Val Next();
   Vals Next(size_t count);
   Val NextObject(size_t index);
-  Val NextView(const Piece& piece);
-  Val NextUnion(const Piece& piece);
+  Val NextView(const Component& component);
+  Val NextUnion(const Component& component);
   Status CarryOutWrite();
 
-  Heap& heap_;
-  const Signature& signature_;
+  AbstractHeap& heap_;
+  const AbstractState& state_;
   const CallSite* site_;
   Shape symbols_;
   SmallVector<Type> slot_types_;
@@ -105,10 +105,10 @@ class Instance {
   std::vector<Val> made_;
 };
 
-/// Notes that the objects made from a signature also stand for those that an equal one describes.
-void Identify(Escapes& escapes, const Signature& known, const Signature& equal);
+/// Notes that the objects made from an abstract state also stand for those that an equal one describes.
+void Identify(Escapes& escapes, const AbstractState& known, const AbstractState& equal);
 
-/// Ends a block by returning slots, as Instance::result_type describes.
+/// Ends a block by returning slots, as Instantiation::result_type describes.
 void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots);
 
 }  // namespace sorus::engine

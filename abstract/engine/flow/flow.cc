@@ -5,45 +5,45 @@
 
 namespace sorus::engine {
 
-Meeting::Meeting(Flow& flow) : flow_(flow), mark_(flow.Now()) { flow.meetings_.push_back(this); }
-Meeting::~Meeting() {
-  flow_.meetings_.erase(std::prev(llvm::find(llvm::reverse(flow_.meetings_), this).base()));
+JoinPoint::JoinPoint(Flow& flow) : flow_(flow), mark_(flow.Now()) { flow.join_points_.push_back(this); }
+JoinPoint::~JoinPoint() {
+  flow_.join_points_.erase(std::prev(llvm::find(llvm::reverse(flow_.join_points_), this).base()));
 }
 
 Mark Flow::Now() const {
-  Moment moment{heap_.clock(), b_.module().node_count(), heap_.types.dims().watermark()};
-  return {moment, b_.graph(), heap_.trail_size(), jumps_.size(), edges_, loops_};
+  Watermark watermark{heap_.clock(), b_.module().node_count(), heap_.types.dims().watermark()};
+  return {watermark, b_.graph(), heap_.trail_size(), jumps_.size(), edges_, loops_};
 }
 
 void Flow::Rewind(const Mark& mark) {
   heap_.Undo(mark.trail);
   jumps_.resize(mark.jumps);
-  for (Meeting* meeting : edges_ == mark.edges ? ArrayRef<Meeting*>() : ArrayRef(meetings_)) {
-    for (; !meeting->serials_.empty() && meeting->serials_.back() >= mark.edges;
-         meeting->serials_.pop_back()) {
-      meeting->edges_.pop_back();
-      meeting->direct_ = false;
+  for (JoinPoint* join_point : edges_ == mark.edges ? ArrayRef<JoinPoint*>() : ArrayRef(join_points_)) {
+    for (; !join_point->serials_.empty() && join_point->serials_.back() >= mark.edges;
+         join_point->serials_.pop_back()) {
+      join_point->edges_.pop_back();
+      join_point->direct_ = false;
     }
   }
   mark.block->SetResult(nullptr);
-  // An old integer keeps the symbol that it was given meanwhile, since signatures may mention it.
+  // An old integer keeps the symbol that it was given meanwhile, since abstract states may mention it.
   SmallVector<Apply*> young;
   for (Apply& apply : llvm::reverse(mark.block->body())) {
-    if (apply.id() < mark.moment.nodes) break;
-    if (!apply.is(kBind) || apply.operand(0)->id() >= mark.moment.nodes) young.push_back(&apply);
+    if (apply.id() < mark.watermark.nodes) break;
+    if (!apply.is(kBind) || apply.operand(0)->id() >= mark.watermark.nodes) young.push_back(&apply);
   }
   for (Apply* apply : young) apply->Erase();
   b_.MoveTo(mark.block);
 }
 
-void Flow::Arrive(Meeting& meeting, ArrayRef<Val> values) {
-  meeting.direct_ = b_.graph() == meeting.mark_.block;
-  meeting.edges_.push_back(
-      {b_.graph(), Vals(values), meeting.direct_ ? Writes() : heap_.WritesSince(meeting.mark_.trail)});
-  meeting.serials_.push_back(edges_++);
+void Flow::Arrive(JoinPoint& join_point, ArrayRef<Val> values) {
+  join_point.direct_ = b_.graph() == join_point.mark_.block;
+  join_point.edges_.push_back(
+      {b_.graph(), Vals(values), join_point.direct_ ? Writes() : heap_.WritesSince(join_point.mark_.trail)});
+  join_point.serials_.push_back(edges_++);
 }
 
-Edge Flow::Phantom(const Mark& mark, ArrayRef<Val> values) {
+Edge Flow::PreviousIterate(const Mark& mark, ArrayRef<Val> values) {
   return {b_.module().NewBlock("", b_.graph()), Vals(values), heap_.WritesSince(mark.trail)};
 }
 
@@ -89,61 +89,65 @@ Status Flow::Branch(Node* condition, function_ref<Status(bool)> arm) {
 }
 
 /// A lone path needs no merge: the engine carries on where it stopped.
-Vals Flow::Resume(Meeting& meeting) {
-  Edge& edge = meeting.edges_[0];
-  if (!meeting.direct_) heap_.Undo(meeting.mark_.trail);
+Vals Flow::Resume(JoinPoint& join_point) {
+  Edge& edge = join_point.edges_[0];
+  if (!join_point.direct_) heap_.Undo(join_point.mark_.trail);
   for (auto [object, content] : edge.writes) heap_.SetContent(object, content);
   b_.MoveTo(edge.block);
   return edge.values;
 }
 
-/// Puts the heap back as it was at the meeting's mark.
-void Flow::Disengage(Meeting& meeting) {
-  if (std::exchange(meeting.direct_, false))
-    meeting.edges_[0].writes = heap_.WritesSince(meeting.mark_.trail);
-  heap_.Undo(meeting.mark_.trail);
+/// Puts the heap back as it was at the join point's mark.
+void Flow::RestoreHeap(JoinPoint& join_point) {
+  if (std::exchange(join_point.direct_, false))
+    join_point.edges_[0].writes = heap_.WritesSince(join_point.mark_.trail);
+  heap_.Undo(join_point.mark_.trail);
 }
 
-Status Flow::AddPhantom(Meeting& meeting, const Signature& signature) {
-  Disengage(meeting);
-  FuncGraph* nowhere = b_.module().NewBlock("", meeting.mark_.block);
+Status Flow::JoinPreviousIterate(JoinPoint& join_point, const AbstractState& state) {
+  RestoreHeap(join_point);
+  FuncGraph* nowhere = b_.module().NewBlock("", join_point.mark_.block);
   b_.MoveTo(nowhere);
-  SORUS_TRY(Vals values, Instance(heap_, signature).BuildFromParameters(nowhere));
-  meeting.edges_.insert(meeting.edges_.begin(), Phantom(meeting.mark_, values));
-  meeting.serials_.insert(meeting.serials_.begin(), meeting.mark_.edges);
+  SORUS_TRY(Vals values, Instantiation(heap_, state).BuildFromParameters(nowhere));
+  join_point.edges_.insert(join_point.edges_.begin(), PreviousIterate(join_point.mark_, values));
+  join_point.serials_.insert(join_point.serials_.begin(), join_point.mark_.edges);
   return Ok();
 }
 
-Result<Merged> Flow::Settle(Meeting& meeting) {
-  Disengage(meeting);
-  return Merge(heap_, meeting.edges_, meeting.mark_.moment);
+Result<Merged> Flow::Settle(JoinPoint& join_point) {
+  RestoreHeap(join_point);
+  return Merge(heap_, join_point.edges_, join_point.mark_.watermark);
 }
 
-Result<std::optional<Vals>> Flow::Join(Meeting& meeting, StringRef name) {
-  if (meeting.edges_.empty()) return std::nullopt;
-  if (meeting.edges_.size() == 1) return Resume(meeting);
-  SORUS_TRY(Merged merged, Settle(meeting));
+Result<std::optional<Vals>> Flow::Join(JoinPoint& join_point, StringRef name) {
+  if (join_point.edges_.empty()) return std::nullopt;
+  if (join_point.edges_.size() == 1) return Resume(join_point);
+  SORUS_TRY(Merged merged, Settle(join_point));
   unroll_votes_ += merged.lost_a_length;
-  FuncGraph* block = b_.module().NewBlock(name, meeting.mark_.block);
+  FuncGraph* block = b_.module().NewBlock(name, join_point.mark_.block);
   block->location = b_.location;
-  for (auto [edge, slots] : llvm::zip(meeting.edges_, merged.slots)) EndWith(edge.block, block, slots);
+  for (auto [edge, slots] : llvm::zip(join_point.edges_, merged.slots)) EndWith(edge.block, block, slots);
   b_.MoveTo(block);
-  SORUS_TRY(Vals values, Instance(heap_, merged.signature).BuildFromParameters(block));
+  SORUS_TRY(Vals values, Instantiation(heap_, merged.state).BuildFromParameters(block));
   return values;
 }
 
-void Flow::Return(Meeting& meeting, ArrayRef<SmallVector<Node*>> slots, Type type) {
-  for (auto [edge, own] : llvm::zip(meeting.edges_, slots)) ReturnSlots(b_, edge.block, own);
-  SetJumpTypes(meeting.mark_.jumps, type);
+void Flow::Return(JoinPoint& join_point, ArrayRef<SmallVector<Node*>> slots, Type type) {
+  for (auto [edge, own] : llvm::zip(join_point.edges_, slots)) ReturnSlots(b_, edge.block, own);
+  SetJumpTypes(join_point.mark_.jumps, type);
 }
 
-Result<Val> Flow::Close(Meeting& meeting) {
-  const Mark& mark = meeting.mark_;
-  if (meeting.edges_.empty()) return SetJumpTypes(mark.jumps, heap_.types.Never()), nullptr;
-  if (meeting.direct_ || (meeting.edges_.size() == 1 && loops_ == mark.loops)) return Resume(meeting)[0];
-  SORUS_TRY(Merged merged, Settle(meeting));
-  Instance instance(heap_, merged.signature);
-  Return(meeting, merged.slots, instance.result_type());
+Result<Val> Flow::Close(JoinPoint& join_point) {
+  const Mark& mark = join_point.mark_;
+  if (join_point.edges_.empty()) {
+    SetJumpTypes(mark.jumps, heap_.types.Never());
+    return nullptr;
+  }
+  if (join_point.direct_ || (join_point.edges_.size() == 1 && loops_ == mark.loops))
+    return Resume(join_point)[0];
+  SORUS_TRY(Merged merged, Settle(join_point));
+  Instantiation instance(heap_, merged.state);
+  Return(join_point, merged.slots, instance.result_type());
   Node* opener = mark.block->result();
   mark.block->SetResult(nullptr);
   b_.MoveTo(mark.block);
@@ -151,35 +155,35 @@ Result<Val> Flow::Close(Meeting& meeting) {
   return values[0];
 }
 
-Status Flow::Fork(Meeting& meeting, Node* selector, ArrayRef<int64_t> cases,
+Status Flow::Fork(JoinPoint& join_point, Node* selector, ArrayRef<int64_t> cases,
                   function_ref<Result<Val>(int64_t)> arm) {
   SORUS_ASSERT(!cases.empty(), "a selector has some value");
   if (cases.size() == 1) {
     SORUS_TRY(Val result, arm(cases[0]));
-    if (result) Arrive(meeting, result);
+    if (result) Arrive(join_point, result);
     return Ok();
   }
   size_t half = cases.size() / 2;
   SORUS_TRY(Node * is_low, b_.Call("less", {selector, b_.Int(cases[half])}));
   return Branch(is_low, [&](bool low) {
-    return Fork(meeting, selector, low ? cases.take_front(half) : cases.drop_front(half), arm);
+    return Fork(join_point, selector, low ? cases.take_front(half) : cases.drop_front(half), arm);
   });
 }
 
 Result<Val> Flow::Select(Node* selector, ArrayRef<int64_t> cases, function_ref<Result<Val>(int64_t)> arm) {
-  Meeting meeting(*this);
-  SORUS_CHECK(Fork(meeting, selector, cases, arm));
-  return Close(meeting);
+  JoinPoint join_point(*this);
+  SORUS_CHECK(Fork(join_point, selector, cases, arm));
+  return Close(join_point);
 }
 
 Result<Val> Flow::Split(Val value, function_ref<Result<Val>(Val)> arm) {
   SmallVector<int64_t> cases;
   for (auto [tag, alternative] : llvm::enumerate(value->items))
     if (alternative) cases.push_back(tag);
-  Meeting meeting(*this);
+  JoinPoint join_point(*this);
   Test test{value};
   bool is_test = true;
-  SORUS_CHECK(Fork(meeting, value->node, cases, [&](int64_t tag) -> Result<Val> {
+  SORUS_CHECK(Fork(join_point, value->node, cases, [&](int64_t tag) -> Result<Val> {
     heap_.SetContent(value, value->items[tag]);
     Mark before = Now();
     SORUS_TRY(Val result, arm(value->items[tag]));
@@ -190,14 +194,14 @@ Result<Val> Flow::Split(Val value, function_ref<Result<Val>(Val)> arm) {
     return result;
   }));
   if (!is_test) {
-    SORUS_TRY(Val result, Close(meeting));
-    if (result && result->is_number() && result->node->id() >= meeting.mark_.moment.nodes &&
+    SORUS_TRY(Val result, Close(join_point));
+    if (result && result->is_number() && result->node->id() >= join_point.mark_.watermark.nodes &&
         !result->is_static())
       tests_[result->node] = test;
     return result;
   }
 
-  Rewind(meeting.mark_);
+  Rewind(join_point.mark_);
   if (test.passing.empty() || test.failing.empty()) return heap_.Bool(test.failing.empty());
   Node* condition = nullptr;
   for (int64_t tag : test.passing) {
@@ -209,37 +213,37 @@ Result<Val> Flow::Split(Val value, function_ref<Result<Val>(Val)> arm) {
 }
 
 Result<bool> Flow::Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
-                        function_ref<Status(Meeting&, ArrayRef<Val>)> body) {
+                        function_ref<Status(JoinPoint&, ArrayRef<Val>)> body) {
   constexpr int kMaxPasses = 12;
   Mark start = Now();
   const Location* location = b_.location;
   uint32_t votes = unroll_votes_;
-  llvm::SaveAndRestore recurring(heap_.recurring, start.moment.values);
-  heap_.loop_starts.push_back(start.moment.values);
+  llvm::SaveAndRestore recurring(heap_.recurring, start.watermark.values);
+  heap_.loop_starts.push_back(start.watermark.values);
   llvm::scope_exit leave([&] { heap_.loop_starts.pop_back(); });
   Edge entry{start.block, Vals(values), {}};
-  SORUS_TRY(Merged merged, Merge(heap_, entry, start.moment, {.numbers_vary = true}));
+  SORUS_TRY(Merged merged, Merge(heap_, entry, start.watermark, {.numbers_vary = true}));
   NestingWatch watch;
   SORUS_CHECK(watch.Check(heap_, merged.nesting));
   for (int pass = 0; pass < kMaxPasses; ++pass) {
     Rewind(start);
-    Meeting back(*this);
+    JoinPoint back(*this);
     FuncGraph* header = b_.module().NewBlock(name, start.block);
     header->location = location;
     b_.MoveTo(header);
-    SORUS_TRY(Vals carried, Instance(heap_, merged.signature).BuildFromParameters(header));
-    std::vector<Edge> edges{Phantom(start, carried), entry};
+    SORUS_TRY(Vals carried, Instantiation(heap_, merged.state).BuildFromParameters(header));
+    std::vector<Edge> edges{PreviousIterate(start, carried), entry};
     SORUS_CHECK(body(back, carried));
 
     heap_.Undo(start.trail);
     b_.location = location;
     llvm::append_range(edges, back.edges_);
-    Signature assumed = std::move(merged.signature);
-    SORUS_TRY(merged, Merge(heap_, edges, start.moment, {.is_first_pass = pass == 0}));
+    AbstractState assumed = std::move(merged.state);
+    SORUS_TRY(merged, Merge(heap_, edges, start.watermark, {.is_first_pass = pass == 0}));
     SORUS_CHECK(watch.Check(heap_, merged.nesting));
     if (may_give_up && (merged.lost_a_length || unroll_votes_ != votes)) return false;
-    if (merged.signature != assumed) continue;
-    Identify(heap_.escapes, assumed, merged.signature);
+    if (merged.state != assumed) continue;
+    Identify(heap_.escapes, assumed, merged.state);
     for (size_t i = 1; i < edges.size(); ++i) EndWith(edges[i].block, header, merged.slots[i]);
     ++loops_;
     return true;

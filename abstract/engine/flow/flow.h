@@ -13,7 +13,7 @@ class Flow;
 
 /// A point on a path, to which the engine can go back.
 struct Mark {
-  Moment moment;
+  Watermark watermark;
   FuncGraph* block;
   size_t trail;
   size_t jumps;
@@ -22,11 +22,11 @@ struct Mark {
 };
 
 /// A place where the paths that fork after its making come together.
-class Meeting {
+class JoinPoint {
  public:
-  explicit Meeting(Flow& flow);
-  Meeting(const Meeting&) = delete;
-  ~Meeting();
+  explicit JoinPoint(Flow& flow);
+  JoinPoint(const JoinPoint&) = delete;
+  ~JoinPoint();
 
   const Mark& mark() const { return mark_; }
   std::vector<Edge>& edges() { return edges_; }
@@ -43,25 +43,25 @@ class Meeting {
 /// Wherever these functions give a value or values, null or nothing means that no path goes on.
 class Flow {
  public:
-  explicit Flow(Heap& heap) : heap_(heap), b_(heap.b) {}
+  explicit Flow(AbstractHeap& heap) : heap_(heap), b_(heap.b) {}
 
   Mark Now() const;
   /// Takes back all that was emitted, written and collected since the mark.
   void Rewind(const Mark& mark);
 
-  /// Ends the current path at a meeting.
-  void Arrive(Meeting& meeting, ArrayRef<Val> values);
+  /// Ends the current path at a join point.
+  void Arrive(JoinPoint& join_point, ArrayRef<Val> values);
   /// Follows both arms of a run-time condition, each to its end.
   Status Branch(Node* condition, function_ref<Status(bool)> arm);
-  /// Goes on after a meeting, in a block that its paths jump to.
-  Result<std::optional<Vals>> Join(Meeting& meeting, StringRef name);
-  /// Goes on after a meeting of single values, in the block where its paths forked, which makes them a
+  /// Goes on after a join point, in a block that its paths jump to.
+  Result<std::optional<Vals>> Join(JoinPoint& join_point, StringRef name);
+  /// Goes on after a join point of single values, in the block where its paths forked, which makes them a
   /// region.
-  Result<Val> Close(Meeting& meeting);
-  /// Puts the heap back as it was at a meeting's mark, and merges its paths.
-  Result<Merged> Settle(Meeting& meeting);
-  /// Makes every path of a meeting return its slots, and gives the jumps since its mark this type.
-  void Return(Meeting& meeting, ArrayRef<SmallVector<Node*>> slots, Type type);
+  Result<Val> Close(JoinPoint& join_point);
+  /// Puts the heap back as it was at a join point's mark, and merges its paths.
+  Result<Merged> Settle(JoinPoint& join_point);
+  /// Makes every path of a join point return its slots, and gives the jumps since its mark this type.
+  void Return(JoinPoint& join_point, ArrayRef<SmallVector<Node*>> slots, Type type);
 
   /// Follows `arm` for each value in `cases`, which are sorted, and one of which the int must have.
   Result<Val> Select(Node* selector, ArrayRef<int64_t> cases, function_ref<Result<Val>(int64_t)> arm);
@@ -69,25 +69,25 @@ class Flow {
   /// narrows the union.
   Result<Val> Split(Val value, function_ref<Result<Val>(Val)> arm);
 
-  /// Analyses `body` until the signature of the values that it carries back is stable, and emits it as a
+  /// Analyses `body` until the abstract state of the values that it carries back is stable, and emits it as a
   /// loop. If it may give up, it does so and gives false once something turns out to be better unrolled.
   Result<bool> Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
-                    function_ref<Status(Meeting& back, ArrayRef<Val> carried)> body);
+                    function_ref<Status(JoinPoint& back, ArrayRef<Val> carried)> body);
   /// Notes that the types would be more exact if the enclosing loops were unrolled.
   void PreferUnrolling() { ++unroll_votes_; }
 
-  /// Puts first among a meeting's paths one that goes nowhere, with the state that a signature describes.
-  /// Merging with it keeps the guess at a fixed point from ever getting narrower.
-  Status AddPhantom(Meeting& meeting, const Signature& signature);
+  /// Puts first among a join point's paths one that goes nowhere, with the state that an abstract state
+  /// describes. Merging with it keeps the guess at a fixed point from ever getting narrower.
+  Status JoinPreviousIterate(JoinPoint& join_point, const AbstractState& state);
 
  private:
-  friend Meeting;
-  Edge Phantom(const Mark& mark, ArrayRef<Val> values);
-  void Disengage(Meeting& meeting);
+  friend JoinPoint;
+  Edge PreviousIterate(const Mark& mark, ArrayRef<Val> values);
+  void RestoreHeap(JoinPoint& join_point);
   void EndWith(FuncGraph* block, Node* callee, ArrayRef<Node*> operands);
   void SetJumpTypes(size_t first, Type type);
-  Vals Resume(Meeting& meeting);
-  Status Fork(Meeting& meeting, Node* selector, ArrayRef<int64_t> cases,
+  Vals Resume(JoinPoint& join_point);
+  Status Fork(JoinPoint& join_point, Node* selector, ArrayRef<int64_t> cases,
               function_ref<Result<Val>(int64_t)> arm);
   void Narrow(Val value, function_ref<bool(size_t)> keep);
 
@@ -97,9 +97,9 @@ class Flow {
     SmallVector<int64_t, 2> passing, failing;
   };
 
-  Heap& heap_;
+  AbstractHeap& heap_;
   Builder& b_;
-  std::vector<Meeting*> meetings_;
+  std::vector<JoinPoint*> join_points_;
   std::vector<Apply*> jumps_;  // Their type is that of their region, which is known only when it closes.
   llvm::DenseMap<Node*, Test> tests_;
   uint32_t edges_ = 0;

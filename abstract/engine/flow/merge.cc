@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Value::Kind;
 
-constexpr size_t kMaxPieces = 200'000;
+constexpr size_t kMaxComponents = 200'000;
 
 NumberType TypeOfNumbers(const Column& numbers) { return First(numbers)->node->type->number_type(); }
 
@@ -47,7 +47,7 @@ bool SameKeys(Val a, Val b) {
   return true;
 }
 
-Merger::Merger(Heap& heap, ArrayRef<Edge> edges, Moment parted, const MergeOptions& options)
+Merger::Merger(AbstractHeap& heap, ArrayRef<Edge> edges, Watermark parted, const MergeOptions& options)
     : heap_(heap),
       b_(heap.b),
       types_(heap.types),
@@ -75,8 +75,8 @@ Result<Merged> Merger::Run() {
   for (auto [_, object] : written) {
     Column column(edges_.size(), object);
     // A list that a function writes to may have been given objects of the caller's.
-    if (object->is(Compound::kList)) written_lists_.emplace_back(object, out_.signature.size());
-    Add({.kind = Piece::Kind::kWrite, .value = object}, column);
+    if (object->is(Compound::kList)) written_lists_.emplace_back(object, out_.state.size());
+    Add({.kind = Component::Kind::kWrite, .value = object}, column);
     SORUS_CHECK(VisitContent(column));
   }
   AddAliases();
@@ -112,18 +112,18 @@ Type Merger::Forget(Type type) {
   return types_.MapDims(type, [&](Dim dim) { return IsOld(dim) ? dim : Dim::Unknown(); });
 }
 
-void Merger::Add(Piece piece, const Column& column) {
-  out_.signature.push_back(piece);
+void Merger::Add(Component component, const Column& column) {
+  out_.state.push_back(component);
   out_.originals.push_back(column[0]);
 }
 
 Status Merger::AddSame(const Column& column) {
-  Add({.kind = Piece::Kind::kSame, .value = First(column)}, column);
+  Add({.kind = Component::Kind::kSame, .value = First(column)}, column);
   return Ok();
 }
 
 Status Merger::AddSlot(Type type, const Column& column, function_ref<Result<Node*>(size_t, Val)> pass) {
-  Add({.kind = Piece::Kind::kSlot, .type = type}, column);
+  Add({.kind = Component::Kind::kSlot, .type = type}, column);
   for (auto [edge, value] : llvm::enumerate(column)) {
     Enter(edge);
     if (value) {
@@ -137,8 +137,8 @@ Status Merger::AddSlot(Type type, const Column& column, function_ref<Result<Node
   return Ok();
 }
 
-const Piece* Merger::Guide() const {
-  size_t index = out_.signature.size();
+const Component* Merger::Guide() const {
+  size_t index = out_.state.size();
   return options_.guide && index < options_.guide->size() ? &(*options_.guide)[index] : nullptr;
 }
 
@@ -148,12 +148,12 @@ bool Merger::IsSame(const Column& column, bool numbers_vary) const {
   bool has_numbers = first->is_number() || (first->kind == Kind::kAggregate && !first->is(Compound::kClass) &&
                                             !first->is(Compound::kTagged));
   if (!has_numbers || (!numbers_vary && !options_.guide)) return true;
-  return Guide() && Guide()->kind == Piece::Kind::kSame && Guide()->value == first;
+  return Guide() && Guide()->kind == Component::Kind::kSame && Guide()->value == first;
 }
 
 Status Merger::Visit(Column column, bool numbers_vary) {
   CheckStack();
-  if (out_.signature.size() > kMaxPieces) return kUnsupported("passing a value that has so many parts");
+  if (out_.state.size() > kMaxComponents) return kUnsupported("passing a value that has so many parts");
   if (IsSame(column, numbers_vary)) return AddSame(column);
 
   // Sorts the alternatives of all edges into columns of like ones.
@@ -177,7 +177,7 @@ Status Merger::Visit(Column column, bool numbers_vary) {
 Status Merger::VisitUnion(const Column& column, llvm::MutableArrayRef<Column> groups,
                           ArrayRef<SmallVector<size_t, 2>> tags) {
   const Column* carrier = FindCarrier(groups);
-  Add({.kind = Piece::Kind::kUnion,
+  Add({.kind = Component::Kind::kUnion,
        .count = static_cast<uint32_t>(groups.size()),
        .other = carrier ? static_cast<uint32_t>(carrier - groups.begin()) + 1 : 0},
       column);
@@ -191,7 +191,7 @@ Status Merger::VisitUnion(const Column& column, llvm::MutableArrayRef<Column> gr
     }
     if (carrier && First(group)->is_number() && TypeOfNumbers(group).dtype == TypeOfNumbers(*carrier).dtype &&
         !IsSame(group, false)) {
-      Add({.kind = Piece::Kind::kCarried, .type = types_.Scalar(TypeOfNumbers(group))}, group);
+      Add({.kind = Component::Kind::kCarried, .type = types_.Scalar(TypeOfNumbers(group))}, group);
       continue;
     }
     if (options_.is_first_pass) KeepEntryConstant(group);
@@ -249,14 +249,14 @@ Status Merger::VisitAlike(const Column& column, bool numbers_vary) {
 
 Status Merger::VisitItems(const Column& column, bool numbers_vary) {
   Val first = First(column);
-  Add({.kind = Piece::Kind::kAggregate,
+  Add({.kind = Component::Kind::kAggregate,
        .compound = first->compound,
        .count = static_cast<uint32_t>(first->items.size())},
       column);
   for (size_t i = 0; i < first->items.size(); ++i) {
     Column items = Map(column, [&](Val value) { return value->items[i]; });
     if (first->is(Compound::kDict) && i % 2 == 0) {
-      Add({.kind = Piece::Kind::kSame, .value = first->items[i]}, items);
+      Add({.kind = Component::Kind::kSame, .value = first->items[i]}, items);
     } else {
       SORUS_CHECK(Visit(items, numbers_vary && first->is(Compound::kTuple)));
     }
@@ -312,7 +312,8 @@ Type Merger::JoinTensors(const Column& column, function_ref<Type(Val)> type_of) 
   return types_.Tensor(first->dtype(), shape);
 }
 
-Result<Merged> Merge(Heap& heap, ArrayRef<Edge> edges, Moment parted, const MergeOptions& options) {
+Result<Merged> Merge(AbstractHeap& heap, ArrayRef<Edge> edges, Watermark parted,
+                     const MergeOptions& options) {
   llvm::scope_exit restore([&, block = heap.b.graph()] {
     heap.overlay = nullptr;
     heap.guards.clear();
@@ -321,7 +322,7 @@ Result<Merged> Merge(Heap& heap, ArrayRef<Edge> edges, Moment parted, const Merg
   return Merger(heap, edges, parted, options).Run();
 }
 
-Status NestingWatch::Check(Heap& heap, const Nesting& now) {
+Status NestingWatch::Check(AbstractHeap& heap, const Nesting& now) {
   growth_ = now.depth > std::exchange(depth_, now.depth) ? growth_ + 1 : 0;
   if (!now.repeated || !heap.escapes.boxes_recursive_types) return Ok();
   // Lists are often put into lists a fixed number of times.

@@ -1,5 +1,5 @@
-// The join of the engine's lattice. It compares what several paths bring to one point, finds the signature
-// that fits them all, and says what each path passes for its slots.
+// The join of the engine's lattice. It compares what several paths bring to one point, finds the abstract
+// state that fits them all, and says what each path passes for its slots.
 #pragma once
 
 #include <vector>
@@ -15,8 +15,8 @@ struct Edge {
   Writes writes;  ///< Since the paths parted.
 };
 
-/// The moment at which paths parted. What existed then is old: it is in scope after they meet.
-struct Moment {
+/// The point at which paths parted. What existed then is old: it is in scope after they meet.
+struct Watermark {
   uint32_t values = 1;
   uint32_t nodes = 0;
   uint32_t atoms = 0;
@@ -27,8 +27,8 @@ struct MergeOptions {
   bool numbers_vary = false;
   /// A view that must be passed stays a view of its base. Otherwise it becomes an array of its own.
   bool keep_views = true;
-  /// For the arguments of a call. Constants that differ from those in this earlier signature get slots.
-  const Signature* guide = nullptr;
+  /// For the arguments of a call. Constants that differ from those in this earlier abstract state get slots.
+  const AbstractState* guide = nullptr;
   /// So do sizes, and lists of another length become run-time lists.
   bool widen_sizes = false;
   /// The first edge is a loop's first guess, which was made from the second edge alone.
@@ -42,9 +42,9 @@ struct Nesting {
 };
 
 struct Merged {
-  Signature signature;
+  AbstractState state;
   std::vector<SmallVector<Node*>> slots;  ///< For each edge.
-  /// What each piece and each placeholder stood for on the first edge.
+  /// What each component and each placeholder stood for on the first edge.
   std::vector<Val> originals;
   Shape sizes;
   Nesting nesting;
@@ -53,14 +53,15 @@ struct Merged {
 };
 
 /// The heap must be as it was when the paths parted. Conversions are added to the edges' blocks.
-Result<Merged> Merge(Heap& heap, ArrayRef<Edge> edges, Moment parted, const MergeOptions& options = {});
+Result<Merged> Merge(AbstractHeap& heap, ArrayRef<Edge> edges, Watermark parted,
+                     const MergeOptions& options = {});
 
 /// Follows the passes over a loop or a recursion. Where objects nest deeper on each, as in
-/// `top = Link(value, top)`, no signature would be stable unless they are boxed.
+/// `top = Link(value, top)`, no abstract state would be stable unless they are boxed.
 class NestingWatch {
  public:
   /// Fails once that is so, and the analysis then starts again.
-  Status Check(Heap& heap, const Nesting& now);
+  Status Check(AbstractHeap& heap, const Nesting& now);
 
  private:
   size_t depth_ = 0;

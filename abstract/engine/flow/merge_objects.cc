@@ -23,7 +23,7 @@ bool SamePath(Val a, Val b) {
          SamePath(a->items[0], b->items[0]);
 }
 
-bool RepeatsElements(Heap& heap, Val array) {
+bool RepeatsElements(AbstractHeap& heap, Val array) {
   auto repeats = [](const Geometry::Axis& axis) {
     return axis.depth == Geometry::kRepeats && axis.size != 1;
   };
@@ -83,7 +83,7 @@ Status Merger::VisitBoxed(const Column& column) {
   using Items = BoxedArrayItems;
   Val first = First(column);
   Type type = first->is_array() ? JoinTensors(column, [](Val array) { return array->type; }) : nullptr;
-  Add({.kind = Piece::Kind::kBoxed,
+  Add({.kind = Component::Kind::kBoxed,
        .compound = first->compound,
        .count = static_cast<uint32_t>(first->items.size()),
        .type = type},
@@ -114,20 +114,22 @@ Status Merger::VisitBoxed(const Column& column) {
 
 Status Merger::VisitObjects(const Column& column) {
   for (const auto* known : {&objects_, &views_})
-    if (auto found = known->find(column); found != known->end())
-      return Add({.kind = Piece::Kind::kRepeat, .count = found->second}, column), Ok();
+    if (auto found = known->find(column); found != known->end()) {
+      Add({.kind = Component::Kind::kRepeat, .count = found->second}, column);
+      return Ok();
+    }
   if (KeepsView(column)) return VisitViews(column);
   Val first = First(column);
   if (IsByteswappedOn(llvm::find(column, first) - column.begin(), first)) return VisitByteswapped(column);
   std::optional<AxisOrder> order = first->is_array() ? SharedOrder(column) : AxisOrder();
   if (order && !llvm::is_sorted(*order)) return VisitTransposed(column, *order);
 
-  size_t index = objects_[column] = out_.signature.size();
+  size_t index = objects_[column] = out_.state.size();
   Traits traits = JoinTraits(column, order.has_value());
   Origin* origin = heap_.escapes.NewOrigin();
   for (Val object : column)
     if (object) heap_.escapes.AddSource(origin, object->root()->origin, object->is(Compound::kList));
-  Add({.kind = first->is_array() ? Piece::Kind::kArray : Piece::Kind::kContainer,
+  Add({.kind = first->is_array() ? Component::Kind::kArray : Component::Kind::kContainer,
        .compound = first->compound,
        .traits = traits,
        .origin = origin},
@@ -144,19 +146,19 @@ bool Merger::KeepsView(const Column& column) {
          Agrees(column, [&](Val view) { return SamePath(first, view) && !heap_.IsOutdated(view); });
 }
 
-/// Adds the piece that makes a view anew, with what is known of its identity.
-Status Merger::AddView(Piece piece, const Column& views) {
+/// Adds the component that makes a view anew, with what is known of its identity.
+Status Merger::AddView(Component component, const Column& views) {
   bool is_in_function_key = parted_.nodes == 0;
   for (auto [edge, view] : llvm::enumerate(views)) {
     if (!view) continue;
     auto has_view = [&, edge = edge, view = view](const auto& known) { return known.first[edge] == view; };
-    piece.traits.may_be_other_view |= is_in_function_key || IsOld(view) || view->token ||
-                                      view->traits.may_be_other_view || llvm::any_of(views_, has_view);
-    piece.other |= view->argument != nullptr;
+    component.traits.may_be_other_view |= is_in_function_key || IsOld(view) || view->token ||
+                                          view->traits.may_be_other_view || llvm::any_of(views_, has_view);
+    component.other |= view->argument != nullptr;
   }
-  views_[views] = out_.signature.size();
-  Add(piece, views);
-  if (!piece.other) return Ok();
+  views_[views] = out_.state.size();
+  Add(component, views);
+  if (!component.other) return Ok();
   return AddSlot(types_.Int(), views,
                  [&](size_t, Val view) { return view->argument ? view->argument->node : b_.Int(-1); });
 }
@@ -164,9 +166,9 @@ Status Merger::AddView(Piece piece, const Column& views) {
 Status Merger::VisitViews(const Column& column) {
   CheckStack();
   Val first = First(column);
-  size_t index = out_.signature.size();
+  size_t index = out_.state.size();
   auto count = static_cast<uint32_t>(first->items.size());
-  SORUS_CHECK(AddView({.kind = Piece::Kind::kView, .count = count, .op = first->op}, column));
+  SORUS_CHECK(AddView({.kind = Component::Kind::kView, .count = count, .op = first->op}, column));
   SORUS_CHECK(VisitAlike(Map(column, [](Val view) { return view->items[0]; }), false));
   for (size_t i = 1; i < first->items.size(); ++i) {
     Column operands = Map(column, [&](Val view) { return view->items[i]; });
@@ -177,7 +179,7 @@ Status Merger::VisitViews(const Column& column) {
     SORUS_CHECK(stays ? AddSame(operands) : VisitNumbers(operands, true));
   }
   Type type = JoinTensors(column, [](Val view) { return view->type; });
-  out_.signature[index].type = type;
+  out_.state[index].type = type;
   return Ok();
 }
 
@@ -202,16 +204,16 @@ bool Merger::IsByteswappedOn(size_t edge, Val array) {
 
 /// Arrays of the other byte order are passed as their bytes lie.
 Status Merger::VisitByteswapped(const Column& arrays) {
-  size_t index = out_.signature.size();
+  size_t index = out_.state.size();
   Column raw(arrays.size());
   SORUS_CHECK(ForEach(arrays, [&](size_t edge, Val array) {
     raw[edge] = Byteswapped(heap_, array);
     return Ok();
   }));
-  SORUS_CHECK(AddView({.kind = Piece::Kind::kView, .count = 1, .op = heap_.ops.byteswap}, arrays));
+  SORUS_CHECK(AddView({.kind = Component::Kind::kView, .count = 1, .op = heap_.ops.byteswap}, arrays));
   SORUS_CHECK(VisitAlike(raw, false));
   Type type = JoinTensors(arrays, [](Val view) { return view->type; });
-  out_.signature[index].type = type;
+  out_.state[index].type = type;
   return Ok();
 }
 
@@ -224,7 +226,7 @@ Status Merger::VisitTransposed(const Column& arrays, const AxisOrder& order) {
     row_major[edge] = undoes ? array->items[0] : Transposed(heap_, array, order);
     return Ok();
   }));
-  SORUS_CHECK(AddView({.kind = Piece::Kind::kTransposed, .value = heap_.Tuple(axes)}, arrays));
+  SORUS_CHECK(AddView({.kind = Component::Kind::kTransposed, .value = heap_.Tuple(axes)}, arrays));
   return VisitAlike(row_major, false);
 }
 
@@ -250,16 +252,16 @@ Traits Merger::JoinTraits(const Column& objects, bool has_one_order) {
 }
 
 /// Adds the slots for the handle and the token by which the caller knows an object.
-Status Merger::AddIdentity(const Column& objects, size_t piece) {
-  if (out_.signature[piece].traits.has_handle()) {
+Status Merger::AddIdentity(const Column& objects, size_t component) {
+  if (out_.state[component].traits.has_handle()) {
     SORUS_CHECK(AddSlot(types_.Int(), objects, [&](size_t, Val object) {
       return object->handle ? object->handle->node : b_.Int(-1);
     }));
   }
-  if (!out_.signature[piece].traits.is_published || !Agrees(objects, std::mem_fn(&Value::is_object)) ||
+  if (!out_.state[component].traits.is_published || !Agrees(objects, std::mem_fn(&Value::is_object)) ||
       Agrees(objects, [](Val object) { return !object->token; }))
     return Ok();
-  out_.signature[piece].count = 1;
+  out_.state[component].count = 1;
   return AddSlot(heap_.escapes.token_type(), objects, [&](size_t, Val object) {
     if (!object->token && heap_.MayBePublished(object)) heap_.escapes.Escape(object);
     return heap_.Token(object)->node;
@@ -269,13 +271,14 @@ Status Merger::AddIdentity(const Column& objects, size_t piece) {
 Status Merger::VisitContent(const Column& objects, Owner owner) {
   Column contents(objects.size());
   SORUS_CHECK(ForEach(objects, [&](size_t edge, Val object) {
-    return contents[edge] = object->is_object() ? heap_.Content(object) : object, Ok();
+    contents[edge] = object->is_object() ? heap_.Content(object) : object;
+    return Ok();
   }));
   Type linked = First(contents)->type;
   if (Agrees(contents, [&](Val link) { return link->kind == Kind::kLink && link->type == linked; }) &&
       (!linked || Forget(linked) == linked)) {
     if (IsSame(contents, false)) return AddSame(contents);
-    Add({.kind = Piece::Kind::kLink, .type = linked}, contents);
+    Add({.kind = Component::Kind::kLink, .type = linked}, contents);
     SORUS_CHECK(Visit(Map(contents, [](Val link) { return link->items[0]; })));
     return VisitNumbers(Map(contents, [](Val link) { return link->items[1]; }), false);
   }
@@ -323,7 +326,7 @@ Status Merger::VisitClobbered(const Column& objects) {
       type = type ? types_.Join(type, heap_.ArrayType(object)) : heap_.ArrayType(object);
     return Ok();
   }));
-  Add({.kind = Piece::Kind::kClobbered, .type = type ? Forget(type) : nullptr}, objects);
+  Add({.kind = Component::Kind::kClobbered, .type = type ? Forget(type) : nullptr}, objects);
   return Ok();
 }
 
@@ -343,11 +346,11 @@ Column Merger::WithSameAttributes(const Column& records) {
 }
 
 bool Merger::ChangedLength(Val list) const {
-  const Piece* earlier = Guide();
+  const Component* earlier = Guide();
   if (!options_.widen_sizes || !earlier) return false;
-  if (earlier->kind == Piece::Kind::kSlot) return true;
+  if (earlier->kind == Component::Kind::kSlot) return true;
   return list->items.size() !=
-         (earlier->kind == Piece::Kind::kSame ? earlier->value->items.size() : earlier->count);
+         (earlier->kind == Component::Kind::kSame ? earlier->value->items.size() : earlier->count);
 }
 
 Status Merger::VisitLists(const Column& objects, const Column& contents) {
@@ -364,9 +367,10 @@ Status Merger::VisitLists(const Column& objects, const Column& contents) {
   SORUS_CHECK(AddSlot(types_.List(item), contents, [&](size_t edge, Val content) {
     Storing storing{objects[edge]};
     Result<Node*> list = PackList(heap_, content, item, &storing);
-    return may_repeat |= storing.may_repeat, list;
+    may_repeat |= storing.may_repeat;
+    return list;
   }));
-  out_.signature.back().count = may_repeat;
+  out_.state.back().count = may_repeat;
   return Ok();
 }
 
@@ -387,33 +391,33 @@ void Merger::NoteNesting(size_t inner_depth) {
 
 /// A new object may be whatever it was on some edge, and whatever that may have been.
 void Merger::AddAliases() {
-  // Sorted, so that the signature does not depend on addresses.
+  // Sorted, so that the abstract state does not depend on addresses.
   std::map<std::tuple<uint32_t, bool, uint32_t, Alias::Relation>, Val> aliases;
   for (size_t edge = 0; edge < edges_.size(); ++edge) {
     Enter(edge);
-    llvm::SmallDenseMap<Val, SmallVector<uint32_t, 1>> pieces;
-    for (const auto& [column, piece] : objects_)
-      if (column[edge]) pieces[column[edge]->root()].push_back(piece);
-    for (auto [list, piece] : written_lists_)
+    llvm::SmallDenseMap<Val, SmallVector<uint32_t, 1>> components;
+    for (const auto& [column, component] : objects_)
+      if (column[edge]) components[column[edge]->root()].push_back(component);
+    for (auto [list, component] : written_lists_)
       for (auto [alias, relation] : heap_.SelfAndAliases(list))
         if (IsOld(alias) && relation != Alias::Relation::kSame)
-          aliases[{piece, true, alias->birth, relation}] = alias;
-    for (const auto& [root, own] : pieces) {
+          aliases[{component, true, alias->birth, relation}] = alias;
+    for (const auto& [root, own] : components) {
       out_.views_overlap |= own.size() > 1;
       for (auto [alias, relation] : heap_.SelfAndAliases(root)) {
-        for (uint32_t piece : own) {
-          if (IsOld(alias)) aliases[{piece, true, alias->birth, relation}] = alias;
-          for (uint32_t other : pieces.lookup(alias))
-            if (other < piece) aliases[{piece, false, other, relation}] = nullptr;
+        for (uint32_t component : own) {
+          if (IsOld(alias)) aliases[{component, true, alias->birth, relation}] = alias;
+          for (uint32_t other : components.lookup(alias))
+            if (other < component) aliases[{component, false, other, relation}] = nullptr;
         }
       }
     }
   }
   for (auto [key, old] : aliases) {
-    auto [piece, is_old, other, relation] = key;
-    Add({.kind = Piece::Kind::kAlias,
+    auto [component, is_old, other, relation] = key;
+    Add({.kind = Component::Kind::kAlias,
          .relation = relation,
-         .count = piece,
+         .count = component,
          .other = is_old ? 0 : other,
          .value = old},
         {nullptr});

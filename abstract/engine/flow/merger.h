@@ -1,5 +1,6 @@
-// The walk that merge.h's Merge makes. It goes down the values of all edges side by side, and adds a piece to
-// the signature at each step. merge.cc has the immutable values, and merge_objects.cc the objects.
+// The walk that merge.h's Merge makes. It goes down the values of all edges side by side, and adds a
+// component to the abstract state at each step. merge.cc has the immutable values, and merge_objects.cc the
+// objects.
 #pragma once
 
 #include <map>
@@ -29,7 +30,7 @@ bool SameKeys(Val a, Val b);
 
 class Merger {
  public:
-  Merger(Heap& heap, ArrayRef<Edge> edges, Moment parted, const MergeOptions& options);
+  Merger(AbstractHeap& heap, ArrayRef<Edge> edges, Watermark parted, const MergeOptions& options);
 
   Result<Merged> Run();
 
@@ -45,11 +46,11 @@ class Merger {
   bool IsOld(Val value) const { return value->birth < parted_.values; }
   bool IsOld(Dim dim) const;
   Type Forget(Type type);
-  void Add(Piece piece, const Column& column);
+  void Add(Component component, const Column& column);
   Status AddSame(const Column& column);
   Status AddSlot(Type type, const Column& column, function_ref<Result<Node*>(size_t, Val)> pass);
-  /// The piece that stood here in the earlier call.
-  const Piece* Guide() const;
+  /// The component that stood here in the earlier call.
+  const Component* Guide() const;
   bool IsSame(const Column& column, bool numbers_vary) const;
   Status Visit(Column column, bool numbers_vary = false);
   size_t GroupFor(SmallVectorImpl<Column>& groups, size_t edge, Val value);
@@ -69,14 +70,14 @@ class Merger {
   Status VisitBoxed(const Column& column);
   Status VisitObjects(const Column& column);
   bool KeepsView(const Column& column);
-  Status AddView(Piece piece, const Column& views);
+  Status AddView(Component component, const Column& views);
   Status VisitViews(const Column& column);
   std::optional<AxisOrder> SharedOrder(const Column& arrays);
   bool IsByteswappedOn(size_t edge, Val array);
   Status VisitByteswapped(const Column& arrays);
   Status VisitTransposed(const Column& arrays, const AxisOrder& order);
   Traits JoinTraits(const Column& objects, bool has_one_order);
-  Status AddIdentity(const Column& objects, size_t piece);
+  Status AddIdentity(const Column& objects, size_t component);
   Status VisitContent(const Column& objects, Traits::Owner owner = Traits::Owner::kProgram);
   Status VisitClobbered(const Column& objects);
   Column WithSameAttributes(const Column& records);
@@ -85,16 +86,16 @@ class Merger {
   void NoteNesting(size_t inner_depth);
   void AddAliases();
 
-  Heap& heap_;
+  AbstractHeap& heap_;
   Builder& b_;
   Context& types_;
   ArrayRef<Edge> edges_;
-  Moment parted_;
+  Watermark parted_;
   const MergeOptions& options_;
   Merged out_;
   std::vector<SmallVector<Guard, 2>> guards_;  // For each edge.
-  std::map<Column, uint32_t> objects_;         // The piece that makes a new object of each column of them.
-  std::map<Column, uint32_t> views_;           // The same for those that stay views.
+  std::map<Column, uint32_t> objects_;  // The component that makes a new object of each column of them.
+  std::map<Column, uint32_t> views_;    // The same for those that stay views.
   SmallVector<std::pair<Val, uint32_t>> written_lists_;
   std::vector<std::pair<Shape, Dim>> placeholders_;
   /// The containers that the walk is inside, the outermost first, each with a record's class name.

@@ -153,7 +153,7 @@ class OperatorCall {
 
 /// A mixed number as a number of the dtype, if storing any of its alternatives in such an array is a plain
 /// cast.
-Result<Val> AsElement(Heap& heap, Val value, DType dtype) {
+Result<Val> AsElement(AbstractHeap& heap, Val value, DType dtype) {
   auto is_cast = [&](Type type) {
     return Holds(dtype, type) || (IsFloat(dtype) && !IsComplex(type->dtype()));
   };
@@ -269,7 +269,7 @@ Result<Node*> Retag(Builder& b, Val value, ArrayRef<size_t> table) {
   return tag;
 }
 
-Result<Val> AsIndex(Heap& heap, Val value) {
+Result<Val> AsIndex(AbstractHeap& heap, Val value) {
   Val narrowed = heap.Narrowed(value);
   if (IsMixedNumber(narrowed) && HasOnly(narrowed, IsIndex)) {
     SORUS_TRY(Node * index, CastNumber(heap.b, narrowed, kPyInt));

@@ -26,7 +26,7 @@ Result<Node*> Retag(Builder& b, Val value, ArrayRef<size_t> table);
 
 /// A mixed number that is an integer in every run as a Python int, also inside a tuple or a slice. Any other
 /// value stays as it is.
-Result<Val> AsIndex(Heap& heap, Val value);
+Result<Val> AsIndex(AbstractHeap& heap, Val value);
 /// Calls a meta-graph such as `operator.add` once for all the alternatives of its mixed numbers. Gives
 /// nothing if there are none, or if the alternatives need different code.
 Result<std::optional<Val>> CallOnCarriers(Evaluator& e, Val callee, ArrayRef<Val> arguments);

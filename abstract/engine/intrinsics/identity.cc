@@ -12,12 +12,12 @@ namespace {
 constexpr const char* kMayBeOne = "'is' between values that may or may not be one object";
 
 /// The reference that stands for the identity of a boxed object, or of a view of one.
-Node* IdentityOf(Heap& heap, Val value) {
+Node* IdentityOf(AbstractHeap& heap, Val value) {
   if (value->is_view()) return heap.Token(value)->node;
   return value->items[value->is_array() ? BoxedArrayItems::kToken : 1]->node;
 }
 
-Result<Val> CompareObjects(Heap& heap, Val x, Val y) {
+Result<Val> CompareObjects(AbstractHeap& heap, Val x, Val y) {
   if (x->root()->is_boxed() != y->root()->is_boxed()) return heap.Bool(false);
   if (x->root()->is_boxed()) {
     Node *a = IdentityOf(heap, x), *b = IdentityOf(heap, y);

@@ -135,16 +135,16 @@ Result<Val> Lookup(Evaluator& e, Arguments a) {
 
 /// Replaces {0}, {1}, ... by strings as they are, and by the types of other values.
 Result<std::string> Describe(Evaluator& e, Val pattern, Arguments values) {
-  SmallVector<std::string> words;
+  SmallVector<std::string> texts;
   for (Val value : values) {
     SORUS_TRY(Type type, TypeOf(e.heap, value));
     const auto* number_type = value->literal<NumberType>();
-    words.push_back(value->literal<StringRef>() ? TextOf(value).str()
+    texts.push_back(value->literal<StringRef>() ? TextOf(value).str()
                     : number_type
                         ? Str(number_type->weak ? ShortName(*number_type) : NumPyName(number_type->dtype))
                         : Str(type));
   }
-  return Substitute(TextOf(pattern), words);
+  return Substitute(TextOf(pattern), texts);
 }
 
 /// fail(name, exception, pattern, values...): a compile error.
@@ -197,11 +197,11 @@ Result<Val> SuggestAttribute(Evaluator& e, Arguments a) {
   return e.heap.Const(StringRef(Suggestion(TextOf(a[0]), known)));
 }
 
-/// words(text): a tuple of the parts between spaces and commas.
-Result<Val> Words(Evaluator& e, Arguments a) {
-  SmallVector<StringRef> words;
-  llvm::SplitString(TextOf(a[0]), words, " ,");
-  return e.heap.Tuple(llvm::map_to_vector(words, [&](StringRef word) { return e.heap.Const(word); }));
+/// split(text): a tuple of the parts between spaces and commas.
+Result<Val> SplitNames(Evaluator& e, Arguments a) {
+  SmallVector<StringRef> texts;
+  llvm::SplitString(TextOf(a[0]), texts, " ,");
+  return e.heap.Tuple(llvm::map_to_vector(texts, [&](StringRef word) { return e.heap.Const(word); }));
 }
 
 /// characters(text): a tuple of a string for each byte.
@@ -400,7 +400,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"unsupported", "s*", 1, Unsupported},
     {"watch", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { e.heap.is_watched = true; return e.heap.Const(None()); }},
     {"with_leaves", "..", 0, [](Evaluator& e, Arguments a) { return WithLeaves(e.heap, a[0], a[1]->items); }},
-    {"words", "s", 1, Words},
+    {"split", "s", 1, SplitNames},
 };
 // clang-format on
 

@@ -12,7 +12,7 @@ constexpr int kMaxDepth = 100;
 constexpr Diag<> kLeafCount{"tree-mismatch", "the values are not nested in the same way", "ValueError"};
 
 /// A mixed number, or a run-time list of them, in the promoted type. Any other value stays as it is.
-Result<Val> PromotedLeaf(Heap& heap, Val leaf) {
+Result<Val> PromotedLeaf(AbstractHeap& heap, Val leaf) {
   bool is_list = leaf->is(Compound::kList) && leaf->traits.sealed == Traits::kOpen;
   if (!is_list && !leaf->is_union()) return leaf;
   SORUS_TRY(Type type, TypeOf(heap, leaf));
@@ -25,7 +25,7 @@ Result<Val> PromotedLeaf(Heap& heap, Val leaf) {
   return Unpack(heap, node);
 }
 
-Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int depth = 0,
+Result<Val> MapLeaves(AbstractHeap& heap, Val tree, function_ref<Val(Val)> replace, int depth = 0,
                       bool in_record = false) {
   using enum Compound;
   tree = heap.Narrowed(tree);
@@ -50,7 +50,7 @@ Result<Val> MapLeaves(Heap& heap, Val tree, function_ref<Val(Val)> replace, int 
 }
 
 /// The content of a container that holds nothing yet.
-Val Blank(Heap& heap, Val content, Compound compound) {
+Val Blank(AbstractHeap& heap, Val content, Compound compound) {
   if (compound == Compound::kCell) return heap.Aggregate(compound, heap.Unbound());
   if (compound != Compound::kDict)
     return heap.Aggregate(compound, content->items.take_front(compound == Compound::kRecord));
@@ -61,7 +61,7 @@ Val Blank(Heap& heap, Val content, Compound compound) {
 
 bool HoldsReferences(Type type) { return type->is_ref() || llvm::any_of(type->items(), HoldsReferences); }
 
-Result<Val> Copy(Heap& heap, Val value, llvm::DenseMap<Val, Val>& copies, int depth) {
+Result<Val> Copy(AbstractHeap& heap, Val value, llvm::DenseMap<Val, Val>& copies, int depth) {
   if (!value || value->is_static()) return value;
   if (depth > kMaxDepth || (value->is_leaf() && HoldsReferences(value->node->type)))
     return kUnsupported("a transform that has to keep a copy of objects that are linked at run time");
@@ -88,7 +88,7 @@ Result<Val> Copy(Heap& heap, Val value, llvm::DenseMap<Val, Val>& copies, int de
                            : heap.Aggregate(value->compound, items);
 }
 
-Result<Val> PromoteNumbers(Heap& heap, Val tree, int depth) {
+Result<Val> PromoteNumbers(AbstractHeap& heap, Val tree, int depth) {
   SORUS_TRY(tree, PromotedLeaf(heap, heap.Narrowed(tree)));
   bool is_plain = tree->is(Compound::kTuple) || tree->is(Compound::kList) || tree->is(Compound::kDict);
   if (!is_plain || depth > kMaxDepth || tree->is_boxed() || tree->traits.sealed != Traits::kOpen) return tree;
@@ -102,21 +102,21 @@ Result<Val> PromoteNumbers(Heap& heap, Val tree, int depth) {
 
 }  // namespace
 
-Result<Val> WithPromotedNumbers(Heap& heap, Val tree) { return PromoteNumbers(heap, tree, 0); }
+Result<Val> WithPromotedNumbers(AbstractHeap& heap, Val tree) { return PromoteNumbers(heap, tree, 0); }
 
-Result<Val> LeavesOf(Heap& heap, Val tree) {
+Result<Val> LeavesOf(AbstractHeap& heap, Val tree) {
   Vals leaves;
   SORUS_CHECK(MapLeaves(heap, tree, [&](Val leaf) { return leaves.emplace_back(leaf); }));
   return heap.Tuple(leaves);
 }
 
-Result<Val> WithLeaves(Heap& heap, Val tree, ArrayRef<Val> leaves) {
+Result<Val> WithLeaves(AbstractHeap& heap, Val tree, ArrayRef<Val> leaves) {
   SORUS_TRY(Val own, LeavesOf(heap, tree));
   if (own->items.size() != leaves.size()) return kLeafCount();
   return MapLeaves(heap, tree, [&](Val) { return leaves.consume_front(); });
 }
 
-Result<Val> Snapshot(Heap& heap, Val value) {
+Result<Val> Snapshot(AbstractHeap& heap, Val value) {
   llvm::DenseMap<Val, Val> copies;
   return Copy(heap, value, copies, 0);
 }

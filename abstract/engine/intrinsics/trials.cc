@@ -46,17 +46,18 @@ Result<Val> MayRaise(Evaluator& e, Arguments a) {
 }
 
 Result<Val> CallForLane(Evaluator& e, Arguments a) {
-  Heap& heap = e.heap;
+  AbstractHeap& heap = e.heap;
   Mark before = e.flow.Now();
   SORUS_TRY(Val result, e.Call(a[0], a.drop_front()));
   if (!result) return nullptr;
   // Stores that leave nodes behind are found when the lanes are expanded.
   for (auto [object, content] : heap.WritesSince(before.trail))
-    if (object->kind == Value::Kind::kContainer && object->birth < before.moment.values &&
+    if (object->kind == Value::Kind::kContainer && object->birth < before.watermark.values &&
         !content->is_leaf())
       return kUnsupported("vmap of a function that writes to what it captures or shares");
   auto if_written = [&](Val row) {
-    bool is_written = row->is_boxed() ? BoxOf(heap, row).is_changed : row->written_at >= before.moment.values;
+    bool is_written =
+        row->is_boxed() ? BoxOf(heap, row).is_changed : row->written_at >= before.watermark.values;
     return is_written ? row : heap.Const(None());
   };
   return heap.Tuple({result, heap.Tuple(llvm::map_to_vector(a.drop_front(), if_written))});

@@ -17,7 +17,7 @@ Node* ReferenceOf(Val boxed) { return boxed->items[1]->node; }
 /// Makes the objects that a value leads to escape, and gives whether all of them are boxed already.
 class Capturer {
  public:
-  explicit Capturer(Heap& heap) : heap_(heap) {}
+  explicit Capturer(AbstractHeap& heap) : heap_(heap) {}
 
   bool Run(Val value) {
     CheckStack();
@@ -34,12 +34,12 @@ class Capturer {
   }
 
  private:
-  Heap& heap_;
+  AbstractHeap& heap_;
   llvm::SmallPtrSet<Val, 8> seen_;
 };
 
 /// Gives false if the store has to wait for the next analysis, in which the value's objects are boxed.
-Result<bool> Capture(Heap& heap, Val value) {
+Result<bool> Capture(AbstractHeap& heap, Val value) {
   if (Capturer(heap).Run(value)) return true;
   if (heap.escapes.has_changed()) return false;
   return kUnsupported("keeping a constant array in an object that exists at run time");
@@ -50,11 +50,11 @@ bool HoldsObjects(Type type) {
          TagOf(type) == "instance" || llvm::any_of(type->items(), HoldsObjects);
 }
 
-void EmitStore(Heap& heap, Node* reference, size_t field, Node* value) {
+void EmitStore(AbstractHeap& heap, Node* reference, size_t field, Node* value) {
   heap.b.Emit(kRefStore, {reference, heap.b.Int(field), value}, heap.types.TypeOf(None()));
 }
 
-Status StoreList(Heap& heap, Val list, Val content) {
+Status StoreList(AbstractHeap& heap, Val list, Val content) {
   if (content->is_leaf() && HoldsObjects(content->node->type->item(0)))
     return kUnsupported("sharing a list that came with arrays or objects inside it");
   SORUS_TRY(bool is_ready, Capture(heap, content));
@@ -64,11 +64,12 @@ Status StoreList(Heap& heap, Val list, Val content) {
   if (heap.escapes.has_changed()) return Ok();
   Storing unowned;
   SORUS_TRY(Node * items, PackList(heap, content, type->item(0), &unowned));
-  return EmitStore(heap, ReferenceOf(list), Box::kBody, items), Ok();
+  EmitStore(heap, ReferenceOf(list), Box::kBody, items);
+  return Ok();
 }
 
 /// Unbinds all other keys of a dict whose keys vary, and notes the order of these.
-Status StoreKeyOrder(Heap& heap, Val dict, ArrayRef<Val> keys) {
+Status StoreKeyOrder(AbstractHeap& heap, Val dict, ArrayRef<Val> keys) {
   constexpr Site kSiteOfKeyOrders = 1;
   Vals possible = KeysOfBoxed(heap, dict), positions;
   for (Val key : possible)
@@ -78,7 +79,7 @@ Status StoreKeyOrder(Heap& heap, Val dict, ArrayRef<Val> keys) {
   return StoreField(heap, dict, Box::kBody, order);
 }
 
-Status Fill(Heap& heap, Val boxed, Val content) {
+Status Fill(AbstractHeap& heap, Val boxed, Val content) {
   if (boxed->is(Compound::kList)) return StoreList(heap, boxed, content);
   ArrayRef<Val> pairs = content->items.drop_front(!boxed->is(Compound::kDict));
   Vals keys;
@@ -92,7 +93,7 @@ Status Fill(Heap& heap, Val boxed, Val content) {
 }
 
 /// An attribute that may not have been set. A run that finds it so is refused.
-Result<Val> LoadSetField(Heap& heap, Val record, size_t field) {
+Result<Val> LoadSetField(AbstractHeap& heap, Val record, size_t field) {
   SORUS_TRY(Val value, LoadField(heap, record, field));
   if (!value->is_union() || value->items[0] != heap.Unbound()) return value;
   Builder& b = heap.b;
@@ -106,9 +107,9 @@ Result<Val> LoadSetField(Heap& heap, Val record, size_t field) {
 
 }  // namespace
 
-Box& BoxOf(Heap& heap, Val boxed) { return heap.escapes.BoxOf(ReferenceOf(boxed)->type); }
+Box& BoxOf(AbstractHeap& heap, Val boxed) { return heap.escapes.BoxOf(ReferenceOf(boxed)->type); }
 
-Val NewBoxed(Heap& heap, Site site, Compound compound, Val content) {
+Val NewBoxed(AbstractHeap& heap, Site site, Compound compound, Val content) {
   Vals label{heap.Text("box"), heap.Text(NameOf(compound))};
   if (compound == Compound::kRecord) label.push_back(content->items[0]->items[0]);
   Box& box = compound == Compound::kRecord ? heap.escapes.BoxOfClass(*label[2]->literal<StringRef>())
@@ -120,12 +121,12 @@ Val NewBoxed(Heap& heap, Site site, Compound compound, Val content) {
   return boxed;
 }
 
-void SetHandle(Heap& heap, Val reference, Val handle) {
+void SetHandle(AbstractHeap& heap, Val reference, Val handle) {
   heap.escapes.Widen(heap.escapes.BoxOf(reference->node->type), Box::kHandle, heap.types.Int());
   EmitStore(heap, reference->node, Box::kHandle, *heap.b.Call("add", {handle->node, heap.b.Int(1)}));
 }
 
-Result<Val> LoadField(Heap& heap, Val boxed, size_t field) {
+Result<Val> LoadField(AbstractHeap& heap, Val boxed, size_t field) {
   Type type = BoxOf(heap, boxed).field(field);
   if (type->is_never()) return heap.Unbound();
   SORUS_TRY(Node * node, heap.Guarded([&]() -> Result<Node*> {
@@ -134,7 +135,7 @@ Result<Val> LoadField(Heap& heap, Val boxed, size_t field) {
   return type->is_list() ? heap.Leaf(node) : Unpack(heap, node);
 }
 
-Status StoreField(Heap& heap, Val boxed, size_t field, Val value) {
+Status StoreField(AbstractHeap& heap, Val boxed, size_t field, Val value) {
   SORUS_TRY(bool is_ready, Capture(heap, value));
   if (!is_ready) return Ok();
   SORUS_TRY(Type own, StoredTypeOf(heap, value));
@@ -142,10 +143,11 @@ Status StoreField(Heap& heap, Val boxed, size_t field, Val value) {
   if (heap.escapes.has_changed()) return Ok();
   Storing unowned;
   SORUS_TRY(Node * packed, Pack(heap, value, type, &unowned));
-  return EmitStore(heap, ReferenceOf(boxed), field, packed), Ok();
+  EmitStore(heap, ReferenceOf(boxed), field, packed);
+  return Ok();
 }
 
-Result<Val> LoadKey(Heap& heap, Val boxed, Val key) {
+Result<Val> LoadKey(AbstractHeap& heap, Val boxed, Val key) {
   const Box& box = BoxOf(heap, boxed);
   std::optional<size_t> field = box.Find(TypeOfConstant(heap, key));
   if (!field) return heap.Unbound();
@@ -154,7 +156,7 @@ Result<Val> LoadKey(Heap& heap, Val boxed, Val key) {
   return is_always_set && value->is_union() ? heap.Without(value, 0) : value;
 }
 
-Status StoreKey(Heap& heap, Val boxed, Val key, Val value) {
+Status StoreKey(AbstractHeap& heap, Val boxed, Val key, Val value) {
   Box& box = BoxOf(heap, boxed);
   auto is_other_spelling = [&](Val known) { return known != key && SameKey(known, key); };
   if (box.keys_vary() && llvm::any_of(KeysOfBoxed(heap, boxed), is_other_spelling))
@@ -164,7 +166,7 @@ Status StoreKey(Heap& heap, Val boxed, Val key, Val value) {
   return StoreField(heap, boxed, heap.escapes.AddKey(box, TypeOfConstant(heap, key), unbound), value);
 }
 
-Result<Val> LoadBoxed(Heap& heap, Val boxed) {
+Result<Val> LoadBoxed(AbstractHeap& heap, Val boxed) {
   const Box& box = BoxOf(heap, boxed);
   if (box.sealed != Traits::kOpen) return NeedsCapture(box.sealed);
   SORUS_TRY(Val body, LoadField(heap, boxed, Box::kBody));
@@ -182,14 +184,14 @@ Result<Val> LoadBoxed(Heap& heap, Val boxed) {
   return heap.Aggregate(boxed->compound, items);
 }
 
-Status StoreBoxed(Heap& heap, Val boxed, Val content) {
+Status StoreBoxed(AbstractHeap& heap, Val boxed, Val content) {
   Box& box = BoxOf(heap, boxed);
   if (box.sealed != Traits::kOpen) return NeedsCapture(box.sealed);
   box.is_changed = true;
   return Fill(heap, boxed, content);
 }
 
-Status ChangeBoxedList(Heap& heap, Val list, const Primitive& change, Val position, Val item) {
+Status ChangeBoxedList(AbstractHeap& heap, Val list, const Primitive& change, Val position, Val item) {
   BoxOf(heap, list).is_changed = true;
   SmallVector<Node*, 3> operands{nullptr};
   if (position) operands.push_back(position->node);
@@ -204,17 +206,18 @@ Status ChangeBoxedList(Heap& heap, Val list, const Primitive& change, Val positi
   }
   Type type = BoxOf(heap, list).field(Box::kBody);
   operands[0] = heap.b.Emit(kRefTake, {ReferenceOf(list), heap.b.Int(Box::kBody)}, type);
-  return EmitStore(heap, ReferenceOf(list), Box::kBody, heap.b.Emit(change, operands, type)), Ok();
+  EmitStore(heap, ReferenceOf(list), Box::kBody, heap.b.Emit(change, operands, type));
+  return Ok();
 }
 
-Vals KeysOfBoxed(Heap& heap, Val dict) {
+Vals KeysOfBoxed(AbstractHeap& heap, Val dict) {
   const Box& box = BoxOf(heap, dict);
   ArrayRef<Type> keys = box.keys_vary() ? ArrayRef(box.keys) : KeysIn(box.field(Box::kBody));
   return llvm::map_to_vector<4>(keys, [&](Type key) { return ConstantOfType(heap, key); });
 }
 
 // The keys are a label, so that two tuples of them never join item by item.
-Val KeysConstant(Heap& heap, ArrayRef<Val> keys) {
+Val KeysConstant(AbstractHeap& heap, ArrayRef<Val> keys) {
   Vals label{heap.Text("keys")};
   llvm::append_range(label, keys);
   return WithLabel(heap, label);

@@ -14,30 +14,30 @@
 
 namespace sorus::engine {
 
-Box& BoxOf(Heap& heap, Val boxed);
-Val NewBoxed(Heap& heap, Site site, Compound compound, Val content);
+Box& BoxOf(AbstractHeap& heap, Val boxed);
+Val NewBoxed(AbstractHeap& heap, Site site, Compound compound, Val content);
 /// Makes a boxed object the caller's.
-void SetHandle(Heap& heap, Val reference, Val handle);
+void SetHandle(AbstractHeap& heap, Val reference, Val handle);
 
 /// The unbound value if nothing has been stored there.
-Result<Val> LoadField(Heap& heap, Val boxed, size_t field);
+Result<Val> LoadField(AbstractHeap& heap, Val boxed, size_t field);
 /// The objects in the value escape.
-Status StoreField(Heap& heap, Val boxed, size_t field, Val value);
+Status StoreField(AbstractHeap& heap, Val boxed, size_t field, Val value);
 /// An attribute or the value for a key. It is a union with the unbound value where there may be none.
-Result<Val> LoadKey(Heap& heap, Val boxed, Val key);
+Result<Val> LoadKey(AbstractHeap& heap, Val boxed, Val key);
 /// A dict's body is left as it is.
-Status StoreKey(Heap& heap, Val boxed, Val key, Val value);
+Status StoreKey(AbstractHeap& heap, Val boxed, Val key, Val value);
 
 /// All of the content, as a container that is not boxed would have it.
-Result<Val> LoadBoxed(Heap& heap, Val boxed);
-Status StoreBoxed(Heap& heap, Val boxed, Val content);
+Result<Val> LoadBoxed(AbstractHeap& heap, Val boxed);
+Status StoreBoxed(AbstractHeap& heap, Val boxed, Val content);
 /// Applies list_set, list_push or list_pop in place. `position` and `item` are null where it takes none.
-Status ChangeBoxedList(Heap& heap, Val list, const Primitive& change, Val position, Val item);
+Status ChangeBoxedList(AbstractHeap& heap, Val list, const Primitive& change, Val position, Val item);
 
 /// The keys of a dict, or if they vary, all that it may have.
-Vals KeysOfBoxed(Heap& heap, Val dict);
+Vals KeysOfBoxed(AbstractHeap& heap, Val dict);
 /// A dict's keys as one constant, which field Box::kBody holds, and back.
-Val KeysConstant(Heap& heap, ArrayRef<Val> keys);
+Val KeysConstant(AbstractHeap& heap, ArrayRef<Val> keys);
 ArrayRef<Type> KeysIn(Type constant);
 
 }  // namespace sorus::engine

@@ -18,14 +18,14 @@ using Relation = Alias::Relation;
 Error NotExportable(Type type) { return kUnsupported(Str("returning ", type, " from the entry")); }
 
 /// Whether a loop that the object is older than has written to it. The next trip would do so again.
-bool IsWrittenInOpenLoop(Heap& heap, Val object) {
+bool IsWrittenInOpenLoop(AbstractHeap& heap, Val object) {
   return llvm::any_of(heap.SelfAndAliases(object), [&](Alias alias) {
     const uint32_t* start = llvm::upper_bound(heap.loop_starts, alias.object->birth);
     return start != heap.loop_starts.end() && alias.object->written_at >= *start;
   });
 }
 
-void NotePublished(Heap& heap, Val object) {
+void NotePublished(AbstractHeap& heap, Val object) {
   // Under another name it has another token.
   if ((!object->token && heap.MayBePublished(object)) || IsWrittenInOpenLoop(heap, object)) {
     for (auto [alias, relation] : heap.SelfAndAliases(object))
@@ -36,7 +36,7 @@ void NotePublished(Heap& heap, Val object) {
 }
 
 /// The items of a run-time list go as new objects, so none of them may be known to the caller in another way.
-void NotePublishedItems(Heap& heap, Val list, Val content) {
+void NotePublishedItems(AbstractHeap& heap, Val list, Val content) {
   bool is_shared = llvm::any_of(heap.SelfAndAliases(list), [&](Alias alias) {
     return alias.relation >= Relation::kHeld && alias.object->traits.is_published;
   });
@@ -47,7 +47,7 @@ void NotePublishedItems(Heap& heap, Val list, Val content) {
 /// Replaces the objects in a value by tagged aggregates.
 class Exporter {
  public:
-  explicit Exporter(Heap& heap) : heap_(heap) {}
+  explicit Exporter(AbstractHeap& heap) : heap_(heap) {}
 
   /// Nothing is exported after a result, so an array that only it mentions, and only once, needs no token.
   void TakeAsResult(Val value) {
@@ -136,16 +136,16 @@ class Exporter {
     if (llvm::any_of(views_, may_be_same)) return true;
     if (!view->traits.may_be_other_view || views_.contains(view)) return false;
     // A publication may run again, or be followed by another.
-    return !is_result_ || Heap::IsPublishedUnderAnyName(root) ||
+    return !is_result_ || AbstractHeap::IsPublishedUnderAnyName(root) ||
            (root->traits.has_handle() && heap_.has_published_view);
   }
 
-  Heap& heap_;
+  AbstractHeap& heap_;
   bool is_result_ = false;
   llvm::SmallPtrSet<Val, 8> open_, sole_, views_;
 };
 
-Status Publish(Heap& heap, Val handle, ArrayRef<Val> key, Val value) {
+Status Publish(AbstractHeap& heap, Val handle, ArrayRef<Val> key, Val value) {
   SORUS_TRY(Node * packed_key, Pack(heap, heap.Tuple(key)));
   SORUS_TRY(Node * exported, Export(heap, value));
   heap.b.Emit(kPublish, {handle->node, packed_key, exported}, heap.types.TypeOf(None()));
@@ -153,7 +153,7 @@ Status Publish(Heap& heap, Val handle, ArrayRef<Val> key, Val value) {
 }
 
 /// The attributes of a record, the entries of a dict, or the items of a list or a cell by their positions.
-llvm::SmallMapVector<Val, Val, 8> EntriesOf(Heap& heap, Val content) {
+llvm::SmallMapVector<Val, Val, 8> EntriesOf(AbstractHeap& heap, Val content) {
   llvm::SmallMapVector<Val, Val, 8> entries;
   if (content->is(Compound::kList) || content->is(Compound::kCell)) {
     for (auto [i, item] : llvm::enumerate(content->items)) entries[heap.Int(i)] = item;
@@ -194,7 +194,7 @@ class ExportChecker {
 
 }  // namespace
 
-Result<Val> Adopt(Heap& heap, Val object, Val handle) {
+Result<Val> Adopt(AbstractHeap& heap, Val object, Val handle) {
   if (object->is_array()) {
     SORUS_TRY(Val content, heap.Load(object));
     return heap.Array(content, handle);
@@ -210,7 +210,7 @@ Result<Val> Adopt(Heap& heap, Val object, Val handle) {
   return object;
 }
 
-Result<Val> NewSealedList(Heap& heap, Val handle) {
+Result<Val> NewSealedList(AbstractHeap& heap, Val handle) {
   Val list = heap.Make(Compound::kList, {});
   auto number = static_cast<int32_t>(*handle->integer());
   if (list->is_boxed()) {
@@ -221,7 +221,7 @@ Result<Val> NewSealedList(Heap& heap, Val handle) {
   return Adopt(heap, list, handle);
 }
 
-Result<Node*> Export(Heap& heap, Val value, bool is_result) {
+Result<Node*> Export(AbstractHeap& heap, Val value, bool is_result) {
   Exporter exporter(heap);
   if (is_result) exporter.TakeAsResult(value);
   SORUS_TRY(Val exported, exporter.Run(value));
@@ -230,10 +230,13 @@ Result<Node*> Export(Heap& heap, Val value, bool is_result) {
   return node;
 }
 
-Status PublishChanges(Heap& heap, Val container, Val before, Val after) {
+Status PublishChanges(AbstractHeap& heap, Val container, Val before, Val after) {
   if (!heap.is_watched || !container->traits.has_handle()) return Ok();
   // A key is a constant, so a position that only the run knows cannot be published.
-  if (before->is_leaf() || after->is_leaf()) return heap.escapes.Escape(container), Ok();
+  if (before->is_leaf() || after->is_leaf()) {
+    heap.escapes.Escape(container);
+    return Ok();
+  }
   auto old = EntriesOf(heap, before), now = EntriesOf(heap, after);
   Val item = heap.Text("item");
   for (auto [key, value] : now)
@@ -244,11 +247,11 @@ Status PublishChanges(Heap& heap, Val container, Val before, Val after) {
   return Publish(heap, container->handle, heap.Text("keys"), heap.Tuple(Vals(now.keys())));
 }
 
-Status PublishException(Heap& heap, Val exception) {
+Status PublishException(AbstractHeap& heap, Val exception) {
   return Publish(heap, heap.Int(0), heap.Text("exception"), exception);
 }
 
-void NotePublishedByCallee(Heap& heap, Val object) {
+void NotePublishedByCallee(AbstractHeap& heap, Val object) {
   if (object->token || (!heap.loop_starts.empty() && object->birth < heap.loop_starts.back()))
     heap.escapes.Escape(object);
   NotePublished(heap, object);

@@ -16,18 +16,18 @@
 namespace sorus::engine {
 
 /// Says that a container is the caller's, and gives it. An array is given as a new one over the same memory.
-Result<Val> Adopt(Heap& heap, Val object, Val handle);
+Result<Val> Adopt(AbstractHeap& heap, Val object, Val handle);
 /// A list of the caller's, which starts out empty and may only be appended to.
-Result<Val> NewSealedList(Heap& heap, Val handle);
+Result<Val> NewSealedList(AbstractHeap& heap, Val handle);
 
 /// A value as the caller takes it.
-Result<Node*> Export(Heap& heap, Val value, bool is_result = false);
+Result<Node*> Export(AbstractHeap& heap, Val value, bool is_result = false);
 /// Publishes how a container's content has changed, if it may be the caller's.
-Status PublishChanges(Heap& heap, Val container, Val before, Val after);
+Status PublishChanges(AbstractHeap& heap, Val container, Val before, Val after);
 /// Tells the caller which exception the program is about to raise.
-Status PublishException(Heap& heap, Val exception);
+Status PublishException(AbstractHeap& heap, Val exception);
 /// Notes that a callee has published an object, under a token of its own.
-void NotePublishedByCallee(Heap& heap, Val object);
+void NotePublishedByCallee(AbstractHeap& heap, Val object);
 /// Fails if a type leads to a function or a class that the program made. Only at the end of an analysis are
 /// the fields of boxes known.
 Status CheckExported(Escapes& escapes, Type type);

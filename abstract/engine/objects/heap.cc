@@ -29,12 +29,12 @@ KnownOperators::KnownOperators(const Context& types)
       byteswap(types.operators.lookup("byteswap")),
       strided(types.operators.lookup("strided")) {}
 
-Val Heap::New(Value value) {
+Val AbstractHeap::New(Value value) {
   if (!value.items.empty()) value.items = value.items.copy(arena_);
   return new (arena_) Value(value);
 }
 
-Val Heap::Intern(Value value) {
+Val AbstractHeap::Intern(Value value) {
   size_t hash = llvm::hash_combine(value.kind, value.compound, value.trips, value.node, value.items);
   for (auto [_, known] : llvm::make_range(interned_.equal_range(hash)))
     if (std::tie(known->kind, known->compound, known->trips, known->node, known->items) ==
@@ -43,30 +43,30 @@ Val Heap::Intern(Value value) {
   return interned_.emplace(hash, New(value))->second;
 }
 
-Val Heap::Leaf(Node* node) {
+Val AbstractHeap::Leaf(Node* node) {
   Val& leaf = leaves_[node];
   if (!leaf)
     leaf = New({.kind = Kind::kLeaf, .birth = isa<Constant, FuncGraph>(node) ? 0 : clock_++, .node = node});
   return leaf;
 }
 
-Val Heap::Counter(Node* node, int32_t trips) {
+Val AbstractHeap::Counter(Node* node, int32_t trips) {
   if (trips == 0) return Leaf(node);
   return Intern({.kind = Kind::kLeaf, .birth = Leaf(node)->birth, .trips = trips, .node = node});
 }
 
-Val Heap::Aggregate(Compound compound, ArrayRef<Val> items) {
+Val AbstractHeap::Aggregate(Compound compound, ArrayRef<Val> items) {
   Value value{.kind = Kind::kAggregate, .compound = compound, .items = items};
   for (Val item : items) value.birth = std::max(value.birth, item->birth);
   return value.is_static() ? Intern(value) : New(value);
 }
 
-Val Heap::Make(Compound compound, ArrayRef<Val> items) {
+Val AbstractHeap::Make(Compound compound, ArrayRef<Val> items) {
   Val aggregate = Aggregate(compound, items);
   return IsMutable(compound) ? Container(compound, aggregate) : aggregate;
 }
 
-Val Heap::Derived(std::optional<Compound> compound, Traits traits, Origin* origin) {
+Val AbstractHeap::Derived(std::optional<Compound> compound, Traits traits, Origin* origin) {
   return New({.kind = compound ? Kind::kContainer : Kind::kArray,
               .compound = compound.value_or(Compound::kTuple),
               .traits = traits,
@@ -75,7 +75,7 @@ Val Heap::Derived(std::optional<Compound> compound, Traits traits, Origin* origi
               .block = b.graph()});
 }
 
-Val Heap::Array(Val content, Val handle) {
+Val AbstractHeap::Array(Val content, Val handle) {
   if (escapes.IsBoxed(NextSite())) return NewBoxedArray(*this, content->node, handle);
   Val array = Derived(std::nullopt, {.owner = handle ? Traits::Owner::kCaller : Traits::Owner::kProgram},
                       escapes.NewOrigin(site));
@@ -85,14 +85,14 @@ Val Heap::Array(Val content, Val handle) {
   return array;
 }
 
-Val Heap::Container(Compound compound, Val content) {
+Val AbstractHeap::Container(Compound compound, Val content) {
   if (escapes.IsBoxed(NextSite())) return NewBoxed(*this, site, compound, content);
   Val container = Derived(compound, {}, escapes.NewOrigin(site, compound));
   SetContent(container, content);
   return container;
 }
 
-Val Heap::Token(Val object) {
+Val AbstractHeap::Token(Val object) {
   SORUS_ASSERT(object->block, "only an object or a view that the program made has a token");
   // Going back to a mark may have erased the node.
   if (object->token && object->token->node->parent()) return object->token;
@@ -103,7 +103,7 @@ Val Heap::Token(Val object) {
   return object->token = Leaf(token);
 }
 
-Val Heap::View(const OpDef& op, ArrayRef<Val> items, Type type, Apply* first_read) {
+Val AbstractHeap::View(const OpDef& op, ArrayRef<Val> items, Type type, Apply* first_read) {
   return New({.kind = Kind::kView,
               .birth = clock_++,
               .node = first_read,
@@ -113,37 +113,39 @@ Val Heap::View(const OpDef& op, ArrayRef<Val> items, Type type, Apply* first_rea
               .block = b.graph()});
 }
 
-Val Heap::Boxed(Compound compound, Val label, Val reference) {
+Val AbstractHeap::Boxed(Compound compound, Val label, Val reference) {
   Val items[] = {label, reference};
   return New({.kind = Kind::kBoxed, .compound = compound, .birth = clock_++, .items = items});
 }
 
-Val Heap::BoxedArray(ArrayRef<Val> items, Type type) {
+Val AbstractHeap::BoxedArray(ArrayRef<Val> items, Type type) {
   return New({.kind = Kind::kBoxedArray, .birth = clock_++, .items = items, .type = type});
 }
 
-Val Heap::Union(Node* tag, ArrayRef<Val> alternatives, Val carrier) {
+Val AbstractHeap::Union(Node* tag, ArrayRef<Val> alternatives, Val carrier) {
   return New(
       {.kind = Kind::kUnion, .birth = clock_++, .node = tag, .items = alternatives, .carrier = carrier});
 }
 
-Val Heap::Without(Val value, size_t tag) {
+Val AbstractHeap::Without(Val value, size_t tag) {
   Vals rest(value->items);
   rest[tag] = nullptr;
   Vals present = llvm::filter_to_vector<4>(rest, [](Val alternative) { return alternative; });
   return present.size() == 1 ? present[0] : Union(value->node, rest, value->carrier);
 }
 
-Val Heap::Link(Val list, Val position, Type type) {
+Val AbstractHeap::Link(Val list, Val position, Type type) {
   Value link{.kind = Kind::kLink, .birth = clock_++, .type = type};
   Val items[] = {list, position};
   link.items = items;
   return New(link);
 }
 
-Val Heap::Clobbered(Type type) { return New({.kind = Kind::kClobbered, .birth = clock_++, .type = type}); }
+Val AbstractHeap::Clobbered(Type type) {
+  return New({.kind = Kind::kClobbered, .birth = clock_++, .type = type});
+}
 
-Result<Node*> Heap::Guarded(function_ref<Result<Node*>()> read) {
+Result<Node*> AbstractHeap::Guarded(function_ref<Result<Node*>()> read) {
   if (guards.empty()) return read();
   llvm::SaveAndRestore<decltype(guards)> outer(guards, {});
   FuncGraph *fork = b.graph(), *present = b.module().NewBlock("present", fork);
@@ -170,7 +172,7 @@ Result<Node*> Heap::Guarded(function_ref<Result<Node*>()> read) {
   return b.Emit(kSwitch, {holds, present, absent}, NameSizes(types, with_inner_sizes(Dim::Unknown())));
 }
 
-Result<Val> Heap::Load(Val value) {
+Result<Val> AbstractHeap::Load(Val value) {
   if (value->is_object()) {
     Val content = Content(value);
     SORUS_ASSERT(content, "an object that is read exists on this path");
@@ -187,7 +189,7 @@ Result<Val> Heap::Load(Val value) {
   return Leaf(tensor);
 }
 
-Result<Val> Heap::LoadView(Val view) {
+Result<Val> AbstractHeap::LoadView(Val view) {
   CheckStack();
   if (IsOutdated(view)) return kUnsupported(kOutdated);
   SORUS_TRY(Val base, Load(view->items[0]));
@@ -197,7 +199,7 @@ Result<Val> Heap::LoadView(Val view) {
   return Leaf(b.Emit(*view->op, operands, view->type));
 }
 
-Status Heap::Store(Val target, Val content) {
+Status AbstractHeap::Store(Val target, Val content) {
   CheckStack();
   if (target->kind == Kind::kBoxed) return StoreBoxed(*this, target, content);
   if (IsOutdated(target)) return kUnsupported(kOutdated);
@@ -220,23 +222,23 @@ Status Heap::Store(Val target, Val content) {
   return Ok();
 }
 
-void Heap::NoteWrite(Val object) {
+void AbstractHeap::NoteWrite(Val object) {
   object->written_at = clock_++;
   if (object->traits.owner == Traits::Owner::kUntracked && !object->is_parameter)
     escapes.EscapeIfCallers(object);
   if (is_watched && MayBePublished(object)) escapes.Escape(object);
 }
 
-bool Heap::MayBePublished(Val object) const {
+bool AbstractHeap::MayBePublished(Val object) const {
   return llvm::any_of(SelfAndAliases(object), IsPublishedHolder);
 }
 
-bool Heap::IsPublishedUnderAnyName(Val object) {
+bool AbstractHeap::IsPublishedUnderAnyName(Val object) {
   return object->traits.is_published ||
          (object->aliases && llvm::any_of(*object->aliases, IsPublishedHolder));
 }
 
-Status Heap::SetShape(Val array, Val reshaped) {
+Status AbstractHeap::SetShape(Val array, Val reshaped) {
   bool is_held = array->is_object() ? array->traits.owner != Traits::Owner::kProgram
                                     : array->token || array->argument || array->traits.may_be_other_view;
   if (is_held || array->root()->is_boxed())
@@ -245,21 +247,25 @@ Status Heap::SetShape(Val array, Val reshaped) {
     return kUnsupported("assigning the shape of an array that was made outside this loop or function");
   if (!reshaped->is_view()) return kUnsupported("assigning the shape of an array with gaps");
   SORUS_TRY(Val content, Load(reshaped));
-  if (array->is_object()) return reshaped_at_[array] = clock_++, Store(array, content);
-  return SetContent(array, reshaped), Ok();
+  if (array->is_object()) {
+    reshaped_at_[array] = clock_++;
+    return Store(array, content);
+  }
+  SetContent(array, reshaped);
+  return Ok();
 }
 
-bool Heap::IsOutdated(Val view) const {
+bool AbstractHeap::IsOutdated(Val view) const {
   if (reshaped_at_.empty() || view->kind != Kind::kView) return false;
   return view->birth < reshaped_at_.lookup(view->items[0]) || IsOutdated(view->items[0]);
 }
 
-void Heap::Clobber(Val object) {
+void AbstractHeap::Clobber(Val object) {
   if (Val old = Content(object); old && old->kind != Kind::kClobbered)
     SetContent(object, Clobbered(object->is_array() ? ArrayType(object) : nullptr));
 }
 
-void Heap::AddAlias(Val object, Alias alias) {
+void AbstractHeap::AddAlias(Val object, Alias alias) {
   if (object == alias.object) return;
   if (alias.relation == Alias::Relation::kSame &&
       (object->kind != alias.object->kind || object->compound != alias.object->compound))
@@ -275,11 +281,11 @@ void Heap::AddAlias(Val object, Alias alias) {
   alias.object->aliases->push_back(reverse);
 }
 
-void Heap::MayBe(Val object, Val other) {
+void AbstractHeap::MayBe(Val object, Val other) {
   for (Alias alias : SelfAndAliases(other)) AddAlias(object, alias);
 }
 
-SmallVector<Alias> Heap::SelfAndAliases(Val object) const {
+SmallVector<Alias> AbstractHeap::SelfAndAliases(Val object) const {
   SmallVector<Alias> all{{object}};
   if (object->aliases)
     llvm::copy_if(*object->aliases, std::back_inserter(all),
@@ -287,34 +293,34 @@ SmallVector<Alias> Heap::SelfAndAliases(Val object) const {
   return all;
 }
 
-Val Heap::Content(Val object) const {
+Val AbstractHeap::Content(Val object) const {
   if (overlay)
     if (const auto* found = overlay->find(object); found != overlay->end()) return found->second;
   return object->content;
 }
 
-void Heap::SetContent(Val object, Val content) {
+void AbstractHeap::SetContent(Val object, Val content) {
   trail_.emplace_back(object, std::exchange(object->content, content));
 }
 
-Val Heap::Narrowed(Val value) const {
+Val AbstractHeap::Narrowed(Val value) const {
   while ((value->is_union() || value->kind == Kind::kView) && Content(value)) value = Content(value);
   return value;
 }
 
-Type Heap::ArrayType(Val array) const {
+Type AbstractHeap::ArrayType(Val array) const {
   Val holder = array->is_object() ? Content(array) : array;
   SORUS_ASSERT(holder, "an array whose type is asked for exists on this path");
   return holder->is_leaf() ? holder->node->type : holder->type;
 }
 
-Writes Heap::WritesSince(size_t trail_size) const {
+Writes AbstractHeap::WritesSince(size_t trail_size) const {
   Writes writes;
   for (auto [object, _] : ArrayRef(trail_).drop_front(trail_size)) writes[object] = object->content;
   return writes;
 }
 
-void Heap::Undo(size_t trail_size) {
+void AbstractHeap::Undo(size_t trail_size) {
   for (; trail_.size() > trail_size; trail_.pop_back()) trail_.back().first->content = trail_.back().second;
 }
 

@@ -29,9 +29,9 @@ struct KnownOperators {
   const OpDef *slice, *transpose, *reshape, *broadcast, *bitcast, *byteswap, *strided;
 };
 
-class Heap {
+class AbstractHeap {
  public:
-  Heap(Builder& builder, Escapes& escapes)
+  AbstractHeap(Builder& builder, Escapes& escapes)
       : b(builder), types(builder.types()), escapes(escapes), ops(types) {}
 
   /// Values made from now on have at least this birth.
@@ -160,14 +160,14 @@ class Heap {
 /// Adds to the heap's guards while it lasts.
 class InAlternative {
  public:
-  InAlternative(Heap& heap, Val value, size_t alternative) : heap_(heap), size_(heap.guards.size()) {
+  InAlternative(AbstractHeap& heap, Val value, size_t alternative) : heap_(heap), size_(heap.guards.size()) {
     if (value->is_union()) heap.guards.push_back({value->node, static_cast<int64_t>(alternative)});
   }
   InAlternative(const InAlternative&) = delete;
   ~InAlternative() { heap_.guards.truncate(size_); }
 
  private:
-  Heap& heap_;
+  AbstractHeap& heap_;
   size_t size_;
 };
 

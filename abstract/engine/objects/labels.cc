@@ -48,7 +48,7 @@ class Dissector {
   Types& types_;
 };
 
-Val Assemble(Heap& heap, Type skeleton, ArrayRef<Val> holes) {
+Val Assemble(AbstractHeap& heap, Type skeleton, ArrayRef<Val> holes) {
   if (skeleton->is_never()) return heap.Unbound();
   if (skeleton->is(kHole)) return holes[skeleton->item(0)->value().offset()];
   if (skeleton->graph()) return heap.Leaf(const_cast<FuncGraph*>(skeleton->graph()));
@@ -59,7 +59,7 @@ Val Assemble(Heap& heap, Type skeleton, ArrayRef<Val> holes) {
 }
 
 /// The caller's number for a function, a class or a library object.
-std::optional<int64_t> KnownNumber(Heap& heap, Val value) {
+std::optional<int64_t> KnownNumber(AbstractHeap& heap, Val value) {
   if (Val number = value->is(Compound::kClass) ? OwnAttribute(value, "__sorus_known__") : nullptr)
     return number->integer();
   auto found = heap.known.find(value->is(Compound::kClosure) ? value->items[0] : value);
@@ -72,7 +72,7 @@ bool IsPlainConstant(Val value) {
 }
 
 /// What the caller needs in order to find the same constant among its own objects.
-Vals Introduce(Heap& heap, Val value) {
+Vals Introduce(AbstractHeap& heap, Val value) {
   if (std::optional<int64_t> number = KnownNumber(heap, value))
     return {heap.Text("known"), heap.Int(*number)};
   if (const auto* type = value->literal<NumberType>())
@@ -85,7 +85,7 @@ Vals Introduce(Heap& heap, Val value) {
   return recipe && IsPlainConstant(recipe) ? Vals{heap.Text("recipe"), recipe} : Vals{heap.Text("made")};
 }
 
-Val WithSkeleton(Heap& heap, Val value) {
+Val WithSkeleton(AbstractHeap& heap, Val value) {
   Dissector dissector(heap.types);
   Type skeleton = dissector.Run(value);
   auto& skeletons = heap.escapes.skeletons;
@@ -95,7 +95,7 @@ Val WithSkeleton(Heap& heap, Val value) {
   return WithLabel(heap, label, dissector.holes);
 }
 
-Val TaggedRecord(Heap& heap, Val record) {
+Val TaggedRecord(AbstractHeap& heap, Val record) {
   Vals label{heap.Text("instance")}, parts{record->items[0]};
   for (size_t i = 1; i < record->items.size(); i += 2) {
     label.push_back(record->items[i]);
@@ -106,13 +106,13 @@ Val TaggedRecord(Heap& heap, Val record) {
 
 }  // namespace
 
-Val WithLabel(Heap& heap, ArrayRef<Val> label, ArrayRef<Val> parts) {
+Val WithLabel(AbstractHeap& heap, ArrayRef<Val> label, ArrayRef<Val> parts) {
   Vals items{heap.Tuple(label)};
   llvm::append_range(items, parts);
   return heap.Aggregate(Compound::kTagged, items);
 }
 
-Result<Val> Tagged(Heap& heap, Val value) {
+Result<Val> Tagged(AbstractHeap& heap, Val value) {
   if (value->is_view() && value->root()->is_boxed()) {
     SORUS_TRY(value, AsBoxedArray(heap, value));
   }
@@ -130,7 +130,7 @@ Result<Val> Tagged(Heap& heap, Val value) {
   return WithLabel(heap, heap.Text(NameOf(value->compound)), value->items);
 }
 
-Val FromTagged(Heap& heap, ArrayRef<Val> items) {
+Val FromTagged(AbstractHeap& heap, ArrayRef<Val> items) {
   ArrayRef<Val> label = items[0]->items, parts = items.drop_front();
   StringRef tag = *label[0]->literal<StringRef>();
   if (tag == "unbound") return heap.Unbound();
@@ -147,10 +147,10 @@ Val FromTagged(Heap& heap, ArrayRef<Val> items) {
   return Assemble(heap, heap.escapes.skeletons[*label.back()->integer()], parts);
 }
 
-Val ConstantOfType(Heap& heap, Type type) { return Assemble(heap, type, {}); }
-Type TypeOfConstant(Heap& heap, Val value) { return Dissector(heap.types).Run(value); }
+Val ConstantOfType(AbstractHeap& heap, Type type) { return Assemble(heap, type, {}); }
+Type TypeOfConstant(AbstractHeap& heap, Val value) { return Dissector(heap.types).Run(value); }
 
-Val NewOpaque(Heap& heap, Val message, Val number, ArrayRef<Val> handle) {
+Val NewOpaque(AbstractHeap& heap, Val message, Val number, ArrayRef<Val> handle) {
   return WithLabel(heap, {heap.Text("opaque"), number, message}, handle);
 }
 

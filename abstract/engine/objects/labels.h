@@ -14,21 +14,21 @@
 namespace sorus::engine {
 
 /// Null for a value that needs no label. The value is not an object, but may be an object's content.
-Result<Val> Tagged(Heap& heap, Val value);
+Result<Val> Tagged(AbstractHeap& heap, Val value);
 /// The reverse, from a label and its parts. A record is given as its content.
-Val FromTagged(Heap& heap, ArrayRef<Val> items);
+Val FromTagged(AbstractHeap& heap, ArrayRef<Val> items);
 
 /// A label of words, and the aggregate that it heads.
-Val WithLabel(Heap& heap, ArrayRef<Val> label, ArrayRef<Val> parts = {});
+Val WithLabel(AbstractHeap& heap, ArrayRef<Val> label, ArrayRef<Val> parts = {});
 /// The value that has a constant type.
-Val ConstantOfType(Heap& heap, Type type);
+Val ConstantOfType(AbstractHeap& heap, Type type);
 /// The reverse, for a tuple or a leaf.
-Type TypeOfConstant(Heap& heap, Val value);
+Type TypeOfConstant(AbstractHeap& heap, Val value);
 
 /// Stands for something of the caller's that was not captured, or that compiled code cannot have.
 /// The caller knows it by the constant number, unless that stands for many and a handle tells which. A use of
 /// it is refused with the message, or if that is None, asks the caller to capture it.
-Val NewOpaque(Heap& heap, Val message, Val number, ArrayRef<Val> handle = {});
+Val NewOpaque(AbstractHeap& heap, Val message, Val number, ArrayRef<Val> handle = {});
 bool IsOpaque(Val value);
 /// The error for a use of such a value.
 Error OpaqueError(Val value);

@@ -5,9 +5,11 @@ namespace {
 
 using enum Alias::Relation;
 
-bool IsLinked(const Heap& heap, Val object) { return heap.Content(object)->kind == Value::Kind::kLink; }
+bool IsLinked(const AbstractHeap& heap, Val object) {
+  return heap.Content(object)->kind == Value::Kind::kLink;
+}
 
-Result<Val> Put(Heap& heap, Val list, Val position, Val item, bool is_addition) {
+Result<Val> Put(AbstractHeap& heap, Val list, Val position, Val item, bool is_addition) {
   SORUS_TRY(Val content, heap.Load(list));
   SORUS_TRY(Type held, ItemTypeOf(heap, content));
   SORUS_TRY(Type added, StoredTypeOf(heap, item));
@@ -25,7 +27,7 @@ Result<Val> Put(Heap& heap, Val list, Val position, Val item, bool is_addition) 
 
 /// Empties an item's place in its list just before the item is changed, so that the change can be made in
 /// place.
-void Vacate(Heap& heap, Apply* set) {
+void Vacate(AbstractHeap& heap, Apply* set) {
   auto* change = dyn_cast<Apply>(set->operand(2));
   Apply* read = change && change->size() > 0 ? MatchApply(change->operand(0), kListGet) : nullptr;
   if (!read || change->parent() != set->parent() || read->operand(0) != set->operand(0) ||
@@ -40,7 +42,7 @@ void Vacate(Heap& heap, Apply* set) {
 
 }  // namespace
 
-Val ReadItem(Heap& heap, Val list, Apply* read, Val position) {
+Val ReadItem(AbstractHeap& heap, Val list, Apply* read, Val position) {
   Val item = Unpack(heap, read, list);
   if (heap.repeating_lists.contains(read->operand(0))) {
     if (read->type->is_list()) heap.repeating_lists.insert(read);
@@ -50,11 +52,11 @@ Val ReadItem(Heap& heap, Val list, Apply* read, Val position) {
   return item;
 }
 
-Result<Val> WithItem(Heap& heap, Val list, Val position, Val item) {
+Result<Val> WithItem(AbstractHeap& heap, Val list, Val position, Val item) {
   return Put(heap, list, position, item, true);
 }
 
-Result<Val> AsRunTimeList(Heap& heap, Val list) {
+Result<Val> AsRunTimeList(AbstractHeap& heap, Val list) {
   SORUS_TRY(Val content, heap.Load(list));
   SORUS_TRY(Type item, ItemTypeOf(heap, content));
   Storing storing{list};
@@ -63,7 +65,7 @@ Result<Val> AsRunTimeList(Heap& heap, Val list) {
   return heap.Leaf(items);
 }
 
-Status DetachItems(Heap& heap, Val list) {
+Status DetachItems(AbstractHeap& heap, Val list) {
   for (auto [item, relation] : heap.SelfAndAliases(list)) {
     if (relation != kHeld || !IsLinked(heap, item) || heap.Content(item)->items[0] != list) continue;
     SORUS_TRY(Val content, heap.Load(item));
@@ -72,7 +74,7 @@ Status DetachItems(Heap& heap, Val list) {
   return Ok();
 }
 
-Result<Val> LoadLinked(Heap& heap, Val link) {
+Result<Val> LoadLinked(AbstractHeap& heap, Val link) {
   Val list = link->items[0];
   SORUS_TRY(Val items, heap.Load(list));
   Node* operands[] = {items->node, link->items[1]->node};
@@ -82,7 +84,7 @@ Result<Val> LoadLinked(Heap& heap, Val link) {
   return read->type->is_list() ? heap.Leaf(read) : heap.Content(Unpack(heap, read, list));
 }
 
-Result<bool> StoreLinked(Heap& heap, Val link, Val content) {
+Result<bool> StoreLinked(AbstractHeap& heap, Val link, Val content) {
   Val list = link->items[0];
   SORUS_TRY(Val items, heap.Load(list));
   if (heap.repeating_lists.contains(items->node) || content->kind == Value::Kind::kClobbered) return false;
@@ -96,7 +98,7 @@ Result<bool> StoreLinked(Heap& heap, Val link, Val content) {
   return true;
 }
 
-void NoteStored(Heap& heap, Val value, Storing& storing) {
+void NoteStored(AbstractHeap& heap, Val value, Storing& storing) {
   Val object = value->root();
   heap.escapes.AddSource(heap.escapes.ItemsOf(storing.list->origin), object->origin,
                          object->is(Compound::kList));
@@ -119,7 +121,7 @@ void NoteStored(Heap& heap, Val value, Storing& storing) {
   }
 }
 
-void NoteRead(Heap& heap, Val object, Val list) {
+void NoteRead(AbstractHeap& heap, Val object, Val list) {
   for (auto [other, relation] : heap.SelfAndAliases(list)) {
     heap.AddAlias(object, {other, relation == kHeld ? kSame : kHolder});
     if (relation == kHeld && other->is_array() && !object->is_array()) heap.AddAlias(object, {other, kHeld});

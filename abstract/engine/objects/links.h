@@ -11,20 +11,20 @@
 namespace sorus::engine {
 
 /// The value of an item that `read`, a list_get, took from a list.
-Val ReadItem(Heap& heap, Val list, Apply* read, Val position);
+Val ReadItem(AbstractHeap& heap, Val list, Apply* read, Val position);
 /// The content of a list, as a run-time list with an item replaced, or added if `position` is null.
-Result<Val> WithItem(Heap& heap, Val list, Val position, Val item);
+Result<Val> WithItem(AbstractHeap& heap, Val list, Val position, Val item);
 /// The content of a list, as a run-time list.
-Result<Val> AsRunTimeList(Heap& heap, Val list);
+Result<Val> AsRunTimeList(AbstractHeap& heap, Val list);
 /// Gives copies to the objects that link into a list whose items are about to move.
-Status DetachItems(Heap& heap, Val list);
+Status DetachItems(AbstractHeap& heap, Val list);
 
-Result<Val> LoadLinked(Heap& heap, Val link);
+Result<Val> LoadLinked(AbstractHeap& heap, Val link);
 /// False if the write cannot go through to the list.
-Result<bool> StoreLinked(Heap& heap, Val link, Val content);
+Result<bool> StoreLinked(AbstractHeap& heap, Val link, Val content);
 
 /// Notes the aliases that come of putting an object or a view into a list, or of reading one from it.
-void NoteStored(Heap& heap, Val value, Storing& storing);
-void NoteRead(Heap& heap, Val object, Val list);
+void NoteStored(AbstractHeap& heap, Val value, Storing& storing);
+void NoteRead(AbstractHeap& heap, Val object, Val list);
 
 }  // namespace sorus::engine

@@ -22,13 +22,13 @@ std::optional<size_t> PlaceOf(Val content, Val key) {
 }
 
 /// The key that a boxed dict has or may have, and that is equal to this one. Null if there is none.
-Val FindKey(Heap& heap, Val dict, Val key) {
+Val FindKey(AbstractHeap& heap, Val dict, Val key) {
   Vals keys = KeysOfBoxed(heap, dict);
   const Val* found = llvm::find_if(keys, [&](Val each) { return SameKey(each, key); });
   return found == keys.end() ? nullptr : *found;
 }
 
-Status PutBoxed(Heap& heap, Val mapping, Val key, Val value) {
+Status PutBoxed(AbstractHeap& heap, Val mapping, Val key, Val value) {
   Box& box = BoxOf(heap, mapping);
   box.is_changed = true;
   if (mapping->is(Compound::kRecord) || box.keys_vary()) return StoreKey(heap, mapping, key, value);
@@ -64,7 +64,7 @@ Result<Val> KeysOf(Evaluator& e, Val dict) {
   return e.heap.Tuple(keys);
 }
 
-Result<Val> KeyOrderOf(Heap& heap, Val dict) {
+Result<Val> KeyOrderOf(AbstractHeap& heap, Val dict) {
   if (!dict->is_boxed() || !BoxOf(heap, dict).keys_vary()) return heap.Const(None());
   SORUS_TRY(Val body, LoadField(heap, dict, Box::kBody));
   const Val* order = llvm::find_if(body->items, std::mem_fn(&Value::is_boxed));

@@ -8,7 +8,7 @@
 namespace sorus::engine {
 
 class Evaluator;
-class Heap;
+class AbstractHeap;
 
 /// Equality of constants, under which 1, 1.0 and True are one key.
 bool SameKey(Val a, Val b);
@@ -19,7 +19,7 @@ Result<Val> ItemsOf(Evaluator& e, Val container);
 Result<Val> KeysOf(Evaluator& e, Val dict);
 /// None, unless a dict's keys vary. Then it is the list of their positions in KeysOf, which the caller keeps
 /// up to date.
-Result<Val> KeyOrderOf(Heap& heap, Val dict);
+Result<Val> KeyOrderOf(AbstractHeap& heap, Val dict);
 /// The value for a key of a dict, a record or a class. It is the unbound value, or a union with that, where
 /// there may be none.
 Result<Val> GetEntry(Evaluator& e, Val mapping, Val key);

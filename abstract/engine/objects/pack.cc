@@ -20,7 +20,7 @@ constexpr Diag<> kDependsOnError{"depends-on-error", "this depends on an earlier
 
 class Describer {
  public:
-  Describer(Heap& heap, bool is_stored) : heap_(heap), types_(heap.types), is_stored_(is_stored) {}
+  Describer(AbstractHeap& heap, bool is_stored) : heap_(heap), types_(heap.types), is_stored_(is_stored) {}
 
   Result<Type> Run(Val value, int depth) {
     // Only a reference can lead back to the object that holds it.
@@ -62,7 +62,7 @@ class Describer {
   }
 
  private:
-  Heap& heap_;
+  AbstractHeap& heap_;
   Context& types_;
   bool is_stored_;
   int parts_ = 0;
@@ -74,7 +74,7 @@ Error NotStorable(Type type) {
 }
 
 /// A value of a type that is never read.
-Node* Filler(Heap& heap, Type type) {
+Node* Filler(AbstractHeap& heap, Type type) {
   if (type->literal()) return heap.b.Const(*type->literal());
   Type empty = heap.types.MapDims(type, [](Dim dim) { return dim.is_unknown() ? 0 : dim; });
   return heap.b.Emit(kUndefined, {}, type->is_list() ? type : empty);
@@ -96,7 +96,7 @@ bool IsPromotedTo(Types& types, Type own, Type promoted) {
 }
 
 /// The item of a union that best holds values of a type, among those that are still free, or 0.
-size_t SlotFor(Heap& heap, Type own, Type type, ArrayRef<Node*> taken) {
+size_t SlotFor(AbstractHeap& heap, Type own, Type type, ArrayRef<Node*> taken) {
   auto first = [&](function_ref<bool(Type)> fits) -> size_t {
     for (size_t slot = 1; slot < taken.size(); ++slot)
       if (!taken[slot] && fits(type->item(slot))) return slot;
@@ -113,8 +113,8 @@ size_t SlotFor(Heap& heap, Type own, Type type, ArrayRef<Node*> taken) {
 }
 
 /// For alternatives that must share a place: each is packed in a branch of its own.
-Result<Node*> PackByBranches(Heap& heap, Val value, ArrayRef<std::pair<int64_t, Val>> alternatives, Type type,
-                             Storing* storing) {
+Result<Node*> PackByBranches(AbstractHeap& heap, Val value, ArrayRef<std::pair<int64_t, Val>> alternatives,
+                             Type type, Storing* storing) {
   if (alternatives.size() == 1) return Pack(heap, alternatives[0].second, type, storing);
   Builder& b = heap.b;
   FuncGraph* fork = b.graph();
@@ -131,7 +131,7 @@ Result<Node*> PackByBranches(Heap& heap, Val value, ArrayRef<std::pair<int64_t, 
   return b.Emit(kSwitch, operands, NameSizes(heap.types, type));
 }
 
-Result<Node*> PackUnion(Heap& heap, Val value, Type type, Storing* storing) {
+Result<Node*> PackUnion(AbstractHeap& heap, Val value, Type type, Storing* storing) {
   Builder& b = heap.b;
   SmallVector<Node*> parts(type->items().size());
   auto alternatives = PresentAlternatives(value, storing);
@@ -158,7 +158,7 @@ Result<Node*> PackUnion(Heap& heap, Val value, Type type, Storing* storing) {
 }
 
 /// Emits a loop that copies a run-time list into one with another type of item.
-Result<Node*> ConvertList(Heap& heap, Node* list, Type type, bool is_stored) {
+Result<Node*> ConvertList(AbstractHeap& heap, Node* list, Type type, bool is_stored) {
   llvm::SaveAndRestore<decltype(heap.guards)> guards(heap.guards, {});
   Builder& b = heap.b;
   Module& module = b.module();
@@ -181,7 +181,7 @@ Result<Node*> ConvertList(Heap& heap, Node* list, Type type, bool is_stored) {
 }
 
 /// An object that comes out of a run-time list may be any that went in.
-Val NewObject(Heap& heap, std::optional<Compound> compound, Val content, Val owner) {
+Val NewObject(AbstractHeap& heap, std::optional<Compound> compound, Val content, Val owner) {
   if (!owner) return compound ? heap.Container(*compound, content) : heap.Array(content);
   using enum Traits::Strides;
   // A list that has been given a view counts as one that may hold an object twice.
@@ -199,10 +199,10 @@ Val NewObject(Heap& heap, std::optional<Compound> compound, Val content, Val own
 
 }  // namespace
 
-Result<Type> TypeOf(Heap& heap, Val value) { return Describer(heap, false).Run(value, 0); }
-Result<Type> StoredTypeOf(Heap& heap, Val value) { return Describer(heap, true).Run(value, 0); }
+Result<Type> TypeOf(AbstractHeap& heap, Val value) { return Describer(heap, false).Run(value, 0); }
+Result<Type> StoredTypeOf(AbstractHeap& heap, Val value) { return Describer(heap, true).Run(value, 0); }
 
-Result<Type> ItemTypeOf(Heap& heap, Val content, Constants constants) {
+Result<Type> ItemTypeOf(AbstractHeap& heap, Val content, Constants constants) {
   SORUS_TRY(Type list, StoredTypeOf(heap, content));
   Type item = heap.types.Never();
   // The items of a run-time list have been joined before.
@@ -212,7 +212,7 @@ Result<Type> ItemTypeOf(Heap& heap, Val content, Constants constants) {
   return item;
 }
 
-Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* storing) {
+Result<Node*> PackList(AbstractHeap& heap, Val content, Type item, Storing* storing) {
   Type type = heap.types.List(item);
   if (content->is_leaf()) {
     Node* list = content->node;
@@ -232,7 +232,7 @@ Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* storing) {
   return heap.b.Emit(kListNew, items, type);
 }
 
-Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* storing) {
+Result<Node*> Pack(AbstractHeap& heap, Val value, Type type, Storing* storing) {
   value = heap.Narrowed(value);
   if (value->is_leaf() && !value->is_static() && value->node->type == type && !type->is_list())
     return value->node;
@@ -264,18 +264,18 @@ Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* storing) {
   return type->is(Compound::kTuple) ? heap.b.Tuple(items) : heap.b.Emit(kPack, items, type);
 }
 
-Result<Node*> Pack(Heap& heap, Val value) {
+Result<Node*> Pack(AbstractHeap& heap, Val value) {
   SORUS_TRY(Type type, TypeOf(heap, value));
   return Pack(heap, value, type);
 }
 
-Result<Node*> PackStored(Heap& heap, Val value) {
+Result<Node*> PackStored(AbstractHeap& heap, Val value) {
   SORUS_TRY(Type type, StoredTypeOf(heap, value));
   Storing unowned;
   return Pack(heap, value, type, &unowned);
 }
 
-Val Unpack(Heap& heap, Node* node, Val owner) {
+Val Unpack(AbstractHeap& heap, Node* node, Val owner) {
   Type type = node->type;
   if (type->literal()) return heap.Const(*type->literal());
   if (type->is_tensor()) return NewObject(heap, std::nullopt, heap.Leaf(node), owner);

@@ -12,11 +12,11 @@ namespace sorus::engine {
 
 /// The abstract value that describes a value now. A record shows only its class, and a closure only its
 /// graph.
-Result<Type> TypeOf(Heap& heap, Val value);
+Result<Type> TypeOf(AbstractHeap& heap, Val value);
 /// The type with which a run-time list or a field holds a value, as labels.h describes.
-Result<Type> StoredTypeOf(Heap& heap, Val value);
+Result<Type> StoredTypeOf(AbstractHeap& heap, Val value);
 /// The join of all the items of a list's content. `never` if there are none.
-Result<Type> ItemTypeOf(Heap& heap, Val content, Constants constants = Constants::kForget);
+Result<Type> ItemTypeOf(AbstractHeap& heap, Val content, Constants constants = Constants::kForget);
 
 /// Asks for values to be packed as they are stored, and follows the objects that go into a run-time list.
 struct Storing {
@@ -28,13 +28,13 @@ struct Storing {
 
 /// A node of a type that holds the value's, or that it is promoted to. Without `storing`, it is plain data:
 /// boxed objects are copied.
-Result<Node*> Pack(Heap& heap, Val value, Type type, Storing* storing = nullptr);
+Result<Node*> Pack(AbstractHeap& heap, Val value, Type type, Storing* storing = nullptr);
 /// The same, with the value's own type.
-Result<Node*> Pack(Heap& heap, Val value);
-Result<Node*> PackStored(Heap& heap, Val value);
+Result<Node*> Pack(AbstractHeap& heap, Val value);
+Result<Node*> PackStored(AbstractHeap& heap, Val value);
 /// A run-time list with the items of a list's content.
-Result<Node*> PackList(Heap& heap, Val content, Type item, Storing* storing);
+Result<Node*> PackList(AbstractHeap& heap, Val content, Type item, Storing* storing);
 /// Makes objects for the arrays and containers in a node, which was read from the list `owner`, if any.
-Val Unpack(Heap& heap, Node* node, Val owner = nullptr);
+Val Unpack(AbstractHeap& heap, Node* node, Val owner = nullptr);
 
 }  // namespace sorus::engine

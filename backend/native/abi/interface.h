@@ -14,8 +14,8 @@ namespace sorus::native {
 
 inline constexpr const char* kEntrySymbol = "sorus_entry";
 
-/// What happens at a site.
-struct Incident {
+/// What happens at a trap.
+struct Trap {
   enum class Kind : uint8_t {
     kMessage,  ///< The node is a check, raise or print, and its values are in the call's words.
     kOverflow,
@@ -29,7 +29,7 @@ struct Incident {
   const Node* node;
 };
 
-/// What the sites that publish one type of value under one key have in common.
+/// What the traps that publish one type of value under one key have in common.
 struct PublicationForm {
   int64_t number;      ///< From 1.
   int64_t key_number;  ///< The same for all forms of a key.
@@ -38,7 +38,7 @@ struct PublicationForm {
 };
 
 struct Interface {
-  std::vector<Incident> incidents{1};   ///< By site.
+  std::vector<Trap> traps{1};           ///< By trap id.
   std::vector<const Atom*> sizes;       ///< The order of SorusCall::sizes.
   std::vector<const Array*> constants;  ///< The order of SorusCall::constants.
   std::deque<Array> folded;             ///< Those of the constants that the compiler made.

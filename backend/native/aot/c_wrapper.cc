@@ -293,16 +293,16 @@ class Wrapper {
                                     "KeyboardInterrupt",
                                     "IndexError: list index out of range"};
     std::string cases;
-    for (auto [site, incident] : llvm::drop_begin(llvm::enumerate(interface_.incidents))) {
-      const auto* apply = incident.kind == Incident::Kind::kMessage ? cast<Apply>(incident.node) : nullptr;
-      const Location* location = incident.node->location;
+    for (auto [trap_id, trap] : llvm::drop_begin(llvm::enumerate(interface_.traps))) {
+      const auto* apply = trap.kind == Trap::Kind::kMessage ? cast<Apply>(trap.node) : nullptr;
+      const Location* location = trap.node->location;
       if (apply && apply->is(kPrint)) return kUnsupported("printing, ahead of time").At(location);
       Position at = location ? ContextOf(module_).sources.Find(location->span) : Position();
       std::string place = !at.file  ? ""
                           : at.line ? Str(at.file->name, ':', at.line, ": ")
                                     : Str("node '", at.node, "': ");
-      cases += Str("    case ", site, ": FAIL(\"", Escape(place),
-                   apply ? MessageOf(*apply) : Str(kFixed[static_cast<size_t>(incident.kind)], '"'), ");\n");
+      cases += Str("    case ", trap_id, ": FAIL(\"", Escape(place),
+                   apply ? MessageOf(*apply) : Str(kFixed[static_cast<size_t>(trap.kind)], '"'), ");\n");
     }
     return cases;
   }

@@ -28,16 +28,16 @@ std::string Format(const Apply& apply, size_t index, Marshal& marshal, const uin
   return Substitute(TextAt(apply, index), values);
 }
 
-Error Describe(const Incident& incident, Marshal& marshal, const uint64_t* words) {
-  switch (incident.kind) {
-    case Incident::Kind::kOverflow: return kOverflow();
-    case Incident::Kind::kNoMemory: return kOutOfMemory();
-    case Incident::Kind::kTooDeep: return kTooDeep();
-    case Incident::Kind::kInterrupt: return kInterrupted();
-    case Incident::Kind::kBadIndex: return kBadListIndex();
-    case Incident::Kind::kMessage: break;
+Error Describe(const Trap& trap, Marshal& marshal, const uint64_t* words) {
+  switch (trap.kind) {
+    case Trap::Kind::kOverflow: return kOverflow();
+    case Trap::Kind::kNoMemory: return kOutOfMemory();
+    case Trap::Kind::kTooDeep: return kTooDeep();
+    case Trap::Kind::kInterrupt: return kInterrupted();
+    case Trap::Kind::kBadIndex: return kBadListIndex();
+    case Trap::Kind::kMessage: break;
   }
-  const auto& apply = *cast<Apply>(incident.node);
+  const auto& apply = *cast<Apply>(trap.node);
   size_t exception = apply.is(kCheck);
   return Raised(TextAt(apply, exception), Format(apply, exception + 1, marshal, words));
 }
@@ -45,9 +45,9 @@ Error Describe(const Incident& incident, Marshal& marshal, const uint64_t* words
 /// What compiled code calls back. That has no tables to unwind by, so an exception ends the run and goes
 /// round it.
 struct Host {
-  bool Print(Site site) {
+  bool Print(TrapId trap_id) {
     try {
-      options.print(Format(*cast<Apply>(interface.incidents[site].node), 0, marshal, call.words));
+      options.print(Format(*cast<Apply>(interface.traps[trap_id].node), 0, marshal, call.words));
     } catch (...) {
       thrown = std::current_exception();
     }
@@ -92,20 +92,21 @@ Result<Datum> NativeExecutable::Run(Call& call, ArrayRef<Datum> arguments, const
 
   Host host{call, options, interface_, marshal};
   call.host = &host;
-  if (options.print) call.print = [](void* self, Site site) { return static_cast<Host*>(self)->Print(site); };
+  if (options.print)
+    call.print = [](void* self, TrapId trap_id) { return static_cast<Host*>(self)->Print(trap_id); };
   if (options.resume) call.resume = [](void* self) { return static_cast<Host*>(self)->Resume(); };
   call.threads = options.threads;
   if (options.interrupt) call.interrupt = options.interrupt;
-  Site site = call.Run(code_.entry, interface_.recursive);
+  TrapId trap_id = call.Run(code_.entry, interface_.recursive);
 
   Result<Datum> result = Datum();
   const uint64_t* results = words.data();
-  if (site && !host.thrown) {
-    const Incident& incident = interface_.incidents[site];
-    // A nest or a kernel has one site, for a lack of memory, and also stops there for an interrupt.
-    Error error = call.is_stopped() ? kInterrupted() : Describe(incident, marshal, results);
-    result = error.At(incident.node->location);
-  } else if (!site) {
+  if (trap_id && !host.thrown) {
+    const Trap& trap = interface_.traps[trap_id];
+    // A nest or a kernel has one trap, for a lack of memory, and also stops there for an interrupt.
+    Error error = call.is_stopped() ? kInterrupted() : Describe(trap, marshal, results);
+    result = error.At(trap.node->location);
+  } else if (!trap_id) {
     std::optional<Datum> taken = marshal.Take(entry_.type, results);
     result = taken ? Result<Datum>(*std::move(taken)) : kOutOfMemory().At(entry_.location);
   }

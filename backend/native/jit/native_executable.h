@@ -1,4 +1,4 @@
-// Runs loaded code, and turns the site that it returns into an error.
+// Runs loaded code, and turns the trap id that it returns into an error.
 #pragma once
 
 #include <utility>

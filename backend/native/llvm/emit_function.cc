@@ -120,8 +120,8 @@ class FunctionEmitter {
         e_.CreateLoad(e_.getInt8Ty(), f_.Fixed(e_.ptr, f_.call, offsetof(SorusCall, interrupt)));
     flag->setVolatile(true);
     auto ask = [&] {
-      auto* call = cast<llvm::CallInst>(e_.Call("sorus_interrupted", e_.getVoidTy(),
-                                                {f_.call, f_.NewSite(Incident::Kind::kInterrupt, node)}));
+      auto* call = cast<llvm::CallInst>(
+          e_.Call("sorus_interrupted", e_.getVoidTy(), {f_.call, f_.NewTrap(Trap::Kind::kInterrupt, node)}));
       if (!kInterruptKeepsRegisters) return;
       call->setCallingConv(llvm::CallingConv::PreserveAll);
       call->getCalledFunction()->setCallingConv(llvm::CallingConv::PreserveAll);
@@ -216,11 +216,12 @@ class FunctionEmitter {
     for (auto [overflowed, node, arm] : overflows) {
       if (ConstantOf(overflowed) == 0) continue;
       e_.Unless(overflowed, condition, [&, node = node, arm = arm] {
-        return f_.FailIf(arm ? e_.CreateNot(condition) : condition, Incident::Kind::kOverflow, node),
-               condition;
+        f_.FailIf(arm ? e_.CreateNot(condition) : condition, Trap::Kind::kOverflow, node);
+        return condition;
       });
     }
-    return Take(exits[0]), true;
+    Take(exits[0]);
+    return true;
   }
 
   void EmitCall(const Apply& apply) {
@@ -232,7 +233,7 @@ class FunctionEmitter {
     if (f_.unit.interface.recursive) Poll(&apply);
     if (f_.unit.interface.recursive && !is_tail) {
       Value* limit = e_.Load(e_.ptr, e_.Field(f_.call, offsetof(SorusCall, stack_limit)));
-      f_.FailIf(e_.CreateICmpULT(e_.CreateStackSave(), limit), Incident::Kind::kTooDeep, &apply);
+      f_.FailIf(e_.CreateICmpULT(e_.CreateStackSave(), limit), Trap::Kind::kTooDeep, &apply);
     }
     Values words = Arguments(apply), arguments{f_.call};
     Value* spilled = f_.Words(words.size());
@@ -240,7 +241,10 @@ class FunctionEmitter {
       in_register ? arguments.push_back(word) : e_.Store(word, e_.Word(spilled, i));
     llvm::CallInst* status = e_.CreateCall(f_.unit.FunctionOf(callee), arguments);
     status->setCallingConv(llvm::CallingConv::Tail);
-    if (is_tail) return status->setTailCallKind(llvm::CallInst::TCK_MustTail), Return(status);
+    if (is_tail) {
+      status->setTailCallKind(llvm::CallInst::TCK_MustTail);
+      return Return(status);
+    }
     f_.ExitIf(e_.CreateIsNotNull(status), [&] { return status; });
     Receive(&apply, callee->type, f_.LoadWords(f_.Words(layout.size()), layout));
   }
@@ -251,7 +255,7 @@ class FunctionEmitter {
     if (!apply.primitive()) return MatchBlock(apply.callee()) ? Take(ExitOf(step)) : EmitCall(apply);
     switch (apply.primitive()->form) {
       case Form::kOperator:
-      case Form::kSize: return f_.FailIf(EmitScalar(apply), Incident::Kind::kOverflow, &apply);
+      case Form::kSize: return f_.FailIf(EmitScalar(apply), Trap::Kind::kOverflow, &apply);
       case Form::kSwitch: return EmitSwitch(step, apply);
       case Form::kCheck:
         return f_.ExitIf(e_.CreateNot(f_.Get(apply.operand(0))), [&] { return Message(apply, 3); });
@@ -273,13 +277,13 @@ class FunctionEmitter {
     }
   }
 
-  /// Passes the values of a message to the host, and gives its site.
+  /// Passes the values of a message to the host, and gives its trap id.
   Value* Message(const Apply& apply, size_t first) {
     Values words;
     for (size_t i = first; i < apply.size(); ++i)
       words.append(f_.Send(apply.operand(i), apply.operand(i)->type));
     f_.PassWords(words);
-    return f_.NewSite(Incident::Kind::kMessage, &apply);
+    return f_.NewTrap(Trap::Kind::kMessage, &apply);
   }
 
   /// Gives whether it overflowed.
@@ -301,7 +305,7 @@ class FunctionEmitter {
     return ComputeChecked(e_, op, operands);
   }
 
-  Frame f_;
+  FunctionContext f_;
   Emitter& e_;
   const Regions& regions_;
   const FuncGraph* graph_;

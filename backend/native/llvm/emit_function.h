@@ -9,9 +9,9 @@ namespace sorus::native {
 void EmitFunction(Unit& unit, const Plan& plan, llvm::Function* function);
 
 /// A step that is part of a tensor operation.
-void EmitTensorStep(Frame& f, const Step& step);
+void EmitTensorStep(FunctionContext& f, const Step& step);
 
-void EmitListOperation(Frame& f, const Apply& apply);
-void EmitObjectOperation(Frame& f, const Apply& apply);
+void EmitListOperation(FunctionContext& f, const Apply& apply);
+void EmitObjectOperation(FunctionContext& f, const Apply& apply);
 
 }  // namespace sorus::native

@@ -6,7 +6,7 @@ namespace {
 
 class ListEmitter {
  public:
-  ListEmitter(Frame& f, const Apply& apply)
+  ListEmitter(FunctionContext& f, const Apply& apply)
       : f_(f),
         e_(f.e),
         apply_(apply),
@@ -33,7 +33,7 @@ class ListEmitter {
     }
 
     Value* index = apply_.is(kListPop) ? e_.Add(length, e_.Int(-1)) : f_.Get(apply_.operand(1));
-    f_.FailIf(e_.CreateICmpUGE(index, length), Incident::Kind::kBadIndex, &apply_);
+    f_.FailIf(e_.CreateICmpUGE(index, length), Trap::Kind::kBadIndex, &apply_);
     if (!apply_.is(kListGet)) Own(f_.IsShared(list_), 0);
     Values old = f_.LoadWords(Address(index), layout_);
     for (auto [word, value] : llvm::zip(layout_, old))
@@ -52,7 +52,7 @@ class ListEmitter {
   Value* Copy(Value* list, int64_t extra) {
     return e_.Call("sorus_own_list", e_.ptr,
                    {f_.call, list, f_.unit.ItemLayoutOf(item_), e_.Int(extra),
-                    f_.NewSite(Incident::Kind::kNoMemory, &apply_)});
+                    f_.NewTrap(Trap::Kind::kNoMemory, &apply_)});
   }
 
   void Own(Value* must_copy, int64_t extra) {
@@ -70,7 +70,7 @@ class ListEmitter {
     f_.Set(f_.plan.cells(&apply_)[0], list_);
   }
 
-  Frame& f_;
+  FunctionContext& f_;
   Emitter& e_;
   const Apply& apply_;
   Type item_;
@@ -80,6 +80,6 @@ class ListEmitter {
 
 }  // namespace
 
-void EmitListOperation(Frame& f, const Apply& apply) { ListEmitter(f, apply).Run(); }
+void EmitListOperation(FunctionContext& f, const Apply& apply) { ListEmitter(f, apply).Run(); }
 
 }  // namespace sorus::native

@@ -121,7 +121,10 @@ class NestEmitter {
   }
 
   void Repeat(ArrayRef<Loop> loops, function_ref<void()> body) {
-    RunAll(loops, {}, [&](const Values&) { return body(), Values(); });
+    RunAll(loops, {}, [&](const Values&) {
+      body();
+      return Values();
+    });
   }
 
   /// The innermost loop around some expressions. It is vectorised unless `lanes` is 0.
@@ -240,7 +243,8 @@ class NestEmitter {
       }
     };
     auto body = [&](const Values&) {
-      return llvm::for_each(stages, [&](const Stage& stage) { Finish(stage); }), Values();
+      llvm::for_each(stages, [&](const Stage& stage) { Finish(stage); });
+      return Values();
     };
     auto across = [&](Body each, function_ref<void()> first) {
       const Loop& inner = loops.back();

@@ -6,12 +6,12 @@ namespace {
 
 class ObjectEmitter {
  public:
-  ObjectEmitter(Frame& f, const Apply& apply) : f_(f), e_(f.e), apply_(apply) {}
+  ObjectEmitter(FunctionContext& f, const Apply& apply) : f_(f), e_(f.e), apply_(apply) {}
 
   void New() {
     const ObjectLayout& layout = f_.unit.LayoutOfObjects(apply_.type);
     Value* object =
-        e_.Call("sorus_new_object", e_.ptr, {f_.call, f_.unit.ItemLayoutOf(layout), MemorySite()});
+        e_.Call("sorus_new_object", e_.ptr, {f_.call, f_.unit.ItemLayoutOf(layout), MemoryTrap()});
     for (auto [i, type] : llvm::enumerate(apply_.type->object()->fields))
       Store(object, layout.fields[i],
             apply_.size() ? f_.Send(apply_.operand(i), type) : Undefined(layout.fields[i]));
@@ -51,7 +51,7 @@ class ObjectEmitter {
   }
 
  private:
-  Value* MemorySite() { return f_.NewSite(Incident::Kind::kNoMemory, &apply_); }
+  Value* MemoryTrap() { return f_.NewTrap(Trap::Kind::kNoMemory, &apply_); }
 
   Value* FindHolder(Value* handle, const PublicationForm& form) {
     Value* number = e_.Int(form.number);
@@ -67,7 +67,7 @@ class ObjectEmitter {
     return e_.Unless(missed, e_.Load(e_.ptr, e_.Field(recent, offsetof(PublishedValue, holder))), [&] {
       return e_.Call("sorus_find_holder", e_.ptr,
                      {f_.call, handle, e_.Int(form.key_number), number, f_.unit.ItemLayoutOf(form.holder),
-                      MemorySite()});
+                      MemoryTrap()});
     });
   }
 
@@ -105,14 +105,14 @@ class ObjectEmitter {
       if (slot.word.is_counted()) f_.ReleaseInline(value, slot.word.kind);
   }
 
-  Frame& f_;
+  FunctionContext& f_;
   Emitter& e_;
   const Apply& apply_;
 };
 
 }  // namespace
 
-void EmitObjectOperation(Frame& f, const Apply& apply) {
+void EmitObjectOperation(FunctionContext& f, const Apply& apply) {
   ObjectEmitter emitter(f, apply);
   if (apply.is(kRefNew)) return emitter.New();
   if (apply.is(kPublish)) return emitter.Publish();

@@ -5,9 +5,11 @@
 namespace sorus::native {
 namespace {
 
-Value* MemorySite(Frame& f, const Step& step) { return f.NewSite(Incident::Kind::kNoMemory, step.node); }
+Value* MemoryTrap(FunctionContext& f, const Step& step) {
+  return f.NewTrap(Trap::Kind::kNoMemory, step.node);
+}
 
-void CheckSize(Frame& f, const Step& step) {
+void CheckSize(FunctionContext& f, const Step& step) {
   // A double neither wraps, nor loses a factor of 0.
   Emitter& e = f.e;
   Value* count = e.Constant(Number::Float(1));
@@ -15,12 +17,11 @@ void CheckSize(Frame& f, const Step& step) {
     for (Dim factor : Factors(dim))
       count = e.CreateFMul(count, e.CreateSIToFP(f.Evaluate(factor), count->getType()));
   count = e.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, count);
-  f.FailIf(e.CreateFCmpUGT(count, e.Constant(Number::Float(kMaxElements))), Incident::Kind::kNoMemory,
-           step.node);
+  f.FailIf(e.CreateFCmpUGT(count, e.Constant(Number::Float(kMaxElements))), Trap::Kind::kNoMemory, step.node);
 }
 
 /// Whether a step that takes a buffer must trade it for another.
-Value* NeedsAnother(Frame& f, const Step& step, Value* buffer) {
+Value* NeedsAnother(FunctionContext& f, const Step& step, Value* buffer) {
   Emitter& e = f.e;
   if (step.kind == Step::Kind::kAllocate) return f.IsShared(buffer);
   Value* owners = e.Load(e.i64, buffer);
@@ -28,11 +29,11 @@ Value* NeedsAnother(Frame& f, const Step& step, Value* buffer) {
   return e.CreateICmpEQ(e.CreateLShr(owners, llvm::Log2_64(Buffer::kLent)), e.Int(1));
 }
 
-void Allocate(Frame& f, const Step& step) {
+void Allocate(FunctionContext& f, const Step& step) {
   if (f.plan.pinned.contains(step.makes[0])) return;
   Type type = f.plan.cell_types[step.makes[0]];
   auto call = [&](StringRef service, Values arguments) {
-    arguments.append({f.Evaluate(Product(type->shape()) * ByteSize(type->dtype())), MemorySite(f, step)});
+    arguments.append({f.Evaluate(Product(type->shape()) * ByteSize(type->dtype())), MemoryTrap(f, step)});
     return f.e.Call(service, f.e.ptr, arguments);
   };
   if (step.takes.empty())
@@ -53,7 +54,7 @@ Combiner CombinerOf(ScalarOp op) {
   }
 }
 
-void RunNest(Frame& f, const Step& step) {
+void RunNest(FunctionContext& f, const Step& step) {
   Emitter& e = f.e;
   const Nest& nest = *step.nest;
   const Stage& first = nest.stages().front();
@@ -101,12 +102,12 @@ void RunNest(Frame& f, const Step& step) {
     e.CreateCall(function, {address, e.Int(0), count, result, e.Int(0), terms});
   } else {
     e.Call(reduction ? "sorus_launch_reduction" : "sorus_launch", e.getVoidTy(),
-           {f.call, MemorySite(f, step)});
+           {f.call, MemoryTrap(f, step)});
   }
   if (scalar_result) f.Set(first.target, e.Load(e.TypeOf(type->dtype()), scalar_result));
 }
 
-void CallKernel(Frame& f, const Step& step) {
+void CallKernel(FunctionContext& f, const Step& step) {
   Emitter& e = f.e;
   Values tensors, layouts;
   for (const Window& window : step.windows) {
@@ -131,14 +132,14 @@ void CallKernel(Frame& f, const Step& step) {
   f.PassWords(tensors);
   Value* kernel = e.Declare(step.kernel, e.getInt32Ty(), {e.ptr, e.ptr, e.i64});
   e.Call("sorus_call_kernel", e.getVoidTy(),
-         {f.call, kernel, table, e.Int(tensors.size()), MemorySite(f, step)});
+         {f.call, kernel, table, e.Int(tensors.size()), MemoryTrap(f, step)});
   if (Type type = step.node->type; type->is_scalar())
     f.Set(step.windows[0].cell, e.Load(e.TypeOf(type->dtype()), tensors[0]));
 }
 
 }  // namespace
 
-void EmitTensorStep(Frame& f, const Step& step) {
+void EmitTensorStep(FunctionContext& f, const Step& step) {
   switch (step.kind) {
     case Step::Kind::kCheckSize: return CheckSize(f, step);
     case Step::Kind::kNest: return RunNest(f, step);

@@ -9,14 +9,14 @@ llvm::Type* TypeOf(llvm::LLVMContext& context, const Word& word) {
   return word.is_counted() ? llvm::PointerType::get(context, 0) : TypeOf(context, word.dtype);
 }
 
-Frame::Frame(Unit& unit, const Plan& plan, llvm::Function* function)
+FunctionContext::FunctionContext(Unit& unit, const Plan& plan, llvm::Function* function)
     : unit(unit),
       plan(plan),
       e(function, unit.machine),
       call(function->getArg(0)),
       cells_(plan.cell_types.size()) {}
 
-Value* Frame::Get(Cell cell) {
+Value* FunctionContext::Get(Cell cell) {
   cell = plan.pinned.lookup_or(cell, cell);
   Type type = plan.cell_types[cell];
   if (const auto* number = type->literal<Number>()) return e.Constant(*number);
@@ -29,27 +29,27 @@ Value* Frame::Get(Cell cell) {
   return type->is_symbolic() ? Evaluate(type->value()) : e.Constant(Number(type->number_type()));
 }
 
-Value* Frame::Undefined(const Word& word) {
+Value* FunctionContext::Undefined(const Word& word) {
   if (word.is_counted()) return Nothing();
   return e.Constant(Number({word.dtype}));
 }
 
-void Frame::Release(Cell cell) {
+void FunctionContext::Release(Cell cell) {
   // An undefined value needs no count.
   if (!cells_[plan.pinned.lookup_or(cell, cell)]) return;
   Release(Get(cell), plan.cell_types[cell]->is_ref() ? Word::Kind::kObject : Word::Kind::kBuffer);
 }
 
-void Frame::Release(Value* counted, Word::Kind kind) {
+void FunctionContext::Release(Value* counted, Word::Kind kind) {
   kind == Word::Kind::kObject ? ReleaseInline(counted, kind) : CallRelease(counted, kind);
 }
 
-void Frame::CallRelease(Value* counted, Word::Kind kind) {
+void FunctionContext::CallRelease(Value* counted, Word::Kind kind) {
   e.Call(kind == Word::Kind::kObject ? "sorus_release_object" : "sorus_release", e.getVoidTy(),
          {call, counted});
 }
 
-void Frame::ReleaseInline(Value* counted, Word::Kind kind) {
+void FunctionContext::ReleaseInline(Value* counted, Word::Kind kind) {
   if (is_entry() && !plan.has_tight_loop) return CallRelease(counted, kind);
   Value* owners = e.Load(e.i64, counted);
   BasicBlock *last = e.NewBlock(), *shared = e.NewBlock(), *after = e.NewBlock();
@@ -63,7 +63,7 @@ void Frame::ReleaseInline(Value* counted, Word::Kind kind) {
   e.SetInsertPoint(after);
 }
 
-void Frame::EnterBlock(const FuncGraph& block) {
+void FunctionContext::EnterBlock(const FuncGraph& block) {
   taken_fields = 0;
   quiet_loop_ = plan.quiet_loops.lookup(&block).get();
   // So far only the jump from outside leads to a header.
@@ -71,7 +71,7 @@ void Frame::EnterBlock(const FuncGraph& block) {
     preheaders_[quiet_loop_] = e.GetInsertBlock()->getSinglePredecessor();
 }
 
-Value* Frame::MovableData(Cell cell) {
+Value* FunctionContext::MovableData(Cell cell) {
   BasicBlock* preheader = preheaders_.lookup(quiet_loop_);
   Value* buffer = Get(cell);
   llvm::IRBuilderBase::InsertPointGuard guard(e);
@@ -80,7 +80,7 @@ Value* Frame::MovableData(Cell cell) {
   return e.Load(e.ptr, e.Field(buffer, offsetof(Buffer, data)));
 }
 
-Value* Frame::Data(Cell cell) {
+Value* FunctionContext::Data(Cell cell) {
   cell = plan.pinned.lookup_or(cell, cell);
   if (plan.movable.contains(cell)) return MovableData(cell);
   const Array* array = plan.constants.lookup(cell);
@@ -89,17 +89,17 @@ Value* Frame::Data(Cell cell) {
   return Fixed(e.ptr, Fixed(e.ptr, call, offsetof(SorusCall, constants)), offset);
 }
 
-Value* Frame::Evaluate(Dim dim) {
+Value* FunctionContext::Evaluate(Dim dim) {
   return dim.is_unknown() ? e.Int(0) : e.Evaluate(dim, [&](const Atom& symbol) { return ValueOf(symbol); });
 }
 
-Value* Frame::ValueOf(const Atom& symbol) {
+Value* FunctionContext::ValueOf(const Atom& symbol) {
   if (Value* known = symbols_.lookup(&symbol)) return known;
   if (symbol.is_local()) return e.Int(0);
   return Fixed(e.i64, Fixed(e.ptr, call, offsetof(SorusCall, sizes)), 8 * unit.SizeIndex(symbol));
 }
 
-Value* Frame::Fixed(llvm::Type* type, Value* address, size_t offset) {
+Value* FunctionContext::Fixed(llvm::Type* type, Value* address, size_t offset) {
   // Without a tight loop, to load again costs less than to keep.
   if (!plan.has_tight_loop) return e.Load(type, e.Field(address, offset));
   Value*& known = fixed_[{address, offset}];
@@ -112,17 +112,17 @@ Value* Frame::Fixed(llvm::Type* type, Value* address, size_t offset) {
   return known = e.Load(type, e.Field(address, offset));
 }
 
-void Frame::Bind(Dim dim, Value* value) {
+void FunctionContext::Bind(Dim dim, Value* value) {
   const Atom* symbol = dim.symbol();
   if (symbol && symbol->is_local() && symbols_.try_emplace(symbol, value).second) bound_.push_back(symbol);
 }
 
-void Frame::LeaveScope() {
+void FunctionContext::LeaveScope() {
   for (; bound_.size() > scopes_.back(); bound_.pop_back()) symbols_.erase(bound_.back());
   scopes_.pop_back();
 }
 
-Values Frame::Send(const Node* node, Type formal) {
+Values FunctionContext::Send(const Node* node, Type formal) {
   Values words;
   // An item for a list is declared with the list's unknown sizes, which only its parts can tell.
   if (const auto* parts = dyn_cast<Apply>(node);
@@ -146,7 +146,7 @@ Values Frame::Send(const Node* node, Type formal) {
   return words;
 }
 
-void Frame::Receive(const Node* node, Type formal, ArrayRef<Value*>& words) {
+void FunctionContext::Receive(const Node* node, Type formal, ArrayRef<Value*>& words) {
   ArrayRef<Cell> cells = plan.cells(node);
   Cell cell = 0;
   for (const Word& word : LayoutOf(formal, node->type)) {
@@ -158,23 +158,23 @@ void Frame::Receive(const Node* node, Type formal, ArrayRef<Value*>& words) {
   }
 }
 
-Values Frame::LoadWords(Value* address, ArrayRef<Word> layout) {
+Values FunctionContext::LoadWords(Value* address, ArrayRef<Word> layout) {
   Values values;
   for (auto [i, word] : llvm::enumerate(layout))
     values.push_back(e.Load(TypeOf(e.getContext(), word), e.Word(address, i)));
   return values;
 }
 
-void Frame::StoreWords(Value* address, ArrayRef<Value*> values) {
+void FunctionContext::StoreWords(Value* address, ArrayRef<Value*> values) {
   for (auto [i, value] : llvm::enumerate(values)) e.Store(value, e.Word(address, i));
 }
 
-Value* Frame::Words(size_t count) {
+Value* FunctionContext::Words(size_t count) {
   unit.interface.words = std::max(unit.interface.words, count);
   return e.Load(e.ptr, e.Field(call, offsetof(SorusCall, words)));
 }
 
-void Frame::ExitIf(Value* condition, function_ref<Value*()> status) {
+void FunctionContext::ExitIf(Value* condition, function_ref<Value*()> status) {
   if (ConstantOf(condition) == 0) return;
   BasicBlock *exit = e.NewBlock(), *next = e.NewBlock();
   Value* holds = nullptr;
@@ -188,8 +188,8 @@ void Frame::ExitIf(Value* condition, function_ref<Value*()> status) {
   e.SetInsertPoint(next);
 }
 
-void Frame::FailIf(Value* condition, Incident::Kind kind, const Node* node) {
-  ExitIf(condition, [&] { return NewSite(kind, node); });
+void FunctionContext::FailIf(Value* condition, Trap::Kind kind, const Node* node) {
+  ExitIf(condition, [&] { return NewTrap(kind, node); });
 }
 
 }  // namespace sorus::native

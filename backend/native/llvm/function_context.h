@@ -9,9 +9,9 @@ namespace sorus::native {
 
 llvm::Type* TypeOf(llvm::LLVMContext& context, const Word& word);
 
-class Frame {
+class FunctionContext {
  public:
-  Frame(Unit& unit, const Plan& plan, llvm::Function* function);
+  FunctionContext(Unit& unit, const Plan& plan, llvm::Function* function);
 
   bool is_entry() const { return e.function->getCallingConv() == llvm::CallingConv::C; }
 
@@ -56,10 +56,10 @@ class Frame {
   /// The same, with a call only for the last share, unless the code seldom runs.
   void ReleaseInline(Value* counted, Word::Kind kind);
 
-  Value* NewSite(Incident::Kind kind, const Node* node) { return e.getInt32(unit.NewSite(kind, node)); }
+  Value* NewTrap(Trap::Kind kind, const Node* node) { return e.getInt32(unit.NewTrap(kind, node)); }
   /// Returns `status()` if the condition holds.
   void ExitIf(Value* condition, function_ref<Value*()> status);
-  void FailIf(Value* condition, Incident::Kind kind, const Node* node);
+  void FailIf(Value* condition, Trap::Kind kind, const Node* node);
 
   Unit& unit;
   const Plan& plan;

@@ -37,7 +37,7 @@ std::string HostFeatures(const llvm::MCSubtargetInfo& named) {
   return features.getString();
 }
 
-bool IsHasty(const llvm::Function& function) {
+bool UsesFastISel(const llvm::Function& function) {
   constexpr unsigned kLong = 40;
   return function.hasOptNone() && function.getInstructionCount() > kLong;
 }
@@ -47,7 +47,7 @@ size_t WeightOf(const llvm::Function& function) {
   size_t weight = 4 * function.size();
   for (const llvm::Instruction& instruction : llvm::instructions(function))
     weight += 1 + (instruction.getType()->getPrimitiveSizeInBits() / 512);
-  return 10 + (weight / (IsHasty(function) ? 5 : 1));
+  return 10 + (weight / (UsesFastISel(function) ? 5 : 1));
 }
 
 /// Chooses the lighter half of the functions, and gives its weight.
@@ -67,7 +67,7 @@ std::pair<std::vector<bool>, size_t> Divide(const llvm::Module& module) {
 Machine::Machine(llvm::TargetMachine* target)
     : target_(target),
       passes_(std::make_unique<Passes>(*target, Passes::Purpose::kObject)),
-      hasty_passes_(std::make_unique<Passes>(*target, Passes::Purpose::kHastyObject)) {
+      fast_isel_passes_(std::make_unique<Passes>(*target, Passes::Purpose::kFastISelObject)) {
   if (!target->getTargetTriple().isX86()) return;
   const llvm::MCSubtargetInfo& cpu = *target->getMCSubtargetInfo();
   has_masks = cpu.checkFeatures("+avx512f,+avx512bw,+avx512dq,+avx512vl");
@@ -130,16 +130,16 @@ std::string Machine::Generate(llvm::Module& module, bool as_assembly) const {
 
 SmallVector<std::string, 4> Machine::GenerateShare(llvm::Module& module, function_ref<bool(size_t)> is_own) {
   SmallVector<std::string, 4> objects;
-  for (bool hasty : {false, true}) {
+  for (bool fast_isel : {false, true}) {
     bool any = false;
     for (auto [i, function] : llvm::enumerate(module)) {
       if (function.isDeclaration()) continue;
-      bool now = is_own(i) && IsHasty(function) == hasty;
+      bool now = is_own(i) && UsesFastISel(function) == fast_isel;
       function.setLinkage(now ? llvm::Function::ExternalLinkage : llvm::Function::AvailableExternallyLinkage);
       function.setDSOLocal(now);
       any |= now;
     }
-    if (any) objects.push_back((hasty ? hasty_passes_ : passes_)->Run(module));
+    if (any) objects.push_back((fast_isel ? fast_isel_passes_ : passes_)->Run(module));
   }
   return objects;
 }

@@ -45,7 +45,7 @@ class Machine {
   SmallVector<std::string, 4> GenerateShare(llvm::Module& module, function_ref<bool(size_t)> is_own);
 
   std::unique_ptr<llvm::TargetMachine> target_;
-  std::unique_ptr<Passes> passes_, hasty_passes_;
+  std::unique_ptr<Passes> passes_, fast_isel_passes_;
   std::unique_ptr<Machine> helper_;  // For the second thread.
   bool is_generating_ = false;       // Stays set if a lack of memory ends that.
 };

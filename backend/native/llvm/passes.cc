@@ -51,7 +51,7 @@ void KeepLoadsOutOfSelects(llvm::Function& function) {
 }  // namespace
 
 Passes::Passes(llvm::TargetMachine& target, Purpose purpose)
-    : target_(target), hasty_(purpose == Purpose::kHastyObject) {
+    : target_(target), fast_isel_(purpose == Purpose::kFastISelObject) {
   Configure();
   bool as_assembly = purpose == Purpose::kAssembly;
   target.addPassesToEmitFile(
@@ -70,13 +70,13 @@ void Passes::add(llvm::Pass* pass) {
 
 /// Pipelines share one target, whose tables are slow to make.
 void Passes::Configure() {
-  target_.setOptLevel(hasty_ ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Less);
-  target_.setFastISel(hasty_);
+  target_.setOptLevel(fast_isel_ ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Less);
+  target_.setFastISel(fast_isel_);
 }
 
 std::string Passes::Run(llvm::Module& module) {
   Configure();
-  if (hasty_)
+  if (fast_isel_)
     for (llvm::Function& function : module)
       if (!function.hasAvailableExternallyLinkage()) KeepLoadsOutOfSelects(function);
   code_.clear();

@@ -18,7 +18,7 @@ class Passes final : llvm::legacy::PassManager {
   enum class Purpose : uint8_t {
     kObject,
     kAssembly,
-    kHastyObject,  ///< For code that runs once: it is several times quicker to make, and slower.
+    kFastISelObject,  ///< For code that runs once: it is several times quicker to make, and slower.
   };
 
   Passes(llvm::TargetMachine& target, Purpose purpose);
@@ -30,7 +30,7 @@ class Passes final : llvm::legacy::PassManager {
   void Configure();
 
   llvm::TargetMachine& target_;
-  bool hasty_;
+  bool fast_isel_;
   llvm::SmallString<0> code_;
   llvm::raw_svector_ostream out_{code_};
 };

@@ -46,7 +46,8 @@ Status Unit::Emit() {
   Folder folder(interface.folded);
   auto emit = [&](FuncGraph* graph, llvm::Function* function) -> Status {
     SORUS_TRY(std::unique_ptr<Plan> plan, MakePlan(graph, stager, folder, interface.lends));
-    return EmitFunction(*this, *plan, function), Ok();
+    EmitFunction(*this, *plan, function);
+    return Ok();
   };
   interface.lends = NeedsLending(source_.roots.front());
   interface.recursive = HasRecursion(source_.roots.front());
@@ -88,8 +89,10 @@ llvm::Function* Unit::FunctionOf(const Nest& nest, SmallVectorImpl<Input>& input
   uint64_t hash = HashOf(*function);
   llvm::GlobalNumberState numbers;
   for (auto [_, known] : llvm::make_range(nests_.equal_range(hash)))
-    if (llvm::FunctionComparator(known, function, &numbers).compare() == 0)
-      return function->eraseFromParent(), known;
+    if (llvm::FunctionComparator(known, function, &numbers).compare() == 0) {
+      function->eraseFromParent();
+      return known;
+    }
   nests_.emplace(hash, function);
   return function;
 }
@@ -133,9 +136,9 @@ size_t Unit::ConstantIndex(const Array& array) {
   return found->second;
 }
 
-Site Unit::NewSite(Incident::Kind kind, const Node* node) {
-  interface.incidents.push_back({kind, node});
-  return interface.incidents.size() - 1;
+TrapId Unit::NewTrap(Trap::Kind kind, const Node* node) {
+  interface.traps.push_back({kind, node});
+  return interface.traps.size() - 1;
 }
 
 }  // namespace sorus::native

@@ -16,7 +16,7 @@ class Unit {
   /// Emits the entry and all that it calls.
   Status Emit();
 
-  /// Takes the call and the words of the arguments. Returns a site, and leaves the result in the call's
+  /// Takes the call and the words of the arguments. Returns a trap id, and leaves the result in the call's
   /// words.
   llvm::Function* FunctionOf(FuncGraph* graph);
   /// A LoopNest, which may be one that was made for an equal nest.
@@ -33,7 +33,7 @@ class Unit {
   size_t SizeIndex(const Atom& symbol);
   /// The place of an array in SorusCall::constants.
   size_t ConstantIndex(const Array& array);
-  Site NewSite(Incident::Kind kind, const Node* node);
+  TrapId NewTrap(Trap::Kind kind, const Node* node);
 
   const Machine& machine;
   llvm::LLVMContext context;

@@ -150,7 +150,8 @@ class Placer {
   void Probe(const Apply& op, Summary& summary) {
     SmallVector<const Node*> nodes;
     auto number = [&](const Node* node) {
-      return nodes.push_back(node), std::optional<Cell>(nodes.size() - 1);
+      nodes.push_back(node);
+      return std::optional<Cell>(nodes.size() - 1);
     };
     for (const Stage& stage : stager_.Lower(op, number)) {
       Loops loops = stage.loops;
@@ -182,8 +183,10 @@ class Placer {
     if (is_unused && !OperatorOf(&op)->writes) return Placement::kUnused;
     if (OperatorOf(&op)->updates_first) Keep(op.operand(0), now_);
     bool stored = MustStore(op, summary, demand);
-    if (const Array* value = stored || (summary.cost && demand.repeated) ? folder_.Fold(op) : nullptr)
-      return placements_.arrays[&op] = value, Placement::kFolded;
+    if (const Array* value = stored || (summary.cost && demand.repeated) ? folder_.Fold(op) : nullptr) {
+      placements_.arrays[&op] = value;
+      return Placement::kFolded;
+    }
     const Array* panels = op.is(kMatmul) && op.size() == 2 && KernelOf(op) ? folder_.PanelsFor(op) : nullptr;
     if (panels) placements_.arrays[&op] = panels;
     if (IsAlias(op) || (stored && summary.is_identity && !summary.is_root)) {

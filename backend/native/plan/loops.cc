@@ -24,8 +24,8 @@ Bodies BodiesOf(Plan& plan) {
   return bodies;
 }
 
-struct Circuit {
-  Circuit(const Regions& regions, FuncGraph* header) {
+struct NaturalLoop {
+  NaturalLoop(const Regions& regions, FuncGraph* header) {
     for (const Use& use : header->uses()) {
       FuncGraph* from = use.user()->parent();
       (regions.order(from) >= regions.order(header) ? latches : entries).push_back(from);
@@ -45,7 +45,7 @@ struct Holders {
 
 /// Gives no cells unless a header's buffer is changed, by updates alone or by writes alone, and is never
 /// shared or exchanged for another.
-Holders FollowBuffer(const Plan& plan, const Bodies& bodies, const Circuit& loop, Cell start) {
+Holders FollowBuffer(const Plan& plan, const Bodies& bodies, const NaturalLoop& loop, Cell start) {
   llvm::SmallSetVector<Cell, 8> held;
   held.insert(start);
   std::optional<Kind> request;
@@ -101,7 +101,7 @@ void PinBuffers(Plan& plan) {
   llvm::DenseMap<const Step*, std::vector<Step>> before;
   for (FuncGraph* header : plan.regions.all()) {
     if (bodies.empty() || !plan.regions.is_loop(header)) continue;
-    Circuit loop(plan.regions, header);
+    NaturalLoop loop(plan.regions, header);
     Step& jump = bodies[loop.entries[0]].back();
     const Cells& parameters = bodies[header].front().makes;
     if (loop.entries.size() > 1 || jump.takes.size() != parameters.size()) continue;
@@ -142,7 +142,7 @@ void FindMovableData(Plan& plan) {
   Bodies bodies = BodiesOf(plan);
   for (FuncGraph* header : plan.regions.all()) {
     if (bodies.empty() || !plan.regions.is_loop(header) || plan.quiet_loops.contains(header)) continue;
-    Circuit loop(plan.regions, header);
+    NaturalLoop loop(plan.regions, header);
     auto moves = [&](const FuncGraph* block) { return llvm::any_of(bodies.lookup(block), may_move); };
     if (loop.entries.size() > 1 || llvm::any_of(loop.blocks, moves)) continue;
     auto quiet = std::make_shared<Plan::QuietLoop>(Plan::QuietLoop{header});
@@ -157,7 +157,7 @@ bool HasTightLoop(Plan& plan) {
   Bodies bodies = BodiesOf(plan);
   return llvm::any_of(plan.regions.all(), [&](FuncGraph* header) {
     if (!plan.regions.is_loop(header)) return false;
-    Circuit loop(plan.regions, header);
+    NaturalLoop loop(plan.regions, header);
     return !llvm::all_of(loop.latches, [&](const FuncGraph* block) {
       for (; block != header->parent(); block = block->parent())
         if (llvm::any_of(bodies.lookup(block), IsLong)) return true;

@@ -137,8 +137,10 @@ class Planner {
   Status AddOperation(const Apply& op) {
     Placement placement = placements_.of.lookup(&op);
     if (placement == Placement::kUnused) return Ok();
-    if (placement == Placement::kFolded)
-      return plan_.constants[Define(&op)[0]] = placements_.arrays[&op], Ok();
+    if (placement == Placement::kFolded) {
+      plan_.constants[Define(&op)[0]] = placements_.arrays[&op];
+      return Ok();
+    }
     const OpDef& rules = *OperatorOf(&op);
     if (!KernelOf(op) && !rules.generate && !rules.scatter && !rules.reinterprets)
       return kUnsupported(Str(rules.name, " of ", op.type, " in native code")).At(op.location);

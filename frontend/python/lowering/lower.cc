@@ -154,7 +154,10 @@ void Lowerer::EmitLoop(Span span, bool has_exits, Variable* extra,
   ssa_.Enter(header, before);
   auto [condition, sense] = test();
   Fork(condition, span, variables, [&, sense = sense](bool holds) {
-    if (holds != sense) return otherwise(), ssa_.Jump(exit, header.block->location);
+    if (holds != sense) {
+      otherwise();
+      return ssa_.Jump(exit, header.block->location);
+    }
     loops_.push_back({&header, &exit});
     body();
     loops_.pop_back();

@@ -67,7 +67,8 @@ Node* Lowerer::Expression(const Ast& node) {
     }
     case kNamed: {
       Node* value = Expression(*node[1]);
-      return Assign(*node[0], value), value;
+      Assign(*node[0], value);
+      return value;
     }
     case kLambda: return Function(node);
     case kCall: return CallWith(Expression(*node[0]), node);

@@ -365,7 +365,7 @@ def callable(x: Value, /) -> bool:
         return not numpy._is_dtype(x)
     if is_a(x, "name", "class"):
         modules = "builtins cmath collections dataclasses functools itertools math operator typing"
-        names = core.words(f"{modules} numpy numpy.fft numpy.linalg sorus sorus.ops builtins.NotImplemented")
+        names = core.split(f"{modules} numpy numpy.fft numpy.linalg sorus sorus.ops builtins.NotImplemented")
         return core.position(names, core.public_name(x)) is None
     return is_a(x, "function", "closure", "method") or objects.defines(x, "__call__")
 

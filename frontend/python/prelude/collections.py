@@ -27,7 +27,7 @@ def _like(module: str, name: str, field_names: str) -> Value:
 
 
 def _names(field_names: Value) -> Value:
-    names = core.words(field_names) if is_a(field_names, "str") else tuple(field_names)
+    names = core.split(field_names) if is_a(field_names, "str") else tuple(field_names)
     for position, name in enumerate(names):
         if core.characters(name)[:1] == ("_",) or name in names[:position]:
             raise ValueError(f"'{name}' cannot be the name of a field")

@@ -3,7 +3,7 @@
 from . import Array, Axes, DType, Function, Number, Value, core, is_a, meta, numpy, prim, python
 
 # NumPy's attributes that are not here. Any other name is a mistake.
-_ABSENT: Value = core.words(
+_ABSENT: Value = core.split(
     "base byteswap ctypes data dump dumps getfield resize setfield setflags strides tobytes tofile"
 )
 
@@ -266,7 +266,7 @@ class _Flags:
         return core.unsupported("the flag '{0}' of an array", name)
 
     def __getitem__(self, key: str) -> bool:
-        at = core.position(core.words("C C_CONTIGUOUS CONTIGUOUS F F_CONTIGUOUS FORTRAN FNC FORC"), key)
+        at = core.position(core.split("C C_CONTIGUOUS CONTIGUOUS F F_CONTIGUOUS FORTRAN FNC FORC"), key)
         if at is None:
             return self.__getattr__(key)
         return self.__getattr__("contiguous" if at < 3 else "fortran" if at < 6 else ("fnc", "forc")[at - 6])

@@ -151,7 +151,7 @@ def _option(name: str, value: Value, valid: str) -> int:
     """The position of an argument among the words that it may be."""
     if not is_a(value, "str", "text"):
         python.type_error("{0} must be a string, not {1}", name, value)
-    at = core.position(core.words(valid), value)
+    at = core.position(core.split(valid), value)
     _require(at is not None, core.text("{0} must be one of {1}, not {2}", name, valid, value))
     return at
 

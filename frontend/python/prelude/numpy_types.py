@@ -100,7 +100,7 @@ def _dtype(kind: Value) -> DType:
         return prim.float64
     if is_a(kind, "number", "array"):
         return python.type_error("{0} is not a dtype", kind)
-    rows = _filtered(lambda row: _spells(kind, core.words(row[1])), _SPELLINGS) if is_a(kind, "str") else ()
+    rows = _filtered(lambda row: _spells(kind, core.split(row[1])), _SPELLINGS) if is_a(kind, "str") else ()
     return rows[0][0] if rows else core.unsupported("the dtype {0}", kind)
 
 

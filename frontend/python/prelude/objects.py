@@ -6,25 +6,25 @@ An instance holds its class. Attribute names and values follow, in turn.
 from . import Function, Value, classes, core, is_a, ndarray, prim, python, scalars
 
 # What every object or class has in Python, whatever its definition says.
-_BUILT_IN_ATTRIBUTES = core.words(
+_BUILT_IN_ATTRIBUTES = core.split(
     "__annotations__ __base__ __bases__ __cause__ __context__ __dataclass_fields__ __delattr__ __dict__"
     " __dir__ __doc__ __eq__ __format__ __ge__ __getattribute__ __getstate__ __gt__ __hash__"
     " __le__ __lt__ __match_args__ __module__ __mro__ __ne__ __new__ __reduce__ __reduce_ex__ __repr__"
     " __sizeof__ __slots__ __str__ __subclasses__ __subclasshook__ __traceback__ __weakref__"
     " __dataclass_params__ __firstlineno__ __orig_bases__ __static_attributes__"
 )
-_CLASS_ATTRIBUTES = core.words(
+_CLASS_ATTRIBUTES = core.split(
     "__abstractmethods__ __basicsize__ __call__ __dictoffset__ __flags__ __init__ __init_subclass__"
     " __instancecheck__ __itemsize__ __or__ __prepare__ __ror__ __setattr__ __subclasscheck__"
     " __text_signature__ __type_params__ __weakrefoffset__ mro"
 )
-_NAMED_TUPLE_ATTRIBUTES = core.words("__class_getitem__ __getnewargs__ __replace__ _field_defaults")
+_NAMED_TUPLE_ATTRIBUTES = core.split("__class_getitem__ __getnewargs__ __replace__ _field_defaults")
 # The files lists.py, dicts.py and texts.py hold helpers besides these methods.
-_METHODS = core.words(
+_METHODS = core.split(
     "__contains__ __getitem__ __setitem__ append clear copy count extend get index insert items join keys"
     " pop remove reverse setdefault sort update values"
 )
-_EXCEPTION_ATTRIBUTES = core.words(
+_EXCEPTION_ATTRIBUTES = core.split(
     "__setstate__ __suppress_context__ add_note args characters_written code end_lineno end_offset errno"
     " filename filename2 lineno msg name obj offset path print_file_and_line strerror text value"
     " with_traceback"

@@ -3,7 +3,7 @@
 from . import Value, classes, core, is_a, numpy, objects, python
 
 # Given an object that has a method of its own name, each of these functions of NumPy's calls that.
-_DELEGATED = core.words(
+_DELEGATED = core.split(
     "all any argmax argmin argpartition argsort choose clip compress cumprod cumsum max mean min nonzero"
     " prod put repeat reshape round searchsorted squeeze std sum swapaxes take transpose var"
 )

@@ -42,7 +42,7 @@ def value_error(pattern: str, *values: Value) -> Value:
 def refuse_options(function: str, options: Value, valid: str) -> None:
     """Checks the **keywords that stand for those of the original which are beyond Sorus."""
     for name in options:
-        if name not in core.words(valid):
+        if name not in core.split(valid):
             type_error("{0}() has no keyword argument '{1}'", function, name)
         core.unsupported("the argument '{1}' of {0}()", function, name)
 

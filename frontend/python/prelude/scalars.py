@@ -3,7 +3,7 @@
 from . import Number, Value, core, numbers, numpy
 
 # The attributes that not all scalars have, and the kinds of those that do.
-_LIMITED = core.words(
+_LIMITED = core.split(
     "numerator denominator bit_count is_integer as_integer_ratio argpartition dot mT partition"
 )
 _KINDS = ("iu", "iu", "iu", "iuf", "f", "", "", "", "")
