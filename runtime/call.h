@@ -31,7 +31,7 @@ struct SorusCall {
 
 namespace sorus {
 
-/// The number that the compiler gave to a place where the program may fail or print. 0 is success.
+/// The number of a trap, which is a place where the program may fail or print. 0 is success.
 using TrapId = int32_t;
 
 class Call : public SorusCall {

@@ -1,5 +1,8 @@
 // The tape on which a forward pass leaves values for the backward one. It becomes ordinary lists, one for
 // each type of entry, so the back ends and any further transform need to know nothing of it.
+//
+//   for i in range(n):      forward:  for i in range(n): tape.append((x,)); x = sin(x)
+//       x = sin(x)          backward: for i in reversed(range(n)): (x,) = tape.pop(); dx = dx * cos(x)
 #pragma once
 
 #include "optimizer/surgery.h"

@@ -69,15 +69,19 @@ class Flow {
   /// narrows the union.
   Result<Val> Split(Val value, function_ref<Result<Val>(Val)> arm);
 
-  /// Analyses `body` until the abstract state of the values that it carries back is stable, and emits it as a
-  /// loop. If it may give up, it does so and gives false once something turns out to be better unrolled.
+  /// Finds the fixed point of a loop, and emits it. Each pass assumes a state for the header, analyses
+  /// `body`, and joins that state with what the entry and the back edges bring:
+  ///
+  ///   while c: x = concat(x, x)    pass 1: assumes f32[3],  gets f32[6],      joins to f32[_1]
+  ///                                pass 2: assumes f32[_1], gets f32[2 * _1], joins to f32[_1], and is done
+  ///
+  /// If it may give up, it does so and gives false once something turns out to be better unrolled.
   Result<bool> Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
                     function_ref<Status(JoinPoint& back, ArrayRef<Val> carried)> body);
   /// Notes that the types would be more exact if the enclosing loops were unrolled.
   void PreferUnrolling() { ++unroll_votes_; }
 
-  /// Puts first among a join point's paths one that goes nowhere, with the state that an abstract state
-  /// describes. Merging with it keeps the guess at a fixed point from ever getting narrower.
+  /// Adds an edge that brings the previous iterate of a fixed point, so that the next can only be wider.
   Status JoinPreviousIterate(JoinPoint& join_point, const AbstractState& state);
 
  private:

@@ -1,5 +1,13 @@
 // The join of the engine's lattice. It compares what several paths bring to one point, finds the abstract
 // state that fits them all, and says what each path passes for its slots.
+//
+//                  x           k     pair        y
+//   first path     f32[3]      2     (a, 1.0)    None
+//   second path    f32[N]      2     (a, 2.0)    f32[N]
+//   the state      f32[_1]     2     (a, float)  union[None, f32[N]]
+//
+// The slots are x's content, the float, and y's tag and tensor. k and a are older than the branch and the
+// same on both paths, so they are not passed.
 #pragma once
 
 #include <vector>

@@ -14,7 +14,7 @@ namespace sorus::native {
 
 inline constexpr const char* kEntrySymbol = "sorus_entry";
 
-/// What happens at a trap.
+/// A place where generated code hands an error or a message to the host.
 struct Trap {
   enum class Kind : uint8_t {
     kMessage,  ///< The node is a check, raise or print, and its values are in the call's words.
