@@ -35,7 +35,9 @@ Status Require(GraphBuilder& b, ArrayRef<Comparison> any_of, function_ref<Error(
     condition = condition ? b.Call(kOr, {condition, holds}) : holds;
   }
   if (!condition) return error();
-  b.Call(kCheck, {condition, b.Text(exception), b.Text(error()->message)});
+  Error failure = error();
+  if (failure->kind == ErrorKind::kUnsupported) exception = kRefusal;
+  b.Call(kCheck, {condition, b.Text(exception), b.Text(failure->message)});
   return Ok();
 }
 

@@ -101,7 +101,7 @@ Tensor MaxUnpool(Operation& o) {
     if (o.t.is_shape_only()) return o.Unknown(x.dtype(), wanted);
     // ONNX's tests count the indices in the default shape, and its runtimes and exporters in this one.
     for (auto [given, size] : llvm::zip(wanted, shape))
-      Check(x.Int(given).Is(x.Int(size)), "ValueError",
+      Check(x.Int(given).Is(x.Int(size)), kRefusal,
             kUnsupported("an output_shape other than the default, whose meaning is disputed")->message);
   }
   return ScatterElements(kScatter, x.Like(0).Broadcast(Product(shape)), o[1].Flat(), x.Flat(), 0)
@@ -212,7 +212,7 @@ Tensor Lrn(Operation& o) {
 Results Dropout(Operation& o) {
   Tensor x = o[0], yes = x.Like(1).As(DType::kBool);
   if (o.has(2) && !o.t.is_shape_only())
-    Check(~o[2] | (o.has(1) ? o[1].Is(0) : ~yes), "ValueError", kUnsupported("random numbers")->message);
+    Check(~o[2] | (o.has(1) ? o[1].Is(0) : ~yes), kRefusal, kUnsupported("random numbers")->message);
   return {x, o.outputs > 1 ? yes.Broadcast(x.shape()) : Tensor()};
 }
 

@@ -64,7 +64,7 @@ Results Arg(Operation& o) {
 
 Results TopKV2(Operation& o) {
   if (IsFloat(o[0].dtype()) && !o.t.is_shape_only())
-    Check(~IsNan(o[0]), "ValueError", kUnsupported("a NaN, for which TensorFlow has no one order")->message);
+    Check(~IsNan(o[0]), kRefusal, kUnsupported("a NaN, for which TensorFlow has no one order")->message);
   Tensors best = TopK(o[0], o[1].Size(), -1, true);
   return {best[0], best[1].As(o.DTypeOr("index_type", DType::kI32))};
 }
