@@ -52,9 +52,7 @@ std::vector<StringRef> StandardLibrary::NamesIn(StringRef space) {
   return names;
 }
 
-bool StandardLibrary::IsPublic(StringRef path) const {
-  return python::IsPublicModule(path) && !path.contains("._");
-}
+bool StandardLibrary::IsPublic(StringRef path) const { return python::IsPublicModule(path); }
 
 Result<Definition> StandardLibrary::Find(StringRef path) {
   if (auto added = added_.find(path); added != added_.end()) return added->second;

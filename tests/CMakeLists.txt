@@ -60,6 +60,7 @@ add_test(NAME examples COMMAND ${run_cases} ${examples})
 add_test(NAME numpy COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/python/numpy_test.py $<TARGET_FILE:sorus>)
 add_test(NAME numpy_layout COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/python/numpy_layout_test.py
                                    $<TARGET_FILE:sorus>)
+add_test(NAME imports COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/python/imports_test.py)
 add_test(NAME signatures COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frontend/python/signatures_test.py)
 add_test(NAME derivatives COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/derivatives/sweep.py $<TARGET_FILE:sorus>)
 add_test(NAME diagnostics COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/abstract/engine/diagnostics_test.py

@@ -17,7 +17,7 @@ namespace {
 using lapack::Columns;
 using lapack::Z;
 
-/// A NaN that no arithmetic makes. The prelude's linalg.py looks for it.
+/// A NaN that no arithmetic makes. The prelude's numpy.linalg looks for it.
 constexpr uint64_t kFailedBits = 0x7FF8'0000'000F'A11D;
 
 /// The estimate from which a factorisation polls for interrupts.

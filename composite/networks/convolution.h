@@ -3,7 +3,7 @@
 //
 // Sizes, strides and dilations are an int, or one for each spatial axis. Padding is what MarginsOf reads, or
 // "valid", "same" or "same_lower". The last two give ceil(length / stride) results, and put an odd margin
-// after and before the data. frontend/python/prelude/ops_network.py has the whole meaning of each operator.
+// after and before the data. The prelude's sorus/ops/_network.py has the whole meaning of each operator.
 #pragma once
 
 #include "abstract/builders/meta_graph.h"

@@ -1,5 +1,5 @@
 // Softmax and the normalisations of neural networks. They take real floats, compute halves as f32, and give
-// the input's dtype. A scale or a bias may be None. frontend/python/prelude/ops_network.py has the formulas.
+// the input's dtype. A scale or a bias may be None. The prelude's sorus/ops/_network.py has the formulas.
 #pragma once
 
 #include "composite/composites.h"

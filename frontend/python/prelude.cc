@@ -1,25 +1,13 @@
 #include "frontend/python/prelude.h"
 
-#include <deque>
-
 #include "abstract/operators/op_def.h"
 #include "frontend/python/lowering/lower.h"
+#include "frontend/python/prelude_module.h"
 #include "frontend/python/syntax/parser.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace sorus::python {
 namespace {
-
-using namespace std::string_view_literals;
-
-struct EmbeddedFile {
-  StringRef stem;
-  StringRef text;
-};
-
-constexpr EmbeddedFile kFiles[] = {
-#include "prelude_files.inc"
-};
 
 constexpr StringRef kPublicModules[] = {"builtins",  "cmath",     "collections", "dataclasses",
                                         "functools", "itertools", "math",        "numpy",
@@ -51,93 +39,34 @@ constexpr StringRef kAbsentFromNumPy =
     " set_printoptions setbufsize seterrcall shares_memory show_config show_runtime str_ strings test"
     " testing timedelta64 typecodes typename typing ufunc unpackbits void ";
 
-/// Another name of `bool_`. Defined in the prelude, it would hide Python's `bool` from NumPy's functions.
-constexpr StringRef kNumPyBool = "numpy.bool";
-
 constexpr Diag<StringRef, std::string> kNotInNumPy{"no-attribute", "NumPy has no attribute '{0}'{1}",
                                                    "AttributeError"};
 
-/// Each submodule's name in the prelude, and its path.
-constexpr std::pair<StringRef, StringRef> kSubmodules[] = {{"fft", "numpy.fft"},
-                                                           {"linalg", "numpy.linalg"},
-                                                           {"strides", "numpy.lib.stride_tricks"},
-                                                           {"ops", "sorus.ops"}};
-
-StringRef FullName(StringRef module) {
-  const auto* found = llvm::find_if(kSubmodules, [&](auto each) { return each.first == module; });
-  return found == std::end(kSubmodules) ? module : found->second;
-}
-
-bool IsPackage(StringRef path) {
-  return llvm::any_of(kSubmodules,
-                      [&](auto each) { return Str(each.second, '.').starts_with(Str(path, '.')); });
-}
-
-StringRef NamespaceOf(StringRef stem) { return FullName(stem.split('_').first); }
-
-/// The text of each top-level statement, by the path that it defines. Imports are left out.
-class Index {
- public:
-  struct Entry {
-    StringRef text;
-    const EmbeddedFile* file;
-  };
-
-  Index() {
-    for (const EmbeddedFile& file : kFiles) {
-      // A statement runs to the next line that starts with a name or a decorator.
-      const char* start = nullptr;
-      Entry* open = nullptr;
-      bool in_docstring = false;
-      for (StringRef line : llvm::split(file.text, '\n')) {
-        in_docstring ^= line.count(R"(""")") == 1;
-        if (in_docstring || line.empty() || !(llvm::isAlpha(line[0]) || line[0] == '_' || line[0] == '@'))
-          continue;
-        if (!start) start = line.begin();
-        if (open) open->text = open->text.take_front(start - open->text.begin()), open = nullptr;
-        if (line[0] == '@') continue;
-        StringRef rest = line;
-        rest.consume_front("def ") || rest.consume_front("class ");
-        StringRef name = rest.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
-        if (name != "from" && name != "import")
-          open = &(entries[Str(NamespaceOf(file.stem), '.', name)] = {
-                       StringRef(start, file.text.end() - start), &file});
-        start = nullptr;
-      }
-    }
-  }
-
-  llvm::StringMap<Entry> entries;
-};
-
-const llvm::StringMap<Index::Entry>& Entries() {
-  static const Index index;
-  return index.entries;
-}
-
-/// In the prelude a bare name is one of its own namespace, or else the first that exists among a namespace, a
-/// function of `core`, and a builtin. `prim` holds the primitives and dtypes, and `meta` the meta-graphs. The
-/// files' imports only tell other tools the same.
+/// As in Python, a global name is one that its module defines or imports, or else a builtin.
 class PreludeGlobals final : public Globals {
  public:
-  PreludeGlobals(Module& module, StringRef home) : module_(module), home_(home) {}
+  PreludeGlobals(Module& module, const PreludeModule& home) : module_(module), home_(home) {}
 
   Result<Global> Resolve(StringRef name) override {
-    if (std::string own = Str(home_, '.', name); Entries().contains(own)) return module_.Const(Name{own});
-    if (name == "is_a") return module_.Const(Name{"core.is_a"});
-    if (name == "Ellipsis") return module_.Const(Ellipsis());
-    if (IsBuiltin(name)) return module_.Const(Name{Str("builtins.", name)});
-    return LibraryModule{FullName(name).str()};
+    std::string path = home_.Resolve(name);
+    if (path.empty() && IsBuiltin(name)) path = Str("builtins.", name);
+    if (path.empty())
+      return kUnsupported(Str("the name ", name, ", which ", home_.name(), " does not import"));
+    if (auto definition = PreludeModule::FindExport(path)) path = definition->path;
+    // Those without a dot include the modules that are written in C++, such as `core`.
+    if (!StringRef(path).contains('.') || PreludeModule::Find(path)) return LibraryModule{path};
+    return module_.Const(Name{path});
   }
   Result<Global> Import(const Ast& /*statement*/, const Ast& /*alias*/) override {
-    return kUnsupported("an import inside the prelude");
+    return kUnsupported("an import inside a definition of the prelude");
   }
 
  private:
   Module& module_;
-  StringRef home_;
+  const PreludeModule& home_;
 };
 
+/// `prim` holds the primitives and the dtypes, and `meta` the meta-graphs.
 std::optional<Literal> FindLiteral(StringRef path, const Context& context) {
   auto [space, name] = path.split('.');
   if (space == "meta") return Name{name};
@@ -151,7 +80,6 @@ std::optional<Literal> FindLiteral(StringRef path, const Context& context) {
   }
   for (NumberType type : kPyNumbers)
     if (space == "builtins" && name == StringRef(ShortName(type))) return type;
-  if (path == kNumPyBool) return Name{"numpy.bool_"};
   return std::nullopt;
 }
 
@@ -164,36 +92,34 @@ Status CheckNumPyName(StringRef name) {
 
 }  // namespace
 
-bool PreludeDefines(StringRef path) {
-  return Entries().contains(path) || IsPackage(path) || path == kNumPyBool;
-}
+bool PreludeDefines(StringRef path) { return PreludeModule::FindExport(path) || PreludeModule::Find(path); }
 
-bool IsPublicModule(StringRef name) { return llvm::is_contained(kPublicModules, name.split('.').first); }
+bool IsPublicModule(StringRef name) {
+  return llvm::is_contained(kPublicModules, name.split('.').first) && !name.contains("._");
+}
 
 bool IsBuiltin(StringRef name) {
   return kBuiltins.contains(Str(' ', name, ' ')) || name.ends_with("Error") || name.ends_with("Warning");
 }
 
 std::vector<StringRef> NamesInPrelude(StringRef space) {
-  std::vector<StringRef> names;
-  for (StringRef path : Entries().keys())
-    if (auto [home, name] = path.rsplit('.'); home == space && !name.starts_with('_')) names.push_back(name);
-  if (space == "numpy") names.emplace_back("bool");
-  llvm::sort(names);
-  return names;
+  const PreludeModule* module = PreludeModule::Find(space);
+  return module ? module->PublicNames() : std::vector<StringRef>();
 }
 
 std::vector<std::string> PublicNames() {
   std::vector<std::string> names;
-  for (StringRef path : Entries().keys())
-    if (IsPublicModule(path) && !path.contains("._")) names.push_back(path.str());
-  names.push_back(kNumPyBool.str());
+  for (StringRef space : PreludeModule::Names()) {
+    if (!IsPublicModule(space)) continue;
+    for (StringRef name : NamesInPrelude(space)) names.push_back(Str(space, '.', name));
+  }
   llvm::sort(names);
   return names;
 }
 
 std::string Describe(StringRef path) {
-  StringRef text = Entries().lookup(path).text, rest = text.split(":\n").second.ltrim();
+  StringRef text = PreludeModule::FindExport(path).value_or(PreludeModule::Export()).text;
+  StringRef rest = text.split(":\n").second.ltrim();
   std::string description;
   if (text.starts_with("def ")) {
     // Annotations in the prelude are single names.
@@ -211,22 +137,21 @@ std::string Describe(StringRef path) {
 
 Result<Definition> FindInPrelude(StringRef path, Module& module) {
   if (std::optional<Literal> literal = FindLiteral(path, ContextOf(module))) return *literal;
-  auto found = Entries().find(path);
-  if (found == Entries().end()) {
-    bool is_namespace = IsPackage(path) || llvm::any_of(kFiles, [&](const EmbeddedFile& file) {
-                          return NamespaceOf(file.stem) == path;
-                        });
-    if (StringRef name = path; !is_namespace && name.consume_front("numpy."))
-      SORUS_CHECK(CheckNumPyName(name));
-    return is_namespace ? Definition(Namespace()) : Definition();
+  if (PreludeModule::Find(path)) return Definition(Namespace());
+  std::optional<PreludeModule::Export> found = PreludeModule::FindExport(path);
+  if (!found) {
+    if (StringRef name = path; name.consume_front("numpy.")) SORUS_CHECK(CheckNumPyName(name));
+    return Definition();
   }
+  // However many names a definition has, it is one value.
+  if (found->path != path) return Definition(Literal(Name{module.Save(found->path)}));
 
   llvm::BumpPtrAllocator arena;
-  SORUS_TRY(const Ast* tree, Parse(found->second.text, arena));
+  SORUS_TRY(const Ast* tree, Parse(found->text, arena));
   const Ast& statement = *(*tree)[0];
   Scopes scopes;
   SORUS_CHECK(scopes.Analyse(statement));
-  PreludeGlobals globals(module, NamespaceOf(found->second.file->stem));
+  PreludeGlobals globals(module, *found->home);
   FuncGraph* graph = module.NewFunction(path.rsplit('.').second);
   graph->library = true;
   bool is_assignment = statement.kind == Syntax::kAssign || statement.kind == Syntax::kAnnotatedAssign;

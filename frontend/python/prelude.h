@@ -1,8 +1,5 @@
 // The part of the library that is written in Python: the builtins, NumPy, and the meaning of Python's own
 // constructs. Its files are embedded, and each definition is parsed only when a program first needs it.
-//
-// A file named numpy.py or numpy_anything.py defines names in the namespace "numpy". A submodule's files
-// have a short name: fft.py defines names in "numpy.fft".
 #pragma once
 
 #include <string>

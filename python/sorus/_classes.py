@@ -72,7 +72,7 @@ def has_virtual_subclasses(cls: type) -> bool:
 
 
 def notes_on(cls: type) -> dict[str, Any]:
-    """Those that frontend/python/prelude/classes.py lists, and that are plain constants."""
+    """Those that frontend/python/prelude/language/classes.py lists, and that are plain constants."""
     members = {name: member for each in reversed(cls.__mro__) for name, member in vars(each).items()}
     guarded = tuple(
         name

@@ -81,7 +81,7 @@ def run_error(
     known: dict[str, type[BaseException]],
     thrown: tuple[BaseException, tuple[type, ...], str] | None,
 ) -> BaseException:
-    """`thrown` is what prelude/exceptions.py publishes, unless a class's key and a message say it all."""
+    """`thrown` is what the prelude's exceptions.py publishes, unless a class's key and a message say all."""
     if key == "CompileError":
         return CompileError(place.rstrip())
     if thrown:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # The classes of Python's own whose instances are no more than their attributes.
 _BARE = (object, types.SimpleNamespace, functools.partial)
-# As in frontend/python/prelude/overloads.py, which has to see whether a class has any of them.
+# As in frontend/python/prelude/language/overloads.py, which has to see whether a class has any of them.
 _DELEGATED_BY_NUMPY = frozenset(
     """all any argmax argmin argpartition argsort choose clip compress cumprod cumsum max mean min nonzero
     prod put repeat reshape round searchsorted squeeze std sum swapaxes take transpose var""".split()

@@ -3,7 +3,7 @@
 The objects that a table's roots lead to are sorted into pools: the floats, the arrays of one dtype and rank,
 the instances of one class, and so on. A slot, such as the attribute `left` of a class, lists the pools
 that its values come from. At each call python/bindings/tables.cc fills the pools' arrays, and the prelude's
-live_tables.py builds the objects from those.
+live/_tables.py builds the objects from those.
 """
 
 import collections

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-core: Any  # abstract/engine/intrinsics/intrinsics.cc
 prim: Any  # The primitives and the dtypes. A name that Python reserves takes an underscore.
 meta: Any  # composite/composites.cc
 ufunc: Any  # composite/arithmetic/ufunc.cc
-
-def is_a(value: object, *kinds: str) -> bool: ...
 
 # What a parameter is meant to be. Library code tests kinds with is_a, which mypy cannot follow.
 Value = Any

@@ -37,7 +37,6 @@ sys.path.insert(0, str(HERE.parent.parent / "cases"))
 from run_cases import Failure, dtype_name, flatten, type_name  # noqa: E402
 
 BATCH = 40
-PRELUDE = HERE.parent.parent.parent / "frontend/python/prelude"
 HEADER = """import cmath, math
 import numpy as np
 def kinds(x):
@@ -243,12 +242,9 @@ def inferred(output):
 
 
 def gaps(tester, names, calls):
-    """Names that no test calls, that are defined twice, or whose absence is misreported."""
+    """Names that no test calls, or whose absence is misreported."""
     text = "\n".join(call.text for call in calls)
     text += "".join(path.read_text() for path in (HERE.parent.parent / "cases").glob("*.cases"))
-    definition = re.compile(r"^(?:def |class )?(\w+)(?=\(|:| =)", re.M)
-    defined = [name for path in PRELUDE.glob("numpy*.py") for name in definition.findall(path.read_text())]
-    yield from (f"numpy.{name} is defined twice" for name in set(defined) if defined.count(name) > 1)
     wanted = [rf"np\.{name}\b" for name in names] + [
         rf"cmath\.{name}\b" for name in dir(cmath) if name[0] != "_"
     ]

@@ -15,15 +15,15 @@ import inspect
 import re
 import sys
 import types
-from pathlib import Path
 from unittest.mock import MagicMock
 
 import numpy as np
+from prelude_modules import MODULES
 
-PRELUDE = Path(__file__).resolve().parents[3] / "frontend/python/prelude"
-MODULES = ("builtins", "cmath", "functools", "itertools", "math", "numpy", "operator")
-ORIGINALS = {name: importlib.import_module(name) for name in MODULES} | {
-    "fft": np.fft, "linalg": np.linalg, "strides": np.lib.stride_tricks, "ndarray": np.ndarray,
+PUBLIC = ("builtins", "cmath", "functools", "itertools", "math", "numpy", "operator")
+ORIGINALS = {name: importlib.import_module(name) for name in PUBLIC} | {
+    "numpy.fft": np.fft, "numpy.linalg": np.linalg, "numpy.lib.stride_tricks": np.lib.stride_tricks,
+    "ndarray": np.ndarray,
     "methods": np.ufunc, "lists": list, "tuples": tuple, "dicts": dict, "numbers": int,
 }  # fmt: skip
 
@@ -84,31 +84,19 @@ IDLE = {
 }
 
 
-def trees(space):
-    return [
-        ast.parse(path.read_text())
-        for path in sorted(PRELUDE.glob("*.py"))
-        if path.stem.split("_")[0] == space
-    ]
-
-
 class Namespace(dict):
     """The definitions of one module of the prelude, each of which is made when it is first asked for."""
 
     def __init__(self, space):
-        self.statements = {}
-        for statement in (statement for tree in trees(space) for statement in tree.body):
-            if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-                self.statements[statement.name] = statement
-            elif isinstance(statement, ast.Assign | ast.AnnAssign):
-                self.statements[ast.unparse(statement).split(" ")[0].rstrip(":")] = statement
+        self.module = MODULES[space]
 
     def __missing__(self, name):
-        if name not in self.statements:
-            return CORE if name == "core" else getattr(builtins, name, None) or outer(name)
-        code = compile(
-            ast.Module([self.statements[name]], []), name, "exec", __future__.annotations.compiler_flag
-        )
+        if name in self.module.imports:
+            return find(self.module.imports[name])
+        if name not in self.module.definitions:
+            return getattr(builtins, name)
+        statement = ast.Module([self.module.definitions[name]], [])
+        code = compile(statement, name, "exec", __future__.annotations.compiler_flag)
         exec(code, self, Scope(self))
         return self[name]
 
@@ -140,14 +128,17 @@ CORE.lookup = lambda space, name: namespace(space)[name]
 CORE.make = lambda kind, *items: types.MethodType(*items) if kind == "method" else MagicMock()
 
 
-def outer(name):
-    return Module(name) if name in ORIGINALS else MagicMock()
+def find(path):
+    space, _, name = path.rpartition(".")
+    if path in MODULES:
+        return Module(path)
+    return namespace(space)[name] if space in MODULES else CORE if path == "core" else MagicMock()
 
 
 def pairs():
     """Each public function, with the one that it stands for."""
     for space, original in ORIGINALS.items():
-        for name in namespace(space).statements:
+        for name in MODULES[space].exports:
             if not name.startswith("_") and callable(theirs := getattr(original, name, None)):
                 ours = namespace(space)[name]
                 is_exception = isinstance(theirs, type) and issubclass(theirs, BaseException)
@@ -167,7 +158,7 @@ def own_signature(function):
     signature = inspect.signature(function)
     if not isinstance(function, types.MethodType) or not function.__name__.endswith("_ufunc"):
         return signature
-    options = inspect.signature(namespace("numpy")["_call_ufunc"]).parameters.values()
+    options = inspect.signature(find("numpy._core.ufuncs._call_ufunc")).parameters.values()
     named = [p for p in signature.parameters.values() if p.name not in ("more", "options")]
     return signature.replace(parameters=named + [p for p in options if p.kind == p.KEYWORD_ONLY])
 
@@ -195,15 +186,16 @@ def wrong_signatures():
         except ValueError:
             yield f"{path}: its signature must be given in this test"
             continue
-        ours, is_method = own_signature(function), isinstance(ORIGINALS[path.split(".")[0]], type)
+        ours, is_method = own_signature(function), isinstance(ORIGINALS[path.rpartition(".")[0]], type)
         if outline(ours, is_method) != outline(theirs, is_method):
             yield f"{path}: takes ({', '.join(outline(ours, is_method))}), not {theirs}"
         yield from (f"{path}: {problem}" for problem in wrong_defaults(ours, theirs))
 
 
 def unread_parameters():
-    for space in ORIGINALS:
-        for function in (node for tree in trees(space) for node in ast.walk(tree)):
+    for home, module in MODULES.items():
+        space = re.sub(r"(\.lib)?\._.*", "", home)
+        for function in ast.walk(module.tree) if space in ORIGINALS else ():
             if isinstance(function, ast.FunctionDef):
                 read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
                 for parameter in (node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)):

@@ -1,6 +1,7 @@
 """The arithmetic of Python's complex numbers, where it rounds or fails otherwise than NumPy's."""
 
-from . import math, numpy, prim
+from .. import prim
+from . import numerics
 
 _BY_ZERO = "zero to a negative or complex power"
 _TOO_LARGE = "the result is too large for a float"
@@ -18,19 +19,19 @@ def divide(a: complex, b: complex) -> complex:
 
 def magnitude(z: complex) -> float:
     size = prim.hypot(z.real, z.imag)
-    prim.check(not math.isinf(size) or _is_infinite(z), "OverflowError", _TOO_LARGE)
+    prim.check(prim.abs(size) != numerics.inf or _is_infinite(z), "OverflowError", _TOO_LARGE)
     return size
 
 
 def _is_infinite(z: complex) -> bool:
-    return math.isinf(z.real) | math.isinf(z.imag)
+    return (prim.abs(z.real) == numerics.inf) | (prim.abs(z.imag) == numerics.inf)
 
 
 def power(z: complex, w: complex) -> complex:
-    if numpy._surely(w == 2):
+    if numerics.surely(w == 2):
         # The product with 1 below changes only zeros and infinities.
         square = z * z
-        if 0 < abs(square.real * square.imag) < math.inf:
+        if 0 < abs(square.real * square.imag) < numerics.inf:
             return square
     is_whole = (w.imag == 0) & (w.real == prim.floor(w.real)) & (abs(w.real) <= 100)
     result = _whole_power(z, int(w.real)) if is_whole else _polar_power(z, w)
@@ -57,5 +58,6 @@ def _polar_power(z: complex, w: complex) -> complex:
     length, phase = prim.power(size, w.real), angle * w.real
     if w.imag != 0:
         length, phase = prim.divide(length, prim.exp(angle * w.imag)), phase + w.imag * prim.log(size)
-    prim.check(not math.isinf(phase), "ZeroDivisionError", _BY_ZERO)  # As CPython takes any error of domain.
+    # As CPython takes any error of domain.
+    prim.check(prim.abs(phase) != numerics.inf, "ZeroDivisionError", _BY_ZERO)
     return prim.make_complex(length * prim.cos(phase), length * prim.sin(phase))

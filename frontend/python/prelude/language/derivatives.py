@@ -3,7 +3,9 @@
 None of this is compiled unless a derivative may be taken.
 """
 
-from . import Array, Function, Value, core, is_a, math, meta, numpy, prim, ufunc
+from .. import Array, Function, Value, core, meta, prim, ufunc
+from ..core import is_a
+from . import numerics
 
 
 def _marked(value: Array, *operands: Array) -> Array:
@@ -68,8 +70,8 @@ _COMPLEX_SLOPES = (
     ("sqrt", lambda z: 0.5 / ufunc.sqrt(z)),
     ("expm1", ufunc.exp),
     ("log", lambda z: 1 / z),
-    ("log2", lambda z: 1 / math.log(2) / z),
-    ("log10", lambda z: 1 / math.log(10) / z),
+    ("log2", lambda z: 1 / prim.log(2.0) / z),
+    ("log10", lambda z: 1 / prim.log(10.0) / z),
     ("tanh", _tanh_slope),
     ("tan", lambda z: _tanh_slope(_times_i(z))),
     ("asin", _asin_slope),
@@ -97,10 +99,10 @@ def _complex_power(value: Array, z: Array, w: Value) -> Array:
 
 
 def of_complex(name: str, value: Array, z: Array, w: Value) -> Array:
-    """The result of a ufunc, whose formula in composite/arithmetic/complex.cc takes magnitudes and clamps its tails."""
+    """A ufunc's result. Its formula in composite/arithmetic/complex.cc takes magnitudes and clamps tails."""
     if core.derivative_order() == 0 or core.is_constant(value):
         return value
     if name == "power":
         return _complex_power(value, z, w)
     at = core.position(meta.map(lambda row: row[0], _COMPLEX_SLOPES), name)
-    return value if at is None else _with_slope(value, z, lambda: _COMPLEX_SLOPES[at][1](numpy._fresh(z)))
+    return value if at is None else _with_slope(value, z, lambda: _COMPLEX_SLOPES[at][1](numerics.fresh(z)))

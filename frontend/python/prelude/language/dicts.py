@@ -3,7 +3,9 @@
 Where only the run knows which of those it has, `core.key_order` is a list of their positions in `core.keys`.
 """
 
-from . import Iterable, Value, core, is_a, iterators, meta, prim, python
+from .. import Iterable, Value, core, meta
+from ..core import is_a
+from . import errors, iterators
 
 
 def _search(table: Value, keys: Value, key: Value) -> Value:
@@ -63,7 +65,7 @@ def _remove(table: Value, key: Value) -> None:
 
 
 def pop(table: Value, key: Value, /, *default: Value) -> Value:
-    python.at_most_one(default, "pop")
+    errors.at_most_one(default, "pop")
     if default and key not in table:
         return default[0]
     value = table[key]
@@ -90,57 +92,13 @@ def clear(table: Value) -> None:
     core.set_items(table, ())
 
 
-def _present(table: Value) -> Value:
-    """The keys as they are now: a tuple of them, or a list of their positions."""
-    order = core.key_order(table)
-    return core.keys(table) if order is None else order.copy()
+def keys(table: Value) -> iterators.View:
+    return iterators.View(table, 0)
 
 
-def cursor(table: Value, part: Value) -> Value:
-    """Goes over the keys (0), the values (1) or both (None). Each value is read when its turn comes."""
-    present = _present(table)
-    more, take, first = iterators.cursor(present)
-
-    def has_more(position: int) -> bool:
-        now = _present(table)
-        prim.check(len(now) == len(present), "RuntimeError", "dictionary changed size during iteration")
-        if is_a(now, "list"):
-            python.refuse_unless(now == present, "changing the keys of a dict in a loop over it")
-        elif core.position((present,), now) is None:
-            core.unsupported("changing the keys of a dict in a loop over it")
-        return more(position)
-
-    def take_entry(position: int) -> Value:
-        taken, following = take(position)
-        key = core.keys(table)[taken] if is_a(present, "list") else taken
-        return key if part == 0 else table[key] if part == 1 else (key, table[key]), following
-
-    return has_more, take_entry, first
+def values(table: Value) -> iterators.View:
+    return iterators.View(table, 1)
 
 
-class View:
-    """What keys(), values() and items() give: it shows the dict as it is when it is read."""
-
-    def __init__(self, table: Value, part: Value) -> None:
-        self._table, self._part = table, part
-
-    def __len__(self) -> int:
-        return len(self._table)
-
-    def __eq__(self, other: Value) -> Value:
-        return core.unsupported("comparing a view of a dict")
-
-    def __iter__(self) -> Value:
-        return iterators.lazy(*cursor(self._table, self._part), is_plain=True)
-
-
-def keys(table: Value) -> View:
-    return View(table, 0)
-
-
-def values(table: Value) -> View:
-    return View(table, 1)
-
-
-def items(table: Value) -> View:
-    return View(table, None)
+def items(table: Value) -> iterators.View:
+    return iterators.View(table, None)

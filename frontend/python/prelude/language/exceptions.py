@@ -1,6 +1,8 @@
 """Exceptions, which are instances. Nothing catches one, so `raise` ends the run with a name and a message."""
 
-from . import Function, Value, classes, core, is_a, objects, prim, python, texts
+from .. import Function, Value, core, prim
+from ..core import is_a
+from . import ancestry, classes, errors, objects, protocols, texts
 
 
 def if_reached(step: Function) -> Value:
@@ -23,19 +25,19 @@ def _is_only_a_message(error: Value) -> bool:
 
 
 def _is_the_hosts(cls: Value) -> bool:
-    return classes.declares(cls, "__sorus_known__") or core.public_name(cls) is not None
+    return ancestry.declares(cls, "__sorus_known__") or core.public_name(cls) is not None
 
 
 def _throw_to_host(error: Value) -> Value:
     cls = type(error)
     if _is_the_hosts(cls) and _is_only_a_message(error):
-        key = prim.tuple_getitem(cls, 0) if classes.declares(cls, "__sorus_known__") else cls.__name__
+        key = prim.tuple_getitem(cls, 0) if ancestry.declares(cls, "__sorus_known__") else cls.__name__
         return prim.raise_(key, "{0}", error.args[0] if error.args else "")
     if _is_the_hosts(cls):
         core.publish_exception((error, (), None))
     else:
         # The host makes a class of the same name and ancestors, whose only method gives the same message.
-        bases = tuple(each for each in classes.lineage(cls) if _is_the_hosts(each))
+        bases = tuple(each for each in ancestry.lineage(cls) if _is_the_hosts(each))
         plain = core.make("record", Exception, *core.items(error)[1:])
         core.publish_exception((plain, bases, _message(error)))
     return prim.raise_(cls.__name__, "{0}", _message(error))
@@ -48,7 +50,7 @@ def _message(error: Value) -> Value:
 
 def _instance(x: Value) -> Value:
     x = x() if is_a(x, "class") and issubclass(x, BaseException) else x
-    return x if isinstance(x, BaseException) else python.type_error("{0} is not an exception", x)
+    return x if isinstance(x, BaseException) else errors.type_error("{0} is not an exception", x)
 
 
 def throw(exception: Value, *cause: Value) -> Value:
@@ -58,7 +60,7 @@ def throw(exception: Value, *cause: Value) -> Value:
     if core.is_watched():
         return _throw_to_host(error)
     name = type(error).__name__
-    if _is_only_a_message(error) and objects.special(error, "__str__") is KeyError.__str__:
+    if _is_only_a_message(error) and protocols.special(error, "__str__") is KeyError.__str__:
         return prim.raise_(name, "{0}", error.args[0] if error.args else name)
     message = _message(error)
     return prim.raise_(name, "{0}", name if is_a(message, "str") and message == "" else message)

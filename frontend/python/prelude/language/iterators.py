@@ -5,7 +5,9 @@ state. The item is the unbound value where a filter skips a turn. A loop carries
 cost nothing at run time, and a loop over a tuple can be unrolled through any of them.
 """
 
-from . import Cursor, Function, Iterable, Value, core, dicts, is_a, meta, objects, prim, python, slices
+from .. import Cursor, Function, Iterable, Value, core, meta, prim
+from ..core import is_a
+from . import errors, protocols, slices
 
 UNROLL = -1
 MAX_UNROLLED = 256
@@ -23,11 +25,7 @@ def lazy(more: Function, take: Function, state: Value, *, is_plain: bool = False
 
 
 def _is_plain(x: Iterable) -> bool:
-    return (
-        core.get(x, "_is_plain")
-        if is_lazy(x)
-        else not is_a(x, "record") or isinstance(x, (tuple, dicts.View))
-    )
+    return core.get(x, "_is_plain") if is_lazy(x) else not is_a(x, "record") or isinstance(x, (tuple, View))
 
 
 def over(x: Iterable) -> Iterator:
@@ -64,21 +62,21 @@ def cursor(x: Iterable) -> Cursor:
         length = len(x)
         return lambda i: i < length, lambda i: (x[i], i + 1), core.counter(0, prim.maximum(length, 1))
     if is_a(x, "dict"):
-        return dicts.cursor(x, 0)
+        return dict_cursor(x, 0)
     if is_lazy(x):
         held = _held(x)
         core.put(x, "_cursor", None)
         return held
-    if objects.defines(x, "__next__") or is_a(x, "str", "text"):
+    if protocols.defines(x, "__next__") or is_a(x, "str", "text"):
         return core.unsupported("iterating over {0}", x)
-    if objects.defines(x, "__iter__"):
-        iterator = objects.call_special(x, "__iter__")
-        if not is_lazy(iterator) and not objects.defines(iterator, "__next__"):
-            python.type_error("__iter__() must return an iterator, not {0}", iterator)
+    if protocols.defines(x, "__iter__"):
+        iterator = protocols.call_special(x, "__iter__")
+        if not is_lazy(iterator) and not protocols.defines(iterator, "__next__"):
+            errors.type_error("__iter__() must return an iterator, not {0}", iterator)
         return cursor(iterator)
-    if objects.defines(x, "__getitem__"):
+    if protocols.defines(x, "__getitem__"):
         return core.unsupported("iterating over {0}, which has no __iter__", x)
-    return python.type_error("{0} is not iterable", x)
+    return errors.type_error("{0} is not iterable", x)
 
 
 def _held(iterator: Iterator) -> Cursor:
@@ -246,7 +244,7 @@ def _indexable(x: Iterable) -> Value:
 def unpack(x: Iterable, count: int) -> Value:
     if is_a(x, "tuple") and core.length(x) == count:
         return x
-    items = _at_most(x, count) if is_a(x, "record") and not objects.defines(x, "_fields") else _indexable(x)
+    items = _at_most(x, count) if is_a(x, "record") and not protocols.defines(x, "_fields") else _indexable(x)
     prim.check(
         len(items) == count,
         "ValueError",
@@ -279,3 +277,47 @@ def unpack_star(x: Iterable, before: int, after: int) -> Value:
     prim.check(length >= before + after, "ValueError", message, before + after, length)
     last = meta.map(lambda i: items[i], tuple(range(-after, 0)))
     return (*_first(items, before), list(items[before : length - after]), *last)
+
+
+def present_keys(table: Value) -> Value:
+    """The keys as they are now: a tuple of them, or a list of their positions."""
+    order = core.key_order(table)
+    return core.keys(table) if order is None else order.copy()
+
+
+def dict_cursor(table: Value, part: Value) -> Value:
+    """Goes over the keys (0), the values (1) or both (None). Each value is read when its turn comes."""
+    present = present_keys(table)
+    more, take, first = cursor(present)
+
+    def has_more(position: int) -> bool:
+        now = present_keys(table)
+        prim.check(len(now) == len(present), "RuntimeError", "dictionary changed size during iteration")
+        if is_a(now, "list"):
+            errors.refuse_unless(now == present, "changing the keys of a dict in a loop over it")
+        elif core.position((present,), now) is None:
+            core.unsupported("changing the keys of a dict in a loop over it")
+        return more(position)
+
+    def take_entry(position: int) -> Value:
+        taken, following = take(position)
+        key = core.keys(table)[taken] if is_a(present, "list") else taken
+        return key if part == 0 else table[key] if part == 1 else (key, table[key]), following
+
+    return has_more, take_entry, first
+
+
+class View:
+    """What keys(), values() and items() give: it shows the dict as it is when it is read."""
+
+    def __init__(self, table: Value, part: Value) -> None:
+        self._table, self._part = table, part
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __eq__(self, other: Value) -> Value:
+        return core.unsupported("comparing a view of a dict")
+
+    def __iter__(self) -> Value:
+        return lazy(*dict_cursor(self._table, self._part), is_plain=True)

@@ -1,6 +1,8 @@
 """The methods of lists, and the operations on them that need a loop."""
 
-from . import Function, Iterable, Value, core, is_a, meta, prim, python, slices, timsort
+from .. import Function, Iterable, Value, core, meta, prim
+from ..core import is_a
+from . import errors, numerics, overloads, protocols, slices, timsort
 
 
 def append(items: Value, item: Value, /) -> None:
@@ -22,7 +24,7 @@ def clear(items: Value) -> None:
 
 def pop(items: Value, index: int = -1, /) -> Value:
     length = len(items)
-    position = meta.wrap_index(python.as_index(index), length, "pop index out of range")
+    position = meta.wrap_index(overloads.as_index(index), length, "pop index out of range")
     item = items[position]
     if core.is_constant(items) and core.is_constant(position):
         core.set_items(items, (*items[:position], *items[position + 1 :]))
@@ -35,7 +37,7 @@ def pop(items: Value, index: int = -1, /) -> Value:
 
 
 def insert(items: Value, index: int, item: Value, /) -> None:
-    length, index = len(items), python.as_index(index)
+    length, index = len(items), overloads.as_index(index)
     position = min(index, length) if index >= 0 else max(index + length, 0)
     if core.is_constant(items) and core.is_constant(position):
         return core.set_items(items, (*items[:position], item, *items[position:]))
@@ -46,15 +48,15 @@ def insert(items: Value, index: int, item: Value, /) -> None:
 
 
 def index(items: Value, wanted: Value, start: int = 0, stop: Value = ..., /) -> int:
-    start, stop = python.as_index(start), None if stop is ... else python.as_index(stop)
+    start, stop = overloads.as_index(start), None if stop is ... else overloads.as_index(stop)
     for position, item in enumerate(items[start:stop], start if start >= 0 else max(start + len(items), 0)):
-        if python.same_item(item, wanted):
+        if same_item(item, wanted):
             return position
     raise ValueError("the item is not in the sequence")
 
 
 def count(items: Value, wanted: Value, /) -> int:
-    return sum(1 if python.same_item(item, wanted) else 0 for item in items)
+    return sum(1 if same_item(item, wanted) else 0 for item in items)
 
 
 def remove(items: Value, wanted: Value, /) -> None:
@@ -73,7 +75,7 @@ def reverse(items: Value) -> None:
 def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
     """Sorts the positions. Where no one can see the comparisons, a plain merge sort compiles sooner."""
     keys, length = items if key is None else [key(item) for item in items], len(items)
-    reverse = python.as_index(reverse) != 0
+    reverse = overloads.as_index(reverse) != 0
     if length < 2:
         return
 
@@ -89,7 +91,7 @@ def sort(items: Value, *, key: Function = None, reverse: bool = False) -> None:
         message = "sorting a list that holds NaN, whose place depends on the algorithm"
         for k in range(1, length):
             has_nan = _holds_nan(keys[turned(order[k - 1])]) or _holds_nan(keys[turned(order[k])])
-            python.refuse_unless(not has_nan or less(order[k - 1], order[k]), message)
+            errors.refuse_unless(not has_nan or less(order[k - 1], order[k]), message)
     else:
         order = meta.out_of_line(timsort.sorting_order, less, length).tolist()
     _replace(items, [items[turned(order[turned(k)])] for k in range(length)])
@@ -156,3 +158,15 @@ def assign_slice(items: Value, part: Value, values: Iterable) -> None:
 def delete_slice(items: Value, part: Value) -> None:
     doomed = _positions(items, part)
     _replace(items, [item for i, item in enumerate(items) if i not in doomed])
+
+
+def same_item(a: Value, b: Value) -> bool:
+    """How a container compares its items: by identity first. Numbers have none, which shows in NaN."""
+    if is_a(a, "number") and core.kind(a) is core.kind(b) and numerics.is_inexact(a):
+        is_decided = (a == a) | (b == b)
+        errors.refuse_unless(is_decided, "comparing two NaN that may be one object")
+    # Any other object is sure to equal itself.
+    may_differ = is_a(a, "array") or (
+        protocols.defines(a, "__eq__") and not protocols.defines(a, "__sorus_fields__")
+    )
+    return (may_differ and a is b) or bool(a == b)

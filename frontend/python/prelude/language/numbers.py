@@ -1,6 +1,8 @@
 """The attributes and methods of Python's numbers."""
 
-from . import Number, Value, is_a, math, prim, python
+from .. import Number, Value, prim
+from ..core import is_a
+from . import errors, numerics
 
 real = property(lambda x: prim.real(x) if is_a(x, "complex") else +x)
 imag = property(lambda x: prim.imag(x) if is_a(x, "complex") else type(+x)(0))
@@ -9,7 +11,7 @@ denominator = property(lambda x: _whole(x, "denominator") ** 0)
 
 
 def _whole(x: Number, name: str) -> int:
-    return x if is_a(x, "bool", "int") else python.attribute_error("{0} has no attribute '{1}'", x, name)
+    return x if is_a(x, "bool", "int") else errors.attribute_error("{0} has no attribute '{1}'", x, name)
 
 
 def _real(x: Number, name: str) -> Number:
@@ -28,7 +30,7 @@ def as_integer_ratio(x: Number) -> Value:
     if not is_a(_real(x, "as_integer_ratio"), "float"):
         return +x, 1
     denominator = 1
-    while math.isfinite(x) and not is_integer(x):
+    while prim.abs(x) < numerics.inf and not is_integer(x):
         x, denominator = 2 * x, 2 * denominator
     return int(x), denominator
 

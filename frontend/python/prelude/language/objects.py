@@ -3,7 +3,9 @@
 An instance holds its class. Attribute names and values follow, in turn.
 """
 
-from . import Function, Value, classes, core, is_a, ndarray, prim, python, scalars
+from .. import Value, core, prim
+from ..core import is_a
+from . import ancestry, classes, errors, hooks, protocols
 
 # What every object or class has in Python, whatever its definition says.
 _BUILT_IN_ATTRIBUTES = core.split(
@@ -35,108 +37,30 @@ def make_class(key: str, bases: Value, fields: Value, /, *attributes: Value, **k
     return classes.define(key, bases, fields, attributes, keywords)
 
 
-def wrapped(descriptor: Function, *functions: Value) -> Value:
-    """What `property`, `staticmethod` and `classmethod` make. Binding it calls the descriptor."""
-    return core.make("method", descriptor, functions)
-
-
-def as_property(functions: Value, instance: Value, owner: Value) -> Value:
-    return wrapped(as_property, *functions) if instance is None else functions[0](instance)
-
-
-def as_static(functions: Value, instance: Value, owner: Value) -> Value:
-    return functions[0]
-
-
-def as_class_method(functions: Value, instance: Value, owner: Value) -> Value:
-    if not is_a(functions[0], "function", "closure"):
-        core.unsupported("a class method that is not a function")
-    return core.make("method", functions[0], owner)
-
-
-def as_factory(functions: Value, instance: Value, owner: Value) -> Value:
-    """A dataclass's default factory, which is no attribute of its instances."""
-    return core.unbound()
-
-
-def made_by(value: Value, descriptor: Function) -> bool:
-    return is_a(value, "method") and prim.tuple_getitem(value, 0) is descriptor
-
-
-def _bind(attribute: Value, instance: Value, owner: Value) -> Value:
-    """What an attribute of a class gives for an instance, or for None. A built-in type has no `owner`."""
-    if is_a(attribute, "function", "closure"):
-        if instance is None or (owner is not None and _is_builtin(attribute)):
-            return attribute
-        return core.make("method", attribute, instance)
-    if defines(attribute, "__get__"):
-        return call_special(attribute, "__get__", instance, owner)
-    if (
-        made_by(attribute, as_property)
-        or made_by(attribute, as_static)
-        or made_by(attribute, as_class_method)
-        or made_by(attribute, as_factory)
-    ):
-        return attribute(instance, owner)
-    return attribute
-
-
-def _is_builtin(function: Function) -> bool:
-    """Python binds none of its own functions. Of NumPy's, it binds those that NumPy does not write in C."""
-    path = core.public_name(function)
-    if path is None:
-        return False
-    if core.characters(path)[:6] == core.characters("numpy."):
-        core.unsupported("{0} as a method; wrap it in staticmethod", path)
-    return True
-
-
-def bind_to_class(hook: Value, cls: Value) -> Value:
-    """`__init_subclass__` and `__class_getitem__` are class methods even without the decorator."""
-    return core.make("method", hook, cls) if is_a(hook, "function", "closure") else _bind(hook, None, cls)
-
-
-def special(x: Value, name: str) -> Value:
-    """An attribute of the class of x, or the unbound value."""
-    if not is_a(x, "record"):
-        return core.unbound()
-    return classes.inherited(classes.lineage(prim.tuple_getitem(x, 0)), name)
-
-
-def defines(x: Value, name: str) -> bool:
-    return is_a(x, "record") and not is_a(special(x, name), "unbound")
-
-
-def call_special(x: Value, name: str, /, *args: Value, **kwargs: Value) -> Value:
-    method = special(x, name)
-    if is_a(method, "unbound"):
-        return python.type_error("{0} has no method {1}", x, name)
-    return _bind(method, x, prim.tuple_getitem(x, 0))(*args, **kwargs)
-
-
-def is_private(name: str) -> bool:
-    letters = core.characters(name)
-    return letters[:2] == ("_", "_") and letters[-2:] != ("_", "_")
-
-
 def _of_class(x: Value, name: str) -> Value:
     """An attribute that an instance does not hold itself, or the unbound value."""
     cls = prim.tuple_getitem(x, 0)
     if cls is Super:
         return _of_super(x, name)
-    attribute = core.unbound() if name == "__qualname__" else special(x, name)
+    attribute = core.unbound() if name == "__qualname__" else protocols.special(x, name)
     if not is_a(attribute, "unbound"):
-        if defines(x, "__getattr__") and core.may_raise("AttributeError", _bind, attribute, x, cls):
+        if protocols.defines(x, "__getattr__") and core.may_raise(
+            "AttributeError", protocols.bind, attribute, x, cls
+        ):
             core.unsupported("falling back on __getattr__ when '{0}' raises AttributeError", name)
-        return _bind(attribute, x, cls)
+        return protocols.bind(attribute, x, cls)
     if name == "__class__":
         return cls
-    if name == "__dict__" and not classes.declares(cls, "__sorus_settable__"):
+    if name == "__dict__" and not ancestry.declares(cls, "__sorus_settable__"):
         return core.make("record", Attributes, "owner", x)
-    if classes.declares(Root, name):
-        return _bind(core.get(Root, name), x, cls)
+    if ancestry.declares(Root, name):
+        return protocols.bind(core.get(Root, name), x, cls)
     _refuse_built_in(x, cls, name)
-    return call_special(x, "__getattr__", name) if defines(x, "__getattr__") else core.unbound()
+    return (
+        protocols.call_special(x, "__getattr__", name)
+        if protocols.defines(x, "__getattr__")
+        else core.unbound()
+    )
 
 
 def _refuse_among(names: Value, x: Value, name: str) -> None:
@@ -147,20 +71,20 @@ def _refuse_among(names: Value, x: Value, name: str) -> None:
 def _refuse_built_in(x: Value, cls: Value, name: str) -> None:
     """For an attribute that was not found, but that Python may give to a class and its instances."""
     _refuse_among(_BUILT_IN_ATTRIBUTES, x, name)
-    if classes.has(cls, "__sorus_exception__"):
+    if ancestry.has(cls, "__sorus_exception__"):
         _refuse_among(_EXCEPTION_ATTRIBUTES, x, name)
-    if classes.has(cls, "__sorus_fill__"):
+    if ancestry.has(cls, "__sorus_fill__"):
         _refuse_among(_NAMED_TUPLE_ATTRIBUTES, x, name)
 
 
 def has_fallback(x: Value, name: str) -> bool:
-    return defines(x, name) or defines(x, "__getattr__")
+    return protocols.defines(x, name) or protocols.defines(x, "__getattr__")
 
 
 def _of_instance(x: Value, name: str) -> Value:
     guarded = core.get(prim.tuple_getitem(x, 0), "__sorus_data_descriptors__")
     if not is_a(guarded, "unbound") and core.position(guarded, name) is not None:
-        if classes.is_data_descriptor(special(x, name)):
+        if protocols.is_data_descriptor(protocols.special(x, name)):
             return _of_class(x, name)
     own = core.get(x, name)
     if not core.may_be_unbound(own) or (core.may_be_bound(own) and not has_fallback(x, name)):
@@ -172,42 +96,42 @@ def _of_type(cls: Value, name: str) -> Value:
     if name == "__name__":
         return core.class_name(cls)
     if name == "__qualname__":
-        return classes.qualified_name(cls)
+        return ancestry.qualified_name(cls)
     if name == "__class__":
         return type(cls)
-    attribute = classes.inherited(classes.lineage(Root if cls is object else cls), name)
-    if classes.has(cls, "__sorus_fill__"):
-        _refuse_among(classes.inherited(classes.lineage(cls), "_fields"), cls, name)
-    for each in classes.lineage(cls):
+    attribute = ancestry.inherited(ancestry.lineage(Root if cls is object else cls), name)
+    if ancestry.has(cls, "__sorus_fill__"):
+        _refuse_among(ancestry.inherited(ancestry.lineage(cls), "_fields"), cls, name)
+    for each in ancestry.lineage(cls):
         _refuse_among(core.get(each, "__sorus_slots__"), cls, name)
     if is_a(attribute, "unbound"):
         _refuse_built_in(cls, cls, name)
         _refuse_among(_CLASS_ATTRIBUTES, cls, name)
-        classes.refuse_metaclass(cls)
+        ancestry.refuse_metaclass(cls)
     is_hook = name == "__init_subclass__" or name == "__class_getitem__"
-    return bind_to_class(attribute, cls) if is_hook else _bind(attribute, None, cls)
+    return protocols.bind_to_class(attribute, cls) if is_hook else protocols.bind(attribute, None, cls)
 
 
 def find(x: Value, name: str) -> Value:
     """An attribute, or the unbound value."""
-    if is_a(x, "scalar") and scalars._lacks(x, name):
+    if is_a(x, "scalar") and hooks.scalar_lacks(x, name):
         return core.unbound()
     if is_a(x, "array", "scalar"):
         attribute = core.lookup("ndarray", name)
         is_own = is_a(x, "scalar") and is_a(attribute, "unbound")
-        return _bind(core.lookup("scalars", name) if is_own else attribute, x, None)
+        return protocols.bind(core.lookup("scalars", name) if is_own else attribute, x, None)
     if is_a(x, "record"):
         return _of_instance(x, name)
     if is_a(x, "class"):
         return _of_type(x, name)
     if is_a(x, "name"):
         return core.lookup(x, name)
-    if made_by(x, as_property) and name == "setter":
-        return lambda setter: wrapped(as_property, prim.tuple_getitem(x, 1)[0], setter)
+    if protocols.made_by(x, protocols.as_property) and name == "setter":
+        return lambda setter: protocols.wrapped(protocols.as_property, prim.tuple_getitem(x, 1)[0], setter)
     if is_a(x, "list", "dict", "str", "text") and core.position(_METHODS, name) is None:
         return core.unbound()
     kind = "number" if is_a(x, "number") else "text" if is_a(x, "str") else core.kind(x)
-    return _bind(core.lookup(core.text("{0}s", kind), name), x, None)
+    return protocols.bind(core.lookup(core.text("{0}s", kind), name), x, None)
 
 
 def get(x: Value, name: str) -> Value:
@@ -215,12 +139,18 @@ def get(x: Value, name: str) -> Value:
     if core.may_be_bound(attribute):
         return core.defined(attribute, name, "AttributeError", "the object has no attribute '{0}'")
     is_mistake = (
-        is_a(x, "array") and core.position(ndarray._ABSENT, name) is None and core.characters(name)[0] != "_"
+        is_a(x, "array")
+        and core.position(hooks.ABSENT_FROM_ARRAYS, name) is None
+        and core.characters(name)[0] != "_"
     )
-    if is_mistake or (is_a(x, "scalar") and scalars._lacks(x, name)) or is_a(x, "record", "class", "None"):
+    if (
+        is_mistake
+        or (is_a(x, "scalar") and hooks.scalar_lacks(x, name))
+        or is_a(x, "record", "class", "None")
+    ):
         cls = prim.tuple_getitem(x, 0) if is_a(x, "record") else x
-        meant = core.suggestion(name, x, *(classes.lineage(cls) if is_a(cls, "class") else ()))
-        return python.attribute_error("{0} has no attribute '{1}'{2}", x, name, meant)
+        meant = core.suggestion(name, x, *(ancestry.lineage(cls) if is_a(cls, "class") else ()))
+        return errors.attribute_error("{0} has no attribute '{1}'{2}", x, name, meant)
     meant = core.suggestion(name, x) if is_a(x, "name") else ""
     return core.unsupported("the attribute '{1}' of {0}{2}", x, name, meant)
 
@@ -231,16 +161,16 @@ def store(x: Value, name: str, value: Value) -> None:
 
 def assign(x: Value, name: str, value: Value) -> None:
     """`object.__setattr__`"""
-    attribute, settable = special(x, name), core.get(prim.tuple_getitem(x, 0), "__sorus_settable__")
-    if made_by(attribute, as_property):
+    attribute, settable = protocols.special(x, name), core.get(prim.tuple_getitem(x, 0), "__sorus_settable__")
+    if protocols.made_by(attribute, protocols.as_property):
         accessors = prim.tuple_getitem(attribute, 1)
         prim.check(len(accessors) == 2, "AttributeError", "the property '{0}' has no setter", name)
         accessors[1](x, value)
-    elif defines(attribute, "__set__"):
-        call_special(attribute, "__set__", x, value)
+    elif protocols.defines(attribute, "__set__"):
+        protocols.call_special(attribute, "__set__", x, value)
     elif core.position(("__class__", "__dict__"), name) is not None:
         core.unsupported("setting the attribute '{1}' of {0}", x, name)
-    elif defines(attribute, "__delete__") or (
+    elif protocols.defines(attribute, "__delete__") or (
         not is_a(settable, "unbound") and core.position(settable, name) is None
     ):
         prim.raise_("AttributeError", "the attribute '{0}' cannot be set", name)
@@ -250,13 +180,13 @@ def assign(x: Value, name: str, value: Value) -> None:
 
 def put(x: Value, name: str, value: Value) -> None:
     if is_a(x, "array"):
-        ndarray._set(x, name, value)
+        hooks.set_array_attribute(x, name, value)
     elif is_a(x, "None", "number"):
-        python.attribute_error("{0} has no attribute '{1}' that can be set", x, name)
+        errors.attribute_error("{0} has no attribute '{1}' that can be set", x, name)
     elif not is_a(x, "record"):
         core.unsupported("setting the attribute '{1}' of {0}", x, name)
-    elif defines(x, "__setattr__"):
-        call_special(x, "__setattr__", name, value)
+    elif protocols.defines(x, "__setattr__"):
+        protocols.call_special(x, "__setattr__", name, value)
     else:
         assign(x, name, value)
 
@@ -267,7 +197,7 @@ class Attributes:
     owner: Value
 
     def _entry(self, name: str) -> Value:
-        if defines(self.owner, "_fields") or defines(self.owner, "__slots__"):
+        if protocols.defines(self.owner, "_fields") or protocols.defines(self.owner, "__slots__"):
             core.unsupported("the __dict__ of {0}, which has slots", self.owner)
         return core.get(self.owner, name)
 
@@ -315,24 +245,27 @@ class Root:
 
 
 def _of_super(proxy: Value, name: str) -> Value:
-    attribute, bound = classes.inherited(core.get(proxy, "__sorus_rest__"), name), core.get(proxy, "__self__")
+    attribute, bound = (
+        ancestry.inherited(core.get(proxy, "__sorus_rest__"), name),
+        core.get(proxy, "__self__"),
+    )
     if is_a(attribute, "unbound"):
         _refuse_built_in(proxy, bound if is_a(bound, "class") else prim.tuple_getitem(bound, 0), name)
     if not is_a(bound, "class"):
-        return _bind(attribute, bound, prim.tuple_getitem(bound, 0))
+        return protocols.bind(attribute, bound, prim.tuple_getitem(bound, 0))
     is_hook = name == "__init_subclass__" or name == "__class_getitem__"
-    return bind_to_class(attribute, bound) if is_hook else _bind(attribute, None, bound)
+    return protocols.bind_to_class(attribute, bound) if is_hook else protocols.bind(attribute, None, bound)
 
 
 def identity(cls: Value) -> Value:
-    return classes.note(cls, "__sorus_identity__", prim.tuple_getitem(cls, 0))
+    return ancestry.note(cls, "__sorus_identity__", prim.tuple_getitem(cls, 0))
 
 
 def super_of(owner: Value, instance: Value) -> Value:
     """`owner` is the identity of the class whose method calls `super()`."""
-    lineage = classes.lineage(instance if is_a(instance, "class") else prim.tuple_getitem(instance, 0))
+    lineage = ancestry.lineage(instance if is_a(instance, "class") else prim.tuple_getitem(instance, 0))
     for position, cls in enumerate(lineage):
         if identity(cls) is owner:
             rest = (*lineage[position + 1 :], Root)
             return core.make("record", Super, "__sorus_rest__", rest, "__self__", instance)
-    return python.type_error("{0} is not an instance of the class that calls super()", instance)
+    return errors.type_error("{0} is not an instance of the class that calls super()", instance)

@@ -1,6 +1,8 @@
 """Which method an operator or a conversion calls when an instance is among its operands."""
 
-from . import Value, classes, core, is_a, numpy, objects, python
+from .. import Value, core
+from ..core import is_a
+from . import ancestry, errors, hooks, numerics, objects, protocols
 
 # Given an object that has a method of its own name, each of these functions of NumPy's calls that.
 _DELEGATED = core.split(
@@ -11,8 +13,8 @@ _DELEGATED = core.split(
 
 def method(x: Value, name: str, other: Value) -> Value:
     """What a special method gives, or NotImplemented if there is none."""
-    if objects.defines(x, name):
-        return objects.call_special(x, name, other)
+    if protocols.defines(x, name):
+        return protocols.call_special(x, name, other)
     equal = method(x, "__eq__", other) if name == "__ne__" else NotImplemented
     return NotImplemented if equal is NotImplemented else not equal
 
@@ -25,8 +27,8 @@ def apply(a: Value, b: Value, name: str, mirror: Value) -> Value:
             return method(b, reflected, a if name == "matmul" else a.item())
         return _by_numpy(a, b, name)
     both = is_a(a, "record") and is_a(b, "record")
-    goes_first = both and classes.is_proper_subclass(type(b), type(a))
-    if goes_first and (mirror or classes.overrides(type(b), type(a), reflected)):
+    goes_first = both and ancestry.is_proper_subclass(type(b), type(a))
+    if goes_first and (mirror or ancestry.overrides(type(b), type(a), reflected)):
         result = method(b, reflected, a)
         return method(a, forward, b) if result is NotImplemented else result
     result = method(a, forward, b)
@@ -34,21 +36,21 @@ def apply(a: Value, b: Value, name: str, mirror: Value) -> Value:
         return result
     if is_a(a, "record") and (is_a(b, "array") or (is_a(b, "scalar") and _is_array_like(a))):
         return _by_numpy(a, b, name)
-    if is_a(a, "record") and is_a(b, "scalar") and name != "matmul" and objects.defines(a, forward):
+    if is_a(a, "record") and is_a(b, "scalar") and name != "matmul" and protocols.defines(a, forward):
         return method(a, forward, b.item())  # NumPy tries again with Python's number.
     return NotImplemented if both and not mirror and type(a) is type(b) else method(b, reflected, a)
 
 
 def _wins_over(x: Value, numeric: Value) -> bool:
     """Whether an array or a scalar of NumPy's leaves an operator to an instance on its right."""
-    if objects.defines(x, "__array_ufunc__"):
-        return objects.special(x, "__array_ufunc__") is None
+    if protocols.defines(x, "__array_ufunc__"):
+        return protocols.special(x, "__array_ufunc__") is None
     own = 0.0 if is_a(numeric, "array") else -1000000.0
     return _has(x, "__array_priority__") and objects.get(x, "__array_priority__") > own
 
 
 def _has(x: Value, name: str) -> bool:
-    return objects.defines(x, name) or not is_a(core.get(x, name), "unbound")
+    return protocols.defines(x, name) or not is_a(core.get(x, name), "unbound")
 
 
 def _is_array_like(x: Value) -> bool:
@@ -69,7 +71,7 @@ def as_operand(x: Value) -> Value:
         return x
     if _has(x, "__array_priority__"):
         core.unsupported("giving NumPy {0}, which has __array_priority__", x)
-    return numpy.asarray(x)
+    return hooks.asarray(x)
 
 
 def as_array(x: Value) -> Value:
@@ -77,13 +79,13 @@ def as_array(x: Value) -> Value:
     for hook in ("__array_ufunc__", "__array_function__", "__array_wrap__", "__array_interface__"):
         if _has(x, hook):
             core.unsupported("giving NumPy {0}, which has {1}", x, hook)
-    if objects.defines(x, "__array__") or objects.defines(x, "_fields"):
+    if protocols.defines(x, "__array__") or protocols.defines(x, "_fields"):
         for name in _DELEGATED:
             if _has(x, name):
                 core.unsupported("giving NumPy {0}, whose own '{1}' it may call", x, name)
-    if not objects.defines(x, "__array__"):
+    if not protocols.defines(x, "__array__"):
         return x
-    result = objects.call_special(x, "__array__")
+    result = protocols.call_special(x, "__array__")
     if not is_a(result, "array"):
         raise ValueError("__array__() must return an array")
     return result
@@ -91,9 +93,9 @@ def as_array(x: Value) -> Value:
 
 def converted(x: Value, name: str, kind: Value) -> Value:
     """What a method such as `__float__` gives, which has to be of that kind."""
-    result = objects.call_special(x, name)
+    result = protocols.call_special(x, name)
     if not isinstance(result, kind):
-        python.type_error("{0}() must return {1}, not {2}", name, kind, result)
+        errors.type_error("{0}() must return {1}, not {2}", name, kind, result)
     return kind(result)
 
 
@@ -102,10 +104,20 @@ def as_number(x: Value, kind: Value) -> Value:
     if not is_a(x, "record"):
         return x
     name = core.text("__{0}__", kind)
-    if objects.defines(x, name):
+    if protocols.defines(x, name):
         return converted(x, name, kind)
     if kind is complex:
         return as_number(x, float)
-    if not objects.defines(x, "__index__"):
-        python.type_error("{0} cannot be converted to {1}", x, kind)
-    return kind(python.as_index(x))
+    if not protocols.defines(x, "__index__"):
+        errors.type_error("{0} cannot be converted to {1}", x, kind)
+    return kind(as_index(x))
+
+
+def as_index(x: Value) -> int:
+    if is_a(x, "int"):
+        return x
+    if is_a(x, "bool") or (is_a(x, "scalar", "array") and numerics.is_integer(x) and not core.shape(x)):
+        return int(x)
+    return (
+        converted(x, "__index__", int) if is_a(x, "record") else errors.type_error("{0} is not an integer", x)
+    )

@@ -1,68 +1,34 @@
 """The meaning of Python's operators, where composite/arithmetic/operators.cc falls back on it."""
 
-from . import (
-    Function,
-    Number,
-    Value,
-    classes,
-    complexes,
-    core,
-    derivatives,
-    dicts,
-    is_a,
-    iterators,
-    lists,
-    meta,
-    numpy,
-    objects,
-    overloads,
-    prim,
-    texts,
-    ufunc,
-)
-
-
-def type_error(pattern: str, *values: Value) -> Value:
-    return core.fail("type-error", "TypeError", pattern, *values)
-
-
-def attribute_error(pattern: str, *values: Value) -> Value:
-    return core.fail("no-attribute", "AttributeError", pattern, *values)
-
-
-def refuse_unless(holds: bool, pattern: str, *values: Value) -> None:
-    """For input that only the run can tell to be beyond Sorus."""
-    prim.check(holds, "CompileError", f"unsupported: {pattern}", *values)
-
-
-def value_error(pattern: str, *values: Value) -> Value:
-    return core.fail("bad-argument", "ValueError", pattern, *values)
-
-
-def refuse_options(function: str, options: Value, valid: str) -> None:
-    """Checks the **keywords that stand for those of the original which are beyond Sorus."""
-    for name in options:
-        if name not in core.split(valid):
-            type_error("{0}() has no keyword argument '{1}'", function, name)
-        core.unsupported("the argument '{1}' of {0}()", function, name)
-
-
-def at_most_one(rest: Value, name: str) -> None:
-    """Checks the *args that stand for one optional argument, which may be any value."""
-    if core.length(rest) > 1:
-        type_error("{0}() was given too many arguments", name)
+from .. import Function, Number, Value, core, meta, prim, ufunc
+from ..core import is_a
+from . import ancestry, classes, complexes, derivatives, dicts, errors, exceptions, hooks, iterators, lists
+from . import numerics, objects, overloads, protocols, texts
 
 
 def call(callee: Value, /, *args: Value, **kwargs: Value) -> Value:
-    if is_a(callee, "dtype") and not numpy._is_dtype(callee):
+    if is_a(callee, "dtype") and not numerics.is_dtype(callee):
         return _complex(*args, **kwargs) if callee is complex else _convert(callee, *args, **kwargs)
-    if numpy._is_scalar_type(callee):
-        return numpy._new_scalar(core.get(callee, "__sorus_dtype__"), *args, **kwargs)
+    if numerics.is_scalar_type(callee):
+        return hooks.new_scalar(core.get(callee, "__sorus_dtype__"), *args, **kwargs)
     if is_a(callee, "class"):
-        return classes.instantiate(callee, args, kwargs)
-    if objects.defines(callee, "__call__"):
-        return objects.call_special(callee, "__call__", *args, **kwargs)
-    return type_error("{0} is not callable", callee)
+        return _instantiate(callee, args, kwargs)
+    if protocols.defines(callee, "__call__"):
+        return protocols.call_special(callee, "__call__", *args, **kwargs)
+    return errors.type_error("{0} is not callable", callee)
+
+
+def _instantiate(cls: Value, args: Value, kwargs: Value) -> Value:
+    if ancestry.declares(cls, "__sorus_metaclass_call__"):
+        ancestry.refuse_metaclass(cls)
+    if ancestry.declares(cls, "__sorus_abstract__"):
+        errors.type_error("the abstract {0} has no instances", cls)
+    instance = core.make("record", cls)
+    if protocols.defines(instance, "__sorus_exception__"):
+        return exceptions.initialised(instance, args, kwargs)
+    if protocols.defines(instance, "__sorus_fill__"):
+        protocols.call_special(instance, "__sorus_fill__", args, kwargs)
+    return classes.initialised(instance, args, kwargs)
 
 
 def _complex(real: Value = 0, imag: Value = ...) -> Value:
@@ -71,7 +37,7 @@ def _complex(real: Value = 0, imag: Value = ...) -> Value:
     if is_a(real, "str"):
         return core.unsupported("reading a number from a string")
     if core.shape(real):
-        return type_error("{0} cannot be converted to complex", real)
+        return errors.type_error("{0} cannot be converted to complex", real)
     if imag is ...:
         return meta.convert(real, complex)
     if core.dtype_kind(real) != "c" and core.dtype_kind(imag) != "c":
@@ -84,7 +50,7 @@ def _convert(kind: Value, x: Value = 0, /, base: Value = None) -> Value:
     if base is not None:
         if kind is int and is_a(x, "str", "text"):
             return core.unsupported("reading a number from a string")
-        return type_error("only int() of a string takes a base")
+        return errors.type_error("only int() of a string takes a base")
     if kind is bool:
         return True if x else False
     if is_a(x, "str"):
@@ -92,15 +58,15 @@ def _convert(kind: Value, x: Value = 0, /, base: Value = None) -> Value:
     if is_a(x, "record"):
         return overloads.as_number(x, kind)
     if not is_a(x, "bool", "int", "float", "scalar", "array") or core.length(core.shape(x)) > 0:
-        return type_error("{0} cannot be converted to {1}", x, kind)
+        return errors.type_error("{0} cannot be converted to {1}", x, kind)
     if is_a(x, "array") and core.dtype_kind(x) == "c":
-        return type_error("{0} cannot be converted to {1}", x, kind)
+        return errors.type_error("{0} cannot be converted to {1}", x, kind)
     return meta.convert_item(x[()] if is_a(x, "array") else x, kind)
 
 
 def _number_from_text(kind: Value, text: str) -> Number:
     if kind is float and text in ("inf", "-inf", "+inf", "nan"):
-        return numpy.nan if text == "nan" else -numpy.inf if text == "-inf" else numpy.inf
+        return numerics.nan if text == "nan" else -numerics.inf if text == "-inf" else numerics.inf
     return core.unsupported("reading a number from a string")
 
 
@@ -115,7 +81,7 @@ def define(statement: Function, *cells: Value) -> None:
 
 def enter(manager: Value) -> None:
     """Opens a `with` statement, whose end must have nothing to do."""
-    if not isinstance(manager, numpy.errstate):
+    if not isinstance(manager, hooks.errstate):
         core.unsupported("a 'with' statement on {0}", manager)
 
 
@@ -129,12 +95,16 @@ def truth(x: Value) -> bool:
         return x is not None and x != ""
     if is_a(x, "text"):
         return texts.has_characters(x)
-    if objects.defines(x, "__bool__"):
-        answer = objects.call_special(x, "__bool__")
+    if protocols.defines(x, "__bool__"):
+        answer = protocols.call_special(x, "__bool__")
         return (
-            answer if is_a(answer, "bool") else type_error("__bool__() must return a bool, not {0}", answer)
+            answer
+            if is_a(answer, "bool")
+            else errors.type_error("__bool__() must return a bool, not {0}", answer)
         )
-    return len(x) > 0 if is_a(x, "tuple", "list", "dict", "range") or objects.defines(x, "__len__") else True
+    return (
+        len(x) > 0 if is_a(x, "tuple", "list", "dict", "range") or protocols.defines(x, "__len__") else True
+    )
 
 
 def _both_numbers(a: Value, b: Value) -> bool:
@@ -151,13 +121,13 @@ def _mixes_with_numpy(a: Value, b: Value) -> bool:
 def binary(a: Value, b: Value, name: str, symbol: str, mirror: Value = None) -> Value:
     if _mixes_with_numpy(a, b):
         name = core.text("{0}_", name) if name == "and" or name == "or" else name
-        return core.lookup("operator", name)(numpy.asarray(a), numpy.asarray(b))
+        return core.lookup("operator", name)(hooks.asarray(a), hooks.asarray(b))
     result = overloads.apply(a, b, name, mirror)
     if result is not NotImplemented:
         return result
     if is_a(a, "str", "text") and (name == "mod" or name == "mul" or is_a(b, "str", "text")):
         return core.unsupported("'{0}' on a string", symbol)
-    return type_error("'{0}' does not apply to {1} and {2}", symbol, a, b)
+    return errors.type_error("'{0}' does not apply to {1} and {2}", symbol, a, b)
 
 
 def _overloadable(name: str, symbol: str) -> Function:
@@ -205,10 +175,10 @@ def add(a: Value, b: Value) -> Value:
 def mul(a: Value, b: Value) -> Value:
     if (
         is_a(a, "tuple", "list", "str")
-        and objects.defines(b, "__index__")
-        and not objects.defines(b, "__rmul__")
+        and protocols.defines(b, "__index__")
+        and not protocols.defines(b, "__rmul__")
     ):
-        return a * as_index(b)
+        return a * overloads.as_index(b)
     if is_a(b, "tuple", "list", "str") and is_a(a, "bool", "int", "scalar"):
         return b * a
     if is_a(a, "tuple", "list", "str") and (is_a(b, "bool", "int", "scalar")):
@@ -260,45 +230,45 @@ def pow(a: Value, b: Value) -> Value:
         numeric = is_a(a, "number", "array") and is_a(b, "number", "array")
         if is_a(a, "complex") and isinstance(b, float):
             return pow(a, float(b))
-        return numpy._power_operator(a, b) if numeric else binary(a, b, "pow", "**")
+        return hooks.power_operator(a, b) if numeric else binary(a, b, "pow", "**")
     if core.promote(a, b) is complex:
         return derivatives.like(complexes.power(complex(a), complex(b)), lambda: complex(ufunc.power(a, b)))
     if core.promote(a, b, int) is int and not (core.is_constant(b) and b < 0):
-        refuse_unless(b >= 0, "an int to the negative power {0}; make one a float", b)
+        errors.refuse_unless(b >= 0, "an int to the negative power {0}; make one a float", b)
         return prim.power(meta.convert(a, int), meta.convert(b, int))
     a, b = meta.convert(a, float), meta.convert(b, float)
     if b < 0:
-        prim.check((a != 0) | (b == -numpy.inf), "ZeroDivisionError", "zero to a negative power")
+        prim.check((a != 0) | (b == -numerics.inf), "ZeroDivisionError", "zero to a negative power")
     if b != prim.floor(b):
-        real = (a >= 0) | (a != a) | (a == -numpy.inf) | (b != b)
-        refuse_unless(real, "{0} to the power {1}, which is complex", a, b)
+        real = (a >= 0) | (a != a) | (a == -numerics.inf) | (b != b)
+        errors.refuse_unless(real, "{0} to the power {1}, which is complex", a, b)
     result = prim.power(a, b)
-    if prim.abs(result) == numpy.inf:
-        from_infinity = (prim.abs(a) == numpy.inf) | (prim.abs(b) == numpy.inf)
+    if prim.abs(result) == numerics.inf:
+        from_infinity = (prim.abs(a) == numerics.inf) | (prim.abs(b) == numerics.inf)
         prim.check(from_infinity, "OverflowError", "the power is too large for a float")
     return result
 
 
 def matmul(a: Value, b: Value) -> Value:
     return (
-        numpy._matrix_product(a, b) if is_a(a, "array") and is_a(b, "array") else binary(a, b, "matmul", "@")
+        hooks.matrix_product(a, b) if is_a(a, "array") and is_a(b, "array") else binary(a, b, "matmul", "@")
     )
 
 
 def neg(x: Value) -> Value:
-    return objects.call_special(x, "__neg__")
+    return protocols.call_special(x, "__neg__")
 
 
 def invert(x: Value) -> Value:
-    return objects.call_special(x, "__invert__")
+    return protocols.call_special(x, "__invert__")
 
 
 def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
     """target += operand, and its relatives."""
     if is_a(target, "array") and name == "matmul":
-        return numpy._deliver(target, plain(target, overloads.as_operand(operand)), "same_kind")
+        return hooks.deliver(target, plain(target, overloads.as_operand(operand)), "same_kind")
     if is_a(target, "array"):
-        return numpy._store(target, plain(target, overloads.as_operand(operand)))
+        return hooks.store(target, plain(target, overloads.as_operand(operand)))
     # A list gives way to the operand's own method, so `[1] += np.ones(1)` is an array.
     if is_a(target, "list") and name == "add" and is_a(operand, "array", "scalar"):
         return plain(target, operand)
@@ -309,7 +279,7 @@ def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
     if is_a(target, "list") and name == "add":
         lists.extend(target, operand)
     elif is_a(target, "list") and name == "mul":
-        target[:] = target * as_index(operand)
+        target[:] = target * overloads.as_index(operand)
     elif is_a(target, "dict") and name == "or":
         dicts.update(target, operand)
     else:
@@ -329,30 +299,18 @@ def eq(a: Value, b: Value) -> Value:
             else a is b
         )
     if _mixes_with_numpy(a, b):
-        return numpy.asarray(a) == numpy.asarray(b)
+        return hooks.asarray(a) == hooks.asarray(b)
     if is_a(a, "array", "text") or is_a(b, "array", "text"):
         return core.unsupported("comparing {0} with {1}", a, b)
-    if numpy._is_dtype(a) or numpy._is_dtype(b):
-        return numpy._same_dtype(a, b)
+    if numerics.is_dtype(a) or numerics.is_dtype(b):
+        return hooks.same_dtype(a, b)
     if core.kind(a) is not core.kind(b):
         return False
     if is_a(a, "tuple", "list", "range"):
-        return len(a) == len(b) and all(same_item(x, y) for x, y in zip(a, b))
+        return len(a) == len(b) and all(lists.same_item(x, y) for x, y in zip(a, b))
     if is_a(a, "dict"):
-        return len(a) == len(b) and all(key in b and same_item(a[key], b[key]) for key in a)
+        return len(a) == len(b) and all(key in b and lists.same_item(a[key], b[key]) for key in a)
     return a is b
-
-
-def same_item(a: Value, b: Value) -> bool:
-    """How a container compares its items: by identity first. Numbers have none, which shows in NaN."""
-    if is_a(a, "number") and core.kind(a) is core.kind(b) and numpy._is_inexact(a):
-        is_decided = (a == a) | (b == b)
-        refuse_unless(is_decided, "comparing two NaN that may be one object")
-    # Any other object is sure to equal itself.
-    may_differ = is_a(a, "array") or (
-        objects.defines(a, "__eq__") and not objects.defines(a, "__sorus_fields__")
-    )
-    return (may_differ and a is b) or bool(a == b)
 
 
 def ne(a: Value, b: Value) -> Value:
@@ -369,7 +327,7 @@ def _ordering(name: str, symbol: str, mirror: str) -> Function:
             return binary(a, b, name, symbol, mirror)
         op = core.lookup("operator", name)
         for x, y in zip(a, b):
-            if not same_item(x, y):
+            if not lists.same_item(x, y):
                 return op(x, y)
         return op(len(a), len(b))
 
@@ -384,7 +342,7 @@ ge = _ordering("ge", ">=", "__le__")
 
 def getitem(x: Value, index: Value) -> Value:
     if is_a(x, "array", "scalar"):
-        return numpy._read(x, index)
+        return hooks.read_array(x, index)
     if is_a(x, "dict"):
         return dicts.__getitem__(x, index)
     if is_a(x, "class") and not is_a(objects.find(x, "__class_getitem__"), "unbound"):
@@ -392,25 +350,27 @@ def getitem(x: Value, index: Value) -> Value:
     if is_a(x, "str", "text", "class", "name", "function"):
         return core.unsupported("indexing {0}", x)
     if not is_a(x, "tuple", "list", "range"):
-        return objects.call_special(x, "__getitem__", index)
+        return protocols.call_special(x, "__getitem__", index)
     if is_a(index, "slice"):
         return iterators.sliced_range(x, index) if is_a(x, "range") else lists.sliced(x, index)
     if is_a(x, "range"):
-        return x.start + x.step * meta.wrap_index(as_index(index), len(x), "range index out of range")
-    return x[as_index(index)]
+        return x.start + x.step * meta.wrap_index(
+            overloads.as_index(index), len(x), "range index out of range"
+        )
+    return x[overloads.as_index(index)]
 
 
 def setitem(x: Value, index: Value, value: Value) -> None:
     if is_a(x, "array"):
-        numpy._write(x, index, value)
+        hooks.write_array(x, index, value)
     elif is_a(x, "dict"):
         dicts.__setitem__(x, index, value)
     elif is_a(x, "list") and is_a(index, "slice"):
         lists.assign_slice(x, index, value)
     elif is_a(x, "list"):
-        core.set_item(x, as_index(index), value)
+        core.set_item(x, overloads.as_index(index), value)
     else:
-        objects.call_special(x, "__setitem__", index, value)
+        protocols.call_special(x, "__setitem__", index, value)
 
 
 def delitem(x: Value, index: Value) -> None:
@@ -419,19 +379,7 @@ def delitem(x: Value, index: Value) -> None:
     elif is_a(x, "list", "dict"):
         x.pop(index)
     else:
-        objects.call_special(x, "__delitem__", index)
-
-
-def as_index(x: Value) -> int:
-    if is_a(x, "int"):
-        return x
-    if is_a(x, "bool") or (is_a(x, "scalar", "array") and numpy._is_integer(x) and not core.shape(x)):
-        return int(x)
-    return (
-        overloads.converted(x, "__index__", int)
-        if is_a(x, "record")
-        else type_error("{0} is not an integer", x)
-    )
+        protocols.call_special(x, "__delitem__", index)
 
 
 def plain(x: Value) -> Value:
@@ -440,7 +388,7 @@ def plain(x: Value) -> Value:
         return {key: plain(x[key]) for key in x}
     if is_a(x, "list"):
         return [plain(item) for item in x]
-    if is_a(x, "tuple") or objects.defines(x, "_fields"):
+    if is_a(x, "tuple") or protocols.defines(x, "_fields"):
         return meta.map(plain, tuple(x))
     if is_a(x, "record", "class", "function", "closure", "method", "range", "slice", "name"):
         return core.unsupported("returning {0} from the entry", x)

@@ -1,6 +1,6 @@
 """The attributes of ranges."""
 
-from . import prim
+from .. import prim
 
 start = property(lambda x: prim.tuple_getitem(x, 0))
 stop = property(lambda x: prim.tuple_getitem(x, 1))

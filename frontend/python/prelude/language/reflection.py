@@ -3,7 +3,9 @@
 The library's modules and classes have names that their originals lack, and lack some that those have.
 """
 
-from . import Value, classes, core, dicts, is_a, iterators, ndarray, numpy, objects, prim, python, scalars
+from .. import Value, core, prim
+from ..core import is_a
+from . import ancestry, hooks, iterators, numerics, objects, python
 
 # Programs tell kinds of value apart by these. Of the library's values, only arrays and types have the first.
 _OF_ARRAYS = ("shape", "dtype", "ndim")
@@ -15,11 +17,11 @@ def _stands_in(x: Value) -> bool:
     if not is_a(x, "record", "class"):
         return False
     cls = x if is_a(x, "class") else prim.tuple_getitem(x, 0)
-    if cls is object or classes.has(cls, "__sorus_exception__") or classes.has(cls, "__sorus_fill__"):
+    if cls is object or ancestry.has(cls, "__sorus_exception__") or ancestry.has(cls, "__sorus_fill__"):
         return False
-    if core.public_name(cls) is not None or not classes.declares(cls, "__sorus_annotated__"):
+    if core.public_name(cls) is not None or not ancestry.declares(cls, "__sorus_annotated__"):
         return True
-    others = iterators.Iterator, dicts.View, ndarray._Flat, ndarray._Flags, objects.Attributes, python.Union
+    others = iterators.Iterator, iterators.View, hooks.Flat, hooks.Flags, objects.Attributes, python.Union
     return any(cls is each for each in others)
 
 
@@ -44,14 +46,14 @@ def _is_surely_present(x: Value, name: str) -> bool:
     if is_a(x, "record", "class"):
         if _stands_in(x):
             return name in (*_OF_CONTAINERS, "__iter__", "__name__") or isinstance(
-                x, (numpy.finfo, numpy.iinfo)
+                x, (hooks.finfo, hooks.iinfo)
             )
-        return name != "__radd__" or not classes.has(x if is_a(x, "class") else type(x), "__sorus_fill__")
+        return name != "__radd__" or not ancestry.has(x if is_a(x, "class") else type(x), "__sorus_fill__")
     if is_a(x, "number") and not is_a(x, "scalar"):
         is_whole = is_a(x, "bool", "int")
         return is_a(x, "float") if name == "is_integer" else is_whole or name in ("real", "imag", "conjugate")
     if is_a(x, "dtype"):
-        return numpy._is_dtype(x) != (name == "__name__")
+        return numerics.is_dtype(x) != (name == "__name__")
     if is_a(x, "name"):
         return name != "bfloat16" and core.characters(name)[-6:] != core.characters("Result")
     return not is_a(x, "method") or core.public_name(x) is not None or name == "setter"
@@ -61,12 +63,14 @@ def _is_surely_absent(x: Value, name: str) -> bool:
     """Of an attribute that the library has not found."""
     if x is None:
         return core.characters(name)[:1] != ("_",) or name in (*_OF_CONTAINERS, "__iter__", "__call__")
-    if (is_a(x, "record", "class") and not _stands_in(x)) or (is_a(x, "scalar") and scalars._lacks(x, name)):
+    if (is_a(x, "record", "class") and not _stands_in(x)) or (
+        is_a(x, "scalar") and hooks.scalar_lacks(x, name)
+    ):
         return True
     if iterators.is_lazy(x):
         is_public = core.characters(name)[:1] != ("_",) and core.characters(name)[:3] != ("g", "i", "_")
         return name in _OF_CONTAINERS or (is_public and name not in ("close", "send", "throw"))
-    is_type = is_a(x, "class") or numpy._is_dtype(x) or x is numpy.ndarray or x is numpy.dtype
+    is_type = is_a(x, "class") or numerics.is_dtype(x) or x is hooks.ndarray or x is hooks.dtype
     return name in _OF_ARRAYS and not is_type
 
 

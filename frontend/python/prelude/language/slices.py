@@ -1,11 +1,12 @@
 """The attributes of slices, and their bounds."""
 
-from . import Value, core, is_a, meta, prim, python, ranges, ufunc
+from .. import Value, core, meta, prim, ufunc
+from ..core import is_a
+from . import overloads, ranges
 
 start = ranges.start
 stop = ranges.stop
 step = ranges.step
-
 
 # No sequence is this long.
 _FAR = 1 << 61
@@ -22,4 +23,4 @@ def _bound(x: Value) -> Value:
     if is_a(x, "float", "complex", "str"):
         core.fail("bad-slice", "TypeError", "the bounds of a slice must be integers or None, not {0}", x)
     is_wide = is_a(x, "scalar", "array") and core.dtype(x) is prim.uint64
-    return core.size(python.as_index(ufunc.minimum(x, _FAR) if is_wide else x))
+    return core.size(overloads.as_index(ufunc.minimum(x, _FAR) if is_wide else x))

@@ -1,6 +1,8 @@
 """Strings. One that is not a constant can only be joined, printed, raised or returned."""
 
-from . import Iterable, Value, core, is_a, meta, numpy, objects, prim, python
+from .. import Iterable, Value, core, meta, prim
+from ..core import is_a
+from . import errors, numerics, protocols
 
 
 def snapshot(x: Value) -> Value:
@@ -44,8 +46,8 @@ def has_characters(text: Value) -> bool:
 
 
 def _text_from(x: Value, method: str, *args: Value) -> Value:
-    text = objects.call_special(x, method, *args)
-    return text if is_a(text, "str", "text") else python.type_error("{0}() must return a string", method)
+    text = protocols.call_special(x, method, *args)
+    return text if is_a(text, "str", "text") else errors.type_error("{0}() must return a string", method)
 
 
 def field(x: Value, conversion: str, spec: Value) -> Value:
@@ -53,21 +55,21 @@ def field(x: Value, conversion: str, spec: Value) -> Value:
     if conversion == "a" and not is_a(x, "number", "array", "None"):
         core.unsupported("showing {0} in ASCII", x)
     if is_a(x, "record"):
-        if conversion == "" and objects.defines(x, "__format__"):
+        if conversion == "" and protocols.defines(x, "__format__"):
             return _text_from(x, "__format__", spec)
         if conversion == "" and not _is_empty(spec):
-            python.type_error("{0} takes no format", x)
-        plain = conversion != "r" and objects.defines(x, "__str__")
-        if not plain and not objects.defines(x, "__repr__"):
+            errors.type_error("{0} takes no format", x)
+        plain = conversion != "r" and protocols.defines(x, "__str__")
+        if not plain and not protocols.defines(x, "__repr__"):
             return core.unsupported("showing {0}, which has no __repr__", x)
         return field(_text_from(x, "__str__" if plain else "__repr__"), "", spec)
     if _is_empty(spec) and is_a(x, "str", "text") and conversion != "r":
         return x
     if is_a(spec, "text"):
         return core.unsupported("a format that is known only at run time")
-    if numpy._is_dtype(x):
+    if numerics.is_dtype(x):
         return field(core.text("dtype('{0}')" if conversion == "r" else "{0}", x), "", spec)
-    if numpy._is_scalar_type(x):
+    if numerics.is_scalar_type(x):
         return field(f"<class 'numpy.{x.__name__}'>", "", spec)
     if conversion == "r" or not is_a(x, "array"):
         _require_native(x)

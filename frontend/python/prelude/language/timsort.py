@@ -4,7 +4,7 @@ That shows where `__lt__` counts its calls, or is no total order. The algorithm 
 Wild's rule for which runs to merge. Of two neighbouring runs, side 0 is the left and side 1 the right.
 """
 
-from . import Function, Value, meta, prim
+from .. import Function, Value, meta, prim
 
 # So many wins in a row are worth a gallop.
 _STREAK = 7

@@ -4,7 +4,8 @@ A pool is a function from all the pools and an index to a value. A slot is a tup
 that its values may come from. The code for a value is its index times 64, plus its pool's place in the slot.
 """
 
-from . import Function, Value, core, meta, objects, prim
+from .. import Function, Value, core, meta, prim
+from ..language import objects
 
 
 def _value(pools: Value, slot: Value, code: Value, first: int = 0) -> Value:

@@ -1,29 +1,34 @@
 """`numpy.fft`. composite/arithmetic/fourier.cc makes the transforms."""
 
-from . import Array, Axes, Function, Value, core, is_a, meta, numpy, prim, python
+from .. import Array, Axes, Function, Value, core, meta, prim
+from ..core import is_a
+from ..language import errors
+from ..language.numerics import is_complex, is_half
+from ._core.arguments import _axes, _integer, _static
+from ._core.convert import _store, asarray
+from ._core.order import _copy_like
+from ._core.shape import _along
 
 
 def _length(n: Value) -> Value:
-    return None if n is None else core.size(numpy._integer(n))
+    return None if n is None else core.size(_integer(n))
 
 
 def _deliver(out: Array, result: Array, a: Array) -> Array:
     if out is not None:
         prim.check(out.shape == result.shape, "ValueError", "out must have the shape {0}", result.shape)
-    return numpy._store(out, core.sorted_like(result, a))
+    return _store(out, core.sorted_like(result, a))
 
 
 def _check_real(a: Array, is_needed: bool = True) -> Array:
-    return (
-        python.type_error("this transform does not take {0}", a) if is_needed and numpy._is_complex(a) else a
-    )
+    return errors.type_error("this transform does not take {0}", a) if is_needed and is_complex(a) else a
 
 
 def _along_one(transform: Function) -> Function:
     def fft(a: Value, n: Value = None, axis: int = -1, norm: Value = None, out: Array = None) -> Array:
-        a = numpy.asarray(a)
+        a = asarray(a)
         _check_real(a, transform is meta.rfftn)
-        return _deliver(out, transform(a, (numpy._static(axis),), (_length(n),), norm), a)
+        return _deliver(out, transform(a, (_static(axis),), (_length(n),), norm), a)
 
     return fft
 
@@ -51,12 +56,12 @@ def _in_turn(transform: Function, a: Array, axes: Value, sizes: Value, norm: Val
 
 def _along_many(transform: Function, default: Axes) -> Function:
     def fftn(a: Value, s: Value = None, axes: Axes = default, norm: Value = None, out: Array = None) -> Array:
-        a = numpy.asarray(a)
+        a = asarray(a)
         _check_real(a, transform is meta.rfftn)
         if axes is not None:
             axes = tuple(axes)
-        axes = numpy._axes(tuple(range(-len(s), 0)) if axes is None and s is not None else axes, a.ndim)
-        if transform is meta.irfftn and len(axes) > 1 and numpy._is_half(a):
+        axes = _axes(tuple(range(-len(s), 0)) if axes is None and s is not None else axes, a.ndim)
+        if transform is meta.irfftn and len(axes) > 1 and is_half(a):
             a = meta.convert(a, prim.float32)  # The first transform gives complex64.
         if s is None:
             sizes = meta.map(lambda _: None, axes)
@@ -125,15 +130,15 @@ def _shifted(x: Array, axes: Value, extra: int) -> Array:
         return x
     axis, n = axes[0], x.shape[axes[0]]
     cut = (n + extra) // 2
-    moved = prim.concat(numpy._along(x, axis, cut, n - cut), numpy._along(x, axis, 0, cut), axis)
+    moved = prim.concat(_along(x, axis, cut, n - cut), _along(x, axis, 0, cut), axis)
     return _shifted(moved, axes[1:], extra)
 
 
 def fftshift(x: Value, axes: Axes = None) -> Array:
-    x = numpy.asarray(x)
-    return numpy._copy_like(_shifted(x, numpy._axes(axes, x.ndim), 1), x)
+    x = asarray(x)
+    return _copy_like(_shifted(x, _axes(axes, x.ndim), 1), x)
 
 
 def ifftshift(x: Value, axes: Axes = None) -> Array:
-    x = numpy.asarray(x)
-    return numpy._copy_like(_shifted(x, numpy._axes(axes, x.ndim), 0), x)
+    x = asarray(x)
+    return _copy_like(_shifted(x, _axes(axes, x.ndim), 0), x)

@@ -1,9 +1,10 @@
 """The attributes of ufuncs, each of which is a method that is bound to its operation."""
 
-from . import numpy
+from ..numpy._core.ufunc_methods import _ufunc_accumulate, _ufunc_at, _ufunc_outer, _ufunc_reduce
+from ..numpy._core.ufunc_methods import _ufunc_reduceat
 
-accumulate = numpy._ufunc_accumulate
-at = numpy._ufunc_at
-outer = numpy._ufunc_outer
-reduce = numpy._ufunc_reduce
-reduceat = numpy._ufunc_reduceat
+accumulate = _ufunc_accumulate
+at = _ufunc_at
+outer = _ufunc_outer
+reduce = _ufunc_reduce
+reduceat = _ufunc_reduceat

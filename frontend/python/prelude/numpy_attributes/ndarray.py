@@ -1,6 +1,15 @@
 """The attributes and methods of arrays and of NumPy's scalars."""
 
-from . import Array, Axes, DType, Function, Number, Value, core, is_a, meta, numpy, prim, python
+from .. import Array, Axes, DType, Function, Number, Value, core, meta, numpy, prim
+from ..core import is_a
+from ..language import errors, numerics, overloads
+from ..numpy._core.arguments import _check_placement, _require, _sizes
+from ..numpy._core.elementwise import _clip
+from ..numpy._core.order import _is_column_major, _laid_out, _order_named
+from ..numpy._core.products import _conjugated
+from ..numpy._core.shape import _flat, _in_reading_order
+from ..numpy._core.tuples import _has, _product
+from ..numpy._core.types import _dtype
 
 # NumPy's attributes that are not here. Any other name is a mistake.
 _ABSENT: Value = core.split(
@@ -16,7 +25,7 @@ shape = property(core.shape)
 dtype = property(core.dtype)
 itemsize = property(core.item_size)
 ndim = property(lambda a: core.length(core.shape(a)))
-size = property(lambda a: numpy._product(core.shape(a)))
+size = property(lambda a: _product(core.shape(a)))
 nbytes = property(lambda a: a.size * a.itemsize)
 device = property(lambda a: "cpu")
 T = property(lambda a: transpose(a) if is_a(a, "array") else a)
@@ -31,7 +40,7 @@ argmax = _method("argmax")
 argmin = _method("argmin")
 argpartition = _method("argpartition")
 argsort = _method("argsort")
-clip = numpy._clip
+clip = _clip
 cumprod = _method("cumprod")
 cumsum = _method("cumsum")
 diagonal = _method("diagonal")
@@ -82,7 +91,7 @@ def _gathered(arguments: Value) -> Value:
 
 def reshape(a: Array, *shape: Value, order: str = "C", copy: Value = None) -> Array:
     if not shape:
-        python.type_error("reshape() needs a shape")
+        errors.type_error("reshape() needs a shape")
     return _method("reshape")(a, _gathered(shape), order, copy=copy)
 
 
@@ -113,17 +122,17 @@ def swapaxes(a: Array, axis1: int, axis2: int, /) -> Array:
 def sort(
     a: Array, /, axis: int = -1, kind: Value = None, order: Value = None, *, stable: Value = None
 ) -> None:
-    core.assign(a, numpy.sort(a, python.as_index(axis), kind, order, stable=stable))
+    core.assign(a, numpy.sort(a, overloads.as_index(axis), kind, order, stable=stable))
 
 
 def partition(
     a: Array, /, kth: Value, axis: int = -1, kind: str = "introselect", order: Value = None
 ) -> None:
-    core.assign(a, numpy.partition(a, kth, python.as_index(axis), kind, order))
+    core.assign(a, numpy.partition(a, kth, overloads.as_index(axis), kind, order))
 
 
 def conjugate(a: Array) -> Array:
-    return numpy._conjugated(a)
+    return _conjugated(a)
 
 
 conj = conjugate
@@ -132,16 +141,16 @@ conj = conjugate
 def astype(
     a: Array, dtype: DType, order: str = "K", casting: str = "unsafe", subok: bool = True, copy: bool = True
 ) -> Array:
-    python.as_index(subok)  # NumPy takes only an integer for this flag.
-    kind = numpy._dtype(dtype)
+    overloads.as_index(subok)  # NumPy takes only an integer for this flag.
+    kind = _dtype(dtype)
     if casting == "same_value":
         core.unsupported("casting by the rule 'same_value'")
     if casting != "unsafe" and not numpy.can_cast(a, kind, casting):
-        python.type_error("cannot cast {0} to {1} by the rule '{2}'", a, kind, casting)
+        errors.type_error("cannot cast {0} to {1} by the rule '{2}'", a, kind, casting)
     if not is_a(a, "array"):
         return prim.cast(a, kind)
-    if order != "K" and numpy._order_named(order) == "A":
-        if numpy._is_column_major(a, order):
+    if order != "K" and _order_named(order) == "A":
+        if _is_column_major(a, order):
             return numpy.array(a, kind, copy=copy or None, order="F")
         order = "C"
     return numpy.array(a, kind, copy=copy or None, order=order)
@@ -153,44 +162,40 @@ def view(a: Array, /, dtype: DType = ..., type: Value = None) -> Array:
     dtype = numpy.ndarray if dtype is ... else dtype
     if is_a(a, "scalar"):
         return view(numpy.array(a), dtype)[()]
-    kind = a.dtype if dtype is numpy.ndarray else numpy._dtype(dtype)
+    kind = a.dtype if dtype is numpy.ndarray else _dtype(dtype)
     old, new = a.itemsize, kind.itemsize
     a = a if dtype is numpy.ndarray else core.raw(a)
     if old == new:
         return a[...] if kind is a.dtype else prim.bitcast(a, kind)
-    numpy._require(a.ndim > 0, "an array of rank 0 can be viewed only as a dtype of the same size")
+    _require(a.ndim > 0, "an array of rank 0 can be viewed only as a dtype of the same size")
     if a.size > 0:
         is_contiguous = core.is_contiguous(a[(0,) * (a.ndim - 1)])
-        numpy._require(
-            is_contiguous, "the last axis must be contiguous to be viewed as a dtype of another size"
-        )
+        _require(is_contiguous, "the last axis must be contiguous to be viewed as a dtype of another size")
     *outer, n = a.shape
     if new < old:
         return prim.reshape(prim.bitcast(a, kind), *outer, n * (old // new))
-    numpy._require(n * old % new == 0, "{0} bytes do not divide into items of {1}", n * old, new)
+    _require(n * old % new == 0, "{0} bytes do not divide into items of {1}", n * old, new)
     return prim.bitcast(prim.reshape(a, *outer, n // (new // old), new // old), kind)
 
 
 def copy(a: Array, order: str = "C") -> Array:
-    return numpy._laid_out(a, order, a) if is_a(a, "array") else a
+    return _laid_out(a, order, a) if is_a(a, "array") else a
 
 
 def flatten(a: Array, order: str = "C") -> Array:
-    return numpy._flat(numpy._in_reading_order(a, order))
+    return _flat(_in_reading_order(a, order))
 
 
 def fill(a: Array, value: Value, /) -> None:
-    numpy._require(numpy.ndim(value) == 0, "an array can be filled only with a number")
+    _require(numpy.ndim(value) == 0, "an array can be filled only with a number")
     a[...] = value
 
 
 def item(a: Array, *args: Value) -> Value:
     index = _gathered(args)
     if len(index) > 0:
-        numpy._require(
-            len(index) == 1 or len(index) == a.ndim, "item() takes one index, or one for each axis"
-        )
-        index = numpy._sizes(tuple(index))
+        _require(len(index) == 1 or len(index) == a.ndim, "item() takes one index, or one for each axis")
+        index = _sizes(tuple(index))
         return item(a.flat[index[0]] if len(index) == 1 else a[index])
     kind = core.dtype_kind(a)
     return (float if kind == "f" else bool if kind == "b" else complex if kind == "c" else int)(
@@ -203,14 +208,14 @@ def tolist(a: Array) -> Value:
 
 
 def to_device(a: Array, device: Value, /, *, stream: Value = None) -> Array:
-    numpy._check_placement(device)
-    numpy._require(stream is None, "the CPU has no streams")
+    _check_placement(device)
+    _require(stream is None, "the CPU has no streams")
     return a
 
 
 def __array_namespace__(a: Array, /, *, api_version: Value = None) -> Value:
     versions = (None, "2021.12", "2022.12", "2023.12", "2024.12")
-    numpy._require(numpy._has(versions, api_version), "there is no version {0} of the array API", api_version)
+    _require(_has(versions, api_version), "there is no version {0} of the array API", api_version)
     return numpy
 
 
@@ -221,7 +226,7 @@ class _Flat:
         self.base = base
 
     def __array__(self) -> Array:
-        return numpy._flat(self.base)
+        return _flat(self.base)
 
     def __len__(self) -> int:
         return self.base.size
@@ -238,7 +243,7 @@ class _Flat:
         base = self.base if self.base.ndim else self.base[None]
         positions = prim.iota(base.size)[index]
         if is_a(positions, "scalar"):
-            numpy._require(numpy.ndim(value) == 0, "an element can be set only to a number")
+            _require(numpy.ndim(value) == 0, "an element can be set only to a number")
             item = meta.convert_item(value, base.dtype, "ValueError") if is_a(value, "number") else value
             base[numpy.unravel_index(positions, base.shape)] = item
             return
@@ -283,11 +288,11 @@ def _set(a: Array, name: str, value: Value) -> None:
         core.set_shape(a, reshape(a, value))
     elif name == "flat":
         a.flat[:] = value
-    elif name == "imag" and not numpy._is_complex(a):
-        python.type_error("{0} has no imaginary part to set", a)
+    elif name == "imag" and not numerics.is_complex(a):
+        errors.type_error("{0} has no imaginary part to set", a)
     elif name == "real" or name == "imag":
         getattr(a, name)[...] = numpy.asarray(value)
     elif name == "dtype" or name == "strides":
         core.unsupported("setting the attribute '{1}' of {0}", a, name)
     else:
-        python.attribute_error("{0} has no attribute '{1}' that can be set", a, name)
+        errors.attribute_error("{0} has no attribute '{1}' that can be set", a, name)

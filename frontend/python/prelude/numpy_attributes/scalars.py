@@ -1,6 +1,7 @@
 """The attributes that NumPy's scalars have and its arrays lack."""
 
-from . import Number, Value, core, numbers, numpy
+from .. import Number, Value, core, numpy
+from ..language import numbers, numerics
 
 # The attributes that not all scalars have, and the kinds of those that do.
 _LIMITED = core.split(
@@ -19,7 +20,7 @@ denominator = property(lambda x: 1)
 
 
 def is_integer(x: Number) -> bool:
-    return numpy._is_integer(x) or numbers.is_integer(float(x))
+    return numerics.is_integer(x) or numbers.is_integer(float(x))
 
 
 def as_integer_ratio(x: Number) -> Value:

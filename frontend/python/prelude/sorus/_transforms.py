@@ -1,14 +1,12 @@
 """Derivatives and vmap: the conventions around the meta-graphs of composite/transforms.h."""
 
-from . import Axes, Function, Value, core, is_a, meta, numpy, prim
+from .. import Axes, Function, Value, core, meta, numpy, prim
+from ..core import is_a
+from ..numpy._core.tuples import _chained, _count
 
 
 def _mismatch(x: Value, dx: Value) -> Value:
     return core.fail("tree-mismatch", "ValueError", "{0} and {1} are not nested in the same way", x, dx)
-
-
-def _joined(tuples: Value) -> Value:
-    return meta.unpack_call(prim.make_tuple, *tuples)
 
 
 def _branches(tree: Value, other: Value) -> Value:
@@ -31,7 +29,7 @@ def _is_float(x: Value) -> bool:
 
 
 def _floats(tree: Value) -> Value:
-    return _joined(meta.map(lambda x: (x,) if _is_float(x) else (), core.leaves(tree)))
+    return _chained(meta.map(lambda x: (x,) if _is_float(x) else (), core.leaves(tree)))
 
 
 def _with_floats(tree: Value, floats: Value, otherwise: Function) -> Value:
@@ -70,7 +68,7 @@ def _paired(x: Value, dx: Value) -> Value:
         return meta.map(lambda leaf: _like(leaf, None), _floats(x))
     if _is_leaf(x):
         return (_like(x, dx),) if _is_float(x) else ()
-    return _joined(meta.map(lambda pair: _paired(*pair), _branches(x, dx)))
+    return _chained(meta.map(lambda pair: _paired(*pair), _branches(x, dx)))
 
 
 def _split(f: Function, argnums: Axes, args: Value, kwargs: Value) -> Value:
@@ -89,9 +87,7 @@ def _split(f: Function, argnums: Axes, args: Value, kwargs: Value) -> Value:
 
     def partial(x: Value) -> Value:
         given = (x,) if is_a(argnums, "int") else x
-        picked = meta.map(
-            lambda n: given[places.index(n)] if n in places else args[n], numpy._count(len(args))
-        )
+        picked = meta.map(lambda n: given[places.index(n)] if n in places else args[n], _count(len(args)))
         return f(*picked, **kwargs)
 
     values = meta.map(lambda n: args[n], places)
@@ -180,7 +176,7 @@ def jacobian(f: Function, argnums: Axes = 0) -> Function:
                 dx, meta.map(lambda d: prim.reshape(d, *shape, *d.shape[1:]), core.leaves(dx))
             )
 
-        return core.with_leaves(y, meta.map(rows, numpy._count(len(core.leaves(y)))))
+        return core.with_leaves(y, meta.map(rows, _count(len(core.leaves(y)))))
 
     return matrix
 
@@ -194,7 +190,7 @@ def _axis_of_each(tree: Value, axes: Value) -> Value:
     """An axis or None for each leaf, from a tree that may stop short of the leaves."""
     if axes is None or is_a(axes, "int"):
         return meta.map(lambda _: axes, core.leaves(tree))
-    return _joined(meta.map(lambda pair: _axis_of_each(*pair), _branches(tree, axes)))
+    return _chained(meta.map(lambda pair: _axis_of_each(*pair), _branches(tree, axes)))
 
 
 def _with_rows(tree: Value, axes: Value, rows: Value) -> Value:
@@ -226,7 +222,7 @@ def vmap(f: Function, in_axes: Value = 0, out_axes: Value = 0) -> Function:
     def mapped(*args: Value, **kwargs: Value) -> Value:
         leaves = core.leaves((args, kwargs))
         axes = _axis_of_each(args, in_axes) + _axis_of_each(kwargs, 0)
-        arrays = _joined(
+        arrays = _chained(
             meta.map(lambda x, axis: () if axis is None else (_moved(x, axis, 0),), leaves, axes)
         )
         if not arrays:

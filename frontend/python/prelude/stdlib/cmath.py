@@ -1,6 +1,9 @@
 """The `cmath` module. Where NumPy gives NaN or an infinity for finite input, Python raises."""
 
-from . import Function, Number, Value, derivatives, is_a, math, meta, numpy, prim, python, ufunc
+from .. import Function, Number, Value, meta, prim, ufunc
+from ..core import is_a
+from ..language import derivatives, errors, hooks
+from . import math
 
 pi = math.pi
 tau = math.tau
@@ -12,7 +15,7 @@ nanj: complex = prim.make_complex(0.0, nan)
 
 
 def _complex(z: Value) -> complex:
-    return python.type_error("{0} is not a number", z) if is_a(z, "str") else complex(z)
+    return errors.type_error("{0} is not a number", z) if is_a(z, "str") else complex(z)
 
 
 def _checked(op: Function, exception: str = "ValueError") -> Function:
@@ -27,9 +30,6 @@ def _checked(op: Function, exception: str = "ValueError") -> Function:
         return result
 
     return function
-
-
-# Where a part is NaN or an angle is infinite, Python's choices differ from those of NumPy's C library.
 
 
 def _plain(z: complex) -> complex:
@@ -121,15 +121,15 @@ def rect(r: Number, phi: Number, /) -> complex:
 
 
 def isnan(z: Number, /) -> bool:
-    return bool(numpy.isnan(_complex(z)))
+    return bool(hooks.isnan(_complex(z)))
 
 
 def isinf(z: Number, /) -> bool:
-    return bool(numpy.isinf(_complex(z)))
+    return bool(hooks.isinf(_complex(z)))
 
 
 def isfinite(z: Number, /) -> bool:
-    return bool(numpy.isfinite(_complex(z)))
+    return bool(hooks.isfinite(_complex(z)))
 
 
 def isclose(a: Number, b: Number, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:

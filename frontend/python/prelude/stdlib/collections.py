@@ -1,10 +1,13 @@
 """The `collections` module."""
 
-from . import Function, Value, classes, core, is_a, python, typing
+from .. import Function, Value, core
+from ..core import is_a
+from ..language import classes, errors
+from . import typing
 
 
 def namedtuple(typename: str, field_names: Value, *, defaults: Value = None, **options: Value) -> Value:
-    python.refuse_options("namedtuple", options, "rename module")
+    errors.refuse_options("namedtuple", options, "rename module")
     names = _names(field_names)
     return _named_tuple(
         f"{typename}#{' '.join(names)}", names, defaults, "__sorus_identity__", core.make("cell")
@@ -15,7 +18,7 @@ def _namedtuple_at(suffix: str) -> Function:
     """`namedtuple` for a call that runs once, and so can give the class a key of its own."""
 
     def once(typename: str, field_names: Value, *, defaults: Value = None, **options: Value) -> Value:
-        python.refuse_options("namedtuple", options, "rename module")
+        errors.refuse_options("namedtuple", options, "rename module")
         return _named_tuple(typename + suffix, _names(field_names), defaults)
 
     return once

@@ -1,6 +1,8 @@
 """The `dataclasses` module. A dataclass has its fields' names in `__sorus_fields__`."""
 
-from . import Function, Value, classes, core, is_a, meta, objects, prim, python, texts
+from .. import Function, Value, core, meta, prim
+from ..core import is_a
+from ..language import ancestry, classes, errors, objects, protocols, texts
 
 
 class FrozenInstanceError(AttributeError):
@@ -12,24 +14,24 @@ def field(*, default_factory: Function = None, **options: Value) -> Value:
         if name != "default":
             core.unsupported("the argument '{0}' of field()", name)
     if default_factory is not None:
-        return objects.wrapped(objects.as_factory, default_factory)
+        return protocols.wrapped(protocols.as_factory, default_factory)
     return options["default"] if options else core.unbound()
 
 
 def _default(cls: Value, name: str) -> Value:
     """A tuple of the default, or an empty one."""
-    attribute = classes.inherited(classes.lineage(cls), name)
+    attribute = ancestry.inherited(ancestry.lineage(cls), name)
     if is_a(attribute, "unbound"):
         return ()
-    return (attribute if objects.made_by(attribute, objects.as_factory) else objects.get(cls, name),)
+    return (attribute if protocols.made_by(attribute, protocols.as_factory) else objects.get(cls, name),)
 
 
 def _fields(cls: Value) -> Value:
     """The names of the fields of a class and of the dataclasses that it derives from, each with its class."""
     names: Value = ()
     owners: Value = ()
-    for each in classes.lineage(cls)[:0:-1] + (cls,):
-        if each is not cls and not classes.declares(each, "__sorus_fields__"):
+    for each in ancestry.lineage(cls)[:0:-1] + (cls,):
+        if each is not cls and not ancestry.declares(each, "__sorus_fields__"):
             continue
         for name in core.get(each, "__sorus_annotated__"):
             if name == "*":
@@ -45,9 +47,9 @@ def _fields(cls: Value) -> Value:
 def _check_defaults(cls: Value, names: Value, owners: Value) -> None:
     after_default = False
     for name, owner in zip(names, owners):
-        default = classes.inherited(classes.lineage(owner), name)
+        default = ancestry.inherited(ancestry.lineage(owner), name)
         if after_default and is_a(default, "unbound"):
-            python.type_error("the field '{0}' of {1} has no default, but follows one that has", name, cls)
+            errors.type_error("the field '{0}' of {1} has no default, but follows one that has", name, cls)
         after_default = not is_a(default, "unbound")
         if is_a(default, "list", "dict", "array"):
             prim.raise_("ValueError", "the default of the field '{0}' is mutable; use default_factory", name)
@@ -56,18 +58,18 @@ def _check_defaults(cls: Value, names: Value, owners: Value) -> None:
 def _arguments(cls: Value, names: Value, default: Function, args: Value, kwargs: Value) -> Value:
     """A value for each field. For a position, `default` gives a tuple of its default, or an empty one."""
     if len(args) > len(names):
-        python.type_error("{0} takes {1} arguments but was given {2}", cls, len(names), len(args))
+        errors.type_error("{0} takes {1} arguments but was given {2}", cls, len(names), len(args))
     for name in kwargs:
         if name not in names[len(args) :]:
-            python.type_error("{0} has no argument '{1}' that is still to be given", cls, name)
+            errors.type_error("{0} has no argument '{1}' that is still to be given", cls, name)
 
     def value(position: int) -> Value:
         if names[position] in kwargs:
             return kwargs[names[position]]
         found = default(position)
         if not found:
-            python.type_error("{0} is missing the argument '{1}'", cls, names[position])
-        is_made = objects.made_by(found[0], objects.as_factory)
+            errors.type_error("{0} is missing the argument '{1}'", cls, names[position])
+        is_made = protocols.made_by(found[0], protocols.as_factory)
         return prim.tuple_getitem(found[0], 1)[0]() if is_made else found[0]
 
     return args + meta.map(value, tuple(range(len(args), len(names))))
@@ -100,7 +102,7 @@ def _comparing(name: str, names: Value) -> Function:
 
 def _freezing(names: Value) -> Function:
     def set_attribute(self: Value, name: str, value: Value) -> None:
-        if name in names or classes.declares(type(self), "__sorus_fields__"):
+        if name in names or ancestry.declares(type(self), "__sorus_fields__"):
             prim.raise_("FrozenInstanceError", "cannot assign to the field '{0}'", name)
         objects.assign(self, name, value)
 
@@ -110,19 +112,19 @@ def _freezing(names: Value) -> Function:
 def _completed(cls: Value, init: bool, repr: bool, eq: bool, order: bool, frozen: bool) -> Value:
     """The class with the methods that a dataclass gets."""
     names, owners = _fields(cls)
-    has_post_init = not is_a(classes.inherited(classes.lineage(cls), "__post_init__"), "unbound")
+    has_post_init = not is_a(ancestry.inherited(ancestry.lineage(cls), "__post_init__"), "unbound")
     plan = names, owners, frozen, has_post_init
     methods = {"__sorus_fields__": names}
     if init:
         methods["__init__"] = lambda self, /, *args, **kwargs: _init(plan, self, *args, **kwargs)
     if repr:
-        methods["__repr__"] = lambda self: _describe(self, classes.qualified_name(type(self)), names)
+        methods["__repr__"] = lambda self: _describe(self, ancestry.qualified_name(type(self)), names)
     for name in (("eq",) if eq else ()) + (("lt", "le", "gt", "ge") if order else ()):
         methods[f"__{name}__"] = _comparing(name, names)
     if frozen:
         methods["__setattr__"] = _freezing(names)
     for name in methods:
-        cls = cls if classes.declares(cls, name) else classes.extended(cls, name, methods[name])
+        cls = cls if ancestry.declares(cls, name) else classes.extended(cls, name, methods[name])
     return cls
 
 
@@ -145,7 +147,7 @@ def dataclass(
             later, init=init, repr=repr, eq=eq, order=order, frozen=frozen, slots=slots
         )
     # The hook has been given the class as it was, which this does not change.
-    if not is_a(classes.inherited(classes.lineage(cls)[1:], "__init_subclass__"), "unbound"):
+    if not is_a(ancestry.inherited(ancestry.lineage(cls)[1:], "__init_subclass__"), "unbound"):
         core.unsupported("a dataclass whose base defines __init_subclass__")
     names, owners = _fields(cls)
     if init:
@@ -160,15 +162,15 @@ def replace(instance: Value, /, **changes: Value) -> Value:
 
 
 def astuple(obj: Value, **options: Value) -> Value:
-    python.refuse_options("astuple", options, "tuple_factory")
+    errors.refuse_options("astuple", options, "tuple_factory")
     return tuple(astuple(x) if _is_dataclass(x) else texts.snapshot(x) for x in _values(obj))
 
 
 def asdict(obj: Value, **options: Value) -> Value:
-    python.refuse_options("asdict", options, "dict_factory")
+    errors.refuse_options("asdict", options, "dict_factory")
     pairs = zip(obj.__sorus_fields__, _values(obj))
     return {name: asdict(x) if _is_dataclass(x) else texts.snapshot(x) for name, x in pairs}
 
 
 def _is_dataclass(x: Value) -> bool:
-    return objects.defines(x, "__sorus_fields__") and not objects.defines(x, "_fields")
+    return protocols.defines(x, "__sorus_fields__") and not protocols.defines(x, "_fields")

@@ -1,17 +1,19 @@
 """The `functools` module."""
 
-from . import Function, Iterable, Value, classes, core, is_a, objects, python
+from .. import Function, Iterable, Value, core
+from ..core import is_a
+from ..language import ancestry, classes, errors, protocols
 
 
 def partial(function: Function, /, *first: Value, **defaults: Value) -> Function:
     if not callable(function):
-        python.type_error("{0} is not callable", function)
+        errors.type_error("{0} is not callable", function)
     call = lambda _, /, *args, **kwargs: function(*first, *args, **{**defaults, **kwargs})
     return core.make("method", call, None)  # A class does not bind it, as it would a function.
 
 
 def reduce(function: Function, iterable: Iterable, /, *initial: Value) -> Value:
-    python.at_most_one(initial, "reduce")
+    errors.at_most_one(initial, "reduce")
     total = initial[0] if initial else core.unbound()
     for item in iterable:
         total = item if is_a(total, "unbound") else function(total, item)
@@ -26,7 +28,7 @@ def _comparison(name: str, root: str) -> Function:
     is_opposite = (name in ("lt", "le")) != (root in ("lt", "le"))
 
     def compare(self: Value, other: Value) -> Value:
-        result = objects.call_special(self, f"__{root}__", other)
+        result = protocols.call_special(self, f"__{root}__", other)
         if result is NotImplemented:
             return result
         result = not result if is_opposite else result
@@ -39,8 +41,8 @@ def _comparison(name: str, root: str) -> Function:
 
 def total_ordering(cls: Value) -> Value:
     """Adds the comparisons that a class lacks."""
-    names, lineage = ("lt", "le", "gt", "ge"), classes.lineage(cls)
-    roots = tuple(name for name in names if not is_a(classes.inherited(lineage, f"__{name}__"), "unbound"))
+    names, lineage = ("lt", "le", "gt", "ge"), ancestry.lineage(cls)
+    roots = tuple(name for name in names if not is_a(ancestry.inherited(lineage, f"__{name}__"), "unbound"))
     if not roots:
         raise ValueError("the class must define at least one ordering")
     for name in names:

@@ -1,11 +1,13 @@
 """The commonest part of the `itertools` module."""
 
-from . import Function, Iterable, Number, Value, core, is_a, iterators, prim, python
+from .. import Function, Iterable, Number, Value, core, prim
+from ..core import is_a
+from ..language import errors, iterators
 
 
 def count(start: Number = 0, step: Number = 1) -> Value:
     if not is_a(start, "number", "array") or not is_a(step, "number", "array"):
-        python.type_error("count() takes numbers, not {0} and {1}", start, step)
+        errors.type_error("count() takes numbers, not {0} and {1}", start, step)
     return iterators.lazy(lambda _: True, lambda n: (n, n + step), start, is_plain=True)
 
 

@@ -1,17 +1,19 @@
 """The `math` module. Where C gives NaN or an infinity for finite input, Python raises."""
 
-from . import Function, Iterable, Number, Value, derivatives, is_a, numpy, objects, prim, python, ufunc
+from .. import Function, Iterable, Number, Value, prim, ufunc
+from ..core import is_a
+from ..language import derivatives, errors, hooks, numerics, overloads, protocols
 
 pi = 3.141592653589793
 tau = 6.283185307179586
 e = 2.718281828459045
-inf: float = prim.divide(1.0, 0.0)
-nan: float = prim.abs(prim.divide(0.0, 0.0))
+inf: float = numerics.inf
+nan: float = numerics.nan
 
 
 def _real(x: Value) -> float:
     return (
-        x if is_a(x, "float") else python.type_error("{0} is not a number", x) if is_a(x, "str") else float(x)
+        x if is_a(x, "float") else errors.type_error("{0} is not a number", x) if is_a(x, "str") else float(x)
     )
 
 
@@ -97,10 +99,10 @@ def modf(x: Number, /) -> Value:
 def ldexp(x: Number, i: int, /) -> float:
     """The greatest factor comes last, so that only one product is rounded."""
     if not is_a(i, "bool", "int"):
-        python.type_error("ldexp() takes an int, not {0}", i)
-    last = max(min(python.as_index(i), 1023), -1022)
-    middle = max(min(python.as_index(i) - last, 1023), -1022)
-    first = max(min(python.as_index(i) - last - middle, 1023), -1022)
+        errors.type_error("ldexp() takes an int, not {0}", i)
+    last = max(min(overloads.as_index(i), 1023), -1022)
+    middle = max(min(overloads.as_index(i) - last, 1023), -1022)
+    first = max(min(overloads.as_index(i) - last - middle, 1023), -1022)
     scaled = (
         _real(x)
         * prim.power(2.0, float(first))
@@ -112,7 +114,7 @@ def ldexp(x: Number, i: int, /) -> float:
 
 
 def nextafter(x: Number, y: Number, /) -> float:
-    return float(numpy.nextafter(_real(x), _real(y)))
+    return float(hooks.nextafter(_real(x), _real(y)))
 
 
 def ulp(x: Number, /) -> float:
@@ -158,11 +160,11 @@ def _whole(op: Function, method: str) -> Function:
     def function(x: Number, /) -> int:
         if is_a(x, "bool", "int"):
             return int(x)
-        if objects.defines(x, method):
-            return objects.call_special(x, method)
+        if protocols.defines(x, method):
+            return protocols.call_special(x, method)
         # Only floor and ceil fall back on float().
         if op is prim.trunc and not isinstance(x, float):
-            return python.type_error("{0} has no method __trunc__", x)
+            return errors.type_error("{0} has no method __trunc__", x)
         return int(op(_real(x)))
 
     return function
@@ -192,7 +194,7 @@ def isclose(a: Number, b: Number, *, rel_tol: float = 1e-9, abs_tol: float = 0.0
 def _is_close(a: Number, b: Number, relative: Number, absolute: Number) -> bool:
     relative, absolute = _real(relative), _real(absolute)
     prim.check(not (relative < 0 or absolute < 0), "ValueError", "tolerances must not be negative")
-    if a == b or numpy.isinf(a) or numpy.isinf(b):
+    if a == b or hooks.isinf(a) or hooks.isinf(b):
         return a == b
     gap = ufunc.abs(a - b)
     return bool((gap <= relative * ufunc.abs(a)) | (gap <= relative * ufunc.abs(b)) | (gap <= absolute))
@@ -249,7 +251,7 @@ def _rounded_sum(partials: Value) -> float:
 def gcd(*integers: int) -> int:
     a = 0
     for item in integers:
-        b = python.as_index(item)
+        b = overloads.as_index(item)
         while b != 0:
             a, b = b, a % b
     return abs(a)
@@ -257,14 +259,14 @@ def gcd(*integers: int) -> int:
 
 def lcm(*integers: int) -> int:
     a = 1
-    for b in map(python.as_index, integers):
+    for b in map(overloads.as_index, integers):
         a = 0 if a == 0 or b == 0 else abs(a // gcd(a, b) * b)
     return a
 
 
 def _natural(x: Number) -> int:
-    prim.check(python.as_index(x) >= 0, "ValueError", "the argument must not be negative")
-    return python.as_index(x)
+    prim.check(overloads.as_index(x) >= 0, "ValueError", "the argument must not be negative")
+    return overloads.as_index(x)
 
 
 def isqrt(n: int, /) -> int:
@@ -288,3 +290,84 @@ def comb(n: int, k: int, /) -> int:
         common = gcd(result, i)
         result = result // common * ((n - i + 1) // (i // common))
     return result
+
+
+# The Taylor series of 1 / gamma(1 + t), from its last term to its first.
+# fmt: off
+_RECIPROCAL_GAMMA = (
+    5.100370287454476e-13, -3.696805618642206e-12, 7.782263439905071e-12, 1.0434267116911005e-10,
+    -1.18127457048702e-09, 5.002007644469223e-09, 6.116095104481416e-09, -2.056338416977607e-07,
+    1.133027231981696e-06, -1.2504934821426706e-06, -2.013485478078824e-05, 0.0001280502823881162,
+    -0.00021524167411495098, -0.0011651675918590652, 0.0072189432466631, -0.009621971527876973,
+    -0.04219773455554433, 0.16653861138229148, -0.04200263503409524, -0.6558780715202539,
+    0.5772156649015329, 1.0,
+)
+# fmt: on
+_STIRLING_FROM = 24.0
+
+
+def erfc(x: Number, /) -> float:
+    """The trapezoid rule, in steps of 1/2, on (2x / pi) exp(-x^2) * integral of exp(-t^2) / (t^2 + x^2)."""
+    x = _real(x)
+    if not 0.5 < x < 28:
+        return 1 - prim.erf(x)
+    total = 0.0
+    for k in range(13, 0, -1):
+        total += prim.exp(-k * k / 4) / (k * k / 4 + x * x)
+    high = prim.floor(x * 2.0**20) / 2.0**20  # Its square is exact.
+    rule = x / pi * (total + 0.5 / (x * x)) * prim.exp((high - x) * (high + x)) * prim.exp(-high * high)
+    return rule - 2 / prim.expm1(4 * pi * x) if x < 2 * pi else rule
+
+
+def _small_gamma(x: float) -> float:
+    """By gamma(x + 1) = x gamma(x), from the series at the nearest integer."""
+    whole = int(prim.rint(x))
+    t, series, factors = x - whole, 0.0, 1.0
+    for coefficient in _RECIPROCAL_GAMMA:
+        series = series * t + coefficient
+    for k in range(min(whole, 1), max(whole, 1)):
+        factors *= t + k
+    return factors / series if whole > 0 else prim.divide(1.0, factors * series)
+
+
+def _stirling(x: float) -> float:
+    """log(gamma(x)) less the logarithm of sqrt(2 pi) x^(x - 1/2) exp(-x)."""
+    r = 1 / (x * x)
+    return (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r * (1 / 1680 - r / 1188)))) / x
+
+
+def _reflection(x: float) -> float:
+    """gamma(x) * gamma(-x)"""
+    whole = prim.rint(x)
+    return (pi if whole % 2 else -pi) / prim.sin(pi * (x - whole)) / x
+
+
+def _no_pole(x: Number) -> float:
+    x = _real(x)
+    prim.check(not x <= 0 or x != prim.floor(x), "ValueError", "math domain error")
+    return x
+
+
+def gamma(x: Number, /) -> float:
+    x = _no_pole(x)
+    size = prim.minimum(prim.abs(x), 200.0)
+    if size < _STIRLING_FROM:
+        result = _small_gamma(x)
+    else:
+        root = prim.power(size, size / 2 - 0.25)  # Its square may overflow where the result does not.
+        rest = root * prim.exp(-size) * (prim.sqrt(2 * pi) * prim.exp(_stirling(size)))
+        result = root * rest if not x < 0 else _reflection(x) / rest / root
+    prim.check(isfinite(result) or not isfinite(x), "OverflowError", "math range error")
+    return result
+
+
+def lgamma(x: Number, /) -> float:
+    size = prim.abs(_real(x))
+    if not size < inf:
+        return size
+    x = _no_pole(x)
+    if size < _STIRLING_FROM:
+        return -prim.log(size) if size < 1e-20 else prim.log(prim.abs(_small_gamma(x)))
+    result = (size - 0.5) * (prim.log(size) - 1) + (prim.log(2 * pi) - 1) / 2 + _stirling(size)
+    prim.check(result < inf, "OverflowError", "math range error")
+    return result if x > 0 else prim.log(prim.abs(_reflection(x))) - result

@@ -1,6 +1,9 @@
 """The part of the `operator` module that composite/arithmetic/operators.cc does not define."""
 
-from . import Function, Value, core, is_a, numpy, objects, prim, python
+from .. import Function, Value, core, prim
+from ..core import is_a
+from ..language import dicts, errors, hooks, lists, overloads, protocols
+from . import builtins
 
 
 def not_(x: Value, /) -> bool:
@@ -9,39 +12,39 @@ def not_(x: Value, /) -> bool:
 
 def pos(x: Value, /) -> Value:
     if is_a(x, "array", "scalar"):
-        return numpy.positive(x)
+        return hooks.positive(x)
     if is_a(x, "int", "float", "complex"):
         return x
-    return int(x) if is_a(x, "bool") else objects.call_special(x, "__pos__")
+    return int(x) if is_a(x, "bool") else protocols.call_special(x, "__pos__")
 
 
 def contains(container: Value, item: Value, /) -> bool:
     if is_a(container, "dict"):
-        return core.lookup("dicts", "__contains__")(container, item)
+        return dicts.__contains__(container, item)
     if is_a(container, "array"):
         return bool((container == item).any())
     if is_a(container, "range") and is_a(item, "int"):
         position, rest = divmod(item - container.start, container.step)
         return (rest == 0) & (position >= 0) & (position < len(container))
-    if objects.defines(container, "__contains__"):
-        return bool(objects.call_special(container, "__contains__", item))
+    if protocols.defines(container, "__contains__"):
+        return bool(protocols.call_special(container, "__contains__", item))
     for candidate in container:
-        if python.same_item(candidate, item):
+        if lists.same_item(candidate, item):
             return True
     return False
 
 
 def abs(x: Value, /) -> Value:
-    return core.lookup("builtins", "abs")(x)
+    return builtins.abs(x)
 
 
 def index(x: Value, /) -> int:
-    return python.as_index(x)
+    return overloads.as_index(x)
 
 
 def concat(a: Value, b: Value, /) -> Value:
     if is_a(a, "number", "array"):
-        python.type_error("{0} cannot be concatenated", a)
+        errors.type_error("{0} cannot be concatenated", a)
     return a + b
 
 

@@ -1,6 +1,9 @@
 """The `typing` module. Annotations are never evaluated, so only what runs is here."""
 
-from . import Value, classes, core, dataclasses, is_a, meta, objects, prim
+from .. import Value, core, meta, prim
+from ..core import is_a
+from ..language import ancestry, classes, objects, protocols
+from . import dataclasses
 
 TYPE_CHECKING = False
 
@@ -10,15 +13,15 @@ def cast(kind: Value, value: Value) -> Value:
 
 
 def _as_tuple(x: Value) -> Value:
-    if not objects.defines(x, "_fields"):
+    if not protocols.defines(x, "_fields"):
         return x
-    return meta.map(lambda name: core.get(x, name), objects.special(x, "_fields"))
+    return meta.map(lambda name: core.get(x, name), protocols.special(x, "_fields"))
 
 
 def _defaults(cls: Value) -> Value:
     """For each field of the class that first has them, a tuple of its default or an empty one."""
     fields = core.get(cls, "__sorus_annotated__")
-    return meta.map(lambda name: (core.get(cls, name),) if classes.declares(cls, name) else (), fields)
+    return meta.map(lambda name: (core.get(cls, name),) if ancestry.declares(cls, name) else (), fields)
 
 
 def _with_recipe(cls: Value) -> Value:
@@ -44,10 +47,10 @@ class NamedTuple:
 
     @staticmethod
     def __sorus_finish_class__(cls: Value) -> Value:
-        if not is_a(classes.inherited(classes.lineage(cls), "_fields"), "unbound"):
+        if not is_a(ancestry.inherited(ancestry.lineage(cls), "_fields"), "unbound"):
             return cls
         fields, defaults = core.get(cls, "__sorus_annotated__"), _defaults(cls)
-        cls = cls if classes.declares(cls, "__sorus_known__") else _with_recipe(cls)
+        cls = cls if ancestry.declares(cls, "__sorus_known__") else _with_recipe(cls)
         return classes.extended(
             cls, "_fields", fields, "__sorus_fields__", fields, "__sorus_defaults__", defaults
         )
@@ -63,7 +66,7 @@ class NamedTuple:
         pass
 
     def __setattr__(self: Value, name: str, value: Value) -> None:
-        if name not in self._fields and not classes.declares(type(self), "_fields"):
+        if name not in self._fields and not ancestry.declares(type(self), "_fields"):
             core.unsupported("setting an attribute of a named tuple that is not a field")
         prim.raise_("AttributeError", "cannot set the attribute '{0}' of a named tuple", name)
 

@@ -1,95 +1,23 @@
-"""NumPy's ufuncs, apart from those in numpy_floats.py, and its other elementwise functions."""
+"""NumPy's ufuncs, apart from those in floats.py, and its other elementwise functions."""
 
-from . import Array, Function, Value, builtins, core, derivatives, is_a, meta, prim, python, ufunc
-from .numpy import (
-    _astype,
-    _count,
-    _deliver,
-    _fresh,
-    _operand,
-    _require,
-    _same_shape,
-    _store,
-    _surely,
-    asarray,
-    inf,
-    ndim,
-    pi,
-    size,
-)
-from .numpy_create import zeros_like
-from .numpy_index import nonzero
-from .numpy_order import _column_major_if, _row_major
-from .numpy_reduce import all, any
-from .numpy_types import (
-    _is_complex,
-    _is_float,
-    _is_half,
-    _is_inexact,
-    _is_integer,
-    finfo,
-    iinfo,
-    result_type,
-)
-from .numpy_ufunc import _binary, _call_ufunc, _mask, _unary
-
-
-def _truth(x: Array) -> Array:
-    return meta.convert(x, prim.bool_)
-
-
-def _zero(x: Array) -> Array:
-    return prim.cast(0, core.dtype(x))
-
-
-def _real_only(x: Array) -> Array:
-    return python.type_error("this function does not take {0}", x) if _is_complex(x) else x
-
-
-def _counting(x: Array) -> Array:
-    """Where NumPy has no loop for bools, it takes the one for int8."""
-    return meta.convert(x, prim.int8) if core.dtype_kind(x) == "b" else x
-
-
-def _promoted(a: Array, b: Array) -> Value:
-    kind = core.dtype(core.promote(a, b))
-    return meta.convert(a, kind), meta.convert(b, kind)
+from ... import Array, Function, Value, core, meta, prim, ufunc
+from ...core import is_a
+from ...language import errors, overloads
+from ...language.numerics import fresh, is_complex, is_float, is_half, is_inexact, is_integer, surely
+from ...stdlib import builtins
+from .arguments import _require
+from .convert import _astype, _deliver, _operand, _store, asarray, inf, ndim, pi
+from .create import zeros_like
+from .index import nonzero
+from .loops import _absolute, _bitwise_count, _counting, _in_place_of_power, _plain_power, _power, _promoted
+from .loops import _real_only, _truth, _whole_numbers, _zero
+from .order import _column_major_if, _row_major
+from .types import finfo, iinfo, result_type
+from .ufuncs import _binary, _call_ufunc, _mask, _unary
 
 
 def _rounding(op: Function) -> Function:
-    return _unary(lambda x: op(x) if _is_inexact(x) else _fresh(x))
-
-
-def _plain_power(base: Array, exponent: Array) -> Array:
-    if core.dtype_kind(exponent) == "i" and not _is_inexact(core.promote(base, exponent)):
-        least = prim.reduce_min(exponent, *_count(exponent.ndim)) if is_a(exponent, "array") else exponent
-        _require((least >= 0) | (size(base) == 0), "integers to negative integer powers are not allowed")
-    return ufunc.power(base, exponent)
-
-
-def _in_place_of_power(value: Array, base: Array, exponent: Array) -> Array:
-    """The value of another ufunc, which NumPy calls for this exponent alone."""
-    return (
-        value if core.is_constant(exponent) else derivatives.like(value, lambda: ufunc.power(base, exponent))
-    )
-
-
-def _half_power(base: Array, exponent: Array) -> Array:
-    """NumPy's loop for halves takes no root, so -0.0 and -inf lose their signs before ufunc.power does."""
-    unsigned = prim.select(base == -inf, -base, base + 0.0)
-    return ufunc.power(prim.select(exponent == 0.5, unsigned, base), exponent)
-
-
-def _power(base: Array, exponent: Array) -> Array:
-    """One exponent of 0.5 takes the root, which differs at -0.0 and -inf. ufunc.power sees to arrays."""
-    is_real = _is_float(exponent) and _is_float(core.promote(base, exponent))
-    if is_real and _is_half(core.promote(base, exponent)):
-        return _half_power(*_promoted(base, exponent))
-    if is_real and is_a(exponent, "array") and _surely(exponent.size == 1) and ndim(base) >= exponent.ndim:
-        exponent = prim.reshape(exponent)[()]
-    if is_real and not is_a(base, "array") and not is_a(exponent, "array") and exponent == 0.5:
-        return _in_place_of_power(ufunc.sqrt(_promoted(base, exponent)[0]), base, exponent)
-    return _plain_power(base, exponent)
+    return _unary(lambda x: op(x) if is_inexact(x) else fresh(x))
 
 
 def _power_operator(base: Array, exponent: Array) -> Array:
@@ -98,30 +26,26 @@ def _power_operator(base: Array, exponent: Array) -> Array:
         return _plain_power(base, exponent)
     if base.dtype is prim.bool_ and is_a(exponent, "int") and exponent == 2:
         return square(base)
-    if (_is_complex(base) or _is_half(base)) and is_a(exponent, "float") and exponent == 0.5:
+    if (is_complex(base) or is_half(base)) and is_a(exponent, "float") and exponent == 0.5:
         return _in_place_of_power(sqrt(base), base, exponent)
-    if _is_complex(base) and is_a(exponent, "int") and (exponent == 2 or exponent == -1):
+    if is_complex(base) and is_a(exponent, "int") and (exponent == 2 or exponent == -1):
         return _in_place_of_power(square(base) if exponent == 2 else reciprocal(base), base, exponent)
     return _power(base, exponent)
 
 
 def _float_power(base: Array, exponent: Array) -> Array:
-    if is_a(base, "array") and _is_float(exponent) and not _surely(exponent != 0.5):
+    if is_a(base, "array") and is_float(exponent) and not surely(exponent != 0.5):
         exponent = asarray(exponent)  # Unlike `power`, this never takes a root.
     return ufunc.power(meta.convert(base, core.promote(base, exponent, prim.float64)), exponent)
 
 
 def _positive(x: Array) -> Array:
-    return python.type_error("'+' does not apply to {0}", x) if core.dtype_kind(x) == "b" else _fresh(x)
-
-
-def _absolute(x: Array) -> Array:
-    return _fresh(x) if core.dtype_kind(x) == "b" else ufunc.abs(x)
+    return errors.type_error("'+' does not apply to {0}", x) if core.dtype_kind(x) == "b" else fresh(x)
 
 
 def _sign(x: Array) -> Array:
     x = _positive(x)
-    if not _is_complex(x):
+    if not is_complex(x):
         return prim.select(x != x, x, meta.convert(x > 0, x.dtype) - meta.convert(x < 0, x.dtype))
     re, im, length = prim.real(x), prim.imag(x), ufunc.abs(x)
     # With one infinite part, the direction is that of its axis.
@@ -147,22 +71,22 @@ def _complex_reciprocal(z: Array) -> Array:
 
 def _reciprocal(x: Array) -> Array:
     x = _counting(x)
-    if _is_complex(x):
-        return _complex_reciprocal(_fresh(x))
+    if is_complex(x):
+        return _complex_reciprocal(fresh(x))
     return (
         ufunc.divide(1, x)
-        if _is_inexact(x)
+        if is_inexact(x)
         else meta.convert(1 / meta.convert(x, prim.float64), core.dtype(x))
     )
 
 
 def _conjugate(x: Array) -> Array:
-    return _fresh(prim.make_complex(prim.real(x), -prim.imag(x)) if _is_complex(x) else _counting(x))
+    return fresh(prim.make_complex(prim.real(x), -prim.imag(x)) if is_complex(x) else _counting(x))
 
 
 def _either_part(test: Function) -> Function:
     def tested(x: Array) -> Array:
-        return ufunc.bitwise_or(test(prim.real(x)), test(prim.imag(x))) if _is_complex(x) else test(x)
+        return ufunc.bitwise_or(test(prim.real(x)), test(prim.imag(x))) if is_complex(x) else test(x)
 
     return tested
 
@@ -175,28 +99,12 @@ def _ignoring_nan(op: Function) -> Function:
     return _binary(extreme)
 
 
-def _whole_numbers(a: Array, b: Array) -> Value:
-    if not _is_integer(core.promote(a, b)):
-        python.type_error("this function takes integers, not {0} and {1}", a, b)
-    return _promoted(a, b)
-
-
 def _gcd(a: Array, b: Array) -> Array:
     a, b = _whole_numbers(a, b)
     a, b = a + zeros_like(b), b + zeros_like(a)
-    while any(b != 0):
+    while (b != 0).any():
         a, b = prim.select(b != 0, b, a), prim.fmod(a, b)
     return ufunc.abs(a)
-
-
-def _bitwise_count(x: Array) -> Array:
-    """Adds neighbouring fields of 1, 2 and 4 bits, and then all the bytes at once."""
-    bits = meta.convert(ufunc.abs(_whole_numbers(_counting(x), 0)[0]), prim.uint64)
-    if core.item_size(x) < 8:
-        bits = bits & ((1 << (8 * core.item_size(x))) - 1)
-    bits = bits - ((bits >> 1) & 0x5555555555555555)
-    bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333)
-    return meta.convert((((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56, prim.uint8)
 
 
 add = _binary(ufunc.add)
@@ -292,12 +200,12 @@ def fix(x: Value, out: Array = None) -> Array:
 
 def real(val: Value) -> Array:
     x = _operand(val)
-    return prim.real(x) if _is_complex(x) else x + 0 if is_a(x, "bool") else x
+    return prim.real(x) if is_complex(x) else x + 0 if is_a(x, "bool") else x
 
 
 def imag(val: Value) -> Array:
     x = _operand(val)
-    if _is_complex(x):
+    if is_complex(x):
         return prim.imag(x)
     if not is_a(x, "array"):
         return prim.cast(0, core.promote(real(x)))
@@ -305,10 +213,10 @@ def imag(val: Value) -> Array:
 
 
 def angle(z: Value, deg: bool = False) -> Array:
-    z = _fresh(_operand(z))
+    z = fresh(_operand(z))
     turn = (
         ufunc.atan2(prim.imag(z), prim.real(z))
-        if _is_complex(z)
+        if is_complex(z)
         else ufunc.atan2(0, z + 0 if z.dtype is prim.bool_ else z)
     )
     return turn * (180 / pi) if deg else turn
@@ -364,14 +272,14 @@ def clip(
     if a_min is ... and a_max is ...:
         return _clip(a, None if min is ... else min, None if max is ... else max, out, **kwargs)
     if a_min is ... or a_max is ...:
-        python.type_error("clip() takes both of a_min and a_max, or neither")
+        errors.type_error("clip() takes both of a_min and a_max, or neither")
     _require(min is ... and max is ..., "min and max cannot be given beside a_min and a_max")
     return _clip(a, a_min, a_max, out, **kwargs)
 
 
 def _clip(a: Value, /, min: Value = None, max: Value = None, out: Array = None, **kwargs: Value) -> Array:
-    a = _fresh(a) if is_a(a, "number") else _operand(a)
-    if _is_integer(a) and a.dtype is not prim.int64:
+    a = fresh(a) if is_a(a, "number") else _operand(a)
+    if is_integer(a) and a.dtype is not prim.int64:
         # A Python int that is beyond the dtype clips nothing.
         min = prim.maximum(min, iinfo(a.dtype).min) if is_a(min, "int") else min
         max = (
@@ -387,7 +295,7 @@ def _clip(a: Value, /, min: Value = None, max: Value = None, out: Array = None, 
 def _clipped(x: Array, low: Array, high: Array) -> Array:
     """Beside a zero of the other sign, NumPy keeps the element if both bounds are numbers."""
     wide = meta.convert(x, core.promote(x, low, high))
-    if core.dtype_kind(wide) != "f" or _is_half(wide) or ndim(low) + ndim(high) > 0:
+    if core.dtype_kind(wide) != "f" or is_half(wide) or ndim(low) + ndim(high) > 0:
         result = ufunc.minimum(ufunc.maximum(wide, low), high)
     else:
         result = ufunc.minimum(high, ufunc.maximum(low, wide))
@@ -395,15 +303,15 @@ def _clipped(x: Array, low: Array, high: Array) -> Array:
 
 
 def round(a: Value, decimals: int = 0, out: Array = None) -> Array:
-    a, decimals = _operand(a) if ndim(a) else _fresh(_operand(a)), python.as_index(decimals)
-    if _is_complex(a):
+    a, decimals = _operand(a) if ndim(a) else fresh(_operand(a)), overloads.as_index(decimals)
+    if is_complex(a):
         rounded = prim.make_complex(round(prim.real(a), decimals), round(prim.imag(a), decimals))
         rounded = core.laid_out_like(rounded, a) if ndim(a) else rounded
         return _deliver(out, core.in_byte_order_of(rounded, a), "same_kind")
-    if _is_integer(a):
-        rounded = _fresh(a) if decimals >= 0 else _astype(round(a / 1, decimals), a.dtype)
+    if is_integer(a):
+        rounded = fresh(a) if decimals >= 0 else _astype(round(a / 1, decimals), a.dtype)
         return _deliver(out, core.in_byte_order_of(rounded, a), "same_kind")
-    if _surely(decimals == 0):
+    if surely(decimals == 0):
         return rint(a, out)
     if a.dtype is prim.bool_:
         prim.check(decimals == 0, "TypeError", "bools cannot be rounded to decimals")
@@ -430,30 +338,18 @@ def nan_to_num(
         )
 
     a = asarray(x)
-    if not _is_inexact(a):
-        return core.in_byte_order_of(_fresh(a), a) if copy else a
+    if not is_inexact(a):
+        return core.in_byte_order_of(fresh(a), a) if copy else a
     if is_a(nan, "complex"):
-        python.type_error("NaN cannot be replaced by {0}", nan)
-    result = prim.make_complex(replaced(a.real), replaced(a.imag)) if _is_complex(a) else replaced(a)
+        errors.type_error("NaN cannot be replaced by {0}", nan)
+    result = prim.make_complex(replaced(a.real), replaced(a.imag)) if is_complex(a) else replaced(a)
     return (
-        core.in_byte_order_of(_fresh(result), a) if copy else _store(a, prim.select(~isfinite(a), result, a))
+        core.in_byte_order_of(fresh(result), a) if copy else _store(a, prim.select(~isfinite(a), result, a))
     )
 
 
 def isclose(a: Value, b: Value, rtol: Value = 1e-05, atol: Value = 1e-08, equal_nan: bool = False) -> Array:
-    a, b = _operand(a), _operand(b) * 1.0 if not _is_inexact(_operand(b)) else _operand(b)
+    a, b = _operand(a), _operand(b) * 1.0 if not is_inexact(_operand(b)) else _operand(b)
     near = less_equal(builtins.abs(a - b), _operand(atol) + _operand(rtol) * builtins.abs(b))
     close = (near & isfinite(b)) | equal(a, b)
     return close | (isnan(a) & isnan(b)) if equal_nan else close
-
-
-def allclose(a: Value, b: Value, rtol: Value = 1e-05, atol: Value = 1e-08, equal_nan: bool = False) -> bool:
-    return bool(all(isclose(a, b, rtol, atol, equal_nan)))
-
-
-def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
-    a, b = asarray(a1), asarray(a2)
-    if not _same_shape(a, b):
-        return False
-    b = prim.reshape(core.copy(b), *a.shape)
-    return bool(all((a == b) | (isnan(a) & isnan(b) & equal_nan)))

@@ -1,30 +1,15 @@
 """Elementwise functions of floats that no operator computes by itself."""
 
-from . import Array, DType, Function, Value, core, derivatives, is_a, math, meta, prim, ufunc
-from .numpy import _astype, _fresh, _operand, asarray, inf, ndim, pi
-from .numpy_create import ones_like
-from .numpy_elementwise import (
-    _real_only,
-    _zero,
-    abs,
-    clip,
-    exp,
-    isfinite,
-    isinf,
-    isnan,
-    log1p,
-    sin,
-    sqrt,
-    trunc,
-    where,
-)
-from .numpy_types import _cast, _inexact, _is_complex, _is_inexact, finfo
-from .numpy_ufunc import _binary, _unary
-
-
-def _floating(x: Array) -> Array:
-    """In the least floating-point dtype that holds it."""
-    return meta.convert(x, core.promote(core.dtype(x), prim.float16) if not _is_inexact(x) else core.dtype(x))
+from ... import Array, Function, Value, core, meta, prim, ufunc
+from ...language import derivatives
+from ...language.numerics import fresh, is_complex
+from ...stdlib import math
+from .convert import _astype, _operand, asarray, inf, ndim, pi
+from .create import ones_like
+from .elementwise import abs, exp, isfinite, isinf, isnan, log1p, sin, sqrt, trunc, where
+from .loops import _floating, _ldexp, _power_of_two, _real_only, _reinterpreted, _zero
+from .types import _inexact, finfo
+from .ufuncs import _binary, _unary
 
 
 def _of_reals(op: Function) -> Function:
@@ -48,28 +33,6 @@ def _of_two_reals(op: Function) -> Function:
 
 def _in_double(op: Function) -> Function:
     return lambda x: meta.convert(op(meta.convert(x, prim.float64)), core.dtype(x))
-
-
-def _reinterpreted(x: Array, kind: DType) -> Array:
-    return _fresh(prim.bitcast(asarray(x), kind))
-
-
-def _power_of_two(exponent: Array) -> Array:
-    return _reinterpreted((exponent + 1023) << 52, prim.float64)
-
-
-def _scaled(x: Array, exponent: Array) -> Array:
-    """x * 2**exponent in float64. The greatest factor comes last, so that only one product is rounded."""
-    last = clip(exponent, -1022, 1023)
-    middle = clip(exponent - last, -1022, 1023)
-    first = clip(exponent - last - middle, -1022, 1023)
-    return meta.convert(x, prim.float64) * _power_of_two(first) * _power_of_two(middle) * _power_of_two(last)
-
-
-def _ldexp(x: Array, exponent: Array) -> Array:
-    is_weak = is_a(x, "int") and not is_a(exponent, "int")  # Then NumPy takes its first loop.
-    x = meta.convert(x, prim.float16) if is_weak else _floating(_real_only(x))
-    return meta.convert(_scaled(x, _cast(exponent, prim.int64, "safe")), core.dtype(x))
 
 
 def _frexp(x: Array) -> Value:
@@ -117,7 +80,7 @@ def _logaddexp(a: Array, b: Array, base: float) -> Array:
 
 
 def _exp2(x: Array) -> Array:
-    if not _is_complex(x):
+    if not is_complex(x):
         return ufunc.power(2, _floating(x))
     return ufunc.exp(prim.make_complex(prim.real(x) * math.log(2), prim.imag(x) * math.log(2)))
 
@@ -148,7 +111,7 @@ logaddexp2 = _of_two_reals(lambda a, b: _logaddexp(a, b, math.log(2)))
 
 
 def sinc(x: Value) -> Array:
-    turn = pi * _fresh(_operand(x))
+    turn = pi * fresh(_operand(x))
     nonzero = prim.select(turn == 0, prim.cast(finfo(turn.dtype).eps, turn.dtype), turn)
     quotient = sin(nonzero) / nonzero
 

@@ -1,24 +1,17 @@
-"""Indexing with arrays, on composite/indexing/advanced_index.cc. composite/indexing/array_index.cc does the basic kind."""
+"""Indexing with arrays, on composite/indexing/advanced_index.cc. array_index.cc there does the basic kind."""
 
-from . import Array, Axes, Value, builtins, core, is_a, meta, objects, prim, python, slices, ufunc
-from .numpy import (
-    _axis,
-    _count,
-    _deliver,
-    _integer,
-    _operand,
-    _option,
-    _product,
-    _require_array,
-    _sizes,
-    _store,
-    asarray,
-)
-from .numpy_create import _as_stored, _c_or_f, zeros
-from .numpy_join import stack
-from .numpy_order import _row_major
-from .numpy_shape import atleast_1d, ravel
-from .numpy_types import _cast, _is_inexact, _is_integer, can_cast
+from ... import Array, Axes, Value, core, meta, prim, ufunc
+from ...core import is_a
+from ...language import errors, overloads, protocols, slices
+from ...language.numerics import is_inexact, is_integer
+from .arguments import _axis, _integer, _option, _require_array, _sizes
+from .convert import _as_stored, _deliver, _operand, _store, asarray
+from .create import _c_or_f, zeros
+from .join import stack
+from .order import _row_major
+from .shape import atleast_1d, ravel
+from .tuples import _count, _product
+from .types import _cast, can_cast
 
 
 def _index_array(x: Value) -> Array:
@@ -31,8 +24,8 @@ def _index_array(x: Value) -> Array:
 
 def _integers(x: Value, casting: str = "same_kind") -> Array:
     indices = _index_array(x)
-    if _is_inexact(indices) or not can_cast(indices, prim.int64, casting):
-        python.type_error("indices must be integers, not {0}", indices)
+    if is_inexact(indices) or not can_cast(indices, prim.int64, casting):
+        errors.type_error("indices must be integers, not {0}", indices)
     return meta.convert(indices, prim.int64)
 
 
@@ -46,8 +39,8 @@ def _index_item(item: Value) -> Value:
         return slices._with_integers(item)
     if is_a(item, "None", "ellipsis"):
         return item
-    if objects.defines(item, "__index__"):
-        return python.as_index(item)
+    if protocols.defines(item, "__index__"):
+        return overloads.as_index(item)
     item = _index_array(item) if is_a(item, "tuple", "list", "range") else item
     if not is_a(item, "array", "number") or core.dtype_kind(item) == "f" or core.dtype_kind(item) == "c":
         core.fail("bad-item", "IndexError", "{0} is not a valid index", item)
@@ -79,7 +72,7 @@ def _read(x: Array, index: Value) -> Array:
 
 def _unwrapped(item: Value) -> Value:
     """Where there is no view to tell them apart, an integer array of rank 0 is an integer."""
-    return item[()] if is_a(item, "array") and item.ndim == 0 and _is_integer(item) else item
+    return item[()] if is_a(item, "array") and item.ndim == 0 and is_integer(item) else item
 
 
 def _write(x: Array, index: Value, value: Value) -> None:
@@ -90,7 +83,7 @@ def _write(x: Array, index: Value, value: Value) -> None:
     value = asarray(value, x.dtype)
     if value.ndim > 1 and core.length(items) == 1 and is_a(items[0], "array"):
         if core.dtype_kind(items[0]) == "b" and items[0].ndim == x.ndim:
-            python.type_error("a mask of every axis takes a value of rank 0 or 1, not {0}", value)
+            errors.type_error("a mask of every axis takes a value of rank 0 or 1, not {0}", value)
     meta.scatter_array(x, items, value, prim.scatter)
 
 
@@ -112,7 +105,7 @@ def _at(name: str, a: Array, indices: Value, values: Value) -> None:
     narrow = meta.convert(values, a.dtype)
     if (kind == "i" or kind == "u") and (name == "scatter_min" or name == "scatter_max"):
         fits = prim.reduce_min(narrow == values, *_count(values.ndim))
-        python.refuse_unless(fits, "at() with values that the array's dtype cannot hold")
+        errors.refuse_unless(fits, "at() with values that the array's dtype cannot hold")
     meta.scatter_array(a, _index_items(indices), narrow, core.lookup("prim", name))
 
 
@@ -139,7 +132,7 @@ def _coordinates(indices: Array, size: int, mode: str) -> Array:
 def _deliver_through_copy(out: Array, result: Array) -> Array:
     """NumPy works in a copy of `out` that has the result's dtype, so it is that cast which must be safe."""
     if is_a(out, "array") and not can_cast(out, core.dtype(result)):
-        python.type_error("cannot store a result of dtype {0} in {1}", core.dtype(result), out)
+        errors.type_error("cannot store a result of dtype {0} in {1}", core.dtype(result), out)
     return _deliver(out, result)
 
 
@@ -291,7 +284,7 @@ def _in_order(items: Value, order: str) -> Value:
 
 def unravel_index(indices: Value, shape: Value, order: str = "C") -> Value:
     sizes = _sizes(shape)
-    prim.check(builtins.min((0, *sizes)) == 0, "ValueError", "a size cannot be negative")
+    prim.check(min((0, *sizes)) == 0, "ValueError", "a size cannot be negative")
     positions = _coordinates(_integers(indices), _product(sizes), "raise") + 0
     return _side_by_side(_in_order(_unravelled(positions, _in_order(sizes, order)), order))
 

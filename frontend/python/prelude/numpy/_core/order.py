@@ -5,10 +5,10 @@ NumPy's function gives another, the result is copied into it, which costs nothin
 model is an array that is there only for the order of its axes, so its sizes need not be the result's.
 """
 
-from . import Array, Axes, DType, Value, core, is_a, meta, prim
-from .numpy import _chained, _copies, _count, _filtered, _has, _option, _require, _without, ndim
-from .numpy_create import array
-from .numpy_shape import _permuted, transpose
+from ... import Array, Value, core, meta, prim
+from ...core import is_a
+from .arguments import _option, _require
+from .tuples import _chained, _copies, _count, _filtered, _has
 
 
 def _order_named(order: Value, default: str = "C") -> str:
@@ -21,17 +21,8 @@ def _order_named(order: Value, default: str = "C") -> str:
 def _is_column_major(a: Array, order: Value) -> bool:
     """Whether an order means "F" for this array."""
     if _order_named(order) == "A" and a.ndim > 1 and core.order(a) is not _count(a.ndim):
-        return core.is_contiguous(transpose(a))
+        return core.is_contiguous(a.T)
     return _order_named(order) == "F"
-
-
-def _in_reading_order(a: Array, order: Value) -> Array:
-    """A view whose elements, taken row by row, come in this order."""
-    if order == "C":
-        return a
-    if _order_named(order) == "K":
-        return _permuted(a, core.order(a))
-    return transpose(a) if _is_column_major(a, order) else a
 
 
 def _with_order(a: Array, order: str, must_stay: bool) -> Array:
@@ -64,7 +55,7 @@ def _native_copy(a: Array, order: Value, model: Value) -> Array:
 def _as_asked(result: Value, order: Value, operands: Value) -> Value:
     """The result of a ufunc in the order of its keyword. "A" means "F" if every operand is column-major."""
     order = _order_named(order, "K")
-    if order == "K" or ndim(result) < 2:
+    if order == "K" or core.length(core.shape(result)) < 2:
         return result
     if order != "A":
         return _laid_out(result, order)
@@ -122,15 +113,3 @@ def _as_stacked(result: Value, inner: int, *stacks: Value) -> Value:
 
 def isfortran(a: Array) -> bool:
     return a.flags.fnc
-
-
-def require(a: Value, dtype: DType = None, requirements: Axes = None, *, like: Value = None) -> Array:
-    given = core.characters(requirements) if is_a(requirements, "str") else tuple(requirements or ())
-    rows = ("C", "c", "C_CONTIGUOUS", "CONTIGUOUS")
-    columns = ("F", "f", "F_CONTIGUOUS", "FORTRAN")
-    others = _without(given, (*rows, *columns, "A", "a", "ALIGNED", "E", "e", "ENSUREARRAY"))
-    if others:
-        core.unsupported("the requirement '{0}'", others[0])
-    is_c, is_f = meta.map(lambda names: len(_without(given, names)) < len(given), (rows, columns))
-    _require(not (is_c and is_f), "an array cannot be required to have both orders")
-    return array(a, dtype, copy=None, order="C" if is_c else "F" if is_f else "K", like=like)

@@ -1,34 +1,19 @@
 """Products of vectors, matrices and tensors."""
 
-from . import Array, Axes, DType, Function, Value, core, is_a, meta, prim, python
-from .numpy import (
-    _astype,
-    _chained,
-    _count,
-    _deliver,
-    _distinct_axes,
-    _fresh,
-    _integer,
-    _picked,
-    _require,
-    _same_sizes,
-    _static,
-    _store,
-    _surely,
-    _without,
-    asarray,
-    ndim,
-    shape,
-    size,
-)
-from .numpy_create import _has_dtype
-from .numpy_elementwise import _conjugate, _promoted, _zero
-from .numpy_join import stack
-from .numpy_order import _as_asked, _as_stacked, _row_major
-from .numpy_reduce import _reduce
-from .numpy_shape import _along, _at_least, _flat, _permuted, matrix_transpose, moveaxis
-from .numpy_types import _cast, _dtype_or, _is_complex, _is_half, _is_inexact
-from .numpy_ufunc import _check_options, _only
+from ... import Array, Axes, DType, Function, Value, core, meta, prim
+from ...core import is_a
+from ...language import errors
+from ...language.numerics import fresh, is_complex, is_half, is_inexact, surely
+from .arguments import _check_options, _distinct_axes, _integer, _only, _require, _same_sizes, _static
+from .convert import _astype, _at_least, _deliver, _has_dtype, _store, asarray, ndim, shape, size
+from .elementwise import _conjugate
+from .join import stack
+from .loops import _promoted, _zero
+from .order import _as_asked, _as_stacked, _row_major
+from .reduce import _reduce
+from .shape import _along, _flat, _permuted, matrix_transpose, moveaxis
+from .tuples import _chained, _count, _picked, _without
+from .types import _cast, _dtype_or
 
 
 def _generalised(function: Function) -> Function:
@@ -56,7 +41,7 @@ def _generalised(function: Function) -> Function:
         _require(a.ndim > 0 and b.ndim > 0, "this product does not take an array of rank 0")
         if axis is not None:
             if function is not _vecdot:
-                python.type_error("only vecdot() takes an axis")
+                errors.type_error("only vecdot() takes an axis")
             a, b = moveaxis(a, _integer(axis), -1), moveaxis(b, _integer(axis), -1)
         kind = _dtype_or(dtype, core.promote(a, b))
         result = _as_asked(function(_cast(a, kind, casting), _cast(b, kind, casting)), order, (x1, x2))
@@ -79,7 +64,7 @@ def _matmul(a: Array, b: Array) -> Array:
     if left > 1 and right > 1:
         product = prim.matmul(a, b)
         return product if left < 4 and right < 4 else _as_stacked(product, 2, (a, 2), (b, 2))
-    if left == right and not _surely(len(a) != len(b)):
+    if left == right and not surely(len(a) != len(b)):
         return _dot(a, b)
     product = prim.matmul(a if left > 1 else a[None], b if right > 1 else b[:, None])
     product = core.copy(product[..., 0, :] if right > 1 else product[..., 0])
@@ -104,7 +89,7 @@ vecmat = _generalised(lambda a, b: _matvec(matrix_transpose(b), _conjugated(a)))
 def _matrix_product(a: Array, b: Array) -> Array:
     """a @ b, which has no keywords to look at."""
     if not core.shape(a) or not core.shape(b):
-        python.value_error("matmul does not take an array of rank 0")
+        errors.value_error("matmul does not take an array of rank 0")
     return _matmul(*_promoted(a, b))
 
 
@@ -112,19 +97,19 @@ def _dot(a: Array, b: Array) -> Array:
     """The sum of products along the last axes, as a loop that fuses."""
     n, kind = a.shape[-1], core.promote(a, b)
     _require(b.shape[-1] == n, "cannot multiply vectors of {0} and {1} elements", n, b.shape[-1])
-    a, b = _astype(a, prim.float32) if _is_half(kind) else a, _along(b, b.ndim - 1, 0, n)
+    a, b = _astype(a, prim.float32) if is_half(kind) else a, _along(b, b.ndim - 1, 0, n)
     return meta.convert(_reduce(prim.reduce_sum, a * b, -1, False), kind)
 
 
 def _conjugated(a: Array) -> Array:
-    return _conjugate(a) if _is_complex(a) else a
+    return _conjugate(a) if is_complex(a) else a
 
 
 def dot(a: Value, b: Value, out: Array = None) -> Array:
     a, b = asarray(a), asarray(b)
     if a.ndim == 0 or b.ndim == 0:
         product = a * b
-        if ndim(product) > 2 or not _is_inexact(product) or _is_half(product):
+        if ndim(product) > 2 or not is_inexact(product) or is_half(product):
             return _store(out, product)  # What BLAS cannot take, NumPy leaves to `multiply`.
         product = _row_major(product)
     else:
@@ -178,13 +163,13 @@ def kron(a: Value, b: Value) -> Array:
     a, b = _at_least(asarray(a), ndim(b)), _at_least(asarray(b), ndim(a))
     coarse = prim.reshape(a, *_chained(meta.map(lambda n: (n, 1), a.shape)))
     fine = prim.reshape(b, *_chained(meta.map(lambda n: (1, n), b.shape)))
-    return _fresh(prim.reshape(coarse * fine, *meta.map(lambda m, n: m * n, a.shape, b.shape)))
+    return fresh(prim.reshape(coarse * fine, *meta.map(lambda m, n: m * n, a.shape, b.shape)))
 
 
 def _components(v: Array) -> Value:
-    if _surely(v.shape[-1] == 2):
+    if surely(v.shape[-1] == 2):
         return v[..., 0], v[..., 1], _zero(v)
-    python.refuse_unless(v.shape[-1] != 2, "cross() of vectors that are not known to have 2 elements")
+    errors.refuse_unless(v.shape[-1] != 2, "cross() of vectors that are not known to have 2 elements")
     _require(v.shape[-1] == 3, "cross() takes vectors of 2 or 3 elements, not {0}", v.shape[-1])
     return v[..., 0], v[..., 1], v[..., 2]
 
@@ -194,7 +179,7 @@ def cross(a: Value, b: Value, axisa: int = -1, axisb: int = -1, axisc: int = -1,
     _require(ndim(a) > 0 and ndim(b) > 0, "cross() does not take an array of rank 0")
     a, b = _promoted(moveaxis(a, axisa, -1), moveaxis(b, axisb, -1))
     (a0, a1, a2), (b0, b1, b2) = _components(a), _components(b)
-    if _surely(a.shape[-1] == 2) and _surely(b.shape[-1] == 2):
+    if surely(a.shape[-1] == 2) and surely(b.shape[-1] == 2):
         return _row_major(asarray(a0 * b1 - a1 * b0))
     return moveaxis(
         core.copy(stack((a1 * b2 - a2 * b1, a2 * b0 - a0 * b2, a0 * b1 - a1 * b0), -1)), -1, axisc

@@ -1,65 +1,28 @@
 """Reductions and running totals."""
 
-from . import Array, Axes, DType, Function, Number, Value, core, derivatives, is_a, meta, prim, python, ufunc
-from .numpy import (
-    _astype,
-    _axes,
-    _axis,
-    _copies,
-    _count,
-    _deliver,
-    _distinct_axes,
-    _fresh,
-    _has,
-    _integer,
-    _operand,
-    _picked,
-    _replaced,
-    _require,
-    _same_shape,
-    _same_sizes,
-    _static,
-    _without,
-    asarray,
-    inf,
-    nan,
-    ndim,
-    size,
-)
-from .numpy_create import _as_stored, _positions, full_like
-from .numpy_einsum import _aligned
-from .numpy_elementwise import _truth, equal, subtract, trunc, where
-from .numpy_index import _deliver_through_copy
-from .numpy_join import _with_axis, concatenate
-from .numpy_order import _as_reduced, _row_major
-from .numpy_shape import atleast_1d
-from .numpy_types import (
-    _dtype,
-    _dtype_or,
-    _inexact,
-    _is_complex,
-    _is_half,
-    _is_inexact,
-    _is_integer,
-    can_cast,
-)
-from .numpy_ufunc import _mask, _only
-
-
-def _reduced_axes(axis: Axes, rank: int) -> Value:
-    """Unlike other functions, a reduction takes no list of axes, and lets a scalar pass for a vector."""
-    if axis is None:
-        return _count(rank)
-    if is_a(axis, "tuple"):
-        return _distinct_axes(meta.map(_integer, axis), rank)
-    axis = _static(_integer(axis))
-    return () if rank == 0 and (axis == 0 or axis == -1) else (_axis(axis, rank),)
+from ... import Array, Axes, DType, Function, Number, Value, core, meta, prim, ufunc
+from ...core import is_a
+from ...language import derivatives, errors
+from ...language.numerics import fresh, is_complex, is_half, is_inexact, is_integer
+from .arguments import _axes, _axis, _distinct_axes, _integer, _only, _reduced_axes, _require, _same_shape
+from .arguments import _same_sizes
+from .convert import _as_stored, _astype, _deliver, _operand, asarray, inf, nan, ndim, size
+from .create import _positions, full_like
+from .elementwise import equal, isclose, isnan, subtract, trunc, where
+from .index import _deliver_through_copy
+from .join import _with_axis, concatenate
+from .loops import _truth
+from .order import _as_reduced, _row_major
+from .shape import _aligned, atleast_1d
+from .tuples import _copies, _count, _has, _picked, _replaced, _without
+from .types import _dtype, _dtype_or, _inexact, can_cast
+from .ufuncs import _mask
 
 
 def _reduce(op: Function, a: Array, axis: Axes, keepdims: bool) -> Array:
     axes = _reduced_axes(axis, core.length(core.shape(a)))
     if keepdims is None:
-        python.type_error("keepdims must be a bool, not None")
+        errors.type_error("keepdims must be a bool, not None")
     result = _as_reduced(op(a, *axes), a, axes)
     return _with_kept(result, a, axes) if keepdims and axes else result
 
@@ -83,7 +46,7 @@ def _total_type(a: Array, kind: DType, out: Array) -> DType:
         return _dtype(kind)
     if is_a(out, "array"):
         return core.promote(core.dtype(a), out)
-    return core.dtype(a) if _is_inexact(a) else prim.uint64 if core.dtype_kind(a) == "u" else prim.int64
+    return core.dtype(a) if is_inexact(a) else prim.uint64 if core.dtype_kind(a) == "u" else prim.int64
 
 
 def _sum_from(initial: Value, a: Array, *axes: int) -> Array:
@@ -93,7 +56,7 @@ def _sum_from(initial: Value, a: Array, *axes: int) -> Array:
 
 def _product_from(initial: Value, a: Array, *axes: int) -> Array:
     """Rounds as NumPy does, which starts from `initial` and takes the factors in their order in memory."""
-    if not _is_inexact(a) or not axes or (initial is None and len(axes) == 1):
+    if not is_inexact(a) or not axes or (initial is None and len(axes) == 1):
         total = prim.reduce_prod(a, *axes)
         return total if initial is None else ufunc.multiply(total, initial)
     kept = _without(_count(a.ndim), axes)
@@ -130,14 +93,14 @@ def _without_identity(a: Array, axes: Value, out: Array, mask: Value) -> Array:
 
 
 def _is_narrower(out: Array, a: Array) -> bool:
-    return is_a(out, "array") and not _is_inexact(out) and not can_cast(core.dtype(a), out.dtype)
+    return is_a(out, "array") and not is_inexact(out) and not can_cast(core.dtype(a), out.dtype)
 
 
 def _require_one_pass(a: Array, axes: Value, out: Array) -> None:
     """NumPy also goes through `out` whenever it has filled a buffer, which matters if values change there."""
     is_one_pass = (size(a) <= 8192) & (len(axes) < 2 or len(axes) == ndim(a))
     message = "a reduction of this size into an `out` that cannot hold the elements"
-    python.refuse_unless(is_one_pass or all(_astype(a, out.dtype) == a), message)
+    errors.refuse_unless(is_one_pass or all(_astype(a, out.dtype) == a), message)
 
 
 def _accumulating(op: Function, neutral: int) -> Function:
@@ -150,13 +113,13 @@ def _accumulating(op: Function, neutral: int) -> Function:
         initial: Value = ...,
         where: Value = True,
     ) -> Array:
-        a, out = _fresh(a) if is_a(a, "number") else _operand(a), _only(out)
+        a, out = fresh(a) if is_a(a, "number") else _operand(a), _only(out)
         kind = _total_type(a, dtype, out)
         first = None if initial is None or initial is ... else _first_value(initial, kind, out)
         terms = _masked(meta.convert(a, kind), where, neutral)
         if initial is None:
             terms = _without_identity(terms, _reduced_axes(axis, ndim(a)), out, where)
-        if out is not None and _is_inexact(terms) and _is_narrower(out, terms):
+        if out is not None and is_inexact(terms) and _is_narrower(out, terms):
             _require_one_pass(terms, _reduced_axes(axis, ndim(a)), out)
         result = _reduce(lambda x, *axes: op(first, x, *axes), terms, axis, keepdims)
         return result if out is None else _deliver(out, result)
@@ -183,12 +146,12 @@ def _selecting(op: Function, combine: Function, worst: float) -> Function:
         a = _astype(a, core.promote(core.dtype(a), out)) if is_a(out, "array") else a
         axis = _reduced_axes(axis, ndim(a))
         if out is not None and _is_narrower(out, a):
-            _require_one_pass(trunc(a) if _is_integer(out) and not _is_complex(a) else a, axis, out)
+            _require_one_pass(trunc(a) if is_integer(out) and not is_complex(a) else a, axis, out)
         if initial is None:
             a = _without_identity(a, axis, out, where)
         else:
             initial = _first_value(initial, core.dtype(a), out)
-        result = _reduce(of_complex if _is_complex(a) else op, _masked(a, where, initial), axis, keepdims)
+        result = _reduce(of_complex if is_complex(a) else op, _masked(a, where, initial), axis, keepdims)
         result = result if initial is None else combine(initial, result)
         return result if out is None else _deliver(out, result)
 
@@ -283,12 +246,12 @@ def _quotient(total: Array, count: Value, out: Array) -> Array:
     """In the dtype of the total. A count may be beyond the range of a half."""
     kind = core.dtype(total)
     return _deliver(
-        out, meta.convert((_astype(total, prim.float32) if _is_half(kind) else total) / count, kind)
+        out, meta.convert((_astype(total, prim.float32) if is_half(kind) else total) / count, kind)
     )
 
 
 def _mean_type(a: Array, dtype: DType) -> DType:
-    return dtype if dtype is not None or _is_inexact(a) else prim.float64
+    return dtype if dtype is not None or is_inexact(a) else prim.float64
 
 
 def mean(
@@ -301,7 +264,7 @@ def mean(
     where: Value = True,
 ) -> Array:
     a = _operand(a)
-    is_widened = dtype is None and _is_half(a)
+    is_widened = dtype is None and is_half(a)
     total = sum(a, axis, prim.float32 if is_widened else _mean_type(a, dtype), out, keepdims, where=where)
     result = _quotient(total, _terms(a, axis, keepdims, where), out)
     return _astype(result, core.dtype(a)) if is_widened and out is None else result
@@ -319,7 +282,7 @@ def var(
     mean: Value = None,
     correction: Number = None,
 ) -> Array:
-    a, ddof = _fresh(a) if is_a(a, "number") else _operand(a), _ddof(ddof, correction)
+    a, ddof = fresh(a) if is_a(a, "number") else _operand(a), _ddof(ddof, correction)
     dtype = _mean_type(a, dtype)
     if mean is None:
         mean = _quotient(sum(a, axis, dtype, keepdims=True, where=where), _terms(a, axis, True, where), None)
@@ -350,8 +313,8 @@ def _root_of(variance: Function) -> Function:
     ) -> Array:
         square = variance(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction)
         root = derivatives.as_norm(ufunc.sqrt(square))
-        if is_a(square, "array") and not _is_inexact(square):
-            python.type_error("cannot store a result of dtype {0} in {1}", core.dtype(root), square)
+        if is_a(square, "array") and not is_inexact(square):
+            errors.type_error("cannot store a result of dtype {0} in {1}", core.dtype(root), square)
         return _deliver(out, meta.convert(root, core.dtype(square)))
 
     return deviation
@@ -361,7 +324,7 @@ std = _root_of(var)
 
 
 def _squared_size(x: Array) -> Array:
-    return _squared_size(prim.real(x)) + _squared_size(prim.imag(x)) if _is_complex(x) else x * x
+    return _squared_size(prim.real(x)) + _squared_size(prim.imag(x)) if is_complex(x) else x * x
 
 
 def average(
@@ -371,11 +334,11 @@ def average(
     axis = None if axis is None else _distinct_axes(axis, a.ndim)
     if weights is None:
         result = mean(a, axis, keepdims=keepdims)
-        return (result, _fresh(full_like(result, size(a, axis)))) if returned else result
+        return (result, fresh(full_like(result, size(a, axis)))) if returned else result
     w = asarray(weights)
     if w.ndim != a.ndim:
         if axis is None:
-            python.type_error("weights of another shape than the array need an axis")
+            errors.type_error("weights of another shape than the array need an axis")
         axes = _axes(axis, a.ndim)
         _require(
             _same_sizes(w.shape, _picked(a.shape, axes)), "the weights do not have the sizes of the axes"
@@ -389,12 +352,12 @@ def average(
     scale = sum(w, axis, keepdims=keepdims)
     prim.check(all(scale != 0), "ZeroDivisionError", "the weights add up to zero")
     result = sum(a * w, axis, keepdims=keepdims) / scale
-    return (result, _fresh(full_like(result, scale))) if returned else result
+    return (result, fresh(full_like(result, scale))) if returned else result
 
 
 def _nan_as(value: Number, a: Value) -> Array:
     a = _operand(a)
-    return _masked(a, a == a, value) if _is_inexact(a) else a
+    return _masked(a, a == a, value) if is_inexact(a) else a
 
 
 def _nan_accumulating(reduce: Function, neutral: int) -> Function:
@@ -421,8 +384,8 @@ def _nan_running(running: Function, neutral: int) -> Function:
 
 def _numbers_of(a: Array, mask: Value, dtype: DType, out: Array) -> Array:
     """Where an array of floats has elements that count, for a result that may be NaN."""
-    if not _is_inexact(_dtype_or(dtype, a)) or (is_a(out, "array") and not _is_inexact(out)):
-        python.type_error("the dtype of the result must be inexact, as that of the array is")
+    if not is_inexact(_dtype_or(dtype, a)) or (is_a(out, "array") and not is_inexact(out)):
+        errors.type_error("the dtype of the result must be inexact, as that of the array is")
     return (a == a) & _mask(mask)
 
 
@@ -436,7 +399,7 @@ def nanmean(
     where: Value = True,
 ) -> Array:
     a = _operand(a)
-    if not _is_inexact(a):
+    if not is_inexact(a):
         return mean(a, axis, dtype, out, keepdims, where=where)
     where = _numbers_of(a, where, dtype, out)
     return _quotient(sum(a, axis, dtype, out, keepdims, where=where), _terms(a, axis, keepdims, where), out)
@@ -452,10 +415,10 @@ def _nan_selecting(extreme: Function, worst: float) -> Function:
         where: Value = True,
     ) -> Array:
         a = _operand(a)
-        if not _is_inexact(a):
+        if not is_inexact(a):
             return extreme(a, axis, out, keepdims, initial, where)
         if out is not None and _is_narrower(_only(out), a):
-            python.refuse_unless(all(a == a), "skipping NaN for an `out` that cannot hold it")
+            errors.refuse_unless(all(a == a), "skipping NaN for an `out` that cannot hold it")
             return extreme(a, axis, out, keepdims, initial, where)
         start = None if initial is None else _nan_as(worst, _first_value(initial, core.dtype(a), None))
         result = extreme(_nan_as(worst, a), axis, None, keepdims, start, where)
@@ -485,8 +448,8 @@ def nanvar(
     mean: Value = None,
     correction: Number = None,
 ) -> Array:
-    a, ddof = _fresh(a) if is_a(a, "number") else _operand(a), _ddof(ddof, correction)
-    if not _is_inexact(a):
+    a, ddof = fresh(a) if is_a(a, "number") else _operand(a), _ddof(ddof, correction)
+    if not is_inexact(a):
         return var(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean)
     where = _numbers_of(a, where, dtype, out)
     mean = nanmean(a, axis, dtype, keepdims=True, where=where) if mean is None else mean
@@ -502,8 +465,19 @@ nanprod = _nan_accumulating(prod, 1)
 nancumsum = _nan_running(cumsum, 0)
 nancumprod = _nan_running(cumprod, 1)
 
-
 nanmin = _nan_selecting(min, inf)
 nanmax = _nan_selecting(max, -inf)
 nanargmin = _nan_locating(argmin, inf)
 nanargmax = _nan_locating(argmax, -inf)
+
+
+def allclose(a: Value, b: Value, rtol: Value = 1e-05, atol: Value = 1e-08, equal_nan: bool = False) -> bool:
+    return bool(all(isclose(a, b, rtol, atol, equal_nan)))
+
+
+def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
+    a, b = asarray(a1), asarray(a2)
+    if not _same_shape(a, b):
+        return False
+    b = prim.reshape(core.copy(b), *a.shape)
+    return bool(all((a == b) | (isnan(a) & isnan(b) & equal_nan)))

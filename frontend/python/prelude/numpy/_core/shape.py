@@ -1,28 +1,14 @@
 """Views of an array with another shape or order."""
 
-from . import Array, Axes, Function, Value, core, is_a, meta, prim, python
-from .numpy import (
-    _axis,
-    _copies,
-    _count,
-    _distinct_axes,
-    _filtered,
-    _full_ranges,
-    _has,
-    _picked,
-    _product,
-    _require,
-    _same_sizes,
-    _sizes,
-    _static,
-    _surely,
-    _without,
-    asarray,
-    ndim,
-    size,
-)
-from .numpy_order import _in_reading_order, _is_column_major, _order_named
-from .numpy_reduce import _reduced_axes, any, max, min
+from ... import Array, Axes, Function, Value, core, meta, prim
+from ...core import is_a
+from ...language import errors
+from ...language.numerics import surely
+from .arguments import _axis, _distinct_axes, _reduced_axes, _require, _same_sizes, _sizes, _static
+from .convert import _at_least, asarray, ndim, size
+from .order import _is_column_major, _order_named
+from .tuples import _among, _copies, _count, _filtered, _full_ranges, _has, _picked, _places, _product
+from .tuples import _without
 
 
 def reshape(a: Value, /, shape: Value, order: str = "C", *, copy: Value = None) -> Array:
@@ -98,7 +84,7 @@ def _interleaved(chosen: Value, places: Value, others: Value) -> Value:
 
 def moveaxis(a: Value, source: Axes, destination: Axes) -> Array:
     if source is None or destination is None:
-        python.type_error("None is not an axis")
+        errors.type_error("None is not an axis")
     a = asarray(a)
     moved, places = _distinct_axes(source, a.ndim), _distinct_axes(destination, a.ndim)
     _require(len(moved) == len(places), "there must be one destination for each source")
@@ -140,10 +126,6 @@ def squeeze(a: Value, axis: Axes = None) -> Array:
     return prim.reshape(a, *_picked(a.shape, _without(_count(a.ndim), dropped)))
 
 
-def _at_least(a: Array, rank: int) -> Array:
-    return a if a.ndim >= rank else prim.reshape(a, *_copies(1, rank - a.ndim), *a.shape)
-
-
 def _without_leading_axes(a: Array, rank: int) -> Array:
     """A value that is stored may have more axes than its target, if the first ones have size 1."""
     return a if ndim(a) <= rank else prim.reshape(a, *a.shape[a.ndim - rank :])
@@ -181,9 +163,7 @@ def broadcast_shapes(*args: Value) -> Value:
 def broadcast_arrays(*args: Value, subok: bool = False) -> Value:
     arrays = meta.map(asarray, args)
     sizes = broadcast_shapes(*meta.map(core.shape, arrays))
-    return meta.map(
-        lambda a: a if _surely(_same_sizes(a.shape, sizes)) else prim.broadcast(a, *sizes), arrays
-    )
+    return meta.map(lambda a: a if surely(_same_sizes(a.shape, sizes)) else prim.broadcast(a, *sizes), arrays)
 
 
 def _along(a: Array, axis: int, start: int, count: Value, step: int = 1) -> Array:
@@ -218,20 +198,16 @@ def rot90(m: Value, k: int = 1, axes: Axes = (0, 1)) -> Array:
     return swapaxes(flip(a, j) if turns == 1 else flip(a, i), i, j)
 
 
-def trim_zeros(filt: Value, trim: str = "fb", axis: Axes = None) -> Array:
-    if not is_a(filt, "array"):
-        core.unsupported("trim_zeros() of {0}", filt)
-    letters = core.characters(trim)
-    front, back = _has(letters, "f") or _has(letters, "F"), _has(letters, "b") or _has(letters, "B")
-    _require(len(letters) == front + back > 0, "trim must be 'f', 'b' or 'fb', not '{0}'", trim)
-    axes = _distinct_axes(axis, filt.ndim)
+def _in_reading_order(a: Array, order: Value) -> Array:
+    """A view whose elements, taken row by row, come in this order."""
+    if order == "C":
+        return a
+    if _order_named(order) == "K":
+        return _permuted(a, core.order(a))
+    return transpose(a) if _is_column_major(a, order) else a
 
-    def kept(k: int) -> Value:
-        if not _has(axes, k):
-            return slice(None)
-        n = filt.shape[k]
-        at, filled = prim.iota(n), any(filt, _without(_count(filt.ndim), (k,)))
-        start, stop = min(at, initial=n, where=filled), max(at + 1, initial=0, where=filled)
-        return slice(start if front else 0, stop if back else n)
 
-    return filt[meta.map(kept, _count(filt.ndim))] if axes else filt
+def _aligned(a: Array, labels: Value, order: Value) -> Array:
+    """With its axes in this order of labels, and one of size 1 for each label that it lacks."""
+    sizes = meta.map(lambda at: 1 if at is None else a.shape[at], _places(labels, order))
+    return prim.reshape(_permuted(a, _places(labels, _among(order, labels))), *sizes)

@@ -1,18 +1,20 @@
 """Sorting and searching. Every sort is stable, and a partition is a whole sort."""
 
-from . import Array, Axes, Function, Value, core, is_a, meta, prim, python
-from .numpy import _astype, _axis, _integer, _operand, _static, asarray
-from .numpy_create import zeros
-from .numpy_index import _coordinates, _integers, take
-from .numpy_order import _copy_like, _row_major
-from .numpy_reduce import _reduced_axes
-from .numpy_shape import ravel, swapaxes
-from .numpy_types import _is_complex, _is_integer
+from ... import Array, Axes, Function, Value, core, meta, prim
+from ...core import is_a
+from ...language import errors
+from ...language.numerics import is_complex, is_integer
+from .arguments import _axis, _integer, _reduced_axes, _static
+from .convert import _astype, _operand, asarray
+from .create import zeros
+from .index import _coordinates, _integers, take
+from .order import _copy_like, _row_major
+from .shape import ravel, swapaxes
 
 
 def _check_sort_options(kind: Value, order: Value, stable: Value) -> None:
     if not is_a(kind, "None", "str"):
-        python.type_error("the kind of a sort must be a string, not {0}", kind)
+        errors.type_error("the kind of a sort must be a string, not {0}", kind)
     # NumPy looks at the first letter alone.
     known = kind is None or (kind != "" and core.characters(kind)[0] in core.characters("qmhsQMHS"))
     prim.check(known, "ValueError", "there is no kind of sort named {0}", kind)
@@ -83,7 +85,7 @@ def _partitioning(arrange: Function) -> Function:
         prim.check(kind == "introselect", "ValueError", "there is no kind of partition named {0}", kind)
         result, kth = arrange(a, axis, None, order), _operand(kth)
         if core.dtype_kind(kth) not in ("i", "u"):
-            python.type_error("the positions of a partition must be integers, not {0}", kth)
+            errors.type_error("the positions of a partition must be integers, not {0}", kth)
         prim.check(
             kth.ndim <= 1 if is_a(kth, "array") else True, "ValueError", "kth must be a number or a vector"
         )
@@ -154,14 +156,14 @@ def _searched(search: Function, a: Array, v: Array) -> Array:
 def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -> Array:
     a, v = asarray(a), asarray(v)
     if not is_a(side, "str", "text"):
-        python.type_error("side must be a string, not {0}", side)
+        errors.type_error("side must be a string, not {0}", side)
     prim.check(side in ("left", "right"), "ValueError", "side must be 'left' or 'right', not {0}", side)
     if a.ndim != 1:
-        python.value_error("searchsorted takes a vector, not {0}", a)
+        errors.value_error("searchsorted takes a vector, not {0}", a)
     if sorter is not None:
         prim.check(asarray(sorter).shape == a.shape, "ValueError", "the sorter must have the array's size")
-        if not _is_integer(asarray(sorter)):
-            python.type_error("the sorter must hold integers")
+        if not is_integer(asarray(sorter)):
+            errors.type_error("the sorter must hold integers")
         a = take(a, _coordinates(_integers(sorter), len(a), "raise"))
     is_right = side == "right"
 
@@ -176,8 +178,8 @@ def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -
 
 def digitize(x: Value, bins: Value, right: bool = False) -> Array:
     x, bins = asarray(x), asarray(bins)
-    if _is_complex(x) or _is_complex(bins):
-        python.type_error("digitize takes real numbers, not {0} and {1}", x, bins)
+    if is_complex(x) or is_complex(bins):
+        errors.type_error("digitize takes real numbers, not {0} and {1}", x, bins)
     prim.check(bins.ndim == 1, "ValueError", "the bins must be a vector")
     # The first two bins that differ give the direction, and a NaN makes that downward.
     before, after = _astype(bins[:-1], float), _astype(bins[1:], float)

@@ -3,25 +3,20 @@
 A dtype, such as prim.float32, is a constant of the IR. Its scalar type, np.float32, is a class.
 """
 
-from . import Array, DType, Value, classes, core, is_a, iterators, meta, objects, prim, python
-from .numpy import _check_placement, _filtered, _has, _operand, _option, _require, _without
+from ... import Array, DType, Value, core, meta, prim
+from ...core import is_a
+from ...language import ancestry, errors, iterators, protocols
+from ...language.numerics import is_complex, is_dtype, is_float, is_inexact, is_integer, is_scalar_type
+from .arguments import _check_placement, _option, _require
+from .tuples import _filtered, _has, _without
 
 
 def _scalar_type(kind: DType) -> Value:
     return core.make("class", core.text("{0}", kind), (), "__sorus_dtype__", kind)
 
 
-def _is_scalar_type(x: Value) -> bool:
-    return is_a(x, "class") and classes.declares(x, "__sorus_dtype__")
-
-
-def _is_dtype(x: Value) -> bool:
-    """Python's `int` and `float` are constants of the same kind, but no dtypes."""
-    return is_a(x, "dtype") and core.dtype(x) is x
-
-
 def _is_numpy_type(x: Value) -> bool:
-    return _is_dtype(x) or _is_scalar_type(x)
+    return is_dtype(x) or is_scalar_type(x)
 
 
 def _scalar_type_of(x: Value) -> Value:
@@ -94,12 +89,12 @@ def dtype(dtype: Value, align: bool = False, copy: bool = False, **kwargs: Value
 def _dtype(kind: Value) -> DType:
     if is_a(kind, "dtype", "scalar"):
         return core.dtype(kind)
-    if _is_scalar_type(kind):
+    if is_scalar_type(kind):
         return core.get(kind, "__sorus_dtype__")
     if kind is None:
         return prim.float64
     if is_a(kind, "number", "array"):
-        return python.type_error("{0} is not a dtype", kind)
+        return errors.type_error("{0} is not a dtype", kind)
     rows = _filtered(lambda row: _spells(kind, core.split(row[1])), _SPELLINGS) if is_a(kind, "str") else ()
     return rows[0][0] if rows else core.unsupported("the dtype {0}", kind)
 
@@ -107,7 +102,7 @@ def _dtype(kind: Value) -> DType:
 def _same_dtype(a: Value, b: Value) -> bool:
     """A dtype equals whatever spells it."""
     for x in (a, b):
-        if not is_a(x, "dtype", "scalar", "str", "None") and not _is_scalar_type(x):
+        if not is_a(x, "dtype", "scalar", "str", "None") and not is_scalar_type(x):
             return False
     return _dtype(a) is _dtype(b)
 
@@ -120,33 +115,13 @@ def _dtype_or(kind: DType, fallback: Value) -> DType:
     return core.dtype(fallback) if kind is None else _dtype(kind)
 
 
-def _is_float(x: Array) -> bool:
-    return core.dtype_kind(x) == "f"
-
-
-def _is_complex(x: Array) -> bool:
-    return core.dtype_kind(x) == "c"
-
-
-def _is_inexact(x: Array) -> bool:
-    return core.position(("f", "c"), core.dtype_kind(x)) is not None
-
-
-def _is_integer(x: Array) -> bool:
-    return core.position(("i", "u"), core.dtype_kind(x)) is not None
-
-
-def _is_half(x: Array) -> bool:
-    return core.item_size(x) == 2 and _is_float(x)
-
-
 def _inexact(x: Array) -> Array:
-    return x if _is_inexact(x) else meta.convert(x, prim.float64)
+    return x if is_inexact(x) else meta.convert(x, prim.float64)
 
 
 def _part_type(x: Array) -> DType:
     return (
-        prim.float32 if core.dtype(x) is prim.complex64 else prim.float64 if _is_complex(x) else core.dtype(x)
+        prim.float32 if core.dtype(x) is prim.complex64 else prim.float64 if is_complex(x) else core.dtype(x)
     )
 
 
@@ -180,7 +155,7 @@ def _cast(x: Array, kind: DType, casting: str) -> Array:
     if not (is_weak and casting != "equiv") and not can_cast(
         x if is_a(x, "array") else core.dtype(x), kind, casting
     ):
-        python.type_error("cannot cast {0} to {1} by the rule '{2}'", x, kind, casting)
+        errors.type_error("cannot cast {0} to {1} by the rule '{2}'", x, kind, casting)
     return _forced(x, kind)
 
 
@@ -191,7 +166,7 @@ def _forced(x: Array, kind: DType) -> Array:
 
 def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: Value = None) -> Array:
     if not is_a(x, "array", "scalar"):
-        python.type_error("astype() takes an array, not {0}", x)
+        errors.type_error("astype() takes an array, not {0}", x)
     _check_placement(device)
     kind = _dtype_or(dtype, float)
     return x if not copy and core.dtype(x) is kind and not core.is_byteswapped(x) else prim.cast(x, kind)
@@ -202,9 +177,9 @@ def _family(name: str, kinds: str) -> Value:
     letters = core.characters(kinds)
 
     def includes(cls: Value) -> bool:
-        if _is_scalar_type(cls):
+        if is_scalar_type(cls):
             return _has(letters, core.dtype_kind(_dtype(cls)))
-        return is_a(cls, "class") and classes.declares(cls, "_kinds") and not _without(cls._kinds, letters)
+        return is_a(cls, "class") and ancestry.declares(cls, "_kinds") and not _without(cls._kinds, letters)
 
     return core.make("class", name, (), "__sorus_includes__", includes, "_kinds", letters)
 
@@ -227,14 +202,14 @@ def issubdtype(arg1: Value, arg2: Value) -> bool:
 
 def isdtype(dtype: DType, kind: Value) -> bool:
     if not _is_numpy_type(dtype):
-        python.type_error("{0} is not one of NumPy's dtypes", dtype)
+        errors.type_error("{0} is not one of NumPy's dtypes", dtype)
     dtype = _dtype(dtype)
     if is_a(kind, "tuple"):
         return _has(meta.map(lambda each: isdtype(dtype, each), kind), True)
     if _is_numpy_type(kind):
         return dtype is _dtype(kind)
     if not is_a(kind, "str"):
-        python.type_error("{0} is neither a dtype nor a kind of dtype", kind)
+        errors.type_error("{0} is neither a dtype nor a kind of dtype", kind)
     names = (
         "bool",
         "signed integer",
@@ -255,16 +230,8 @@ def isscalar(element: Value) -> bool:
 
 def iterable(y: Value) -> bool:
     if is_a(y, "record"):
-        return iterators.is_lazy(y) or objects.defines(y, "__iter__") or objects.defines(y, "__getitem__")
+        return iterators.is_lazy(y) or protocols.defines(y, "__iter__") or protocols.defines(y, "__getitem__")
     return y.ndim > 0 if is_a(y, "array") else is_a(y, "tuple", "list", "dict", "range", "str", "text")
-
-
-def iscomplexobj(x: Value) -> bool:
-    return _is_complex(_operand(x))
-
-
-def isrealobj(x: Value) -> bool:
-    return not iscomplexobj(x)
 
 
 def _described(x: Value) -> DType:
@@ -274,7 +241,7 @@ def _described(x: Value) -> DType:
 class finfo:
     def __init__(self, dtype: Value) -> None:
         kind = self.dtype = _part_type(_described(dtype))
-        _require(_is_float(kind), core.text("{0} is not a floating-point dtype", kind))
+        _require(is_float(kind), core.text("{0} is not a floating-point dtype", kind))
         self.bits = 8 * core.item_size(kind)
         self.nexp = self.iexp = 11 if kind is prim.float64 else 5 if kind is prim.float16 else 8
         self.nmant, self.maxexp = self.bits - 1 - self.nexp, 1 << (self.nexp - 1)
@@ -290,7 +257,7 @@ class finfo:
 class iinfo:
     def __init__(self, int_type: Value) -> None:
         kind = self.dtype = _described(int_type)
-        _require(_is_integer(kind), core.text("{0} is not an integer dtype", kind))
+        _require(is_integer(kind), core.text("{0} is not an integer dtype", kind))
         self.bits, self.kind = 8 * core.item_size(kind), core.dtype_kind(kind)
         self.min = -1 << (self.bits - 1) if self.kind == "i" else 0
 

@@ -4,26 +4,18 @@ A term is an array and a label for each of its axes. The letters are the labels 
 ellipsis count back from -1.
 """
 
-from . import Array, DType, Value, builtins, core, is_a, meta, prim, python
-from .numpy import (
-    _chained,
-    _count,
-    _deliver,
-    _distinct,
-    _filtered,
-    _fresh,
-    _has,
-    _product,
-    _replaced,
-    _require,
-    _without,
-    asarray,
-)
-from .numpy_matrices import _diagonal
-from .numpy_order import _as_asked, _as_reduced, _model, _order_named
-from .numpy_shape import _permuted, broadcast_shapes
-from .numpy_types import _cast, _dtype_or
-from .numpy_ufunc import _check_options
+from ... import Array, DType, Value, core, meta, prim
+from ...core import is_a
+from ...language import errors
+from ...language.numerics import fresh
+from .._core.arguments import _check_options, _require
+from .._core.convert import _deliver, asarray
+from .._core.order import _as_asked, _as_reduced, _model, _order_named
+from .._core.shape import _aligned, broadcast_shapes
+from .._core.tuples import _among, _chained, _count, _distinct, _filtered, _has, _places, _product, _replaced
+from .._core.tuples import _without
+from .._core.types import _cast, _dtype_or
+from ._matrices import _diagonal
 
 _LETTERS: Value = core.characters("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz")
 
@@ -65,7 +57,7 @@ def einsum(
     result = _aligned(product, labels, output)
     if len(output) > 1 and (len(terms) > 1 or len(terms[0][1]) > len(output)):
         result = _in_loop_order(result, terms, output) if order == "K" else _as_asked(result, order, arrays)
-    return _deliver(out, result if output else _fresh(result), casting)
+    return _deliver(out, result if output else fresh(result), casting)
 
 
 def _check_path(optimize: Value) -> None:
@@ -73,7 +65,7 @@ def _check_path(optimize: Value) -> None:
     if is_a(optimize, "str"):
         prim.check(_has(("greedy", "optimal"), optimize), "KeyError", "there is no path named {0}", optimize)
     elif not is_a(optimize, "bool", "None", "tuple", "list"):
-        python.type_error("{0} is not a path", optimize)
+        errors.type_error("{0} is not a path", optimize)
 
 
 def _in_loop_order(result: Array, terms: Value, output: Value) -> Array:
@@ -111,9 +103,7 @@ def _expanded(labels: Value, extra: int, rank: Value = None) -> Value:
     """With so many labels in place of the ellipsis."""
     at = core.position(labels, ...)
     labels = (
-        labels
-        if at is None
-        else _replaced(labels, at, *meta.map(lambda k: k - extra, _count(builtins.max(extra, 0))))
+        labels if at is None else _replaced(labels, at, *meta.map(lambda k: k - extra, _count(max(extra, 0))))
     )
     _require(
         rank is None or len(labels) == rank, "an operand of rank {0} has {1} subscripts", rank, len(labels)
@@ -135,14 +125,6 @@ def _output_labels(given: Value, every: Value) -> Value:
     return labels
 
 
-def _places(labels: Value, wanted: Value) -> Value:
-    return meta.map(lambda label: core.position(labels, label), wanted)
-
-
-def _among(labels: Value, wanted: Value) -> Value:
-    return _filtered(lambda label: _has(wanted, label), labels)
-
-
 def _on_diagonals(a: Array, labels: Value) -> Value:
     again = _filtered(lambda k: core.position(labels, labels[k]) != k, _count(len(labels)))
     if not again:
@@ -159,12 +141,6 @@ def _summed(a: Array, labels: Value, needed: Value) -> Value:
     return asarray(prim.reduce_sum(a, *axes)) if axes else a, _among(labels, needed)
 
 
-def _aligned(a: Array, labels: Value, order: Value) -> Array:
-    """With its axes in this order of labels, and one of size 1 for each label that it lacks."""
-    sizes = meta.map(lambda at: 1 if at is None else a.shape[at], _places(labels, order))
-    return prim.reshape(_permuted(a, _places(labels, _among(order, labels))), *sizes)
-
-
 def _multiplied(terms: Value, output: Value) -> Value:
     """One term. Each step takes the pair whose product has the fewest axes."""
     if len(terms) == 1:
@@ -177,7 +153,7 @@ def _multiplied(terms: Value, output: Value) -> Value:
 
     steps = _chained(meta.map(lambda j: meta.map(lambda i: step(i, j), _count(j)), _count(len(terms))))
     ranks = meta.map(lambda each: len(each[2]), steps)
-    left, right, kept, rest = steps[core.position(ranks, builtins.min(ranks)) if ranks[1:] else 0]
+    left, right, kept, rest = steps[core.position(ranks, min(ranks)) if ranks[1:] else 0]
     a, a_labels = _summed(left[0], left[1], (*kept, *right[1]))
     b, b_labels = _summed(right[0], right[1], (*kept, *left[1]))
     product = _product_of(a, a_labels, b, b_labels, kept, output)

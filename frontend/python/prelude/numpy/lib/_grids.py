@@ -1,30 +1,19 @@
 """Arrays of coordinates, and functions that are applied at each of them."""
 
-from . import Array, DType, Function, Iterable, Value, builtins, core, is_a, math, meta, prim, python
-from .numpy import (
-    _astype,
-    _axis,
-    _chained,
-    _check_placement,
-    _copies,
-    _count,
-    _has,
-    _operand,
-    _option,
-    _picked,
-    _product,
-    _replaced,
-    _require,
-    _sizes,
-    _without,
-    asarray,
-)
-from .numpy_create import arange, full, linspace, zeros, zeros_like
-from .numpy_elementwise import abs
-from .numpy_join import _as_columns, concatenate, stack
-from .numpy_reduce import any
-from .numpy_shape import _flat, _permuted, atleast_1d, broadcast_arrays, moveaxis, ravel
-from .numpy_types import _is_complex, _is_integer, result_type
+from ... import Array, DType, Function, Iterable, Number, Value, core, meta, prim
+from ...core import is_a
+from ...language import errors
+from ...language.numerics import is_complex, is_integer, surely
+from ...stdlib import builtins, math
+from .._core.arguments import _axis, _check_placement, _option, _require, _size, _sizes
+from .._core.convert import _astype, _operand, asarray, nan, ndim
+from .._core.create import _positions, arange, full, zeros, zeros_like
+from .._core.elementwise import abs, floor, log10, power, sign
+from .._core.join import _as_columns, concatenate, stack
+from .._core.reduce import all, any
+from .._core.shape import _flat, _permuted, atleast_1d, broadcast_arrays, moveaxis, ravel
+from .._core.tuples import _chained, _copies, _count, _has, _picked, _product, _replaced, _without
+from .._core.types import _dtype_or, _part_type, result_type
 
 
 def _crossed(vectors: Value, sparse: bool) -> Value:
@@ -61,23 +50,23 @@ def fromfunction(
 
 def _bounds(part: Value) -> Value:
     if not is_a(part, "slice"):
-        python.attribute_error("{0} has no attribute 'step'", part)
+        errors.attribute_error("{0} has no attribute 'step'", part)
     return 0 if part.start is None else part.start, part.stop, 1 if part.step is None else part.step
 
 
 def _ticks(part: Value) -> Array:
     """What a slice stands for in r_. An imaginary step is a count of points, which include the end."""
     start, stop, step = _bounds(part)
-    return linspace(start, stop, int(abs(step))) if _is_complex(step) else arange(start, stop, step)
+    return linspace(start, stop, int(abs(step))) if is_complex(step) else arange(start, stop, step)
 
 
 def _line(part: Value, kind: DType) -> Array:
     """The same in a grid, where each point is a multiple of the step from the start."""
     start, stop, step = _bounds(part)
-    if _is_complex(step):
+    if is_complex(step):
         count = int(abs(step))
         step = (stop - start) / float(count - 1 if count != 1 else 1)
-    elif _is_integer(kind):
+    elif is_integer(kind):
         return arange(start, stop, step)
     else:
         count = math.ceil((stop - start) / step)
@@ -86,15 +75,15 @@ def _line(part: Value, kind: DType) -> Array:
 
 def _grid_type(parts: Value) -> DType:
     numbers = _chained(meta.map(_bounds, parts))
-    return core.dtype(core.promote(0, *meta.map(lambda x: builtins.abs(x) if _is_complex(x) else x, numbers)))
+    return core.dtype(core.promote(0, *meta.map(lambda x: builtins.abs(x) if is_complex(x) else x, numbers)))
 
 
 def _grid(key: Value, sparse: bool) -> Value:
     if not is_a(key, "tuple"):
-        return _line(key, _grid_type((key,))) if _is_complex(_bounds(key)[2]) else _ticks(key)
+        return _line(key, _grid_type((key,))) if is_complex(_bounds(key)[2]) else _ticks(key)
     lines = _crossed(meta.map(lambda part: _line(part, _grid_type(key)), key), sparse)
     for start, stop, step in () if sparse else meta.map(_bounds, key):
-        _require(_is_complex(step) or (stop - start) / step > -1, "a size cannot be negative")
+        _require(is_complex(step) or (stop - start) / step > -1, "a size cannot be negative")
     return lines if sparse else stack(lines)
 
 
@@ -179,7 +168,7 @@ def vectorize(
     if pyfunc is ...:
         return lambda later: vectorize(later, otypes, doc, excluded, cache, signature)
     if not callable(pyfunc):
-        python.type_error("{0} is not callable", pyfunc)
+        errors.type_error("{0} is not callable", pyfunc)
     if cache or signature is not None:
         core.unsupported("vectorize() with a cache or a signature")
     kinds = None if otypes is None else core.characters(otypes) if is_a(otypes, "str") else tuple(otypes)
@@ -246,3 +235,70 @@ def piecewise(x: Value, condlist: Value, funclist: Value, *args: Value, **kw: Va
         elif any(mask):
             result[mask] = function(a[mask], *args, **kw)
     return result
+
+
+def linspace(
+    start: Number,
+    stop: Number,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DType = None,
+    axis: int = 0,
+    *,
+    device: Value = None,
+) -> Value:
+    _check_placement(device)
+    start, stop, num = _operand(start), _operand(stop), _size(num)
+    # An array keeps its byte order beside one of Python's numbers.
+    model = stop if is_a(start, "int", "float") else start if is_a(stop, "int", "float") else None
+    _require(num >= 0, "the number of samples, {0}, must not be negative", num)
+    kind = core.dtype(core.promote(start, stop, 1.0))
+    start, stop, gaps = _astype(start, kind), _astype(stop, kind), num - 1 if endpoint else num
+    step = (stop - start) / prim.maximum(gaps, 1)
+    counts = _positions(num, ndim(step))
+    offsets = _astype(counts, _part_type(kind)) * step
+    if ndim(step) > 0:
+        # Beside a step of 0, NumPy scales the fractions instead.
+        fractions = _astype(counts, _part_type(kind)) / prim.maximum(gaps, 1)
+        offsets = prim.select(any(step == 0), fractions * (stop - start), offsets)
+    else:
+        errors.refuse_unless((step != 0) | (start == stop), "a step of linspace() that underflows")
+    points = prim.select((counts == gaps) & (gaps > 0), stop, offsets + start)
+    points = _astype(floor(points) if is_integer(_dtype_or(dtype, kind)) else points, dtype)
+    points = core.in_byte_order_of(points, model if dtype is None else None)
+    points = points if axis == 0 else moveaxis(points, 0, axis)
+    if not retstep:
+        return points
+    if ndim(step) > 0 and not surely(gaps <= 0):
+        errors.refuse_unless(gaps > 0, "the steps of linspace() where there may be only one point")
+        return points, step
+    return points, step if gaps > 0 else nan
+
+
+def logspace(
+    start: Number,
+    stop: Number,
+    num: int = 50,
+    endpoint: bool = True,
+    base: Number = 10.0,
+    dtype: DType = None,
+    axis: int = 0,
+) -> Array:
+    if ndim(base) > 0:
+        core.unsupported("logspace() with an array of bases")
+    return _astype(power(base, linspace(start, stop, num, endpoint, axis=axis)), dtype)
+
+
+def geomspace(
+    start: Number, stop: Number, num: int = 50, endpoint: bool = True, dtype: DType = None, axis: int = 0
+) -> Array:
+    kind = core.promote(asarray(start), asarray(stop), _dtype_or(dtype, float), prim.float64)
+    start, stop = asarray(start, kind), asarray(stop, kind)
+    _require(all(start != 0) & all(stop != 0), "a geometric sequence cannot include zero")
+    turn = sign(start)
+    points = logspace(log10(start / turn), log10(stop / turn), num, endpoint)
+    counts = _positions(len(points), points.ndim - 1)
+    points = prim.select((counts == num - 1) & bool(endpoint), stop / turn, points)
+    points = prim.select(counts == 0, start / turn, points) * turn
+    return _astype(points if axis == 0 else moveaxis(points, 0, axis), dtype)

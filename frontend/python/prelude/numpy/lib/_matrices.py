@@ -1,30 +1,18 @@
 """Diagonals and triangles."""
 
-from . import Array, DType, Function, Value, builtins, core, meta, prim, python
-from .numpy import (
-    _astype,
-    _check_placement,
-    _copies,
-    _count,
-    _distinct_axes,
-    _full_ranges,
-    _has,
-    _product,
-    _require,
-    _same_sizes,
-    _size,
-    _sizes,
-    _static,
-    _without,
-    asarray,
-)
-from .numpy_create import _c_or_f, _positions, arange, zeros
-from .numpy_elementwise import _zero
-from .numpy_index import nonzero
-from .numpy_order import _laid_out
-from .numpy_reduce import cumprod, sum
-from .numpy_shape import _along, _flat, _permuted
-from .numpy_types import _dtype_or
+from ... import Array, DType, Function, Value, core, meta, prim
+from ...language import overloads
+from ...stdlib import builtins
+from .._core.arguments import _check_placement, _distinct_axes, _require, _same_sizes, _size, _sizes, _static
+from .._core.convert import _astype, asarray
+from .._core.create import _c_or_f, _positions, arange, zeros
+from .._core.index import nonzero
+from .._core.loops import _zero
+from .._core.order import _laid_out
+from .._core.reduce import cumprod, sum
+from .._core.shape import _along, _flat, _permuted
+from .._core.tuples import _copies, _count, _full_ranges, _has, _product, _without
+from .._core.types import _dtype_or
 
 
 def _offsets(rows: int, columns: Value) -> Array:
@@ -44,7 +32,7 @@ def eye(
 ) -> Array:
     _check_placement(device, like)
     rows, columns = _sizes((N, N if M is None else M))
-    ones = prim.iota(_size(columns)) - _positions(_size(rows), 1) == python.as_index(k)
+    ones = prim.iota(_size(columns)) - _positions(_size(rows), 1) == overloads.as_index(k)
     return _laid_out(meta.convert(ones, _dtype_or(dtype, float)), _c_or_f(order))
 
 
@@ -135,7 +123,7 @@ def diag(v: Value, k: int = 0) -> Array:
 
 def diagflat(v: Value, k: int = 0) -> Array:
     items, k = _flat(v), _size(k)
-    n = len(items) + builtins.abs(k)
+    n = len(items) + abs(k)
     result = core.in_byte_order_of(zeros(n * n, items.dtype), items)
     core.assign(_along(result, 0, prim.maximum(k, -k * n), len(items), n + 1), items)
     return prim.reshape(result, n, n)

@@ -1,16 +1,19 @@
 """Distinct elements, found by sorting."""
 
-from . import Array, Axes, Value, collections, core, prim
-from .numpy import _astype, _count, _has, _require, _surely, asarray, shape
-from .numpy_create import ones, zeros_like
-from .numpy_elementwise import minimum
-from .numpy_index import nonzero
-from .numpy_join import append, concatenate
-from .numpy_reduce import any, cumsum
-from .numpy_shape import _along, _flat, _merged_last, moveaxis
-from .numpy_signal import _neighbours
-from .numpy_sort import _places_in_sorted, argsort, lexsort, sort
-from .numpy_types import _is_inexact, _is_integer
+from ... import Array, Axes, Value, core, prim
+from ...language.numerics import is_inexact, is_integer, surely
+from ...stdlib import collections
+from .._core.arguments import _require
+from .._core.convert import _astype, asarray, shape
+from .._core.create import ones, zeros_like
+from .._core.elementwise import minimum
+from .._core.index import nonzero
+from .._core.join import append, concatenate
+from .._core.reduce import any, cumsum
+from .._core.shape import _along, _flat, _merged_last, moveaxis
+from .._core.sort import _places_in_sorted, argsort, lexsort, sort
+from .._core.tuples import _count, _has
+from ._signal import _neighbours
 
 
 def _run_starts(items: Array, equal_nan: bool) -> Array:
@@ -89,10 +92,10 @@ def isin(
 ) -> Array:
     a, tests = asarray(element), _flat(test_elements)
     _require(_has((None, "sort", "table"), kind), "kind must be None, 'sort' or 'table', not {0}", kind)
-    _require(kind != "table" or not (_is_inexact(a) or _is_inexact(tests)), "a table can hold only integers")
-    if _surely(len(tests) <= 16) or len(tests) == 0:
+    _require(kind != "table" or not (is_inexact(a) or is_inexact(tests)), "a table can hold only integers")
+    if surely(len(tests) <= 16) or len(tests) == 0:
         return core.copy(asarray(any(a[..., None] == tests, -1) != invert))
-    if _is_integer(a) and _is_integer(tests) and tests.dtype is not a.dtype:
+    if is_integer(a) and is_integer(tests) and tests.dtype is not a.dtype:
         # Their common dtype may be a float, which would confuse neighbours.
         narrow = _astype(tests, a.dtype)
         return isin(a, narrow[narrow == tests], invert=invert)

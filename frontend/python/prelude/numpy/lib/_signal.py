@@ -1,40 +1,27 @@
 """Sampled functions: differences, integrals, convolution, interpolation, windows and polynomials."""
 
-from . import Array, Axes, Function, Number, Value, core, derivatives, is_a, meta, prim, python
-from .numpy import (
-    _astype,
-    _axis,
-    _copies,
-    _distinct_axes,
-    _filtered,
-    _fresh,
-    _has,
-    _operand,
-    _option,
-    _replaced,
-    _require,
-    _same_shape,
-    _same_sizes,
-    _size,
-    _static,
-    _surely,
-    asarray,
-    ndim,
-    pi,
-    shape,
-    size,
-)
-from .numpy_create import _as_stored, _positions, zeros, zeros_like
-from .numpy_elementwise import _promoted, abs, add, cos, maximum, minimum, sqrt, subtract, where
-from .numpy_floats import i0
-from .numpy_join import _turns, append, concatenate, pad
-from .numpy_matrices import vander
-from .numpy_order import _copy_like, _row_major
-from .numpy_products import _conjugated
-from .numpy_reduce import _masked, all, argmax, cumsum, sum
-from .numpy_shape import _along, _flat, atleast_1d, broadcast_to, flip
-from .numpy_sort import _places_in_sorted, argsort
-from .numpy_types import _cast, _inexact, _is_complex, _is_half, _is_inexact, _is_integer, finfo, result_type
+from ... import Array, Axes, Function, Number, Value, core, meta, prim
+from ...core import is_a
+from ...language import derivatives, errors
+from ...language.numerics import fresh, is_complex, is_half, is_inexact, is_integer, surely
+from .. import linalg
+from .._core.arguments import _axis, _distinct_axes, _option, _require, _same_shape, _same_sizes, _size
+from .._core.arguments import _static
+from .._core.convert import _as_stored, _astype, _operand, asarray, ndim, pi, shape, size
+from .._core.create import _positions, zeros, zeros_like
+from .._core.elementwise import abs, add, cos, maximum, minimum, sqrt, subtract, where
+from .._core.floats import i0
+from .._core.join import _turns, append, concatenate
+from .._core.loops import _promoted
+from .._core.order import _copy_like, _row_major
+from .._core.products import _conjugated
+from .._core.reduce import _masked, all, argmax, cumsum, sum
+from .._core.shape import _along, _flat, atleast_1d, broadcast_to, flip
+from .._core.sort import _places_in_sorted, argsort
+from .._core.tuples import _copies, _filtered, _has, _replaced
+from .._core.types import _cast, _inexact, finfo, result_type
+from ._edit import pad
+from ._matrices import vander
 
 
 def _neighbours(a: Array, axis: int) -> Value:
@@ -45,7 +32,7 @@ def _neighbours(a: Array, axis: int) -> Value:
 
 def diff(a: Value, n: int = 1, axis: int = -1, prepend: Value = None, append: Value = None) -> Array:
     a = asarray(a)
-    if _surely(n == 0):
+    if surely(n == 0):
         return a
     _require(n >= 0, "the order of a difference must not be negative")
     _require(a.ndim > 0, "an array of rank 0 has no differences")
@@ -71,12 +58,12 @@ def _on_axis(vector: Array, axis: int, rank: int) -> Array:
 
 def gradient(f: Value, *varargs: Value, axis: Axes = None, edge_order: int = 1) -> Value:
     f = asarray(f)
-    f = _inexact(f) if _is_integer(f) else f
+    f = _inexact(f) if is_integer(f) else f
     axes, spacings = _distinct_axes(axis, f.ndim), varargs or (1.0,)
     if len(spacings) == 1 and ndim(spacings[0]) == 0:
         spacings = _copies(spacings[0], len(axes))
     if len(spacings) != len(axes):
-        python.type_error("gradient() takes one spacing for all the axes, or one for each")
+        errors.type_error("gradient() takes one spacing for all the axes, or one for each")
     _require(edge_order <= 2, "edge_order must be 1 or 2")
     slopes = meta.map(lambda k, spacing: _derivative(f, k, _operand(spacing), edge_order), axes, spacings)
     return slopes[0] if len(slopes) == 1 else slopes
@@ -151,7 +138,7 @@ def trapezoid(y: Value, x: Value = None, dx: Number = 1.0, axis: int = -1) -> Ar
 def unwrap(p: Value, discont: Number = None, axis: int = -1, *, period: Number = 2 * pi) -> Array:
     p, steps = asarray(p), diff(p, 1, axis)
     p, axis = _astype(p, result_type(p, period)), _axis(axis, p.ndim)
-    reach = period / 2 if _is_inexact(p) else period // 2
+    reach = period / 2 if is_inexact(p) else period // 2
     least = -reach  # As a Python int, this overflows an unsigned dtype.
     wrapped = (steps - least) % period + least
     wrapped = where((wrapped == least) & (steps > 0) & (2 * reach == period), reach, wrapped)
@@ -175,7 +162,7 @@ def _convolution(a: Array, v: Array, mode: str, is_correlation: bool) -> Array:
 
 def _convolved(a: Array, v: Array, start: int, count: int, mode: str) -> Array:
     """So many of the sums of a[i - k] * v[k], from i = start on."""
-    m, wide = len(v), _astype(a, prim.float32) if _is_half(a) else a
+    m, wide = len(v), _astype(a, prim.float32) if is_half(a) else a
     at = _positions(count, 1) + start - prim.iota(m)
     if mode == "valid":
         terms = prim.gather(wide, at, 0, 0) * v
@@ -258,7 +245,7 @@ def _between(x: Array, xp: Array, fp: Array, i: Array, is_part: bool) -> Array:
 
 def _end_value(given: Value, default: Number) -> Number:
     if given is not None and ndim(given) > 0:
-        python.type_error("`left` and `right` must be numbers, not {0}", given)
+        errors.type_error("`left` and `right` must be numbers, not {0}", given)
     return default if given is None else _as_stored(given, default.dtype)
 
 
@@ -278,20 +265,20 @@ def interp(
         return interp(x % period, around, concatenate((fp[-1:], fp, fp[:1])))
     knots = _knots_before(derivatives.constant(x), derivatives.constant(xp))
     i = minimum(maximum(knots, 0), len(xp) - 1)
-    if _is_complex(fp):
+    if is_complex(fp):
         y = prim.make_complex(_between(x, xp, fp.real, i, True), _between(x, xp, fp.imag, i, True))
         y = where((x == x) | (len(xp) == 1), y, x)
     else:
         y = _between(x, xp, fp, i, False)
     y = derivatives.like(y, lambda: _on_chord(x, xp, fp, i))
     y = where(x < xp[0], _end_value(left, fp[0]), y)
-    return _row_major(_fresh(where(x > xp[-1], _end_value(right, fp[-1]), y)))
+    return _row_major(fresh(where(x > xp[-1], _end_value(right, fp[-1]), y)))
 
 
 def _window(profile: Function, M: int) -> Array:
     """A function on -1 to 1, at M points. A single point is the middle."""
-    if not _is_integer(M):
-        python.refuse_unless(M == int(M), "a window of {0} points", M)
+    if not is_integer(M):
+        errors.refuse_unless(M == int(M), "a window of {0} points", M)
     n = prim.maximum(_size(int(M)), 0)
     return where(n == 1, 1.0, profile((2 * prim.iota(n) + (1 - n)) / prim.maximum(n - 1, 1)))
 
@@ -318,7 +305,7 @@ def kaiser(M: int, beta: Number) -> Array:
 
 def polyval(p: Value, x: Value) -> Array:
     p, x = asarray(p), asarray(x)
-    y = zeros_like(x, None if _surely(len(p) == 0) else core.promote(p, x))[()]
+    y = zeros_like(x, None if surely(len(p) == 0) else core.promote(p, x))[()]
     for k in _turns(len(p)):
         y = y * x + p[k]
     return y
@@ -343,7 +330,7 @@ def polyint(p: Value, m: int = 1, k: Value = None) -> Array:
     _require(
         (len(constants) == 1) | (len(constants) >= m), "there must be one constant, or one for each integral"
     )
-    if not _surely(m <= 1) and _surely(len(constants) == 1):
+    if not surely(m <= 1) and surely(len(constants) == 1):
         constants = _astype(constants, core.promote(constants, prim.float64))
     for i in _turns(m):
         p = append(p / (len(p) - prim.iota(len(p))), constants[i % len(constants)])
@@ -384,13 +371,13 @@ def polyfit(
         )
     scale = sqrt(sum(powers * powers, 0))
     powers = powers / scale
-    solution, residuals, rank, values = core.lookup("numpy", "linalg").lstsq(powers, y, rcond)
+    solution, residuals, rank, values = linalg.lstsq(powers, y, rcond)
     coefficients = (solution.T / scale).T
     if full:
         return coefficients, residuals, rank, values, rcond
     if not cov:
         return coefficients
-    spread = core.lookup("numpy", "linalg").inv(powers.T @ powers) / (scale[:, None] * scale)
+    spread = linalg.inv(powers.T @ powers) / (scale[:, None] * scale)
     spread = spread if y.ndim == 1 else spread[:, :, None]
     if cov == "unscaled":
         return coefficients, spread

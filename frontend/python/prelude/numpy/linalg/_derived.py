@@ -1,40 +1,22 @@
 """The part of `numpy.linalg` that is composed from the factorisations and from NumPy itself."""
 
-from . import (
-    Array,
-    Axes,
-    DType,
-    Function,
-    Value,
-    core,
-    derivatives,
-    is_a,
-    math,
-    meta,
-    numpy,
-    prim,
-    python,
-    ufunc,
-)
-from .linalg import (
-    _adjoint,
-    _identity,
-    _is_complex,
-    _matrices,
-    _part,
-    _require,
-    _result,
-    _result_for,
-    _result_type,
-    _squares,
-    _stack,
-    _widened,
-    inv,
-    solve,
-    svd,
-    svdvals,
-)
-from .linalg_twins import _lower_hermitian, _pseudoinverse_twin, _smooth_determinant
+from ... import Array, Axes, DType, Function, Value, core, meta, prim, ufunc
+from ...core import is_a
+from ...language import derivatives, errors, overloads
+from ...language.numerics import is_complex, surely
+from ...stdlib import math
+from .._core.arguments import _axes
+from .._core.convert import _has_dtype, _store, asarray
+from .._core.create import zeros_like
+from .._core.order import _as_reduced, _copy_like
+from .._core.products import cross as _numpy_cross, dot, matmul as _numpy_matmul
+from .._core.products import tensordot as _numpy_tensordot, vecdot as _numpy_vecdot
+from .._core.shape import moveaxis, swapaxes
+from .._core.tuples import _count, _product
+from ..lib._matrices import diagonal as _numpy_diagonal, trace as _numpy_trace
+from ._factorisations import _adjoint, _identity, _matrices, _part, _require, _result, _result_for
+from ._factorisations import _result_type, _squares, _stack, _widened, inv, solve, svd, svdvals
+from ._twins import _lower_hermitian, _pseudoinverse_twin, _smooth_determinant
 
 
 def det(a: Value) -> Array:
@@ -48,12 +30,12 @@ def _epsilon(kind: DType) -> float:
 
 def _greatest(x: Array, *axes: int) -> Array:
     """Of magnitudes, so that it is 0 if there are none."""
-    return ufunc.maximum(numpy._as_reduced(prim.reduce_max(x, *axes), x, axes), 0)
+    return ufunc.maximum(_as_reduced(prim.reduce_max(x, *axes), x, axes), 0)
 
 
 def _euclidean(x: Array, axes: Value) -> Array:
-    squares = prim.real(x) * prim.real(x) + prim.imag(x) * prim.imag(x) if _is_complex(x) else x * x
-    return derivatives.as_norm(ufunc.sqrt(numpy._as_reduced(prim.reduce_sum(squares, *axes), x, axes)))
+    squares = prim.real(x) * prim.real(x) + prim.imag(x) * prim.imag(x) if is_complex(x) else x * x
+    return derivatives.as_norm(ufunc.sqrt(_as_reduced(prim.reduce_sum(squares, *axes), x, axes)))
 
 
 def _vector_norm(x: Array, ord: Value, axes: Value) -> Array:
@@ -75,7 +57,7 @@ def _matrix_norm(x: Array, ord: Value, axes: Value) -> Array:
     prim.check(axes[0] != axes[1], "ValueError", "the two axes of a norm are the same")
     if ord is None or (is_a(ord, "str") and ord in ("fro", "f")):
         return _euclidean(x, axes)
-    x = numpy.moveaxis(x, axes, (-2, -1))
+    x = moveaxis(x, axes, (-2, -1))
     if is_a(ord, "str"):
         prim.check(ord == "nuc", "ValueError", "matrices have no norm of order {0}", ord)
         return svdvals(x).sum(-1)
@@ -89,20 +71,20 @@ def _norm(measure: Function, x: Array, ord: Value, axes: Value, keepdims: bool) 
     result = measure(x if core.dtype_kind(x) in ("f", "c") else prim.cast(x, core.dtype(float)), ord, axes)
     if not keepdims or not axes:
         return result
-    return prim.reshape(result, *meta.map(lambda k: 1 if k in axes else x.shape[k], numpy._count(x.ndim)))
+    return prim.reshape(result, *meta.map(lambda k: 1 if k in axes else x.shape[k], _count(x.ndim)))
 
 
 def norm(x: Value, ord: Value = None, axis: Axes = None, keepdims: bool = False) -> Array:
-    x = numpy.asarray(x)
-    axes = numpy._axes(axis, x.ndim)
+    x = asarray(x)
+    axes = _axes(axis, x.ndim)
     is_plain = ord is None and axis is None
     prim.check(is_plain or len(axes) in (1, 2), "ValueError", "a norm takes one or two axes")
     return _norm(_matrix_norm if len(axes) == 2 else _vector_norm, x, ord, axes, keepdims)
 
 
 def vector_norm(x: Value, /, *, axis: Axes = None, keepdims: bool = False, ord: Value = 2) -> Array:
-    x = numpy.asarray(x)
-    return _norm(_vector_norm, x, ord, numpy._axes(axis, x.ndim), keepdims)
+    x = asarray(x)
+    return _norm(_vector_norm, x, ord, _axes(axis, x.ndim), keepdims)
 
 
 def matrix_norm(x: Value, /, *, keepdims: bool = False, ord: Value = "fro") -> Array:
@@ -127,13 +109,13 @@ def cond(x: Value, p: Value = None) -> Array:
 
 def matrix_rank(A: Value, tol: Value = None, hermitian: bool = False, *, rtol: Value = None) -> Value:
     prim.check(tol is None or rtol is None, "ValueError", "give `tol` or `rtol`, not both")
-    A = numpy.asarray(A)
+    A = asarray(A)
     if A.ndim < 2:
         return int((A != 0).any())
     values = svd(A, compute_uv=False, hermitian=hermitian)
     if tol is not None:
-        return (values > numpy.asarray(tol)[..., None]).sum(-1)
-    rtol = max(A.shape[-2:]) * _epsilon(values.dtype) if rtol is None else numpy.asarray(rtol)
+        return (values > asarray(tol)[..., None]).sum(-1)
+    rtol = max(A.shape[-2:]) * _epsilon(values.dtype) if rtol is None else asarray(rtol)
     return (values > (_greatest(values, values.ndim - 1) * rtol)[..., None]).sum(-1)
 
 
@@ -147,16 +129,16 @@ def pinv(a: Value, rcond: Value = None, hermitian: bool = False, *, rtol: Value 
     prim.check(rcond is None or rtol is ..., "ValueError", "give `rcond` or `rtol`, not both")
     a = _stack(a)
     is_empty = a.shape[-2] * a.shape[-1] == 0
-    if numpy._surely(is_empty):
-        return numpy.zeros_like(a.mT, order="C")  # This keeps the dtype and the byte order.
-    if not numpy._has_dtype(a, _result_type(a)):
-        python.refuse_unless(not is_empty, "pinv() of an empty matrix, which NumPy gives another dtype")
+    if surely(is_empty):
+        return zeros_like(a.mT, order="C")  # This keeps the dtype and the byte order.
+    if not _has_dtype(a, _result_type(a)):
+        errors.refuse_unless(not is_empty, "pinv() of an empty matrix, which NumPy gives another dtype")
     if rcond is None:
         rcond = (
             1e-15 if rtol is ... else max(a.shape[-2:]) * _epsilon(_result_type(a)) if rtol is None else rtol
         )
     u, values, vh = factors = svd(a, full_matrices=False, hermitian=hermitian)
-    reciprocals, kept = _reciprocals(values, numpy.asarray(rcond))
+    reciprocals, kept = _reciprocals(values, asarray(rcond))
     return derivatives.like(
         _adjoint(vh) @ (reciprocals[..., None] * _adjoint(u)),
         lambda: _pseudoinverse_twin(_lower_hermitian(a) if hermitian else a, factors, kept),
@@ -164,7 +146,7 @@ def pinv(a: Value, rcond: Value = None, hermitian: bool = False, *, rtol: Value 
 
 
 def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
-    (a, kind), b = _matrices(a), numpy.asarray(b)
+    (a, kind), b = _matrices(a), asarray(b)
     _require(a.ndim == 2 and b.ndim in (1, 2), "lstsq takes a matrix, and a vector or a matrix")
     (m, n), kind = a.shape, core.promote(kind, _result_type(b))
     _require(b.shape[0] == m, "a matrix of {0} rows does not fit right-hand sides of {1}", m, b.shape[0])
@@ -189,17 +171,17 @@ def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
 
 
 def matrix_power(a: Value, n: int) -> Array:
-    a, n = _stack(a), python.as_index(n)
+    a, n = _stack(a), overloads.as_index(n)
     _require(a.shape[-1] == a.shape[-2], "matrices of {0} by {1} are not square", a.shape[-2], a.shape[-1])
     if core.is_constant(n) and n == 1:
         return a
     if core.dtype_kind(a) in ("f", "c") or core.is_constant(n):
         square = inv(a) if n < 0 else a
     else:
-        python.refuse_unless(n >= 0, "a negative power of integers that only the run can tell")
+        errors.refuse_unless(n >= 0, "a negative power of integers that only the run can tell")
         square = a
     if n == 0:
-        return numpy._copy_like(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape), a)
+        return _copy_like(prim.broadcast(_identity(a.shape[-1], a.dtype), *a.shape), a)
     n = abs(n)
     while n % 2 == 0:
         square, n = square @ square, n // 2
@@ -212,18 +194,18 @@ def matrix_power(a: Value, n: int) -> Array:
 
 
 def tensorinv(a: Value, ind: int = 2) -> Array:
-    a = numpy.asarray(a)
+    a = asarray(a)
     prim.check(ind > 0, "ValueError", "ind must be positive")
-    square = prim.reshape(a, numpy._product(a.shape[:ind]), numpy._product(a.shape[ind:]))
+    square = prim.reshape(a, _product(a.shape[:ind]), _product(a.shape[ind:]))
     return prim.reshape(inv(square), *a.shape[ind:], *a.shape[:ind])
 
 
 def tensorsolve(a: Value, b: Value, axes: Axes = None) -> Array:
-    a, b = numpy.asarray(a), numpy.asarray(b)
+    a, b = asarray(a), asarray(b)
     if axes is not None:
-        a = numpy.moveaxis(a, tuple(axes), tuple(range(-len(axes), 0)))
+        a = moveaxis(a, tuple(axes), tuple(range(-len(axes), 0)))
     unknowns = a.shape[b.ndim :]
-    n = numpy._product(unknowns)
+    n = _product(unknowns)
     _require(a.size == n * n, "there must be as many equations as unknowns")
     return prim.reshape(solve(prim.reshape(a, n, n), b.ravel()), *unknowns)
 
@@ -240,50 +222,46 @@ def _chain(arrays: Value) -> Array:
 
 
 def multi_dot(arrays: Value, *, out: Array = None) -> Array:
-    arrays = meta.map(numpy.asarray, tuple(arrays))
+    arrays = meta.map(asarray, tuple(arrays))
     prim.check(len(arrays) >= 2, "ValueError", "multi_dot takes at least two arrays")
     if len(arrays) == 2:
-        return _numpy("dot")(*arrays, out)
+        return dot(arrays[0], arrays[1], out)
     for i, a in enumerate(arrays):
         _require(a.ndim == 2 or (a.ndim == 1 and i in (0, len(arrays) - 1)), "array {0} is not a matrix", i)
-    return numpy._store(out, _chain(arrays))
-
-
-def _numpy(name: str) -> Function:
-    return getattr(numpy, name)
+    return _store(out, _chain(arrays))
 
 
 def matmul(x1: Value, x2: Value, /) -> Array:
-    return numpy.matmul(x1, x2)
+    return _numpy_matmul(x1, x2)
 
 
 def matrix_transpose(x: Value, /) -> Array:
-    return numpy.swapaxes(x, -1, -2)
+    return swapaxes(x, -1, -2)
 
 
 def outer(x1: Value, x2: Value, /) -> Array:
-    x1, x2 = numpy.asarray(x1), numpy.asarray(x2)
+    x1, x2 = asarray(x1), asarray(x2)
     prim.check(x1.ndim == 1 and x2.ndim == 1, "ValueError", "numpy.linalg.outer takes two vectors")
     return x1[:, None] * x2
 
 
 def cross(x1: Value, x2: Value, /, *, axis: int = -1) -> Array:
     for x in (x1, x2):
-        prim.check(numpy.asarray(x).shape[axis] == 3, "ValueError", "numpy.linalg.cross takes vectors of 3")
-    return _numpy("cross")(x1, x2, axis=axis)
+        prim.check(asarray(x).shape[axis] == 3, "ValueError", "numpy.linalg.cross takes vectors of 3")
+    return _numpy_cross(x1, x2, axis=axis)
 
 
 def diagonal(x: Value, /, *, offset: int = 0) -> Array:
-    return _numpy("diagonal")(x, offset, -2, -1)
+    return _numpy_diagonal(x, offset, -2, -1)
 
 
 def trace(x: Value, /, *, offset: int = 0, dtype: DType = None) -> Array:
-    return _numpy("trace")(x, offset, -2, -1, dtype)
+    return _numpy_trace(x, offset, -2, -1, dtype)
 
 
 def tensordot(x1: Value, x2: Value, /, *, axes: Value = 2) -> Array:
-    return _numpy("tensordot")(x1, x2, axes)
+    return _numpy_tensordot(x1, x2, axes)
 
 
 def vecdot(x1: Value, x2: Value, /, *, axis: int = -1) -> Array:
-    return _numpy("vecdot")(x1, x2, axis=axis)
+    return _numpy_vecdot(x1, x2, axis=axis)

@@ -1,6 +1,20 @@
-"""`numpy.linalg`: the factorisations of ops/linalg.cc. As in NumPy, all are computed in double precision."""
+"""The factorisations of ops/linalg.cc. As in NumPy, all are computed in double precision."""
 
-from . import Array, DType, Value, core, meta, numpy, prim, python, typing, ufunc
+from ... import Array, DType, Value, core, meta, prim, ufunc
+from ...language import errors
+from ...language.numerics import is_complex
+from ...stdlib import typing
+from .._core.arguments import _static
+from .._core.convert import asarray
+from .._core.order import _as_stacked
+from .._core.shape import swapaxes
+from .._core.sort import sort
+from .._core.tuples import _full_ranges
+
+
+class LinAlgError(ValueError):
+    pass
+
 
 # What fills the result for a matrix that could not be factorised: kFailedBits in backend/kernels/linalg.cc.
 _FAILED = 0x7FF80000000FA11D
@@ -36,12 +50,8 @@ def _require(condition: Value, message: str, *values: Value) -> None:
     prim.check(condition, "LinAlgError", message, *values)
 
 
-def _is_complex(x: Array) -> bool:
-    return core.dtype_kind(x) == "c"
-
-
 def _real(x: Array) -> Array:
-    return prim.real(x) if _is_complex(x) else x
+    return prim.real(x) if is_complex(x) else x
 
 
 def _part(kind: DType) -> DType:
@@ -49,19 +59,19 @@ def _part(kind: DType) -> DType:
 
 
 def _transposed(x: Array) -> Array:
-    return numpy.swapaxes(x, -1, -2)
+    return swapaxes(x, -1, -2)
 
 
 def _adjoint(x: Array) -> Array:
     x = _transposed(x)
-    return prim.make_complex(prim.real(x), -prim.imag(x)) if _is_complex(x) else x
+    return prim.make_complex(prim.real(x), -prim.imag(x)) if is_complex(x) else x
 
 
 def _result_type(a: Array) -> DType:
     if core.dtype_kind(a) not in ("f", "c"):
         return core.dtype(float)
     if a.itemsize == 2:
-        python.type_error("numpy.linalg does not take {0}", a)
+        errors.type_error("numpy.linalg does not take {0}", a)
     return a.dtype
 
 
@@ -70,7 +80,7 @@ def _widened(a: Array, kind: DType) -> Array:
 
 
 def _stack(a: Value) -> Array:
-    a = numpy.asarray(a)
+    a = asarray(a)
     _require(a.ndim >= 2, "an array of rank {0} holds no matrices", a.ndim)
     return a
 
@@ -96,7 +106,7 @@ def _checked(x: Array, message: str) -> Array:
 
 def _block(x: Array, first: int, rows: Value, columns: int) -> Array:
     """One of the factors that an operator has packed. If `rows` is None, it is a vector."""
-    return prim.slice(x, *numpy._full_ranges(x.shape[:-2]), first, rows, 1, 0, columns, 1)
+    return prim.slice(x, *_full_ranges(x.shape[:-2]), first, rows, 1, 0, columns, 1)
 
 
 def _result(x: Array, kind: DType) -> Array:
@@ -107,7 +117,7 @@ def _result(x: Array, kind: DType) -> Array:
 def _result_for(a: Array, x: Array, kind: DType) -> Array:
     """As _result, but with its items in the order of the matrices of a stack."""
     result = _result(x, kind)
-    return result if a.ndim < 4 else numpy._as_stacked(result, x.ndim - a.ndim + 2, (a, 2))
+    return result if a.ndim < 4 else _as_stacked(result, x.ndim - a.ndim + 2, (a, 2))
 
 
 def _upper(r: Array, a: Array, kind: DType) -> Array:
@@ -122,14 +132,14 @@ def _identity(n: int, kind: DType) -> Array:
 
 
 def solve(a: Value, b: Value) -> Array:
-    (a, kind), b = _squares(a), numpy.asarray(b)
+    (a, kind), b = _squares(a), asarray(b)
     kind = core.promote(kind, _result_type(b))
     a, sides = _widened(a, kind), _widened(b[:, None] if b.ndim == 1 else b, kind)
     if sides.ndim > 0 and sides.shape[-1] == 0:
         inv(a)  # An empty result has no room for a failure.
     x = _checked(prim.solve(a, sides), "Singular matrix")
     x = _result(x[..., 0] if b.ndim == 1 else x, kind)
-    return numpy._as_stacked(x, 1 if b.ndim == 1 else 2, (a, 2), (b, 2))
+    return _as_stacked(x, 1 if b.ndim == 1 else 2, (a, 2), (b, 2))
 
 
 def inv(a: Value) -> Array:
@@ -189,7 +199,7 @@ def eigh(a: Value, UPLO: str = "L") -> Value:
 
 def _general(a: Value, vectors: int) -> Array:
     a, kind = _squares(a)
-    if not _is_complex(a):
+    if not is_complex(a):
         core.unsupported(
             "the eigenvalues of a general real matrix, whose dtype depends on their values; "
             "make the matrix complex, or use eigh"
@@ -211,7 +221,7 @@ def eig(a: Value) -> Value:
 def _hermitian_svd(a: Array, compute_uv: bool) -> Value:
     """The magnitudes of the eigenvalues, whose signs go to vh."""
     if not compute_uv:
-        return numpy.sort(ufunc.abs(eigvalsh(a)))[..., ::-1]
+        return sort(ufunc.abs(eigvalsh(a)))[..., ::-1]
     values, vectors = eigh(a)
     order, last = prim.argsort(ufunc.abs(values))[..., ::-1], values.ndim - 1
     values, u = prim.gather(values, order, last, last), prim.gather(vectors, order, last + 1, last)
@@ -224,7 +234,7 @@ def svd(a: Value, full_matrices: bool = True, compute_uv: bool = True, hermitian
         return _hermitian_svd(a, compute_uv)
     a, kind = _matrices(a)
     m, n = a.shape[-2:]
-    k, vectors = min(m, n), numpy._static(2 if full_matrices else 1) if compute_uv else 0
+    k, vectors = min(m, n), _static(2 if full_matrices else 1) if compute_uv else 0
     packed = _checked(prim.svd(a, vectors), "SVD did not converge")
     values = _result_for(a, _real(_block(packed, 0, None, k)), _part(kind))
     if vectors == 0:

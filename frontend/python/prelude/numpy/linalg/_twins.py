@@ -3,8 +3,12 @@
 Each takes a singular value decomposition as a constant, and is right to as many orders as may be taken.
 """
 
-from . import Array, Value, core, derivatives, meta, numpy, prim, ufunc
-from .linalg import _adjoint, _block, _identity, _real, _transposed, _widened
+from ... import Array, Value, core, meta, prim, ufunc
+from ...language import derivatives
+from .._core.elementwise import where
+from .._core.tuples import _copies, _count
+from ..lib._edit import pad
+from ._factorisations import _adjoint, _block, _identity, _real, _transposed, _widened
 
 # Beyond this condition number, the second derivatives of det that an inverse gives lose half of their digits.
 _ILL_CONDITIONED = 1e6
@@ -30,7 +34,7 @@ def _skeleton(a: Array, u: Array, values: Array, vh: Array, kept: Array) -> Valu
     u, v, values = meta.map(lambda x: _widened(derivatives.constant(x), x.dtype), (u, _adjoint(vh), values))
     kept, zero = kept[..., None, :], prim.cast(0, a.dtype)
     sizes = prim.select(kept, values[..., None, :], prim.cast(1, values.dtype))
-    ratios = numpy.where(kept & ~_transposed(kept), values[..., None] / sizes, 0.0)
+    ratios = where(kept & ~_transposed(kept), values[..., None] / sizes, 0.0)
     first_left, first_right = prim.select(kept, u, zero), prim.select(kept, v, zero)
 
     def step(basis: Array, spanning: Array, image: Array, within: Array, across: Array) -> Value:
@@ -74,7 +78,7 @@ def _by_cofactors(m: Array, rows: Value, columns: Value) -> Array:
     if not rows:
         return 1.0
     total = 0.0
-    for k in numpy._count(len(columns)):
+    for k in _count(len(columns)):
         minor = _by_cofactors(m, rows[1:], columns[:k] + columns[k + 1 :])
         total = total + (-1) ** k * m[..., rows[0], columns[k]] * minor
     return total
@@ -87,17 +91,15 @@ def _determinant_twin(a: Array) -> Array:
     values, u, conjugate_v = _block(packed, 0, None, n), _block(packed, 1, n, n), _block(packed, 1 + n, n, n)
     rotated = _adjoint(u) @ a @ _transposed(_adjoint(conjugate_v))
     # A block of the identity comes first, so that there are d values to take.
-    margins = (*numpy._copies((0, 0), a.ndim - 2), (d, 0))
-    sizes = numpy.pad(values, margins, constant_values=1)
+    margins = (*_copies((0, 0), a.ndim - 2), (d, 0))
+    sizes = pad(values, margins, constant_values=1)
     vanishes = (sizes == 0) & (prim.iota(n + d) < n)
     pivots = prim.select(vanishes, prim.cast(1, kind), sizes)
-    m = derivatives.like(
-        _diagonal(pivots[..., None, :], kind), lambda: numpy.pad(rotated, (*margins, (d, 0)))
-    )
+    m = derivatives.like(_diagonal(pivots[..., None, :], kind), lambda: pad(rotated, (*margins, (d, 0))))
     large, right, below, small = m[..., :n, :n], m[..., :n, n:], m[..., n:, :n], m[..., n:, n:]
     complement = small - below @ prim.solve(large, right)
-    rest = _by_cofactors(complement, numpy._count(d), numpy._count(d))
-    return numpy.where(vanishes.any(-1), 0, prim.det(u) * prim.det(conjugate_v) * prim.det(large) * rest)
+    rest = _by_cofactors(complement, _count(d), _count(d))
+    return where(vanishes.any(-1), 0, prim.det(u) * prim.det(conjugate_v) * prim.det(large) * rest)
 
 
 def _smooth_determinant(a: Array) -> Array:

@@ -1,6 +1,6 @@
 """The operators of neural networks in `sorus.ops`. Images are [batch, channels, spatial...]."""
 
-from . import Array, Number, Value, meta, ufunc
+from ... import Array, Number, Value, meta, ufunc
 
 
 def conv(

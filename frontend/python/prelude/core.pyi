@@ -1,0 +1,6 @@
+"""The functions of abstract/engine/intrinsics/intrinsics.cc."""
+
+from typing import Any
+
+def is_a(value: object, *kinds: str) -> bool: ...
+def __getattr__(name: str) -> Any: ...

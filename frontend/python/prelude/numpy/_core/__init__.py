@@ -1,0 +1,1 @@
+"""Arrays, dtypes and ufuncs, on which the rest of NumPy is built."""

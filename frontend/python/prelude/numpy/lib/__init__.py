@@ -1,0 +1,1 @@
+"""The functions of NumPy that are composed from those of `_core`."""

@@ -1,5 +1,0 @@
-"""The exception of `numpy.linalg`."""
-
-
-class LinAlgError(ValueError):
-    pass
