@@ -13,7 +13,7 @@ using Colour = raw_ostream::Colors;
 constexpr Diag<std::string> kInternal{
     "internal-error", "this is a fault of Sorus, and not of the program: {0}", ErrorKind::kInternal};
 
-/// Nothing in a user's file can steer the terminal. Each character stays one, so that the caret lines up.
+/// Replaces ASCII control characters, which a terminal would obey, one for one so that the caret lines up.
 std::string Printable(StringRef text) {
   std::string shown;
   for (char c : llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text)) {
@@ -117,7 +117,7 @@ std::string Substitute(StringRef pattern, ArrayRef<std::string> arguments) {
 std::string Suggestion(StringRef name, ArrayRef<StringRef> known) {
   constexpr size_t kLongestTyped = 100;
   if (name.size() > kLongestTyped) return "";
-  // Any two short names are near each other, so these may differ only in case.
+  // Any two short names are near each other, so a name of under 3 letters may differ only in case.
   size_t least = name.size() < 3 ? 1 : (name.size() / 4) + 2;
   StringRef nearest;
   for (StringRef other : known) {

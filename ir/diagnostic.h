@@ -53,7 +53,7 @@ class [[nodiscard]] Error {
 
   /// Places the error, unless it has a place.
   Error At(Span span) const;
-  /// The same, with a note for each call that the place was inlined through.
+  /// Like At(Span), with a note for each call that the place was inlined through.
   Error At(const Location* location) const;
   /// Notes a call that led to the error, and those that it was inlined through.
   Error CalledFrom(const Location* call) const;
@@ -114,7 +114,7 @@ struct Diag {
   ErrorKind kind = ErrorKind::kInvalid;
 };
 
-/// The same for the errors of a run, which are named for their exceptions.
+/// A Diag for the errors of a run, which are named for their exceptions.
 template <typename... Arguments>
 struct RunTimeDiag : Diag<Arguments...> {
   constexpr RunTimeDiag(const char* exception, const char* pattern)
@@ -165,7 +165,7 @@ using Status = Result<Ok>;
 #define SORUS_CHECK(...) \
   if (auto sorus_status = (__VA_ARGS__); !sorus_status.ok()) return sorus_status.error()
 
-/// The same, and otherwise assigns the value: SORUS_TRY(int axis, CheckAxis(...)).
+/// Like SORUS_CHECK, but on success assigns the value: SORUS_TRY(int axis, CheckAxis(...)).
 #define SORUS_TRY(target, ...)                                                               \
   auto SORUS_NAME(sorus_try, __LINE__) = (__VA_ARGS__);                                      \
   if (!SORUS_NAME(sorus_try, __LINE__).ok()) return SORUS_NAME(sorus_try, __LINE__).error(); \

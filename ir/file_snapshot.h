@@ -15,7 +15,7 @@ class FileSnapshot {
  public:
   using Contents = std::map<std::string, FileContents, std::less<>>;
 
-  /// Only copies outlast a write to their files. `held` counts as read already.
+  /// With kMap, a later write to a file shows in the snapshot. `held` has files that count as read already.
   explicit FileSnapshot(ReadMode mode = ReadMode::kCopy, Contents held = {})
       : mode_(mode), held_(std::move(held)) {}
 
@@ -24,7 +24,7 @@ class FileSnapshot {
   Result<FileContents> ReadPlain(StringRef path) { return ReadOnce(path, ReadPlainFile); }
 
   bool Holds(StringRef path) const;
-  /// What has been read decides this, and otherwise the file system.
+  /// Answers from the paths that have been read if it can, and otherwise asks the file system.
   bool IsFolder(StringRef path) const;
   Contents contents() const;
 

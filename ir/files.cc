@@ -21,7 +21,7 @@ std::error_code WriteAll(int descriptor, StringRef bytes) {
   return error;
 }
 
-/// A file's next contents, which lie beside it until they are kept.
+/// A file's new contents, written to a temporary file beside it. Keep renames that over the original.
 class Draft {
  public:
   Draft() = default;
@@ -32,7 +32,7 @@ class Draft {
 
   std::error_code Write(StringRef path, StringRef bytes) {
     int descriptor = -1;
-    // A device or a pipe cannot be replaced, and a link is to stay one.
+    // A device or a pipe cannot be replaced, so it is written directly. A symbolic link is followed.
     if (fs::exists(path) && !fs::is_regular_file(path)) {
       std::error_code error = fs::openFileForWrite(path, descriptor);
       return error ? error : WriteAll(descriptor, bytes);

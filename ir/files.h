@@ -23,7 +23,7 @@ enum class ReadMode : uint8_t { kMap, kCopy };
 
 /// A file or a pipe that the user named; "-" is standard input.
 Result<FileContents> ReadFile(StringRef path, ReadMode mode = ReadMode::kMap);
-/// The same for a path that a file led to, where a pipe would wait for its writer.
+/// Like ReadFile, but only for a regular file. Use it for a path named by another file: a pipe would block.
 Result<FileContents> ReadPlainFile(StringRef path, ReadMode mode = ReadMode::kMap);
 
 /// A failure leaves a file as it was.

@@ -18,7 +18,7 @@ class TypeSystem {
   virtual const Abstract* TypeOf(const Literal& literal) = 0;
   /// Holds on to an array, for use as a literal.
   virtual const Array* Keep(Array array) = 0;
-  /// The same for a copy of these elements. Small arrays that are equal are one.
+  /// Keeps an array with a copy of these elements. Equal small arrays are interned.
   virtual const Array* Keep(DType dtype, ArrayRef<int64_t> shape, const void* elements) = 0;
   virtual void PrintType(raw_ostream& out, const Abstract* type) const = 0;
   virtual Result<const Abstract*> ParseType(Scanner& scanner) = 0;
@@ -52,8 +52,8 @@ class Module {
   /// An application that is in no graph yet. Throws if the module is full (ir/limits.h).
   Apply* NewApply(Node* callee, ArrayRef<Node*> operands, const Location* location);
 
-  /// Empties every graph that the roots do not reach, so that only live code uses any node. Gives the
-  /// others, as ReachableGraphs does, until the next graph is made.
+  /// Empties every graph that the roots do not reach, so that only live code uses any node. Gives the live
+  /// graphs, as ReachableGraphs does. The result is valid until the next graph is made.
   ArrayRef<FuncGraph*> Sweep();
 
   /// The graphs that are kept and printed, with all that they reach. The first is the entry.
@@ -69,7 +69,7 @@ class Module {
   llvm::BumpPtrAllocator arena_;
   llvm::SpecificBumpPtrAllocator<FuncGraph> graph_arena_;
   std::unordered_map<Literal, Constant*, LiteralHash> constants_;
-  // Most operands are these, and so they have quicker ways to be found.
+  // Faster look-ups for the commonest constants.
   llvm::DenseMap<const Primitive*, Constant*> primitives_;
   llvm::DenseMap<uint32_t, Constant*> ints_;
   std::vector<FuncGraph*> graphs_;

@@ -30,7 +30,7 @@ class Scanner {
   std::optional<NumberType> TakeNumberType();
   /// Takes "(0.5)", as it follows "f32".
   Result<Number> TakeNumberOf(NumberType type);
-  /// The same without the brackets.
+  /// Like TakeNumberOf, without the brackets.
   Result<Number> TakeElement(NumberType type);
   /// Takes items that are separated by commas, and the closing bracket.
   Status TakeList(StringRef close, function_ref<Status()> item);

@@ -19,7 +19,7 @@ class Builder {
 
   /// New nodes go before `next`, or at the end if that is null.
   void MoveTo(FuncGraph* graph, Apply* next = nullptr) { graph_ = graph, next_ = next; }
-  /// Goes before an application, and takes its location.
+  /// New nodes go before `next`, and get its location.
   void MoveBefore(Apply* next) { MoveTo(next->parent(), next), location = next->location; }
 
   Result<Node*> Call(const Primitive& primitive, ArrayRef<Node*> operands, Type declared = nullptr);
@@ -40,14 +40,14 @@ class Builder {
   Result<Node*> Cast(Node* value, NumberType type);
 
   /// The value of a scalar i64 as a dim. An integer that has none gets a symbol, bound just after the integer
-  /// is made, so that all who ask get the same.
+  /// is made, so that every later call gives that symbol.
   Dim Symbolise(Node* integer);
 
   /// The integer that Symbolise bound a symbol to, or null.
   Node* SourceOf(const Atom& symbol) const { return sources_.lookup(&symbol); }
 
   const Location* location = nullptr;
-  /// A dim wraps where Python's product would raise. With this, Symbolise checks each that it looks through.
+  /// A product of dims wraps where Python would raise. If set, Symbolise checks such products for overflow.
   bool checks_products = false;
 
  private:

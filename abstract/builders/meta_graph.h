@@ -28,7 +28,7 @@ class GraphBuilder {
   }
   /// Calls a function of the library.
   virtual Node* Call(StringRef path, ArrayRef<Node*> operands) { return Call(Const(Name{path}), operands); }
-  /// Tells the type that a node will have, unless that is known.
+  /// Sets the type that a node will have, unless it has one already.
   static Node* Expect(Node* node, Type type) {
     node->type = node->type ? node->type : type;
     return node;

@@ -18,14 +18,15 @@ class Tracer : public GraphBuilder {
  public:
   explicit Tracer(Builder& builder) : GraphBuilder(builder.module(), nullptr), typed(builder) {}
 
-  /// What a `core` function that changes a list, its first operand, would make of it.
+  /// Calls a `core` function that changes a list, its first operand, and gives the changed copy of that list.
   virtual Node* Changed(StringRef path, ArrayRef<Node*> operands) = 0;
-  /// Gives what one of the arms does. If they differ in rank or in kind, that is a union.
+  /// Emits a branch, and gives the value of the arm that runs. If the two values differ in rank or in kind,
+  /// that is a union.
   virtual Node* If(Node* condition, function_ref<Node*(bool holds)> arm) = 0;
-  /// Gives the values that the last trip leaves. The callbacks run until the types of those are stable.
+  /// Emits a loop, and gives the final values. The callbacks are rerun until those values' types are stable.
   virtual Nodes While(ArrayRef<Node*> values, function_ref<Node*(ArrayRef<Node*>)> condition,
                       function_ref<Nodes(ArrayRef<Node*>)> body) = 0;
-  /// Gives the error that `work` throws, and then takes back what it did.
+  /// Runs `work`. If it throws an Error, erases the nodes that it emitted and gives that error.
   virtual Result<Node*> Attempt(function_ref<Node*()> work) = 0;
 
   /// Notes that a dim is not negative from here on, as it is the size of a tensor that exists.
@@ -34,7 +35,7 @@ class Tracer : public GraphBuilder {
   /// symbol.
   virtual Dim AsSize(Dim integer) = 0;
 
-  /// Whether the program is only being described, so that values may be opaque.
+  /// Whether this is a shape-only analysis, in which values may be opaque.
   virtual bool is_shape_only() const = 0;
   virtual void Warn(const Error& error) = 0;
 

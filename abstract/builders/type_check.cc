@@ -160,7 +160,7 @@ class Completer {
   FuncGraph* function_;
   Regions regions_;
   SmallVector<Region> stack_;
-  llvm::DenseMap<const Atom*, size_t> order_;  // In which symbols were first seen.
+  llvm::DenseMap<const Atom*, size_t> order_;  // The order in which symbols were first seen.
 };
 
 bool IsPolynomial(Dim dim) {
@@ -169,8 +169,8 @@ bool IsPolynomial(Dim dim) {
   });
 }
 
-/// Only polynomials have one form. Any other dims may be equal without a proof, and so may those that a check
-/// has compared.
+/// Whether two dims may be taken as equal. Only polynomials have a canonical form, so other dims agree unless
+/// they provably differ. So do dims that a run-time check has compared (`checked`).
 bool Agree(Dim formal, Dim actual, bool checked) {
   if (formal.is_unknown() || formal == actual) return true;
   if (actual.is_unknown()) return false;

@@ -208,7 +208,7 @@ Dim Broadcast(Dim a, Dim b) {
   if (a.constant() || b.constant()) return a.constant() ? a : b;
   if (Absorbs(a, b) || ProvablyDifferent(a, 1) || ProvablyEqual(a, b)) return a;
   if (Absorbs(b, a) || ProvablyDifferent(b, 1)) return b;
-  // N stands for min(N, 512) too, which is 1 whenever N is.
+  // broadcast(N, min(N, 512)) is N, since the second is 1 whenever N is.
   for (auto [x, y] : {std::pair(a, b), std::pair(b, a)})
     if (x.symbol() && !y.symbol() &&
         Substitute(y, [&](const Atom& symbol) { return symbol.self == x ? 1 : symbol.self; }) == 1)

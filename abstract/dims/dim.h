@@ -76,7 +76,7 @@ struct Atom {
   Dim self;
 
   /// A local symbol is bound where it first stands alone in the type of a parameter or an application, and is
-  /// in scope wherever that node is. The others are bound by the entry's parameters, for the whole program.
+  /// in scope wherever that node is. The entry's parameters bind all other symbols, for the whole program.
   bool is_local() const { return kind == Kind::kSymbol && newest_local; }
 };
 

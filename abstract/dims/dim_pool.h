@@ -40,7 +40,7 @@ class DimPool {
 
   /// Sorts the terms and adds up like ones. `pool` may be null if there are none.
   static Dim Sum(DimPool* pool, int64_t offset, SmallVectorImpl<Term>& terms);
-  /// An atom of these very operands, not both constant.
+  /// Interns the operation without simplifying it. The operands must not both be constant.
   static Dim Operation(Atom::Kind kind, Dim left, Dim right);
 
  private:

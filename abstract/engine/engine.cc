@@ -48,7 +48,7 @@ struct Attempt {
   bool asks_for_capture() const { return analysis.fails_as(ErrorKind::kNeedsCapture); }
 };
 
-/// The analyses of one program, of which each does better for what those before it have found.
+/// Analyses one program repeatedly. Each analysis uses the escapes that the earlier ones found.
 class Search {
  public:
   Search(const AnalysisRequest& request, Library& library, Module& typed, Strategy& strategy)
@@ -56,12 +56,13 @@ class Search {
     escapes_.boxes_recursive_types = !strategy.unroll;
   }
 
-  /// The outcome with the errors as they are.
+  /// Analyses without turning any further error into a raise.
   Attempt Strict() {
     Attempt first = Settle(strategy_);
     if (request_.defer_errors || first.analysis.ok() || first.analysis.error()->exception != "AttributeError")
       return first;
-    // While a tree has one node, `node.left.key` is an error. What is stored beyond it may show otherwise.
+    // `node.left.key` fails while only None has been stored in `left`. Analysing past the error may find
+    // other stores that widen the field, so do that and then try again.
     Strategy lenient = strategy_;
     Defer(lenient, first);
     return escapes_.has_boxes() ? Settle(strategy_) : first;
@@ -143,7 +144,7 @@ std::vector<Diagnostic> FindAllErrors(const AnalysisRequest& request) {
     if (!attempt.analysis.fails_as(ErrorKind::kConsequence)) errors.push_back(*attempt.analysis.error());
     if (attempt.is_fatal || !attempt.failed_at || !strategy.failed.insert(attempt.failed_at)) break;
   }
-  // An error that could not be stepped over comes twice.
+  // An error is found twice if marking its application as failed did not get the analysis past it.
   errors.erase(llvm::unique(errors,
                             [](const auto& a, const auto& b) {
                               return a.span.data() == b.span.data() && a.message == b.message;

@@ -48,13 +48,13 @@ struct AnalysisRequest {
   Library& library;
   /// Turns an error into a raise, unless the program then never returns.
   bool defer_errors = false;
-  /// Only describes a model. What is beyond Sorus gives a warning and opaque values, so the typed program
-  /// cannot run.
+  /// Finds only a model's types and shapes. Anything unsupported gives a warning and opaque values, so the
+  /// typed program cannot run.
   bool is_shape_only = false;
   ArrayRef<Assumption> assumptions;
   /// Writes to the arguments' arrays reach the caller's memory. Otherwise their last values are returned.
   bool in_place = false;
-  /// The result is for a signature, which has one dtype for each number whatever path the run takes.
+  /// Promotes a number of the result whose type depends on the path, for a caller that needs one dtype.
   bool promote_result = false;
 };
 

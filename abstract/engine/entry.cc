@@ -25,7 +25,7 @@ class ArgumentReader {
  public:
   explicit ArgumentReader(Evaluator& e) : e_(e), heap_(e.heap) {}
 
-  /// Makes the arrays. Views of them come after all the arguments have theirs.
+  /// Makes an argument's arrays. WithViews makes the views later, since a base may be another argument.
   Val Read(Node* node) {
     Type type = node->type;
     if (type->is_tensor())
@@ -53,7 +53,7 @@ class ArgumentReader {
   Result<Val> ViewOf(StringRef op, ArrayRef<Val> operands, ArrayRef<Val> all) {
     if (op == "base") return all[*operands[0]->integer()];
     if (op == "strided" && operands.size() == 2) {
-      // Without axes it would give a number.
+      // `strided` with no axes would give a number, not a view.
       SORUS_TRY(Val one, e_.Compute(op, {operands[0], operands[1], heap_.Int(1), heap_.Int(1)}));
       return e_.Compute("reshape", one);
     }

@@ -25,7 +25,7 @@ constexpr int32_t kShortLoop = 64;
 constexpr int kMaxNestTrips = 128, kMaxNestItems = 2048;
 /// A loop that has no valid type is unrolled up to this many trips.
 constexpr int kMaxTrips = 2000;
-/// So many trips are taken off the front of any such loop, in case its variables then settle.
+/// How many trips are peeled off such a loop first, in case its variables' types are then stable.
 constexpr int kMaxPeeled = 2;
 
 constexpr Diag<> kNotCondition{"wrong-operand", "the condition of a switch must be a bool"};
@@ -64,7 +64,7 @@ FuncGraph* OutermostOf(const FuncGraph* graph) {
 
 const Outline& Evaluator::OutlineOf(FuncGraph* function) {
   std::unique_ptr<Outline>& outline = outlines_[function];
-  // Steps bound memory too, and a graph that has been generated takes as much as this many.
+  // The limit on steps also bounds memory, so each new graph counts as this many steps.
   constexpr unsigned kWeight = 24;
   if (!outline) outline = std::make_unique<Outline>(function), steps_ += kWeight;
   return *outline;
@@ -162,7 +162,7 @@ Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, JoinPoint& exi
   Frame frame = NewFrame(function);
   frame.slots.resize(frame.outline.slots.size());
   frame.exit = &exit;
-  // Generated graphs differ from one analysis to the next, so only the user's are told by their addresses.
+  // Generated graphs differ from one analysis to the next, so only a user's graph has its address as a site.
   frame.site = frame.function->library ? heap.site : reinterpret_cast<uintptr_t>(frame.function);
   llvm::SaveAndRestore location(b.location);
   llvm::SaveAndRestore running(running_, frame.function->library ? running_ : frame.function);
@@ -292,7 +292,7 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
   bool unrolling = strategy_.unroll && (!counter || counter->trips <= kMaxTrips);
   for (int failures = 0, unrolled = 0;;
        previous = std::exchange(counter, CounterOf(values)), b.location = location) {
-    // A counter that stands still while the run decides whether to go on would never end the loop.
+    // If the counter has not moved and the exit test is not constant, unrolling would never end: ignore it.
     int32_t trips = !counter || (counter == previous && frame.undecided == header) ? 0 : counter->trips;
     if (is_users && !strategy_.unroll && !failure &&
         nest_trips_ > (trips == Value::kUnroll ? kMaxNestItems : kMaxNestTrips)) {

@@ -39,9 +39,9 @@ class Evaluator {
     b.checks_products = true;
   }
 
-  /// Calls any callable value. The user's functions are specialised, and all else is followed in place.
+  /// Calls any callable value. The user's functions are specialised, and all others are inlined.
   Result<Val> Call(Val callee, ArrayRef<Val> arguments) { return Call(callee, arguments, false); }
-  /// Follows even the user's function in place.
+  /// Like Call, but inlines a function of the user's too.
   Result<Val> CallInline(Val callee, ArrayRef<Val> arguments) { return Call(callee, arguments, true); }
   /// Runs a function's body, which ends each of its paths at `exit`.
   Status RunBody(Val function, ArrayRef<Val> parameters, JoinPoint& exit);
@@ -49,11 +49,11 @@ class Evaluator {
   Library& library() const { return library_; }
   /// The value of a name in the library, or the unbound value.
   Result<Val> Lookup(StringRef path);
-  /// The meta-graph that such a value names, or null.
+  /// The meta-graph that a result of Lookup names, or null.
   const MetaFuncGraph* MetaGraphOf(Val name) const { return metas_.lookup(name); }
   /// Ends the path by raising a Python exception.
   Result<Val> Raise(StringRef exception, StringRef pattern, ArrayRef<Val> values = {});
-  /// The same, for an error that counts only in the runs which get here.
+  /// Ends the path by raising a compile error at run time, so that only the runs which get here fail.
   Result<Val> Raise(const Error& error);
   /// Raises unless a bool holds. Gives None if the path goes on.
   Result<Val> Check(Val condition, StringRef exception, StringRef pattern, ArrayRef<Val> values = {});
@@ -63,7 +63,7 @@ class Evaluator {
     return Compute(*b.types().operators.lookup(op), operands);
   }
 
-  /// Whether the definition of a function may have run more than once so far, and so have made several.
+  /// Whether a function's definition may have run more than once so far, making several function objects.
   bool MayBeDefinedAgain(const FuncGraph& function);
 
   /// Marks an error as a limit of the whole analysis, which no other strategy should try to get around.
@@ -95,7 +95,7 @@ class Evaluator {
     const FuncGraph* undecided = nullptr;  // The last loop header that branched on a run-time value.
   };
 
-  /// Of one of the user's functions.
+  /// How one of the user's functions has been called so far, for MayBeDefinedAgain.
   struct Calls {
     const FuncGraph* first_caller;
     bool are_several;
@@ -115,7 +115,7 @@ class Evaluator {
   Error Place(const Error& error, const Frame& frame, const Apply& apply, ArrayRef<Val> operands = {});
   void Define(Frame& frame, const Node& node, Val value);
 
-  // calls.cc
+  // calls/calls.cc
   Result<Val> Call(Val callee, ArrayRef<Val> arguments, bool in_place);
   Result<Val> CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, Val chosen);
   Result<Val> CallGraph(Val function, ArrayRef<Val> arguments, bool in_place);
@@ -139,8 +139,8 @@ class Evaluator {
   const FuncGraph* running_ = nullptr;  // The innermost of the user's functions.
   unsigned depth_ = 0;
   uint64_t steps_ = 0;
-  int open_loops_ = 0;  // Of the user's.
-  int nest_trips_ = 0;  // Those that have been unrolled inside the outermost of them.
+  int open_loops_ = 0;  // How many of the user's loops enclose the current point.
+  int nest_trips_ = 0;  // The trips unrolled so far in loops nested inside the outermost open loop.
   bool fatal_ = false;
 };
 

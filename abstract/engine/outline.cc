@@ -12,7 +12,7 @@ bool IsInside(const Node* node, const FuncGraph* function) {
   return false;
 }
 
-/// To make the closure of a sibling that it names, a function must also capture what that sibling does.
+/// To make the closure of a sibling that it names, a function must also capture what that sibling captures.
 void FindCaptures(FuncGraph* start, Outline& outline) {
   llvm::SmallSetVector<FuncGraph*, 4> functions;
   functions.insert(start);

@@ -14,8 +14,8 @@ struct Outline {
   llvm::SmallMapVector<const Node*, uint32_t, 4> captures;
   /// The place in a frame of each parameter and application.
   llvm::SmallDenseMap<const Node*, uint32_t, 16> slots;
-  /// The loops and the blocks with several callers, in order, under the application that leads to all those
-  /// callers. Any other block is simply followed when it is reached.
+  /// The loop headers and other blocks with several predecessors, in reverse post-order, keyed by the
+  /// application that dominates those predecessors. Any other block is simply followed when it is reached.
   llvm::DenseMap<const Apply*, SmallVector<FuncGraph*, 2>> joins;
 };
 

@@ -1,6 +1,6 @@
 // The values that the engine computes with. Each describes a value of the source program in terms of nodes of
 // the typed program, so tuples, closures and objects cost nothing at run time: only their leaves exist there.
-// The exception is an object that escapes (escape.h), which is boxed.
+// The exception is an object that escapes (objects/escape.h), which is boxed.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ struct Alias {
   enum class Relation : uint8_t {
     kSame,     ///< It may be this object, or share its memory.
     kHolder,   ///< It is a run-time list that may have this object inside.
-    kHeld,     ///< The reverse.
+    kHeld,     ///< It may be inside this object, which is a run-time list.
     kSibling,  ///< Both are run-time lists, and one object may be inside both.
   };
   Val object;
@@ -38,9 +38,10 @@ struct Alias {
 /// What is known of an object that is not boxed. One that comes from a join or a call has the join of its
 /// sources' traits.
 struct Traits {
-  /// How NumPy would lay out an array whose content stands in for a view, which it holds row by row.
+  /// A join or a call may replace a view by an array with a row-major copy as its content. This says how the
+  /// strides that NumPy would have compare with that content's.
   enum class Strides : uint8_t {
-    kExact,    ///< As the content is.
+    kExact,    ///< They are the content's.
     kOrdered,  ///< In the same order, but perhaps with gaps.
     kUnknown,
   };
@@ -54,7 +55,7 @@ struct Traits {
 
   Strides strides = Strides::kExact;
   Owner owner = Owner::kProgram;
-  /// The caller has been told of it as it is now (exports.h), so it has to be boxed if it changes.
+  /// The caller has been told of it as it is now (objects/exports.h), so it has to be boxed if it changes.
   bool is_published = false;
   /// It is a view that a join or a call has made anew, and the program may hold it under another name too.
   bool may_be_other_view = false;
@@ -70,10 +71,10 @@ struct Value {
     kLeaf,  ///< A node: a number, a constant or a source graph. Inside an object, also a tensor or a list.
     kAggregate,   ///< Immutable items.
     kArray,       ///< An object with identity, whose content is a tensor.
-    kContainer,   ///< The same for a list, dict, record or cell. The content is an aggregate, or a run-time
+    kContainer,   ///< A list, dict, record or cell with identity. Its content is an aggregate or a run-time
                   ///< list.
     kBoxed,       ///< A container that lies in memory. The items are a label and a reference.
-    kBoxedArray,  ///< The same for an array, whose items boxes.h lists.
+    kBoxedArray,  ///< An array that lies in memory. arrays/boxed_arrays.h lists its items.
     kView,        ///< What `op` gives on items[0], which is any array, and the other items.
     kUnion,       ///< One of the items, as `node` says. An item is null where it has been ruled out.
     kUnbound,     ///< In place of a variable that has no value.
@@ -98,11 +99,10 @@ struct Value {
   Node* node = nullptr;
   ArrayRef<Val> items;
   const OpDef* op = nullptr;
-  Type type = nullptr;  ///< Of a view, or a boxed, clobbered or linked array.
-  Val carrier =
-      nullptr;  ///< Of a union: whichever number it holds, in their promoted type (mixed_numbers.h).
+  Type type = nullptr;    ///< Of a view, or a boxed, clobbered or linked array.
+  Val carrier = nullptr;  ///< A union's number, in the promoted type (flow/mixed_numbers.h).
 
-  // Of objects, and the last two of views too.
+  // For objects. Views have `block` and `token` too.
   Origin* origin = nullptr;
   mutable Val handle = nullptr;  ///< The int by which the caller knows it.
   FuncGraph* block = nullptr;    ///< Where it was made.
@@ -110,7 +110,7 @@ struct Value {
   /// Of a view that may be an argument of the entry: an int, which is its position, or else -1.
   mutable Val argument = nullptr;
 
-  // The heap's own.
+  // AbstractHeap maintains these.
   mutable Val content = nullptr;
   mutable std::vector<Alias>* aliases = nullptr;
 

@@ -252,7 +252,7 @@ Node* ReadElement(Builder& b, Node* tensor, int64_t position) {
     position /= size.offset();
   }
   operands.insert(operands.begin(), tensor);
-  // It stands just after the tensor, where it is in scope for every use of that.
+  // The `slice` goes just after the tensor, so that it is in scope wherever the tensor is.
   Builder after(b.module());
   FuncGraph* home = tensor->parent() ? tensor->parent() : b.graph();
   auto next = isa<Apply>(tensor) ? std::next(cast<Apply>(tensor)->getIterator()) : home->body().begin();

@@ -1,5 +1,5 @@
 // The elements of small integer tensors, such as the shapes that a model computes. They are not part of a
-// type: such a tensor is a constant or a `stack` of scalars, and the types of those tell their values.
+// type: such a tensor is a constant or a `stack` of scalars, whose types hold their values.
 #pragma once
 
 #include "abstract/builders/builder.h"
@@ -12,16 +12,16 @@ Dim ElementValue(const Node* tensor, int64_t position);
 /// All of them, if the node is a small tensor or a scalar and none is unknown.
 std::optional<Shape> ContentsOf(const Node* tensor);
 
-/// Whether a node is a tensor of which nothing here would look at more than the type.
+/// Whether a node is a tensor whose elements are never tracked or folded, so that only its type matters.
 bool IsOnlyAType(const Node* node);
 
 /// A tensor with these elements, none of them unknown. With an empty shape it is a scalar.
 Node* FromContents(Builder& b, DType dtype, ArrayRef<Dim> shape, ArrayRef<Dim> elements);
-/// An element of a tensor of constant shape, as a scalar. All who ask get the same node.
+/// An element of a tensor of constant shape, as a scalar. Repeated calls give the same node.
 Node* ReadElement(Builder& b, Node* tensor, int64_t position);
 
-/// Carries out the builder's last application if its result is small, as far as its operands' elements are
-/// known. It follows the operator's lowering rule, so no operator needs a rule of its own for this. Gives the
+/// Folds the builder's last application if its result is small, as far as its operands' elements are known.
+/// It follows the operator's lowering rule, so no operator needs a rule of its own for this. Gives the
 /// replacement, or null. `is_size` may vouch that a dim is not negative.
 Node* FoldContents(Builder& b, Apply& op, function_ref<bool(Dim)> is_size);
 

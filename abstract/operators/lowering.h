@@ -44,8 +44,8 @@ class Lowering {
   /// the result. No two indices may share a position.
   using Placer = function_ref<Element(Index, Shape& position)>;
   void Store(ArrayRef<Dim> extents, Placer place) { StoreInOrder(extents, 0, 0, place); }
-  /// The same, but axes [first, first + count) run in order. Indices that differ only on those may share a
-  /// position, and may read what the earlier ones stored.
+  /// Like Store, but axes [first, first + count) run in order. Indices that differ only on these axes may
+  /// share a position, and may read what the earlier ones stored.
   virtual void StoreInOrder(ArrayRef<Dim> extents, size_t first, size_t count, Placer place) = 0;
   /// What the result holds so far, inside StoreInOrder.
   virtual Element Stored(Index position) = 0;

@@ -24,7 +24,7 @@ struct OpDef : Primitive {
   /// `updates_first`. An error is named after Python's exception.
   Status (*eval)(Datum& out, ArrayRef<Datum> operands) = nullptr;
 
-  /// Gives one element of the result. An operator has this rule or the next.
+  /// Gives one element of the result. An operator has either this rule or `scatter`.
   Element (*generate)(Lowering& l, const Apply& op, Index index) = nullptr;
   /// Fills the result by calls of Lowering::Store.
   void (*scatter)(Lowering& l, const Apply& op) = nullptr;
@@ -34,8 +34,8 @@ struct OpDef : Primitive {
   std::optional<ScalarOp> scalar;
   /// The result starts as the first operand, so it can take that operand's memory if nothing else needs it.
   bool updates_first = false;
-  /// It also updates the first operand, and if that is the caller's memory then the caller sees the change.
-  /// Its effect is kOrdered.
+  /// The operator writes to its first operand, and if that is the caller's memory then the caller sees the
+  /// change. Its effect is kOrdered.
   bool writes = false;
   /// The result is the first operand's bytes, in the same memory, so it needs no rule to lower it.
   bool reinterprets = false;

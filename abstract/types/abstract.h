@@ -14,10 +14,10 @@ namespace sorus {
 class Abstract;
 class FuncGraph;
 
-/// What a reference refers to. Two of these are never the same type, and a field may refer to its own.
+/// What a reference refers to. Object types are nominal, and may be recursive.
 struct ObjectType {
   StringRef name;
-  /// No local symbol stands in these. A size that differs among the objects is unknown.
+  /// A field's type has no local symbols. A size that differs among the objects is unknown.
   std::vector<const Abstract*> fields;
 };
 
@@ -103,7 +103,7 @@ inline raw_ostream& operator<<(raw_ostream& out, Type type) { return out << *typ
 void ForEachDim(Type type, function_ref<void(Dim)> visit);
 
 /// Whether a value of type `actual` can stand where `formal` is declared. They must agree but for constants
-/// that `formal` forgets, and for dims. `match` judges each pair of those, the formal one first; the actual
+/// that `formal` forgets, and for dims. `match` is given each pair of dims, the formal one first; the actual
 /// one is unknown for a plain int.
 bool Conforms(Type actual, Type formal, function_ref<bool(Dim, Dim)> match);
 

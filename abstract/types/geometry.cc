@@ -44,7 +44,7 @@ SmallVector<size_t, 4> Geometry::Order() const { return CommonOrder(*this, axes.
 std::optional<bool> Geometry::IsContiguous() const {
   if (llvm::is_contained(shape(), 0)) return true;
   SmallVector<Axis, 4> all = axes;
-  // The last stride is one element just if, once all are doubled, an axis of two elements can follow it.
+  // To test that the last stride is one element, double all strides and append a dense axis of two elements.
   all.push_back({.size = 2, .stride = ByteSize(dtype)});
   for (Axis& axis : llvm::drop_end(all)) axis.stride *= 2;
   return CanJoin(all);

@@ -26,7 +26,7 @@ struct Geometry {
   static Geometry Dense(DType dtype, ArrayRef<Dim> shape);
 
   Shape shape() const;
-  /// The axes from the longest stride to the shortest. Those that have no say keep their places.
+  /// The axes from the longest stride to the shortest. An axis of size 1 or stride 0 constrains nothing.
   SmallVector<size_t, 4> Order() const;
   /// Whether the elements lie in row-major order without gaps. Nothing if that depends on the run.
   std::optional<bool> IsContiguous() const;
@@ -56,7 +56,7 @@ struct ViewSite {
   function_ref<Dim(size_t operand)> value;
 };
 
-/// Cuts two shapes of equally many elements after their shortest first runs of axes that hold equally many.
+/// The fewest leading axes of each shape that hold equally many elements: (2, 1) for [2,3,4] and [6,2,2].
 std::pair<size_t, size_t> ShortestRuns(ArrayRef<Dim> from, ArrayRef<Dim> to);
 
 }  // namespace sorus

@@ -1,4 +1,4 @@
-// Where the symbols of a typed graph get their values, and how one spelling of dims is turned into another.
+// Where the symbols of a typed graph get their values, and how to substitute dims for them.
 #pragma once
 
 #include "abstract/types/types.h"
@@ -9,8 +9,8 @@ namespace sorus {
 
 using SymbolSet = llvm::SmallDenseSet<const Atom*, 8>;
 
-/// Visits the symbols that a value of this type would give values to: those that stand alone, but not in the
-/// items of a list, which may have none.
+/// Visits the symbols that a value of this type would give values to: `N` in `f32[N, 2 * M]`, but not `M`. A
+/// run-time list gives none, since it may be empty.
 void ForEachBareSymbol(Type type, function_ref<void(const Atom&)> visit);
 /// Visits every symbol that a type mentions.
 void ForEachSymbol(Type type, function_ref<void(const Atom&)> visit);
@@ -31,8 +31,8 @@ class Substitution {
   void Set(const Atom& symbol, Dim value) { values_[&symbol] = value; }
   /// Gives a symbol a replacement of the same kind that has not been used.
   void Refresh(const Atom& symbol);
-  /// Gives each local symbol that stands alone in `formal`, is `free` and has no known value yet the dim in
-  /// its place in `actual`. That is unknown for a plain int.
+  /// Binds symbols by position: `f32[_1]` against `f32[2 * N]` sets `_1` to `2 * N`. Only a local symbol that
+  /// stands alone, is `free` and has no known value yet is set. A plain int in `actual` gives an unknown dim.
   void Match(Type formal, Type actual, function_ref<bool(const Atom&)> free);
   /// Matches all the parameters of a function with the arguments of a call.
   void MatchCall(const Apply& call);

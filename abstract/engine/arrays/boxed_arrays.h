@@ -1,11 +1,12 @@
 // A boxed array is a window on a buffer, which is a boxed object that holds all the elements as one vector.
 // Its items are a label, the buffer, which argument of the entry it is, a token for its identity, an offset,
-// and a size and a stride for each axis. Offset and strides count units (views.h). The label is
+// and a size and a stride for each axis. Offset and strides count elements of the unit, a dtype (UnitOf in
+// views.h). The label is
 //
 //   ("array", dtype, is writable, is byte-swapped, the buffer's dtype, the unit, the axes from the longest
 //   stride on...)
 //
-// so arrays that differ in their order of axes meet as a union, and that order is always known.
+// so arrays that differ in their order of axes join as a union, and that order is always known.
 #pragma once
 
 #include "abstract/engine/objects/heap.h"
@@ -27,16 +28,16 @@ Result<Val> AsBoxedArray(AbstractHeap& heap, Val view);
 Val WithPlacement(AbstractHeap& heap, Val array, Type type, DType unit, ArrayRef<Node*> placement);
 /// From items that were read from memory.
 Val BoxedArrayOf(AbstractHeap& heap, ArrayRef<Val> items);
-/// The type of the tensor, from that of the tagged items.
+/// The tensor type of a boxed array, given the tagged type in which it is stored (objects/labels.h).
 Type ArrayTypeOf(Types& types, Type tagged);
 
-/// `value` gives that of an int.
+/// `value` gives the dim that an int node holds.
 Geometry GeometryOfBoxed(Val array, function_ref<Dim(Node*)> value);
 DType BufferDType(Val array);
 DType UnitOfBoxed(Val array);
 bool IsByteswappedBoxed(Val array);
 Result<Node*> LoadBoxedArray(AbstractHeap& heap, Val array);
-/// Moves the elements out of the buffer, and what `change` makes of them back in.
+/// Takes the vector out of the buffer, applies `change` to it, and stores the result back.
 Status ChangeBuffer(AbstractHeap& heap, Val array, function_ref<Result<Node*>(Node*)> change);
 
 }  // namespace sorus::engine

@@ -28,7 +28,7 @@ AxisOrder SortedOrder(ArrayRef<Geometry> models, size_t rank) {
   return order;
 }
 
-/// Where an array lies in the content of its root, whatever memory that stands in for.
+/// An array's geometry within its root's row-major content, ignoring the root's Traits::strides.
 Geometry GeometryInRoot(AbstractHeap& heap, Val array) {
   Traits::Strides strides = std::exchange(array->root()->traits.strides, Traits::Strides::kExact);
   Geometry geometry = PlacedGeometryOf(heap, array);

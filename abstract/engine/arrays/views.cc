@@ -57,7 +57,7 @@ Val CopyThatMayBeView(AbstractHeap& heap, Val content, Val original, Strides str
   return copy;
 }
 
-/// Decides at run time what Geometry::Reshape does where it can.
+/// The run-time form of Geometry::Reshape: emits the test of whether a reshape is a view, and its placement.
 class Reshaper {
  public:
   Reshaper(AbstractHeap& heap, Val array, ArrayRef<Dim> shape)
@@ -103,7 +103,7 @@ class Reshaper {
 
  public:
   Node* is_view;
-  /// Strides count units. The first is that between elements without a gap.
+  /// Strides count units. `dense_stride` is the size of one element.
   Node* dense_stride = nullptr;
   Node* innermost_stride = nullptr;
   SmallVector<Node*> placement;

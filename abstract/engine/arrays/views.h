@@ -2,8 +2,8 @@
 //
 // The content of an array is its memory, in row-major order. So `x.T * 2`, which NumPy makes column-major, is
 // a transposed view of a new array. Where only the run can tell whether NumPy would copy, the engine makes a
-// copy and notes that it may be the original. If a write then tells the two apart, the original is boxed, and
-// the program decides at run time.
+// copy and notes that it may be the original. If a write would then show the difference, the original is
+// boxed, and the program decides at run time.
 #pragma once
 
 #include "abstract/engine/objects/heap.h"
@@ -15,20 +15,19 @@ class Evaluator;
 
 using AxisOrder = SmallVector<size_t, 4>;
 
-/// Emits nothing, and so leaves unknown what depends on an int that has no symbol.
+/// Emits nothing, so an offset or a stride is unknown if it depends on an int that has no symbol.
 Geometry GeometryOf(AbstractHeap& heap, Val array);
-/// The same, with symbols for those.
+/// Like GeometryOf, but binds a symbol to each such int.
 Geometry PlacedGeometryOf(AbstractHeap& heap, Val array);
-/// Nothing if only the run can tell.
+/// The axes from the longest stride to the shortest, or nothing if that order is known only at run time.
 std::optional<AxisOrder> OrderOf(AbstractHeap& heap, Val array);
 /// Whether its elements have their bytes in the other order than the machine's.
 Result<bool> IsByteswapped(AbstractHeap& heap, Val array);
 /// A view of the same memory in the other byte order.
 Val Byteswapped(AbstractHeap& heap, Val array);
-/// A new array, as it would be if it had the byte order of a model, which need not be an array.
+/// The new array `fresh`, or a byte-swapped copy of it if `model` is a byte-swapped array of its dtype.
 Result<Val> InByteOrderOf(AbstractHeap& heap, Val fresh, Val model);
-/// The narrowest dtype as which an array's memory has been seen. Its offset and strides are multiples of
-/// that.
+/// An array's unit: the narrowest dtype among it and its bases. Its offset and strides are whole units.
 DType UnitOf(AbstractHeap& heap, Val array);
 inline DType Narrower(DType a, DType b) { return ByteSize(b) < ByteSize(a) ? b : a; }
 /// The offset, sizes and strides, as the operands of `strided` on a vector of `unit`.
@@ -50,7 +49,7 @@ Result<Val> InOrderOf(AbstractHeap& heap, Node* result, ArrayRef<Val> operands);
 Result<Val> ArrayFor(Evaluator& e, Apply* result, ArrayRef<Val> operands);
 /// The array itself if it is row-major without gaps, and otherwise a copy that is.
 Result<Val> Contiguous(Evaluator& e, Val array);
-/// Bools, which are constants where the analysis can tell.
+/// These two give a bool, which is a constant where the analysis can tell.
 Result<Val> IsContiguous(Evaluator& e, Val array);
 Result<Val> CanReshapeInPlace(Evaluator& e, Val array, ArrayRef<Dim> shape);
 

@@ -34,12 +34,12 @@ Nodes WithSizes(Builder& b, Node* first, ArrayRef<Dim> shape) {
   return operands;
 }
 
-/// Changes the memory under an array that others see.
+/// Writes to an array that is boxed or is the caller's (IsSeenByOthers).
 class Writer {
  public:
   Writer(AbstractHeap& heap, Val array) : heap_(heap), b_(heap.b), root_(array->root()) {}
 
-  /// Slices and transposes are taken off the array, so that passes see the same ranges as in any update.
+  /// Folds the view's slices and transposes into the ranges, so that passes see an ordinary update's ranges.
   Status Block(Val array, Node* value, Ranges ranges) {
     for (; array->is_view() && root_->is_object(); array = array->items[0]) {
       if (array->op == heap_.ops.slice) {
@@ -62,14 +62,14 @@ class Writer {
     return Strided(block, value);
   }
 
-  /// `pick` takes the elements that are written from any tensor of the array's shape. `flat_positions` are
-  /// theirs in row-major order, or null.
+  /// Given any tensor of the array's shape, `pick` gathers the elements at the written places.
+  /// `flat_positions` has those places as row-major positions, or is null.
   Status Scattered(Val array, Node* value, Node* flat_positions, function_ref<Result<Node*>(Node*)> pick) {
     Geometry geometry = PlacedGeometryOf(heap_, array);
     DType unit = UnitOf(heap_, array);
     int64_t parts = ByteSize(geometry.dtype) / ByteSize(unit);
     SORUS_TRY(Nodes placement, Placement(heap_, geometry, unit));
-    // In a dense array they are the addresses themselves, where a rule can still see a mask in them.
+    // In a dense array the flat positions are the addresses. A rewrite can then still see a mask in them.
     Node* addresses =
         parts == 1 && geometry.offset == 0 && geometry.IsContiguous() == true ? flat_positions : nullptr;
     if (!addresses) {
@@ -97,7 +97,7 @@ class Writer {
     return *b_.Call(op, {x, y});
   }
 
-  /// The ranges in a base that `inner` are in its slice by `outer`.
+  /// The ranges of `base[outer][inner]`, relative to `base`.
   Ranges Compose(Ranges outer, ArrayRef<Range> inner) {
     for (Range& range : outer) {
       if (!range.is_kept()) continue;
@@ -148,7 +148,7 @@ class Writer {
     geometry.Reinterpret(unit);
     SORUS_TRY(Nodes placement, Placement(heap_, geometry, unit));
     SORUS_TRY(value, InUnits(block, value, unit));
-    // A check that failed later would find the buffer empty.
+    // Broadcast first: Change takes the elements out of the buffer, and a failed check would leave it empty.
     if (value->type->rank() > 0) {
       SORUS_TRY(value, b_.Call("broadcast", WithSizes(b_, value, geometry.shape())));
     }
@@ -159,7 +159,7 @@ class Writer {
     });
   }
 
-  /// A tensor of the positions in memory of all elements. It costs nothing but where it is read.
+  /// A tensor of the positions in memory of all elements. Only those that are read are ever computed.
   Result<Node*> Addresses(ArrayRef<Dim> shape, ArrayRef<Node*> placement) {
     SORUS_TRY(Node * sum, b_.Cast(placement[0], {DType::kI64}));
     for (auto [axis, size] : llvm::enumerate(shape)) {
@@ -201,7 +201,7 @@ class Writer {
 }  // namespace
 
 Result<Val> RequireWritable(Evaluator& e, Val array) {
-  // Of any other array, a view's WriteBack rule finds this out before the run.
+  // For a virtual array, the view's WriteBack rule reports this at compile time.
   bool is_read_only = !array->is_object() && IsSeenByOthers(array) && !GeometryOf(e.heap, array).is_writable;
   return is_read_only ? e.Raise("ValueError", "assignment destination is read-only") : e.heap.Const(None());
 }
@@ -254,7 +254,7 @@ Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val va
     SORUS_TRY(tensor, reshape(tensor, merged));
     return b.Call("gather", {tensor, positions->node, axis->node, b.Int(0)});
   };
-  // What is added up in one place is stored there as a whole.
+  // A scatter that accumulates is computed on a copy, and the final values at its positions are stored.
   bool only_stores = StringRef(scatter.name) == "scatter";
   SORUS_TRY(Node * stored, only_stores ? value->node : pick(after));
   if (only_stores) cast<Apply>(after)->Erase();

@@ -1,8 +1,8 @@
 // Writes to the elements of arrays.
 //
-// An array that the program made gets a new content, which views carry to their bases by their WriteBack
-// rules, and passes are free to rearrange all of that. The caller's memory and the buffers of boxed arrays
-// are seen by others, so there one ordered operator changes just the elements that the program names:
+// A write to a virtual array gives it a new content, which passes are free to rearrange. A write to a view
+// reaches the base by the view's WriteBack rule. But the caller's memory and the buffers of boxed arrays are
+// shared, so there one ordered operator changes just the elements that the program names:
 //
 //   x.T[2][1:] = v     write(%x, %v, 1, N - 1, 1, 2, None, 1)
 #pragma once
@@ -19,7 +19,7 @@ inline bool IsSeenByOthers(Val array) {
 
 // Each gives None, or null if the array is read-only and the path raises.
 
-/// NumPy tests this before it looks at an index.
+/// Raises if the array is read-only. NumPy tests that before it looks at an index.
 Result<Val> RequireWritable(Evaluator& e, Val array);
 /// `ranges` are those of `update`. Without any, all of the array is set. The value is broadcast.
 Result<Val> WriteBlock(Evaluator& e, Val array, Val value, ArrayRef<Val> ranges);

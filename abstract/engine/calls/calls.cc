@@ -48,7 +48,7 @@ Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) 
   FuncGraph* graph = GraphOf(callee);
   const Intrinsic* intrinsic = graph ? nullptr : intrinsics_.lookup(callee);
   const auto* primitive = callee->literal<const Primitive*>();
-  // What only passes its arguments along can leave a union whole. All else sees one alternative at a time.
+  // A callee that only passes a union along takes it whole. Any other is called for each alternative.
   size_t inspected = arguments.size();
   if (graph) inspected = graph->library ? CountNamedParameters(*graph) : 0;
   if (primitive && *primitive == &kMakeTuple) inspected = 0;
@@ -67,7 +67,8 @@ Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) 
   if (primitive) return CallPrimitive(**primitive, narrowed);
   if (meta) return CallMeta(*meta, callee, narrowed);
   if (const TracedFunction* traced = traced_.lookup(callee)) {
-    // Its frames are large, and it may be called for each alternative of many unions.
+    // A traced function counts extra against the limits: its stack frames are large, and it may be called for
+    // each alternative of many unions.
     constexpr unsigned kWeight = 8;
     llvm::SaveAndRestore depth(depth_, depth_ + kWeight);
     steps_ += kWeight;
@@ -80,8 +81,8 @@ Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) 
   return Call(fallback, narrowed);
 }
 
-/// An alternative for which the call is wrong may be one that never occurs here, so it becomes a run-time
-/// error. `chosen` is the union, which is the callee or lies among the arguments.
+/// If the call is invalid for only some alternatives, those raise at run time, since they may never occur.
+/// `chosen` is the union, which is the callee or lies among the arguments.
 Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, Val chosen) {
   std::optional<Error> failure;
   bool any_valid = false;
@@ -141,7 +142,7 @@ Result<Val> Evaluator::CallMeta(const MetaFuncGraph& meta, Val name, ArrayRef<Va
   FuncGraph*& graph = generated_[{&meta, b.types().Tuple(types)}];
   if (!graph) {
     Result<FuncGraph*> made = meta.Instantiate(source_, name->literal<Name>()->path, types);
-    // It may take each alternative of an index such as `:n or None`.
+    // The meta-graph may accept each alternative of a union inside a tuple or slice, as in `x[:n or None]`.
     Val inner = made.ok() ? nullptr : FindInnerUnion(heap, arguments);
     if (inner) return CallOnEachAlternative(name, arguments, inner);
     SORUS_TRY(graph, made);

@@ -14,7 +14,7 @@ constexpr size_t kMaxExact = 8;
 constexpr size_t kMaxStructural = 256;
 constexpr int kMaxNested = 300;
 constexpr int kMaxPasses = 12;
-/// In the keys of all specialisations. A function's analysis may keep over a kilobyte for each.
+/// The limit on the components of all keys together. A function's analysis may keep over a kilobyte for each.
 constexpr size_t kMaxKeyComponents = 750'000;
 
 constexpr Diag<StringRef> kEndless{
@@ -64,7 +64,8 @@ Result<Val> Specialiser::Call(Val function, ArrayRef<Val> parameters) {
 
   Mark before = evaluator_.flow.Now();
   Result<Val> result = nullptr;
-  // The wide key comes first. The exact one is for a function whose structure a constant decides.
+  // Where widening applies, try the widened key first. Fall back on the exact key if the function cannot be
+  // analysed without its constants.
   for (bool wide : {true, false}) {
     if (wide && (recursive ? earlier.size() < kMaxStructural && IsSmaller(inputs, *caller)
                            : earlier.size() < kMaxExact))
@@ -92,8 +93,8 @@ Error Specialiser::InCall(const Error& error, const FuncGraph& graph, ArrayRef<V
                         evaluator_.b.location->span);
 }
 
-/// An argument for which a copy will not do: the caller's memory cannot be copied back, and the caller must
-/// be told of a view as what it is.
+/// An argument that must be passed as a view and not as a copy, or null: a view of the caller's memory that
+/// the callee writes to, or any view that it publishes.
 Val Specialiser::ViewThatMustStay(const Specialisation& callee, const Merged& key) {
   for (uint32_t component : callee.written)
     if (Val argument = key.originals[component]; argument->is_view() && argument->root()->traits.has_handle())
@@ -119,7 +120,7 @@ Result<Val> Specialiser::CallWith(ArrayRef<Val> inputs, MergeOptions options, co
   if (callee.error) return *callee.error;
 
   if (Val view = ViewThatMustStay(callee, *key)) {
-    // A view of a view of a view would never settle in a key.
+    // Box it instead: a recursion that kept views would add one to the key at each level, and never end.
     if (callee.recursive || options.keep_views) {
       std::optional<Error> restart = heap.escapes.Abandon(view);
       return restart ? *restart : heap.escapes.EscapeOnFailure(view);
@@ -229,11 +230,11 @@ Status Specialiser::AnalyseBody(Specialisation& made, ArrayRef<Val> inputs) {
     SORUS_TRY(Merged merged, flow.Settle(exit));
     bool stable = !made.recursive || merged.state == made.result;
     if (made.recursive) SORUS_CHECK(watch.Check(heap, merged.nesting));
-    // The calls inside a recursion have made objects from the guess before this one.
+    // The recursive calls made their results from the previous guess, so link its origins to the new state's.
     if (made.recursive && stable) Identify(heap.escapes, *made.result, merged.state);
     made.result = merged.state;
     Instantiation result(heap, merged.state);
-    // An int parameter that decides a size of the result shows its symbol to the callers.
+    // If an int parameter decides a size of the result, put its symbol in its type, where callers see it.
     for (const Component& component : merged.state) {
       if (!component.type) continue;
       ForEachDim(component.type, [&](Dim dim) {

@@ -16,7 +16,7 @@ class Evaluator;
 struct Mode {
   int gradients = 0;   ///< How many gradients enclose it. A custom_vjp has to know.
   int order = 0;       ///< How many derivatives, forward or reverse, may be taken of it.
-  bool quiet = false;  ///< It has run before, and so prints nothing.
+  bool quiet = false;  ///< The call repeats one that has run, so its prints are dropped.
 
   friend bool operator==(Mode, Mode) = default;
 };
@@ -34,8 +34,8 @@ class Specialiser {
     AbstractState key;
     Mode mode;
     FuncGraph* typed = nullptr;
-    /// The component of the key that made each value inside the function, and the symbols of its
-    /// placeholders.
+    /// For each value that the key became inside the function, the index of its component. `symbols` has what
+    /// each placeholder became.
     llvm::DenseMap<Val, uint32_t> components{0U};
     Shape symbols;
     /// The components of the key whose objects the function writes to or publishes, on any path.
@@ -47,7 +47,7 @@ class Specialiser {
     /// While it is being analysed, its place in `active_`.
     std::optional<size_t> depth;
     bool recursive = false;
-    /// The outermost active function whose guessed result this one rests on.
+    /// The depth of the outermost active function whose guessed result this one depends on, or SIZE_MAX.
     size_t rests_on = SIZE_MAX;
   };
 
@@ -59,7 +59,7 @@ class Specialiser {
   Status Analyse(Specialisation& made);
   Status AnalyseBody(Specialisation& made, ArrayRef<Val> inputs);
   Result<Val> EmitCall(const Specialisation& callee, const Merged& key);
-  /// Drops those made since `first` that rest on the guess for the active function at `depth`.
+  /// Drops the specialisations from `provisional_[first]` on, since the guess at `depth` no longer holds.
   void Forget(size_t first, size_t depth);
   Error InCall(const Error& error, const FuncGraph& graph, ArrayRef<Val> parameters);
 
@@ -69,7 +69,7 @@ class Specialiser {
   std::unordered_multimap<size_t, Specialisation*> memo_;
   llvm::DenseMap<const FuncGraph*, SmallVector<Specialisation*, 2>> by_source_;
   std::vector<Specialisation*> active_;
-  std::vector<Specialisation*> provisional_;  // Finished, but resting on a guess.
+  std::vector<Specialisation*> provisional_;  // Analysed, but with a guess for a recursive call's result.
 };
 
 }  // namespace sorus::engine

@@ -13,7 +13,7 @@ constexpr Diag<Dim> kNegativeSize{"negative-size", "a size cannot be {0}", "Valu
 /// Thrown where the path raises or never returns.
 struct Ended {};
 
-/// The way back into the engine, which has errors and the ends of paths as values.
+/// Turns a tracer's exceptions into the engine's results: an Error, or null for a path that has ended.
 Result<Val> Catch(function_ref<Val()> work) {
   try {
     return work();
@@ -54,8 +54,8 @@ Result<Val> Tracing::Run(const TracedFunction& function, ArrayRef<Val> arguments
   });
 }
 
-/// Layers repeat, and a shape-only analysis needs only the type of a large result. The first call has made
-/// the checks.
+/// Traces a function only once for the same argument types, since a model's layers repeat and a shape-only
+/// analysis needs only the type of a large result. The first call has emitted the checks.
 Node* Tracing::TraceOnce(const TracedFunction& function, ArrayRef<Node*> arguments) {
   SmallVector<const void*, 16> key{&function};
   for (const Node* node : arguments)
@@ -84,7 +84,8 @@ Nodes Tracing::ToNodes(ArrayRef<Val> values) {
   return Nodes(llvm::map_range(values, [&](Val value) { return ToNode(value); }));
 }
 
-/// Each value has one form, so that paths can meet: a tensor of rank 0 is a scalar, and no scalar is weak.
+/// Each value has one form, so that a join makes no needless union: a tensor of rank 0 is a scalar, and no
+/// scalar is weak.
 Val Tracing::ToValue(Node* node) {
   Type type = node->type;
   if (type->is_tensor() && type->rank() > 0) return e_.heap.Array(e_.heap.Leaf(node));

@@ -41,7 +41,7 @@ class Tracing final : public Tracer {
 
   Evaluator& e_;
   llvm::DenseMap<const Node*, Val> stand_ins_;
-  llvm::DenseMap<Type, Node*> sizes_;  // By the integer's type, an int that holds it once it is a size.
+  llvm::DenseMap<Type, Node*> sizes_;  // From the type `int(dim)` to a node that holds it as a size.
   llvm::DenseMap<ArrayRef<const void*>, Type> repeated_layers_;
   llvm::BumpPtrAllocator keys_;
   int learned_ = 0;

@@ -176,7 +176,7 @@ Result<Vals> Instantiation::Build(ArrayRef<Node*> slots) {
     if (component.kind == kAlias) {
       made_.push_back(nullptr);
       Val other = component.value ? Outside(component.value)->root() : made_[component.other];
-      // The callee knew only of the aliases among its arguments.
+      // The callee knew only of the aliases among its arguments, so add those that the caller knows.
       for (Alias alias : site_&& component.value ? heap_.SelfAndAliases(other) : SmallVector<Alias>{{other}})
         heap_.AddAlias(
             made_[component.count],

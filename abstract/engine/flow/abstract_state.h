@@ -16,10 +16,10 @@ struct Component {
     kSlot,       ///< A leaf of `type`. `count` is 1 for a list that may hold an object twice.
     kAggregate,  ///< `count` items follow.
     kArray,  ///< A new object. Its handle follows if it has one, its token if `count` is 1, and its content.
-    kContainer,   ///< The same.
+    kContainer,   ///< A new container, with the same parts as kArray.
     kRepeat,      ///< The object that component number `count` made.
     kView,        ///< `count` items follow. Before them comes Value::argument, if `other` is 1.
-    kTransposed,  ///< The same, of one array, whose axes it puts in the order of the tuple `value`.
+    kTransposed,  ///< A view like kView, of one array, with its axes in the order of the tuple `value`.
     kBoxed,       ///< `count` items follow. An array has `type`.
     kUnion,    ///< A slot for the tag follows, then `count` alternatives. Number `other` - 1 is the carrier.
     kCarried,  ///< An alternative of `type`, which is Python's number for the carrier's value.
@@ -57,14 +57,14 @@ using AbstractState = std::vector<Component>;
 Dim Placeholder(Context& types, size_t index, bool is_signed);
 bool IsPlaceholder(Dim dim);
 
-/// How a call translates what its callee's result says of the callee's own parameters.
+/// Maps the values and symbols that a callee's result mentions from the callee's own to the caller's.
 struct CallSite {
   function_ref<Val(Val)> value;
   function_ref<Dim(const Atom&)> symbol;
   ArrayRef<Val> passed;  ///< All of the caller's values that the callee could see.
 };
 
-/// The values on the far side of an edge.
+/// Makes the values that an abstract state describes, for the code that the edge leads to.
 class Instantiation {
  public:
   /// Gives each placeholder a fresh symbol.
@@ -105,7 +105,7 @@ class Instantiation {
   std::vector<Val> made_;
 };
 
-/// Notes that the objects made from an abstract state also stand for those that an equal one describes.
+/// For when `known` is reused in place of `equal`: boxing an object of `known` will box the sources of both.
 void Identify(Escapes& escapes, const AbstractState& known, const AbstractState& equal);
 
 /// Ends a block by returning slots, as Instantiation::result_type describes.

@@ -26,7 +26,7 @@ void Flow::Rewind(const Mark& mark) {
     }
   }
   mark.block->SetResult(nullptr);
-  // An old integer keeps the symbol that it was given meanwhile, since abstract states may mention it.
+  // Keep each `bind` of an integer that is older than the mark, since abstract states may mention its symbol.
   SmallVector<Apply*> young;
   for (Apply& apply : llvm::reverse(mark.block->body())) {
     if (apply.id() < mark.watermark.nodes) break;

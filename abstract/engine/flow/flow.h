@@ -21,7 +21,7 @@ struct Mark {
   uint32_t loops;
 };
 
-/// A place where the paths that fork after its making come together.
+/// Collects the paths that fork after it is constructed, as each arrives.
 class JoinPoint {
  public:
   explicit JoinPoint(Flow& flow);
@@ -37,7 +37,7 @@ class JoinPoint {
   Mark mark_;
   std::vector<Edge> edges_;
   SmallVector<uint32_t, 2> serials_;
-  bool direct_ = false;  // The only path came without forking, and the heap is still its own.
+  bool direct_ = false;  // The only path arrived without forking, and the heap still has its writes.
 };
 
 /// Wherever these functions give a value or values, null or nothing means that no path goes on.
@@ -55,8 +55,8 @@ class Flow {
   Status Branch(Node* condition, function_ref<Status(bool)> arm);
   /// Goes on after a join point, in a block that its paths jump to.
   Result<std::optional<Vals>> Join(JoinPoint& join_point, StringRef name);
-  /// Goes on after a join point of single values, in the block where its paths forked, which makes them a
-  /// region.
+  /// Like Join, for paths that bring one value each. Their blocks become a region (ir/blocks.h) that returns
+  /// the value, and the engine goes on in the block where they forked.
   Result<Val> Close(JoinPoint& join_point);
   /// Puts the heap back as it was at a join point's mark, and merges its paths.
   Result<Merged> Settle(JoinPoint& join_point);
@@ -75,7 +75,7 @@ class Flow {
   ///   while c: x = concat(x, x)    pass 1: assumes f32[3],  gets f32[6],      joins to f32[_1]
   ///                                pass 2: assumes f32[_1], gets f32[2 * _1], joins to f32[_1], and is done
   ///
-  /// If it may give up, it does so and gives false once something turns out to be better unrolled.
+  /// With `may_give_up`, gives false as soon as unrolling would keep a list's length or a type more exact.
   Result<bool> Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
                     function_ref<Status(JoinPoint& back, ArrayRef<Val> carried)> body);
   /// Notes that the types would be more exact if the enclosing loops were unrolled.

@@ -27,8 +27,8 @@ const Column* FindCarrier(ArrayRef<Column> groups) {
   return found == numbers.end() ? nullptr : &*found;
 }
 
-/// In a group on a loop's first pass, takes back the guess that a constant from before the loop varies,
-/// unless the body has borne that out. So `total = 0` is still known to be 0 wherever it is an int.
+/// A loop's first pass guesses that every number varies. If this group of a union has only that guess and the
+/// entry's constant, restores the constant. So after `total = 0`, the int alternative is still known to be 0.
 void KeepEntryConstant(Column& group) {
   Val guess = group[0], entry = group[1];
   if (!guess || !entry || !guess->is_number() || !entry->is_static()) return;

@@ -23,7 +23,8 @@ struct Edge {
   Writes writes;  ///< Since the paths parted.
 };
 
-/// The point at which paths parted. What existed then is old: it is in scope after they meet.
+/// The point at which paths parted. A value, node or symbol made before it is "old", and is in scope after
+/// the join.
 struct Watermark {
   uint32_t values = 1;
   uint32_t nodes = 0;
@@ -37,7 +38,7 @@ struct MergeOptions {
   bool keep_views = true;
   /// For the arguments of a call. Constants that differ from those in this earlier abstract state get slots.
   const AbstractState* guide = nullptr;
-  /// So do sizes, and lists of another length become run-time lists.
+  /// Sizes that differ from the guide's get symbols too, and lists of another length become run-time lists.
   bool widen_sizes = false;
   /// The first edge is a loop's first guess, which was made from the second edge alone.
   bool is_first_pass = false;
@@ -46,7 +47,7 @@ struct MergeOptions {
 /// How deep containers lie inside each other.
 struct Nesting {
   size_t depth = 0;
-  Val repeated = nullptr;  ///< On the deepest path, one that holds another like itself.
+  Val repeated = nullptr;  ///< In the deepest nest, a container that holds another of its kind or class.
 };
 
 struct Merged {
@@ -68,7 +69,7 @@ Result<Merged> Merge(AbstractHeap& heap, ArrayRef<Edge> edges, Watermark parted,
 /// `top = Link(value, top)`, no abstract state would be stable unless they are boxed.
 class NestingWatch {
  public:
-  /// Fails once that is so, and the analysis then starts again.
+  /// If the depth has grown on several passes in a row, boxes the objects and fails, to restart the analysis.
   Status Check(AbstractHeap& heap, const Nesting& now);
 
  private:

@@ -1,5 +1,5 @@
-// How objects meet. Boxed ones are references, and so are passed as any value is. Of any other column a new
-// object is made, which may be each of them.
+// The join of objects. Boxed ones are references, and are passed as any value is. A column of virtual ones
+// becomes one new object, which may alias each of them.
 #include "abstract/engine/arrays/boxed_arrays.h"
 #include "abstract/engine/flow/merger.h"
 #include "abstract/engine/objects/pack.h"
@@ -41,7 +41,7 @@ size_t DepthOf(Type type) {
 
 }  // namespace
 
-/// An object's content, or else what has clobbered it.
+/// An object's content, read through any link. Unlike Load, gives a clobbered content instead of failing.
 Val Merger::Shown(Val object) {
   Val content = heap_.Content(object);
   if (content->kind != Kind::kLink) return content;
@@ -140,7 +140,7 @@ Status Merger::VisitObjects(const Column& column) {
 
 bool Merger::KeepsView(const Column& column) {
   Val first = First(column);
-  // An array of its own would not show that NumPy takes a stride of 0 for the shortest.
+  // Keep a broadcast as a view: a copy would lose its strides of 0, which affect NumPy's memory order.
   bool must_stay = options_.keep_views || (!options_.widen_sizes && RepeatsElements(heap_, first));
   return first->is_view() && must_stay &&
          Agrees(column, [&](Val view) { return SamePath(first, view) && !heap_.IsOutdated(view); });
@@ -202,7 +202,7 @@ bool Merger::IsByteswappedOn(size_t edge, Val array) {
   return is_byteswapped.ok() && *is_byteswapped;
 }
 
-/// Arrays of the other byte order are passed as their bytes lie.
+/// Passes byte-swapped arrays as their raw bytes, and makes the `byteswap` view again after the join.
 Status Merger::VisitByteswapped(const Column& arrays) {
   size_t index = out_.state.size();
   Column raw(arrays.size());
@@ -217,7 +217,7 @@ Status Merger::VisitByteswapped(const Column& arrays) {
   return Ok();
 }
 
-/// Arrays whose axes lie in one order are passed as they lie.
+/// Passes arrays that share an order of axes in that memory order, and transposes them back after the join.
 Status Merger::VisitTransposed(const Column& arrays, const AxisOrder& order) {
   Vals axes(llvm::map_range(Inverse(order), [&](size_t axis) { return heap_.Int(axis); }));
   Column row_major(arrays.size());
@@ -291,7 +291,7 @@ Status Merger::VisitContent(const Column& objects, Owner owner) {
     is_clobbered |= Shown(object->root())->kind == Kind::kClobbered;
     if (is_clobbered) return Ok();
     SORUS_TRY(contents[edge], heap_.Load(object));
-    // A write to the result goes to the caller's memory, which a mere copy of the caller's array may share.
+    // The joined array may be the caller's, and so be written in place. A copy must not share that memory.
     if (is_array && owner == Owner::kEither && !object->handle)
       contents[edge] = heap_.Leaf(*b_.Call("private", contents[edge]->node));
     return Ok();
@@ -374,7 +374,7 @@ Status Merger::VisitLists(const Column& objects, const Column& contents) {
   return Ok();
 }
 
-/// `inner_depth` is that of the items of the run-time list that the walk is in.
+/// Records the deepest nesting so far. Inside a run-time list, `inner_depth` is the depth of its items.
 void Merger::NoteNesting(size_t inner_depth) {
   if (open_.size() + inner_depth <= out_.nesting.depth) return;
   out_.nesting = {open_.size() + inner_depth, inner_depth > 1 ? open_.back().first : nullptr};
@@ -389,7 +389,7 @@ void Merger::NoteNesting(size_t inner_depth) {
   }
 }
 
-/// A new object may be whatever it was on some edge, and whatever that may have been.
+/// Each joined object may alias the object that it was on any edge, and all of that object's aliases.
 void Merger::AddAliases() {
   // Sorted, so that the abstract state does not depend on addresses.
   std::map<std::tuple<uint32_t, bool, uint32_t, Alias::Relation>, Val> aliases;

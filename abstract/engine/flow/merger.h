@@ -1,6 +1,5 @@
-// The walk that merge.h's Merge makes. It goes down the values of all edges side by side, and adds a
-// component to the abstract state at each step. merge.cc has the immutable values, and merge_objects.cc the
-// objects.
+// The implementation of Merge (merge.h). It walks the values of all edges side by side, and adds a component
+// to the abstract state at each step. merge.cc handles immutable values, and merge_objects.cc objects.
 #pragma once
 
 #include <map>
@@ -39,7 +38,7 @@ class Merger {
       "assigning the shape of an array on only some of the paths that meet here";
 
   // merge.cc
-  /// Looks at the heap, and emits nodes, as one edge would.
+  /// Switches to an edge: the heap shows that path's writes, and new nodes go at the end of its block.
   void Enter(size_t edge);
   /// Calls `f` on each edge that has a value.
   Status ForEach(const Column& column, function_ref<Status(size_t, Val)> f);
@@ -49,7 +48,7 @@ class Merger {
   void Add(Component component, const Column& column);
   Status AddSame(const Column& column);
   Status AddSlot(Type type, const Column& column, function_ref<Result<Node*>(size_t, Val)> pass);
-  /// The component that stood here in the earlier call.
+  /// The component at the current position in MergeOptions::guide, or null.
   const Component* Guide() const;
   bool IsSame(const Column& column, bool numbers_vary) const;
   Status Visit(Column column, bool numbers_vary = false);
@@ -94,8 +93,8 @@ class Merger {
   const MergeOptions& options_;
   Merged out_;
   std::vector<SmallVector<Guard, 2>> guards_;  // For each edge.
-  std::map<Column, uint32_t> objects_;  // The component that makes a new object of each column of them.
-  std::map<Column, uint32_t> views_;    // The same for those that stay views.
+  std::map<Column, uint32_t> objects_;         // For each column of objects, the component that joins them.
+  std::map<Column, uint32_t> views_;           // Likewise for each column of views that stay views.
   SmallVector<std::pair<Val, uint32_t>> written_lists_;
   std::vector<std::pair<Shape, Dim>> placeholders_;
   /// The containers that the walk is inside, the outermost first, each with a record's class name.

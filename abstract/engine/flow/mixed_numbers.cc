@@ -41,7 +41,7 @@ bool HasOnly(Val value, function_ref<bool(Type)> test) {
 
 bool IsIndex(Type type) { return IsInteger(type->dtype()) && Holds(DType::kI64, type); }
 
-/// How an operator on Python's numbers compares with the same on NumPy's.
+/// Where an operator gives the same value on Python's numbers as on NumPy's.
 enum class Operator : uint8_t {
   kOther,       ///< Nothing is known.
   kArithmetic,  ///< It is the same on floats.
@@ -113,7 +113,7 @@ class OperatorCall {
     return kind_ == Operator::kComparison ? !IsComplex(dtype) : dtype == DType::kF64;
   }
 
-  /// NumPy's operator gives the value. It is Python's number in the runs in which all the operands are.
+  /// Computes with NumPy's operator. The result is a union: Python's number if all operands are Python's.
   Result<Val> CallForBoth(ArrayRef<Val> cast) {
     SORUS_TRY(Node * is_numpy, IsAnyNumPys());
     if (kind_ == Operator::kDivision) SORUS_CHECK(CheckDivisor(is_numpy, cast.back()->node));
@@ -122,7 +122,8 @@ class OperatorCall {
     return e_.heap.Union(is_numpy, {e_.heap.Leaf(pythons), numpys}, numpys);
   }
 
-  /// 0 or 1. It is a maximum, so that a loop which accumulates it can be vectorised.
+  /// 1 if any mixed operand holds a NumPy number, or else 0. It uses `maximum`, so that a loop which
+  /// accumulates it can be vectorised.
   Result<Node*> IsAnyNumPys() {
     Node* any = nullptr;
     for (Val operand : llvm::make_filter_range(operands_, std::mem_fn(&Value::is_union))) {

@@ -24,15 +24,15 @@ Result<Node*> CastNumber(Builder& b, Val value, NumberType type);
 /// The item of `table` that a union's tag picks. Any other value picks the first.
 Result<Node*> Retag(Builder& b, Val value, ArrayRef<size_t> table);
 
-/// A mixed number that is an integer in every run as a Python int, also inside a tuple or a slice. Any other
-/// value stays as it is.
+/// Casts a mixed number to a Python int if all its alternatives are integers that fit, also inside a tuple or
+/// a slice. Any other value stays as it is.
 Result<Val> AsIndex(AbstractHeap& heap, Val value);
 /// Calls a meta-graph such as `operator.add` once for all the alternatives of its mixed numbers. Gives
 /// nothing if there are none, or if the alternatives need different code.
 Result<std::optional<Val>> CallOnCarriers(Evaluator& e, Val callee, ArrayRef<Val> arguments);
 
-/// For a boundary that needs one dtype: the type in which the numbers of each union are promoted, and so are
-/// arrays of int64 beside inexact ones.
+/// Promotes the numbers in each union to one type, for a boundary that needs one dtype: `union[int, f32]`
+/// becomes `f32`. An int64 array likewise merges with a float or complex array of its rank.
 Type Promoted(Types& types, Type type);
 /// Casts a number or a tensor, and raises where that changes a value. A union is cast as by CastNumber.
 Result<Node*> CastExactly(Builder& b, Val value, NumberType type);

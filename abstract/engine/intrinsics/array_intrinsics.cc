@@ -43,8 +43,7 @@ Result<Val> LaidOutLike(Evaluator& e, Arguments a) {
   return InOrderOf(e.heap, content->node, a.drop_front());
 }
 
-/// sorted_like(x, models...): the same, in the order of a copy of one model or of the concatenation of
-/// several.
+/// sorted_like(x, models...): like laid_out_like, in the order of a copy or concatenation of the models.
 Result<Val> SortedLike(Evaluator& e, Arguments a) {
   SORUS_TRY(Val content, e.heap.Load(a[0]));
   return InSortedOrderOf(e.heap, content->node, a.drop_front());
@@ -70,7 +69,7 @@ Result<Val> HasOtherByteOrder(Evaluator& e, Arguments a) {
   return e.heap.Bool(is_byteswapped);
 }
 
-/// require_native(x): refuses such an array, since no value of ours is a dtype of that order.
+/// require_native(x): refuses a byte-swapped array, since the engine has no value for its dtype.
 Result<Val> RequireNative(Evaluator& e, Arguments a) {
   for (Val each : a[0]->is_union() ? a[0]->items : a) {
     SORUS_TRY(bool is_byteswapped, each && each->is_array() ? IsByteswapped(e.heap, each) : false);
@@ -80,13 +79,12 @@ Result<Val> RequireNative(Evaluator& e, Arguments a) {
   return e.heap.Const(None());
 }
 
-/// in_byte_order_of(x, model): x, which is new, or a copy that has the model's byte order if it has its
-/// dtype.
+/// in_byte_order_of(x, model): the new array x, byte-swapped if the model is so and has the same dtype.
 Result<Val> InByteOrder(Evaluator& e, Arguments a) {
   return a[0]->is_array() ? InByteOrderOf(e.heap, a[0], a[1]) : a[0];
 }
 
-/// set_shape(x, reshaped): makes x, under all its names, the reshape of it that is given.
+/// set_shape(x, reshaped): `x.shape = ...`, given the reshaped view. Every name for x sees the change.
 Result<Val> SetShape(Evaluator& e, Arguments a) {
   SORUS_CHECK(e.heap.SetShape(a[0], a[1]));
   return e.heap.Const(None());

@@ -180,9 +180,8 @@ Result<Val> Text(Evaluator& e, Arguments a) {
   return e.heap.Const(StringRef(text));
 }
 
-/// suggestion(name, owners...): "; did you mean 'ATTRIBUTE'?" among those of arrays, modules, records and
-/// classes, or
-/// "".
+/// suggestion(name, owners...): "; did you mean 'ATTRIBUTE'?" or "". The candidates are the attributes of the
+/// owners that are arrays, modules, records or classes.
 Result<Val> SuggestAttribute(Evaluator& e, Arguments a) {
   std::vector<StringRef> known;
   for (Val owner : a.drop_front()) {
@@ -223,8 +222,8 @@ Result<Val> Counter(Evaluator& e, Arguments a) {
   return a[0]->is_leaf() && trips >= -1 && trips <= INT32_MAX ? e.heap.Counter(a[0]->node, *trips) : a[0];
 }
 
-/// size(i): an int, with a symbol if its value had none, so that meta-graphs can compute with it. What is
-/// no int stays as it is, and so does a uint64, which may be beyond them.
+/// size(i): an int, with a symbol if its value had none, so that meta-graphs can compute with it. Anything
+/// but an integer stays as it is, and so does a uint64, which may not fit in a dim.
 Result<Val> Size(Evaluator& e, Arguments a) {
   SORUS_TRY(Val value, IsMixedNumber(a[0]) ? AsIndex(e.heap, a[0]) : a[0]);
   if (value->is_union()) {
@@ -299,7 +298,7 @@ Result<Val> ExportResult(Evaluator& e, Arguments a) {
   return e.heap.Leaf(exported);
 }
 
-/// publish_exception(x): hands x to such a caller, as what the next raise stands for.
+/// publish_exception(x): gives x to the caller, as the exception object of the next raise.
 Result<Val> HandOverException(Evaluator& e, Arguments a) {
   SORUS_CHECK(PublishException(e.heap, a[0]));
   return e.heap.Const(None());
@@ -329,8 +328,8 @@ Result<Val> ApplyMarker(Evaluator& e, Arguments a) {
   return Unpack(e.heap, node);
 }
 
-/// in_mode(change, f, arguments...): calls f inside one "more" or one "less" gradient, one more
-/// "tangent", with a derivative order one "lower", or "quiet".
+/// in_mode(change, f, arguments...): calls f in a changed Mode. "more" and "less" add 1 and -1 to
+/// `gradients`; "more" and "tangent" add 1 to `order`, and "lower" -1; "quiet" sets `quiet`.
 Result<Val> InMode(Evaluator& e, Arguments a) {
   llvm::SaveAndRestore outer(e.mode);
   e.mode.gradients += (TextOf(a[0]) == "more") - (TextOf(a[0]) == "less");

@@ -15,7 +15,7 @@ struct Intrinsic {
   /// A letter for each argument: `s` a string, `n` a number, an array or a number's type, `a` an array, `d`
   /// a dict, `.` anything. A last `*` takes any more.
   const char* signature;
-  /// How many of the first arguments it looks into. A union among those is split.
+  /// How many of the first arguments it looks into. If one is a union, it is called for each alternative.
   uint8_t inspects;
   Result<Val> (*call)(Evaluator& e, ArrayRef<Val> arguments);
 };
@@ -25,7 +25,7 @@ inline constexpr uint8_t kAll = UINT8_MAX;
 inline constexpr Diag<StringRef> kWrongArguments{"wrong-operand", "core.{0} does not take these arguments"};
 
 ArrayRef<Intrinsic> ArrayIntrinsics();
-/// Of a number or an array, or the one that a constant names.
+/// The number type of a number or of an array's elements, or the type that a dtype constant names.
 NumberType NumberTypeOf(Evaluator& e, Val value);
 
 const Intrinsic* FindIntrinsic(StringRef path);

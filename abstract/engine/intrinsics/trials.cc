@@ -50,7 +50,7 @@ Result<Val> CallForLane(Evaluator& e, Arguments a) {
   Mark before = e.flow.Now();
   SORUS_TRY(Val result, e.Call(a[0], a.drop_front()));
   if (!result) return nullptr;
-  // Stores that leave nodes behind are found when the lanes are expanded.
+  // Only writes that emit no node are checked here. The others are found when the vmap is expanded.
   for (auto [object, content] : heap.WritesSince(before.trail))
     if (object->kind == Value::Kind::kContainer && object->birth < before.watermark.values &&
         !content->is_leaf())

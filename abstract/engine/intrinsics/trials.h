@@ -1,4 +1,4 @@
-// Calls of which library code wants to know more than their results.
+// Intrinsics that call a function and observe its effects: whether it is unsupported, may raise, or writes.
 #pragma once
 
 #include "abstract/engine/intrinsics/intrinsics.h"
@@ -9,8 +9,8 @@ namespace sorus::engine {
 Result<Val> CallOrElse(Evaluator& e, Arguments a);
 /// may_raise(exception, f, arguments...): whether the call may raise that exception. The call is not made.
 Result<Val> MayRaise(Evaluator& e, Arguments a);
-/// lane(f, rows...): what f(rows...) gives, and for each row None, or itself if f wrote to it. One call
-/// stands for many, so it may change no other object.
+/// lane(f, rows...): the call inside vmap. Gives f(rows...), and a tuple with each row that f wrote to and
+/// None for the others. One call stands for all lanes, so it may change no other object.
 Result<Val> CallForLane(Evaluator& e, Arguments a);
 
 }  // namespace sorus::engine

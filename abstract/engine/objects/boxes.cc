@@ -92,7 +92,7 @@ Status Fill(AbstractHeap& heap, Val boxed, Val content) {
                     boxed->is(Compound::kDict) ? KeysConstant(heap, keys) : content->items[0]);
 }
 
-/// An attribute that may not have been set. A run that finds it so is refused.
+/// Loads an attribute, with a run-time check that refuses the program if it has not been set.
 Result<Val> LoadSetField(AbstractHeap& heap, Val record, size_t field) {
   SORUS_TRY(Val value, LoadField(heap, record, field));
   if (!value->is_union() || value->items[0] != heap.Unbound()) return value;

@@ -19,13 +19,13 @@ Val NewBoxed(AbstractHeap& heap, Site site, Compound compound, Val content);
 /// Makes a boxed object the caller's.
 void SetHandle(AbstractHeap& heap, Val reference, Val handle);
 
-/// The unbound value if nothing has been stored there.
+/// Gives the unbound value if nothing is ever stored in this field.
 Result<Val> LoadField(AbstractHeap& heap, Val boxed, size_t field);
 /// The objects in the value escape.
 Status StoreField(AbstractHeap& heap, Val boxed, size_t field, Val value);
 /// An attribute or the value for a key. It is a union with the unbound value where there may be none.
 Result<Val> LoadKey(AbstractHeap& heap, Val boxed, Val key);
-/// A dict's body is left as it is.
+/// Sets an attribute or the value for a key. It does not update a dict's body, which lists the keys.
 Status StoreKey(AbstractHeap& heap, Val boxed, Val key, Val value);
 
 /// All of the content, as a container that is not boxed would have it.

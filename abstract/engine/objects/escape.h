@@ -8,8 +8,8 @@
 //   return len(low)                      # The write has clobbered `low`.
 //
 // So the site that made `low` is noted, and the analysis starts again. Whatever that site makes is then
-// boxed: it lies in memory, behind a reference. So is whatever is stored in a boxed object, or meets one at a
-// join, and so are objects that nest deeper on each trip of a loop, as the nodes of a tree do. A store that
+// boxed: it lies in memory, behind a reference. So is whatever is stored in a boxed object, or is joined with
+// one, and so are objects that nest deeper on each trip of a loop, as the nodes of a tree do. A store that
 // widens the type of a field asks for another analysis too. Sites and types only grow, so this ends.
 #pragma once
 
@@ -36,22 +36,22 @@ constexpr Site Within(Site outer, uint64_t step) {
 /// Where an object may come from.
 struct Origin {
   Site site = 0;                     ///< 0 unless the object is new.
-  std::optional<Compound> compound;  ///< Of what the site makes. Nothing for an array.
+  std::optional<Compound> compound;  ///< The kind of container that the site makes. Nothing for an array.
   bool is_callers = false;
-  SmallVector<Origin*, 2> sources;  ///< Those of the objects that a join or a call may have passed as this.
-  SmallVector<Origin*, 0> order_sources;  ///< Those of the arrays whose order of axes a new one has taken.
-  Origin* items = nullptr;                ///< That of all the objects which a run-time list may hold.
+  SmallVector<Origin*, 2> sources;  ///< The origins of what a join or a call may have passed as this object.
+  SmallVector<Origin*, 0> order_sources;  ///< The origins of the arrays whose order of axes this one took.
+  Origin* items = nullptr;                ///< For a run-time list, one origin for all the objects in it.
 };
 
-/// The type of the boxed objects that may meet. Field 0 holds the caller's handle plus 1, or 0, and field 1
-/// is a constant that tells the caller what the others are.
+/// The layout shared by all boxed objects that may reach the same variable or field. Field 0 holds the
+/// caller's handle plus 1, or 0, and field 1 is a constant that tells the caller what the others are.
 struct Box {
   /// A list's items, a cell's value, an array's elements, a record's class, or a dict's keys.
   static constexpr size_t kBody = 2;
   static constexpr size_t kHandle = 0, kFirstKey = 3;
 
   Type field(size_t index) const { return ref->object()->fields[index]; }
-  /// Whether it is for dicts that differ in their keys, or in the order of those.
+  /// Whether it is for dicts that differ in their keys, or in the keys' order.
   bool keys_vary() const { return compound == Compound::kDict && field(kBody)->is(Compound::kUnion); }
   /// The field for an attribute or a key, if anything has been stored there.
   std::optional<size_t> Find(Type key) const;
@@ -78,22 +78,23 @@ class Escapes {
   bool IsBoxed(Site site) const { return !boxed_.empty() && boxed_.contains(site); }
   /// Boxes an object, or the one that a view looks into, from the next analysis on.
   void Escape(Val object);
-  /// The same for the objects inside a run-time list.
+  /// Like Escape, for the objects inside a run-time list.
   void EscapeItems(Val list);
-  /// The same, but only if this analysis fails. Unrolling a loop may yet tell the objects apart.
+  /// Like Escape, but only if this analysis fails, since unrolling a loop may yet tell the objects apart.
+  /// Until then they are "in doubt". Gives the error to fail with.
   Error EscapeOnFailure(ArrayRef<Val> objects);
-  /// Boxes all the arrays that an array's strides depend on, so that the run knows those.
+  /// Boxes all the arrays that an array's strides depend on, so that the strides exist at run time.
   void FollowStrides(Val array);
   Error FollowStridesOnFailure(Val array);
-  /// The same, but only if the object turns out to be perhaps the caller's.
+  /// Like Escape, but only if the finished analysis shows that the object may be the caller's.
   void EscapeIfCallers(Val object) { suspects_.insert({object->origin, KindOf(object)}); }
   void EscapeItemsIfCallers(Val list) { suspect_items_.insert(ItemsOf(list->origin)); }
-  /// Boxes an object, and gives an error that is to end this analysis at once, if that is news.
+  /// Like Escape. If another analysis is now due, also gives an error with which to end this one at once.
   std::optional<Error> Abandon(Val object);
   bool is_abandoned() const { return is_abandoned_; }
   /// Whether there will be another analysis. The rest of this one then serves only to find what else escapes.
   bool has_changed() const { return has_changed_; }
-  /// Counts the calls of EscapeOnFailure.
+  /// How many objects are in doubt: they will be boxed if this analysis fails.
   size_t doubts() const { return doubts_.size(); }
   /// Ends an analysis, and gives whether there has to be another.
   bool Conclude(bool has_succeeded);

@@ -17,7 +17,7 @@ using Relation = Alias::Relation;
 
 Error NotExportable(Type type) { return kUnsupported(Str("returning ", type, " from the entry")); }
 
-/// Whether a loop that the object is older than has written to it. The next trip would do so again.
+/// Whether an open loop has written to an object made before that loop. The next trip would do so again.
 bool IsWrittenInOpenLoop(AbstractHeap& heap, Val object) {
   return llvm::any_of(heap.SelfAndAliases(object), [&](Alias alias) {
     const uint32_t* start = llvm::upper_bound(heap.loop_starts, alias.object->birth);
@@ -26,7 +26,7 @@ bool IsWrittenInOpenLoop(AbstractHeap& heap, Val object) {
 }
 
 void NotePublished(AbstractHeap& heap, Val object) {
-  // Under another name it has another token.
+  // Box it if the caller may already know it by an alias's token, or if the next trip will change it.
   if ((!object->token && heap.MayBePublished(object)) || IsWrittenInOpenLoop(heap, object)) {
     for (auto [alias, relation] : heap.SelfAndAliases(object))
       if (relation == Relation::kSame) heap.escapes.Escape(alias);
@@ -49,7 +49,7 @@ class Exporter {
  public:
   explicit Exporter(AbstractHeap& heap) : heap_(heap) {}
 
-  /// Nothing is exported after a result, so an array that only it mentions, and only once, needs no token.
+  /// Nothing is exported after a result, so an array that occurs just once, in the result, needs no token.
   void TakeAsResult(Val value) {
     is_result_ = true;
     for (Val item : value->is(Compound::kTuple) ? value->items : value) {
@@ -66,7 +66,7 @@ class Exporter {
     if (value->is_object()) return RunObject(value);
     if (value->is(Compound::kClass) || value->is(Compound::kClosure) ||
         (value->is(Compound::kMethod) && heap_.public_names.contains(value))) {
-      // The caller has the whole of it, or can make it once it knows which of a definition's classes it is.
+      // The caller can find or make it from the label. A class that may be defined twice adds its identity.
       SORUS_TRY(Val tagged, Tagged(heap_, value));
       Val identity = value->is(Compound::kClass) ? IdentityOfClass(value) : nullptr;
       if (!identity) return heap_.Aggregate(Compound::kTagged, tagged->items[0]);
@@ -106,7 +106,7 @@ class Exporter {
 
   Result<Val> RunView(Val view) {
     Val root = view->root();
-    // The content is the memory that the caller gets, whatever it stands in for.
+    // The caller gets the root's row-major content, so place the view in that, ignoring Traits::strides.
     Traits::Strides strides = std::exchange(root->traits.strides, Traits::Strides::kExact);
     Geometry geometry = PlacedGeometryOf(heap_, view);
     root->traits.strides = strides;
@@ -164,8 +164,7 @@ llvm::SmallMapVector<Val, Val, 8> EntriesOf(AbstractHeap& heap, Val content) {
   return entries;
 }
 
-/// Whether the caller can make an instance of a class from its attributes. NumPy's `finfo` is more than
-/// those.
+/// Whether the host can rebuild an instance of a class from its attributes. It cannot for NumPy's `finfo`.
 bool HasHostsInstances(Type cls) {
   if (TagOf(cls) != "name") return TagOf(cls) != "made";
   StringRef path = *cls->item(0)->item(1)->literal<StringRef>();

@@ -15,12 +15,12 @@
 
 namespace sorus::engine {
 
-/// Says that a container is the caller's, and gives it. An array is given as a new one over the same memory.
+/// Marks a container as the caller's, and gives it. For an array, gives a new array over the same memory.
 Result<Val> Adopt(AbstractHeap& heap, Val object, Val handle);
 /// A list of the caller's, which starts out empty and may only be appended to.
 Result<Val> NewSealedList(AbstractHeap& heap, Val handle);
 
-/// A value as the caller takes it.
+/// Packs a value into one node for the caller, with its objects in the form shown above.
 Result<Node*> Export(AbstractHeap& heap, Val value, bool is_result = false);
 /// Publishes how a container's content has changed, if it may be the caller's.
 Status PublishChanges(AbstractHeap& heap, Val container, Val before, Val after);

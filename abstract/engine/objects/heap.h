@@ -1,6 +1,6 @@
 // Makes values, and holds the content of each mutable object on the path that the engine is following. A
 // write only changes which node is an object's content, so unless objects are boxed (boxes.h) or are the
-// caller's (writes.h, exports.h), the typed program has no writes.
+// caller's (arrays/writes.h, exports.h), the typed program has no writes.
 #pragma once
 
 #include <deque>
@@ -67,8 +67,7 @@ class AbstractHeap {
   /// A new name for what some other object may be, such as the result of a join. It has no content yet. An
   /// array has no compound.
   Val Derived(std::optional<Compound> compound, Traits traits, Origin* origin);
-  /// A reference that is the same for one object or view wherever it is asked for, and differs for all
-  /// others.
+  /// An object's or a view's identity at run time: a reference that is made once, in the block that made it.
   Val Token(Val object);
 
   /// The content of an object or view, and any other value itself.
@@ -76,10 +75,10 @@ class AbstractHeap {
   /// Replaces the content of an object, or through a view part of it. Whatever may share its memory is
   /// clobbered.
   Status Store(Val target, Val content);
-  /// Boxes an object if a write to it, as it is, would not reach all who must see it.
+  /// Records a write. Boxes the object if it may have been published, or may be a copy of a caller's object.
   void NoteWrite(Val object);
-  /// Gives an array the shape of its reshape. An object's content changes, which outdates the views of it. A
-  /// view has no content of its own, so it gets one: the view that stands for it from now on.
+  /// `array.shape = ...`, given the reshaped view. An object gets a new content, and its older views become
+  /// unusable. A view is redirected: from now on Narrowed gives `reshaped` for it.
   Status SetShape(Val array, Val reshaped);
   bool IsOutdated(Val view) const;
   void Clobber(Val object);
@@ -90,14 +89,15 @@ class AbstractHeap {
   SmallVector<Alias> SelfAndAliases(Val object) const;
   /// Whether it may be, or be inside, an object that has been published.
   bool MayBePublished(Val object) const;
-  /// The same, on any path.
+  /// Like MayBePublished, but also counts the aliases that exist only on other paths.
   static bool IsPublishedUnderAnyName(Val object);
 
   /// Null for an object that does not exist on this path. A union's content is what tests have narrowed it
   /// to.
   Val Content(Val object) const;
   void SetContent(Val object, Val content);
-  /// A union as far as it has been narrowed, what stands for a view, and any other value itself.
+  /// A union without the alternatives that tests have ruled out, the view that SetShape has put in place of a
+  /// view, or else the value itself.
   Val Narrowed(Val value) const;
   /// The type of any array, even a clobbered one.
   Type ArrayType(Val array) const;
@@ -114,7 +114,7 @@ class AbstractHeap {
   Context& types;
   Escapes& escapes;
   const KnownOperators ops;
-  /// That of the next object.
+  /// The allocation site of the next object.
   Site site = 0;
   /// The arguments' arrays are the caller's memory.
   bool in_place = false;
@@ -126,10 +126,10 @@ class AbstractHeap {
   bool is_watched = false;
   /// While set, these contents hide the current ones.
   const Writes* overlay = nullptr;
-  /// Of the alternatives that are being looked into without a branch. In other runs, their leaves are
-  /// undefined.
+  /// The union alternatives that the engine is reading without having branched on their tags. An
+  /// alternative's leaves are undefined in the runs where its guard fails.
   SmallVector<Guard, 2> guards;
-  /// Code may meet the objects born before this more than once: they are older than its loop or its function.
+  /// The clock at the start of the innermost loop or function, which may run many times on an older object.
   uint32_t recurring = 0;
   /// When each of the open loops of the current function started, the outermost first.
   SmallVector<uint32_t, 4> loop_starts;
@@ -137,7 +137,7 @@ class AbstractHeap {
   llvm::DenseSet<const Node*> repeating_lists;
   /// The caller's numbers for its functions.
   llvm::DenseMap<Val, int64_t> known;
-  /// The library's values that the caller has too, each with its Name.
+  /// The library's values that the host has too, such as `numpy.tanh`, each with its Name.
   llvm::DenseMap<Val, Val> public_names;
   /// The types of all that has been exported, each with the first place where it was.
   llvm::MapVector<Type, const Location*> exported;

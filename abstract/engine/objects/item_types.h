@@ -5,7 +5,7 @@
 
 namespace sorus::engine {
 
-/// What a join makes of numbers that are all the same constant or size.
+/// Whether a join of equal constants or sizes keeps the value: 3 and 3 give `int` or `3`.
 enum class Constants : uint8_t { kForget, kKeep };
 
 /// The type that holds values of both types. Sizes that differ become unknown, kinds and types of number that

@@ -80,7 +80,7 @@ Vals Introduce(AbstractHeap& heap, Val value) {
   if (value->literal<Ellipsis>()) return {heap.Text("ellipsis")};
   const auto* name = heap.public_names.lookup_or(value, value)->literal<Name>();
   if (name) return {heap.Text("name"), heap.Text(name->path)};
-  // A class that the program made may say how the caller can make its like.
+  // A class that the program made may have a recipe, from which the caller can make an equivalent class.
   Val recipe = value->is(Compound::kClass) ? OwnAttribute(value, "__sorus_recipe__") : nullptr;
   return recipe && IsPlainConstant(recipe) ? Vals{heap.Text("recipe"), recipe} : Vals{heap.Text("made")};
 }

@@ -15,19 +15,19 @@ namespace sorus::engine {
 
 /// Null for a value that needs no label. The value is not an object, but may be an object's content.
 Result<Val> Tagged(AbstractHeap& heap, Val value);
-/// The reverse, from a label and its parts. A record is given as its content.
+/// The inverse of Tagged, given a label and its parts. A record is given as its content.
 Val FromTagged(AbstractHeap& heap, ArrayRef<Val> items);
 
-/// A label of words, and the aggregate that it heads.
+/// A tagged aggregate whose first item is the tuple `label`, followed by the parts.
 Val WithLabel(AbstractHeap& heap, ArrayRef<Val> label, ArrayRef<Val> parts = {});
 /// The value that has a constant type.
 Val ConstantOfType(AbstractHeap& heap, Type type);
-/// The reverse, for a tuple or a leaf.
+/// The inverse of ConstantOfType, for a tuple or a leaf.
 Type TypeOfConstant(AbstractHeap& heap, Val value);
 
-/// Stands for something of the caller's that was not captured, or that compiled code cannot have.
-/// The caller knows it by the constant number, unless that stands for many and a handle tells which. A use of
-/// it is refused with the message, or if that is None, asks the caller to capture it.
+/// A stand-in for a value of the caller's that was not captured, or that compiled code cannot hold. The
+/// constant `number` identifies it to the caller; if several values share a number, `handle` tells which.
+/// Using it is an error with `message`, or if that is None, asks the caller to capture it.
 Val NewOpaque(AbstractHeap& heap, Val message, Val number, ArrayRef<Val> handle = {});
 bool IsOpaque(Val value);
 /// The error for a use of such a value.

@@ -115,7 +115,7 @@ void NoteStored(AbstractHeap& heap, Val value, Storing& storing) {
     for (Alias outer : is_known_item ? ArrayRef<Alias>() : ArrayRef(lists))
       if (outer.relation == kSame || outer.relation == kHolder)
         heap.AddAlias(inner, {outer.object, relation == kSame || relation == kHeld ? kHolder : kSibling});
-    // Whatever shares items with the object's other lists now does with this one.
+    // A sibling of any list that holds the object becomes a sibling of this list too.
     for (Alias further : relation == kHolder ? heap.SelfAndAliases(inner) : SmallVector<Alias>())
       if (further.relation == kSibling) heap.AddAlias(further.object, {storing.list, kSibling});
   }

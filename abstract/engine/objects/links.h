@@ -3,7 +3,8 @@
 // Such a list holds values, not objects. An array or container that is read from it is a new object whose
 // content is a link: reading it reads the list, and writing it writes the list, so `table[i][j] = x` works.
 // That is exact while the list holds no object twice, and its items stay in place. Otherwise the object gets
-// a copy of the item, and a write to either clobbers the other. If that is then read, the items are boxed.
+// a copy of the item, and a write to either clobbers the other. If the clobbered one is then read, the items
+// are boxed.
 #pragma once
 
 #include "abstract/engine/objects/pack.h"
@@ -16,7 +17,7 @@ Val ReadItem(AbstractHeap& heap, Val list, Apply* read, Val position);
 Result<Val> WithItem(AbstractHeap& heap, Val list, Val position, Val item);
 /// The content of a list, as a run-time list.
 Result<Val> AsRunTimeList(AbstractHeap& heap, Val list);
-/// Gives copies to the objects that link into a list whose items are about to move.
+/// Replaces each link into a list by a copy of the item. Call it before the list's items move.
 Status DetachItems(AbstractHeap& heap, Val list);
 
 Result<Val> LoadLinked(AbstractHeap& heap, Val link);

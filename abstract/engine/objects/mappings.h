@@ -1,6 +1,6 @@
-// Dicts and records, which both map constant keys to values. Of one that is not boxed, the keys are known on
-// each path. A boxed one has a field for each key that any object of its box may get, which is unbound while
-// it lacks that key. boxes.h says how a boxed dict keeps its keys in order.
+// Dicts and records, which both map constant keys to values. A virtual one has known keys on each path. A
+// boxed one has a field for each key that any object of its box may get, which is unbound while it lacks that
+// key. boxes.h says how a boxed dict keeps its keys in order.
 #pragma once
 
 #include "abstract/engine/value.h"
@@ -23,7 +23,7 @@ Result<Val> KeyOrderOf(AbstractHeap& heap, Val dict);
 /// The value for a key of a dict, a record or a class. It is the unbound value, or a union with that, where
 /// there may be none.
 Result<Val> GetEntry(Evaluator& e, Val mapping, Val key);
-/// The order of a dict whose keys vary is left as it is.
+/// Sets the value for a key. If a dict's keys vary, the caller must update their order (KeyOrderOf).
 Result<Val> PutEntry(Evaluator& e, Val mapping, Val key, Val value);
 
 }  // namespace sorus::engine

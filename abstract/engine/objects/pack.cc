@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Value::Kind;
 
-/// Also stops at a list that contains itself.
+/// Limits on the size of a value. They also end the walk of a list that contains itself.
 constexpr int kMaxParts = 1'000'000;
 constexpr int kMaxDepth = 100;
 
@@ -112,7 +112,7 @@ size_t SlotFor(AbstractHeap& heap, Type own, Type type, ArrayRef<Node*> taken) {
   return first([&](Type candidate) { return IsPromotedTo(heap.types, own, candidate); });
 }
 
-/// For alternatives that must share a place: each is packed in a branch of its own.
+/// Packs each alternative in a branch of its own, for when several map to the same part of `type`.
 Result<Node*> PackByBranches(AbstractHeap& heap, Val value, ArrayRef<std::pair<int64_t, Val>> alternatives,
                              Type type, Storing* storing) {
   if (alternatives.size() == 1) return Pack(heap, alternatives[0].second, type, storing);

@@ -8,17 +8,14 @@
 
 namespace sorus::engine {
 
-/// What comes of looking into a value that holds the unknown one. It is never shown.
-
-/// The abstract value that describes a value now. A record shows only its class, and a closure only its
-/// graph.
+/// The type of a value at this point. A record shows only its class, and a closure only its graph.
 Result<Type> TypeOf(AbstractHeap& heap, Val value);
 /// The type with which a run-time list or a field holds a value, as labels.h describes.
 Result<Type> StoredTypeOf(AbstractHeap& heap, Val value);
 /// The join of all the items of a list's content. `never` if there are none.
 Result<Type> ItemTypeOf(AbstractHeap& heap, Val content, Constants constants = Constants::kForget);
 
-/// Asks for values to be packed as they are stored, and follows the objects that go into a run-time list.
+/// Makes Pack use the stored form (labels.h), and track the aliases of the objects that go into `list`.
 struct Storing {
   Val list = nullptr;
   bool is_addition = false;  ///< They were not in the list before.
@@ -26,10 +23,10 @@ struct Storing {
   llvm::SmallPtrSet<Val, 4> seen;
 };
 
-/// A node of a type that holds the value's, or that it is promoted to. Without `storing`, it is plain data:
-/// boxed objects are copied.
+/// The value as one node of `type`, which must hold the value's own type or be its promotion. Without
+/// `storing`, the node is plain data: boxed objects are copied.
 Result<Node*> Pack(AbstractHeap& heap, Val value, Type type, Storing* storing = nullptr);
-/// The same, with the value's own type.
+/// Like Pack above, with the type that TypeOf or StoredTypeOf gives.
 Result<Node*> Pack(AbstractHeap& heap, Val value);
 Result<Node*> PackStored(AbstractHeap& heap, Val value);
 /// A run-time list with the items of a list's content.
