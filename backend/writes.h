@@ -10,7 +10,8 @@ namespace sorus {
 
 inline bool IsWrite(const Node* node) { return OperatorOf(node) && OperatorOf(node)->writes; }
 
-/// Whether a run could tell the caller's memory from a constant: by a write, or by leaving it in an object.
+/// Whether a run must track which arrays are the caller's memory: it has a write, or makes objects, which
+/// could hold them.
 inline bool NeedsLending(FuncGraph* entry) {
   return llvm::any_of(ReachableGraphs(entry), [](const FuncGraph* graph) {
     return llvm::any_of(graph->body(),

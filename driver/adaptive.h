@@ -1,5 +1,5 @@
-// A program that is compiled on demand: first for the sizes that it is called with, and once those change for
-// any.
+// A program that is compiled on demand: first for the sizes that it is called with, and for symbolic sizes
+// once those change.
 #pragma once
 
 #include "driver/compilation.h"
@@ -42,7 +42,7 @@ class Adaptive {
   explicit Adaptive(Settings settings, std::vector<Habit> habits = {})
       : settings_(settings), habits_(std::move(habits)) {}
 
-  /// The latest last.
+  /// Oldest first.
   ArrayRef<std::shared_ptr<const Variant>> variants() const { return variants_; }
   /// Null if none takes these values, which are in the order of the entry's parameters.
   std::shared_ptr<const Variant> Find(ArrayRef<Datum> values) const;
@@ -50,16 +50,16 @@ class Adaptive {
   const llvm::SmallBitVector& written() const { return written_; }
   void NoteWrites(const Variant& variant) { written_ |= variant.written; }
 
-  /// Only analyses a loaded program, to learn what it writes to before a delicate Loan is protected.
+  /// Only analyses a loaded program, to learn which arguments it writes. Needed if Loan::IsDelicate.
   Status Probe(Variant& variant, const Example& example) const;
 
   /// Compiles a loaded program. This may run beside Find, but not beside another call of itself.
   Status Compile(Variant& variant, const Example& example);
-  /// After that has given a general variant: compiles a faster one, for the sizes that are likely to come.
-  /// Axes that have not changed keep their sizes, those that have been equal stay so, and the rest are not
-  /// short enough to be broadcast or sliced to nothing.
+  /// Follows a Compile that gave a general variant, and compiles a faster one for the sizes that are likely
+  /// to come. Axes that have not changed keep their sizes, those that have been equal stay equal, and the
+  /// rest are assumed too long to be broadcast or sliced to nothing.
   Status CompileForLikelySizes(Variant& variant, const Example& example);
-  /// Drops the oldest, if there are many.
+  /// Also drops the oldest variant, if there are many.
   void Add(std::shared_ptr<const Variant> variant);
 
  private:
@@ -75,7 +75,7 @@ class Adaptive {
     bool operator==(const Sample& other) const { return kind == other.kind; }
   };
 
-  /// What has been seen of arguments of these kinds, once they are taken into account.
+  /// The history of calls with these dtypes, ranks and layouts, updated with this call.
   std::vector<Sample> HistoryWith(ArrayRef<NamedValue> arguments) const;
   bool Has(size_t argument, Habit habit) const {
     return argument < habits_.size() && habits_[argument] == habit;

@@ -44,7 +44,7 @@ class Matcher {
                                                [&](const Datum& item, Type own) { return Fits(item, own); });
   }
 
-  /// An expression may mention the symbols of a later argument, so it has to wait for a second round.
+  /// A dim such as `N + 1` may mention the symbols of a later argument, so it waits for a second round.
   bool has_skipped = false;
   bool is_second_round = false;
 

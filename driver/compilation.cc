@@ -40,7 +40,7 @@ Status CheckLength(StringRef name, StringRef text) {
   return kUnsupported(Str(name, ", which is longer than ", most >> 20, " MiB"));
 }
 
-/// A run can tell only those symbols from its arguments that stand alone somewhere.
+/// A run can bind a symbol only if some size of an argument is just that symbol: `f32[2 * N]` alone fails.
 Status CheckSizes(ArrayRef<EntryArgument> arguments, ArrayRef<std::pair<Type, Span>> written) {
   SymbolSet bound;
   for (const EntryArgument& argument : arguments)
@@ -61,7 +61,7 @@ Status CheckSizes(ArrayRef<EntryArgument> arguments, ArrayRef<std::pair<Type, Sp
 Compilation::Compilation() {
   ForkGuard guard;
   RegisterBuiltinOperators(context_);
-  // Loading has shown that each fits with those before it.
+  // LoadPlugin has checked that each is compatible with those before it.
   for (const Plugin* plugin : LoadedPlugins()) std::ignore = Extend(*plugin);
 }
 

@@ -44,19 +44,19 @@ struct LoadOptions {
 /// What becomes of a result that is an int in some runs and a float in others.
 enum class Results : uint8_t {
   kExact,
-  kPromoted,  ///< It has one dtype, as a signature needs. A value that this does not hold is an error.
+  kPromoted,  ///< It has one dtype, as a signature needs. A value that the dtype cannot hold is an error.
 };
 
-/// For which other arguments a program is to serve.
+/// Which other arguments a compiled program must also accept.
 struct Generality {
   /// The symbol that stands for an axis of an argument, or nothing to keep its size, as by default. The axes
   /// of a form are the sizes that SplitSizes gives.
   function_ref<std::string(size_t argument, size_t axis)> symbol_of;
-  /// Whether an argument that is a number keeps its value. Otherwise it does only if the analysis needs that.
+  /// Whether a number is compiled as a constant. Otherwise it becomes one only if the analysis needs that.
   function_ref<bool(size_t argument)> is_constant;
   /// A list, whose items must then be alike, may have any length, and arrays in it any sizes.
   bool any_length = false;
-  /// The arguments are the values of a Loan, of which so many are bases, and the program writes in place.
+  /// If set, the program writes in place. The arguments are a Loan's values, ending in this many bases.
   std::optional<size_t> bases;
 };
 
@@ -99,9 +99,9 @@ class Compilation {
   Result<Outcome> Run(ArrayRef<NamedValue> arguments, const RunOptions& options = {}) const;
   /// The values in the order of the typed entry's parameters, whose types they must have.
   Result<std::vector<Datum>> Arrange(ArrayRef<NamedValue> arguments) const;
-  /// Whether values in that order have those types.
+  /// Whether the values, in the order that Arrange gives, have the types of the parameters.
   bool Accepts(ArrayRef<Datum> values) const { return FindMisfit(values) == values.size(); }
-  /// Takes values that it accepts. Once compiled, a program may run on many threads at once.
+  /// The values must pass Accepts. Once compiled, a program may run on many threads at once.
   Result<Outcome> RunArranged(ArrayRef<Datum> values, const RunOptions& options = {}) const;
 
   /// The typed module once there is one, and until then the source graphs.
@@ -115,7 +115,7 @@ class Compilation {
   /// Whether it was loaded with all its types, and so is never analysed.
   bool came_typed() const { return typed_ == &source_; }
   const Analysis& analysis() const { return analysis_; }
-  /// Null unless the program is one.
+  /// Null unless the program is a model.
   const model::Model* model() const { return model_ ? &*model_ : nullptr; }
   const Sources& sources() const { return context_.sources; }
   const SourceFile& file() const { return *file_; }
@@ -152,7 +152,7 @@ class Compilation {
   std::vector<Span> annotations_;
   std::vector<EntryArgument> arguments_;
   std::unique_ptr<Module> specialised_;
-  Module* typed_ = nullptr;  // That one, or the source if it came typed.
+  Module* typed_ = nullptr;  // `specialised_`, or the source if it came typed.
   Analysis analysis_;
   std::unique_ptr<Executable> executable_;
 };

@@ -11,16 +11,15 @@
 namespace sorus {
 namespace {
 
-/// The analysis recurses on the nesting of blocks and calls, to a limit that needs a stack of this many
-/// bytes.
+/// The stack that the analysis needs at its limit on the nesting of blocks and calls.
 constexpr size_t kMostStack = size_t{512} << 20;
-/// This much holds the recursions that only their depth limits, such as the parser's.
+/// Enough for the recursions that have a fixed limit and do not check the stack, such as the parser's.
 constexpr size_t kLeastStack = size_t{16} << 20;
 
 /// Made beforehand, while there is memory for it.
 const Error kNoMemory = RunTimeDiag<>{"MemoryError", "out of memory"}();
 
-/// LLVM's containers would end the process.
+/// By default, LLVM's containers end the process when memory runs out.
 [[maybe_unused]] const bool kLlvmThrows = [] {
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
   return true;

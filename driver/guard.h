@@ -8,8 +8,8 @@ namespace sorus {
 /// Gives what `work` throws as a value: an Error, a FatalError, or a lack of memory.
 Status Guard(function_ref<Status()> work);
 
-/// The same for a stage of compiling. It gets a stack that holds its deepest recursion, whatever the thread's
-/// own is like, and forks wait for it (runtime/fork.h).
+/// As Guard, for a stage of compiling. It runs on a stack that holds its deepest recursion, however small the
+/// thread's own is, and forks wait for it (runtime/fork.h).
 Status GuardOnLargeStack(function_ref<Status()> work);
 
 }  // namespace sorus

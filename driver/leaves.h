@@ -1,4 +1,4 @@
-// A result as a flat list, for those who cannot take a nested one.
+// A result as a flat list, for callers that cannot take a nested one.
 #pragma once
 
 #include <vector>

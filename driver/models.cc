@@ -14,7 +14,7 @@ constexpr Diag<StringRef, std::string> kNoInput{"unknown-keyword",
                                                 "the model has no input '{0}'; its inputs are {1}"};
 constexpr Diag<Type, Type> kWrongInput{"wrong-argument", "the input must be {0}, not {1}"};
 
-/// Adds the numbers of equally nested lists, whose sizes from `axis` on it notes.
+/// Adds the numbers of nested lists, and notes their sizes from `axis` on. False if they are ragged.
 bool Flatten(const Datum& value, size_t axis, Extents& shape, std::vector<Number>& numbers) {
   if (value.number()) {
     numbers.push_back(*value.number());

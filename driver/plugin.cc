@@ -17,7 +17,7 @@ constexpr Diag<StringRef, StringRef> kOtherVersion{
 std::mutex mutex;
 std::vector<const Plugin*> loaded;
 
-/// Python keeps a module's symbols to itself, and a plugin needs ours.
+/// Python loads an extension with RTLD_LOCAL, but a plugin must link against our symbols.
 void ShareOwnSymbols() {
   if (Dl_info self; dladdr(&loaded, &self)) dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
 }
@@ -26,8 +26,8 @@ void ShareOwnSymbols() {
 
 Result<const Plugin*> LoadPlugin(StringRef path) {
   ShareOwnSymbols();
-  // Lazily, so that the version can be read even if functions are missing. Without a slash, dlopen would
-  // search.
+  // RTLD_LAZY lets the version be read even if functions are missing. Without a slash, dlopen would search
+  // the library path.
   void* library = dlopen(Str(path.contains('/') ? "" : "./", path).c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (!library) return kCannotLoad(path, dlerror());
   const auto* version = static_cast<const char*>(dlsym(library, "sorus_plugin_version"));

@@ -136,7 +136,7 @@ void FindUnknowns(const Module& module, Report& report) {
   }
 }
 
-/// A type in a model's terms, in which a number is a tensor, and tensors of several ranks are one of any.
+/// A type in a model's terms: a number is a tensor, and a union of tensors is one tensor of unknown rank.
 Type AsInModel(Types& types, Type type) {
   if (type->is_scalar()) return types.Tensor(type->dtype(), {});
   if (type->is_list()) return types.List(AsInModel(types, type->item(0)));

@@ -15,7 +15,7 @@ struct Report {
     Type type;
     StringRef function;  ///< Empty for an input or an output.
     Span span;
-    const Node* node = nullptr;  ///< In a model, what holds the value. It may tell the elements.
+    const Node* node = nullptr;  ///< In a model, the node of the value, whose elements may be known.
   };
   /// A Python expression over the input symbols that is true in every successful run.
   struct Condition {

@@ -11,7 +11,8 @@ namespace sorus {
 namespace {
 
 constexpr size_t kRecursionBytes = size_t{256} << 20;
-/// What a program without recursion and its kernels may need, and so what is left below the deepest frame.
+/// The stack that a program without recursion and its kernels may need. A recursive program leaves this much
+/// below its deepest frame.
 constexpr size_t kReserve = size_t{1} << 20;
 /// How much of the stack a thread keeps in memory between runs.
 constexpr size_t kKept = size_t{256} << 10;
@@ -21,7 +22,7 @@ bool WentDeep(const LargeStack& stack) {
   return std::any_of(probe, probe + 256, [](uint64_t word) { return word != 0; });
 }
 
-/// The host's code runs on its own stack, and may wait for a thread that forks.
+/// Runs a callback on the host's own stack. Forks are let through, as it may wait for a thread that forks.
 template <typename Callback>
 bool CallHost(Callback callback) {
   bool answer = false;

@@ -14,7 +14,7 @@ namespace sorus {
 inline constinit const std::atomic<bool> kNoInterrupt = false;
 }  // namespace sorus
 
-/// The part that compiled code reads itself.
+/// The part of a Call that compiled code reads directly.
 struct SorusCall {
   /// Carries whatever does not go in registers: the entry's arguments, results, the inputs of loops, and the
   /// values of a message. Each is read before the next is written.
@@ -22,7 +22,7 @@ struct SorusCall {
   const int64_t* sizes = nullptr;      ///< The values of the symbols that the entry's parameters bind.
   sorus::Buffer* constants = nullptr;  ///< The program's constant arrays, all of them foreign.
   const std::atomic<bool>* interrupt = &sorus::kNoInterrupt;
-  /// What tasks poll: the same while they may be cut short, and otherwise a flag that is never set.
+  /// The flag that tasks poll: `interrupt` while they may be cut short, and otherwise one that is never set.
   const std::atomic<bool>* task_interrupt = &sorus::kNoInterrupt;
   const void* stack_limit = nullptr;
   const sorus::RecentValues* recent = &sorus::kNoRecentValues;
@@ -31,7 +31,7 @@ struct SorusCall {
 
 namespace sorus {
 
-/// The number of a trap, which is a place where the program may fail or print. 0 is success.
+/// Identifies a trap: a place where the program may fail or print. 0 is success.
 using TrapId = int32_t;
 
 class Call : public SorusCall {
@@ -41,14 +41,15 @@ class Call : public SorusCall {
   /// Recursive code gets a stack of its own, which is much larger than a thread's. So does any code if the
   /// thread has little left.
   TrapId Run(Entry entry, bool recursive);
-  /// Ends the run at once. This spares compiled code a branch after each allocation, and the heap frees all.
+  /// Ends the run at once, by longjmp. So compiled code needs no branch after each allocation, and the Heap
+  /// frees whatever was live.
   [[noreturn]] void Abandon(TrapId trap_id);
 
   /// Whether an interrupt ends the run. Once one is pending, the run's own thread asks the host, while the
   /// workers go on until it has its answer.
   bool ShouldStop() { return is_stopped() || (interrupt->load(std::memory_order_relaxed) && Decide()); }
   bool is_stopped() const { return is_stopped_.load(std::memory_order_relaxed); }
-  /// Gives whether the run is to go on.
+  /// Calls `print`, if it is set. Gives whether the run is to go on.
   bool Print(TrapId trap_id);
 
   /// As sorus_parallel_for, but gives whether all tasks ran. Only if it `may_stop` does an interrupt end it.
@@ -61,7 +62,7 @@ class Call : public SorusCall {
   /// Gives whether the run is to go on after an interrupt.
   bool (*resume)(void* host) = nullptr;
   void* host = nullptr;
-  std::unique_ptr<Publications> publications;  ///< Null until there is one.
+  std::unique_ptr<Publications> publications;  ///< Null until the first `publish`.
 
  private:
   void Enter();

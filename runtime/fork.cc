@@ -9,7 +9,7 @@
 namespace sorus {
 namespace {
 
-/// A lock that guards share and a fork takes alone. A fork that waits keeps new guards out.
+/// A readers-writer lock: guards are readers, and a fork is the writer. A waiting fork blocks new guards.
 class Gate {
  public:
   void Enter() {

@@ -26,7 +26,7 @@ constexpr int64_t kSlabBytes = int64_t{1} << 20;
 constexpr int64_t kMaxSlabBytes = int64_t{16} << 20;
 constexpr uintptr_t kPage = 4096, kHugePage = 2 << 20;
 
-// The size classes that stand for no size.
+// Special values of Buffer::size_class.
 constexpr int64_t kGuardedClass = INT64_MAX;
 constexpr int64_t kMappedClass = INT64_MAX - 1;
 constexpr int64_t kMovedClass = -1;  // The data is that of `next`.
@@ -48,14 +48,14 @@ class Cache {
  public:
   static Cache& Shared();
 
-  /// In the child of a fork, another thread may have been half way through a change. The buffers are then
-  /// lost.
+  /// For the child of a fork. If another thread was half way through a change, the cache starts afresh and
+  /// its buffers leak.
   void Recover() {
     if (mutex_.try_lock()) return mutex_.unlock();
     new (this) Cache;
   }
 
-  /// The newest of the smallest that will do. One of up to twice the size is better than more memory.
+  /// The best fit, and the newest among equals. Reusing a buffer of up to twice the size beats allocating.
   Buffer* Take(int64_t size_class) {
     std::scoped_lock lock(mutex_);
     auto excess = [&](const Buffer* buffer) {
@@ -113,7 +113,7 @@ void* FromSystem(size_t bytes) {
   return memory;
 }
 
-/// Updates the class and the capacity, if it gives more.
+/// Memory from the cache or the system. A cached buffer may be larger, so this updates both arguments.
 void* Large(int64_t& size_class, int64_t& capacity) {
   Buffer* cached = Cache::Shared().Take(size_class);
   if (!cached) return FromSystem(sizeof(Buffer) + capacity);

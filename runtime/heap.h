@@ -20,13 +20,13 @@ struct ItemLayout {
   const int64_t* owning;
 };
 
-/// Compiled code uses the first five fields itself. One thread owns all the buffers of a run, so
-/// counting needs no atomics.
+/// Compiled code accesses the first five fields directly. One thread owns all the buffers of a run, so
+/// reference counting needs no atomics.
 struct Buffer {
   /// The count of a buffer that is not the program's to change or free.
   static constexpr int64_t kForeign = int64_t{1} << 62;
-  /// Is added to the count of the caller's memory. That is so never 1, which an update needs to go in place,
-  /// while a write can still tell that it has the only share.
+  /// Is added to the count of a buffer that is the caller's memory. The count is then never 1, so an `update`
+  /// copies. A `write` masks this bit out, and so can still tell that it has the only reference.
   static constexpr int64_t kLent = int64_t{1} << 60;
 
   bool is_lent() const { return owners / kLent == 1; }
@@ -47,12 +47,12 @@ struct Object {
     int64_t owners;
     Object* next;  ///< Once it has no owner.
   };
-  const ItemLayout* layout;  ///< Its words count from the start of this header.
+  const ItemLayout* layout;  ///< Counts words from the start of this header.
 };
 
-/// Frees whatever is still live when it ends, and so any cycles of objects. Objects and small buffers are cut
-/// from slabs, and reused within the run. Large buffers and slabs go to a cache that all runs share, since
-/// the system's fresh pages cost more than most loops over them.
+/// The destructor frees whatever is still live, including cycles of objects. Objects and small buffers are
+/// cut from slabs, and reused within the run. Large buffers and slabs go to a cache that all runs share,
+/// since the system's fresh pages cost more than most loops over them.
 class Heap {
  public:
   /// From this size on, pages that the system zeroes when they are first touched beat a loop of stores.
@@ -76,10 +76,10 @@ class Heap {
   /// Hands over the data of a tensor that has one owner. It may outlive the heap, on any thread.
   std::shared_ptr<void> Detach(Buffer* buffer);
 
-  /// One share in the caller's memory. Throws std::bad_alloc.
+  /// Wraps the caller's memory in a buffer with one owner. Throws std::bad_alloc.
   Buffer* Lend(void* data);
-  /// Trades a share in the caller's memory for the only one. The other owners keep their buffer, whose data
-  /// moves to a copy. Throws std::bad_alloc.
+  /// Trades a reference to `lent` for a new buffer over the same memory, which has no other owner. The other
+  /// owners keep `lent`, whose data moves to a copy. Throws std::bad_alloc.
   Buffer* Reclaim(Buffer* lent, uint64_t bytes);
 
   /// An object with one owner and fields that are not set, or null if there is not that much memory.
@@ -100,7 +100,7 @@ class Heap {
  private:
   Buffer* Link(void* memory, uint64_t offset, int64_t capacity, int64_t size_class);
   void* Small(int64_t size_class, int64_t capacity);
-  /// Gives the buffer that holds the data of one that Reclaim has moved, and frees the latter.
+  /// Recycles the header of a buffer whose data Reclaim has moved, and gives the buffer that holds the copy.
   Buffer* Unwrap(Buffer* moved);
   void Free(Buffer* buffer);
   void DropParts(void* words, const ItemLayout& layout);

@@ -1,4 +1,4 @@
-// What a run has told its caller with `publish`: the last value for each handle and key.
+// The values that a run has published to its caller: the last one for each handle and key.
 #pragma once
 
 #include <array>
@@ -12,14 +12,14 @@
 
 namespace sorus {
 
-/// A value lies in the one field of an object, which compiled code stores to as to any other.
+/// The value is the only field of `holder`, so compiled code updates it as it does any other field.
 struct PublishedValue {
   int64_t handle = 0;
   int64_t form = 0;  ///< The compiler's number, from 1, for a key and a type of value.
   Object* holder = nullptr;
 };
 
-/// Compiled code looks at `RecentPlace(handle, form)` first, so that a repeat costs no call.
+/// A direct-mapped cache, indexed as in RecentPlace. Compiled code looks there first, so a hit costs no call.
 inline constexpr uint64_t kRecentCount = 128, kRecentSpread = 5;
 using RecentValues = std::array<PublishedValue, kRecentCount>;
 inline constexpr RecentValues kNoRecentValues{};

@@ -26,12 +26,12 @@ void ForEach(Call* call, int64_t count, int64_t scratch_bytes, bool may_stop, Tr
 /// Whether an interrupt may end a nest half way.
 bool IsLong(const Launch& launch) { return launch.work >= kLongWork && launch.may_stop; }
 
-/// A program without loops may still be long, so it polls before each nest that is worth sharing.
+/// A program without loops may still be long, so it polls before each nest that is large enough for threads.
 void PollBefore(Call* call, const Launch& launch, TrapId trap_id) {
   if (launch.work >= 2 * kGrain && launch.may_stop && call->ShouldStop()) call->Abandon(trap_id);
 }
 
-/// Generated code has no tables to unwind by, so a failed allocation ends the run here.
+/// Generated code has no unwind tables, so std::bad_alloc must be caught here. It ends the run.
 template <typename Body>
 auto OrAbandon(Call* call, TrapId trap_id, Body body) {
   try {
@@ -59,7 +59,7 @@ Buffer* Align(Heap& heap, SorusTensor& tensor) {
   return copy;
 }
 
-/// The length of the parts that the outer loop is cut into. Several for each thread even out their delays.
+/// The length of the parts that the outer loop is cut into. Several parts for each thread balance the load.
 int64_t PartLength(const Call* call, const Launch& launch) {
   if (launch.work < 2 * kGrain) return launch.count;
   int64_t threads = sorus_thread_count(call);
@@ -84,7 +84,8 @@ void Combine(Combiner combiner, T* into, const T* from, int64_t count) {
 /// How many of a reduction's terms go in each part. Only sizes decide, since it changes the rounding.
 int64_t TermsPerPart(const ReductionLaunch& launch) {
   constexpr int64_t kMaxParts = 64, kMaxPartialBytes = 64 << 10;
-  // A few whole rows share out well. Columns do not, since they are best read a few rows at a time.
+  // With enough results, threads split those and not the terms. A few rows are enough, but results that are
+  // columns are not, since they are best read a few whole rows at a time.
   bool enough_results = launch.scratch_bytes > kMaxPartialBytes || (launch.step == 1 && launch.count >= 16);
   if (enough_results || launch.work < 2 * kGrain) return launch.terms;
   return CeilDivide(CeilDivide(launch.terms, kMaxLanes),

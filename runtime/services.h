@@ -14,13 +14,12 @@ using LoopNest = void (*)(const uint64_t* inputs, int64_t begin, int64_t end, vo
 
 /// Any part of a vectorised loop starts at a multiple of this, so no element's code depends on the threads.
 inline constexpr int64_t kMaxLanes = 64;
-/// Work is counted in operations on single elements, and this many more for each element. To move an array
-/// between cores costs more than most loops over it, so loops over the same arrays should all be shared, or
-/// none.
+/// Work is counted in operations on single elements, plus this much for each element. Moving an array between
+/// cores costs more than most loops over it, so loops over the same arrays should all use threads, or none.
 inline constexpr int64_t kWorkOfMoving = 40;
 /// The work that is worth handing to another thread.
 inline constexpr int64_t kGrain = 3 << 20;
-/// About a second's. An interrupt lets a shorter nest finish, so that it leaves no write half done.
+/// About a second of work. An interrupt lets a shorter nest finish, so that it leaves no write half done.
 inline constexpr int64_t kLongWork = int64_t{1} << 36;
 
 enum class Combiner : uint8_t { kSum, kProduct, kMinimum, kMaximum };
@@ -35,7 +34,7 @@ struct Launch {
   int64_t may_stop;  ///< Whether the run may end here for an interrupt.
 };
 
-/// The same for a reduction, whose scratch is the size of its result.
+/// The Launch of a reduction. Its `scratch_bytes` is the size of its result.
 struct ReductionLaunch : Launch {
   void* result;
   int64_t terms;
@@ -43,7 +42,7 @@ struct ReductionLaunch : Launch {
   int64_t combiner;
 };
 
-/// Every loop may call sorus_interrupted. If that saves all registers itself, it costs the loop none.
+/// Any loop may call sorus_interrupted. With `preserve_all`, the loop need not spill registers for that call.
 #if __has_attribute(preserve_all) && defined(__x86_64__)
 #define SORUS_KEEPS_REGISTERS __attribute__((preserve_all))
 inline constexpr bool kInterruptKeepsRegisters = true;
@@ -58,11 +57,12 @@ extern "C" {
 Buffer* sorus_allocate(Call* call, uint64_t bytes, TrapId trap_id);
 Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, TrapId trap_id);
 void sorus_release(Call* call, Buffer* buffer);
-/// Trades a share in a tensor for a buffer of the same elements that has no other owner.
+/// Copy-on-write: trades a reference to a tensor for a buffer of the same elements that has no other owner.
 Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, TrapId trap_id);
-/// The same for a write. If the tensor is the caller's memory, so is the result, and the other owners move.
+/// As sorus_own_tensor, for a `write`. If the tensor is the caller's memory, so is the result, and the other
+/// owners get the copy.
 Buffer* sorus_claim_tensor(Call* call, Buffer* tensor, uint64_t bytes, TrapId trap_id);
-/// The same for a list, which also gets room for `extra` more items.
+/// Trades a reference to a list for a copy that has no other owner, and room for `extra` more items.
 Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, TrapId trap_id);
 
 Object* sorus_new_object(Call* call, const ItemLayout* layout, TrapId trap_id);
@@ -74,7 +74,7 @@ Object* sorus_find_holder(Call* call, int64_t handle, int64_t key, int64_t form,
 void sorus_print(Call* call, TrapId trap_id);
 /// Ends the run at the trap, unless the host says that it is to go on.
 SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, TrapId trap_id);
-/// The same for a nest, on any thread. Gives whether it is to return at once.
+/// The poll inside a nest, on any thread. Gives whether the nest is to return at once.
 int32_t sorus_nest_interrupted(Call* call);
 
 void sorus_launch(Call* call, TrapId trap_id);

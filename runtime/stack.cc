@@ -18,7 +18,7 @@ extern "C" {
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 #ifdef __x86_64__
-// swapcontext would make two system calls, for the mask of signals.
+// swapcontext would make two system calls, to save and restore the signal mask.
 extern "C" [[gnu::visibility("hidden")]] void sorus_call_on_stack(void* closure, void (*work)(void*),
                                                                   uintptr_t high);
 asm(R"(
@@ -57,7 +57,7 @@ struct Bounds {
 /// Where a thread is running.
 struct Position {
   Bounds stack;  ///< Of the LargeStack, or empty on the host's.
-  Bounds host;   ///< In the former case, the free part of the host's stack.
+  Bounds host;   ///< On a LargeStack, the free part of the host's stack.
 };
 
 thread_local constinit Position position;
@@ -84,7 +84,7 @@ Bounds CurrentStack() {
 
 /// One call on another stack.
 struct Visit {
-  /// No exception leaves this, since the frames that follow lie elsewhere.
+  /// Catches every exception, since the caller's frames lie on another stack.
   static void Enter(void* self) {
     auto& visit = *static_cast<Visit*>(self);
     const void* old_low = nullptr;

@@ -8,7 +8,7 @@ namespace sorus {
 
 /// The bytes that are left below the caller, or 0 on a stack that is neither the thread's nor ours.
 size_t StackRoom();
-/// Whether a recursion on a LargeStack has to give up. What is left is for the callees of its deepest level.
+/// Whether a recursion on a LargeStack must give up. The last eighth is kept for the deepest level's callees.
 bool IsStackLow();
 
 class LargeStack {
@@ -33,8 +33,8 @@ class LargeStack {
 
   /// Whether the caller runs on any LargeStack.
   static bool IsInUse();
-  /// Calls `work` on the stack that the host called us on. Its own code may count on that, as an interpreter
-  /// that measures its depth or switches coroutines does.
+  /// Calls `work` on the stack that the host called us on. The host's code may rely on that, as an
+  /// interpreter that measures its depth or switches coroutines does.
   template <typename Work>
   static void Leave(Work work) {
     Leave([](void* closure) { (*static_cast<Work*>(closure))(); }, &work);

@@ -15,13 +15,13 @@ constexpr int kMaxThreads = 256;
 constexpr size_t kWorkerStackBytes = size_t{8} << 20;
 using Clock = std::chrono::steady_clock;
 constexpr Clock::duration kSpin = std::chrono::microseconds(300);
-/// How long a thread waits before it takes another's tasks, whose data lies in that one's cache.
+/// How long a thread waits before it steals tasks, whose data is in their owner's cache.
 constexpr Clock::duration kPatience = std::chrono::microseconds(20);
 
 enum class Role : uint8_t { kNone, kCaller, kWorker };
 thread_local constinit Role role = Role::kNone;
 
-/// Waits a moment, and now and then lets a thread that has no core run. Tells whether it did that.
+/// One round of a spin wait. Every 256th yields the core, and gives true.
 bool Relax(unsigned round) {
   if (round % 256 == 255) {
     sched_yield();
@@ -33,8 +33,7 @@ bool Relax(unsigned round) {
   return false;
 }
 
-/// A thread's part of a job. Its owner takes from the front, and those who have finished theirs from the
-/// back.
+/// A thread's part of a job. Its owner takes tasks from the front, and other threads steal from the back.
 class alignas(64) Share {
  public:
   static constexpr int64_t kMaxEnd = 0xFFFF;
@@ -71,7 +70,7 @@ class Pool {
 
   bool is_lost() const { return is_lost_; }
 
-  /// Follows Acquire, and gives what ParallelFor does.
+  /// Must follow a successful Acquire. The result is as for ParallelFor.
   bool Run(int threads, int64_t count, Task task, void* closure, void (*idle)(void*)) {
     role = Role::kCaller;
     if (worker_count_ < threads - 1) Start(threads - 1);
@@ -95,7 +94,7 @@ class Pool {
     return true;
   }
 
-  /// A library that holds the pool may be unloaded. Later jobs still get done, by their callers.
+  /// Joins the workers, since this library may be unloaded. Later jobs run on their callers.
   void Stop() {
     if (busy_.exchange(true)) return;
     stopped_ = true;
@@ -104,8 +103,8 @@ class Pool {
     for (int i = 0; i < worker_count_; ++i) pthread_join(workers_[i], nullptr);
   }
 
-  /// The child of a fork has none of the threads, and must not finish the job of one that it lacks. If its
-  /// own thread was in a job, the pool is not used again.
+  /// For the child of a fork, which has no workers and must not finish another thread's job. If the thread
+  /// that forked was itself running a job, the pool is not used again.
   void Forget() {
     worker_count_ = 0;
     sleepers_ = 0;
@@ -160,7 +159,8 @@ class Pool {
     if (done) unfinished_.fetch_sub(done, std::memory_order_release);
   }
 
-  // A job's number also tells how many threads it has. The rest may be read only by one who has taken a task.
+  // The low bits of `job_` are its number of threads, less 1. A worker may read `task_` to `group_` only
+  // after it has taken a task.
   alignas(64) std::atomic<uint32_t> job_ = 0;
   Task task_ = nullptr;
   void* closure_ = nullptr;

@@ -12,14 +12,13 @@ namespace sorus {
 /// The number of threads that serve a request for `wanted`, where 0 asks for all cores.
 int UsableThreads(int wanted);
 
-/// Starts a thread that takes no signals, since those are for the host's own. Gives nothing if the system
-/// refuses.
+/// Starts a thread that blocks all signals, leaving them to the host's threads. Gives nothing on failure.
 std::optional<pthread_t> StartThread(void* (*serve)(void*), void* closure, size_t stack_bytes);
 
 /// Whether this is one of the pool's own threads.
 bool IsWorkerThread();
 
-/// Whether this is the child of a fork that the caller of a ParallelFor has made, within that call.
+/// Whether this thread forked inside a ParallelFor, and is now in the child, which has no workers.
 bool HasLostWorkers();
 
 /// Calls `task` with each index below `count`, and the number of its thread, which is below `threads`.

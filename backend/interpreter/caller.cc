@@ -10,7 +10,7 @@
 namespace sorus::interpreter {
 namespace {
 
-/// Only its address matters. An empty array that is defined may have a null one.
+/// Its address marks an undefined tensor. Null would not do, since an empty array may have null data.
 alignas(Array::kAlignment) char undefined_elements;
 
 Array CopyOf(const Array& array) {

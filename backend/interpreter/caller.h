@@ -1,4 +1,4 @@
-// The interpreter's border with its caller: the memory that it is lent, and what it gives back.
+// The interpreter's interface to its caller: the memory that it is lent, and what it gives back.
 #pragma once
 
 #include <memory>
@@ -17,11 +17,12 @@ Array UndefinedTensor(DType dtype, Extents shape);
 
 class Caller {
  public:
-  /// An argument whose arrays count only the run's own shares, and are known as the caller's memory.
+  /// Records an argument's arrays as the caller's memory. In the result, their use counts include only the
+  /// run's own references.
   Datum Lend(const Datum& argument);
   bool IsLent(const Datum& value) const { return value.array() && lent_.contains(value.array()->memory()); }
-  /// Gives a copy to all other owners of a lent array. Apart from the publications, they are within the
-  /// values that `for_each_root` visits.
+  /// Before a write to `lent`, points all its other owners to a copy. They are sought in the publications,
+  /// and in the values that `for_each_root` visits.
   void Reclaim(const Array& lent, function_ref<void(function_ref<void(Datum&)>)> for_each_root);
 
   void Publish(int64_t handle, Type key_type, Datum key, Datum value);

@@ -33,8 +33,8 @@ constexpr RunTimeDiag<size_t, size_t> kArgumentCount{"TypeError", "the program t
 
 int64_t IntOf(const Datum& datum) { return datum.number()->As<int64_t>(); }
 
-/// Visits each symbol that stands alone in a type, with its value. The caller of a program may put anything
-/// in the alternatives of a union that it does not choose.
+/// Visits each symbol that is by itself a dim or an int's value, as N is in f32[N, 2 * M], with its value. In
+/// a value `from_caller`, the inactive alternatives of a union may hold anything, and are skipped.
 void ReadSymbols(Type type, const Datum& value, bool from_caller,
                  function_ref<void(const Atom*, int64_t)> visit) {
   if (!type->is_symbolic() || type->is_list() || value.is_none()) return;
@@ -210,7 +210,7 @@ class Machine {
   Extents ShapeOf(Type type) {
     Extents shape;
     for (Dim dim : type->shape()) {
-      // A size that would wrap stays one that no array can have.
+      // A size that would overflow saturates, so that its allocation fails.
       double estimate = 1;
       for (Dim factor : Factors(dim.is_unknown() ? 0 : dim)) estimate *= static_cast<double>(ValueOf(factor));
       shape.push_back(std::abs(estimate) < 0x1p63 ? ValueOf(dim) : INT64_MAX);

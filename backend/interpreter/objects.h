@@ -10,7 +10,7 @@
 namespace sorus::interpreter {
 
 /// Inside a run, a reference is a Datum of kind kReference whose one item owns the object, and an undefined
-/// one is None. All references but those in fields must be gone before this is.
+/// one is None. Every reference outside a field must be destroyed before the Objects.
 class Objects {
  public:
   using Fields = std::vector<Datum>;

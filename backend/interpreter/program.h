@@ -25,16 +25,16 @@ struct Input {
 
 struct Edge {
   uint32_t block;
-  SmallVector<Slot, 2> released;  ///< What only the other way needs.
+  SmallVector<Slot, 2> released;  ///< The slots that are live only on the other edge.
 };
 
 struct Instruction {
   enum class Code : uint8_t {
     kScalar,       ///< An operator on at most three numbers that gives a number.
     kPrimitive,    ///< Any other application of a primitive.
-    kMaskedWrite,  ///< A write whose last two inputs are a mask, and the value of it at which to store.
+    kMaskedWrite,  ///< A write whose last two inputs are a mask and MaskedWrite::stores_if.
     kBind,         ///< Gives `symbols` their values, from where `type` has them in its input.
-    kRelease,      ///< Only takes its input.
+    kRelease,      ///< Drops its input.
     kCall,
     kTailCall,
     kJump,  ///< Its inputs become the parameters of the block.

@@ -16,7 +16,7 @@ void bli_pba_compute_pool_block_sizes(size_t* a, size_t* b, size_t* c, void* con
 namespace sorus {
 namespace {
 
-/// For all but the packed operands.
+/// Enough for all of BLIS's allocations but the packed operands.
 constexpr size_t kSmallBytes = size_t{1} << 20;
 
 /// Takes address space, but no memory until it is used.
@@ -43,7 +43,7 @@ class Reserve {
   }
 
  private:
-  /// BLIS keeps its blocks in pools, so a reserve that it has drawn on stays.
+  /// BLIS keeps its blocks in pools, so a reserve that it has drawn on is never freed.
   void Drop() {
     if (next_ == start_) std::free(start_);
   }

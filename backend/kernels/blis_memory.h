@@ -1,6 +1,6 @@
 // BLIS ends the process if an allocation fails, and allocates while it holds locks, where nothing can be
-// thrown. So it gets an allocator that falls back on a reserve, and the error comes when that has to be
-// renewed.
+// thrown. So it gets an allocator that falls back on a reserve. A lack of memory is reported later, when the
+// reserve cannot be renewed.
 #pragma once
 
 namespace sorus {

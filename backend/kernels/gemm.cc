@@ -27,7 +27,7 @@ struct Blocked {
     const T* b;
     int64_t b_stride, depth, columns;
     bool accumulate;
-    const char* soon;  // A line from here on is fetched for each step.
+    const char* soon;  // Each step prefetches one cache line, from here on.
   };
 
   template <int Rows, int Vectors>
@@ -115,7 +115,7 @@ struct Blocked {
     }
   }
 
-  /// A block of `b` is packed to stay in the second cache, and a strip of `a` stays in the first.
+  /// A block of `b` is packed to stay in the L2 cache, and a strip of `a` stays in L1.
   SORUS_INLINE void Tiles(const MatrixProduct<T>& p, T* scratch) {
     T* strip = scratch + (Gemm<T>::kColumnBlock * kDepth);
     for (int64_t first = 0; first < p.columns; first += Gemm<T>::kColumnBlock) {
@@ -130,7 +130,7 @@ struct Blocked {
         auto panel = [&](int64_t j) { return scratch + ((j - first) * depth); };
         for (int64_t j = first; j < last; j += kColumns)
           if (packs(j)) PackPanel(panel(j), p.b.From(k, j), depth, last - j);
-        // The last strips share what is left, since a thin one would only wait for `b`.
+        // Rows are spread evenly over the last strips, since a thin strip would stall on its loads of `b`.
         for (int64_t i = 0, rows = 0, strips = (p.rows + kRows - 1) / kRows; i < p.rows;
              i += rows, --strips) {
           rows = std::min(kRows, (p.rows - i + strips - 1) / strips);
@@ -142,7 +142,7 @@ struct Blocked {
           for (int64_t j = first; j < last; j += kColumns) {
             const T* b = packs(j) ? panel(j) : Locate(p, k, j);
             const auto* soon = reinterpret_cast<const char*>(b);
-            // The last strips fetch the panel that follows, a quarter each.
+            // The last four strips prefetch the next panel, a quarter each.
             if (int64_t next = j + Gemm<T>::kColumnBlock; p.panel_stride && strips <= kPanelBytes / kLine)
               soon = reinterpret_cast<const char*>(k + depth < p.depth
                                                        ? Locate(p, k + depth, j)
@@ -161,7 +161,7 @@ struct Blocked {
     return p.panel_stride ? &p.b(k, j % kPanel) + (j / kPanel * p.panel_stride) : &p.b(k, j);
   }
 
-  /// Several rows at once keep more of the memory busy.
+  /// Takes several rows at once, to keep more loads in flight.
   template <int Rows>
   SORUS_INLINE void Dot(Matrix<T> c, Matrix<const T> a, const T* b, int64_t depth, bool accumulate) {
     constexpr int kChains = 2;

@@ -30,8 +30,7 @@ struct MatrixProduct {
   Matrix<T> c;
   Matrix<const T> a, b;
   int64_t rows, depth, columns;
-  /// If not 0, `b` is the first of some panels of kPanelBytes in each row, which lie this many elements
-  /// apart.
+  /// If not 0, `b` is packed in panels that are kPanelBytes wide, and lie this many elements apart.
   int64_t panel_stride = 0;
   /// Set for a long product, which is left unfinished if an interrupt stops this run.
   Call* polled = nullptr;
@@ -54,7 +53,8 @@ struct Gemm {
   /// Takes a dot product for each element, which is better for a few columns. Needs contiguous rows in `a`,
   /// of kLeastLength or more.
   void (*dots)(const MatrixProduct<T>& product, T* scratch);
-  /// Adds up multiples of the rows of `b`, which must be like those. That is better for one row of `a`.
+  /// Adds up multiples of the rows of `b`, which is better for one row of `a`. Needs contiguous rows in `b`,
+  /// of kLeastLength or more.
   void (*rows)(const MatrixProduct<T>& product, T* scratch);
 
   /// The versions that this machine can run, fastest first.

@@ -9,7 +9,7 @@
 
 namespace {
 thread_local constinit sorus::lapack::Session* session = nullptr;
-/// To look up `session` each time would add a tenth to the routines on small matrices.
+/// Spares short sessions the thread-local lookup of `session`, which adds a tenth on small matrices.
 constinit std::atomic<int> long_sessions = 0;
 }  // namespace
 
@@ -33,7 +33,7 @@ Routine dgetrf_, zgetrf_, dgetrs_, zgetrs_, dpotrf_, zpotrf_, dgeqrf_, zgeqrf_, 
   return 1;
 }
 
-/// All that these routines need of Fortran's run-time library. They always make room for both parts.
+/// All that these routines need of Fortran's run-time library. They always make room for both strings.
 [[gnu::visibility("hidden")]] void _gfortran_concat_string(size_t /*room*/, char* to, size_t first_length,
                                                            const char* first, size_t length,
                                                            const char* second) {

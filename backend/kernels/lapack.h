@@ -31,11 +31,11 @@ struct Columns {
 /// both a fork and an interrupt in during a long routine.
 class Session {
  public:
-  /// Ends a routine, once an interrupt has stopped the run.
+  /// Is thrown out of a routine once an interrupt has stopped the run.
   struct Stopped {};
 
-  /// It `is_covered` if the run's own thread holds a ForkGuard until all tasks are done. Routines need poll
-  /// only if it `is_long`.
+  /// `is_covered` says that the run's own thread holds a ForkGuard until all tasks are done, so this needs
+  /// none. Routines need to poll only if `is_long`.
   Session(Call& call, bool is_covered, bool is_long);
   Session(const Session&) = delete;
   ~Session();

@@ -20,7 +20,7 @@ using lapack::Z;
 /// A NaN that no arithmetic makes. The prelude's numpy.linalg looks for it.
 constexpr uint64_t kFailedBits = 0x7FF8'0000'000F'A11D;
 
-/// The estimate from which a factorisation polls for interrupts.
+/// A factorisation that is estimated to take longer than this polls for interrupts.
 constexpr double kLongNanoseconds = 1e6;
 
 /// Calls `visit(i, j)` in blocks, which suits a copy that transposes.

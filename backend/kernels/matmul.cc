@@ -13,7 +13,7 @@ namespace {
 
 /// The multiplications that are worth handing to another thread.
 constexpr int64_t kGrain = 1 << 18;
-/// Those of a block that takes long enough to be worth interrupting.
+/// A block with more multiplications than this polls for interrupts.
 constexpr double kLongWork = 1 << 30;
 
 template <typename T>
@@ -23,7 +23,7 @@ Matrix<T> LastAxes(const SorusTensor& x) {
   return {static_cast<T*>(x.data), stride(x.rank - 2), stride(x.rank - 1)};
 }
 
-/// The product for a block of the result, which ends at its edges.
+/// The product for a block of the result, clipped to the result's edges.
 template <typename T>
 MatrixProduct<T> BlockOf(const MatrixProduct<T>& whole, int64_t row, int64_t column, int64_t rows,
                          int64_t columns) {
@@ -115,14 +115,14 @@ class Job {
         MultiplyInPieces(part, scratch);
         continue;
       }
-      // Tiles add up a row in the same order.
+      // A block too narrow for `rows` falls back on `tiles`, which adds in the same order.
       (multiply_ == gemm_.rows && part.columns < Gemm<T>::kLeastLength ? gemm_.tiles : multiply_)(part,
                                                                                                   scratch);
     }
   }
 
-  /// Tiles poll between their blocks of columns and of depth. This adds blocks of so many rows that to pack
-  /// `b` again costs nothing.
+  /// `tiles` polls only between blocks of columns and of depth. This also cuts the rows, into blocks so tall
+  /// that packing `b` again for each costs next to nothing.
   void MultiplyInPieces(const MatrixProduct<T>& whole, T* scratch) const {
     constexpr int64_t kRows = 3072, kColumns = Gemm<T>::kColumnBlock;
     for (int64_t column = 0; column < whole.columns; column += kColumns)

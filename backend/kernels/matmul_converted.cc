@@ -10,7 +10,7 @@ namespace sorus {
 namespace {
 
 /// A stack of real matrices in the run's heap, with `rows` times the rows and `columns` times the columns of
-/// another. Each row of that one therefore has a run of elements here.
+/// `like`. Each row of `like` corresponds to a contiguous run of elements here.
 template <typename T>
 class Scaled {
  public:
@@ -33,7 +33,7 @@ class Scaled {
     return {buffer_->data, shape_.data(), strides_.data(), like_.rank, static_cast<int32_t>(DTypeOf<T>())};
   }
 
-  /// Calls `move(element, run, j, length)` for element j of each row of the other stack.
+  /// Calls `move(element, run, j, length)` for element j of each row of `like`.
   template <typename Element, typename Move>
   void ForEach(Move move) const {
     ForEachPart(call_, Stack(like_, like_.rank - 1).size(), run_, 0, [&](int64_t index, void*) {

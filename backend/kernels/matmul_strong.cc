@@ -1,5 +1,6 @@
-// The products of a backward pass, in which a cotangent of 0 wins over an infinity or a NaN. Such an element
-// spoils a whole row or column of the plain product, so one of each tells whether there is any work to do.
+// The products of a backward pass, in which a cotangent of 0 times an infinity or a NaN is 0. A non-finite
+// element of an operand spoils a whole row or column of the plain product. So the product's first column and
+// first row tell whether it needs repair.
 #include <cmath>
 #include <new>
 #include <vector>
@@ -67,7 +68,8 @@ bool IsSpoilt(const SorusTensor& c, bool by_a, bool by_b) {
   return !is_finite;
 }
 
-/// An element stays as it is if any of its terms is not finite. The others come from the finite factors.
+/// An element stays as it is if it has a non-finite factor that no winning 0 cancels. The others are
+/// recomputed with non-finite factors taken as 0.
 template <typename T>
 void Repair(SorusCall* call, const SorusTensor* tensors) {
   const SorusTensor &c = tensors[0], &a = tensors[1], &b = tensors[2];

@@ -35,7 +35,7 @@ uint64_t KeyOf(Ranked x) { return x.key; }
 
 constexpr int kMostDigitBits = 11;
 
-/// Ends the sort of a row, once an interrupt has stopped the run.
+/// Is thrown out of the sort of a row once an interrupt has stopped the run.
 struct Stopped {};
 
 /// Calls `visit` with each index below `count`, and polls now and then if there are many.

@@ -1,4 +1,4 @@
-// What the kernels share: finding the parts of a stack, and spreading them over the threads.
+// What the kernels share: indexing a stack of rows or matrices, and spreading it over the threads.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@ struct Stack {
   Stack(const SorusTensor& x, int rank) : shape(x.shape), strides(x.strides), rank(rank) {}
 
   int64_t size() const { return std::accumulate(shape, shape + rank, int64_t{1}, std::multiplies()); }
-  /// Where a part lies, by its number in a stack that this one is broadcast to.
+  /// The offset of row or matrix number `index` of `whole`, a stack that this one is broadcast to.
   int64_t Offset(const Stack& whole, int64_t index) const {
     int64_t offset = 0;
     for (int axis = rank - 1, full = whole.rank - 1; axis >= 0; index /= whole.shape[full--], --axis)

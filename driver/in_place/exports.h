@@ -44,7 +44,7 @@ struct Boxed {
   ArrayRef<Datum> keys, values;
 };
 
-/// A "view" or an "array", which is a boxed one.
+/// A tagged "view", or a tagged "array", which is a boxed array.
 struct ExportedArray {
   explicit ExportedArray(const Export& form);
 

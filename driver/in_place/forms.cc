@@ -17,7 +17,7 @@ Datum Form(const char* label, Datum inner, ArrayRef<int64_t> operands = {}) {
 /// An array with its axes sorted from the longest stride to the shortest.
 class SortedAxes {
  public:
-  /// As in NumPy, an axis of one element or of stride 0 has no say, and keeps its place.
+  /// As in NumPy, an axis of one element or of stride 0 is not sorted, and keeps its place.
   explicit SortedAxes(const HostArray& given)
       : array{given.dtype, given.data, given.shape, given.strides}, given_(given), back_(given.shape.size()) {
     std::iota(back_.begin(), back_.end(), 0);

@@ -28,12 +28,12 @@ const Array* TensorIn(const Datum& value);
 /// Whether a value is a tensor, read-only or not, and no view of one.
 bool IsWhole(const Datum& value);
 
-/// Adds the sizes, offsets and strides of a tensor or a form, and gives a text for all else about it. An
-/// offset of 0 and a stride of 0, 1 or -1 go into the text: code for those is much better, so they never
-/// vary.
+/// Adds the sizes, offsets and strides of a tensor or a form to `sizes`, and gives a key for all else about
+/// it. An offset of 0 and a stride of 0, 1 or -1 go into the key: code for those is much better, so they
+/// never become symbols.
 std::string SplitSizes(const Datum& form, Extents& sizes);
-/// Its type. `symbol_of` takes a position among those sizes, and names a symbol, or nothing to keep the
-/// value.
+/// The type of a form. `symbol_of` takes a position among the sizes of SplitSizes, and names a symbol, or
+/// gives "" to keep the value.
 Type TypeOfForm(Types& types, const Datum& form, function_ref<std::string(size_t)> symbol_of);
 
 }  // namespace sorus

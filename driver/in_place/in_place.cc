@@ -13,7 +13,7 @@ constexpr Diag<StringRef> kBadArgument{"wrong-argument", "{0}"};
 /// Nests flat arguments as a program declares them.
 class Nester {
  public:
-  /// Unless it `copies`, only the types of the arrays that it gives mean anything.
+  /// Without `copies`, the arrays that it gives have the right types, but must not be read.
   Nester(ArrayRef<HostValue> given, bool copies) : left_(given), copies_(copies) {}
 
   Result<std::vector<NamedValue>> Run(const FuncGraph& entry) {

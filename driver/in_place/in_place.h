@@ -1,4 +1,4 @@
-// Calls a compiled program on its host's own arrays, and compiles it again for each layout of those.
+// Calls a compiled program on its host's own arrays, and compiles it again for each new layout of them.
 #pragma once
 
 #include <functional>
@@ -16,7 +16,7 @@ class InPlace {
 
   /// The arguments and the results are flat. A number may be given as an array of rank 0.
   Status Call(ArrayRef<HostValue> arguments, const RunOptions& options, std::vector<HostValue>& results);
-  /// Nothing unless the diagnostic is from a compilation of this.
+  /// Renders a diagnostic. Nothing unless it comes from one of this object's compilations.
   std::optional<std::string> Explain(const Diagnostic& diagnostic) const;
 
  private:

@@ -34,18 +34,18 @@ class Loan {
   void AddList(std::vector<HostArray> arrays);
   void Clear();
 
-  /// Prepares for a program that writes to these arguments: marks arrays as read-only, and gives those that
-  /// overlap one base, which becomes a further value. False if an item of a list would need either. It comes
-  /// once, after all arguments.
+  /// Prepares for a program that writes to these arguments. Read-only arrays are marked as such, and arrays
+  /// that overlap become views of one base, which is appended to the values. False if an item of a list would
+  /// need either. Call it once, after adding all arguments.
   bool Protect(const llvm::SmallBitVector& written);
-  /// Whether that would change anything, if every argument were written to.
+  /// Whether some array is read-only or overlaps another, so that Protect may have work to do.
   bool IsDelicate() const;
 
   /// One for each argument, and then the bases.
   ArrayRef<Datum> values() const { return values_; }
   size_t bases() const { return bases_; }
   ArrayRef<Lent> arrays() const { return arrays_; }
-  /// The engine numbers the tensors among the values from 0, but for those in lists.
+  /// A handle counts the tensors among the values from 0, leaving out those in lists.
   Memory MemoryOf(size_t handle) const;
 
  private:

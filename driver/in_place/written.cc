@@ -13,7 +13,7 @@ bool ReadsObject(const Node& node) {
   return apply && (apply->is(kRefLoad) || apply->is(kRefTake));
 }
 
-/// The nodes whose memory this one may have, unless it got that through an object.
+/// The nodes that this one may alias, other than through the field of an object.
 SmallVector<Node*, 4> SourcesOf(const Node& node) {
   if (const auto* graph = dyn_cast<FuncGraph>(&node)) return {graph->result()};
   if (const auto* apply = dyn_cast<Apply>(&node)) {

@@ -15,18 +15,18 @@ namespace sorus::bindings {
 class Stores {
  public:
   void AddFrom(const Module& typed);
-  /// Those that must not change under a call. A list is left out if the program only stores to its items, as
-  /// threads do that each fill their own, or only appends to it unseen.
+  /// The objects that a call must claim. A list is left out if the program only stores to its items, as when
+  /// threads each fill their own part, or only appends to it without reading it.
   SmallVector<PyObject*> Contended(const Guards& guards, const Found& found) const;
 
  private:
   enum class Change : uint8_t { kItems, kAny };
 
   llvm::SmallMapVector<int64_t, Change, 2> by_handle_;
-  std::optional<Change> unknown_;  // To objects that only the run chooses.
+  std::optional<Change> unknown_;  // To objects whose handles are known only at run time.
 };
 
-/// Lasts for a call. The interpreter's lock protects all claims.
+/// Lasts for a call. The GIL protects all claims.
 class Claim {
  public:
   explicit Claim(SmallVector<PyObject*> objects);

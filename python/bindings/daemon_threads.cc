@@ -1,9 +1,8 @@
-// Once Python has begun to exit, it ends a daemon thread that asks for the interpreter's lock, with
-// pthread_exit. That unwinds the stack. In our frames it would release objects without the lock, and then
-// abort the process at the first that catches all or must not throw. Any call into Python may give the lock
-// up and ask for it again, so the thread is stopped where all unwinding passes: in the personality routine,
-// which the linker wraps. The thread sleeps until the process is gone, as it does in Python 3.14 without our
-// help.
+// Once Python has begun to exit, it ends a daemon thread that asks for the GIL, with pthread_exit. That
+// unwinds the stack. In our frames it would release objects without the GIL, and then abort the process at
+// the first `catch (...)` or `noexcept`. Any call into Python may release the GIL and ask for it again, so
+// the thread is stopped where all unwinding passes: in the personality routine, which the linker wraps. The
+// thread sleeps until the process is gone, as it does in Python 3.14 without our help.
 #include <unistd.h>
 #include <unwind.h>
 

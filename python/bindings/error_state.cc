@@ -5,8 +5,8 @@
 namespace sorus::bindings {
 
 void CheckErrorState() {
-  // NumPy keeps the state as an immutable object in a context variable. Both last as long as the process, so
-  // no other state can take the address of the one that passed.
+  // NumPy keeps the state as an immutable object in a context variable. `passed` holds a reference to the
+  // last state that passed, so no other state can take its address.
   static PyObject *variable = nullptr, *passed = nullptr;
   if (!variable)
     variable =

@@ -8,7 +8,7 @@
 
 namespace sorus::bindings {
 
-/// A program knows an object by its place plus this. Smaller handles are those of a Loan's tensors.
+/// An object's handle is its index in Found::objects plus this. Smaller handles are a Loan's tensors.
 inline constexpr int64_t kFirstHandle = int64_t{1} << 24;
 
 /// The kinds of object that a program may store to. python/sorus/_guards.py has the same list.
@@ -18,7 +18,7 @@ enum class Holder : uint8_t { kList, kDict, kInstance, kCell, kGlobal, kNumbers 
 struct Original {
   Holder kind;
   nb::handle object;
-  /// A tuple, with one for each value. Those of a list are its positions, and a global's is its name.
+  /// A tuple with a key for each value. A list's keys are its positions, and a global's is its name.
   nb::handle keys;
   SmallVector<nb::handle> values;
 };
@@ -36,7 +36,7 @@ struct Found {
   /// The function, the tuple of arguments and the dict of keywords; one for each step, which may be null; and
   /// one for each row.
   SmallVector<nb::object, 24> objects;
-  /// The arguments of the compiled program, and the places of the objects that those of the steps came from.
+  /// The arguments of the compiled program. For each that a step added, `places` has its index in `objects`.
   Loan loan;
   SmallVector<size_t, 4> places;
   std::vector<Row> rows;

@@ -15,7 +15,8 @@ std::vector<Adaptive::Habit> HabitsOf(nb::handle snapshot) {
   return habits;
 }
 
-/// One way in which a function, its arguments and all that they reach may be nested. `snapshot` describes it.
+/// The guards and the compiled variants for one structure of a function, its arguments and all that they
+/// reach. `snapshot` describes that structure.
 class Structure {
  public:
   Structure(nb::handle snapshot, Adaptive::Settings settings)
@@ -87,8 +88,8 @@ nb::handle Uncompiled() {
   return marker;
 }
 
-/// The structures of one piece of code, the latest first. Any function may use them, since the guards test
-/// all.
+/// The structures of one piece of code, the latest first. Any function may use them, since the guards also
+/// test the function itself.
 class Dispatcher {
  public:
   Dispatcher(bool strict_fp, bool any_size) : settings_{strict_fp, any_size} {}

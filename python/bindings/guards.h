@@ -14,7 +14,7 @@ class Guards {
  public:
   explicit Guards(nb::handle snapshot);
 
-  /// `found` starts with the first three objects.
+  /// `found.objects` must start with the function, the arguments and the keywords.
   bool Match(Found& found) const;
   /// Nothing unless the handle is that of an object which can be stored to.
   std::optional<Original> OriginalOf(const Found& found, int64_t handle) const;

@@ -103,8 +103,7 @@ class Replayer {
     if (PyDict_GetItem(object_, key.ptr())) Check(PyDict_DelItem(object_, key.ptr()));
   }
 
-  /// Drops the keys that the program removed, and moves those to the end that it removed and then added
-  /// again.
+  /// Drops the keys that the program removed, and moves to the end those that it removed and added again.
   void Reorder(nb::handle keys) {
     nb::set kept(keys);
     for (nb::handle key : original_.keys)

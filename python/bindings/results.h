@@ -21,14 +21,14 @@ class Decoder {
   nb::object Decode(const Datum& value);
 
  private:
-  /// The same, but boxed objects may still be empty. They can form cycles, and chains of any length.
+  /// As Decode, but leaves boxed objects empty for FillBox, since they can form cycles and long chains.
   nb::object Start(const Datum& given);
   nb::object Start(const Export& form);
   nb::object StartBox(const Datum& reference);
   void FillBox(const Datum& reference, nb::handle object);
   nb::object Sequence(ArrayRef<Datum> items, bool is_list);
   nb::object Instance(const Export& form);
-  /// The like of a class that the program made.
+  /// Makes the Python equivalent of a class that the program made, such as a named tuple.
   nb::object FromRecipe(const Export& form);
   nb::object Argument(size_t position) const { return found_.objects[found_.places[position]]; }
   nb::object Callers(int64_t handle) const;
@@ -40,7 +40,7 @@ class Decoder {
   const Effects& effects_;
   std::vector<nb::object> made_;  // For each of the run's objects.
   std::vector<Datum> empty_;
-  /// Those made from recipes, by their skeletons and identities.
+  /// The classes that FromRecipe has made, by their skeletons and identities.
   std::map<std::pair<int64_t, int64_t>, nb::object> classes_;
 };
 

@@ -28,10 +28,10 @@ nb::str Text(StringRef text) {
 /// Ends a run or a compilation from within a callback. The Python exception waits in the Interpreter.
 struct PythonRaised {};
 
-/// What work that does not hold the interpreter's lock may ask of Python.
+/// Lets work that does not hold the GIL call back into Python.
 class Interpreter {
  public:
-  /// Gives up the lock for as long as it lives, if it `unlocks`.
+  /// Releases the GIL for as long as it lives, if `unlocks` is set.
   Interpreter(bool unlocks, std::optional<nb::python_error>& raised)
       : raised_(raised), watches_signals_(unlocks && IsMainThread()) {
     if (watches_signals_) RestartSignalClock();
@@ -46,8 +46,8 @@ class Interpreter {
 
   /// Runs the handlers of pending signals. Gives whether the work is to go on, which it is unless one raises.
   bool HandleSignals() {
-    // While other threads are busy the lock takes milliseconds to get, which must stay a small part of the
-    // time.
+    // While other threads are busy the GIL takes milliseconds to get. So the next check is put off by a
+    // multiple of this one's wait.
     constexpr int kPatience = 50;
     constexpr Clock::duration kLongestPause = std::chrono::milliseconds(500);
     if (Clock::time_point asked = Clock::now(); asked >= next_check_) {
@@ -172,7 +172,7 @@ void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& exa
 }
 
 Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending) {
-  // Giving the lock up would take longer than a brief run does.
+  // Releasing the GIL would take longer than a brief run does.
   Interpreter python(/*unlocks=*/!variant.is_brief, ending.interruption);
   RunOptions options{.print = [&](std::string_view text) { python.Print(text); }, .effects = &ending.effects};
   if (python.watches_signals()) {

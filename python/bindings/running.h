@@ -1,4 +1,4 @@
-// Compiling and running without the interpreter's lock, and turning errors into exceptions.
+// Compiling and running without the GIL, and turning errors into exceptions.
 #pragma once
 
 #include "driver/adaptive.h"
@@ -39,8 +39,8 @@ struct Ending {
   bool has_forked = false;  ///< This is the child of a fork that a signal's handler made.
 };
 Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending);
-/// Raises what Python would. `exceptions` gives the user's classes by their keys, and `thrown` is any that
-/// the program has published.
+/// Raises what Python would. `exceptions` gives the user's classes by their keys, and `thrown` is the
+/// exception that the program published, or None.
 [[noreturn]] void RaiseRunError(const Adaptive::Variant& variant, const Diagnostic& error, Ending& ending,
                                 nb::handle exceptions, nb::handle thrown = nb::none());
 

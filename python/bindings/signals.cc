@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kPeriod{50};
 
-/// A thread that sets a flag once for each request, and otherwise sleeps. Unlike a handler of our own it
-/// serves every signal, and costs a call no system call.
+/// A thread that sets a flag once for each request, and otherwise sleeps. Unlike a signal handler of our own
+/// it serves every signal, and needs no system call on each call of a program.
 class Clock {
  public:
   /// If the system gives no thread the flag stays set, so signals are still seen.

@@ -1,5 +1,5 @@
-// Python runs the handlers of signals on its main thread, between the steps of its interpreter. Compiled code
-// and the compiler have no such steps, so a clock tells them when to stop by.
+// Python runs signal handlers on its main thread, between bytecodes. Compiled code and the compiler run no
+// bytecodes, so a timer tells them when to let Python check for signals.
 #pragma once
 
 #include <atomic>
@@ -10,7 +10,7 @@ bool IsMainThread();
 
 /// Is set 50 ms after it was last cleared. Only the main thread may look at it.
 const std::atomic<bool>& SignalsAreDue();
-/// Clears that, if it is set.
+/// Clears SignalsAreDue, if it is set.
 void RestartSignalClock();
 
 }  // namespace sorus::bindings

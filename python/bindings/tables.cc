@@ -8,7 +8,7 @@
 namespace sorus::bindings {
 namespace {
 
-/// A code is an index times this, plus the place of its pool in a slot.
+/// A value's code is its index in its pool times this, plus the position of that pool in the slot.
 constexpr int64_t kChoices = 64;
 
 /// A tensor of one axis that takes the memory over.

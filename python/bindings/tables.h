@@ -1,5 +1,5 @@
-// Gathers the objects that some roots lead to into the arrays of a table. python/sorus/_tables.py lays it
-// out.
+// Gathers the objects that some roots lead to into the arrays of a table. python/sorus/_tables.py lays the
+// table out, and explains pools and slots.
 #pragma once
 
 #include <vector>
@@ -39,7 +39,7 @@ class Table {
     Sort sort;
     nb::object example;  ///< The constant, a number or an array like the others, or the values' class.
     nb::object names;
-    size_t outside_dict;  ///< So many of the first names are not in an instance's `__dict__`.
+    size_t outside_dict;  ///< How many of the first names are not in an instance's `__dict__`.
     std::vector<Slot> slots;
   };
 

@@ -1,10 +1,9 @@
-// The math functions of f32 and f64, written once for scalars and for vectors so that both give the same
-// bits.
+// The math functions of f32 and f64, written once so that scalars and vectors give the same bits.
 //
 // Each formula is straight-line code over a type R, every operation of which is exact or rounds as IEEE 754
-// says. In math_scalars.cc R holds a number, and in backend/native/llvm/real.h it emits the code for a
-// vector. All are within 4 ULP. In f64, exp, the logarithms, pow, sin, cos and hypot keep what their leading
-// terms round off. So they nearly always round correctly, as the C library's do, and log10(1000) is 3.
+// says. In scalars.cc R holds a number, and in backend/native/llvm/real.h it emits the code for a vector. All
+// are within 4 ULP. In f64, exp, the logarithms, pow, sin, cos and hypot carry the rounding errors of their
+// leading terms. So they nearly always round correctly, as the C library's do, and log10(1000) is 3.
 #pragma once
 
 #include <bit>
@@ -31,7 +30,7 @@ template <typename R>
 constexpr int kPrecision = kSingle<R> ? 23 : 52;
 template <typename R>
 constexpr int kSignBit = kSingle<R> ? 31 : 63;
-/// Adding this rounds to a whole number, and leaves that in the low bits.
+/// Adding this rounds x to an integer, which is left in the low bits of the sum. Such a sum is "shifted".
 template <typename R>
 constexpr double kShifter = kSingle<R> ? 0x1.8p23 : 0x1.8p52;
 /// Past this, e^x is infinite and e^-x is 0.
@@ -109,7 +108,7 @@ struct Pair {
   R high, low;
 };
 
-/// Dekker's fast two-sum, plus a small term. The first must be the greater in magnitude, or 0.
+/// Dekker's fast two-sum of a and b, plus the small term `low`. Needs |a| >= |b|, or a = 0.
 template <typename R>
 Pair<R> Sum(R a, R b, R low) {
   R high = a + b;
@@ -148,20 +147,20 @@ Pair<R> Split(long double constant) {
 
 // Exponentials.
 
-/// 2^n, for a shifted n that gives a normal number.
+/// 2^n, given n + kShifter. The result must be a normal number.
 template <typename R>
 R TwoTo(R shifted) {
   return shifted.FromBits((shifted.bits() << kPrecision<R>)+BitsOf<R>(1));
 }
 
-/// x 2^n for a whole n, which may take it out of range. R's own Scale gives the same, perhaps sooner.
+/// x 2^n for a whole n, even if 2^n is out of range. R's own Scale gives the same bits, and may be faster.
 template <typename R>
 R ScaleInTwoSteps(R x, R n) {
   R half = Fma(n, 0.5, kShifter<R>);
   return x * TwoTo(half) * TwoTo(n - (half - kShifter<R>)+kShifter<R>);
 }
 
-/// The same in one step, where 2^n is a normal number.
+/// As ScaleInTwoSteps, with a fast path of one step where 2^n is a normal number.
 template <typename R>
 R ScaleScalar(R x, R n) {
   constexpr double kNormal = kSingle<R> ? 127 : 1023;
@@ -252,7 +251,7 @@ R Erf(R x) {
 
 // Logarithms. With s = f / (2 + f), log(1 + f) = 2 atanh(s).
 
-/// x = 2^k (1 + f), with 1 + f between the roots of 1/2 and 2.
+/// x = 2^k (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
 template <typename R>
 struct Binade {
   R k, f;
@@ -265,7 +264,7 @@ Binade<R> BinadeOf(R x) {
   constexpr double kBias = kSingle<R> ? 127 : 1023;
   auto tiny = x < (kSingle<R> ? 0x1p-126 : 0x1p-1022);
   x = Rarely(tiny, x * 0x1p60, x);
-  // The exponent's field, once a fraction past the root of 2 has carried into it.
+  // The exponent field, plus 1 if the significand is past sqrt(2).
   auto field = (x.bits() + (kOne - BitsOf<R>(std::numbers::sqrt2 / 2))) >> kPrecision<R>;
   R fraction = x.FromBits(x.bits() + kOne - (field << kPrecision<R>));
   R k = x.FromBits(field + BitsOf<R>(kShifter<R>)) - (kShifter<R> + kBias);
@@ -328,7 +327,7 @@ R Log10(R x) {
   return LogToBase(x, std::numbers::log10e_v<long double>);
 }
 
-/// Makes up for the rounding of 1 + x by the slope of the logarithm.
+/// Corrects log(1 + x) to first order for the rounding of 1 + x.
 template <typename R>
 R Log1p(R x) {
   R u = x + 1, log = QuickLog(u);
@@ -446,8 +445,8 @@ R GeneralPower(R x, R y) {
   return Rarely(HasSign(x), of_negative, result);
 }
 
-/// A power of two brings the greater near 1. In f64, a step of Newton's method follows, on the exact
-/// residual.
+/// Scales by a power of two that brings the greater operand near 1. In f64, one Newton step on the exact
+/// residual follows.
 template <typename R>
 R Hypot(R x, R y) {
   constexpr double kLimit = kSingle<R> ? 0x1p120 : 0x1p1000;
@@ -467,7 +466,7 @@ R Hypot(R x, R y) {
 
 // Trigonometry.
 
-/// Three parts of pi are not enough for such an argument of Sin, Cos or Tan.
+/// Whether x is too large for Sin, Cos and Tan, whose range reduction has only three parts of pi.
 template <typename R>
 auto IsHugeAngle(R x) {
   return (kSingle<R> ? 0x1p16 : 0x1p36) < Abs(x);
@@ -502,13 +501,13 @@ R ReducedSin(R a, R n, bool n_is_whole) {
   }
 }
 
-/// Negates x where a shifted whole number is odd.
+/// Negates x where n is odd, given n + kShifter.
 template <typename R>
 R Alternate(R x, R shifted) {
   return x.FromBits(x.bits() ^ (shifted.bits() << kSignBit<R>));
 }
 
-/// Negates x where the other has a sign.
+/// Negates x where the sign bit of `other` is set.
 template <typename R>
 R TimesSignOf(R x, R other) {
   return x.FromBits(x.bits() ^ (other.bits() & BitsOf<R>(-0.0)));

@@ -52,7 +52,7 @@ SORUS_BINARY_MATH(SORUS_DEFINE_BINARY)
 double sorus_divide_ints(int64_t a, int64_t b) {
   if (a == 0 || b == 0) return static_cast<double>(a) / static_cast<double>(b);
   auto magnitude = [](int64_t x) { return x < 0 ? -static_cast<uint64_t>(x) : static_cast<uint64_t>(x); };
-  // The quotient gets 64 bits or more, and its last one tells the rounding whether anything remained.
+  // The quotient gets 64 bits or more. The lowest is a sticky bit, which is set if there is a remainder.
   int shift = 64 + std::countl_zero(magnitude(a));
   __uint128_t dividend = static_cast<__uint128_t>(magnitude(a)) << shift;
   __uint128_t quotient = (dividend / magnitude(b)) | (dividend % magnitude(b) != 0);

@@ -1,7 +1,6 @@
-// The math functions of single numbers, for the interpreter, the folding of constants and compiled code
-// alike.
+// The scalar math functions, which the interpreter, constant folding and compiled code all use.
 //
-// They give the bits that a vector does (math_formulas.h). A processor without fused multiply-add has the C
+// They give the same bits as vector code (formulas.h). A processor without fused multiply-add has the C
 // library's functions instead, and compiled code for one calls these for each lane.
 #pragma once
 

@@ -5,7 +5,7 @@
 namespace sorus::math {
 namespace {
 
-/// A truth that has & and |, as a mask of lanes does.
+/// A bool with the & and | of a mask of lanes.
 struct Test {
   friend Test operator&(Test a, Test b) { return {a.holds && b.holds}; }
   friend Test operator|(Test a, Test b) { return {a.holds || b.holds}; }

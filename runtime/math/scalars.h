@@ -1,5 +1,4 @@
-// The formulas of math_formulas.h for single numbers. Only a processor with fused multiply-add may call
-// these.
+// The formulas of formulas.h for scalars. Only a processor with fused multiply-add may call these.
 #pragma once
 
 #include "runtime/math/functions.h"

@@ -23,7 +23,7 @@ class Array {
  public:
   static constexpr size_t kAlignment = 64;
 
-  /// Takes a share in memory that someone else allocated.
+  /// Shares the ownership of memory that someone else allocated.
   Array(DType dtype, Extents shape, std::shared_ptr<void> data)
       : dtype_(dtype), shape_(std::move(shape)), data_(std::move(data)) {}
   /// Leaves the elements uninitialised. Gives nothing if there is not that much memory.

@@ -30,7 +30,7 @@ enum class Compound : uint8_t {
   kReference,
   // The rest exist only during analysis.
   kSlice,    ///< Start, stop and step.
-  kRange,    ///< The same.
+  kRange,    ///< Start, stop and step.
   kRecord,   ///< A class, then attribute names and values, in turn.
   kClass,    ///< A name, a tuple of bases, then attribute names and values, in turn.
   kClosure,  ///< A graph, then what it captures.

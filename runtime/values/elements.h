@@ -9,7 +9,7 @@
 
 namespace sorus {
 
-/// A float of 16 bits is only a way to store: it is computed as a float, and rounded after each operation.
+/// A 16-bit float is only a storage format: it is computed as a float, and rounded after each operation.
 struct Half {
   Half() = default;
   explicit Half(double x) : stored(static_cast<_Float16>(x)) {}

@@ -68,7 +68,7 @@ bool NeedsExponent(const std::vector<T>& values, DType dtype) {
          least < static_cast<T>(1e-4) || most / least > 1000;
 }
 
-/// A half comes as its shortest decimal, but further digits are its own.
+/// A half is passed in as its shortest decimal. To print more digits than that needs its exact value.
 template <std::floating_point T>
 T Exact(T x, DType dtype) {
   return IsHalf(dtype) ? Number({dtype}, x).As<T>() : x;
@@ -269,7 +269,7 @@ std::string StringRepr(const std::string& text) {
 
 std::string ItemsRepr(const Items& items) {
   if (items.kind == Compound::kReference) {
-    // Only one that has left its run has a number.
+    // A reference has a number only once a run has exported it.
     bool is_numbered = !items.values.empty() && items.values[0].number();
     return is_numbered ? absl::StrCat("<object ", Repr(items.values[0]), ">") : "<object>";
   }

@@ -17,7 +17,7 @@ std::string Repr(const Datum& value);
 /// The text of `print`: "1.5", "[1 2]", "a".
 std::string Display(const Datum& value);
 
-/// While this lives, `show` may give this thread's text for each array, as a host with print options must.
+/// While this lives, `show` may override this thread's text of arrays, to follow the host's print options.
 class HostArrayFormat {
  public:
   using Show = absl::FunctionRef<std::optional<std::string>(const Array& array, bool is_repr)>;

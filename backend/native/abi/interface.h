@@ -29,7 +29,7 @@ struct Trap {
   const Node* node;
 };
 
-/// What the traps that publish one type of value under one key have in common.
+/// What all the `publish` nodes with one key and one type of value share.
 struct PublicationForm {
   int64_t number;      ///< From 1.
   int64_t key_number;  ///< The same for all forms of a key.
@@ -44,7 +44,7 @@ struct Interface {
   std::deque<Array> folded;             ///< Those of the constants that the compiler made.
   std::deque<PublicationForm> forms;
   size_t words = 0;
-  bool lends = false;  ///< Array arguments are the caller's memory to the run, and not just foreign.
+  bool lends = false;  ///< Arrays are passed with Buffer::kLent, not kForeign. See NeedsLending.
   bool recursive = false;
 };
 

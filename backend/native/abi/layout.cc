@@ -65,7 +65,7 @@ void OwningWords::Add(const Word& word, int64_t place) {
 }
 
 SmallVector<bool> InRegisters(ArrayRef<Word> parameters) {
-  int floats = 8, integers = 5;  // One more holds the call.
+  int floats = 8, integers = 5;  // The sixth integer register holds the SorusCall.
   SmallVector<bool> fits;
   for (const Word& word : parameters)
     fits.push_back((IsFloat(word.dtype) && !IsHalf(word.dtype) ? floats : integers)-- > 0);

@@ -1,5 +1,5 @@
-// How a value crosses a border: into a function, a block or a list, or to and from the host. It goes as
-// words, and each tensor brings its sizes along, so the other side can bind its symbols.
+// How a value is passed across a boundary: into a function, a block or a list, or to and from the host. It is
+// flattened to words, and each tensor brings its sizes along, so the other side can bind its symbols.
 #pragma once
 
 #include "abstract/types/abstract.h"
@@ -25,7 +25,7 @@ struct Word {
   friend bool operator==(const Word& a, const Word& b) { return a.kind == b.kind && a.dtype == b.dtype; }
 };
 
-/// The words of a border whose type is `formal`, as seen from a side whose type is `own`.
+/// The words of a boundary whose declared type is `formal`, as seen from a side whose type is `own`.
 SmallVector<Word> LayoutOf(Type formal, Type own);
 inline SmallVector<Word> LayoutOf(Type type) { return LayoutOf(type, type); }
 SmallVector<Word> LayoutOfParameters(const FuncGraph& graph);

@@ -76,7 +76,8 @@ void Marshal::WriteList(Type item, ArrayRef<Datum> items, uint64_t*& words) {
   const ItemLayout& layout = list_layouts_.try_emplace(item, item).first->second.layout;
   uint64_t* next = nullptr;
   if (interface_.lends) {
-    // A list that the run cannot free would keep its shares, and make each first write to an item copy it.
+    // The run must be able to free the list. Otherwise its references to the items would make the first write
+    // to each one copy it.
     Buffer* list = call_.heap.Allocate(8 * layout.words * items.size());
     if (!list) throw std::bad_alloc();
     list->items = &layout;

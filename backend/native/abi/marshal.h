@@ -26,7 +26,7 @@ class Marshal {
   void* DataOf(const Array& array);
   /// A copy of a value that the run still owns.
   std::optional<Datum> Peek(Type type, const uint64_t*& words) { return Read(type, words, false); }
-  /// Takes over the run's share in a value. Both give nothing if memory runs out.
+  /// Takes over the run's reference to a value. This and Peek give nothing if memory runs out.
   std::optional<Datum> Take(Type type, const uint64_t*& words);
   /// Takes the publications, and the objects that they and the values taken so far lead to. Gives false if
   /// memory runs out.

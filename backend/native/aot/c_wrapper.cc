@@ -79,7 +79,7 @@ const char* {0}_run({1}) {
 }
 )";
 
-/// A half is its bits, and a complex number its two parts.
+/// A half is passed as its bits, and a complex number as its two parts.
 StringRef CTypeOf(DType dtype) {
   constexpr StringRef kNames[] = {"bool",     "int8_t",   "int16_t",  "int32_t",  "int64_t",
                                   "uint8_t",  "uint16_t", "uint32_t", "uint64_t", "uint16_t",

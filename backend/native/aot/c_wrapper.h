@@ -1,5 +1,5 @@
-// The C function around a program that is compiled ahead of time. It checks the sizes of its arguments, moves
-// them to words as marshal.h does, calls runtime/library_call.cc, and words the errors.
+// The C function around a program that is compiled ahead of time. It checks the sizes of its arguments, lays
+// them out as in backend/native/abi/layout.h, calls runtime/library_call.cc, and formats the errors.
 #pragma once
 
 #include "backend/native/abi/interface.h"

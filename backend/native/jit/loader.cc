@@ -24,8 +24,8 @@ uint64_t AddressOf(Function function) {
   return reinterpret_cast<uint64_t>(function);
 }
 
-/// An executable exports none of our own functions. The rest are the C library's, and LLVM may call some that
-/// we did not: floor, on a processor that cannot round.
+/// Our own functions need a table, since an executable does not export them. The rest come from the C library
+/// by dlsym, because LLVM may add calls: of floor, say, on a processor that cannot round.
 uint64_t Find(const std::string& symbol) {
 #define SORUS_SERVICE(name) std::pair(#name, AddressOf(name))
   for (auto [name, address] : {SORUS_SERVICE(sorus_allocate),
@@ -65,8 +65,8 @@ using ObjectFile = std::unique_ptr<llvm::object::ObjectFile>;
 class Memory final : public llvm::SectionMemoryManager {
  public:
   explicit Memory(ArrayRef<ObjectFile> files) {
-    // This bounds each kind of memory, since a relocation is longer than the stub or address that it may
-    // need.
+    // The total is an upper bound for each of code, constants and data. It covers stubs and address slots
+    // too, since each is shorter than the relocation that needs it.
     constexpr uint64_t kPadding = 64;
     uint64_t size = 0;
     for (const ObjectFile& file : files)

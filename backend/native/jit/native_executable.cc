@@ -42,8 +42,8 @@ Error Describe(const Trap& trap, Marshal& marshal, const uint64_t* words) {
   return Raised(TextAt(apply, exception), Format(apply, exception + 1, marshal, words));
 }
 
-/// What compiled code calls back. That has no tables to unwind by, so an exception ends the run and goes
-/// round it.
+/// The callbacks of compiled code. That code has no unwind tables, so an exception is caught here, ends the
+/// run, and is then rethrown.
 struct Host {
   bool Print(TrapId trap_id) {
     try {

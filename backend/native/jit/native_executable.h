@@ -15,7 +15,7 @@ class NativeExecutable final : public Executable {
       : entry_(entry), interface_(std::move(interface)), code_(std::move(code)) {}
 
   Result<Datum> Run(ArrayRef<Datum> arguments, const RunOptions& options) const override;
-  /// The same in a given call, whose heap is empty after a success.
+  /// Runs in the given Call, whose heap is empty after a success.
   Result<Datum> Run(Call& call, ArrayRef<Datum> arguments, const RunOptions& options) const;
 
  private:

@@ -16,7 +16,7 @@ constexpr int64_t kLeast = std::numeric_limits<int64_t>::min();
 Value* IntLike(Value* x, int64_t value) { return llvm::ConstantInt::getSigned(x->getType(), value); }
 Value* RealLike(Value* x, double value) { return llvm::ConstantFP::get(x->getType(), value); }
 
-/// `usual` is any value of the result's type.
+/// Applies `f` to scalars, or to vectors lane by lane. `usual` is any value of the result's type.
 Value* EachLane(Emitter& e, Value* a, Value* b, Value* usual, function_ref<Value*(Value*, Value*)> f) {
   if (!LanesOf(a)) return f(a, b);
   return e.Loop({e.Int(0), e.Int(LanesOf(a))}, {usual}, [&](Value* lane, Values done) -> Values {
@@ -252,7 +252,7 @@ Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands) {
   if (op == kPower && ConstantOf(b) == 2) op = kMultiply, b = a;
   if (op == kMultiply && ConstantOf(a)) std::swap(a, b);
   if (std::optional<int64_t> factor = ConstantOf(b); op == kMultiply && factor > 1 && factor < 10) {
-    // A test of the range leaves the product free to be a shift and an add.
+    // A range test, unlike smul.with.overflow, lets the product become a shift and an add.
     int64_t least = kLeast / *factor, greatest = ~kLeast / *factor;
     return {e.CreateMul(a, b),
             e.CreateICmpUGT(e.CreateSub(a, e.Int(least)), e.getInt64(uint64_t{0} + greatest - least))};
@@ -260,7 +260,7 @@ Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands) {
   const auto* product = dyn_cast<llvm::MulOperator>(a);
   if (op == kAdd && product && ConstantOf(product->getOperand(1)) && ConstantOf(b) > 0)
     return {e.CreateAdd(a, b),
-            e.CreateICmpSGT(a, e.Int(~kLeast - *ConstantOf(b)))};  // The two are one `lea`.
+            e.CreateICmpSGT(a, e.Int(~kLeast - *ConstantOf(b)))};  // The multiply and add fuse into a `lea`.
   if (op == kAdd || op == kSubtract || op == kMultiply) {
     intrinsic::ID id = op == kAdd        ? intrinsic::sadd_with_overflow
                        : op == kSubtract ? intrinsic::ssub_with_overflow

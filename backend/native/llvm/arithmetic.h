@@ -1,5 +1,4 @@
-// Emits the functions of numbers, on scalars and vectors alike, with the meaning that the operators' Eval
-// has.
+// Emits arithmetic on scalars and vectors alike, with the same meaning as the operators' Eval.
 #pragma once
 
 #include "abstract/operators/lowering.h"
@@ -15,7 +14,7 @@ struct Checked {
   Value* value;
   Value* overflows;
 };
-/// The same for scalars that are Python's ints.
+/// As Compute, for scalars that are Python's ints, with a test for overflow.
 Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands);
 
 }  // namespace sorus::native

@@ -41,8 +41,8 @@ class FunctionEmitter {
       if (step.kind == Step::Kind::kLeave) skipping = false;
     }
     Tidy(*e_.function);
-    // Code that seldom runs is not worth the time that good code takes to make, and that time grows faster
-    // than a function's length.
+    // An entry without a tight loop gains too little from optimisation. A very long one costs too much, since
+    // the time to optimise grows faster than a function's length.
     constexpr unsigned kVeryLong = 10'000;
     if (is_entry_ && (!f_.plan.has_tight_loop || e_.function->getInstructionCount() > kVeryLong)) {
       e_.function->addFnAttr(llvm::Attribute::OptimizeNone);
@@ -191,7 +191,7 @@ class FunctionEmitter {
     return nullptr;
   }
 
-  /// Computes two small arms that go to the same place, and selects. That costs less than a wrong guess.
+  /// If-conversion: computes two small arms that have the same target, and selects, to avoid a misprediction.
   bool Speculate(const Apply& apply, Value* condition) {
     const Step* ends[] = {EndOfSmallArm(apply.operand(1)), EndOfSmallArm(apply.operand(2))};
     auto target = [](const Step* end) {
@@ -211,8 +211,7 @@ class FunctionEmitter {
       if (auto* select = dyn_cast<llvm::SelectInst>(word))
         select->setMetadata(llvm::LLVMContext::MD_unpredictable, llvm::MDNode::get(e_.getContext(), {}));
     }
-    // An overflow counts only in the arm that is taken. The tests come last, so that the arithmetic is one
-    // block.
+    // Only an overflow in the arm that is taken counts. Tests come last, to keep the arithmetic in one block.
     for (auto [overflowed, node, arm] : overflows) {
       if (ConstantOf(overflowed) == 0) continue;
       e_.Unless(overflowed, condition, [&, node = node, arm = arm] {

@@ -12,7 +12,7 @@ using enum ScalarOp;
 
 bool IsSingle(const Value* x) { return x->getType()->getScalarType()->isFloatTy(); }
 
-/// That of the function for doubles.
+/// The name of the version for doubles.
 StringRef NameOf(ScalarOp op) {
 #define SORUS_CASE(Name, name) \
   case k##Name: return "sorus_" #name;
@@ -46,7 +46,7 @@ Value* CallScalar(Emitter& e, ScalarOp op, Values operands) {
   return e.Load(type, operands[0]);
 }
 
-/// The result of a formula, unless some lane is beyond it.
+/// The result of a formula, or of the scalar function if any lane is `beyond` the formula's range.
 template <typename T>
 Value* UnlessAny(Test beyond, Real<T> result, ScalarOp op, const Values& operands) {
   Emitter& e = beyond.e;
@@ -66,8 +66,8 @@ Test IsSimple(Real<T> y) {
   return (Trunc(y + y) == y + y) & (0 < Abs(y)) & !(math::kGreatestSimpleExponent < Abs(y));
 }
 
-/// The usual path of a formula in line, and a call for all else. A call costs these functions too much of
-/// their time, but only a program's first few uses are worth the time to compile.
+/// Inlines the common path of a formula, and calls the runtime for rare cases. The overhead of a call matters
+/// for these functions, but only a program's first few uses are worth the time to compile.
 template <typename T>
 Value* InlineScalar(Emitter& e, ScalarOp op, const Values& operands) {
   constexpr unsigned kMostInlined = 12;
@@ -79,7 +79,7 @@ Value* InlineScalar(Emitter& e, ScalarOp op, const Values& operands) {
   BasicBlock* aside = e.NewBlock();
   Real<T> x(e, operands.front(), aside), y(e, operands.back(), aside);
   if (op == kPower) {
-    // The formula itself steps aside for an x that is below the least normal number.
+    // The formula itself branches to `aside` for an x that is below the least normal number.
     (!(Abs(y) < math::kOrdinaryExponents)).StepAside();
     (!(x < math::kInfinity)).StepAside();
     IsSimple(y).StepAside();
@@ -100,7 +100,7 @@ Value* InlineScalar(Emitter& e, ScalarOp op, const Values& operands) {
   return result;
 }
 
-/// A vector to a power that only the run knows. Only one of the two ways runs.
+/// A vector to a run-time power. A simple exponent in any lane sends all lanes to the scalar function.
 template <typename T>
 Value* VariablePower(Emitter& e, Real<T> x, Real<T> y) {
   llvm::Type* type = x.value()->getType();

@@ -14,12 +14,12 @@ namespace {
 using Kind = Expr::Kind;
 using Body = function_ref<Values(Values)>;
 
-/// A sum adds this many terms in a row, and then adds the block to its total without rounding. So its error
-/// does not grow with its length.
+/// A sum adds this many terms in a row, and then adds the block to its total by compensated summation. So its
+/// error does not grow with its length.
 constexpr int64_t kSumBlock = 16;
 constexpr int64_t kTileRows = 32;
 
-/// Elements of a cell, and a key for what is known of their address.
+/// An access to elements of a cell. `key` identifies it in Scope::cursors.
 struct Place {
   const void* key;
   Cell cell;
@@ -143,7 +143,7 @@ class NestEmitter {
     };
     std::optional<int64_t> extent = loop.extent.constant();
     if (!lanes || (extent && *extent % lanes == 0)) return run(range, false);
-    // One body for all trips halves the time to compile.
+    // Masking every trip needs no second body for the tail, which halves the time to compile.
     if ((e_.machine.has_masks && !WaitsForStrides(loop)) || (extent && *extent < lanes))
       return run(range, true);
     Value* tail = e_.CreateSub(range.end, e_.CreateAnd(e_.CreateSub(range.end, range.begin), lanes - 1));
@@ -151,7 +151,7 @@ class NestEmitter {
     return run({tail, range.end}, true);
   }
 
-  /// Whether a loop does little but step through memory far apart.
+  /// Whether a loop is bound by memory: it computes little, and has a large stride.
   bool WaitsForStrides(const Loop& loop) const {
     constexpr int kLittle = 24, kNear = 4;
     auto is_far = [&](Dim index) {
@@ -163,8 +163,8 @@ class NestEmitter {
             llvm::any_of(stage_->loads(), [&](const Expr& load) { return is_far(load.index); }));
   }
 
-  /// Whether a loop mostly waits for results: those of a cheap reduction, or of a math function's long chain.
-  /// The latter is worth its time to compile only if the nest is large, and there are registers to spare.
+  /// Whether a loop is bound by latency: that of a cheap reduction, or of a math function's long chain. The
+  /// latter is worth its time to compile only if the nest is large, and there are registers to spare.
   bool GainsByUnrolling(ArrayRef<Stage> stages, const Loop& loop) const {
     int cost = stages[0].cost();
     if (stages.size() > 1 || CountGathers(stages[0], loop)) return false;
@@ -439,7 +439,7 @@ class NestEmitter {
     return e_.Offset(e_.TypeOf(place.dtype), start, Evaluate(offset - (skipped / width), each_lane));
   }
 
-  /// Works out before a loop all of an address but its last step.
+  /// Hoists the invariant part of an address out of a loop, which leaves `start + variable * stride` inside.
   void Prepare(const Place& place, const Loop& loop) {
     std::optional<Dim> stride = stage_->Stride(place.offset, loop);
     if (!stride || (scope_.vectorised && !stage_->Stride(place.offset, *scope_.vectorised))) return;

@@ -13,8 +13,8 @@ struct Input {
   Kind kind;
   Cell cell = 0;
   DType dtype = DType::kI64;
-  /// Of the element whose address is wanted, or the part of a complex number. Nests that differ only in this
-  /// are equal.
+  /// The offset of the element whose address is wanted, or which part of a complex number. The caller applies
+  /// it, so nests that differ only in this share one function.
   int64_t offset = 0;
   const Atom* symbol = nullptr;
 

@@ -97,7 +97,7 @@ class ObjectEmitter {
         e_.Store(e_.CreateTrunc(value, StoredType(slot.word)), e_.Field(object, slot.offset));
   }
 
-  /// The old value goes last, since it may be all that keeps the object itself alive.
+  /// Releases the old value last, since it may be all that keeps the object itself alive.
   void Replace(Value* object, ArrayRef<Slot> field, ArrayRef<Value*> words) {
     Values old = Load(object, field);
     Store(object, field, words);

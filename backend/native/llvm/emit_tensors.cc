@@ -10,7 +10,7 @@ Value* MemoryTrap(FunctionContext& f, const Step& step) {
 }
 
 void CheckSize(FunctionContext& f, const Step& step) {
-  // A double neither wraps, nor loses a factor of 0.
+  // The count is a double, which cannot wrap and still gives 0 if any factor is 0.
   Emitter& e = f.e;
   Value* count = e.Constant(Number::Float(1));
   for (Dim dim : step.node->type->shape())

@@ -54,7 +54,7 @@ class Emitter : public llvm::IRBuilder<> {
   /// Applies a function to values, or to both parts in turn if the last value is a pair.
   Value* EachPart(const Values& values, function_ref<Value*(const Values&)> f);
 
-  // No pass will clean up after us, so these leave out what does nothing. They mix scalars and vectors.
+  // No pass will simplify our code, so these fold identities such as x + 0. They mix scalars and vectors.
   Value* Add(Value* a, Value* b);
   Value* Multiply(Value* a, Value* b);
   Value* Select(Value* condition, Value* a, Value* b);

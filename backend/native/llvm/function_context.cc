@@ -66,7 +66,7 @@ void FunctionContext::ReleaseInline(Value* counted, Word::Kind kind) {
 void FunctionContext::EnterBlock(const FuncGraph& block) {
   taken_fields = 0;
   quiet_loop_ = plan.quiet_loops.lookup(&block).get();
-  // So far only the jump from outside leads to a header.
+  // The back edges are not emitted yet, so a header's only predecessor is its preheader.
   if (quiet_loop_ && quiet_loop_->header == &block)
     preheaders_[quiet_loop_] = e.GetInsertBlock()->getSinglePredecessor();
 }
@@ -100,7 +100,7 @@ Value* FunctionContext::ValueOf(const Atom& symbol) {
 }
 
 Value* FunctionContext::Fixed(llvm::Type* type, Value* address, size_t offset) {
-  // Without a tight loop, to load again costs less than to keep.
+  // Without a tight loop, reloading costs less than keeping the value live.
   if (!plan.has_tight_loop) return e.Load(type, e.Field(address, offset));
   Value*& known = fixed_[{address, offset}];
   if (known) return known;
@@ -124,7 +124,7 @@ void FunctionContext::LeaveScope() {
 
 Values FunctionContext::Send(const Node* node, Type formal) {
   Values words;
-  // An item for a list is declared with the list's unknown sizes, which only its parts can tell.
+  // A list's item type has unknown sizes, so an aggregate is sent by its operands, whose types know them.
   if (const auto* parts = dyn_cast<Apply>(node);
       parts && (parts->is(kPack) || parts->is(kMakeTuple)) && formal->is_aggregate()) {
     for (auto [i, item] : llvm::enumerate(formal->items())) words.append(Send(parts->operand(i), item));

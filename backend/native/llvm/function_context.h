@@ -1,4 +1,4 @@
-// The state of a function while it is emitted: the values of its cells and symbols, and its way to the run.
+// The state of a function while it is emitted: the values of its cells and symbols, and its SorusCall.
 #pragma once
 
 #include "backend/native/abi/layout.h"
@@ -34,7 +34,7 @@ class FunctionContext {
   /// Says which block the steps that follow belong to.
   void EnterBlock(const FuncGraph& block);
 
-  /// The words of a node's value, for a border of type `formal`.
+  /// The words of a node's value, for a boundary of type `formal`.
   Values Send(const Node* node, Type formal);
   /// Takes a node's value from the front of `words`, and binds its symbols.
   void Receive(const Node* node, Type formal, ArrayRef<Value*>& words);
@@ -44,8 +44,7 @@ class FunctionContext {
   Value* Words(size_t count);
   void PassWords(ArrayRef<Value*> values) { StoreWords(Words(values.size()), values); }
 
-  /// A field that never changes. It is loaded where its address is made, and so outside the loops that use
-  /// it.
+  /// Loads a field that never changes. The load is hoisted out of loops, to where `address` is defined.
   Value* Fixed(llvm::Type* type, Value* address, size_t offset);
   Value* Data(Value* buffer) { return Fixed(e.ptr, buffer, offsetof(Buffer, data)); }
   Value* Data(Cell cell);
@@ -53,7 +52,7 @@ class FunctionContext {
   void Retain(Value* buffer) { e.Store(e.Add(e.Load(e.i64, buffer), e.Int(1)), buffer); }
   void Release(Cell cell);
   void Release(Value* counted, Word::Kind kind);
-  /// The same, with a call only for the last share, unless the code seldom runs.
+  /// As Release, but decrements inline and calls only for the last reference. Cold code always calls.
   void ReleaseInline(Value* counted, Word::Kind kind);
 
   Value* NewTrap(Trap::Kind kind, const Node* node) { return e.getInt32(unit.NewTrap(kind, node)); }
@@ -65,8 +64,8 @@ class FunctionContext {
   const Plan& plan;
   Emitter e;
   Value* const call;
-  /// Those that this block has emptied and not yet stored back. An interrupt must not let the caller see
-  /// that.
+  /// How many fields this block has emptied by `ref_take` and not yet stored back. While there are any, nests
+  /// do not stop for an interrupt, since the caller would see an empty field.
   int taken_fields = 0;
 
  private:

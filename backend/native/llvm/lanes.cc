@@ -63,7 +63,7 @@ Value* Lanes::Load(llvm::Type* element, Value* address, Value* stride) const {
         LoadMasked(element, count_, address, mask_ ? e.CreateVectorReverse(mask_) : nullptr));
   }
   if (e.machine.has_masks && step > 1 && step <= 4 && *step * count_ <= kMaxLanes) {
-    // To load all that lies between and shuffle is several times as fast as a gather.
+    // Loading the whole span and shuffling is several times as fast as a gather.
     unsigned wide = std::bit_ceil<unsigned>(*step * count_);
     Value* span = e.Add(e.Multiply(used_ ? used_ : e.Int(count_), stride), e.Int(1 - *step));
     return e.CreateShuffleVector(LoadMasked(element, wide, address, FirstLanes(span, wide)),

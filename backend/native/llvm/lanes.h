@@ -15,7 +15,7 @@ class Lanes {
   Lanes(Emitter& e, unsigned count, Value* left);
 
   unsigned count() const { return count_; }
-  /// Those of the lanes in which a condition holds. They serve only to store.
+  /// The subset of these lanes in which a condition holds. It may be used only for stores.
   Lanes Where(Value* condition) const;
   /// `used` in the lanes that this trip uses.
   Value* Blend(Value* used, Value* idle) const { return mask_ ? e_->Select(mask_, used, idle) : used; }

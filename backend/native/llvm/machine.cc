@@ -24,8 +24,8 @@ constexpr Diag<std::string> kUnknownCpu{"unknown-cpu", "there is no 64-bit proce
 constexpr Diag<StringRef, StringRef> kOtherCpu{"unknown-cpu",
                                                "code for {0} cannot run here, for lack of {1}"};
 
-/// Those that differ from what the processor's name implies. LLVM is slow to apply each, and does so several
-/// times.
+/// The host's features that differ from what the processor's name implies. LLVM is slow to apply each
+/// feature, and does so several times.
 std::string HostFeatures(const llvm::MCSubtargetInfo& named) {
   llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
   llvm::SubtargetFeatures features;
@@ -42,7 +42,7 @@ bool UsesFastISel(const llvm::Function& function) {
   return function.hasOptNone() && function.getInstructionCount() > kLong;
 }
 
-/// The time to generate a function, in that of a scalar instruction.
+/// Estimates the time to generate a function's code, where a scalar instruction takes 1.
 size_t WeightOf(const llvm::Function& function) {
   size_t weight = 4 * function.size();
   for (const llvm::Instruction& instruction : llvm::instructions(function))
@@ -50,7 +50,7 @@ size_t WeightOf(const llvm::Function& function) {
   return 10 + (weight / (UsesFastISel(function) ? 5 : 1));
 }
 
-/// Chooses the lighter half of the functions, and gives its weight.
+/// Splits the functions into two balanced sets. Gives the members of one, and the weight of the lighter.
 std::pair<std::vector<bool>, size_t> Divide(const llvm::Module& module) {
   std::vector<std::pair<size_t, size_t>> functions;
   for (auto [i, function] : llvm::enumerate(module))
@@ -154,7 +154,7 @@ SmallVector<std::string, 4> Machine::GenerateQuickly(llvm::Module& module) {
 SmallVector<std::string, 4> Machine::GenerateInShares(llvm::Module& module) {
   constexpr size_t kWorthSharing = 60;
   auto [is_helpers, weight] = Divide(module);
-  // The helper's first job takes long, but no longer than this thread's first.
+  // Setting the helper up is slow, but overlaps this thread's first job, so then any weight is worth it.
   if (UsableThreads(0) == 1 || weight < (helper_ ? kWorthSharing : 1))
     return GenerateShare(module, [](size_t) { return true; });
 

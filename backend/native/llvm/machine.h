@@ -28,8 +28,8 @@ class Machine {
   void Adopt(llvm::Module& module) const;
   /// Runs no optimisation passes but the code generator's own.
   std::string Generate(llvm::Module& module, bool as_assembly) const;
-  /// Object files that hold the module between them, made on two threads if that pays. A long function that
-  /// is marked as not worth optimising gets its own.
+  /// Splits the module into object files, which are made on two threads if that pays. Long `optnone`
+  /// functions go to separate ones, through FastISel.
   SmallVector<std::string, 4> GenerateQuickly(llvm::Module& module);
 
   unsigned vector_bytes = 16;
@@ -47,7 +47,7 @@ class Machine {
   std::unique_ptr<llvm::TargetMachine> target_;
   std::unique_ptr<Passes> passes_, fast_isel_passes_;
   std::unique_ptr<Machine> helper_;  // For the second thread.
-  bool is_generating_ = false;       // Stays set if a lack of memory ends that.
+  bool is_generating_ = false;       // Stays set if std::bad_alloc ends GenerateQuickly.
 };
 
 }  // namespace sorus::native

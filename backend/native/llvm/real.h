@@ -10,7 +10,7 @@ namespace sorus::native {
 struct Test {
   friend Test operator&(Test a, Test b) { return {a.e, a.e.CreateAnd(a.mask, b.mask), a.aside}; }
   friend Test operator|(Test a, Test b) { return {a.e, a.e.CreateOr(a.mask, b.mask), a.aside}; }
-  /// Goes on only where this does not hold.
+  /// Branches to `aside` if this holds, and goes on emitting the other path.
   void StepAside() const {
     BasicBlock* usual = e.NewBlock();
     e.BranchRarely(mask, aside, usual);
@@ -20,7 +20,7 @@ struct Test {
 
   Emitter& e;
   Value* mask;
-  BasicBlock* aside = nullptr;  ///< That of the numbers that were compared.
+  BasicBlock* aside = nullptr;  ///< The block for rare cases, from the Reals that were compared.
 };
 
 /// The bits of floats, as unsigned integers.
@@ -42,7 +42,7 @@ struct Bits {
 /// x 2^n in one instruction for each register, or null if the target has none for this type.
 Value* ScaleDirectly(Emitter& e, Value* x, Value* n);
 
-/// A vector or a scalar of T, or a constant that becomes one where it meets one.
+/// A vector or a scalar of T, or a constant, which takes the type of the other operand when it is used.
 template <typename T>
 class Real {
  public:
@@ -70,7 +70,7 @@ class Real {
     llvm::Type* type = test.mask->getType()->getWithNewType(llvm::Type::getScalarTy<T>(test.e.getContext()));
     return {test.e, test.e.CreateSelect(test.mask, a.As(type), b.As(type)), test.aside};
   }
-  /// The same for a test that seldom holds, on which a scalar had better branch.
+  /// As Where, for a test that seldom holds. A scalar with an `aside` block branches there instead.
   friend Real Rarely(Test test, Real a, Real b) {
     if (!test.aside) return Where(test, a, b);
     test.StepAside();

@@ -49,7 +49,7 @@ void SplitLongBlocks(llvm::Function& function) {
   for (llvm::Instruction* start : llvm::reverse(starts)) start->getParent()->splitBasicBlock(start);
 }
 
-/// A test that lies in another block than its branch has to pass through a register.
+/// Copies each comparison to its branch or select. From another block, it would need a register, not flags.
 void MoveTestsToBranches(llvm::Function& function) {
   for (llvm::BasicBlock& block : function) {
     for (llvm::Instruction& user : block) {

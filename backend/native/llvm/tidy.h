@@ -1,5 +1,4 @@
-// The little optimisation that our code gets. Each thing that it removes would cost the code generator more
-// than it costs to find.
+// The few optimisations that our LLVM IR gets. Each saves the code generator more time than it takes.
 #pragma once
 
 namespace llvm {
@@ -8,7 +7,7 @@ class Function;
 
 namespace sorus::native {
 
-/// Shares equal values, joins straight runs of blocks, and removes needless phis and unused values.
+/// Removes common subexpressions, trivial phis and dead code, and merges straight runs of blocks.
 void Tidy(llvm::Function& function);
 
 }  // namespace sorus::native

@@ -23,7 +23,7 @@ bool HasRecursion(FuncGraph* entry) {
   return found;
 }
 
-/// LLVM's own structural hash leaves out vector constants, in which many nests alone differ.
+/// LLVM's own structural hash leaves out vector constants, and many nests differ only in those.
 uint64_t HashOf(const llvm::Function& function) {
   llvm::hash_code hash = 0;
   for (const llvm::Instruction& each : llvm::instructions(function)) {

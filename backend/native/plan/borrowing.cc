@@ -1,5 +1,4 @@
-// Lets what `ref_load` reads go without a share of its own, where the object's share is sure to outlast it.
-// In
+// Lets the result of `ref_load` borrow the field's reference, where that is sure to outlast it. In
 //
 //     %next = ref_load(%node, 1)    %x = ref_load(%next, 0)    %y = slice(%x, %i, None, 1)
 //
@@ -13,7 +12,7 @@ const Apply* ApplyOf(const Step& step) {
   return step.kind == Step::Kind::kApply ? cast<Apply>(step.node) : nullptr;
 }
 
-/// Whether a step may take from some object the share that a load found there.
+/// Whether a call, `ref_store` or `ref_take` may drop the reference in the field that `load` read.
 bool MayEmpty(const Step& step, const Apply& load) {
   const Apply& apply = *ApplyOf(step);
   return step.is_call() || (apply.operand(0)->type == load.operand(0)->type &&
@@ -37,7 +36,7 @@ void BorrowFields(Plan& plan) {
     for (Cell cell : step.takes) borrowed.erase(cell);
     const Apply* apply = ApplyOf(step);
     if (!apply || !(step.is_call() || apply->is(kRefStore) || apply->is(kRefTake))) return;
-    // A cell that borrows needs its lender too, and so on up to one that has a share.
+    // A borrowed cell depends on its lender too, and so on up to a cell that owns its reference.
     for (Cell live : after)
       for (Cell cell = live; loads.contains(cell); cell = lender(cell))
         if (MayEmpty(step, *loads[cell])) borrowed.erase(cell);

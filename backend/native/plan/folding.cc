@@ -11,7 +11,7 @@ namespace sorus::native {
 namespace {
 
 constexpr int kMaxOperations = 16;
-/// In elements. What is made from nothing, as a fill is, may be no larger than this.
+/// In elements. PanelsFor's limit for a matrix that is much larger than its constants, as a fill is.
 constexpr int64_t kMaxMade = 1 << 24;
 
 /// Nothing if an operator fails or memory runs out, which the run is left to find.
@@ -71,7 +71,7 @@ std::optional<Folder::Cost> Folder::CostOf(const Node* node, int depth) {
     total.operations += cost->operations;
     total.given += cost->given, total.largest = std::max(total.largest, cost->largest);
   }
-  // A sum that the run computes too would have two values, since its terms would be added in two orders.
+  // A float sum that is also computed at run time would add its terms in two orders, and have two values.
   bool is_folded = node->type->is_tensor() && total.is_worthwhile();
   if (op == &kReduceSum && IsInexact(node->type->dtype()) && !is_folded) return costs_[node] = std::nullopt;
   return costs_[node] = total;

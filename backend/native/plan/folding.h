@@ -1,5 +1,4 @@
-// Works out while compiling the tensors that follow from a program's constant arrays, as a model's weights
-// do.
+// Constant folding of the tensors that depend only on constant arrays, such as a model's weights.
 #pragma once
 
 #include <deque>
@@ -20,12 +19,12 @@ class Folder {
   const Array* PanelsFor(const Apply& matmul);
 
  private:
-  /// What it takes to work a value out, counted as a tree.
+  /// The cost of evaluating a node, with a shared operand counted at each use.
   struct Cost {
     bool is_worthwhile() const { return given && largest / 2 <= given; }
 
     int operations = 0;
-    int64_t given = 0, largest = 0;  // In elements.
+    int64_t given = 0, largest = 0;  // Elements in all its constants, and in its largest result.
   };
   std::optional<Cost> CostOf(const Node* node, int depth = 0);
 

@@ -10,9 +10,9 @@ namespace {
 
 /// Lowering recurses through lazy operands, and LLVM is slow on very long blocks.
 constexpr unsigned kMaxDepth = 64;
-/// The greatest weights that may be computed again by a second reader, and for each trip of a loop.
+/// The greatest weights of a tensor that may be recomputed: by a second reader, and on each trip of a loop.
 constexpr int kCheapToCopy = 3, kCheapToRepeat = 2;
-/// The same for the neighbours that one stencil reads, where a stored tensor would have this many elements.
+/// Replaces kCheapToCopy for a stencil's neighbours, if the tensor may have kBeyondCache elements.
 constexpr int kCheapBesideMemory = 64;
 constexpr int64_t kBeyondCache = 1 << 18;
 
@@ -32,7 +32,7 @@ struct Summary {
   bool is_root = false;
   bool is_identity = false;
   bool divides = false;
-  // These two take in all that could be fused with it.
+  // These two include all the operands that could be fused into it.
   int weight = 1;
   bool dense = true;  // Reads all its buffers in order.
 };
@@ -51,8 +51,8 @@ struct Demand {
   bool strided = false;  // Must be a view of a buffer.
 };
 
-/// Whether an operation only renames its operand's buffer. A reshape between intricate sizes does, since the
-/// expression for an element's position could grow past any bound.
+/// Whether an operation only renames its operand's buffer. A reshape whose size has many terms is treated so,
+/// since the expression for an element's position could grow past any bound.
 bool IsAlias(const Apply& op) {
   constexpr size_t kMaxTerms = 8;
   auto is_intricate = [](Type type) {
@@ -214,7 +214,7 @@ class Placer {
 
   bool MustStore(const Apply& op, const Summary& summary, const Demand& demand) const {
     if (summary.is_root || demand.stored || demand.depth >= kMaxDepth) return true;
-    // To read a buffer after a write to it, that write would have to copy all of it.
+    // A lazy read after a write to the buffer would force that write to copy all of it.
     for (const Read& read : summary.reads)
       if (NextWrite(read.operand, summary.is_view()) < demand.last_read) return true;
     bool is_far =
@@ -224,8 +224,8 @@ class Placer {
             (demand.path == Demand::kMany && summary.weight > (is_far ? kCheapBesideMemory : kCheapToCopy)));
   }
 
-  /// Where someone may first take the buffer that a tensor is read from. If the reader is a view, then it and
-  /// not the views below it had better be stored: of `x.T[0]`, only the row.
+  /// The first event at which the buffer behind a tensor may be taken and changed. A reader that is a view
+  /// looks `through_views`, so that it is stored and the views below it are not: of `x.T[0]`, only the row.
   size_t NextWrite(const Node* node, bool through_views) const {
     size_t first = Demand().next_write;
     for (unsigned depth = 0; node && depth < kMaxDepth; ++depth) {
@@ -239,7 +239,7 @@ class Placer {
     return first;
   }
 
-  /// Asks for a buffer, which someone may take and change at `when`.
+  /// Marks a tensor as stored. Its buffer may be taken and changed at event `when`.
   void Keep(const Node* node, size_t when) {
     if (!node->type || !node->type->is_tensor()) return;
     demands_[node].stored = true;

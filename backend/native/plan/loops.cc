@@ -1,5 +1,5 @@
-// What a plan's loops mean for its code: which buffers stay in place all through one, where data cannot
-// move, and whether any is tight.
+// Analyses of a plan's loops: which buffers are updated in place throughout a loop, which loops move no data,
+// and whether any loop is tight.
 #include "backend/native/plan/plan.h"
 #include "llvm/ADT/SetVector.h"
 #include "runtime/services.h"
@@ -37,7 +37,7 @@ struct NaturalLoop {
   SmallVector<FuncGraph*> entries, latches, blocks;
 };
 
-/// The cells that hold a buffer in the course of a loop, and how the loop's steps ask for it.
+/// The cells that hold one buffer in the course of a loop, and the kind of step that makes it writable.
 struct Holders {
   Cells cells;
   Kind request = Kind::kAllocate;
@@ -54,7 +54,7 @@ Holders FollowBuffer(const Plan& plan, const Bodies& bodies, const NaturalLoop& 
     for (const Step& step : bodies.lookup(block)) {
       auto is_held = [&](Cell cell) { return held.contains(cell); };
       if (llvm::any_of(step.retains, is_held)) return {};
-      // Only the run can tell whether a publication keeps a share.
+      // Whether a `publish` keeps a reference is known only at run time.
       if (step.kind == Kind::kApply && cast<Apply>(step.node)->is(kPublish) &&
           llvm::any_of(step.reads, is_held))
         return {};

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kMaxStages = 16;
 /// A loop shorter than this leaves most of a vector idle.
 constexpr int64_t kShort = 16;
-/// A few rows of this length are better shared out one stage at a time.
+/// With only a few rows of this length, separate stages spread over the threads better than a fused nest.
 constexpr int64_t kLongRow = 1 << 15;
 
 bool Below(Dim dim, int64_t limit) { return dim.constant() && dim.offset() < limit; }
@@ -34,7 +34,7 @@ bool Contiguous(const Stage& stage, const Loop& outer, const Loop& inner) {
          llvm::all_of(stage.exprs, [&](const Expr& expr) { return runs_on(expr.index); });
 }
 
-/// Lets the loop after `outer` make the trips of both.
+/// Collapses the loop at `outer` into the next one.
 void Join(Stage& stage, Loops& loops, size_t outer) {
   const Atom* gone = loops[outer].variable;
   auto drop = [&](Dim& index) { index = index - gone->self * *Coefficient(index, gone); };
@@ -161,7 +161,7 @@ void Nest::Finish() {
                 });
               });
 
-  // Each row costs a division for each further loop that is taken in, so take no more than may be needed.
+  // Each further loop in `parallel()` costs a division for each row, so take no more than may be needed.
   parallel_ = std::min<size_t>(shared_, 1);
   while (parallel_ + in_lockstep_ + is_tiled_ < shared_ &&
          (Below(Trips(parallel()), 64) || (parallel_ == 1 && !Trips(parallel()).constant())))

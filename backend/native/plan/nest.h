@@ -6,7 +6,7 @@
 
 namespace sorus::native {
 
-/// Whether a stage's vectors lie along its reduction, and not along its last axis.
+/// Whether a stage is vectorised along its reduction, and not along its last axis.
 bool ReducesAlongVectors(const Stage& stage);
 /// The number of a stage's loads that are neither contiguous nor the same all along a loop.
 int CountGathers(const Stage& stage, const Loop& loop);
@@ -19,7 +19,7 @@ class Nest {
   bool TryAdd(Stage& stage);
   /// Keeps only the current row of a result that no one else reads.
   void Localise(Cell target);
-  /// Joins the loops that step through memory as one. No stage may be added after this.
+  /// Collapses loops that are contiguous in memory. No stage may be added after this.
   void Finish();
 
   ArrayRef<Stage> stages() const { return stages_; }
@@ -32,10 +32,10 @@ class Nest {
   /// Whether the last two loops run in tiles, because some operand is read down its columns.
   bool is_tiled() const { return is_tiled_; }
   bool has_loops() const { return !stages_[0].loops.empty() || stages_[0].reduction(); }
-  /// The reduction that is all this nest does, if parts of its terms can be combined afterwards. Or null.
+  /// The nest's reduction, if it does nothing else and its terms may be split among threads. Otherwise null.
   const Expr* divisible_reduction() const;
 
-  /// In the units of kGrain.
+  /// In the same units as kGrain (runtime/services.h).
   Dim Work() const;
   /// Where the row of a stage lies in a thread's scratch. The end of the stages gives its size.
   Dim ScratchOffset(const Stage* stage) const;

@@ -39,7 +39,7 @@ void CountOwners(Plan& plan, function_ref<void(const Step&, const LiveCells&)> v
       if (visit) visit(step, live);
       StepBack(plan, step, live);
       if (step.kind == Step::Kind::kEnter || step.kind == Step::Kind::kResume) {
-        // Only what is live at a loop's start is read before it is found.
+        // In this backward pass, only a loop header's live set is read before it is computed.
         bool is_loop = step.kind == Step::Kind::kEnter && plan.regions.is_loop(cast<FuncGraph>(step.node));
         changed |= (live_at[step.node] |= live) && is_loop;
       }

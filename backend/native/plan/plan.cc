@@ -127,7 +127,7 @@ class Planner {
         step.takes = operands;
         if (Targets(apply).empty()) step.makes = Define(&apply);
     }
-    // The open nest waits while scalars are computed and checked, so that these do not cut it short.
+    // Scalar steps are put before the open nest and do not close it, so later stages can still join it.
     auto counted = [&](Cell cell) { return plan_.is_counted(cell); };
     if (!apply.primitive() || apply.is(sorus::kSwitch) || llvm::any_of(operands, counted)) CloseNest();
     plan_.steps.push_back(std::move(step));
@@ -157,7 +157,7 @@ class Planner {
     if (std::exchange(has_lost_index_, false) && !IsVastOrEmpty(op.type))
       return kUnsupported("a position that overflows 64 bits, or whose expression is too large")
           .At(op.location);
-    // Other readers of these may lie where this copy was never made.
+    // A temporary may not dominate the tensor's other readers, so they must not see it.
     for (const Node* node : std::exchange(temporaries_, {})) plan_.node_cells.erase(node);
     return Ok();
   }
@@ -290,7 +290,7 @@ class Planner {
       CloseNest();
       open_ = std::make_unique<Nest>(std::move(stage));
     };
-    // A nest that the first stage closes runs, and frees what it can, before the new buffer is made.
+    // If the first stage closes the open nest, that nest runs and frees its inputs before this allocation.
     if (!stages.empty()) add(stages.consume_front());
     if (op.type->is_tensor())
       plan_.steps.push_back({IsWrite(&op) ? Kind::kClaim : Kind::kAllocate, &op, {}, source, {target}});

@@ -39,7 +39,7 @@ struct Step {
     // The parts of a tensor operation.
     kCheckSize,  ///< Raises MemoryError past kMaxElements, which even a lazy tensor must not have.
     kAllocate,   ///< Makes a buffer. If it takes one, that is used, or copied if it has other owners.
-    kClaim,      ///< The same for a write: if it takes the caller's memory, the other owners get the copy.
+    kClaim,      ///< As kAllocate, for a `write`: other owners of the caller's memory get the copy.
     kPrivate,    ///< Takes a buffer, and copies it only if it is the caller's memory.
     kZeros,      ///< Makes a buffer that is full of zeros.
     kNest,
@@ -68,7 +68,7 @@ struct Step {
 };
 
 struct Plan {
-  /// A loop with one way in, in which no data moves.
+  /// A loop with one entry, in which no tensor's data moves, so its address can be loaded before the loop.
   struct QuietLoop {
     const FuncGraph* header;
     llvm::DenseSet<Cell> made;
@@ -94,7 +94,7 @@ struct Plan {
   llvm::DenseMap<Cell, const Array*> constants;
   /// Cells that always hold the same buffer as another, and are its only owner.
   llvm::DenseMap<Cell, Cell> pinned;
-  /// What a field holds, while something else keeps it alive.
+  /// Results of `ref_load` that hold no reference, since the field keeps them alive.
   llvm::DenseSet<Cell> borrowed;
   /// Tensors that are live while a write may move their data away from the caller's memory.
   llvm::DenseSet<Cell> movable;
@@ -113,8 +113,7 @@ using LiveCells = llvm::SparseBitVector<>;
 void CountOwners(Plan& plan, function_ref<void(const Step&, const LiveCells&)> visit = {});
 /// Fills in `borrowed`.
 void BorrowFields(Plan& plan);
-/// Gives a loop its own copy of a buffer that it only writes in place, so that its writes need not ask for
-/// one.
+/// Hoists the copy-on-write test out of a loop that only changes a buffer in place. Fills in `pinned`.
 void PinBuffers(Plan& plan);
 /// Fills in `movable` and `quiet_loops`.
 void FindMovableData(Plan& plan);

@@ -170,7 +170,7 @@ class Stager::Builder final : public Lowering {
   Element Read(const Node& operand, Index index) {
     Type type = operand.type;
     if (const auto* number = type->literal<Number>()) return Constant(*number);
-    // No run gets as far as to read an empty tensor, and its own operands may not have been kept.
+    // No run ever reads an element of an empty tensor, and its own operands may not have been kept.
     if (llvm::is_contained(type->shape(), 0)) return Constant(Number(type->number_type()));
     if (masked_ && &operand == op_.operand(1)) return ReadMasked(type->shape(), index);
     std::optional<Cell> cell = cell_of_(&operand);
@@ -183,7 +183,7 @@ class Stager::Builder final : public Lowering {
                 .position = Shape(index)});
   }
 
-  /// Stands for the select of a masked write, which so never reads the elements that it keeps.
+  /// Turns the select of a masked write into a mask on the store, so the kept elements are never read.
   Element ReadMasked(ArrayRef<Dim> shape, Index index) {
     Element mask = BroadcastAt(masked_->mask, shape, index);
     stage_.mask = masked_->stores_if ? mask : Compute(ScalarOp::kInvert, DType::kBool, mask);

@@ -14,7 +14,7 @@
 
 namespace sorus::native {
 
-/// One number, tensor, list or reference of a function. Aggregates are only ways of naming several.
+/// One number, tensor, list or reference of a function. An aggregate is just a list of cells.
 using Cell = uint32_t;
 
 /// Stands for the target of a stage that has not yet been given one.
@@ -55,7 +55,7 @@ struct Expr {
   Number constant{kPyInt};
   Loops loops;
   LoopSet varies = 0;
-  // Of a load: the type of what it reads, and the index on each axis. Joining loops does not keep these up.
+  // Of a load: the type of what it reads, and the index on each axis. Stale once loops are joined.
   Type tensor = nullptr;
   Shape position;
 };
@@ -91,7 +91,7 @@ struct Stage {
   Storage storage = Storage::kBuffer;
   Loops loops;     ///< Axes of size 1 have none.
   Dim offset;      ///< Of the element that is stored.
-  Shape position;  ///< The same by axes, until loops are joined.
+  Shape position;  ///< That element's index on each axis. Stale once loops are joined.
   Element value{};
   std::optional<Element> mask;  ///< Nothing is stored where this is false.
   std::vector<Expr> exprs;      ///< Each after its operands.
