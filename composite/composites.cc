@@ -30,8 +30,8 @@ class Generated final : public MetaFuncGraph {
   Generator generate_;
 };
 
-/// out_of_line(f, args...) is f(args...). Library code is otherwise analysed and compiled at each call, and
-/// again on each pass over the loops around that.
+/// out_of_line(f, args...) is f(args...), but is not inlined. Library code is otherwise analysed and compiled
+/// at each call, and again each time that the analysis repeats a loop around the call.
 Result<Node*> GenerateOutOfLine(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.empty()) return NoOverload("out_of_line", arguments);
   arguments[0]->parent()->never_inline = true;

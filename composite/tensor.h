@@ -1,6 +1,6 @@
-// Tensors inside a traced function (abstract/builders/tracer.h), with operators. The files of this folder
-// compose what the operators of more than one model format need. Everything here checks its arguments, and
-// throws.
+// Tensors inside a traced function (abstract/builders/tracer.h), with operators. The namespace `traced`, here
+// and in the subfolders, holds what the importers of more than one model format need. Everything in it checks
+// its arguments, and throws.
 #pragma once
 
 #include "abstract/builders/tracer.h"
@@ -52,7 +52,7 @@ class Tensor {
   Tensor OfRank(int64_t least, int64_t greatest) const;
   Tensor OfRank(int64_t rank) const { return OfRank(rank, rank); }
 
-  // Numbers of this dtype, and an i64.
+  // Scalars. `Like` and `Of` have this tensor's dtype, and `Int` is an i64.
   Tensor Like(double value) const { return With(tracer_->Const(Number({dtype()}, value))); }
   Tensor Of(Dim size) const { return Int(size).As(dtype()); }
   Tensor Int(Dim size) const { return With(tracer_->Size(size)); }
@@ -111,7 +111,7 @@ class Tensor {
 
   /// The elements of an integer tensor of constant shape. Those that the data decides get symbols.
   Shape Dims() const;
-  /// The same, checked not to be negative.
+  /// As Dims, with a check that none is negative.
   Shape Sizes() const;
   Dim Size() const { return Scalar().Sizes()[0]; }
   /// The elements, which decide structure and so must be known now.
@@ -152,8 +152,8 @@ Node* TupleOf(Tracer& t, ArrayRef<Dim> sizes);
 
 /// Runs `body` on 0, 1, ..., count - 1. The tensors that it carries keep their shapes.
 Tensors For(Dim count, ArrayRef<Tensor> carried, function_ref<Tensors(Tensor index, ArrayRef<Tensor>)> body);
-/// Follows `arm` for an axis in [0, rank). If only the run can tell it, that is each for which `arm` is
-/// valid.
+/// Calls `arm` with the axis, counted from the front. If the axis is known only at run time, this branches
+/// over all axes, and one for which `arm` fails raises when it is chosen.
 Node* WithAxis(Tensor axis, int64_t rank, function_ref<Node*(int64_t)> arm);
 
 }  // namespace sorus::traced

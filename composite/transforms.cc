@@ -6,7 +6,7 @@
 namespace sorus {
 namespace {
 
-/// The function is the extent of its markers, so it has to stay whole until they are expanded.
+/// Markers apply to the function that holds them, so it must not be inlined until they are expanded.
 void Isolate(ArrayRef<Node*> arguments) { arguments[0]->parent()->never_inline = true; }
 
 /// A function that applies a marker.

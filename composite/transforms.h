@@ -1,14 +1,12 @@
 // The meta-graphs of the transforms. Each makes a function of its own that calls `f` between markers
-// (ops/markers.h), which the optimizer expands. Their arguments are trees, whose leaves are marked one by
-// one.
+// (ops/markers.h), which the optimizer expands. Their arguments are trees, and each leaf gets a marker.
 #pragma once
 
 #include "abstract/builders/meta_graph.h"
 
 namespace sorus {
 
-/// grad(f, x, seed) is (f(x), dx). `seed` is given f(x), and gives a tuple of pairs: an output and its
-/// cotangent.
+/// grad(f, x, seed) is (f(x), dx). seed(f(x)) gives a tuple of pairs (output, cotangent).
 class GradOperation final : public MetaFuncGraph {
  public:
   Result<Node*> Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const override;

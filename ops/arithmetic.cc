@@ -143,7 +143,8 @@ bool GrowsExponentially(const Node* x, int depth = 3) {
                       [&](Node* part) { return GrowsExponentially(part, depth - 1); });
 }
 
-/// Where the divisor of 1 / (1 + exp(-x)) overflows, the quotient is flat. That of 1 / (1 / x) at 0 is not.
+/// Where exp overflows in 1 / (1 + exp(-x)), the slope is made 0, not NaN. That would be wrong for other
+/// infinite divisors, as in 1 / (1 / x) at 0.
 Num QuotientSlope(Slope s) {
   if (s.operand == 0) return s.Steep(s.other().Reciprocal());
   if (GrowsExponentially(s.site.op.operand(1))) s.g = s.x()(kAbs).Is(HUGE_VAL)(kSelect, s.g.Like(0), s.g);

@@ -70,8 +70,8 @@ struct Layout {
     return position;
   }
 
-  /// The number of leading axes along which elements may coincide. Each of the others steps over all those
-  /// after it.
+  /// The number of leading axes along which elements may coincide. Each later axis has a stride that exceeds
+  /// the extent of the axes after it.
   size_t CountOverlapping() const {
     Dim span = 1;
     for (size_t axis = rank(); axis-- > 0;) {

@@ -11,8 +11,8 @@ namespace {
 constexpr Diag<Type, StringRef> kBadBitcast{"bitcast-mismatch", "cannot view the bytes of {0} as {1}",
                                             "ValueError"};
 
-/// On x86, NumPy takes a float to a narrow integer through an int32, which is its least if it does not fit.
-/// A float that is too great for a uint64 gives 0.
+/// As NumPy on x86: a float goes to a narrow integer through an int32, which is INT32_MIN if the float does
+/// not fit. A float that is too large for a uint64 gives 0.
 template <typename To, typename From>
 To CastElement(From x) {
   if constexpr (!std::integral<From> && std::integral<To> && !std::same_as<To, bool>) {

@@ -103,7 +103,7 @@ constexpr OpDef Define(const char* name, const char* doc) {
   return op;
 }
 
-/// The twin of an operator that updates its first operand, which does so in the caller's memory.
+/// Defines the in-place form of an update, such as `write` for `update`. It may change the caller's memory.
 template <typename Op>
 constexpr OpDef DefineWrite(const char* name, const char* doc) {
   OpDef op = Define<Op>(name, doc);

@@ -59,7 +59,7 @@ struct Slope {
   Num x() const { return site.x(operand); }
   Num other() const { return site.x(1 - operand); }
   Num y() const { return site.y(); }
-  /// For a slope that may be infinite or NaN. Where `g` is 0 the value went unused, and adds nothing.
+  /// `g` times a slope that may be infinite or NaN. Where `g` is 0 the value went unused, so the result is 0.
   Num Steep(Num slope) const;
 
   RuleSite& site;
@@ -69,7 +69,7 @@ struct Slope {
 };
 using SlopeRule = Num (*)(Slope s);
 
-/// The rule of a function that is constant wherever it has a slope.
+/// The rule of a piecewise constant function, such as `floor`.
 inline Num Flat(Slope /*s*/) { return {}; }
 /// The part of the slope that goes to `x` as the greater of two. A tie is shared.
 Num ShareOfGreater(Num x, Num other);

@@ -86,7 +86,7 @@ Num Formulas::Unbroadcast(Node* x, Type type) {
   Shape split(x->type->shape().take_front(added));
   SmallVector<size_t> summed = llvm::to_vector(llvm::seq(added));
   for (auto [size, wanted] : llvm::zip(x->type->shape().drop_front(added), type->shape())) {
-    // Where only the run can tell, the axis is split into its copies and what was copied. One of those is 1.
+    // If `wanted` may be 1 at run time, split the axis into (size / wanted, wanted), and sum the first.
     bool whole = size == wanted || ProvablyDifferent(wanted, 1);
     if (!whole) summed.push_back(split.size()), split.push_back(FloorDiv(size, Max(wanted, 1)));
     if (wanted != 1) split.push_back(whole ? size : wanted);

@@ -1,9 +1,8 @@
 // Factorisations of the matrices in the last two axes, in f64 or c128. They have no plain evaluation, so both
 // back ends call their kernels. Several factors come as blocks of rows of one matrix, padded with zeros.
 //
-// A matrix for which a factorisation fails gives the NaN whose bits are kFailedBits
-// (backend/kernels/linalg.cc) in each element, which lets the caller raise an error. Its other NaNs come from
-// the operands.
+// Where a factorisation fails, each element of its result is the NaN with the bits kFailedBits
+// (backend/kernels/linalg.cc), so that the caller can raise an error. Any other NaN comes from the operands.
 #include "ops/define.h"
 #include "ops/linalg_tangents.h"
 

@@ -9,14 +9,14 @@
 namespace sorus {
 namespace {
 
-/// Values that lie within this part of the greatest are one repeated value. A quotient of differences
-/// between them would be mostly rounding.
+/// Values that differ by at most this fraction of the greatest count as one repeated value. Dividing by their
+/// gap would give mostly rounding error.
 constexpr double kTie = 0x1p-40;
-/// The same, as a part of the values themselves, for a matrix that came in single precision.
+/// The further tolerance for a matrix that came in single precision, as a fraction of the values themselves.
 constexpr double kSingleTie = 0x1p-18;
 /// An eigenvalue whose condition number is greater belongs to a matrix that is defective but for rounding.
 constexpr double kMostCondition = 0x1p20;
-/// A phase that hangs on a smaller component jumps with the rounding, so it has no derivative to follow.
+/// A phase that is fixed by a component smaller than this jumps with the rounding, so it has no derivative.
 constexpr double kLeastPivot = 0x1p-20;
 
 Dim RowsOf(Num x) { return x->dim(x->rank() - 2); }
@@ -76,10 +76,11 @@ Num OverAllBut(Num x, Num divisors, Num noise) {
 }
 
 Num IsFinite(Num x) { return (x - x).Is(0.0); }
-/// A NaN spoils only the later part of a triangular factor, and the earlier part needs nothing of that.
+/// Replaces the non-finite elements. A NaN reaches only the later part of a triangular factor, and the
+/// tangent of the earlier part does not depend on that.
 Num FiniteOr(Num x, Num other) { return IsFinite(x)(kSelect, x, other); }
 Num FiniteTriangle(Num x) { return FiniteOr(x, Depth(x).Is(0.0).As(x->dtype())); }
-/// Gives the tangent of what was spoilt its NaN back.
+/// Undoes FiniteOr: makes the tangent NaN where y is not finite, unless the tangent is 0 there.
 Num SpoiltAs(Num tangent, Num y) {
   return tangent(kStrongMultiply, IsFinite(y)(kSelect, y.Like(1), y.Like(NAN)), y.formulas->b.Int(0));
 }
@@ -247,7 +248,7 @@ Node* SvdTangent(Forward& f) {
   return Above(Above(values, du), dv.Conjugate());
 }
 
-/// A value's derivative takes its own vector, and a vector's takes all the others.
+/// An eigenvalue's derivative uses only its own vector, whereas a vector's uses all the others.
 Singular SingularElements(Forward& f, int order) {
   if (f.op.is(kEig))
     return {order == 1 ? Defective(f).node : nullptr, "the eigenvalues of a defective matrix"};

@@ -19,7 +19,7 @@ struct Singular {
   Node* where = nullptr;  ///< Bools that broadcast to the result, or null for none.
   const char* what = "";
 };
-/// From this order on, one repeated value spoils all of its matrix.
+/// From this order of derivative on, one repeated value makes every element of its matrix singular.
 inline constexpr int kMostSingularOrder = 3;
 /// The elements of an eigh, svd or eig whose derivatives of some order the rules above do not give. Their
 /// tangents are finite there, and mean nothing.
@@ -33,7 +33,7 @@ struct Tie {
   Num rest;       ///< What they leave out of the values' tangent: a singular value of 0 has slope 0.
   Num shift;      ///< Moves those values alike, by the size of the matrix.
   Num any_turn;   ///< `turn`, for a change of the matrix with no structure.
-  Num even_turn;  ///< The part of that which turns the left and right vectors alike.
+  Num even_turn;  ///< The part of `any_turn` that turns the left and right vectors alike.
   double rounding = 0;  ///< A generous bound on the relative error of the factors.
 };
 /// `turn` and `rest` are 0, and have the derivatives that the matrix gives them. The others are constants.

@@ -115,7 +115,7 @@ struct StrongMultiply {
     if (!shape.empty()) return cx.types.Tensor(a->dtype(), shape);
     return cx.types.Scalar({a->dtype(), a->number_type().weak && b->number_type().weak});
   }
-  /// A factor whose zeros win keeps that power, and those of the derivative win in any case.
+  /// A zero of the derivative always gives 0. So does a zero of the other factor, if it did in the product.
   static Num Along(Slope s) {
     Num other = s.backward ? s.other().Conjugate() : s.other();
     return s.g(kStrongMultiply, other, s.operand == 0 ? s.site.x(2).node : s.site.b.Int(1));
@@ -133,7 +133,7 @@ struct Differentiable {
     if (!what.type->literal<StringRef>()) return cx.WrongOperand(3, "a string");
     return Opaque(cx.types, x);
   }
-  /// Below its order, the marker's slope is a 1 whose own derivative meets the marker again.
+  /// Raises at order 1. At a higher order the slope is 1, with a marker of the next lower order in its twin.
   static Node* Pass(RuleSite& s, Num g) {
     int64_t order = s.type(2)->value().offset();
     if (order > 1) {
@@ -176,7 +176,7 @@ Status CheckVectors(InferContext& cx, Type type, Type vectors, function_ref<Dim(
   return CheckTangent(cx, type, cx.types.Tensor(vectors->dtype(), shape));
 }
 
-/// A side is a count, and the sum of so many directions.
+/// A side records where a kink moves: along the last axis, a count and then the sum of that many directions.
 Node* SideOf(Num x) {
   Polar polar(x);
   return polar.is_nonzero.As(x->dtype())(kConcat, polar.direction, x.formulas->b.Int(-1))(
@@ -190,8 +190,8 @@ Num Toward(Num length, Num direction, Num side) {
 }
 
 /// The length of a vector u that is 0 (optimizer/autodiff/kinks.h). Its slope is the direction in which u
-/// moves, which a gradient cannot know: only the derivative of that gradient has one. That derivative passes
-/// it between the kink and the kink's adjoint, as the derivative of a side that both take.
+/// moves, which is unknown to a gradient, and known only to a derivative of that gradient. `kink` and
+/// `kink_adjoint` share a `side` operand, whose derivative carries the direction from one to the other.
 struct Kink {
   static Result<Type> Infer(InferContext& cx, TensorType zeros, TensorType u, TensorType side) {
     SORUS_CHECK(CheckVectors(cx, side, u, [](Dim length) { return length + 1; }));

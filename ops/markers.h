@@ -26,7 +26,7 @@ bool IsMarker(const Apply& apply);
 inline bool IsBoundary(const Apply& apply) { return IsMarker(apply) && !OperatorOf(&apply)->tangent; }
 
 Num AnyOf(Num bools);
-/// Of the vectors along a last axis, which the first two keep with a size of 1.
+/// The length and direction of the vectors along a last axis. `length` and `is_nonzero` keep it, with size 1.
 struct Polar {
   explicit Polar(Num x);
   Num length, is_nonzero, direction;

@@ -28,14 +28,15 @@ template <double (*OfDoubles)(double, double), float (*OfFloats)(float, float)>
 using Binary = Elementwise<Overloads<OfDoubles, OfFloats>{}>;
 
 Num Square(Num x) { return x * x; }
-/// 1 - x * x. The product does not cancel near 1, and the derivative of the difference does not near 0.
+/// 1 - x * x. The value is (1 - x)(1 + x), which is accurate near 1. The derivatives are those of the plain
+/// difference, which are accurate near 0.
 Num OneLessSquare(Num x) { return ((-x + 1.0) * (x + 1.0))(kSurrogate, -Square(x) + 1.0); }
 
-/// The sum turns the root of -0.0 into 0.0, so that its infinite slope is positive.
+/// Adding 0.0 turns sqrt(-0.0) into 0.0, so that its infinite slope is positive.
 Num SqrtSlope(Slope s) { return s.Steep(s.y().Like(0.5) / (s.y() + 0.0)); }
 
-/// With e = exp(-2 |x|), the slope is 4 e / (1 + e)², which lasts where tanh(x) has rounded to 1. Near 0 its
-/// derivatives would cancel, and those of 1 - tanh(x)² do not.
+/// With e = exp(-2 |x|), the slope is 4 e / (1 + e)², which stays accurate where tanh(x) has rounded to 1.
+/// Near 0 its derivatives would cancel, so there they come from 1 - tanh(x)².
 Num TanhSlope(Slope s) {
   auto from_tail = [](Num size) {
     Num e = (size * -2.0)(kExp);
@@ -49,8 +50,7 @@ Num TanhSlope(Slope s) {
 /// Two roots, since x * x may overflow.
 Num AcoshSlope(Slope s) { return s.Steep(((s.x() - 1.0)(kSqrt) * (s.x() + 1.0)(kSqrt)).Reciprocal()); }
 
-/// As the slope nears 1 its derivatives would cancel, so the twin holds the small ratio of the operands
-/// instead.
+/// As the slope nears 1 its derivatives would cancel, so the twin uses the small ratio of the operands.
 Num HypotSlope(Slope s) {
   Num slope = s.x() / s.y(), ratio = s.other() / s.x();
   Num twin = s.g.Like(1)(kCopysign, s.x()) / (Square(ratio) + 1.0)(kSqrt);

@@ -90,7 +90,7 @@ struct Matmul {
     });
   }
 
-  /// A factor whose zeros win keeps that power, and its derivative has it too.
+  /// If the product is strong, a zero of the same factor still gives 0, and so does a zero of the tangent.
   static Node* Tangent(Forward& f) {
     int64_t strong = StrongOf(f.op);
     return f.Sum([&](size_t i, Num dx) {

@@ -1,5 +1,5 @@
-// Keeps a value out of the caller's memory. The rules may find that `x + 0` is `x`, and a write to the sum
-// must still not reach the argument, so it is a write to private(x + 0).
+// Keeps a value out of the caller's memory. A rule may simplify `x + 0` to `x`, but a write to the sum must
+// not reach the argument x. So the write goes to private(x + 0).
 #include <cstring>
 
 #include "ops/define.h"

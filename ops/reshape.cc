@@ -31,8 +31,8 @@ struct Reshape {
     return Ok();
   }
 
-  /// Axes are taken in the shortest runs that hold equally many elements, so those that are only kept or
-  /// split need no division.
+  /// Pairs up the shortest groups of old and new axes that hold equally many elements, so that an axis which
+  /// is only kept or split needs no division.
   static Element Generate(Lowering& l, const Apply& op, Index index) {
     ArrayRef<Dim> from = op.operand(0)->type->shape(), to = op.type->shape();
     Shape source;
@@ -40,8 +40,7 @@ struct Reshape {
       auto [taken, given] = ShortestRuns(from, to);
       Dim offset = 0;
       for (size_t i = 0; i < given; ++i) offset = offset * to[i] + (to[i] == 1 ? 0 : index[i]);
-      // The remainder is written as a difference, so that it cancels if the indices only make an address
-      // again.
+      // The remainder is written as a difference, so that it cancels when the indices are flattened again.
       for (size_t i = 0; i < taken; ++i) {
         Dim stride = Product(from.slice(i + 1, taken - i - 1));
         source.push_back(from[i] == 1 || stride == 0 ? 0 : FloorDiv(offset, stride));

@@ -39,7 +39,7 @@ void LowerScan(Lowering& l, const Apply& op, function_ref<Element(Element total,
   });
 }
 
-/// The derivative of any scan is an affine one, whose factors are the slopes along the total before.
+/// A scan's derivative is a `scan_affine`, whose factors are the slopes with respect to the previous total.
 struct Slopes {
   explicit Slopes(RuleSite& s) : s(s), axis(s.axis(s.op.size() - 1)) {}
 
@@ -47,7 +47,7 @@ struct Slopes {
     if (s.op.is(kScanMax) || s.op.is(kScanMin)) return ShareOfExtreme();
     return i == 1 ? s.x(0).Like(1) : s.Shift(s.y(), axis, s.op.is(kScanProd));
   }
-  /// The totals of an affine scan are derivatives themselves.
+  /// The `either` of `strong_multiply`: set for an affine scan, whose totals are derivatives too.
   Node* ZerosWin() const { return s.b.Int(s.op.is(kScanAffine)); }
   Num AlongTotal() const { return s.op.is(kScanMax) || s.op.is(kScanMin) ? -AlongOperand(0) + 1.0 : s.x(0); }
   /// The nth element that equals an extreme takes 1 / n of it, which leaves equal shares to the others.

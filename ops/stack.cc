@@ -5,8 +5,8 @@
 namespace sorus {
 namespace {
 
-/// stack(i64(N), i64(3)) is i64[2]. Its operands' types tell its elements, as abstract/operators/contents.h
-/// needs.
+/// stack(i64(N), i64(3)) is i64[2]. abstract/operators/contents.h reads the elements' symbolic values from
+/// the operands' types.
 struct Stack {
   static constexpr bool kLinear = true;
 

@@ -67,10 +67,10 @@ class Backward : public RuleSite {
  public:
   Backward(Builder& builder, Apply& op, Node* cotangent) : RuleSite(builder, op), dy{this, cotangent} {}
 
-  /// Takes away what an operand's cotangent has gathered so far, so that a rule can add to a part of it in
-  /// place. Null if that is nothing.
+  /// Removes and returns the cotangent that an operand has accumulated so far, so that a rule can add to a
+  /// part of it in place. Null if there is none.
   virtual Node* Take(size_t i) = 0;
-  /// The rule of an operator that has only a tangent rule: that one's nodes, run backward.
+  /// The adjoint of an operator that has only a tangent rule: emits that rule's nodes, and transposes them.
   static Node* FromTangent(Backward& b, size_t i);
 
   Num dy;

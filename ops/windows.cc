@@ -105,7 +105,7 @@ struct OverlapAdd {
                    [&](std::byte* const* at) { Accumulate(kAdd, out.dtype(), at[0], at[1]); });
     return Ok();
   }
-  /// The same element of two windows never shares a position, so only a window's own axis runs in order.
+  /// At one offset in the window, all windows write different positions. So only that axis runs in order.
   static void Scatter(Lowering& l, const Apply& op) {
     size_t axis = AxisOf(op.operand(1), op.type->rank());
     DType dtype = op.type->dtype();

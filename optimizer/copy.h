@@ -5,8 +5,8 @@
 
 namespace sorus {
 
-/// Copies graphs, each of which comes after its parent, and gives the copies in that order. What they refer
-/// to outside themselves stays shared, but for constants.
+/// Copies graphs, each of which comes after its parent, and gives the copies in that order. Nodes outside
+/// these graphs are shared with the originals, except constants, which are made in `into`.
 std::vector<FuncGraph*> CopyGraphs(ArrayRef<FuncGraph*> graphs, Module& into);
 
 /// Copies the roots, and all that they reach, into an empty module of the same context.

@@ -45,7 +45,7 @@ SmallVector<FuncGraph*> FunctionsUnder(ArrayRef<Apply*> markers) {
   return llvm::filter_to_vector(ReachableGraphs(roots), [](FuncGraph* graph) { return !graph->is_block(); });
 }
 
-/// The functions that more derivatives will go through, after those that are ready.
+/// The functions that outer derivatives will differentiate again, once the ready markers are expanded.
 struct Later {
   Later(ArrayRef<Apply*> ready, ArrayRef<Apply*> pending) {
     SmallVector<Apply*> outer = llvm::filter_to_vector(pending, [&](Apply* marker) {
@@ -68,7 +68,7 @@ struct Later {
   SmallVector<FuncGraph*> once, twice;
 };
 
-/// Comes before the derivatives that are ready, when the transforms inside them are plain code.
+/// Runs just before the ready derivatives are expanded, when the transforms inside them are plain code.
 Status SmoothSquares(Workspace& w, ArrayRef<Apply*> ready, const Later& later) {
   auto is_derivative = [](Apply* marker) { return EndsDerivative(*marker); };
   for (FuncGraph* function : FunctionsUnder(llvm::filter_to_vector(ready, is_derivative)))
@@ -102,7 +102,8 @@ Status LowerStrongProduct(Workspace& w, Apply* marker) {
   return f.status();
 }
 
-/// What is left matters to no derivative, or starts one whose function always raises.
+/// Removes the remaining markers, except `seldom`. Each either matters to no derivative, or starts a
+/// derivative whose function always raises.
 Status DropMarkers(Workspace& w) {
   for (Apply* product : Find(w.module().roots, [](const Apply& apply) { return apply.is(kStrongMultiply); }))
     SORUS_CHECK(LowerStrongProduct(w, product));
@@ -154,7 +155,7 @@ Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify) {
   SORUS_CHECK(autodiff::FoldInfinitesimals(w));
   SORUS_CHECK(DropMarkers(w));
   SORUS_CHECK(simplify());
-  // The last goes first, while the code that it may take is still in its block.
+  // In reverse order, so that the code which a marker moves under its branch is still in its block.
   for (auto markers = Find(w.module().roots, IsMarker); Apply* marker : llvm::reverse(markers))
     SORUS_CHECK(autodiff::LowerSeldom(w, marker));
   w.Refresh();

@@ -101,7 +101,7 @@ class Manager {
  private:
   using Clock = std::chrono::steady_clock;
 
-  /// Only the built-in rules are known to keep derivatives, so no others prepare the module.
+  /// Only the built-in rules are known to preserve derivatives, so an extension's rules do not run here.
   Status Expand() {
     if (!HasMarkers(workspace_.module())) return Ok();
     Clock::time_point start = Clock::now();

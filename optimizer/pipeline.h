@@ -59,8 +59,8 @@ struct OptimizeOptions {
   std::function<Status(StringRef rule, const Location* where)> after_rule;
   Statistics* statistics = nullptr;
   bool strict_fp = false;  ///< Keeps the order of each sum of floats that is written as a loop.
-  /// Follows each pass that `expand` runs, and has `after_rule` follow its rules. The module may still have
-  /// transforms in it.
+  /// Called after each pass that `expand` runs, when the module may still hold transforms. If it is set,
+  /// `after_rule` is called for the rules of those passes too.
   std::function<Status(StringRef pass)> inside_expand;
 };
 
@@ -68,8 +68,7 @@ struct OptimizeOptions {
 /// Fails on a name that it does not know, before it changes anything.
 Status Optimize(Module& module, const OptimizeOptions& options = {});
 
-/// The pass `expand`, without the optimisations that prepare for it. Its derivatives are what those must
-/// keep.
+/// The pass `expand`, without algebraic rules. `--check` takes its derivatives as the reference.
 Status ExpandPlainly(Module& module);
 
 }  // namespace sorus

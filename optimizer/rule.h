@@ -22,11 +22,10 @@ class Rewriter : public Builder {
   Node* Same(const Primitive& primitive, ArrayRef<Node*> operands) {
     return Emit(primitive, operands, root->type);
   }
-  /// The same, of one operand and a list of others.
+  /// Likewise, with the operands given as the first and the rest.
   Node* Same(const Primitive& primitive, Node* first, ArrayRef<Node*> rest);
-  /// An application with the type that its rule infers. Unlike Call it adds no checks, so what the rule
-  /// requires must follow from what the matched nodes did. Null if an operand is, or if the rule rejects
-  /// them.
+  /// An application with the type that its infer rule gives. Unlike Call it adds no run-time checks, so the
+  /// matched nodes must imply what that rule requires. Null if an operand is null or is rejected.
   Node* Unchecked(const Primitive& primitive, ArrayRef<Node*> operands);
   /// A number of the root's number type.
   Node* Scalar(double value) { return Const(Number(root->type->number_type(), value)); }

@@ -49,7 +49,7 @@ bool Match(const Pattern::Step*& next, Node* node, SmallVectorImpl<Capture>& cap
   return at == apply->size();
 }
 
-/// Behind checks that cannot all pass, a rewrite may bring together sizes that plainly clash.
+/// In code behind checks that cannot all pass, a rewrite may combine sizes that clash. It is rejected.
 bool CanReplace(Workspace& w, Node* value, const Apply& root) {
   if (!Conforms(value->type, root.type, [](Dim, Dim) { return true; })) return false;
   return !isa<Apply>(value) || w.CheckSizes(*cast<Apply>(value)).ok();
@@ -60,7 +60,7 @@ bool IsBlockOf(Node* block, const Node* x) {
          ((MatchApply(block, kSlice) || MatchApply(block, kStrided)) && cast<Apply>(block)->operand(0) == x);
 }
 
-/// Whether `arm` is the old block of an array that `select` is written to, and `other` is not.
+/// Whether `select` is written to an array of which `arm` is the array itself or a slice, and `other` is not.
 bool LosesMask(const Node* select, Node* arm, Node* other) {
   return llvm::any_of(select->uses(), [&](const Use& use) {
     const auto* write = dyn_cast<Apply>(use.user());
@@ -69,8 +69,8 @@ bool LosesMask(const Node* select, Node* arm, Node* other) {
   });
 }
 
-/// write(x, select(m, v, x[r]), r) stores only where m holds. Under any other spelling it would also store
-/// the rest, and undo what another thread has written there. Tells whether a rewrite keeps this one.
+/// write(x, select(m, v, x[r]), r) stores only where m holds. In any other form it would also store the other
+/// elements, and undo another thread's writes there. Tells whether a rewrite preserves that form.
 bool KeepsMasks(Apply* root, Node* value) {
   if (!root->type->is_tensor()) return true;
   if (root->is(kSlice) || root->is(kStrided)) {
@@ -150,7 +150,7 @@ const Rule* Simplifier::Rewrite(Workspace& w, Apply* root) {
       value = w.Respell(value, root->type);
       for (const Use& use : root->uses()) Push(use.user());
     }
-    // What the rule made is simplified before the users of the root, or else taken back.
+    // The rule's new nodes are simplified before the users of the root, or erased if it gave no replacement.
     for (auto made = std::next(root->getReverseIterator());
          made != root->parent()->body().rend() && made->id() >= first_new;)
       value ? Push(&*made++) : (made++)->Erase();

@@ -28,12 +28,12 @@ void MoveAfter(Builder& b, Apply& apply);
 std::pair<FuncGraph*, FuncGraph*> Branch(Builder& b, Node* condition);
 /// Ends the builder's block with a jump.
 void JumpTo(Builder& b, FuncGraph* target, ArrayRef<Node*> arguments);
-/// Puts a call or jump with more operands in the place of one.
+/// Replaces a call or jump by one with `more` appended to its operands.
 Apply* AddOperands(Workspace& w, Apply* call, ArrayRef<Node*> more);
-/// Has a call give more values after its own, which its users still get. Returns the new call.
+/// Makes a call return the tuple (old result, more...), and gives its users item 0. Returns the new call.
 Apply* AddResults(Workspace& w, Apply* call, ArrayRef<Type> more);
 
-/// A type with unknown for each size that has a symbol which `keeps` rejects, and no constant number.
+/// Widens a type: a scalar loses its known value, and a size with a symbol that `keeps` rejects is unknown.
 Type Loosen(
     Types& types, Type type,
     function_ref<bool(const Atom&)> keeps = [](const Atom& symbol) { return !symbol.is_local(); });

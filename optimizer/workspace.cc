@@ -11,8 +11,8 @@ size_t Function::size() const {
 
 Workspace::Workspace(Module& module, bool strict_fp) : Builder(module), strict_fp_(strict_fp) {
   if (module.roots.size() > 1) {
-    // Text makes a root of every function, and a module must optimise alike whether or not it went through
-    // text.
+    // The IR's parser makes every function a root. Drop those that the entry reaches, so that a module
+    // optimises alike whether or not it went through text.
     llvm::DenseSet<FuncGraph*> reached(llvm::from_range, ReachableGraphs(module.roots[0]));
     reached.erase(module.roots[0]);
     llvm::erase_if(module.roots, [&](FuncGraph* root) { return reached.contains(root); });
@@ -92,7 +92,8 @@ void Workspace::Place(FuncGraph* graph) {
   if (IsJump(graph->result())) graph->result()->type = graph->function()->type;
   if (!graph->is_block()) return;
   SORUS_ASSERT(!before.empty(), "a block that is reached has a predecessor before it");
-  // Starting from the latest keeps this linear when each block of a long chain may leave for the same one.
+  // Finds the immediate dominator. Starting from the latest predecessor keeps this linear when each block of
+  // a long chain may jump to the same exit.
   llvm::sort(before, [&](FuncGraph* a, FuncGraph* b) { return order(a) > order(b); });
   FuncGraph* dominator = before[0];
   for (FuncGraph* other : before) {

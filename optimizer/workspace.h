@@ -40,7 +40,7 @@ class Workspace : public Builder {
   bool IsRoot(const FuncGraph* graph) const { return llvm::is_contained(module().roots, graph); }
   /// Whether anything applies a primitive.
   bool Uses(const Primitive& primitive) const { return !module().Const(&primitive)->unused(); }
-  /// All its applications, in no order.
+  /// All the applications of a primitive, in no order.
   SmallVector<Apply*> ApplicationsOf(const Primitive& primitive) const;
 
   /// Drops what cannot be reached, and works out again all that the accessors above give. A pass that changes
@@ -51,12 +51,11 @@ class Workspace : public Builder {
   /// Has Refresh drop the code after an application of type never.
   void EndAt(Apply* never) { ends_.push_back(never); }
 
-  /// `value` as a stand-in for a node of the given type: itself, or a `bind` if its dims are spelled
-  /// otherwise.
+  /// `value` as a stand-in for a node of this type: itself, or a `bind` if its dims are spelled differently.
   Node* Respell(Node* value, Type type);
   /// Gives an application's uses, and its name, to a value that can stand for it, and erases it.
   static void Replace(Apply* old, Node* value);
-  /// Puts a call or jump with other operands in the place of one.
+  /// Replaces a call or jump by one with this callee and these operands.
   Apply* Redirect(Apply* call, Node* callee, ArrayRef<Node*> operands);
   /// Ends a block with a jump.
   Apply* Jump(FuncGraph* from, FuncGraph* to, ArrayRef<Node*> arguments);
@@ -64,7 +63,7 @@ class Workspace : public Builder {
   void MoveToStart(FuncGraph* block);
   /// Fails if an operator's rule rejects the sizes of its operands.
   Status CheckSizes(const Apply& apply);
-  /// Applies a substitution to the type of an application whose operands have had it.
+  /// Applies a substitution to an application's type. Its operands must have been retyped already.
   void Retype(Apply* apply, const Substitution& substitution);
 
   /// Set while a derivative is still to be expanded. No pass may then run the code of an arm that would not

@@ -78,8 +78,7 @@ Z ProductKeepingInfinity(Z z, Z w) {
   return (rough * HUGE_VAL).Where(plain.x.IsNan() & plain.y.IsNan() & is_infinite, plain);
 }
 
-/// Smith's method, which squares nothing, and so overflows only if the result does. It rounds as NumPy's
-/// does.
+/// Smith's method, which squares nothing, and so overflows only if the result does. It rounds as NumPy does.
 Z Divide(Z z, Z w) {
   Part turn = w.x(kAbs) < w.y(kAbs);
   z = z.OverI().Where(turn, z), w = w.OverI().Where(turn, w);
@@ -118,7 +117,7 @@ Z Expm1(Z z) {
   return {(z.x(kExpm1) * z.y(kCos)) - (half * half * 2.0), z.x(kExp) * z.y(kSin)};
 }
 
-/// A number whose size overflows, in a range where the formulas below hold, and the logarithm of the factor.
+/// Scales down a number whose magnitude may overflow. Also gives the logarithm of the factor, or 0.
 std::pair<Z, Part> Shrunk(Z z) {
   double greatest = z.x.Greatest();
   Part is_huge = z.x.Like(greatest / 4) < z.x(kAbs)(kMaximum, z.y(kAbs));
@@ -144,7 +143,7 @@ Z Log(Z z) {
   return {((size - 1.0)(kAbs) < 0.25).Pick(near_one, size(kLog) + excess), z.y(kAtan2, z.x)};
 }
 
-/// sinh(x) and cosh(x), less a factor that they share. It is 1 unless they come near overflow.
+/// sinh(x) and cosh(x), divided by a common factor. That is 1 unless they come near overflow.
 struct Hyperbolic {
   Part sinh, cosh, factor;
 };
@@ -225,8 +224,8 @@ Z Atanh(Z whole) {
           whole.y.IsInfinite().Pick(whole.y.SignTo(std::numbers::pi / 2), imaginary)};
 }
 
-/// NumPy multiplies for a whole exponent of less than this, from its lowest bit up. Unless the exponent is 1,
-/// 2 or 3 it starts from 1, which shows in zeros and infinities.
+/// For a whole exponent below this, NumPy multiplies by repeated squaring. Unless the exponent is 1, 2 or 3,
+/// it starts from 1 + 0j, which affects the signs of zeros and the infinities.
 constexpr double kMostByProducts = 100;
 
 Z WholePower(Z z, int exponent) {
@@ -239,7 +238,7 @@ Z WholePower(Z z, int exponent) {
   return exponent < 0 ? Divide(one, power.value_or(one)) : power.value_or(one);
 }
 
-/// The same for an exponent that only the run knows. No square is taken that might overflow unused.
+/// WholePower for a run-time exponent. It computes no unused square, which might overflow.
 Z WholePower(Z z, Part exponent) {
   Z one = z.Like(1, 0), power = one, square = z;
   Part rest = exponent(kAbs);

@@ -6,7 +6,7 @@
 namespace sorus::traced {
 namespace {
 
-/// A letter, or for the axis of an ellipsis that is n from its end, -n.
+/// Each label is a letter, or -n for the nth axis from the end of an ellipsis.
 using Labels = Ints;
 
 struct Term {

@@ -18,7 +18,7 @@ class MultitypeFuncGraph final : public MetaFuncGraph {
 
   /// Takes a test for each argument. Where several overloads fit, the one added last wins.
   MultitypeFuncGraph& Add(ArrayRef<TypeTest> tests, Generator generate);
-  /// The same, for a body that is a function of the library.
+  /// Adds an overload whose body is the library's function at `path`.
   MultitypeFuncGraph& Add(ArrayRef<TypeTest> tests, std::string path);
 
   Result<Node*> Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const override;

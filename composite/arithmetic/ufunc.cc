@@ -44,8 +44,8 @@ bool Fits(Type integer, DType dtype) {
   return holds(range.low) && holds(range.high);
 }
 
-/// Compares integers that share no dtype, as i64 and u64 do not. Only a negative one is not a u64, and it is
-/// less.
+/// Compares a signed integer with a u64, which share no integer dtype. If it is negative it is the lesser,
+/// and otherwise both are compared as u64.
 Node* CompareMixed(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> operands) {
   bool left_is_signed = operands[0]->type->dtype() != DType::kU64;
   Node* is_negative = b.Call(kLess, {b.Cast(operands[!left_is_signed], {DType::kI64}), b.Int(0)});
@@ -92,7 +92,7 @@ Node* KeepsValue(GraphBuilder& b, Node* x, DType dtype) {
     return b.Call(kLessEqual, {x, b.Const(Number(type, greatest))});
   }
   if (dtype == DType::kU64) return b.Call(kLessEqual, {b.Const(Number(type, 0)), x});
-  // Comparing with the narrowed value would give that two users, and so an array of its own in a vector loop.
+  // A range test. Comparing with the narrowed value would give that two users, and so an array of its own.
   uint64_t count = uint64_t{1} << (8 * ByteSize(dtype));
   auto word = [&](uint64_t value) { return b.Const(Number({DType::kU64}, value)); };
   Node* above_least = b.Call(kAdd, {b.Cast(x, {DType::kU64}), word(IsSigned(dtype) ? count / 2 : 0)});

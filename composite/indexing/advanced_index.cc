@@ -79,7 +79,8 @@ Result<Parts> Parse(GraphBuilder& b, Type x, Node* index) {
   return parts;
 }
 
-/// The index with a pair for each mask. Its size is known only to the analysis, so the caller starts again.
+/// Replaces each mask by a pair (positions, sizes). The new nodes have no types yet, so the caller must call
+/// its meta-graph again with this index.
 Node* WithoutMasks(GraphBuilder& b, Node* index) {
   SmallVector<Node*> items = b.Items(index);
   for (Node*& item : items)
@@ -89,11 +90,11 @@ Node* WithoutMasks(GraphBuilder& b, Node* index) {
 
 /// The operands of a gather or a scatter.
 struct Target {
-  Shape shape;                // That of the array, with the axes that are picked merged into one.
-  SmallVector<Node*> ranges;  // Of the slice of that which is picked from. Empty for the whole.
+  Shape shape;                // The array's shape, with the picked axes merged into one.
+  SmallVector<Node*> ranges;  // The slice of `shape` that is picked from. Empty for the whole.
   Node* positions;
   size_t axis;
-  size_t rank;  // Of what is picked.
+  size_t rank;  // Of the result.
 };
 
 /// Ranges at either end stay axes of their own, if they are whole or `may_slice`.
@@ -198,7 +199,7 @@ Node* LayOutPicked(GraphBuilder& b, Node* picked, size_t rank, Node* x, const Pa
   size_t own = rank - others, lead = 0;
   while (!parts.separated && lead < others && !parts.all[lead].pick) ++lead;
 
-  // Arrays that are there only for the order of their axes. That of the ranges has two elements along each.
+  // Dummy arrays, of which only the memory order matters. The one for the ranges has size 2 on each axis.
   SmallVector<Node*> models;
   for (const Part& part : parts.all) {
     if (!part.pick || range_count > 0) continue;

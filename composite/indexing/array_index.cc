@@ -16,7 +16,7 @@ constexpr Diag<> kTwoEllipses{"two-ellipses", "an index can have only one ellips
 struct Selection {
   SmallVector<Node*> ranges;  // The operands of `slice`, after the array.
   Shape block;                // What they select.
-  Shape shape;                // The same, with an axis of 1 for each None.
+  Shape shape;                // `block`, with an axis of size 1 for each None.
   bool is_element = false;    // NumPy gives a scalar.
 };
 

@@ -28,8 +28,8 @@ Tensor Nonzero(Tensor x);
 Tensor ArgExtreme(const OpDef& reduction, Tensor x, int64_t axis, bool last = false);
 /// The values and their positions.
 Tensors TopK(Tensor x, Dim k, int64_t axis, bool largest);
-/// The distinct slices along the first axis, in ascending order or in that of their first occurrence. Gives
-/// the position of that occurrence, which of them each slice is, and their counts.
+/// Finds the distinct slices along the first axis, sorted or in order of first occurrence. Gives the index,
+/// inverse and counts of `np.unique`.
 Tensors FindUnique(Tensor x, bool sorted, bool equal_nan = false);
 
 }  // namespace sorus::traced

@@ -12,7 +12,7 @@ struct Margins {
 /// Reads an int for all sides, or for each of `count` axes an int or a pair (before, after).
 Result<SmallVector<Margins>> MarginsOf(Type argument, size_t count, StringRef op);
 
-/// Puts margins of `fill`, which has x's dtype, around the last axes of x. None may be negative.
+/// Puts margins of `fill`, which has x's dtype, around the last axes of x. No margin may be negative.
 Node* PadWith(GraphBuilder& b, Node* x, ArrayRef<Dim> shape, ArrayRef<Margins> margins, Node* fill);
 
 /// pad(x, padding, mode, value). A negative margin crops, before the others are added.

@@ -8,7 +8,7 @@ namespace {
 /// An element that counts toward a sample.
 struct Tap {
   Tensor position, weight;
-  Tensor inside;  // Is left out where every tap counts.
+  Tensor inside;  // Whether it is in bounds. Empty if every tap counts.
 };
 
 Tensor Both(Tensor a, Tensor b) { return a && b ? a & b : a ? a : b; }

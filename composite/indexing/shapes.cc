@@ -11,7 +11,8 @@ bool DependsOnData(Dim dim) {
   return found;
 }
 
-/// Raises for a corner in which the sizes that we state would be wrong. It is no requirement of the model.
+/// Refuses, at run time if need be, a corner case in which the inferred sizes would be wrong. The refusal
+/// does not count as a requirement of the model.
 void Exclude(Tracer& t, ArrayRef<Comparison> unless, StringRef corner) {
   Must(sorus::Require(t, unless, [&] { return kUnsupported(corner.str()); }));
 }
@@ -159,8 +160,8 @@ Tensor Slice(Tensor x, int64_t axis, std::optional<Dim> start, std::optional<Dim
   constexpr int64_t kBeyondAny = int64_t{1} << 48;
   Tracer& t = x.tracer();
   Dim length = x.dim(axis);
-  // Exporters write the greatest integers for "all the way", which a symbolic size could not be compared
-  // with.
+  // Exporters write the greatest integers for "to the end", and those cannot be compared with a symbolic
+  // size.
   for (std::optional<Dim>* end : {&start, &stop}) {
     if (!*end || !(*end)->constant() || length.constant() || !step.constant()) continue;
     int64_t value = (*end)->offset();

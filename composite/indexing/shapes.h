@@ -24,7 +24,7 @@ Tensor Expand(Tensor x, ArrayRef<Dim> shape);
 Tensor Tile(Tensor x, ArrayRef<Dim> repeats);
 
 Tensor Concat(ArrayRef<Tensor> parts, int64_t axis);
-/// The same on a new axis.
+/// Joins the parts along a new axis.
 Tensor Stack(ArrayRef<Tensor> parts, int64_t axis);
 Tensors Split(Tensor x, int64_t axis, ArrayRef<Dim> sizes);
 Tensors SplitEvenly(Tensor x, int64_t axis, int64_t count);
@@ -39,7 +39,7 @@ Tensor Range(Tensor start, Tensor limit, Tensor step);
 /// `channels_first` fastest.
 Tensor DepthToSpace(Tensor x, int64_t block, bool channels_first = false);
 Tensor SpaceToDepth(Tensor x, int64_t block, bool channels_first = false);
-/// a // b, which must leave nothing.
+/// a // b, with a check that b is positive and divides a.
 Dim DivideEvenly(Tracer& t, Dim a, Dim b);
 
 }  // namespace sorus::traced

@@ -101,8 +101,7 @@ Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message, bool 
   };
   if (Dim count = Product(type->shape());
       from_end && IsSigned(type->dtype()) && count.range().high > kSmallArray) {
-    // One pass tests both ends: without a sign, index + length is below 2 length just if the index is in
-    // range.
+    // One pass tests both ends: the index is in range exactly if index + length < 2 * length, as u64.
     Node* shifted = b.Cast(b.Call(kAdd, {position, length}), {DType::kU64});
     Node* greatest = CallWithSizes(b, kReduceMax, shifted, Axes(0, type->rank()));
     Node* fits = b.Call(kLess, {greatest, b.Cast(b.Call(kAdd, {length, length}), {DType::kU64})});

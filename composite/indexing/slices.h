@@ -21,7 +21,7 @@ Result<Bounds> ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::option
 /// Brings an integer, or an array of them, into [0, length), or raises IndexError with a message in which {0}
 /// is the index and {1} the length. A negative index is an error too, unless `from_end`.
 Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message, bool from_end = true);
-/// The same, with NumPy's message for an axis of an array.
+/// WrapIndex with NumPy's message for an axis of an array.
 Node* WrapIndexOnAxis(GraphBuilder& b, Node* index, Type array, size_t axis, bool from_end = true);
 
 /// wrap_index(index, length, message)

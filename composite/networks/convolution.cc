@@ -37,7 +37,7 @@ struct Sliding {
   StringRef op;
   Type x;
   SmallVector<Slide, 3> axes;
-  StringRef rule;  // Of the padding, if that has a name.
+  StringRef rule;  // "same" or "same_lower", or else empty.
 
   Dim length(size_t i) const { return x->dim(kLead + i); }
   Shape Each(Dim Slide::* field) const {

@@ -2,8 +2,9 @@
 // slide windows over a padded copy: convolution then multiplies matrices, and pooling reduces.
 //
 // Sizes, strides and dilations are an int, or one for each spatial axis. Padding is what MarginsOf reads, or
-// "valid", "same" or "same_lower". The last two give ceil(length / stride) results, and put an odd margin
-// after and before the data. The prelude's sorus/ops/_network.py has the whole meaning of each operator.
+// "valid", "same" or "same_lower". The last two give ceil(length / stride) results. If the total padding is
+// odd, "same" puts the extra element after the data, and "same_lower" before. The prelude's
+// sorus/ops/_network.py has the whole meaning of each operator.
 #pragma once
 
 #include "abstract/builders/meta_graph.h"
@@ -16,7 +17,8 @@ Result<Node*> GenerateConv(GraphBuilder& b, ArrayRef<Node*> arguments);
 Result<Node*> GenerateConvTranspose(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// max_pool(x, sizes, strides, padding, dilations, ceil_mode)
 Result<Node*> GenerateMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
-/// The same arguments, and then a tensor of ints like x. Gives the least of those at which each maximum lies.
+/// argmax_pool takes the arguments of max_pool, and then integer labels of x's shape. For each window it
+/// gives the least label at which the maximum lies.
 Result<Node*> GenerateArgMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// The sum of each window, for the arguments of max_pool.
 Result<Node*> GenerateSumPool(GraphBuilder& b, ArrayRef<Node*> arguments);

@@ -79,8 +79,7 @@ struct Input {
     return bias ? b.Call(kAdd, {y, bias}) : y;
   }
 
-  /// The variance is a second pass, since the mean of the squares would cancel against the square of the
-  /// mean.
+  /// The variance takes a second pass, since E[x²] - E[x]² would lose accuracy by cancellation.
   Result<Node*> Standardised(ArrayRef<Dim> axes, Node* epsilon, bool centred = true) const {
     Node* y = centred ? b.Call(kSubtract, {x, Mean(x, axes)}) : x;
     SORUS_TRY(Node * inverse, InverseDeviation(Mean(b.Call(kMultiply, {y, y}), axes), epsilon));

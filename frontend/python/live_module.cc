@@ -104,13 +104,13 @@ FuncGraph* LiveModule::Build() {
     if (value.kind == Kind::kDerived) {
       maker->SetResult(Call(value, maker));
     } else if (Status status = Lower(program_.functions[value.number], maker); !status.ok()) {
-      // This counts only if the analysis reaches the function.
+      // The error is reported only if the analysis reaches the function.
       auto text = [&](StringRef each) -> Node* { return module_.Const(each); };
       const Diagnostic& error = *status.error();
       maker->SetResult(Emit(module_.Const(Name{"live.failing"}),
                             {text(error.name), text(error.exception), text(error.message)}, maker));
     }
-    // A maker is followed in place. Until now, the function inside it would have inherited that.
+    // Library graphs are inlined. The flag is set last, or the user's function inside would inherit it.
     maker->library = true;
   }
   return entry_;

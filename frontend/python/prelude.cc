@@ -53,7 +53,7 @@ class PreludeGlobals final : public Globals {
     if (path.empty())
       return kUnsupported(Str("the name ", name, ", which ", home_.name(), " does not import"));
     if (auto definition = PreludeModule::FindExport(path)) path = definition->path;
-    // Those without a dot include the modules that are written in C++, such as `core`.
+    // A path without a dot is a module, such as `core`, which is written in C++.
     if (!StringRef(path).contains('.') || PreludeModule::Find(path)) return LibraryModule{path};
     return module_.Const(Name{path});
   }

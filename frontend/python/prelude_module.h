@@ -20,8 +20,8 @@ class PreludeModule {
   struct Export {
     const PreludeModule* home = nullptr;
     StringRef text;
-    std::string
-        path;  ///< Through its package, if that exports it: "numpy.sum", not "numpy._core.reduce.sum".
+    /// The name under which its package exports it, if one does: "numpy.sum", not "numpy._core.reduce.sum".
+    std::string path;
   };
 
   PreludeModule(StringRef name, StringRef file, StringRef text) : name_(name), file_(file), text_(text) {}

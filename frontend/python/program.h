@@ -1,5 +1,4 @@
-// The frontend for Python source. Only what the entry and the code at the top of a module can reach is
-// lowered.
+// The frontend for Python source. It lowers only what the entry and the modules' top-level code can reach.
 #pragma once
 
 #include <functional>
@@ -21,8 +20,8 @@ struct LoadOptions {
 };
 
 struct Program {
-  /// Nested in a function that runs the modules' own code and returns what to call, if any such code is
-  /// needed.
+  /// If the modules' top-level code must run, the entry is nested in a set-up function, which runs that code
+  /// and returns what to call.
   FuncGraph* entry;
   /// For each of the entry's parameters, the text of its annotation if that is a string, or `int`, `float` or
   /// `bool`.

@@ -10,7 +10,7 @@ constexpr StringRef kEffectfulWords[] = {"_exit",   "abort",   "eval",  "exec", 
                                          "globals", "pprint",  "print", "quit", "set_printoptions",
                                          "seterr",  "setattr", "stdout"};
 
-/// The starts of paths. Compiled code has no random numbers, warnings, logs or plots.
+/// Prefixes of paths. They are harmless since compiled code has no random numbers, warnings, logs or plots.
 constexpr StringRef kHarmlessSettings[] = {"logging.basicConfig",
                                            "logging.getLogger",
                                            "matplotlib.pyplot.rc",

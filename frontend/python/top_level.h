@@ -17,9 +17,9 @@ bool MayDivideByZero(const Ast* node);
 /// of its functions count only if `with_bodies`.
 bool MentionsEffect(const Ast* node, bool with_bodies);
 
-/// Whether a statement, outside its functions, calls for the effect alone, or stores to an attribute or an
-/// item. Settings that cannot change a result, such as `sys.setrecursionlimit(n)`, do not count. `path_of`
-/// gives what an imported name stands for, such as "numpy" for `np`.
+/// Whether a statement, outside its functions, is a bare expression such as a call, or stores to an attribute
+/// or an item. Settings that cannot change a result, such as `sys.setrecursionlimit(n)`, do not count.
+/// `path_of` gives what an imported name stands for, such as "numpy" for `np`.
 bool Acts(const Ast* node, function_ref<std::string(StringRef)> path_of);
 
 /// Adds the names whose values a statement may call as it runs.

@@ -64,7 +64,8 @@ Status UserModule::Index() {
 
 Status UserModule::Index(const Ast& syntax) {
   CheckStack();
-  // The module is imported, and a `try` of imports that succeed runs all but its handlers.
+  // Lifts out the branch that will run: a script guard's `else`, since the module counts as imported, or all
+  // but the handlers of a `try` whose imports succeed.
   bool tries_imports = syntax.kind == kTry && llvm::any_of(syntax[0]->children, IsImport) &&
                        llvm::all_of(syntax[0]->children, [&](const Ast* inner) { return CanImport(*inner); });
   if (tries_imports || IsScriptGuard(syntax)) {
@@ -84,7 +85,7 @@ Status UserModule::Index(const Ast& syntax) {
 void UserModule::NoteBinding(StringRef name, Statement& statement) {
   Binding& binding = bindings_[name];
   bool is_read = read_so_far_.contains(name);
-  // What has been read so far was a builtin or nothing, which counts as a binding.
+  // A read before the first binding meant a builtin or nothing, which counts as a binding too.
   if (!binding.statement && is_read) ++binding.count;
   // An import replaces an earlier one for good, unless what that one bound has been read.
   bool replaces = binding.statement && IsImport(statement.syntax) && IsImport(binding.statement->syntax) &&
@@ -147,7 +148,7 @@ Result<Global> UserModule::Import(const Ast& statement, const Ast& alias) {
   if (statement.text.ltrim('.').empty()) return from;
   if (auto* const* sibling = std::get_if<Globals*>(&from)) {
     SORUS_TRY(Global imported, (*sibling)->Resolve(alias.text));
-    // The importer keeps the value that the variable had then, so the two can share a cell only if it stays.
+    // `from m import x` copies x's value, so the two names can share a cell only if m never rebinds x.
     auto& home = static_cast<UserModule&>(**sibling);
     if (std::holds_alternative<GlobalCell>(imported) && home.bindings_[alias.text].count > 1)
       return kUnsupported(Str("importing '", alias.text, "' by name from a module that rebinds it"));
@@ -345,7 +346,7 @@ bool UserModule::IsWorthRunning(const Statement& statement) {
   const Ast& syntax = *statement.syntax;
   if (syntax.kind == kPass || (syntax.kind == kExpression && syntax[0]->kind == kString)) return false;
   if (!BindsOnlyStatically(statement)) return true;
-  // Each use of a class makes it.
+  // A static class is built at each use, so its own statement is needed only if nothing uses it.
   return MayDivideByZero(&syntax) || (syntax.kind == kClass && !bindings_[syntax.text].meaning);
 }
 
@@ -453,7 +454,7 @@ Result<FuncGraph*> ModuleSet::Finish(UserModule& main, const Ast& entry) {
     return kUnsupported("an entry whose name an import with * binds again").At((*star)->span);
   SORUS_TRY(Global callable, main.Resolve(entry.text));
   ScheduleAll(true, &UserModule::IsRequired);
-  // A report is about the entry alone.
+  // A report of the variables' types is about the entry alone, so it skips the optional statements.
   if (!options_.name_values) ScheduleAll(false, &UserModule::IsWorthRunning);
 
   const auto* in = std::get_if<GlobalCell>(&callable);

@@ -47,7 +47,7 @@ class UserModule final : public Globals {
 
   Status Index(const Ast& statement);
   void NoteBinding(StringRef name, Statement& statement);
-  /// Whether a statement is no import, or one that is sure to succeed.
+  /// False only for an import that may fail.
   bool CanImport(const Ast& statement);
   /// The last `import *` after this place that binds a name, or null.
   Result<const Ast*> StarImportOf(StringRef name, const char* after);

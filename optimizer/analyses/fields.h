@@ -1,4 +1,4 @@
-// Which accesses to objects may meet. Objects of different types never do, nor do different fields.
+// Alias analysis for the fields of objects. Objects of different types never alias, nor do different fields.
 #pragma once
 
 #include "optimizer/workspace.h"

@@ -6,8 +6,7 @@ namespace {
 /// Only the latest bounds of a symbol are tried, which keeps a long run of checks linear.
 constexpr size_t kMaxTried = 4;
 
-/// The term to remove first: an operation if there is one, and otherwise the newest symbol. Null for a
-/// product.
+/// The term to eliminate first: an operation if there is one, or else the newest symbol. Null for a product.
 const Term* Leading(Dim dim) {
   ArrayRef<Term> terms = dim.terms();
   if (terms[0].factors.size() > 1) return nullptr;

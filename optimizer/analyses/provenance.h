@@ -1,9 +1,8 @@
-// Follows the memory of arrays, and references to objects, through a program. An ordinary operator gives a
-// new array, so the trail ends there. It goes on through writes, `alias` and `bitcast`, and through all that
-// only moves values about: calls, jumps, tuples, lists and fields.
+// A points-to analysis for the memory of arrays and for references. An ordinary operator gives a new array,
+// so the flow ends there. It goes on through writes, `alias` and `bitcast`, and through all that only moves
+// values about: calls, jumps, tuples, lists and fields.
 //
-// The analysis tells apart neither the items of a tuple, nor the calls of a function, nor the objects of a
-// type.
+// It does not distinguish the items of a tuple, the calls of a function, or the objects of a type.
 #pragma once
 
 #include "ir/graph.h"

@@ -47,8 +47,8 @@ void Activity::Rename(const Apply* call, const Apply* other) {
     if (set->erase(call)) set->insert(other);
 }
 
-/// A checkpoint runs twice, so its second run has copies of its own, which print nothing. One that cannot run
-/// again saves its values as any function does.
+/// A checkpointed function runs again in the backward pass, so it gets separate copies of its callees,
+/// without their prints. If it cannot run again, it saves its values as any function does.
 void Activity::CopyCallees(Workspace& w, FuncGraph* root) {
   std::map<std::pair<FuncGraph*, bool>, FuncGraph*> copies;
   SmallVector<bool> repeated{false};

@@ -1,6 +1,6 @@
-// Finds the values that a derivative has to follow: those that depend on an input, and on which an output
-// depends. A value that is stored in a field may come out of any load of that field, except that the objects
-// which the root was given are told from those that it makes.
+// Activity analysis. A value is varied if it depends on an input, and active if an output also depends on it.
+// A value that is stored in a field may come out of any load of that field, except that the objects which the
+// root was given are kept apart from those that it makes.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@ namespace sorus::autodiff {
 struct Flow {
   const OpDef& start;  ///< The marker that makes inputs.
   bool is_reverse = false;
-  ArrayRef<Node*> outputs = {};  ///< Without any, those that the root's markers name.
+  ArrayRef<Node*> outputs = {};  ///< If empty, the outputs are those that the root's markers name.
 };
 
 class Activity {
@@ -39,7 +39,7 @@ class Activity {
 
   /// The fields that may hold an active value, each with the type of the references to it.
   const llvm::MapVector<Field, Type>& fields() const { return fields_; }
-  /// All that the root may store to.
+  /// The fields that the root or its callees may store to.
   const FieldSet& changed_fields() const { return changed_; }
 
   /// The root, and the copies whose calls it follows. Any other call goes to the original again.
@@ -66,7 +66,7 @@ class Activity {
   FieldSet changed_;
   llvm::MapVector<Field, Type> fields_;
   llvm::DenseMap<Field, SmallVector<Apply*>> accesses_;  // To the fields that hold floats.
-  /// The references that may be to older objects, and to new ones. With each, the fields whose loads vary.
+  /// For the objects that the root was given, then for new ones: their references, and their varied fields.
   std::array<std::pair<Provenance::Values, FieldSet>, 2> ages_;
 };
 

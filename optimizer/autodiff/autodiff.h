@@ -8,7 +8,8 @@ namespace sorus::autodiff {
 
 /// Computes a tangent beside each active value.
 Status ExpandTangents(Workspace& w, Apply* marker);
-/// The same from operand `seed` of each bend (kinks.h). Gives the tangents of these outputs, with null for 0.
+/// Likewise, with tangents that start at operand `seed` of each `bend` (kinks.h). Gives the tangents of these
+/// outputs, with null for 0.
 Result<SmallVector<Node*>> TangentsAlongBends(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs,
                                               size_t seed);
 /// Follows the code with a mirror image of its control flow, which carries cotangents backward.
@@ -16,7 +17,7 @@ Status ExpandGradient(Workspace& w, Apply* marker);
 
 /// Leaves only the forward part of a custom_vjp.
 void DropAttachment(Workspace& w, Apply* attach);
-/// The applications from the `cotangents` before an `attach` up to that.
+/// The backward rule of a custom_vjp: the applications from the preceding `cotangents` up to `attach`.
 SmallVector<Apply*> DeferredCode(Apply* attach);
 
 inline Error NoDerivative(const Apply& apply) {

@@ -31,7 +31,7 @@ bool Infects(const Apply& apply, size_t operand) {
 
 }  // namespace
 
-/// The greatest fixed point, since a loop's variables rest on one another.
+/// Finds the greatest fixed point, since a loop's variables depend on one another.
 Contagion::Contagion(const Activity& active, FuncGraph* end) : end_(end) {
   SmallVector<Node*> work;
   for (FuncGraph* block : BlocksOf(end->function())) {

@@ -1,7 +1,6 @@
-// Finds the values of a gradient's own function in which an infinity or a NaN always reaches the loss. There
-// is no derivative to keep then, so the backward pass need not guard against such a factor: it takes a plain
-// product for a strong one (ops/markers.h). What a mask, an index or a branch may leave out is not among
-// them.
+// Finds the values of a gradient's own function from which an infinity or a NaN always reaches the loss. The
+// gradient is meaningless in that case anyway, so the backward pass can use `multiply` for them instead of
+// `strong_multiply` (ops/markers.h). A value that a mask, an index or a branch may leave out is not one.
 #pragma once
 
 #include "llvm/ADT/DenseSet.h"

@@ -105,8 +105,8 @@ Status Cotangents::ReverseOperator(Apply& apply, Node* dy) {
   return rule.status();
 }
 
-/// A rule's term, with plain products for the strong ones that the rule has just made at the end of the
-/// block.
+/// Replaces the strong products that an adjoint rule has just made (ids from `first_new` on) by plain ones.
+/// Returns the rule's term, which may be one of them.
 Node* Cotangents::Weakened(Node* term, uint32_t first_new) {
   SmallVector<Apply*> products;
   for (Apply& made : llvm::reverse(w_.graph()->body())) {
@@ -180,7 +180,7 @@ Status Cotangents::ReverseAttachment(Apply& attach, Node* dy) {
     if (const Apply* access = callee ? FindSharedAccess(callee, active_.changed_fields()) : nullptr)
       return kUnsupported("a custom_vjp whose rule uses an object that may change before the backward pass")
           .At(access->location);
-    // The forward pass saves what it finds in an older object.
+    // A load from an object that the rule did not make stays in the forward pass, which saves its value.
     if (deferred->is(kRefLoad) && !llvm::is_contained(code, deferred->operand(0))) continue;
     deferred->is(kCotangents) ? memory_.Set(deferred, dy) : void(memory_.Repeat(*deferred));
   }
@@ -206,8 +206,8 @@ void Cotangents::ReverseAccess(Apply& access) {
   }
 }
 
-/// The load that an application reads a part of, if its field still holds that value. The reverse can then
-/// add to the shadow in place, and costs the size of the part.
+/// If `reader` reads part of a loaded array or list that its field still holds, gives that load. The backward
+/// pass can then add to the shadow in place, at a cost proportional to the part.
 Apply* Cotangents::LoadToLend(Apply& reader) const {
   constexpr int kMaxDistance = 64;
   bool reads_part = reader.is(kSlice) || reader.is(kStrided) || reader.is(kGather) || reader.is(kListGet);

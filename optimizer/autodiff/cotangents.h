@@ -31,7 +31,7 @@ class Cotangents {
         memory_(memory) {}
 
   void Add(Node* value, Node* term);
-  /// Takes away the sum of a value's terms. Null if there are none.
+  /// Removes and returns the cotangent that has been accumulated for a value. Null if there is none.
   Node* Take(Node* value);
   Node* TakeOrZero(Node* value);
 

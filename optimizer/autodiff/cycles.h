@@ -7,12 +7,12 @@
 
 namespace sorus::autodiff {
 
-/// The sets of these blocks that all reach each other without leaving the set, and so may run more than once.
+/// The strongly connected components among these blocks that have a cycle, and so may run more than once.
 std::vector<std::vector<FuncGraph*>> CyclesAmong(ArrayRef<FuncGraph*> blocks);
 
 /// A loop with several exits has several entries once it is reversed, which the IR does not allow. This gives
-/// each such cycle one header, which passes control on. Only jumps may enter these blocks from outside a
-/// cycle, and their parameters must be all that they need of each other. `loosen` forgets the sizes that a
+/// each such cycle one header, which dispatches to the entries. A cycle must be entered by jumps, not
+/// switches, and the blocks must share values only through parameters. `loosen` forgets the sizes that a
 /// parameter's type binds.
 void MakeReducible(Workspace& w, ArrayRef<FuncGraph*> blocks, function_ref<Type(Type)> loosen);
 

@@ -120,7 +120,7 @@ class Pusher {
     return tangent;
   }
 
-  /// What only moves values about does the same to their tangents.
+  /// An application that only moves values about, such as `list_push`, is applied to their tangents too.
   Node* Mirror(Apply& apply) {
     if (IsBoundary(apply) || apply.is(kBind)) return Of(apply.operand(0));
     bool indexes = apply.is(kTupleGetItem) || apply.is(kListGet) || apply.is(kListSet);

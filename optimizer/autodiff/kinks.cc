@@ -26,7 +26,7 @@ bool IsNonzeroConstant(const Node* x) {
   return number && number->As<double>() != 0;
 }
 
-/// The root that a kink takes, which for a library's norm lies under an `abs`.
+/// The square root that a kink applies, or null. In the prelude's norms it is the operand of an `abs`.
 const Apply* RootOf(const Apply& kink) {
   const auto* inner = kink.is(kAbs) ? dyn_cast<Apply>(kink.operand(0)) : &kink;
   return inner && IsRoot(*inner) ? inner : nullptr;
@@ -95,7 +95,7 @@ bool IsFlattened(const Apply& root) {
   return false;
 }
 
-/// Gives each kink its seeds.
+/// Wraps each kink in a `bend`, with the tangents for the two sweeps.
 class Bender {
  public:
   Bender(Workspace& w, bool is_reverse, bool is_deep)
@@ -110,7 +110,8 @@ class Bender {
     bool is_extreme = kink.is(kMaximum) || kink.is(kMinimum);
     Num r = f_(&kink), at_kink = is_extreme ? f_(kink.operand(0)).Is(kink.operand(1)) : r.Is(0.0);
     hit_ = AnyOf(at_kink);
-    // Without the vector, k * k is still the radicand. That is exact unless y mixes several such roots.
+    // If the radicand is not a known sum of squares, k * k is taken to be the radicand. That is exact unless
+    // y mixes several such roots.
     Num q = HasVector(kink) ? OddPart(kink)
                             : Infinitesimal(f_(RootOf(kink)->operand(0)), r.Like(is_deep_ ? NAN : 1));
     auto seed = [&](Num x) { return f_.Fit(at_kink(kSelect, x, x.Like(0)), TypeFor(&kink)); };
@@ -211,11 +212,11 @@ Result<SmallVector<Node*>> BendKinks(Workspace& w, Apply* marker, bool with_vect
   for (FuncGraph* function : active.functions())
     for (Apply* apply : ApplicationsOf(function))
       if (active(apply) && is_wanted(*apply)) kinks.push_back(apply);
-  // The later ones go first, while their sums of squares are still whole.
+  // In reverse order, so that no bend has yet been put inside a kink's sum of squares.
   Bender bender(w, marker->is(kGradient), order > 2);
   for (Apply* kink : llvm::reverse(kinks)) hits.push_back(bender.Bend(*kink));
   SORUS_CHECK(bender.status());
-  // The direction of a kink must reach the very run whose result was used.
+  // A kink's direction must reach the run whose result was used, so a function with a bend cannot be rerun.
   for (FuncGraph* function : active.functions())
     if (Apply* checkpoint = FindIn(function, kCheckpoint); checkpoint && !AllOf(function, kBend).empty()) {
       Workspace::Replace(checkpoint, w.Const(None()));
@@ -263,7 +264,7 @@ Status AddCurvature(Workspace& w, Apply* marker, ArrayRef<Node*> hits) {
 
 }  // namespace
 
-/// The two kinds of seed must not meet, so each has sweeps of its own.
+/// Kinks with and without a known vector have seeds that must not mix, so each kind gets its own sweeps.
 Status AddCurvatureOfKinks(Workspace& w, Apply* marker, int order) {
   for (bool with_vectors : {false, true}) {
     SORUS_TRY(SmallVector<Node*> hits, BendKinks(w, marker, with_vectors, order));

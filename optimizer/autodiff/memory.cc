@@ -26,8 +26,8 @@ Node* Memory::ValueOf(Node* node) {
   return values_[node] = value;
 }
 
-/// To save a view would be to copy it. A slice of an array that changes is saved all the same, since to hold
-/// on to that array would make its next write copy all of it.
+/// A view is recomputed, since saving it would copy it. But a slice is saved unless its array is available
+/// anyway: keeping that array alive would make the next write to it copy all of it.
 bool Memory::IsWorthRepeating(const Node* node) const {
   const auto* apply = dyn_cast<Apply>(node);
   if (!apply || !IsView(*apply)) return false;

@@ -6,8 +6,7 @@
 
 namespace sorus::autodiff {
 
-/// The values that are computed just once and are in scope of the whole backward pass, and the symbols that
-/// they bind.
+/// The values that are computed only once and dominate the whole backward pass, and the symbols they bind.
 struct Lasting {
   bool Has(const Node* node) const { return blocks.contains(node->parent()); }
   bool Has(const Atom& symbol) const { return !symbol.is_local() || symbols.contains(&symbol); }
@@ -31,7 +30,7 @@ class Memory {
   Node* Repeat(Apply& apply);
   void Set(const Node* node, Node* value) { values_[node] = value; }
 
-  /// Has the forward block save all that was asked for.
+  /// Makes the forward block push onto the tape each value that the backward block has asked for.
   void Close(Tape& tape);
 
  private:

@@ -1,5 +1,5 @@
-// Which code can run in the backward pass. Tensors are values, so a write there changes only the private copy
-// that the backward pass holds. Objects are not, and by then may hold something else.
+// Which code can run in the backward pass. Tensors are values, so a write there changes only the backward
+// pass's own copy. Objects are shared, and their fields may have changed since the forward pass.
 #pragma once
 
 #include "optimizer/analyses/fields.h"

@@ -19,7 +19,7 @@ using Values = llvm::SmallSetVector<Node*, 4>;
 /// A function with one block that ends it, in which each join knows where control came from.
 struct Prepared {
   FuncGraph* end = nullptr;
-  /// For each block, those that lead to it. With several, its last parameter is a place in this list.
+  /// Each block's predecessors. With several, the block's last parameter is an index into this list.
   llvm::DenseMap<const FuncGraph*, SmallVector<FuncGraph*, 2>> sources;
 };
 
@@ -58,8 +58,8 @@ void NumberSources(Workspace& w, FuncGraph* function, Prepared& prepared) {
   }
 }
 
-/// Whether a function is likely only to read parts of a parameter. Its caller then lends it the sum so far,
-/// so that each call costs what it reads, and not the size of the whole.
+/// Guesses whether a function only reads parts of a parameter. The caller then passes in the cotangent so far
+/// for the pullback to add to, so that a call costs what it reads, not the size of the whole.
 bool IsOnlyRead(const Node* parameter, Type result) {
   CheckStack();
   Type type = parameter->type;
@@ -228,8 +228,8 @@ Pullback Declare(Workspace& w, const Activity& active, FuncGraph* function) {
   return pullback;
 }
 
-/// The block that holds the watches of a gradient, where the backward pass ends. Null if there is no such
-/// one.
+/// The block that holds the `watch` markers of a gradient, where the backward pass ends. Null if they are in
+/// several blocks or in a loop.
 FuncGraph* StartOf(const Apply& marker) {
   FuncGraph *root = marker.parent()->function(), *start = marker.size() ? marker.operand(0)->parent() : root;
   auto is_watch = [&](Node* input) { return MatchApply(input, kWatch) && input->parent() == start; };

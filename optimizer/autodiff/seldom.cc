@@ -40,7 +40,7 @@ class Folder {
   }
 
  private:
-  /// The greatest fixed point, since a loop's variables rest on one another.
+  /// Finds the greatest fixed point, since a loop's variables depend on one another.
   void FindZeros(ArrayRef<Apply*> applications) {
     SmallVector<Node*> candidates;
     for (Apply* apply : applications)
@@ -86,7 +86,7 @@ class Folder {
   llvm::DenseSet<const Node*> zeros_;
 };
 
-/// The applications before a marker that only it needs, in order. None may pass a write.
+/// The applications before a marker that only it needs, in order. None is moved past a write.
 SmallVector<Apply*> CodeOnlyFor(Apply& marker) {
   llvm::DenseSet<const Node*> users{&marker};
   SmallVector<Apply*> code;

@@ -1,6 +1,6 @@
 // The terms for kinks and ties (kinks.h, ties.h) are 0 at almost every point, and should cost nothing there.
-// Once all derivatives are expanded, much of their code is a product with an `infinitesimal`, and goes. The
-// rest ends in a `seldom`, and moves under its condition:
+// Once all derivatives are expanded, much of their code is multiplied by an `infinitesimal`, and folds to 0.
+// The rest ends in a `seldom`, and moves under its condition:
 //
 //   %t = matmul(%a, %b)  %y = seldom(%t, %hit)    =>    %y = matmul(%a, %b) if %hit else 0
 #pragma once
@@ -11,7 +11,7 @@ namespace sorus::autodiff {
 
 /// Replaces by zeros what is a multiple of an `infinitesimal`, a `kink` or a `kink_adjoint`.
 Status FoldInfinitesimals(Workspace& w);
-/// Replaces the marker by a branch, which also takes the code that nothing else needs.
+/// Replaces a `seldom` by a branch, and sinks into the taken arm the code that only the marker needs.
 Status LowerSeldom(Workspace& w, Apply* marker);
 
 }  // namespace sorus::autodiff

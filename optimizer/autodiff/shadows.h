@@ -49,7 +49,7 @@ class Shadows {
   llvm::DenseMap<std::pair<Field, const Primitive*>, FuncGraph*> getters_;
 };
 
-/// Has each new object that holds floats get them by stores, so that its type can gain fields.
+/// Splits `ref_new(x, y)` into an empty `ref_new` and stores if it holds floats, so its type can gain fields.
 void SeparateStores(Workspace& w);
 
 }  // namespace sorus::autodiff

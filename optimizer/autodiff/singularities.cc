@@ -116,7 +116,8 @@ class Guard {
     return any;
   }
 
-  /// The value may also depend on other inputs, and a derivative along only those is sound.
+  /// Makes the derivative through a use raise if the value is tainted. The guard is on `probe_`, since the
+  /// value may also depend on other inputs, and a derivative along only those is sound.
   void Protect(Use& use, Node* taint) {
     auto* user = dyn_cast<Apply>(use.user());
     if (use.user()->id() >= first_new_ || functions_.Made(use.user()) || taints_.contains(use.user())) return;
@@ -136,7 +137,7 @@ class Guard {
   int order_;
   uint32_t first_new_;  // Nodes from this id on are the analysis's own.
   StringRef what_;
-  Node* probe_ = nullptr;  // A number that a derivative follows just if it follows the source.
+  Node* probe_ = nullptr;  // A scalar that is active exactly when the source is.
   llvm::MapVector<Node*, Node*> taints_;
 };
 

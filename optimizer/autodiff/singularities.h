@@ -1,7 +1,8 @@
-// The eigenvectors of a repeated eigenvalue have no derivative, and the others have. A cotangent of 0 does
-// not show that they went unused: in (v * log(w)) @ v.T at the identity it is 0, and the true gradient is
-// not. So this follows which elements come from such vectors, as far as the program may still pick among
-// them or sum over all of them (ties.h), and has a derivative of what is left raise if any does:
+// The eigenvectors of a repeated eigenvalue have no derivative, though those of a simple one do. A cotangent
+// of 0 does not show that they went unused: in (v * log(w)) @ v.T at the identity it is 0, and the true
+// gradient is not. So this tracks at run time which elements come from such vectors, for as long as the
+// program may still pick among them or sum over all of them (ties.h). The derivative then raises if any such
+// element remains:
 //
 //   f(v[:, -1])    =>    f(v[:, -1] + 0 * differentiable(sum(v), not repeated[-1], 1, "eigenvectors ..."))
 #pragma once

@@ -47,7 +47,7 @@ SmallVector<Node*> FactorsOf(Node* node) {
   return factors;
 }
 
-/// Gives a surrogate the uses of its value, but for those that lie between the two.
+/// Redirects the uses of a surrogate's value to the surrogate, except those that come between the two.
 void TakeOverUses(Apply* surrogate) {
   auto* value = cast<Apply>(surrogate->operand(0));
   llvm::SmallPtrSet<const Node*, 16> between;
@@ -87,7 +87,7 @@ class Smoother {
   }
 
  private:
-  /// A value counts as a norm if any of its elements may be one, or for the curvature a multiple of one.
+  /// A value counts as a norm if any of its elements may be one. With `for_curvature`, so does a multiple.
   void FindNorms() {
     for (Apply* apply : applications_)
       if (IsReal(apply) && IsNorm(*apply)) norms_.insert(apply);

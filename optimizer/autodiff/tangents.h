@@ -1,5 +1,4 @@
-// The derivatives of values of any type, and their zeros and sums. Tangents and cotangents have the same
-// types.
+// The derivatives of values of any type, and their zeros and sums. Tangents and cotangents share their types.
 #pragma once
 
 #include "ops/formula.h"
@@ -20,7 +19,7 @@ class Tangents : public Formulas {
     return ZeroOf(value->type, [&] { return value; });
   }
   Node* Add(Node* x, Node* y);
-  /// A derivative with just this type, to which it is equal at run time.
+  /// Converts a derivative to exactly this type, whose sizes must equal its own at run time.
   Node* Respell(Node* derivative, Type type);
   Node* Aggregate(Type type, ArrayRef<Node*> items) {
     return b.Emit(type->is(Compound::kTuple) ? kMakeTuple : kPack, items, type);

@@ -15,7 +15,7 @@ class Tape {
 
   /// `entry` is a tuple made in the forward pass, and `restored` a stand-in for it in the backward pass.
   void Connect(Apply* entry, Apply* restored);
-  /// Passes the lists through all these functions, from the first, which makes them.
+  /// Threads the lists through these functions as extra parameters and results. functions[0] makes them.
   void Thread(ArrayRef<FuncGraph*> functions);
 
  private:
@@ -23,7 +23,7 @@ class Tape {
 
   Workspace& w_;
   SmallVector<Type> types_;                             // Of the lists.
-  llvm::DenseMap<const Apply*, size_t> pushes_, pops_;  // Their lists.
+  llvm::DenseMap<const Apply*, size_t> pushes_, pops_;  // Indices into types_.
 };
 
 }  // namespace sorus::autodiff

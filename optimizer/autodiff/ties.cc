@@ -25,7 +25,7 @@ bool HasPlainRule(const Apply& apply) {
               {&kMatmul, &kReduceSum, &kReduceMax, &kReduceMin, &kScanSum, &kSolve, &kSurrogate}, op));
 }
 
-/// What a loop passes on counts too, since the terms that it adds for tied vectors may all be 0.
+/// A value that a jump passes is a sum too, since the terms that a loop adds for tied vectors may be 0.
 bool IsSum(Node* value, const Degrees& degrees) {
   auto is_jump = [](const Use& use) { return isa<Apply>(use.user()) && IsJump(use.user()); };
   return degrees.lookup(value) == 2 && (MatchApply(value, kMatmul) || MatchApply(value, kReduceSum) ||
@@ -156,7 +156,7 @@ class Limit {
     PushTwice(shift_, even_turn_, apply);
   }
 
-  /// Comes just after the sum was followed.
+  /// Builds the corrected sum. Call it right after Follow(sum).
   MatrixFunctions::Sum Close(Apply& sum) {
     Num y = t_(&sum), shifted = Along(shift_, y);
     Num bound = (Size(y) + Size(shifted)) * rounding_;

@@ -1,7 +1,8 @@
 // At a repeated eigenvalue the vectors have no derivative, but y = (v * f(w)) @ v.T has one. The rule of eigh
-// divides the turn of two vectors by the gap between their values, and leaves out the pairs whose gap is 0.
-// If y stays the same when such a pair turns, the term that was left out is 0 / 0, and l'Hôpital's rule gives
-// it: the derivative of y along that turn, and then along a split of the gap. Likewise for singular vectors.
+// divides the rotation ("turn") of two vectors by the gap between their values, and leaves out the pairs
+// whose gap is 0. If y stays the same when such a pair turns, the term that was left out is 0 / 0, and
+// l'Hôpital's rule gives it: the derivative of y along that turn, and then along a split of the gap. Likewise
+// for singular vectors.
 #pragma once
 
 #include "llvm/ADT/MapVector.h"
@@ -9,7 +10,7 @@
 
 namespace sorus::autodiff {
 
-/// The first sums of products of two vectors that follow from one factorisation.
+/// The matrix functions of one factorisation: on each path from it, the first sum of products of two vectors.
 class MatrixFunctions {
  public:
   struct Sum {
@@ -17,7 +18,7 @@ class MatrixFunctions {
     Node* is_smooth = nullptr;   ///< Where that derivative exists, as bools that broadcast to it.
   };
 
-  /// Adds the code for them, which nothing uses yet.
+  /// Finds the sums and adds the code of their corrections, which nothing uses until Correct.
   static Result<MatrixFunctions> Of(Workspace& w, Apply& source);
 
   const Sum* Find(Apply* value) const {

@@ -52,7 +52,7 @@ class Batcher {
       if (apply->is(kLane)) varying_.insert(apply);
     llvm::SetVector<Node*> undefined = FindUndefined(function_);
     for (size_t i = 0; i < varying_.size(); ++i) {
-      // What is undefined cannot be broadcast where it meets a batch, so it is a batch from the start.
+      // An undefined tensor cannot be broadcast where it joins a batch, so it is a batch from the start.
       if (isa<Parameter>(varying_[i]))
         for (Node* given : SourcesOf(varying_[i]))
           if (undefined.contains(given)) varying_.insert(given);
@@ -182,7 +182,7 @@ Status Loop(Workspace& w, Apply* marker) {
   return f.status();
 }
 
-/// Whether the code after the marker sees something that the lanes computed. That is how writes come back.
+/// Whether code after the marker uses a value from inside the lanes, as after a write to a captured array.
 bool Leaks(Apply* marker) {
   FuncGraph* block = marker->parent();
   llvm::DenseSet<const Node*> after;
@@ -197,8 +197,7 @@ bool Leaks(Apply* marker) {
   return leaks(block->result());
 }
 
-/// Whether the lanes may change the caller's memory or objects, or certainly change an object that they
-/// share.
+/// Whether the lanes may change the caller's memory or objects, or certainly change a shared object.
 bool ChangesShared(FuncGraph* function) {
   if (!FindReachable(function, IsStore)) return false;
   Provenance provenance(function);

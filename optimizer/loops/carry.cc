@@ -1,5 +1,5 @@
-// Passes an element that one trip of a loop writes, and the next reads, as a parameter. The way through
-// memory would otherwise lie on the chain from trip to trip, as in `x[i] += x[i - 1]`.
+// Passes an element that one trip of a loop writes, and the next reads, as a parameter. Otherwise a store and
+// a load would lie on the loop-carried dependence, as in `x[i] += x[i - 1]`.
 #include "ir/blocks.h"
 #include "ops/ops.h"
 #include "optimizer/loops/loops.h"
@@ -9,7 +9,7 @@
 namespace sorus {
 namespace {
 
-/// The position of an element of a view is made of dims, by arithmetic that wraps as theirs does.
+/// An index as a dim, or unknown. Views compute positions from dims in i64, which wraps just as dims do.
 Dim AsDim(const Node* index, int depth = 6) {
   if (!index->type->is_scalar() || index->type->dtype() != DType::kI64) return Dim::Unknown();
   if (!index->type->value().is_unknown()) return index->type->value();
@@ -45,7 +45,7 @@ class Carrier {
   }
 
  private:
-  /// An index that is invariant, or else offset + stride * counter, of which those two are.
+  /// An index that is invariant, or else `offset + stride * counter` with an invariant offset and stride.
   struct Position {
     Node* invariant = nullptr;
     std::optional<Counter> counter;
@@ -102,7 +102,7 @@ class Carrier {
     for (Apply* read : reads) Workspace::Replace(read, carried);
   }
 
-  /// The first trip's element. If it is out of bounds, that trip does not get as far as to read it.
+  /// Reads the first trip's element. Out of bounds it gives 0, since that trip then never reaches the read.
   Node* ReadBeforeLoop(Node* array, const Apply& read) {
     FuncGraph *before = loop_.entry->parent(), *after = SplitOff(w_, before, loop_.entry);
     w_.MoveTo(before);

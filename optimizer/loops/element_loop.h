@@ -19,8 +19,8 @@ class ElementLoop {
 
   /// The field that an application of the body accesses.
   const CarriedField& FieldAt(const Apply& access) const { return fields[IndexOf(access)]; }
-  /// What a field held already, for any load of it but the first. That takes the loop's references to be to
-  /// different objects. Any other node is itself.
+  /// For any load of a field but the first, the value that the field already held, assuming that the loop's
+  /// references do not alias. Any other node resolves to itself.
   Node* Resolve(Node* node) const { return reloads_.lookup_or(node, node); }
 
   Counter counter{};

@@ -108,7 +108,7 @@ bool ScalarEvolution::GuardStep(Dim step) {
   return true;
 }
 
-/// An inequality of linear values holds all along if it does at both ends.
+/// An inequality of linear values holds on every trip if it holds on the first and the last.
 bool ScalarEvolution::GuardAtEnds(Node* condition, bool truth) {
   auto guard = [&](Node* holds) { Guard(truth ? holds : Call(kInvert, holds)); };
   if (Scev known = Of(condition); known.kind == Kind::kFixed) {
@@ -119,7 +119,7 @@ bool ScalarEvolution::GuardAtEnds(Node* condition, bool truth) {
   if (!test || !(test->is(kLess) || test->is(kLessEqual))) return false;
   Scev a = Of(test->operand(0)), b = Of(test->operand(1));
   if (!a.is_affine() || !b.is_affine()) return false;
-  // The end at which it comes nearest to failing is enough, if we know which that is.
+  // If the steps show at which end it comes nearest to failing, only that end is tested.
   std::optional<int64_t> gain = (a.step - b.step).constant();
   if (!gain || (*gain > 0) != truth) guard(Copy(test, {a, b}, &Scev::first));
   if (!gain || (*gain > 0) == truth) guard(Copy(test, {a, b}, &Scev::last));

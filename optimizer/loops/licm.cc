@@ -51,13 +51,14 @@ class Hoister {
     return invariant;
   }
 
-  /// With several ways into the loop, a store may lie on one of them.
+  /// A load of a field that the loop does not change. The loop must have one entry, since with several a
+  /// store may lie on one of them.
   bool IsSteadyLoad(const Apply& apply) const {
     return apply.is(kRefLoad) && loop_.entry && !changed_fields_.contains(FieldOf(apply));
   }
 
-  /// Whether an application does no harm where the loop would not have reached it. A reference may be
-  /// undefined, unless it has been followed before the loop.
+  /// Whether an application is safe to speculate. A reference may be undefined, so a load is safe only if the
+  /// object is new, or is already accessed before the loop.
   bool CanRunEarly(const Apply& apply) const {
     if (!IsSteadyLoad(apply)) return EffectOf(apply) == Effect::kNone;
     Node* ref = apply.operand(0);
@@ -68,8 +69,8 @@ class Hoister {
            });
   }
 
-  /// A container, or an array that is written to, would only have to be copied on each trip. A binder always
-  /// moves, since the types of others may need it.
+  /// Containers, views and undefined values stay: hoisted, they might be copied on each trip. A node that
+  /// binds a symbol always moves, since the types of others may need it.
   static bool IsWorthMoving(const Apply& apply) {
     if (apply.is(kCheck) || apply.is(kRefLoad) || (apply.type->newest_local() && !OperatorOf(&apply)))
       return true;

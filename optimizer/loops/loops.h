@@ -20,24 +20,24 @@ class NaturalLoop {
   /// Whether a node gets its value inside the loop.
   bool Defines(const Node* node) const { return inside_.contains(node->parent()); }
   bool Contains(const FuncGraph* block) const { return inside_.contains(block); }
-  /// Nothing unless there is one way back.
+  /// Parameter `index` as a counter. Nothing unless the loop has one back edge, and the step is constant.
   std::optional<Counter> CounterAt(size_t index) const;
 
   FuncGraph* header;
   Apply* entry = nullptr;          ///< The one way in, if that is a jump.
-  SmallVector<Apply*, 2> repeats;  ///< The ways back.
+  SmallVector<Apply*, 2> repeats;  ///< The back edges.
   SmallVector<FuncGraph*> blocks;  ///< In reverse post-order.
 
  private:
   llvm::SmallDenseSet<const FuncGraph*, 8> inside_;
 };
 
-/// The headers of a function's loops, each after those that it holds.
+/// The headers of a function's loops, inner loops first.
 SmallVector<FuncGraph*> LoopHeaders(const Workspace& w, const Function& function);
-/// The loops that hold no others, in all functions. Each keeps its meaning while another is changed.
+/// The innermost loops of all functions. Each stays valid while another is transformed.
 std::vector<NaturalLoop> InnermostLoops(const Workspace& w);
 
-/// By how much a Python int exceeds another that it was computed from.
+/// Bounds on `value - base`, for a Python int that was computed from `base`. Unbounded if unknown.
 Interval Excess(const Node* value, const Node* base);
 
 /// The symbol that names an integer in its own block, or null.

@@ -83,7 +83,7 @@ class Promoter {
 
   static Place PlaceOf(const Apply& access) { return {access.operand(0), FieldOf(access)}; }
 
-  /// Whether the loop ends only by raising, or at a test that can be made twice.
+  /// Whether the loop ends only by raising, or at a test in a header that can safely run twice.
   bool HasOneExit() {
     auto is_inside = [&](const FuncGraph* block) { return loop_.Contains(block); };
     const Apply* test = MatchApply(loop_.header->result(), kSwitch);
@@ -123,7 +123,7 @@ class Promoter {
     return !places_.empty() && places_.size() <= kMaxPlaces;
   }
 
-  /// A reference that the loop does not get to follow may be undefined.
+  /// The guard: the references are defined and do not alias. One that the loop never uses may be undefined.
   Node* AreApart() {
     Node* clash = w_.Const(Number::Bool(false));
     auto differs = [&](Node* a, Node* b) { clash = *w_.Call(kOr, {clash, *w_.Call(kRefSame, {a, b})}); };

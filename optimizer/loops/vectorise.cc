@@ -2,8 +2,8 @@
 // vectorises and spreads over threads.
 //
 // The slices go before the loop, behind guards: that there are enough trips, that the checks hold on the
-// first trip and on the last, and that no trip needs what an earlier one wrote. They leave the loop nothing
-// to do. Where a guard fails the loop runs as it was, and so raises what it should.
+// first trip and on the last, and that no trip needs what an earlier one wrote. The loop then makes no trips.
+// Where a guard fails the loop runs as it was, and so raises what it should.
 //
 // Nothing is written before the last guard, and nothing raises after it. So no one sees the order of the
 // writes, a field is loaded once and stored once, and only the last trip has to publish.
@@ -126,7 +126,7 @@ class Vectoriser {
     return true;
   }
 
-  /// Notes a use of an array that the loop writes. The order of the uses must be that of the array's states.
+  /// Notes a use of an array that the loop writes. False unless it uses the array's latest version.
   bool Advance(Apply* user, bool makes_state) {
     Scev array = e_.Of(user->operand(0));
     if (array.kind != Kind::kArray) return false;
@@ -164,7 +164,7 @@ class Vectoriser {
     return true;
   }
 
-  /// The same access to the array as a vector, so that it compares with those under another shape.
+  /// The access as a flat index, so that it can be compared with accesses to the array under another shape.
   std::optional<Scev> Flattened(const Access& access) {
     Dim first, step;
     for (auto [size, index] : llvm::zip(access.shape, access.indices)) {
@@ -176,8 +176,9 @@ class Vectoriser {
     return position;
   }
 
-  /// Each operation will run for all trips before the next starts. That is wrong if a later one, on an
-  /// earlier trip, has the element of an earlier one, and either writes it. Null if that cannot be ruled out.
+  /// The run-time condition under which two accesses have no backward dependence, or null if there is none to
+  /// test. `earlier` will run for all trips before `later` starts, which is wrong if `later` on one trip
+  /// touches the element that `earlier` touches on a following trip, as in `t = x[i]; x[i + 1] = t`.
   Node* AreIndependent(ArrayRef<Scev> earlier, ArrayRef<Scev> later) {
     Node* safe = nullptr;
     auto unless = [&](Node* holds) { safe = safe ? Call(kOr, {safe, holds}) : holds; };
@@ -185,7 +186,7 @@ class Vectoriser {
       bool in_step = a.moves() && a.step == b.step;
       if (in_step)
         unless(a.falls() ? Call(kLessEqual, {a.first, b.first}) : Call(kLessEqual, {b.first, a.first}));
-      // Two columns of a matrix that lies in a vector interleave, and never meet.
+      // Two columns of a flattened matrix interleave, but share no element.
       if (in_step && !a.step.constant()) {
         Dim apart = Mod(w_.Symbolise(a.first) - w_.Symbolise(b.first), a.step);
         if (!apart.is_unknown()) unless(Call(kNotEqual, {w_.Size(apart), w_.Int(0)}));
@@ -233,7 +234,7 @@ class Vectoriser {
     return Unchecked(*apply->primitive(), operands);
   }
 
-  /// A number or a vector. Null for what is neither on every trip.
+  /// A node's value on all trips: a scalar if it is fixed, else a vector. Null if it is neither.
   Node* Spread(Node* node) {
     Scev x = e_.Of(node);
     if (x.kind != Kind::kLinear) return x.kind == Kind::kFixed || x.kind == Kind::kVector ? x.first : nullptr;
@@ -304,7 +305,7 @@ class Vectoriser {
     return scev.kind != Kind::kUnknown;
   }
 
-  /// Passes the last guard, and then has the objects let go of the arrays that are to change in place.
+  /// Enforces the last guard, then takes the written arrays out of their fields, so they can change in place.
   void TakeArrays() {
     EnforceChecks();
     for (const CarriedField& field : code_.fields)
@@ -313,7 +314,7 @@ class Vectoriser {
   }
 
   bool Write(Apply* write) {
-    // An element that stays in place gets the last value of a total, which no one can have seen before.
+    // A write to a fixed index is allowed only for a reduction, and stores its final value.
     Node* value = write->operand(1);
     Node* stored = llvm::any_of(IndicesOf(*write), std::mem_fn(&Scev::moves)) ? Spread(value)
                    : e_.Of(value).kind == Kind::kTotal                        ? OnLastTrip(value)
@@ -349,7 +350,8 @@ class Vectoriser {
     return number && number->As<double>() == std::trunc(number->As<double>());
   }
 
-  /// The order of a sum of narrow floats shows too much to be changed.
+  /// Turns `total = op(total, term)` into a reduction. Sums of floats narrower than f64 are left alone, since
+  /// reordering them changes the result too much.
   Scev Accumulate(Apply* apply, size_t side) {
     Scev total = e_.Of(apply->operand(side));
     DType dtype = apply->type->dtype();
@@ -407,7 +409,7 @@ class Vectoriser {
     });
   }
 
-  /// Each site keeps its place, since the order in which keys are first published counts.
+  /// Each `publish` stays in order, since the order of new keys is visible, but gets its key's last value.
   bool Publish() {
     auto sites = llvm::filter_to_vector(code_.body, [](const Apply* apply) { return apply->is(kPublish); });
     return llvm::all_of(sites, [&](const Apply* site) {
@@ -430,9 +432,9 @@ class Vectoriser {
 
   bool has_slices_ = false;
   llvm::SmallDenseSet<const Apply*> late_checks_;  // Their conditions are vectors.
-  Node* passed_ = nullptr;                         // The trips that pass those so far.
+  Node* passed_ = nullptr;                         // For each trip, whether it passes those so far.
   std::vector<Access> accesses_;
-  llvm::SmallDenseMap<const Node*, const Node*> latest_;  // The state of each array.
+  llvm::SmallDenseMap<const Node*, const Node*> latest_;  // The latest version of each array.
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
-// Removes the branches that are decided, and the blocks that only lengthen a path. A block takes in its
-// successors from the top down, and folds constants as it goes, so that a chain of decisions falls in one
-// walk.
+// Simplifies control flow: folds decided branches, merges and bypasses blocks, and if-converts cheap arms. A
+// block absorbs its successors from the top down, folding constants as it goes, so that a chain of decided
+// branches collapses in one walk.
 #include "ir/blocks.h"
 #include "ops/ops.h"
 #include "optimizer/passes/passes.h"
@@ -144,8 +144,7 @@ class BranchSimplifier {
     }
   }
 
-  /// Goes straight to where a block that does nothing would lead. A return that is taken over may make a tail
-  /// call.
+  /// Redirects a jump past a block that only jumps on or returns. A copied return may expose a tail call.
   bool Bypass(Apply* jump, FuncGraph* target) {
     Apply* next = target->tail();
     bool forwards = next && next == &target->body().front() && MatchBlock(next->callee());
@@ -165,7 +164,7 @@ class BranchSimplifier {
     return true;
   }
 
-  /// Lets go of a dead block's jumps at once, so that a join is seen to have one way in.
+  /// Erases a dead block's jumps at once, so that its successors' counts of predecessors are right.
   static void DropIfUnused(FuncGraph* first) {
     for (SmallVector<FuncGraph*> work{first}; !work.empty();) {
       FuncGraph* block = work.pop_back_val();

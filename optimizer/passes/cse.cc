@@ -6,7 +6,7 @@
 namespace sorus {
 namespace {
 
-/// With its hash, so that a table can grow and probe without going to the nodes.
+/// An application with its hash, so that a table can grow and probe without going to the nodes.
 using Hashed = std::pair<Apply*, unsigned>;
 
 Hashed WithHash(Apply* apply) {
@@ -78,8 +78,8 @@ class Sharer {
   }
 
   void Visit(Apply* apply) {
-    // A jump keeps its arguments, since a loop that passes a parameter on is better than one that passes its
-    // value.
+    // A jump keeps its arguments: if a loop passed a constant in place of its own parameter, that parameter
+    // would no longer look invariant.
     if (MatchBlock(apply->callee())) return;
     UseFacts(apply);
     if (apply->is(kCheck)) {

@@ -84,8 +84,8 @@ class LoadForwarder {
       Forward(access, value);
       return access->Erase();
     }
-    // A take stays, to let go of the object's share. With one name for the array that is read and then
-    // updated, a back end can do both in place.
+    // A take stays, since it drops the field's reference to the array. Its uses get the known value, so that
+    // the read and the update use one node, and a back end can update in place.
     if (access->is(kRefTake) && value && !access->unused()) ShareTaken(access, value);
     llvm::erase_if(known,
                    [&](const Content& each) { return each.field == field && MayBeSame(each.ref, ref); });
@@ -98,7 +98,7 @@ class LoadForwarder {
     changed_ = true;
   }
 
-  /// The take has given the symbols of its sizes to its stand-in.
+  /// The value's `bind` now binds the take's size symbols, so the take gets fresh ones.
   void ShareTaken(Apply* take, Node* value) {
     Forward(take, value);
     take->type = NameSizes(w_.types(), FieldOf(*take).first->fields[FieldOf(*take).second]);

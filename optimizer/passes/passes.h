@@ -1,4 +1,5 @@
-// The passes other than `simplify`, each in the file of its name. All keep the normal form of
+// The passes other than `simplify` and `expand`. Most are in the file of their name, here or in
+// optimizer/loops/; `arguments`, `tuples` and `results` are in signatures.cc. All keep the normal form of
 // optimizer/workspace.h, and tell whether they changed anything.
 #pragma once
 

@@ -54,9 +54,9 @@ class RangeFinder {
   }
 
  private:
-  /// Which operand a min or a max equals, wherever it has been met.
+  /// Which operand a min or a max equals, at every place where it has been seen.
   struct Choice {
-    const Dim* operand;  // Null if there is no such one.
+    const Dim* operand;  // Null if that is unknown, or differs between places.
     const FuncGraph* block;
   };
 
@@ -138,7 +138,7 @@ class RangeFinder {
                                 : known_.AtMost(range.low, value) && known_.AtMost(value, range.high);
   }
 
-  /// What a result that has a symbol of its own must lie between.
+  /// Learns bounds for a result that has its own symbol: a count, a length, `x & m` or `x % m`.
   void Bound(Apply* apply) {
     Dim value = ValueOf(apply), zero = 0;
     Apply* terms = apply->is(kReduceSum) ? MatchApply(apply->operand(0), kCast) : nullptr;
@@ -248,7 +248,8 @@ class RangeFinder {
     if (holds && is_checked && apply->type->value().is_unknown()) DropOverflowCheck(apply, value);
   }
 
-  /// A size is not checked. Only sums are worth it: their terms go straight into addresses.
+  /// Replaces checked arithmetic by a `size`, which has no overflow check. Only short sums are worth it,
+  /// since their terms go straight into addresses.
   void DropOverflowCheck(Apply* apply, Dim value) {
     auto is_plain = [&](const Term& term) {
       const Atom* atom = term.factors[0];
@@ -264,7 +265,7 @@ class RangeFinder {
     Replace(apply, size);
   }
 
-  /// A symbol that types may mention, from here on, for one of ours.
+  /// Turns a symbol of this pass into one that types may mention, by a `bind` right after its integer.
   Dim Spell(const Atom& symbol) {
     Node* source = sources_.lookup(&symbol);
     if (!source) return symbol.self;
@@ -286,7 +287,7 @@ class RangeFinder {
     return entry->second = bind->type->value();
   }
 
-  /// Whether it has been visited, and is the binder of its symbol.
+  /// Whether a `bind` has been visited, and is the binder of its symbol.
   bool Binds(const Apply& bind) const {
     auto meaning = meanings_.find(bind.type->value().symbol());
     return meaning != meanings_.end() && meaning->second == values_.lookup(bind.operand(0));
@@ -327,9 +328,9 @@ class RangeFinder {
   FuncGraph* block_ = nullptr;
   llvm::DenseSet<const FuncGraph*> open_;
   llvm::DenseMap<const Node*, Dim> values_;
-  llvm::DenseMap<const Atom*, Node*> sources_;  // Of our symbols.
-  llvm::DenseMap<const Atom*, Dim> meanings_;   // Of the symbols that `bind` gives to integers.
-  llvm::DenseMap<const Atom*, Dim> spellings_;  // The converse.
+  llvm::DenseMap<const Atom*, Node*> sources_;  // The integer that each of our symbols names.
+  llvm::DenseMap<const Atom*, Dim> meanings_;   // The value of each symbol that a `bind` names.
+  llvm::DenseMap<const Atom*, Dim> spellings_;  // For each of our symbols, the one in types.
   llvm::DenseMap<const Atom*, Choice> choices_;
   std::unordered_map<Dim, const FuncGraph*, DimHash> examined_;
   bool changed_ = false;

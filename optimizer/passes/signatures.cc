@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kMaxParameters = 256;
 
-/// The one value that all callers pass, but for those that pass the parameter on, or null.
+/// The one value that all callers pass, or null. A caller that passes the parameter itself does not count.
 Node* OnlyArgument(const FuncGraph* graph, size_t index) {
   Node* only = nullptr;
   for (const Use& use : graph->uses()) {
@@ -19,8 +19,8 @@ Node* OnlyArgument(const FuncGraph* graph, size_t index) {
   return only;
 }
 
-/// The one constant that reaches a block's parameter, also by way of others, as where a loop swaps two. Or
-/// null.
+/// The one constant that reaches a block's parameter, or null. It may come through other parameters, as in a
+/// loop that swaps two.
 Node* OnlyConstant(Parameter* parameter) {
   constexpr size_t kMaxSearch = 8;
   Node* only = nullptr;
@@ -162,7 +162,7 @@ bool PropagateArguments(Workspace& w) {
   bool changed = false;
   for (const Function& function : w.functions()) {
     for (FuncGraph* block : function.blocks) changed |= PropagateInto(w, block);
-    // A loop is seen to pass a value on only after the joins and loops inside it are.
+    // Inner loops first: a loop's parameter looks invariant only once those of the blocks inside it are gone.
     for (FuncGraph* block : llvm::reverse(function.blocks))
       changed |= w.StartsCycle(block) && PropagateInto(w, block);
   }

@@ -18,7 +18,8 @@ class SizePropagator {
   }
 
  private:
-  /// Solves each symbol of a binder to which all the sources, but for those that pass it on, give one dim.
+  /// If all the sources give a binder's symbol the same dim, records it. A source that gives the symbol
+  /// itself, as a back edge may, does not count.
   void Solve(Node* binder, ArrayRef<Type> sources) {
     SmallVector<Substitution, 2> matches(sources.size());
     for (auto [match, source] : llvm::zip(matches, sources))
@@ -29,7 +30,7 @@ class SizePropagator {
       for (const Substitution& match : matches)
         if (Dim dim = match(symbol.self); dim != symbol.self)
           value = !value || value == dim ? dim : Dim::Unknown();
-      // A name for a sum that may be negative says more than the sum, and keeps products of sizes short.
+      // Keep a symbol with a higher lower bound than its sum, as for `n - k`. It also keeps products short.
       bool names_a_sum = value && value->terms().size() > 1 && symbol.range.low > value->range().low;
       if (value && IsSmall(*value) && !names_a_sum) known_.Set(symbol, *value);
     });

@@ -43,7 +43,7 @@ std::vector<Group> GroupCalls(const Workspace& w, FuncGraph* function, uint32_t 
   SmallVector<Apply*, 4> inner, outer;
   for (Apply* call : Callers(function)) {
     FuncGraph* caller = call->parent()->function();
-    // A copy could not stay itself around a cycle through other functions.
+    // In mutual recursion, the call that closes the cycle would lead from a copy back to the original.
     if (caller != function && w.StartsCycle(function) && caller->id() < first_copy &&
         w.GoesBack(caller, function))
       return {};

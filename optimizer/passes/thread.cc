@@ -1,5 +1,5 @@
-// Sends a jump that passes a constant to a block which only switches on it straight to the arm. Such blocks
-// are what `and`, `or` and inlined predicates leave behind.
+// Jump threading: if a block only switches on a parameter, a jump that passes it a constant goes straight to
+// the arm. Such blocks are what `and`, `or` and inlined predicates leave behind.
 #include "ir/blocks.h"
 #include "optimizer/passes/passes.h"
 
@@ -27,7 +27,7 @@ bool Thread(Workspace& w, FuncGraph* block) {
   SmallVector<FuncGraph*, 2> arms = Targets(*branch);
   if (jumps.empty() || !arms[0]->has_one_use() || !arms[1]->has_one_use()) return false;
 
-  // The arms will no longer lie under the block, so each gets its own copy of the parameters.
+  // The block will no longer dominate the arms, so each gets its own copy of the parameters.
   SmallVector<std::tuple<Use*, FuncGraph*, size_t>> uses;
   for (auto [i, parameter] : llvm::enumerate(parameters)) {
     if (parameter->type->newest_local()) return false;

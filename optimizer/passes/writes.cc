@@ -1,5 +1,5 @@
-// Turns the writes that never meet the caller's memory into their pure twins, which every rule may then
-// merge and drop. `private` and `alias` go too, where nothing is left that cares whose memory an array has.
+// Turns the writes that never reach the caller's memory into their pure forms, which rules may then merge and
+// drop. `private` and `alias` are removed too, unless they reach a remaining write or a field.
 //
 //   %y = private(%x)                 %z = update(%x, ...)
 //   %z = write(%y, ...)        =>
@@ -30,7 +30,7 @@ bool PurifyWrites(Workspace& w) {
     candidates.append(w.ApplicationsOf(*op));
   if (candidates.empty()) return false;
 
-  // The host tells the caller's arrays among the fields of objects by their memory.
+  // The host recognises the caller's arrays in fields by their memory, so each stored value is a sink.
   SmallVector<const void*> sinks;
   for (const Primitive* primitive : {&kRefNew, &kRefStore})
     for (const Apply* store : w.ApplicationsOf(*primitive)) llvm::append_range(sinks, store->operands());
@@ -38,7 +38,7 @@ bool PurifyWrites(Workspace& w) {
   Provenance::Values given = provenance.Given();
   for (const Apply* apply : candidates)
     if (IsWrite(*apply) && given.contains(apply)) sinks.push_back(apply);
-  // A pure twin may be simplified to an argument, so even a write to a new array stays if a sink follows it.
+  // A pure form may simplify to an argument, so even a write to a new array stays if it reaches a sink.
   Provenance::Values observed = provenance.Reaching(sinks);
   llvm::erase_if(candidates, [&](const Apply* apply) { return observed.contains(apply); });
   for (Apply* apply : candidates) Workspace::Replace(apply, PureTwinOf(w, apply));

@@ -18,7 +18,7 @@ bool IsOneOf(const Apply* apply, ArrayRef<const Primitive*> ops) {
   return llvm::is_contained(ops, apply->primitive());
 }
 
-/// The rules that change an integer's operator would lose what its type knows from dims.
+/// False if the root has a symbolic value, which its type would lose if `//` became `>>`, or `%` became `&`.
 bool IsPlainPowerOfTwo(const Rewriter& r, int64_t divisor) {
   return divisor > 0 && std::has_single_bit<uint64_t>(divisor) && r.root->type->value().is_unknown();
 }

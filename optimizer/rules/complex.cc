@@ -9,7 +9,7 @@ namespace {
 using namespace patterns;
 using Nodes = ArrayRef<Node*>;
 
-/// The operand of the root, if the root takes a part of it and it applies this primitive.
+/// If the root is `real(z)` or `imag(z)`, and z applies this primitive, gives z. Otherwise null.
 Apply* PartOfA(const Rewriter& r, const Primitive& primitive) {
   return r.root->is(kReal) || r.root->is(kImag) ? MatchApply(r.root->operand(0), primitive) : nullptr;
 }

@@ -137,7 +137,7 @@ Node* FlattenConcat(Rewriter& r, Nodes xs, Node* axis) {
 Node* DropEmptyPieces(Rewriter& r, Nodes xs, Node* axis) {
   SmallVector<Node*> pieces;
   for (Node* x : xs) {
-    // An empty piece may be the one that the other dims are spelled after.
+    // An empty piece stays unless its other dims are spelled as the result's are.
     Shape empty(r.root->type->shape());
     empty[AxisOf(axis, empty.size())] = 0;
     if (x->type->shape() != ArrayRef(empty)) pieces.push_back(x);

@@ -1,5 +1,5 @@
-// Rules for what a mask picks from a vector. To compute all the elements and select is one pass with vectors,
-// where positions cost a count, a search and a gather.
+// Rules for what a mask picks from a vector. Computing all the elements and selecting takes one SIMD pass,
+// whereas indexing by positions costs a count, a search and a gather.
 #include "ir/checkpoint.h"
 #include "ops/define.h"
 #include "optimizer/rule.h"
@@ -14,12 +14,12 @@ bool HasUser(Node* x, const Primitive& primitive, function_ref<bool(Node*)> suit
                       [&](const Use& use) { return MatchApply(use.user(), primitive) && suits(use.user()); });
 }
 
-/// Turns the computation of the picked elements into that of all.
+/// Rewrites a computation on `x[mask]` as one on all of x.
 class Unmasker {
  public:
   explicit Unmasker(Rewriter& r, Node* positions = nullptr) : r_(r), positions_(positions) {}
 
-  /// Null unless the positions are all those of a mask.
+  /// The mask, if the positions are those of all its true elements. Otherwise null.
   Node* mask() const {
     Apply* nonzero = positions_ ? MatchApply(positions_, kNonzero) : nullptr;
     if (!nonzero) return nullptr;
@@ -62,7 +62,7 @@ class Unmasker {
   }
 
  private:
-  /// Few elements may be picked, so the work for the others must be small.
+  /// The mask may pick few elements, so the work that is wasted on the others is capped.
   static constexpr int kDear = 16, kMaxCost = 48;
 
   Rewriter& r_;
@@ -93,7 +93,7 @@ class Addresses final : public Lowering {
     return static_cast<Element>(values_.size() - 1);
   }
 
-  // None of those operators asks for these.
+  // The operators that `At` follows never call these.
   Element Constant(Number /*number*/) override { return Unknown(); }
   Element Reduce(ScalarOp /*op*/, Number /*identity*/, ArrayRef<Dim> /*extents*/,
                  function_ref<Element(Index)> /*term*/) override {

@@ -32,7 +32,7 @@ Node* Compute(Rewriter& r, const OpDef& op, Node* a, Node* b) {
   return value.is_unknown() ? *r.Call(op, {*r.Cast(a, {DType::kI64}), b}) : r.Size(value);
 }
 
-/// Appends the ranges into the whole of a block that `inner` picks from the block at `outer`.
+/// Appends to `operands` the ranges r for which x[r] is x[outer][inner].
 SmallVector<Node*> Compose(Rewriter& r, SmallVector<Node*> operands, Nodes outer, Nodes inner) {
   for (; !outer.empty(); outer = outer.drop_front(kWidth)) {
     if (DropsAxis(outer)) {
@@ -96,7 +96,8 @@ Node* UpdateThroughSlice(Rewriter& r, Node* x, Node* source, Nodes read, Node* v
   return r.Same(*r.root->primitive(), Compose(r, {x, value}, outer, inner));
 }
 
-/// An array that is computed straight into a write costs less to read back than to store a second time.
+/// False for an array that only the write uses. That is computed straight into its target, so reading it back
+/// costs less than storing it a second time.
 bool IsAtHand(const Node* value) {
   return value->type->rank() == 0 || !OperatorOf(value) || !value->has_one_use();
 }
@@ -113,7 +114,7 @@ Node* SliceOfTranspose(Rewriter& r, Node* x, Nodes axes, Nodes ranges) {
   return llvm::is_sorted(kept) && CanReadLater(r, x) ? r.Same(kSlice, x, moved) : nullptr;
 }
 
-/// A position is a sum of products, which the passes follow best as a dim.
+/// An integer as a dim, with a new symbol if need be. Passes analyse a position best in that form.
 Dim Named(Rewriter& r, Node* integer) {
   if (!ValueOf(integer).is_unknown()) return ValueOf(integer);
   Type type = r.types().Scalar(integer->type->number_type(), r.types().dims().Fresh("$", {}));

@@ -9,7 +9,8 @@ namespace {
 using namespace patterns;
 using Nodes = ArrayRef<Node*>;
 
-/// The same application with a range in the place of its layout, if that has no two elements in one place.
+/// Applies `op` with the layout as one range of a slice. Null unless it is one element, or one axis with a
+/// stride that is not 0.
 Node* WithRange(Rewriter& r, const OpDef& op, Nodes leading, Nodes layout) {
   SmallVector<Node*> operands(leading);
   llvm::append_range(operands, layout);
@@ -48,7 +49,8 @@ Node* ReplaceWhole(Rewriter& r, Node* x, Node* value, Nodes layout) {
   return all ? r.Same(kReshape, WithSizes(r, all, x->type->shape())) : nullptr;
 }
 
-/// Any other transpose is better sunk below the arithmetic, which then walks the memory in order.
+/// Folds only a transpose that leaves a last stride of 1. Any other is better sunk below the arithmetic,
+/// which then walks the memory in order.
 Node* TransposeStrided(Rewriter& r, Node* x, Nodes layout, Nodes axes) {
   SmallVector<Node*> moved{layout[0]};
   for (const Node* axis : axes)

@@ -14,8 +14,8 @@ constexpr size_t kMaxListed = 64;
 
 Node* ItemAt(Nodes items, int64_t index) { return items[index < 0 ? index + items.size() : index]; }
 
-/// `size` wraps where Python's arithmetic would raise, so it may compute only what stays near the sizes of
-/// arrays.
+/// `size` wraps where Python's ints would raise, so it may replace only arithmetic that cannot overflow: sums
+/// of small multiples of the sizes of arrays.
 bool CannotOverflow(Dim dim) {
   constexpr int64_t kSmall = 1 << 12;
   auto is_small = [](int64_t x) { return -kSmall <= x && x <= kSmall; };

@@ -82,7 +82,7 @@ void Lowerer::Bind(const Ast& node, StringRef name, Node* value) {
   Variable* variable = scopes_.Find(node);
   if (variable && !variable->in_cell) return ssa_.Set(variable, value);
   Result<Global> place = variable ? Global(GlobalCell{ssa_.Read(variable)}) : globals_->Resolve(name);
-  // A global that is no cell is one that each use finds for itself, such as an import.
+  // A global without a cell needs no store, since each use resolves it directly, as for an import.
   if (const auto* in = place.ok() ? std::get_if<GlobalCell>(&*place) : nullptr)
     Call("core.set_item", {in->cell, module_.Int(0), value}, node.span);
 }
@@ -166,8 +166,8 @@ void Lowerer::EmitLoop(Span span, bool has_exits, Variable* extra,
   ssa_.Enter(exit, before);
 }
 
-/// The library gives a cursor: a function that tests a state, one that takes it to an item and the next
-/// state, and the first state. The item is unbound where the source, such as a filter, skips a turn.
+/// `iterators.cursor` gives (more, take, first state). more(state) tests for another item, and take(state)
+/// gives it with the next state. The item is unbound where the source, such as a filter, skips one.
 void Lowerer::EmitFor(Span span, bool has_exits, const Ast& target, Node* iterable, Continuation body,
                       Continuation otherwise) {
   Span at = target.span;

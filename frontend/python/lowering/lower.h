@@ -16,7 +16,7 @@ class Lowerer {
   Lowerer(Module& module, Globals& globals, const Scopes& scopes, bool name_values)
       : module_(module), globals_(&globals), scopes_(scopes), ssa_(module), name_values_(name_values) {}
 
-  // Each of these fills an empty graph, and uses the lowerer up.
+  // Each of these fills an empty graph. A lowerer serves for only one such call.
   /// A function without decorators, whose defaults are constants. They are computed in the graph's parent.
   void LowerFunction(const Ast& definition, FuncGraph* graph);
   /// A statement at the top of a module.
@@ -60,9 +60,9 @@ class Lowerer {
   void Choose(Node* condition, Span span, bool has_exits, function_ref<void(bool)> arm,
               Variable* extra = nullptr);
   Node* ChooseValue(Node* condition, Span span, function_ref<Node*(bool)> arm);
-  /// A bool, and whether the condition holds when that bool does.
+  /// A bool, and its sense: true if the condition equals that bool, and false if it is the negation.
   std::pair<Node*, bool> Test(const Ast& condition);
-  /// `test` is as Test. `body` and `otherwise` run when it holds and when it first fails.
+  /// `test` gives a pair as Test does. `body` runs while it holds, and `otherwise` once it fails.
   void EmitLoop(Span span, bool has_exits, Variable* extra, function_ref<std::pair<Node*, bool>()> test,
                 Continuation body, Continuation otherwise);
   void EmitFor(Span span, bool has_exits, const Ast& target, Node* iterable, Continuation body,

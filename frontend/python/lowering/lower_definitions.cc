@@ -9,7 +9,7 @@ namespace {
 
 using enum Syntax;
 
-/// The first `yield` of a function's own.
+/// The first `yield` in a function's body, not counting nested functions.
 const Ast* FindYield(const Ast* node) {
   if (!node || node->kind == kFunction || node->kind == kAsyncFunction || node->kind == kLambda)
     return nullptr;
@@ -19,7 +19,7 @@ const Ast* FindYield(const Ast* node) {
   return nullptr;
 }
 
-/// Python's own change a class, where the library's give a new one.
+/// Whether a decorator changes its class in place in CPython. The prelude's version returns a new class.
 bool ExtendsClass(const Ast* decorator) {
   StringRef name = (decorator->kind == kCall ? (*decorator)[0] : decorator)->text;
   return name == "dataclass" || name == "total_ordering";

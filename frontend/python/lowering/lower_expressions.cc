@@ -9,7 +9,7 @@ using enum Syntax;
 
 bool IsSpread(const Ast* node) { return node->kind == kStarred || node->kind == kDoubleStarred; }
 
-/// Whether the library could have this name for its own use.
+/// Whether a name could be one of the prelude's private ones, such as `_core`.
 bool IsInternal(StringRef name) { return name.starts_with('_') && !name.ends_with("__"); }
 
 }  // namespace

@@ -136,7 +136,7 @@ void Lowerer::Delete(const Ast& target) {
   if (target.kind == kName) {
     Load(target);
     Variable* variable = scopes_.Find(target);
-    // The builtin that the global has hidden shows again.
+    // Deleting a global uncovers the builtin of the same name.
     if (std::string builtin = Str("builtins.", target.text); !variable && PreludeDefines(builtin)) {
       if (function_) return void(Unsupported("deleting a global that hides a builtin", target.span));
       return Bind(target, target.text, Const(Name{builtin}));

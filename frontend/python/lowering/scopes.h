@@ -28,8 +28,7 @@ class Scopes {
   /// Fails where a `global` or `nonlocal` declaration is wrong.
   Status Analyse(const Ast& root);
 
-  /// The variable of a name, or of a node that binds one: a parameter, function, class or alias. Null if
-  /// global.
+  /// The variable of a name, or of a parameter, function, class or alias that binds one. Null if global.
   Variable* Find(const Ast& node) const { return resolved_.lookup(&node); }
   /// Whether a name's variable belongs to the function that mentions it.
   bool IsLocal(const Ast& name) const { return Find(name) && !captured_.contains(&name); }
@@ -46,7 +45,7 @@ class Scopes {
   llvm::StringSet<> globals;
   /// Those that it reads outside any function.
   llvm::StringSet<> eager_reads;
-  /// Those that it binds, once for each place. One inside a function or a loop counts twice.
+  /// The global names that it binds, once for each place. A binding inside a function or a loop counts twice.
   std::vector<StringRef> bindings;
 
  private:
@@ -62,7 +61,7 @@ class Scopes {
     const Ast* node;
     StringRef name;
     Scope* scope;
-    const char* bound_at;  // Where the value is there. Null for a read.
+    const char* bound_at;  // The source position from which the name has its value. Null for a read.
     bool repeats;
   };
 

@@ -33,7 +33,7 @@ class Ssa {
     Apply* opener = nullptr;
     SmallVector<Edge, 2> edges;
     SmallVector<Node*> nodes;    ///< For each variable, once it has been read.
-    SmallVector<size_t> needed;  ///< Those variables, in that order.
+    SmallVector<size_t> needed;  ///< The indices of the variables that were read, in order of first read.
   };
 
   explicit Ssa(Module& module) : module_(module) {}

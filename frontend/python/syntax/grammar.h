@@ -81,7 +81,7 @@ class Parser {
   void Expect(TokenKind kind);
   /// Takes a name, and gives its normal form, which need not lie in the source.
   StringRef UnmangledIdentifier();
-  /// The same, but inside a class `Box` the private name `__x` gives `_Box__x`.
+  /// As UnmangledIdentifier, but inside a class `Box` the private name `__x` gives `_Box__x`.
   StringRef Identifier();
   StringRef Mangled(StringRef name);
   /// The text from `start` to the end of the last token taken.

@@ -67,7 +67,7 @@ struct Indentation {
   size_t narrow = 0;
 };
 
-/// The analysis may take 500 bytes for each.
+/// A limit on memory, since the analysis may take 500 bytes for each token.
 constexpr size_t kMostTokens = 3'000'000;
 
 class Lexer {
@@ -134,7 +134,7 @@ class Lexer {
                   Str("invalid byte 0x", llvm::utohexstr(*bad), ": source must be UTF-8"));
     if (size_t null = text.find('\0'); null != StringRef::npos)
       return Fail(text.substr(null, 1), "source must be UTF-8 text without null bytes");
-    // Python would read other characters than we do.
+    // Under any other encoding, Python would decode the non-ASCII bytes differently.
     if (Span declared = llvm::isASCII(text) ? Span() : DeclaredEncoding(text); !IsUtf8(declared))
       Fail(declared, Str("source must be UTF-8, but declares the encoding ", declared));
   }
