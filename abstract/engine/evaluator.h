@@ -116,9 +116,9 @@ class Evaluator {
   void Define(Frame& frame, const Node& node, Val value);
 
   // calls/calls.cc
-  Result<Val> Call(Val callee, ArrayRef<Val> arguments, bool in_place);
+  Result<Val> Call(Val callee, ArrayRef<Val> arguments, bool inlines);
   Result<Val> CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, Val chosen);
-  Result<Val> CallGraph(Val function, ArrayRef<Val> arguments, bool in_place);
+  Result<Val> CallGraph(Val function, ArrayRef<Val> arguments, bool inlines);
   Result<Val> CallMeta(const MetaFuncGraph& meta, Val name, ArrayRef<Val> arguments);
   Result<Val> CallPrimitive(const Primitive& primitive, ArrayRef<Val> arguments);
   Result<Val> Emit(const Primitive& primitive, ArrayRef<Val> arguments);

@@ -62,9 +62,9 @@ std::vector<Datum>& Own(Datum& list) {
 }
 
 /// The state of one run.
-class Machine {
+class Execution {
  public:
-  Machine(const Program& program, const RunOptions& options, uint64_t step_limit)
+  Execution(const Program& program, const RunOptions& options, uint64_t step_limit)
       : program_(program), options_(options), step_limit_(step_limit) {}
 
   Result<Datum> Run(ArrayRef<Datum> arguments) {
@@ -383,7 +383,7 @@ class Interpreter final : public Executable {
       : program_(Translate(module)), step_limit_(step_limit) {}
 
   Result<Datum> Run(ArrayRef<Datum> arguments, const RunOptions& options) const override {
-    return Machine(program_, options, step_limit_).Run(arguments);
+    return Execution(program_, options, step_limit_).Run(arguments);
   }
 
  private:

@@ -203,8 +203,7 @@ bool UserModule::IsConstant(const Ast* expression) {
       const Ast& owner = *(*expression)[0];
       auto found = bindings_.find(owner.text);
       return owner.kind == kName && found != bindings_.end() && found->second.count == 1 &&
-             found->second.statement->syntax->kind == kImport &&
-             IsPublicModule(owner.text == "np" ? "numpy" : owner.text);
+             found->second.statement->syntax->kind == kImport && IsPublicModule(ImportedPath(owner.text));
     }
     case kName:
       return !bindings_.contains(expression->text) ? IsBuiltin(expression->text) : IsStatic(expression->text);

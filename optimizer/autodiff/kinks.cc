@@ -29,7 +29,7 @@ bool IsNonzeroConstant(const Node* x) {
 /// The square root that a kink applies, or null. In the prelude's norms it is the operand of an `abs`.
 const Apply* RootOf(const Apply& kink) {
   const auto* inner = kink.is(kAbs) ? dyn_cast<Apply>(kink.operand(0)) : &kink;
-  return inner && IsRoot(*inner) ? inner : nullptr;
+  return inner && IsSquareRoot(*inner) ? inner : nullptr;
 }
 
 /// The kink of max(a, b) counts only beside abs(a - b), which it may cancel: max(x, 0) + log1p(exp(-abs(x))).
@@ -53,7 +53,7 @@ bool IsKink(const Apply& apply) {
   if (!IsReal(&apply)) return false;
   if (apply.is(kMaximum) || apply.is(kMinimum)) return HasAbsOfDifference(apply);
   if (apply.is(kHypot)) return llvm::none_of(apply.operands(), IsNonzeroConstant);
-  if (!IsRoot(apply)) return apply.is(kAbs);
+  if (!IsSquareRoot(apply)) return apply.is(kAbs);
   const Apply* sum = MatchApply(apply.operand(0), kAdd);
   if (sum && llvm::any_of(sum->operands(), IsNonzeroConstant)) return false;
   return !llvm::all_of(apply.uses(), [](const Use& use) { return MatchApply(use.user(), kAbs); });
@@ -204,7 +204,7 @@ Result<SmallVector<Node*>> BendKinks(Workspace& w, Apply* marker, bool with_vect
   FuncGraph* root = marker->parent()->function();
   auto is_wanted = [&](const Apply& apply) {
     return IsKink(apply) && HasVector(apply) == with_vectors &&
-           (order > 1 || (!with_vectors && IsRoot(apply) && IsFlattened(apply)));
+           (order > 1 || (!with_vectors && IsSquareRoot(apply) && IsFlattened(apply)));
   };
   if (!FindReachable(root, is_wanted)) return hits;
   Activity active(w, root, {.start = marker->is(kGradient) ? kWatch : kPerturb});

@@ -17,7 +17,7 @@ inline bool IsConstant(const Node* node, double value) {
   return number && number->As<double>() == value;
 }
 
-inline bool IsRoot(const Apply& apply) {
+inline bool IsSquareRoot(const Apply& apply) {
   return apply.is(kSqrt) || (apply.is(kPower) && IsConstant(apply.operand(1), 0.5));
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 constexpr size_t kMaxFactors = 16;
 
-bool IsNorm(const Apply& apply) { return apply.is(kAbs) || apply.is(kHypot) || IsRoot(apply); }
+bool IsNorm(const Apply& apply) { return apply.is(kAbs) || apply.is(kHypot) || IsSquareRoot(apply); }
 /// Whether the result has the magnitude of the first operand.
 bool KeepsMagnitude(const Apply& apply) {
   return apply.is(kAbs) || apply.is(kNegative) || apply.is(kCast) || apply.is(kBind);
@@ -133,7 +133,7 @@ class Smoother {
   llvm::SetVector<Node*> WithSources(ArrayRef<Node*> wanted) const {
     llvm::SetVector<Node*> all(wanted.begin(), wanted.end());
     for (size_t i = 0; i < all.size(); ++i) {
-      if (isa<Apply>(all[i]) && IsRoot(*cast<Apply>(all[i]))) continue;
+      if (isa<Apply>(all[i]) && IsSquareRoot(*cast<Apply>(all[i]))) continue;
       for (Node* source : SourcesOf(all[i]))
         if (norms_.contains(source)) all.insert(source);
     }
@@ -160,7 +160,7 @@ class Smoother {
   Num Square(Node* x) { return squares_.contains(x) ? f_(squares_.lookup(x)) : f_(x) * x; }
 
   Node* Derive(Apply& norm) {
-    if (IsRoot(norm)) return norm.operand(0);
+    if (IsSquareRoot(norm)) return norm.operand(0);
     if (norm.is(kHypot)) return Square(norm.operand(0)) + Square(norm.operand(1));
     if (norm.is(kBind)) return w_.Emit(kBind, Square(norm.operand(0)).node, TypeFor(&norm));
     if (KeepsMagnitude(norm) || norm.is(kSurrogate)) return Square(norm.operand(0)).As(norm.type->dtype());

@@ -126,12 +126,14 @@ class Promoter {
   /// The guard: the references are defined and do not alias. One that the loop never uses may be undefined.
   Node* AreApart() {
     Node* clash = w_.Const(Number::Bool(false));
-    auto differs = [&](Node* a, Node* b) { clash = *w_.Call(kOr, {clash, *w_.Call(kRefSame, {a, b})}); };
+    auto require_apart = [&](Node* a, Node* b) {
+      clash = *w_.Call(kOr, {clash, *w_.Call(kRefSame, {a, b})});
+    };
     for (auto [i, a] : llvm::enumerate(places_)) {
       auto [ref, field] = a.first;
-      if (!MatchApply(ref, kRefNew)) differs(ref, w_.Emit(kUndefined, {}, ref->type));
+      if (!MatchApply(ref, kRefNew)) require_apart(ref, w_.Emit(kUndefined, {}, ref->type));
       for (const auto& [place, own] : places_.getArrayRef().take_front(i))
-        if (place.second == field && (own.changes || a.second.changes)) differs(ref, place.first);
+        if (place.second == field && (own.changes || a.second.changes)) require_apart(ref, place.first);
     }
     return *w_.Call(kInvert, clash);
   }

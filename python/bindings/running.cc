@@ -25,20 +25,20 @@ nb::str Text(StringRef text) {
   throw nb::python_error();
 }
 
-/// Ends a run or a compilation from within a callback. The Python exception waits in the Interpreter.
+/// Ends a run or a compilation from within a callback. The Python exception waits in the ReleasedGil.
 struct PythonRaised {};
 
 /// Lets work that does not hold the GIL call back into Python.
-class Interpreter {
+class ReleasedGil {
  public:
   /// Releases the GIL for as long as it lives, if `unlocks` is set.
-  Interpreter(bool unlocks, std::optional<nb::python_error>& raised)
+  ReleasedGil(bool unlocks, std::optional<nb::python_error>& raised)
       : raised_(raised), watches_signals_(unlocks && IsMainThread()) {
     if (watches_signals_) RestartSignalClock();
     if (unlocks) thread_ = PyEval_SaveThread();
   }
-  Interpreter(const Interpreter&) = delete;
-  ~Interpreter() {
+  ReleasedGil(const ReleasedGil&) = delete;
+  ~ReleasedGil() {
     if (thread_) PyEval_RestoreThread(thread_);
   }
 
@@ -117,7 +117,7 @@ class Interpreter {
 Status CompileUnlocked(function_ref<Status()> stages) {
   std::optional<nb::python_error> raised;
   try {
-    Interpreter python(/*unlocks=*/true, raised);
+    ReleasedGil python(/*unlocks=*/true, raised);
     auto listen = [&] {
       bool is_due = python.watches_signals() && SignalsAreDue();
       if (!is_due && !ForkGuard::IsAwaited()) return;
@@ -173,7 +173,7 @@ void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& exa
 
 Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending) {
   // Releasing the GIL would take longer than a brief run does.
-  Interpreter python(/*unlocks=*/!variant.is_brief, ending.interruption);
+  ReleasedGil python(/*unlocks=*/!variant.is_brief, ending.interruption);
   RunOptions options{.print = [&](std::string_view text) { python.Print(text); }, .effects = &ending.effects};
   if (python.watches_signals()) {
     options.interrupt = &SignalsAreDue();

@@ -36,13 +36,13 @@ Val FindInnerUnion(AbstractHeap& heap, ArrayRef<Val> values) {
 
 }  // namespace
 
-Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) {
+Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool inlines) {
   callee = heap.Narrowed(callee);
   if (callee->is_union()) return CallOnEachAlternative(callee, arguments, callee);
   if (callee->is(Compound::kMethod)) {
     Vals all{callee->items[1]};
     llvm::append_range(all, arguments);
-    return Call(callee->items[0], all, in_place);
+    return Call(callee->items[0], all, inlines);
   }
 
   FuncGraph* graph = GraphOf(callee);
@@ -62,7 +62,7 @@ Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool in_place) 
   for (Val argument : ArrayRef(narrowed).take_front(inspected))
     if (argument->is_union()) return CallOnEachAlternative(callee, narrowed, argument);
 
-  if (graph) return CallGraph(callee, narrowed, in_place);
+  if (graph) return CallGraph(callee, narrowed, inlines);
   if (intrinsic) return CallIntrinsic(*this, *intrinsic, narrowed);
   if (primitive) return CallPrimitive(**primitive, narrowed);
   if (meta) return CallMeta(*meta, callee, narrowed);
@@ -102,7 +102,7 @@ Result<Val> Evaluator::CallOnEachAlternative(Val callee, ArrayRef<Val> arguments
   return any_valid || !failure ? Result<Val>(result) : *failure;
 }
 
-Result<Val> Evaluator::CallGraph(Val function, ArrayRef<Val> arguments, bool in_place) {
+Result<Val> Evaluator::CallGraph(Val function, ArrayRef<Val> arguments, bool inlines) {
   const FuncGraph& graph = *GraphOf(function);
   // A function of the library may be a closure that another has made, under a name that users never see.
   Val public_name = graph.library ? heap.public_names.lookup(function) : nullptr;
@@ -110,7 +110,7 @@ Result<Val> Evaluator::CallGraph(Val function, ArrayRef<Val> arguments, bool in_
       public_name ? public_name->literal<Name>()->path.rsplit('.').second : StringRef(graph.name);
   SORUS_TRY(Vals parameters, BindArguments(heap, graph, name, arguments,
                                            [&](Node* node) { return Evaluate(NewFrame(function), node); }));
-  if (!graph.library && !in_place) {
+  if (!graph.library && !inlines) {
     auto [calls, is_first] = calls_.try_emplace(&graph, Calls{running_, !heap.loop_starts.empty()});
     calls->second.are_several |= !is_first;
     SORUS_TRY(Val result, specialiser_.Call(function, parameters));

@@ -159,7 +159,7 @@ Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, con
   active_.push_back(&made);
   if (Status status = Analyse(made); !status.ok()) {
     made.error = status.error().At(graph->location);
-    Forget(first, depth);
+    Invalidate(first, depth);
   }
   active_.pop_back();
   made.depth.reset();
@@ -173,7 +173,7 @@ Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, con
   return made;
 }
 
-void Specialiser::Forget(size_t first, size_t depth) {
+void Specialiser::Invalidate(size_t first, size_t depth) {
   for (Specialisation* stale : llvm::drop_begin(provisional_, first)) {
     auto [begin, end] = memo_.equal_range(Hash(stale->source, stale->key));
     memo_.erase(std::find_if(begin, end, [&](const auto& entry) { return entry.second == stale; }));
@@ -219,7 +219,7 @@ Status Specialiser::AnalyseBody(Specialisation& made, ArrayRef<Val> inputs) {
   llvm::SaveAndRestore recurring(heap.recurring, start.watermark.values);
   llvm::SaveAndRestore<decltype(heap.loop_starts)> loops(heap.loop_starts, {});
   NestingWatch watch;
-  for (int pass = 0; pass < kMaxPasses; ++pass, flow.Rewind(start), Forget(first, *made.depth)) {
+  for (int pass = 0; pass < kMaxPasses; ++pass, flow.Rewind(start), Invalidate(first, *made.depth)) {
     JoinPoint exit(flow);
     SORUS_CHECK(evaluator_.RunBody(inputs[0], ArrayRef(inputs).drop_front(), exit));
     if (exit.edges().empty()) {
@@ -227,7 +227,7 @@ Status Specialiser::AnalyseBody(Specialisation& made, ArrayRef<Val> inputs) {
       return Ok();
     }
     if (made.result) SORUS_CHECK(flow.JoinPreviousIterate(exit, *made.result));
-    SORUS_TRY(Merged merged, flow.Settle(exit));
+    SORUS_TRY(Merged merged, flow.MergePaths(exit));
     bool stable = !made.recursive || merged.state == made.result;
     if (made.recursive) SORUS_CHECK(watch.Check(heap, merged.nesting));
     // The recursive calls made their results from the previous guess, so link its origins to the new state's.

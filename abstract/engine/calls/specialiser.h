@@ -60,7 +60,7 @@ class Specialiser {
   Status AnalyseBody(Specialisation& made, ArrayRef<Val> inputs);
   Result<Val> EmitCall(const Specialisation& callee, const Merged& key);
   /// Drops the specialisations from `provisional_[first]` on, since the guess at `depth` no longer holds.
-  void Forget(size_t first, size_t depth);
+  void Invalidate(size_t first, size_t depth);
   Error InCall(const Error& error, const FuncGraph& graph, ArrayRef<Val> parameters);
 
   Evaluator& evaluator_;

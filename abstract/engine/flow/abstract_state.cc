@@ -212,7 +212,7 @@ void Identify(Escapes& escapes, const AbstractState& known, const AbstractState&
 void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots) {
   // A cast of a call's carrier would keep the call out of tail position.
   auto is_idle = [&](const Apply& apply) {
-    return apply.primitive() && StringRef(apply.primitive()->name) == "cast" && apply.unused() &&
+    return OperatorOf(&apply) && OperatorOf(&apply)->scalar == ScalarOp::kCast && apply.unused() &&
            !llvm::is_contained(slots, &apply);
   };
   while (!block->body().empty() && is_idle(block->body().back())) block->body().back().Erase();

@@ -114,7 +114,7 @@ Status Flow::JoinPreviousIterate(JoinPoint& join_point, const AbstractState& sta
   return Ok();
 }
 
-Result<Merged> Flow::Settle(JoinPoint& join_point) {
+Result<Merged> Flow::MergePaths(JoinPoint& join_point) {
   RestoreHeap(join_point);
   return Merge(heap_, join_point.edges_, join_point.mark_.watermark);
 }
@@ -122,7 +122,7 @@ Result<Merged> Flow::Settle(JoinPoint& join_point) {
 Result<std::optional<Vals>> Flow::Join(JoinPoint& join_point, StringRef name) {
   if (join_point.edges_.empty()) return std::nullopt;
   if (join_point.edges_.size() == 1) return Resume(join_point);
-  SORUS_TRY(Merged merged, Settle(join_point));
+  SORUS_TRY(Merged merged, MergePaths(join_point));
   unroll_votes_ += merged.lost_a_length;
   FuncGraph* block = b_.module().NewBlock(name, join_point.mark_.block);
   block->location = b_.location;
@@ -145,7 +145,7 @@ Result<Val> Flow::Close(JoinPoint& join_point) {
   }
   if (join_point.direct_ || (join_point.edges_.size() == 1 && loops_ == mark.loops))
     return Resume(join_point)[0];
-  SORUS_TRY(Merged merged, Settle(join_point));
+  SORUS_TRY(Merged merged, MergePaths(join_point));
   Instantiation instance(heap_, merged.state);
   Return(join_point, merged.slots, instance.result_type());
   Node* opener = mark.block->result();

@@ -59,7 +59,7 @@ class Flow {
   /// the value, and the engine goes on in the block where they forked.
   Result<Val> Close(JoinPoint& join_point);
   /// Puts the heap back as it was at a join point's mark, and merges its paths.
-  Result<Merged> Settle(JoinPoint& join_point);
+  Result<Merged> MergePaths(JoinPoint& join_point);
   /// Makes every path of a join point return its slots, and gives the jumps since its mark this type.
   void Return(JoinPoint& join_point, ArrayRef<SmallVector<Node*>> slots, Type type);
 

@@ -108,7 +108,7 @@ bool Merger::IsOld(Dim dim) const {
   return old;
 }
 
-Type Merger::Forget(Type type) {
+Type Merger::WithoutNewSizes(Type type) {
   return types_.MapDims(type, [&](Dim dim) { return IsOld(dim) ? dim : Dim::Unknown(); });
 }
 

@@ -42,10 +42,10 @@ size_t DepthOf(Type type) {
 }  // namespace
 
 /// An object's content, read through any link. Unlike Load, gives a clobbered content instead of failing.
-Val Merger::Shown(Val object) {
+Val Merger::ContentThroughLinks(Val object) {
   Val content = heap_.Content(object);
   if (content->kind != Kind::kLink) return content;
-  Val list = Shown(content->items[0]);
+  Val list = ContentThroughLinks(content->items[0]);
   return list->kind == Kind::kClobbered ? list : *heap_.Load(object);
 }
 
@@ -57,7 +57,7 @@ bool Merger::AlikeObjects(size_t a_edge, Val a, size_t b_edge, Val b) {
   auto inspect = [&](size_t edge, Val value) {
     Enter(edge);
     Look look{value->is_array() ? heap_.ArrayType(value) : nullptr,
-              value->kind == Kind::kContainer ? Shown(value) : nullptr, nullptr};
+              value->kind == Kind::kContainer ? ContentThroughLinks(value) : nullptr, nullptr};
     if (value->is(Compound::kRecord) && value->is_boxed()) look.class_name = value->items[0]->items[2];
     if (look.content && look.content->is(Compound::kRecord))
       look.class_name = look.content->items[0]->items[0];
@@ -276,7 +276,7 @@ Status Merger::VisitContent(const Column& objects, Owner owner) {
   }));
   Type linked = First(contents)->type;
   if (Agrees(contents, [&](Val link) { return link->kind == Kind::kLink && link->type == linked; }) &&
-      (!linked || Forget(linked) == linked)) {
+      (!linked || WithoutNewSizes(linked) == linked)) {
     if (IsSame(contents, false)) return AddSame(contents);
     Add({.kind = Component::Kind::kLink, .type = linked}, contents);
     SORUS_CHECK(Visit(Map(contents, [](Val link) { return link->items[0]; })));
@@ -288,7 +288,7 @@ Status Merger::VisitContent(const Column& objects, Owner owner) {
   SORUS_CHECK(ForEach(objects, [&](size_t edge, Val object) -> Status {
     size_t own_rank = is_array ? heap_.ArrayType(object)->rank() : 0;
     if (std::exchange(rank, own_rank).value_or(own_rank) != own_rank) return kUnsupported(kShapesDiffer);
-    is_clobbered |= Shown(object->root())->kind == Kind::kClobbered;
+    is_clobbered |= ContentThroughLinks(object->root())->kind == Kind::kClobbered;
     if (is_clobbered) return Ok();
     SORUS_TRY(contents[edge], heap_.Load(object));
     // The joined array may be the caller's, and so be written in place. A copy must not share that memory.
@@ -326,7 +326,7 @@ Status Merger::VisitClobbered(const Column& objects) {
       type = type ? types_.Join(type, heap_.ArrayType(object)) : heap_.ArrayType(object);
     return Ok();
   }));
-  Add({.kind = Component::Kind::kClobbered, .type = type ? Forget(type) : nullptr}, objects);
+  Add({.kind = Component::Kind::kClobbered, .type = type ? WithoutNewSizes(type) : nullptr}, objects);
   return Ok();
 }
 
@@ -361,7 +361,7 @@ Status Merger::VisitLists(const Column& objects, const Column& contents) {
     out_.lost_a_length |= !content->is_leaf();
     return Ok();
   }));
-  item = Forget(item);
+  item = WithoutNewSizes(item);
   NoteNesting(DepthOf(item));
   bool may_repeat = false;
   SORUS_CHECK(AddSlot(types_.List(item), contents, [&](size_t edge, Val content) {

@@ -44,7 +44,7 @@ class Merger {
   Status ForEach(const Column& column, function_ref<Status(size_t, Val)> f);
   bool IsOld(Val value) const { return value->birth < parted_.values; }
   bool IsOld(Dim dim) const;
-  Type Forget(Type type);
+  Type WithoutNewSizes(Type type);
   void Add(Component component, const Column& column);
   Status AddSame(const Column& column);
   Status AddSlot(Type type, const Column& column, function_ref<Result<Node*>(size_t, Val)> pass);
@@ -64,7 +64,7 @@ class Merger {
   Type JoinTensors(const Column& column, function_ref<Type(Val)> type_of);
 
   // merge_objects.cc
-  Val Shown(Val object);
+  Val ContentThroughLinks(Val object);
   bool AlikeObjects(size_t a_edge, Val a, size_t b_edge, Val b);
   Status VisitBoxed(const Column& column);
   Status VisitObjects(const Column& column);

@@ -15,9 +15,9 @@ using Kind = Value::Kind;
 Node* ReferenceOf(Val boxed) { return boxed->items[1]->node; }
 
 /// Makes the objects that a value leads to escape, and gives whether all of them are boxed already.
-class Capturer {
+class EscapeMarker {
  public:
-  explicit Capturer(AbstractHeap& heap) : heap_(heap) {}
+  explicit EscapeMarker(AbstractHeap& heap) : heap_(heap) {}
 
   bool Run(Val value) {
     CheckStack();
@@ -39,8 +39,8 @@ class Capturer {
 };
 
 /// Gives false if the store has to wait for the next analysis, in which the value's objects are boxed.
-Result<bool> Capture(AbstractHeap& heap, Val value) {
-  if (Capturer(heap).Run(value)) return true;
+Result<bool> MakeEscape(AbstractHeap& heap, Val value) {
+  if (EscapeMarker(heap).Run(value)) return true;
   if (heap.escapes.has_changed()) return false;
   return kUnsupported("keeping a constant array in an object that exists at run time");
 }
@@ -57,7 +57,7 @@ void EmitStore(AbstractHeap& heap, Node* reference, size_t field, Node* value) {
 Status StoreList(AbstractHeap& heap, Val list, Val content) {
   if (content->is_leaf() && HoldsObjects(content->node->type->item(0)))
     return kUnsupported("sharing a list that came with arrays or objects inside it");
-  SORUS_TRY(bool is_ready, Capture(heap, content));
+  SORUS_TRY(bool is_ready, MakeEscape(heap, content));
   if (!is_ready) return Ok();
   SORUS_TRY(Type item, ItemTypeOf(heap, content, Constants::kKeep));
   Type type = heap.escapes.Widen(BoxOf(heap, list), Box::kBody, heap.types.List(item));
@@ -136,7 +136,7 @@ Result<Val> LoadField(AbstractHeap& heap, Val boxed, size_t field) {
 }
 
 Status StoreField(AbstractHeap& heap, Val boxed, size_t field, Val value) {
-  SORUS_TRY(bool is_ready, Capture(heap, value));
+  SORUS_TRY(bool is_ready, MakeEscape(heap, value));
   if (!is_ready) return Ok();
   SORUS_TRY(Type own, StoredTypeOf(heap, value));
   Type type = heap.escapes.Widen(BoxOf(heap, boxed), field, own);
@@ -196,7 +196,7 @@ Status ChangeBoxedList(AbstractHeap& heap, Val list, const Primitive& change, Va
   SmallVector<Node*, 3> operands{nullptr};
   if (position) operands.push_back(position->node);
   if (item) {
-    SORUS_TRY(bool is_ready, Capture(heap, item));
+    SORUS_TRY(bool is_ready, MakeEscape(heap, item));
     if (!is_ready) return Ok();
     SORUS_TRY(Type own, StoredTypeOf(heap, item));
     Type type = heap.escapes.Widen(BoxOf(heap, list), Box::kBody, heap.types.List(own));

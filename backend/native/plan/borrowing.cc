@@ -32,7 +32,7 @@ void BorrowFields(Plan& plan) {
   auto lender = [&](Cell cell) { return plan.cells(loads[cell]->operand(0))[0]; };
 
   llvm::DenseSet<Cell> borrowed(llvm::from_range, llvm::make_first_range(loads));
-  CountOwners(plan, [&](const Step& step, const LiveCells& after) {
+  PlaceRetainsAndReleases(plan, [&](const Step& step, const LiveCells& after) {
     for (Cell cell : step.takes) borrowed.erase(cell);
     const Apply* apply = ApplyOf(step);
     if (!apply || !(step.is_call() || apply->is(kRefStore) || apply->is(kRefTake))) return;
@@ -46,7 +46,7 @@ void BorrowFields(Plan& plan) {
     for (Cell& cell : step.reads)
       while (borrowed.contains(cell)) cell = lender(cell);
   plan.borrowed = std::move(borrowed);
-  CountOwners(plan);
+  PlaceRetainsAndReleases(plan);
 }
 
 }  // namespace sorus::native

@@ -126,14 +126,14 @@ void PinBuffers(Plan& plan) {
     steps.push_back(std::move(step));
   }
   plan.steps = std::move(steps);
-  CountOwners(plan);
+  PlaceRetainsAndReleases(plan);
 }
 
 void FindMovableData(Plan& plan) {
   auto may_move = [&](const Step& step) {
     return step.is_call() || (step.kind == Kind::kClaim && !plan.pinned.contains(step.makes[0]));
   };
-  CountOwners(plan, [&](const Step& step, const LiveCells& after) {
+  PlaceRetainsAndReleases(plan, [&](const Step& step, const LiveCells& after) {
     if (!may_move(step)) return;
     for (Cell cell : after)
       if (!llvm::is_contained(step.makes, cell)) plan.movable.insert(plan.pinned.lookup_or(cell, cell));

@@ -19,7 +19,7 @@ void StepBack(const Plan& plan, Step& step, LiveCells& live) {
 
 }  // namespace
 
-void CountOwners(Plan& plan, function_ref<void(const Step&, const LiveCells&)> visit) {
+void PlaceRetainsAndReleases(Plan& plan, function_ref<void(const Step&, const LiveCells&)> visit) {
   // Keyed by a graph for its start, and by an opener for where its region ends.
   llvm::DenseMap<const Node*, LiveCells> live_at;
   for (bool changed = true; std::exchange(changed, false);) {

@@ -343,7 +343,7 @@ class Planner {
 Result<std::unique_ptr<Plan>> MakePlan(FuncGraph* function, Stager& stager, Folder& folder, bool lends) {
   auto plan = std::make_unique<Plan>(function);
   SORUS_CHECK(Planner(*plan, stager, lends).Run(folder));
-  CountOwners(*plan);
+  PlaceRetainsAndReleases(*plan);
   PinBuffers(*plan);
   if (lends) FindMovableData(*plan);
   BorrowFields(*plan);

@@ -61,7 +61,7 @@ struct Step {
   std::vector<Window> windows;
   const char* kernel = nullptr;  ///< Its symbol.
 
-  // CountOwners fills these in.
+  // PlaceRetainsAndReleases fills these in.
   Cells retains;   ///< Before the step.
   Cells releases;  ///< After it.
   Cells drops[2];  ///< Released on the way to each arm of a switch.
@@ -110,7 +110,7 @@ using LiveCells = llvm::SparseBitVector<>;
 
 /// Makes each buffer's last use on every path either take it or release it. `visit` sees each step with the
 /// counted cells that are live after it, and perhaps first with only some of them.
-void CountOwners(Plan& plan, function_ref<void(const Step&, const LiveCells&)> visit = {});
+void PlaceRetainsAndReleases(Plan& plan, function_ref<void(const Step&, const LiveCells&)> visit = {});
 /// Fills in `borrowed`.
 void BorrowFields(Plan& plan);
 /// Hoists the copy-on-write test out of a loop that only changes a buffer in place. Fills in `pinned`.
