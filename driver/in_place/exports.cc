@@ -191,7 +191,8 @@ const Loan::Lent& SourceOf(const HostArray& view, const Loan& loan, const Loan::
   for (const Loan::Lent& lent : loan.arrays()) {
     if (lent.holder != memory.holder) continue;
     auto [start, end] = lent.array.Bounds();
-    int fit = (2 * (start <= low && high <= end)) + (lent.array.is_writable == view.is_writable);
+    bool holds_it = low == high || (start <= low && high <= end);
+    int fit = (2 * holds_it) + (lent.array.is_writable == view.is_writable);
     if (fit > best_fit) best = &lent, best_fit = fit;
   }
   SORUS_ASSERT(best, "some argument lies in the memory");

@@ -370,6 +370,13 @@ class IdentityOfViews(oracle.Case):
         for n in (0, 1):
             self.agrees(bump, lambda n=n: (grid(), grid()[:, 1:5], n))
 
+    def test_an_empty_view_beside_a_read_only_argument(self):
+        def write_and_cut(a, _):
+            a[0] = 1
+            return a[len(a) :]
+
+        self.agrees(write_and_cut, lambda: ((whole := np.zeros(6))[2:], frozen(whole[:4])))
+
     def test_alike_arguments_stay_apart(self):
         def write_and_swap(a, b):
             a[0] = 1
