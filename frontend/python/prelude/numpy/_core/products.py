@@ -111,7 +111,9 @@ def dot(a: Value, b: Value, out: Array = None) -> Array:
         product = a * b
         if ndim(product) > 2 or not is_inexact(product) or is_half(product):
             return _store(out, product)  # What BLAS cannot take, NumPy leaves to `multiply`.
-        product = _row_major(product)
+        # BLAS skips a product by 0, even of an infinity or a NaN. NumPy multiplies a single element itself.
+        is_skipped = ((a if a.ndim == 0 else b) == 0) & (size(product) > 1) & (product != product)
+        product = _row_major(prim.select(is_skipped, prim.cast(0, core.dtype(product)), product))
     else:
         product = (
             _row_major(_matrix_product(a, b)) if b.ndim <= 2 or a.ndim == 1 else tensordot(a, b, (-1, -2))
