@@ -56,10 +56,9 @@ class Parser {
   Status ParseVersion() {
     Error expected = in_.Expected("the number of a version");
     StringRef word = in_.TakeName();
-    int version = 0;
-    if (word.getAsInteger(10, version) || version < 1) return expected;
-    if (version <= kTextVersion) return Ok();
-    return kUnsupported(Str("version ", version, " of the text form; the newest known is ", kTextVersion))
+    if (word.getAsInteger(10, version_) || version_ < 1) return expected;
+    if (version_ <= kTextVersion) return Ok();
+    return kUnsupported(Str("version ", version_, " of the text form; the newest known is ", kTextVersion))
         .At(word);
   }
 
@@ -240,6 +239,7 @@ class Parser {
       SORUS_TRY(operands.emplace_back(), ParseOperand());
       return Ok();
     }));
+    if (version_ == 1) MigrateFromVersion1(callee, operands);
     Apply* apply = module_.NewApply(callee, operands, module_.Locate(in_.Since(start)));
     apply->name = module_.Save(label.name);
     apply->type = type;
@@ -247,7 +247,19 @@ class Parser {
     return Define(values_, label.spelling, apply);
   }
 
+  /// In version 1, `core.fail(name, pattern, ...)` has no class of exception after the name.
+  void MigrateFromVersion1(const Node* callee, SmallVectorImpl<Node*>& operands) {
+    const auto* function = callee->literal<Name>();
+    const auto* name = operands.empty() ? nullptr : operands[0]->literal<StringRef>();
+    if (!function || function->path != "core.fail" || !name) return;
+    StringRef exception = *name == kUnsupported.name ? kRefusal
+                          : *name == "unknown-name"  ? "NameError"
+                                                     : "TypeError";
+    operands.insert(operands.begin() + 1, module_.Const(exception));
+  }
+
   Scanner in_;
+  int version_ = 1;
   Module& module_;
   function_ref<const Primitive*(StringRef)> find_;
   llvm::MapVector<StringRef, Data> data_;
