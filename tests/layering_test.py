@@ -7,6 +7,7 @@ from pathlib import Path
 LAYERS = (
     "runtime ir abstract ops composite optimizer frontend backend driver workbench embed tools python".split()
 )
+USERS_OF_LLVM = ("backend/native/llvm", "backend/native/jit")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 
@@ -16,12 +17,12 @@ def fault(source, header):
         return "includes start at the root"
     if target == "tests" or target in LAYERS[LAYERS.index(layer) + 1 :]:
         return f"{layer}/ may not depend on {target}/"
-    if target not in ("llvm", "llvm-c") or source.is_relative_to("backend/native"):
+    if target not in ("llvm", "llvm-c") or source.parent.as_posix() in USERS_OF_LLVM:
         return None
     if layer == "runtime":
         return "runtime/ may not use LLVM"
     if not header.startswith(("llvm/ADT/", "llvm/Support/")):
-        return "only backend/native/ may use more of LLVM than ADT and Support"
+        return "only the emitter and the JIT may use more of LLVM than ADT and Support"
     return None
 
 
