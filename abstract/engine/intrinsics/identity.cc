@@ -79,4 +79,21 @@ Result<Val> IsSameObject(Evaluator& e, Val x, Val y) {
   return e.heap.Bool(false);
 }
 
+bool MayReach(AbstractHeap& heap, Val value, Val array) {
+  Val root = array->root();
+  SmallVector<Alias> aliases = heap.SelfAndAliases(root);
+  llvm::SmallSetVector<Val, 16> reached;
+  reached.insert(value);
+  for (size_t i = 0; i < reached.size(); ++i) {
+    if (!reached[i]) continue;
+    Val each = heap.Narrowed(reached[i])->root();
+    // Only the run knows what a box holds, but it is always boxed too.
+    if (each->is_boxed() && root->is_boxed()) return true;
+    if (llvm::is_contained(llvm::map_range(aliases, std::mem_fn(&Alias::object)), each)) return true;
+    if (each->is_object()) reached.insert(heap.Content(each));
+    reached.insert_range(each->items);
+  }
+  return false;
+}
+
 }  // namespace sorus::engine

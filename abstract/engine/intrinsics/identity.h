@@ -5,6 +5,7 @@
 
 namespace sorus::engine {
 
+class AbstractHeap;
 class Evaluator;
 
 /// "array", "int", "list", "function", ..., as `core.is_a` takes them.
@@ -15,5 +16,7 @@ Val OwnAttribute(Val cls, StringRef name);
 Val IdentityOfClass(Val cls);
 /// Python's `is`.
 Result<Val> IsSameObject(Evaluator& e, Val x, Val y);
+/// Whether a value may be, hold or capture an array that shares memory with `array`.
+bool MayReach(AbstractHeap& heap, Val value, Val array);
 
 }  // namespace sorus::engine

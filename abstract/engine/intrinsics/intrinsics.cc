@@ -376,6 +376,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"may_be_bound", ".", 0, MayBeBound},
     {"may_be_unbound", ".", 0, MayBeUnbound},
     {"may_raise", "s.*", 1, MayRaise},
+    {"may_reach", ".a", 0, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(MayReach(e.heap, a[0], a[1])); }},
     {"name", ".ss", 0, Record},
     {"opaque", ".n*", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1], a.drop_front(2)); }},
     {"position", "..", 2, Position},

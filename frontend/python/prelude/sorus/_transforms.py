@@ -236,7 +236,17 @@ def vmap(f: Function, in_axes: Value = 0, out_axes: Value = 0) -> Function:
             return f(*_with_rows(args, in_axes, rest), **_with_rows(kwargs, 0, rest))
 
         y, written = meta.vmap(lambda *rows: core.lane(each, *rows), *arrays)
-        meta.map(lambda x, rows: None if rows is None else core.assign(x, rows), arrays, written)
+
+        def write_back(position: int, rows: Value) -> None:
+            # The lanes wrote to copies, so no other name for the array has seen their writes.
+            shared = _with_rows(args, in_axes, [None] * len(arrays))
+            if core.may_reach((f, shared, arrays[:position], arrays[position + 1 :]), arrays[position]):
+                core.unsupported("vmap of a function that writes to what it captures or shares")
+            core.assign(arrays[position], rows)
+
+        meta.map(
+            lambda i, rows: None if rows is None else write_back(i, rows), tuple(range(len(arrays))), written
+        )
         return core.with_leaves(
             y, meta.map(lambda x, axis: _moved(x, 0, axis), core.leaves(y), _axis_of_each(y, out_axes))
         )
