@@ -442,6 +442,27 @@ class Memory(Host):
             """
         self.passes(chain(15_000), script)
 
+    def test_a_deep_value_is_refused_for_lack_of_memory(self):
+        nest = "def deep(x):\n    t = x[0]\n" + f"    t = {'(' * 50}t{',)' * 50}\n" * 6000
+        for use in (
+            "while x[0]: x[0], t = x[0] - 1, t",
+            "return x[t]",
+            "(lambda a: 1)(t)",
+            "t = t if x[0] else (t,); x[1] = len(t)",
+        ):
+            self.passes(f"""
+                path = __file__ + ".deep.py"
+                with open(path, "w") as file:
+                    file.write({nest + "    " + use!r})
+                limit_memory(200)
+                try:
+                    sorus.infer(path, entry="deep", x="i64[1]")
+                except sorus.CompileError as error:
+                    assert "nested" in str(error), error
+                else:
+                    raise AssertionError
+                """)
+
     def test_a_transform_whose_plan_does_not_fit(self):
         self.passes("""
             f, prime = jit(lambda z: np.fft.fft(z), any_size=True), np.ones(2_000_003, complex)

@@ -2,6 +2,7 @@
 
 #include "abstract/engine/evaluator.h"
 #include "abstract/engine/objects/item_types.h"
+#include "ir/checkpoint.h"
 #include "llvm/ADT/StringSwitch.h"
 
 namespace sorus::engine {
@@ -271,6 +272,7 @@ Result<Node*> Retag(Builder& b, Val value, ArrayRef<size_t> table) {
 }
 
 Result<Val> AsIndex(AbstractHeap& heap, Val value) {
+  CheckStack();
   Val narrowed = heap.Narrowed(value);
   if (IsMixedNumber(narrowed) && HasOnly(narrowed, IsIndex)) {
     SORUS_TRY(Node * index, CastNumber(heap.b, narrowed, kPyInt));
