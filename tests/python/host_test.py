@@ -321,6 +321,37 @@ class Signals(Host):
             """
         self.passes(*(script.format(i=i, expression=e, n=n, x=x) for i, (e, n, x) in enumerate(calls)))
 
+    def test_a_loop_that_only_another_thread_could_end_is_refused(self):
+        self.passes("""
+            def spin(flag):
+                while flag[0] == 0:
+                    pass
+            def count(flag, n=0):
+                is_set = lambda: flag[:2].any()
+                while not is_set():
+                    n += 1 if n % 2 else 2
+            def shake_hands(flag):
+                flag[1] = 1
+                while True:
+                    if flag[1] == 0 or flag[0]:
+                        break
+            signal.alarm(200)
+            for wait in map(jit, (spin, count, shake_hands)):
+                wait(np.ones(3))
+                try:
+                    wait(np.zeros(3))
+                except sorus.CompileError as error:
+                    assert "waits for another thread" in str(error), error
+                else:
+                    raise AssertionError
+            @jit
+            def grow(limit, x):
+                while len(x) < limit[0]:
+                    x = np.concatenate((x, x))
+                return len(x)
+            assert grow(np.array([9]), np.ones(1)) == 16
+            """)
+
     def test_a_long_nest_stops(self):
         self.stops(
             ("np.sin(np.arange(n))", 10**14, 0),
