@@ -4,6 +4,7 @@
 #include "abstract/engine/flow/mixed_numbers.h"
 #include "abstract/engine/objects/exports.h"
 #include "abstract/engine/objects/pack.h"
+#include "abstract/engine/objects/stamps.h"
 
 namespace sorus::engine {
 namespace {
@@ -105,6 +106,7 @@ class EntryBuilder {
       whole = WithoutLocals(heap_.types, packed->type);
     }
     evaluator_.flow.Return(exit, {}, typed_->type = whole);
+    StampExportedBoxes(heap_);
     for (auto [type, location] : heap_.exported)
       if (Status status = CheckExported(heap_.escapes, type); !status.ok())
         return status.error().At(location);

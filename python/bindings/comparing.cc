@@ -38,11 +38,23 @@ bool IsUnchanged(nb::handle now, nb::handle before) {
     };
     return llvm::equal(items(a), items(b), IsUnchanged);
   }
-  if (PyMethod_Check(a))
-    return PyMethod_GET_SELF(a) == PyMethod_GET_SELF(b) &&
-           PyMethod_GET_FUNCTION(a) == PyMethod_GET_FUNCTION(b);
   return (PyUnicode_CheckExact(a) || PySlice_Check(a) || PyRange_Check(a) || IsDTypeOf(now, before)) &&
          now.equal(before);
+}
+
+size_t HashOfValue(nb::handle value, int depth) {
+  PyObject* x = value.ptr();
+  if (IsHeldByValue(value)) {
+    size_t hash = 0;
+    for (Py_ssize_t i = 0; PyTuple_CheckExact(x) && depth > 0 && i < PyTuple_GET_SIZE(x); ++i)
+      hash = llvm::hash_combine(hash, HashOfValue(PyTuple_GET_ITEM(x, i), depth - 1));
+    return hash;
+  }
+  if (PyUnicode_CheckExact(x)) return PyObject_Hash(x);
+  std::optional<Number> number = AsNumber(value);
+  return number ? llvm::hash_value(
+                      StringRef(static_cast<const char*>(number->data()), ByteSize(number->dtype())))
+                : llvm::hash_value(x);
 }
 
 }  // namespace sorus::bindings

@@ -14,5 +14,12 @@ size_t CountAmong(nb::handle dict, nb::handle names);
 /// Whether a value that came back from a program is the one that it was given. An object must be that object,
 /// and a number have its type and bits. What the program holds by value, as it does a tuple, may be a copy.
 bool IsUnchanged(nb::handle now, nb::handle before);
+/// Agrees with IsUnchanged. It looks only so deep into tuples.
+size_t HashOfValue(nb::handle value, int depth = 4);
+
+/// Whether it is a tuple, a slice or a range, which have no identity inside a program.
+inline bool IsHeldByValue(nb::handle object) {
+  return PyTuple_CheckExact(object.ptr()) || PySlice_Check(object.ptr()) || PyRange_Check(object.ptr());
+}
 
 }  // namespace sorus::bindings

@@ -41,6 +41,8 @@ struct Found {
   SmallVector<size_t, 4> places;
   std::vector<Row> rows;
   std::vector<nb::object> cells;
+  /// The tuples, slices and ranges among the objects and the cells, whose parts the program was given.
+  SmallVector<nb::handle, 4> values;
 };
 
 }  // namespace sorus::bindings

@@ -115,9 +115,13 @@ bool Guards::Match(Found& found) const {
   found.places.clear();
   found.rows.clear();
   found.cells.clear();
+  found.values.clear();
   for (const Step& step : steps_) {
     nb::object object = Reach(step, found.objects[step.parent]);
     if (!Passes(step, found.objects.emplace_back(std::move(object)), found)) return false;
+    bool is_described =
+        step.access != Access::kSelf && (step.test == Test::kLength || step.test == Test::kType);
+    if (is_described && IsHeldByValue(found.objects.back())) found.values.push_back(found.objects.back());
   }
   if (!AreDistinct(found)) return false;
   if (table_.empty()) return true;

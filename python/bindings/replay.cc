@@ -48,7 +48,7 @@ class Replayer {
       for (auto [key, value] : llvm::zip(keys, values)) Set(ToPython(key), value);
       Reorder(ToPython(Datum(Compound::kTuple, keys)));
     } else if (original_.kind == Holder::kInstance) {
-      for (auto [key, value] : llvm::zip(box.keys, box.values)) Set(ToPython(key), value);
+      ForEachAttribute(box.keys, box.values, [&](nb::handle name, const Datum& value) { Set(name, value); });
     } else {
       Set(nb::none(), *box.body);
     }

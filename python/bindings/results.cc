@@ -48,6 +48,21 @@ void StoreAttribute(nb::handle instance, nb::handle name, nb::handle value) {
   if (PyDict_GetItem(own.ptr(), name.ptr())) Check(PyDict_DelItem(own.ptr(), name.ptr()));
 }
 
+void ForEachAttribute(ArrayRef<Datum> names, ArrayRef<Datum> values,
+                      function_ref<void(nb::handle, const Datum&)> visit) {
+  constexpr StringRef kStamp = "<#>";
+  auto text_at = [&](size_t i) { return names[i].text() ? StringRef(*names[i].text()) : "?"; };
+  SmallVector<size_t, 8> stamps;
+  SmallVector<std::pair<int64_t, size_t>, 8> order;
+  for (size_t i = 0; i < names.size(); ++i)
+    text_at(i).starts_with(kStamp) ? stamps.push_back(i) : order.push_back({0, i});
+  for (auto& [stamp, position] : order)
+    for (size_t i : stamps)
+      if (text_at(i).drop_front(kStamp.size()) == text_at(position)) stamp = IntegerOf(values[i]);
+  llvm::sort(order);
+  for (auto [_, position] : order) visit(Name(names[position]), values[position]);
+}
+
 nb::object Decoder::Decode(const Datum& value) {
   nb::object result = Start(value);
   while (!empty_.empty()) {
@@ -74,7 +89,15 @@ nb::object Decoder::Sequence(ArrayRef<Datum> items, bool is_list) {
   nb::object made = Own((is_list ? PyList_New : PyTuple_New)(std::ssize(items)));
   for (auto [i, item] : llvm::enumerate(items))
     PySequence_Fast_ITEMS(made.ptr())[i] = Start(item).release().ptr();
-  return made;
+  return is_list ? made : Given(made);
+}
+
+nb::object Decoder::Given(nb::object value) {
+  if (found_.values.empty()) return value;
+  if (given_.empty())
+    given_ = decltype(given_)(found_.values.begin(), found_.values.end(), found_.values.size());
+  auto known = given_.find(value);
+  return known == given_.end() ? value : nb::borrow(*known);
 }
 
 nb::object Decoder::Start(const Export& form) {
@@ -94,8 +117,9 @@ nb::object Decoder::Start(const Export& form) {
   if (kind == "recipe") return FromRecipe(form);
   if (kind == "unbound") return {};
   if (kind == "ellipsis") return nb::ellipsis();
+  if (kind == "method" && parts.size() == 3) return Callers(IntegerOf(parts[2]));
   if (kind == "method") return Own(PyMethod_New(Start(parts[0]).ptr(), Start(parts[1]).ptr()));
-  if (kind == "slice" || kind == "range") return Builtin(kind.str().c_str())(*Sequence(parts, false));
+  if (kind == "slice" || kind == "range") return Given(Builtin(kind.str().c_str())(*Sequence(parts, false)));
   const std::string& name = *details[0].text();
   if (kind == "name") return nb::module_::import_("sorus._library").attr("object_at")(name.c_str());
   std::optional<DType> dtype = DTypeNamed(name);
@@ -115,8 +139,8 @@ nb::object Decoder::FromRecipe(const Export& form) {
 
 nb::object Decoder::Instance(const Export& form) {
   nb::object made = Blank(Start(form.parts[0]));
-  for (auto [name, value] : llvm::zip(form.details, form.parts.drop_front()))
-    Initialise(made, Name(name), Start(value));
+  ForEachAttribute(form.details, form.parts.drop_front(),
+                   [&](nb::handle name, const Datum& value) { Initialise(made, name, Start(value)); });
   return made;
 }
 
@@ -154,7 +178,8 @@ void Decoder::FillBox(const Datum& reference, nb::handle object) {
     auto [keys, values] = box.EntriesOfDict(effects_);
     for (auto [key, value] : llvm::zip(keys, values)) object[Start(key)] = Start(value);
   } else {
-    for (auto [name, value] : llvm::zip(box.keys, box.values)) Initialise(object, Name(name), Start(value));
+    ForEachAttribute(box.keys, box.values,
+                     [&](nb::handle name, const Datum& value) { Initialise(object, name, Start(value)); });
   }
 }
 

@@ -91,6 +91,7 @@ class Table::Gathering {
       return false;
     }
     size_t count = found_.cells.size() - first;
+    if (pool.sort == Sort::kTuple) found_.values.push_back(value);
     if (pool.sort >= Sort::kTuple) pending_.push_back({number, first, count});
     if (pool.sort != Sort::kNumber && pool.sort != Sort::kTuple) {
       known_[value.ptr()] = {number, column.count};

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 # The kinds of object that a function of the library makes from a few attributes.
 _MADE_FROM = {
-    types.MethodType: ("live.make_method", "__func__", "__self__"),
     staticmethod: ("builtins.staticmethod", "__func__"),
     classmethod: ("builtins.classmethod", "__func__"),
     slice: ("builtins.slice", "start", "stop", "step"),
@@ -33,6 +32,10 @@ def describe_callable(snapshot: "Snapshot", value: Any, path: Path) -> Captured 
     if issubclass(kind, _library.Wrapper):
         place = snapshot.guard(path, Test.TYPE, kind)
         return snapshot.describe(value.function, Path(Access.ATTRIBUTE, place, "function"))
+    if kind is types.MethodType:
+        place = snapshot.guard(path, Test.TYPE, kind)
+        parts = (snapshot.part(value, place, name) for name in ("__func__", "__self__"))
+        return Captured(snapshot.derived("live.make_method", *parts, snapshot.handle(place)), place)
     if kind in _MADE_FROM:
         place, (maker, *names) = snapshot.guard(path, Test.TYPE, kind), _MADE_FROM[kind]
         return Captured(

@@ -151,6 +151,122 @@ class Stores(oracle.Case):
         self.assertEqual(sorus.jit(lambda *items: items)(*given), given)
 
 
+def either_way(s, c):
+    if c:
+        s.a, s.b = 1, 2
+    else:
+        s.b, s.a = 2, 1
+
+
+def early_or_late(s, c):
+    if c:
+        s.a = 1
+    s.b, s.a, s.c, s.b = 2, 3.5, 4, None
+
+
+def in_a_loop(s, c):
+    for i in range(c, 100 + c):
+        if i % 3 == 0:
+            s.a = i
+        if i % 2 == 1:
+            s.b = i
+        s.c = i
+
+
+class AttributeOrder(oracle.Case):
+    def test_it_follows_the_path_taken(self):
+        def callers(fill, c, s):
+            fill(s, c)
+
+        def new(fill, c, _):
+            fill(s := Plain(z=0), c)
+            return s
+
+        def chosen(fill, c, s):
+            other = Plain()
+            fill(s if c > 1 else other, c % 2)
+            return other, s.z
+
+        def linked(fill, c, s):
+            for i in range(c + 70):
+                s = Plain(next=s)
+                fill(s, i % 2)
+            return s
+
+        def listed(fill, c, s):
+            s.items = []
+            for i in range(c + 2):
+                fill(item := Plain(), i % 2)
+                s.items.append(item)
+
+        def each_of_many(fill, c, s):
+            for i, item in enumerate(s.many):
+                fill(item, (i + c) % 2)
+
+        def given():
+            return Plain(z=0, many=[Plain(**{"b": 0} if i % 5 == 0 else {}) for i in range(250)])
+
+        for function in (callers, new, chosen, linked, listed, each_of_many):
+            for fill in (either_way, early_or_late, in_a_loop):
+                for c in range(4):
+                    with self.subTest(f"{function.__name__} {fill.__name__} {c}"):
+                        self.agrees(function, lambda fill=fill, c=c: (fill, c, given()))
+
+    def test_transforms_match_attributes_by_name(self):
+        def slope(x):
+            return sorus.jvp(lambda p: p.a * x + p.b, (Plain(a=1.0, b=2.0),), (Plain(b=0.0, a=1.0),))[1]
+
+        def gradient(c):
+            early_or_late(s := Plain(), c)
+            return sorus.grad(lambda p: p.a * p.a)(s)
+
+        self.assertEqual(sorus.jit(slope)(3.0), 3.0)
+        self.assertEqual(list(vars(sorus.jit(gradient)(0)).items()), [("b", None), ("a", 7.0), ("c", 4)])
+
+
+class Identity(oracle.Case):
+    def test_a_bound_method_is_new_each_time_it_is_taken(self):
+        class Counter:
+            def step(self):
+                pass
+
+        @sorus.jit
+        def remember(c):
+            c.before, c.last = c.last, c.step
+
+        c = Counter()
+        c.last = first = c.step
+        remember(c)
+        self.assertIs(c.before, first)
+        self.assertIsNot(c.last, first)
+        self.assertEqual(c.last, first)
+
+    def test_a_value_that_is_moved_comes_back_as_itself(self):
+        @sorus.jit
+        def move(value, o, c):
+            o.kept = value if c else None
+            o.log.append(value)
+            return value
+
+        pair = (1, np.ones(2))
+        for value in (pair, (pair, [pair], "s", float("nan")), slice(1, 5), range(4), Gauge().__init__):
+            o = Plain(log=[])
+            self.assertIs(move(value, o, True), value)
+            self.assertIs(o.kept, value)
+            self.assertIs(o.log[0], value)
+
+    def test_sorting_keeps_the_tuples(self):
+        for count in (3, 300):
+            points = [(i * 7 % count, (0.5, i)) for i in range(count)]
+            expected = sorted(points)
+            sorus.jit(lambda items: items.sort())(points)
+            self.assertEqual([*map(id, points)], [*map(id, expected)])
+
+    def test_an_equal_tuple_of_other_types_is_not_taken_for_the_callers(self):
+        made = sorus.jit(lambda t: ((float(t[0]), t[1]), (t[0], -t[1]), (t[0], t[1], [*t[2]])))((1, 0.0, [2]))
+        self.assertEqual(repr(made), "((1.0, 0.0), (1, -0.0), (1, 0.0, [2]))")
+
+
 class Graphs(oracle.Case):
     def test_containers_that_contain_themselves(self):
         def make():

@@ -10,7 +10,7 @@ import sorus
 
 def attributes(value):
     slots = {name: getattr(value, name) for name in getattr(value, "__slots__", ()) if hasattr(value, name)}
-    return dict(sorted({**getattr(value, "__dict__", {}), **slots}.items()))
+    return {**getattr(value, "__dict__", {}), **slots}
 
 
 def strides(array):

@@ -3,6 +3,7 @@
 #include "abstract/engine/arrays/boxed_arrays.h"
 #include "abstract/engine/flow/merger.h"
 #include "abstract/engine/objects/pack.h"
+#include "abstract/engine/objects/stamps.h"
 #include "ir/checkpoint.h"
 #include "llvm/ADT/ScopeExit.h"
 
@@ -309,8 +310,12 @@ Status Merger::VisitContent(const Column& objects, Owner owner) {
   llvm::scope_exit close([&] { open_.pop_back(); });
   NoteNesting(0);
   if (IsSame(contents, false)) return AddSame(contents);
-  if (first->is(Compound::kRecord)) first = First(contents = WithSameAttributes(contents));
   bool alike = Agrees(contents, [&](Val content) { return !content->is_leaf() && SameKeys(first, content); });
+  if (!alike && first->is(Compound::kRecord)) {
+    if (heap_.is_watched && newest->traits.owner != Owner::kCaller)
+      contents = Map(contents, [&](Val record) { return WithStamps(heap_, record); });
+    return VisitItems(WithSameAttributes(contents), false);
+  }
   if (newest->is(Compound::kList) && (!alike || ChangedLength(first))) return VisitLists(objects, contents);
   // Only a boxed dict can have keys that depend on the path.
   if (!alike)
@@ -332,10 +337,10 @@ Status Merger::VisitClobbered(const Column& objects) {
 
 /// An attribute that only some paths have set is unbound on the others.
 Column Merger::WithSameAttributes(const Column& records) {
-  if (Agrees(records, [&](Val record) { return SameKeys(First(records), record); })) return records;
   llvm::SmallMapVector<Val, Val, 8> unset;
   for (Val record : records)
-    for (size_t i = 1; record && i < record->items.size(); i += 2) unset[record->items[i]] = heap_.Unbound();
+    for (size_t i = 1; record && i < record->items.size(); i += 2)
+      unset[record->items[i]] = IsStamp(record->items[i]) ? NoStamp(heap_) : heap_.Unbound();
   return Map(records, [&](Val record) {
     auto attributes = unset;
     for (size_t i = 1; i < record->items.size(); i += 2) attributes[record->items[i]] = record->items[i + 1];

@@ -35,7 +35,7 @@ Result<Val> Make(Evaluator& e, Arguments a) {
                (compound == Compound::kDict && items.size() % 2 == 0) ||
                ((compound == Compound::kSlice || compound == Compound::kRange) && items.size() == 3) ||
                (compound == Compound::kCell && items.size() <= 1) ||
-               (compound == Compound::kMethod && items.size() == 2) ||
+               (compound == Compound::kMethod && (items.size() == 2 || items.size() == 3)) ||
                (compound == Compound::kClass && named) ||
                (compound == Compound::kKeyword && named && items.size() == 2) ||
                (compound == Compound::kRecord && !items.empty() && items[0]->is(Compound::kClass));

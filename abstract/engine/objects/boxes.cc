@@ -4,6 +4,7 @@
 #include "abstract/engine/objects/labels.h"
 #include "abstract/engine/objects/mappings.h"
 #include "abstract/engine/objects/pack.h"
+#include "abstract/engine/objects/stamps.h"
 #include "ir/checkpoint.h"
 #include "ir/limits.h"
 
@@ -81,6 +82,7 @@ Status StoreKeyOrder(AbstractHeap& heap, Val dict, ArrayRef<Val> keys) {
 
 Status Fill(AbstractHeap& heap, Val boxed, Val content) {
   if (boxed->is(Compound::kList)) return StoreList(heap, boxed, content);
+  if (HasStamps(heap, BoxOf(heap, boxed))) content = WithStamps(heap, content);
   ArrayRef<Val> pairs = content->items.drop_front(!boxed->is(Compound::kDict));
   Vals keys;
   for (size_t i = 0; i < pairs.size(); i += 2) {
@@ -161,9 +163,9 @@ Status StoreKey(AbstractHeap& heap, Val boxed, Val key, Val value) {
   auto is_other_spelling = [&](Val known) { return known != key && SameKey(known, key); };
   if (box.keys_vary() && llvm::any_of(KeysOfBoxed(heap, boxed), is_other_spelling))
     return kUnsupported("equal keys of different types, in a dict whose keys only the run decides");
-  // A new object's fields are undefined, and so have the first alternative of their unions.
-  SORUS_TRY(Type unbound, StoredTypeOf(heap, heap.Unbound()));
-  return StoreField(heap, boxed, heap.escapes.AddKey(box, TypeOfConstant(heap, key), unbound), value);
+  // A new object's fields are undefined, and so are 0, or have the first alternative of their unions.
+  SORUS_TRY(Type unset, StoredTypeOf(heap, IsStamp(key) ? NoStamp(heap) : heap.Unbound()));
+  return StoreField(heap, boxed, heap.escapes.AddKey(box, TypeOfConstant(heap, key), unset), value);
 }
 
 Result<Val> LoadBoxed(AbstractHeap& heap, Val boxed) {

@@ -4,6 +4,7 @@
 #include "abstract/engine/objects/boxes.h"
 #include "abstract/engine/objects/labels.h"
 #include "abstract/engine/objects/sequences.h"
+#include "abstract/engine/objects/stamps.h"
 #include "ir/checkpoint.h"
 
 namespace sorus::engine {
@@ -53,7 +54,11 @@ bool SameKey(Val a, Val b) {
 Result<Val> ItemsOf(Evaluator& e, Val container) {
   SORUS_TRY(Val content, ContentOf(e, container));
   if (content->is_leaf()) return kUnsupported("this use of a list whose length is known only at run time");
-  return e.heap.Tuple(content->items);
+  Vals items;
+  for (size_t i = 0; i < content->items.size(); ++i)
+    if (!content->is(Compound::kRecord) || i == 0 || !IsStamp(content->items[(i - 1) | 1]))
+      items.push_back(content->items[i]);
+  return e.heap.Tuple(items);
 }
 
 Result<Val> KeysOf(Evaluator& e, Val dict) {
@@ -85,6 +90,7 @@ Result<Val> GetEntry(Evaluator& e, Val mapping, Val key) {
 
 Result<Val> PutEntry(Evaluator& e, Val mapping, Val key, Val value) {
   SORUS_CHECK(CheckKey(key));
+  if (mapping->is(Compound::kRecord)) SORUS_CHECK(Stamp(e.heap, mapping, key));
   if (mapping->is_boxed()) {
     SORUS_CHECK(PutBoxed(e.heap, mapping, key, value));
     return e.heap.Const(None());

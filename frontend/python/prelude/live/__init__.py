@@ -27,8 +27,9 @@ def adopted(x: Value, handle: Value) -> Value:
     return x if handle is None else core.adopt(x, handle)
 
 
-def make_method(function: Function, first: Value) -> Function:
-    return core.make("method", function, first)
+def make_method(function: Function, first: Value, handle: Value) -> Function:
+    """With its handle, the method comes back as itself."""
+    return core.make("method", function, first, handle)
 
 
 def call_partial(self: Value, /, *args: Value, **keywords: Value) -> Value:

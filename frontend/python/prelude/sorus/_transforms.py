@@ -14,7 +14,7 @@ def _branches(tree: Value, other: Value) -> Value:
     if is_a(tree, "dict") and is_a(other, "dict") and len(tree) == len(other):
         return meta.map(lambda key: (tree[key], other[key]), tuple(tree))
     if is_a(tree, "record") and type(tree) is type(other):
-        return meta.zip(core.items(tree)[2::2], core.items(other)[2::2])
+        return meta.map(lambda name: (core.get(tree, name), core.get(other, name)), core.items(tree)[1::2])
     if isinstance(tree, (tuple, list)) and isinstance(other, (tuple, list)) and len(tree) == len(other):
         return meta.zip(tuple(tree), tuple(other))
     return _mismatch(tree, other)
