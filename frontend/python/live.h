@@ -51,7 +51,7 @@ struct LiveFunction {
   /// What stands before the name in its `__qualname__`.
   std::string prefix;
   /// The default of a parameter p is the name "=p". The name "import m" is the reason, if there is one, why
-  /// the package m cannot be imported.
+  /// the package m cannot be imported. "eager annotations" is there if the host would evaluate annotations.
   llvm::StringMap<LiveName> names;
 };
 

@@ -195,6 +195,7 @@ Status LiveModule::Lower(const LiveFunction& function, FuncGraph* maker) {
   const Ast& definition = *Strip(*found, function);
   Scopes scopes;
   scopes.is_nested = true;
+  scopes.evaluates_annotations = function.names.contains("eager annotations");
   SORUS_CHECK(scopes.Analyse(definition));
   // An error in the call itself, such as a missing argument, is placed at the outermost function.
   if (&function == program_.functions.data()) entry_->location = module_.Locate(definition.span);

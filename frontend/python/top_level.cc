@@ -6,9 +6,9 @@ namespace {
 using enum Syntax;
 
 /// As names or as attributes.
-constexpr StringRef kEffectfulWords[] = {"_exit",   "abort",   "eval",  "exec", "exit",
-                                         "globals", "pprint",  "print", "quit", "set_printoptions",
-                                         "seterr",  "setattr", "stdout"};
+constexpr StringRef kEffectfulWords[] = {"_exit",   "abort",   "eval",   "exec", "exit",
+                                         "globals", "pprint",  "print",  "quit", "set_printoptions",
+                                         "seterr",  "setattr", "stdout", "vars", "__dict__"};
 
 /// Prefixes of paths. They are harmless since compiled code has no random numbers, warnings, logs or plots.
 constexpr StringRef kHarmlessSettings[] = {"logging.basicConfig",

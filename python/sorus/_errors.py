@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy._core import _exceptions
 
 from . import _library, _report
 
@@ -62,12 +63,17 @@ def _finish(error: BaseException) -> None:
     base: Any = next(each for each in type(error).__mro__ if _library.is_foreign(each.__module__))
     # The user's constructor need not have called it.
     with contextlib.suppress(TypeError):
-        base.__init__(error, *error.args)
+        if base is not _exceptions.UFuncTypeError:  # It would take the message for a ufunc.
+            base.__init__(error, *error.args)
 
 
-def _of_new_class(like: BaseException, name: str, bases: tuple[type, ...], message: str) -> BaseException:
+def _of_new_class(
+    like: BaseException, name: str, bases: tuple[type, ...], message: str, names: tuple[str, str]
+) -> BaseException:
     """For an exception whose class the call itself defined."""
-    kind: Any = type(name, bases, {"__str__": lambda _: message})
+    kind: Any = type(
+        name, bases, {"__str__": lambda _: message, "__module__": names[0], "__qualname__": names[1]}
+    )
     error: BaseException = kind.__new__(kind, *like.args)
     error.args, error.__cause__ = like.args, like.__cause__
     vars(error).update(vars(like))
@@ -79,7 +85,7 @@ def run_error(
     message: str,
     place: str,
     known: dict[str, type[BaseException]],
-    thrown: tuple[BaseException, tuple[type, ...], str] | None,
+    thrown: tuple[BaseException, tuple[type, ...], str, tuple[str, str]] | None,
 ) -> BaseException:
     """`thrown` is what the prelude's exceptions.py publishes, unless a class's key and a message say all."""
     if key == "CompileError":
@@ -87,7 +93,14 @@ def run_error(
     if thrown:
         error = _of_new_class(thrown[0], key, *thrown[1:]) if thrown[1] else thrown[0]
     else:
-        homes = (known, vars(builtins), vars(np.linalg), vars(np.exceptions), vars(dataclasses))
+        homes = (
+            known,
+            vars(builtins),
+            vars(np.linalg),
+            vars(np.exceptions),
+            vars(dataclasses),
+            vars(_exceptions),
+        )
         kind: type[BaseException] = next((home[key] for home in homes if key in home), RuntimeError)
         error = kind.__new__(kind)
         error.args = (message,) if message else ()

@@ -108,8 +108,11 @@ def follow_recipe(recipe: tuple[Any, ...]) -> Any:
         return type(None)
     if recipe[0] == "attribute":
         return getattr(importlib.import_module(recipe[1]), recipe[2])
-    _, name, fields, defaults = recipe
-    return collections.namedtuple(name, fields, defaults=defaults or None)
+    _, module, qualified, name, fields, defaults = recipe
+    make: Any = collections.namedtuple
+    made = make(name, fields, defaults=defaults or None, module=module)
+    made.__qualname__ = qualified
+    return made
 
 
 def is_foreign(module: object) -> bool:

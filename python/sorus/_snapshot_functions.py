@@ -70,6 +70,9 @@ def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: 
     used, rebound, words = _sources.names_in(code)
     snapshot.words |= words
     names = _defaults(snapshot, function, place) | describe_imports(snapshot, _sources.imports_in(code))
+    names["__name__"] = snapshot.constant(str(function.__globals__.get("__name__"))), False
+    if _sources.evaluates_annotations(code):
+        names["eager annotations"] = snapshot.constant(True), False
     snapshot.later.append(lambda: _free_names(snapshot, function, place, used, rebound, names))
     if file not in snapshot.files:
         snapshot.files.append(file)

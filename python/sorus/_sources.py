@@ -1,9 +1,12 @@
 """Finds the text that a function was compiled from, and its place there."""
 
+import __future__
+
 import ast
 import dis
 import functools
 import linecache
+import sys
 import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
@@ -78,6 +81,12 @@ def place_of(code: CodeType) -> tuple[int, int]:
         if line and column is not None and (line, column) != (last, end):
             return line, column
     return code.co_firstlineno, 0
+
+
+def evaluates_annotations(code: CodeType) -> bool:
+    """Of the definitions inside it. Compiled code lacks the type parameters that those of `def f[T]` name."""
+    is_lazy = sys.version_info >= (3, 14) or code.co_flags & __future__.annotations.compiler_flag
+    return not is_lazy and not any(each.co_name.startswith("<generic") for each in nested(code))
 
 
 @functools.lru_cache(1024)

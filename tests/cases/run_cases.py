@@ -168,8 +168,7 @@ def run_cpython(case, path, arguments):
     except Exception as error:
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == str(path)]
-        # NumPy has private subclasses of TypeError and MemoryError.
-        name = next(kind.__name__ for kind in type(error).__mro__ if "._" not in kind.__module__)
+        name = type(error).__name__
         if not lines or marks.get(lines[-1]) != name:
             raise Failure(f"CPython raises {error!r} at a line without that mark") from None
         outcome.error_line, outcome.exception = lines[-1], name

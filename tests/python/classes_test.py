@@ -376,6 +376,71 @@ class Classes(Case):
         for case in range(8):
             self.assertEqual(raised(sorus.jit(fail), case, 5), raised(fail, case, 5))
 
+    def test_a_local_class_comes_back_with_its_module_and_name(self):
+        def make(n):
+            class Point(typing.NamedTuple):
+                x: int
+
+            class Stop(Exception):
+                pass
+
+            if n:
+                raise Stop
+            return Point(n), collections.namedtuple("Pair", "a b")(n, n)
+
+        def names(function):
+            with self.assertRaises(Exception) as caught:
+                function(1)
+            return [(type(x).__module__, type(x).__qualname__) for x in (*function(0), caught.exception)]
+
+        self.assertEqual(names(sorus.jit(make)), names(make))
+
+    def test_a_casting_error_has_numpys_class(self):
+        def cast(case, ints, reals):
+            if case == 0:
+                ints += 0.5
+            if case == 1:
+                np.add(reals, 1, dtype=int)
+            if case == 2:
+                np.sqrt(reals, out=ints, where=ints > 0)
+            if case == 3:
+                np.matmul(reals, reals, dtype=int)
+            if case == 4:
+                np.copyto(ints, reals)
+            if case == 5:
+                np.concatenate((reals,), out=ints)
+            if case == 6:
+                np.einsum("i,i->i", reals, reals, out=ints)
+            if case == 7:
+                np.sqrt(reals, dtype=int)
+
+        for case in range(8):
+            self.agrees(cast, lambda case=case: (np.array(case), np.arange(3), np.ones(3)))
+
+    def test_annotations_are_evaluated_where_this_python_does(self):
+        def define(case, log):
+            def note(n):
+                log.append(n)
+                return int
+
+            def inner(x: note(1), *rest: list[note(2)] | None, z: set[np.ndarray] = 0) -> note(3):
+                y: note(4) = x
+                return y
+
+            class Local:
+                size: typing.ClassVar[note(5)] = note(6)
+
+            if case == 1:
+
+                def wrong(x: list[Missing]):  # noqa: F821
+                    pass
+
+            log[note(7) is int]: int  # noqa: B032
+            return inner(1)
+
+        for case in (0, 1):
+            self.agrees(define, lambda case=case: (np.array(case), []))
+
     def test_exceptions_of_one_name_differ(self):
         kinds = [type("Bad", (base,), {}) for base in (ValueError, KeyError)]
 

@@ -17,6 +17,8 @@ struct Mode {
   int gradients = 0;   ///< How many gradients enclose it. A custom_vjp has to know.
   int order = 0;       ///< How many derivatives, forward or reverse, may be taken of it.
   bool quiet = false;  ///< The call repeats one that has run, so its prints are dropped.
+  /// The class of exception that the library is watching for, or "generator" inside a generator expression.
+  StringRef catcher;
 
   friend bool operator==(Mode, Mode) = default;
 };

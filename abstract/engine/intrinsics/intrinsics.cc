@@ -329,12 +329,14 @@ Result<Val> ApplyMarker(Evaluator& e, Arguments a) {
 }
 
 /// in_mode(change, f, arguments...): calls f in a changed Mode. "more" and "less" add 1 and -1 to
-/// `gradients`; "more" and "tangent" add 1 to `order`, and "lower" -1; "quiet" sets `quiet`.
+/// `gradients`; "more" and "tangent" add 1 to `order`, and "lower" -1; "quiet" sets `quiet`, and "generator"
+/// the `catcher`.
 Result<Val> InMode(Evaluator& e, Arguments a) {
   llvm::SaveAndRestore outer(e.mode);
   e.mode.gradients += (TextOf(a[0]) == "more") - (TextOf(a[0]) == "less");
   e.mode.order += (TextOf(a[0]) == "more" || TextOf(a[0]) == "tangent") - (TextOf(a[0]) == "lower");
   e.mode.quiet |= TextOf(a[0]) == "quiet";
+  if (TextOf(a[0]) == "generator") e.mode.catcher = "generator";
   return e.Call(a[1], a.drop_front(2));
 }
 
@@ -343,6 +345,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"adopt", "..", 2, AdoptObject},
     {"append", "..", 1, [](Evaluator& e, Arguments a) { return Append(e, a[0], a[1]); }},
     {"attempt", "..", 0, CallOrElse},
+    {"catcher", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Text(e.mode.catcher); }},
     {"characters", "s", 1, Characters},
     {"class_name", ".", 1, NameOfClass},
     {"counter", "..", 2, Counter},

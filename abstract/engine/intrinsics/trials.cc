@@ -33,6 +33,7 @@ Result<Val> MayRaise(Evaluator& e, Arguments a) {
   StringRef exception = *a[0]->literal<StringRef>();
   Mark before = e.flow.Now();
   llvm::SaveAndRestore location(e.b.location);
+  llvm::SaveAndRestore catcher(e.mode.catcher, exception);
   FuncGraph* trial = e.b.module().NewBlock("trial", e.b.graph());
   e.b.MoveTo(trial);
   Result<Val> result = e.Call(a[1], a.drop_front(2));

@@ -97,6 +97,9 @@ class Lowerer {
   Node* Definition(const Ast& node);
   Node* Function(const Ast& node);
   void FillFunction(const Ast& node, FuncGraph* graph);
+  void Annotation(const Ast* node);
+  /// The `__module__` of what is defined here. None in the library.
+  Node* ModuleName(Span span);
   Node* Class(const Ast& node);
   Node* Fields(const Ast& body);
   /// "Box#12", as abstract/types/class_key.h describes.

@@ -69,6 +69,8 @@ void Lowerer::FillFunction(const Ast& node, FuncGraph* graph) {
         static_cast<Parameter::Passing>(static_cast<int>(each->kind) - static_cast<int>(kPositionalOnly));
     if ((*each)[1]) parameter->fallback.Set(Expression(*(*each)[1]));
   }
+  for (const Ast* each : parameters.children) Annotation((*each)[0]);
+  if (node.kind != kLambda) Annotation(node[2]);
   llvm::SaveAndRestore function(function_, &node);
   StringRef name = node.kind == kLambda ? "<lambda>" : WrittenName(node);
   llvm::SaveAndRestore prefix(prefix_, Str(prefix_, name, ".<locals>."));
@@ -80,6 +82,22 @@ void Lowerer::FillFunction(const Ast& node, FuncGraph* graph) {
       Bind(*each, each->text, parameter);
     node.kind == kLambda ? Return(Expression(body)) : Statements(&body);
   });
+}
+
+/// Looks up the names in an annotation, and runs its calls. It does not build types such as `list[int] |
+/// None`.
+void Lowerer::Annotation(const Ast* node) {
+  if (!node || !scopes_.evaluates_annotations) return;
+  if (llvm::is_contained({kSubscript, kSlice, kAttribute, kTuple, kList, kStarred, kBinary}, node->kind)) {
+    for (const Ast* part : node->children) Annotation(part);
+  } else if (node->kind == kName ? scopes_.Find(*node) || !globals_->Resolve(node->text).ok()
+                                 : !node->children.empty()) {
+    Expression(*node);
+  }
+}
+
+Node* Lowerer::ModuleName(Span span) {
+  return ssa_.block->library ? Const(None()) : Load(Ast{kName, span, "__name__"});
 }
 
 /// The annotated names of a class, less its class variables. "*" stands for a marker of `dataclasses`.
@@ -110,12 +128,17 @@ Node* Lowerer::Class(const Ast& node) {
                          keyword->span);
     keywords.push_back(Expression(*keyword));
   }
-  if (!prefix_.empty()) operands.append({Text("__qualname__"), Text(Str(prefix_, name))});
+  if (!prefix_.empty())
+    operands.append(
+        {Text("__qualname__"), Text(Str(prefix_, name)), Text("__module__"), ModuleName(node.span)});
   llvm::SaveAndRestore identity(class_, RunsOnce() ? key : Make("cell", {}, node.span));
   if (class_ != key) operands.append({Text(kIdentityAttribute), class_});
   llvm::SaveAndRestore prefix(prefix_, Str(prefix_, name, '.'));
   OpenScope(node);
-  Statements(node[2]);
+  for (const Ast* statement : node[2]->children) {
+    Statement(*statement);
+    if (statement->kind == kAnnotatedAssign) Annotation((*statement)[1]);
+  }
   for (Variable* variable : scopes_.VariablesOf(node))
     if (!ssa_.Get(variable).maybe_unbound) operands.append({Text(variable->name), ssa_.Read(variable)});
   operands.append(keywords);
@@ -181,7 +204,8 @@ Node* Lowerer::Generator(const Ast& node, size_t index, Node* iterable) {
     }
     Return(is_last ? Expression(*node[0]) : Generator(node, index + 1, Expression(*(*node[index + 1])[1])));
   });
-  Node* mapped = Call("iterators.mapped", {step, iterable}, node.span);
+  Node* mapped =
+      Call(step->library ? "iterators.mapped" : "iterators.generated", {step, iterable}, node.span);
   return is_last ? mapped : Call("iterators.chained", mapped, node.span);
 }
 

@@ -182,10 +182,9 @@ Node* Lowerer::CallWith(Node* callee, const Ast& node) {
   const Name* name = callee->literal<Name>();
   StringRef path = name ? name->path : "";
   if (Node* proxy = path == "builtins.super" && arguments.empty() ? Super(node.span) : nullptr) return proxy;
-  if (path == "collections.namedtuple" && RunsOnce())
-    callee = Call("collections._namedtuple_at", NewClassKey(""), node.span);
-  if (path == "builtins.next" && arguments.size() == 1 && function_ && function_->kind == kGenerator)
-    callee = Const(Name{"iterators.next_in_generator"});
+  if (path == "collections.namedtuple")
+    callee = Call("collections._namedtuple_at",
+                  {ModuleName(node.span), RunsOnce() ? NewClassKey("") : Const(None())}, node.span);
 
   bool spreads = llvm::any_of(arguments, IsSpread);
   SmallVector<Node*> operands;

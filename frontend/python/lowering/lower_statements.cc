@@ -41,7 +41,11 @@ void Lowerer::Statement(const Ast& node) {
       return;
     }
     case kAugmentedAssign: return AugmentedAssign(node);
-    case kAnnotatedAssign: return node[2] ? Assign(*node[0], Expression(*node[2])) : void();
+    case kAnnotatedAssign:
+      if (node[2]) return Assign(*node[0], Expression(*node[2]));
+      // `a[f()]: int` evaluates `a` and `f()`.
+      for (const Ast* part : node[0]->children) Expression(*part);
+      return;
     case kReturn: return Return(node[0] ? Expression(*node[0]) : Const(None()));
     case kBreak: return ssa_.Jump(*loops_.back().exit, module_.Locate(node.span));
     case kContinue: return ssa_.Jump(*loops_.back().header, module_.Locate(node.span));

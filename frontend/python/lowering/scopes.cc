@@ -42,6 +42,7 @@ void Scopes::VisitFunction(const Ast& node, const Ast& parameters, const Ast* bo
   Scope* inner = Open(node, scope);
   for (const Ast* parameter : parameters.children) {
     Visit((*parameter)[1], scope);
+    if (evaluates_annotations) Visit((*parameter)[0], scope);
     Bind(*parameter, parameter->text, inner, node.span.begin());
   }
   Visit(body, inner);
@@ -70,6 +71,7 @@ void Scopes::Visit(const Ast* node, Scope* scope) {
     case kFunction:
     case kAsyncFunction:
       Visit(n[0], scope);
+      if (evaluates_annotations) Visit(n[2], scope);
       VisitFunction(n, *n[1], n[3], scope);
       return Bind(n, n.text, scope, end);
     case kClass:
@@ -97,7 +99,8 @@ void Scopes::Visit(const Ast* node, Scope* scope) {
       return;
     case kAnnotatedAssign:
       // A bare annotation makes a name local to a function, but gives it no value.
-      if (n[2] || IsFunction(scope->owner)) VisitTarget(n[0], scope, end);
+      if (n[2] || n[0]->kind != kName || IsFunction(scope->owner)) VisitTarget(n[0], scope, end);
+      if (evaluates_annotations && !IsFunction(scope->owner)) Visit(n[1], scope);
       return Visit(n[2], scope);
     case kAugmentedAssign: Visit(n[0], scope), count = 1; break;
     case kAssign: count = n.children.size() - 1; break;

@@ -41,6 +41,8 @@ class Scopes {
 
   /// The statement lies in a function that is not seen here, whose variables then count as global.
   bool is_nested = false;
+  /// A `def` or a class evaluates its annotations, as by default before Python 3.14.
+  bool evaluates_annotations = false;
   /// Every global name that the statement uses or binds, inside functions too.
   llvm::StringSet<> globals;
   /// Those that it reads outside any function.

@@ -7,6 +7,10 @@ def type_error(pattern: str, *values: Value) -> Value:
     return core.fail("type-error", "TypeError", pattern, *values)
 
 
+def ufunc_type_error(pattern: str, *values: Value) -> Value:
+    return core.fail("type-error", "UFuncTypeError", pattern, *values)
+
+
 def attribute_error(pattern: str, *values: Value) -> Value:
     return core.fail("no-attribute", "AttributeError", pattern, *values)
 

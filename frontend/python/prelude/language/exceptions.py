@@ -34,12 +34,13 @@ def _throw_to_host(error: Value) -> Value:
         key = prim.tuple_getitem(cls, 0) if ancestry.declares(cls, "__sorus_known__") else cls.__name__
         return prim.raise_(key, "{0}", error.args[0] if error.args else "")
     if _is_the_hosts(cls):
-        core.publish_exception((error, (), None))
+        core.publish_exception((error, (), None, None))
     else:
         # The host makes a class of the same name and ancestors, whose only method gives the same message.
         bases = tuple(each for each in ancestry.lineage(cls) if _is_the_hosts(each))
         plain = core.make("record", Exception, *core.items(error)[1:])
-        core.publish_exception((plain, bases, _message(error)))
+        names = ancestry.note(cls, "__module__", None), ancestry.qualified_name(cls)
+        core.publish_exception((plain, bases, _message(error), names))
     return prim.raise_(cls.__name__, "{0}", _message(error))
 
 
@@ -57,6 +58,12 @@ def throw(exception: Value, *cause: Value) -> Value:
     error = _instance(exception)
     if cause and cause[0] is not None:
         objects.store(error, "__cause__", _instance(cause[0]))
+    catcher = core.catcher()
+    if catcher == "generator":
+        if isinstance(error, StopIteration):
+            raise RuntimeError("generator raised StopIteration") from error
+    elif catcher != "" and isinstance(error, core.lookup("builtins", catcher)):
+        return prim.raise_(catcher, "")  # `core.may_raise` looks for this name, and not for a subclass's.
     if core.is_watched():
         return _throw_to_host(error)
     name = type(error).__name__

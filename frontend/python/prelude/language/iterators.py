@@ -103,16 +103,6 @@ def step(iterator: Iterator) -> Value:
     return item
 
 
-def next_in_generator(iterator: Value, /, *default: Value) -> Value:
-    """`next`, where Python turns its StopIteration into another error."""
-    if default or not is_lazy(iterator):
-        return next(iterator, *default)
-    item = step(iterator)
-    if is_a(item, "unbound"):
-        raise RuntimeError("generator raised StopIteration")
-    return item
-
-
 def call_for_item(function: Function, *args: Value) -> Value:
     """A call by `map` or its kin, whose consumer would take a StopIteration from it for the end."""
     if core.may_raise("StopIteration", function, *args):
@@ -128,6 +118,11 @@ def mapped(function: Function, iterable: Iterable) -> Iterator:
         return item if is_a(item, "unbound") else function(item), state
 
     return lazy(more, take_mapped, first)
+
+
+def generated(function: Function, iterable: Iterable) -> Iterator:
+    """A user's generator expression, in which a StopIteration becomes a RuntimeError."""
+    return mapped(lambda item: core.in_mode("generator", function, item), iterable)
 
 
 def numbered(iterable: Iterable, start: int) -> Iterator:

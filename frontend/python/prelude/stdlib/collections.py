@@ -7,21 +7,21 @@ from . import typing
 
 
 def namedtuple(typename: str, field_names: Value, *, defaults: Value = None, **options: Value) -> Value:
-    errors.refuse_options("namedtuple", options, "rename module")
-    names = _names(field_names)
-    return _named_tuple(
-        f"{typename}#{' '.join(names)}", names, defaults, "__sorus_identity__", core.make("cell")
-    )
+    return _namedtuple_at(None, None)(typename, field_names, defaults=defaults, **options)
 
 
-def _namedtuple_at(suffix: str) -> Function:
-    """`namedtuple` for a call that runs once, and so can give the class a key of its own."""
+def _namedtuple_at(module: Value, suffix: Value) -> Function:
+    """`namedtuple` for a call in this module. One that runs once has a suffix, for a key of its own."""
 
-    def once(typename: str, field_names: Value, *, defaults: Value = None, **options: Value) -> Value:
+    def make(typename: str, field_names: Value, *, defaults: Value = None, **options: Value) -> Value:
         errors.refuse_options("namedtuple", options, "rename module")
-        return _named_tuple(typename + suffix, _names(field_names), defaults)
+        names, notes = _names(field_names), () if module is None else ("__module__", module)
+        if suffix is not None:
+            return _named_tuple(typename + suffix, names, defaults, *notes)
+        key = f"{typename}#{' '.join(names)}"
+        return _named_tuple(key, names, defaults, *notes, "__sorus_identity__", core.make("cell"))
 
-    return once
+    return make
 
 
 def _like(module: str, name: str, field_names: str) -> Value:

@@ -25,15 +25,18 @@ def _defaults(cls: Value) -> Value:
 
 
 def _with_recipe(cls: Value) -> Value:
-    """The host can make a class that has only fields and defaults."""
+    """The host can make a class that has only fields and defaults, if it is told the module."""
     fields, notes = (
         core.get(cls, "__sorus_annotated__"),
-        ("__sorus_annotated__", "__sorus_identity__", "__qualname__"),
+        ("__sorus_annotated__", "__sorus_identity__", "__qualname__", "__module__"),
     )
-    if not all(name in fields or name in notes for name in core.items(cls)[2::2]):
+    if not ancestry.declares(cls, "__module__") or not all(
+        name in fields or name in notes for name in core.items(cls)[2::2]
+    ):
         return cls
     defaults = meta.unpack_call(prim.make_tuple, *_defaults(cls))
-    return classes.extended(cls, "__sorus_recipe__", ("namedtuple", cls.__name__, fields, defaults))
+    names = cls.__module__, cls.__qualname__, cls.__name__
+    return classes.extended(cls, "__sorus_recipe__", ("namedtuple", *names, fields, defaults))
 
 
 def _operator(name: str) -> Value:

@@ -93,7 +93,7 @@ def _store(out: Array, result: Array, casting: str = "same_kind") -> Array:
     if core.dtype(result) is not core.dtype(out) and not can_cast(
         core.dtype(result), core.dtype(out), casting
     ):
-        errors.type_error("cannot store a result of dtype {0} in {1}", core.dtype(result), out)
+        errors.ufunc_type_error("cannot store a result of dtype {0} in {1}", core.dtype(result), out)
     core.assign(out, meta.convert(result, core.dtype(out)))
     return out
 

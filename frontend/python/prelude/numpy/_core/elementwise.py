@@ -40,7 +40,7 @@ def _float_power(base: Array, exponent: Array) -> Array:
 
 
 def _positive(x: Array) -> Array:
-    return errors.type_error("'+' does not apply to {0}", x) if core.dtype_kind(x) == "b" else fresh(x)
+    return errors.ufunc_type_error("'+' does not apply to {0}", x) if core.dtype_kind(x) == "b" else fresh(x)
 
 
 def _sign(x: Array) -> Array:

@@ -72,7 +72,8 @@ def stack(
         _require(len(arrays) > 0, "need at least one array to stack")
         _check_options(casting)
         stacked = moveaxis(_cast(array(arrays), dtype, casting), 0, axis)
-        return _deliver(out, core.sorted_like(stacked, expand_dims(arrays[0], axis)), casting)
+        stacked = _cast(stacked, out.dtype, casting) if is_a(out, "array") else stacked
+        return _deliver(out, core.sorted_like(stacked, expand_dims(arrays[0], axis)))
     return concatenate(_each(lambda x: expand_dims(x, axis), arrays), axis, out, dtype=dtype, casting=casting)
 
 

@@ -13,7 +13,7 @@ from .order import _as_asked, _as_stacked, _row_major
 from .reduce import _reduce
 from .shape import _along, _flat, _permuted, matrix_transpose, moveaxis
 from .tuples import _chained, _count, _picked, _without
-from .types import _cast, _dtype_or
+from .types import _cast_operand, _dtype_or
 
 
 def _generalised(function: Function) -> Function:
@@ -44,7 +44,9 @@ def _generalised(function: Function) -> Function:
                 errors.type_error("only vecdot() takes an axis")
             a, b = moveaxis(a, _integer(axis), -1), moveaxis(b, _integer(axis), -1)
         kind = _dtype_or(dtype, core.promote(a, b))
-        result = _as_asked(function(_cast(a, kind, casting), _cast(b, kind, casting)), order, (x1, x2))
+        result = _as_asked(
+            function(_cast_operand(a, kind, casting), _cast_operand(b, kind, casting)), order, (x1, x2)
+        )
         if is_a(out, "array"):
             # Only the axes of a stack are broadcast.
             inner = _count_of_core_axes(function, a, b)

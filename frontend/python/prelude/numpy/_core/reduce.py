@@ -314,7 +314,7 @@ def _root_of(variance: Function) -> Function:
         square = variance(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction)
         root = derivatives.as_norm(ufunc.sqrt(square))
         if is_a(square, "array") and not is_inexact(square):
-            errors.type_error("cannot store a result of dtype {0} in {1}", core.dtype(root), square)
+            errors.ufunc_type_error("cannot store a result of dtype {0} in {1}", core.dtype(root), square)
         return _deliver(out, meta.convert(root, core.dtype(square)))
 
     return deviation

@@ -3,7 +3,7 @@
 A dtype, such as prim.float32, is a constant of the IR. Its scalar type, np.float32, is a class.
 """
 
-from ... import Array, DType, Value, core, meta, prim
+from ... import Array, DType, Function, Value, core, meta, prim
 from ...core import is_a
 from ...language import ancestry, errors, iterators, protocols
 from ...language.numerics import is_complex, is_dtype, is_float, is_inexact, is_integer, is_scalar_type
@@ -146,7 +146,7 @@ def can_cast(from_: Value, to: DType, casting: str = "safe") -> bool:
     return level == 4 or (core.promote(source, target) if level == 2 else source) is target
 
 
-def _cast(x: Array, kind: DType, casting: str) -> Array:
+def _cast(x: Array, kind: DType, casting: str, fail: Function = errors.type_error) -> Array:
     """As _astype, if the rule allows it. A Python number may take any dtype that it would promote to."""
     if kind is None:
         return x
@@ -155,8 +155,13 @@ def _cast(x: Array, kind: DType, casting: str) -> Array:
     if not (is_weak and casting != "equiv") and not can_cast(
         x if is_a(x, "array") else core.dtype(x), kind, casting
     ):
-        errors.type_error("cannot cast {0} to {1} by the rule '{2}'", x, kind, casting)
+        fail("cannot cast {0} to {1} by the rule '{2}'", x, kind, casting)
     return _forced(x, kind)
+
+
+def _cast_operand(x: Array, kind: DType, casting: str) -> Array:
+    """As _cast, for a ufunc."""
+    return _cast(x, kind, casting, errors.ufunc_type_error)
 
 
 def _forced(x: Array, kind: DType) -> Array:

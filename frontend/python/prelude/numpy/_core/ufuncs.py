@@ -11,7 +11,7 @@ from .loops import _absolute, _bitwise_count, _floating, _ldexp, _power, _truth,
 from .order import _as_asked, _order_named
 from .shape import _without_leading_axes
 from .tuples import _copies, _without
-from .types import _cast, _dtype
+from .types import _cast, _cast_operand, _dtype
 
 
 def _unary(op: Function) -> Function:
@@ -101,10 +101,13 @@ def _inputs_for(op: Function, inputs: Value, kind: DType, casting: str) -> Value
     elif _result_type_of(op, count, prim.int8) is prim.bool_:
         gives = prim.bool_
     elif op is _bitwise_count or (op is _absolute and is_complex(inputs[0]) and not is_complex(kind)):
-        inputs = inputs if op is _bitwise_count else (_cast(inputs[0], core.promote(kind, 1j), casting),)
+        inputs = (
+            inputs if op is _bitwise_count else (_cast_operand(inputs[0], core.promote(kind, 1j), casting),)
+        )
         gives = _result_type_of(op, count, core.dtype(inputs[0]))
     else:
-        inputs, gives = meta.map(lambda x: _cast(x, kind, casting), inputs), _result_type_of(op, count, kind)
+        gives = _result_type_of(op, count, kind)
+        inputs = meta.map(lambda x: _cast_operand(x, kind, casting), inputs) if gives is kind else inputs
     if gives is not kind:
         errors.type_error("this ufunc cannot give a result of dtype {0}", kind)
     return inputs
@@ -116,7 +119,7 @@ def _require_exact_loop(op: Function, inputs: Value, result: Array, casting: str
     if op is _ldexp:
         inputs, kind = inputs[:1], core.dtype(result)
     for x in inputs:
-        _cast(x, kind, casting)
+        _cast_operand(x, kind, casting)
 
 
 def _output(
@@ -138,7 +141,7 @@ def _output(
     if mask is True:
         return _store(out, result, casting)
     _require_array(out)
-    return _assign_where(out, _cast(result, core.dtype(out), casting), _mask(mask))
+    return _assign_where(out, _cast_operand(result, core.dtype(out), casting), _mask(mask))
 
 
 def copyto(dst: Array, src: Value, casting: str = "same_kind", where: Value = True) -> None:

@@ -49,6 +49,7 @@ def einsum(
     kind = _dtype_or(dtype, core.promote(own, out) if is_a(out, "array") else own)
     if is_a(out, "array"):
         _cast(out, kind, casting)  # The sums are read back from it.
+        _cast(prim.cast(0, kind), out.dtype, casting)
     inputs = meta.map(lambda labels, a: _expanded(labels, a.ndim - len(labels) + 1, a.ndim), inputs, arrays)
     output = _output_labels(output, _chained(inputs))
     terms = meta.map(lambda a, labels: _on_diagonals(_cast(a, kind, casting), labels), arrays, inputs)

@@ -19,7 +19,7 @@ from .._core.reduce import _masked, all, argmax, cumsum, sum
 from .._core.shape import _along, _flat, atleast_1d, broadcast_to, flip
 from .._core.sort import _places_in_sorted, argsort
 from .._core.tuples import _copies, _filtered, _has, _replaced
-from .._core.types import _cast, _inexact, finfo, result_type
+from .._core.types import _cast, _cast_operand, _inexact, finfo, result_type
 from ._edit import pad
 from ._matrices import vander
 
@@ -366,8 +366,8 @@ def polyfit(
         w = asarray(w) + 0.0
         prim.check(_same_sizes(shape(w), x.shape), "TypeError", "there must be one weight for each point")
         powers, y = (
-            _cast(powers * w[:, None], powers.dtype, "same_kind"),
-            _cast((y.T * w).T, y.dtype, "same_kind"),
+            _cast_operand(powers * w[:, None], powers.dtype, "same_kind"),
+            _cast_operand((y.T * w).T, y.dtype, "same_kind"),
         )
     scale = sqrt(sum(powers * powers, 0))
     powers = powers / scale
