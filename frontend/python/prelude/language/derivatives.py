@@ -36,6 +36,11 @@ def as_norm(root: Array) -> Array:
     return root if core.derivative_order() == 0 else ufunc.abs(root)
 
 
+def without_curvature(zeros: Array, x: Array) -> Array:
+    """Zeros whose slope along x is 0, and whose second derivative is NaN."""
+    return _with_slope(zeros, x, lambda: _with_slope(zeros, x, lambda: float("nan")))
+
+
 def of_cube_root(root: Array, x: Array) -> Array:
     """The formula goes through `abs`, which would hide the infinite slope at 0."""
     if core.derivative_order() == 0:

@@ -67,8 +67,18 @@ def _matrix_norm(x: Array, ord: Value, axes: Value) -> Array:
     return _greatest(sizes, sizes.ndim - 1) if ord > 0 else sizes.min(-1)
 
 
+def _cornered(length: Array, x: Array, axes: Value) -> Array:
+    """The square of a norm that is not Euclidean has no second derivative at the origin."""
+    moving = prim.real(x) + prim.imag(x) if is_complex(x) else x
+    square = derivatives.without_curvature(prim.broadcast(prim.cast(0, moving.dtype), *x.shape), moving)
+    return prim.select((x != 0).any(axes), length, derivatives.as_norm(ufunc.sqrt(square.sum(axes))))
+
+
 def _norm(measure: Function, x: Array, ord: Value, axes: Value, keepdims: bool) -> Array:
-    result = measure(x if core.dtype_kind(x) in ("f", "c") else prim.cast(x, core.dtype(float)), ord, axes)
+    x = x if core.dtype_kind(x) in ("f", "c") else prim.cast(x, core.dtype(float))
+    result = measure(x, ord, axes)
+    if core.derivative_order() > 1 and is_a(ord, "number") and ord not in (0, 2):
+        result = _cornered(result, x, axes)
     if not keepdims or not axes:
         return result
     return prim.reshape(result, *meta.map(lambda k: 1 if k in axes else x.shape[k], _count(x.ndim)))
