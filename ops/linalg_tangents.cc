@@ -123,6 +123,17 @@ Num InEigenbasis(Forward& f, Num v, Num da) {
   return Dot(Star(v), Dot(Hermitian(OptionOf(f, 2) ? Star(da) : da), v));
 }
 
+/// The eigenvalues near 0, as a row, if rounding has scattered them. It has not if all are 0, or if each is
+/// of the size of the diagonal elements that its vector weighs, as in diag(1e-20, 1e-18, 1).
+Num Scattered(Num a, Num values, Num v) {
+  Num sizes = values(kAbs), is_small = sizes(kLessEqual, Noise(values)),
+      diagonal = RealPart(Diagonal(a))(kAbs);
+  Num weighed = Dot(diagonal, RealPart(v * v.Conjugate()));
+  Num is_noise =
+      (sizes < weighed * 0x1p-20)(kOr, weighed < sizes * 0x1p-10)(kOr, Greatest(diagonal.Is(0.0), 1));
+  return is_small(kAnd, Greatest(is_small(kAnd, is_noise)(kAnd, sizes(kNotEqual, 0.0)), 1));
+}
+
 /// The terms to take in the tangents of singular vectors. Each divides by a value, or by two of them.
 struct SvdTerms {
   Num values, by_gap, by_sum, by_size;
@@ -299,10 +310,18 @@ Tie TieOf(Forward& f) {
   };
 
   Tie tie{.occurs = occurs, .rounding = CameInSinglePrecision(f.op) ? 0x1p-13 : 0x1p-32};
+  Num never = apart < 0.0, scattered = never;
   if (f.op.is(kEigh)) {
     auto turn = [&](Num change) { return Above(none, Dot(u, OverWhere(tied, change, Gaps(apart)))); };
-    tie.turn = turn(InEigenbasis(f, u, da));
     tie.any_turn = tie.even_turn = turn(Hermitian(any));
+    // Scattered values may lie on both sides of a kink at 0, that of maximum(w, 0). If the split is in
+    // proportion to them, the limit is the divided difference across the kink. Equal ones must still move
+    // apart.
+    scattered = Scattered(f.x(0)(kSurrogate, f.Zeros(f.type(0))), values, u)(kAnd, moves)(kSeldom, occurs);
+    Num spread =
+        OverWhere(scattered, values, Greatest(Where(scattered, values(kAbs)), 1)(kMaximum, 0x1p-1022) * 2.0);
+    apart = scattered(kSelect, spread + (apart * 0x1p-20), apart);
+    tie.turn = turn(InEigenbasis(f, u, da));
   } else {
     Num v = Rows(all, 1 + m, ColumnsOf(da)).Conjugate();
     auto in_basis = [&](Num change) { return Dot(Star(u), Dot(change, v)); };
@@ -311,7 +330,6 @@ Tie TieOf(Forward& f) {
       return Above(Above(none, du), dv.Conjugate());
     };
     SvdTerms singular = SingularTerms(f.op, values), terms{apart, tied, singular.by_sum, singular.by_size};
-    Num never = apart < 0.0;
     tie.turn = turn(da, terms);
     tie.any_turn = turn(any, terms);
     tie.even_turn = turn(any, {apart, tied, never, never});
@@ -319,7 +337,8 @@ Tie TieOf(Forward& f) {
   }
   Num scale = Greatest(values(kAbs), 1);
   tie.split = of_values(Where(moves, apart));
-  tie.shift = of_values(Where(moves, scale.Is(0.0)(kSelect, scale.Like(1), scale)));
+  tie.blur = of_values(Where(scattered, Noise(values)));
+  tie.shift = of_values(Where(moves(kAnd, scattered(kInvert)), scale.Is(0.0)(kSelect, scale.Like(1), scale)));
   return tie;
 }
 

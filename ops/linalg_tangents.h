@@ -31,7 +31,8 @@ struct Tie {
   Num split;      ///< Moves those values apart.
   Num turn;       ///< What the rules leave out of the vectors' tangent, were the values apart by `split`.
   Num rest;       ///< What they leave out of the values' tangent: a singular value of 0 has slope 0.
-  Num shift;      ///< Moves those values alike, by the size of the matrix.
+  Num shift;      ///< Moves those values alike, by the size of the matrix, unless `blur` moves them.
+  Num blur;       ///< Moves the values that are 0 but for rounding, by a bound on that rounding.
   Num any_turn;   ///< `turn`, for a change of the matrix with no structure.
   Num even_turn;  ///< The part of `any_turn` that turns the left and right vectors alike.
   double rounding = 0;  ///< A generous bound on the relative error of the factors.

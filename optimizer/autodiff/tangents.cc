@@ -1,6 +1,7 @@
 #include "optimizer/autodiff/tangents.h"
 
-#include "ops/markers.h"
+#include "ops/transform_rules.h"
+#include "optimizer/autodiff/selections.h"
 
 namespace sorus::autodiff {
 
@@ -47,6 +48,25 @@ Node* Tangents::Respell(Node* derivative, Type type) {
   SmallVector<Node*> items;
   for (auto [i, item] : llvm::enumerate(type->items())) items.push_back(Respell(b.Item(derivative, i), item));
   return Aggregate(type, items);
+}
+
+void Tangents::Push(Channel& channel, Apply& apply) {
+  SmallVector<Node*> tangents =
+      llvm::map_to_vector(apply.operands(), [&](Node* x) { return channel.lookup(x); });
+  if (!IsInexactValue(&apply) || llvm::count(tangents, nullptr) == std::ssize(tangents)) return;
+  Forward site(b, apply, tangents);
+  Node* tangent = apply.is(kBind) ? tangents[0] : OperatorOf(&apply)->tangent(site);
+  if (!site.status().ok()) Fail(site.status().error());
+  if (tangent) channel[&apply] = Fit(tangent, TangentType(b.types(), apply.type));
+}
+
+void Tangents::PushTwice(Channel& first, Channel& second, Apply& apply) {
+  uint32_t first_new = b.module().node_count();
+  Push(first, apply);
+  SmallVector<Apply*> made;
+  for (Apply& next : llvm::make_range(apply.getIterator(), apply.parent()->body().end()))
+    if (next.id() >= first_new) made.push_back(&next);
+  for (Apply* next : made) Push(second, *next);
 }
 
 Node* Tangents::MapLists(ArrayRef<Node*> lists, Type type,

@@ -9,6 +9,9 @@ namespace sorus::autodiff {
 /// The same structure, with None in the place of each integer and each reference.
 Type TangentType(Types& types, Type type);
 
+/// The tangents of some values, along one direction.
+using Channel = llvm::DenseMap<const Node*, Node*>;
+
 class Tangents : public Formulas {
  public:
   using Formulas::Formulas;
@@ -25,6 +28,11 @@ class Tangents : public Formulas {
     return b.Emit(type->is(Compound::kTuple) ? kMakeTuple : kPack, items, type);
   }
   Node* Last(Node* list) { return Call(kListGet, {list, Call(kListLength, list) - 1.0}); }
+
+  /// Forward mode through one operator, which must come before the builder's position in its block.
+  void Push(Channel& channel, Apply& apply);
+  /// Likewise along `first`, and then along `second` through the code that this has made.
+  void PushTwice(Channel& first, Channel& second, Apply& apply);
 
  private:
   /// Calls a new function that makes a list from the items of equally long ones.

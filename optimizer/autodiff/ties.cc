@@ -110,11 +110,14 @@ class Limit {
     auto start = [&](Channel& channel, Node* x, Node* tangent) { channel[x] = t_.Fit(tangent, source.type); };
     start(split_, &source, tie.split);
     start(shift_, &source, tie.shift);
+    start(blur_, &source, tie.blur);
     start(turn_, &source, tie.turn);
     start(any_turn_, &source, tie.any_turn);
     start(even_turn_, &source, tie.even_turn);
     if (tie.rest.node) start(turn_, split_[&source], tie.rest);
     occurs_ = tie.occurs;
+    Num sizes = Size(t_(blur_[&source]));
+    noise_ = t_.WithAxes(kReduceMax, sizes, llvm::to_vector(llvm::seq(sizes->rank())));
     rounding_ = tie.rounding;
   }
 
@@ -132,9 +135,10 @@ class Limit {
       if (auto* user = dyn_cast<Apply>(use.user());
           user && user->id() < first_made_ && ReadsValues(*user, source_))
         reads.push_back(&use);
-    Apply* bend = w_.Emit(kBend, {&source_, split_[&source_], shift_[&source_]}, source_.type);
+    Apply* bend =
+        w_.Emit(kBend, {&source_, split_[&source_], shift_[&source_], blur_[&source_]}, source_.type);
     for (Use* use : reads) use->Set(bend);
-    for (auto [seed, channel] : {std::pair{1, &split_}, std::pair{2, &shift_}}) {
+    for (auto [seed, channel] : {std::pair{1, &split_}, std::pair{2, &shift_}, std::pair{3, &blur_}}) {
       SORUS_TRY(SmallVector<Node*> tangents,
                 TangentsAlongBends(w_, source_.parent()->function(), detours, seed));
       for (auto [detour, tangent] : llvm::zip(detours, tangents)) (*channel)[detour] = tangent;
@@ -151,24 +155,24 @@ class Limit {
     for (Node* operand : apply.operands())
       if (!region.contains(operand) && !split_.contains(operand) && MayVary(operand))
         shift_[operand] = ArbitraryLike(operand);
-    for (Channel* turn : {&turn_, &any_turn_, &even_turn_}) Push(*turn, apply);
-    PushTwice(split_, turn_, apply);
-    PushTwice(shift_, even_turn_, apply);
+    for (Channel* channel : {&blur_, &turn_, &any_turn_, &even_turn_}) t_.Push(*channel, apply);
+    t_.PushTwice(split_, turn_, apply);
+    t_.PushTwice(shift_, even_turn_, apply);
   }
 
   /// Builds the corrected sum. Call it right after Follow(sum).
   MatrixFunctions::Sum Close(Apply& sum) {
     Num y = t_(&sum), shifted = Along(shift_, y);
-    Num bound = (Size(y) + Size(shifted)) * rounding_;
+    Num blur = Size(Along(blur_, y)), bound = ((Size(y) + Size(shifted)) * rounding_) + blur;
     Num change = Size(Along(any_turn_, y)) + Size(Along(even_turn_, shifted));
-    Num is_smooth = (change - bound)(kSeldom, occurs_)(kLessEqual, 0.0);
+    // A slope such as that of sqrt at 1e-32 would magnify the rounding until it swamps the derivative.
+    Num excess = blur - (Size(y) * 0x1p-8)(kMaximum, noise_.As(blur->dtype()) * 0x1p20);
+    Num is_smooth = (change - bound)(kMaximum, excess)(kSeldom, occurs_)(kLessEqual, 0.0);
     Node* twin = t_.Add(y, Along(turn_, Along(split_, y))(kSeldom, occurs_));
     return {w_.Emit(kSurrogate, {y, twin}, sum.type), is_smooth};
   }
 
  private:
-  using Channel = llvm::DenseMap<const Node*, Node*>;
-
   Type TypeFor(const Node* x) { return TangentType(w_.types(), x->type); }
   Num Along(const Channel& channel, Node* x) {
     return channel.lookup(x) ? t_(channel.lookup(x)) : t_.Zeros(TypeFor(x));
@@ -189,31 +193,13 @@ class Limit {
                   TypeFor(x));
   }
 
-  void Push(Channel& channel, Apply& apply) {
-    SmallVector<Node*> tangents =
-        llvm::map_to_vector(apply.operands(), [&](Node* x) { return channel.lookup(x); });
-    if (!IsInexactValue(&apply) || llvm::count(tangents, nullptr) == std::ssize(tangents)) return;
-    Forward site(w_, apply, tangents);
-    Node* tangent = apply.is(kBind) ? tangents[0] : OperatorOf(&apply)->tangent(site);
-    if (!site.status().ok()) t_.Fail(site.status().error());
-    if (tangent) channel[&apply] = t_.Fit(tangent, TypeFor(&apply));
-  }
-
-  void PushTwice(Channel& first, Channel& second, Apply& apply) {
-    uint32_t first_new = w_.module().node_count();
-    Push(first, apply);
-    SmallVector<Apply*> made;
-    for (Apply& next : llvm::make_range(apply.getIterator(), apply.parent()->body().end()))
-      if (next.id() >= first_new) made.push_back(&next);
-    for (Apply* next : made) Push(second, *next);
-  }
-
   Workspace& w_;
   Tangents t_;
   Apply& source_;
   uint32_t first_made_;
-  Channel split_, shift_, turn_, any_turn_, even_turn_;
+  Channel split_, shift_, blur_, turn_, any_turn_, even_turn_;
   Node* occurs_ = nullptr;
+  Num noise_;  // The greatest element of the blur.
   double rounding_ = 0;
 };
 
