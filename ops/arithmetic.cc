@@ -144,10 +144,11 @@ bool GrowsExponentially(const Node* x, int depth = 3) {
 }
 
 /// Where exp overflows in 1 / (1 + exp(-x)), the slope is made 0, not NaN. That would be wrong for other
-/// infinite divisors, as in 1 / (1 / x) at 0.
+/// infinite divisors, as in 1 / (1 / x) at 0, and for an infinite cotangent, as from a logarithm.
 Num QuotientSlope(Slope s) {
   if (s.operand == 0) return s.Steep(s.other().Reciprocal());
-  if (GrowsExponentially(s.site.op.operand(1))) s.g = s.x()(kAbs).Is(HUGE_VAL)(kSelect, s.g.Like(0), s.g);
+  if (GrowsExponentially(s.site.op.operand(1)))
+    s.g = s.x()(kAbs).Is(HUGE_VAL)(kSelect, s.backward ? s.g * 0.0 : s.g.Like(0), s.g);
   return s.Steep(-s.y() / s.x());
 }
 

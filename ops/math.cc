@@ -32,8 +32,14 @@ Num Square(Num x) { return x * x; }
 /// difference, which are accurate near 0.
 Num OneLessSquare(Num x) { return ((-x + 1.0) * (x + 1.0))(kSurrogate, -Square(x) + 1.0); }
 
+/// For a function that has no bound, though its slope tends to 0. At infinity that slope is NaN, since a 0
+/// would hide the slope of whatever overflowed, as in log(1 + exp(x)).
+Num Unbounded(Slope s, Num size, Num slope) {
+  return s.Steep(size.Is(HUGE_VAL)(kSelect, slope.Like(NAN), slope));
+}
+
 /// Adding 0.0 turns sqrt(-0.0) into 0.0, so that its infinite slope is positive.
-Num SqrtSlope(Slope s) { return s.Steep(s.y().Like(0.5) / (s.y() + 0.0)); }
+Num SqrtSlope(Slope s) { return Unbounded(s, s.y(), s.y().Like(0.5) / (s.y() + 0.0)); }
 
 /// With e = exp(-2 |x|), the slope is 4 e / (1 + e)², which stays accurate where tanh(x) has rounded to 1.
 /// Near 0 its derivatives would cancel, so there they come from 1 - tanh(x)².
@@ -48,7 +54,9 @@ Num TanhSlope(Slope s) {
 }
 
 /// Two roots, since x * x may overflow.
-Num AcoshSlope(Slope s) { return s.Steep(((s.x() - 1.0)(kSqrt) * (s.x() + 1.0)(kSqrt)).Reciprocal()); }
+Num AcoshSlope(Slope s) {
+  return Unbounded(s, s.x(), ((s.x() - 1.0)(kSqrt) * (s.x() + 1.0)(kSqrt)).Reciprocal());
+}
 
 /// As the slope nears 1 its derivatives would cancel, so the twin uses the small ratio of the operands.
 Num HypotSlope(Slope s) {
@@ -86,16 +94,16 @@ constinit const OpDef kExpm1 =
     Unary<sorus_expm1, sorus_expm1f>::Define<[](Slope s) { return s.Steep(s.x()(kExp)); }>(
         ScalarOp::kExpm1, "expm1", "(x): exp(x) - 1, accurate near 0.");
 constinit const OpDef kLog =
-    Unary<sorus_log, sorus_logf>::Define<[](Slope s) { return s.Steep(s.x().Reciprocal()); }>(
+    Unary<sorus_log, sorus_logf>::Define<[](Slope s) { return Unbounded(s, s.x(), s.x().Reciprocal()); }>(
         ScalarOp::kLog, "log", "(x): the natural logarithm.");
-constinit const OpDef kLog1p =
-    Unary<sorus_log1p, sorus_log1pf>::Define<[](Slope s) { return s.Steep((s.x() + 1.0).Reciprocal()); }>(
-        ScalarOp::kLog1p, "log1p", "(x): log(1 + x), accurate near 0.");
+constinit const OpDef kLog1p = Unary<sorus_log1p, sorus_log1pf>::Define<[](Slope s) {
+  return Unbounded(s, s.x(), (s.x() + 1.0).Reciprocal());
+}>(ScalarOp::kLog1p, "log1p", "(x): log(1 + x), accurate near 0.");
 constinit const OpDef kLog2 = Unary<sorus_log2, sorus_log2f>::Define<[](Slope s) {
-  return s.Steep((s.x() * std::numbers::ln2).Reciprocal());
+  return Unbounded(s, s.x(), (s.x() * std::numbers::ln2).Reciprocal());
 }>(ScalarOp::kLog2, "log2", "(x): the logarithm to base 2.");
 constinit const OpDef kLog10 = Unary<sorus_log10, sorus_log10f>::Define<[](Slope s) {
-  return s.Steep((s.x() * std::numbers::ln10).Reciprocal());
+  return Unbounded(s, s.x(), (s.x() * std::numbers::ln10).Reciprocal());
 }>(ScalarOp::kLog10, "log10", "(x): the logarithm to base 10.");
 constinit const OpDef kErf = Unary<sorus_erf, sorus_erff>::Define<[](Slope s) {
   return s.Steep((-Square(s.x()))(kExp) * (2 * std::numbers::inv_sqrtpi));
@@ -127,7 +135,7 @@ constinit const OpDef kCosh =
 constinit const OpDef kTanh = Unary<sorus_tanh, sorus_tanhf>::Define<TanhSlope>(
     ScalarOp::kTanh, "tanh", "(x): the hyperbolic tangent.");
 constinit const OpDef kAsinh = Unary<sorus_asinh, sorus_asinhf>::Define<[](Slope s) {
-  return s.Steep(s.x()(kHypot, 1.0).Reciprocal());
+  return Unbounded(s, s.x()(kHypot, 1.0), s.x()(kHypot, 1.0).Reciprocal());
 }>(ScalarOp::kAsinh, "asinh", "(x): the inverse hyperbolic sine.");
 constinit const OpDef kAcosh = Unary<sorus_acosh, sorus_acoshf>::Define<AcoshSlope>(
     ScalarOp::kAcosh, "acosh", "(x): the inverse hyperbolic cosine.");

@@ -7,6 +7,8 @@
 #include "ops/markers.h"
 #include "optimizer/autodiff/autodiff.h"
 #include "optimizer/autodiff/kinks.h"
+#include "optimizer/autodiff/poles.h"
+#include "optimizer/autodiff/roots.h"
 #include "optimizer/autodiff/seldom.h"
 #include "optimizer/autodiff/shadows.h"
 #include "optimizer/autodiff/singularities.h"
@@ -81,7 +83,10 @@ Status Expand(Workspace& w, Apply* marker, const Later& later) {
   function->never_inline = false;
   if (marker->is(kStackLanes)) return ExpandLanes(w, marker);
   autodiff::SeparateStores(w);
-  SORUS_CHECK(autodiff::AddCurvatureOfKinks(w, marker, later.OrderOf(function)));
+  int order = later.OrderOf(function);
+  if (order > 1) SORUS_CHECK(autodiff::AddCurvatureOfKinks(w, marker, order));
+  if (order == 1 && marker->is(kGradient)) SORUS_CHECK(autodiff::AddSlopesOfRoots(w, marker));
+  SORUS_CHECK(autodiff::BypassPoles(w, marker, order));
   return marker->is(kGradient) ? autodiff::ExpandGradient(w, marker) : autodiff::ExpandTangents(w, marker);
 }
 

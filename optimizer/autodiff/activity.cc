@@ -12,7 +12,7 @@
 namespace sorus::autodiff {
 
 Activity::Activity(Workspace& w, FuncGraph* root, const Flow& flow, function_ref<void(FuncGraph*)> prepare)
-    : reverse_(flow.is_reverse), along_kinks_(&flow.start == &kBend) {
+    : reverse_(flow.is_reverse), along_kinks_(&flow.start == &kBend), passes_(flow.sweep.passes) {
   if (w.Uses(kRefStore)) changed_ = Changes().Of(root);
   CopyCallees(w, root);
   if (prepare) llvm::for_each(functions_, prepare);
@@ -21,6 +21,12 @@ Activity::Activity(Workspace& w, FuncGraph* root, const Flow& flow, function_ref
   for (FuncGraph* function : ArrayRef(functions_).take_front(along_kinks_ ? functions_.size() : 1)) {
     for (Apply* apply : ApplicationsOf(function)) {
       if (apply->is(flow.start)) inputs.push_back(apply);
+      if (flow.sweep.reads) {
+        if (CalledFunction(*apply)) outputs.push_back(apply);  // Its callee may read.
+        for (size_t i = 0; i < apply->size(); ++i)
+          if (flow.sweep.reads(*apply, i)) outputs.push_back(apply->operand(i));
+        continue;
+      }
       if (apply->is(kOneSided)) outputs.push_back(apply->operand(0));
       if (apply->is(kSeed) && flow.outputs.empty()) outputs.push_back(apply->operand(0));
       if (apply->is(kTangents) && flow.outputs.empty()) outputs.append(apply->operands());
@@ -110,9 +116,10 @@ bool Activity::MayChangeActiveField(FuncGraph* function) {
 }
 
 bool Activity::Passes(const Apply& apply, size_t operand) const {
+  if (apply.is(kBend)) return operand == 0;
+  if (passes_ && OperatorOf(&apply) && !passes_(apply, operand)) return false;
   if (apply.is(kSurrogate) || apply.is(kInfinitesimal)) return operand == 1;
   if (apply.is(kKinkAdjoint)) return varied_.contains(apply.operand(2));
-  if (apply.is(kBend)) return operand == 0;
   if (apply.is(kOneSided) || apply.is(kHeading)) return false;
   if (!IsBoundary(apply)) return !apply.is(kSwitch);
   if (apply.is(kAttach)) return operand == 0 || (operand == 1 && reverse_);

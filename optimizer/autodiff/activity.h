@@ -12,11 +12,19 @@
 
 namespace sorus::autodiff {
 
+using OperandTest = function_ref<bool(const Apply& apply, size_t operand)>;
+
+/// Limits a derivative to the operators that it `passes`. Its outputs are the operands that it `reads`.
+struct Sweep {
+  OperandTest passes, reads;
+};
+
 /// Where a derivative starts and ends.
 struct Flow {
   const OpDef& start;  ///< The marker that makes inputs.
   bool is_reverse = false;
   ArrayRef<Node*> outputs = {};  ///< If empty, the outputs are those that the root's markers name.
+  Sweep sweep = {};
 };
 
 class Activity {
@@ -57,6 +65,7 @@ class Activity {
   void FindActive(SmallVector<Node*> work);
 
   bool reverse_, along_kinks_;
+  OperandTest passes_;
   SmallVector<FuncGraph*> functions_;
   llvm::DenseMap<const Node*, FuncGraph*> originals_;
   llvm::DenseSet<const Node*> varied_, active_;  // A function stands for its result.

@@ -2,6 +2,7 @@
 // those that it calls, must hold no other transform that is still to be expanded.
 #pragma once
 
+#include "optimizer/autodiff/activity.h"
 #include "optimizer/workspace.h"
 
 namespace sorus::autodiff {
@@ -12,6 +13,13 @@ Status ExpandTangents(Workspace& w, Apply* marker);
 /// outputs, with null for 0.
 Result<SmallVector<Node*>> TangentsAlongBends(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs,
                                               size_t seed);
+/// An application, and the tangents of the operands that a sweep reads, with null for 0 and for the others.
+struct Reading {
+  Apply* apply;
+  SmallVector<Node*> tangents;
+};
+/// Likewise from operand 1 of each `bend`. Gives the applications at which any tangent is read.
+Result<SmallVector<Reading>> ReadAlongBends(Workspace& w, FuncGraph* root, const Sweep& sweep);
 /// Follows the code with a mirror image of its control flow, which carries cotangents backward.
 Status ExpandGradient(Workspace& w, Apply* marker);
 

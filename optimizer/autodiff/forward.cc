@@ -15,15 +15,17 @@ namespace {
 class Pusher {
  public:
   /// With a `seed`, the tangents start at that operand of each bend, and the root's own markers stay.
-  Pusher(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs = {}, size_t seed = 0)
+  Pusher(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs = {}, size_t seed = 0,
+         const Sweep& sweep = {})
       : w_(w),
         t_(w),
         root_(root),
         seed_(seed),
-        active_(w, root, {.start = seed ? kBend : kPerturb, .outputs = outputs}),
+        active_(w, root, {.start = seed ? kBend : kPerturb, .outputs = outputs, .sweep = sweep}),
         shadows_(w, active_) {}
 
   Node* TangentOf(Node* value) const { return tangents_.lookup(value); }
+  ArrayRef<FuncGraph*> functions() const { return active_.functions(); }
 
   Status Run() {
     for (FuncGraph* function : active_.functions()) {
@@ -149,6 +151,22 @@ Result<SmallVector<Node*>> TangentsAlongBends(Workspace& w, FuncGraph* root, Arr
   Pusher pusher(w, root, outputs, seed);
   SORUS_CHECK(pusher.Run());
   return llvm::map_to_vector(outputs, [&](Node* y) { return pusher.TangentOf(y); });
+}
+
+Result<SmallVector<Reading>> ReadAlongBends(Workspace& w, FuncGraph* root, const Sweep& sweep) {
+  Pusher pusher(w, root, {}, 1, sweep);
+  uint32_t first_new = w.module().node_count();
+  SORUS_CHECK(pusher.Run());
+  SmallVector<Reading> readings;
+  for (FuncGraph* function : pusher.functions()) {
+    for (Apply* apply : ApplicationsOf(function)) {
+      Reading reading{apply, {}};
+      for (size_t i = 0; apply->id() < first_new && i < apply->size(); ++i)
+        reading.tangents.push_back(sweep.reads(*apply, i) ? pusher.TangentOf(apply->operand(i)) : nullptr);
+      if (llvm::any_of(reading.tangents, std::identity())) readings.push_back(reading);
+    }
+  }
+  return readings;
 }
 
 }  // namespace sorus::autodiff

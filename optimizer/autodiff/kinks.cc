@@ -19,8 +19,6 @@ constinit const OpDef kHeading{{Primitive::Form::kOperator, Effect::kNone, "head
 
 namespace {
 
-constexpr int kMaxDepth = 12;  // Of a sum of squares.
-
 bool IsNonzeroConstant(const Node* x) {
   const auto* number = x->type->literal<Number>();
   return number && number->As<double>() != 0;
@@ -59,41 +57,8 @@ bool IsKink(const Apply& apply) {
   return !llvm::all_of(apply.uses(), [](const Use& use) { return MatchApply(use.user(), kAbs); });
 }
 
-bool MovesElements(const Apply& apply) {
-  return llvm::is_contained({&kReshape, &kTranspose, &kSlice, &kBroadcast, &kCast}, OperatorOf(&apply));
-}
-
-bool IsSumOfSquares(Node* x, int depth = 0) {
-  auto* apply = dyn_cast<Apply>(x);
-  if (!apply || depth == kMaxDepth || !IsReal(apply)) return false;
-  auto holds_for = [&](size_t i) { return IsSumOfSquares(apply->operand(i), depth + 1); };
-  if (IsPlainSquare(*apply)) return true;
-  if (apply->is(kAdd)) return holds_for(0) && holds_for(1);
-  if (apply->is(kMultiply)) return holds_for(0) || holds_for(1);
-  bool is_linear = apply->is(kReduceSum) || apply->is(kDivide) || apply->is(kBind) || apply->is(kSurrogate);
-  return (is_linear || MovesElements(*apply)) && holds_for(0);
-}
-
 /// Whether it is known which vector a kink is the length of.
 bool HasVector(const Apply& kink) { return !RootOf(kink) || IsSumOfSquares(RootOf(kink)->operand(0)); }
-
-/// Whether a multiple of a root goes into an even function, whose slope of 0 would hide the infinite one.
-bool IsFlattened(const Apply& root) {
-  llvm::SmallSetVector<const Node*, 8> multiples;
-  multiples.insert(&root);
-  for (size_t i = 0; i < multiples.size(); ++i) {
-    for (const Use& use : multiples[i]->uses()) {
-      const auto* user = dyn_cast<Apply>(use.user());
-      if (!user) continue;
-      auto is_multiple = [&](const Node* x) { return multiples.contains(x); };
-      if (user->is(kCos) || user->is(kCosh) || IsPlainSquare(*user)) return true;
-      if (user->is(kMultiply) && llvm::all_of(user->operands(), is_multiple)) return true;
-      bool scales = user->is(kMultiply) || (user->is(kDivide) && is_multiple(user->operand(0)));
-      if (scales || user->is(kNegative) || MovesElements(*user)) multiples.insert(user);
-    }
-  }
-  return false;
-}
 
 /// Wraps each kink in a `bend`, with the tangents for the two sweeps.
 class Bender {
@@ -202,10 +167,7 @@ SmallVector<Apply*> AllOf(FuncGraph* root, const OpDef& op) {
 Result<SmallVector<Node*>> BendKinks(Workspace& w, Apply* marker, bool with_vectors, int order) {
   SmallVector<Node*> hits;
   FuncGraph* root = marker->parent()->function();
-  auto is_wanted = [&](const Apply& apply) {
-    return IsKink(apply) && HasVector(apply) == with_vectors &&
-           (order > 1 || (!with_vectors && IsSquareRoot(apply) && IsFlattened(apply)));
-  };
+  auto is_wanted = [&](const Apply& apply) { return IsKink(apply) && HasVector(apply) == with_vectors; };
   if (!FindReachable(root, is_wanted)) return hits;
   Activity active(w, root, {.start = marker->is(kGradient) ? kWatch : kPerturb});
   SmallVector<Apply*> kinks;
@@ -257,8 +219,7 @@ Status AddCurvature(Workspace& w, Apply* marker, ArrayRef<Node*> hits) {
     }
     use->Set(t.Add(t.Respell(use->get(), TangentType(w.types(), use->get()->type)), term));
   }
-  for (const OpDef* op : {&kBend, &kOneSided})
-    for (Apply* apply : AllOf(root, *op)) Workspace::Replace(apply, apply->operand(0));
+  DropBends(root);
   return t.status();
 }
 
@@ -271,6 +232,11 @@ Status AddCurvatureOfKinks(Workspace& w, Apply* marker, int order) {
     if (!hits.empty()) SORUS_CHECK(AddCurvature(w, marker, hits));
   }
   return Ok();
+}
+
+void DropBends(FuncGraph* root) {
+  for (const OpDef* op : {&kBend, &kOneSided})
+    for (Apply* apply : AllOf(root, *op)) Workspace::Replace(apply, apply->operand(0));
 }
 
 void DropHeadings(Workspace& w) {

@@ -20,10 +20,11 @@ namespace sorus::autodiff {
 ///   heading(u)       the tangent of u in the jvp that is being expanded
 extern const OpDef kBend, kOneSided, kHeading;
 
-/// Runs just before a derivative is expanded. `order` counts that derivative and those that will be taken of
-/// it. At order 1 the term matters only for a root of something other than a sum of squares: cos(sqrt(x)) has
-/// slope -1/2 at 0. At order 3 the term is not enough, so its second derivative is made NaN.
+/// Runs just before a derivative is expanded, if another will be taken of it. `order` counts them all. At
+/// order 3 the term is not enough, so its second derivative is made NaN.
 Status AddCurvatureOfKinks(Workspace& w, Apply* marker, int order);
+/// Replaces each `bend` and `one_sided` by its first operand.
+void DropBends(FuncGraph* root);
 /// Runs after the expansion, and replaces each remaining `heading` by zeros.
 void DropHeadings(Workspace& w);
 

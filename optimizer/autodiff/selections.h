@@ -12,6 +12,10 @@ inline bool IsInexactValue(const Node* node) {
 
 inline bool IsReal(const Node* node) { return IsInexactValue(node) && IsFloat(node->type->dtype()); }
 
+inline bool IsAny(const Apply& apply, std::initializer_list<const OpDef*> ops) {
+  return llvm::is_contained(ops, OperatorOf(&apply));
+}
+
 inline bool IsConstant(const Node* node, double value) {
   const auto* number = node->type->literal<Number>();
   return number && number->As<double>() == value;
@@ -21,13 +25,23 @@ inline bool IsSquareRoot(const Apply& apply) {
   return apply.is(kSqrt) || (apply.is(kPower) && IsConstant(apply.operand(1), 0.5));
 }
 
+inline bool IsArc(const Apply& apply) { return IsAny(apply, {&kAsin, &kAcos, &kAcosh}); }
+
 inline bool IsPlainSquare(const Apply& apply) {
   return (apply.is(kMultiply) && apply.operand(0) == apply.operand(1)) ||
          (apply.is(kPower) && IsConstant(apply.operand(1), 2));
 }
 
+bool IsSumOfSquares(const Node* x, int depth = 0);
+/// Whether a value is above 0 but for underflow, or with `or_zero` not below it.
+bool IsPositive(const Node* x, bool or_zero = false, int depth = 0);
+
 /// x, as a constant to every derivative.
 inline Num Frozen(Num x) { return x(kSurrogate, x.formulas->Zeros(x.node->type)); }
+
+inline bool MovesElements(const Apply& apply) {
+  return IsAny(apply, {&kReshape, &kTranspose, &kSlice, &kBroadcast, &kCast});
+}
 
 /// Whether each float of the result is a float of an operand. Whatever is known of each element can then
 /// follow it, through the same operator on other arrays.
