@@ -78,6 +78,10 @@ class Vectoriser {
   void Carry(Node* variable, Node* first) {
     Kind kind = variable->type->is_scalar() ? Kind::kTotal : Kind::kArray;
     e_.Set(variable, {.kind = kind, .first = first, .origin = variable});
+    if (kind != Kind::kTotal || variable->type->dtype() != DType::kF64 || w_.strict_fp()) return;
+    // A reduction starts at 0.0, which changes only a total of -0.0. No other total can come to be -0.0.
+    Node *zero = w_.Const(Number::Float(0)), *sign = Call(kCopysign, {w_.Const(Number::Float(1)), first});
+    e_.Guard(Call(kOr, {Call(kNotEqual, {first, zero}), Call(kLess, {zero, sign})}));
   }
 
   bool Count() {
