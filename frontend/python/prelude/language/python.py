@@ -268,7 +268,10 @@ def update(target: Value, operand: Value, name: str, plain: Function) -> Value:
     if is_a(target, "array") and name == "matmul":
         return hooks.deliver(target, plain(target, overloads.as_operand(operand)), "same_kind")
     if is_a(target, "array"):
-        return hooks.store(target, plain(target, overloads.as_operand(operand)))
+        operand = overloads.as_operand(operand)
+        if name == "pow":
+            hooks.store_leading_powers(target, target, operand)
+        return hooks.store(target, plain(target, operand))
     # A list gives way to the operand's own method, so `[1] += np.ones(1)` is an array.
     if is_a(target, "list") and name == "add" and is_a(operand, "array", "scalar"):
         return plain(target, operand)

@@ -101,8 +101,12 @@ def _store(out: Array, result: Array, casting: str = "same_kind") -> Array:
 def _deliver(out: Array, result: Array, casting: str = "unsafe") -> Array:
     """As _store, for the functions whose `out` must have the very shape of the result."""
     if is_a(out, "array"):
-        _require(_same_shape(out, result), "out has shape {0}, but the result {1}", shape(out), shape(result))
+        _require_shape_of(out, result)
     return _store(out, result, casting)
+
+
+def _require_shape_of(out: Array, result: Array) -> None:
+    _require(_same_shape(out, result), "out has shape {0}, but the result {1}", shape(out), shape(result))
 
 
 def shape(a: Value) -> Value:

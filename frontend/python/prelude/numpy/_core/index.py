@@ -1,10 +1,10 @@
 """Indexing with arrays, on composite/indexing/advanced_index.cc. array_index.cc there does the basic kind."""
 
-from ... import Array, Axes, Value, core, meta, prim, ufunc
+from ... import Array, Axes, Function, Value, core, meta, prim, ufunc
 from ...core import is_a
 from ...language import errors, overloads, protocols, slices
 from ...language.numerics import is_inexact, is_integer
-from .arguments import _axis, _integer, _option, _require_array, _sizes
+from .arguments import _axis, _integer, _option, _require_array, _same_shape, _sizes
 from .convert import _as_stored, _deliver, _operand, _store, asarray
 from .create import _c_or_f, zeros
 from .join import stack
@@ -75,9 +75,25 @@ def _unwrapped(item: Value) -> Value:
     return item[()] if is_a(item, "array") and item.ndim == 0 and is_integer(item) else item
 
 
+def _shows_its_order(value: Value, x: Array) -> bool:
+    """NumPy stores a sequence of its target's shape item by item, which shows if one fails or lies in `x`."""
+    if not is_a(value, "tuple", "list", "range") and not protocols.defines(value, "_fields"):
+        return False
+    fails: Function = lambda exception: core.may_raise(exception, _as_stored, value, x.dtype)
+    return core.may_reach(value, x) or (
+        is_integer(x) and (fails("OverflowError") or fails("ValueError") or fails("TypeError"))
+    )
+
+
 def _write(x: Array, index: Value, value: Value) -> None:
     items = meta.map(_unwrapped, _index_items(index))
     if not _is_advanced(items):
+        if _shows_its_order(value, x):
+            target = meta.index_array(x, items)
+            if is_a(target, "array") and _same_shape(target, asarray(value, bool)):
+                for i, item in enumerate(value):
+                    target[i] = item
+                return
         meta.assign_array(x, items, _as_stored(value, x.dtype))
         return
     value = asarray(value, x.dtype)
@@ -183,8 +199,34 @@ def put(a: Array, ind: Value, v: Value, mode: str = "raise") -> None:
     _require_array(a)
     indices, values = ravel(_positions_of(ind)), asarray(v, a.dtype)
     if values.size > 0:
-        positions = _bounded(indices, a.size, mode)
-        meta.scatter_array(a, ((positions, a.shape),), _cycled(values, indices.size), prim.scatter)
+        if mode == "raise" and _any_outside(indices, a.size):
+            # NumPy works on a copy if there are gaps, or if an operand that it has not copied lies in `a`.
+            overlaps: Function = lambda x: core.may_reach(x, a) and core.is_contiguous(x)
+            if core.is_contiguous(a) and not overlaps(indices) and not overlaps(values):
+                _put_until_outside(a, indices, values)
+        _scatter_flat(a, _bounded(indices, a.size, mode), values)
+
+
+def _scatter_flat(a: Array, positions: Array, values: Array) -> None:
+    meta.scatter_array(a, ((positions, a.shape),), _cycled(values, positions.size), prim.scatter)
+
+
+def _any_outside(indices: Array, size: int) -> bool:
+    return not prim.reduce_min((indices >= -size) & (indices < size), 0)
+
+
+def _put_until_outside(a: Array, indices: Array, values: Array) -> None:
+    """NumPy checks each index as it comes to it, so the writes before the first bad one stay."""
+    count = flatnonzero((indices < -a.size) | (indices >= a.size))[0]
+    _scatter_flat(a, _bounded(indices[:count], a.size, "raise"), values)
+
+
+def _begin_flat_store(a: Array, index: Value, value: Value) -> None:
+    """What `a.flat[index] = value` writes before it raises for an index that is out of bounds."""
+    if is_a(index, "list", "array") and core.dtype_kind(_index_array(index)) == "i":
+        indices, values = ravel(_integers(index)), asarray(value, a.dtype)
+        if values.size > 0 and _any_outside(indices, a.size):
+            _put_until_outside(a, indices, values)
 
 
 def _safely_for(a: Array, values: Value) -> Array:

@@ -5,7 +5,7 @@ from ...core import is_a
 from ...language import errors, protocols
 from ...language.numerics import surely
 from .arguments import _axis, _check_options, _integer, _require, _require_array, _same_sizes, _static
-from .convert import _at_least, _deliver, _operand, array, asarray, ndim
+from .convert import _at_least, _deliver, _operand, _require_shape_of, array, asarray, ndim
 from .create import empty
 from .shape import _along, _flat, _sliced, atleast_1d, atleast_2d, atleast_3d, expand_dims, moveaxis
 from .tuples import _count, _replaced
@@ -37,17 +37,30 @@ def concatenate(
     parts = _each(_operand if axis is None else asarray, arrays)
     _require(len(parts) > 0, "need at least one array to concatenate")
     kind = _dtype_or(dtype, parts[0] if _is_run_time_list(parts) else core.promote(*parts))
-    parts = _each(
-        lambda x: _cast(x, kind, casting) if axis is not None else _flat(_cast(x, kind, casting)), parts
-    )
-    axis = 0 if axis is None else _static(_integer(axis))
-    _require(parts[0].ndim > 0, "arrays of rank 0 cannot be concatenated")
-    if _is_run_time_list(parts):
-        return _deliver(out, _concatenate_by_loop(parts, axis))
-    return _deliver(out, core.sorted_like(prim.concat(*parts, axis), *parts))
+    ready: Function = lambda x: _flat(_cast(x, kind, casting)) if axis is None else _cast(x, kind, casting)
+    pieces, along = _each(ready, parts), 0 if axis is None else _static(_integer(axis))
+    _require(pieces[0].ndim > 0, "arrays of rank 0 cannot be concatenated")
+    if _is_run_time_list(pieces):
+        result = _concatenate_by_loop(pieces, along)
+    else:
+        result = core.sorted_like(prim.concat(*pieces, along), *pieces)
+    if not _overlaps(parts, out):
+        return _deliver(out, result)
+    # NumPy copies one part after another, so each sees what those before it wrote.
+    _require_shape_of(out, result)
+    along, start = _axis(along, out.ndim), 0
+    for part in parts:
+        piece = ready(part)
+        core.assign(_along(out, along, start, piece.shape[along]), piece)
+        start += piece.shape[along]
+    return out
 
 
 concat = concatenate
+
+
+def _overlaps(arrays: Value, out: Array) -> bool:
+    return is_a(out, "array") and core.may_reach(arrays, out)
 
 
 def _concatenate_by_loop(arrays: Value, axis: int) -> Array:
@@ -68,7 +81,7 @@ def _concatenate_by_loop(arrays: Value, axis: int) -> Array:
 def stack(
     arrays: Value, axis: int = 0, out: Array = None, *, dtype: DType = None, casting: str = "same_kind"
 ) -> Array:
-    if _is_run_time_list(arrays) or is_a(arrays, "array"):
+    if (_is_run_time_list(arrays) or is_a(arrays, "array")) and not _overlaps(arrays, out):
         _require(len(arrays) > 0, "need at least one array to stack")
         _check_options(casting)
         stacked = moveaxis(_cast(array(arrays), dtype, casting), 0, axis)

@@ -88,7 +88,7 @@ def moveaxis(a: Value, source: Axes, destination: Axes) -> Array:
     a = asarray(a)
     moved, places = _distinct_axes(source, a.ndim), _distinct_axes(destination, a.ndim)
     _require(len(moved) == len(places), "there must be one destination for each source")
-    return _permuted(a, _interleaved(moved, places, _without(_count(a.ndim), moved)))
+    return prim.transpose(a, *_interleaved(moved, places, _without(_count(a.ndim), moved)))
 
 
 def rollaxis(a: Array, axis: int, start: int = 0) -> Array:
@@ -119,11 +119,13 @@ def squeeze(a: Value, axis: Axes = None) -> Array:
     if axis is None:
         if _filtered(lambda n: not core.is_constant(n == 1), a.shape):
             core.unsupported("squeeze() of {0} without an axis, since the rank would depend on its sizes", a)
-        return prim.reshape(a, *_filtered(lambda n: n != 1, a.shape))
-    dropped = _reduced_axes(axis, a.ndim)
-    for k in dropped:
-        _require(a.shape[k] == 1, "cannot squeeze axis {0}, whose size is {1}", k, a.shape[k])
-    return prim.reshape(a, *_picked(a.shape, _without(_count(a.ndim), dropped)))
+        sizes = _filtered(lambda n: n != 1, a.shape)
+    else:
+        dropped = _reduced_axes(axis, a.ndim)
+        for k in dropped:
+            _require(a.shape[k] == 1, "cannot squeeze axis {0}, whose size is {1}", k, a.shape[k])
+        sizes = _picked(a.shape, _without(_count(a.ndim), dropped))
+    return a if core.length(sizes) == a.ndim else prim.reshape(a, *sizes)
 
 
 def _without_leading_axes(a: Array, rank: int) -> Array:

@@ -1,16 +1,16 @@
 """Ufunc objects, and the keywords that they all take."""
 
-from ... import Array, DType, Function, Value, core, meta, prim
+from ... import Array, DType, Function, Value, core, meta, prim, ufunc
 from ...core import is_a
 from ...language import errors
-from ...language.numerics import is_complex
+from ...language.numerics import is_complex, is_integer
 from .arguments import _check_options, _require, _require_array
 from .convert import _operand, _store, asarray
-from .index import _assign_where
+from .index import _assign_where, flatnonzero
 from .loops import _absolute, _bitwise_count, _floating, _ldexp, _power, _truth, _zero
 from .order import _as_asked, _order_named
-from .shape import _without_leading_axes
-from .tuples import _copies, _without
+from .shape import _permuted, _without_leading_axes
+from .tuples import _copies, _count, _without
 from .types import _cast, _cast_operand, _dtype
 
 
@@ -74,10 +74,31 @@ def _call_ufunc(
     if where is not True:
         where = _mask(where)
         inputs = meta.map(lambda x: _harmless(x, where) if is_a(x, "array") or op is _power else x, inputs)
+    if op is _power:
+        _store_leading_powers(out[0] if is_a(out, "tuple") and out else out, inputs[0], inputs[1], where)
     result = op(*inputs)
     if casting == "no" or casting == "equiv":
         _require_exact_loop(op, inputs, result[0] if is_a(result, "tuple") else result, casting)
     return _output(result, out, where, casting, order, operands)
+
+
+def _store_leading_powers(out: Value, base: Value, exponent: Value, mask: Value = True) -> None:
+    """NumPy has stored the integer powers before the first negative exponent when it raises for that one."""
+    if not is_a(out, "array") or not is_a(exponent, "array") or core.dtype_kind(exponent) != "i":
+        return
+    if not is_integer(out) or core.dtype(core.promote(base, exponent)) is not out.dtype:
+        return  # NumPy then stores a whole buffer, most of which it has not set.
+    if (base is not out and core.may_reach(base, out)) or (
+        exponent is not out and core.may_reach(exponent, out)
+    ):
+        return  # NumPy then works on a copy of `out`.
+    if prim.reduce_min(exponent, *_count(exponent.ndim)) < 0 and out.size > 0:
+        in_turn: Function = lambda x: _permuted(prim.broadcast(x, *out.shape), core.order(out))
+        target, first = _permuted(out, core.order(out)), flatnonzero(in_turn(exponent < 0))[0]
+        powers = in_turn(ufunc.power(base, ufunc.maximum(exponent, 0)))
+        _assign_where(
+            target, powers, (prim.reshape(prim.iota(out.size), *target.shape) < first) & in_turn(mask)
+        )
 
 
 def _harmless(x: Array, mask: Array) -> Array:
