@@ -38,7 +38,7 @@ struct LiveValue {
 
 struct LiveName {
   size_t value;
-  bool is_cell;  ///< Some function rebinds the name, so the value is a cell that holds its value.
+  bool is_cell;  ///< The name may be rebound, so the value is what holds its value: a cell, or its module.
 };
 
 struct LiveFunction {

@@ -74,7 +74,10 @@ class LiveModule::Names final : public Globals {
     auto found = function_.names.find(name);
     if (found == function_.names.end()) return live_.builtins_.Resolve(name);
     auto [value, is_cell] = found->second;
-    return is_cell ? GlobalCell{live_.nodes_[value]} : live_.Meaning(value);
+    if (!is_cell) return live_.Meaning(value);
+    const LiveValue& holder = live_.program_.values[value];
+    bool is_module = holder.kind == Kind::kDerived;  // An instance is derived from the cell that holds it.
+    return Global(GlobalCell{live_.nodes_[is_module ? holder.parts[0] : value], is_module});
   }
   Result<Global> Import(const Ast& statement, const Ast& alias) override {
     StringRef package = (statement.kind == kImport ? alias : statement).text.split('.').first;

@@ -41,8 +41,13 @@ SmallVector<PyObject*> Stores::Contended(const Guards& guards, const Found& foun
     std::optional<Original> original = guards.OriginalOf(found, handle);
     if (!original || (original->kind == Holder::kGlobal && !may_be_global)) return;
     bool is_list = original->kind == Holder::kList || original->kind == Holder::kNumbers;
-    if (!is_list || (change == Change::kAny && !original->values.empty()))
-      objects.push_back(original->object.ptr());
+    if (is_list && (change != Change::kAny || original->values.empty())) return;
+    // Another call may reach the attributes through their dict, as a function does those of its module.
+    PyObject* object = original->object.ptr();
+    nb::object own =
+        nb::steal(original->kind == Holder::kInstance ? PyObject_GenericGetDict(object, nullptr) : nullptr);
+    PyErr_Clear();
+    objects.push_back(own.is_valid() ? own.ptr() : object);
   };
   for (auto [handle, change] : by_handle_) add(handle, change, true);
   if (!unknown_) return objects;

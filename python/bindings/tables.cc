@@ -165,7 +165,8 @@ class Table::Gathering {
       PyErr_Clear();
       if (i >= pool.outside_dict) return false;
     }
-    return true;
+    // If more than the instance and `own` refer to the dict, it may be in the call by another route.
+    return !own.is_valid() || Py_REFCNT(own.ptr()) == 2 || known_.try_emplace(own.ptr(), kOutside, 0).second;
   }
 
   void Lend(const Pool& pool, Column& column) {

@@ -14,7 +14,7 @@ class Kind(enum.IntEnum):
     STEP = 6
 
 
-# For each free name of a function, its value, and whether that is the variable's cell.
+# For each free name of a function, its value, and whether that is the variable's cell or module.
 # frontend/python/live.h lists the other keys.
 Names = dict[str, tuple[int, bool]]
 

@@ -17,7 +17,7 @@ from ._description import Captured, Description, Kind, Refused, is_key
 from ._experience import Again, Experience
 from ._guards import ARGUMENTS, FIRST_HANDLE, FUNCTION, KEYWORDS, Access, Habit, Holder, Path, Step, Test
 from ._snapshot_containers import LONG_LIST, describe_dict, describe_list, seal_list
-from ._snapshot_functions import describe_callable, describe_function
+from ._snapshot_functions import Variable, bind_variables, describe_callable, describe_function
 from ._snapshot_library import describe_library, guard_modules
 from ._snapshot_objects import describe_class, describe_instance
 from ._tables import Table
@@ -57,7 +57,7 @@ class Snapshot(Description):
         super().__init__()
         self.is_call, self.experience, self.patience = bool(experience), experience or Experience(), patience
         self.words: set[str] = earlier.words if earlier else set()
-        self.rebound: set[tuple[int, str]] = earlier.rebound if earlier else set()
+        self.stored: set[str] = set()  # The attributes that the code assigns to or deletes.
         # For each module of the library that has been patched, an attribute that is not its own.
         self.patches: dict[str, str] = earlier.patches if earlier else {}
         self.modules: set[str] = set()
@@ -66,14 +66,19 @@ class Snapshot(Description):
         self.places = [Place(-2 - place, place == FUNCTION) for place in (FUNCTION, ARGUMENTS, KEYWORDS)]
         # The place and kind of each object that may be stored to, its keys, and the places of their values.
         self.holders: list[tuple[int, int, tuple[Any, ...], tuple[int, ...]]] = []
-        # The places of functions. Those that differ now must differ later, though their code may be the same.
+        # The places of functions and namespaces. Those that differ now must differ later, however alike.
         self.distinct: list[int] = []
         self.exceptions: dict[str, type[BaseException]] = {}
         self.leaves: list[Any] = []
         self.habits: list[int] = []
         # Holding each object keeps its id its own. None stands for one that is still being described.
         self.seen: dict[int, tuple[Captured | None, object]] = {}
-        self.variables: dict[tuple[int, str], tuple[int, bool] | None] = {}
+        # By the id of a dict of globals and a name, or of a cell and no name.
+        self.variables: dict[tuple[int, str], Variable] = {}
+        # The places of the dicts that functions may share, and the user's modules, by the ids of their dicts.
+        self.namespaces: dict[int, int] = {}
+        self.user_modules: dict[int, int] = {}
+        self.cells: dict[int, int] = {}  # Their places, by their ids.
         self.bare_classes: dict[type, int] = {}
         self.later: list[Callable[[], None]] = []
         # The calls that fill the objects, once all of those exist.
@@ -126,6 +131,7 @@ class Snapshot(Description):
         if self.skipped and (self.looks_up_names or not self.skipped.isdisjoint(self.words)):
             raise Again
         self.table.check()
+        bind_variables(self)
         for cls, sites in self.linked.items():
             if self.is_call and self.experience.note(cls, sites) > 1:
                 self._put_in_table(cls)
@@ -178,6 +184,22 @@ class Snapshot(Description):
     def remember(self, thing: object, value: int, place: int) -> Captured:
         self.seen[id(thing)] = (captured := Captured(value, place)), thing
         return captured
+
+    def reserve(self, table: dict[Any, Any], owner: str) -> None:
+        """The program has this dict's entries as attributes or variables, so it cannot have the dict too."""
+        if id(table) in self.seen:
+            raise Refused(f"{owner} is shared")
+        self.seen[id(table)] = None, table
+
+    def namespace(self, table: dict[Any, Any], path: Path, owner: str) -> int:
+        """As `reserve`, for the globals or the defaults that several functions may have. Gives the place."""
+        if id(table) not in self.namespaces:
+            self.reserve(table, owner)
+            self.namespaces[id(table)] = self.guard(path, Test.ANY)
+            self.distinct.append(self.namespaces[id(table)])
+        elif path.access != Access.FIXED:
+            self.guard(path, Test.AGAIN, None, self.namespaces[id(table)])
+        return self.namespaces[id(table)]
 
     def known(self, value: int, place: int) -> int:
         """Lets a function come back as the object at this place."""
@@ -263,10 +285,12 @@ class Snapshot(Description):
 
     def describe(self, value: Any, path: Path) -> Captured:
         kind = type(value)
+        if kind is dict and ("__builtins__" in value or "__spec__" in value):
+            raise Refused("the dict of a module's globals")
         if id(value) in self.seen:
             captured = self.seen[id(value)][0]
             if captured is None:
-                raise Refused(f"a {kind.__name__} that is part of itself or of an instance")
+                raise Refused(f"a {kind.__name__} that is part of itself, of an instance or of a function")
             self.guard(path, Test.AGAIN, None, captured.place)
             return captured
         if value is None or value is ... or kind is str:

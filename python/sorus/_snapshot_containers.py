@@ -58,8 +58,6 @@ def _describe_numbers(snapshot: "Snapshot", items: list[Any], kind: type, path: 
 
 
 def describe_dict(snapshot: "Snapshot", entries: dict[Any, Any], path: Path) -> Captured:
-    if "__builtins__" in entries:
-        raise Refused("the dict of a module's globals")
     copy = dict(entries)
     for key in copy:
         if not is_key(key):

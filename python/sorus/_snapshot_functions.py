@@ -4,12 +4,10 @@ import builtins
 import functools
 import re
 import types
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _library, _sources
 from ._description import Captured, Kind, Names, Refused
-from ._experience import Again
 from ._guards import FUNCTION, MISSING, Access, Holder, Path, Test
 from ._snapshot_library import describe_imports
 
@@ -62,18 +60,20 @@ def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: 
         file = code.co_filename, _sources.text_of(function)
     except _sources.NoSource as cause:
         raise Refused(cause) from None
+    home = Path(Access.FIXED, FUNCTION, function.__globals__)
+    snapshot.namespace(function.__globals__, home, f"the function {code.co_name}, whose __globals__")
     place = snapshot.guard(path, Test.FUNCTION, (code, function.__globals__))
     snapshot.places[place] = snapshot.places[place]._replace(is_steady=True, classes=frozenset())
     snapshot.seen[id(function)] = None, function
     if "<" in code.co_qualname and not function.__closure__:
         snapshot.distinct.append(place)
-    used, rebound, words = _sources.names_in(code)
-    snapshot.words |= words
+    snapshot.words |= _sources.names_in(code)[2]
+    snapshot.stored |= _sources.attributes_stored_in(code)
     names = _defaults(snapshot, function, place) | describe_imports(snapshot, _sources.imports_in(code))
     names["__name__"] = snapshot.constant(str(function.__globals__.get("__name__"))), False
     if _sources.evaluates_annotations(code):
         names["eager annotations"] = snapshot.constant(True), False
-    snapshot.later.append(lambda: _free_names(snapshot, function, place, used, rebound, names))
+    snapshot.later.append(lambda: _free_names(snapshot, function, place, names))
     if file not in snapshot.files:
         snapshot.files.append(file)
     snapshot.functions.append(
@@ -99,49 +99,38 @@ def _defaults(snapshot: "Snapshot", function: types.FunctionType, place: int) ->
         parameters = code.co_varnames[code.co_argcount - len(positional) : code.co_argcount]
         found += [(name, positional[i], Path(Access.INDEX, at, i)) for i, name in enumerate(parameters)]
     if named:
-        at = snapshot.guard(Path(Access.ATTRIBUTE, place, "__kwdefaults__"), Test.KEYS, tuple(named))
+        path = Path(Access.ATTRIBUTE, place, "__kwdefaults__")
+        at = snapshot.namespace(named, path, f"the function {code.co_name}, whose __kwdefaults__")
+        snapshot.guard(Path(Access.SELF, at), Test.KEYS, tuple(named))
         found += [(name, value, Path(Access.KEY, at, name)) for name, value in named.items()]
     return {f"={name}": (snapshot.early(value, path), False) for name, value, path in found}
 
 
-def _free_names(
-    snapshot: "Snapshot",
-    function: types.FunctionType,
-    place: int,
-    used: Iterable[str],
-    rebound: frozenset[str],
-    names: Names,
-) -> None:
-    def bind(name: str, key: tuple[int, str], value: Any, path: Path) -> None:
-        if name in rebound and key not in snapshot.rebound:
-            snapshot.rebound.add(key)
-            if key in snapshot.variables:
-                raise Again
+def _free_names(snapshot: "Snapshot", function: types.FunctionType, place: int, names: Names) -> None:
+    code, table = function.__code__, function.__globals__
+    used, rebound, _ = _sources.names_in(code)
+
+    def use(name: str, key: tuple[int, str], value: Any, path: Path) -> None:
         if key not in snapshot.variables:
-            snapshot.variables[key] = _variable(snapshot, key, value, path)
-        if meaning := snapshot.variables[key]:
-            names[name] = meaning
+            snapshot.variables[key] = Variable(snapshot, key[1], value, path)
+        snapshot.variables[key].uses.append((names, name))
+        snapshot.variables[key].is_rebound |= name in rebound
 
-    table = function.__globals__
-    home = snapshot.guard(Path(Access.FIXED, place, table), Test.ANY)
+    home = snapshot.namespaces[id(table)]
     for name in used:
-        bind(name, (id(table), name), table.get(name, MISSING), Path(Access.KEY, home, name))
-    cells = (
-        snapshot.guard(Path(Access.ATTRIBUTE, place, "__closure__"), Test.ANY) if function.__closure__ else 0
-    )
-    for i, (name, cell) in enumerate(
-        zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    ):
+        use(name, (id(table), name), table.get(name, MISSING), Path(Access.KEY, home, name))
+    cells = snapshot.guard(Path(Access.ATTRIBUTE, place, "__closure__"), Test.ANY) if code.co_freevars else 0
+    for i, (name, cell) in enumerate(zip(code.co_freevars, function.__closure__ or (), strict=True)):
         path = Path(Access.INDEX, cells, i)
-        if id(cell) in snapshot.seen:
-            at = snapshot.describe(cell, path).place
+        if id(cell) in snapshot.cells:
+            snapshot.guard(path, Test.AGAIN, None, snapshot.cells[id(cell)])
         else:
-            at = snapshot.remember(cell, 0, snapshot.guard(path, Test.ANY)).place
+            snapshot.cells[id(cell)] = snapshot.guard(path, Test.ANY)
         value = MISSING if cell == types.CellType() else cell.cell_contents
-        bind(name, (id(cell), ""), value, Path(Access.CONTENTS, at))
+        use(name, (id(cell), ""), value, Path(Access.CONTENTS, snapshot.cells[id(cell)]))
 
 
-def _builtin(snapshot: "Snapshot", name: str) -> tuple[int, bool] | None:
+def _builtin(snapshot: "Snapshot", name: str) -> int | None:
     """None unless the user has put something else among the builtins."""
     table = vars(builtins)
     if name not in table:
@@ -150,23 +139,45 @@ def _builtin(snapshot: "Snapshot", name: str) -> tuple[int, bool] | None:
     if _library.is_original("builtins", name, table[name]):
         snapshot.guard(path, Test.IS, table[name])
         return None
-    return snapshot.value(table[name], path).value, False
+    return snapshot.value(table[name], path).value
 
 
-def _variable(snapshot: "Snapshot", key: tuple[int, str], value: Any, path: Path) -> tuple[int, bool] | None:
-    """The key is a dict of globals and a name, or a cell and no name. None if the variable stays unbound."""
-    if value is MISSING:
-        snapshot.guard(path, Test.MISSING)
-    parts = [] if value is MISSING else [snapshot.value(value, path)]
-    place, is_global = path.parent, bool(key[1])
-    if not is_global:
-        # Even one that is only read must not turn out to be another, which is rebound.
-        snapshot.hold(place, Holder.CELL, (), parts)
-    if key not in snapshot.rebound:
-        return (parts[0].value, False) if parts else _builtin(snapshot, key[1])
-    if is_global:
-        place = snapshot.guard(Path(Access.SELF, place), Test.ANY)
-        snapshot.hold(place, Holder.GLOBAL, key[1:], parts)
-    cell = snapshot.new("cell", place)
-    snapshot.stores += [("core.set_item", cell, snapshot.constant(0), part.value) for part in parts]
-    return cell, True
+class Variable:
+    """A global, or a closure's variable, which has no name here. Its meaning waits until all code is seen."""
+
+    def __init__(self, snapshot: "Snapshot", name: str, value: Any, path: Path) -> None:
+        self.name, self.place, self.is_rebound = name, path.parent, False
+        self.uses: list[tuple[Names, str]] = []
+        if value is MISSING:
+            snapshot.guard(path, Test.MISSING)
+        self.parts = [] if value is MISSING else [snapshot.value(value, path)]
+        self.value = self.parts[0].value if self.parts else _builtin(snapshot, name)
+        if not name:
+            # Even one that is only read must not turn out to be another, which is rebound.
+            snapshot.hold(self.place, Holder.CELL, (), self.parts)
+
+    def meaning(self, snapshot: "Snapshot", module: int | None) -> tuple[int, bool] | None:
+        """If the program has the module too, and may change the variable, then only the module holds it."""
+        name, place = self.name, self.place
+        # The lowering has to see that `super()` calls the builtin.
+        is_stored = name in snapshot.stored or (snapshot.looks_up_names and name != "super")
+        if module is not None and (self.is_rebound or is_stored):
+            if self.parts or name not in vars(builtins) or self.is_rebound:
+                return module, True
+            builtin = snapshot.library(f"builtins.{name}") if self.value is None else self.value
+            return snapshot.derived("live.unless_hidden", builtin, module, snapshot.constant(name)), False
+        if not self.is_rebound:
+            return None if self.value is None else (self.value, False)
+        if name:
+            place = snapshot.guard(Path(Access.SELF, place), Test.ANY)
+            snapshot.hold(place, Holder.GLOBAL, (name,), self.parts)
+        cell = snapshot.new("cell", place)
+        snapshot.stores += [("core.set_item", cell, snapshot.constant(0), part.value) for part in self.parts]
+        return cell, True
+
+
+def bind_variables(snapshot: "Snapshot") -> None:
+    for (owner, _), variable in snapshot.variables.items():
+        if meaning := variable.meaning(snapshot, snapshot.user_modules.get(owner)):
+            for names, name in variable.uses:
+                names[name] = meaning

@@ -164,16 +164,20 @@ def describe_instance(snapshot: "Snapshot", value: Any, path: Path) -> Captured:
     cls = class_of(snapshot, value)
     if id(value) in snapshot.seen:
         return snapshot.describe(value, path)
-    if (own := _classes.dict_of(value)) is not None:
-        if id(own) in snapshot.seen:
-            raise Refused(f"a {type(value).__name__} whose __dict__ is shared")
-        snapshot.seen[id(own)] = None, own
+    own, is_module = _classes.dict_of(value), type(value) is types.ModuleType
+    if is_module:
+        snapshot.namespace(vars(value), Path(Access.FIXED, FUNCTION, own), "a module whose __dict__")
+        snapshot.guard(path, Test.IS, value)  # Another one would belong to other functions.
+    elif own is not None:
+        snapshot.reserve(own, f"a {type(value).__name__} whose __dict__")
     place = snapshot.guard(path, Test.TYPE, type(value))
     above = snapshot.places[place]
     snapshot.places[place] = above._replace(classes=above.classes | {type(value)})
     cell = snapshot.add(Kind.OBJECT, "core.make", snapshot.constant("cell"))
     snapshot.step("live.new_instance", cell, cls, snapshot.handle(place))
     made = snapshot.derived("prim.tuple_getitem", cell, snapshot.constant(0))
+    if is_module:
+        snapshot.user_modules[id(own)] = made
     snapshot.later.append(lambda: _fill(snapshot, value, place, made))
     return snapshot.remember(value, made, place)
 
@@ -199,16 +203,17 @@ def _fill(snapshot: "Snapshot", value: Any, place: int, made: int) -> None:
         wanted = [name for name in own if snapshot.wants(name)]
         if snapshot.looks_up_names:
             table = snapshot.guard(path, Test.KEYS, tuple(own))
-            wanted = [name for name in wanted if not (is_module and name.startswith("__"))]
         else:
-            table = snapshot.guard(
-                path, Test.ANY if is_module else Test.NAMES, (tuple(own), snapshot.words), len(wanted)
-            )
+            table = snapshot.guard(path, Test.NAMES, (tuple(own), snapshot.words), len(wanted))
+        if not is_module:
+            snapshot.distinct.append(table)
         found |= {name: (own[name], Path(Access.KEY, table, name)) for name in wanted}
     parts = {}
     for name, (part, at) in found.items():
         if part is MISSING:
             snapshot.guard(at, Test.MISSING)
+        elif is_module and name in ("__builtins__", "__loader__"):
+            parts[name] = snapshot.opaque(f"the {name} of a module", at)
         else:
             parts[name] = snapshot.value(part, at)
     snapshot.hold(place, Holder.INSTANCE, parts, parts.values())

@@ -97,6 +97,12 @@ def imports_in(code: CodeType) -> tuple[str, ...]:
 
 
 @functools.lru_cache(1024)
+def attributes_stored_in(code: CodeType) -> frozenset[str]:
+    steps = (step for each in nested(code) for step in dis.get_instructions(each))
+    return frozenset(step.argval for step in steps if step.opname in ("STORE_ATTR", "DELETE_ATTR"))
+
+
+@functools.lru_cache(1024)
 def names_in(code: CodeType) -> tuple[tuple[str, ...], frozenset[str], frozenset[str]]:
     """The globals that the code uses, the variables that it rebinds, and all that may name an attribute.
 

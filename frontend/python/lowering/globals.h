@@ -17,6 +17,7 @@ struct Variable;
 /// A variable that code at the top of a module computes, or that some function rebinds.
 struct GlobalCell {
   Node* cell;
+  bool holds_module = false;  ///< Then the variable is that module's attribute of the same name.
 };
 
 /// A variable that is bound once, to an expression of constants, which each use repeats.

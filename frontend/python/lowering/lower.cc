@@ -60,6 +60,7 @@ Node* Lowerer::Load(const Result<Global>& global, const Ast& use) {
           [&](Node* value) { return value; },
           [&](GlobalCell in) {
             SmallVector<Node*> operands{Item(in.cell, 0, use.span), Text(use.text)};
+            if (in.holds_module) operands[0] = Call("core.get", operands, use.span);
             if (!scopes_.IsLocal(use))
               operands.append({Text("NameError"), Text("the variable '{0}' has no value here")});
             return Call("core.defined", operands, use.span);
@@ -83,7 +84,10 @@ void Lowerer::Bind(const Ast& node, StringRef name, Node* value) {
   if (variable && !variable->in_cell) return ssa_.Set(variable, value);
   Result<Global> place = variable ? Global(GlobalCell{ssa_.Read(variable)}) : globals_->Resolve(name);
   // A global without a cell needs no store, since each use resolves it directly, as for an import.
-  if (const auto* in = place.ok() ? std::get_if<GlobalCell>(&*place) : nullptr)
+  const auto* in = place.ok() ? std::get_if<GlobalCell>(&*place) : nullptr;
+  if (in && in->holds_module)
+    Call("core.put", {Item(in->cell, 0, node.span), Text(name), value}, node.span);
+  else if (in)
     Call("core.set_item", {in->cell, module_.Int(0), value}, node.span);
 }
 

@@ -36,6 +36,12 @@ def call_partial(self: Value, /, *args: Value, **keywords: Value) -> Value:
     return self.func(*self.args, *args, **{**self.keywords, **keywords})
 
 
+def unless_hidden(builtin: Value, module: Value, name: str) -> Value:
+    """For a name that the program may add to the module of the function that uses it."""
+    own = core.get(module, name)
+    return builtin if core.is_a(own, "unbound") else own
+
+
 def failing(name: str, exception: str, message: str) -> Function:
     """Stands for a function whose text cannot be read."""
     return lambda *args, **kwargs: core.fail(name, exception, "{0}", message)
