@@ -14,18 +14,18 @@ using Owner = std::shared_ptr<void>;
 constexpr TrapId kNoMemory = -1;
 
 /// Takes a count, and then that many integers.
-std::span<const int64_t> NextList(const int64_t*& plan) {
-  std::span list(plan + 1, *plan);
-  plan += 1 + list.size();
+std::span<const int64_t> NextList(const int64_t*& table) {
+  std::span list(table + 1, *table);
+  table += 1 + list.size();
   return list;
 }
 
-TrapId Run(Call& call, Call::Entry entry, bool recursive, const char* data, const int64_t* plan,
+TrapId Run(Call& call, Call::Entry entry, bool recursive, const char* data, const int64_t* table,
            void** owners) {
   std::vector<Buffer> constants;
-  for (int64_t offset : NextList(plan)) constants.push_back({.data = const_cast<char*>(data + offset)});
+  for (int64_t offset : NextList(table)) constants.push_back({.data = const_cast<char*>(data + offset)});
   call.constants = constants.data();
-  std::span arguments = NextList(plan), results = NextList(plan);
+  std::span arguments = NextList(table), results = NextList(table);
   std::vector<Buffer> lent(arguments.size());
   for (size_t i = 0; i < lent.size(); ++i) {
     lent[i].data = reinterpret_cast<void*>(call.words[arguments[i]]);
@@ -56,15 +56,15 @@ TrapId Run(Call& call, Call::Entry entry, bool recursive, const char* data, cons
 
 }  // namespace
 
-/// In `words`, an array is the address of its elements, before the run and after it. `plan` has three lists:
+/// In `words`, an array is the address of its elements, before the run and after it. `table` has three lists:
 /// where each constant lies in `data`, the word of each array argument, and the word, dtype and rank of each
 /// array result.
 extern "C" TrapId sorus_library_run(Call::Entry entry, int recursive, uint64_t* words, const int64_t* sizes,
-                                    const char* data, const int64_t* plan, void** owners) {
+                                    const char* data, const int64_t* table, void** owners) {
   Call call;
   call.words = words, call.sizes = sizes;
   try {
-    return Run(call, entry, recursive, data, plan, owners);
+    return Run(call, entry, recursive, data, table, owners);
   } catch (const std::bad_alloc&) {
     return kNoMemory;
   }

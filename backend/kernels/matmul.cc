@@ -12,9 +12,9 @@ namespace sorus {
 namespace {
 
 /// The multiplications that are worth handing to another thread.
-constexpr int64_t kGrain = 1 << 18;
+constexpr int64_t kProductsPerThread = 1 << 18;
 /// A block with more multiplications than this polls for interrupts.
-constexpr double kLongWork = 1 << 30;
+constexpr double kProductsBetweenPolls = 1 << 30;
 
 template <typename T>
 Matrix<T> LastAxes(const SorusTensor& x) {
@@ -73,13 +73,13 @@ class Job {
 
     // A product with a vector is bound by memory, so each of its multiplications counts for more.
     double work = double(elements) * whole_.depth * (std::min(whole_.rows, whole_.columns) <= 2 ? 8 : 1);
-    if (work > kLongWork) whole_.polled = call_;
-    int64_t threads = work < 2 * kGrain ? 1 : sorus_thread_count(call);
-    int64_t wanted =
-        threads == 1 || flat
-            ? threads
-            : threads * static_cast<int64_t>(std::clamp(work / ((whole_.panel_stride ? 16 : 64) * kGrain), 1.,
-                                                        whole_.panel_stride ? 8. : 4.));
+    if (work > kProductsBetweenPolls) whole_.polled = call_;
+    int64_t threads = work < 2 * kProductsPerThread ? 1 : sorus_thread_count(call);
+    int64_t wanted = threads == 1 || flat
+                         ? threads
+                         : threads * static_cast<int64_t>(std::clamp(
+                                         work / ((whole_.panel_stride ? 16 : 64) * kProductsPerThread), 1.,
+                                         whole_.panel_stride ? 8. : 4.));
     // Columns are cut first, since each block of rows packs its own copy of `b`. Panels need no packing, and
     // then each thread had better read only a part of the larger operand.
     int64_t unit = whole_.panel_stride ? kPanelBytes / sizeof(T) : gemm_.tile_columns;
@@ -111,7 +111,7 @@ class Job {
       part.c.data += batch * whole_.rows * whole_.columns;
       part.a.data += Stack(a_, a_.rank - 2).Offset({c_, c_.rank - 2}, batch);
       part.b.data += Stack(b_, b_.rank - 2).Offset({c_, c_.rank - 2}, batch);
-      if (multiply_ == gemm_.tiles && double(part.rows) * part.depth * part.columns > kLongWork) {
+      if (multiply_ == gemm_.tiles && double(part.rows) * part.depth * part.columns > kProductsBetweenPolls) {
         MultiplyInPieces(part, scratch);
         continue;
       }

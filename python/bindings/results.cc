@@ -112,8 +112,8 @@ nb::object Decoder::Start(const Export& form) {
   }
   if (kind == "box") return StartBox(parts[0]);
   if (kind == "instance") return Instance(form);
-  if (kind == "opaque" && !parts.empty()) return nb::borrow(found_.at(IntegerOf(parts[0])));
-  if (kind == "known" || kind == "opaque") return nb::borrow(found_.at(IntegerOf(details[0])));
+  if (kind == "stub" && !parts.empty()) return nb::borrow(found_.at(IntegerOf(parts[0])));
+  if (kind == "known" || kind == "stub") return nb::borrow(found_.at(IntegerOf(details[0])));
   if (kind == "recipe") return FromRecipe(form);
   if (kind == "unbound") return {};
   if (kind == "ellipsis") return nb::ellipsis();

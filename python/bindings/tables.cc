@@ -70,7 +70,7 @@ class Table::Gathering {
     for (auto [choice, pool] : llvm::enumerate(slot)) {
       if (known != known_.end() && known->second.first == pool)
         return (known->second.second * kChoices) + choice;
-      if (known != known_.end() && table_.pools_[pool].sort > Sort::kOpaque) continue;
+      if (known != known_.end() && table_.pools_[pool].sort > Sort::kStub) continue;
       if (int64_t index = columns_[pool].count; Add(value, pool)) return (index * kChoices) + choice;
     }
     return std::nullopt;
@@ -83,7 +83,7 @@ class Table::Gathering {
     size_t first = found_.cells.size();
     if (!value || pool.sort == Sort::kMissing) return !value && pool.sort == Sort::kMissing;
     if (pool.sort == Sort::kConstant) return AreEqual(value, pool.example);
-    if (pool.sort == Sort::kOpaque) return AddOpaque(value, pool, column);
+    if (pool.sort == Sort::kStub) return AddStub(value, pool, column);
     if (!(pool.sort == Sort::kNumber  ? AddNumber(value, pool, column)
           : pool.sort == Sort::kArray ? AddArray(value, pool, column)
                                       : AddCells(value, pool))) {
@@ -107,7 +107,7 @@ class Table::Gathering {
     return true;
   }
 
-  bool AddOpaque(nb::handle value, const Pool& pool, Column& column) {
+  bool AddStub(nb::handle value, const Pool& pool, Column& column) {
     if (!value.type().is(pool.example)) return false;
     column.handles.push_back(kFirstHandle + std::ssize(found_.objects));
     found_.objects.push_back(nb::borrow(value));
@@ -173,7 +173,7 @@ class Table::Gathering {
     Loan& loan = found_.loan;
     if (std::optional<Number> like = pool.sort == Sort::kNumber ? AsNumber(pool.example) : std::nullopt)
       loan.Add(Keep(like->dtype(), std::move(column.numbers)));
-    if (pool.sort == Sort::kOpaque || pool.sort == Sort::kArray || pool.sort > Sort::kTuple)
+    if (pool.sort == Sort::kStub || pool.sort == Sort::kArray || pool.sort > Sort::kTuple)
       loan.Add(Keep(DType::kI64, std::move(column.handles)));
     if (pool.sort == Sort::kArray) loan.AddList(std::move(column.arrays));
     if (pool.sort >= Sort::kTuple) loan.Add(Keep(DType::kI64, std::move(column.codes)));

@@ -23,17 +23,7 @@ class Table {
  private:
   class Gathering;
   // _tables.py has the same list.
-  enum class Sort : uint8_t {
-    kMissing,
-    kConstant,
-    kOpaque,
-    kNumber,
-    kArray,
-    kTuple,
-    kList,
-    kDict,
-    kInstance
-  };
+  enum class Sort : uint8_t { kMissing, kConstant, kStub, kNumber, kArray, kTuple, kList, kDict, kInstance };
   using Slot = std::vector<size_t>;
   struct Pool {
     Sort sort;

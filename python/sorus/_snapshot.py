@@ -222,14 +222,14 @@ class Snapshot(Description):
         self.habits.append(int(habit))
         return self.add(Kind.PARAMETER, f"__leaf{len(self.leaves) - 1}")
 
-    def opaque(self, message: str | None, path: Path) -> Captured:
+    def stub(self, message: str | None, path: Path) -> Captured:
         """The program can only move such a value about, so any other may take its place.
 
         Any other use is refused with the message. Without one, the analysis asks for the value instead.
         """
         place = self.guard(path, Test.SOME)
         number = self.constant(FIRST_HANDLE + place)
-        return Captured(self.derived("core.opaque", self.constant(message), number), place)
+        return Captured(self.derived("core.stub", self.constant(message), number), place)
 
     def items(self, items: Iterable[Any], place: int) -> list[Captured]:
         return [self.value(item, Path(Access.INDEX, place, i)) for i, item in enumerate(items)]
@@ -255,11 +255,11 @@ class Snapshot(Description):
         except Again:
             raise
         except Refused as refusal:
-            return self.opaque(str(refusal), path)
+            return self.stub(str(refusal), path)
         except Exception as error:
             # To look at an object may run any of its class's code.
             name, cause = type(value).__name__, type(error).__name__
-            return self.opaque(f"this value of type {name}, since looking at it raises {cause}", path)
+            return self.stub(f"this value of type {name}, since looking at it raises {cause}", path)
 
     def _adapt(self, value: Any, path: Path) -> Captured | None:
         """Leaves a value out, or puts it in the table, if experience says so."""
@@ -280,7 +280,7 @@ class Snapshot(Description):
             is_argument = self.places[path.parent].site in (-2 - ARGUMENTS, -2 - KEYWORDS)
             is_large = kind in (dict, tuple) and len(value) > LARGE
             if is_large or ((changes or is_tabled) and not is_argument):
-                return self.opaque(None, path)
+                return self.stub(None, path)
         return self.table.add_root(value, path) if is_tabled else None
 
     def describe(self, value: Any, path: Path) -> Captured:

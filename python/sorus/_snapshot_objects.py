@@ -66,7 +66,7 @@ def _members(snapshot: "Snapshot", cls: type, place: int) -> dict[str, int]:
         # An exception, which the host finishes making.
         unknown = own.keys() & {"__str__", "__repr__"}
         path = Path(Access.SELF, place)
-        return {name: snapshot.opaque(f"showing a {cls.__name__}", path).value for name in unknown}
+        return {name: snapshot.stub(f"showing a {cls.__name__}", path).value for name in unknown}
     table = snapshot.guard(Path(Access.ATTRIBUTE, place, "__dict__"), Test.ANY)
     snapshot.guard(Path(Access.CALL, table, tuple), Test.EQUALS, tuple(own))
     snapshot.guard(Path(Access.ATTRIBUTE, place, "__mro__"), Test.IS, cls.__mro__)
@@ -150,11 +150,11 @@ def class_of(snapshot: "Snapshot", value: Any) -> int:
         place = snapshot.guard(path, Test.ANY)
         members = {}
         if kind is types.SimpleNamespace:
-            members["__eq__"] = snapshot.opaque("comparing namespaces", path).value
+            members["__eq__"] = snapshot.stub("comparing namespaces", path).value
         if kind is functools.partial:
             members["__call__"] = snapshot.library("live.call_partial")
             snapshot.words |= {"func", "args", "keywords"}
-        members["__init__"] = snapshot.opaque(f"making a {kind.__name__}", path).value
+        members["__init__"] = snapshot.stub(f"making a {kind.__name__}", path).value
         snapshot.bare_classes[kind] = _make_class(snapshot, place, kind.__name__, [], (), members)
     return snapshot.bare_classes[kind]
 
@@ -213,7 +213,7 @@ def _fill(snapshot: "Snapshot", value: Any, place: int, made: int) -> None:
         if part is MISSING:
             snapshot.guard(at, Test.MISSING)
         elif is_module and name in ("__builtins__", "__loader__"):
-            parts[name] = snapshot.opaque(f"the {name} of a module", at)
+            parts[name] = snapshot.stub(f"the {name} of a module", at)
         else:
             parts[name] = snapshot.value(part, at)
     snapshot.hold(place, Holder.INSTANCE, parts, parts.values())

@@ -31,7 +31,7 @@ _MAX_POOLS = 48
 class Sort(enum.IntEnum):
     MISSING = 0  # An entry of `__slots__` that is not set.
     CONSTANT = 1
-    OPAQUE = 2  # Values of one class that the program only moves about.
+    STUB = 2  # Values of one class that the program only moves about.
     NUMBER = 3
     ARRAY = 4
     TUPLE = 5
@@ -44,7 +44,7 @@ class Pool:
     def __init__(self, sort: Sort, example: Any, names: tuple[Any, ...] = (), width: int = 0) -> None:
         self.sort, self.example, self.names = sort, example, names
         self.slots: list[list[Pool]] = [[] for _ in range(width or len(names))]
-        self.value = 0  # In the snapshot, of a constant, a class, or what an opaque value needs.
+        self.value = 0  # In the snapshot, of a constant, a class, or what a stub needs.
 
 
 class Table:
@@ -100,17 +100,17 @@ class Table:
                     raise Refused
 
     def _sort_or_leave(self, slot: list[Pool], name: str, value: Any) -> tuple[Pool, Any]:
-        """Strings are left opaque until the analysis asks for those under that attribute or key."""
+        """Strings are left as stubs until the analysis asks for those under that attribute or key."""
         if type(value) is str and not self._snapshot.is_needed(_path_of(name)):
-            return self._opaque_pool(value, name, None), ()
+            return self._stub_pool(value, name, None), ()
         try:
             return self._sort(slot, value)
         except Refused as refusal:
-            return self._opaque_pool(value, name, str(refusal) or f"this {type(value).__name__}"), ()
+            return self._stub_pool(value, name, str(refusal) or f"this {type(value).__name__}"), ()
 
-    def _opaque_pool(self, value: Any, name: str, message: str | None) -> Pool:
+    def _stub_pool(self, value: Any, name: str, message: str | None) -> Pool:
         snapshot = self._snapshot
-        pool = self._pool(("opaque", name, type(value)), Sort.OPAQUE, type(value))
+        pool = self._pool(("stub", name, type(value)), Sort.STUB, type(value))
         if not pool.value:
             number = FIRST_HANDLE + snapshot.guard(_path_of(name), Test.ANY)
             pool.value = snapshot.constant((message, number))
@@ -207,7 +207,7 @@ class Table:
         numbers = {pool: number for number, pool in enumerate(order)}
         for pool in order:
             for slot in pool.slots:
-                slot.sort(key=lambda each: each.sort == Sort.OPAQUE)  # It would take what fits the others.
+                slot.sort(key=lambda each: each.sort == Sort.STUB)  # It would take what fits the others.
             slots = [[numbers[each] for each in slot] for slot in pool.slots]
             example, outside = pool.example if pool.sort == Sort.INSTANCE else (pool.example, 0)
             self.layout.append((int(pool.sort), example, pool.names, outside, slots))
@@ -228,8 +228,8 @@ class Table:
         match pool.sort:
             case Sort.MISSING:
                 return recipe("missing", 0)
-            case Sort.OPAQUE:
-                return recipe("opaque", 1, pool.value)
+            case Sort.STUB:
+                return recipe("stub", 1, pool.value)
             case Sort.CONSTANT:
                 return recipe("constant", 0, pool.value)
             case Sort.NUMBER:

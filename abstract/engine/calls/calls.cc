@@ -210,7 +210,7 @@ Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
       if (dtype != heap.Unbound()) operand = dtype;
     }
     if (!operand->is_array() && !(operand->is_leaf() && !GraphOf(operand))) {
-      if (IsOpaque(operand)) return OpaqueError(operand);
+      if (IsStub(operand)) return StubError(operand);
       SORUS_TRY(Type type, TypeOf(heap, operand));
       return kNotAnOperand(op.name, nodes.size(), type);
     }

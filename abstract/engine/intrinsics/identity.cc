@@ -60,7 +60,7 @@ Result<Val> IsSameObject(Evaluator& e, Val x, Val y) {
     return kUnsupported(kMayBeOne);
   if (x == y || (x->is_leaf() && x->node == y->node)) return e.heap.Bool(true);
   for (auto [one, other] : {std::pair(x, y), std::pair(y, x)})
-    if (IsOpaque(one) && !other->literal<None>()) return OpaqueError(one);
+    if (IsStub(one) && !other->literal<None>()) return StubError(one);
   if (KindOf(x) != KindOf(y)) return e.heap.Bool(false);
   if (KindOf(x) == "bool") return e.Compute("equal", {x, y});
   if (x->is(Compound::kClass)) {

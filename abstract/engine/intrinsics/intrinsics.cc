@@ -86,7 +86,7 @@ Result<Val> Position(Evaluator& e, Arguments a) {
 
 /// is_a(x, kinds...): whether x is of one of these kinds. "number" stands for any of Python's or NumPy's.
 Result<Val> IsA(Evaluator& e, Arguments a) {
-  if (IsOpaque(a[0]) && (a.size() != 2 || a[1] != e.heap.Text("unbound"))) return OpaqueError(a[0]);
+  if (IsStub(a[0]) && (a.size() != 2 || a[1] != e.heap.Text("unbound"))) return StubError(a[0]);
   StringRef kind = KindOf(a[0]);
   return e.heap.Bool(llvm::any_of(a.drop_front(), [&](Val name) {
     return name->literal<StringRef>() &&
@@ -368,7 +368,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"items", ".", 1, Items},
     {"key_order", "d", 1, [](Evaluator& e, Arguments a) { return KeyOrderOf(e.heap, a[0]); }},
     {"keys", "d", 1, [](Evaluator& e, Arguments a) { return KeysOf(e, a[0]); }},
-    {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { if (IsOpaque(a[0])) return OpaqueError(a[0]); return e.heap.Const(KindOf(a[0])); }},
+    {"kind", ".", 1, [](Evaluator& e, Arguments a) -> Result<Val> { if (IsStub(a[0])) return StubError(a[0]); return e.heap.Const(KindOf(a[0])); }},
     {"known", "..", 2, NoteKnown},
     {"lane", ".*", 0, CallForLane},
     {"leaves", ".", 0, [](Evaluator& e, Arguments a) { return LeavesOf(e.heap, a[0]); }},
@@ -381,7 +381,6 @@ constexpr Intrinsic kIntrinsics[] = {
     {"may_raise", "s.*", 1, MayRaise},
     {"may_reach", ".a", 0, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(MayReach(e.heap, a[0], a[1])); }},
     {"name", ".ss", 0, Record},
-    {"opaque", ".n*", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewOpaque(e.heap, a[0], a[1], a.drop_front(2)); }},
     {"position", "..", 2, Position},
     {"promote", ".*", 0, [](Evaluator& e, Arguments a) { return PromoteWith(e, Promotion(), a); }},
     {"promoted", ".", 0, [](Evaluator& e, Arguments a) { return WithPromotedNumbers(e.heap, a[0]); }},
@@ -397,13 +396,14 @@ constexpr Intrinsic kIntrinsics[] = {
     {"size", ".", 0, Size},
     {"slice_bound", "..", 0, SliceBound},
     {"snapshot", ".", 0, [](Evaluator& e, Arguments a) { return Snapshot(e.heap, a[0]); }},
+    {"split", "s", 1, SplitNames},
+    {"stub", ".n*", 2, [](Evaluator& e, Arguments a) -> Result<Val> { return NewStub(e.heap, a[0], a[1], a.drop_front(2)); }},
     {"suggestion", "s*", kAll, SuggestAttribute},
     {"text", "s*", kAll, Text},
     {"unbound", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Unbound(); }},
     {"unsupported", "s*", 1, Unsupported},
     {"watch", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { e.heap.is_watched = true; return e.heap.Const(None()); }},
     {"with_leaves", "..", 0, [](Evaluator& e, Arguments a) { return WithLeaves(e.heap, a[0], a[1]->items); }},
-    {"split", "s", 1, SplitNames},
 };
 // clang-format on
 
@@ -433,8 +433,8 @@ Result<Val> CallIntrinsic(Evaluator& e, const Intrinsic& intrinsic, ArrayRef<Val
   StringRef signature = intrinsic.signature;
   bool variadic = signature.consume_back("*");
   if (!llvm::equal(signature, variadic ? arguments.take_front(signature.size()) : arguments, Accepts)) {
-    const Val* opaque = llvm::find_if(arguments, IsOpaque);
-    return opaque == arguments.end() ? kWrongArguments(intrinsic.name) : OpaqueError(*opaque);
+    const Val* stub = llvm::find_if(arguments, IsStub);
+    return stub == arguments.end() ? kWrongArguments(intrinsic.name) : StubError(*stub);
   }
   return intrinsic.call(e, arguments);
 }

@@ -30,7 +30,7 @@ Result<Val> MapLeaves(AbstractHeap& heap, Val tree, function_ref<Val(Val)> repla
   using enum Compound;
   tree = heap.Narrowed(tree);
   if (depth > kMaxDepth) return kUnsupported("a value that is so deeply nested, or part of itself");
-  if (IsOpaque(tree) && OpaqueError(tree)->kind == ErrorKind::kNeedsCapture) return OpaqueError(tree);
+  if (IsStub(tree) && StubError(tree)->kind == ErrorKind::kNeedsCapture) return StubError(tree);
   SORUS_TRY(tree, PromotedLeaf(heap, tree));
   if (tree->is_union()) return kUnsupported("a transform of a value whose kind only the run decides");
   if (tree->is_array() || tree->is_number()) {

@@ -43,7 +43,7 @@ class Untagger {
     if (tag == "array") return ArrayTypeOf(types_, type);
     if (tag == "instance") return types_.Aggregate(Compound::kRecord, Run(type->item(1)));
     if (tag == "unbound") return types_.Never();
-    if (tag == "opaque") return type;
+    if (tag == "stub") return type;
     std::optional<Compound> compound = tag.empty() ? type->compound() : FindCompound(tag);
     if (!compound) return OfSkeleton(escapes_.skeletons[type->item(0)->items().back()->value().offset()]);
     if (type->items().empty()) return type;

@@ -134,7 +134,7 @@ Val FromTagged(AbstractHeap& heap, ArrayRef<Val> items) {
   ArrayRef<Val> label = items[0]->items, parts = items.drop_front();
   StringRef tag = *label[0]->literal<StringRef>();
   if (tag == "unbound") return heap.Unbound();
-  if (tag == "opaque" || tag == "keys") return heap.Aggregate(Compound::kTagged, items);
+  if (tag == "stub" || tag == "keys") return heap.Aggregate(Compound::kTagged, items);
   if (tag == "array") return BoxedArrayOf(heap, items);
   if (tag == "box") return heap.Boxed(*FindCompound(*label[1]->literal<StringRef>()), items[0], parts[0]);
   if (tag == "instance") {
@@ -150,15 +150,15 @@ Val FromTagged(AbstractHeap& heap, ArrayRef<Val> items) {
 Val ConstantOfType(AbstractHeap& heap, Type type) { return Assemble(heap, type, {}); }
 Type TypeOfConstant(AbstractHeap& heap, Val value) { return Dissector(heap.types).Run(value); }
 
-Val NewOpaque(AbstractHeap& heap, Val message, Val number, ArrayRef<Val> handle) {
-  return WithLabel(heap, {heap.Text("opaque"), number, message}, handle);
+Val NewStub(AbstractHeap& heap, Val message, Val number, ArrayRef<Val> handle) {
+  return WithLabel(heap, {heap.Text("stub"), number, message}, handle);
 }
 
-bool IsOpaque(Val value) {
-  return value->is(Compound::kTagged) && *value->items[0]->items[0]->literal<StringRef>() == "opaque";
+bool IsStub(Val value) {
+  return value->is(Compound::kTagged) && *value->items[0]->items[0]->literal<StringRef>() == "stub";
 }
 
-Error OpaqueError(Val value) {
+Error StubError(Val value) {
   ArrayRef<Val> label = value->items[0]->items;
   const auto* message = label[2]->literal<StringRef>();
   return message ? kUnsupported(message->str()) : NeedsCapture(*label[1]->integer());

@@ -25,13 +25,13 @@ Val ConstantOfType(AbstractHeap& heap, Type type);
 /// The inverse of ConstantOfType, for a tuple or a leaf.
 Type TypeOfConstant(AbstractHeap& heap, Val value);
 
-/// A stand-in for a value of the caller's that was not captured, or that compiled code cannot hold. The
+/// A stub stands for a value of the caller's that was not captured, or that compiled code cannot hold. The
 /// constant `number` identifies it to the caller; if several values share a number, `handle` tells which.
 /// Using it is an error with `message`, or if that is None, asks the caller to capture it.
-Val NewOpaque(AbstractHeap& heap, Val message, Val number, ArrayRef<Val> handle = {});
-bool IsOpaque(Val value);
+Val NewStub(AbstractHeap& heap, Val message, Val number, ArrayRef<Val> handle = {});
+bool IsStub(Val value);
 /// The error for a use of such a value.
-Error OpaqueError(Val value);
+Error StubError(Val value);
 /// The error that asks the caller to capture more of the object with this number.
 Error NeedsCapture(int64_t number);
 

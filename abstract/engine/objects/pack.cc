@@ -48,11 +48,11 @@ class Describer {
       const auto* graph = dyn_cast<FuncGraph>(value->node);
       return graph ? types_.Graph(graph) : value->node->type;
     }
-    bool opaque = value->is(Compound::kClosure) || value->is(Compound::kRecord) ||
-                  value->is(Compound::kClass) || value->is(Compound::kMethod);
+    bool shows_only_head = value->is(Compound::kClosure) || value->is(Compound::kRecord) ||
+                           value->is(Compound::kClass) || value->is(Compound::kMethod);
     SmallVector<Type> items;
     if (value->is_union()) items.push_back(types_.Int());
-    for (auto [i, item] : llvm::enumerate(opaque ? value->items.take_front() : value->items)) {
+    for (auto [i, item] : llvm::enumerate(shows_only_head ? value->items.take_front() : value->items)) {
       if (!item || (value->is_union() && !is_stored_ && item->kind == Kind::kUnbound)) continue;
       InAlternative inside(heap_, value, i);
       SORUS_TRY(items.emplace_back(), Run(item, depth + 1));
@@ -244,7 +244,7 @@ Result<Node*> Pack(AbstractHeap& heap, Val value, Type type, Storing* storing) {
                                 : PackByBranches(heap, value, alternatives, type, storing);
   }
   if (value->traits.sealed != Traits::kOpen) return NeedsCapture(value->traits.sealed);
-  if (!storing && IsOpaque(value)) return OpaqueError(value);
+  if (!storing && IsStub(value)) return StubError(value);
   if (!storing && (type->is_ref() || type->compound() > Compound::kText)) return NotStorable(type);
   if (storing && storing->list && value->root()->is_object()) NoteStored(heap, value, *storing);
   if (!storing || !value->root()->is_boxed()) {

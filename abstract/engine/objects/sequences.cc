@@ -13,7 +13,7 @@ namespace {
 constexpr Diag<Type, StringRef> kWrongKind{"wrong-operand", "{0} is not {1}"};
 
 Error NotA(Evaluator& e, Val value, StringRef wanted) {
-  if (IsOpaque(value)) return OpaqueError(value);
+  if (IsStub(value)) return StubError(value);
   Result<Type> type = TypeOf(e.heap, value);
   return type.ok() ? kWrongKind(*type, wanted) : type.error();
 }
@@ -43,7 +43,7 @@ Result<Val> ChangeBoxed(Evaluator& e, Val list, const Primitive& change, Val pos
 }  // namespace
 
 Result<Val> ContentOf(Evaluator& e, Val sequence) {
-  if ((sequence->kind != Value::Kind::kAggregate && !sequence->is_container()) || IsOpaque(sequence))
+  if ((sequence->kind != Value::Kind::kAggregate && !sequence->is_container()) || IsStub(sequence))
     return NotA(e, sequence, "a sequence");
   if (sequence->traits.sealed != Traits::kOpen) return NeedsCapture(sequence->traits.sealed);
   return e.heap.Load(sequence);

@@ -49,7 +49,7 @@ constexpr StringRef kWrapper = R"(#include <stdio.h>
 
 int32_t sorus_entry(void* call);
 int32_t sorus_library_run(int32_t (*entry)(void*), int recursive, uint64_t* words, const int64_t* sizes,
-                          const char* data, const int64_t* plan, void** owners);
+                          const char* data, const int64_t* table, void** owners);
 void sorus_library_free(void* owner);
 __asm__(".pushsection .rodata\n.balign 64\nsorus_data: .incbin \"" SORUS_DATA "\"\n.popsection");
 extern const char sorus_data[] __attribute__((visibility("hidden")));
@@ -69,9 +69,9 @@ void {0}_free({0}_array* array) { sorus_library_free(array->owner), array->owner
 const char* {0}_run({1}) {
   uint64_t words[{2}] = { 0 };
 {3}  const int64_t sizes[] = { {4}0 };
-  static const int64_t plan[] = { {5} };
+  static const int64_t table[] = { {5} };
   void* owners[{2}];
-  switch (sorus_library_run(sorus_entry, {6}, words, sizes, sorus_data, plan, owners)) {
+  switch (sorus_library_run(sorus_entry, {6}, words, sizes, sorus_data, table, owners)) {
     case 0: break;
 {7}    default: return "MemoryError: out of memory";
   }
@@ -177,17 +177,17 @@ class Wrapper {
       constants.push_back(Str(parts.data.size()));
       parts.data.append(static_cast<const char*>(array->data()), array->bytes());
     }
-    List plan;
+    List table;
     for (const List* list : {&constants, &lent_, &taken_})
-      plan.push_back(Str(list->size())), plan.append(*list);
+      table.push_back(Str(list->size())), table.append(*list);
     std::string sizes, parameters = parameters_.empty() ? "void" : llvm::join(parameters_, ", ");
     for (const Atom* symbol : interface_.sizes) sizes += Str("size", symbol->id, ", ");
     SORUS_TRY(std::string errors, Errors());
     parts.header = Substitute(kHeader, {name_.str(), Str(rank_), legend_, parameters});
     parts.wrapper =
-        parts.header +
-        Substitute(kWrapper, {name_.str(), parameters, Str(interface_.words + 1), before_ + late_checks_,
-                              sizes, llvm::join(plan, ", "), Str(int{interface_.recursive}), errors, after_});
+        parts.header + Substitute(kWrapper, {name_.str(), parameters, Str(interface_.words + 1),
+                                             before_ + late_checks_, sizes, llvm::join(table, ", "),
+                                             Str(int{interface_.recursive}), errors, after_});
     return parts;
   }
 

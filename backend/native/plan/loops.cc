@@ -84,13 +84,13 @@ Holders FollowBuffer(const Plan& plan, const Bodies& bodies, const NaturalLoop& 
 }
 
 /// Whether a step takes so long that the code around it does not matter.
-bool IsLong(const Step& step) {
-  constexpr int64_t kLongWork = 1 << 18;
+bool DominatesItsLoop(const Step& step) {
+  constexpr int64_t kDominantWork = 1 << 18;
   Dim work = 0;
   if (step.kind == Kind::kNest) work = step.nest->Work();
   if (step.kind == Kind::kKernel) work = Product(step.windows.back().shape) * kWorkOfMoving;
   if (step.kind == Kind::kZeros) work = Product(step.node->type->shape()) * kWorkOfMoving;
-  return work.constant() ? work.offset() >= kLongWork
+  return work.constant() ? work.offset() >= kDominantWork
                          : !work.is_unknown() && work.terms()[0].factors.size() > 1;
 }
 
@@ -160,7 +160,7 @@ bool HasTightLoop(Plan& plan) {
     NaturalLoop loop(plan.regions, header);
     return !llvm::all_of(loop.latches, [&](const FuncGraph* block) {
       for (; block != header->parent(); block = block->parent())
-        if (llvm::any_of(bodies.lookup(block), IsLong)) return true;
+        if (llvm::any_of(bodies.lookup(block), DominatesItsLoop)) return true;
       return false;
     });
   });

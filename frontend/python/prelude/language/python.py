@@ -74,7 +74,7 @@ def define(statement: Function, *cells: Value) -> None:
     """Runs a statement that only defines variables which the entry does not use, if it is supported."""
 
     def leave_out(message: str) -> None:
-        meta.map(lambda cell: core.set_item(cell, 0, core.opaque(message, 0)), cells)
+        meta.map(lambda cell: core.set_item(cell, 0, core.stub(message, 0)), cells)
 
     core.attempt(statement, leave_out)
 

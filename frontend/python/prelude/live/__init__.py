@@ -4,7 +4,7 @@ A handle is the host's number for an object. It is None where the program is onl
 """
 
 from .. import Function, Value, core, meta
-from ._tables import array_pool, constant_pool, fill_roots, list_pool, missing_pool, number_pool, opaque_pool
+from ._tables import array_pool, constant_pool, fill_roots, list_pool, missing_pool, number_pool, stub_pool
 from ._tables import record_pool, root, tuple_pool
 
 

@@ -26,8 +26,8 @@ def missing_pool(pools: Value) -> Value:
     return lambda pools, index: core.unbound(), None
 
 
-def opaque_pool(pools: Value, label: Value, handles: Value) -> Value:
-    return lambda pools, index: core.opaque(*label, int(handles[index])), None
+def stub_pool(pools: Value, label: Value, handles: Value) -> Value:
+    return lambda pools, index: core.stub(*label, int(handles[index])), None
 
 
 def number_pool(pools: Value, convert: Function, numbers: Value) -> Value:

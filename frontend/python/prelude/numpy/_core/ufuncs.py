@@ -184,7 +184,7 @@ def seterr(
     prim.check(not _without(acting, ("raise", "call", "log")), "ValueError", "invalid error mode")
     if acting:
         core.unsupported("acting on floating-point errors")
-    return core.opaque("the settings that np.seterr returns; use `with np.errstate(...)` instead", 0)
+    return core.stub("the settings that np.seterr returns; use `with np.errstate(...)` instead", 0)
 
 
 class errstate:
