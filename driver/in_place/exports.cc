@@ -1,5 +1,6 @@
 #include "driver/in_place/exports.h"
 
+#include "abstract/builders/meta_graph.h"
 #include "abstract/engine/arrays/boxed_arrays.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -43,19 +44,20 @@ class Flattener {
  private:
   Status Add(const Export& form, int depth) {
     ArrayRef<Datum> parts;
-    if (form.kind == "view" || form.kind == "array") {
+    if (form.kind == Tag::kView || form.kind == Tag::kArray) {
       leaves_.emplace_back(View(ExportedArray(form)));
-    } else if (form.kind == "object" && IntegerOf(form.parts[0]) >= 0) {
+    } else if (form.kind == Tag::kObject && IntegerOf(form.parts[0]) >= 0) {
       leaves_.emplace_back(Lent(IntegerOf(form.parts[0])));
-    } else if (form.kind == "object") {
+    } else if (form.kind == Tag::kObject) {
       return IsArray(form.parts[2]) ? AddWhole(form.parts[1], form.parts[2]) : Add(form.parts[2], depth);
-    } else if (form.kind == "instance") {
+    } else if (form.kind == Tag::kInstance) {
       parts = form.parts.drop_front();
-    } else if (form.kind == "box") {
+    } else if (form.kind == Tag::kBox) {
       Boxed box(effects_, form.parts[0]);
-      if (box.kind == "dict") return Add(Datum(Compound::kTuple, box.EntriesOfDict(effects_).values), depth);
-      parts = box.kind == "list" ? ArrayRef(*box.body) : box.values;
-    } else if (form.kind != "unbound") {
+      if (box.compound == Compound::kDict)
+        return Add(Datum(Compound::kTuple, box.EntriesOfDict(effects_).values), depth);
+      parts = box.compound == Compound::kList ? ArrayRef(*box.body) : box.values;
+    } else if (form.kind != Tag::kUnbound) {
       return kUnsupported("returning what is not data from a call in place");
     }
     for (const Datum& part : parts) SORUS_CHECK(Add(part, depth));
@@ -129,14 +131,16 @@ std::optional<Export> Export::Of(const Datum& value) {
   const Items* items = value.items();
   if (!items || items->kind != Compound::kTagged) return std::nullopt;
   ArrayRef<Datum> label = items->values[0].items()->values;
-  return Export{*label[0].text(), label.drop_front(), ArrayRef(items->values).drop_front()};
+  Tag kind = FindTag(*label[0].text());
+  return Export{kind, kind == Tag::kOther ? FindCompound(*label[0].text()) : std::nullopt, label.drop_front(),
+                ArrayRef(items->values).drop_front()};
 }
 
 Boxed::Boxed(const Effects& effects, const Datum& reference) {
   ArrayRef<Datum> fields = effects.objects[IndexOf(reference)].items()->values,
                   label = fields[1].items()->values;
   handle = IntegerOf(fields[0]) - 1;
-  kind = *label[0].text();
+  compound = FindCompound(*label[0].text());
   body = &fields[2];
   keys = label.drop_front();
   values = fields.drop_front(3).take_front(keys.size());
@@ -150,9 +154,9 @@ Boxed::Entries Boxed::EntriesOfDict(const Effects& effects) const {
   };
   std::optional<Export> order = Export::Of(Held(*body));
   SORUS_ASSERT(order, "the body lists the keys, or is a boxed list of their positions");
-  for (const Datum& key : order->kind == "keys" ? order->details : ArrayRef<Datum>())
+  for (const Datum& key : order->kind == Tag::kKeys ? order->details : ArrayRef<Datum>())
     add(llvm::find_if(keys, [&](const Datum& each) { return IsSameKey(each, key); }) - keys.begin());
-  if (order->kind == "box")
+  if (order->kind == Tag::kBox)
     for (const Datum& position : Held(*Boxed(effects, order->parts[0]).body).items()->values)
       add(IntegerOf(position));
   return entries;
@@ -168,7 +172,8 @@ ExportedArray::ExportedArray(const Export& form) : base(form.parts.data()) {
   shape_.is_writable = IsSet(form.details[1]);
   shape_.is_swapped = form.details.size() > 2 && IsSet(form.details[2]);
   // A view counts in bytes. A boxed array names its unit.
-  DType unit = form.kind == "view" ? DType::kU8 : DTypeNamed(*form.details[4].text()).value_or(DType::kU8);
+  DType unit =
+      form.kind == Tag::kView ? DType::kU8 : DTypeNamed(*form.details[4].text()).value_or(DType::kU8);
   auto width = static_cast<int64_t>(ByteSize(unit));
   offset_ = IntegerOf(numbers.consume_front()) * width;
   while (!numbers.empty()) {

@@ -5,6 +5,7 @@
 //   where BASE is                       tagged[("object",), 0, None, None]
 #pragma once
 
+#include "abstract/engine/objects/tags.h"
 #include "backend/executable.h"
 #include "driver/in_place/host_array.h"
 #include "driver/in_place/loan.h"
@@ -23,8 +24,9 @@ struct Export {
   /// Nothing for any other value.
   static std::optional<Export> Of(const Datum& value);
 
-  StringRef kind;
-  ArrayRef<Datum> details;  ///< The rest of the label.
+  Tag kind;
+  std::optional<Compound> compound;  ///< What the label names, if its kind is Tag::kOther.
+  ArrayRef<Datum> details;           ///< The rest of the label.
   ArrayRef<Datum> parts;
 };
 
@@ -38,8 +40,8 @@ struct Boxed {
   /// The keys that it has now, in order, and their values.
   Entries EntriesOfDict(const Effects& effects) const;
 
-  int64_t handle;  ///< Negative if the program made it.
-  StringRef kind;
+  int64_t handle;                    ///< Negative if the program made it.
+  std::optional<Compound> compound;  ///< Nothing for the buffer of an array.
   const Datum* body;  ///< A list's items, a cell's value, a buffer's elements, a class, or a dict's keys.
   ArrayRef<Datum> keys, values;
 };

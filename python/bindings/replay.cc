@@ -127,7 +127,7 @@ class Replayer {
 
 nb::object Thrown(const Effects& effects, Decoder& decoder) {
   for (const Publication& each : effects.published)
-    if (*each.key.items()->values[0].text() == "exception") return decoder.Decode(each.value);
+    if (FindTag(*each.key.items()->values[0].text()) == Tag::kException) return decoder.Decode(each.value);
   return nb::none();
 }
 
@@ -136,11 +136,11 @@ void Replay(const Effects& effects, const Guards& guards, const Found& found, De
   for (const Publication& each : effects.published) {
     ArrayRef<Datum> key = each.key.items()->values;
     Changes& changes = all[each.handle];
-    StringRef kind = *key[0].text();
-    if (kind == "item") changes.items.emplace_back(&key[1], &each.value);
-    if (kind == "length") changes.length = &each.value;
-    if (kind == "keys") changes.keys = &each.value;
-    if (kind == "box") changes.box = &each.value;
+    Tag kind = FindTag(*key[0].text());
+    if (kind == Tag::kItem) changes.items.emplace_back(&key[1], &each.value);
+    if (kind == Tag::kLength) changes.length = &each.value;
+    if (kind == Tag::kKeys) changes.keys = &each.value;
+    if (kind == Tag::kBox) changes.box = &each.value;
   }
   for (const auto& [handle, changes] : all) {
     std::optional<Original> original = guards.OriginalOf(found, handle);

@@ -101,27 +101,28 @@ nb::object Decoder::Given(nb::object value) {
 }
 
 nb::object Decoder::Start(const Export& form) {
-  const auto& [kind, details, parts] = form;
-  if (kind == "object") {
+  const auto& [kind, compound, details, parts] = form;
+  if (kind == Tag::kObject) {
     int64_t handle = IntegerOf(parts[0]);
     return handle >= 0 ? Callers(handle) : Once(parts[1], [&] { return Start(form.parts[2]); });
   }
-  if (kind == "view" || kind == "array") {
+  if (kind == Tag::kView || kind == Tag::kArray) {
     ExportedArray array(form);
     return array.token ? Once(*array.token, [&] { return View(array); }) : View(array);
   }
-  if (kind == "box") return StartBox(parts[0]);
-  if (kind == "instance") return Instance(form);
-  if (kind == "stub" && !parts.empty()) return nb::borrow(found_.at(IntegerOf(parts[0])));
-  if (kind == "known" || kind == "stub") return nb::borrow(found_.at(IntegerOf(details[0])));
-  if (kind == "recipe") return FromRecipe(form);
-  if (kind == "unbound") return {};
-  if (kind == "ellipsis") return nb::ellipsis();
-  if (kind == "method" && parts.size() == 3) return Callers(IntegerOf(parts[2]));
-  if (kind == "method") return Own(PyMethod_New(Start(parts[0]).ptr(), Start(parts[1]).ptr()));
-  if (kind == "slice" || kind == "range") return Given(Builtin(kind.str().c_str())(*Sequence(parts, false)));
+  if (kind == Tag::kBox) return StartBox(parts[0]);
+  if (kind == Tag::kInstance) return Instance(form);
+  if (kind == Tag::kStub && !parts.empty()) return nb::borrow(found_.at(IntegerOf(parts[0])));
+  if (kind == Tag::kKnown || kind == Tag::kStub) return nb::borrow(found_.at(IntegerOf(details[0])));
+  if (kind == Tag::kRecipe) return FromRecipe(form);
+  if (kind == Tag::kUnbound) return {};
+  if (kind == Tag::kEllipsis) return nb::ellipsis();
+  if (compound == Compound::kMethod && parts.size() == 3) return Callers(IntegerOf(parts[2]));
+  if (compound == Compound::kMethod) return Own(PyMethod_New(Start(parts[0]).ptr(), Start(parts[1]).ptr()));
+  if (compound == Compound::kSlice) return Given(Builtin("slice")(*Sequence(parts, false)));
+  if (compound == Compound::kRange) return Given(Builtin("range")(*Sequence(parts, false)));
   const std::string& name = *details[0].text();
-  if (kind == "name") return nb::module_::import_("sorus._library").attr("object_at")(name.c_str());
+  if (kind == Tag::kName) return nb::module_::import_("sorus._library").attr("object_at")(name.c_str());
   std::optional<DType> dtype = DTypeNamed(name);
   return dtype ? FromDType(*dtype) : Builtin(name.c_str());
 }
@@ -130,7 +131,7 @@ nb::object Decoder::FromRecipe(const Export& form) {
   // A definition that has run more than once gives its classes one skeleton, and each an identity as a part.
   int64_t identity = -1;
   if (std::optional<Export> cell = form.parts.empty() ? std::nullopt : Export::Of(Held(form.parts[0])))
-    identity = static_cast<int64_t>(IndexOf(cell->parts[cell->kind == "box" ? 0 : 1]));
+    identity = static_cast<int64_t>(IndexOf(cell->parts[cell->kind == Tag::kBox ? 0 : 1]));
   nb::object& cls = classes_[{IntegerOf(form.details.back()), identity}];
   if (!cls.is_valid())
     cls = nb::module_::import_("sorus._library").attr("follow_recipe")(ToPython(form.details[0]));
@@ -160,21 +161,21 @@ nb::object Decoder::StartBox(const Datum& reference) {
   Boxed box(effects_, reference);
   if (box.handle >= 0) return Callers(box.handle);
   return Once(reference, [&]() -> nb::object {
-    if (box.kind == "buffer") return Start(*box.body);
+    if (!box.compound) return Start(*box.body);
     empty_.push_back(reference);
-    if (box.kind == "list") return nb::list();
-    if (box.kind == "dict") return nb::dict();
-    return box.kind == "cell" ? Own(PyCell_New(nullptr)) : Blank(Start(*box.body));
+    if (box.compound == Compound::kList) return nb::list();
+    if (box.compound == Compound::kDict) return nb::dict();
+    return box.compound == Compound::kCell ? Own(PyCell_New(nullptr)) : Blank(Start(*box.body));
   });
 }
 
 void Decoder::FillBox(const Datum& reference, nb::handle object) {
   Boxed box(effects_, reference);
-  if (box.kind == "list") {
+  if (box.compound == Compound::kList) {
     Check(PyList_SetSlice(object.ptr(), 0, 0, Start(*box.body).ptr()));
-  } else if (box.kind == "cell") {
+  } else if (box.compound == Compound::kCell) {
     Check(PyCell_Set(object.ptr(), Start(*box.body).ptr()));
-  } else if (box.kind == "dict") {
+  } else if (box.compound == Compound::kDict) {
     auto [keys, values] = box.EntriesOfDict(effects_);
     for (auto [key, value] : llvm::zip(keys, values)) object[Start(key)] = Start(value);
   } else {

@@ -517,6 +517,7 @@ class Classes(Case):
     def test_odd_results(self):
         self.agrees(lambda text, n: ({text: 1}, f"{[n]} {text}", callable(np)), lambda: ("\ud800", 1))
         self.refuses("returning finfo", lambda: np.finfo(np.float32))
+        self.refuses("returning errstate", lambda: np.errstate(all="ignore"))
 
     def test_getattr_is_called_only_as_the_program_calls_it(self):
         class Settings:

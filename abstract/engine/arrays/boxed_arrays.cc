@@ -2,6 +2,7 @@
 
 #include "abstract/engine/arrays/views.h"
 #include "abstract/engine/objects/boxes.h"
+#include "abstract/engine/objects/tags.h"
 #include "abstract/types/symbols.h"
 
 namespace sorus::engine {
@@ -14,8 +15,9 @@ DType DTypeNamed(Type name) { return *FindDType(*name->literal<StringRef>()); }
 Val LabelItemOf(Val array, size_t index) { return array->items[Items::kLabel]->items[index]; }
 
 Val LabelOf(AbstractHeap& heap, const Geometry& geometry, bool is_byteswapped, DType buffer, DType unit) {
-  Vals label{heap.Text("array"),        heap.Text(NumPyName(geometry.dtype)), heap.Bool(geometry.is_writable),
-             heap.Bool(is_byteswapped), heap.Text(NumPyName(buffer)),         heap.Text(NumPyName(unit))};
+  Vals label{heap.Text(NameOf(Tag::kArray)),  heap.Text(NumPyName(geometry.dtype)),
+             heap.Bool(geometry.is_writable), heap.Bool(is_byteswapped),
+             heap.Text(NumPyName(buffer)),    heap.Text(NumPyName(unit))};
   for (size_t axis : geometry.Order()) label.push_back(heap.Int(axis));
   return heap.Tuple(label);
 }

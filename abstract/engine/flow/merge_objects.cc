@@ -37,7 +37,7 @@ Owner JoinOwners(Owner a, Owner b) { return a == b ? a : std::max({a, b, Owner::
 size_t DepthOf(Type type) {
   size_t inner = 0;
   for (Type item : type->items()) inner = std::max(inner, DepthOf(item));
-  return inner + (type->is_list() || type->is(Compound::kDict) || TagOf(type) == "instance");
+  return inner + (type->is_list() || type->is(Compound::kDict) || TagOf(type) == Tag::kInstance);
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ Result<bool> MakeEscape(AbstractHeap& heap, Val value) {
 
 bool HoldsObjects(Type type) {
   return type->is_tensor() || type->is_list() || type->is(Compound::kList) || type->is(Compound::kDict) ||
-         TagOf(type) == "instance" || llvm::any_of(type->items(), HoldsObjects);
+         TagOf(type) == Tag::kInstance || llvm::any_of(type->items(), HoldsObjects);
 }
 
 void EmitStore(AbstractHeap& heap, Node* reference, size_t field, Node* value) {
@@ -112,7 +112,7 @@ Result<Val> LoadSetField(AbstractHeap& heap, Val record, size_t field) {
 Box& BoxOf(AbstractHeap& heap, Val boxed) { return heap.escapes.BoxOf(ReferenceOf(boxed)->type); }
 
 Val NewBoxed(AbstractHeap& heap, Site site, Compound compound, Val content) {
-  Vals label{heap.Text("box"), heap.Text(NameOf(compound))};
+  Vals label{heap.Text(NameOf(Tag::kBox)), heap.Text(NameOf(compound))};
   if (compound == Compound::kRecord) label.push_back(content->items[0]->items[0]);
   Box& box = compound == Compound::kRecord ? heap.escapes.BoxOfClass(*label[2]->literal<StringRef>())
                                            : heap.escapes.BoxOfSite(site, compound);
@@ -220,7 +220,7 @@ Vals KeysOfBoxed(AbstractHeap& heap, Val dict) {
 
 // The keys are a label, so that two tuples of them never join item by item.
 Val KeysConstant(AbstractHeap& heap, ArrayRef<Val> keys) {
-  Vals label{heap.Text("keys")};
+  Vals label{heap.Text(NameOf(Tag::kKeys))};
   llvm::append_range(label, keys);
   return WithLabel(heap, label);
 }

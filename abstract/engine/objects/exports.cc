@@ -85,7 +85,7 @@ class Exporter {
 
  private:
   Result<Val> RunObject(Val object) {
-    Val label = heap_.Text("object"), none = heap_.Const(None());
+    Val label = heap_.Text(NameOf(Tag::kObject)), none = heap_.Const(None());
     if (object->is_static()) return heap_.Load(object);
     if (object->traits.owner == Owner::kCaller) return WithLabel(heap_, label, {object->handle, none, none});
     // Only a reference can lead back to the object that holds it.
@@ -120,7 +120,7 @@ class Exporter {
     Vals parts{base, view->argument ? view->argument : heap_.Int(-1), token};
     for (Node* node : placement) parts.push_back(heap_.Leaf(node));
     return WithLabel(heap_,
-                     {heap_.Text("view"), heap_.Text(NumPyName(geometry.dtype)),
+                     {heap_.Text(NameOf(Tag::kView)), heap_.Text(NumPyName(geometry.dtype)),
                       heap_.Bool(geometry.is_writable), heap_.Bool(is_byteswapped)},
                      parts);
   }
@@ -164,22 +164,15 @@ llvm::SmallMapVector<Val, Val, 8> EntriesOf(AbstractHeap& heap, Val content) {
   return entries;
 }
 
-/// Whether the host can rebuild an instance of a class from its attributes. It cannot for NumPy's `finfo`.
-bool HasHostsInstances(Type cls) {
-  if (TagOf(cls) != "name") return TagOf(cls) != "made";
-  StringRef path = *cls->item(0)->item(1)->literal<StringRef>();
-  return !path.starts_with("numpy.") || path.starts_with("numpy.linalg.");
-}
-
 class ExportChecker {
  public:
   explicit ExportChecker(Escapes& escapes) : escapes_(escapes) {}
 
   Status Run(Type type) {
     CheckStack();
-    if (!seen_.insert(type).second || TagOf(type) == "known") return Ok();
-    if (TagOf(type) == "made") return NotExportable(Untagged(escapes_, type));
-    if (TagOf(type) == "instance" && !HasHostsInstances(type->item(1)))
+    if (!seen_.insert(type).second || TagOf(type) == Tag::kKnown) return Ok();
+    if (TagOf(type) == Tag::kMade) return NotExportable(Untagged(escapes_, type));
+    if (TagOf(type) == Tag::kInstance && !HostCanInstantiate(type->item(1)))
       return NotExportable(Untagged(escapes_, type));
     for (Type item : type->is_ref() ? ArrayRef(type->object()->fields) : type->items())
       SORUS_CHECK(Run(item));
@@ -187,6 +180,19 @@ class ExportChecker {
   }
 
  private:
+  /// Whether the host can make an instance of a stored class from its attributes.
+  bool HostCanInstantiate(Type cls) const {
+    if (TagOf(cls) != Tag::kName) return TagOf(cls) != Tag::kMade;
+    return !IsPrivate(escapes_.skeletons[cls->item(0)->items().back()->value().offset()]);
+  }
+
+  /// Whether a class or an ancestor has the note `__sorus_private__`, as NumPy's `finfo` has.
+  bool IsPrivate(Type skeleton) const {
+    return skeleton->is(Compound::kClass) &&
+           (llvm::is_contained(skeleton->items(), escapes_.types.TypeOf(StringRef("__sorus_private__"))) ||
+            llvm::any_of(skeleton->item(1)->items(), [&](Type ancestor) { return IsPrivate(ancestor); }));
+  }
+
   Escapes& escapes_;
   llvm::DenseSet<Type> seen_;
 };
@@ -200,7 +206,7 @@ Result<Val> Adopt(AbstractHeap& heap, Val object, Val handle) {
   }
   if (object->is_boxed()) {
     SetHandle(heap, object->items[1], handle);
-    SORUS_CHECK(Publish(heap, handle, heap.Text("box"), object));
+    SORUS_CHECK(Publish(heap, handle, heap.Text(NameOf(Tag::kBox)), object));
     return object;
   }
   object->traits.owner = Owner::kCaller;
@@ -237,17 +243,17 @@ Status PublishChanges(AbstractHeap& heap, Val container, Val before, Val after) 
     return Ok();
   }
   auto old = EntriesOf(heap, before), now = EntriesOf(heap, after);
-  Val item = heap.Text("item");
+  Val item = heap.Text(NameOf(Tag::kItem));
   for (auto [key, value] : now)
     if (old.lookup(key) != value) SORUS_CHECK(Publish(heap, container->handle, {item, key}, value));
   if (llvm::equal(old.keys(), now.keys()) || container->is(Compound::kRecord)) return Ok();
   if (container->is(Compound::kList))
-    return Publish(heap, container->handle, heap.Text("length"), heap.Int(now.size()));
-  return Publish(heap, container->handle, heap.Text("keys"), heap.Tuple(Vals(now.keys())));
+    return Publish(heap, container->handle, heap.Text(NameOf(Tag::kLength)), heap.Int(now.size()));
+  return Publish(heap, container->handle, heap.Text(NameOf(Tag::kKeys)), heap.Tuple(Vals(now.keys())));
 }
 
 Status PublishException(AbstractHeap& heap, Val exception) {
-  return Publish(heap, heap.Int(0), heap.Text("exception"), exception);
+  return Publish(heap, heap.Int(0), heap.Text(NameOf(Tag::kException)), exception);
 }
 
 void NotePublishedByCallee(AbstractHeap& heap, Val object) {

@@ -8,6 +8,7 @@
 namespace sorus::engine {
 namespace {
 
+StringRef FirstWord(Type tagged) { return *tagged->item(0)->item(0)->literal<StringRef>(); }
 bool IsList(Type type) { return type->is_list() || type->is(Compound::kList); }
 
 Type JoinAlike(Escapes& escapes, Type a, Type b, Constants constants) {
@@ -24,7 +25,7 @@ Type JoinAlike(Escapes& escapes, Type a, Type b, Constants constants) {
   }
   if (!a->is_aggregate()) return types.Join(a, b);
   // Strides and sizes are worth keeping wherever all agree on them.
-  if (TagOf(a) == "array") constants = Constants::kKeep;
+  if (TagOf(a) == Tag::kArray) constants = Constants::kKeep;
   SmallVector<Type> items;
   for (auto [i, x, y] : llvm::enumerate(a->items(), b->items())) {
     bool is_key = a->is(Compound::kDict) ? i % 2 == 0 : a->is(Compound::kTagged) && i == 0;
@@ -38,17 +39,18 @@ class Untagger {
   explicit Untagger(Escapes& escapes) : escapes_(escapes), types_(escapes.types) {}
 
   Type Run(Type type) {
-    StringRef tag = TagOf(type);
-    if (tag == "box") return RunBox(escapes_.BoxOf(type->item(1)));
-    if (tag == "array") return ArrayTypeOf(types_, type);
-    if (tag == "instance") return types_.Aggregate(Compound::kRecord, Run(type->item(1)));
-    if (tag == "unbound") return types_.Never();
-    if (tag == "stub") return type;
-    std::optional<Compound> compound = tag.empty() ? type->compound() : FindCompound(tag);
+    Tag tag = TagOf(type);
+    if (tag == Tag::kBox) return RunBox(escapes_.BoxOf(type->item(1)));
+    if (tag == Tag::kArray) return ArrayTypeOf(types_, type);
+    if (tag == Tag::kInstance) return types_.Aggregate(Compound::kRecord, Run(type->item(1)));
+    if (tag == Tag::kUnbound) return types_.Never();
+    if (tag == Tag::kStub) return type;
+    bool is_tagged = type->is(Compound::kTagged);
+    std::optional<Compound> compound = is_tagged ? FindCompound(FirstWord(type)) : type->compound();
     if (!compound) return OfSkeleton(escapes_.skeletons[type->item(0)->items().back()->value().offset()]);
     if (type->items().empty()) return type;
     auto items =
-        llvm::map_to_vector(type->items().drop_front(!tag.empty()), [&](Type item) { return Run(item); });
+        llvm::map_to_vector(type->items().drop_front(is_tagged), [&](Type item) { return Run(item); });
     if (type->is_list()) return types_.List(items[0]);
     return type->is(Compound::kUnion) ? UnionOf(ArrayRef(items).drop_front())
                                       : types_.Aggregate(*compound, items);
@@ -102,9 +104,7 @@ ArrayRef<Type> Alternatives(const Type& type) {
   return type->is(Compound::kUnion) ? type->items().drop_front() : type;
 }
 
-StringRef TagOf(Type type) {
-  return type->is(Compound::kTagged) ? *type->item(0)->item(0)->literal<StringRef>() : StringRef();
-}
+Tag TagOf(Type type) { return type->is(Compound::kTagged) ? FindTag(FirstWord(type)) : Tag::kOther; }
 
 bool Alike(Type a, Type b) {
   if (IsList(a) && IsList(b)) return true;
@@ -114,7 +114,7 @@ bool Alike(Type a, Type b) {
   if (!a->is_aggregate()) return a == b || a->is_ref();
   if (a->compound() != b->compound() || a->items().size() != b->items().size()) return false;
   if (a->is(Compound::kTagged))
-    return a->item(0) == b->item(0) && (TagOf(a) != "instance" || Alike(a->item(1), b->item(1)));
+    return a->item(0) == b->item(0) && (TagOf(a) != Tag::kInstance || Alike(a->item(1), b->item(1)));
   for (size_t i = 0; a->is(Compound::kDict) && i < a->items().size(); i += 2)
     if (a->item(i) != b->item(i)) return false;
   return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abstract/engine/objects/escape.h"
+#include "abstract/engine/objects/tags.h"
 
 namespace sorus::engine {
 
@@ -16,8 +17,8 @@ bool Alike(Type a, Type b);
 /// The alternatives of a union, or else the type itself.
 ArrayRef<Type> Alternatives(const Type& type);
 
-/// The first word of a tagged type's label, and nothing for any other type.
-StringRef TagOf(Type type);
+/// Tag::kOther for a type that is not tagged.
+Tag TagOf(Type type);
 /// A stored type as the program sees it: `tagged[("instance", "x"), ...]` is a record again.
 Type Untagged(Escapes& escapes, Type type);
 

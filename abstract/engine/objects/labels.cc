@@ -74,15 +74,17 @@ bool IsPlainConstant(Val value) {
 /// What the caller needs in order to find the same constant among its own objects.
 Vals Introduce(AbstractHeap& heap, Val value) {
   if (std::optional<int64_t> number = KnownNumber(heap, value))
-    return {heap.Text("known"), heap.Int(*number)};
+    return {heap.Text(NameOf(Tag::kKnown)), heap.Int(*number)};
   if (const auto* type = value->literal<NumberType>())
-    return {heap.Text("dtype"), heap.Text(type->weak ? ShortName(*type) : NumPyName(type->dtype))};
-  if (value->literal<Ellipsis>()) return {heap.Text("ellipsis")};
+    return {heap.Text(NameOf(Tag::kDType)),
+            heap.Text(type->weak ? ShortName(*type) : NumPyName(type->dtype))};
+  if (value->literal<Ellipsis>()) return {heap.Text(NameOf(Tag::kEllipsis))};
   const auto* name = heap.public_names.lookup_or(value, value)->literal<Name>();
-  if (name) return {heap.Text("name"), heap.Text(name->path)};
+  if (name) return {heap.Text(NameOf(Tag::kName)), heap.Text(name->path)};
   // A class that the program made may have a recipe, from which the caller can make an equivalent class.
   Val recipe = value->is(Compound::kClass) ? OwnAttribute(value, "__sorus_recipe__") : nullptr;
-  return recipe && IsPlainConstant(recipe) ? Vals{heap.Text("recipe"), recipe} : Vals{heap.Text("made")};
+  return recipe && IsPlainConstant(recipe) ? Vals{heap.Text(NameOf(Tag::kRecipe)), recipe}
+                                           : Vals{heap.Text(NameOf(Tag::kMade))};
 }
 
 Val WithSkeleton(AbstractHeap& heap, Val value) {
@@ -96,7 +98,7 @@ Val WithSkeleton(AbstractHeap& heap, Val value) {
 }
 
 Val TaggedRecord(AbstractHeap& heap, Val record) {
-  Vals label{heap.Text("instance")}, parts{record->items[0]};
+  Vals label{heap.Text(NameOf(Tag::kInstance))}, parts{record->items[0]};
   for (size_t i = 1; i < record->items.size(); i += 2) {
     label.push_back(record->items[i]);
     parts.push_back(record->items[i + 1]);
@@ -117,7 +119,7 @@ Result<Val> Tagged(AbstractHeap& heap, Val value) {
     SORUS_TRY(value, AsBoxedArray(heap, value));
   }
   if (value->is_boxed()) return heap.Aggregate(Compound::kTagged, value->items);
-  if (value->kind == Kind::kUnbound) return WithLabel(heap, heap.Text("unbound"));
+  if (value->kind == Kind::kUnbound) return WithLabel(heap, heap.Text(NameOf(Tag::kUnbound)));
   if (value->is_leaf()) {
     bool is_data = !value->is_static() || value->is_number() || value->literal<None>() ||
                    value->literal<StringRef>() || value->literal<const Array*>() || value->literal<Opaque>();
@@ -132,18 +134,19 @@ Result<Val> Tagged(AbstractHeap& heap, Val value) {
 
 Val FromTagged(AbstractHeap& heap, ArrayRef<Val> items) {
   ArrayRef<Val> label = items[0]->items, parts = items.drop_front();
-  StringRef tag = *label[0]->literal<StringRef>();
-  if (tag == "unbound") return heap.Unbound();
-  if (tag == "stub" || tag == "keys") return heap.Aggregate(Compound::kTagged, items);
-  if (tag == "array") return BoxedArrayOf(heap, items);
-  if (tag == "box") return heap.Boxed(*FindCompound(*label[1]->literal<StringRef>()), items[0], parts[0]);
-  if (tag == "instance") {
+  StringRef word = *label[0]->literal<StringRef>();
+  Tag tag = FindTag(word);
+  if (tag == Tag::kUnbound) return heap.Unbound();
+  if (tag == Tag::kStub || tag == Tag::kKeys) return heap.Aggregate(Compound::kTagged, items);
+  if (tag == Tag::kArray) return BoxedArrayOf(heap, items);
+  if (tag == Tag::kBox) return heap.Boxed(*FindCompound(*label[1]->literal<StringRef>()), items[0], parts[0]);
+  if (tag == Tag::kInstance) {
     Vals content{parts[0]};
     for (auto [name, value] : llvm::zip(label.drop_front(), parts.drop_front()))
       content.append({name, value});
     return heap.Aggregate(Compound::kRecord, content);
   }
-  if (std::optional<Compound> compound = FindCompound(tag)) return heap.Aggregate(*compound, parts);
+  if (std::optional<Compound> compound = FindCompound(word)) return heap.Aggregate(*compound, parts);
   return Assemble(heap, heap.escapes.skeletons[*label.back()->integer()], parts);
 }
 
@@ -151,11 +154,12 @@ Val ConstantOfType(AbstractHeap& heap, Type type) { return Assemble(heap, type, 
 Type TypeOfConstant(AbstractHeap& heap, Val value) { return Dissector(heap.types).Run(value); }
 
 Val NewStub(AbstractHeap& heap, Val message, Val number, ArrayRef<Val> handle) {
-  return WithLabel(heap, {heap.Text("stub"), number, message}, handle);
+  return WithLabel(heap, {heap.Text(NameOf(Tag::kStub)), number, message}, handle);
 }
 
 bool IsStub(Val value) {
-  return value->is(Compound::kTagged) && *value->items[0]->items[0]->literal<StringRef>() == "stub";
+  return value->is(Compound::kTagged) &&
+         FindTag(*value->items[0]->items[0]->literal<StringRef>()) == Tag::kStub;
 }
 
 Error StubError(Val value) {

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "abstract/engine/objects/heap.h"
+#include "abstract/engine/objects/tags.h"
 
 namespace sorus::engine {
 

@@ -88,9 +88,9 @@ void StampExportedBoxes(AbstractHeap& heap) {
   llvm::SetVector<Type> reached(llvm::from_range, heap.exported.keys());
   for (size_t i = 0; heap.is_watched && i < reached.size(); ++i) {
     Type type = reached[i];
-    if (TagOf(type) == "known") continue;
+    if (TagOf(type) == Tag::kKnown) continue;
     reached.insert_range(type->is_ref() ? ArrayRef(type->object()->fields) : type->items());
-    Box* box = TagOf(type) == "box" ? &heap.escapes.BoxOf(type->item(1)) : nullptr;
+    Box* box = TagOf(type) == Tag::kBox ? &heap.escapes.BoxOf(type->item(1)) : nullptr;
     if (box && box->compound == Compound::kRecord && box->keys.size() > 1)
       heap.escapes.AddKey(*box, heap.types.TypeOf(kCount), heap.types.Scalar(NumberType{DType::kI64}));
   }

@@ -14,6 +14,7 @@ in turn. Some attributes are notes for the library, which subclasses do not inhe
     __sorus_virtual__           it may have subclasses that do not derive from it
     __sorus_known__             the host's handle for it
     __sorus_recipe__            constants from which the host can make its like
+    __sorus_private__           the host cannot make an instance of it, or of a subclass, from attributes
 """
 
 from .. import Value, core, meta, prim

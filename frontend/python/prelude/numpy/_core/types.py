@@ -243,7 +243,13 @@ def _described(x: Value) -> DType:
     return core.dtype(x) if is_a(x, "number") else _dtype(x)
 
 
-class finfo:
+class _Private:
+    """NumPy's own class of that name keeps other state than ours, so an instance cannot be returned."""
+
+    __sorus_private__ = True
+
+
+class finfo(_Private):
     def __init__(self, dtype: Value) -> None:
         kind = self.dtype = _part_type(_described(dtype))
         _require(is_float(kind), core.text("{0} is not a floating-point dtype", kind))
@@ -259,7 +265,7 @@ class finfo:
         self.min, self.resolution = -self.max, prim.cast(10.0**-self.precision, kind)
 
 
-class iinfo:
+class iinfo(_Private):
     def __init__(self, int_type: Value) -> None:
         kind = self.dtype = _described(int_type)
         _require(is_integer(kind), core.text("{0} is not an integer dtype", kind))

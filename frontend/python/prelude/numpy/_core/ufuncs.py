@@ -11,7 +11,7 @@ from .loops import _absolute, _bitwise_count, _floating, _ldexp, _power, _truth,
 from .order import _as_asked, _order_named
 from .shape import _permuted, _without_leading_axes
 from .tuples import _copies, _count, _without
-from .types import _cast, _cast_operand, _dtype
+from .types import _cast, _cast_operand, _dtype, _Private
 
 
 def _unary(op: Function) -> Function:
@@ -187,7 +187,7 @@ def seterr(
     return core.stub("the settings that np.seterr returns; use `with np.errstate(...)` instead", 0)
 
 
-class errstate:
+class errstate(_Private):
     def __init__(
         self,
         *,

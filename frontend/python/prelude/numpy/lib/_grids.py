@@ -13,7 +13,7 @@ from .._core.join import _as_columns, concatenate, stack
 from .._core.reduce import all, any
 from .._core.shape import _flat, _permuted, atleast_1d, broadcast_arrays, moveaxis, ravel
 from .._core.tuples import _chained, _copies, _count, _has, _picked, _product, _replaced, _without
-from .._core.types import _dtype_or, _part_type, result_type
+from .._core.types import _dtype_or, _part_type, _Private, result_type
 
 
 def _crossed(vectors: Value, sparse: bool) -> Value:
@@ -87,12 +87,12 @@ def _grid(key: Value, sparse: bool) -> Value:
     return lines if sparse else stack(lines)
 
 
-class mgrid:
+class mgrid(_Private):
     def __class_getitem__(cls, key: Value) -> Array:
         return _grid(key, False)
 
 
-class ogrid:
+class ogrid(_Private):
     def __class_getitem__(cls, key: Value) -> Value:
         return _grid(key, True)
 
@@ -105,22 +105,22 @@ def _pieces(key: Value) -> Value:
     return meta.map(lambda x: atleast_1d(_astype(x, result_type(*items))), items)
 
 
-class r_:
+class r_(_Private):
     def __class_getitem__(cls, key: Value) -> Array:
         return concatenate(_pieces(key))
 
 
-class c_:
+class c_(_Private):
     def __class_getitem__(cls, key: Value) -> Array:
         return concatenate(meta.map(_as_columns, _pieces(key)), -1)
 
 
-class s_:
+class s_(_Private):
     def __class_getitem__(cls, key: Value) -> Value:
         return key
 
 
-class index_exp:
+class index_exp(_Private):
     def __class_getitem__(cls, key: Value) -> Value:
         return key if is_a(key, "tuple") else (key,)
 
