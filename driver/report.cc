@@ -98,8 +98,7 @@ class ConditionFinder {
     if (symbol.empty()) return std::nullopt;
     auto left = Operand(apply.operand(0)), right = Operand(apply.operand(1));
     if (!left || !right) return std::nullopt;
-    if (apply.operand(0)->integer() && symbol.ends_with("=") && symbol[0] != '<' && symbol[0] != '>')
-      left.swap(right);
+    if (apply.operand(0)->integer() && (op == &kEqual || op == &kNotEqual)) left.swap(right);
     return Str(*left, ' ', symbol, ' ', *right);
   }
 
@@ -124,10 +123,11 @@ void FindUnknowns(const Module& module, Report& report) {
     });
   };
   for (FuncGraph* graph : ReachableGraphs(module.roots)) {
+    auto goes_back = [&](const Use& jump) { return Encloses(graph, jump.user()->parent()); };
     for (const Parameter* parameter : graph->parameters())
-      visit(*parameter, !graph->is_block()      ? "differs between calls"
-                        : graph->name == "loop" ? "changes from trip to trip"
-                                                : "differs between paths");
+      visit(*parameter, !graph->is_block()                       ? "differs between calls"
+                        : llvm::any_of(graph->uses(), goes_back) ? "changes from trip to trip"
+                                                                 : "differs between paths");
     for (const Apply& apply : graph->body())
       if (!apply.is_tail() || Targets(apply).empty())
         visit(apply, apply.is(kSwitch)            ? "differs between paths"

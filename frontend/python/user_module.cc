@@ -178,7 +178,9 @@ Result<Global> UserModule::Resolve(StringRef name) {
 }
 
 Error UserModule::Explain(const Error& error, StringRef name, const std::deque<Variable>& variables) {
-  if (error->message != kUnknownName(name, "")->message || suggestions_left_ == 0) return error;
+  // A name that an import binds is missing from another module, so this one's names are no help.
+  if (error->exception != kUnknownName.exception || !ImportedPath(name).empty() || suggestions_left_ == 0)
+    return error;
   --suggestions_left_;
   auto known = llvm::map_to_vector(variables, [](const Variable& each) { return StringRef(each.name); });
   for (const Statement& statement : statements_) llvm::append_range(known, statement.scopes.bindings);

@@ -91,8 +91,9 @@ class Writer {
   }
 
  private:
-  Node* Arithmetic(StringRef op, Node* x, Node* y) {
-    int64_t identity = op == "add" ? 0 : 1;
+  Node* Add(Node* x, Node* y) { return Arithmetic("add", 0, x, y); }
+  Node* Multiply(Node* x, Node* y) { return Arithmetic("multiply", 1, x, y); }
+  Node* Arithmetic(StringRef op, int64_t identity, Node* x, Node* y) {
     if (x->integer() == identity || y->integer() == identity) return x->integer() == identity ? y : x;
     return *b_.Call(op, {x, y});
   }
@@ -102,8 +103,8 @@ class Writer {
     for (Range& range : outer) {
       if (!range.is_kept()) continue;
       const Range& own = inner.consume_front();
-      range = {Arithmetic("add", range.start, Arithmetic("multiply", own.start, range.step)), own.count,
-               own.is_kept() ? Arithmetic("multiply", own.step, range.step) : own.step};
+      range = {Add(range.start, Multiply(own.start, range.step)), own.count,
+               own.is_kept() ? Multiply(own.step, range.step) : own.step};
     }
     return outer;
   }
@@ -255,7 +256,7 @@ Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val va
     return b.Call("gather", {tensor, positions->node, axis->node, b.Int(0)});
   };
   // A scatter that accumulates is computed on a copy, and the final values at its positions are stored.
-  bool only_stores = StringRef(scatter.name) == "scatter";
+  bool only_stores = &scatter == heap.ops.scatter;
   SORUS_TRY(Node * stored, only_stores ? value->node : pick(after));
   if (only_stores) cast<Apply>(after)->Erase();
   SORUS_CHECK(

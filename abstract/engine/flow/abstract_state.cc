@@ -24,12 +24,10 @@ Apply* ForwardedCall(FuncGraph* block, ArrayRef<Node*> slots) {
 
 }  // namespace
 
-Dim Placeholder(Context& types, size_t index, bool is_signed) {
-  return types.dims().Symbol(Str(is_signed ? "$#" : "_#", index));
-}
-
-bool IsPlaceholder(Dim dim) {
-  return dim.symbol() && StringRef(dim.symbol()->name).substr(1).starts_with("#");
+Dim Placeholder(AbstractHeap& heap, size_t index, bool is_signed) {
+  Dim symbol = heap.types.dims().Symbol(Str(is_signed ? "$#" : "_#", index));
+  heap.placeholders[symbol.symbol()] = index;
+  return symbol;
 }
 
 Instantiation::Instantiation(AbstractHeap& heap, const AbstractState& state, const CallSite* site)
@@ -41,13 +39,12 @@ Instantiation::Instantiation(AbstractHeap& heap, const AbstractState& state, con
 Type Instantiation::Translate(Type type) {
   if (!type || !type->newest_local()) return type;
   return heap_.types.MapDims(type, [&](Dim dim) {
-    if (!IsPlaceholder(dim)) return site_ ? Substitute(dim, site_->symbol) : dim;
-    StringRef name = dim.symbol()->name;
-    size_t index = 0;
-    name.drop_front(2).getAsInteger(10, index);
+    auto placeholder = heap_.placeholders.find(dim.symbol());
+    if (placeholder == heap_.placeholders.end()) return site_ ? Substitute(dim, site_->symbol) : dim;
+    size_t index = placeholder->second;
     if (index >= symbols_.size()) symbols_.resize(index + 1, Dim::Unknown());
     if (symbols_[index].is_unknown())
-      symbols_[index] = heap_.types.dims().Fresh(name.take_front(), dim.range());
+      symbols_[index] = heap_.types.dims().Fresh(dim.range().low < 0 ? "$" : "_", dim.range());
     return symbols_[index];
   });
 }

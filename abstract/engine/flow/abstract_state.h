@@ -54,8 +54,7 @@ struct Component {
 using AbstractState = std::vector<Component>;
 
 /// The symbol that stands for size number `index` in every abstract state.
-Dim Placeholder(Context& types, size_t index, bool is_signed);
-bool IsPlaceholder(Dim dim);
+Dim Placeholder(AbstractHeap& heap, size_t index, bool is_signed);
 
 /// Maps the values and symbols that a callee's result mentions from the callee's own to the caller's.
 struct CallSite {

@@ -129,7 +129,8 @@ Status Merger::AddSlot(Type type, const Column& column, function_ref<Result<Node
     if (value) {
       SORUS_TRY(out_.slots[edge].emplace_back(), pass(edge, value));
     } else {
-      Type empty = types_.MapDims(type, [](Dim dim) { return IsPlaceholder(dim) ? 0 : dim; });
+      Type empty =
+          types_.MapDims(type, [&](Dim dim) { return heap_.placeholders.contains(dim.symbol()) ? 0 : dim; });
       out_.slots[edge].push_back(empty->literal() ? b_.Const(*empty->literal())
                                                   : b_.Emit(kUndefined, {}, empty));
     }
@@ -290,7 +291,7 @@ Dim Merger::PlaceholderFor(const Shape& sizes, bool is_signed, bool alone) {
   auto known = llvm::find_if(placeholders_, [&](const auto& entry) { return entry.first == sizes; });
   if (known != placeholders_.end() && !(alone && sizes[0].constant())) return known->second;
   out_.sizes.push_back(sizes[0]);
-  return placeholders_.emplace_back(sizes, Placeholder(types_, placeholders_.size(), is_signed)).second;
+  return placeholders_.emplace_back(sizes, Placeholder(heap_, placeholders_.size(), is_signed)).second;
 }
 
 Type Merger::JoinTensors(const Column& column, function_ref<Type(Val)> type_of) {

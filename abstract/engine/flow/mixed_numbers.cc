@@ -42,21 +42,29 @@ bool HasOnly(Val value, function_ref<bool(Type)> test) {
 
 bool IsIndex(Type type) { return IsInteger(type->dtype()) && Holds(DType::kI64, type); }
 
-/// Where an operator gives the same value on Python's numbers as on NumPy's.
+/// What a meta-graph does with numbers, and where it gives the same value on Python's as on NumPy's.
 enum class Operator : uint8_t {
   kOther,       ///< Nothing is known.
   kArithmetic,  ///< It is the same on floats.
   kDivision,    ///< It is the same on floats, but raises for a divisor of 0.
   kComparison,  ///< It is the same wherever no int is rounded.
   kBitwise,     ///< It is the same on bools and ints.
+  kSubscript,   ///< It takes an index, and perhaps a value to store.
+  kTruth,       ///< It casts to bool.
 };
 
-Operator Classify(StringRef name) {
-  return llvm::StringSwitch<Operator>(name)
-      .Cases({"add", "iadd", "sub", "isub", "mul", "imul", "neg"}, Operator::kArithmetic)
-      .Cases({"truediv", "itruediv", "floordiv", "ifloordiv", "mod", "imod"}, Operator::kDivision)
-      .Cases({"eq", "ne", "lt", "le", "gt", "ge"}, Operator::kComparison)
-      .Cases({"and_", "iand", "or_", "ior", "xor", "ixor"}, Operator::kBitwise)
+Operator Classify(Name callee) {
+  return llvm::StringSwitch<Operator>(callee.path)
+      .Cases({"operator.add", "operator.sub", "operator.mul", "operator.neg"}, Operator::kArithmetic)
+      .Cases({"operator.iadd", "operator.isub", "operator.imul"}, Operator::kArithmetic)
+      .Cases({"operator.truediv", "operator.floordiv", "operator.mod"}, Operator::kDivision)
+      .Cases({"operator.itruediv", "operator.ifloordiv", "operator.imod"}, Operator::kDivision)
+      .Cases({"operator.eq", "operator.ne", "operator.lt", "operator.le"}, Operator::kComparison)
+      .Cases({"operator.gt", "operator.ge"}, Operator::kComparison)
+      .Cases({"operator.and_", "operator.or_", "operator.xor"}, Operator::kBitwise)
+      .Cases({"operator.iand", "operator.ior", "operator.ixor"}, Operator::kBitwise)
+      .Cases({"operator.getitem", "operator.setitem"}, Operator::kSubscript)
+      .Case("operator.truth", Operator::kTruth)
       .Default(Operator::kOther);
 }
 
@@ -166,8 +174,8 @@ Result<Val> AsElement(AbstractHeap& heap, Val value, DType dtype) {
 
 Result<std::optional<Val>> CallSubscript(Evaluator& e, Val callee, ArrayRef<Val> arguments) {
   Val target = arguments[0];
-  if (!target->is_array() && !target->is(Compound::kList) && !target->is(Compound::kTuple))
-    return std::nullopt;
+  bool is_sequence = target->is_array() || target->is(Compound::kList) || target->is(Compound::kTuple);
+  if (!is_sequence || arguments.size() < 2) return std::nullopt;
   Vals plain(arguments);
   SORUS_TRY(plain[1], AsIndex(e.heap, plain[1]));
   if (target->is_array() && plain.size() == 3) {
@@ -287,22 +295,18 @@ Result<Val> AsIndex(AbstractHeap& heap, Val value) {
 }
 
 Result<std::optional<Val>> CallOnCarriers(Evaluator& e, Val callee, ArrayRef<Val> arguments) {
-  StringRef name = callee->literal<Name>()->path;
-  if (!name.consume_front("operator.") || arguments.empty()) return std::nullopt;
-  if ((name == "getitem" || name == "setitem") && arguments.size() >= 2)
-    return CallSubscript(e, callee, arguments);
+  Operator kind = Classify(*callee->literal<Name>());
+  if (kind == Operator::kOther || arguments.empty()) return std::nullopt;
+  if (kind == Operator::kSubscript) return CallSubscript(e, callee, arguments);
   auto is_numeric = [](Val operand) {
     return operand->is_number() || operand->is_array() || IsMixedNumber(operand);
   };
   if (arguments.size() > 2 || llvm::none_of(arguments, IsMixedNumber) || !llvm::all_of(arguments, is_numeric))
     return std::nullopt;
-  if (name == "truth" && arguments.size() == 1) {
-    SORUS_TRY(Node * truth, CastNumber(e.b, arguments[0], kPyBool));
-    return e.heap.Leaf(truth);
-  }
-  Operator kind = Classify(name);
-  if (kind == Operator::kOther) return std::nullopt;
-  return OperatorCall(e, callee, kind, arguments).Run();
+  if (kind != Operator::kTruth) return OperatorCall(e, callee, kind, arguments).Run();
+  if (arguments.size() != 1) return std::nullopt;
+  SORUS_TRY(Node * truth, CastNumber(e.b, arguments[0], kPyBool));
+  return e.heap.Leaf(truth);
 }
 
 Type Promoted(Types& types, Type type) {

@@ -27,7 +27,8 @@ KnownOperators::KnownOperators(const Context& types)
       broadcast(types.operators.lookup("broadcast")),
       bitcast(types.operators.lookup("bitcast")),
       byteswap(types.operators.lookup("byteswap")),
-      strided(types.operators.lookup("strided")) {}
+      strided(types.operators.lookup("strided")),
+      scatter(types.operators.lookup("scatter")) {}
 
 Val AbstractHeap::New(Value value) {
   if (!value.items.empty()) value.items = value.items.copy(arena_);

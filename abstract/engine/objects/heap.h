@@ -26,7 +26,7 @@ struct Guard {
 /// The operators that the engine knows itself.
 struct KnownOperators {
   explicit KnownOperators(const Context& types);
-  const OpDef *slice, *transpose, *reshape, *broadcast, *bitcast, *byteswap, *strided;
+  const OpDef *slice, *transpose, *reshape, *broadcast, *bitcast, *byteswap, *strided, *scatter;
 };
 
 class AbstractHeap {
@@ -139,6 +139,8 @@ class AbstractHeap {
   llvm::DenseMap<Val, int64_t> known;
   /// The library's values that the host has too, such as `numpy.tanh`, each with its Name.
   llvm::DenseMap<Val, Val> public_names;
+  /// The index of each symbol that Placeholder (flow/abstract_state.h) has given.
+  llvm::DenseMap<const Atom*, size_t> placeholders;
   /// The types of all that has been exported, each with the first place where it was.
   llvm::MapVector<Type, const Location*> exported;
 
