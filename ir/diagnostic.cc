@@ -13,15 +13,16 @@ using Colour = raw_ostream::Colors;
 constexpr Diag<std::string> kInternal{
     "internal-error", "this is a fault of Sorus, and not of the program: {0}", ErrorKind::kInternal};
 
-/// Replaces ASCII control characters, which a terminal would obey, one for one so that the caret lines up.
+/// Replaces control characters, which a terminal would obey, one for one so that the caret lines up.
 std::string Printable(StringRef text) {
-  std::string shown;
-  for (char c : llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text)) {
-    if (llvm::isASCII(c) && !llvm::isPrint(c) && c != '\t' && c != '\n') {
-      shown += "\uFFFD";
-    } else {
-      shown += c;
-    }
+  std::string valid = llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text), shown;
+  for (size_t i = 0; i < valid.size(); ++i) {
+    char c = valid[i];
+    bool is_c0 = llvm::isASCII(c) && !llvm::isPrint(c) && c != '\t' && c != '\n';
+    // U+0080 to U+009F take two bytes.
+    bool is_c1 = c == '\xC2' && static_cast<uint8_t>(valid[i + 1]) < 0xA0;
+    shown += is_c0 || is_c1 ? StringRef("\uFFFD") : StringRef(&c, 1);
+    i += is_c1;
   }
   return shown;
 }

@@ -90,6 +90,8 @@ class Terminal(CommandTest):
     def test_a_program_cannot_steer_the_terminal(self):
         done = self.sorus("run", self.write("p.py", "def main(): return x  # \33[2J"))
         self.assertIn("# \ufffd[2J", done.stderr)
+        done = self.sorus("run", self.write("p.py", "def main(): return x  # \x80\x9b2J\x9f\xa0\xdb"))
+        self.assertIn("# \ufffd\ufffd2J\ufffd\xa0\xdb", done.stderr)
 
     def test_long_work_shows_progress(self):
         """The program is to come from standard input, which never ends."""
