@@ -4,6 +4,7 @@
 #include "abstract/types/symbols.h"
 #include "backend/interpreter/interpreter.h"
 #include "driver/guard.h"
+#include "driver/in_place/written.h"
 #include "driver/models.h"
 #include "driver/plugin.h"
 #include "frontend/python/live_module.h"
@@ -186,7 +187,8 @@ Status Compilation::AdoptGraphs() {
   SORUS_CHECK(CompleteTypes(source_));
   typed_ = &source_;
   analysis_.result = entry_->type;
-  return Verify(source_);
+  SORUS_CHECK(Verify(source_));
+  return CheckWrites(entry_);
 }
 
 Result<Type> Compilation::ParseType(Span text) {

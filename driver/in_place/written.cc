@@ -8,6 +8,10 @@
 namespace sorus {
 namespace {
 
+constexpr Diag<> kStaleWrite{
+    "stale-write",
+    "this writes to an old value of an argument; a write must take the result of the one before it"};
+
 bool ReadsObject(const Node& node) {
   const auto* apply = dyn_cast<Apply>(&node);
   return apply && (apply->is(kRefLoad) || apply->is(kRefTake));
@@ -54,6 +58,23 @@ llvm::SmallBitVector FindWrittenArguments(const Module& module) {
   for (const Parameter* parameter : module.roots[0]->parameters())
     written.push_back(found.contains(parameter));
   return written;
+}
+
+Status CheckWrites(FuncGraph* entry) {
+  llvm::DenseSet<const Node*> in_argument(llvm::from_range, entry->parameters()), open;
+  llvm::DenseMap<const Node*, const FuncGraph*> written_in;
+  Status status = Ok();
+  auto visit = [&](Apply* apply) {
+    const OpDef* op = OperatorOf(apply);
+    if (!op || !op->writes || !in_argument.contains(apply->operand(0))) return;
+    in_argument.insert(apply);
+    if (open.contains(std::exchange(written_in[apply->operand(0)], apply->parent())))
+      status = kStaleWrite().At(apply->location);
+  };
+  WalkScopes(
+      entry, [&](FuncGraph* block) { open.insert(block); }, visit,
+      [&](FuncGraph* block) { open.erase(block); });
+  return status;
 }
 
 }  // namespace sorus
