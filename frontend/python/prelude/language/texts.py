@@ -18,14 +18,16 @@ def snapshot(x: Value) -> Value:
     return meta.map(snapshot, x) if is_a(x, "tuple") else x
 
 
-def _require_native(x: Value) -> None:
-    """The `repr` of an array of the other byte order shows its dtype."""
+def _require_showable(x: Value) -> None:
+    """Refuses a dict whose keys vary, and an array of the other byte order, whose `repr` shows its dtype."""
     if is_a(x, "dict"):
-        _require_native(tuple(x.values()))
+        if core.key_order(x) is not None:
+            core.unsupported("showing a dict whose keys depend on the data; show its items one by one")
+        _require_showable(tuple(x.values()))
     elif is_a(x, "list") and not core.is_constant(x):
-        _require_native(core.example(x))
+        _require_showable(core.example(x))
     elif is_a(x, "tuple", "list"):
-        meta.map(_require_native, tuple(x))
+        meta.map(_require_showable, tuple(x))
     else:
         core.require_native(x)
 
@@ -72,7 +74,7 @@ def field(x: Value, conversion: str, spec: Value) -> Value:
     if numerics.is_scalar_type(x):
         return field(f"<class 'numpy.{x.__name__}'>", "", spec)
     if conversion == "r" or not is_a(x, "array"):
-        _require_native(x)
+        _require_showable(x)
     return core.format(snapshot(x), conversion, spec)
 
 
