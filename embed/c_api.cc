@@ -1,9 +1,9 @@
 #include "embed/c_api.h"
 
-#include <cstring>
-
+#include "driver/in_place/in_place.h"
 #include "driver/leaves.h"
 #include "embed/program.h"
+#include "runtime/values/canonical.h"
 
 struct SorusProgram {
   sorus::Program program;
@@ -64,30 +64,6 @@ Result<Array> Borrow(const SorusArray& given) {
   return array.Borrow();
 }
 
-/// Takes as many arrays as the type has leaves.
-Result<Datum> TakeArgument(Type type, ArrayRef<SorusArray>& arrays) {
-  if (type->literal<None>()) return Datum();
-  if (const auto* text = type->literal<StringRef>()) return Datum(text->str());
-  if (type->is_list()) return kUnsupported("a list of any length, in the C API");
-  if (type->is_aggregate()) {
-    std::vector<Datum> items;
-    for (Type item : type->items()) {
-      bool is_key = type->is(Compound::kDict) && items.size() % 2 == 0 && item->literal<Number>();
-      SORUS_TRY(Datum own, is_key ? Datum(*item->literal<Number>()) : TakeArgument(item, arrays));
-      items.push_back(std::move(own));
-    }
-    return Datum(type->compound(), std::move(items));
-  }
-  if (arrays.empty()) return kBadArray("there are too few arguments");
-  const SorusArray& given = arrays.consume_front();
-  SORUS_TRY(Array array, Borrow(given));
-  DType dtype = array.dtype();
-  if (!type->is_scalar() || given.rank != 0 || type->dtype() != dtype) return array;
-  Number number(type->number_type());
-  std::memcpy(number.data(), given.data, ByteSize(dtype));
-  return number;
-}
-
 SorusArray ArrayOf(const Datum& leaf) {
   if (leaf.is_none()) return {.rank = -1};
   return {leaf.data(), leaf.shape().data(), static_cast<int32_t>(leaf.shape().size()),
@@ -95,11 +71,15 @@ SorusArray ArrayOf(const Datum& leaf) {
 }
 
 Status Run(SorusProgram* self, ArrayRef<SorusArray> arrays, SorusResults** out) {
-  std::vector<Datum> arguments;
-  for (const Value& input : self->program.inputs()) {
-    SORUS_TRY(arguments.emplace_back(), TakeArgument(input.type, arrays));
+  std::vector<HostValue> leaves;
+  for (const SorusArray& array : arrays) {
+    SORUS_TRY(leaves.emplace_back(), Borrow(array));
   }
-  if (!arrays.empty() && self->program.typed()) return kBadArray("there are too many arguments");
+  std::vector<Datum> arguments;
+  if (const Module* typed = self->program.typed()) {
+    SORUS_TRY(std::vector<NamedValue> nested, Unflatten(*typed->roots[0], leaves));
+    llvm::append_range(arguments, llvm::make_second_range(nested));
+  }
   Result<Datum> result = self->program.Run(arguments, {.interrupt = &self->is_cancelled});
   self->is_cancelled = false;
   if (!result.ok()) return result.error();
@@ -107,12 +87,7 @@ Status Run(SorusProgram* self, ArrayRef<SorusArray> arrays, SorusResults** out) 
   if (!AddLeaves(*result, results->values)) return kUnsupported("returning a string, in the C API");
   for (Datum& leaf : results->values) {
     // The interpreter may give an argument back, whose memory is only lent.
-    if (leaf.array() && !leaf.array()->memory().use_count()) {
-      std::optional<Array> copy = Array::Allocate(leaf.dtype(), leaf.array()->shape());
-      if (!copy) throw std::bad_alloc();
-      std::memcpy(copy->data(), leaf.data(), copy->bytes());
-      leaf = *copy;
-    }
+    if (leaf.array() && !leaf.array()->memory().use_count()) leaf = CopyOf(*leaf.array());
     results->arrays.push_back(ArrayOf(leaf));
   }
   *out = results.release();

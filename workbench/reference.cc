@@ -2,7 +2,6 @@
 
 #include <charconv>
 #include <cmath>
-#include <cstring>
 #include <set>
 
 #include "abstract/types/abstract.h"
@@ -12,6 +11,7 @@
 #include "optimizer/copy.h"
 #include "optimizer/expand.h"
 #include "optimizer/pipeline.h"
+#include "runtime/values/canonical.h"
 #include "runtime/values/format.h"
 
 namespace sorus {
@@ -42,7 +42,8 @@ bool Close(double a, double b, double tolerance) {
 bool SameText(StringRef a, StringRef b, double tolerance) {
   auto take_number = [](StringRef& text, double& value) {
     auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return error == std::errc() && (text = text.drop_front(end - text.begin()), true);
+    if (error == std::errc()) text = text.drop_front(end - text.begin());
+    return error == std::errc();
   };
   while (tolerance > 0 && !(a = a.ltrim()).empty() && !(b = b.ltrim()).empty()) {
     double x = 0, y = 0;
@@ -77,13 +78,6 @@ std::optional<int64_t> FirstDifference(const Datum& a, const Datum& b, double to
   return at == count ? std::nullopt : std::optional(at >> is_complex);
 }
 
-std::string ElementText(const Datum& array, int64_t at) {
-  Number number({array.dtype()});
-  size_t width = ByteSize(array.dtype());
-  std::memcpy(number.data(), static_cast<const std::byte*>(array.data()) + (at * width), width);
-  return ToString(number);
-}
-
 /// Says where two values differ, or is empty.
 std::string Difference(const std::string& path, const Datum& a, const Datum& b, double tolerance) {
   auto whole = [&] { return Str(path, " was ", Brief(Repr(a)), ", and is now ", Brief(Repr(b))); };
@@ -107,7 +101,8 @@ std::string Difference(const std::string& path, const Datum& a, const Datum& b, 
                ShortName(b.dtype()), " of shape ", ShapeRepr(b.shape()));
   }
   std::optional<int64_t> at = FirstDifference(a, b, tolerance);
-  return at ? Str(path, ".flat[", *at, "] was ", ElementText(a, *at), ", and is now ", ElementText(b, *at))
+  return at ? Str(path, ".flat[", *at, "] was ", ToString(ElementOf(*a.array(), *at)), ", and is now ",
+                  ToString(ElementOf(*b.array(), *at)))
             : "";
 }
 
@@ -141,12 +136,7 @@ std::string Difference(const Effects& a, const Effects& b, double tolerance) {
 }
 
 Datum DeepCopy(const Datum& value) {
-  if (const Array* array = value.array()) {
-    std::optional<Array> copy = Array::Allocate(array->dtype(), array->shape());
-    if (!copy) throw std::bad_alloc();
-    if (array->bytes()) std::memcpy(copy->data(), array->data(), array->bytes());
-    return *copy;
-  }
+  if (value.array()) return CopyOf(*value.array());
   if (!value.items()) return value;
   std::vector<Datum> items;
   llvm::transform(value.items()->values, std::back_inserter(items), DeepCopy);

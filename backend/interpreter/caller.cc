@@ -6,19 +6,13 @@
 
 #include "ops/ops.h"
 #include "ops/strided.h"
+#include "runtime/values/canonical.h"
 
 namespace sorus::interpreter {
 namespace {
 
 /// Its address marks an undefined tensor. Null would not do, since an empty array may have null data.
 alignas(Array::kAlignment) char undefined_elements;
-
-Array CopyOf(const Array& array) {
-  std::optional<Array> copy = Array::Allocate(array.dtype(), array.shape());
-  if (!copy) throw std::bad_alloc();
-  if (array.bytes()) std::memcpy(copy->data(), array.data(), array.bytes());
-  return *std::move(copy);
-}
 
 void Repoint(Datum& value, const Array& from, const Array& to) {
   if (const Array* array = value.array()) {

@@ -1,5 +1,7 @@
 #include "driver/in_place/host_array.h"
 
+#include "ops/strided.h"
+
 #include <algorithm>
 
 namespace sorus {
@@ -37,18 +39,12 @@ std::optional<Array> HostArray::Dense() const {
   if (is_plain()) return Array(dtype, shape, {owner, data});
   std::optional<Array> copy = Array::Allocate(dtype, shape);
   if (!copy) return std::nullopt;
-  size_t width = ByteSize(dtype), part = ByteSize(PartOf(dtype));
-  const char* from = static_cast<const char*>(data);
-  Extents index(shape.size());
-  for (char *to = static_cast<char*>(copy->data()), *end = to + copy->bytes(); to != end; to += width) {
-    std::copy_n(from, width, to);
-    for (size_t done = 0; is_swapped && done < width; done += part) std::reverse(to + done, to + done + part);
-    for (size_t axis = shape.size(); axis-- > 0; index[axis] = 0) {
-      from += strides[axis];
-      if (++index[axis] < shape[axis]) break;
-      from -= strides[axis] * shape[axis];
-    }
-  }
+  Strided from(data, ByteSize(dtype), shape);
+  from.strides = strides;
+  Strided(*copy).CopyFrom(from);
+  std::span bytes(static_cast<char*>(copy->data()), is_swapped ? copy->bytes() : 0);
+  for (size_t i = 0, part = ByteSize(PartOf(dtype)); i < bytes.size(); i += part)
+    std::ranges::reverse(bytes.subspan(i, part));
   return copy;
 }
 

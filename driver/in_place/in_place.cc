@@ -34,8 +34,8 @@ class Nester {
     if (type->literal<None>()) return Datum();
     if (const auto* text = type->literal<StringRef>()) return Datum(text->str());
     if (is_key && type->literal<Number>()) return *type->literal<Number>();
-    if (type->is_list() || type->is(Compound::kUnion))
-      return kUnsupported(Str("an argument of type ", type, ", in a call in place"));
+    if (type->is_list() || (type->is(Compound::kUnion) && !copies_))
+      return kUnsupported(Str("giving an argument of type ", type, " as its numbers and arrays"));
     if (!type->is_aggregate()) return TakeLeaf(type);
     std::vector<Datum> items;
     for (auto [i, item] : llvm::enumerate(type->items())) {
@@ -79,6 +79,10 @@ void Lend(ArrayRef<HostValue> leaves, Loan& loan) {
 }
 
 }  // namespace
+
+Result<std::vector<NamedValue>> Unflatten(const FuncGraph& entry, ArrayRef<HostValue> leaves) {
+  return Nester(leaves, /*copies=*/true).Run(entry);
+}
 
 InPlace::InPlace(const Compilation& declared, std::function<Status(Compilation&)> load, bool strict_fp,
                  Backend backend)

@@ -8,6 +8,10 @@
 
 namespace sorus {
 
+/// Nests numbers and arrays, given depth first, as the parameters of a typed entry declare them. An array
+/// that is not plain is copied.
+Result<std::vector<NamedValue>> Unflatten(const FuncGraph& entry, ArrayRef<HostValue> leaves);
+
 class InPlace {
  public:
   /// `declared` has been compiled, and says which arguments are valid. `load` loads the same program again.

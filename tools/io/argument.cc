@@ -49,15 +49,15 @@ Result<Argument> ParseArgument(StringRef word) {
 Result<std::vector<Argument>> ParseArguments(ArrayRef<std::string> words) {
   std::vector<Argument> by_position, by_name;
   auto add = [&](Argument argument) {
-    (argument.name.empty() ? by_position : by_name).push_back(std::move(argument));
+    (argument.first.empty() ? by_position : by_name).push_back(std::move(argument));
   };
   for (StringRef word : words) {
     SORUS_TRY(Argument argument, ParseArgument(word));
-    if (!IsNpz(word) || !argument.name.empty()) {
+    if (!IsNpz(word) || !argument.first.empty()) {
       add(std::move(argument));
       continue;
     }
-    const std::vector<Datum>& items = argument.value.items()->values;
+    const std::vector<Datum>& items = argument.second.items()->values;
     for (size_t i = 0, unnamed = 0; i < items.size(); i += 2) {
       bool is_unnamed = *items[i].text() == Str("arr_", unnamed);
       unnamed += is_unnamed;

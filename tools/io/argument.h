@@ -9,10 +9,8 @@
 
 namespace sorus {
 
-struct Argument {
-  std::string name;  ///< Empty for a positional argument.
-  Datum value;
-};
+/// A name, which is empty for a positional argument, and a value.
+using Argument = std::pair<std::string, Datum>;
 
 /// Takes ARG or NAME=ARG, where ARG is a Python literal, the path of a .npy file, that of a .npz file as a
 /// dict, or a tuple, list or dict of ARGs. A word that is the path of such a file means it, whatever

@@ -2,10 +2,11 @@
 
 #include <vector>
 
+#include "frontend/python/syntax/characters.h"
 #include "llvm/ADT/APInt.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Regex.h"
 #include "runtime/values/format.h"
 
@@ -15,7 +16,6 @@ namespace {
 constexpr int kMaxDepth = 100;
 
 constexpr Diag<std::string, std::string> kExpected{"bad-literal", "expected {0} {1}"};
-constexpr Diag<StringRef> kBadEscape{"bad-literal", "invalid escape \\{0} in a string"};
 constexpr Diag<> kBadKey{"bad-literal", "a list, dict or array cannot be the key of a dict"};
 
 /// Gives nothing if `word` is not a number.
@@ -32,7 +32,8 @@ std::optional<Result<Datum>> ParseNumber(StringRef word) {
   if (SmallVector<StringRef> parts; text.ends_with('j') && kComplex.match(text, &parts)) {
     auto value = [](StringRef part) {
       std::string digits = part.str();
-      return std::erase(digits, '_'), std::strtod(digits.c_str(), nullptr);
+      std::erase(digits, '_');
+      return std::strtod(digits.c_str(), nullptr);
     };
     StringRef real = parts[1].trim();
     Complex<double> z{0, value(StringRef(text).drop_front(parts[1].size()).drop_back())};
@@ -132,39 +133,14 @@ class LiteralParser {
   }
 
   Result<Datum> String(StringRef quote) {
-    std::string text;
+    const char* start = rest_.begin();
     while (!rest_.consume_front(quote)) {
       if (rest_.empty()) return Expected(Str("a closing ", quote));
-      if (rest_.consume_front("\\") && !rest_.empty()) {
-        SORUS_CHECK(Escape(text));
-      } else {
-        text += std::exchange(rest_, rest_.substr(1)).take_front();
-      }
+      rest_ = rest_.substr(rest_[0] == '\\' ? 2 : 1);
     }
-    return Datum(std::move(text));
-  }
-
-  /// Appends what follows a backslash.
-  Status Escape(std::string& text) {
-    char c = rest_.front();
-    if (c == 'N') return kUnsupported("characters given by name");
-    size_t hex_digits = c == 'x' ? 2 : c == 'u' ? 4 : c == 'U' ? 8 : 0;
-    StringRef octal = rest_.take_front(3).take_while([](char digit) { return '0' <= digit && digit <= '7'; });
-    StringRef escape = octal.empty() ? rest_.take_front(1 + hex_digits) : octal;
-    rest_ = rest_.drop_front(escape.size());
-    if (hex_digits == 0 && octal.empty()) {
-      size_t simple = StringRef("abfnrtv\\'\"").find(c);
-      if (simple != StringRef::npos) text += "\a\b\f\n\r\t\v\\'\""[simple];
-      if (simple == StringRef::npos && c != '\n') text += {'\\', c};
-      return Ok();
-    }
-    unsigned code = 0;
-    char bytes[UNI_MAX_UTF8_BYTES_PER_CODE_POINT], *end = bytes;
-    bool invalid = octal.empty() ? escape.size() <= hex_digits || escape.drop_front().getAsInteger(16, code)
-                                 : octal.getAsInteger(8, code);
-    if (invalid || !llvm::ConvertCodePointToUTF8(code, end)) return kBadEscape(escape);
-    text.append(bytes, end);
-    return Ok();
+    llvm::SmallString<32> text;
+    SORUS_CHECK(python::DecodeString(StringRef(start, rest_.begin() - quote.size() - start), {}, text));
+    return Datum(std::string(text));
   }
 
   StringRef rest_;

@@ -7,6 +7,7 @@
 #include "ir/limits.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
+#include "ops/strided.h"
 #include "runtime/values/canonical.h"
 #include "runtime/values/format.h"
 #include "tools/io/literal.h"
@@ -111,25 +112,6 @@ Result<Header> TakeHeader(StringRef& file) {
   return ParseHeader(std::exchange(file, file.drop_front(size)).take_front(size));
 }
 
-/// Fills `array` from elements whose first index varies fastest.
-void CopyFromFortranOrder(const char* from, const Array& array) {
-  const Extents& shape = array.shape();
-  Extents index(shape.size()), strides{1};
-  for (int64_t dim : shape) strides.push_back(strides.back() * dim);
-  VisitDType(array.dtype(), [&](auto zero) {
-    int64_t offset = 0;
-    for (auto& element : array.elements<decltype(zero)>()) {
-      std::memcpy(&element, from + offset * sizeof zero, sizeof zero);
-      for (size_t axis = shape.size(); axis-- > 0;) {
-        offset += strides[axis];
-        if (++index[axis] < shape[axis]) break;
-        index[axis] = 0;
-        offset -= strides[axis + 1];
-      }
-    }
-  });
-}
-
 }  // namespace
 
 Result<Array> DecodeNpy(StringRef file) {
@@ -143,7 +125,12 @@ Result<Array> DecodeNpy(StringRef file) {
 
   std::span bytes(static_cast<char*>(array->data()), size);
   if (header.fortran_order) {
-    CopyFromFortranOrder(file.begin(), *array);
+    // The file holds the transpose in row-major order.
+    Strided stored(const_cast<char*>(file.data()), ByteSize(header.dtype),
+                   Extents(header.shape.rbegin(), header.shape.rend()));
+    stored.shape = header.shape;
+    std::ranges::reverse(stored.strides);
+    Strided(*array).CopyFrom(stored);
   } else {
     std::copy_n(file.begin(), size, bytes.begin());
   }

@@ -38,11 +38,7 @@ Status WarmUp(Backend backend) {
 
 Status Run(Compilation& compilation, const Flags& flags) {
   Phases phase(flags.time);
-  SORUS_TRY(std::vector<Argument> given, ParseArguments(flags.arguments));
-  std::vector<NamedValue> arguments;
-  arguments.reserve(given.size());
-  for (Argument& argument : given)
-    arguments.emplace_back(std::move(argument.name), std::move(argument.value));
+  SORUS_TRY(std::vector<NamedValue> arguments, ParseArguments(flags.arguments));
   Backend backend = flags.backend == "native" ? Backend::kNative : Backend::kInterpreter;
   if (flags.warm_up) SORUS_CHECK(WarmUp(backend));
   SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results}); }));

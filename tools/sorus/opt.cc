@@ -110,7 +110,7 @@ class Session {
       input = input.trim();
       SORUS_TRY(Argument list, ParseArgument(Str('[', input, ']')));
       std::vector<NamedValue>& values = inputs_.emplace_back();
-      for (const Datum& value : list.value.items()->values) values.emplace_back("", value);
+      for (const Datum& value : list.second.items()->values) values.emplace_back("", value);
     }
     return inputs_.empty() || !flags_.types.empty() ? compilation_.Analyse(TypesOf(flags_))
                                                     : compilation_.AnalyseFor(inputs_[0]);

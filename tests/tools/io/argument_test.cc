@@ -11,7 +11,7 @@ using Cases = std::initializer_list<std::pair<std::string, const char*>>;
 std::string Parse(StringRef word) {
   Result<Argument> argument = ParseArgument(word);
   if (!argument.ok()) return argument.error()->message;
-  return (argument->name.empty() ? "" : argument->name + " is ") + Repr(argument->value);
+  return (argument->first.empty() ? "" : argument->first + " is ") + Repr(argument->second);
 }
 
 TEST_F(Arguments, ReadsWhatReprPrints) {
@@ -27,6 +27,7 @@ TEST_F(Arguments, ReadsOtherSpellings) {
            {"[0xFF,0o17,-0b11,00,]", "[255, 15, -3, 0]"},
            {" ( .5 , 1. , 1E3, 1e999 ) ", "(0.5, 1.0, 1000.0, inf)"},
            {"((1))", "1"},
+           {R"('\N{DIGIT ONE}\'')", R"("1'")"},
            {R"('''\u00e9\101'\d''')", R"("éA'\\d")"},
            {"{1: 2, 3: 4, 1: 5}", "{1: 5, 3: 4}"},
            {"größe_2=(1, 'x=y')", "größe_2 is (1, 'x=y')"},
@@ -58,7 +59,7 @@ TEST_F(Arguments, ExplainsMistakes) {
            {"1)", R"x(expected nothing more before ")")x"},
            {"{'a' 1}", R"(expected ':' before "1}")"},
            {"'abc\\", "expected a closing ' at the end"},
-           {R"('\x4g')", R"(invalid escape \x4g in a string)"},
+           {R"('\x4g')", R"(the escape \x needs 2 hexadecimal digits)"},
            {"{[]: 1}", "a list, dict or array cannot be the key of a dict"},
            {"mean", "mean is neither a Python literal nor a .npy or .npz file"},
            {"007", "007 is neither"},
