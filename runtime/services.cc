@@ -69,6 +69,20 @@ int64_t PartLength(const Call* call, const Launch& launch) {
   return CeilDivide(CeilDivide(launch.count, launch.step), parts) * launch.step;
 }
 
+/// Runs a nest with its outer loop cut into parts. Those of a reduction do all its `terms`, and write to its
+/// `result`. For any other nest that is null, and each part gets scratch memory.
+void RunInParts(Call* call, const Launch& launch, const uint64_t* inputs, void* result, int64_t terms,
+                TrapId trap_id) {
+  int64_t length = PartLength(call, launch), scratch_bytes = result ? 0 : launch.scratch_bytes;
+  if (length >= launch.count && !scratch_bytes && !IsLong(launch))
+    return launch.nest(inputs, 0, launch.count, result, 0, terms);
+  auto part = [&](int64_t i, void* scratch) {
+    launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), result ? result : scratch, 0,
+                terms);
+  };
+  ForEach(call, CeilDivide(launch.count, length), scratch_bytes, IsLong(launch), trap_id, part);
+}
+
 template <typename T>
 void Combine(Combiner combiner, T* into, const T* from, int64_t count) {
   using Wrapping = std::conditional_t<std::integral<T>, uint64_t, T>;
@@ -184,14 +198,7 @@ void sorus_launch(Call* call, TrapId trap_id) {
   const auto* inputs = reinterpret_cast<const uint64_t*>(&launch + 1);
   if (launch.count <= 0) return;
   PollBefore(call, launch, trap_id);
-  bool is_long = IsLong(launch);
-  int64_t length = PartLength(call, launch);
-  if (length >= launch.count && !launch.scratch_bytes && !is_long)
-    return launch.nest(inputs, 0, launch.count, nullptr, 0, 0);
-  ForEach(call, CeilDivide(launch.count, length), launch.scratch_bytes, is_long, trap_id,
-          [&](int64_t i, void* scratch) {
-            launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), scratch, 0, 0);
-          });
+  RunInParts(call, launch, inputs, nullptr, 0, trap_id);
 }
 
 void sorus_launch_reduction(Call* call, TrapId trap_id) {
@@ -199,22 +206,13 @@ void sorus_launch_reduction(Call* call, TrapId trap_id) {
   const auto* inputs = reinterpret_cast<const uint64_t*>(&launch + 1);
   if (launch.count <= 0) return;
   PollBefore(call, launch, trap_id);
-  bool is_long = IsLong(launch);
   int64_t terms = TermsPerPart(launch);
-  if (terms >= launch.terms) {
-    int64_t length = PartLength(call, launch);
-    if (length >= launch.count && !is_long)
-      return launch.nest(inputs, 0, launch.count, launch.result, 0, launch.terms);
-    return ForEach(call, CeilDivide(launch.count, length), 0, is_long, trap_id, [&](int64_t i, void*) {
-      launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), launch.result, 0,
-                  launch.terms);
-    });
-  }
+  if (terms >= launch.terms) return RunInParts(call, launch, inputs, launch.result, launch.terms, trap_id);
 
   int64_t parts = CeilDivide(launch.terms, terms), stride = CeilDivide(launch.scratch_bytes, 64) * 64;
   Buffer* partials = sorus_allocate(call, parts * stride, trap_id);
   auto partial = [&](int64_t i) -> void* { return static_cast<char*>(partials->data) + (i * stride); };
-  ForEach(call, parts, 0, is_long, trap_id, [&](int64_t i, void*) {
+  ForEach(call, parts, 0, IsLong(launch), trap_id, [&](int64_t i, void*) {
     launch.nest(inputs, 0, launch.count, partial(i), i * terms, std::min((i + 1) * terms, launch.terms));
   });
   VisitDType(static_cast<DType>(launch.dtype), [&]<typename T>(T) {

@@ -9,6 +9,7 @@
 #include "backend/interpreter/evaluate.h"
 #include "backend/interpreter/program.h"
 #include "ops/ops.h"
+#include "ops/strided.h"
 #include "runtime/values/canonical.h"
 #include "runtime/values/format.h"
 
@@ -30,8 +31,6 @@ constexpr RunTimeDiag<> kInterrupted{"KeyboardInterrupt", "the run was interrupt
 constexpr RunTimeDiag<> kUndefinedReference{"ReferenceError", "the reference is undefined"};
 constexpr Diag<uint64_t> kTooManySteps{kStepLimitError, "the run took more than {0} steps"};
 constexpr RunTimeDiag<size_t, size_t> kArgumentCount{"TypeError", "the program takes {0} arguments, not {1}"};
-
-int64_t IntOf(const Datum& datum) { return datum.number()->As<int64_t>(); }
 
 /// Visits each symbol that is by itself a dim or an int's value, as N is in f32[N, 2 * M], with its value. In
 /// a value `from_caller`, the inactive alternatives of a union may hold anything, and are skipped.

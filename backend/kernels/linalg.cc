@@ -176,7 +176,9 @@ bool IsFinite(Z x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); 
 int32_t sorus_solve(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
   return Run(call, tensors, 2, [](auto p) {
     auto a = p.Operand(0), b = p.Operand(1);
-    return p.Solve(a, b) && (p.Append(b), true);
+    if (!p.Solve(a, b)) return false;
+    p.Append(b);
+    return true;
   });
 }
 
@@ -208,7 +210,9 @@ int32_t sorus_cholesky(SorusCall* call, const SorusTensor* tensors, int64_t /*co
   return Run(call, tensors, 2, [](auto p) {
     auto a = p.Operand(0);
     for (int j = 1; j < a.columns; ++j) std::fill_n(&a(0, j), j, 0);
-    return p.Cholesky(a) && (p.Append(a), true);
+    if (!p.Cholesky(a)) return false;
+    p.Append(a);
+    return true;
   });
 }
 
@@ -260,9 +264,11 @@ int32_t sorus_svd(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/
     int64_t vectors = p.Option(0);
     int k = std::min(a.rows, a.columns);
     // With an infinity, LAPACK finds only NaN for the values, and may never finish the vectors.
-    if (!std::ranges::all_of(a.items, IsFinite))
-      return !vectors && std::ranges::none_of(a.items, IsNan) &&
-             (p.Append(std::vector<double>(k, NAN)), true);
+    if (!std::ranges::all_of(a.items, IsFinite)) {
+      if (vectors || std::ranges::any_of(a.items, IsNan)) return false;
+      p.Append(std::vector<double>(k, NAN));
+      return true;
+    }
     auto count = [&](int all) { return vectors == 2 ? all : vectors == 1 ? k : 0; };
     Columns<T> u(a.rows, count(a.rows)), vh(count(a.columns), a.columns);
     std::vector<double> values;

@@ -46,20 +46,15 @@ Error Describe(const Trap& trap, Marshal& marshal, const uint64_t* words) {
 /// run, and is then rethrown.
 struct Host {
   bool Print(TrapId trap_id) {
-    try {
+    return Catching([&] {
       options.print(Format(*cast<Apply>(interface.traps[trap_id].node), 0, marshal, call.words));
-    } catch (...) {
-      thrown = std::current_exception();
-    }
-    return !thrown;
+      return !thrown;
+    });
   }
+  bool Resume() { return Catching(options.resume); }
 
-  bool Resume() {
-    try {
-      return options.resume();
-    } catch (...) {
-      thrown = std::current_exception();
-    }
+  bool Catching(function_ref<bool()> callback) try { return callback(); } catch (...) {
+    thrown = std::current_exception();
     return false;
   }
 

@@ -118,29 +118,17 @@ Value* Formula(Emitter& e, ScalarOp op, const Values& operands) {
   if (!LanesOf(x.value())) return InlineScalar<T>(e, op, operands);
   switch (op) {
     case kPower: return exponent ? math::GeneralPower(x, y).value() : VariablePower(e, x, y);
-    case kExp: return math::Exp(x).value();
-    case kExpm1: return math::Expm1(x).value();
-    case kLog: return math::Log(x).value();
-    case kLog1p: return math::Log1p(x).value();
-    case kLog2: return math::Log2(x).value();
-    case kLog10: return math::Log10(x).value();
-    case kErf: return math::Erf(x).value();
     case kSin: return UnlessAny(math::IsHugeAngle(x), math::Sin(x), op, operands);
     case kCos: return UnlessAny(math::IsHugeAngle(x), math::Cos(x), op, operands);
     case kTan: return UnlessAny(math::IsHugeAngle(x), math::Tan(x), op, operands);
-    case kAsin: return math::Asin(x).value();
-    case kAcos: return math::Acos(x).value();
-    case kAtan: return math::Atan(x).value();
     case kAtan2: return math::Atan2(x, y).value();
-    case kSinh: return math::Sinh(x).value();
-    case kCosh: return math::Cosh(x).value();
-    case kTanh: return math::Tanh(x).value();
-    case kAsinh: return math::Asinh(x).value();
-    case kAcosh: return math::Acosh(x).value();
-    case kAtanh: return math::Atanh(x).value();
     case kHypot: return math::Hypot(x, y).value();
-    default: return CallScalar(e, op, operands);
+    default: break;
   }
+#define SORUS_FORMULA(Name, name) \
+  if (op == k##Name) return math::Name(x).value();
+  SORUS_UNARY_MATH(SORUS_FORMULA)
+  return CallScalar(e, op, operands);
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
-// Products of complex and of 16-bit matrices, each as one product of f32 or f64 matrices.
+// The products that are made of plain ones of f32 or f64 matrices: those of complex and of 16-bit matrices,
+// and those of a backward pass.
+#include <cmath>
 #include <new>
 
 #include "backend/kernels/kernels.h"
@@ -9,7 +11,7 @@
 namespace sorus {
 namespace {
 
-/// A stack of real matrices in the run's heap, with `rows` times the rows and `columns` times the columns of
+/// A stack of matrices in the run's heap, with `rows` times the rows and `columns` times the columns of
 /// `like`. Each row of `like` corresponds to a contiguous run of elements here.
 template <typename T>
 class Scaled {
@@ -32,6 +34,8 @@ class Scaled {
   operator SorusTensor() const {
     return {buffer_->data, shape_.data(), strides_.data(), like_.rank, static_cast<int32_t>(DTypeOf<T>())};
   }
+
+  T operator[](int64_t position) const { return static_cast<const T*>(buffer_->data)[position]; }
 
   /// Calls `move(element, run, j, length)` for element j of each row of `like`.
   template <typename Element, typename Move>
@@ -104,13 +108,62 @@ void MultiplyComplex(SorusCall* call, const SorusTensor& c, const SorusTensor& a
   });
 }
 
+/// Multiplies `a` and `b`, whose elements are of type T, after a function of its own has mapped each.
+template <typename T, typename To>
+void MultiplyMapped(SorusCall* call, const Scaled<To>& product, const SorusTensor& a, auto map_a,
+                    const SorusTensor& b, auto map_b) {
+  Scaled<To> left(call, a, 1, 1), right(call, b, 1, 1);
+  left.template ForEach<T>([&](T x, To* run, int64_t j, int64_t) { run[j] = map_a(x); });
+  right.template ForEach<T>([&](T x, To* run, int64_t j, int64_t) { run[j] = map_b(x); });
+  Multiply(call, product, left, right);
+}
+
 template <typename T>
 void MultiplyHalves(SorusCall* call, const SorusTensor& c, const SorusTensor& a, const SorusTensor& b) {
-  Scaled<float> product(call, c, 1, 1), left(call, a, 1, 1), right(call, b, 1, 1);
-  for (const Scaled<float>* operand : {&left, &right})
-    operand->ForEach<T>([](T x, float* run, int64_t j, int64_t) { run[j] = x; });
-  Multiply(call, product, left, right);
+  Scaled<float> product(call, c, 1, 1);
+  auto widen = [](T x) -> float { return x; };
+  MultiplyMapped<T>(call, product, a, widen, b, widen);
   product.ForEach<T>([](T& x, const float* run, int64_t j, int64_t) { x = T(run[j]); });
+}
+
+template <typename T>
+bool IsFinite(T x) {
+  auto wide = Convert<Complex<double>>(x);
+  return std::isfinite(wide.re) && std::isfinite(wide.im);
+}
+
+/// A non-finite element of an operand spoils a whole row or column of the plain product, so the product's
+/// first column and first row tell.
+template <typename T>
+bool IsSpoilt(const SorusTensor& c, bool by_a, bool by_b) {
+  int64_t rows = c.shape[c.rank - 2], columns = c.shape[c.rank - 1], size = Stack(c, c.rank).size();
+  bool is_finite = true;
+  for (const T *matrix = static_cast<T*>(c.data), *end = matrix + size; matrix != end;
+       matrix += rows * columns) {
+    for (int64_t i = 0; by_a && i < rows; ++i) is_finite &= IsFinite(matrix[i * columns]);
+    for (int64_t j = 0; by_b && j < columns; ++j) is_finite &= IsFinite(matrix[j]);
+  }
+  return !is_finite;
+}
+
+/// In a backward pass, a cotangent of 0 times an infinity or a NaN is 0. An element of the plain product
+/// stays as it is if it has a non-finite factor that no winning 0 cancels. The others are recomputed with
+/// non-finite factors taken as 0.
+template <typename T>
+void Repair(SorusCall* call, const SorusTensor* tensors) {
+  const SorusTensor &c = tensors[0], &a = tensors[1], &b = tensors[2];
+  bool a_wins = IntOf(tensors[3]) & 1, b_wins = IntOf(tensors[3]) & 2;
+  if (!IsSpoilt<T>(c, b_wins, a_wins)) return;
+  auto finite = [](T x) { return IsFinite(x) ? x : T(); };
+  auto infinite = [](T x) { return !IsFinite(x); };
+  auto counted = [](bool wins) { return [wins](T x) { return !wins || Convert<bool>(x); }; };
+  Scaled<T> clean(call, c, 1, 1);
+  Scaled<float> from_a(call, c, 1, 1), from_b(call, c, 1, 1);
+  MultiplyMapped<T>(call, clean, a, finite, b, finite);
+  MultiplyMapped<T>(call, from_a, a, infinite, b, counted(b_wins));
+  MultiplyMapped<T>(call, from_b, a, counted(a_wins), b, infinite);
+  for (int64_t i = 0, size = Stack(c, c.rank).size(); i < size; ++i)
+    if (from_a[i] == 0 && from_b[i] == 0) static_cast<T*>(c.data)[i] = clean[i];
 }
 
 }  // namespace
@@ -122,6 +175,16 @@ int32_t MatmulConverted(SorusCall* call, const SorusTensor* tensors) try {
                    : dtype == DType::kC64  ? MultiplyComplex<float>
                                            : MultiplyComplex<double>;
   if (Stack(tensors[0], tensors[0].rank).size()) multiply(call, tensors[0], tensors[1], tensors[2]);
+  return 0;
+} catch (const std::bad_alloc&) {
+  return 1;
+}
+
+int32_t MatmulStrong(SorusCall* call, const SorusTensor* tensors) try {
+  if (int32_t failed = sorus_matmul(call, tensors, 3)) return failed;
+  VisitDType(DTypeOf(tensors[0]), [&]<typename T>(T) {
+    if constexpr (!std::integral<T>) Repair<T>(call, tensors);
+  });
   return 0;
 } catch (const std::bad_alloc&) {
   return 1;
