@@ -10,17 +10,6 @@ namespace {
 
 std::string OwnSymbol(size_t argument, size_t axis) { return Str("size_", argument, '_', axis); }
 
-/// Whether there is a loop or a recursion. Without one, each graph comes before all that it refers to.
-bool HasCycle(FuncGraph* entry) {
-  llvm::DenseSet<const Node*> earlier;
-  bool has_cycle = false;
-  for (const FuncGraph* graph : ReachableGraphs(entry)) {
-    earlier.insert(graph);
-    ForEachInput(*graph, [&](Node* input) { has_cycle |= earlier.contains(input); });
-  }
-  return has_cycle;
-}
-
 bool IsSmall(Type type) {
   constexpr int64_t kMaxElements = 256;
   int64_t count = 1;
@@ -34,7 +23,7 @@ bool IsSmall(Type type) {
 bool IsBrief(FuncGraph* entry) {
   constexpr size_t kMaxSteps = 100;
   auto is_small = [](const Node& node) { return IsSmall(node.type); };
-  return ReachableGraphs(entry).size() == 1 && !HasCycle(entry) && entry->body().size() <= kMaxSteps &&
+  return ReachableGraphs(entry).size() == 1 && entry->unused() && entry->body().size() <= kMaxSteps &&
          llvm::all_of(entry->body(), is_small) &&
          llvm::all_of(llvm::make_pointee_range(entry->parameters()), is_small);
 }

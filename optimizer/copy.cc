@@ -16,7 +16,10 @@ std::vector<FuncGraph*> CopyGraphs(ArrayRef<FuncGraph*> graphs, Module& into) {
   };
   std::vector<FuncGraph*> made;
   for (FuncGraph* graph : graphs) {
-    auto* parent = llvm::cast_if_present<FuncGraph>(copy_of(graph->parent()));
+    // Between two calls of Workspace::Refresh, a block's parent may be one that nothing reaches any more.
+    bool is_orphan =
+        graph->is_block() && copies.contains(graph->function()) && !copies.contains(graph->parent());
+    auto* parent = llvm::cast_if_present<FuncGraph>(copy_of(is_orphan ? graph->function() : graph->parent()));
     FuncGraph* copy =
         made.emplace_back(graph->is_block() ? into.NewBlock("", parent) : into.NewFunction("", parent));
     copy->library = graph->library, copy->never_inline = graph->never_inline;

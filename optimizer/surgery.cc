@@ -1,6 +1,7 @@
 #include "optimizer/surgery.h"
 
 #include "ir/blocks.h"
+#include "optimizer/copy.h"
 
 namespace sorus {
 
@@ -32,26 +33,8 @@ SmallVector<Node*> SourcesOf(const Node* value) {
 }
 
 FuncGraph* Clone(Builder& b, FuncGraph* function) {
-  llvm::DenseMap<const Node*, Node*> copies;
-  auto copy_of = [&](Node* node) { return node->parent() ? copies.lookup(node) : node; };
-  auto note = [&](const Node* node, Node* copy) {
-    copy->type = node->type, copy->name = node->name, copy->location = node->location;
-    copies[node] = copy;
-  };
-  std::vector<FuncGraph*> blocks = BlocksOf(function);
-  FuncGraph* clone = b.module().NewFunction(function->name);
-  clone->never_inline = function->never_inline;
-  for (FuncGraph* block : blocks) {
-    FuncGraph* copy = block == function ? clone : b.module().NewBlock(block->name, clone);
-    note(block, copy);
-    for (Parameter* parameter : block->parameters()) note(parameter, b.module().AddParameter(copy, ""));
-  }
-  for (FuncGraph* block : blocks) {
-    b.MoveTo(cast<FuncGraph>(copies[block]));
-    for (Apply& apply : block->body())
-      note(&apply, b.Emit(copy_of(apply.callee()), llvm::map_to_vector(apply.operands(), copy_of), nullptr));
-    b.graph()->SetResult(copy_of(block->result()));
-  }
+  FuncGraph* clone = CopyGraphs(BlocksOf(function), b.module())[0];
+  clone->ReplaceUsesWith(function);  // A recursive call still goes to the original.
   return clone;
 }
 

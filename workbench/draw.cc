@@ -66,10 +66,12 @@ class Painter {
  private:
   /// Values without a name are numbered.
   std::string NameOf(const Node* node) {
-    std::string text;
-    llvm::raw_string_ostream out(text);
-    if (const auto* constant = dyn_cast<Constant>(node))
-      return PrintLiteral(out, constant->value()), Escape(text, 28);
+    if (const auto* constant = dyn_cast<Constant>(node)) {
+      std::string text;
+      llvm::raw_string_ostream out(text);
+      PrintLiteral(out, constant->value());
+      return Escape(text, 28);
+    }
     if (!node->name.empty()) return Escape(node->name);
     return isa<FuncGraph>(node) ? "graph"
                                 : Str('%', numbers_.try_emplace(node, numbers_.size()).first->second);

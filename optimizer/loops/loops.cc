@@ -2,6 +2,7 @@
 
 #include "ir/blocks.h"
 #include "ops/ops.h"
+#include "optimizer/surgery.h"
 
 namespace sorus {
 namespace {
@@ -26,8 +27,7 @@ Interval Excess(const Node* value, const Node* base, int& budget) {
   if (const auto* parameter = dyn_cast<Parameter>(value)) {
     const FuncGraph* block = parameter->parent();
     if (!block->is_block() || block == base->parent()) return {};
-    size_t index = llvm::find(block->parameters(), parameter) - block->parameters().begin();
-    for (const Apply* jump : Callers(block)) include(jump->operand(index));
+    llvm::for_each(SourcesOf(parameter), include);
     return any;
   }
   const auto* apply = dyn_cast<Apply>(value);

@@ -64,7 +64,9 @@ class BranchSimplifier {
     if (tail->is(kSwitch)) return Decide(tail) || Hoist(tail) || (!w_.awaits_derivatives && Speculate(tail));
     auto* target = cast<FuncGraph>(tail->callee());
     if (target == block) return false;
-    return target->has_one_use() ? (Merge(tail, target), true) : Bypass(tail, target);
+    if (!target->has_one_use()) return Bypass(tail, target);
+    Merge(tail, target);
+    return true;
   }
 
   bool Decide(Apply* branch) {

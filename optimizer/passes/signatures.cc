@@ -1,6 +1,7 @@
 // The passes that change what graphs take and give: `arguments`, `tuples` and `results`.
 #include "ir/blocks.h"
 #include "optimizer/passes/passes.h"
+#include "optimizer/surgery.h"
 
 namespace sorus {
 namespace {
@@ -8,15 +9,10 @@ namespace {
 constexpr size_t kMaxParameters = 256;
 
 /// The one value that all callers pass, or null. A caller that passes the parameter itself does not count.
-Node* OnlyArgument(const FuncGraph* graph, size_t index) {
-  Node* only = nullptr;
-  for (const Use& use : graph->uses()) {
-    Node* argument = cast<Apply>(use.user())->operand(index);
-    if (argument == graph->parameters()[index]) continue;
-    if (only && only != argument) return nullptr;
-    only = argument;
-  }
-  return only;
+Node* OnlyArgument(Parameter* parameter) {
+  SmallVector<Node*> arguments = SourcesOf(parameter);
+  llvm::erase(arguments, parameter);
+  return !arguments.empty() && llvm::all_equal(arguments) ? arguments[0] : nullptr;
 }
 
 /// The one constant that reaches a block's parameter, or null. It may come through other parameters, as in a
@@ -26,11 +22,8 @@ Node* OnlyConstant(Parameter* parameter) {
   Node* only = nullptr;
   SmallVector<Parameter*, kMaxSearch> seen{parameter};
   for (size_t i = 0; i < seen.size(); ++i) {
-    const FuncGraph* block = seen[i]->parent();
-    if (!block->is_block() || i == kMaxSearch) return nullptr;
-    size_t index = llvm::find(block->parameters(), seen[i]) - block->parameters().begin();
-    for (const Use& use : block->uses()) {
-      Node* argument = cast<Apply>(use.user())->operand(index);
+    if (!seen[i]->parent()->is_block() || i == kMaxSearch) return nullptr;
+    for (Node* argument : SourcesOf(seen[i])) {
       if (auto* other = dyn_cast<Parameter>(argument)) {
         if (!llvm::is_contained(seen, other)) seen.push_back(other);
       } else if (!isa<Constant>(argument) || (only && only != argument)) {
@@ -46,9 +39,9 @@ Node* OnlyConstant(Parameter* parameter) {
 bool PropagateInto(Workspace& w, FuncGraph* graph) {
   if (!graph->is_block() && w.IsRoot(graph)) return false;
   bool changed = false;
-  for (auto [i, parameter] : llvm::enumerate(graph->parameters())) {
+  for (Parameter* parameter : graph->parameters()) {
     if (parameter->unused()) continue;
-    Node* only = OnlyArgument(graph, i);
+    Node* only = OnlyArgument(parameter);
     if (!only && w.StartsCycle(graph)) only = OnlyConstant(parameter);
     if (!only || !(graph->is_block() || isa<Constant>(only)) || !CanStandFor(only->type, parameter->type))
       continue;
@@ -175,10 +168,12 @@ bool SplitTuples(Workspace& w) {
     for (FuncGraph* graph : llvm::drop_begin(function.blocks, w.IsRoot(function.graph))) {
       for (size_t i = 0; i < graph->parameters().size();) {
         Type type = graph->parameters()[i]->type;
-        bool splits =
-            type->is_aggregate() && graph->parameters().size() + type->items().size() <= kMaxParameters;
-        splits ? SplitParameter(w, graph, i) : void(++i);
-        changed |= splits;
+        if (type->is_aggregate() && graph->parameters().size() + type->items().size() <= kMaxParameters) {
+          SplitParameter(w, graph, i);
+          changed = true;
+        } else {
+          ++i;
+        }
       }
     }
   }

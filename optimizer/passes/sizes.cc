@@ -53,7 +53,11 @@ class SizePropagator {
     if (apply->is(kBind)) {
       Solve(apply, apply->operand(0)->type);
       Apply*& earlier = binds_[apply->operand(0)];
-      earlier&& open_.contains(earlier->parent()) ? Solve(apply, earlier->type) : void(earlier = apply);
+      if (earlier && open_.contains(earlier->parent())) {
+        Solve(apply, earlier->type);
+      } else {
+        earlier = apply;
+      }
     }
     w_.Retype(apply, known_);
   }

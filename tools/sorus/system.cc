@@ -13,7 +13,9 @@ constexpr Diag<StringRef, std::string> kCannotExecute{"cannot-execute", "cannot 
 }  // namespace
 
 Status WriteOutput(StringRef path, StringRef text) {
-  return path.empty() || path == "-" ? (llvm::outs() << text, Status(Ok())) : WriteFile(path, text);
+  if (!path.empty() && path != "-") return WriteFile(path, text);
+  llvm::outs() << text;
+  return Ok();
 }
 
 ScratchFile::ScratchFile(StringRef suffix) {

@@ -63,7 +63,9 @@ class NestEmitter {
   }
 
   Value* EmitInPlace() {
-    return stage_->op->type->is_scalar() ? Emit(stage_->value) : (EmitStages(), nullptr);
+    if (stage_->op->type->is_scalar()) return Emit(stage_->value);
+    EmitStages();
+    return nullptr;
   }
 
  private:
