@@ -37,10 +37,10 @@ class JsonWriter {
     });
   }
 
-  void Text(StringRef text) {
-    json_.value(llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text));
+  static std::string Valid(StringRef text) {
+    return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
   }
-  void Text(StringRef key, StringRef text) { json_.attributeBegin(key), Text(text), json_.attributeEnd(); }
+  void Text(StringRef key, StringRef text) { json_.attribute(key, Valid(text)); }
 
   void Place(Span span) {
     Position at = sources_.Find(span);
@@ -53,7 +53,9 @@ class JsonWriter {
     json_.attribute("column", at.column);
   }
 
-  void Size(Dim dim) { dim.constant() ? json_.value(dim.offset()) : Text(report_.Spell(Str(dim))); }
+  void Size(Dim dim) {
+    dim.constant() ? json_.value(dim.offset()) : json_.value(Valid(report_.Spell(Str(dim))));
+  }
 
   void Write(const Report::Value& value) {
     Type type = value.type;
@@ -67,7 +69,8 @@ class JsonWriter {
       opaque->dtype ? Text("dtype", ShortName(*opaque->dtype)) : json_.attribute("dtype", nullptr);
       json_.attribute("shape", nullptr);
     }
-    value.node&& value.node->type->is_numeric() ? Contents(*value.node) : Constant(type);
+    bool has_elements = value.node && value.node->type->is_numeric();
+    has_elements ? Contents(*value.node) : Constant(type);
     if (!value.function.empty()) Text("function", value.function);
     Place(value.span);
   }
@@ -103,23 +106,27 @@ class JsonWriter {
         for (int64_t i = 0; i < shape[0].offset(); ++i) self(self, shape.drop_front());
       });
     };
-    json_.attributeBegin("value"), write(write, tensor.type->shape()), json_.attributeEnd();
+    json_.attributeBegin("value");
+    write(write, tensor.type->shape());
+    json_.attributeEnd();
   }
 
-  void Write(const Report::Condition& condition) { Text("condition", condition.text), Place(condition.span); }
-
-  void Write(const Note& note) { Text("message", note.message), Place(note.span); }
-
+  void Write(const Report::Condition& condition) { Placed("condition", condition.text, condition.span); }
+  void Write(const Note& note) { Placed("message", note.message, note.span); }
   void Write(const Diagnostic& diagnostic) {
-    Text("severity", diagnostic.severity()), Text("name", diagnostic.name),
-        Text("message", diagnostic.message), Place(diagnostic.span);
+    auto write = [&](StringRef severity, StringRef message, Span span) {
+      Text("severity", severity);
+      Text("name", diagnostic.name);
+      Placed("message", message, span);
+    };
+    write(diagnostic.severity(), diagnostic.message, diagnostic.span);
     json_.attributeArray("notes", [&] {
-      for (const Note& note : diagnostic.notes)
-        json_.object([&] {
-          Text("severity", "note"), Text("name", diagnostic.name), Text("message", note.message),
-              Place(note.span);
-        });
+      for (const Note& note : diagnostic.notes) json_.object([&] { write("note", note.message, note.span); });
     });
+  }
+  void Placed(StringRef key, StringRef text, Span span) {
+    Text(key, text);
+    Place(span);
   }
 
   llvm::json::OStream json_;

@@ -23,7 +23,8 @@ template <AnyHalf T>
 size_t Read(StringRef text, T& value) {
   double wide = 0;
   size_t length = Read(text, wide);
-  return value = T(wide), length;
+  value = T(wide);
+  return length;
 }
 
 }  // namespace
