@@ -1,8 +1,10 @@
 find_package(GTest REQUIRED)
 
-# Makes a GoogleTest program of the sources in tests/FOLDER. The other arguments are what it links.
+# Makes a GoogleTest program of the sources in tests/FOLDER, and of the tests in its folders. The other arguments are
+# what it links.
 function(sorus_unit_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc ${folder}/*/*_test.cc)
+  list(FILTER sources EXCLUDE REGEX /tests/embed/installed/)  # That is a project of its own.
   string(REPLACE / _ name ${folder}_test)
   add_executable(${name} ${sources})
   sorus_configure(${name})

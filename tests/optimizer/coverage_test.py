@@ -18,6 +18,8 @@ def opt(*words):
 
 def faults(kind, name):
     path = HERE / kind / f"{name}.sir"
+    if kind == "passes" and not path.exists():
+        path = HERE / "loops" / path.name
     if not path.exists():
         yield f"{kind}/{name}.sir is missing"
         return
