@@ -7,6 +7,7 @@
 #include "composite/indexing/array_index.h"
 #include "composite/indexing/gather.h"
 #include "composite/indexing/pad.h"
+#include "composite/indexing/search.h"
 #include "composite/indexing/slices.h"
 #include "composite/indexing/top_k.h"
 #include "composite/networks/convolution.h"
@@ -30,14 +31,6 @@ class Generated final : public MetaFuncGraph {
   Generator generate_;
 };
 
-/// out_of_line(f, args...) is f(args...), but is not inlined. Library code is otherwise analysed and compiled
-/// at each call, and again each time that the analysis repeats a loop around the call.
-Result<Node*> GenerateOutOfLine(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.empty()) return NoOverload("out_of_line", arguments);
-  arguments[0]->parent()->never_inline = true;
-  return b.Call(arguments[0], arguments.drop_front());
-}
-
 }  // namespace
 
 Composites::Composites() {
@@ -49,7 +42,7 @@ Composites::Composites() {
   Add("jvp", std::make_unique<JvpOperation>());
   Add("vmap", std::make_unique<VmapOperation>());
   Add("checkpoint", std::make_unique<CheckpointOperation>());
-  Add("out_of_line", GenerateOutOfLine);
+  Add("out_of_line", std::make_unique<OutOfLine>());
   Add("wrap_index", GenerateWrapIndex);
   Add("top_k", GenerateTopK);
   Add("slice_bounds", GenerateSliceBounds);
@@ -58,11 +51,12 @@ Composites::Composites() {
   Add("assign_array", GenerateArrayWrite);
   Add("pick_array", GeneratePick);
   Add("scatter_array", GenerateScatter);
-  Add("flat_nonzero", GenerateFlatNonzero);
+  AddSearches(*this);
   Add("concat", GenerateConcat);
   Add("gather", GenerateGather);
   Add("gather_nd", GenerateGatherNd);
   Add("pad", GeneratePad);
+  Add("pad_origins", GeneratePadOrigins);
   Add("conv", GenerateConv);
   Add("conv_transpose", GenerateConvTranspose);
   Add("max_pool", GenerateMaxPool);

@@ -6,9 +6,6 @@
 namespace sorus {
 namespace {
 
-/// Markers apply to the function that holds them, so it must not be inlined until they are expanded.
-void Isolate(ArrayRef<Node*> arguments) { arguments[0]->parent()->never_inline = true; }
-
 /// A function that applies a marker.
 Node* Marking(GraphBuilder& b, const OpDef& marker) {
   return b.Make(Compound::kMethod, {b.Const(Name{"core.mark"}), b.Const(&marker)});
@@ -22,9 +19,13 @@ Node* Spread(GraphBuilder& b, Node* function, ArrayRef<Node*> tuples) {
 
 }  // namespace
 
+Result<Node*> OutOfLine::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {
+  if (arguments.empty()) throw NoOverload("out_of_line", arguments);
+  return b.Call(arguments[0], arguments.drop_front());
+}
+
 Result<Node*> GradOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-  if (arguments.size() != 3) return NoOverload("grad", arguments);
-  Isolate(arguments);
+  if (arguments.size() != 3) throw NoOverload("grad", arguments);
   Node *f = arguments[0], *x = arguments[1], *seed = arguments[2];
   Node* watched = b.Call("map", {Marking(b, kWatch), b.Call("core.leaves", x)});
   // The function may write to its argument, so it gets a copy.
@@ -36,8 +37,7 @@ Result<Node*> GradOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments
 }
 
 Result<Node*> JvpOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-  if (arguments.size() != 4) return NoOverload("jvp", arguments);
-  Isolate(arguments);
+  if (arguments.size() != 4) throw NoOverload("jvp", arguments);
   Node *f = arguments[0], *x = arguments[1], *dxs = arguments[2], *outputs = arguments[3];
   Node* perturbed = b.Call("map", {Marking(b, kPerturb), b.Call("core.leaves", x), dxs});
   Node* y = b.Call("core.in_mode", {b.Text("tangent"), f, b.Call("core.with_leaves", {x, perturbed})});
@@ -46,8 +46,7 @@ Result<Node*> JvpOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments)
 }
 
 Result<Node*> VmapOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-  if (arguments.size() < 2) return NoOverload("vmap", arguments);
-  Isolate(arguments);
+  if (arguments.size() < 2) throw NoOverload("vmap", arguments);
   Node* y = Spread(b, arguments[0], b.Call("map", {Marking(b, kLane), b.Tuple(arguments.drop_front())}));
   Node* count = b.Call(kTupleGetItem, {b.Call("core.shape", arguments[1]), b.Int(0)});
   return b.Call("core.with_leaves",
@@ -55,8 +54,7 @@ Result<Node*> VmapOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments
 }
 
 Result<Node*> CheckpointOperation::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-  if (arguments.size() != 1) return NoOverload("checkpoint", arguments);
-  Isolate(arguments);
+  if (arguments.size() != 1) throw NoOverload("checkpoint", arguments);
   b.Call(Marking(b, kCheckpoint), {});
   return b.Call(arguments[0], {});
 }

@@ -130,18 +130,20 @@ Status Compilation::LoadLive(const python::LiveProgram& program, bool for_report
 }
 
 Status Compilation::LoadMetaGraph(StringRef name, ArrayRef<std::string> texts) {
-  const MetaFuncGraph* meta = library_.composites.Find(name);
-  if (!meta) return kNoGraph("the library", name);
+  if (!library_.composites.Find(name)) return kNoGraph("the library", name);
   file_ = &context_.sources.Add(name.str(), "");
-  SmallVector<Type> types;
-  for (const std::string& text : texts) {
-    SORUS_TRY(types.emplace_back(), ParseType(context_.sources.Add("a type", text).text));
+  entry_ = source_.NewFunction(name);
+  for (auto [i, text] : llvm::enumerate(texts)) {
+    SORUS_TRY(Type type, ParseType(context_.sources.Add("a type", text).text));
+    source_.AddParameter(entry_, Str('x', i), type);
   }
-  SORUS_TRY(entry_, meta->Instantiate(source_, name, types));
-  for (auto [i, parameter] : llvm::enumerate(entry_->parameters()))
-    parameter->name = source_.Save(Str('x', i));
+  Apply* call =
+      source_.NewApply(source_.Const(Name{name}), llvm::to_vector_of<Node*>(entry_->parameters()), nullptr);
+  entry_->Insert(call);
+  entry_->SetResult(call);
   source_.roots = {entry_};
-  return Ok();
+  SORUS_CHECK(Analyse({}));
+  return Optimize({.passes = "dce"});
 }
 
 Status Compilation::LoadGraphs(StringRef entry) {

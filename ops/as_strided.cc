@@ -143,7 +143,7 @@ struct StridedView {
       g.axes.push_back({size, stride, stride == 0 ? Geometry::kRepeats : static_cast<int>(axis)});
     }
   }
-  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+  static Node* WriteBack(GraphBuilder& b, ArrayRef<Node*> operands, Node* value) {
     SmallVector<Node*> update(operands);
     update.insert(update.begin() + 1, value);
     return b.Call(kUpdateStrided, update);

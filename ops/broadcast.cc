@@ -36,8 +36,8 @@ struct BroadcastTo {
     }
     g.is_writable = false;
   }
-  static Result<Node*> WriteBack(Builder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
-    return kReadOnly();
+  static Node* WriteBack(GraphBuilder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
+    throw kReadOnly();
   }
 };
 

@@ -29,7 +29,7 @@ struct Byteswap {
     return GenerateElementwise(l, op, index);
   }
   static void View(const ViewSite& /*site*/, Geometry& /*g*/) {}
-  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> /*operands*/, Node* value) {
+  static Node* WriteBack(GraphBuilder& b, ArrayRef<Node*> /*operands*/, Node* value) {
     return b.Call(kByteswap, value);
   }
 };

@@ -68,13 +68,13 @@ struct Bitcast {
   /// Only the packing of complex numbers keeps their values.
   static Node* Repack(RuleSite& s, Num g, Type to) {
     if (PartOf(g->dtype()) != PartOf(to->dtype()))
-      s.Fail(kUnsupported(Str("the derivative of a view of ", s.type(0), " as ", s.type())));
+      throw kUnsupported(Str("the derivative of a view of ", s.type(0), " as ", s.type()));
     return g(kBitcast, s.b.Const(NumberType{to->dtype()}));
   }
   static Node* Tangent(Forward& f) { return Repack(f, f.dx(0), f.type()); }
   static Node* Adjoint(Backward& b, size_t /*i*/) { return Repack(b, b.dy, b.type(0)); }
   static void View(const ViewSite& site, Geometry& g) { g.Reinterpret(site.result->dtype()); }
-  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+  static Node* WriteBack(GraphBuilder& b, ArrayRef<Node*> operands, Node* value) {
     NumberType type{operands[0]->type->dtype()};
     return b.Call(type.dtype == DType::kBool ? kCast : kBitcast, {value, b.Const(type)});
   }

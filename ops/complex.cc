@@ -14,8 +14,8 @@ constexpr OpDef AsView(OpDef op) {
     g.axes.pop_back();
     g.offset += IsReal ? 0 : ByteSize(g.dtype);
   };
-  op.write_back = [](Builder& b, ArrayRef<Node*> operands, Node* value) -> Result<Node*> {
-    SORUS_TRY(Node * other, b.Call(IsReal ? kImag : kReal, operands));
+  op.write_back = [](GraphBuilder& b, ArrayRef<Node*> operands, Node* value) {
+    Node* other = b.Call(IsReal ? kImag : kReal, operands);
     return b.Call(kMakeComplex, {IsReal ? value : other, IsReal ? other : value});
   };
   return op;

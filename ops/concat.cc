@@ -56,7 +56,7 @@ struct Concat {
     size_t axis = b.axis(b.op.size() - 1);
     Dim start = 0;
     for (size_t earlier = 0; earlier < i; ++earlier) start += b.type(earlier)->dim(axis);
-    return b.Along(b.dy, axis, start, b.type(i)->dim(axis));
+    return b.dy.Along(axis, start, b.type(i)->dim(axis));
   }
 
   static Node* Batch(Batching& b) { return b.ShiftAxes(b.op.size() - 1); }

@@ -1,14 +1,70 @@
 #include "ops/formula.h"
 
+#include "abstract/builders/tracer.h"
+#include "abstract/operators/contents.h"
+#include "ops/complex_functions.h"
+
 namespace sorus {
+namespace {
 
-Num Num::Like(double value) const {
-  return (*formulas)(formulas->b.Const(Number(node->type->number_type(), value)));
+constexpr int64_t kMaxRead = 1 << 16;
+
+/// How many elements a tensor has that are to be read one by one.
+int64_t CountToRead(Num x) {
+  if (IsInexact(x.dtype())) Invalid("expected integers, not ", x);
+  Dim count = x.count();
+  if (!count.constant() || count.offset() > kMaxRead) Unsupported("sizes or axes that are given as ", x);
+  return count.offset();
 }
-Num Num::Call(const OpDef& op, ArrayRef<Node*> operands) const { return formulas->Call(op, operands); }
 
-Num Num::As(DType dtype) const {
-  return node->type->dtype() == dtype ? *this : (*this)(kCast, formulas->b.Const(NumberType{dtype}));
+}  // namespace
+
+Ints Sequence(int64_t first, int64_t end) {
+  return llvm::to_vector<4>(llvm::seq(first, std::max(first, end)));
+}
+
+Num::Num(GraphBuilder& builder, Node* node) : node(node), builder_(&builder) {
+  if (type()->is_numeric()) return;
+  if (type()->literal<Opaque>() || type()->is(Compound::kUnion)) throw kOpaque(type());
+  Invalid("expected a tensor, not ", type());
+}
+
+Tracer& Num::tracer() const {
+  auto* tracer = dynamic_cast<Tracer*>(builder_);
+  SORUS_ASSERT(tracer, "only meta-graphs and translators need a tracer");
+  return *tracer;
+}
+
+Shape Num::ShapeWith(int64_t given, Dim size) const {
+  Shape sizes(shape());
+  sizes[axis(given)] = size;
+  return sizes;
+}
+
+Num Num::OfRank(int64_t least, int64_t greatest) const {
+  if (least <= rank() && rank() <= greatest) return *this;
+  Invalid("expected a tensor of rank ", rank() < least ? least : greatest,
+          least == greatest ? ""
+          : rank() < least  ? " or more"
+                            : " or less",
+          ", not ", *this);
+}
+
+Num Num::Positions(int64_t given) const {
+  return Iota(*builder_, dim(given)).Insert(1, rank() - 1 - axis(given));
+}
+
+Num Num::Call(const OpDef& op, ArrayRef<Node*> operands) const {
+  if (llvm::is_contained(operands, nullptr)) Invalid("an input is missing");
+  bool is_complex = op.scalar && IsComplex(dtype());
+  return Formulas(*builder_)(is_complex ? ApplyToComplex(*builder_, op, operands, operands.back()->type)
+                                        : builder_->Call(op, operands));
+}
+
+Num Num::WithSizes(const OpDef& op, ArrayRef<Dim> sizes) const {
+  Nodes operands{node};
+  for (Dim size : sizes) operands.push_back(builder_->Size(size));
+  return Call(op, operands);
 }
 
 Num Num::Conjugate() const {
@@ -17,71 +73,149 @@ Num Num::Conjugate() const {
   return re(kMakeComplex, -(*this)(kImag));
 }
 
-Num Formulas::Call(const Primitive& primitive, ArrayRef<Node*> operands) {
-  Result<Node*> node = b.Call(primitive, operands);
-  if (!node.ok()) Fail(node.error());
-  return {this, node.ok() ? *node : operands.back()};
+Num Num::Scalar() const {
+  if (type()->is_scalar()) return *this;
+  Require(*builder_, Equal(count(), 1), "expected one number, not ", *this);
+  return With(ReadElement(*builder_, Reshape(Shape(rank(), 1)).node, 0));
 }
 
-void Formulas::Fail(const Error& error) {
-  if (status_.ok()) status_ = error.At(b.location);
+Num Num::Transpose(ArrayRef<int64_t> order) const {
+  if (order.equals(Sequence(0, rank()))) return *this;
+  return WithSizes(kTranspose, Shape(order.begin(), order.end()));
 }
 
-Num Formulas::WithSizes(const OpDef& op, Node* x, ArrayRef<Dim> shape) {
-  if (x->type->is_tensor() && x->type->shape() == shape) return {this, x};
-  SmallVector<Node*> operands{x};
-  for (Dim dim : shape) operands.push_back(b.Size(dim));
-  return Call(op, operands);
+Num Num::MoveAxis(int64_t from, int64_t to) const {
+  Ints order = Sequence(0, rank());
+  order.erase(order.begin() + axis(from));
+  order.insert(order.begin() + axis(to), axis(from));
+  return Transpose(order);
 }
 
-Num Formulas::Insert(Node* x, size_t axis, size_t count) {
-  Shape shape(x->type->shape());
-  shape.insert(shape.begin() + axis, count, 1);
-  return Reshape(x, shape);
+Num Num::Insert(int64_t given, size_t count) const {
+  Shape sizes(shape());
+  sizes.insert(sizes.begin() + CheckAxis(given, rank() + 1), count, 1);
+  return Reshape(sizes);
 }
 
-Num Formulas::WithAxes(const OpDef& op, Node* x, ArrayRef<size_t> axes) {
-  SmallVector<Node*> operands{x};
-  for (size_t axis : axes) operands.push_back(b.Int(axis));
-  return Call(op, operands);
+Num Num::Reduce(const OpDef& reduction, ArrayRef<int64_t> axes, bool keep_axes) const {
+  if (axes.empty()) return *this;
+  Num reduced = WithSizes(reduction, Shape(axes.begin(), axes.end()));
+  Shape kept(shape());
+  for (int64_t each : axes) kept[axis(each)] = 1;
+  return keep_axes ? reduced.Reshape(kept) : reduced;
 }
 
-Num Formulas::Transposed(Node* x) {
-  SmallVector<size_t> order = llvm::to_vector(llvm::seq(x->type->rank()));
-  std::swap(order.back(), order.end()[-2]);
-  return WithAxes(kTranspose, x, order);
+Nodes Num::Ranges(int64_t given, Node* start, Node* count, Node* step) const {
+  Nodes operands{node};
+  for (int64_t i = 0, own = axis(given); i < rank(); ++i)
+    i == own ? operands.append({start, count, step})
+             : operands.append({builder_->Int(0), builder_->Size(dim(i)), builder_->Int(1)});
+  return operands;
 }
 
-Num Formulas::Along(Node* x, size_t axis, Dim start, Dim count, int64_t step) {
-  SmallVector<Node*> operands{x};
-  for (auto [i, dim] : llvm::enumerate(x->type->shape())) {
-    bool own = i == axis;
-    operands.append({b.Size(own ? start : 0), b.Size(own ? count : dim), b.Int(own ? step : 1)});
+Num Num::Along(int64_t axis, Dim start, Dim count, Dim step) const {
+  if (start == 0 && count == dim(axis) && step == 1) return *this;
+  return Call(kSlice, Ranges(axis, builder_->Size(start), builder_->Size(count), builder_->Size(step)));
+}
+
+Num Num::At(int64_t axis, Num position) const {
+  return Call(kSlice, Ranges(axis, position.node, builder_->Const(None()), builder_->Int(1)));
+}
+
+Num Num::Put(int64_t axis, Num position, Num value) const {
+  Nodes operands = Ranges(axis, position.node, builder_->Const(None()), builder_->Int(1));
+  operands.insert(operands.begin() + 1, value.node);
+  return Call(kUpdate, operands);
+}
+
+Num Num::PutAlong(int64_t axis, Dim start, Num value) const {
+  Nodes operands = Ranges(axis, builder_->Size(start), builder_->Size(value.dim(axis)), builder_->Int(1));
+  operands.insert(operands.begin() + 1, value.node);
+  return Call(kUpdate, operands);
+}
+
+Num Num::Take(Num positions, int64_t axis, int64_t batch_dims) const {
+  return Call(kGather, {node, positions.node, builder_->Int(axis), builder_->Int(batch_dims)});
+}
+
+Shape Num::Dims() const {
+  Shape dims;
+  for (int64_t i = 0, count = CountToRead(*this); i < count; ++i) {
+    if (!dims.emplace_back(ElementValue(node, i)).is_unknown()) continue;
+    dims.back() = builder_->Symbolise(With(ReadElement(*builder_, node, i)).As(DType::kI64).node);
   }
-  return Call(kSlice, operands);
+  return dims;
 }
 
-Num Formulas::Shift(Num x, size_t axis, double fill) {
+Shape Num::Sizes() const {
+  return Shape(llvm::map_range(Dims(), [&](Dim dim) { return tracer().AsSize(dim); }));
+}
+
+Ints Num::Constants() const {
+  Ints values;
+  for (int64_t i = 0, count = CountToRead(*this); i < count; ++i) {
+    Dim value = ElementValue(node, i);
+    if (!value.constant()) Unsupported("axes, counts or options that only the run can tell");
+    values.push_back(value.offset());
+  }
+  return values;
+}
+
+std::optional<SmallVector<double>> Num::ConstantFloats() const {
+  if (const auto* number = node->literal<Number>()) return SmallVector<double>{number->As<double>()};
+  const auto* array = node->literal<const Array*>();
+  if (!array || !(*array)->data() || (*array)->size() > kSmallArray) return std::nullopt;
+  return llvm::map_to_vector(llvm::seq((*array)->size()),
+                             [&](int64_t i) { return ElementOf(**array, i).As<double>(); });
+}
+
+void Require(GraphBuilder& b, ArrayRef<Comparison> any_of, function_ref<Error()> error, StringRef exception) {
+  if (llvm::any_of(any_of, [](const Comparison& each) { return each.Decide() == true; })) return;
+  Node* condition = nullptr;
+  for (const auto& each : any_of) {
+    if (each.Decide().has_value()) continue;
+    Node* holds = b.Call(each.relation == Comparison::Relation::kEqual ? kEqual : kLessEqual,
+                         {b.Size(each.left), b.Size(each.right)});
+    condition = condition ? b.Call(kOr, {condition, holds}) : holds;
+  }
+  if (!condition) throw error();
+  Error failure = error();
+  if (failure->kind == ErrorKind::kUnsupported) exception = kRefusal;
+  b.Call(kCheck, {condition, b.Text(exception), b.Text(failure->message)});
+}
+
+Num Formulas::operator()(Node* node) const {
+  Num x;
+  x.node = node;
+  x.builder_ = &b;
+  return x;
+}
+
+Num Formulas::WithAxes(const OpDef& op, Node* x, ArrayRef<size_t> axes) const {
+  return (*this)(x).WithSizes(op, Shape(axes.begin(), axes.end()));
+}
+
+Num Formulas::Shift(Num x, size_t axis, double fill) const {
   Shape first(x->shape());
   first[axis] = Min(first[axis], 1);
-  Node *head = Broadcast(x.Like(fill), first), *rest = Along(x, axis, 0, x->dim(axis) - first[axis]);
+  Node *head = Broadcast(x.Like(fill), first), *rest = x.Along(axis, 0, x->dim(axis) - first[axis]);
   return Fit(Call(kConcat, {head, rest, b.Int(axis)}), x.node->type);
 }
 
-Num Formulas::Fit(Node* x, Type type) {
+Num Formulas::Fit(Node* x, Type type) const {
   if (type->is_scalar()) {
     if (x->type->is_tensor()) x = Call(kReduceSum, x);
-    return x->type->number_type() == type->number_type() ? Num{this, x}
+    return x->type->number_type() == type->number_type() ? (*this)(x)
                                                          : Call(kCast, {x, b.Const(type->number_type())});
   }
   Shape shape(type->shape());
   for (auto [size, own] : llvm::zip(llvm::reverse(shape), llvm::reverse(x->type->shape())))
     if (own != 1) size = own;
   x = Broadcast(x, shape);
-  return {this, x->type == type ? x : b.Emit(kBind, x, type)};
+  return (*this)(x->type == type ? x : b.Emit(kBind, x, type));
 }
 
-Num Formulas::Unbroadcast(Node* x, Type type) {
+Num Formulas::Unbroadcast(Node* x, Type type) const {
   size_t added = x->type->rank() - type->rank();
   Shape split(x->type->shape().take_front(added));
   SmallVector<size_t> summed = llvm::to_vector(llvm::seq(added));

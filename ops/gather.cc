@@ -137,7 +137,7 @@ struct Gather {
 
 struct ScatterRules {
   static bool Combines(RuleSite& s) {
-    if (s.op.is(kScatterMultiply)) s.Fail(kUnsupported("the derivative of scatter_multiply"));
+    if (s.op.is(kScatterMultiply)) throw kUnsupported("the derivative of scatter_multiply");
     return !s.op.is(kScatter) && !s.op.is(kScatterAdd);
   }
   static Node* Tangent(Forward& f) {

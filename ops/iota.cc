@@ -5,7 +5,7 @@
 namespace sorus {
 namespace {
 
-struct Iota {
+struct Counting {
   static Result<Type> Infer(InferContext& cx, SizeValue count) {
     SORUS_TRY(Shape shape, CheckShape(cx, count));
     return cx.types.Tensor(DType::kI64, shape);
@@ -20,6 +20,6 @@ struct Iota {
 
 }  // namespace
 
-constinit const OpDef kIota = Define<Iota>("iota", "(count): the i64 vector 0, 1, ..., count - 1.");
+constinit const OpDef kIota = Define<Counting>("iota", "(count): the i64 vector 0, 1, ..., count - 1.");
 
 }  // namespace sorus

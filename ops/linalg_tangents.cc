@@ -23,12 +23,11 @@ Dim RowsOf(Num x) { return x->dim(x->rank() - 2); }
 Dim ColumnsOf(Num x) { return x->shape().back(); }
 int64_t OptionOf(Forward& f, size_t i) { return f.type(i)->value().offset(); }
 
-Num Transposed(Num x) { return x.formulas->Transposed(x); }
-Num Star(Num x) { return Transposed(x).Conjugate(); }
+Num Star(Num x) { return x.Transposed().Conjugate(); }
 Num Dot(Num a, Num b) { return a(kMatmul, b); }
-Num Rows(Num x, Dim first, Dim count) { return x.formulas->Along(x, x->rank() - 2, first, count); }
-Num Columns(Num x, Dim count) { return x.formulas->Along(x, x->rank() - 1, 0, count); }
-Num Above(Num top, Num bottom) { return top(kConcat, bottom, top.formulas->b.Int(-2)); }
+Num Rows(Num x, Dim first, Dim count) { return x.Along(x->rank() - 2, first, count); }
+Num Columns(Num x, Dim count) { return x.Along(x->rank() - 1, 0, count); }
+Num Above(Num top, Num bottom) { return top(kConcat, bottom, top.builder().Int(-2)); }
 
 Num RealPart(Num x) { return IsComplex(x->dtype()) ? x(kReal) : x; }
 /// x without its imaginary part, in the same dtype.
@@ -39,7 +38,7 @@ Num Over(Num x, Num real) {
 
 /// For each element of square matrices, its row less its column.
 Num Depth(Num x) {
-  Formulas& f = *x.formulas;
+  Formulas f(x.builder());
   Num positions = f.Call(kIota, f.b.Size(ColumnsOf(x)));
   return f.Insert(positions, 1) - positions;
 }
@@ -47,10 +46,10 @@ Num Where(Num mask, Num x) { return mask(kSelect, x, x.Like(0)); }
 Num OnDiagonal(Num x) { return Where(Depth(x).Is(0.0), x); }
 /// The diagonal, as a row.
 Num Diagonal(Num x) {
-  Formulas& f = *x.formulas;
+  Formulas f(x.builder());
   return f.Insert(f.WithAxes(kReduceSum, OnDiagonal(x), x->rank() - 2), x->rank() - 2);
 }
-Num Trace(Num x) { return x.formulas->WithAxes(kReduceSum, OnDiagonal(x), {x->rank() - 2, x->rank() - 1}); }
+Num Trace(Num x) { return OnDiagonal(x).Reduce(kReduceSum, {x.rank() - 2, x.rank() - 1}); }
 /// The lower triangle, with half of the diagonal.
 Num Lower(Num x) { return Where(-Depth(x) < 0.0, x) + OnDiagonal(x) * 0.5; }
 /// The Hermitian matrix that the lower triangle gives.
@@ -61,11 +60,11 @@ Num Hermitian(Num x) {
 /// Reduces an axis, counted from the end, to a size of 1.
 Num Greatest(Num x, size_t from_end) {
   size_t axis = x->rank() - from_end;
-  return x.formulas->Insert(x.formulas->WithAxes(kReduceMax, x, axis), axis);
+  return x.Reduce(kReduceMax, axis, true);
 }
 /// For a row of real values, the size below which a difference is rounding.
 Num Noise(Num values) { return Greatest(values(kAbs), 1) * kTie; }
-Num Gaps(Num values) { return values - Transposed(values); }
+Num Gaps(Num values) { return values - values.Transposed(); }
 /// x / divisors where a mask holds, and 0 elsewhere.
 Num OverWhere(Num mask, Num x, Num divisors) {
   return Over(Where(mask, x), mask(kSelect, divisors, divisors.Like(1)));
@@ -82,12 +81,12 @@ Num FiniteOr(Num x, Num other) { return IsFinite(x)(kSelect, x, other); }
 Num FiniteTriangle(Num x) { return FiniteOr(x, Depth(x).Is(0.0).As(x->dtype())); }
 /// Undoes FiniteOr: makes the tangent NaN where y is not finite, unless the tangent is 0 there.
 Num SpoiltAs(Num tangent, Num y) {
-  return tangent(kStrongMultiply, IsFinite(y)(kSelect, y.Like(1), y.Like(NAN)), y.formulas->b.Int(0));
+  return tangent(kStrongMultiply, IsFinite(y)(kSelect, y.Like(1), y.Like(NAN)), y.builder().Int(0));
 }
 
 /// The turn of each column's phase that keeps a row of complex vectors real, as LAPACK leaves it.
 Num PhaseTurn(Num v, Num dv, Dim row) {
-  Formulas& f = *v.formulas;
+  Formulas f(v.builder());
   Num is_row = f.Insert(f.Call(kIota, f.b.Size(RowsOf(v))), 1).Is(f.b.Size(row));
   auto take = [&](Num x) {
     return f.Insert(f.WithAxes(kReduceSum, Where(is_row, x), x->rank() - 2), x->rank() - 2);
@@ -113,7 +112,7 @@ bool CameInSinglePrecision(const Apply& op) {
 /// For each pair from a row of values, whether they are one repeated value. Each is with itself.
 Num AreTied(const Apply& op, Num values) {
   Num reach = Noise(values), sizes = values(kAbs);
-  if (CameInSinglePrecision(op)) reach = reach + (sizes(kMaximum, Transposed(sizes)) * kSingleTie);
+  if (CameInSinglePrecision(op)) reach = reach + (sizes(kMaximum, sizes.Transposed()) * kSingleTie);
   return Gaps(values)(kAbs)(kLessEqual, reach);
 }
 Num OffDiagonal(Num mask) { return mask(kAnd, Depth(mask).Is(0.0)(kInvert)); }
@@ -143,7 +142,7 @@ struct SvdTerms {
 /// by the rest of da.
 std::pair<Num, Num> SvdTurns(Forward& f, Num u, Num v, Num da, Num p, const SvdTerms& terms) {
   Num together = OverWhere(terms.by_gap, (p + Star(p)) * 0.5, Gaps(terms.values));
-  Num apart = OverWhere(terms.by_sum, (p - Star(p)) * 0.5, terms.values + Transposed(terms.values));
+  Num apart = OverWhere(terms.by_sum, (p - Star(p)) * 0.5, terms.values + terms.values.Transposed());
   auto outside = [&](bool wide, Num rest) {
     return OverWhere(terms.by_size, Where(IsOblong(f, f.type(0), wide), rest), terms.values);
   };
@@ -154,7 +153,7 @@ std::pair<Num, Num> SvdTurns(Forward& f, Num u, Num v, Num da, Num p, const SvdT
 /// The terms whose divisors are noise.
 SvdTerms SingularTerms(const Apply& op, Num sizes) {
   Num noise = Noise(sizes);
-  return {sizes, AreTied(op, sizes), (sizes + Transposed(sizes))(kLessEqual, noise),
+  return {sizes, AreTied(op, sizes), (sizes + sizes.Transposed())(kLessEqual, noise),
           sizes(kLessEqual, noise)};
 }
 
@@ -162,12 +161,7 @@ SvdTerms SingularTerms(const Apply& op, Num sizes) {
 Num Defective(Forward& f) {
   Num both = f.x(0)(kEig, f.b.Int(1)), v = Rows(both, 1, ColumnsOf(both));
   Num left = v(kSolve, Depth(v).Is(0.0).As(DType::kC128)), sizes = left(kReal)(kAbs) + left(kImag)(kAbs);
-  return Transposed((Greatest(sizes, 1) < kMostCondition)(kInvert));
-}
-
-Node* Refuse(Forward& f, StringRef what) {
-  f.Fail(kUnsupported(Str("the derivative of ", what)));
-  return nullptr;
+  return (Greatest(sizes, 1) < kMostCondition)(kInvert).Transposed();
 }
 
 }  // namespace
@@ -179,7 +173,7 @@ Node* SolveTangent(Forward& f) {
 
 Node* DetTangent(Forward& f) {
   size_t rank = f.type(0)->rank();
-  Num terms = f.dx(0)(kStrongMultiply, Transposed(f.x(0)(kAdjugate)), f.b.Int(0));
+  Num terms = f.dx(0)(kStrongMultiply, f.x(0)(kAdjugate).Transposed(), f.b.Int(0));
   return f.WithAxes(kReduceSum, terms, {rank - 2, rank - 1});
 }
 
@@ -210,11 +204,12 @@ Node* CholeskyTangent(Forward& f) {
 Node* QrTangent(Forward& f) {
   Num da = f.dx(0);
   Dim m = RowsOf(da), n = ColumnsOf(da), k = Min(m, n);
-  if (OptionOf(f, 1) == 0 || f.type()->shape().back() != k) return Refuse(f, "qr, in any mode but 'reduced'");
+  if (OptionOf(f, 1) == 0 || f.type()->shape().back() != k)
+    Unsupported("the derivative of qr, in any mode but 'reduced'");
   Num finite = FiniteOr(f.y(), da.Like(0)), q = Rows(finite, 0, m), r = Rows(finite, m, n);
-  Num b = Transposed(FiniteTriangle(Rows(f.y(), m, k))(kSolve, Transposed(Columns(da, k))));
+  Num b = FiniteTriangle(Rows(f.y(), m, k))(kSolve, Columns(da, k).Transposed()).Transposed();
   Num c = Dot(Star(q), b), half = Lower(c), rotation = half - Star(half);
-  Num dq = b + Dot(q, rotation - c), dr = Transposed(Dot(Star(q), da) - Dot(rotation, Transposed(r)));
+  Num dq = b + Dot(q, rotation - c), dr = (Dot(Star(q), da) - Dot(rotation, r.Transposed())).Transposed();
   return SpoiltAs(Above(dq, dr), f.y());
 }
 
@@ -232,7 +227,7 @@ Node* EighTangent(Forward& f) {
 }
 
 Node* EigTangent(Forward& f) {
-  if (OptionOf(f, 1)) return Refuse(f, "the eigenvectors of a general matrix");
+  if (OptionOf(f, 1)) Unsupported("the derivative of the eigenvectors of a general matrix");
   Num both = f.x(0)(kEig, f.b.Int(1)), v = Rows(both, 1, ColumnsOf(both));
   return Diagonal(v(kSolve, Dot(f.dx(0).As(DType::kC128), v)));
 }
@@ -241,7 +236,7 @@ Node* SvdTangent(Forward& f) {
   Num da = f.dx(0);
   Dim m = RowsOf(da), n = ColumnsOf(da);
   if (f.type()->shape().back() != Min(m, n))
-    return Refuse(f, "svd with full_matrices, unless they are square");
+    Unsupported("the derivative of svd with full_matrices, unless they are square");
   Num all = OptionOf(f, 1) ? f.y() : f.x(0)(kSvd, f.b.Int(1));
   Num s = Rows(all, 0, 1), u = Rows(all, 1, m), v = Rows(all, 1 + m, n).Conjugate();
   Num sizes = RealPart(s), p = Dot(Star(u), Dot(da, v));

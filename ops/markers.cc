@@ -162,11 +162,9 @@ struct Seldom {
   static Node* Batch(Batching& b) { return b.all(0)(kSeldom, AnyOf(b.varies(1) ? b.all(1) : b.x(1))); }
 };
 
-Num Last(Num x, Dim start, Dim count) { return x.formulas->Along(x, x->rank() - 1, start, count); }
+Num Last(Num x, Dim start, Dim count) { return x.Along(x->rank() - 1, start, count); }
 
-Num SumOfLast(Num x) {
-  return x.formulas->Insert(x.formulas->WithAxes(kReduceSum, x, x->rank() - 1), x->rank() - 1);
-}
+Num SumOfLast(Num x) { return x.Reduce(kReduceSum, x.rank() - 1, true); }
 
 /// Checks that a type is that of some vectors, but for their length.
 Status CheckVectors(InferContext& cx, Type type, Type vectors, function_ref<Dim(Dim)> length) {
@@ -179,14 +177,14 @@ Status CheckVectors(InferContext& cx, Type type, Type vectors, function_ref<Dim(
 /// A side records where a kink moves: along the last axis, a count and then the sum of that many directions.
 Node* SideOf(Num x) {
   Polar polar(x);
-  return polar.is_nonzero.As(x->dtype())(kConcat, polar.direction, x.formulas->b.Int(-1))(
+  return polar.is_nonzero.As(x->dtype())(kConcat, polar.direction, x.builder().Int(-1))(
       kSeldom, AnyOf(x(kNotEqual, 0.0)));
 }
 Num CountOf(Num side) { return Last(side, 0, 1); }
 Num DirectionOf(Num side) { return Last(side, 1, side->shape().back() - 1); }
 Num Toward(Num length, Num direction, Num side) {
-  return length(kStrongMultiply, direction, side.formulas->b.Int(1))(kSeldom,
-                                                                     AnyOf(CountOf(side)(kNotEqual, 0.0)));
+  return length(kStrongMultiply, direction, side.builder().Int(1))(kSeldom,
+                                                                   AnyOf(CountOf(side)(kNotEqual, 0.0)));
 }
 
 /// The length of a vector u that is 0 (optimizer/autodiff/kinks.h). Its slope is the direction in which u
@@ -305,11 +303,11 @@ ArrayRef<const OpDef*> Markers() {
 }
 
 Num AnyOf(Num bools) {
-  return bools.formulas->WithAxes(kReduceMax, bools, llvm::to_vector(llvm::seq(bools->rank())));
+  return Formulas(bools.builder()).WithAxes(kReduceMax, bools, llvm::to_vector(llvm::seq(bools->rank())));
 }
 
 Polar::Polar(Num x) {
-  Formulas& f = *x.formulas;
+  Formulas f(x.builder());
   size_t last = x->rank() - 1;
   Num scale = f.Insert(f.WithAxes(kReduceMax, x(kAbs), last), last);
   is_nonzero = scale(kNotEqual, 0.0);

@@ -41,7 +41,7 @@ Num Rows(Formulas& f, Node* x) {
 }
 
 Num Times(Num a, Num b, int64_t strong) {
-  return strong ? a(kMatmul, b, a.formulas->b.Int(strong)) : a(kMatmul, b);
+  return strong ? a(kMatmul, b, a.builder().Int(strong)) : a(kMatmul, b);
 }
 
 /// matmul(f32[B,M,K], f32[K,N]) is f32[B,M,N].

@@ -82,7 +82,7 @@ Num Keep(Formulas& f, Node* reduced, ArrayRef<Dim> whole, ArrayRef<size_t> axes)
 Num ProductOfOthers(Formulas& f, Num x, ArrayRef<size_t> axes) {
   if (axes.empty()) return x.Like(1);
   auto earlier = [&](Num factors) { return f.Shift(factors(kScanProd, f.b.Int(axes[0])), axes[0], 1); };
-  Num others = earlier(x) * f.Flip(earlier(f.Flip(x, axes[0])), axes[0]);
+  Num others = earlier(x) * earlier(x.Flip(axes[0])).Flip(axes[0]);
   return others * ProductOfOthers(f, Keep(f, f.WithAxes(kReduceProd, x, axes[0]), x->shape(), axes[0]),
                                   axes.drop_front());
 }

@@ -9,7 +9,7 @@ namespace {
 constexpr Diag<Type, Type> kReshapeMismatch{"reshape-mismatch", "cannot reshape {0} to {1}", "ValueError"};
 
 /// Gives a value the shape of the base that it is a view of.
-Node* Restore(Builder& b, const OpDef& op, Type base, Node* value) {
+Node* Restore(GraphBuilder& b, const OpDef& op, Type base, Node* value) {
   SmallVector<Node*> operands{value};
   for (Dim dim : base->shape()) operands.push_back(b.Size(dim));
   return b.Emit(op, operands, base);
@@ -56,7 +56,7 @@ struct Reshape {
 
   static void View(const ViewSite& site, Geometry& g) { g.Reshape(site.result->shape()); }
 
-  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+  static Node* WriteBack(GraphBuilder& b, ArrayRef<Node*> operands, Node* value) {
     return Restore(b, kReshape, operands[0]->type, value);
   }
 };
@@ -69,7 +69,7 @@ struct Alias : Reshape {
     if (!x->is_tensor()) return cx.WrongOperand(0, "an array");
     return Reshape::Infer(cx, x, sizes);
   }
-  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+  static Node* WriteBack(GraphBuilder& b, ArrayRef<Node*> operands, Node* value) {
     return Restore(b, kAlias, operands[0]->type, value);
   }
 };

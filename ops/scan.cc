@@ -72,13 +72,13 @@ struct ScanRules {
   static Node* Adjoint(Backward& b, size_t i) {
     Slopes slopes(b);
     size_t axis = slopes.axis;
-    if (b.op.is(kScanSum)) return b.Flip(b.Flip(b.dy, axis)(kScanSum, b.b.Int(axis)), axis);
-    Num factors = b.Shift(b.Flip(slopes.AlongTotal().Conjugate(), axis), axis, 0);
-    Num terms = b.Flip(b.dy, axis);
+    if (b.op.is(kScanSum)) return b.dy.Flip(axis)(kScanSum, b.b.Int(axis)).Flip(axis);
+    Num factors = b.Shift(slopes.AlongTotal().Conjugate().Flip(axis), axis, 0);
+    Num terms = b.dy.Flip(axis);
     // The totals after the last one that was used add nothing, even if their factors are not finite.
     Num is_used = b.Shift(terms(kNotEqual, 0.0)(kScanMax, b.b.Int(axis)), axis, 0);
     factors = is_used(kOr, (factors - factors).Is(0.0))(kSelect, factors, factors.Like(0));
-    Num totals = b.Flip(factors(kScanAffine, terms, b.b.Int(axis)), axis);
+    Num totals = factors(kScanAffine, terms, b.b.Int(axis)).Flip(axis);
     return totals(kStrongMultiply, slopes.AlongOperand(i).Conjugate(), slopes.ZerosWin());
   }
   static Node* Batch(Batching& b) { return b.ShiftAxes(b.op.size() - 1); }

@@ -111,7 +111,7 @@ struct Slice {
     }
     g.axes = kept;
   }
-  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+  static Node* WriteBack(GraphBuilder& b, ArrayRef<Node*> operands, Node* value) {
     SmallVector<Node*> update(operands);
     update.insert(update.begin() + 1, value);
     return b.Call(kUpdate, update);

@@ -18,7 +18,7 @@ Num RuleSite::CallWith(const OpDef& other, ArrayRef<Node*> leading, size_t first
 }
 
 Num Forward::Sum(function_ref<Node*(size_t, Num)> term) {
-  Num sum{this};
+  Num sum;
   for (size_t i = 0; i < op.size(); ++i)
     if (Node* each = tangents_[i] ? term(i, dx(i)) : nullptr) sum = sum.node ? sum + each : (*this)(each);
   return sum;
@@ -41,10 +41,6 @@ Node* Backward::FromTangent(Backward& b, size_t i) {
   tangents[i] = input;
   Forward forward(b, tangents);
   Node* output = OperatorOf(&b.op)->tangent(forward);
-  if (!forward.status().ok()) {
-    b.Fail(forward.status().error());
-    return nullptr;
-  }
 
   // The nodes that depend on the input, each with its cotangent.
   llvm::MapVector<Node*, Node*> linear;
@@ -60,7 +56,6 @@ Node* Backward::FromTangent(Backward& b, size_t i) {
       Node* term = step.op.is(kBind) ? cotangent : OperatorOf(node)->adjoint(step, k);
       if (term) sum->second = b.Fit(sum->second ? b(sum->second) + term : term, sum->first->type);
     }
-    if (!step.status().ok()) b.Fail(step.status().error());
     step.op.Erase();
   }
   input->Erase();

@@ -12,7 +12,7 @@ namespace sorus {
 /// One application, as the code that a rule builds sees it.
 class RuleSite : public Formulas {
  public:
-  RuleSite(Builder& builder, Apply& op) : Formulas(builder), op(op) {}
+  RuleSite(GraphBuilder& builder, Apply& op) : Formulas(builder), op(op) {}
 
   /// An operand, and the result. A backward pass has to save those that a rule asks for.
   Num x(size_t i) { return (*this)(ValueOf(op.operand(i))); }
@@ -41,7 +41,7 @@ class RuleSite : public Formulas {
 /// A tangent rule gives the result's tangent, or null for zero.
 class Forward final : public RuleSite {
  public:
-  Forward(Builder& builder, Apply& op, ArrayRef<Node*> tangents)
+  Forward(GraphBuilder& builder, Apply& op, ArrayRef<Node*> tangents)
       : RuleSite(builder, op), tangents_(tangents) {}
   /// Takes its operands and its result from another site of the same application.
   Forward(RuleSite& primal, ArrayRef<Node*> tangents)
@@ -65,7 +65,8 @@ class Forward final : public RuleSite {
 /// An adjoint rule gives what the result's cotangent adds to that of one operand, or null for zero.
 class Backward : public RuleSite {
  public:
-  Backward(Builder& builder, Apply& op, Node* cotangent) : RuleSite(builder, op), dy{this, cotangent} {}
+  Backward(GraphBuilder& builder, Apply& op, Node* cotangent)
+      : RuleSite(builder, op), dy((*this)(cotangent)) {}
 
   /// Removes and returns the cotangent that an operand has accumulated so far, so that a rule can add to a
   /// part of it in place. Null if there is none.
@@ -82,7 +83,7 @@ class Backward : public RuleSite {
 /// A batching rule gives the result for all elements, along a new first axis. Null asks for a loop instead.
 class Batching final : public RuleSite {
  public:
-  Batching(Builder& builder, Apply& op, ArrayRef<Node*> batched, Dim size)
+  Batching(GraphBuilder& builder, Apply& op, ArrayRef<Node*> batched, Dim size)
       : RuleSite(builder, op), size(size), batched_(batched) {}
 
   bool varies(size_t i) const { return batched_[i] != nullptr; }

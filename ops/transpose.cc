@@ -31,7 +31,7 @@ struct Transpose {
     for (size_t i = 0; i < index.size(); ++i) source[AxisOf(op.operand(i + 1), index.size())] = index[i];
     return l.At(op.operand(0), source);
   }
-  static Node* Adjoint(Backward& b, size_t /*i*/) { return *WriteBack(b.b, b.op.operands(), b.dy); }
+  static Node* Adjoint(Backward& b, size_t /*i*/) { return WriteBack(b.b, b.op.operands(), b.dy); }
   static Node* Batch(Batching& b) {
     SmallVector<size_t> order{0};
     for (size_t axis : b.axes_from(1)) order.push_back(axis + 1);
@@ -41,7 +41,7 @@ struct Transpose {
     SmallVector<Geometry::Axis, 4> base = g.axes;
     for (auto [i, axis] : llvm::enumerate(g.axes)) axis = base[AxisOf(site.operands[i + 1], base.size())];
   }
-  static Result<Node*> WriteBack(Builder& b, ArrayRef<Node*> operands, Node* value) {
+  static Node* WriteBack(GraphBuilder& b, ArrayRef<Node*> operands, Node* value) {
     SmallVector<Node*> back(operands.size(), value);
     for (size_t i = 0; i < value->type->rank(); ++i)
       back[1 + AxisOf(operands[i + 1], value->type->rank())] = b.Int(i);

@@ -77,8 +77,8 @@ struct Windows {
     g.axes.insert(g.axes.begin() + at, {site.result->dim(at), whole.stride * site.value(3), whole.depth});
     g.is_writable = false;
   }
-  static Result<Node*> WriteBack(Builder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
-    return kReadOnly();
+  static Node* WriteBack(GraphBuilder& /*b*/, ArrayRef<Node*> /*operands*/, Node* /*value*/) {
+    throw kReadOnly();
   }
 };
 

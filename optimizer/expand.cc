@@ -71,22 +71,21 @@ struct Later {
 };
 
 /// Runs just before the ready derivatives are expanded, when the transforms inside them are plain code.
-Status SmoothSquares(Workspace& w, ArrayRef<Apply*> ready, const Later& later) {
+void SmoothSquares(Workspace& w, ArrayRef<Apply*> ready, const Later& later) {
   auto is_derivative = [](Apply* marker) { return EndsDerivative(*marker); };
   for (FuncGraph* function : FunctionsUnder(llvm::filter_to_vector(ready, is_derivative)))
-    SORUS_CHECK(autodiff::SmoothSquares(w, function, later.OrderOf(function) > 1));
-  return Ok();
+    autodiff::SmoothSquares(w, function, later.OrderOf(function) > 1);
 }
 
-Status Expand(Workspace& w, Apply* marker, const Later& later) {
+void Expand(Workspace& w, Apply* marker, const Later& later) {
   FuncGraph* function = marker->parent()->function();
   function->never_inline = false;
   if (marker->is(kStackLanes)) return ExpandLanes(w, marker);
   autodiff::SeparateStores(w);
   int order = later.OrderOf(function);
-  if (order > 1) SORUS_CHECK(autodiff::AddCurvatureOfKinks(w, marker, order));
-  if (order == 1 && marker->is(kGradient)) SORUS_CHECK(autodiff::AddSlopesOfRoots(w, marker));
-  SORUS_CHECK(autodiff::BypassPoles(w, marker, order));
+  if (order > 1) autodiff::AddCurvatureOfKinks(w, marker, order);
+  if (order == 1 && marker->is(kGradient)) autodiff::AddSlopesOfRoots(w, marker);
+  autodiff::BypassPoles(w, marker, order);
   return marker->is(kGradient) ? autodiff::ExpandGradient(w, marker) : autodiff::ExpandTangents(w, marker);
 }
 
@@ -96,7 +95,7 @@ bool IsFinite(Node* x) {
   return number && !IsComplex(number->dtype()) && std::isfinite(number->As<double>());
 }
 
-Status LowerStrongProduct(Workspace& w, Apply* marker) {
+void LowerStrongProduct(Workspace& w, Apply* marker) {
   w.MoveBefore(marker);
   Formulas f(w);
   Num a = f(marker->operand(0)), b = f(marker->operand(1)), product = a * b;
@@ -104,14 +103,13 @@ Status LowerStrongProduct(Workspace& w, Apply* marker) {
   if (!IsFinite(a) && marker->operand(2)->integer() != 0)
     product = b.Is(0.0)(kSelect, product.Like(0), product);
   Workspace::Replace(marker, f.Fit(product, marker->type));
-  return f.status();
 }
 
 /// Removes the remaining markers, except `seldom`. Each either matters to no derivative, or starts a
 /// derivative whose function always raises.
-Status DropMarkers(Workspace& w) {
+void DropMarkers(Workspace& w) {
   for (Apply* product : Find(w.module().roots, [](const Apply& apply) { return apply.is(kStrongMultiply); }))
-    SORUS_CHECK(LowerStrongProduct(w, product));
+    LowerStrongProduct(w, product);
   for (Apply* attach : Find(w.module().roots, [](const Apply& apply) { return apply.is(kAttach); }))
     autodiff::DropAttachment(w, attach);
   for (Apply* marker : Find(w.module().roots, IsMarker)) {
@@ -126,7 +124,6 @@ Status DropMarkers(Workspace& w) {
     Workspace::Replace(marker, passes ? marker->operand(0) : w.Emit(kUndefined, {}, marker->type));
   }
   w.Refresh();
-  return Ok();
 }
 
 }  // namespace
@@ -135,36 +132,35 @@ bool HasMarkers(const Module& module) { return !Find(module.roots, IsMarker).emp
 
 bool HasDerivatives(const Module& module) { return !Find(module.roots, EndsDerivative).empty(); }
 
-Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify) {
+void ExpandTransforms(Workspace& w, function_ref<void()> simplify) {
   bool is_first = true;
   for (SmallVector<Apply*> pending; !(pending = Find(w.module().roots, EndsTransform)).empty();) {
     w.awaits_derivatives = HasDerivatives(w.module());
-    SORUS_CHECK(simplify());
+    simplify();
     pending = Find(w.module().roots, EndsTransform);
     SmallVector<Apply*> ready = llvm::filter_to_vector(pending, IsInnermost);
     if (ready.empty() && !pending.empty())
-      return kUnsupported(
-                 "a transform of a function that applies it again, to a depth that only the run decides")
+      throw kUnsupported(
+          "a transform of a function that applies it again, to a depth that only the run decides")
           .At(pending[0]->location);
     if (std::exchange(is_first, false))
       for (FuncGraph* function : FunctionsUnder(Find(w.module().roots, EndsDerivative)))
-        SORUS_CHECK(autodiff::GuardSingularities(w, function));
+        autodiff::GuardSingularities(w, function);
     Later later(ready, pending);
-    SORUS_CHECK(SmoothSquares(w, ready, later));
-    for (Apply* marker : ready) SORUS_CHECK(Expand(w, marker, later));
+    SmoothSquares(w, ready, later);
+    for (Apply* marker : ready) Expand(w, marker, later);
     autodiff::DropHeadings(w);
     w.Refresh();
   }
   if (Find(w.module().roots, IsOfRareTerm).empty()) return DropMarkers(w);
-  SORUS_CHECK(simplify());
-  SORUS_CHECK(autodiff::FoldInfinitesimals(w));
-  SORUS_CHECK(DropMarkers(w));
-  SORUS_CHECK(simplify());
+  simplify();
+  autodiff::FoldInfinitesimals(w);
+  DropMarkers(w);
+  simplify();
   // In reverse order, so that the code which a marker moves under its branch is still in its block.
   for (auto markers = Find(w.module().roots, IsMarker); Apply* marker : llvm::reverse(markers))
-    SORUS_CHECK(autodiff::LowerSeldom(w, marker));
+    autodiff::LowerSeldom(w, marker);
   w.Refresh();
-  return Ok();
 }
 
 }  // namespace sorus

@@ -10,6 +10,6 @@ bool HasMarkers(const Module& module);
 bool HasDerivatives(const Module& module);
 
 /// Calls `simplify` before each round, so that a transform sees its function inlined and cleaned.
-Status ExpandTransforms(Workspace& w, function_ref<Status()> simplify);
+void ExpandTransforms(Workspace& w, function_ref<void()> simplify);
 
 }  // namespace sorus

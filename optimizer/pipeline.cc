@@ -81,9 +81,12 @@ class Manager {
 
   /// Expands the transforms, with a round of these passes before each step.
   Status ExpandAfter(StringRef round) {
-    return ExpandTransforms(workspace_, [&] {
-      ++version_;
-      return Settle(round);
+    return Placed([&]() -> Status {
+      ExpandTransforms(workspace_, [&] {
+        ++version_;
+        Must(Settle(round));
+      });
+      return Ok();
     });
   }
 
@@ -100,6 +103,16 @@ class Manager {
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  /// The result of `work`, or the error that it throws, at the place where it was building.
+  template <typename Work>
+  auto Placed(Work work) -> decltype(work()) {
+    try {
+      return work();
+    } catch (const Error& error) {
+      return error.At(workspace_.location);
+    }
+  }
 
   /// Only the built-in rules are known to preserve derivatives, so an extension's rules do not run here.
   Status Expand() {
@@ -123,7 +136,7 @@ class Manager {
   Status Run(const Pass& pass) {
     Checkpoint();
     Clock::time_point start = Clock::now();
-    SORUS_TRY(bool changed, pass.run ? pass.run(workspace_) : Simplify());
+    SORUS_TRY(bool changed, Placed([&] { return pass.run ? pass.run(workspace_) : Simplify(); }));
     // Rules run until none fires, but any other pass may find more in what it has left.
     if (!changed || !pass.run) settled_at_[&pass] = version_ + changed;
     return Finish(pass.name, changed, start);

@@ -14,9 +14,9 @@
 namespace sorus {
 
 /// Builds just before the application that a rule has matched.
-class Rewriter : public Builder {
+class Rewriter : public GraphBuilder {
  public:
-  Rewriter(Module& module, Apply* root) : Builder(module), root(root) { MoveBefore(root); }
+  Rewriter(Module& module, Apply* root) : GraphBuilder(module), root(root) { MoveBefore(root); }
 
   /// An application with the type of the root.
   Node* Same(const Primitive& primitive, ArrayRef<Node*> operands) {

@@ -109,7 +109,7 @@ Node* Rewriter::Unchecked(const Primitive& primitive, ArrayRef<Node*> operands) 
 
 Node* Rewriter::Fit(Node* value) {
   if (root->type->is_scalar())
-    return value->type->is_scalar() ? *Cast(value, root->type->number_type()) : nullptr;
+    return value->type->is_scalar() ? Cast(value, root->type->number_type()) : nullptr;
   if (value->type == root->type) return value;
   SmallVector<Node*> sizes;
   for (Dim dim : root->type->shape()) sizes.push_back(Size(dim));

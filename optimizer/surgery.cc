@@ -32,7 +32,7 @@ SmallVector<Node*> SourcesOf(const Node* value) {
   return llvm::map_to_vector(Callers(value->parent()), [&](Apply* jump) { return jump->operand(position); });
 }
 
-FuncGraph* Clone(Builder& b, FuncGraph* function) {
+FuncGraph* Clone(GraphBuilder& b, FuncGraph* function) {
   FuncGraph* clone = CopyGraphs(BlocksOf(function), b.module())[0];
   clone->ReplaceUsesWith(function);  // A recursive call still goes to the original.
   return clone;
@@ -48,13 +48,13 @@ FuncGraph* SplitOff(Workspace& w, FuncGraph* block, Apply* first) {
   return rest;
 }
 
-void MoveAfter(Builder& b, Apply& apply) {
+void MoveAfter(GraphBuilder& b, Apply& apply) {
   bool is_last = &apply == &apply.parent()->body().back();
   b.MoveTo(apply.parent(), is_last ? nullptr : &*std::next(apply.getIterator()));
   b.location = apply.location;
 }
 
-std::pair<FuncGraph*, FuncGraph*> Branch(Builder& b, Node* condition) {
+std::pair<FuncGraph*, FuncGraph*> Branch(GraphBuilder& b, Node* condition) {
   FuncGraph *block = b.graph(), *yes = b.module().NewBlock("then", block),
             *no = b.module().NewBlock("else", block);
   yes->location = no->location = b.location;
@@ -62,7 +62,7 @@ std::pair<FuncGraph*, FuncGraph*> Branch(Builder& b, Node* condition) {
   return {yes, no};
 }
 
-void JumpTo(Builder& b, FuncGraph* target, ArrayRef<Node*> arguments) {
+void JumpTo(GraphBuilder& b, FuncGraph* target, ArrayRef<Node*> arguments) {
   b.graph()->SetResult(b.Emit(target, arguments, target->function()->type));
 }
 

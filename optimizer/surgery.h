@@ -17,17 +17,17 @@ const Apply* FindReachable(FuncGraph* function, function_ref<bool(const Apply&)>
 /// The operands of an application, or what the jumps to its block pass for a parameter.
 SmallVector<Node*> SourcesOf(const Node* value);
 
-FuncGraph* Clone(Builder& b, FuncGraph* function);
+FuncGraph* Clone(GraphBuilder& b, FuncGraph* function);
 
 /// Moves an application and all that follows it in its block to a new block, which nothing reaches yet. With
 /// null, only the result moves.
 FuncGraph* SplitOff(Workspace& w, FuncGraph* block, Apply* first);
 /// Goes just after an application, and takes its location.
-void MoveAfter(Builder& b, Apply& apply);
+void MoveAfter(GraphBuilder& b, Apply& apply);
 /// Ends a block with a switch between two new ones.
-std::pair<FuncGraph*, FuncGraph*> Branch(Builder& b, Node* condition);
+std::pair<FuncGraph*, FuncGraph*> Branch(GraphBuilder& b, Node* condition);
 /// Ends the builder's block with a jump.
-void JumpTo(Builder& b, FuncGraph* target, ArrayRef<Node*> arguments);
+void JumpTo(GraphBuilder& b, FuncGraph* target, ArrayRef<Node*> arguments);
 /// Replaces a call or jump by one with `more` appended to its operands.
 Apply* AddOperands(Workspace& w, Apply* call, ArrayRef<Node*> more);
 /// Makes a call return the tuple (old result, more...), and gives its users item 0. Returns the new call.

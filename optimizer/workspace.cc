@@ -9,7 +9,7 @@ size_t Function::size() const {
   return llvm::sum_of(llvm::map_range(blocks, [](const FuncGraph* block) { return block->body().size(); }));
 }
 
-Workspace::Workspace(Module& module, bool strict_fp) : Builder(module), strict_fp_(strict_fp) {
+Workspace::Workspace(Module& module, bool strict_fp) : GraphBuilder(module), strict_fp_(strict_fp) {
   if (module.roots.size() > 1) {
     // The IR's parser makes every function a root. Drop those that the entry reaches, so that a module
     // optimises alike whether or not it went through text.

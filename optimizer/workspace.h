@@ -20,7 +20,7 @@ struct Function {
   size_t size() const;
 };
 
-class Workspace : public Builder {
+class Workspace : public GraphBuilder {
  public:
   /// Puts a verified module into the normal form.
   explicit Workspace(Module& module, bool strict_fp = false);

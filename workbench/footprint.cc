@@ -32,7 +32,7 @@ Status Report(Datum& /*out*/, ArrayRef<Datum> in) {
 template <const OpDef* Write>
 constexpr OpDef kProbe{{Primitive::Form::kOperator, Effect::kOrdered, "probe", ""}, nullptr, Report<Write>};
 
-void AddProbe(Builder& b, Apply& write) {
+void AddProbe(GraphBuilder& b, Apply& write) {
   b.MoveBefore(&write);
   SmallVector<Node*, 4> operands = write.operands();
   // A choice between two numbers may become any arithmetic, so only that between arrays is a mask.
@@ -40,7 +40,7 @@ void AddProbe(Builder& b, Apply& write) {
       operands[1]->type->rank() > 0 ? MaskedWrite::Match(write) : std::nullopt;
   operands[1] = !masked             ? b.Const(Number::Bool(true))
                 : masked->stores_if ? masked->mask
-                                    : *b.Call(kInvert, masked->mask);
+                                    : b.Call(kInvert, masked->mask);
   const OpDef& probe = write.is(kWrite)     ? kProbe<&kWrite>
                        : write.is(kWriteAt) ? kProbe<&kWriteAt>
                                             : kProbe<&kWriteStrided>;
@@ -51,7 +51,7 @@ void AddProbe(Builder& b, Apply& write) {
 
 void CopyWithProbes(const Module& from, Module& into) {
   CopyModule(from, into);
-  Builder b(into);
+  GraphBuilder b(into);
   for (FuncGraph* graph : ReachableGraphs(into.roots))
     for (Apply& apply : graph->body())
       if (IsWrite(&apply)) AddProbe(b, apply);

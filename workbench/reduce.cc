@@ -75,7 +75,7 @@ template <int Arm>
 bool TakeArm(Module& module, Node* site) {
   Apply* branch = MatchApply(site, kSwitch);
   if (!branch) return false;
-  Builder b(module);
+  GraphBuilder b(module);
   b.MoveBefore(branch);
   Workspace::Replace(branch, b.Emit(branch->operand(1 + Arm), {}, branch->type));
   return true;
@@ -90,7 +90,7 @@ bool ReturnEarly(Module& module, Node* site) {
   Regions regions(entry);
   FuncGraph* home = apply->parent();
   if (regions.opener(home)) return false;
-  Builder b(module);
+  GraphBuilder b(module);
   for (FuncGraph* block : regions.blocks(nullptr)) {
     Node* result = block->result();
     if (IsJump(result)) {
@@ -118,7 +118,7 @@ bool RemoveParameter(Module& module, Node* site) {
   if ((!value && !site->unused()) || !llvm::all_of(graph->uses(), is_call)) return false;
   site->ReplaceUsesWith(value);
   size_t index = llvm::find(graph->parameters(), site) - graph->parameters().begin();
-  Builder b(module);
+  GraphBuilder b(module);
   for (Apply* call : Callers(graph)) {
     SmallVector<Node*, 4> arguments = call->operands();
     arguments.erase(arguments.begin() + index);

@@ -5,8 +5,26 @@
 #include "llvm/ADT/SetVector.h"
 
 namespace sorus {
+namespace {
 
-Apply* Builder::Emit(Node* callee, ArrayRef<Node*> operands, Type type) {
+constexpr Diag<Type, size_t> kNoSuchItem{"wrong-operand", "there is no item {1} in {0}"};
+constexpr Diag<Type> kNoItems{"wrong-operand", "{0} has no known number of items"};
+
+constexpr StringRef kCompoundNames[] = {"tuple",  "list",      "dict",   "union", "text",
+                                        "tagged", "reference", "slice",  "range", "record",
+                                        "class",  "closure",   "method", "cell",  "keyword"};
+
+}  // namespace
+
+StringRef NameOf(Compound compound) { return kCompoundNames[static_cast<size_t>(compound)]; }
+
+std::optional<Compound> FindCompound(StringRef name) {
+  const StringRef* found = llvm::find(kCompoundNames, name);
+  if (found == std::end(kCompoundNames)) return std::nullopt;
+  return static_cast<Compound>(found - std::begin(kCompoundNames));
+}
+
+Apply* GraphBuilder::Emit(Node* callee, ArrayRef<Node*> operands, Type type) {
   SORUS_ASSERT(graph_, "a builder has a place for its nodes");
   SORUS_ASSERT(!llvm::is_contained(operands, nullptr), "each operand is a node");
   Apply* apply = module_.NewApply(callee, operands, location);
@@ -15,56 +33,75 @@ Apply* Builder::Emit(Node* callee, ArrayRef<Node*> operands, Type type) {
   return apply;
 }
 
-Apply* Builder::Emit(const Primitive& primitive, ArrayRef<Node*> operands, Type type) {
+Apply* GraphBuilder::Emit(const Primitive& primitive, ArrayRef<Node*> operands, Type type) {
   return Emit(module_.Const(&primitive), operands, type);
 }
 
-Result<Node*> Builder::Call(const Primitive& primitive, ArrayRef<Node*> operands, Type declared) {
+Node* GraphBuilder::Call(const Primitive& primitive, ArrayRef<Node*> operands) {
   for (Node* operand : operands) {
     SORUS_ASSERT(operand && operand->type, "each operand is a typed node");
-    if (isa<OpDef>(primitive) && operand->type->rank() > limits::kRank) return limits::RankError();
+    if (isa<OpDef>(primitive) && operand->type->rank() > limits::kRank) throw limits::RankError();
   }
   SmallVector<Node*, 8> actual(operands);
   auto symbolise = [&](size_t i) { actual[i] = Size(Symbolise(actual[i])); };
   InferContext cx(context_, primitive, actual, symbolise);
-  SORUS_TRY(Type type, Infer(cx, declared));
-  if (isa<OpDef>(primitive) && type->rank() > limits::kRank) return limits::RankError();
-  for (const Requirement& requirement : cx.requirements) SORUS_CHECK(Enforce(requirement));
-  if (isa<OpDef>(primitive) && llvm::is_contained(type->shape(), Dim::Unknown()))
-    return kUnsupported("a size that overflows 64 bits, or whose expression is too large");
+  Type type = Must(Infer(cx, nullptr));
+  if (isa<OpDef>(primitive) && type->rank() > limits::kRank) throw limits::RankError();
+  for (const Requirement& requirement : cx.requirements) Enforce(requirement);
+  if (isa<OpDef>(primitive) && llvm::is_contained(type->shape(), Dim::Unknown())) throw SizeTooLarge();
   bool reads_item = llvm::is_contained({&kListGet, &kRefLoad, &kRefTake}, &primitive);
   return Emit(primitive, actual, reads_item ? NameSizes(context_, type) : type);
 }
 
-Result<Node*> Builder::Call(StringRef op, ArrayRef<Node*> operands) {
-  const OpDef* found = context_.operators.lookup(op);
-  return found ? Call(*found, operands) : kUnsupported(Str("the operator ", op));
+Node* GraphBuilder::Call(Node* /*function*/, ArrayRef<Node*> /*operands*/) {
+  throw kUnsupported("a call of a function in a graph that has been analysed");
 }
 
-Node* Builder::Size(Dim dim, NumberType type) {
+Node* GraphBuilder::Compute(StringRef op, ArrayRef<Node*> operands) {
+  const OpDef* found = context_.operators.lookup(op);
+  if (!found) throw kUnsupported(Str("the operator ", op));
+  return Call(*found, operands);
+}
+
+Node* GraphBuilder::Size(Dim dim, NumberType type) {
+  if (dim.is_unknown()) throw SizeTooLarge();
   return dim.constant() ? Const(Number(type, dim.offset())) : Emit(kSize, {}, context_.Scalar(type, dim));
 }
 
-Node* Builder::Tuple(ArrayRef<Node*> items) { return *Call(kMakeTuple, items); }
-
-Node* Builder::Item(Node* aggregate, size_t index) {
-  SORUS_ASSERT(index < aggregate->type->items().size(), "the aggregate has this item");
-  return Emit(kTupleGetItem, {aggregate, Int(index)}, aggregate->type->item(index));
-}
-
-Result<Node*> Builder::Cast(Node* value, NumberType type) {
+Node* GraphBuilder::Cast(Node* value, NumberType type) {
   if (value->type->number_type() == type) return value;
   const auto* constant = value->literal<Number>();
   // Only the operator knows what becomes of a float that an integer cannot hold.
   if (!constant || (IsInexact(constant->dtype()) && IsInteger(type.dtype)))
-    return Call("cast", {value, Const(type)});
+    return Compute("cast", {value, Const(type)});
   return Const(
       VisitDType(constant->dtype(), [&](auto zero) { return Number(type, constant->As<decltype(zero)>()); }));
 }
 
-Dim Builder::Symbolise(Node* integer) { return Symbolise(integer, 8); }
+Node* GraphBuilder::Make(Compound compound, ArrayRef<Node*> items) {
+  if (compound == Compound::kTuple) return Tuple(items);
+  Nodes operands{Text(NameOf(compound))};
+  llvm::append_range(operands, items);
+  return Call("core.make", operands);
+}
 
-Dim Builder::Symbolise(Node* integer, int depth) {
+Node* GraphBuilder::Item(Node* aggregate, size_t index) {
+  if (index >= aggregate->type->items().size()) throw kNoSuchItem(aggregate->type, index);
+  return ReadItem(aggregate, index);
+}
+
+Node* GraphBuilder::ReadItem(Node* aggregate, size_t index) {
+  return Emit(kTupleGetItem, {aggregate, Int(index)}, aggregate->type->item(index));
+}
+
+Nodes GraphBuilder::Items(Node* aggregate) {
+  if (!aggregate->type->is_aggregate()) throw kNoItems(aggregate->type);
+  Nodes items;
+  for (size_t i = 0; i < aggregate->type->items().size(); ++i) items.push_back(ReadItem(aggregate, i));
+  return items;
+}
+
+Dim GraphBuilder::Symbolise(Node* integer, int depth) {
   if (!integer->type->value().is_unknown()) return integer->type->value();
   for (const Use& use : integer->uses())
     if (Apply* bind = MatchApply(use.user(), kBind); bind && bind->parent() == integer->parent())
@@ -104,40 +141,36 @@ Dim Builder::Symbolise(Node* integer, int depth) {
   return symbol;
 }
 
-void Builder::CheckProduct(Dim a, Dim b) {
+void GraphBuilder::CheckProduct(Dim a, Dim b) {
   constexpr double kLimit = 0x1p63;
   auto bound = [](Dim x) {
     return std::max(std::abs(static_cast<double>(x.range().low)),
                     std::abs(static_cast<double>(x.range().high)));
   };
   if (bound(a) * bound(b) <= kLimit) return;
-  Node* product = *Call("multiply", {*Cast(Size(a), kPyFloat), *Cast(Size(b), kPyFloat)});
-  Node* fits = *Call("less", {*Call("abs", product), Const(Number::Float(kLimit))});
-  std::ignore = Call(kCheck, {fits, Const(StringRef("OverflowError")),
-                              Const(StringRef("the size does not fit in a 64-bit int"))});
+  Node* product = Compute("multiply", {Cast(Size(a), kPyFloat), Cast(Size(b), kPyFloat)});
+  Node* fits = Compute("less", {Compute("abs", product), Const(Number::Float(kLimit))});
+  Call(kCheck, {fits, Text("OverflowError"), Text("the size does not fit in a 64-bit int")});
 }
 
-Status Builder::Enforce(const Requirement& requirement) {
+void GraphBuilder::Enforce(const Requirement& requirement) {
   Node* condition = nullptr;
   llvm::SmallSetVector<const Atom*, 4> symbols;
   for (const Comparison& comparison : requirement.any_of) {
-    if (comparison.left.is_unknown() || comparison.right.is_unknown())
-      return kUnsupported("a size that overflows 64 bits, or whose expression is too large");
+    StringRef op = comparison.relation == Comparison::Relation::kEqual ? "equal" : "less_equal";
+    Node* holds = Compute(op, {Size(comparison.left), Size(comparison.right)});
+    condition = condition ? Compute("or", {condition, holds}) : holds;
     for (Dim side : {comparison.left, comparison.right})
       ForEachSymbol(side, [&](const Atom& symbol) { symbols.insert(&symbol); });
-    StringRef op = comparison.relation == Comparison::Relation::kEqual ? "equal" : "less_equal";
-    SORUS_TRY(Node * holds, Call(op, {Size(comparison.left), Size(comparison.right)}));
-    SORUS_TRY(condition, condition ? Call("or", {condition, holds}) : holds);
   }
   std::string message = requirement.message;
-  SmallVector<Node*> operands{condition, Const(StringRef("ValueError")), nullptr};
+  Nodes operands{condition, Text("ValueError"), nullptr};
   for (auto [i, symbol] : llvm::enumerate(symbols)) {
     message += Str(i ? ", " : ", where ", symbol->name, " = {", i, '}');
     operands.push_back(Size(symbol->self));
   }
-  operands[2] = Const(StringRef(message));
-  SORUS_CHECK(Call(kCheck, operands));
-  return Ok();
+  operands[2] = Text(message);
+  Call(kCheck, operands);
 }
 
 Constant* Fold(Module& module, const Primitive& primitive, ArrayRef<Node*> operands, Type type) {

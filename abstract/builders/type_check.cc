@@ -118,7 +118,8 @@ class Completer {
       return Ok();
     }
     b_.MoveBefore(apply);
-    Result<Node*> typed = b_.Call(*apply->primitive(), apply->operands());
+    Result<Node*> typed =
+        Catch([&]() -> Result<Node*> { return b_.Call(*apply->primitive(), apply->operands()); });
     if (!typed.ok()) return typed.error().At(apply->location);
     (*typed)->name = apply->name;
     apply->ReplaceUsesWith(*typed);
@@ -156,7 +157,7 @@ class Completer {
     return NameSizes(types, joined);
   }
 
-  Builder b_;
+  GraphBuilder b_;
   FuncGraph* function_;
   Regions regions_;
   SmallVector<Region> stack_;

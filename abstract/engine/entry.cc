@@ -179,7 +179,7 @@ class EntryBuilder {
 
   Evaluator& evaluator_;
   AbstractHeap& heap_;
-  Builder& b_;
+  GraphBuilder& b_;
   FuncGraph* entry_;
   FuncGraph* typed_;
   Vals arguments_;

@@ -42,11 +42,11 @@ Val CounterOf(ArrayRef<Val> values) {
 }
 
 /// Whether an input makes an application's result unknown. A tuple may hold known values beside unknown ones.
-bool IsUnknown(const Apply& apply, Val input) {
-  if (input->kind == Value::Kind::kUnknown) return !apply.is(kMakeTuple);
-  bool looks_inside = !apply.is(kMakeTuple) && !apply.is(kTupleGetItem);
+bool IsUnknown(const Primitive* callee, Val input) {
+  if (input->kind == Value::Kind::kUnknown) return callee != &kMakeTuple;
+  bool looks_inside = callee != &kMakeTuple && callee != &kTupleGetItem;
   return looks_inside && (input->is_union() || input->is(Compound::kTuple)) &&
-         llvm::any_of(input->items, [&](Val item) { return item && IsUnknown(apply, item); });
+         llvm::any_of(input->items, [&](Val item) { return item && IsUnknown(callee, item); });
 }
 
 bool IsControl(const Apply& apply) { return apply.is(kSwitch) || MatchBlock(apply.callee()); }
@@ -159,10 +159,15 @@ Error Evaluator::Place(const Error& error, const Frame& frame, const Apply& appl
 }
 
 Status Evaluator::RunBody(Val function, ArrayRef<Val> parameters, JoinPoint& exit) {
+  if (const MetaFuncGraph* meta = generators_.lookup(GraphOf(function))) {
+    SORUS_TRY(Val result, Generate(*meta, parameters));
+    if (result) flow.Arrive(exit, result);
+    return Ok();
+  }
   Frame frame = NewFrame(function);
   frame.slots.resize(frame.outline.slots.size());
   frame.exit = &exit;
-  // Generated graphs differ from one analysis to the next, so only a user's graph has its address as a site.
+  // A function of the library is inlined, so the objects of each call have sites of their own.
   frame.site = frame.function->library ? heap.site : reinterpret_cast<uintptr_t>(frame.function);
   llvm::SaveAndRestore location(b.location);
   llvm::SaveAndRestore running(running_, frame.function->library ? running_ : frame.function);
@@ -186,7 +191,7 @@ Status Evaluator::RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> argumen
   for (auto [parameter, argument] : llvm::zip(block->parameters(), arguments))
     Define(frame, *parameter, argument);
   for (const Apply& apply : block->body()) {
-    ++steps_;
+    steps_ += IsControl(apply);
     if (!frame.function->library && apply.location) b.location = apply.location;
     if (IsControl(apply) && apply.is_tail()) {
       Status status = Transfer(frame, apply);
@@ -218,20 +223,29 @@ Result<Val> Evaluator::RunApply(Frame& frame, const Apply& apply) {
     SORUS_TRY(inputs.emplace_back(),
               strategy_.failed.contains(apply.location) ? heap.Unknown() : Evaluate(frame, input.get()));
   }
-  if (!strategy_.failed.empty() && llvm::any_of(inputs, [&](Val input) { return IsUnknown(apply, input); }))
-    return heap.Unknown();
   std::optional<Mark> before;
   if (strategy_.deferred.contains(apply.location)) before = flow.Now();
-  heap.site = Within(frame.site, frame.outline.slots.lookup(&apply));
-  Result<Val> result = Call(inputs[0], ArrayRef(inputs).drop_front());
-  // Only the caller can supply what is missing.
-  if (result.fails_as(ErrorKind::kNeedsCapture)) return Fatal(result.error());
+  Site site = Within(frame.site, frame.outline.slots.lookup(&apply));
+  Result<Val> result = CallAt(site, inputs[0], ArrayRef(inputs).drop_front());
   if (before && result.fails_as(ErrorKind::kInvalid) && !is_fatal()) {
     flow.Rewind(*before);
     b.location = apply.location;
     return Raise(result.error());
   }
   return result.ok() ? result : Place(result.error(), frame, apply, ArrayRef(inputs).drop_front());
+}
+
+Result<Val> Evaluator::CallAt(Site site, Val callee, ArrayRef<Val> arguments) {
+  ++steps_;
+  if (!strategy_.failed.empty()) {
+    const auto* primitive = callee->literal<const Primitive*>();
+    auto is_unknown = [&](Val input) { return IsUnknown(primitive ? *primitive : nullptr, input); };
+    if (is_unknown(callee) || llvm::any_of(arguments, is_unknown)) return heap.Unknown();
+  }
+  heap.site = site;
+  Result<Val> result = Call(callee, arguments);
+  // Only the caller can supply what is missing.
+  return result.fails_as(ErrorKind::kNeedsCapture) ? Fatal(result.error()) : result;
 }
 
 Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
@@ -247,7 +261,7 @@ Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
   auto arm = [&](bool holds) { return Jump(frame, cast<FuncGraph>(apply.operand(holds ? 1 : 2)), {}); };
   if (!apply.is(kSwitch)) {
     SORUS_CHECK(Jump(frame, cast<FuncGraph>(apply.callee()), arguments));
-  } else if (IsUnknown(apply, arguments[0])) {
+  } else if (IsUnknown(&kSwitch, arguments[0])) {
     SORUS_CHECK(flow.Branch(b.Emit(kUndefined, {}, b.types().Scalar(kPyBool)), arm));
     frame.undecided = apply.parent();
   } else if (Val condition = arguments[0];

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "abstract/engine/calls/model_tracing.h"
 #include "abstract/engine/calls/specialiser.h"
-#include "abstract/engine/calls/tracing.h"
 #include "abstract/engine/engine.h"
 #include "abstract/engine/flow/flow.h"
 #include "abstract/engine/outline.h"
@@ -41,6 +41,8 @@ class Evaluator {
 
   /// Calls any callable value. The user's functions are specialised, and all others are inlined.
   Result<Val> Call(Val callee, ArrayRef<Val> arguments) { return Call(callee, arguments, false); }
+  /// Like Call, for one step of a function. `site` is that of the objects which the call makes.
+  Result<Val> CallAt(Site site, Val callee, ArrayRef<Val> arguments);
   /// Like Call, but inlines a function of the user's too.
   Result<Val> CallInline(Val callee, ArrayRef<Val> arguments) { return Call(callee, arguments, true); }
   /// Runs a function's body, which ends each of its paths at `exit`.
@@ -49,6 +51,8 @@ class Evaluator {
   Library& library() const { return library_; }
   /// The value of a name in the library, or the unbound value.
   Result<Val> Lookup(StringRef path);
+  /// Looks a name up, and gives any other literal as it is.
+  Result<Val> EvaluateLiteral(const Literal& literal);
   /// The meta-graph that a result of Lookup names, or null.
   const MetaFuncGraph* MetaGraphOf(Val name) const { return metas_.lookup(name); }
   /// Ends the path by raising a Python exception.
@@ -73,7 +77,7 @@ class Evaluator {
   }
   bool is_fatal() const { return fatal_ || heap.escapes.is_abandoned(); }
 
-  Builder b;
+  GraphBuilder b;
   AbstractHeap heap;
   Flow flow;
   Mode mode;
@@ -105,7 +109,6 @@ class Evaluator {
   const Outline& OutlineOf(FuncGraph* function);
   Frame NewFrame(Val function);
   Result<Val> Evaluate(const Frame& frame, Node* node);
-  Result<Val> EvaluateLiteral(const Literal& literal);
   Result<Val> RunApply(Frame& frame, const Apply& apply);
   Status CheckLimits();
   Status RunBlock(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments);
@@ -120,6 +123,7 @@ class Evaluator {
   Result<Val> CallOnEachAlternative(Val callee, ArrayRef<Val> arguments, Val chosen);
   Result<Val> CallGraph(Val function, ArrayRef<Val> arguments, bool inlines);
   Result<Val> CallMeta(const MetaFuncGraph& meta, Val name, ArrayRef<Val> arguments);
+  Result<Val> Generate(const MetaFuncGraph& meta, ArrayRef<Val> arguments, Val name = nullptr);
   Result<Val> CallPrimitive(const Primitive& primitive, ArrayRef<Val> arguments);
   Result<Val> Emit(const Primitive& primitive, ArrayRef<Val> arguments);
 
@@ -127,14 +131,17 @@ class Evaluator {
   Library& library_;
   const Strategy& strategy_;
   Specialiser specialiser_;
-  Tracing tracing_{*this, b};
+  Nodes spare_stand_ins_;
+  ModelTracing model_tracing_{*this, spare_stand_ins_};
   llvm::DenseMap<const FuncGraph*, std::unique_ptr<Outline>> outlines_;
   llvm::DenseMap<const Node*, Val> constants_;
   llvm::StringMap<Val> names_;
   llvm::DenseMap<Val, const Intrinsic*> intrinsics_;
   llvm::DenseMap<Val, const MetaFuncGraph*> metas_;
   llvm::DenseMap<Val, const TracedFunction*> traced_;
-  llvm::DenseMap<std::pair<const MetaFuncGraph*, Type>, FuncGraph*> generated_;
+  /// For each meta-graph that is out of line, and types of its arguments, an empty function to specialise.
+  llvm::DenseMap<std::pair<const MetaFuncGraph*, Type>, FuncGraph*> out_of_line_;
+  llvm::DenseMap<const FuncGraph*, const MetaFuncGraph*> generators_;  // What gives those functions a body.
   llvm::DenseMap<const FuncGraph*, Calls> calls_;
   const FuncGraph* running_ = nullptr;  // The innermost of the user's functions.
   unsigned depth_ = 0;

@@ -44,12 +44,12 @@ Known Describe(const Node* tensor, int64_t position) {
   return {source->value(), const_cast<Node*>(tensor)};
 }
 
-Node* ScalarOf(Builder& b, DType dtype, Dim value) {
+Node* ScalarOf(GraphBuilder& b, DType dtype, Dim value) {
   return value.constant() ? b.Const(Number({dtype}, value.offset()))
-                          : *b.Cast(b.Size(value, {DType::kI64}), {dtype});
+                          : b.Cast(b.Size(value, {DType::kI64}), {dtype});
 }
 
-Node* Assemble(Builder& b, Type type, ArrayRef<Node*> scalars) {
+Node* Assemble(GraphBuilder& b, Type type, ArrayRef<Node*> scalars) {
   Type vector = b.types().Tensor(type->dtype(), Dim(scalars.size()));
   SmallVector<Node*> operands{b.Emit(*b.types().operators.lookup("stack"), scalars, vector)};
   if (type == vector) return operands[0];
@@ -58,7 +58,7 @@ Node* Assemble(Builder& b, Type type, ArrayRef<Node*> scalars) {
 }
 
 /// Applies an operator to small constants.
-Node* Evaluate(Builder& b, const Apply& op) {
+Node* Evaluate(GraphBuilder& b, const Apply& op) {
   const OpDef& rules = *OperatorOf(&op);
   SmallVector<Datum, 4> operands;
   for (size_t i = 0; i < op.size(); ++i) {
@@ -228,7 +228,7 @@ bool IsOnlyAType(const Node* node) {
   return node->type->is_symbolic() || (!isa<Constant>(node) && !CountOf(node->type->shape()));
 }
 
-Node* FromContents(Builder& b, DType dtype, ArrayRef<Dim> shape, ArrayRef<Dim> elements) {
+Node* FromContents(GraphBuilder& b, DType dtype, ArrayRef<Dim> shape, ArrayRef<Dim> elements) {
   if (shape.empty()) return ScalarOf(b, dtype, elements[0]);
   if (!llvm::all_of(elements, [](Dim dim) { return dim.constant().has_value(); })) {
     return Assemble(b, b.types().Tensor(dtype, shape),
@@ -242,7 +242,7 @@ Node* FromContents(Builder& b, DType dtype, ArrayRef<Dim> shape, ArrayRef<Dim> e
   return b.Const(b.types().Keep(dtype, ExtentsOf(shape), bytes.data()));
 }
 
-Node* ReadElement(Builder& b, Node* tensor, int64_t position) {
+Node* ReadElement(GraphBuilder& b, Node* tensor, int64_t position) {
   if (const auto* array = tensor->literal<const Array*>(); array && (*array)->data())
     return b.Const(ElementOf(**array, position));
   if (Node* scalar = Describe(tensor, position).scalar) return scalar;
@@ -253,7 +253,7 @@ Node* ReadElement(Builder& b, Node* tensor, int64_t position) {
   }
   operands.insert(operands.begin(), tensor);
   // The `slice` goes just after the tensor, so that it is in scope wherever the tensor is.
-  Builder after(b.module());
+  GraphBuilder after(b.module());
   FuncGraph* home = tensor->parent() ? tensor->parent() : b.graph();
   auto next = isa<Apply>(tensor) ? std::next(cast<Apply>(tensor)->getIterator()) : home->body().begin();
   for (const Use& use : tensor->uses())
@@ -262,10 +262,10 @@ Node* ReadElement(Builder& b, Node* tensor, int64_t position) {
       return use.user();
   after.MoveTo(home, next == home->body().end() ? nullptr : &*next);
   after.location = b.location;
-  return *after.Call("slice", operands);
+  return after.Compute("slice", operands);
 }
 
-Node* FoldContents(Builder& b, Apply& op, function_ref<bool(Dim)> is_size) {
+Node* FoldContents(GraphBuilder& b, Apply& op, function_ref<bool(Dim)> is_size) {
   Type type = op.type;
   std::optional<int64_t> count = CountOf(type->shape());
   if (!count || type->is_symbolic()) return nullptr;

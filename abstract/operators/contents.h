@@ -16,13 +16,13 @@ std::optional<Shape> ContentsOf(const Node* tensor);
 bool IsOnlyAType(const Node* node);
 
 /// A tensor with these elements, none of them unknown. With an empty shape it is a scalar.
-Node* FromContents(Builder& b, DType dtype, ArrayRef<Dim> shape, ArrayRef<Dim> elements);
+Node* FromContents(GraphBuilder& b, DType dtype, ArrayRef<Dim> shape, ArrayRef<Dim> elements);
 /// An element of a tensor of constant shape, as a scalar. Repeated calls give the same node.
-Node* ReadElement(Builder& b, Node* tensor, int64_t position);
+Node* ReadElement(GraphBuilder& b, Node* tensor, int64_t position);
 
 /// Folds the builder's last application if its result is small, as far as its operands' elements are known.
 /// It follows the operator's lowering rule, so no operator needs a rule of its own for this. Gives the
 /// replacement, or null. `is_size` may vouch that a dim is not negative.
-Node* FoldContents(Builder& b, Apply& op, function_ref<bool(Dim)> is_size);
+Node* FoldContents(GraphBuilder& b, Apply& op, function_ref<bool(Dim)> is_size);
 
 }  // namespace sorus

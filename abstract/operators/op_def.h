@@ -12,7 +12,7 @@ namespace sorus {
 
 class Backward;
 class Batching;
-class Builder;
+class GraphBuilder;
 class Forward;
 class InferContext;
 struct Geometry;
@@ -47,7 +47,7 @@ struct OpDef : Primitive {
 
   /// Set if a tensor result is a view of the first operand, as in NumPy. Gives that operand as it is after
   /// the view's elements are set to `value`.
-  Result<Node*> (*write_back)(Builder& b, ArrayRef<Node*> operands, Node* value) = nullptr;
+  Node* (*write_back)(GraphBuilder& b, ArrayRef<Node*> operands, Node* value) = nullptr;
   /// Turns the geometry of the base (abstract/types/geometry.h) into that of such a view.
   void (*view)(const ViewSite& site, Geometry& geometry) = nullptr;
 

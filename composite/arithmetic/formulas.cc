@@ -24,8 +24,8 @@ Tensor Divide(Tensor a, Tensor b) {
   if (IsInexact(a.dtype())) return a / b;
   CheckDivisor(b);
   // Sizes cannot overflow, and this form keeps them symbolic.
-  if (ContentsOf(a.node()) && !isa<Constant>(a.node()) &&
-      (b > 0).ReduceAll(kReduceMin).Scalar().node()->integer() == 1)
+  if (ContentsOf(a.node) && !isa<Constant>(a.node) &&
+      (b > 0).ReduceAll(kReduceMin).Scalar().node->integer() == 1)
     return a(kMaximum, 0)(kFloorDivide, b) - (-a(kMinimum, 0))(kFloorDivide, b);
   Tensor rounded_away = ~a(kRemainder, b).Is(0) & (a < 0)(kXor, b < 0);
   return a(kFloorDivide, b) + rounded_away.As(a.dtype());
@@ -66,7 +66,6 @@ Tensor Sign(Tensor x) {
   return x.Like(1).Where(x > 0, x.Like(IsUnsigned(x.dtype()) ? 0 : -1).Where(x < 0, x));
 }
 
-Tensor Conjugate(Tensor x) { return IsComplex(x.dtype()) ? x(kReal)(kMakeComplex, -x(kImag)) : x; }
 Tensor Sigmoid(Tensor x) { return x.Like(1) / ((-x)(kExp) + 1); }
 /// Each side's formula is smooth at 0, as one with `abs` would not be.
 Tensor Softplus(Tensor x) { return x.Like(0).Where(x < 0, x) + x.Where(x < 0, -x)(kExp)(kLog1p); }
@@ -90,7 +89,7 @@ Tensor LogSumExp(Tensor x, ArrayRef<int64_t> axes, bool keep_axes) {
 }
 
 Tensor Softmax(Tensor x, int64_t axis, bool log) {
-  return CallMeta(x.tracer(), log ? "log_softmax" : "softmax", {x.node(), x.tracer().Int(axis)});
+  return CallLibrary(x.tracer(), log ? "log_softmax" : "softmax", {x.node, x.tracer().Int(axis)});
 }
 
 Tensor Accumulate(const OpDef& scan, Tensor x, int64_t axis, bool exclusive, bool reverse) {
@@ -106,14 +105,21 @@ Tensor MovingSum(Tensor x, int64_t axis, Dim before, Dim after) {
   Tracer& t = x.tracer();
   SmallVector<Margins> margins(x.rank() - x.axis(axis));
   margins[0] = {t.AsSize(before), t.AsSize(after)};
-  Node* padded = PadWith(t, x.node(), x.shape(), margins, x.Like(0).node());
-  return x.With(CallWithSizes(t, kWindows, padded, {x.axis(axis), before + 1 + after, 1, x.dim(axis), 1}))
+  return PadWith(x, margins, x.Like(0))
+      .WithSizes(kWindows, {x.axis(axis), before + 1 + after, 1, x.dim(axis), 1})
       .Reduce(kReduceSum, x.axis(axis));
 }
 
 Tensor Matmul(Tensor a, Tensor b) {
   if (a.rank() == 1) return Matmul(a.Insert(0), b).At(b.rank() == 1 ? -1 : -2, 0);
   return b.rank() == 1 ? a(kMatmul, b.Insert(1)).At(-1, 0) : a(kMatmul, b);
+}
+
+Tensor Einsum(StringRef equation, ArrayRef<Tensor> operands) {
+  if (operands.empty()) Invalid("an input is missing");
+  Nodes arguments{operands[0].builder().Text(equation)};
+  llvm::append_range(arguments, operands);
+  return CallLibrary(operands[0].tracer(), "numpy.einsum", arguments);
 }
 
 }  // namespace sorus::traced

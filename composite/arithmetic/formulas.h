@@ -17,13 +17,11 @@ Tensor Power(Tensor base, Tensor exponent);
 /// Casts whole floats to an integer dtype, with its least or greatest value for those beyond it.
 Tensor Saturate(Tensor x, DType dtype);
 Tensor Sign(Tensor x);
-Tensor Conjugate(Tensor x);
 Tensor Sigmoid(Tensor x);
 Tensor Softplus(Tensor x);
 Tensor Elu(Tensor x, double alpha);
 inline Tensor Softsign(Tensor x) { return x / (x(kAbs) + 1); }
 inline Tensor LeakyRelu(Tensor x, auto slope) { return (x * slope).Where(x < 0, x); }
-inline Tensor IsNan(Tensor x) { return ~x.Is(x); }
 
 /// The pth root of a sum of pth powers. As NumPy's norms do here, it has slope 0 at 0.
 Tensor NormOfSum(Tensor sum, int64_t p = 2);
@@ -37,7 +35,6 @@ Tensor MovingSum(Tensor x, int64_t axis, Dim before, Dim after);
 
 /// As NumPy's, which also takes vectors.
 Tensor Matmul(Tensor a, Tensor b);
-inline Tensor Transposed(Tensor x) { return x.MoveAxis(-1, -2); }
 /// As NumPy's, with the ellipsis, repeated letters and an implicit result.
 Tensor Einsum(StringRef equation, ArrayRef<Tensor> operands);
 

@@ -1,6 +1,5 @@
 #include "composite/arithmetic/fourier.h"
 
-#include "composite/indexing/slices.h"
 #include "composite/operands.h"
 #include "composite/sequences/zip.h"
 #include "ops/define.h"
@@ -18,53 +17,32 @@ constexpr Diag<Type, Type> kProductMismatch{"complex-mul-mismatch",
                                             "[N,C,H,W,2] or [N,1,H,W,2], not {0} and {1}",
                                             "ValueError"};
 
-/// A complex tensor on its way through a transform.
-struct Signal {
-  GraphBuilder& b;
-  Node* node;
-  DType dtype;
-  Shape shape;
+/// Trims an axis, or pads it with zeros.
+Num Resize(Num z, size_t axis, Dim length) {
+  Dim kept = Min(z.dim(axis), length);
+  z = z.Along(axis, 0, kept);
+  return kept == length ? z : z(kConcat, z.Like(0).Broadcast(z.ShapeWith(axis, length - kept)), z.Int(axis));
+}
 
-  Node* Part(double value) const { return b.Const(Number({PartOf(dtype)}, value)); }
+Num Fft(Num z, int sign, ArrayRef<size_t> axes) {
+  return axes.empty() ? z : z.WithSizes(kFft, Joined({Dim(sign), Shape(axes.begin(), axes.end())}));
+}
 
-  /// Trims an axis, or pads it with zeros.
-  void Resize(size_t axis, Dim length) {
-    Dim kept = Min(shape[axis], length);
-    if (kept != shape[axis]) node = SliceAxis(b, node, shape, axis, 0, kept);
-    if (kept != length) {
-      shape[axis] = length - kept;
-      Node* zeros = CallWithSizes(b, kBroadcast, b.Const(Number({dtype})), shape);
-      node = b.Call(kConcat, {node, zeros, b.Int(axis)});
-    }
-    shape[axis] = length;
-  }
+/// A real signal's spectrum has the terms k and n - k in conjugate pairs, and the sum of a pair is twice the
+/// real part of either. So this doubles the terms that stand for a pair. The others are real.
+Num DoublePairs(Num z, size_t axis, Dim length) {
+  Num k = z.Positions(axis), single = k.Is(k.Int(0)) | (k + k).Is(k.Int(length));
+  Num re = z(kReal), im = z(kImag);
+  return single.Pick(re, re + re)(kMakeComplex, single.Pick(0.0, im + im));
+}
 
-  void Transform(int sign, ArrayRef<size_t> axes) {
-    Shape operands{sign};
-    for (size_t axis : axes) operands.push_back(axis);
-    if (!axes.empty()) node = CallWithSizes(b, kFft, node, operands);
-  }
-
-  /// A real signal's spectrum has the terms k and n - k in conjugate pairs, and the sum of a pair is twice
-  /// the real part of either. So this doubles the terms that stand for a pair. The others are real.
-  void DoublePairs(size_t axis, Dim length) {
-    Node* k =
-        Reshape(b, b.Call(kIota, b.Size(shape[axis])), Joined({shape[axis], Ones(shape.size() - axis - 1)}));
-    Node* single =
-        b.Call(kOr, {b.Call(kEqual, {k, b.Int(0)}), b.Call(kEqual, {b.Call(kAdd, {k, k}), b.Size(length)})});
-    Node *re = b.Call(kReal, node), *im = b.Call(kImag, node);
-    node = b.Call(kMakeComplex, {b.Call(kSelect, {single, re, b.Call(kAdd, {re, re})}),
-                                 b.Call(kSelect, {single, Part(0), b.Call(kAdd, {im, im})})});
-  }
-};
-
-Result<SmallVector<StaticInt>> ConstantAxes(StringRef name, Type axes) {
+SmallVector<StaticInt> ConstantAxes(StringRef name, Type axes) {
   if (axes->is_list() || (axes->is_tensor() && IsInteger(axes->dtype())))
-    return kUnsupported(Str(name, " where only the run can tell the axes"));
-  if (!IsSequence(axes)) return kBadArgument(name, "axes", "a tuple or a list", axes);
+    throw kUnsupported(Str(name, " where only the run can tell the axes"));
+  if (!IsSequence(axes)) throw kBadArgument(name, "axes", "a tuple or a list", axes);
   SmallVector<StaticInt> constants;
   for (Type axis : axes->items()) {
-    SORUS_TRY(constants.emplace_back().value, ConstantOf(axis, name, "axes"));
+    constants.emplace_back().value = ConstantOf(axis, name, "axes");
   }
   return constants;
 }
@@ -74,65 +52,55 @@ struct Transform {
   StringRef name;
   bool inverse, real;
 
-  Result<Node*> operator()(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-    if (arguments.size() != 4) return NoOverload(name, arguments);
+  Node* operator()(GraphBuilder& b, ArrayRef<Node*> arguments) const {
+    if (arguments.size() != 4) throw NoOverload(name, arguments);
     Type x = arguments[0]->type, sizes = arguments[2]->type;
     if (!x->is_tensor() || (real && !inverse && IsComplex(x->dtype())))
-      return kBadData(name, real && !inverse ? "a real array" : "an array", x);
-    SORUS_TRY(auto given, ConstantAxes(name, arguments[1]->type));
-    SORUS_TRY(auto axes, CheckAxes(given, x->rank()));
-    if (axes.empty()) return kBadArgument(name, "axes", "one or more", arguments[1]->type);
+      throw kBadData(name, real && !inverse ? "a real array" : "an array", x);
+    auto given = ConstantAxes(name, arguments[1]->type);
+    auto axes = Must(CheckAxes(given, x->rank()));
+    if (axes.empty()) throw kBadArgument(name, "axes", "one or more", arguments[1]->type);
     if (!IsSequence(sizes) || sizes->items().size() != axes.size())
-      return kBadArgument(name, "sizes", "as many as the axes", sizes);
+      throw kBadArgument(name, "sizes", "as many as the axes", sizes);
     Shape lengths;
     for (auto [axis, size] : llvm::zip(axes, sizes->items())) {
       Dim kept = real && inverse && axis == axes.back() ? 2 * (x->dim(axis) - 1) : x->dim(axis);
-      SORUS_TRY(Dim length, size->literal<None>() ? kept : SizeOf(size, name, "size"));
-      SORUS_CHECK(Require(b, AtMost(1, length), [&] { return kBadLength(name, length); }));
+      Dim length = size->literal<None>() ? kept : SizeOf(size, name, "size");
+      Require(b, AtMost(1, length), [&] { return kBadLength(name, length); });
       lengths.push_back(length);
     }
     DType part = IsInexact(x->dtype()) ? PartOf(x->dtype()) : DType::kF64, dtype = ComplexOf(part);
-    SORUS_TRY(Node * scale, Scale(b, arguments[3]->type, lengths));
-    auto scaled = [&](const OpDef& take, Node* z) {
-      Node* value = b.Call(take, z);
-      return scale ? b.Call(kMultiply, {value, b.Cast(scale, {PartOf(dtype)})}) : value;
+    Node* scale = Scale(b, arguments[3]->type, lengths);
+    Num z = Apply(Num(b, arguments[0]).As(dtype), axes, lengths);
+    auto scaled = [&](const OpDef& take) {
+      Num value = z(take);
+      return scale ? value * b.Cast(scale, {PartOf(dtype)}) : value;
     };
-    Node* z = Apply({b, b.Cast(arguments[0], {dtype}), dtype, Shape(x->shape())}, axes, lengths);
-    if (real && inverse) return b.Cast(scaled(kReal, z), {part});
-    return scale ? b.Call(kMakeComplex, {scaled(kReal, z), scaled(kImag, z)}) : b.Call("core.copy", z);
+    if (real && inverse) return b.Call(kCast, {scaled(kReal), b.Const(NumberType{part})});
+    return scale ? scaled(kReal)(kMakeComplex, scaled(kImag)) : b.Call("core.copy", z.node);
   }
 
-  Node* Apply(Signal signal, ArrayRef<size_t> axes, ArrayRef<Dim> lengths) const {
+  Num Apply(Num z, ArrayRef<size_t> axes, ArrayRef<Dim> lengths) const {
     size_t last = axes.back();
     Dim length = lengths.back(), half = FloorDiv(length, 2) + 1;
     for (auto [axis, each] : llvm::zip(axes, lengths))
-      signal.Resize(axis, real && inverse && axis == last ? half : each);
-    if (!real) {
-      signal.Transform(inverse ? 1 : -1, axes);
-    } else if (inverse) {
-      signal.Transform(1, axes.drop_back());
-      signal.DoublePairs(last, length);
-      signal.Resize(last, length);
-      signal.Transform(1, last);
-    } else {
-      signal.Transform(-1, last);
-      signal.node = SliceAxis(signal.b, signal.node, signal.shape, last, 0, half);
-      signal.Transform(-1, axes.drop_back());
-    }
-    return signal.node;
+      z = Resize(z, axis, real && inverse && axis == last ? half : each);
+    if (!real) return Fft(z, inverse ? 1 : -1, axes);
+    if (!inverse) return Fft(Fft(z, -1, last).Along(last, 0, half), -1, axes.drop_back());
+    return Fft(Resize(DoublePairs(Fft(z, 1, axes.drop_back()), last, length), last, length), 1, last);
   }
 
   /// The factor that a norm asks for, or null for 1.
-  Result<Node*> Scale(GraphBuilder& b, Type norm, ArrayRef<Dim> lengths) const {
+  Node* Scale(GraphBuilder& b, Type norm, ArrayRef<Dim> lengths) const {
     StringRef kind = norm->literal<None>()        ? "backward"
                      : norm->literal<StringRef>() ? *norm->literal<StringRef>()
                                                   : "";
     if (!llvm::is_contained({"backward", "ortho", "forward"}, kind))
-      return kBadArgument(name, "norm", "'backward', 'ortho' or 'forward'", norm);
-    if (kind == (inverse ? "forward" : "backward")) return static_cast<Node*>(nullptr);
-    Node *one = b.Const(Number::Float(1)), *count = one;
-    for (Dim length : lengths) count = b.Call(kMultiply, {count, b.Cast(b.Size(length), kPyFloat)});
-    return b.Call(kDivide, {one, kind == "ortho" ? b.Call(kSqrt, count) : count});
+      throw kBadArgument(name, "norm", "'backward', 'ortho' or 'forward'", norm);
+    if (kind == (inverse ? "forward" : "backward")) return nullptr;
+    Num count(b, b.Const(Number::Float(1)));
+    for (Dim length : lengths) count = count * b.Cast(b.Size(length), kPyFloat);
+    return (kind == "ortho" ? count(kSqrt) : count).Reciprocal();
   }
 };
 
@@ -148,16 +116,16 @@ Node* Pack(GraphBuilder& b, Node* z, DType part) {
 }
 
 /// The ints of a signal_size, which is None, a sequence or a vector.
-Result<SmallVector<Node*>> SignalSizes(GraphBuilder& b, StringRef name, Node* given, size_t count) {
+SmallVector<Node*> SignalSizes(GraphBuilder& b, StringRef name, Node* given, size_t count) {
   Type type = given->type;
   auto error = [&] { return kBadArgument(name, "signal_size", "one integer for each axis", type); };
   auto is_int = [](Type item) { return item->is_scalar() && IsInteger(item->dtype()); };
   if (type->literal<None>()) return SmallVector<Node*>(count, b.Int(-1));
-  if (type->is_list()) return kUnsupported("a signal_size that is a list of unknown length");
+  if (type->is_list()) throw kUnsupported("a signal_size that is a list of unknown length");
   if (IsSequence(type) && type->items().size() == count && llvm::all_of(type->items(), is_int))
     return b.Items(given);
-  if (!type->is_tensor() || type->rank() != 1 || !IsInteger(type->dtype())) return error();
-  SORUS_CHECK(Require(b, Equal(type->dim(0), count), error));
+  if (!type->is_tensor() || type->rank() != 1 || !IsInteger(type->dtype())) throw error();
+  Require(b, Equal(type->dim(0), count), error);
   SmallVector<Node*> sizes;
   for (size_t i = 0; i < count; ++i)
     sizes.push_back(b.Call(kSlice, {given, b.Int(i), b.Const(None()), b.Int(1)}));
@@ -167,21 +135,20 @@ Result<SmallVector<Node*>> SignalSizes(GraphBuilder& b, StringRef name, Node* gi
 struct PackedTransform {
   StringRef name, over;
 
-  Result<Node*> operator()(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-    if (arguments.size() != 2 && arguments.size() != 3) return NoOverload(name, arguments);
+  Node* operator()(GraphBuilder& b, ArrayRef<Node*> arguments) const {
+    if (arguments.size() != 2 && arguments.size() != 3) throw NoOverload(name, arguments);
     Type data = arguments[0]->type;
     auto error = [&] {
       return kBadArgument(name, "data", "floats of rank 2 or more with a last dim of 2", data);
     };
-    if (!data->is_tensor() || !IsFloat(data->dtype()) || data->rank() < 2) return error();
-    SORUS_CHECK(Require(b, Equal(data->shape().back(), 2), error));
-    SORUS_TRY(auto given, ConstantAxes(name, arguments[1]->type));
-    SORUS_TRY(auto sizes,
-              SignalSizes(b, name, arguments.size() == 3 ? arguments[2] : b.Const(None()), given.size()));
+    if (!data->is_tensor() || !IsFloat(data->dtype()) || data->rank() < 2) throw error();
+    Require(b, Equal(data->shape().back(), 2), error);
+    auto given = ConstantAxes(name, arguments[1]->type);
+    auto sizes = SignalSizes(b, name, arguments.size() == 3 ? arguments[2] : b.Const(None()), given.size());
     for (auto [axis, size] : llvm::zip(given, sizes)) {
       Result<size_t> place = InferContext::CheckAxis(axis, data->rank() - 1);
-      if (!place.ok()) return kBadPackedAxis(name, axis, data);
-      Dim value = size->type ? size->type->value() : Dim::Unknown();
+      if (!place.ok()) throw kBadPackedAxis(name, axis, data);
+      Dim value = size->type->value();
       Node *whole = b.Size(data->dim(*place)), *own = b.Cast(size, kPyInt);
       if (!value.is_unknown() && ProvablyDifferent(value, -1)) {
         size = own;
@@ -197,20 +164,21 @@ struct PackedTransform {
   }
 };
 
-Result<Node*> GenerateComplexMul(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2) return NoOverload("complex_mul", arguments);
+Node* GenerateComplexMul(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() != 2) throw NoOverload("complex_mul", arguments);
   Type x = arguments[0]->type, y = arguments[1]->type;
   auto error = [&] { return kProductMismatch(x, y); };
-  if (x->rank() != 5 || y->rank() != 5 || x->dtype() != y->dtype() || !IsFloat(x->dtype())) return error();
-  SORUS_CHECK(Require(b, Equal(x->dim(4), 2), error));
-  SORUS_CHECK(Require(b, Equal(y->dim(4), 2), error));
-  SORUS_CHECK(Require(b, {Equal(y->dim(1), x->dim(1)), Equal(y->dim(1), 1)}, error));
-  for (size_t axis : {0, 2, 3}) SORUS_CHECK(Require(b, Equal(y->dim(axis), x->dim(axis)), error));
+  if (x->rank() != 5 || y->rank() != 5 || x->dtype() != y->dtype() || !IsFloat(x->dtype())) throw error();
+  Require(b, Equal(x->dim(4), 2), error);
+  Require(b, Equal(y->dim(4), 2), error);
+  Require(b, {Equal(y->dim(1), x->dim(1)), Equal(y->dim(1), 1)}, error);
+  for (size_t axis : {0, 2, 3}) Require(b, Equal(y->dim(axis), x->dim(axis)), error);
   // The slice takes all of y, and only gives it the dims that the checks have shown it to have.
-  Shape shape(x->shape().drop_back()), own = shape;
-  own[1] = y->dim(1);
-  Node* factor = CallWithSizes(b, kBroadcast,
-                               SliceAxis(b, Unpack(b, arguments[1], y->dtype()), own, 1, 0, own[1]), shape);
+  Shape shape(x->shape().drop_back());
+  Nodes slice{Unpack(b, arguments[1], y->dtype())};
+  for (auto [axis, size] : llvm::enumerate(shape))
+    slice.append({b.Int(0), b.Size(axis == 1 ? y->dim(1) : size), b.Int(1)});
+  Node* factor = Num(b, b.Call(kSlice, slice)).Broadcast(shape);
   return Pack(b, b.Call(kMultiply, {Unpack(b, arguments[0], x->dtype()), factor}), x->dtype());
 }
 

@@ -25,7 +25,7 @@ Result<Node*> MultitypeFuncGraph::Generate(GraphBuilder& b, ArrayRef<Node*> argu
     if (llvm::equal(overload.tests, arguments,
                     [](TypeTest test, Node* argument) { return test(argument->type); }))
       return overload.generate(b, arguments);
-  return NoOverload(name_, arguments);
+  throw NoOverload(name_, arguments);
 }
 
 Error NoOverload(StringRef name, ArrayRef<Node*> arguments) {

@@ -63,7 +63,7 @@ void AddElementwise(Composites& composites, const Operator& each) {
   overloads.Add(SmallVector<TypeTest>(each.arity, Numeric), [&](GraphBuilder& b, ArrayRef<Node*> operands) {
     // np.float64 derives from float, so Python's complex numbers take one without asking NumPy.
     if (TakesAsFloat(each, operands.front()->type, operands.back()->type))
-      return Result<Node*>(b.Call(Str("operator.", each.name), {operands[0], b.Cast(operands[1], kPyFloat)}));
+      return b.Call(Str("operator.", each.name), {operands[0], b.Cast(operands[1], kPyFloat)});
     bool as_python = llvm::all_of(operands, [](Node* operand) { return PythonNumber(operand->type); });
     return as_python && each.has_own_rule ? b.Call(Str("python.", each.name), operands)
                                           : ufunc.Apply(b, operands, as_python);

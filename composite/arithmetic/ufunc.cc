@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "composite/arithmetic/complex.h"
 #include "composite/arithmetic/multitype.h"
-#include "ops/ops.h"
+#include "ops/complex_functions.h"
+#include "ops/formula.h"
 
 namespace sorus {
 namespace {
@@ -46,12 +46,11 @@ bool Fits(Type integer, DType dtype) {
 
 /// Compares a signed integer with a u64, which share no integer dtype. If it is negative it is the lesser,
 /// and otherwise both are compared as u64.
-Node* CompareMixed(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> operands) {
-  bool left_is_signed = operands[0]->type->dtype() != DType::kU64;
-  Node* is_negative = b.Call(kLess, {b.Cast(operands[!left_is_signed], {DType::kI64}), b.Int(0)});
-  Node* as_unsigned = b.Call(op, {b.Cast(operands[0], {DType::kU64}), b.Cast(operands[1], {DType::kU64})});
-  bool if_negative = &op == &kNotEqual || (&op != &kEqual && left_is_signed);
-  return b.Call(kSelect, {is_negative, b.Const(Number::Bool(if_negative)), as_unsigned});
+Node* CompareMixed(GraphBuilder& b, const OpDef& op, Num left, Num right) {
+  bool left_is_signed = left.dtype() != DType::kU64;
+  Num is_negative = Num(b, b.Cast(left_is_signed ? left : right, {DType::kI64})) < b.Int(0);
+  Num as_unsigned = left.As(DType::kU64)(op, right.As(DType::kU64));
+  return is_negative.Pick(&op == &kNotEqual || (&op != &kEqual && left_is_signed), as_unsigned);
 }
 
 /// Whether a number is known to lie where floats hold every integer.
@@ -62,13 +61,11 @@ bool IsSmall(Type type) {
 
 /// Python compares exactly, so where the int rounds to the float, the two are compared as integers.
 Node* CompareIntWithFloat(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> operands) {
-  Node *left = b.Cast(operands[0], kPyFloat), *right = b.Cast(operands[1], kPyFloat);
+  Num left(b, b.Cast(operands[0], kPyFloat)), right(b, b.Cast(operands[1], kPyFloat));
   bool int_is_left = operands[0]->type->number_type() == kPyInt;
-  Node* if_beyond = b.Const(Number::Bool(&op == &kNotEqual || (&op != &kEqual && int_is_left)));
-  Node* as_ints = b.Call(op, {b.Cast(operands[0], kPyInt), b.Cast(operands[1], kPyInt)});
-  Node* if_tied =
-      b.Call(kSelect, {b.Call(kLess, {left, b.Const(Number::Float(0x1p63))}), as_ints, if_beyond});
-  return b.Call(kSelect, {b.Call(kEqual, {left, right}), if_tied, b.Call(op, {left, right})});
+  Num as_ints(b, b.Call(op, {b.Cast(operands[0], kPyInt), b.Cast(operands[1], kPyInt)}));
+  Num if_tied = as_ints.Where(left < 0x1p63, &op == &kNotEqual || (&op != &kEqual && int_is_left));
+  return left.Is(right).Pick(if_tied, left(op, right));
 }
 
 /// Whether a float, once truncated, lies in the range of an integer dtype. NaN does not.
@@ -141,26 +138,26 @@ Node* ConvertItem(GraphBuilder& b, Node* item, NumberType type, StringRef except
   return b.Cast(item, type);
 }
 
-Result<Node*> GenerateConvertItem(GraphBuilder& b, ArrayRef<Node*> arguments) {
+Node* GenerateConvertItem(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() < 2 || !arguments[0]->type->is_numeric() || !arguments[1]->type->literal<NumberType>())
-    return NoOverload("convert_item", arguments);
+    throw NoOverload("convert_item", arguments);
   const auto* exception = arguments.back()->type->literal<StringRef>();
   return ConvertItem(b, arguments[0], *arguments[1]->type->literal<NumberType>(),
                      exception ? *exception : "");
 }
 
-Result<Node*> GenerateConvert(GraphBuilder& b, ArrayRef<Node*> arguments) {
+Node* GenerateConvert(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 2 || !arguments[0]->type->is_numeric() ||
       !arguments[1]->type->literal<NumberType>())
-    return NoOverload("convert", arguments);
+    throw NoOverload("convert", arguments);
   return Convert(b, arguments[0], *arguments[1]->type->literal<NumberType>());
 }
 
-Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_python) const {
+Node* Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_python) const {
   Promotion promotion;
   bool all_integers = true;
   for (Node* operand : operands) {
-    if (!operand->type->is_numeric()) return NoOverload(name, operands);
+    if (!operand->type->is_numeric()) throw NoOverload(name, operands);
     promotion.Add(operand->type->number_type());
     all_integers &= !IsInexact(operand->type->dtype());
   }
@@ -171,9 +168,9 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
   if (swapped || prefers_first) std::ranges::reverse(inputs);
 
   if (IsComplex(type.dtype)) {
-    if (as_python && (&op == &kLess || &op == &kLessEqual)) return NoOverload(name, operands);
+    if (as_python && (&op == &kLess || &op == &kLessEqual)) throw NoOverload(name, operands);
     for (Node*& input : inputs) input = b.Cast(input, type);
-    Node* value = ApplyToComplex(b, op, type, inputs, operands.back()->type);
+    Node* value = ApplyToComplex(b, op, inputs, operands.back()->type);
     if (domain != kFloats && &op != &kPower) return value;
     return b.Call("derivatives.of_complex", {b.Text(name), value, inputs.front(), operands.back()});
   }
@@ -181,7 +178,7 @@ Result<Node*> Ufunc::Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_py
     for (Node* operand : operands)
       if (operand->type->number_type() == kPyInt && !Fits(operand->type, type.dtype))
         type.dtype = promotion.Add({DType::kI64}).result().dtype;
-    if (IsFloat(type.dtype)) return CompareMixed(b, op, inputs);
+    if (IsFloat(type.dtype)) return CompareMixed(b, op, {b, inputs[0]}, {b, inputs[1]});
   } else if (as_python && domain == kOrder && operands.size() == 2 && !IsSmall(inputs[0]->type) &&
              !IsSmall(inputs[1]->type) && inputs[0]->type->dtype() != inputs[1]->type->dtype()) {
     return CompareIntWithFloat(b, op, inputs);

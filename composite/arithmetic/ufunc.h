@@ -22,7 +22,7 @@ struct Ufunc {
   bool swapped = false;
 
   /// If `as_python`, the operands are Python's numbers, and so is the result.
-  Result<Node*> Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_python = false) const;
+  Node* Apply(GraphBuilder& b, ArrayRef<Node*> operands, bool as_python = false) const;
 };
 
 ArrayRef<Ufunc> Ufuncs();
@@ -31,13 +31,13 @@ const Ufunc& FindUfunc(StringRef name);
 /// Casts an operand whose type is known. A Python int that does not fit raises OverflowError, as in NumPy.
 Node* Convert(GraphBuilder& b, Node* operand, NumberType type);
 /// convert(x, type)
-Result<Node*> GenerateConvert(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateConvert(GraphBuilder& b, ArrayRef<Node*> arguments);
 
 /// Converts a number as a store to an element does. Python's numbers go through `int()` on their way to an
 /// integer dtype, and NumPy's on their way to a signed one: NaN raises ValueError, and what does not fit
 /// OverflowError. An `exception` replaces those. Arrays are cast.
 Node* ConvertItem(GraphBuilder& b, Node* item, NumberType type, StringRef exception = {});
 /// convert_item(x, type[, exception])
-Result<Node*> GenerateConvertItem(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateConvertItem(GraphBuilder& b, ArrayRef<Node*> arguments);
 
 }  // namespace sorus

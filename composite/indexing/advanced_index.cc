@@ -4,9 +4,9 @@
 
 #include "composite/arithmetic/multitype.h"
 #include "composite/indexing/array_index.h"
+#include "composite/indexing/search.h"
 #include "composite/indexing/slices.h"
 #include "composite/operands.h"
-#include "ops/ops.h"
 
 namespace sorus {
 namespace {
@@ -48,11 +48,11 @@ struct Parts {
   bool separated = false;
 };
 
-Result<Parts> Parse(GraphBuilder& b, Type x, Node* index) {
+Parts Parse(GraphBuilder& b, Type x, Node* index) {
   SmallVector<Node*> items = b.Items(index);
   size_t used = 0, axis = 0;
   for (Node* item : items) used += AxesTakenBy(item->type);
-  SORUS_CHECK(AddEllipsis(b, items, used, x));
+  AddEllipsis(b, items, used, x);
   Parts parts;
   bool after_pick = false, after_gap = false;
   for (Node* item : items) {
@@ -67,24 +67,23 @@ Result<Parts> Parse(GraphBuilder& b, Type x, Node* index) {
     }
     Part part{axis, axis + AxesTakenBy(type), IsPick(type) ? item : nullptr};
     if (part.is_range()) {
-      SORUS_TRY(part.bounds, ClampSlice(b, type, x->dim(axis)));
+      part.bounds = ClampSlice(b, type, x->dim(axis));
     }
     for (size_t i = 0; IsMask(type) && i < type->rank(); ++i)
-      SORUS_CHECK(Require(
+      Require(
           b, Equal(type->dim(i), x->dim(axis + i)), [&] { return kMaskMismatch(type, x, axis); },
-          "IndexError"));
+          "IndexError");
     parts.all.push_back(part);
     axis = part.end;
   }
   return parts;
 }
 
-/// Replaces each mask by a pair (positions, sizes). The new nodes have no types yet, so the caller must call
-/// its meta-graph again with this index.
+/// Replaces each mask by a pair (positions, sizes).
 Node* WithoutMasks(GraphBuilder& b, Node* index) {
   SmallVector<Node*> items = b.Items(index);
   for (Node*& item : items)
-    if (IsMask(item->type)) item = b.Tuple({b.Call("flat_nonzero", item), b.Call("core.shape", item)});
+    if (IsMask(item->type)) item = b.Tuple({FlatNonzero({b, item}), b.Call("core.shape", item)});
   return b.Tuple(items);
 }
 
@@ -98,7 +97,7 @@ struct Target {
 };
 
 /// Ranges at either end stay axes of their own, if they are whole or `may_slice`.
-Result<Target> Locate(GraphBuilder& b, Node* x, Type index, const Parts& parts, bool may_slice) {
+Target Locate(GraphBuilder& b, Node* x, Type index, const Parts& parts, bool may_slice) {
   ArrayRef<Dim> shape = x->type->shape();
   auto is_whole = [&](const Part& part) {
     return part.bounds.start == 0 && part.bounds.step == 1 && part.bounds.count == shape[part.axis];
@@ -122,38 +121,37 @@ Result<Target> Locate(GraphBuilder& b, Node* x, Type index, const Parts& parts, 
     for (auto [i, size] :
          llvm::enumerate(llvm::reverse(part.pick ? array_of(part)->shape() : ArrayRef<Dim>()))) {
       if (i == picked.size()) picked.push_back(size);
-      SORUS_CHECK(Require(
+      Require(
           b, {Equal(picked[i], size), Equal(picked[i], 1), Equal(size, 1)},
-          [&] { return kIndexMismatch(index); }, "IndexError"));
+          [&] { return kIndexMismatch(index); }, "IndexError");
       picked[i] = Broadcast(picked[i], size);
     }
   }
 
   // Each part adds a term, whose own axes end at `last` among those of the positions.
   size_t rank = picked.size() + others, other = 0;
-  Node* positions = nullptr;
-  auto add = [&](Node* term, ArrayRef<Dim> sizes, size_t last, Dim factor) {
-    if (sizes.size() != rank)
-      term = Reshape(b, term, Joined({Ones(last - sizes.size()), sizes, Ones(rank - last)}));
-    if (factor != 1) term = b.Call(kMultiply, {term, b.Size(factor)});
-    positions = positions ? b.Call(kAdd, {positions, term}) : term;
+  Num positions;
+  auto add = [&](Num term, size_t last, Dim factor) {
+    if (term->rank() != rank)
+      term = term.Reshape(Joined({Ones(last - term->rank()), term.shape(), Ones(rank - last)}));
+    if (factor != 1) term = term * b.Size(factor);
+    positions = positions ? positions + term : term;
   };
   Dim start = 0;
   for (const Part& part : span) {
     Dim stride = Product(shape.slice(part.end, end - part.end));
     if (part.pick) {
-      Node* term =
-          IsPair(part.pick->type) ? b.Item(part.pick, 0) : WrapIndexOnAxis(b, part.pick, x->type, part.axis);
-      add(term, array_of(part)->shape(), lead + picked.size(), stride);
+      add(IsPair(part.pick->type) ? Num(b, b.Item(part.pick, 0))
+                                  : WrapIndexOnAxis({b, part.pick}, x->type, part.axis),
+          lead + picked.size(), stride);
       continue;
     }
     ++other;
     if (!part.is_range() && positions) continue;
-    add(b.Call(kIota, b.Size(part.bounds.count)), part.bounds.count,
-        other + (other > lead ? picked.size() : 0), part.bounds.step * stride);
+    add(Iota(b, part.bounds.count), other + (other > lead ? picked.size() : 0), part.bounds.step * stride);
     start += part.bounds.start * stride;
   }
-  if (start != 0 || !positions) positions = positions ? b.Call(kAdd, {positions, b.Size(start)}) : b.Int(0);
+  if (start != 0 || !positions) positions = positions ? positions + b.Size(start) : Num(b, b.Int(0));
 
   Dim length = Product(shape.slice(first, end - first));
   Target target{Joined({shape.take_front(first), length, shape.drop_front(end)}),
@@ -188,7 +186,7 @@ Node* WriteBySelect(GraphBuilder& b, Node* x, Node* index, Node* mask, Node* val
     IsMask(item->type) ? basic.append(item->type->rank(), b.Make(Compound::kSlice, {none, none, none}))
                        : basic.push_back(item);
   Node* view = b.Call("index_array", {x, b.Tuple(basic)});
-  return b.Call("core.assign", {view, b.Call(kSelect, {mask, Reshape(b, value, {}), view})});
+  return b.Call("core.assign", {view, b.Call(kSelect, {mask, Num(b, value).Reshape({}), view})});
 }
 
 /// Gives what was picked NumPy's order in memory. The axes of the picks come first, and the ranges follow in
@@ -205,10 +203,10 @@ Node* LayOutPicked(GraphBuilder& b, Node* picked, size_t rank, Node* x, const Pa
     if (!part.pick || range_count > 0) continue;
     Node* array = IsPair(part.pick->type) ? b.Item(part.pick, 0) : part.pick;
     if (array->type->rank() > 1)
-      models.push_back(Reshape(b, array, Joined({array->type->shape(), Ones(others)})));
+      models.push_back(Num(b, array).Reshape(Joined({array->type->shape(), Ones(others)})));
   }
   if (range_count > 1) {
-    Node* block = CallWithSizes(b, kBroadcast, b.Const(Number::Bool(false)), Shape(x->type->rank(), 2));
+    Node* block = Num(b, b.Const(Number::Bool(false))).WithSizes(kBroadcast, Shape(x->type->rank(), 2));
     SmallVector<Node*> ranges{b.Call("core.laid_out_like", {block, x})};
     Shape shape;
     for (const Part& part : parts.all) {
@@ -216,7 +214,7 @@ Node* LayOutPicked(GraphBuilder& b, Node* picked, size_t rank, Node* x, const Pa
         ranges.append({b.Int(0), part.pick ? b.Const(None()) : b.Int(2), b.Int(1)});
       if (!part.pick) shape.push_back(part.is_range() ? 2 : 1);
     }
-    models.push_back(Reshape(b, b.Call(kSlice, ranges), shape));
+    models.push_back(Num(b, b.Call(kSlice, ranges)).Reshape(shape));
   }
 
   bool moves = lead > 0 && own > 0;
@@ -224,7 +222,7 @@ Node* LayOutPicked(GraphBuilder& b, Node* picked, size_t rank, Node* x, const Pa
   // Swaps the first two groups of axes.
   auto swapped = [&](Node* array, size_t first, size_t second) {
     Shape axes = Joined({Axes(first, second), Axes(0, first), Axes(first + second, rank - first - second)});
-    return moves ? CallWithSizes(b, kTranspose, array, axes) : array;
+    return moves ? Num(b, array).WithSizes(kTranspose, axes) : array;
   };
   models.insert(models.begin(), swapped(picked, lead, own));
   return swapped(b.Call("core.laid_out_like", models), own, lead);
@@ -232,21 +230,14 @@ Node* LayOutPicked(GraphBuilder& b, Node* picked, size_t rank, Node* x, const Pa
 
 }  // namespace
 
-Result<Node*> GenerateFlatNonzero(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 1 || !arguments[0]->type->is_numeric())
-    return NoOverload("flat_nonzero", arguments);
-  Node* mask = Reshape(b, b.Cast(arguments[0], {DType::kBool}), Product(arguments[0]->type->shape()));
-  return b.Call(kNonzero, {mask, b.Call(kReduceSum, {b.Cast(mask, {DType::kI64}), b.Int(0)})});
-}
-
-Result<Node*> GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments) {
+Node* GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 2 || !IsIndexInto(arguments[0]->type, arguments[1]->type))
-    return NoOverload("pick_array", arguments);
+    throw NoOverload("pick_array", arguments);
   Node *x = arguments[0], *index = arguments[1];
-  SORUS_TRY(Parts parts, Parse(b, x->type, index));
+  Parts parts = Parse(b, x->type, index);
   if (llvm::any_of(index->type->items(), IsMask)) return b.Call("pick_array", {x, WithoutMasks(b, index)});
-  SORUS_TRY(Target target, Locate(b, x, index->type, parts, true));
-  Node* merged = x->type->shape() == ArrayRef(target.shape) ? x : Reshape(b, x, target.shape);
+  Target target = Locate(b, x, index->type, parts, true);
+  Node* merged = x->type->shape() == ArrayRef(target.shape) ? x : Num(b, x).Reshape(target.shape);
   if (!target.ranges.empty()) {
     target.ranges.insert(target.ranges.begin(), merged);
     merged = b.Call(kSlice, target.ranges);
@@ -255,21 +246,21 @@ Result<Node*> GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments) {
   return LayOutPicked(b, picked, target.rank, x, parts);
 }
 
-Result<Node*> GenerateScatter(GraphBuilder& b, ArrayRef<Node*> arguments) {
+Node* GenerateScatter(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 4 || !IsIndexInto(arguments[0]->type, arguments[1]->type) ||
       !arguments[2]->type->is_numeric() || !arguments[3]->type->literal<const Primitive*>())
-    return NoOverload("scatter_array", arguments);
+    throw NoOverload("scatter_array", arguments);
   Node *x = arguments[0], *index = arguments[1], *value = arguments[2];
   const Primitive& op = **arguments[3]->type->literal<const Primitive*>();
   ArrayRef<Dim> shape = value->type->shape();
-  SORUS_TRY(Parts parts, Parse(b, x->type, index));
+  Parts parts = Parse(b, x->type, index);
   if (Node* mask = FinalMask(parts); mask && &op == &kScatter && Product(shape) == 1)
     return WriteBySelect(b, x, index, mask, value);
   if (llvm::any_of(index->type->items(), IsMask))
     return b.Call("scatter_array", {x, WithoutMasks(b, index), value, arguments[3]});
-  SORUS_TRY(Target target, Locate(b, x, index->type, parts, false));
+  Target target = Locate(b, x, index->type, parts, false);
   // A value may have more axes than its target, if the first ones have size 1.
-  if (shape.size() > target.rank) value = Reshape(b, value, shape.take_back(target.rank));
+  if (shape.size() > target.rank) value = Num(b, value).Reshape(shape.take_back(target.rank));
   SmallVector<Node*> operands{x, arguments[3], value, target.positions, b.Int(target.axis)};
   for (Dim size : target.shape) operands.push_back(b.Size(size));
   return b.Call("core.scatter", operands);

@@ -7,11 +7,9 @@
 
 namespace sorus {
 
-/// flat_nonzero(x): the row-major positions of the elements that are not 0.
-Result<Node*> GenerateFlatNonzero(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// pick_array(x, index) is x[index].
-Result<Node*> GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// scatter_array(x, index, value, op) writes a value of x's dtype to x[index], by `scatter` or a relative.
-Result<Node*> GenerateScatter(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateScatter(GraphBuilder& b, ArrayRef<Node*> arguments);
 
 }  // namespace sorus

@@ -4,7 +4,6 @@
 #include "composite/arithmetic/ufunc.h"
 #include "composite/indexing/slices.h"
 #include "composite/operands.h"
-#include "ops/ops.h"
 
 namespace sorus {
 namespace {
@@ -20,7 +19,7 @@ struct Selection {
   bool is_element = false;    // NumPy gives a scalar.
 };
 
-Result<Selection> Select(GraphBuilder& b, Type x, Node* index) {
+Selection Select(GraphBuilder& b, Type x, Node* index) {
   SmallVector<Node*> items = index->type->is(Compound::kTuple) ? b.Items(index) : SmallVector<Node*>{index};
   size_t used =
       llvm::count_if(items, [](Node* item) { return item->type->kind() != Abstract::Kind::kStatic; });
@@ -28,7 +27,7 @@ Result<Selection> Select(GraphBuilder& b, Type x, Node* index) {
   Selection selection;
   selection.is_element =
       items.size() == x->rank() && llvm::all_of(items, [](Node* item) { return item->type->is_scalar(); });
-  SORUS_CHECK(AddEllipsis(b, items, used, x));
+  AddEllipsis(b, items, used, x);
   size_t axis = 0;
   auto keep = [&](const Bounds& bounds) {
     selection.ranges.append({b.Size(bounds.start), b.Size(bounds.count), b.Size(bounds.step)});
@@ -42,9 +41,9 @@ Result<Selection> Select(GraphBuilder& b, Type x, Node* index) {
     } else if (item->type->literal<Ellipsis>()) {
       for (size_t i = used; i < x->rank(); ++i) keep({0, x->dim(axis), 1});
     } else if (item->type->is_scalar()) {
-      selection.ranges.append({WrapIndexOnAxis(b, item, x, axis++), b.Const(None()), b.Int(1)});
+      selection.ranges.append({WrapIndexOnAxis({b, item}, x, axis++), b.Const(None()), b.Int(1)});
     } else {
-      SORUS_TRY(Bounds bounds, ClampSlice(b, item->type, x->dim(axis)));
+      Bounds bounds = ClampSlice(b, item->type, x->dim(axis));
       keep(bounds);
     }
   }
@@ -57,10 +56,10 @@ Result<Selection> Select(GraphBuilder& b, Type x, Node* index) {
 }
 
 Node* Read(GraphBuilder& b, Node* x, Selection selection) {
-  if (!selection.is_element && x->type->rank() == 0) return Reshape(b, x, selection.shape);
+  if (!selection.is_element && x->type->rank() == 0) return Num(b, x).WithSizes(kReshape, selection.shape);
   selection.ranges.insert(selection.ranges.begin(), x);
   Node* block = b.Call(kSlice, selection.ranges);
-  return selection.shape == selection.block ? block : Reshape(b, block, selection.shape);
+  return selection.shape == selection.block ? block : Num(b, block).WithSizes(kReshape, selection.shape);
 }
 
 }  // namespace
@@ -71,37 +70,36 @@ bool IsBasicItem(Type type) {
          type->literal<Ellipsis>();
 }
 
-Status AddEllipsis(GraphBuilder& b, SmallVectorImpl<Node*>& items, size_t used, Type x) {
+void AddEllipsis(GraphBuilder& b, SmallVectorImpl<Node*>& items, size_t used, Type x) {
   size_t ellipses = llvm::count_if(items, [](Node* item) { return item->type->literal<Ellipsis>(); });
-  if (used > x->rank()) return kTooManyIndices(used, x);
-  if (ellipses > 1) return kTwoEllipses();
+  if (used > x->rank()) throw kTooManyIndices(used, x);
+  if (ellipses > 1) throw kTwoEllipses();
   if (!ellipses) items.push_back(b.Const(Ellipsis()));
-  return Ok();
 }
 
 bool IsBasicIndex(Type index) {
   return index->is(Compound::kTuple) ? llvm::all_of(index->items(), IsBasicItem) : IsBasicItem(index);
 }
 
-Result<Node*> GenerateArrayRead(GraphBuilder& b, ArrayRef<Node*> arguments) {
+Node* GenerateArrayRead(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 2 || !arguments[0]->type->is_tensor() || !IsBasicIndex(arguments[1]->type))
-    return NoOverload("index_array", arguments);
-  SORUS_TRY(Selection selection, Select(b, arguments[0]->type, arguments[1]));
+    throw NoOverload("index_array", arguments);
+  Selection selection = Select(b, arguments[0]->type, arguments[1]);
   return Read(b, arguments[0], selection);
 }
 
-Result<Node*> GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments) {
+Node* GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 3 || !arguments[0]->type->is_tensor() || !IsBasicIndex(arguments[1]->type) ||
       !arguments[2]->type->is_numeric())
-    return NoOverload("assign_array", arguments);
+    throw NoOverload("assign_array", arguments);
   Node *x = arguments[0], *value = arguments[2];
   b.Call("core.require_writable", x);
-  SORUS_TRY(Selection selection, Select(b, x->type, arguments[1]));
+  Selection selection = Select(b, x->type, arguments[1]);
   // A value may have more axes than its target, if the first ones have size 1.
   ArrayRef<Dim> shape = value->type->shape();
   value = ConvertItem(b, value, {x->type->dtype()});
   if (shape.size() > selection.shape.size() && !selection.is_element)
-    value = Reshape(b, value, shape.take_back(selection.shape.size()));
+    value = Num(b, value).Reshape(shape.take_back(selection.shape.size()));
   if (selection.shape != selection.block) return b.Call("core.assign", {Read(b, x, selection), value});
   selection.ranges.insert(selection.ranges.begin(), {x, value});
   return b.Call("core.assign", selection.ranges);

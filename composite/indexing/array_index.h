@@ -9,11 +9,11 @@ bool IsBasicItem(Type type);
 bool IsBasicIndex(Type index);
 
 /// Leaves exactly one ellipsis among items that take `used` axes of x.
-Status AddEllipsis(GraphBuilder& b, SmallVectorImpl<Node*>& items, size_t used, Type x);
+void AddEllipsis(GraphBuilder& b, SmallVectorImpl<Node*>& items, size_t used, Type x);
 
 /// index_array(x, index) is x[index].
-Result<Node*> GenerateArrayRead(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateArrayRead(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// assign_array(x, index, value) does x[index] = value.
-Result<Node*> GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments);
 
 }  // namespace sorus

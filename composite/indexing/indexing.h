@@ -2,6 +2,7 @@
 // counts from the end if `wraps`.
 #pragma once
 
+#include "composite/indexing/search.h"
 #include "composite/tensor.h"
 
 namespace sorus::traced {
@@ -20,9 +21,7 @@ Tensor OneHot(Tensor indices, Dim depth, int64_t axis);
 /// Reverses the first lengths[b] elements along one axis, for each position b along the other.
 Tensor ReverseSequences(Tensor x, Tensor lengths, int64_t time_axis, int64_t batch_axis);
 
-/// The row-major positions of the elements that are not 0.
-Tensor FlatNonzero(Tensor x);
-/// Their indices: a row for each axis of x.
+/// The indices of the elements that are not 0: a row for each axis of x.
 Tensor Nonzero(Tensor x);
 /// The first position, or the last, at which `reduction` finds its value.
 Tensor ArgExtreme(const OpDef& reduction, Tensor x, int64_t axis, bool last = false);

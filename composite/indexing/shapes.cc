@@ -14,7 +14,7 @@ bool DependsOnData(Dim dim) {
 /// Refuses, at run time if need be, a corner case in which the inferred sizes would be wrong. The refusal
 /// does not count as a requirement of the model.
 void Exclude(Tracer& t, ArrayRef<Comparison> unless, StringRef corner) {
-  Must(sorus::Require(t, unless, [&] { return kUnsupported(corner.str()); }));
+  sorus::Require(t, unless, [&] { return kUnsupported(corner.str()); });
 }
 
 /// For sizes among which the run may find a 0 or a -1 anywhere.
@@ -36,8 +36,8 @@ Tensor ReshapeByData(Tensor x, ArrayRef<Dim> sizes, bool copy_zeros) {
 
 Node* SqueezeFrom(Tensor x, int64_t end) {
   while (end > 0 && ProvablyDifferent(x.dim(end - 1), 1)) --end;
-  if (end-- == 0) return x.node();
-  return x.tracer().If(x.Int(x.dim(end)).Is(1).node(),
+  if (end-- == 0) return x.node;
+  return x.tracer().If(x.Int(x.dim(end)).Is(1).node,
                        [&](bool drops) { return SqueezeFrom(drops ? x.At(end, 0) : x, end); });
 }
 
@@ -74,7 +74,7 @@ Tensor OfShape(Tensor x, ArrayRef<Dim> shape) {
 
 Tensor Reinterpret(Tensor x, DType dtype) {
   Tracer& t = x.tracer();
-  Tensor y = x.With(t.Call(kBitcast, {x.Insert(0).node(), t.Const(NumberType{dtype})}));
+  Tensor y = x.With(t.Call(kBitcast, {x.Insert(0).node, t.Const(NumberType{dtype})}));
   return y.Reshape(y.shape().drop_front());
 }
 
@@ -171,7 +171,7 @@ Tensor Slice(Tensor x, int64_t axis, std::optional<Dim> start, std::optional<Dim
       Exclude(t, AtMost(length, INT32_MAX - 1), "a slice of an axis that is longer than 2 ** 31");
     end->reset();
   }
-  Bounds bounds = Must(ClampSlice(t, start, stop, step, length));
+  Bounds bounds = ClampSlice(t, start, stop, step, length);
   return x.Along(axis, bounds.start, DependsOnData(bounds.count) ? t.AsSize(bounds.count) : bounds.count,
                  step);
 }
@@ -189,15 +189,15 @@ Tensor Pad(Tensor x, ArrayRef<Dim> margins, StringRef mode, Tensor value) {
   }
   Nodes pairs;
   for (int64_t i = 0; i < x.rank(); ++i) pairs.push_back(TupleOf(t, {margins[i], margins[x.rank() + i]}));
-  Tensor padded = CallMeta(
-      t, "pad", {x.node(), t.Tuple(pairs), t.Text(mode), (value ? value.Scalar() : x.Like(0)).node()});
+  Tensor padded = CallLibrary(
+      t, "pad", {x.node, t.Tuple(pairs), t.Text(mode), (value ? value.Scalar() : x.Like(0)).node});
   // The same sizes, in their simplest form.
   Shape shape;
   for (int64_t i = 0; i < x.rank(); ++i)
     shape.push_back(t.AsSize(margins[i] + x.dim(i) + margins[x.rank() + i]));
   return padded.shape().equals(shape)
              ? padded
-             : x.With(t.typed.Emit(kBind, padded.node(), t.types().Tensor(x.dtype(), shape)));
+             : x.With(t.Emit(kBind, padded.node, t.types().Tensor(x.dtype(), shape)));
 }
 
 Tensor Range(Tensor start, Tensor limit, Tensor step) {

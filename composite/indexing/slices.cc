@@ -5,7 +5,6 @@
 #include "composite/arithmetic/multitype.h"
 #include "composite/operands.h"
 #include "composite/sequences/zip.h"
-#include "ops/ops.h"
 
 namespace sorus {
 namespace {
@@ -39,17 +38,16 @@ bool HasPlainBounds(Type slice) {
   });
 }
 
-Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length) {
+Bounds ClampSlice(GraphBuilder& b, Type slice, Dim length) {
   SmallVector<std::optional<Dim>, 3> parts;
   for (Type part : slice->items()) {
-    if (!part->literal<None>() && part->value().is_unknown()) return kBadSlice(part);
+    if (!part->literal<None>() && part->value().is_unknown()) throw kBadSlice(part);
     parts.push_back(part->literal<None>() ? std::nullopt : std::optional(part->value()));
   }
   return ClampSlice(b, parts[0], parts[1], parts[2].value_or(1), length);
 }
 
-Result<Bounds> ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::optional<Dim> stop, Dim step,
-                          Dim length) {
+Bounds ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::optional<Dim> stop, Dim step, Dim length) {
   // No sequence is this long, and the difference of two such bounds still fits.
   constexpr int64_t kFar = int64_t{1} << 61;
   for (Dim* part : {start ? &*start : nullptr, stop ? &*stop : nullptr, &step})
@@ -69,84 +67,66 @@ Result<Bounds> ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::option
   }
   bounds.count = Max(bounds.count, 0);
   if (bounds.start.is_unknown() || bounds.count.is_unknown())
-    return kUnsupported("a slice whose size is too large an expression");
+    throw kUnsupported("a slice whose size is too large an expression");
   return bounds;
 }
 
-Node* SliceAxis(GraphBuilder& b, Node* x, ArrayRef<Dim> shape, size_t axis, Dim start, Dim count,
-                int64_t step) {
-  SmallVector<Node*> operands{x};
-  for (auto [i, whole] : llvm::enumerate(shape))
-    operands.append(
-        {b.Size(i == axis ? start : 0), b.Size(i == axis ? count : whole), b.Int(i == axis ? step : 1)});
-  return b.Call(kSlice, operands);
-}
-
-Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message, bool from_end) {
-  Type type = index->type;
-  Node* position = b.Cast(index, {DType::kI64, type->is_scalar()});
+Num WrapIndex(Num index, Num length, Node* message, bool from_end) {
+  GraphBuilder& b = index.builder();
+  Type type = index.type();
+  Num position = index.With(b.Cast(index, {DType::kI64, type->is_scalar()})), zero = index.Int(0);
   auto extreme = [&](const OpDef& reduction) {
-    return type->is_scalar() ? position : CallWithSizes(b, reduction, position, Axes(0, type->rank()));
+    return type->is_scalar() ? position : position.WithSizes(reduction, Axes(0, type->rank()));
   };
-  auto check = [&](Node* holds, Node* culprit) {
+  auto check = [&](Num holds, Num culprit) {
     b.Call(kCheck, {holds, b.Text("IndexError"), message, culprit, length});
   };
   bool never_negative =
            ProvablyAtMost(0, type->value()) || (IsUnsigned(type->dtype()) && type->dtype() != DType::kU64),
        always_negative = ProvablyAtMost(type->value(), -1);
-  auto wrapped = [&] {
-    return b.Call(kAdd, {position, always_negative ? length
-                                                   : b.Call(kSelect, {b.Call(kLess, {position, b.Int(0)}),
-                                                                      length, b.Int(0)})});
-  };
-  if (Dim count = Product(type->shape());
-      from_end && IsSigned(type->dtype()) && count.range().high > kSmallArray) {
+  auto wrapped = [&] { return position + (always_negative ? length : length.Where(position < zero, zero)); };
+  if (from_end && IsSigned(type->dtype()) && index.count().range().high > kSmallArray) {
     // One pass tests both ends: the index is in range exactly if index + length < 2 * length, as u64.
-    Node* shifted = b.Cast(b.Call(kAdd, {position, length}), {DType::kU64});
-    Node* greatest = CallWithSizes(b, kReduceMax, shifted, Axes(0, type->rank()));
-    Node* fits = b.Call(kLess, {greatest, b.Cast(b.Call(kAdd, {length, length}), {DType::kU64})});
-    check(b.Call(kOr, {fits, b.Call(kEqual, {b.Size(count), b.Int(0)})}),
-          b.Call(kSubtract, {b.Cast(greatest, {DType::kI64}), length}));
+    Num greatest = (position + length).As(DType::kU64).ReduceAll(kReduceMax);
+    Num fits = greatest < (length + length).As(DType::kU64);
+    check(fits | index.Int(index.count()).Is(zero), greatest.As(DType::kI64) - length);
     return wrapped();
   }
   if (!always_negative) {
-    Node* greatest = extreme(kReduceMax);
-    check(b.Call(kLess, {greatest, length}), greatest);
+    Num greatest = extreme(kReduceMax);
+    check(greatest < length, greatest);
   }
   if (never_negative) return position;
-  Node* least = extreme(kReduceMin);
-  if (!from_end || type->dtype() == DType::kU64) {
-    check(b.Call(kLessEqual, {b.Int(0), least}), least);
-    return position;
-  }
-  check(b.Call(kLessEqual, {b.Call(kNegative, length), least}), least);
-  return wrapped();
+  Num least = extreme(kReduceMin);
+  bool wraps = from_end && type->dtype() != DType::kU64;
+  check((wraps ? -length : zero) <= least, least);
+  return wraps ? wrapped() : position;
 }
 
-Node* WrapIndexOnAxis(GraphBuilder& b, Node* index, Type array, size_t axis, bool from_end) {
-  Node* message = b.Text(Str("index {0} is out of bounds for axis ", axis, " with size {1}"));
-  return WrapIndex(b, index, b.Size(array->dim(axis)), message, from_end);
+Num WrapIndexOnAxis(Num index, Type array, size_t axis, bool from_end) {
+  Node* message = index.builder().Text(Str("index {0} is out of bounds for axis ", axis, " with size {1}"));
+  return WrapIndex(index, index.Int(array->dim(axis)), message, from_end);
 }
 
-Result<Node*> GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments) {
+Node* GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 3 || !arguments[0]->type->is_numeric() || IsInexact(arguments[0]->type->dtype()))
-    return NoOverload("wrap_index", arguments);
-  return WrapIndex(b, arguments[0], arguments[1], arguments[2]);
+    throw NoOverload("wrap_index", arguments);
+  return WrapIndex({b, arguments[0]}, {b, arguments[1]}, arguments[2]);
 }
 
-Result<Node*> GenerateSliceBounds(GraphBuilder& b, ArrayRef<Node*> arguments) {
+Node* GenerateSliceBounds(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 2 || !arguments[0]->type->is(Compound::kSlice))
-    return NoOverload("slice_bounds", arguments);
-  SORUS_TRY(Bounds bounds, ClampSlice(b, arguments[0]->type, arguments[1]->type->value()));
+    throw NoOverload("slice_bounds", arguments);
+  Bounds bounds = ClampSlice(b, arguments[0]->type, arguments[1]->type->value());
   return b.Tuple({b.Size(bounds.start), b.Size(bounds.count), b.Size(bounds.step)});
 }
 
-Result<Node*> GenerateSequenceSlice(GraphBuilder& b, ArrayRef<Node*> arguments) {
+Node* GenerateSequenceSlice(GraphBuilder& b, ArrayRef<Node*> arguments) {
   if (arguments.size() != 2 || !IsSequence(arguments[0]->type) || !arguments[1]->type->is(Compound::kSlice) ||
       arguments[1]->type->is_symbolic())
-    return NoOverload("slice_sequence", arguments);
+    throw NoOverload("slice_sequence", arguments);
   Type sequence = arguments[0]->type;
-  SORUS_TRY(Bounds bounds, ClampSlice(b, arguments[1]->type, std::ssize(sequence->items())));
+  Bounds bounds = ClampSlice(b, arguments[1]->type, std::ssize(sequence->items()));
   SmallVector<Node*> items;
   for (int64_t i = 0; i < bounds.count.offset(); ++i)
     items.push_back(b.Item(arguments[0], bounds.start.offset() + (i * bounds.step.offset())));

@@ -1,7 +1,7 @@
 // Python's rules for indices and slices: counting from the end, clamping, and checking.
 #pragma once
 
-#include "abstract/builders/meta_graph.h"
+#include "ops/formula.h"
 
 namespace sorus {
 
@@ -14,25 +14,20 @@ struct Bounds {
 bool HasPlainBounds(Type slice);
 
 /// The slice's bounds must be plain. A step of 0 raises ValueError.
-Result<Bounds> ClampSlice(GraphBuilder& b, Type slice, Dim length);
-Result<Bounds> ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::optional<Dim> stop, Dim step,
-                          Dim length);
+Bounds ClampSlice(GraphBuilder& b, Type slice, Dim length);
+Bounds ClampSlice(GraphBuilder& b, std::optional<Dim> start, std::optional<Dim> stop, Dim step, Dim length);
 
 /// Brings an integer, or an array of them, into [0, length), or raises IndexError with a message in which {0}
 /// is the index and {1} the length. A negative index is an error too, unless `from_end`.
-Node* WrapIndex(GraphBuilder& b, Node* index, Node* length, Node* message, bool from_end = true);
+Num WrapIndex(Num index, Num length, Node* message, bool from_end = true);
 /// WrapIndex with NumPy's message for an axis of an array.
-Node* WrapIndexOnAxis(GraphBuilder& b, Node* index, Type array, size_t axis, bool from_end = true);
+Num WrapIndexOnAxis(Num index, Type array, size_t axis, bool from_end = true);
 
 /// wrap_index(index, length, message)
-Result<Node*> GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// slice_bounds(slice, length) is (start, count, step).
-Result<Node*> GenerateSliceBounds(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateSliceBounds(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// slice_sequence(items, slice), for a tuple or list of known length and a constant slice.
-Result<Node*> GenerateSequenceSlice(GraphBuilder& b, ArrayRef<Node*> arguments);
-
-/// `count` positions along one axis of a tensor, which must be in bounds, and the others whole.
-Node* SliceAxis(GraphBuilder& b, Node* x, ArrayRef<Dim> shape, size_t axis, Dim start, Dim count,
-                int64_t step = 1);
+Node* GenerateSequenceSlice(GraphBuilder& b, ArrayRef<Node*> arguments);
 
 }  // namespace sorus

@@ -1,9 +1,7 @@
 #include "composite/indexing/top_k.h"
 
 #include "composite/arithmetic/multitype.h"
-#include "composite/indexing/slices.h"
 #include "composite/operands.h"
-#include "ops/ops.h"
 
 namespace sorus {
 namespace {
@@ -13,33 +11,31 @@ constexpr Diag<Dim, size_t, Type> kBadCount{"top-k-count", "cannot take {0} elem
 
 }  // namespace
 
-Result<Node*> GenerateTopK(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 4) return NoOverload("top_k", arguments);
+Node* GenerateTopK(GraphBuilder& b, ArrayRef<Node*> arguments) {
+  if (arguments.size() != 4) throw NoOverload("top_k", arguments);
   Type type = arguments[0]->type;
   if (!type->is_tensor() || IsComplex(type->dtype()))
-    return kBadArgument("top_k", "data", "a real array", type);
-  SORUS_TRY(Dim k, SizeOf(arguments[1]->type, "top_k", "k"));
-  SORUS_TRY(int64_t given, ConstantOf(arguments[2]->type, "top_k", "axis"));
-  SORUS_TRY(int64_t largest, ConstantOf(arguments[3]->type, "top_k", "largest"));
-  SORUS_TRY(size_t axis, InferContext::CheckAxis(given, type->rank()));
+    throw kBadArgument("top_k", "data", "a real array", type);
+  Dim k = SizeOf(arguments[1]->type, "top_k", "k");
+  int64_t given = ConstantOf(arguments[2]->type, "top_k", "axis");
+  int64_t largest = ConstantOf(arguments[3]->type, "top_k", "largest");
+  size_t axis = CheckAxis(given, type->rank());
   Dim length = type->dim(axis);
   for (Comparison bound : {AtMost(0, k), AtMost(k, length)})
-    SORUS_CHECK(Require(b, bound, [&] { return kBadCount(k, axis, type); }));
+    Require(b, bound, [&] { return kBadCount(k, axis, type); });
 
   int64_t last = std::ssize(type->shape()) - 1;
-  auto order = llvm::to_vector_of<Dim>(llvm::seq(last + 1));
-  Shape shape(type->shape());
-  std::swap(order[axis], order[last]), std::swap(shape[axis], shape[last]);
-  auto swapped = [&](Node* x) { return CallWithSizes(b, kTranspose, x, order); };
-  auto leading = [&](Node* x, Dim count) {
-    return SliceAxis(b, x, shape, last, largest ? length - 1 : 0, count, largest ? -1 : 1);
+  Ints order = Sequence(0, last + 1);
+  std::swap(order[axis], order[last]);
+  auto leading = [&](Num x, Dim count) {
+    return x.Along(last, largest ? length - 1 : 0, count, largest ? -1 : 1);
   };
+  auto restored = [&](Num x) { return b.Call("core.copy", x.Transpose(order).node); };
   // The greatest come from reversing, sorting and reversing again, which keeps equal elements in order.
-  Node* rows = swapped(arguments[0]);
-  Node* positions = leading(b.Call(kArgsort, leading(rows, length)), k);
-  if (largest) positions = b.Call(kSubtract, {b.Size(length - 1), positions});
-  Node* values = b.Call(kGather, {rows, positions, b.Int(last), b.Int(last)});
-  return b.Tuple({b.Call("core.copy", swapped(values)), b.Call("core.copy", swapped(positions))});
+  Num rows = Num(b, arguments[0]).Transpose(order);
+  Num positions = leading(leading(rows, length)(kArgsort), k);
+  if (largest) positions = rows.Int(length - 1) - positions;
+  return b.Tuple({restored(rows.Take(positions, last, last)), restored(positions)});
 }
 
 }  // namespace sorus

@@ -7,6 +7,6 @@ namespace sorus {
 
 /// top_k(x, k, axis, largest) gives the values, best first, and their positions. Of equal elements the first
 /// wins, and NaN is greater than any number.
-Result<Node*> GenerateTopK(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateTopK(GraphBuilder& b, ArrayRef<Node*> arguments);
 
 }  // namespace sorus

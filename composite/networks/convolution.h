@@ -12,17 +12,17 @@
 namespace sorus {
 
 /// conv(x, weights, bias, strides, padding, dilations, groups)
-Result<Node*> GenerateConv(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateConv(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// conv_transpose(x, weights, bias, strides, padding, dilations, groups, output_padding)
-Result<Node*> GenerateConvTranspose(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateConvTranspose(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// max_pool(x, sizes, strides, padding, dilations, ceil_mode)
-Result<Node*> GenerateMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// argmax_pool takes the arguments of max_pool, and then integer labels of x's shape. For each window it
 /// gives the least label at which the maximum lies.
-Result<Node*> GenerateArgMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateArgMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// The sum of each window, for the arguments of max_pool.
-Result<Node*> GenerateSumPool(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateSumPool(GraphBuilder& b, ArrayRef<Node*> arguments);
 /// average_pool(x, sizes, strides, padding, dilations, ceil_mode, count_padding)
-Result<Node*> GenerateAveragePool(GraphBuilder& b, ArrayRef<Node*> arguments);
+Node* GenerateAveragePool(GraphBuilder& b, ArrayRef<Node*> arguments);
 
 }  // namespace sorus

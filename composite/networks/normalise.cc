@@ -1,158 +1,129 @@
 #include "composite/networks/normalise.h"
 
 #include "composite/operands.h"
-#include "ops/ops.h"
 
 namespace sorus {
 namespace {
 
-using Nodes = ArrayRef<Node*>;
+using Arguments = ArrayRef<Node*>;
 
 constexpr Diag<Type, Dim> kUnevenGroups{"channel-mismatch",
                                         "the channels of {0} do not split into {1} groups", "ValueError"};
 
+/// A null scale or bias is left out.
+Num Affine(Num y, Num scale, Num bias) {
+  if (scale) y = y * scale;
+  return bias ? y + bias : y;
+}
+
 /// The input, in the dtype that it is computed in.
 struct Input {
-  GraphBuilder& b;
   StringRef op;
-  Node* x;
-  Shape shape;
-  NumberType wide;
+  Num x;
 
-  /// Keeps the axes, with a size of 1.
-  Node* Reduce(const OpDef& reduction, Node* y, ArrayRef<Dim> axes) const {
-    Shape kept = shape;
-    for (Dim axis : axes) kept[axis.offset()] = 1;
-    return Reshape(b, CallWithSizes(b, reduction, y, axes), kept);
-  }
-  Node* Mean(Node* y, ArrayRef<Dim> axes) const {
+  Num Mean(Num y, ArrayRef<int64_t> axes) const {
     Dim count = 1;
-    for (Dim axis : axes) count *= shape[axis.offset()];
-    return b.Call(kDivide, {Reduce(kReduceSum, y, axes), b.Cast(b.Size(count), wide)});
+    for (int64_t axis : axes) count *= x.dim(axis);
+    return y.Reduce(kReduceSum, axes, true) / x.Of(count);
   }
-  Shape AxesFrom(size_t first) const {
-    return llvm::to_vector_of<Dim, 4>(llvm::seq<int64_t>(first, shape.size()));
-  }
-
-  Result<size_t> Axis(const Node* argument) const {
-    SORUS_TRY(int64_t axis, ConstantOf(argument->type, op, "axis"));
-    return InferContext::CheckAxis(axis, shape.size());
-  }
+  Ints AxesFrom(int64_t first) const { return Sequence(first, x.rank()); }
+  int64_t Axis(const Node* argument) const { return x.axis(ConstantOf(argument->type, op, "axis")); }
 
   /// Null for None. Anything else must broadcast to the input, and not the other way round.
-  Result<Node*> Factor(Node* argument, StringRef name) const {
+  Num Factor(Node* argument, StringRef name) const {
     Type type = argument->type;
-    if (type->literal<None>()) return nullptr;
-    auto wrong = [&] {
-      return kBadArgument(op, name, Str("real, and broadcast to ", b.types().Tensor(wide.dtype, shape)),
-                          type);
-    };
-    if (!type->is_numeric() || IsComplex(type->dtype()) || type->rank() > shape.size()) return wrong();
-    for (auto [from, to] : llvm::zip(type->shape(), ArrayRef(shape).take_back(type->rank())))
-      SORUS_CHECK(Require(b, {Equal(from, to), Equal(from, 1)}, wrong));
-    return b.Cast(argument, wide);
+    if (type->literal<None>()) return {};
+    auto wrong = [&] { return kBadArgument(op, name, Str("real, and broadcast to ", x), type); };
+    if (!type->is_numeric() || IsComplex(type->dtype()) || type->rank() > x->rank()) throw wrong();
+    for (auto [from, to] : llvm::zip(type->shape(), x.shape().take_back(type->rank())))
+      Require(x.builder(), {Equal(from, to), Equal(from, 1)}, wrong);
+    return x.With(argument).As(x.dtype());
   }
 
   /// Null for None. Anything else has an element for each channel, and the channels take `count` axes.
-  Result<Node*> PerChannel(Node* argument, StringRef name, size_t count = 1) const {
+  Num PerChannel(Node* argument, StringRef name, size_t count = 1) const {
     Type type = argument->type;
-    if (type->literal<None>()) return nullptr;
-    ArrayRef<Dim> channels = ArrayRef(shape).slice(1, count);
+    if (type->literal<None>()) return {};
+    ArrayRef<Dim> channels = x.shape().slice(1, count);
     auto wrong = [&] {
       return kBadArgument(op, name, Str("a real vector of size ", Product(channels)), type);
     };
-    if (!type->is_tensor() || IsComplex(type->dtype()) || type->rank() != 1) return wrong();
-    SORUS_CHECK(Require(b, Equal(type->dim(0), Product(channels)), wrong));
-    return Reshape(b, b.Cast(argument, wide), Joined({channels, Ones(shape.size() - 1 - count)}));
+    if (!type->is_tensor() || IsComplex(type->dtype()) || type->rank() != 1) throw wrong();
+    Require(x.builder(), Equal(type->dim(0), Product(channels)), wrong);
+    return x.With(argument).As(x.dtype()).Reshape(Joined({channels, Ones(x.rank() - 1 - count)}));
   }
 
-  /// 1 / sqrt(variance + epsilon)
-  Result<Node*> InverseDeviation(Node* variance, Node* epsilon) const {
+  Num InverseDeviation(Num variance, Node* epsilon) const {
     if (!epsilon->type->is_numeric() || epsilon->type->rank() > 0 || IsComplex(epsilon->type->dtype()))
-      return kBadArgument(op, "epsilon", "a real number", epsilon->type);
-    return b.Call(kDivide,
-                  {b.Const(Number(wide, 1)), b.Call(kSqrt, b.Call(kAdd, {variance, b.Cast(epsilon, wide)}))});
-  }
-
-  Node* Affine(Node* y, Node* scale, Node* bias) const {
-    if (scale) y = b.Call(kMultiply, {y, scale});
-    return bias ? b.Call(kAdd, {y, bias}) : y;
+      throw kBadArgument(op, "epsilon", "a real number", epsilon->type);
+    return (variance + x.With(epsilon).As(x.dtype()))(kSqrt).Reciprocal();
   }
 
   /// The variance takes a second pass, since E[x²] - E[x]² would lose accuracy by cancellation.
-  Result<Node*> Standardised(ArrayRef<Dim> axes, Node* epsilon, bool centred = true) const {
-    Node* y = centred ? b.Call(kSubtract, {x, Mean(x, axes)}) : x;
-    SORUS_TRY(Node * inverse, InverseDeviation(Mean(b.Call(kMultiply, {y, y}), axes), epsilon));
-    return b.Call(kMultiply, {y, inverse});
+  Num Standardised(ArrayRef<int64_t> axes, Node* epsilon, bool centred = true) const {
+    Num y = centred ? x - Mean(x, axes) : x;
+    return y * InverseDeviation(Mean(y * y, axes), epsilon);
   }
 
   /// For arguments (x, scale, bias, ..., epsilon).
-  Result<Node*> ByChannel(ArrayRef<Dim> axes, Nodes arguments, size_t count = 1) const {
-    SORUS_TRY(Node * scale, PerChannel(arguments[1], "scale", count));
-    SORUS_TRY(Node * bias, PerChannel(arguments[2], "bias", count));
-    SORUS_TRY(Node * y, Standardised(axes, arguments.back()));
-    return Affine(y, scale, bias);
+  Num ByChannel(ArrayRef<int64_t> axes, Arguments arguments, size_t count = 1) const {
+    Num scale = PerChannel(arguments[1], "scale", count), bias = PerChannel(arguments[2], "bias", count);
+    return Affine(Standardised(axes, arguments.back()), scale, bias);
   }
 };
 
-Result<Node*> Softmax(const Input& in, Nodes arguments) {
-  SORUS_TRY(Dim axis, in.Axis(arguments[1]));
-  Node* shifted = in.b.Call(kSubtract, {in.x, in.Reduce(kReduceMax, in.x, axis)});
-  Node *powers = in.b.Call(kExp, shifted), *total = in.Reduce(kReduceSum, powers, axis);
-  return in.op == "softmax" ? in.b.Call(kDivide, {powers, total})
-                            : in.b.Call(kSubtract, {shifted, in.b.Call(kLog, total)});
+template <bool IsLog>
+Num Softmax(const Input& in, Arguments arguments) {
+  int64_t axis = in.Axis(arguments[1]);
+  Num shifted = in.x - in.x.Reduce(kReduceMax, axis, true);
+  Num powers = shifted(kExp), total = powers.Reduce(kReduceSum, axis, true);
+  return IsLog ? shifted - total(kLog) : powers / total;
 }
 
-Result<Node*> LayerNorm(const Input& in, Nodes arguments) {
-  SORUS_TRY(Node * scale, in.Factor(arguments[1], "scale"));
-  SORUS_TRY(Node * bias, in.Factor(arguments[2], "bias"));
-  SORUS_TRY(size_t axis, in.Axis(arguments[3]));
-  SORUS_TRY(Node * y, in.Standardised(in.AxesFrom(axis), arguments[4], in.op == "layer_norm"));
-  return in.Affine(y, scale, bias);
+template <bool IsCentred>
+Num LayerNorm(const Input& in, Arguments arguments) {
+  Num scale = in.Factor(arguments[1], "scale"), bias = in.Factor(arguments[2], "bias");
+  return Affine(in.Standardised(in.AxesFrom(in.Axis(arguments[3])), arguments[4], IsCentred), scale, bias);
 }
 
-Result<Node*> BatchNorm(const Input& in, Nodes arguments) {
-  SORUS_TRY(Node * mean, in.PerChannel(arguments[3], "mean"));
-  SORUS_TRY(Node * variance, in.PerChannel(arguments[4], "variance"));
-  if (!mean && !variance) return in.ByChannel(Joined({Dim(0), in.AxesFrom(2)}), arguments);
+Num BatchNorm(const Input& in, Arguments arguments) {
+  Num mean = in.PerChannel(arguments[3], "mean"), variance = in.PerChannel(arguments[4], "variance");
+  if (!mean && !variance) {
+    Ints axes = in.AxesFrom(1);
+    axes[0] = 0;
+    return in.ByChannel(axes, arguments);
+  }
   if (!mean || !variance)
-    return kBadArgument(in.op, mean ? "variance" : "mean", "given if the other is",
-                        arguments[mean ? 4 : 3]->type);
-  SORUS_TRY(Node * scale, in.PerChannel(arguments[1], "scale"));
-  SORUS_TRY(Node * bias, in.PerChannel(arguments[2], "bias"));
-  SORUS_TRY(Node * inverse, in.InverseDeviation(variance, arguments[5]));
-  return in.Affine(in.b.Call(kSubtract, {in.x, mean}), in.Affine(inverse, scale, nullptr), bias);
+    throw kBadArgument(in.op, mean ? "variance" : "mean", "given if the other is",
+                       arguments[mean ? 4 : 3]->type);
+  Num scale = in.PerChannel(arguments[1], "scale"), bias = in.PerChannel(arguments[2], "bias");
+  Num inverse = in.InverseDeviation(variance, arguments[5]), centred = in.x - mean;
+  return Affine(centred, Affine(inverse, scale, {}), bias);
 }
 
-Result<Node*> GroupNorm(const Input& in, Nodes arguments) {
-  SORUS_TRY(Dim groups, SizeOf(arguments[3]->type, in.op, "groups"));
+Num GroupNorm(const Input& in, Arguments arguments) {
+  Num x = in.x;
+  Dim groups = SizeOf(arguments[3]->type, in.op, "groups");
   auto uneven = [&] { return kUnevenGroups(arguments[0]->type, groups); };
-  SORUS_CHECK(Require(in.b, AtMost(1, groups), uneven));
-  SORUS_CHECK(Require(in.b, Equal(Mod(in.shape[1], groups), 0), uneven));
-  Shape shape =
-      Joined({{in.shape[0], groups, FloorDiv(in.shape[1], groups)}, ArrayRef(in.shape).drop_front(2)});
-  Input split{in.b, in.op, Reshape(in.b, in.x, shape), shape, in.wide};
-  SORUS_TRY(Node * y, split.ByChannel(split.AxesFrom(2), arguments, 2));
-  return Reshape(in.b, y, in.shape);
+  Require(x.builder(), AtMost(1, groups), uneven);
+  Require(x.builder(), Equal(Mod(x.dim(1), groups), 0), uneven);
+  Input split{in.op,
+              x.Reshape(Joined({{x.dim(0), groups, FloorDiv(x.dim(1), groups)}, x.shape().drop_front(2)}))};
+  return split.ByChannel(split.AxesFrom(2), arguments, 2).Reshape(x.shape());
 }
 
-Result<Node*> InstanceNorm(const Input& in, Nodes arguments) {
-  return in.ByChannel(in.AxesFrom(2), arguments);
-}
+Num InstanceNorm(const Input& in, Arguments arguments) { return in.ByChannel(in.AxesFrom(2), arguments); }
 
 struct Normalisation {
   const char* name;
   size_t arity, least_rank;
-  Result<Node*> (*generate)(const Input&, Nodes);
+  Num (*generate)(const Input&, Arguments);
 };
 
 constexpr Normalisation kNormalisations[] = {
-    {"softmax", 2, 1, Softmax},
-    {"log_softmax", 2, 1, Softmax},
-    {"layer_norm", 5, 1, LayerNorm},
-    {"rms_norm", 5, 1, LayerNorm},
-    {"batch_norm", 6, 2, BatchNorm},
-    {"group_norm", 5, 2, GroupNorm},
+    {"softmax", 2, 1, Softmax<false>},     {"log_softmax", 2, 1, Softmax<true>},
+    {"layer_norm", 5, 1, LayerNorm<true>}, {"rms_norm", 5, 1, LayerNorm<false>},
+    {"batch_norm", 6, 2, BatchNorm},       {"group_norm", 5, 2, GroupNorm},
     {"instance_norm", 4, 3, InstanceNorm},
 };
 
@@ -160,16 +131,13 @@ constexpr Normalisation kNormalisations[] = {
 
 void AddNormalisations(Composites& composites) {
   for (const Normalisation& each : kNormalisations)
-    composites.Add(each.name, [&each](GraphBuilder& b, Nodes arguments) -> Result<Node*> {
-      if (arguments.size() != each.arity) return NoOverload(each.name, arguments);
+    composites.Add(each.name, [&each](GraphBuilder& b, Arguments arguments) {
+      if (arguments.size() != each.arity) throw NoOverload(each.name, arguments);
       Type x = arguments[0]->type;
       if (!x->is_tensor() || !IsFloat(x->dtype()) || x->rank() < each.least_rank)
-        return kBadArgument(each.name, "input",
-                            Str("an array of floats of rank ", each.least_rank, " or more"), x);
-      NumberType wide{IsHalf(x->dtype()) ? DType::kF32 : x->dtype()};
-      SORUS_TRY(Node * y, each.generate({b, each.name, b.Cast(arguments[0], wide), Shape(x->shape()), wide},
-                                        arguments));
-      return IsHalf(x->dtype()) ? b.Cast(y, {x->dtype()}) : y;
+        throw kBadArgument(each.name, "input",
+                           Str("an array of floats of rank ", each.least_rank, " or more"), x);
+      return each.generate({each.name, Num(b, arguments[0]).Widened()}, arguments).As(x->dtype());
     });
 }
 

@@ -10,15 +10,14 @@ class List {
   List(Tracer& tracer, Node* node);
   static List Of(Tracer& t, ArrayRef<Node*> items) { return {t, t.Make(Compound::kList, items)}; }
 
-  Node* node() const { return node_; }
-  Tensor length() const { return {*t_, t_->Call("core.length", node_)}; }
+  Tensor length() const { return {*t_, t_->Call("core.length", node)}; }
   /// Whether it cannot have an item on any path that has been followed so far.
-  bool is_empty() const { return node_->type->items().empty() || node_->type->item(0)->is_never(); }
+  bool is_empty() const { return node->type->items().empty() || node->type->item(0)->is_never(); }
 
   /// A negative position counts from the end.
-  Node* At(Tensor position) const { return t_->Call(kTupleGetItem, {node_, position.node()}); }
+  Node* At(Tensor position) const { return t_->Call(kTupleGetItem, {node, position.node}); }
   List Put(Tensor position, Node* item) const;
-  List Append(Node* item) const { return {*t_, t_->Changed("core.append", {node_, item})}; }
+  List Append(Node* item) const { return {*t_, t_->Changed("core.append", {node, item})}; }
   /// This, followed by item(i) for each i from `first` up to `end`.
   List Extend(Tensor first, Tensor end, function_ref<Node*(Tensor)> item) const;
 
@@ -29,9 +28,10 @@ class List {
   /// A tensor of zeros, with the type that all items have. Sizes that may differ are those of the first.
   Tensor Blank() const;
 
+  Node* node;
+
  private:
   Tracer* t_;
-  Node* node_;
 };
 
 }  // namespace sorus::traced

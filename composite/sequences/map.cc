@@ -18,9 +18,9 @@ std::optional<size_t> Counterpart(Type model, size_t index, Type tree) {
   return std::nullopt;
 }
 
-Result<Node*> MapLeaves(GraphBuilder& b, Node* function, ArrayRef<Node*> trees) {
+Node* MapLeaves(GraphBuilder& b, Node* function, ArrayRef<Node*> trees) {
   Type model = trees[0]->type;
-  if (model->is_list()) return kUnsupported("hyper_map over a list whose length is known only at run time");
+  if (model->is_list()) throw kUnsupported("hyper_map over a list whose length is known only at run time");
   if (!IsSequence(model) && !model->is(Compound::kDict)) return b.Call(function, trees);
   SmallVector<Node*> results;
   for (size_t i = 0; i < model->items().size(); ++i) {
@@ -31,10 +31,10 @@ Result<Node*> MapLeaves(GraphBuilder& b, Node* function, ArrayRef<Node*> trees) 
     SmallVector<Node*> branches;
     for (Node* tree : trees) {
       std::optional<size_t> index = Counterpart(model, i, tree->type);
-      if (!index) return kTreeMismatch(model, tree->type);
+      if (!index) throw kTreeMismatch(model, tree->type);
       branches.push_back(b.Item(tree, *index));
     }
-    SORUS_TRY(results.emplace_back(), MapLeaves(b, function, branches));
+    results.emplace_back() = MapLeaves(b, function, branches);
   }
   return b.Make(model->compound(), results);
 }
@@ -42,13 +42,13 @@ Result<Node*> MapLeaves(GraphBuilder& b, Node* function, ArrayRef<Node*> trees) 
 }  // namespace
 
 Result<Node*> Map::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-  if (arguments.size() < 2) return NoOverload("map", arguments);
-  SORUS_TRY(auto rows, Rows(b, "map", arguments.drop_front()));
+  if (arguments.size() < 2) throw NoOverload("map", arguments);
+  auto rows = Rows(b, "map", arguments.drop_front());
   return b.Tuple(llvm::map_to_vector(rows, [&](ArrayRef<Node*> row) { return b.Call(arguments[0], row); }));
 }
 
 Result<Node*> HyperMap::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-  if (arguments.size() < 2) return NoOverload("hyper_map", arguments);
+  if (arguments.size() < 2) throw NoOverload("hyper_map", arguments);
   return MapLeaves(b, arguments[0], arguments.drop_front());
 }
 

@@ -12,16 +12,16 @@ constexpr Diag<Type> kNotKeywords{"not-keywords",
 }  // namespace
 
 Result<Node*> UnpackCall::Generate(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-  if (arguments.empty()) return NoOverload("unpack_call", arguments);
+  if (arguments.empty()) throw NoOverload("unpack_call", arguments);
   SmallVector<Node*> operands;
   for (Node* part : arguments.drop_front()) {
     if (IsSequence(part->type)) {
       llvm::append_range(operands, b.Items(part));
       continue;
     }
-    if (!part->type->is(Compound::kDict)) return kNotKeywords(part->type);
+    if (!part->type->is(Compound::kDict)) throw kNotKeywords(part->type);
     for (size_t i = 0; i < part->type->items().size(); i += 2) {
-      if (!part->type->item(i)->literal<StringRef>()) return kNotKeywords(part->type);
+      if (!part->type->item(i)->literal<StringRef>()) throw kNotKeywords(part->type);
       operands.push_back(b.Make(Compound::kKeyword, {b.Item(part, i), b.Item(part, i + 1)}));
     }
   }

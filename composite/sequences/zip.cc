@@ -10,10 +10,10 @@ constexpr Diag<StringRef, size_t, Type> kNotSequence{
 
 }  // namespace
 
-Result<SmallVector<SmallVector<Node*>>> Rows(GraphBuilder& b, StringRef caller, ArrayRef<Node*> sequences) {
+SmallVector<SmallVector<Node*>> Rows(GraphBuilder& b, StringRef caller, ArrayRef<Node*> sequences) {
   size_t length = sequences.empty() ? 0 : SIZE_MAX;
   for (auto [position, sequence] : llvm::enumerate(sequences)) {
-    if (!IsSequence(sequence->type)) return kNotSequence(caller, position + 1, sequence->type);
+    if (!IsSequence(sequence->type)) throw kNotSequence(caller, position + 1, sequence->type);
     length = std::min(length, sequence->type->items().size());
   }
   SmallVector<SmallVector<Node*>> rows(length);
@@ -23,7 +23,7 @@ Result<SmallVector<SmallVector<Node*>>> Rows(GraphBuilder& b, StringRef caller, 
 }
 
 Result<Node*> ZipOperation::Generate(GraphBuilder& b, ArrayRef<Node*> sequences) const {
-  SORUS_TRY(auto rows, Rows(b, "zip", sequences));
+  auto rows = Rows(b, "zip", sequences);
   return b.Tuple(llvm::map_to_vector(rows, [&](ArrayRef<Node*> row) { return b.Tuple(row); }));
 }
 

@@ -15,6 +15,6 @@ class ZipOperation final : public MetaFuncGraph {
 inline bool IsSequence(Type type) { return type->is(Compound::kTuple) || type->is(Compound::kList); }
 
 /// The items at each position that all the sequences have.
-Result<SmallVector<SmallVector<Node*>>> Rows(GraphBuilder& b, StringRef caller, ArrayRef<Node*> sequences);
+SmallVector<SmallVector<Node*>> Rows(GraphBuilder& b, StringRef caller, ArrayRef<Node*> sequences);
 
 }  // namespace sorus

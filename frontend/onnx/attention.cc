@@ -75,7 +75,7 @@ Results Attention(Operation& o) {
   if (o.has(5)) v = Concat({o[5], v}, 2);
   Tensor wide = q.Widened(), scale = o.Attribute("scale") ? wide.Like(o.Float("scale", 1))
                                                           : wide.Like(1) / wide.Of(q.dim(3))(kSqrt);
-  Tensor products = Grouped(wide, Transposed(k.Widened())) * scale;
+  Tensor products = Grouped(wide, k.Widened().Transposed()) * scale;
   // The cap comes first, since it would make the -inf of a mask finite.
   double cap = o.Float("softcap", 0);
   Tensor capped = cap > 0 ? (products / cap)(kTanh)*cap : products;

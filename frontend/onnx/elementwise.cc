@@ -147,7 +147,7 @@ constexpr Translator kRows[] = {
     {"HardSwish", Widely<HardSwish>},
     {"Identity", Identity},
     {"IsInf", IsInf, "bool"},
-    {"IsNaN", [](Operation& o) { return IsNan(o[0]); }, "bool"},
+    {"IsNaN", [](Operation& o) { return o[0].IsNan(); }, "bool"},
     {"LeakyRelu", [](Operation& o) { return LeakyRelu(o.Wide(0), o.Float("alpha", 0.01)); }},
     {"Less", Binary<kLess>, "bool"},
     {"LessOrEqual", Binary<kLessEqual>, "bool"},

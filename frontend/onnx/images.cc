@@ -110,7 +110,7 @@ Tensor Resize(Operation& o) {
     Dim length = x.dim(zoom.axis);
     bool is_by_size = o.has(3) && !o.Attribute("keep_aspect_ratio_policy") && o[3].count() != 0;
     if (zoom.size == length && !crops && mode != "tf_half_pixel_for_nn" &&
-        (is_by_size || zoom.scale.Is(1).node()->integer() == 1))
+        (is_by_size || zoom.scale.Is(1).node->integer() == 1))
       continue;
     Tensor at = Origins(mode, zoom, length);
     if (crops) {
@@ -155,7 +155,7 @@ Tensor AffineGrid(Operation& o) {
     Tensor at = o.Flag("align_corners") ? i / i.Of(Max(size - 1, 1)) : (i + 1) / i.Of(size);
     points.insert(points.begin(), (at - 1).Broadcast(space));
   }
-  Tensor moved = AsMatrix(Stack(points, -1), -1)(kMatmul, Transposed(theta));
+  Tensor moved = AsMatrix(Stack(points, -1), -1)(kMatmul, theta.Transposed());
   return moved.Reshape(Joined({theta.dim(0), space, Dim(space.size())}));
 }
 

@@ -9,9 +9,8 @@ namespace sorus::onnx {
 namespace {
 
 /// No operator of ONNX's. It converts a code that a function gets as an attribute.
-constexpr Translator kDType{"dtype", [](Operation& o) -> Results {
-                              return o.t.Const(DTypeLiteral(o.Int("code", 0), o.t.typed.module()));
-                            }};
+constexpr Translator kDType{
+    "dtype", [](Operation& o) -> Results { return o.t.Const(DTypeLiteral(o.Int("code", 0), o.t.module())); }};
 
 }  // namespace
 

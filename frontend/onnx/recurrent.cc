@@ -124,10 +124,10 @@ Results Layer(Operation& o, Step step, int64_t gates, size_t states, StringRef d
     Cell cell{o,
               d,
               size,
-              Transposed(r.At(0, d)),
+              r.At(0, d).Transposed(),
               bias.At(0, d).Along(0, width, width),
               ArrayRef(activations).drop_front(d * (default_activations.count(',') + 1))};
-    Tensor inputs = in_order(x)(kMatmul, Transposed(w.At(0, d))) + bias.At(0, d).Along(0, 0, width);
+    Tensor inputs = in_order(x)(kMatmul, w.At(0, d).Transposed()) + bias.At(0, d).Along(0, 0, width);
     Tensors carried{x.Like(0).Broadcast({time, batch, size})};
     for (size_t i = 5; i < 5 + states; ++i)
       carried.push_back(o.has(i) ? shaped(laid_out(o[i]), {directions, batch, size}).At(0, d)

@@ -50,7 +50,7 @@ Tensor Arg(Operation& o) {
 template <const OpDef& Scan>
 Results Cumulative(Operation& o) {
   return WithAxis(o.Scalar(1, DType::kI64), o[0].rank(), [&](int64_t axis) {
-    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node();
+    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node;
   });
 }
 
@@ -103,7 +103,7 @@ Results SoftmaxCrossEntropy(Operation& o) {
 
 /// `a` is the first input.
 Tensor Gemm(const Operation& o, Tensor a) {
-  auto turned = [&](Tensor x, StringRef flag) { return o.Int(flag, 0) && x.rank() > 1 ? Transposed(x) : x; };
+  auto turned = [&](Tensor x, StringRef flag) { return o.Int(flag, 0) && x.rank() > 1 ? x.Transposed() : x; };
   double alpha = o.Float("alpha", 1), beta = o.has(2) ? o.Float("beta", 1) : 0;
   // Integers are rounded once, after the sum.
   bool needs_floats = !IsInexact(a.dtype()) && (alpha != 1 || (beta != 0 && beta != 1));

@@ -22,11 +22,10 @@ Tensor Transform(Tensor x, int64_t axis, std::optional<Dim> length, bool inverse
                    : inverse              ? "irfftn"
                    : IsComplex(x.dtype()) ? "fftn"
                                           : "rfftn";
-  Tensor y = CallMeta(
-      t, kind,
-      {x.node(), TupleOf(t, Dim(axis)), t.Tuple(length ? t.Size(*length) : t.Const(None())), nullptr});
+  Tensor y = CallLibrary(
+      t, kind, {x.node, TupleOf(t, Dim(axis)), t.Tuple(length ? t.Size(*length) : t.Const(None())), nullptr});
   if (one_sided && kind == "fftn") y = y.Along(axis, 0, FloorDiv(y.dim(axis), 2) + 1);
-  return IsComplex(y.dtype()) ? y.With(t.Call(kBitcast, {y.node(), t.Const(NumberType{PartOf(y.dtype())})}))
+  return IsComplex(y.dtype()) ? y.With(t.Call(kBitcast, {y.node, t.Const(NumberType{PartOf(y.dtype())})}))
                               : y.Insert(-1);
 }
 
@@ -34,7 +33,7 @@ Results Dft(const Operation& o, Tensor axis) {
   Tensor x = Unpack(o[0]);
   std::optional<Dim> length = o.has(1) ? std::optional(o.Scalar(1, DType::kI64).Size()) : std::nullopt;
   return WithAxis(axis, o[0].rank(), [&](int64_t own) {
-    return Transform(x, own, length, o.Flag("inverse"), o.Flag("onesided")).As(o[0].dtype()).node();
+    return Transform(x, own, length, o.Flag("inverse"), o.Flag("onesided")).As(o[0].dtype()).node;
   });
 }
 
@@ -44,7 +43,7 @@ Tensor Stft(Operation& o) {
   Require(o.t, AtMost(length, x.dim(1)), "the signal ", o[0], " is shorter than a frame");
   Require(o.t, AtMost(1, step), "the step must be at least 1");
   Dim frames = FloorDiv(x.dim(1) - length, step) + 1;
-  x = x.With(CallWithSizes(o.t, kWindows, x.node(), {1, length, 1, frames, step})).MoveAxis(1, 2);
+  x = x.WithSizes(kWindows, {1, length, 1, frames, step}).MoveAxis(1, 2);
   if (o.has(2)) x = x * o[2].Reshape(length).As(x.dtype());
   return Transform(x, 2, std::nullopt, false, o.Flag("onesided", true)).As(o[0].dtype());
 }

@@ -23,7 +23,7 @@ template <Tensor (*Translate)(Operation&)>
 Tensor Flushing(Operation& o) {
   if (o.t.is_shape_only()) return Translate(o);
   Nodes arguments = o.WithInput(0, Flushed(o[0]));
-  if (o.has(1) && !isa<Constant>(o[1].node()))
+  if (o.has(1) && !isa<Constant>(o[1].node))
     arguments = Operation(o.t, arguments).WithInput(1, Flushed(o[1]));
   Operation flushed(o.t, arguments);
   return Translate(flushed);
@@ -86,7 +86,7 @@ Tensor Truncated(Tensor x, DType narrow) {
   };
   Tensor bits = Reinterpret(x, x.dtype() == DType::kF64 ? DType::kI64 : DType::kI32);
   Tensor mask = bits.Like(-std::ldexp(1, digits(x.dtype()) - digits(narrow)));
-  return x.Where(IsNan(x), Reinterpret(bits & mask, x.dtype()));
+  return x.Where(x.IsNan(), Reinterpret(bits & mask, x.dtype()));
 }
 
 Tensor Cast(Operation& o) {
@@ -132,7 +132,7 @@ Results Reduce(Operation& o) {
   bool keep = o.Flag("keep_dims");
   if (keep) o.result_rank = x.rank();
   if (o[1].count() == 1)
-    return WithAxis(o[1], x.rank(), [&](int64_t axis) { return Total(x, axis, keep).node(); });
+    return WithAxis(o[1], x.rank(), [&](int64_t axis) { return Total(x, axis, keep).node; });
   return Total(x, CheckAxes(o[1].Constants(), x.rank()), keep);
 }
 
@@ -149,13 +149,13 @@ Tensor EuclideanNorm(Tensor x, ArrayRef<int64_t> axes, bool keep) {
 template <const OpDef& Scan>
 Results Cumulative(Operation& o) {
   return WithAxis(o[1], o[0].rank(), [&](int64_t axis) {
-    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node();
+    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node;
   });
 }
 
 Tensor MatMul(Operation& o) {
   auto matrix = [&](size_t i, StringRef flag) {
-    return o.Int(flag, 0) ? Transposed(o.Ranked(i, 2).OfRank(2)) : o.Ranked(i, 2).OfRank(2);
+    return o.Int(flag, 0) ? o.Ranked(i, 2).OfRank(2).Transposed() : o.Ranked(i, 2).OfRank(2);
   };
   return matrix(0, "transpose_a")(kMatmul, matrix(1, "transpose_b"));
 }
@@ -163,7 +163,7 @@ Tensor MatMul(Operation& o) {
 Tensor BatchMatMul(Operation& o) {
   auto stack = [&](size_t i, StringRef flag) {
     Tensor x = o[i].As(o.DTypeOr("Tout", o[i].dtype()));
-    return o.Int(flag, 0) ? Conjugate(Transposed(x)) : x;
+    return o.Int(flag, 0) ? x.Transposed().Conjugate() : x;
   };
   return stack(0, "adj_x")(kMatmul, stack(1, "adj_y"));
 }
@@ -194,7 +194,7 @@ constexpr Translator kRows[] = {
     {"ClipByValue", ClipByValue},
     {"Complex", Binary<kMakeComplex>, "Tout|c64"},
     {"ComplexAbs", Unary<kAbs>, "Tout|f32"},
-    {"Conj", [](Operation& o) { return Conjugate(o[0]); }},
+    {"Conj", [](Operation& o) { return o[0].Conjugate(); }},
     {"Cos", Unary<kCos>},
     {"Cosh", Unary<kCosh>},
     {"Cumprod", Cumulative<kScanProd>},
@@ -218,7 +218,7 @@ constexpr Translator kRows[] = {
     {"Invert", Unary<kInvert>},
     {"IsFinite", [](Operation& o) { return o[0](kAbs) < HUGE_VAL; }, "bool"},
     {"IsInf", [](Operation& o) { return o[0](kAbs).Is(HUGE_VAL); }, "bool"},
-    {"IsNan", [](Operation& o) { return IsNan(o[0]); }, "bool"},
+    {"IsNan", [](Operation& o) { return o[0].IsNan(); }, "bool"},
     {"L2Loss", [](Operation& o) { return (o.Wide(0) * o.Wide(0)).ReduceAll(kReduceSum) * 0.5; }},
     {"Less", Flushing<Binary<kLess>>, "bool"},
     {"LessEqual", Flushing<Binary<kLessEqual>>, "bool"},
@@ -256,7 +256,7 @@ constexpr Translator kRows[] = {
     {"SquaredDifference",
      [](Operation& o) {
        Tensor gap = o[0] - o[1];
-       return gap * Conjugate(gap);
+       return gap * gap.Conjugate();
      }},
     {"Sub", Binary<kSubtract>},
     {"Sum", Reduce<By<kReduceSum>>},

@@ -12,7 +12,7 @@ Results Call(Operation& o) { return CallGraph(o, "f", o.inputs()); }
 /// A number is true unless it is 0, and any other tensor unless it is empty.
 Node* Truth(Tracer& t, Node* value) {
   Tensor x = Operation(t, value).Ranked(0, 0, DType::kBool);
-  return (x.rank() == 0 ? x.Scalar() : x.Int(x.count())).As(DType::kBool).node();
+  return (x.rank() == 0 ? x.Scalar() : x.Int(x.count())).As(DType::kBool).node;
 }
 
 Node* Branch(const Operation& o, Node* graph) {
@@ -36,7 +36,7 @@ Results Case(Operation& o) {
   auto among = [&](auto& self, ArrayRef<Node*> some) -> Node* {
     if (some.size() == 1) return Branch(o, some[0]);
     size_t half = some.size() / 2;
-    return o.t.If(((index >= 0) & (index < &some[half] - branches.data())).node(), [&](bool is_low) {
+    return o.t.If(((index >= 0) & (index < &some[half] - branches.data())).node, [&](bool is_low) {
       return self(self, is_low ? some.take_front(half) : some.drop_front(half));
     });
   };
@@ -73,7 +73,7 @@ struct TensorList {
   }
 
   static Node* Make(Tensor like, Dim length, List items) {
-    return like.tracer().Tuple({like.Int(0).Broadcast({length, 0}).node(), items.node()});
+    return like.tracer().Tuple({like.Int(0).Broadcast({length, 0}).node, items.node});
   }
 
   Tensor Position(size_t input) const { return CheckIndices(o[input].Scalar(), whole, 0, false); }
@@ -83,14 +83,14 @@ struct TensorList {
     Tensor blank = items->is_empty()
                        ? whole.Like(0).As(o.DTypeOr("element_dtype")).Broadcast(o[shape_input].Sizes())
                        : items->Blank();
-    return items->Extend(items->length(), end, [&](Tensor) { return blank.node(); });
+    return items->Extend(items->length(), end, [&](Tensor) { return blank.node; });
   }
 
   Node* Set(Tensor position, Dim length, Tensor item) const {
-    Node* blank = item.Like(0).Broadcast(item.shape()).node();
-    return Make(whole, length,
-                items->Extend(items->length(), position + 1, [&](Tensor) { return blank; })
-                    .Put(position, item.node()));
+    Node* blank = item.Like(0).Broadcast(item.shape()).node;
+    return Make(
+        whole, length,
+        items->Extend(items->length(), position + 1, [&](Tensor) { return blank; }).Put(position, item.node));
   }
 
   const Operation& o;
@@ -101,7 +101,7 @@ struct TensorList {
 Results GetItem(Operation& o) {
   TensorList list(o);
   Tensor position = list.Position(1);
-  return list.items ? list.Filled(position + 1, 2).At(position) : list.whole.At(0, position).node();
+  return list.items ? list.Filled(position + 1, 2).At(position) : list.whole.At(0, position).node;
 }
 
 Results SetItem(Operation& o) {
@@ -116,7 +116,7 @@ Results PushBack(Operation& o) {
   TensorList list(o);
   Dim length = list.whole.dim(0);
   return list.items ? list.Set(o[1].Int(length), length + 1, o[1])
-                    : Concat({list.whole, o[1].Insert(0)}, 0).node();
+                    : Concat({list.whole, o[1].Insert(0)}, 0).node;
 }
 
 Tensor StackItems(Operation& o) {

@@ -11,9 +11,8 @@ namespace sorus::tensorflow {
 namespace {
 
 Results GatherV2(Operation& o) {
-  return WithAxis(o.Scalar(2, DType::kI64), o[0].rank(), [&](int64_t axis) {
-    return Gather(o[0], o[1], axis, o.Int("batch_dims", 0), false).node();
-  });
+  return WithAxis(o.Scalar(2, DType::kI64), o[0].rank(),
+                  [&](int64_t axis) { return Gather(o[0], o[1], axis, o.Int("batch_dims", 0), false).node; });
 }
 
 Tensor ResourceGather(Operation& o) {
@@ -39,7 +38,7 @@ Tensor TensorScatter(Operation& o) {
   Tensor updates = o[2];
   // A NaN among the updates beats nothing.
   if (IsFloat(updates.dtype()) && (&Scatter == &kScatterMax || &Scatter == &kScatterMin))
-    updates = updates.Where(~IsNan(updates), &Scatter == &kScatterMax ? -HUGE_VAL : HUGE_VAL);
+    updates = updates.Where(~updates.IsNan(), &Scatter == &kScatterMax ? -HUGE_VAL : HUGE_VAL);
   return ScatterRows(o, Scatter, o[0], o[1], updates);
 }
 
@@ -58,13 +57,13 @@ Results Arg(Operation& o) {
   return WithAxis(o[1], o[0].rank(), [&](int64_t axis) {
     return ArgExtreme(Reduction, FromFiniteStart(Reduction, o[0], o[0].dtype()), axis)
         .As(o.DTypeOr("output_type", DType::kI64))
-        .node();
+        .node;
   });
 }
 
 Results TopKV2(Operation& o) {
   if (IsFloat(o[0].dtype()) && !o.t.is_shape_only())
-    Check(~IsNan(o[0]), kRefusal, kUnsupported("a NaN, for which TensorFlow has no one order")->message);
+    Check(~o[0].IsNan(), kRefusal, kUnsupported("a NaN, for which TensorFlow has no one order")->message);
   Tensors best = TopK(o[0], o[1].Size(), -1, true);
   return {best[0], best[1].As(o.DTypeOr("index_type", DType::kI32))};
 }
@@ -113,7 +112,7 @@ constexpr Translator kRows[] = {
     {"Unique", Unique, "0 out_idx|i32"},
     {"UniqueWithCounts", Unique, "0 out_idx|i32"},
     {"UnsortedSegmentSum", UnsortedSegmentSum},
-    {"Where", [](Operation& o) { return o.result_rank = 2, Transposed(Nonzero(o[0])); }, "i64"},
+    {"Where", [](Operation& o) { return o.result_rank = 2, Nonzero(o[0]).Transposed(); }, "i64"},
 };
 
 }  // namespace

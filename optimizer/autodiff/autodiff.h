@@ -8,20 +8,19 @@
 namespace sorus::autodiff {
 
 /// Computes a tangent beside each active value.
-Status ExpandTangents(Workspace& w, Apply* marker);
+void ExpandTangents(Workspace& w, Apply* marker);
 /// Likewise, with tangents that start at operand `seed` of each `bend` (kinks.h). Gives the tangents of these
 /// outputs, with null for 0.
-Result<SmallVector<Node*>> TangentsAlongBends(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs,
-                                              size_t seed);
+SmallVector<Node*> TangentsAlongBends(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs, size_t seed);
 /// An application, and the tangents of the operands that a sweep reads, with null for 0 and for the others.
 struct Reading {
   Apply* apply;
   SmallVector<Node*> tangents;
 };
 /// Likewise from operand 1 of each `bend`. Gives the applications at which any tangent is read.
-Result<SmallVector<Reading>> ReadAlongBends(Workspace& w, FuncGraph* root, const Sweep& sweep);
+SmallVector<Reading> ReadAlongBends(Workspace& w, FuncGraph* root, const Sweep& sweep);
 /// Follows the code with a mirror image of its control flow, which carries cotangents backward.
-Status ExpandGradient(Workspace& w, Apply* marker);
+void ExpandGradient(Workspace& w, Apply* marker);
 
 /// Leaves only the forward part of a custom_vjp.
 void DropAttachment(Workspace& w, Apply* attach);

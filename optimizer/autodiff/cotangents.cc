@@ -53,47 +53,45 @@ Node* Cotangents::ZeroFor(Node* value) {
   return t_.ZeroOf(memory_.Spell(value->type), [&] { return memory_.ValueOf(value); });
 }
 
-Status Cotangents::Reverse(Apply& apply) {
+void Cotangents::Reverse(Apply& apply) {
   w_.location = apply.location;
   if (apply.is(kSeed)) Add(apply.operand(0), memory_.ValueOf(apply.operand(1)));
   if (AccessesField(apply)) {
     if (shadows_.Follows(apply)) ReverseAccess(apply);
-    return t_.status();
+    return;
   }
-  if (!active_.Follows(apply) || apply.is(kWatch)) return Ok();
+  if (!active_.Follows(apply) || apply.is(kWatch)) return;
   Apply* load = LoadToLend(apply);
   if (load) Add(load, shadows_.Get(kRefTake, PlaceOf(*load)));
-  SORUS_CHECK(ReverseValue(apply));
+  ReverseValue(apply);
   if (load) shadows_.Set(PlaceOf(*load), Take(load));
-  return t_.status();
 }
 
-Status Cotangents::ReverseValue(Apply& apply) {
+void Cotangents::ReverseValue(Apply& apply) {
   if (apply.is(kMakeTuple) || apply.is(kPack)) {
     for (auto [i, sum] : llvm::enumerate(sums_.lookup(&apply))) Add(apply.operand(i), sum);
-    return t_.status();
+    return;
   }
   // A call has left its values on the tape, and they must be taken off.
   Node* dy = CalledFunction(apply) ? TakeOrZero(&apply) : Take(&apply);
-  if (!dy) return Ok();
+  if (!dy) return;
   if (CalledFunction(apply)) {
     ReverseCall(apply, dy);
   } else if (apply.is(kAttach)) {
-    SORUS_CHECK(ReverseAttachment(apply, dy));
+    ReverseAttachment(apply, dy);
   } else if (OperatorOf(&apply)) {
-    SORUS_CHECK(ReverseOperator(apply, dy));
+    ReverseOperator(apply, dy);
   } else if (apply.is(kTupleGetItem)) {
     int64_t index = apply.operand(1)->type->value().offset();
     AddToItem(apply.operand(0), index < 0 ? index + apply.operand(0)->type->items().size() : index, dy);
   } else {
     apply.is(kBind) ? Add(apply.operand(0), dy) : ReverseList(apply, dy);
   }
-  return t_.status();
 }
 
-Status Cotangents::ReverseOperator(Apply& apply, Node* dy) {
+void Cotangents::ReverseOperator(Apply& apply, Node* dy) {
   const OpDef& op = *OperatorOf(&apply);
-  if (!op.adjoint) return NoDerivative(apply);
+  if (!op.adjoint) throw NoDerivative(apply);
   Rule rule(*this, apply, dy);
   // The first operand comes last, so that its term may be written over the cotangent that the others read.
   for (size_t i = apply.size(); i-- > 0;) {
@@ -102,7 +100,6 @@ Status Cotangents::ReverseOperator(Apply& apply, Node* dy) {
     Node* term = op.adjoint(rule, i);
     Add(apply.operand(i), contagion_.HasFiniteSlopes(apply) ? Weakened(term, first_new) : term);
   }
-  return rule.status();
 }
 
 /// Replaces the strong products that an adjoint rule has just made (ids from `first_new` on) by plain ones.
@@ -114,7 +111,7 @@ Node* Cotangents::Weakened(Node* term, uint32_t first_new) {
     if (made.is(kStrongMultiply) || made.is(kMatmul)) products.push_back(&made);
   }
   for (Apply* strong : products) {
-    Builder before(w_.module());
+    GraphBuilder before(w_.module());
     before.MoveBefore(strong);
     Node* plain = before.Emit(strong->is(kMatmul) ? kMatmul : kMultiply,
                               {strong->operand(0), strong->operand(1)}, strong->type);
@@ -131,7 +128,7 @@ void Cotangents::ReverseCall(Apply& call, Node* dy) {
     memory_.Repeat(call);
     FuncGraph* plain = active_.OriginalOf(callee);
     if (const Node* token = shadows_.TokenOf(callee)) {
-      Builder elsewhere(w_.module());
+      GraphBuilder elsewhere(w_.module());
       plain = Clone(elsewhere, plain);
       w_.module().AddParameter(plain, token->name, token->type);
     }
@@ -163,7 +160,7 @@ void Cotangents::ReverseList(Apply& apply, Node* dy) {
     return Add(list, t_.Call(kListSet, {sum, index, t_.Add(t_.Call(kListGet, {sum, index}), dy)}));
   }
   // The item that was dropped has no cotangent. The forward pass reads it, for its sizes.
-  Builder forward(w_.module());
+  GraphBuilder forward(w_.module());
   forward.MoveBefore(&apply);
   Tangents before(forward);
   Node* zero = ZeroFor(index ? before.Call(kListGet, {list, apply.operand(1)}) : before.Last(list));
@@ -171,21 +168,20 @@ void Cotangents::ReverseList(Apply& apply, Node* dy) {
   Add(list, index ? t_.Call(kListSet, {dy, index, zero}) : t_.Call(kListPush, {dy, zero}));
 }
 
-Status Cotangents::ReverseAttachment(Apply& attach, Node* dy) {
+void Cotangents::ReverseAttachment(Apply& attach, Node* dy) {
   Add(attach.operand(0), dy);
-  if (!active_(attach.operand(1))) return Ok();
+  if (!active_(attach.operand(1))) return;
   SmallVector<Apply*> code = DeferredCode(&attach);
   for (Apply* deferred : code) {
     FuncGraph* callee = CalledFunction(*deferred);
     if (const Apply* access = callee ? FindSharedAccess(callee, active_.changed_fields()) : nullptr)
-      return kUnsupported("a custom_vjp whose rule uses an object that may change before the backward pass")
+      throw kUnsupported("a custom_vjp whose rule uses an object that may change before the backward pass")
           .At(access->location);
     // A load from an object that the rule did not make stays in the forward pass, which saves its value.
     if (deferred->is(kRefLoad) && !llvm::is_contained(code, deferred->operand(0))) continue;
     deferred->is(kCotangents) ? memory_.Set(deferred, dy) : void(memory_.Repeat(*deferred));
   }
   Add(attach.operand(1), memory_.ValueOf(attach.operand(2)));
-  return Ok();
 }
 
 Shadows::Place Cotangents::PlaceOf(const Apply& access) {

@@ -35,7 +35,7 @@ class Cotangents {
   Node* Take(Node* value);
   Node* TakeOrZero(Node* value);
 
-  Status Reverse(Apply& apply);
+  void Reverse(Apply& apply);
 
  private:
   class Rule;
@@ -43,12 +43,12 @@ class Cotangents {
   Type TypeFor(Type type) { return memory_.Spell(TangentType(w_.types(), type)); }
   Node* ZeroFor(Node* value);
   void AddToItem(Node* aggregate, size_t index, Node* term);
-  Status ReverseValue(Apply& apply);
-  Status ReverseOperator(Apply& apply, Node* dy);
+  void ReverseValue(Apply& apply);
+  void ReverseOperator(Apply& apply, Node* dy);
   Node* Weakened(Node* term, uint32_t first_new);
   void ReverseCall(Apply& call, Node* dy);
   void ReverseList(Apply& apply, Node* dy);
-  Status ReverseAttachment(Apply& attach, Node* dy);
+  void ReverseAttachment(Apply& attach, Node* dy);
   void ReverseAccess(Apply& access);
   Apply* LoadToLend(Apply& reader) const;
   Shadows::Place PlaceOf(const Apply& access);

@@ -79,9 +79,9 @@ void MakeReducible(Workspace& w, ArrayRef<FuncGraph*> blocks, function_ref<Type(
   }
 }
 
-void Dispatch(Builder& b, Node* choice, size_t count, function_ref<void(size_t)> jump) {
+void Dispatch(GraphBuilder& b, Node* choice, size_t count, function_ref<void(size_t)> jump) {
   for (size_t i = 0; i + 1 < count; ++i) {
-    auto [chosen, other] = Branch(b, *b.Call(kEqual, {choice, b.Int(i)}));
+    auto [chosen, other] = Branch(b, b.Call(kEqual, {choice, b.Int(i)}));
     b.MoveTo(chosen);
     jump(i);
     b.MoveTo(other);

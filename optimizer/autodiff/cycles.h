@@ -17,6 +17,6 @@ std::vector<std::vector<FuncGraph*>> CyclesAmong(ArrayRef<FuncGraph*> blocks);
 void MakeReducible(Workspace& w, ArrayRef<FuncGraph*> blocks, function_ref<Type(Type)> loosen);
 
 /// Ends the builder's block by jumping to target number `choice`.
-void Dispatch(Builder& b, Node* choice, size_t count, function_ref<void(size_t)> jump);
+void Dispatch(GraphBuilder& b, Node* choice, size_t count, function_ref<void(size_t)> jump);
 
 }  // namespace sorus::autodiff

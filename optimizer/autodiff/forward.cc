@@ -27,7 +27,7 @@ class Pusher {
   Node* TangentOf(Node* value) const { return tangents_.lookup(value); }
   ArrayRef<FuncGraph*> functions() const { return active_.functions(); }
 
-  Status Run() {
+  void Run() {
     for (FuncGraph* function : active_.functions()) {
       if (function != root_) function->type = w_.types().Tuple({function->type, TypeFor(function)});
       for (FuncGraph* block : BlocksOf(function))
@@ -36,10 +36,9 @@ class Pusher {
             tangents_[parameter] = w_.module().AddParameter(block, parameter->name, TypeFor(parameter));
     }
     for (FuncGraph* function : active_.functions()) {
-      for (Apply* apply : ApplicationsOf(function)) SORUS_CHECK(Visit(*apply));
+      for (Apply* apply : ApplicationsOf(function)) Visit(*apply);
       if (function != root_) llvm::for_each(BlocksOf(function), [&](FuncGraph* block) { Return(block); });
     }
-    return t_.status();
   }
 
  private:
@@ -57,7 +56,7 @@ class Pusher {
     block->SetResult(w_.Tuple({result, Of(result)}));
   }
 
-  Status Visit(Apply& apply) {
+  void Visit(Apply& apply) {
     w_.MoveBefore(&apply);
     if (auto* callee = dyn_cast<FuncGraph>(apply.callee())) {
       if (callee->is_block() || active_.Follows(apply)) Call(&apply, callee);
@@ -81,10 +80,9 @@ class Pusher {
       if (shadows_.Follows(apply)) Access(apply);
     } else if (active_(&apply)) {
       MoveAfter(w_, apply);
-      SORUS_TRY(Node * tangent, OperatorOf(&apply) && !IsBoundary(apply) ? ApplyRule(apply) : Mirror(apply));
+      Node* tangent = OperatorOf(&apply) && !IsBoundary(apply) ? ApplyRule(apply) : Mirror(apply);
       if (tangent) tangents_[&apply] = t_.Respell(tangent, TypeFor(&apply));
     }
-    return Ok();
   }
 
   void Access(Apply& access) {
@@ -110,15 +108,14 @@ class Pusher {
     tangents_[value] = w_.Item(call, 1);
   }
 
-  Result<Node*> ApplyRule(Apply& apply) {
+  Node* ApplyRule(Apply& apply) {
     const OpDef& op = *OperatorOf(&apply);
-    if (!op.tangent) return NoDerivative(apply);
+    if (!op.tangent) throw NoDerivative(apply);
     SmallVector<Node*> tangents =
         llvm::map_to_vector(apply.operands(), [&](Node* x) { return tangents_.lookup(x); });
     if (llvm::count(tangents, nullptr) == std::ssize(tangents)) return nullptr;
     Forward forward(w_, apply, tangents);
     Node* tangent = op.tangent(forward);
-    SORUS_CHECK(forward.status());
     return tangent;
   }
 
@@ -144,19 +141,18 @@ class Pusher {
 
 }  // namespace
 
-Status ExpandTangents(Workspace& w, Apply* marker) { return Pusher(w, marker->parent()->function()).Run(); }
+void ExpandTangents(Workspace& w, Apply* marker) { Pusher(w, marker->parent()->function()).Run(); }
 
-Result<SmallVector<Node*>> TangentsAlongBends(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs,
-                                              size_t seed) {
+SmallVector<Node*> TangentsAlongBends(Workspace& w, FuncGraph* root, ArrayRef<Node*> outputs, size_t seed) {
   Pusher pusher(w, root, outputs, seed);
-  SORUS_CHECK(pusher.Run());
+  pusher.Run();
   return llvm::map_to_vector(outputs, [&](Node* y) { return pusher.TangentOf(y); });
 }
 
-Result<SmallVector<Reading>> ReadAlongBends(Workspace& w, FuncGraph* root, const Sweep& sweep) {
+SmallVector<Reading> ReadAlongBends(Workspace& w, FuncGraph* root, const Sweep& sweep) {
   Pusher pusher(w, root, {}, 1, sweep);
   uint32_t first_new = w.module().node_count();
-  SORUS_CHECK(pusher.Run());
+  pusher.Run();
   SmallVector<Reading> readings;
   for (FuncGraph* function : pusher.functions()) {
     for (Apply* apply : ApplicationsOf(function)) {

@@ -66,8 +66,6 @@ class Bender {
   Bender(Workspace& w, bool is_reverse, bool is_deep)
       : w_(w), f_(w), is_reverse_(is_reverse), is_deep_(is_deep) {}
 
-  Status status() const { return f_.status(); }
-
   /// Returns whether any element is at the kink.
   Node* Bend(Apply& kink) {
     SmallVector<Use*> uses(llvm::make_pointer_range(kink.uses()));
@@ -164,7 +162,7 @@ SmallVector<Apply*> AllOf(FuncGraph* root, const OpDef& op) {
 }
 
 /// Returns, for each kink, whether any of its elements is at it.
-Result<SmallVector<Node*>> BendKinks(Workspace& w, Apply* marker, bool with_vectors, int order) {
+SmallVector<Node*> BendKinks(Workspace& w, Apply* marker, bool with_vectors, int order) {
   SmallVector<Node*> hits;
   FuncGraph* root = marker->parent()->function();
   auto is_wanted = [&](const Apply& apply) { return IsKink(apply) && HasVector(apply) == with_vectors; };
@@ -177,7 +175,6 @@ Result<SmallVector<Node*>> BendKinks(Workspace& w, Apply* marker, bool with_vect
   // In reverse order, so that no bend has yet been put inside a kink's sum of squares.
   Bender bender(w, marker->is(kGradient), order > 2);
   for (Apply* kink : llvm::reverse(kinks)) hits.push_back(bender.Bend(*kink));
-  SORUS_CHECK(bender.status());
   // A kink's direction must reach the run whose result was used, so a function with a bend cannot be rerun.
   for (FuncGraph* function : active.functions())
     if (Apply* checkpoint = FindIn(function, kCheckpoint); checkpoint && !AllOf(function, kBend).empty()) {
@@ -188,7 +185,7 @@ Result<SmallVector<Node*>> BendKinks(Workspace& w, Apply* marker, bool with_vect
 }
 
 /// Adds to each output its second derivative along the seeds of the bends.
-Status AddCurvature(Workspace& w, Apply* marker, ArrayRef<Node*> hits) {
+void AddCurvature(Workspace& w, Apply* marker, ArrayRef<Node*> hits) {
   FuncGraph* root = marker->parent()->function();
   SmallVector<std::pair<Use*, Node*>> outputs;
   for (Apply* apply : ApplicationsOf(root)) {
@@ -203,8 +200,8 @@ Status AddCurvature(Workspace& w, Apply* marker, ArrayRef<Node*> hits) {
       term = w.Emit(kBind, term, term->type);
     }
     SeparateStores(w);
-    SORUS_TRY(SmallVector<Node*> tangents,
-              TangentsAlongBends(w, root, llvm::to_vector(llvm::make_second_range(outputs)), seed));
+    SmallVector<Node*> tangents =
+        TangentsAlongBends(w, root, llvm::to_vector(llvm::make_second_range(outputs)), seed);
     for (auto [output, tangent] : llvm::zip(outputs, tangents)) output.second = tangent;
     llvm::erase_if(outputs, [](const auto& output) { return !output.second; });
   }
@@ -220,18 +217,16 @@ Status AddCurvature(Workspace& w, Apply* marker, ArrayRef<Node*> hits) {
     use->Set(t.Add(t.Respell(use->get(), TangentType(w.types(), use->get()->type)), term));
   }
   DropBends(root);
-  return t.status();
 }
 
 }  // namespace
 
 /// Kinks with and without a known vector have seeds that must not mix, so each kind gets its own sweeps.
-Status AddCurvatureOfKinks(Workspace& w, Apply* marker, int order) {
+void AddCurvatureOfKinks(Workspace& w, Apply* marker, int order) {
   for (bool with_vectors : {false, true}) {
-    SORUS_TRY(SmallVector<Node*> hits, BendKinks(w, marker, with_vectors, order));
-    if (!hits.empty()) SORUS_CHECK(AddCurvature(w, marker, hits));
+    SmallVector<Node*> hits = BendKinks(w, marker, with_vectors, order);
+    if (!hits.empty()) AddCurvature(w, marker, hits);
   }
-  return Ok();
 }
 
 void DropBends(FuncGraph* root) {

@@ -22,7 +22,7 @@ extern const OpDef kBend, kOneSided, kHeading;
 
 /// Runs just before a derivative is expanded, if another will be taken of it. `order` counts them all. At
 /// order 3 the term is not enough, so its second derivative is made NaN.
-Status AddCurvatureOfKinks(Workspace& w, Apply* marker, int order);
+void AddCurvatureOfKinks(Workspace& w, Apply* marker, int order);
 /// Replaces each `bend` and `one_sided` by its first operand.
 void DropBends(FuncGraph* root);
 /// Runs after the expansion, and replaces each remaining `heading` by zeros.

@@ -6,7 +6,7 @@
 
 namespace sorus::autodiff {
 
-Memory::Memory(Builder& b, const Lasting& lasting, FuncGraph* forward, FuncGraph* prologue)
+Memory::Memory(GraphBuilder& b, const Lasting& lasting, FuncGraph* forward, FuncGraph* prologue)
     : b_(b), lasting_(lasting), saver_(b.module()), restorer_(b.module()) {
   saver_.MoveTo(forward, IsJump(forward->result()) ? forward->tail() : nullptr);
   restorer_.MoveTo(prologue);
@@ -39,7 +39,8 @@ Node* Memory::Repeat(Apply& apply) {
   SmallVector<Node*> operands =
       llvm::map_to_vector(apply.operands(), [&](Node* operand) { return ValueOf(operand); });
   if (OperatorOf(&apply) || apply.is(kTupleGetItem) || apply.is(kMakeTuple)) {
-    if (Result<Node*> copy = b_.Call(*apply.primitive(), operands); copy.ok()) return values_[&apply] = *copy;
+    Result<Node*> copy = Catch([&]() -> Result<Node*> { return b_.Call(*apply.primitive(), operands); });
+    if (copy.ok()) return values_[&apply] = *copy;
   }
   Node* copy = b_.Emit(
       apply.callee(), operands,

@@ -21,7 +21,7 @@ struct Lasting {
 class Memory {
  public:
   /// What comes from the tape is unpacked in `prologue`. All else is made wherever `b` is.
-  Memory(Builder& b, const Lasting& lasting, FuncGraph* forward, FuncGraph* prologue);
+  Memory(GraphBuilder& b, const Lasting& lasting, FuncGraph* forward, FuncGraph* prologue);
 
   Node* ValueOf(Node* node);
   /// A type of the forward pass, in the symbols of the backward one.
@@ -37,9 +37,9 @@ class Memory {
   bool IsWorthRepeating(const Node* node) const;
   Node* Restore(Node* value, Type type);
 
-  Builder& b_;
+  GraphBuilder& b_;
   const Lasting& lasting_;
-  Builder saver_, restorer_;
+  GraphBuilder saver_, restorer_;
   Apply* restored_;
   SmallVector<Node*> saved_;
   SmallVector<Type> saved_types_;

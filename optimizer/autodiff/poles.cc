@@ -85,9 +85,9 @@ class Bypass {
 
   /// Joins the operands that `starts` picks to the applications that the sweep reads. `may_start` is the part
   /// of that test which needs no activity analysis.
-  Status Run(Order order, OperandTest may_start,
-             function_ref<bool(const Apply&, size_t, const Activity&)> starts, const Sweep& sweep) {
-    if (!Occurs(may_start) || !Occurs(sweep.reads)) return Ok();
+  void Run(Order order, OperandTest may_start,
+           function_ref<bool(const Apply&, size_t, const Activity&)> starts, const Sweep& sweep) {
+    if (!Occurs(may_start) || !Occurs(sweep.reads)) return;
     Activity active(w_, root_, {.start = marker_->is(kGradient) ? kWatch : kPerturb});
     SmallVector<std::pair<Apply*, size_t>> sources;
     for (FuncGraph* function : active.functions())
@@ -95,7 +95,7 @@ class Bypass {
         for (size_t i = 0; active(apply) && i < apply->size(); ++i)
           if (active(apply->operand(i)) && may_start(*apply, i) && starts(*apply, i, active))
             sources.emplace_back(apply, i);
-    if (sources.empty()) return Ok();
+    if (sources.empty()) return;
     for (auto [apply, i] : sources) {
       Wrap(*apply, [&] {
         Num x = t_.Fit(apply->operand(i), TypeFor(apply->operand(i)));
@@ -104,10 +104,9 @@ class Bypass {
       });
     }
     SeparateStores(w_);
-    SORUS_TRY(SmallVector<Reading> readings, ReadAlongBends(w_, root_, sweep));
+    SmallVector<Reading> readings = ReadAlongBends(w_, root_, sweep);
     DropBends(root_);
     for (const Reading& reading : readings) Close(reading, order == Order::kFlatFirst);
-    return t_.status();
   }
 
  private:
@@ -187,7 +186,7 @@ bool IsLength(const Node* x, const Activity& active) {
 
 /// 1 / (1 / x + 1). With a square before or after the pole, a first derivative of 0 is right, or that of a
 /// kink.
-Status BypassAsymptotes(Bypass& bypass, int order) {
+void BypassAsymptotes(Bypass& bypass, int order) {
   auto starts = [&](const Apply& apply, size_t i, const Activity& active) {
     return order > 1 || !(IsSumOfSquares(apply.operand(i)) || IsLength(apply.operand(i), active));
   };
@@ -200,7 +199,7 @@ Status BypassAsymptotes(Bypass& bypass, int order) {
 }
 
 /// cbrt(x) ** 3, for a cotangent. A higher power of the steepest root is flat indeed.
-Status BypassPowersOfRoots(Bypass& bypass) {
+void BypassPowersOfRoots(Bypass& bypass) {
   double least = 1;
   auto starts = [&](const Apply& apply, size_t i, const Activity& active) {
     if (OrderOfRoot(apply, i) == 0.5 && MayLoseToZero(apply, active)) return false;
@@ -221,7 +220,7 @@ Status BypassPowersOfRoots(Bypass& bypass) {
 }
 
 /// cbrt(x ** 3), for a tangent. A square root or an even power makes a kink at worst, whose slope is 0.
-Status BypassRootsOfPowers(Bypass& bypass) {
+void BypassRootsOfPowers(Bypass& bypass) {
   auto is_flat = [](const Apply& apply, size_t i) {
     if (IsSum(apply)) return i == 0;
     if (!apply.is(kPower)) return apply.is(kMultiply) && !IsPlainSquare(apply);
@@ -238,9 +237,9 @@ Status BypassRootsOfPowers(Bypass& bypass) {
 }  // namespace
 
 /// A derivative that meets the infinite slope first becomes NaN with no help.
-Status BypassPoles(Workspace& w, Apply* marker, int order) {
+void BypassPoles(Workspace& w, Apply* marker, int order) {
   Bypass bypass(w, marker);
-  SORUS_CHECK(marker->is(kGradient) ? BypassPowersOfRoots(bypass) : BypassRootsOfPowers(bypass));
+  marker->is(kGradient) ? BypassPowersOfRoots(bypass) : BypassRootsOfPowers(bypass);
   return BypassAsymptotes(bypass, order);
 }
 

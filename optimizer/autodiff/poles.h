@@ -14,6 +14,6 @@
 namespace sorus::autodiff {
 
 /// Runs just before a derivative is expanded. `order` counts it and those that will be taken of it.
-Status BypassPoles(Workspace& w, Apply* marker, int order);
+void BypassPoles(Workspace& w, Apply* marker, int order);
 
 }  // namespace sorus::autodiff

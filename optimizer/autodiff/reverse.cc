@@ -91,7 +91,7 @@ class Reverser {
   }
 
   /// The backward pass takes the marker's place.
-  Status RunInPlace(Apply* marker, FuncGraph* rest) {
+  void RunInPlace(Apply* marker, FuncGraph* rest) {
     FindLasting();
     FuncGraph* start = NewReverses(function_);
     w_.MoveTo(prepared_.end);
@@ -102,7 +102,7 @@ class Reverser {
     return Run({}, inputs, [&](Node* results) { JumpTo(w_, rest, results); });
   }
 
-  Status RunAsFunction(const Pullback& pullback) {
+  void RunAsFunction(const Pullback& pullback) {
     SmallVector<Node*> given{prepared_.end->result()}, inputs;
     given.append(pullback.gathered);
     for (Node* value : given) MarkLive(value, prepared_.end);
@@ -152,15 +152,14 @@ class Reverser {
     return {values.begin(), values.end()};
   }
 
-  Status Run(ArrayRef<Node*> given, ArrayRef<Node*> inputs, function_ref<void(Node*)> finish) {
-    for (FuncGraph* block : blocks_) SORUS_CHECK(Reverse(block, given, inputs, finish));
+  void Run(ArrayRef<Node*> given, ArrayRef<Node*> inputs, function_ref<void(Node*)> finish) {
+    for (FuncGraph* block : blocks_) Reverse(block, given, inputs, finish);
     std::vector<FuncGraph*> all = BlocksOf(reverses_[prepared_.end]);
     MakeReducible(w_, all, [&](Type type) { return lasting_.Loosen(w_.types(), type); });
-    return Ok();
   }
 
-  Status Reverse(FuncGraph* block, ArrayRef<Node*> given, ArrayRef<Node*> inputs,
-                 function_ref<void(Node*)> finish) {
+  void Reverse(FuncGraph* block, ArrayRef<Node*> given, ArrayRef<Node*> inputs,
+               function_ref<void(Node*)> finish) {
     FuncGraph *prologue = reverses_[block], *body = w_.module().NewBlock(prologue->name, prologue);
     w_.MoveTo(body);
     w_.location = block->location;
@@ -178,7 +177,7 @@ class Reverser {
       }
       cotangents.Add(value, cotangent);
     }
-    for (Apply* apply : llvm::reverse(applications)) SORUS_CHECK(cotangents.Reverse(*apply));
+    for (Apply* apply : llvm::reverse(applications)) cotangents.Reverse(*apply);
 
     SmallVector<FuncGraph*, 2> sources = prepared_.sources.lookup(block);
     SmallVector<Node*> passed = sources.empty() ? SmallVector<Node*>(inputs) : Crossing(*sources[0]->tail());
@@ -191,7 +190,6 @@ class Reverser {
     }
     memory.Close(tape_);
     w_.Jump(prologue, body, {});
-    return Ok();
   }
 
   Workspace& w_;
@@ -271,10 +269,10 @@ void DropAttachment(Workspace& w, Apply* attach) {
   Workspace::Replace(attach, attach->operand(0));
 }
 
-Status ExpandGradient(Workspace& w, Apply* marker) {
+void ExpandGradient(Workspace& w, Apply* marker) {
   FuncGraph *end = marker->parent(), *root = end->function(), *rest = nullptr;
   FuncGraph* start = StartOf(*marker);
-  if (!start) return kLateWatch().At(marker->location);
+  if (!start) throw kLateWatch().At(marker->location);
   std::unordered_map<const FuncGraph*, Prepared> prepared;
   Activity active(w, root, {.start = kWatch, .is_reverse = true}, [&](FuncGraph* function) {
     prepared[function].end = function == root ? end : JoinReturns(w, function);
@@ -292,13 +290,11 @@ Status ExpandGradient(Workspace& w, Apply* marker) {
   for (FuncGraph* function : active.functions()) {
     Reverser reverser(w, active, contagion, shadows, pullbacks, tape, function, prepared[function]);
     if (function == root) rest = SplitOff(w, end, marker);
-    SORUS_CHECK(function == root ? reverser.RunInPlace(marker, rest)
-                                 : reverser.RunAsFunction(pullbacks[function]));
+    function == root ? reverser.RunInPlace(marker, rest) : reverser.RunAsFunction(pullbacks[function]);
     if (function != root) functions.push_back(pullbacks[function].graph);
   }
   for (FuncGraph* function : active.functions()) Consume(w, active, function);
   tape.Thread(functions);
-  return Ok();
 }
 
 }  // namespace sorus::autodiff

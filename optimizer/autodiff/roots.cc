@@ -86,8 +86,8 @@ Num AnyMoves(Tangents& t, const Apply& apply, ArrayRef<Channel> channels) {
 
 /// Gives the tangents along the root. `others` has those along other roots. Where two roots of 0 meet, as in
 /// (sqrt(x) + sqrt(y)) ** 2, the slope of their product is unknown, so from there on the term is NaN.
-Result<Channel> AddTerms(Workspace& w, Apply& root, const Values& functions, const Activity& active,
-                         ArrayRef<Channel> others) {
+Channel AddTerms(Workspace& w, Apply& root, const Values& functions, const Activity& active,
+                 ArrayRef<Channel> others) {
   std::vector<Apply*> code = ApplicationsOf(root.parent()->function());
   Values mixtures = Mixtures(code, root, functions, active);
   bool is_distance = IsQuadratic(root.operand(0), active);
@@ -129,26 +129,24 @@ Result<Channel> AddTerms(Workspace& w, Apply& root, const Values& functions, con
   }
   for (Use* use : exits)
     if (Node* value = corrected.lookup(use->get())) use->Set(value);
-  SORUS_CHECK(t.status());
   return first;
 }
 
 }  // namespace
 
-Status AddSlopesOfRoots(Workspace& w, Apply* marker) {
+void AddSlopesOfRoots(Workspace& w, Apply* marker) {
   FuncGraph* differentiated = marker->parent()->function();
-  if (!FindReachable(differentiated, NeedsTerm)) return Ok();
+  if (!FindReachable(differentiated, NeedsTerm)) return;
   Activity active(w, differentiated, {.start = kWatch});
   for (FuncGraph* function : active.functions()) {
     SmallVector<Channel> earlier;
     for (Apply* root : ApplicationsOf(function)) {
       Values functions = active(root) && NeedsTerm(*root) ? FlatFunctionsOf(*root, active) : Values();
       if (functions.empty()) continue;
-      SORUS_TRY(Channel tangents, AddTerms(w, *root, functions, active, earlier));
+      Channel tangents = AddTerms(w, *root, functions, active, earlier);
       if (!IsQuadratic(root->operand(0), active)) earlier.push_back(std::move(tangents));
     }
   }
-  return Ok();
 }
 
 bool MayLoseToZero(const Apply& root, const Activity& active) {

@@ -13,7 +13,7 @@
 namespace sorus::autodiff {
 
 /// Runs just before a gradient is expanded, unless another derivative will be taken of it (kinks.h).
-Status AddSlopesOfRoots(Workspace& w, Apply* marker);
+void AddSlopesOfRoots(Workspace& w, Apply* marker);
 
 /// Whether a cotangent of 0 may win over the infinite slope of such a root: either it gets the term above, or
 /// it is a distance, whose slope at 0 is 0.

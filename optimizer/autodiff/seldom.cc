@@ -18,7 +18,7 @@ class Folder {
  public:
   explicit Folder(Workspace& w) : w_(w), f_(w) {}
 
-  Status Run(FuncGraph* function) {
+  void Run(FuncGraph* function) {
     std::vector<Apply*> applications = ApplicationsOf(function);
     FindZeros(applications);
     SmallVector<std::pair<Apply*, Node*>> folded;
@@ -36,7 +36,6 @@ class Folder {
       }
     }
     for (auto [apply, zeros] : folded) apply->ReplaceUsesWith(zeros);
-    return f_.status();
   }
 
  private:
@@ -106,13 +105,12 @@ SmallVector<Apply*> CodeOnlyFor(Apply& marker) {
 
 }  // namespace
 
-Status FoldInfinitesimals(Workspace& w) {
+void FoldInfinitesimals(Workspace& w) {
   for (FuncGraph* graph : ReachableGraphs(w.module().roots))
-    if (!graph->is_block()) SORUS_CHECK(Folder(w).Run(graph));
-  return Ok();
+    if (!graph->is_block()) Folder(w).Run(graph);
 }
 
-Status LowerSeldom(Workspace& w, Apply* marker) {
+void LowerSeldom(Workspace& w, Apply* marker) {
   SmallVector<Apply*> code = CodeOnlyFor(*marker);
   FuncGraph *block = marker->parent(), *rest = SplitOff(w, block, marker);
   w.MoveTo(block);
@@ -125,7 +123,6 @@ Status LowerSeldom(Workspace& w, Apply* marker) {
   Formulas f(w);
   JumpTo(w, rest, f.Zeros(marker->type).node);
   Workspace::Replace(marker, w.module().AddParameter(rest, "", marker->type));
-  return f.status();
 }
 
 }  // namespace sorus::autodiff

@@ -10,8 +10,8 @@
 namespace sorus::autodiff {
 
 /// Replaces by zeros what is a multiple of an `infinitesimal`, a `kink` or a `kink_adjoint`.
-Status FoldInfinitesimals(Workspace& w);
+void FoldInfinitesimals(Workspace& w);
 /// Replaces a `seldom` by a branch, and sinks into the taken arm the code that only the marker needs.
-Status LowerSeldom(Workspace& w, Apply* marker);
+void LowerSeldom(Workspace& w, Apply* marker);
 
 }  // namespace sorus::autodiff

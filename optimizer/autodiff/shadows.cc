@@ -33,7 +33,7 @@ void Shadows::FindFollowed(const Activity& active, FuncGraph* block) {
     const Node* value = access.operand(2);
     if (!take && active.is_reverse()) {
       w_.MoveBefore(&access);
-      followed_.insert(cast<Apply>(*w_.Call(kRefTake, {access.operand(0), access.operand(1)})));
+      followed_.insert(cast<Apply>(w_.Call(kRefTake, {access.operand(0), access.operand(1)})));
     } else if (take && take->type->is_tensor() && take->type == value->type &&
                !active.depends_on_input(take) && !active.depends_on_input(value)) {
       // A write to an element of a constant array must not cost all the zeros of its shadow.
@@ -79,7 +79,7 @@ FuncGraph* Shadows::NewGetter(const Primitive& access, const Place& place) {
   Node* ref = w_.module().AddParameter(getter, "object", place.ref->type);
   Node* token = w_.module().AddParameter(getter, "token", token_type_);
 
-  Builder b(w_.module());
+  GraphBuilder b(w_.module());
   Tangents t(b);
   b.location = getter->location = w_.location;
   b.MoveTo(getter);

@@ -51,13 +51,12 @@ class Guard {
         order_(order),
         first_new_(w.module().node_count()) {}
 
-  Status Run() {
+  void Run() {
     std::vector<Apply*> applications = ApplicationsOf(source_.parent()->function());
     MoveAfter(w_, source_);
     Forward site(w_, source_, {});
     Singular singular = SingularElements(site, order_);
-    SORUS_CHECK(site.status());
-    if (!singular.where) return Ok();
+    if (!singular.where) return;
     what_ = singular.what;
     taints_[&source_] = f_.Broadcast(singular.where, source_.type->shape());
     Num total = f_.WithAxes(kReduceSum, &source_, llvm::to_vector(llvm::seq(source_.type->rank())));
@@ -74,7 +73,6 @@ class Guard {
     }
     for (auto [value, taint] : taints_)
       for (Use* use : llvm::to_vector(llvm::make_pointer_range(value->uses()))) Protect(*use, taint);
-    return f_.status();
   }
 
  private:
@@ -143,15 +141,13 @@ class Guard {
 
 }  // namespace
 
-Status GuardSingularities(Workspace& w, FuncGraph* function) {
+void GuardSingularities(Workspace& w, FuncGraph* function) {
   auto is_source = [](Apply* apply) { return apply->is(kEigh) || apply->is(kSvd) || apply->is(kEig); };
   for (Apply* apply : llvm::filter_to_vector(ApplicationsOf(function), is_source)) {
-    SORUS_TRY(MatrixFunctions functions, MatrixFunctions::Of(w, *apply));
-    for (int order = 1; order <= kMostSingularOrder; ++order)
-      SORUS_CHECK(Guard(w, *apply, functions, order).Run());
+    MatrixFunctions functions = MatrixFunctions::Of(w, *apply);
+    for (int order = 1; order <= kMostSingularOrder; ++order) Guard(w, *apply, functions, order).Run();
     functions.Correct();
   }
-  return Ok();
 }
 
 }  // namespace sorus::autodiff

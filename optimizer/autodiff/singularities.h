@@ -12,6 +12,6 @@
 namespace sorus::autodiff {
 
 /// Must come once, before any derivative of the function.
-Status GuardSingularities(Workspace& w, FuncGraph* function);
+void GuardSingularities(Workspace& w, FuncGraph* function);
 
 }  // namespace sorus::autodiff

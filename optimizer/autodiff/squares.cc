@@ -62,7 +62,7 @@ class Smoother {
   Smoother(Workspace& w, FuncGraph* function, bool for_curvature)
       : w_(w), f_(w), applications_(ApplicationsOf(function)), for_curvature_(for_curvature) {}
 
-  Status Run() {
+  void Run() {
     FindNorms();
     llvm::MapVector<Apply*, Node*> squared;
     for (Apply* apply : applications_)
@@ -83,7 +83,6 @@ class Smoother {
     for (Node* node : needed)
       if (isa<Parameter>(node)) PassSquares(node);
     llvm::for_each(surrogates, TakeOverUses);
-    return f_.status();
   }
 
  private:
@@ -211,7 +210,7 @@ class Smoother {
 
 }  // namespace
 
-Status SmoothSquares(Workspace& w, FuncGraph* function, bool for_curvature) {
+void SmoothSquares(Workspace& w, FuncGraph* function, bool for_curvature) {
   return Smoother(w, function, for_curvature).Run();
 }
 

@@ -13,6 +13,6 @@ namespace sorus::autodiff {
 
 /// With `for_curvature`, also finds the squares that only a second derivative can tell from a kink, and whose
 /// surrogates cost time: (r / s) ** 2, k * r * r, r ** p for an even p, and hypot(r, b).
-Status SmoothSquares(Workspace& w, FuncGraph* function, bool for_curvature);
+void SmoothSquares(Workspace& w, FuncGraph* function, bool for_curvature);
 
 }  // namespace sorus::autodiff

@@ -56,7 +56,6 @@ void Tangents::Push(Channel& channel, Apply& apply) {
   if (!IsInexactValue(&apply) || llvm::count(tangents, nullptr) == std::ssize(tangents)) return;
   Forward site(b, apply, tangents);
   Node* tangent = apply.is(kBind) ? tangents[0] : OperatorOf(&apply)->tangent(site);
-  if (!site.status().ok()) Fail(site.status().error());
   if (tangent) channel[&apply] = Fit(tangent, TangentType(b.types(), apply.type));
 }
 
@@ -77,7 +76,7 @@ Node* Tangents::MapLists(ArrayRef<Node*> lists, Type type,
   for (Node* list : lists) module.AddParameter(function, "", Loosen(b.types(), list->type));
   Node *index = module.AddParameter(loop, "", b.types().Int()), *made = module.AddParameter(loop, "", type);
 
-  Builder inner(module);
+  GraphBuilder inner(module);
   Tangents t(inner);
   inner.location = b.location;
   inner.MoveTo(function);

@@ -106,7 +106,6 @@ class Limit {
     MoveAfter(w, source);
     Forward site(w, source, {});
     Tie tie = TieOf(site);
-    if (!site.status().ok()) t_.Fail(site.status().error());
     auto start = [&](Channel& channel, Node* x, Node* tangent) { channel[x] = t_.Fit(tangent, source.type); };
     start(split_, &source, tie.split);
     start(shift_, &source, tie.shift);
@@ -122,14 +121,14 @@ class Limit {
   }
 
   /// Finds the tangents of the operands that left the region as values, as in `[max(x, 0) for x in w]`.
-  Status FollowDetours(const Degrees& region) {
+  void FollowDetours(const Degrees& region) {
     SmallVector<Node*> detours;
     for (Node* value : llvm::drop_begin(llvm::make_first_range(region)))
       for (Node* operand : cast<Apply>(value)->operands())
         if (!region.contains(operand) && !llvm::is_contained(detours, operand) &&
             ComesFromValues(operand, source_))
           detours.push_back(operand);
-    if (detours.empty()) return Ok();
+    if (detours.empty()) return;
     SmallVector<Use*> reads;
     for (Use& use : source_.uses())
       if (auto* user = dyn_cast<Apply>(use.user());
@@ -139,15 +138,11 @@ class Limit {
         w_.Emit(kBend, {&source_, split_[&source_], shift_[&source_], blur_[&source_]}, source_.type);
     for (Use* use : reads) use->Set(bend);
     for (auto [seed, channel] : {std::pair{1, &split_}, std::pair{2, &shift_}, std::pair{3, &blur_}}) {
-      SORUS_TRY(SmallVector<Node*> tangents,
-                TangentsAlongBends(w_, source_.parent()->function(), detours, seed));
+      SmallVector<Node*> tangents = TangentsAlongBends(w_, source_.parent()->function(), detours, seed);
       for (auto [detour, tangent] : llvm::zip(detours, tangents)) (*channel)[detour] = tangent;
     }
     Workspace::Replace(bend, &source_);
-    return Ok();
   }
-
-  Status status() const { return t_.status(); }
 
   void Follow(Apply& apply, const Degrees& region) {
     MoveAfter(w_, apply);
@@ -211,20 +206,19 @@ bool HasDifferentiableVectors(const Apply& source) {
 
 }  // namespace
 
-Result<MatrixFunctions> MatrixFunctions::Of(Workspace& w, Apply& source) {
+MatrixFunctions MatrixFunctions::Of(Workspace& w, Apply& source) {
   MatrixFunctions functions;
   Degrees region = HasDifferentiableVectors(source) ? FindRegion(source) : Degrees();
   if (region.empty()) return functions;
   functions.first_made_ = w.module().node_count();
   Limit limit(w, source);
-  SORUS_CHECK(limit.FollowDetours(region));
+  limit.FollowDetours(region);
   for (Node* value : llvm::drop_begin(llvm::make_first_range(region))) {
     auto* apply = cast<Apply>(value);
     limit.Follow(*apply, region);
     if (IsSum(apply, region)) functions.sums_[apply] = limit.Close(*apply);
   }
   functions.end_made_ = w.module().node_count();
-  SORUS_CHECK(limit.status());
   return functions;
 }
 

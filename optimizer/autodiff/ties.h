@@ -19,7 +19,7 @@ class MatrixFunctions {
   };
 
   /// Finds the sums and adds the code of their corrections, which nothing uses until Correct.
-  static Result<MatrixFunctions> Of(Workspace& w, Apply& source);
+  static MatrixFunctions Of(Workspace& w, Apply& source);
 
   const Sum* Find(Apply* value) const {
     const auto* found = sums_.find(value);

@@ -28,19 +28,21 @@ class Batcher {
       : w_(w), f_(w), function_(function), size_(FindIn(function, kStackLanes)->operand(0)->type->value()) {}
 
   /// On failure the function is left in pieces.
-  bool Run() {
+  bool Run() try {
     if (!FindVarying()) return false;
     for (Node* node : varying_)
       if (isa<Parameter>(node))
         batches_[node] = w_.module().AddParameter(node->parent(), node->name, TypeFor(node));
     for (Apply* apply : ApplicationsOf(function_))
-      if (!Visit(*apply) || !f_.status().ok()) return false;
+      if (!Visit(*apply)) return false;
     for (Node* node : varying_) {
       isa<Apply>(node) ? w_.MoveBefore(cast<Apply>(node)) : w_.MoveToStart(node->parent());
       node->ReplaceUsesWith(w_.Emit(kUndefined, {}, node->type));
       if (auto* apply = dyn_cast<Apply>(node)) apply->Erase();
     }
     return true;
+  } catch (const Error&) {
+    return false;  // A batch may be beyond a limit, such as that on ranks, which its rows are not.
   }
 
  private:
@@ -104,7 +106,7 @@ class Batcher {
     } else if (varying_.contains(&apply)) {
       Batching batching(w_, apply, batches, size_);
       Node* batch = apply.is(kLane) ? apply.operand(0) : OperatorOf(&apply)->batch(batching);
-      if (!batch || !batching.status().ok()) return false;
+      if (!batch) return false;
       batches_[&apply] = f_.Fit(batch, TypeFor(&apply));
     }
     return true;
@@ -135,21 +137,21 @@ class Batcher {
 };
 
 /// The operands that take one position of a tensor's first axis.
-SmallVector<Node*> Row(Builder& b, ArrayRef<Node*> leading, Node* index) {
+SmallVector<Node*> Row(GraphBuilder& b, ArrayRef<Node*> leading, Node* index) {
   SmallVector<Node*> operands(leading);
   operands.append({index, b.Const(None()), b.Int(1)});
   for (Dim dim : leading[0]->type->shape().drop_front()) operands.append({b.Int(0), b.Size(dim), b.Int(1)});
   return operands;
 }
 
-Status Loop(Workspace& w, Apply* marker) {
+void Loop(Workspace& w, Apply* marker) {
   FuncGraph *end = marker->parent(), *function = end->function();
   SymbolSet known;
   for (Parameter* parameter : function->parameters())
     ForEachSymbol(parameter->type, [&](const Atom& symbol) { known.insert(&symbol); });
   auto is_known = [&](const Atom& symbol) { return !symbol.is_local() || known.contains(&symbol); };
   if (Loosen(w.types(), marker->type, is_known) != marker->type)
-    return kUnsupported("vmap of a function that decides the sizes of its result").At(marker->location);
+    throw kUnsupported("vmap of a function that decides the sizes of its result").At(marker->location);
 
   Formulas f(w);
   bool writes = FindReachable(function, IsWrite) != nullptr;
@@ -179,7 +181,6 @@ Status Loop(Workspace& w, Apply* marker) {
   JumpTo(w, loop, next);
   w.MoveBefore(marker);
   Workspace::Replace(marker, w.Tuple(stacks));
-  return f.status();
 }
 
 /// Whether code after the marker uses a value from inside the lanes, as after a write to a captured array.
@@ -212,15 +213,14 @@ bool ChangesShared(FuncGraph* function) {
 
 }  // namespace
 
-Status ExpandLanes(Workspace& w, Apply* marker) {
+void ExpandLanes(Workspace& w, Apply* marker) {
   FuncGraph* function = marker->parent()->function();
   if (Leaks(marker) || ChangesShared(function))
-    return kUnsupported("vmap of a function that writes to what it captures or shares").At(marker->location);
+    throw kUnsupported("vmap of a function that writes to what it captures or shares").At(marker->location);
   FuncGraph* batched = Clone(w, function);
   if (!Batcher(w, batched).Run()) return Loop(w, marker);
   function->ReplaceUsesWith(batched);
   llvm::replace(w.module().roots, function, batched);
-  return Ok();
 }
 
 }  // namespace sorus

@@ -7,6 +7,6 @@ namespace sorus {
 
 /// Applies the operators' batching rules if all elements take the same path and each operator has a rule.
 /// Otherwise it loops over the elements.
-Status ExpandLanes(Workspace& w, Apply* marker);
+void ExpandLanes(Workspace& w, Apply* marker);
 
 }  // namespace sorus

@@ -95,7 +95,7 @@ class Carrier {
     Type type = reads[0]->type;
     Node* first = ReadBeforeLoop(loop_.entry->operand(array), *reads[0]);
     w_.MoveBefore(loop_.repeats[0]);
-    Node* next = *w_.Cast(write.operand(1), type->number_type());
+    Node* next = w_.Cast(write.operand(1), type->number_type());
     Node* carried = w_.module().AddParameter(loop_.header, "carried", type);
     loop_.entry = AddOperands(w_, loop_.entry, first);
     loop_.repeats[0] = AddOperands(w_, loop_.repeats[0], next);
@@ -117,8 +117,8 @@ class Carrier {
               ? at.invariant
               : w_.Size(w_.Symbolise(loop_.entry->operand(at.counter->index)) * at.stride + at.offset);
       operands.append({start, w_.Const(None()), w_.Int(1)});
-      for (Node* holds : {*w_.Call(kLessEqual, {w_.Int(0), start}), *w_.Call(kLess, {start, w_.Size(size)})})
-        inside = *w_.Call(kAnd, {inside, holds});
+      for (Node* holds : {w_.Call(kLessEqual, {w_.Int(0), start}), w_.Call(kLess, {start, w_.Size(size)})})
+        inside = w_.Call(kAnd, {inside, holds});
     }
     auto [yes, no] = Branch(w_, inside);
     w_.MoveTo(yes);

@@ -67,7 +67,7 @@ class ScalarEvolution {
   void Enforce();
 
  private:
-  Node* Call(const Primitive& primitive, ArrayRef<Node*> operands) { return *w_.Call(primitive, operands); }
+  Node* Call(const Primitive& primitive, ArrayRef<Node*> operands) { return w_.Call(primitive, operands); }
   Node* Copy(Apply* apply, ArrayRef<Scev> in, Node* Scev::* end);
   Dim StepOf(const Apply& apply, ArrayRef<Scev> in);
   bool GuardStep(Dim step);

@@ -126,21 +126,19 @@ class Promoter {
   /// The guard: the references are defined and do not alias. One that the loop never uses may be undefined.
   Node* AreApart() {
     Node* clash = w_.Const(Number::Bool(false));
-    auto require_apart = [&](Node* a, Node* b) {
-      clash = *w_.Call(kOr, {clash, *w_.Call(kRefSame, {a, b})});
-    };
+    auto require_apart = [&](Node* a, Node* b) { clash = w_.Call(kOr, {clash, w_.Call(kRefSame, {a, b})}); };
     for (auto [i, a] : llvm::enumerate(places_)) {
       auto [ref, field] = a.first;
       if (!MatchApply(ref, kRefNew)) require_apart(ref, w_.Emit(kUndefined, {}, ref->type));
       for (const auto& [place, own] : places_.getArrayRef().take_front(i))
         if (place.second == field && (own.changes || a.second.changes)) require_apart(ref, place.first);
     }
-    return *w_.Call(kInvert, clash);
+    return w_.Call(kInvert, clash);
   }
 
   void Move(const Primitive& access, Node* from, Node* to, Field field) {
     Node* index = w_.Int(field.second);
-    std::ignore = w_.Call(kRefStore, {to, index, *w_.Call(access, {from, index})});
+    w_.Call(kRefStore, {to, index, w_.Call(access, {from, index})});
   }
 
   /// Gives the header of the copy, whose symbols are its own.

@@ -65,7 +65,7 @@ class Vectoriser {
   }
 
  private:
-  Node* Call(const Primitive& primitive, ArrayRef<Node*> operands) { return *w_.Call(primitive, operands); }
+  Node* Call(const Primitive& primitive, ArrayRef<Node*> operands) { return w_.Call(primitive, operands); }
 
   /// The guards have shown what the operator's rule would check: that the count is not negative.
   Node* Unchecked(const Primitive& primitive, ArrayRef<Node*> operands) {
@@ -369,7 +369,7 @@ class Vectoriser {
     Scev terms = e_.Of(apply->operand(1 - side));
     if (terms.kind != Kind::kVector) return {};
     Node* both = Call(*apply->primitive(), {total.first, Call(*reduction, {terms.first, w_.Int(0)})});
-    total.first = *w_.Cast(both, apply->type->number_type()), total.combiner = reduction;
+    total.first = w_.Cast(both, apply->type->number_type()), total.combiner = reduction;
     return total;
   }
 
@@ -396,7 +396,7 @@ class Vectoriser {
     if (scev.origin) return IsFinal(value) ? scev.first : nullptr;
     if (scev.kind == Kind::kVector) {
       Node* last = Unchecked(kSlice, {scev.first, w_.Size(e_.count() - 1), w_.Const(None()), w_.Int(1)});
-      return *w_.Cast(last, value->type->number_type());
+      return w_.Cast(last, value->type->number_type());
     }
     auto* aggregate = dyn_cast<Apply>(value);
     if (!aggregate || !MakesAggregate(*aggregate) || value->type->newest_local()) return nullptr;

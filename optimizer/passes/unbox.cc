@@ -23,7 +23,7 @@ bool Escapes(const Apply& object) {
 Type TypeOf(Variable variable) { return variable.first->type->object()->fields[variable.second]; }
 
 /// What an undefined field holds.
-Node* Blank(Builder& b, Type type) {
+Node* Blank(GraphBuilder& b, Type type) {
   if (type->literal()) return b.Const(*type->literal());
   if (type->is_scalar() && !type->is_symbolic()) return b.Const(Number(type->number_type()));
   if (type->is_list()) return b.Emit(kListNew, {}, type);

@@ -146,7 +146,7 @@ constexpr Rule kRules[] = {
        // A float beyond the range of an i32 does not wrap as an integer does.
        bool may_wrap = IsInteger(from) && IsInexact(middle) && IsInteger(last) && !Holds(last, from) &&
                        !Holds(DType::kI32, from);
-       return Holds(middle, from) && !may_wrap ? *r.Call(kCast, {x, to}) : nullptr;
+       return Holds(middle, from) && !may_wrap ? r.Call(kCast, {x, to}) : nullptr;
      }},
 };
 

@@ -21,7 +21,7 @@ bool ArePair(const Node* parts, const Node* whole) {
 Node* PartOfCast(Rewriter& r) {
   Apply* cast = PartOfA(r, kCast);
   if (!cast || IsComplex(cast->operand(0)->type->dtype())) return nullptr;
-  return r.Fit(r.root->is(kImag) ? r.Scalar(0) : *r.Cast(cast->operand(0), {r.root->type->dtype()}));
+  return r.Fit(r.root->is(kImag) ? r.Scalar(0) : r.Cast(cast->operand(0), {r.root->type->dtype()}));
 }
 
 Node* PartOfPacked(Rewriter& r) {

@@ -47,8 +47,8 @@ Node* SinkBroadcast(Rewriter& r, Nodes operands) {
   SmallVector<Node*, 3> scalars;
   // The elements of an array wrap, where Python's ints would raise.
   for (Node* x : llvm::map_range(operands, source))
-    scalars.push_back(x->type->is_scalar() ? *r.Cast(x, {x->type->dtype()}) : x);
-  return r.Fit(*r.Call(*r.root->primitive(), scalars));
+    scalars.push_back(x->type->is_scalar() ? r.Cast(x, {x->type->dtype()}) : x);
+  return r.Fit(r.Call(*r.root->primitive(), scalars));
 }
 
 /// Whether a transpose only exchanges the last two axes.

@@ -29,7 +29,7 @@ Node* Compute(Rewriter& r, const OpDef& op, Node* a, Node* b) {
   Dim identity = &op == &kMultiply;
   if (ValueOf(a) == identity || ValueOf(b) == identity) return ValueOf(a) == identity ? b : a;
   Dim value = &op == &kMultiply ? ValueOf(a) * ValueOf(b) : ValueOf(a) + ValueOf(b);
-  return value.is_unknown() ? *r.Call(op, {*r.Cast(a, {DType::kI64}), b}) : r.Size(value);
+  return value.is_unknown() ? r.Call(op, {r.Cast(a, {DType::kI64}), b}) : r.Size(value);
 }
 
 /// Appends to `operands` the ranges r for which x[r] is x[outer][inner].

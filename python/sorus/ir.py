@@ -48,7 +48,7 @@ class Module:
 
 
 def generate(name: str, /, *types: str) -> Module:
-    """The graph that a meta-graph makes for arguments of these types."""
+    """The typed graph that a meta-graph makes for arguments of these types."""
     module = Module()
     module._compilation.generate(name, types)
     return module

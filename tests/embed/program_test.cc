@@ -78,7 +78,8 @@ TEST(Program, AssumptionsSharpenShapesAndBindRuns) {
 
 TEST(Program, BuildsEditsAndInfersAgain) {
   auto append = [](Module& module, FuncGraph& graph, StringRef function, Node* operand, StringRef name) {
-    Node* node = GraphBuilder(module, &graph).Call(function, operand);
+    Apply* node = module.NewApply(module.Const(Name{function}), operand, nullptr);
+    graph.Insert(node);
     node->name = name;
     graph.SetResult(node);
   };
@@ -150,10 +151,17 @@ TEST(Program, SurvivesAMetaGraphThatMisusesItsBuilder) {
   auto first_row = [](GraphBuilder& b, Nodes in) -> Result<Node*> { return b.Item(b.Call("zip", in), 0); };
   auto all_rows = [](GraphBuilder& b, Nodes in) -> Result<Node*> { return b.Items(b.Call("zip", in))[0]; };
   auto tenth = [](GraphBuilder& b, Nodes in) -> Result<Node*> { return b.Item(in[0], 9); };
+  auto items_of_number = [](GraphBuilder& b, Nodes) { return b.Tuple(b.Items(b.Int(1))); };
+  auto formula_on_tuple = [](GraphBuilder& b, Nodes in) { return Num(b, in[0]) + 1; };
+  auto null = [](GraphBuilder& b, Nodes) { return b.Tuple({nullptr}); };
   auto careless = [](GraphBuilder&, Nodes) -> Result<Node*> { return *Result<Node*>(kUnsupported("this")); };
-  Plugin plugin{
-      .meta_graphs = {
-          {"first_row", first_row}, {"all_rows", all_rows}, {"tenth", tenth}, {"careless", careless}}};
+  Plugin plugin{.meta_graphs = {{"first_row", first_row},
+                                {"all_rows", all_rows},
+                                {"tenth", tenth},
+                                {"careless", careless},
+                                {"items_of_number", items_of_number},
+                                {"formula_on_tuple", formula_on_tuple},
+                                {"null", null}}};
   auto outcome = [&](StringRef name) {
     Program program;
     program.Extend(plugin);
@@ -162,7 +170,10 @@ TEST(Program, SurvivesAMetaGraphThatMisusesItsBuilder) {
     return NameOf(program.Infer({{"x", "f64[N]"}}));
   };
   EXPECT_EQ(outcome("first_row"), "");
-  EXPECT_EQ(outcome("all_rows"), "wrong-operand");
+  EXPECT_EQ(outcome("all_rows"), "");
+  EXPECT_EQ(outcome("items_of_number"), "wrong-operand");
+  EXPECT_EQ(outcome("formula_on_tuple"), "invalid-operation");
+  EXPECT_EQ(outcome("null"), "internal-error");
   EXPECT_EQ(outcome("tenth"), "wrong-operand");
   EXPECT_EQ(outcome("careless"), "internal-error");
 }

@@ -38,10 +38,10 @@ Node* AccessBuffer(AbstractHeap& heap, const Primitive& access, Val array) {
 }  // namespace
 
 Val NewBoxedArray(AbstractHeap& heap, Node* tensor, Val handle) {
-  Builder& b = heap.b;
+  GraphBuilder& b = heap.b;
   Type type = tensor->type;
   // A copy shares its original's memory until one of them is written to.
-  if (heap.in_place && !handle) tensor = *b.Call("private", tensor);
+  if (heap.in_place && !handle) tensor = b.Compute("private", tensor);
   Val buffer = heap.Leaf(b.Emit(kRefNew, {}, heap.escapes.BoxOfBuffer(type->dtype()).ref));
   if (handle) SetHandle(heap, buffer, handle);
   b.Emit(kRefStore, {buffer->node, b.Int(Box::kBody), Flatten(heap, tensor)}, heap.types.TypeOf(None()));
@@ -109,7 +109,7 @@ DType UnitOfBoxed(Val array) { return DTypeNamed(LabelItemOf(array, kUnit)->node
 bool IsByteswappedBoxed(Val array) { return LabelItemOf(array, kIsByteswapped)->integer() == 1; }
 
 Result<Node*> LoadBoxedArray(AbstractHeap& heap, Val array) {
-  Builder& b = heap.b;
+  GraphBuilder& b = heap.b;
   Type type = array->type;
   int64_t parts = ByteSize(type->dtype()) / ByteSize(UnitOfBoxed(array));
   DType unit = parts > 1 ? UnitOfBoxed(array) : type->dtype();

@@ -80,7 +80,7 @@ class Reshaper {
   }
 
  private:
-  Node* Call(StringRef op, ArrayRef<Node*> operands) { return *b_.Call(op, operands); }
+  Node* Call(StringRef op, ArrayRef<Node*> operands) { return b_.Compute(op, operands); }
   Node* IsShort(Dim size) { return Call("less", {b_.Size(size), b_.Int(2)}); }
 
   /// Gives the stride at which some axes can be walked as one, and adds the conditions for that.
@@ -98,7 +98,7 @@ class Reshaper {
     return step;
   }
 
-  Builder& b_;
+  GraphBuilder& b_;
   Geometry geometry_;
 
  public:
@@ -228,7 +228,7 @@ Node* Flatten(AbstractHeap& heap, Node* tensor) {
 
 Result<Node*> Reinterpret(AbstractHeap& heap, Node* vector, DType dtype) {
   if (vector->type->dtype() == dtype) return vector;
-  SORUS_TRY(Node * parts, heap.b.Call(*heap.ops.bitcast, {vector, heap.b.Const(NumberType{dtype})}));
+  Node* parts = heap.b.Call(*heap.ops.bitcast, {vector, heap.b.Const(NumberType{dtype})});
   return Flatten(heap, parts);
 }
 
@@ -236,7 +236,7 @@ Result<Val> InOrder(AbstractHeap& heap, Node* result, ArrayRef<size_t> order) {
   if (llvm::is_sorted(order)) return heap.Array(heap.Leaf(result));
   SmallVector<Node*> turned{result};
   for (size_t axis : order) turned.push_back(heap.b.Int(axis));
-  SORUS_TRY(Node * memory, heap.b.Call(*heap.ops.transpose, turned));
+  Node* memory = heap.b.Call(*heap.ops.transpose, turned);
   return Transposed(heap, heap.Array(heap.Leaf(memory)), Inverse(order));
 }
 
@@ -292,9 +292,9 @@ Result<Val> IsContiguous(Evaluator& e, Val array) {
   SORUS_CHECK(RequireStrides(e.heap, array));
   Dim count = Product(geometry.shape());
   Reshaper reshaper(e.heap, array, count);
-  SORUS_TRY(Node * has_no_gaps, e.b.Call("equal", {reshaper.innermost_stride, reshaper.dense_stride}));
-  SORUS_TRY(Node * is_dense, e.b.Call("and", {reshaper.is_view, has_no_gaps}));
-  SORUS_TRY(Node * is_empty, e.b.Call("equal", {e.b.Size(count), e.b.Int(0)}));
+  Node* has_no_gaps = e.b.Compute("equal", {reshaper.innermost_stride, reshaper.dense_stride});
+  Node* is_dense = e.b.Compute("and", {reshaper.is_view, has_no_gaps});
+  Node* is_empty = e.b.Compute("equal", {e.b.Size(count), e.b.Int(0)});
   return e.Compute("or", {e.heap.Leaf(is_dense), e.heap.Leaf(is_empty)});
 }
 

@@ -28,7 +28,7 @@ Nodes With(Nodes operands, ArrayRef<Range> ranges) {
   return operands;
 }
 
-Nodes WithSizes(Builder& b, Node* first, ArrayRef<Dim> shape) {
+Nodes WithSizes(GraphBuilder& b, Node* first, ArrayRef<Dim> shape) {
   Nodes operands{first};
   for (Dim dim : shape) operands.push_back(b.Size(dim));
   return operands;
@@ -52,7 +52,7 @@ class Writer {
     }
     if (array->is_object()) {
       SORUS_TRY(Val content, heap_.Load(array));
-      SORUS_TRY(Node * written, b_.Call("write", With({content->node, value}, ranges)));
+      Node* written = b_.Compute("write", With({content->node, value}, ranges));
       return heap_.Store(array, heap_.Leaf(written));
     }
     Vals items{array};
@@ -79,14 +79,14 @@ class Writer {
     if (parts > 1) {
       Shape column(addresses->type->shape());
       column.push_back(1);
-      SORUS_TRY(addresses, b_.Call("reshape", WithSizes(b_, addresses, column)));
-      SORUS_TRY(Node * within, b_.Call("iota", b_.Int(parts)));
-      SORUS_TRY(addresses, b_.Call("add", {addresses, within}));
+      addresses = b_.Compute("reshape", WithSizes(b_, addresses, column));
+      Node* within = b_.Compute("iota", b_.Int(parts));
+      addresses = b_.Compute("add", {addresses, within});
     }
     SORUS_TRY(value, InUnits(array, value, unit));
     return Change(unit, [&](Node* memory) {
-      return heap_.in_place ? b_.Call("write_at", {memory, value, addresses})
-                            : b_.Call("scatter", {memory, value, addresses, b_.Int(0), b_.Int(0)});
+      return heap_.in_place ? b_.Compute("write_at", {memory, value, addresses})
+                            : b_.Compute("scatter", {memory, value, addresses, b_.Int(0), b_.Int(0)});
     });
   }
 
@@ -95,7 +95,7 @@ class Writer {
   Node* Multiply(Node* x, Node* y) { return Arithmetic("multiply", 1, x, y); }
   Node* Arithmetic(StringRef op, int64_t identity, Node* x, Node* y) {
     if (x->integer() == identity || y->integer() == identity) return x->integer() == identity ? y : x;
-    return *b_.Call(op, {x, y});
+    return b_.Compute(op, {x, y});
   }
 
   /// The ranges of `base[outer][inner]`, relative to `base`.
@@ -123,11 +123,11 @@ class Writer {
     for (auto [axis, range] : llvm::zip(axes, ranges))
       if (range.is_kept()) kept.push_back(axis);
     if (value->type->rank() > 0 && !llvm::is_sorted(kept)) {
-      SORUS_TRY(value, b_.Call("broadcast", WithSizes(b_, value, BlockShape(ranges))));
+      value = b_.Compute("broadcast", WithSizes(b_, value, BlockShape(ranges)));
       Nodes operands{value};
       for (size_t axis = 0; axis < axes.size(); ++axis)
         if (llvm::is_contained(kept, axis)) operands.push_back(b_.Int(llvm::find(kept, axis) - kept.begin()));
-      SORUS_TRY(value, b_.Call("transpose", operands));
+      value = b_.Compute("transpose", operands);
     }
     ranges = llvm::map_to_vector<4>(Inverse(axes), [&](size_t i) { return ranges[i]; });
     return Ok();
@@ -137,10 +137,10 @@ class Writer {
   Result<Node*> InUnits(Val array, Node* value, DType unit) {
     SORUS_TRY(bool is_byteswapped, IsByteswapped(heap_, array));
     if (!is_byteswapped && value->type->dtype() == unit) return value;
-    SORUS_TRY(value, value->type->is_scalar() ? b_.Call("reshape", value) : value);
-    SORUS_TRY(value, is_byteswapped ? b_.Call("byteswap", value) : value);
+    value = value->type->is_scalar() ? b_.Compute("reshape", value) : value;
+    value = is_byteswapped ? b_.Compute("byteswap", value) : value;
     if (value->type->dtype() == unit) return value;
-    return b_.Call(unit == DType::kBool ? "cast" : "bitcast", {value, b_.Const(NumberType{unit})});
+    return b_.Compute(unit == DType::kBool ? "cast" : "bitcast", {value, b_.Const(NumberType{unit})});
   }
 
   Status Strided(Val block, Node* value) {
@@ -151,25 +151,25 @@ class Writer {
     SORUS_TRY(value, InUnits(block, value, unit));
     // Broadcast first: Change takes the elements out of the buffer, and a failed check would leave it empty.
     if (value->type->rank() > 0) {
-      SORUS_TRY(value, b_.Call("broadcast", WithSizes(b_, value, geometry.shape())));
+      value = b_.Compute("broadcast", WithSizes(b_, value, geometry.shape()));
     }
     return Change(unit, [&](Node* memory) {
       Nodes operands{memory, value};
       operands.append(placement);
-      return b_.Call(heap_.in_place ? "write_strided" : "update_strided", operands);
+      return b_.Compute(heap_.in_place ? "write_strided" : "update_strided", operands);
     });
   }
 
   /// A tensor of the positions in memory of all elements. Only those that are read are ever computed.
   Result<Node*> Addresses(ArrayRef<Dim> shape, ArrayRef<Node*> placement) {
-    SORUS_TRY(Node * sum, b_.Cast(placement[0], {DType::kI64}));
+    Node* sum = b_.Cast(placement[0], {DType::kI64});
     for (auto [axis, size] : llvm::enumerate(shape)) {
       Shape column(shape.size() - axis, 1);
       column[0] = size;
-      SORUS_TRY(Node * steps, b_.Call("iota", b_.Size(size)));
-      SORUS_TRY(steps, b_.Call("multiply", {steps, placement[2 + (2 * axis)]}));
-      SORUS_TRY(steps, b_.Call("reshape", WithSizes(b_, steps, column)));
-      SORUS_TRY(sum, b_.Call("add", {sum, steps}));
+      Node* steps = b_.Compute("iota", b_.Size(size));
+      steps = b_.Compute("multiply", {steps, placement[2 + (2 * axis)]});
+      steps = b_.Compute("reshape", WithSizes(b_, steps, column));
+      sum = b_.Compute("add", {sum, steps});
     }
     return sum;
   }
@@ -186,7 +186,7 @@ class Writer {
         written = b_.Emit(*heap_.types.operators.lookup("alias"), WithSizes(b_, written, parts),
                           heap_.types.Tensor(unit, parts));
       return unit == type->dtype() ? written
-                                   : b_.Call("bitcast", {written, b_.Const(NumberType{type->dtype()})});
+                                   : b_.Compute("bitcast", {written, b_.Const(NumberType{type->dtype()})});
     };
     if (root_->is_boxed()) return ChangeBuffer(heap_, root_, change);
     SORUS_TRY(Val content, heap_.Load(root_));
@@ -195,7 +195,7 @@ class Writer {
   }
 
   AbstractHeap& heap_;
-  Builder& b_;
+  GraphBuilder& b_;
   Val root_;
 };
 
@@ -222,8 +222,8 @@ Result<Val> WriteBlock(Evaluator& e, Val array, Val value, ArrayRef<Val> ranges)
   }
   if (!ranges.empty() || content->type != type) {
     SORUS_TRY(Val old, heap.Load(array));
-    SORUS_TRY(content, ranges.empty() ? e.b.Call("broadcast", WithSizes(e.b, content, type->shape()))
-                                      : e.b.Call("update", With({old->node, content}, RangesOf(ranges))));
+    content = ranges.empty() ? e.b.Compute("broadcast", WithSizes(e.b, content, type->shape()))
+                             : e.b.Compute("update", With({old->node, content}, RangesOf(ranges)));
   }
   SORUS_CHECK(heap.Store(array, heap.Leaf(content)));
   return heap.Const(None());
@@ -232,20 +232,20 @@ Result<Val> WriteBlock(Evaluator& e, Val array, Val value, ArrayRef<Val> ranges)
 Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val value, Val positions, Val axis,
                            ArrayRef<Val> shape) {
   AbstractHeap& heap = e.heap;
-  Builder& b = e.b;
+  GraphBuilder& b = e.b;
   if (Result<Val> writable = RequireWritable(e, array); !writable.ok() || !*writable) return writable;
   Type type = heap.ArrayType(array);
   Shape merged(llvm::map_range(shape, [](Val size) { return size->node->type->value(); }));
   auto reshape = [&](Node* tensor, ArrayRef<Dim> to) -> Result<Node*> {
     return tensor->type->is_tensor() && tensor->type->shape() == to
                ? tensor
-               : b.Call("reshape", WithSizes(b, tensor, to));
+               : b.Compute("reshape", WithSizes(b, tensor, to));
   };
   SORUS_TRY(Val old, heap.Load(array));
   SORUS_TRY(value, heap.Load(value));
   SORUS_TRY(positions, heap.Load(positions));
   SORUS_TRY(Node * before, reshape(old->node, merged));
-  SORUS_TRY(Node * after, b.Call(scatter, {before, value->node, positions->node, axis->node, b.Int(0)}));
+  Node* after = b.Call(scatter, {before, value->node, positions->node, axis->node, b.Int(0)});
   if (!IsSeenByOthers(array)) {
     SORUS_TRY(after, reshape(after, type->shape()));
     SORUS_CHECK(heap.Store(array, heap.Leaf(after)));
@@ -253,7 +253,7 @@ Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val va
   }
   auto pick = [&](Node* tensor) -> Result<Node*> {
     SORUS_TRY(tensor, reshape(tensor, merged));
-    return b.Call("gather", {tensor, positions->node, axis->node, b.Int(0)});
+    return b.Compute("gather", {tensor, positions->node, axis->node, b.Int(0)});
   };
   // A scatter that accumulates is computed on a copy, and the final values at its positions are stored.
   bool only_stores = &scatter == heap.ops.scatter;

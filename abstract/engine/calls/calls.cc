@@ -34,9 +34,17 @@ Val FindInnerUnion(AbstractHeap& heap, ArrayRef<Val> values) {
   return nullptr;
 }
 
+Result<SmallVector<Type, 4>> TypesOf(AbstractHeap& heap, ArrayRef<Val> values) {
+  SmallVector<Type, 4> types;
+  for (Val value : values) {
+    SORUS_TRY(types.emplace_back(), TypeOf(heap, value));
+  }
+  return types;
+}
+
 }  // namespace
 
-Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool inlines) {
+Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool inlines) try {
   callee = heap.Narrowed(callee);
   if (callee->is_union()) return CallOnEachAlternative(callee, arguments, callee);
   if (callee->is(Compound::kMethod)) {
@@ -73,12 +81,14 @@ Result<Val> Evaluator::Call(Val callee, ArrayRef<Val> arguments, bool inlines) {
     llvm::SaveAndRestore depth(depth_, depth_ + kWeight);
     steps_ += kWeight;
     SORUS_CHECK(CheckLimits());
-    return tracing_.Run(*traced, narrowed);
+    return model_tracing_.Run(*traced, narrowed);
   }
   // The source language decides what it means to call anything else, such as a class.
   SORUS_TRY(Val fallback, EvaluateLiteral(Name{"python.call"}));
   narrowed.insert(narrowed.begin(), callee);
   return Call(fallback, narrowed);
+} catch (const Error& error) {
+  return error;  // From the builder.
 }
 
 /// If the call is invalid for only some alternatives, those raise at run time, since they may never occur.
@@ -135,22 +145,30 @@ bool Evaluator::MayBeDefinedAgain(const FuncGraph& function) {
 }
 
 Result<Val> Evaluator::CallMeta(const MetaFuncGraph& meta, Val name, ArrayRef<Val> arguments) {
-  SmallVector<Type> types;
-  for (Val argument : arguments) {
-    SORUS_TRY(types.emplace_back(), TypeOf(heap, argument));
+  if (!meta.is_out_of_line()) return Generate(meta, arguments, name);
+  SORUS_TRY(auto types, TypesOf(heap, arguments));
+  FuncGraph*& function = out_of_line_[{&meta, b.types().Tuple(types)}];
+  if (!function) {
+    function = source_.NewFunction(name->literal<Name>()->path);
+    function->library = function->never_inline = true;
+    generators_[function] = &meta;
   }
-  FuncGraph*& graph = generated_[{&meta, b.types().Tuple(types)}];
-  if (!graph) {
-    Result<FuncGraph*> made = meta.Instantiate(source_, name->literal<Name>()->path, types);
-    // The meta-graph may accept each alternative of a union inside a tuple or slice, as in `x[:n or None]`.
-    Val inner = made.ok() ? nullptr : FindInnerUnion(heap, arguments);
-    if (inner) return CallOnEachAlternative(name, arguments, inner);
-    SORUS_TRY(graph, made);
-  }
-  if (graph->never_inline) return specialiser_.Call(heap.Leaf(graph), arguments);
-  JoinPoint exit(flow);
-  SORUS_CHECK(RunBody(heap.Leaf(graph), arguments, exit));
-  return flow.Close(exit);
+  return specialiser_.Call(heap.Leaf(function), arguments);
+}
+
+/// Given its `name`, a meta-graph that rejects a union inside a tuple or slice is called for each
+/// alternative, as `x[:n or None]` needs.
+Result<Val> Evaluator::Generate(const MetaFuncGraph& meta, ArrayRef<Val> arguments, Val name) {
+  llvm::SaveAndRestore depth(depth_, depth_ + 1);
+  SORUS_CHECK(CheckLimits());
+  SORUS_TRY(auto types, TypesOf(heap, arguments));
+  Val inner = name ? FindInnerUnion(heap, arguments) : nullptr;
+  std::optional<Mark> before = inner ? std::optional(flow.Now()) : std::nullopt;
+  Tracing tracing(*this, spare_stand_ins_);
+  Result<Val> result = tracing.Generate(meta, arguments, types);
+  if (result.ok() || !before || tracing.has_failed_call()) return result;
+  flow.Rewind(*before);
+  return CallOnEachAlternative(name, arguments, inner);
 }
 
 Result<Val> Evaluator::CallPrimitive(const Primitive& primitive, ArrayRef<Val> arguments) {
@@ -180,7 +198,7 @@ Result<Val> Evaluator::Emit(const Primitive& primitive, ArrayRef<Val> arguments)
   for (Val argument : arguments) {
     SORUS_TRY(operands.emplace_back(), Pack(heap, argument));
   }
-  SORUS_TRY(Node * node, b.Call(primitive, operands));
+  Node* node = b.Call(primitive, operands);
   if (primitive.effect != Effect::kOrdered) return kUnsupported(Str(primitive.name, " in an untyped graph"));
   if (!node->type->is_never()) return heap.Const(None());
   b.graph()->SetResult(node);
@@ -217,7 +235,7 @@ Result<Val> Evaluator::Compute(const OpDef& op, ArrayRef<Val> operands) {
     SORUS_TRY(Val loaded, heap.Load(operand));
     nodes.push_back(loaded->node);
   }
-  SORUS_TRY(Node * node, b.Call(op, nodes));
+  Node* node = b.Call(op, nodes);
   auto* apply = cast<Apply>(node);
   if (Constant* constant = Fold(b.module(), op, nodes, apply->type)) {
     apply->Erase();

@@ -151,13 +151,13 @@ Specialiser::Specialisation& Specialiser::Specialise(const FuncGraph* graph, con
   key_components_ += key.size();
   by_source_[graph].push_back(&made);
 
-  Builder& b = evaluator_.b;
+  GraphBuilder& b = evaluator_.b;
   Mark caller = evaluator_.flow.Now();
   const Location* location = b.location;
   size_t depth = active_.size(), first = provisional_.size();
   made.depth = depth;
   active_.push_back(&made);
-  if (Status status = Analyse(made); !status.ok()) {
+  if (Status status = Catch([&] { return Analyse(made); }); !status.ok()) {
     made.error = status.error().At(graph->location);
     Invalidate(first, depth);
   }
@@ -183,7 +183,7 @@ void Specialiser::Invalidate(size_t first, size_t depth) {
 }
 
 Status Specialiser::Analyse(Specialisation& made) {
-  Builder& b = evaluator_.b;
+  GraphBuilder& b = evaluator_.b;
   AbstractHeap& heap = evaluator_.heap;
   made.typed = b.module().NewFunction(made.source->name);
   made.typed->never_inline = made.source->never_inline;
@@ -211,7 +211,7 @@ Status Specialiser::Analyse(Specialisation& made) {
 }
 
 Status Specialiser::AnalyseBody(Specialisation& made, ArrayRef<Val> inputs) {
-  Builder& b = evaluator_.b;
+  GraphBuilder& b = evaluator_.b;
   AbstractHeap& heap = evaluator_.heap;
   Flow& flow = evaluator_.flow;
   size_t first = provisional_.size();
@@ -253,7 +253,7 @@ Status Specialiser::AnalyseBody(Specialisation& made, ArrayRef<Val> inputs) {
 }
 
 Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& key) {
-  Builder& b = evaluator_.b;
+  GraphBuilder& b = evaluator_.b;
   AbstractHeap& heap = evaluator_.heap;
   if (!callee.result) {
     b.graph()->SetResult(b.Emit(callee.typed, key.slots[0], heap.types.Never()));

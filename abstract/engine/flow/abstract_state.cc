@@ -135,7 +135,7 @@ Val Instantiation::NextUnion(const Component& component) {
   }
   Val carrier = component.other ? alternatives[component.other - 1] : nullptr;
   if (carried) {
-    made_[*carried] = heap_.Leaf(*heap_.b.Cast(carrier->node, state_[*carried].type->number_type()));
+    made_[*carried] = heap_.Leaf(heap_.b.Cast(carrier->node, state_[*carried].type->number_type()));
     *llvm::find(alternatives, nullptr) = made_[*carried];
   }
   return heap_.Union(tag, alternatives, carrier);
@@ -206,7 +206,7 @@ void Identify(Escapes& escapes, const AbstractState& known, const AbstractState&
     if (a.origin) escapes.AddSource(a.origin, b.origin, a.compound == Compound::kList);
 }
 
-void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots) {
+void ReturnSlots(GraphBuilder& b, FuncGraph* block, ArrayRef<Node*> slots) {
   // A cast of a call's carrier would keep the call out of tail position.
   auto is_idle = [&](const Apply& apply) {
     return OperatorOf(&apply) && OperatorOf(&apply)->scalar == ScalarOp::kCast && apply.unused() &&

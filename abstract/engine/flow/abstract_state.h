@@ -108,6 +108,6 @@ class Instantiation {
 void Identify(Escapes& escapes, const AbstractState& known, const AbstractState& equal);
 
 /// Ends a block by returning slots, as Instantiation::result_type describes.
-void ReturnSlots(Builder& b, FuncGraph* block, ArrayRef<Node*> slots);
+void ReturnSlots(GraphBuilder& b, FuncGraph* block, ArrayRef<Node*> slots);
 
 }  // namespace sorus::engine

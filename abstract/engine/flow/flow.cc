@@ -33,7 +33,7 @@ bool IsSteadyRead(Node* condition, Watermark start) {
 
 /// `while flag[0] == 0: pass` can only be waiting for another thread. But an array that a loop does not write
 /// to is a value, which is read once. So a run that would never leave such a loop is refused.
-Status RefuseWaiting(Builder& b, FuncGraph* header, ArrayRef<FuncGraph*> latches, Watermark start) {
+Status RefuseWaiting(GraphBuilder& b, FuncGraph* header, ArrayRef<FuncGraph*> latches, Watermark start) {
   llvm::SmallSetVector<FuncGraph*, 8> blocks(llvm::from_range, BlocksOfLoop(header, latches));
   auto leaves = [&](Node* target) { return !blocks.contains(MatchBlock(target)); };
   auto exits = llvm::filter_to_vector(blocks, [&](const FuncGraph* block) {
@@ -47,9 +47,8 @@ Status RefuseWaiting(Builder& b, FuncGraph* header, ArrayRef<FuncGraph*> latches
   llvm::scope_exit restore([&, block = b.graph()] { b.MoveTo(block); });
   llvm::SaveAndRestore location(b.location);
   b.MoveBefore(exit);
-  SORUS_TRY(Node * ends,
-            b.Call("equal", {exit->operand(0), b.Const(Number::Bool(leaves(exit->operand(1))))}));
-  SORUS_CHECK(b.Call(kCheck, {ends, b.Const(StringRef(kRefusal)), b.Const(message)}));
+  Node* ends = b.Compute("equal", {exit->operand(0), b.Const(Number::Bool(leaves(exit->operand(1))))});
+  b.Call(kCheck, {ends, b.Const(StringRef(kRefusal)), b.Const(message)});
   return Ok();
 }
 
@@ -214,7 +213,7 @@ Status Flow::Fork(JoinPoint& join_point, Node* selector, ArrayRef<int64_t> cases
     return Ok();
   }
   size_t half = cases.size() / 2;
-  SORUS_TRY(Node * is_low, b_.Call("less", {selector, b_.Int(cases[half])}));
+  Node* is_low = b_.Compute("less", {selector, b_.Int(cases[half])});
   return Branch(is_low, [&](bool low) {
     return Fork(join_point, selector, low ? cases.take_front(half) : cases.drop_front(half), arm);
   });
@@ -255,8 +254,8 @@ Result<Val> Flow::Split(Val value, function_ref<Result<Val>(Val)> arm) {
   if (test.passing.empty() || test.failing.empty()) return heap_.Bool(test.failing.empty());
   Node* condition = nullptr;
   for (int64_t tag : test.passing) {
-    SORUS_TRY(Node * chosen, b_.Call("equal", {value->node, b_.Int(tag)}));
-    SORUS_TRY(condition, condition ? b_.Call("or", {condition, chosen}) : chosen);
+    Node* chosen = b_.Compute("equal", {value->node, b_.Int(tag)});
+    condition = condition ? b_.Compute("or", {condition, chosen}) : chosen;
   }
   tests_[condition] = test;
   return heap_.Leaf(condition);

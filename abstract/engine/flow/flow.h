@@ -102,7 +102,7 @@ class Flow {
   };
 
   AbstractHeap& heap_;
-  Builder& b_;
+  GraphBuilder& b_;
   std::vector<JoinPoint*> join_points_;
   std::vector<Apply*> jumps_;  // Their type is that of their region, which is known only when it closes.
   llvm::DenseMap<Node*, Test> tests_;

@@ -294,7 +294,7 @@ Status Merger::VisitContent(const Column& objects, Owner owner) {
     SORUS_TRY(contents[edge], heap_.Load(object));
     // The joined array may be the caller's, and so be written in place. A copy must not share that memory.
     if (is_array && owner == Owner::kEither && !object->handle)
-      contents[edge] = heap_.Leaf(*b_.Call("private", contents[edge]->node));
+      contents[edge] = heap_.Leaf(b_.Compute("private", contents[edge]->node));
     return Ok();
   }));
   if (is_clobbered) return VisitClobbered(objects);

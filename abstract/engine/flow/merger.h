@@ -86,7 +86,7 @@ class Merger {
   void AddAliases();
 
   AbstractHeap& heap_;
-  Builder& b_;
+  GraphBuilder& b_;
   Context& types_;
   ArrayRef<Edge> edges_;
   Watermark parted_;

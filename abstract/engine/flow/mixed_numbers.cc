@@ -127,7 +127,7 @@ class OperatorCall {
     SORUS_TRY(Node * is_numpy, IsAnyNumPys());
     if (kind_ == Operator::kDivision) SORUS_CHECK(CheckDivisor(is_numpy, cast.back()->node));
     SORUS_TRY(Val numpys, e_.Call(callee_, cast));
-    SORUS_TRY(Node * pythons, b_.Cast(numpys->node, {numpys->node->type->dtype(), true}));
+    Node* pythons = b_.Cast(numpys->node, {numpys->node->type->dtype(), true});
     return e_.heap.Union(is_numpy, {e_.heap.Leaf(pythons), numpys}, numpys);
   }
 
@@ -139,22 +139,22 @@ class OperatorCall {
       auto table = llvm::map_to_vector(
           operand->items, [](Val item) -> size_t { return item && !item->node->type->number_type().weak; });
       SORUS_TRY(Node * own, Retag(b_, operand, table));
-      SORUS_TRY(any, any && any != own ? b_.Call("maximum", {any, own}) : own);
+      any = any && any != own ? b_.Compute("maximum", {any, own}) : own;
     }
     return any;
   }
 
   Status CheckDivisor(Node* is_numpy, Node* divisor) {
-    SORUS_TRY(Node * is_nonzero, b_.Cast(divisor, kPyBool));
+    Node* is_nonzero = b_.Cast(divisor, kPyBool);
     if (is_nonzero->integer() == 1) return Ok();
-    SORUS_TRY(Node * is_exempt, b_.Cast(is_numpy, kPyBool));
-    SORUS_TRY(Node * is_valid, b_.Call("or", {is_nonzero, is_exempt}));
+    Node* is_exempt = b_.Cast(is_numpy, kPyBool);
+    Node* is_valid = b_.Compute("or", {is_nonzero, is_exempt});
     SORUS_CHECK(e_.Check(e_.heap.Leaf(is_valid), "ZeroDivisionError", "division by zero"));
     return Ok();
   }
 
   Evaluator& e_;
-  Builder& b_;
+  GraphBuilder& b_;
   Val callee_;
   Operator kind_;
   ArrayRef<Val> operands_;
@@ -223,23 +223,23 @@ Type PromotedUnion(Types& types, ArrayRef<Type> alternatives) {
 }
 
 /// Whether a number, or every element of a tensor, is the same after a cast. NaN stays NaN.
-Result<Node*> SurvivesCast(Builder& b, Node* value, DType dtype) {
-  SORUS_TRY(Node * cast, b.Cast(value, {dtype}));
-  SORUS_TRY(Node * back, b.Cast(cast, value->type->number_type()));
-  SORUS_TRY(Node * differs, b.Call("not_equal", {back, value}));
+Result<Node*> SurvivesCast(GraphBuilder& b, Node* value, DType dtype) {
+  Node* cast = b.Cast(value, {dtype});
+  Node* back = b.Cast(cast, value->type->number_type());
+  Node* differs = b.Compute("not_equal", {back, value});
   if (IsInexact(value->type->dtype())) {
-    SORUS_TRY(Node * is_number, b.Call("equal", {value, value}));
-    SORUS_TRY(differs, b.Call("and", {differs, is_number}));
+    Node* is_number = b.Compute("equal", {value, value});
+    differs = b.Compute("and", {differs, is_number});
   } else if (dtype == DType::kU64) {
-    SORUS_TRY(differs, b.Call("less", {value, b.Const(Number(value->type->number_type(), 0))}));
+    differs = b.Compute("less", {value, b.Const(Number(value->type->number_type(), 0))});
   }
   if (differs->type->is_tensor()) {
-    SORUS_TRY(Node * flat, b.Call("reshape", {differs, b.Size(Product(differs->type->shape()))}));
-    SORUS_TRY(Node * ones, b.Cast(flat, {DType::kI64}));
-    SORUS_TRY(differs, b.Call("reduce_sum", {ones, b.Int(0)}));
+    Node* flat = b.Compute("reshape", {differs, b.Size(Product(differs->type->shape()))});
+    Node* ones = b.Cast(flat, {DType::kI64});
+    differs = b.Compute("reduce_sum", {ones, b.Int(0)});
   }
-  SORUS_TRY(differs, b.Cast(differs, kPyBool));
-  return b.Call("invert", differs);
+  differs = b.Cast(differs, kPyBool);
+  return b.Compute("invert", differs);
 }
 
 }  // namespace
@@ -248,33 +248,33 @@ bool IsMixedNumber(Val value) {
   return value->is_union() && llvm::all_of(value->items, [](Val item) { return !item || item->is_number(); });
 }
 
-Result<Node*> CastNumber(Builder& b, Val value, NumberType type) {
+Result<Node*> CastNumber(GraphBuilder& b, Val value, NumberType type) {
   Node* result = nullptr;
   std::optional<DType> carried;
   if (value->carrier) {
     carried = value->carrier->node->type->dtype();
-    SORUS_TRY(result, b.Cast(value->carrier->node, type));
+    result = b.Cast(value->carrier->node, type);
   }
   for (auto [tag, number] : NumbersIn(value)) {
     if (carried && (carried == type.dtype || Holds(*carried, number->type))) continue;
-    SORUS_TRY(Node * own, b.Cast(number, type));
+    Node* own = b.Cast(number, type);
     if (!result) {
       result = own;
       continue;
     }
-    SORUS_TRY(Node * is_chosen, b.Call("equal", {value->node, b.Int(tag)}));
-    SORUS_TRY(result, b.Call("select", {is_chosen, own, result}));
+    Node* is_chosen = b.Compute("equal", {value->node, b.Int(tag)});
+    result = b.Compute("select", {is_chosen, own, result});
   }
   return result;
 }
 
-Result<Node*> Retag(Builder& b, Val value, ArrayRef<size_t> table) {
+Result<Node*> Retag(GraphBuilder& b, Val value, ArrayRef<size_t> table) {
   if (!value->is_union()) return b.Int(table[0]);
   Node* tag = value->node;
   for (auto [old, renamed] : llvm::enumerate(table)) {
     if (old == renamed || !value->items[old]) continue;
-    SORUS_TRY(Node * is_chosen, b.Call("equal", {value->node, b.Int(old)}));
-    SORUS_TRY(tag, b.Call("select", {is_chosen, b.Int(renamed), tag}));
+    Node* is_chosen = b.Compute("equal", {value->node, b.Int(old)});
+    tag = b.Compute("select", {is_chosen, b.Int(renamed), tag});
   }
   return tag;
 }
@@ -317,18 +317,17 @@ Type Promoted(Types& types, Type type) {
                                     : types.Aggregate(type->compound(), items);
 }
 
-Result<Node*> CastExactly(Builder& b, Val value, NumberType type) {
+Result<Node*> CastExactly(GraphBuilder& b, Val value, NumberType type) {
   for (auto [tag, number] : NumbersIn(value)) {
     if (Holds(type.dtype, number->type)) continue;
     SORUS_TRY(Node * is_exact, SurvivesCast(b, number, type.dtype));
     if (value->is_union()) {
-      SORUS_TRY(Node * is_other, b.Call("not_equal", {value->node, b.Int(tag)}));
-      SORUS_TRY(is_exact, b.Call("or", {is_exact, is_other}));
+      Node* is_other = b.Compute("not_equal", {value->node, b.Int(tag)});
+      is_exact = b.Compute("or", {is_exact, is_other});
     }
     std::string message = Str("unsupported: this has to be given as ", NumPyName(type.dtype),
                               ", which does not hold {0} exactly");
-    SORUS_CHECK(
-        b.Call(kCheck, {is_exact, b.Const(StringRef(kRefusal)), b.Const(StringRef(message)), number}));
+    b.Call(kCheck, {is_exact, b.Const(StringRef(kRefusal)), b.Const(StringRef(message)), number});
   }
   return CastNumber(b, value, type);
 }

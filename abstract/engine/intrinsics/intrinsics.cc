@@ -237,7 +237,7 @@ Result<Val> Size(Evaluator& e, Arguments a) {
   if (!value->is_number() || !value->node->type->is_integer()) return value;
   NumberType type = value->node->type->number_type();
   if (type == NumberType{DType::kBool} || type.dtype == DType::kU64) return value;
-  SORUS_TRY(Node * integer, e.b.Cast(value->node, kPyInt));
+  Node* integer = e.b.Cast(value->node, kPyInt);
   return e.heap.Leaf(integer->type->value().is_unknown() ? e.b.Size(e.b.Symbolise(integer)) : integer);
 }
 
@@ -324,7 +324,7 @@ Result<Val> ApplyMarker(Evaluator& e, Arguments a) {
   for (Val value : a.drop_front()) {
     SORUS_TRY(operands.emplace_back(), Pack(e.heap, value));
   }
-  SORUS_TRY(Node * node, e.b.Call(**marker, operands));
+  Node* node = e.b.Call(**marker, operands);
   return Unpack(e.heap, node);
 }
 

@@ -98,11 +98,11 @@ Status Fill(AbstractHeap& heap, Val boxed, Val content) {
 Result<Val> LoadSetField(AbstractHeap& heap, Val record, size_t field) {
   SORUS_TRY(Val value, LoadField(heap, record, field));
   if (!value->is_union() || value->items[0] != heap.Unbound()) return value;
-  Builder& b = heap.b;
-  SORUS_TRY(Node * is_set, b.Call("not_equal", {value->node, b.Int(0)}));
+  GraphBuilder& b = heap.b;
+  Node* is_set = b.Compute("not_equal", {value->node, b.Int(0)});
   if (heap.guards.empty()) {
     StringRef message = "unsupported: taking all the attributes of an object that lacks some of its class's";
-    SORUS_CHECK(b.Call(kCheck, {is_set, b.Const(StringRef(kRefusal)), b.Const(message)}));
+    b.Call(kCheck, {is_set, b.Const(StringRef(kRefusal)), b.Const(message)});
   }
   return heap.Without(value, 0);
 }
@@ -125,7 +125,7 @@ Val NewBoxed(AbstractHeap& heap, Site site, Compound compound, Val content) {
 
 void SetHandle(AbstractHeap& heap, Val reference, Val handle) {
   heap.escapes.Widen(heap.escapes.BoxOf(reference->node->type), Box::kHandle, heap.types.Int());
-  EmitStore(heap, reference->node, Box::kHandle, *heap.b.Call("add", {handle->node, heap.b.Int(1)}));
+  EmitStore(heap, reference->node, Box::kHandle, heap.b.Compute("add", {handle->node, heap.b.Int(1)}));
 }
 
 Result<Val> LoadField(AbstractHeap& heap, Val boxed, size_t field) {

@@ -159,8 +159,8 @@ Result<Node*> AbstractHeap::Guarded(function_ref<Result<Node*>()> read) {
 
   Node* holds = nullptr;
   for (auto [tag, alternative] : outer.get()) {
-    SORUS_TRY(Node * chosen, b.Call("equal", {tag, b.Int(alternative)}));
-    SORUS_TRY(holds, holds ? b.Call("and", {holds, chosen}) : chosen);
+    Node* chosen = b.Compute("equal", {tag, b.Int(alternative)});
+    holds = holds ? b.Compute("and", {holds, chosen}) : chosen;
   }
   auto with_inner_sizes = [&](Dim size) {
     return types.MapDims((*value)->type,
@@ -209,7 +209,7 @@ Status AbstractHeap::Store(Val target, Val content) {
     SORUS_TRY(Val base, Load(target->items[0]));
     SmallVector<Node*, 8> operands{base->node};
     for (Val item : target->items.drop_front()) operands.push_back(item->node);
-    SORUS_TRY(Node * whole, target->op->write_back(b, operands, content->node));
+    Node* whole = target->op->write_back(b, operands, content->node);
     content = Leaf(whole);
   }
   NoteWrite(target);

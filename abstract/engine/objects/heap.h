@@ -31,7 +31,7 @@ struct KnownOperators {
 
 class AbstractHeap {
  public:
-  AbstractHeap(Builder& builder, Escapes& escapes)
+  AbstractHeap(GraphBuilder& builder, Escapes& escapes)
       : b(builder), types(builder.types()), escapes(escapes), ops(types) {}
 
   /// Values made from now on have at least this birth.
@@ -110,7 +110,7 @@ class AbstractHeap {
   Writes WritesSince(size_t trail_size) const;
   void Undo(size_t trail_size);
 
-  Builder& b;
+  GraphBuilder& b;
   Context& types;
   Escapes& escapes;
   const KnownOperators ops;

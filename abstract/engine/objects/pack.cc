@@ -116,9 +116,9 @@ size_t SlotFor(AbstractHeap& heap, Type own, Type type, ArrayRef<Node*> taken) {
 Result<Node*> PackByBranches(AbstractHeap& heap, Val value, ArrayRef<std::pair<int64_t, Val>> alternatives,
                              Type type, Storing* storing) {
   if (alternatives.size() == 1) return Pack(heap, alternatives[0].second, type, storing);
-  Builder& b = heap.b;
+  GraphBuilder& b = heap.b;
   FuncGraph* fork = b.graph();
-  SORUS_TRY(Node * is_first, b.Call("equal", {value->node, b.Int(alternatives[0].first)}));
+  Node* is_first = b.Compute("equal", {value->node, b.Int(alternatives[0].first)});
   SmallVector<Node*, 3> operands{is_first};
   for (auto part : {alternatives.take_front(), alternatives.drop_front()}) {
     FuncGraph* arm = b.module().NewBlock("alternative", fork);
@@ -132,7 +132,7 @@ Result<Node*> PackByBranches(AbstractHeap& heap, Val value, ArrayRef<std::pair<i
 }
 
 Result<Node*> PackUnion(AbstractHeap& heap, Val value, Type type, Storing* storing) {
-  Builder& b = heap.b;
+  GraphBuilder& b = heap.b;
   SmallVector<Node*> parts(type->items().size());
   auto alternatives = PresentAlternatives(value, storing);
   for (auto [tag, alternative] : alternatives) {
@@ -147,8 +147,8 @@ Result<Node*> PackUnion(AbstractHeap& heap, Val value, Type type, Storing* stori
     if (!slot) return PackByBranches(heap, value, alternatives, type, storing);
     Node* number = b.Int(slot - 1);
     if (parts[0]) {
-      SORUS_TRY(Node * chosen, b.Call("equal", {value->node, b.Int(tag)}));
-      SORUS_TRY(number, b.Call("select", {chosen, number, parts[0]}));
+      Node* chosen = b.Compute("equal", {value->node, b.Int(tag)});
+      number = b.Compute("select", {chosen, number, parts[0]});
     }
     parts[0] = number;
   }
@@ -160,21 +160,21 @@ Result<Node*> PackUnion(AbstractHeap& heap, Val value, Type type, Storing* stori
 /// Emits a loop that copies a run-time list into one with another type of item.
 Result<Node*> ConvertList(AbstractHeap& heap, Node* list, Type type, bool is_stored) {
   llvm::SaveAndRestore<decltype(heap.guards)> guards(heap.guards, {});
-  Builder& b = heap.b;
+  GraphBuilder& b = heap.b;
   Module& module = b.module();
   FuncGraph *outer = b.graph(), *loop = module.NewBlock("convert", outer);
   FuncGraph *next = module.NewBlock("next", loop), *done = module.NewBlock("done", loop);
   Node *index = module.AddParameter(loop, "", heap.types.Int()),
        *result = module.AddParameter(loop, "", type);
   b.MoveTo(loop);
-  SORUS_TRY(Node * more, b.Call("less", {index, b.Emit(kListLength, list, heap.types.Int())}));
+  Node* more = b.Compute("less", {index, b.Emit(kListLength, list, heap.types.Int())});
   loop->SetResult(b.Emit(kSwitch, {more, next, done}, type));
   done->SetResult(result);
   b.MoveTo(next);
-  SORUS_TRY(Node * item, b.Call(kListGet, {list, index}));
+  Node* item = b.Call(kListGet, {list, index});
   Storing unowned;
   SORUS_TRY(item, Pack(heap, Unpack(heap, item), type->item(0), is_stored ? &unowned : nullptr));
-  SORUS_TRY(Node * following, b.Call("add", {index, b.Int(1)}));
+  Node* following = b.Compute("add", {index, b.Int(1)});
   next->SetResult(b.Emit(loop, {following, b.Emit(kListPush, {result, item}, type)}, type));
   b.MoveTo(outer);
   return b.Emit(loop, {b.Int(0), b.Emit(kListNew, {}, type)}, type);

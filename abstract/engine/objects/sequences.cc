@@ -74,7 +74,7 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
   if (!content->is_leaf() && position->integer()) return content->items[*position->integer()];
   if (sequence->is_boxed() && content->is_leaf()) {
     if (content->node->type->item(0)->is_never()) return e.Raise("IndexError", "list index out of range");
-    SORUS_TRY(Node * item, e.b.Call(kListGet, {content->node, position->node}));
+    Node* item = e.b.Call(kListGet, {content->node, position->node});
     return Unpack(e.heap, item);
   }
   // Lists inside a list can still be written to once the outer one is a run-time list.
@@ -99,7 +99,7 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
     return e.flow.Select(position->node, positions, [&](int64_t i) { return content->items[i]; });
   }
   SORUS_TRY(Node * list, PackList(e.heap, content, item, nullptr));
-  SORUS_TRY(Node * node, e.b.Call(kListGet, {list, position->node}));
+  Node* node = e.b.Call(kListGet, {list, position->node});
   return ReadItem(e.heap, sequence, cast<Apply>(node), position);
 }
 

@@ -32,11 +32,11 @@ Val ContentWith(AbstractHeap& heap, Val content, const Attributes& attributes) {
 
 /// Counts a store, and makes that count the stamp unless there is one.
 Status Advance(AbstractHeap& heap, Val& count, Val& stamp) {
-  SORUS_TRY(Node * next, heap.b.Call("add", {count->node, Int64(heap, 1)->node}));
+  Node* next = heap.b.Compute("add", {count->node, Int64(heap, 1)->node});
   count = heap.Leaf(next);
   if (stamp && stamp != heap.Unbound()) {
-    SORUS_TRY(Node * is_first, heap.b.Call("equal", {stamp->node, NoStamp(heap)->node}));
-    SORUS_TRY(next, heap.b.Call("select", {is_first, next, stamp->node}));
+    Node* is_first = heap.b.Compute("equal", {stamp->node, NoStamp(heap)->node});
+    next = heap.b.Compute("select", {is_first, next, stamp->node});
   }
   stamp = heap.Leaf(next);
   return Ok();

@@ -291,13 +291,6 @@ def flatnonzero(a: Value) -> Array:
     return meta.flat_nonzero(asarray(a))
 
 
-def _unravelled(positions: Array, shape: Value) -> Value:
-    if core.length(shape) <= 1:
-        return (positions,)[: core.length(shape)]
-    rest = positions // shape[-1]
-    return (*_unravelled(rest, shape[:-1]), positions - rest * shape[-1])
-
-
 def _side_by_side(coordinates: Value) -> Value:
     """As columns of one array, so that each has gaps."""
     if core.length(coordinates) < 2 or not core.shape(coordinates[0]):
@@ -309,13 +302,13 @@ def _side_by_side(coordinates: Value) -> Value:
 def nonzero(a: Value) -> Value:
     a = asarray(a)
     prim.check(a.ndim > 0, "ValueError", "nonzero() does not take an array of rank 0")
-    return _side_by_side(_unravelled(flatnonzero(a), a.shape))
+    return _side_by_side(meta.unravel(flatnonzero(a), a.shape))
 
 
 def argwhere(a: Value) -> Array:
     a = asarray(a)
     return (
-        stack(_unravelled(flatnonzero(a), a.shape)).T if a.ndim > 0 else zeros((flatnonzero(a).size, 0), int)
+        stack(meta.unravel(flatnonzero(a), a.shape)).T if a.ndim > 0 else zeros((flatnonzero(a).size, 0), int)
     )
 
 
@@ -328,7 +321,7 @@ def unravel_index(indices: Value, shape: Value, order: str = "C") -> Value:
     sizes = _sizes(shape)
     prim.check(min((0, *sizes)) == 0, "ValueError", "a size cannot be negative")
     positions = _coordinates(_integers(indices), _product(sizes), "raise") + 0
-    return _side_by_side(_in_order(_unravelled(positions, _in_order(sizes, order)), order))
+    return _side_by_side(_in_order(meta.unravel(positions, _in_order(sizes, order)), order))
 
 
 def ravel_multi_index(multi_index: Value, dims: Value, mode: Value = "raise", order: str = "C") -> Array:

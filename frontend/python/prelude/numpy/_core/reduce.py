@@ -173,8 +173,8 @@ def _locating(extreme: Function) -> Function:
         axis = None if axis is None or not _reduced_axes(_integer(axis), a.ndim) else axis
         count = size(a, axis)
         spread = a.shape if axis is None else (count, *_copies(1, a.ndim - 1 - _axis(axis, a.ndim)))
-        wins = (a == extreme(a, axis, keepdims=True)) | (a != a)
-        positions = prim.select(wins, prim.reshape(prim.iota(count), *spread), count)
+        extremes = extreme(a, axis, keepdims=True)
+        positions = meta.find_extremes(a, extremes, prim.reshape(prim.iota(count), *spread), count)
         return _deliver_through_copy(out, _reduce(prim.reduce_min, _row_major(positions), axis, keepdims))
 
     return reduction

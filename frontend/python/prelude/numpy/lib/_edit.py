@@ -7,7 +7,7 @@ from ...language.numerics import is_integer, surely
 from .._core.arguments import _axes, _distinct_axes, _option, _require, _same_sizes, _size, _sizes
 from .._core.convert import _as_stored, _at_least, array, asarray, ndim, shape, size
 from .._core.create import arange, full, ones, zeros
-from .._core.elementwise import abs, clip, floor, minimum, round
+from .._core.elementwise import abs, floor, round
 from .._core.index import _index_array, _integers, _positions_of, flatnonzero
 from .._core.join import _with_axis
 from .._core.order import _column_major_if, _copy_like
@@ -176,12 +176,8 @@ def pad(array: Value, pad_width: Value, mode: Value = "constant", **kwargs: Valu
     for before, after in widths:
         _require((before >= 0) & (after >= 0), "the widths of pad() must not be negative")
     if mode == "empty" or (mode == "constant" and ndim(value) == 0):
-        sizes = meta.map(lambda n, pair: pair[0] + n + pair[1], a.shape, widths)
-        result = full(sizes, _as_stored(asarray(value)[()], a.dtype))
-        core.assign(
-            prim.slice(result, *_chained(meta.map(lambda n, pair: (pair[0], n, 1), a.shape, widths))), a
-        )
-        return _column_major_if(result, a)
+        value = _as_stored(asarray(value)[()], a.dtype)
+        return _column_major_if(meta.pad(a, widths, "constant", value), a)
     values = _pairs(asarray(value) if mode == "constant" else value, a.ndim)
     for axis in _count(a.ndim):
         (before, after), n = widths[axis], a.shape[axis]
@@ -195,13 +191,10 @@ def pad(array: Value, pad_width: Value, mode: Value = "constant", **kwargs: Valu
 
 def _border(a: Array, axis: int, at: Array, mode: str, value: Number) -> Array:
     """What lies at these positions, which are all beyond one end of the axis."""
-    n, nearest = a.shape[axis], clip(at, 0, a.shape[axis] - 1)
-    if mode == "edge" or mode == "wrap":
-        return prim.gather(a, nearest if mode == "edge" else at % n, axis, 0)
-    if mode == "reflect" or mode == "symmetric":
-        period = 2 * n if mode == "symmetric" else prim.maximum(2 * n - 2, 1)
-        return prim.gather(a, minimum(at % period, period - (mode == "symmetric") - at % period), axis, 0)
+    if _has(("edge", "wrap", "reflect", "symmetric"), mode):
+        return prim.gather(a, meta.pad_origins(at, a.shape[axis], mode), axis, 0)
     if mode == "linear_ramp":
+        nearest = meta.pad_origins(at, a.shape[axis], "edge")
         steps = prim.reshape(len(at) - abs(at - nearest), len(at), *_copies(1, a.ndim - 1 - axis))
         value = steps * ((prim.gather(a, nearest, axis, 0) - 1.0 * value) / len(at)) + value
         value = floor(value) if is_integer(a) else value

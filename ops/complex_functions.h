@@ -2,14 +2,12 @@
 // differentiate as those do.
 #pragma once
 
-#include "abstract/builders/meta_graph.h"
-#include "abstract/operators/op_def.h"
+#include "abstract/builders/builder.h"
 
 namespace sorus {
 
 /// Applies an elementwise operator to operands of a complex type. `exponent` is the last one's type before it
 /// became complex. An operator that has no meaning for them is left for its infer rule to reject.
-Node* ApplyToComplex(GraphBuilder& b, const OpDef& op, NumberType type, ArrayRef<Node*> operands,
-                     Type exponent);
+Node* ApplyToComplex(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> operands, Type exponent);
 
 }  // namespace sorus

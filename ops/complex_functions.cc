@@ -1,49 +1,20 @@
-#include "composite/arithmetic/complex.h"
+#include "ops/complex_functions.h"
 
 #include <cfloat>
 #include <cmath>
 #include <numbers>
 
-#include "ops/ops.h"
+#include "ops/formula.h"
 
 namespace sorus {
 namespace {
 
-/// A real or boolean node, with operators. Constants take the type of the numbers' parts.
-struct Part {
-  Part Like(double value) const { return {b, type, b->Const(Number(type, value))}; }
-  template <typename... More>
-  Part operator()(const OpDef& op, More... more) const {
-    return {b, type, b->Call(op, {node, NodeOf(more)...})};
-  }
-  Node* NodeOf(double value) const { return Like(value).node; }
-  static Node* NodeOf(Part part) { return part.node; }
-
-  Part operator-() const { return (*this)(kNegative); }
-  Part operator+(auto other) const { return (*this)(kAdd, other); }
-  Part operator-(auto other) const { return (*this)(kSubtract, other); }
-  Part operator*(auto other) const { return (*this)(kMultiply, other); }
-  Part operator/(auto other) const { return (*this)(kDivide, other); }
-  Part operator<(auto other) const { return (*this)(kLess, other); }
-  Part operator&(Part other) const { return (*this)(kAnd, other); }
-  Part operator|(Part other) const { return (*this)(kOr, other); }
-  Part Is(auto other) const { return (*this)(kEqual, other); }
-  Part operator!() const { return (*this)(kInvert); }
-  Part IsInfinite() const { return (*this)(kAbs).Is(HUGE_VAL); }
-  Part IsFinite() const { return (*this)(kAbs) < HUGE_VAL; }
-  Part IsNan() const { return (*this)(kNotEqual, *this); }
-  Part SignTo(double size) const { return Like(size)(kCopysign, *this); }
-  /// The greatest finite number of the type.
-  double Greatest() const { return type.dtype == DType::kF32 ? FLT_MAX : DBL_MAX; }
-  Part Pick(auto if_true, auto if_false) const { return (*this)(kSelect, if_true, if_false); }
-
-  GraphBuilder* b;
-  NumberType type;
-  Node* node;
-};
+Num SignTo(Num x, double size) { return x.Like(size)(kCopysign, x); }
+/// The greatest finite number of x's type.
+double Greatest(Num x) { return x.dtype() == DType::kF32 ? FLT_MAX : DBL_MAX; }
 
 struct Z {
-  Part x, y;
+  Num x, y;
 
   Z TimesI() const { return {-y, x}; }
   Z OverI() const { return {y, -x}; }
@@ -51,78 +22,78 @@ struct Z {
   Z operator*(double factor) const { return {x * factor, y * factor}; }
   Z operator-() const { return {-x, -y}; }
   Z operator+(double real) const { return {x + real, y}; }
-  Z Where(Part condition, Z other) const { return {condition.Pick(x, other.x), condition.Pick(y, other.y)}; }
+  Z Where(Num condition, Z other) const { return {condition.Pick(x, other.x), condition.Pick(y, other.y)}; }
   Z Like(double re, double im) const { return {x.Like(re), x.Like(im)}; }
-  Part IsZero() const { return x.Is(0.0) & y.Is(0.0); }
-  Part IsNan() const { return x.IsNan() | y.IsNan(); }
-  Part IsInfinite() const { return x.IsInfinite() | y.IsInfinite(); }
+  Num IsZero() const { return x.Is(0.0) & y.Is(0.0); }
+  Num IsNan() const { return x.IsNan() | y.IsNan(); }
+  Num IsInfinite() const { return x.IsInfinite() | y.IsInfinite(); }
 };
 
 /// A product in which a factor of 0 wins over one that has overflowed.
-Part Scaled(Part large, Part factor) {
-  Part sign = (large < 0.0).Pick(large.Like(-1), 1.0);
-  return (factor.Is(0.0) & !large.IsFinite()).Pick(sign, large) * factor;
+Num Scaled(Num large, Num factor) {
+  Num sign = (large < 0.0).Pick(large.Like(-1), 1.0);
+  return (factor.Is(0.0) & ~large.IsFinite()).Pick(sign, large) * factor;
 }
 
 /// C's product, which is infinite if a factor is, even where the plain one is NaN in both parts.
 Z ProductKeepingInfinity(Z z, Z w) {
   auto direction = [](Z v) {
-    auto of_part = [&](Part part) {
-      Part is_negligible = v.IsInfinite() | part.IsNan();
-      return part.IsInfinite().Pick(part.SignTo(1), is_negligible.Pick(0.0, part));
+    auto of_part = [&](Num part) {
+      Num is_negligible = v.IsInfinite() | part.IsNan();
+      return part.IsInfinite().Pick(SignTo(part, 1), is_negligible.Pick(0.0, part));
     };
     return Z{of_part(v.x), of_part(v.y)};
   };
   Z plain = z * w, rough = direction(z) * direction(w);
-  Part is_infinite = z.IsInfinite() | w.IsInfinite() | rough.IsInfinite();
+  Num is_infinite = z.IsInfinite() | w.IsInfinite() | rough.IsInfinite();
   return (rough * HUGE_VAL).Where(plain.x.IsNan() & plain.y.IsNan() & is_infinite, plain);
 }
 
 /// Smith's method, which squares nothing, and so overflows only if the result does. It rounds as NumPy does.
 Z Divide(Z z, Z w) {
-  Part turn = w.x(kAbs) < w.y(kAbs);
+  Num turn = w.x(kAbs) < w.y(kAbs);
   z = z.OverI().Where(turn, z), w = w.OverI().Where(turn, w);
-  Part by_zero = w.IsZero(), ratio = w.y / by_zero.Pick(1.0, w.x);
-  Part scale = w.x.Like(1) / by_zero.Pick(0.0, w.x + (w.y * ratio));
+  Num by_zero = w.IsZero(), ratio = w.y / by_zero.Pick(1.0, w.x);
+  Num scale = w.x.Like(1) / by_zero.Pick(0.0, w.x + (w.y * ratio));
   Z turned = z.Where(by_zero, {z.x + (z.y * ratio), z.y - (z.x * ratio)});
   return {turned.x * scale, turned.y * scale};
 }
 
 Z Sqrt(Z z) {
   // A power of 4 keeps the sum from overflow, and the halves from underflow.
-  Part most = z.x(kAbs)(kMaximum, z.y(kAbs));
-  Part root = (most < 1.0).Pick(most.Like(0x1p30), (most < z.x.Greatest() / 4).Pick(most.Like(1), 0.5));
-  Part factor = root * root * 0.5, left = z.x < 0.0;
+  Num most = z.x(kAbs)(kMaximum, z.y(kAbs));
+  Num root = (most < 1.0).Pick(most.Like(0x1p30), (most < Greatest(z.x) / 4).Pick(most.Like(1), 0.5));
+  Num factor = root * root * 0.5, left = z.x < 0.0;
   Z half{z.x * factor, z.y * factor};
-  Part large = (half.x(kAbs) + half.x(kHypot, half.y))(kSqrt);
+  Num large = (half.x(kAbs) + half.x(kHypot, half.y))(kSqrt);
   large = z.y.IsInfinite().Pick(HUGE_VAL, large);
-  Part small = z.y.IsInfinite().Pick(z.y, half.y / large.Is(0.0).Pick(1.0, large));
+  Num small = z.y.IsInfinite().Pick(z.y, half.y / large.Is(0.0).Pick(1.0, large));
   large = large / root;
   small = small / root;
   return Z{small(kAbs), large(kCopysign, z.y)}.Where(left, {large, small});
 }
 
 Z Exp(Z z) {
-  Part has_no_angle = !z.y.IsFinite();
-  z.y = (z.x.Is(-HUGE_VAL) & has_no_angle).Pick(z.y.SignTo(0), z.y);  // 0 needs no direction.
+  Num has_no_angle = ~z.y.IsFinite();
+  z.y = (z.x.Is(-HUGE_VAL) & has_no_angle).Pick(SignTo(z.y, 0), z.y);  // 0 needs no direction.
   // A part may be finite where the size is not, so that then comes as two factors.
-  Part is_split = z.x.Like(std::log(z.x.Greatest()) - 1) < z.x;
-  Part size = is_split.Pick(z.x * 0.5, z.x)(kExp), again = is_split.Pick(size, 1.0);
+  Num is_split = z.x.Like(std::log(Greatest(z.x)) - 1) < z.x;
+  Num size = is_split.Pick(z.x * 0.5, z.x)(kExp), again = is_split.Pick(size, 1.0);
   return {(z.x.Is(HUGE_VAL) & has_no_angle).Pick(HUGE_VAL, size * z.y(kCos) * again),
           Scaled(again, Scaled(size, z.y(kSin)))};
 }
 
 Z Expm1(Z z) {
-  Part half = (z.y * 0.5)(kSin);
+  Num half = (z.y * 0.5)(kSin);
   return {(z.x(kExpm1) * z.y(kCos)) - (half * half * 2.0), z.x(kExp) * z.y(kSin)};
 }
 
 /// Scales down a number whose magnitude may overflow. Also gives the logarithm of the factor, or 0.
-std::pair<Z, Part> Shrunk(Z z) {
-  double greatest = z.x.Greatest();
-  Part is_huge = z.x.Like(greatest / 4) < z.x(kAbs)(kMaximum, z.y(kAbs));
-  Part is_infinite = z.IsInfinite();
-  auto direction = [&](Part part) { return part.IsInfinite().Pick(part.SignTo(greatest / 4), part * 0.0); };
+std::pair<Z, Num> Shrunk(Z z) {
+  double greatest = Greatest(z.x);
+  Num is_huge = z.x.Like(greatest / 4) < z.x(kAbs)(kMaximum, z.y(kAbs));
+  Num is_infinite = z.IsInfinite();
+  auto direction = [&](Num part) { return part.IsInfinite().Pick(SignTo(part, greatest / 4), part * 0.0); };
   return {Z{direction(z.x), direction(z.y)}.Where(is_infinite, (z * 0.25).Where(is_huge, z)),
           is_infinite.Pick(HUGE_VAL, is_huge.Pick(z.x.Like(2 * std::numbers::ln2), 0.0))};
 }
@@ -132,26 +103,26 @@ Z PlainLog(Z z) { return {z.x(kHypot, z.y)(kLog), z.y(kAtan2, z.x)}; }
 
 Z Log(Z z) {
   auto [small, excess] = Shrunk(z);
-  Part most = z.x(kAbs)(kMaximum, z.y(kAbs)), least = z.x(kAbs)(kMinimum, z.y(kAbs));
+  Num most = z.x(kAbs)(kMaximum, z.y(kAbs)), least = z.x(kAbs)(kMinimum, z.y(kAbs));
   // A subnormal size would have too few bits.
-  Part is_tiny = most < 4 / z.x.Greatest();
+  Num is_tiny = most < 4 / Greatest(z.x);
   small = (z * 0x1p54).Where(is_tiny, small);
   excess = is_tiny.Pick(-54 * std::numbers::ln2, excess);
-  Part size = z.IsInfinite().Pick(HUGE_VAL, small.x(kHypot, small.y));
+  Num size = z.IsInfinite().Pick(HUGE_VAL, small.x(kHypot, small.y));
   // Near the unit circle, rounding the size would lose all that its logarithm depends on.
-  Part near_one = (((most - 1.0) * (most + 1.0)) + (least * least))(kLog1p) * 0.5;
+  Num near_one = (((most - 1.0) * (most + 1.0)) + (least * least))(kLog1p) * 0.5;
   return {((size - 1.0)(kAbs) < 0.25).Pick(near_one, size(kLog) + excess), z.y(kAtan2, z.x)};
 }
 
 /// sinh(x) and cosh(x), divided by a common factor. That is 1 unless they come near overflow.
 struct Hyperbolic {
-  Part sinh, cosh, factor;
+  Num sinh, cosh, factor;
 };
 
-Hyperbolic HyperbolicOf(Part x) {
-  Part is_split = x.Like(std::log(x.Greatest()) - 1) < x(kAbs);
+Hyperbolic HyperbolicOf(Num x) {
+  Num is_split = x.Like(std::log(Greatest(x)) - 1) < x(kAbs);
   x = is_split.Pick(x * 0.5, x);
-  Part cosh = x(kCosh);
+  Num cosh = x(kCosh);
   return {x(kSinh), cosh, is_split.Pick(cosh * 2.0, 1.0)};
 }
 
@@ -159,14 +130,14 @@ Hyperbolic HyperbolicOf(Part x) {
 // leaves open are those of the GNU library.
 Z Sinh(Z z) {
   Hyperbolic h = HyperbolicOf(z.x);
-  Part without_angle = z.x.IsInfinite().Pick(HUGE_VAL, z.x.Is(0.0).Pick(z.x, NAN));
+  Num without_angle = z.x.IsInfinite().Pick(HUGE_VAL, z.x.Is(0.0).Pick(z.x, NAN));
   return {z.y.IsFinite().Pick(h.sinh * z.y(kCos) * h.factor, without_angle),
           Scaled(h.factor, Scaled(h.cosh, z.y(kSin)))};
 }
 
 Z Sin(Z z) {
   Z sine = Sinh(z.TimesI()).OverI();
-  return {sine.x, (z.y.IsInfinite() & !z.x.IsFinite()).Pick(HUGE_VAL, sine.y)};
+  return {sine.x, (z.y.IsInfinite() & ~z.x.IsFinite()).Pick(HUGE_VAL, sine.y)};
 }
 
 Z Cosh(Z z) {
@@ -179,15 +150,15 @@ Z Cosh(Z z) {
 // The next five follow Kahan's "Branch cuts for complex elementary functions".
 Z Tanh(Z z) {
   // Past 20 the real part has rounded to 1, and the imaginary one falls as exp(-2 |x|).
-  Part y = (z.x.IsInfinite() & !z.y.IsFinite()).Pick(z.y.SignTo(0), z.y);
-  Part t = y(kTan), s = z.x(kMinimum, 20.0)(kMaximum, -20.0)(kSinh), beta = (t * t) + 1.0;
-  Part scale = (beta * s * s) + 1.0, decay = ((z.x(kAbs) - 20.0)(kMaximum, 0.0) * -2.0)(kExp);
+  Num y = (z.x.IsInfinite() & ~z.y.IsFinite()).Pick(SignTo(z.y, 0), z.y);
+  Num t = y(kTan), s = z.x(kMinimum, 20.0)(kMaximum, -20.0)(kSinh), beta = (t * t) + 1.0;
+  Num scale = (beta * s * s) + 1.0, decay = ((z.x(kAbs) - 20.0)(kMaximum, 0.0) * -2.0)(kExp);
   return {z.x.Is(0.0).Pick(z.x, beta * ((s * s) + 1.0)(kSqrt)*s / scale),
           y.Is(0.0).Pick(y, t / scale * decay)};
 }
 
 /// The inverse hyperbolic sine of what x was before it was shrunk.
-Part AsinhOfShrunk(Part x, Part excess, Part sign) {
+Num AsinhOfShrunk(Num x, Num excess, Num sign) {
   return excess.IsInfinite().Pick(excess, x(kAsinh)(kAbs) + excess)(kCopysign, sign);
 }
 
@@ -213,15 +184,15 @@ Z Acosh(Z z) {
 Z Atanh(Z whole) {
   auto [z, excess] = Shrunk(whole);
   // The function is odd, and its formula is accurate on the right.
-  Part sign = z.x.Like(1)(kCopysign, z.x), x = z.x * sign, gap = -x + 1.0, distance = gap(kHypot, z.y);
+  Num sign = z.x.Like(1)(kCopysign, z.x), x = z.x * sign, gap = -x + 1.0, distance = gap(kHypot, z.y);
   // So near the pole, the square of the distance would underflow.
-  Part is_close = distance < 4 / std::sqrt(x.Greatest());
-  Part near_pole = (distance(kLog) - std::numbers::ln2) * -0.5;
-  Part real = is_close.Pick(near_pole, (x / distance * 4.0 / distance)(kLog1p) * 0.25);
+  Num is_close = distance < 4 / std::sqrt(Greatest(x));
+  Num near_pole = (distance(kLog) - std::numbers::ln2) * -0.5;
+  Num real = is_close.Pick(near_pole, (x / distance * 4.0 / distance)(kLog1p) * 0.25);
   real = excess.Is(0.0).Pick(real, real * 0.25);  // So far out it falls as 1 / |z|.
-  Part imaginary = (z.y * 2.0)(kAtan2, (gap * (x + 1.0)) - (z.y * z.y)) * 0.5;
+  Num imaginary = (z.y * 2.0)(kAtan2, (gap * (x + 1.0)) - (z.y * z.y)) * 0.5;
   return {(whole.IsInfinite() | whole.x.Is(0.0)).Pick(0.0, real)(kCopysign, whole.x),
-          whole.y.IsInfinite().Pick(whole.y.SignTo(std::numbers::pi / 2), imaginary)};
+          whole.y.IsInfinite().Pick(SignTo(whole.y, std::numbers::pi / 2), imaginary)};
 }
 
 /// For a whole exponent below this, NumPy multiplies by repeated squaring. Unless the exponent is 1, 2 or 3,
@@ -239,18 +210,18 @@ Z WholePower(Z z, int exponent) {
 }
 
 /// WholePower for a run-time exponent. It computes no unused square, which might overflow.
-Z WholePower(Z z, Part exponent) {
+Z WholePower(Z z, Num exponent) {
   Z one = z.Like(1, 0), power = one, square = z;
-  Part rest = exponent(kAbs);
+  Num rest = exponent(kAbs);
   for (int bit = 1; bit < kMostByProducts; bit *= 2) {
-    Part half = (rest * 0.5)(kFloor);
+    Num half = (rest * 0.5)(kFloor);
     power = (power * square).Where(half * 2.0 < rest, power);
     square = square.Where(half.Like(0) < half, one);
     square = square * square;
     rest = half;
   }
   for (int small : {1, 2, 3}) power = WholePower(z, small).Where(exponent.Is(1.0 * small), power);
-  Part is_negative = exponent < 0.0;
+  Num is_negative = exponent < 0.0;
   return Divide(one, power.Where(is_negative, one)).Where(is_negative, power);
 }
 
@@ -265,7 +236,7 @@ Z Power(Z z, Z w, Type exponent) {
   }
   Z power = Exp(ProductKeepingInfinity(w, Log(z)));
   if (!constant) {
-    Part is_whole = w.y.Is(0.0) & w.x.Is(w.x(kFloor)) & (w.x(kAbs) < kMostByProducts);
+    Num is_whole = w.y.Is(0.0) & w.x.Is(w.x(kFloor)) & (w.x(kAbs) < kMostByProducts);
     power = WholePower(z, w.x).Where(is_whole, power);
   }
   Z of_zero = z.Like(0, 0).Where(z.x.Like(0) < w.x, undefined);
@@ -273,7 +244,7 @@ Z Power(Z z, Z w, Type exponent) {
 }
 
 /// NumPy orders by the real parts, and then by the imaginary ones.
-Part Before(const OpDef& op, Z z, Z w) {
+Num Before(const OpDef& op, Z z, Z w) {
   return ((z.x < w.x) & z.y.Is(z.y) & w.y.Is(w.y)) | (z.x.Is(w.x) & z.y(op, w.y));
 }
 
@@ -310,19 +281,16 @@ std::optional<Z> Compose(const OpDef& op, Z z, Z w, Type exponent) {
 
 }  // namespace
 
-Node* ApplyToComplex(GraphBuilder& b, const OpDef& op, NumberType type, ArrayRef<Node*> operands,
-                     Type exponent) {
-  if (llvm::is_contained({&kAdd, &kSubtract, &kMultiply, &kNegative, &kEqual, &kNotEqual}, &op))
+Node* ApplyToComplex(GraphBuilder& b, const OpDef& op, ArrayRef<Node*> operands, Type exponent) {
+  if (llvm::is_contained(
+          {&kAdd, &kSubtract, &kMultiply, &kNegative, &kEqual, &kNotEqual, &kReal, &kImag, &kCast}, &op))
     return b.Call(op, operands);
-  auto split = [&](Node* operand) {
-    Part whole{&b, {PartOf(type.dtype), type.weak}, operand};
-    return Z{whole(kReal), whole(kImag)};
-  };
+  auto split = [&](Node* operand) { return Z{Num(b, operand)(kReal), Num(b, operand)(kImag)}; };
   Z z = split(operands.front()), w = operands.size() > 1 ? split(operands.back()) : z;
-  if (&op == &kAbs) return z.x(kHypot, z.y).node;
-  if (&op == &kLess || &op == &kLessEqual) return Before(op, z, w).node;
+  if (&op == &kAbs) return z.x(kHypot, z.y);
+  if (&op == &kLess || &op == &kLessEqual) return Before(op, z, w);
   std::optional<Z> result = Compose(op, z, w, exponent);
-  return result ? result->x(kMakeComplex, result->y).node : b.Call(op, operands);
+  return result ? result->x(kMakeComplex, result->y) : b.Call(op, operands);
 }
 
 }  // namespace sorus
