@@ -68,7 +68,8 @@ struct Atom {
 
   Kind kind;
   Dim left, right;
-  std::string name;  ///< Of a symbol. See DimPool::Symbol.
+  std::string name;         ///< Of a symbol. See DimPool::Symbol.
+  bool is_integer = false;  ///< The symbol stands for any integer, and not for the size of an axis.
   Interval range;
   uint32_t id = 0;  ///< Counts up from 1 as atoms are made.
   uint32_t newest_local = 0;

@@ -87,9 +87,8 @@ Dim DimPool::Fresh(StringRef stem, Interval range) {
 }
 
 Dim DimPool::NewSymbol(StringRef name, Interval range) {
-  bool local = name[0] == '_' || name[0] == '$';
-  Atom symbol{.kind = Atom::Kind::kSymbol, .name = name.str(), .range = range};
-  symbol.newest_local = local ? watermark() + 1 : 0;
+  Atom symbol{.kind = Atom::Kind::kSymbol, .name = name.str(), .is_integer = name[0] == '$', .range = range};
+  symbol.newest_local = symbol.is_integer || name[0] == '_' ? watermark() + 1 : 0;
   return symbols_[name] = Add(std::move(symbol)).self;
 }
 

@@ -39,7 +39,7 @@ class Inequalities::Search {
       case Atom::Kind::kSymbol: {
         if (auto found = known_.bounds_.find({&atom, c > 0 ? 1 : -1}); found != known_.bounds_.end())
           if (llvm::any_of(llvm::reverse(ArrayRef(found->second).take_back(kMaxTried)), with)) return true;
-        int64_t high = atom.name[0] == '$' ? atom.range.high : std::min(atom.range.high, greatest_size_);
+        int64_t high = atom.is_integer ? atom.range.high : std::min(atom.range.high, greatest_size_);
         return Proves(rest, limit - (__int128{c} * (c > 0 ? high : atom.range.low)));
       }
       case Atom::Kind::kFloorDiv: {  // a - (k - 1) <= k (a // k) <= a

@@ -243,7 +243,7 @@ class RangeFinder {
     if (!holds && !(is_checked && IsSmall(value))) return Bound(apply);
     values_[apply] = value;
     if (const Atom* symbol = apply->is(kBind) ? apply->type->value().symbol() : nullptr;
-        symbol && symbol->name[0] == '$')
+        symbol && symbol->is_integer)
       meanings_.try_emplace(symbol, value);
     if (holds && is_checked && apply->type->value().is_unknown()) DropOverflowCheck(apply, value);
   }

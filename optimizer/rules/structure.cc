@@ -22,7 +22,7 @@ bool CannotOverflow(Dim dim) {
   return is_small(dim.offset()) && llvm::all_of(dim.terms(), [&](const Term& term) {
            const Atom& atom = *term.factors[0];
            bool bounded = atom.kind == Atom::Kind::kSymbol
-                              ? atom.name[0] != '$'
+                              ? !atom.is_integer
                               : CannotOverflow(atom.left) && CannotOverflow(atom.right);
            return term.factors.size() == 1 && is_small(term.coefficient) && bounded;
          });
