@@ -7,7 +7,7 @@ ellipsis count back from -1.
 from ... import Array, DType, Value, core, meta, prim
 from ...core import is_a
 from ...language import errors
-from ...language.numerics import fresh
+from ...language.numerics import fresh, is_half
 from .._core.arguments import _check_options, _require
 from .._core.convert import _deliver, asarray
 from .._core.order import _as_asked, _as_reduced, _model, _order_named
@@ -168,7 +168,9 @@ def _product_of(a: Array, left: Value, b: Array, right: Value, kept: Value, outp
         # No element is read twice for a sum, so a loop that fuses is as good. It follows the larger operand.
         order = _distinct((*left, *right) if len(left) >= len(right) else (*right, *left))
         order = order if inner else _distinct((*_among(output, order), *order))
-        return _summed(asarray(_aligned(a, left, order) * _aligned(b, right, order)), order, kept)
+        wide = meta.convert(a, prim.float32) if inner and is_half(a.dtype) else a
+        total, labels = _summed(asarray(_aligned(wide, left, order) * _aligned(b, right, order)), order, kept)
+        return _cast(total, a.dtype, "unsafe"), labels
     a, b = _aligned(a, left, (*batch, *rows, *inner)), _aligned(b, right, (*batch, *inner, *columns))
     first, depth = len(batch), len(inner)
     sizes = broadcast_shapes(a.shape[-depth:], b.shape[first : first + depth])

@@ -40,11 +40,11 @@ def unique(
     if items.ndim == 1 and not (return_index or return_inverse):
         items = sort(items)
     else:
-        order = (
-            argsort(items, kind="stable")
-            if items.ndim == 1
-            else lexsort(_merged_last(items, _count(items.ndim)[1:]).T[::-1])
-        )
+        if items.ndim == 1:
+            order = argsort(items, kind="stable")
+        else:
+            keys = _merged_last(items, _count(items.ndim)[1:]).T[::-1]
+            order = lexsort(keys) if len(keys) else prim.iota(len(items))
         items = core.in_byte_order_of(prim.gather(items, order, 0, 0), items)
     starts = _run_starts(items, equal_nan and items.ndim == 1)
     firsts = nonzero(starts)[0]
