@@ -76,8 +76,11 @@ Tensor NormOfSum(Tensor sum, int64_t p) { return (p == 2 ? sum(kSqrt) : sum(kPow
 Tensor Mean(Tensor x, ArrayRef<int64_t> axes, bool keep_axes) {
   Dim count = 1;
   for (int64_t axis : axes) count *= x.dim(axis);
-  Tensor sum = (IsInexact(x.dtype()) ? x.Widened() : x.As(DType::kI64)).Reduce(kReduceSum, axes, keep_axes);
-  return Divide(sum, sum.Of(count)).As(x.dtype());
+  bool is_inexact = IsInexact(x.dtype());
+  Tensor wide = is_inexact || x.dtype() == DType::kU64 ? x.Widened() : x.As(DType::kI64);
+  // The mean of no integers is 0.
+  return Divide(wide.Reduce(kReduceSum, axes, keep_axes), wide.Of(is_inexact ? count : Max(count, 1)))
+      .As(x.dtype());
 }
 
 Tensor LogSumExp(Tensor x, ArrayRef<int64_t> axes, bool keep_axes) {
@@ -118,7 +121,10 @@ Tensor Matmul(Tensor a, Tensor b) {
 Tensor Einsum(StringRef equation, ArrayRef<Tensor> operands) {
   if (operands.empty()) Invalid("an input is missing");
   Nodes arguments{operands[0].builder().Text(equation)};
-  llvm::append_range(arguments, operands);
+  for (Tensor x : operands) {
+    if (x.dtype() != operands[0].dtype()) Invalid("the inputs ", operands[0], " and ", x, " differ in dtype");
+    arguments.push_back(x);
+  }
   return CallLibrary(operands[0].tracer(), "numpy.einsum", arguments);
 }
 

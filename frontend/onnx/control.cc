@@ -58,12 +58,18 @@ Results Loop(Operation& o) {
   llvm::append_range(carried, o.inputs().drop_front(std::min<size_t>(o.size(), 2)));
   size_t count = carried.size() - 1;
   bool never_breaks = carried[0]->integer() == 1;
+  auto as_declared = [&](Tensor x, StringRef name, int64_t fallback) {
+    size_t rank = o.Index(name, INT8_MAX, fallback);
+    return rank == 0 ? x.node : x.Insert(0, rank).node;
+  };
   auto goes_on = [&](Tensor trip, ArrayRef<Node*> now) {
     return limit ? trip.With(now[0]) & (trip < limit) : trip.With(now[0]);
   };
   Nodes results = Iterate(
       o.t, carried, std::max(o.outputs, count) - count, goes_on, [&](Tensor trip, ArrayRef<Node*> now) {
-        Nodes arguments{trip.node, yes};
+        Nodes arguments{
+            as_declared(trip, "counter_rank", 0),
+            as_declared(trip.With(yes), "condition_rank", o.has(1) ? o.RankOf(1).value_or(0) : 0)};
         llvm::append_range(arguments, now.drop_front());
         Nodes next = CallGraph(o, "body", arguments);
         if (next.empty()) return next;

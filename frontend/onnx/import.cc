@@ -265,6 +265,7 @@ class Importer {
       if (op.allowed && operands.size() > op.allowed->max_inputs) operands.truncate(op.allowed->max_inputs);
       for (const schema::Attribute& attribute : node.attributes())
         operands.append({a_.Text(attribute.name()), OperatorAttribute(scope, node, attribute, where)});
+      if (node.op() == "Loop") AddDeclaredRanks(node, operands);
       values = a_.Emit(scope.graph, op.translator, std::move(operands), where, outputs);
     } else {
       bool lacks_opset = IsDefaultDomain(node.domain()) && scope.opset < 1;
@@ -272,6 +273,15 @@ class Importer {
     }
     for (auto [name, value] : llvm::zip(outputs, values))
       if (!name.empty()) scope.names[name].value = value;
+  }
+
+  /// A loop's body may declare its counter and its condition as vectors of one element.
+  void AddDeclaredRanks(const schema::Node& loop, SmallVectorImpl<Node*>& operands) {
+    for (const schema::Attribute& body : loop.attributes())
+      for (auto [name, input] :
+           llvm::zip(std::array{"counter_rank", "condition_rank"}, body.graph().inputs()))
+        if (const schema::Type::Tensor& type = input.type().tensor(); type.has_shape())
+          operands.append({a_.Text(name), a_.module.Int(type.shape().dims_size())});
   }
 
   /// `detail` follows the operator's name in the error.

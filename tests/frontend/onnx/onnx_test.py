@@ -128,6 +128,26 @@ class Meaning(OnnxTest):
         body = """s = Size(x) y = Loop<body = b (i, c) => (c, row) { row = Gather(x, i) }>(s, yes)"""
         self.assertEqual(self.types(self.model("(float[N] x) => (y)", "bool yes = {1}", body)), ["f32[N]"])
 
+    def test_a_loop_body_may_take_vectors_of_one_element(self):
+        for inputs, counts in (("int64[1] i, bool[1] c", [[0], [1]]), ("i, c", [0, 1])):
+            body = f"y, z = Loop<body = b ({inputs}) => (c, u, v) {{ u = Neg(i) v = Not(c) }}>(n, go)"
+            path = self.model("(int64[1] n, bool[1] go) => (y, z)", "", body)
+            self.gives(path, ["[2]", "[True]"], -np.int64(counts), np.bool_([[0], [0]]))
+
+    def test_einsum_sums_the_products_of_halves_in_f32(self):
+        path = self.model("(float16[3] a, float16[3] b) => (y)", "", 'y = Einsum<equation="i,i">(a, b)')
+        self.gives(path, [np.float16([300, 300, 1]), np.float16([300, -300, 1])], np.float16(1))
+
+    def test_unique_rows_without_elements(self):
+        path = self.model("(float[N,M] x) => (y, a, b, c)", "", "y, a, b, c = Unique<axis=0>(x)")
+        for x in (ramp(3, 0), ramp(0, 3)):
+            self.gives(path, [x, "--arg=x=f32[N,M]"], *np.unique(x, True, True, True, 0))
+
+    def test_a_bad_einsum_names_its_node(self):
+        for call in ('"ij->k">(x', '"i->i">(x', '"ij,ij">(x', '"i$">(x', '"ij,ij">(x, n'):
+            path = self.model("(float[2,2] x, int64[2,2] n) => (y)", "", f"y = Einsum<equation={call})")
+            self.fails("infer", path, [], r"^\S+ error: node 'y' \(Einsum\)")
+
     def test_arms_that_differ_in_rank(self):
         body = """t = If<then_branch = a () => (u) { u = Identity(x) },
             else_branch = b () => (v) { v = ReduceSum<keepdims=0>(x) }>(c) y = Neg(t)"""
