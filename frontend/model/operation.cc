@@ -121,6 +121,8 @@ Tensor Operation::Unknown(DType dtype, ArrayRef<Dim> shape) const {
 }
 
 Node* Translator::Trace(Tracer& t, ArrayRef<Node*> arguments) const {
+  Nodes filtered;
+  if (filter) arguments = filtered = Nodes(llvm::map_range(arguments, [&](Node* x) { return filter(t, x); }));
   Operation o(t, arguments);
   auto whole = [&](const Nodes& results) { return results.size() == 1 ? results[0] : t.Tuple(results); };
   if (!t.is_shape_only()) return whole(Translate(o));
@@ -137,6 +139,8 @@ Nodes Translator::Translate(Operation& o) const {
     Invalid("the node has ", o.outputs, " outputs, which is more than its operator gives");
   if (o.narrowed) results[0] = o.t.Cast(results[0], {*o.narrowed});
   results.resize(o.outputs);
+  if (filter)
+    for (Node*& result : results) result = filter(o.t, result);
   return results;
 }
 

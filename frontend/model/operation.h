@@ -96,6 +96,8 @@ class Translator final : public TracedFunction {
   Node* Trace(Tracer& t, ArrayRef<Node*> arguments) const override;
 
   const char* name;
+  /// If set, each argument and each result goes through this.
+  Node* (*filter)(Tracer&, Node*) = nullptr;
 
  private:
   Nodes Translate(Operation& o) const;

@@ -1,33 +1,14 @@
 // Elementwise operators, reductions and products.
-#include <cfloat>
 #include <cmath>
 #include <numbers>
 
 #include "composite/arithmetic/formulas.h"
 #include "composite/indexing/shapes.h"
 #include "frontend/tensorflow/operators.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace sorus::tensorflow {
 namespace {
-
-/// TensorFlow's CPU kernels read a subnormal number as 0. They compute f16 in f32, where none is subnormal.
-Tensor Flushed(Tensor x) {
-  if (!IsFloat(x.dtype()) || x.dtype() == DType::kF16) return x;
-  double least = x.dtype() == DType::kF64 ? DBL_MIN : FLT_MIN;
-  // A zero is left alone, and so keeps its derivative.
-  return (x * 0).Where((x(kAbs) < least) & ~x.Is(0), x);
-}
-
-/// For an operator that jumps or is steep at 0, and so would turn a subnormal number into a visible error.
-template <Tensor (*Translate)(Operation&)>
-Tensor Flushing(Operation& o) {
-  if (o.t.is_shape_only()) return Translate(o);
-  Nodes arguments = o.WithInput(0, Flushed(o[0]));
-  if (o.has(1) && !isa<Constant>(o[1].node))
-    arguments = Operation(o.t, arguments).WithInput(1, Flushed(o[1]));
-  Operation flushed(o.t, arguments);
-  return Translate(flushed);
-}
 
 /// Applies an operator that divides, for which an integer 0 is an error.
 template <const OpDef& Op>
@@ -97,9 +78,15 @@ Tensor Cast(Operation& o) {
   bool truncates = o.Flag("Truncate") && narrows && (narrow != DType::kBF16 || x.dtype() == DType::kF32);
   if (truncates && IsComplex(to) && !IsComplex(x.dtype())) Unsupported("Truncate from f64 to c64");
   if (IsComplex(x.dtype()) && !IsComplex(to)) x = x(kReal);
-  bool shows_subnormals = to == DType::kBool || (x.dtype() == DType::kF32 && to == DType::kF64);
-  if (shows_subnormals && !o.t.is_shape_only()) x = Flushed(x);
-  return (truncates ? Truncated(x, narrow) : x).As(to);
+  if (truncates) x = Truncated(x, narrow);
+  // These compare or convert in the processor's floats. The other casts work on bits.
+  bool computes =
+      (to == DType::kBool && wide != DType::kBF16) || (wide == DType::kF64) != (narrow == DType::kF64);
+  auto convert = [&](Tensor y, DType dtype) {
+    return computes ? Flushed(Flushed(y).As(dtype)) : y.As(dtype);
+  };
+  // TensorFlow rounds to f32 on the way to a half.
+  return IsHalf(to) ? convert(x, DType::kF32).As(to) : convert(x, to);
 }
 
 /// A bound that is NaN is no bound.
@@ -142,8 +129,10 @@ Tensor By(Tensor x, ArrayRef<int64_t> axes, bool keep) {
 }
 
 Tensor EuclideanNorm(Tensor x, ArrayRef<int64_t> axes, bool keep) {
-  Tensor squares = IsComplex(x.dtype()) ? (x(kReal) * x(kReal)) + (x(kImag) * x(kImag)) : x * x;
-  return NormOfSum(squares.Reduce(kReduceSum, axes, keep)).As(x.dtype());
+  auto square = [](Tensor y) { return Flushed(y * y); };
+  Tensor sum =
+      (IsComplex(x.dtype()) ? square(x(kReal)) + square(x(kImag)) : square(x)).Reduce(kReduceSum, axes, keep);
+  return NormOfSum(IsInexact(x.dtype()) ? sum : sum.As(DType::kF64)).As(x.dtype());
 }
 
 template <const OpDef& Scan>
@@ -168,6 +157,26 @@ Tensor BatchMatMul(Operation& o) {
   return stack(0, "adj_x")(kMatmul, stack(1, "adj_y"));
 }
 
+/// Unlike NumPy, TensorFlow broadcasts only the axes of an ellipsis, and can write to a diagonal.
+Tensor Contract(Operation& o) {
+  auto [inputs, output] = o.Text("equation").split("->");
+  if (llvm::any_of(output, [&](char label) { return llvm::isAlpha(label) && output.count(label) > 1; }))
+    Unsupported("a subscript that the result repeats");
+  Tensors operands = o.All();
+  llvm::SmallDenseMap<char, Dim> sizes;
+  for (auto [x, labels] : llvm::zip(operands, SmallVector<StringRef>(llvm::split(inputs, ',')))) {
+    int64_t axis = 0;
+    for (auto [i, label] : llvm::enumerate(labels)) {
+      if (label == '.') axis = -llvm::count_if(labels.substr(i), llvm::isAlpha);
+      if (!llvm::isAlpha(label) || axis < -x.rank() || axis >= x.rank()) continue;
+      Dim size = x.dim(axis++);
+      Require(o.t, Equal(size, sizes.try_emplace(label, size).first->second), "the axes labelled '", label,
+              "' differ in size");
+    }
+  }
+  return Einsum(o.Text("equation"), operands);
+}
+
 constexpr Translator kRows[] = {
     {"Abs", Unary<kAbs>},
     {"Acos", Unary<kAcos>},
@@ -181,7 +190,7 @@ constexpr Translator kRows[] = {
     {"Asin", Unary<kAsin>},
     {"Asinh", Unary<kAsinh>},
     {"Atan", Unary<kAtan>},
-    {"Atan2", Flushing<Binary<kAtan2>>},
+    {"Atan2", Binary<kAtan2>},
     {"Atanh", Unary<kAtanh>},
     {"BatchMatMul", BatchMatMul},
     {"BatchMatMulV2", BatchMatMul},
@@ -190,7 +199,7 @@ constexpr Translator kRows[] = {
     {"BitwiseOr", Binary<kOr>},
     {"BitwiseXor", Binary<kXor>},
     {"Cast", Cast, "DstT"},
-    {"Ceil", Flushing<Unary<kCeil>>},
+    {"Ceil", Unary<kCeil>},
     {"ClipByValue", ClipByValue},
     {"Complex", Binary<kMakeComplex>, "Tout|c64"},
     {"ComplexAbs", Unary<kAbs>, "Tout|f32"},
@@ -199,30 +208,30 @@ constexpr Translator kRows[] = {
     {"Cosh", Unary<kCosh>},
     {"Cumprod", Cumulative<kScanProd>},
     {"Cumsum", Cumulative<kScanSum>},
-    {"Div", Flushing<Quotient>},
-    {"DivNoNan", Flushing<DivNoNan>},
-    {"Einsum", [](Operation& o) { return Einsum(o.Text("equation"), o.All()); }},
-    {"Equal", Flushing<Equality<kEqual>>, "bool"},
+    {"Div", Quotient},
+    {"DivNoNan", DivNoNan},
+    {"Einsum", Contract},
+    {"Equal", Equality<kEqual>, "bool"},
     {"Erf", Unary<kErf>},
     {"Erfc", Widely<Erfc>},
     {"EuclideanNorm", Reduce<EuclideanNorm>},
     {"Exp", Unary<kExp>},
     {"Expm1", Unary<kExpm1>},
-    {"Floor", Flushing<Unary<kFloor>>},
-    {"FloorDiv", Flushing<Dividing<kFloorDivide>>},
-    {"FloorMod", Flushing<Dividing<kRemainder>>},
-    {"Greater", Flushing<Swapped<kLess>>, "bool"},
-    {"GreaterEqual", Flushing<Swapped<kLessEqual>>, "bool"},
+    {"Floor", Unary<kFloor>},
+    {"FloorDiv", Dividing<kFloorDivide>},
+    {"FloorMod", Dividing<kRemainder>},
+    {"Greater", Swapped<kLess>, "bool"},
+    {"GreaterEqual", Swapped<kLessEqual>, "bool"},
     {"Imag", [](Operation& o) { return Part(o[0], kImag); }, "Tout|f32"},
-    {"Inv", Flushing<Widely<Inverse>>},
+    {"Inv", Widely<Inverse>},
     {"Invert", Unary<kInvert>},
     {"IsFinite", [](Operation& o) { return o[0](kAbs) < HUGE_VAL; }, "bool"},
     {"IsInf", [](Operation& o) { return o[0](kAbs).Is(HUGE_VAL); }, "bool"},
     {"IsNan", [](Operation& o) { return o[0].IsNan(); }, "bool"},
     {"L2Loss", [](Operation& o) { return (o.Wide(0) * o.Wide(0)).ReduceAll(kReduceSum) * 0.5; }},
-    {"Less", Flushing<Binary<kLess>>, "bool"},
-    {"LessEqual", Flushing<Binary<kLessEqual>>, "bool"},
-    {"Log", Flushing<Unary<kLog>>},
+    {"Less", Binary<kLess>, "bool"},
+    {"LessEqual", Binary<kLessEqual>, "bool"},
+    {"Log", Unary<kLog>},
     {"Log1p", Log1p},
     {"LogicalAnd", Binary<kAnd>},
     {"LogicalNot", Unary<kInvert>},
@@ -233,25 +242,25 @@ constexpr Translator kRows[] = {
     {"Mean", Reduce<Mean>},
     {"Min", Reduce<By<kReduceMin>>},
     {"Minimum", Binary<kMinimum>},
-    {"Mod", Flushing<Dividing<kFmod>>},
+    {"Mod", Dividing<kFmod>},
     {"Mul", Binary<kMultiply>},
-    {"MulNoNan", Flushing<MulNoNan>},
+    {"MulNoNan", MulNoNan},
     {"Neg", Unary<kNegative>},
-    {"NotEqual", Flushing<Equality<kNotEqual>>, "bool"},
-    {"Pow", Flushing<Pow>},
+    {"NotEqual", Equality<kNotEqual>, "bool"},
+    {"Pow", Pow},
     {"Prod", Reduce<By<kReduceProd>>},
     {"Real", [](Operation& o) { return Part(o[0], kReal); }, "Tout|f32"},
-    {"RealDiv", Flushing<Quotient>},
-    {"Reciprocal", Flushing<Widely<Inverse>>},
+    {"RealDiv", Quotient},
+    {"Reciprocal", Widely<Inverse>},
     {"Rint", Unary<kRint>},
     {"Round", Round},
-    {"Rsqrt", Flushing<Widely<Rsqrt>>},
+    {"Rsqrt", Widely<Rsqrt>},
     {"Select", SelectRows, "1"},
     {"SelectV2", [](Operation& o) { return o[1].Where(o[0], o[2]); }, "1"},
-    {"Sign", Flushing<Widely<Sign>>},
+    {"Sign", Widely<Sign>},
     {"Sin", Unary<kSin>},
     {"Sinh", Unary<kSinh>},
-    {"Sqrt", Flushing<Unary<kSqrt>>},
+    {"Sqrt", Unary<kSqrt>},
     {"Square", [](Operation& o) { return o[0] * o[0]; }},
     {"SquaredDifference",
      [](Operation& o) {
@@ -262,10 +271,10 @@ constexpr Translator kRows[] = {
     {"Sum", Reduce<By<kReduceSum>>},
     {"Tan", Unary<kTan>},
     {"Tanh", Unary<kTanh>},
-    {"TruncateDiv", Flushing<TruncateDiv>},
-    {"TruncateMod", Flushing<Dividing<kFmod>>},
-    {"Xdivy", Flushing<Xdivy>},
-    {"Xlogy", Flushing<Xlogy>},
+    {"TruncateDiv", TruncateDiv},
+    {"TruncateMod", Dividing<kFmod>},
+    {"Xdivy", Xdivy},
+    {"Xlogy", Xlogy},
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The operators that read shapes, make tensors, or rearrange elements.
 #include <cmath>
 
+#include "abstract/operators/contents.h"
 #include "composite/arithmetic/formulas.h"
 #include "composite/indexing/indexing.h"
 #include "composite/indexing/shapes.h"
@@ -47,9 +48,16 @@ Results SplitAlong(const Operation& o, Tensor x, Tensor axis, function_ref<Tenso
 Results SplitV(Operation& o) {
   return SplitAlong(o, o[0], o[2], [&](int64_t axis) {
     Shape sizes = o[1].Dims();
-    Dim rest = o[0].dim(axis);
-    for (Dim size : sizes) rest += size == -1 ? 0 : -size;
-    for (Dim& size : sizes) size = o.t.AsSize(size == -1 ? rest : size);
+    // What is left for a size of -1, if there is just one.
+    Dim rest = o[0].dim(axis) - 1;
+    for (Dim size : sizes) rest += -size;
+    // A shape-only analysis takes an expression of sizes to be a size, as it does for Reshape.
+    bool are_sizes = o.t.is_shape_only() && ContentsOf(o[1]);
+    for (Dim& size : sizes) {
+      Tensor given = o[0].Int(size);
+      size = are_sizes ? o.t.AsSize(size == -1 ? rest : size)
+                       : given.Int(rest).Where(given.Is(-1), given).Size();
+    }
     return Split(o[0], axis, sizes);
   });
 }
@@ -176,11 +184,11 @@ Tensor CheckNumerics(Operation& o) {
 
 Tensor Steps(Operation& o) {
   o.result_rank = 1;
-  Tensor start = o[0], limit = o[1], step = o[2];
+  Tensor start = Flushed(o[0]), limit = Flushed(o[1]), step = Flushed(o[2]);
   if (!o.t.is_shape_only())
     Check((start <= limit).Where(step > 0, start >= limit), "ValueError",
           "the step of a range leads away from its limit");
-  return Range(start, limit, step);
+  return Flushed(Range(start, limit, step));
 }
 
 Tensor RandomOfShape(Operation& o) { return Random(o, o.DTypeOr("dtype", DType::kF32), o[0].Sizes()); }

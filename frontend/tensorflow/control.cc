@@ -12,7 +12,7 @@ Results Call(Operation& o) { return CallGraph(o, "f", o.inputs()); }
 /// A number is true unless it is 0, and any other tensor unless it is empty.
 Node* Truth(Tracer& t, Node* value) {
   Tensor x = Operation(t, value).Ranked(0, 0, DType::kBool);
-  return (x.rank() == 0 ? x.Scalar() : x.Int(x.count())).As(DType::kBool).node;
+  return (x.rank() == 0 ? Flushed(x.Scalar()) : x.Int(x.count())).As(DType::kBool).node;
 }
 
 Node* Branch(const Operation& o, Node* graph) {
@@ -59,8 +59,9 @@ Results Assert(Operation& o) {
   return Nodes();
 }
 
-/// A list that was made from a tensor is that tensor. Any other is a pair: a tensor without elements whose
-/// first size is the length, and the items up to the last that has been set. The others are zeros.
+/// A list that was made from a tensor is that tensor, while its items have one shape. Any other is a pair: a
+/// tensor without elements whose first size is the length, and the items up to the last that has been set.
+/// The others are zeros.
 struct TensorList {
   explicit TensorList(const Operation& o) : o(o) {
     if (!o.Input(0)->type->is(Compound::kTuple)) {
@@ -86,11 +87,16 @@ struct TensorList {
     return items->Extend(items->length(), end, [&](Tensor) { return blank.node; });
   }
 
+  /// Whether the list is a tensor, and the item is known to have the shape of its rows.
+  bool HasRowsLike(Tensor item) const { return !items && item.shape() == whole.shape().drop_front(); }
+
   Node* Set(Tensor position, Dim length, Tensor item) const {
+    auto row = [&](Tensor i) { return whole.At(0, i).node; };
+    List old = items ? *items : List::Of(o.t, {}).Extend(whole.Int(0), whole.Int(whole.dim(0)), row);
     Node* blank = item.Like(0).Broadcast(item.shape()).node;
     return Make(
         whole, length,
-        items->Extend(items->length(), position + 1, [&](Tensor) { return blank; }).Put(position, item.node));
+        old.Extend(old.length(), position + 1, [&](Tensor) { return blank; }).Put(position, item.node));
   }
 
   const Operation& o;
@@ -106,8 +112,10 @@ Results GetItem(Operation& o) {
 
 Results SetItem(Operation& o) {
   TensorList list(o);
-  if (!list.items) return list.whole.Put(0, list.Position(1), o[2]);
-  if (!o.Flag("resize_if_index_out_of_bounds")) return list.Set(list.Position(1), list.whole.dim(0), o[2]);
+  if (!o.Flag("resize_if_index_out_of_bounds")) {
+    return list.HasRowsLike(o[2]) ? list.whole.Put(0, list.Position(1), o[2]).node
+                                  : list.Set(list.Position(1), list.whole.dim(0), o[2]);
+  }
   Tensor position = list.whole.Int(o[1].Size());
   return list.Set(position, (position + 1)(kMaximum, position.Int(list.whole.dim(0))).Size(), o[2]);
 }
@@ -115,8 +123,8 @@ Results SetItem(Operation& o) {
 Results PushBack(Operation& o) {
   TensorList list(o);
   Dim length = list.whole.dim(0);
-  return list.items ? list.Set(o[1].Int(length), length + 1, o[1])
-                    : Concat({list.whole, o[1].Insert(0)}, 0).node;
+  return list.HasRowsLike(o[1]) ? Concat({list.whole, o[1].Insert(0)}, 0).node
+                                : list.Set(o[1].Int(length), length + 1, o[1]);
 }
 
 Tensor StackItems(Operation& o) {

@@ -30,7 +30,13 @@ Tensor GatherRows(Operation& o) {
 
 Tensor ScatterRows(const Operation& o, const OpDef& scatter, Tensor x, Tensor indices, Tensor updates) {
   RefuseToIgnoreIndices(o);
-  return ScatterNd(scatter, x, indices, updates, false);
+  if (&scatter == &kScatter || !IsInexact(x.dtype()) || o.t.is_shape_only())
+    return ScatterNd(scatter, x, indices, updates, false);
+  // The elements that no update reaches are only copied.
+  auto flush_reached = [&](Tensor y) {
+    return ScatterNd(kScatter, y, indices, Flushed(GatherNd(y, indices, 0, false)), false);
+  };
+  return flush_reached(ScatterNd(scatter, flush_reached(x), indices, Flushed(updates), false));
 }
 
 template <const OpDef& Scatter>
@@ -49,13 +55,14 @@ Tensor UnsortedSegmentSum(Operation& o) {
   Check(ids < spare, "IndexError", "a segment is out of bounds");
   Tensor sums = o[0].Like(0).Broadcast(
       Joined({count + 1, o[0].OfRank(ids.rank(), INT_MAX).shape().drop_front(ids.rank())}));
-  return ScatterNd(kScatterAdd, sums, ids.Where(ids >= 0, spare).Insert(-1), o[0], false).Along(0, 0, count);
+  sums = ScatterNd(kScatterAdd, sums, ids.Where(ids >= 0, spare).Insert(-1), Flushed(o[0]), false);
+  return Flushed(sums.Along(0, 0, count));
 }
 
 template <const OpDef& Reduction>
 Results Arg(Operation& o) {
   return WithAxis(o[1], o[0].rank(), [&](int64_t axis) {
-    return ArgExtreme(Reduction, FromFiniteStart(Reduction, o[0], o[0].dtype()), axis)
+    return ArgExtreme(Reduction, FromFiniteStart(Reduction, Flushed(o[0]), o[0].dtype()), axis)
         .As(o.DTypeOr("output_type", DType::kI64))
         .node;
   });
@@ -64,12 +71,15 @@ Results Arg(Operation& o) {
 Results TopKV2(Operation& o) {
   if (IsFloat(o[0].dtype()) && !o.t.is_shape_only())
     Check(~o[0].IsNan(), kRefusal, kUnsupported("a NaN, for which TensorFlow has no one order")->message);
-  Tensors best = TopK(o[0], o[1].Size(), -1, true);
-  return {best[0], best[1].As(o.DTypeOr("index_type", DType::kI32))};
+  Tensor best = TopK(Flushed(o[0]), o[1].Size(), -1, true)[1];
+  return {o[0].Take(best, o[0].rank() - 1, o[0].rank() - 1), best.As(o.DTypeOr("index_type", DType::kI32))};
 }
 
+/// Unique and Where look at the bits of a bf16, and compare any other float.
+Tensor AsCompared(Tensor x) { return x.dtype() == DType::kBF16 ? x : Flushed(x); }
+
 Results Unique(Operation& o) {
-  Tensors found = FindUnique(o[0].OfRank(1), false);
+  Tensors found = FindUnique(AsCompared(o[0].OfRank(1)), false);
   DType dtype = o.DTypeOr("out_idx", DType::kI32);
   return {o[0].Take(found[0], 0), found[1].As(dtype), found[2].As(dtype)};
 }
@@ -112,7 +122,7 @@ constexpr Translator kRows[] = {
     {"Unique", Unique, "0 out_idx|i32"},
     {"UniqueWithCounts", Unique, "0 out_idx|i32"},
     {"UnsortedSegmentSum", UnsortedSegmentSum},
-    {"Where", [](Operation& o) { return o.result_rank = 2, Nonzero(o[0]).Transposed(); }, "i64"},
+    {"Where", [](Operation& o) { return o.result_rank = 2, Nonzero(AsCompared(o[0])).Transposed(); }, "i64"},
 };
 
 }  // namespace

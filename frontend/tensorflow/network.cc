@@ -106,9 +106,11 @@ Tensor ConvTranspose(Operation& o) {
 template <bool IsMax>
 Tensor Pool(Operation& o) {
   Layer l(o, 0, std::ssize(o.IntList("ksize")));
-  // TensorFlow pools f64 from the start that f32 has.
-  Tensor x =
-      IsMax ? FromFiniteStart(kReduceMax, l.x, l.x.dtype() == DType::kF64 ? DType::kF32 : l.x.dtype()) : l.x;
+  Tensor x = l.x;
+  // Images are pooled from a finite start, which for f64 is that of f32. Volumes start from -inf.
+  if (IsMax && x.rank() != 5)
+    x = FromFiniteStart(kReduceMax, x, x.dtype() == DType::kF64 ? DType::kF32 : x.dtype());
+  if (IsMax && x.rank() == 5 && IsFloat(x.dtype())) x = x.Where(~x.IsNan(), -HUGE_VAL);
   Nodes operands{x.node, l.Each("ksize"), l.Each("strides"), l.Padding(), o.t.Int(1), o.t.Int(0)};
   if (!IsMax) operands.push_back(o.t.Int(0));
   return l.Call(IsMax ? "max_pool" : "average_pool", operands);

@@ -1,5 +1,6 @@
 """TensorFlow's graphs, without TensorFlow. against_tensorflow.py compares many more with the real one."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -11,9 +12,11 @@ SAVED = Path(__file__).with_name("saved_model")
 DTYPES = {
     "float64": "DT_DOUBLE",
     "float32": "DT_FLOAT",
+    "float16": "DT_HALF",
     "complex64": "DT_COMPLEX64",
     "int32": "DT_INT32",
     "int64": "DT_INT64",
+    "uint64": "DT_UINT64",
 }
 
 
@@ -209,6 +212,100 @@ class CornerTest(GraphFileTest):
         self.gives(*self.applied("Greater", x, np.float32(0)), np.bool_([0, 0, 1]))
         self.gives(*self.applied("Ceil", x), np.float32([0, 0, 1]))
         self.gives(*self.applied("Log", np.float64([1e-310, 1e-40])), np.float64([-INF, np.log(1e-40)]))
+        self.gives(*self.applied("Mul", x[:1], np.float32(1e38)), np.float32([0]))
+        self.gives(*self.applied("MatMul", x[None, :1], np.float32([[1e38]])), np.float32([[0]]))
+        self.gives(*self.applied("Where", x), np.int64([[2]]))
+        self.gives(*self.applied("ArgMin", x, np.int32(0)), np.int64(0))
+        self.gives(*self.applied("Unique", x), x[::2], np.int32([0, 0, 1]))
+        self.gives(*self.applied("TopKV2", -x, np.int32(1)), -x[:1], np.int32([0]))
+
+    def test_which_results_are_subnormal(self):
+        def gives(op, operands, expected, **attributes):
+            path, operands = self.applied(op, *operands, **attributes)
+            path.write_text(path.read_text() + node("bits", "Bitcast", "y", type="type: DT_INT32"))
+            self.gives(path, operands, np.float32(expected).view(np.int32))
+
+        x, first = np.float32([1e-40, -1e-40]), np.int32([[0]])
+        gives("Exp", [np.float32([-90])], [0])
+        gives("Mul", [np.float32([1e-20, -1e-20]), np.float32(1e-20)], [0, -0.0])
+        gives("Cast", [np.float64(x)], [0, -0.0], DstT="type: DT_FLOAT")
+        gives("EuclideanNorm", [np.float32([1e-20]), np.int32(0)], 0)
+        gives("TensorScatterAdd", [x, first, x[:1]], [0, x[1]])
+        gives("Neg", [x], -x)
+        gives("GatherNd", [x, first], x[:1])
+        gives("Cast", [x], x, DstT="type: DT_FLOAT")
+
+    def test_a_subnormal_bf16_is_true_and_yet_equals_zero(self):
+        path = self.graph(
+            placeholder("x", (1,)),
+            node("b", "Cast", "x", DstT="type: DT_BFLOAT16"),
+            node("zero", "ZerosLike", "b"),
+            node("truth", "Cast", "b", DstT="type: DT_BOOL"),
+            node("found", "Where", "b"),
+            node("equal", "Equal", "b", "zero"),
+        )
+        self.gives(path, [np.float32([1e-39])], np.bool_([1]), np.int64([[0]]), np.bool_([1]))
+
+    def test_subnormal_constants(self):
+        for tiny in (np.float32(1e-39), np.full(100, 1e-39, np.float32), np.full(3, 1e-310)):
+            path = self.graph(
+                placeholder("x", (), tiny.dtype.name),
+                const("c", tiny),
+                node("equal", "Equal", "x", "c"),
+                node("minus", "Neg", "c"),
+                node("less", "Less", "minus", "x"),
+            )
+            self.gives(path, ["0"], np.full(tiny.shape, True), np.full(tiny.shape, False))
+
+    def test_weights_are_not_flushed_on_each_call(self):
+        for least in (1, 1e-39):
+            weights = const("w", np.maximum(ramp(20, 20), np.float32(least)))
+            path = self.graph(placeholder("x", (1, 20)), weights, node("y", "MatMul", "x", "w"))
+            flushes = re.findall(r"(f32\S*) = copysign", self.prints("opt", path, "--passes", "default"))
+            self.assertEqual(flushes, ["f32[1,20]"] * 2)
+
+    def test_pooled_volumes_start_from_minus_infinity(self):
+        x = np.float32([[1, NAN], [NAN, NAN], [-INF, -INF]]).reshape(3, 1, 1, 2, 1).repeat(16, -1)
+        window = {"ksize": "list { i: [1, 1, 1, 2, 1] }", "padding": 's: "VALID"'}
+        pooled = np.float32([1, -INF, -INF]).reshape(3, 1, 1, 1, 1).repeat(16, -1)
+        self.gives(*self.applied("MaxPool3D", x, **window), pooled)
+
+    def test_reductions_of_integers(self):
+        axis = np.int32(0)
+        self.gives(
+            *self.applied("Mean", np.full(3, 2**64 - 1, np.uint64), axis), np.uint64(6148914691236517204)
+        )
+        self.gives(*self.applied("Mean", np.int32([]), axis), np.int32(0))
+        self.gives(*self.applied("EuclideanNorm", np.int32([3, 5]), axis), np.int32(5))
+
+    def test_a_split_finds_its_rest_at_run_time(self):
+        x, axis = ramp(5), np.int32(0)
+        self.gives(*self.applied("SplitV", x, np.int32([-1, 3]), axis, num_split="i: 2"), x[:2], x[2:])
+        self.fails("run", *self.applied("SplitV", x, np.int32([-1, -1]), axis, num_split="i: 2"), "split")
+
+    def test_einsum_broadcasts_only_an_ellipsis(self):
+        a, b, equation = ramp(1, 2, 3), ramp(4, 3, 2), 's: "...ij,...jk->...ik"'
+        self.gives(*self.applied("Einsum", a, b, equation=equation), a @ b)
+        self.fails("run", *self.applied("Einsum", a, b[:, :1], equation=equation), "'j' differ in size")
+        self.fails("run", *self.applied("Einsum", b, equation='s: "ijk->ii"'), "unsupported: a subscript")
+
+    def test_a_list_from_a_tensor_takes_any_item(self):
+        def graph(item, at, **attributes):
+            return self.graph(
+                placeholder("x", (2, 3)),
+                const("item", item),
+                const("at", np.int32(at)),
+                const("any", np.int32([-1])),
+                node("list", "TensorListFromTensor", "x", "any"),
+                node("set", "TensorListSetItem", "list", "at", "item", **attributes),
+                node("y", "TensorListGetItem", "set", "at", "any"),
+                node("length", "TensorListLength", "set"),
+            )
+
+        x = ramp(2, 3)
+        self.gives(graph(np.float32([5]), 0), [x], np.float32([5]), np.int32(2))
+        self.gives(graph(x[1], 3, resize_if_index_out_of_bounds="b: true"), [x], x[1], np.int32(4))
+        self.fails("run", graph(x[1], 3), [x], "out of bounds")
 
     def test_complex_singularities(self):
         def gives(op, operands, real, imag):
@@ -235,6 +332,9 @@ class CornerTest(GraphFileTest):
         cut = np.float16([2 - 2**-10, 2**-10 - 2, 65504, NAN])
         self.gives(*self.applied("Cast", x, DstT="type: DT_HALF", Truncate="b: true"), cut)
         self.gives(*self.applied("Cast", x, DstT="type: DT_HALF"), np.float16([2, -2, INF, NAN]))
+        self.gives(
+            *self.applied("Cast", np.float64(1 + 2**-11 + 2**-40), DstT="type: DT_HALF"), np.float16(1)
+        )
         self.gives(*self.applied("Cast", np.complex64([1j, 1]), DstT="type: DT_BOOL"), np.bool_([0, 1]))
 
     def test_a_nan_spreads_only_where_it_has_weight(self):
