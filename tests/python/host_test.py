@@ -408,7 +408,11 @@ class Signals(Host):
                     n = n * 3 % 1000003
             counts, state = {"calls": 0}, np.zeros(1)
             f(counts, np.zeros(1), 0)
-            with raises(sorus.CompileError), alarms(lambda: state[0] and f(counts, np.zeros(1), 0)):
+            def handle():
+                if state[0]:
+                    state[0] = 0  # A later alarm may come once the call has ended.
+                    f(counts, np.zeros(1), 0)
+            with raises(sorus.CompileError), alarms(handle):
                 f(counts, state, 1)
             assert counts == {"calls": 2}
             """)
