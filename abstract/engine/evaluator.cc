@@ -42,11 +42,15 @@ Val CounterOf(ArrayRef<Val> values) {
 }
 
 /// Whether an input makes an application's result unknown. A tuple may hold known values beside unknown ones.
-bool IsUnknown(const Primitive* callee, Val input) {
+/// Each part that it looks at is a step of the analysis.
+bool IsUnknown(const Primitive* callee, Val input, uint64_t& steps) {
+  CheckStack();
   if (input->kind == Value::Kind::kUnknown) return callee != &kMakeTuple;
   bool looks_inside = callee != &kMakeTuple && callee != &kTupleGetItem;
   return looks_inside && (input->is_union() || input->is(Compound::kTuple)) &&
-         llvm::any_of(input->items, [&](Val item) { return item && IsUnknown(callee, item); });
+         llvm::any_of(input->items, [&](Val item) {
+           return item && (++steps > kMaxSteps || IsUnknown(callee, item, steps));
+         });
 }
 
 bool IsControl(const Apply& apply) { return apply.is(kSwitch) || MatchBlock(apply.callee()); }
@@ -239,7 +243,7 @@ Result<Val> Evaluator::CallAt(Site site, Val callee, ArrayRef<Val> arguments) {
   ++steps_;
   if (!strategy_.failed.empty()) {
     const auto* primitive = callee->literal<const Primitive*>();
-    auto is_unknown = [&](Val input) { return IsUnknown(primitive ? *primitive : nullptr, input); };
+    auto is_unknown = [&](Val input) { return IsUnknown(primitive ? *primitive : nullptr, input, steps_); };
     if (is_unknown(callee) || llvm::any_of(arguments, is_unknown)) return heap.Unknown();
   }
   heap.site = site;
@@ -261,7 +265,7 @@ Status Evaluator::Transfer(Frame& frame, const Apply& apply) {
   auto arm = [&](bool holds) { return Jump(frame, cast<FuncGraph>(apply.operand(holds ? 1 : 2)), {}); };
   if (!apply.is(kSwitch)) {
     SORUS_CHECK(Jump(frame, cast<FuncGraph>(apply.callee()), arguments));
-  } else if (IsUnknown(&kSwitch, arguments[0])) {
+  } else if (IsUnknown(&kSwitch, arguments[0], steps_)) {
     SORUS_CHECK(flow.Branch(b.Emit(kUndefined, {}, b.types().Scalar(kPyBool)), arm));
     frame.undecided = apply.parent();
   } else if (Val condition = arguments[0];

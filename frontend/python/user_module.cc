@@ -231,10 +231,15 @@ bool UserModule::IsStatic(StringRef name) {
   CheckStack();
   Binding& binding = bindings_[name];
   if (binding.count != 1) return false;
-  const Ast& syntax = *binding.statement->syntax;
+  if (!binding.is_static) {
+    binding.is_static = false;  // A definition that leads back to itself is left to fail when it runs.
+    binding.is_static = IsStatic(*binding.statement->syntax);
+  }
+  return *binding.is_static;
+}
+
+bool UserModule::IsStatic(const Ast& syntax) {
   if (IsImport(&syntax)) return true;
-  // A definition that leads back to itself is left to fail when it runs.
-  llvm::SaveAndRestore hide(binding.count, 0);
   if (syntax.kind == kFunction || syntax.kind == kAsyncFunction)
     return syntax[0]->children.empty() && HasConstantDefaults(syntax);
   if (syntax.kind == kClass) {
@@ -262,8 +267,12 @@ Result<Global> UserModule::Interpret(StringRef name, Binding& binding) {
   }
   if (!IsStatic(name)) return GlobalCell{set_.NewCell(name)};
   if (IsImport(&syntax)) return Import(syntax, AliasOf(syntax, name));
-  if (syntax.kind == kAssign || syntax.kind == kAnnotatedAssign)
-    return GlobalConstant{syntax.children.back(), this};
+  if (syntax.kind == kAssign || syntax.kind == kAnnotatedAssign) {
+    // After `b = a`, a use of `b` goes straight to the expression of `a`.
+    const Ast* value = syntax.children.back();
+    Result<Global> same = value && value->kind == kName ? Resolve(value->text) : Global();
+    return same.ok() && std::holds_alternative<GlobalConstant>(*same) ? *same : GlobalConstant{value, this};
+  }
   FuncGraph* graph = set_.Schedule(*this, *binding.statement, true);
   return syntax.kind == kClass ? Global(GlobalClass{graph}) : graph;
 }

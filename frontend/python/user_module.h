@@ -42,6 +42,7 @@ class UserModule final : public Globals {
     Statement* statement = nullptr;
     int count = 0;
     std::optional<Result<Global>> meaning;
+    std::optional<bool> is_static;
     bool is_visiting = false;
   };
 
@@ -58,6 +59,7 @@ class UserModule final : public Globals {
   bool HasConstantDefaults(const Ast& function);
   bool HasPureDecorators(const Ast& definition);
   bool IsStatic(StringRef name);
+  bool IsStatic(const Ast& syntax);
   /// Whether running a statement may read or change a cell that is in use.
   bool Touches(const Statement& statement, llvm::DenseSet<const Statement*>& seen);
   bool IsForEffect(const Statement& statement);

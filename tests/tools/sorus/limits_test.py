@@ -19,6 +19,15 @@ class Limits(CommandTest):
         exec(source, names := {})
         self.gives(self.write("p.py", source), ["77"], np.int64(names["main"](77)))
 
+    def test_a_long_chain_of_constants(self):
+        chain = "A0 = 7\n" + "".join(f"A{i + 1} = A{i}\n" for i in range(50_000))
+        source = self.write("p.py", f"{chain}def main():\n    return A50000\n")
+        self.assertEqual(self.prints("run", source), "7\n")
+
+    def test_looking_for_more_errors_in_a_deep_tuple(self):
+        source = self.program("t = n[0]\n" + f"    t = {'(' * 50}t{',)' * 50}\n" * 2000 + "    return n + t")
+        self.fails("infer", source, ["--arg=n=i64[1]"], "so long to analyse")
+
     def test_depth_of_brackets(self):
         self.fails("infer", self.program("pass"), ["--arg=n=" + "(" * 10**4], "nest|deep")
         self.fails("run", self.program("pass"), ["[" * 10**4], "nest|deep")
