@@ -4,6 +4,7 @@
 #include <list>
 
 #include "abstract/engine/flow/mixed_numbers.h"
+#include "abstract/engine/flow/waiting.h"
 #include "abstract/engine/intrinsics/intrinsics.h"
 #include "abstract/engine/objects/labels.h"
 #include "abstract/engine/objects/pack.h"
@@ -297,7 +298,9 @@ Status Evaluator::Jump(Frame& frame, FuncGraph* block, ArrayRef<Val> arguments) 
 }
 
 Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
+  FuncGraph* typed = nullptr;
   auto body = [&](JoinPoint& back, ArrayRef<Val> carried) {
+    typed = b.graph();
     frame.join_points[header] = &back;
     return RunBlock(frame, header, carried);
   };
@@ -322,7 +325,10 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
       bool is_short = trips > 0 && trips <= kShortLoop;
       size_t doubts = heap.escapes.doubts();
       Result<bool> looped = flow.Loop(header->name, values, is_short, body);
-      if (looped.ok() && *looped) return Ok();
+      if (looped.ok() && *looped) {
+        if (heap.in_place) RefuseWaiting(b, header, typed, before.watermark);
+        return Ok();
+      }
       if (is_fatal()) return looped.error();
       // Boxing the objects in doubt costs less than unrolling a long loop.
       if (!looped.ok() && heap.escapes.doubts() > doubts && !is_short && failures == kMaxPeeled)

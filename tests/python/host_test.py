@@ -211,7 +211,7 @@ class Printing(Host):
         script = """
             @jit
             def chatter(n):
-                while n:
+                while True:
                     print(n)
             chatter(1)
             """
@@ -350,6 +350,86 @@ class Signals(Host):
                     x = np.concatenate((x, x))
                 return len(x)
             assert grow(np.array([9]), np.ones(1)) == 16
+            """)
+
+    def test_a_loop_that_waits_for_an_object_or_a_global_is_refused(self):
+        self.passes("""
+            class Worker:
+                def __init__(self, stop):
+                    self.stop, self.other, self.count, self.flag = stop, stop, 0, np.full(2, stop)
+                    self.flags, self.queue, self.result = {"stop": stop}, [1] * stop, stop or None
+                    self.items = [1] * (20 + stop)
+                def work(self):
+                    self.count += 1
+                def is_done(self):
+                    return self.stop
+            def attribute(w):
+                while not w.stop: w.work()
+            def method(w):
+                while not w.is_done(): w.work()
+            def key(w):
+                while not w.flags["stop"]: pass
+            def variable(w):
+                while not STOP: pass
+            def queue(w):
+                while not w.queue: pass
+            def length(w):
+                while len(w.items) == 20: pass
+            def result(w):
+                while True:
+                    w.work()
+                    if w.result is not None: return
+            def either(w):
+                while not w.stop:
+                    if w.other: break
+            def boxed(workers, i):
+                while not workers[i].stop: workers[i].work()
+            def boxed_method(workers, i):
+                while not workers[i].is_done(): workers[i].work()
+            def boxed_array(workers, i):
+                while not workers[i].flag[0]: workers[i].work()
+            signal.alarm(200)
+            waits = attribute, method, key, variable, queue, length, result, either
+            for wait in (*waits, boxed, boxed_method, boxed_array):
+                for STOP in (False, True):
+                    many = wait.__name__.startswith("boxed")
+                    try:
+                        jit(wait)(*(([Worker(STOP) for _ in range(300)], 7) if many else (Worker(STOP),)))
+                    except sorus.CompileError as error:
+                        assert not STOP and "waits for another thread" in str(error), error
+                    else:
+                        assert STOP, wait
+            """)
+
+    def test_a_loop_that_can_end_by_itself_runs(self):
+        self.passes("""
+            import itertools
+            class Worker:
+                def __init__(self):
+                    self.stop, self.count = False, 0
+                def work(self):
+                    self.count += 1
+                    self.stop = self.count == 5
+            def stores(workers, i):
+                while not workers[i].stop: workers[7].work()
+                return workers[i].count
+            def second_exit(workers, i):
+                while not workers[0].stop:
+                    if (i := i - 1) == 5: break
+                return i
+            def recursive(workers, i):
+                if i == 0: return workers[7].work() or 0
+                while not workers[7].stop: recursive(workers, 0 * i)
+                return workers[7].count
+            for f in (stores, second_exit, recursive):
+                assert jit(f)([Worker() for _ in range(300)], 7) == 5, f
+            def forever(a, i=0):
+                while True: a[i := i + 1] = 1
+            def counted(a):
+                for i in itertools.count(): a[i] = 1
+            for f in (forever, counted):
+                with raises(IndexError):
+                    jit(f)(np.zeros(3))
             """)
 
     def test_a_long_nest_stops(self):

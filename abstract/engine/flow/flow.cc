@@ -1,58 +1,9 @@
 #include "abstract/engine/flow/flow.h"
 
-#include "ir/blocks.h"
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sorus::engine {
-namespace {
-
-bool HoldsReferences(Type type) { return type->is_ref() || llvm::any_of(type->items(), HoldsReferences); }
-
-/// Whether a condition reads an array, and has the same value on each trip of a loop that began at `start`.
-bool IsSteadyRead(Node* condition, Watermark start) {
-  llvm::SetVector<Node*> inputs;
-  inputs.insert(condition);
-  bool reads_array = false;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    Node* node = inputs[i];
-    if (node->type && (HoldsReferences(node->type) || node->type->newest_local() > start.atoms)) return false;
-    if (node->id() < start.nodes || isa<Constant>(node)) {
-      reads_array |= node->type && node->type->is_tensor();
-    } else if (const auto* apply = dyn_cast<Apply>(node)) {
-      for (const Use& input : apply->inputs()) inputs.insert(input.get());
-    } else if (const FuncGraph* block = MatchBlock(node)) {
-      ForEachInput(*block, [&](Node* input) { inputs.insert(input); });
-    } else if (isa<Parameter>(node) && !inputs.contains(node->parent())) {
-      return false;
-    }
-  }
-  return reads_array;
-}
-
-/// `while flag[0] == 0: pass` can only be waiting for another thread. But an array that a loop does not write
-/// to is a value, which is read once. So a run that would never leave such a loop is refused.
-Status RefuseWaiting(GraphBuilder& b, FuncGraph* header, ArrayRef<FuncGraph*> latches, Watermark start) {
-  llvm::SmallSetVector<FuncGraph*, 8> blocks(llvm::from_range, BlocksOfLoop(header, latches));
-  auto leaves = [&](Node* target) { return !blocks.contains(MatchBlock(target)); };
-  auto exits = llvm::filter_to_vector(blocks, [&](const FuncGraph* block) {
-    const Apply* branch = MatchApply(block->result(), kSwitch);
-    return branch && (leaves(branch->operand(1)) || leaves(branch->operand(2)));
-  });
-  Apply* exit = exits.size() == 1 ? exits[0]->tail() : nullptr;
-  if (!exit || !IsSteadyRead(exit->operand(0), start)) return Ok();
-  StringRef message =
-      "unsupported: a loop that waits for another thread or a signal handler to write to an array";
-  llvm::scope_exit restore([&, block = b.graph()] { b.MoveTo(block); });
-  llvm::SaveAndRestore location(b.location);
-  b.MoveBefore(exit);
-  Node* ends = b.Compute("equal", {exit->operand(0), b.Const(Number::Bool(leaves(exit->operand(1))))});
-  b.Call(kCheck, {ends, b.Const(StringRef(kRefusal)), b.Const(message)});
-  return Ok();
-}
-
-}  // namespace
 
 JoinPoint::JoinPoint(Flow& flow) : flow_(flow), mark_(flow.Now()) { flow.join_points_.push_back(this); }
 JoinPoint::~JoinPoint() {
@@ -294,8 +245,6 @@ Result<bool> Flow::Loop(StringRef name, ArrayRef<Val> values, bool may_give_up,
     if (merged.state != assumed) continue;
     Identify(heap_.escapes, assumed, merged.state);
     for (size_t i = 1; i < edges.size(); ++i) EndWith(edges[i].block, header, merged.slots[i]);
-    auto latches = llvm::map_to_vector(back.edges_, std::mem_fn(&Edge::block));
-    if (heap_.in_place && !latches.empty()) SORUS_CHECK(RefuseWaiting(b_, header, latches, start.watermark));
     ++loops_;
     return true;
   }
