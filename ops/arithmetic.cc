@@ -155,13 +155,16 @@ Num QuotientSlope(Slope s) {
 Num RemainderSlope(Slope s) { return s.operand == 0 ? s.g : -s.Steep(s.other()(kFloorDivide, s.x())); }
 Num FmodSlope(Slope s) { return s.operand == 0 ? s.g : -s.Steep(((s.other() - s.y()) / s.x())(kRint)); }
 
-/// x ** 0 and 0 ** n are constant, although their formulas would give NaN.
+/// x ** 0 and 0 ** n are constant, although their formulas would give NaN. But 0 ** n jumps at n = 0.
 Num PowerSlope(Slope s) {
   Num other = s.other();
   const auto* exponent = s.site.op.operand(1)->type->literal<Number>();
   if (s.operand == 0 && s.site.type()->is_tensor() && exponent && exponent->As<double>() == 0.5)
     return s.Steep(s.y().Like(0.5) / (s.y() + 0.0));  // That of sqrt, as in EvalPower.
-  if (s.operand == 1) return s.Steep(s.y() * other.Is(0.0)(kSelect, other.Like(1), other)(kLog));
+  if (s.operand == 1) {
+    Num slope = s.y() * other.Is(0.0)(kSelect, other.Like(1), other)(kLog);
+    return s.Steep(other.Is(0.0)(kAnd, s.x().Is(0.0))(kSelect, slope.Like(-HUGE_VAL), slope));
+  }
   return s.Steep(other(kStrongMultiply, s.x()(kPower, other - 1.0), s.site.b.Int(0)));
 }
 

@@ -38,6 +38,24 @@ Num Unbounded(Slope s, Num size, Num slope) {
   return s.Steep(size.Is(HUGE_VAL)(kSelect, slope.Like(NAN), slope));
 }
 
+/// Whether each element is made of exponentials, so that it may be 0 by underflow.
+bool IsExponential(const Node* x, int depth = 6) {
+  const OpDef* op = OperatorOf(x);
+  if (!op || op == &kExp || depth == 0) return op == &kExp;
+  auto holds = [&](size_t i) { return IsExponential(cast<Apply>(x)->operand(i), depth - 1); };
+  if (op == &kAdd) return holds(0) && holds(1);
+  if (op == &kMultiply || op == &kMatmul) return holds(0) || holds(1);
+  return llvm::is_contained(
+             {&kDivide, &kReduceSum, &kScanSum, &kReshape, &kTranspose, &kSlice, &kGather, &kCast}, op) &&
+         holds(0);
+}
+
+/// Where exp underflows in log(exp(x)), so does its tangent. That 0 must not win over the infinite slope.
+Num LogSlope(Slope s, Num divisor) {
+  if (!s.backward && IsExponential(s.site.op.operand(0))) s.g = s.x().Is(0.0)(kSelect, s.g.Like(NAN), s.g);
+  return Unbounded(s, s.x(), divisor.Reciprocal());
+}
+
 /// Adding 0.0 turns sqrt(-0.0) into 0.0, so that its infinite slope is positive.
 Num SqrtSlope(Slope s) { return Unbounded(s, s.y(), s.y().Like(0.5) / (s.y() + 0.0)); }
 
@@ -93,18 +111,17 @@ constinit const OpDef kExp = Unary<sorus_exp, sorus_expf>::Define<[](Slope s) { 
 constinit const OpDef kExpm1 =
     Unary<sorus_expm1, sorus_expm1f>::Define<[](Slope s) { return s.Steep(s.x()(kExp)); }>(
         ScalarOp::kExpm1, "expm1", "(x): exp(x) - 1, accurate near 0.");
-constinit const OpDef kLog =
-    Unary<sorus_log, sorus_logf>::Define<[](Slope s) { return Unbounded(s, s.x(), s.x().Reciprocal()); }>(
-        ScalarOp::kLog, "log", "(x): the natural logarithm.");
+constinit const OpDef kLog = Unary<sorus_log, sorus_logf>::Define<[](Slope s) { return LogSlope(s, s.x()); }>(
+    ScalarOp::kLog, "log", "(x): the natural logarithm.");
 constinit const OpDef kLog1p = Unary<sorus_log1p, sorus_log1pf>::Define<[](Slope s) {
   return Unbounded(s, s.x(), (s.x() + 1.0).Reciprocal());
 }>(ScalarOp::kLog1p, "log1p", "(x): log(1 + x), accurate near 0.");
-constinit const OpDef kLog2 = Unary<sorus_log2, sorus_log2f>::Define<[](Slope s) {
-  return Unbounded(s, s.x(), (s.x() * std::numbers::ln2).Reciprocal());
-}>(ScalarOp::kLog2, "log2", "(x): the logarithm to base 2.");
-constinit const OpDef kLog10 = Unary<sorus_log10, sorus_log10f>::Define<[](Slope s) {
-  return Unbounded(s, s.x(), (s.x() * std::numbers::ln10).Reciprocal());
-}>(ScalarOp::kLog10, "log10", "(x): the logarithm to base 10.");
+constinit const OpDef kLog2 =
+    Unary<sorus_log2, sorus_log2f>::Define<[](Slope s) { return LogSlope(s, s.x() * std::numbers::ln2); }>(
+        ScalarOp::kLog2, "log2", "(x): the logarithm to base 2.");
+constinit const OpDef kLog10 =
+    Unary<sorus_log10, sorus_log10f>::Define<[](Slope s) { return LogSlope(s, s.x() * std::numbers::ln10); }>(
+        ScalarOp::kLog10, "log10", "(x): the logarithm to base 10.");
 constinit const OpDef kErf = Unary<sorus_erf, sorus_erff>::Define<[](Slope s) {
   return s.Steep((-Square(s.x()))(kExp) * (2 * std::numbers::inv_sqrtpi));
 }>(ScalarOp::kErf, "erf", "(x): the error function.");

@@ -40,6 +40,7 @@ bool IsPole(const Apply& apply, size_t i) {
 /// Whether the slope may be 0 at an infinite value of an operand.
 bool HasAsymptote(const Apply& apply, size_t i) {
   if (apply.is(kDivide)) return i == 1;
+  if (apply.is(kSolve)) return i == 0;
   if (apply.is(kPower)) return i == 1 || !(ExponentOf(apply) >= 1);
   if (HasOwnSlope(apply, i)) return IsReal(&apply);
   return IsAny(apply, {&kExp, &kExpm1, &kTanh, &kAtan, &kAtan2, &kErf});
@@ -55,7 +56,7 @@ double OrderOfRoot(const Apply& apply, size_t i) {
 }
 
 bool IsSum(const Apply& apply) { return IsAny(apply, {&kAdd, &kSubtract}); }
-bool IsLongProduct(const Apply& apply) { return IsAny(apply, {&kMatmul, &kReduceProd, &kScanProd}); }
+bool IsLongProduct(const Apply& apply) { return IsAny(apply, {&kMatmul, &kReduceProd, &kScanProd, &kDet}); }
 
 /// Whether both terms of a sum are elementwise functions of one value, so that their slopes may cancel.
 bool MayCancel(const Apply& sum, function_ref<bool(const Node*)> counts) {
@@ -71,10 +72,9 @@ bool MayCancel(const Apply& sum, function_ref<bool(const Node*)> counts) {
 }
 
 bool IsFollowed(const Apply& apply, size_t /*i*/) {
-  return OperatorOf(&apply)->scalar || SelectsElements(apply) ||
-         IsAny(apply,
-               {&kSurrogate, &kMatmul, &kReduceProd, &kScanProd, &kReduceSum, &kReduceMax, &kReduceMin,
-                &kScanSum, &kScatterAdd, &kScanMin, &kScanMax, &kSort, &kFft, &kWindows, &kOverlapAdd});
+  return OperatorOf(&apply)->scalar || SelectsElements(apply) || IsLongProduct(apply) ||
+         IsAny(apply, {&kSurrogate, &kSolve, &kReduceSum, &kReduceMax, &kReduceMin, &kScanSum, &kScatterAdd,
+                       &kScanMin, &kScanMax, &kSort, &kFft, &kWindows, &kOverlapAdd});
 }
 
 class Bypass {
@@ -99,6 +99,8 @@ class Bypass {
     for (auto [apply, i] : sources) {
       Wrap(*apply, [&] {
         Num x = t_.Fit(apply->operand(i), TypeFor(apply->operand(i)));
+        // NaN outlasts further factors of 0, and sums whose terms cancel.
+        if (order == Order::kFlatFirst) x = x(kStrongMultiply, NAN, w_.Int(0));
         Node* seed = Gate(*apply, i, x, order == Order::kSteepFirst);
         return w_.Emit(kBend, {apply, t_.Zeros(TypeFor(apply))(kInfinitesimal, seed)}, apply->type);
       });
@@ -129,6 +131,11 @@ class Bypass {
   /// Lets the derivative of z through where the slope along an operand is 0, or else makes it NaN where that
   /// slope is not finite. A sum that may cancel always counts as flat.
   Num Gate(Apply& apply, size_t i, Num z, bool is_steep) {
+    if (IsLongProduct(apply)) return GateOfProduct(apply, i, z);
+    if (apply.is(kSolve)) {
+      Num a = t_(apply.operand(0)), sum = SumOfMatrices((a - a)(kNotEqual, 0.0)(kSelect, z, z.Like(0)));
+      return t_.Fit(t_.Insert(sum, sum->rank(), 2), TypeFor(&apply));
+    }
     z = t_.Fit(z, TypeFor(&apply));
     if (IsSum(apply)) return z;
     Channel slopes;
@@ -139,11 +146,15 @@ class Bypass {
     return t_.Fit(is_open(kSelect, z, z.Like(0)), TypeFor(&apply));
   }
 
+  Num SumOfMatrices(Num x) { return t_.WithAxes(kReduceSum, x, {x->rank() - 2, x->rank() - 1}); }
+
   /// The same for the flat products that are not elementwise: lets through what meets another factor of 0.
   Num GateOfProduct(Apply& apply, size_t i, Num z) {
     auto zeros_of = [&](Node* x) { return t_(x).Is(0.0).As(z->dtype()); };
     if (apply.is(kMatmul))
       return i == 0 ? z(kMatmul, zeros_of(apply.operand(1))) : zeros_of(apply.operand(0))(kMatmul, z);
+    if (apply.is(kDet))
+      return SumOfMatrices(t_(apply.operand(0))(kAdjugate).Transposed().Is(0.0)(kSelect, z, z.Like(0)));
     Forward site(w_, apply, {});
     const OpDef& sum = apply.is(kScanProd) ? kScanSum : kReduceSum;
     Num is_once = t_(site.CallWith(sum, zeros_of(apply.operand(0)).node, 1)).Is(1.0);
@@ -157,9 +168,7 @@ class Bypass {
     Wrap(apply, [&] {
       Node* twin = t_.Fit(&apply, TypeFor(&apply));
       for (auto [i, z] : llvm::enumerate(reading.tangents)) {
-        if (!z) continue;
-        twin = t_.Add(
-            twin, IsLongProduct(apply) ? GateOfProduct(apply, i, t_(z)) : Gate(apply, i, t_(z), is_steep));
+        if (z) twin = t_.Add(twin, Gate(apply, i, t_(z), is_steep));
       }
       return w_.Emit(kSurrogate, {&apply, twin}, apply.type);
     });
@@ -223,12 +232,12 @@ void BypassPowersOfRoots(Bypass& bypass) {
 void BypassRootsOfPowers(Bypass& bypass) {
   auto is_flat = [](const Apply& apply, size_t i) {
     if (IsSum(apply)) return i == 0;
-    if (!apply.is(kPower)) return apply.is(kMultiply) && !IsPlainSquare(apply);
+    if (!apply.is(kPower)) return (apply.is(kMultiply) && !IsPlainSquare(apply)) || IsLongProduct(apply);
     return i == 0 && !(ExponentOf(apply) <= 1) && std::fmod(ExponentOf(apply), 2) != 0;
   };
   auto starts = [](const Apply& apply, size_t i, const Activity& active) {
     if (IsSum(apply)) return MayCancel(apply, [&](const Node* x) { return active(x); });
-    return apply.is(kPower) || active(apply.operand(1 - i));
+    return !IsAny(apply, {&kMultiply, &kMatmul}) || active(apply.operand(1 - i));
   };
   auto is_root = [](const Apply& apply, size_t i) { return IsReal(&apply) && OrderOfRoot(apply, i) < 0.5; };
   return bypass.Run(Bypass::Order::kFlatFirst, is_flat, starts, {IsFollowed, is_root});
@@ -240,7 +249,7 @@ void BypassRootsOfPowers(Bypass& bypass) {
 void BypassPoles(Workspace& w, Apply* marker, int order) {
   Bypass bypass(w, marker);
   marker->is(kGradient) ? BypassPowersOfRoots(bypass) : BypassRootsOfPowers(bypass);
-  return BypassAsymptotes(bypass, order);
+  BypassAsymptotes(bypass, order);
 }
 
 }  // namespace sorus::autodiff

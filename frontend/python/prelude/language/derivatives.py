@@ -98,7 +98,7 @@ def _complex_power(value: Array, z: Array, w: Value) -> Array:
         return prim.select((base == 0) & (w == 0), prim.cast(0, kind), w * ufunc.power(base, w - 1))
 
     def along_exponent() -> Array:
-        return ufunc.power(base, w) * ufunc.log(prim.select(base == 0, prim.cast(1, kind), base))
+        return ufunc.power(base, w) * ufunc.log(prim.select((base == 0) & (w != 0), prim.cast(1, kind), base))
 
     return _marked(value, _with_slope(value, z, along_base) + _with_slope(value, w, along_exponent))
 

@@ -2,7 +2,7 @@
 
 from ... import Array, Function, Value, core, meta, prim, ufunc
 from ...core import is_a
-from ...language import errors, overloads
+from ...language import derivatives, errors, overloads
 from ...language.numerics import fresh, is_complex, is_float, is_half, is_inexact, is_integer, surely
 from ...stdlib import builtins
 from .arguments import _require
@@ -299,6 +299,15 @@ def _clipped(x: Array, low: Array, high: Array) -> Array:
         result = ufunc.minimum(ufunc.maximum(wide, low), high)
     else:
         result = ufunc.minimum(high, ufunc.maximum(low, wide))
+    if (
+        core.derivative_order() > 0
+        and is_float(wide)
+        and (ndim(low) + ndim(high) > 0 or not surely(low != high))
+    ):
+        # Between equal bounds the result does not depend on x, so x has no share in a tie of all three.
+        middle = (meta.convert(low, core.dtype(wide)) + meta.convert(high, core.dtype(wide))) / 2
+        twin = prim.select((low == high) & (wide == high), middle, result)
+        result = derivatives.like(result, lambda: twin)
     return core.laid_out_like(result, x, low, high) if is_a(result, "array") else result
 
 
