@@ -417,6 +417,25 @@ class Classes(Case):
         for case in range(8):
             self.agrees(cast, lambda case=case: (np.array(case), np.arange(3), np.ones(3)))
 
+    def test_a_wrong_operand_or_output_has_numpys_class(self):
+        def call(case, ints, reals):
+            if case == 0:
+                np.gcd(reals, ints)
+            if case == 1:
+                np.lcm(ints > 0, True)
+            if case == 2:
+                np.add(ints.astype("i1"), 1, casting="equiv")
+            if case == 3:
+                np.add(ints, 1.0, casting="equiv")
+            if case == 4:
+                np.linalg.multi_dot([np.eye(2)] * 3, out=np.eye(2, dtype="f4"))
+            if case == 5:
+                np.linalg.multi_dot([reals, np.eye(3), np.eye(3)], out=reals)
+            return np.linalg.multi_dot([reals, np.eye(3), np.eye(3)], out=np.zeros((1, 3)))
+
+        for case in range(7):
+            self.agrees(call, lambda case=case: (np.array(case), np.arange(3), np.ones(3)))
+
     def test_annotations_are_evaluated_where_this_python_does(self):
         def define(case, log):
             def note(n):

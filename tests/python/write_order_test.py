@@ -73,6 +73,16 @@ class Failures(oracle.Case):
         self.agrees(lambda a: in_place(a, a[::-1]), lambda: (np.array([2, 3, -1, 2]),))
         self.agrees(lambda a: np.power(a, a, out=a, where=a != 3), lambda: (np.array([2, 3, -1, 2]),))
 
+    def test_a_method_of_power_that_would_fail_midway_is_refused(self):
+        for function in (
+            lambda x, out: np.power.accumulate(x, out=out),
+            lambda x, out: np.power.reduce(x, out=out[:1], keepdims=True),
+            lambda x, out: np.power.reduceat(x, [0, 1], out=out[:2]),
+        ):
+            compiled = self.agrees(function, lambda: (np.array([-3, 2, 1, 2]), np.zeros(4, int)))
+            with self.assertRaisesRegex(sorus.CompileError, "negative integer power"):
+                compiled(np.array([3, 2, -1, 2]), np.zeros(4, int))
+
     def test_each_lane_of_vmap_may_fail(self):
         def change(row, indices):
             row = row.copy()

@@ -5,7 +5,7 @@ from ..core import is_a
 from ..language import errors, numerics, overloads
 from ..numpy._core.arguments import _check_placement, _require, _sizes
 from ..numpy._core.elementwise import _clip
-from ..numpy._core.index import _begin_flat_store
+from ..numpy._core.index import _stored_flat
 from ..numpy._core.order import _is_column_major, _laid_out, _order_named
 from ..numpy._core.products import _conjugated
 from ..numpy._core.shape import _flat, _in_reading_order
@@ -242,7 +242,8 @@ class _Flat:
     def __setitem__(self, index: Value, value: Value) -> None:
         """The values are repeated as often as it takes."""
         base = self.base if self.base.ndim else self.base[None]
-        _begin_flat_store(base, index, value)
+        if _stored_flat(base, index, value):
+            return
         positions = prim.iota(base.size)[index]
         if is_a(positions, "scalar"):
             _require(numpy.ndim(value) == 0, "an element can be set only to a number")

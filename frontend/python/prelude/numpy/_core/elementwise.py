@@ -100,11 +100,16 @@ def _ignoring_nan(op: Function) -> Function:
 
 
 def _gcd(a: Array, b: Array) -> Array:
-    a, b = _whole_numbers(a, b)
+    a, b = _whole_numbers(a, b, errors.ufunc_type_error)
     a, b = a + zeros_like(b), b + zeros_like(a)
     while (b != 0).any():
         a, b = prim.select(b != 0, b, a), prim.fmod(a, b)
     return ufunc.abs(a)
+
+
+def _lcm(a: Array, b: Array) -> Array:
+    divisor = _gcd(a, b)
+    return ufunc.abs(a) // divisor * ufunc.abs(_promoted(a, b)[1])
 
 
 add = _binary(ufunc.add)
@@ -125,7 +130,7 @@ maximum = _binary(ufunc.maximum)
 fmin = _ignoring_nan(ufunc.minimum)
 fmax = _ignoring_nan(ufunc.maximum)
 gcd = _binary(_gcd)
-lcm = _binary(lambda a, b: ufunc.abs(a) // _gcd(a, b) * ufunc.abs(_promoted(a, b)[1]))
+lcm = _binary(_lcm)
 negative = _unary(ufunc.negative)
 positive = _unary(_positive)
 abs = _unary(_absolute)

@@ -199,34 +199,35 @@ def put(a: Array, ind: Value, v: Value, mode: str = "raise") -> None:
     _require_array(a)
     indices, values = ravel(_positions_of(ind)), asarray(v, a.dtype)
     if values.size > 0:
-        if mode == "raise" and _any_outside(indices, a.size):
-            # NumPy works on a copy if there are gaps, or if an operand that it has not copied lies in `a`.
-            overlaps: Function = lambda x: core.may_reach(x, a) and core.is_contiguous(x)
-            if core.is_contiguous(a) and not overlaps(indices) and not overlaps(values):
-                _put_until_outside(a, indices, values)
-        _scatter_flat(a, _bounded(indices, a.size, mode), values)
+        # NumPy works on a copy if there are gaps, or if an operand that it has not copied lies in `a`.
+        overlaps: Function = lambda x: core.may_reach(x, a) and core.is_contiguous(x)
+        if mode == "raise" and core.is_contiguous(a) and not overlaps(indices) and not overlaps(values):
+            _put_in_order(a, indices, values)
+        else:
+            _scatter_flat(a, _bounded(indices, a.size, mode), values)
 
 
 def _scatter_flat(a: Array, positions: Array, values: Array) -> None:
     meta.scatter_array(a, ((positions, a.shape),), _cycled(values, positions.size), prim.scatter)
 
 
-def _any_outside(indices: Array, size: int) -> bool:
-    return not prim.reduce_min((indices >= -size) & (indices < size), 0)
-
-
-def _put_until_outside(a: Array, indices: Array, values: Array) -> None:
+def _put_in_order(a: Array, indices: Array, values: Array) -> None:
     """NumPy checks each index as it comes to it, so the writes before the first bad one stay."""
-    count = flatnonzero((indices < -a.size) | (indices >= a.size))[0]
-    _scatter_flat(a, _bounded(indices[:count], a.size, "raise"), values)
+    if not prim.reduce_min((indices >= -a.size) & (indices < a.size), 0):
+        count = flatnonzero((indices < -a.size) | (indices >= a.size))[0]
+        _scatter_flat(a, _bounded(indices[:count], a.size, "raise"), values)
+        _bounded(indices[count], a.size, "raise")
+    _scatter_flat(a, prim.select(indices < 0, indices + a.size, indices), values)
 
 
-def _begin_flat_store(a: Array, index: Value, value: Value) -> None:
-    """What `a.flat[index] = value` writes before it raises for an index that is out of bounds."""
+def _stored_flat(a: Array, index: Value, value: Value) -> bool:
+    """Does `a.flat[index] = value`, if the index holds signed integers and there is a value to store."""
     if is_a(index, "list", "array") and core.dtype_kind(_index_array(index)) == "i":
-        indices, values = ravel(_integers(index)), asarray(value, a.dtype)
-        if values.size > 0 and _any_outside(indices, a.size):
-            _put_until_outside(a, indices, values)
+        indices, values = _integers(index), asarray(value, a.dtype)
+        if indices.ndim > 0 and values.size > 0:
+            _put_in_order(a, ravel(indices), values)
+            return True
+    return False
 
 
 def _safely_for(a: Array, values: Value) -> Array:

@@ -1,6 +1,6 @@
 """What the operations of ufuncs share, and those operations that ufuncs.py treats specially."""
 
-from ... import Array, DType, Value, core, meta, prim, ufunc
+from ... import Array, DType, Function, Value, core, meta, prim, ufunc
 from ...core import is_a
 from ...language import derivatives, errors
 from ...language.numerics import fresh, is_complex, is_float, is_half, is_inexact, is_integer, surely
@@ -68,9 +68,9 @@ def _absolute(x: Array) -> Array:
     return fresh(x) if core.dtype_kind(x) == "b" else ufunc.abs(x)
 
 
-def _whole_numbers(a: Array, b: Array) -> Value:
+def _whole_numbers(a: Array, b: Array, fail: Function = errors.type_error) -> Value:
     if not is_integer(core.promote(a, b)):
-        errors.type_error("this function takes integers, not {0} and {1}", a, b)
+        fail("this function takes integers, not {0} and {1}", a, b)
     return _promoted(a, b)
 
 

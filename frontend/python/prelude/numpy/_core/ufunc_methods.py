@@ -11,17 +11,31 @@ from .elementwise import add, bitwise_and, bitwise_or, bitwise_xor, fmax, fmin, 
 from .elementwise import logical_or, logical_xor, maximum, minimum, multiply, negative, subtract
 from .floats import logaddexp, logaddexp2
 from .index import _at, _positions_of
+from .loops import _power
 from .order import _as_reduced, _model_without
 from .reduce import _first_value, _total_type, _with_kept, cumprod, cumsum, max, min, prod, sum
 from .shape import _merged_last, moveaxis
 from .tuples import _copies, _has
 from .types import _dtype
-from .ufuncs import _binary_ufunc, _harmless, _mask, _result_type_of
+from .ufuncs import _binary, _binary_ufunc, _harmless, _mask, _result_type_of
 
 
 def _operation(f: Function) -> Function:
     _require(protocols.made_by(f, _binary_ufunc), "only a ufunc of two operands has this method")
     return prim.tuple_getitem(f, 1)
+
+
+def _power_or_refusal(base: Array, exponent: Array) -> Array:
+    if core.dtype_kind(exponent) == "i":
+        errors.refuse_unless(
+            (exponent >= 0).all(), "a negative integer power in a method of np.power with `out`"
+        )
+    return _power(base, exponent)
+
+
+def _for_output(f: Function, out: Array) -> Function:
+    """When a power raises, NumPy leaves partial results in `out`, in an order of its own."""
+    return _binary(_power_or_refusal) if _operation(f) is _power and is_a(_only(out), "array") else f
 
 
 def _ufunc_outer(f: Function, A: Value, B: Value, /, **keywords: Value) -> Array:
@@ -40,6 +54,7 @@ def _ufunc_reduce(
     initial: Value = ...,
     where: Value = True,
 ) -> Array:
+    f = _for_output(f, out)
     a, op, out = asarray(array), _operation(f), _only(out)
     if initial is not None and (f is add or f is multiply):
         return (sum if f is add else prod)(a, axis, dtype, out, keepdims, initial, where)
@@ -97,7 +112,7 @@ def _as_operands(f: Function, a: Array, dtype: DType, out: Array) -> Array:
 def _ufunc_accumulate(
     f: Function, /, array: Value, axis: int = 0, dtype: DType = None, out: Array = None
 ) -> Array:
-    op, out = _operation(f), _only(out)
+    op, out = _operation(_for_output(f, out)), _only(out)
     a = _as_operands(f, asarray(array), dtype, out)
     axis = _one_axis(axis, a)
     if f is add or f is multiply:
@@ -122,7 +137,7 @@ def _one_axis(axis: Axes, a: Array) -> int:
 def _ufunc_reduceat(
     f: Function, /, array: Value, indices: Value, axis: int = 0, dtype: DType = None, out: Array = None
 ) -> Array:
-    out = _only(out)
+    f, out = _for_output(f, out), _only(out)
     a, starts = _as_operands(f, asarray(array), dtype, out), _positions_of(indices)
     _require(starts.ndim == 1, "the indices must be a vector")
     axis = _one_axis(axis, a)

@@ -69,6 +69,12 @@ def _call_ufunc(
 ) -> Value:
     _check_options(casting, subok, signature)
     inputs = meta.map(_operand, operands)
+    if casting == "equiv" and core.length(inputs) > 1 and op is not _ldexp:
+        # NumPy converts Python's numbers before it looks for a loop, and then raises a plain TypeError.
+        kind = core.dtype(core.promote(*inputs)) if dtype is None else _dtype(dtype)
+        for x in inputs:
+            if is_a(x, "int", "float", "complex") and core.promote(x, kind) is kind:
+                _cast(x, kind, casting)
     if dtype is not None:
         inputs = _inputs_for(op, inputs, _dtype(dtype), casting)
     if where is not True:

@@ -6,7 +6,7 @@ from ...language import derivatives, errors, overloads
 from ...language.numerics import is_complex, surely
 from ...stdlib import math
 from .._core.arguments import _axes
-from .._core.convert import _has_dtype, _store, asarray
+from .._core.convert import _has_dtype, asarray
 from .._core.create import zeros_like
 from .._core.order import _as_reduced, _copy_like
 from .._core.products import cross as _numpy_cross, dot, matmul as _numpy_matmul
@@ -238,7 +238,19 @@ def multi_dot(arrays: Value, *, out: Array = None) -> Array:
         return dot(arrays[0], arrays[1], out)
     for i, a in enumerate(arrays):
         _require(a.ndim == 2 or (a.ndim == 1 and i in (0, len(arrays) - 1)), "array {0} is not a matrix", i)
-    return _store(out, _chain(arrays))
+    if out is None:
+        return _chain(arrays)
+    # NumPy makes a row and a column of vectors at the ends, so `out` is always a matrix.
+    first, last = arrays[0], arrays[-1]
+    rest = _chain((first if first.ndim == 2 else first[None], *arrays[1:-1]))
+    product = dot(rest, last if last.ndim == 2 else last[:, None], out)
+    return (
+        product
+        if first.ndim + last.ndim == 4
+        else product[0, 0]
+        if first.ndim == last.ndim
+        else product.ravel()
+    )
 
 
 def matmul(x1: Value, x2: Value, /) -> Array:
