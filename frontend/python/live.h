@@ -51,7 +51,9 @@ struct LiveFunction {
   /// What stands before the name in its `__qualname__`.
   std::string prefix;
   /// The default of a parameter p is the name "=p". The name "import m" is the reason, if there is one, why
-  /// the package m cannot be imported. "eager annotations" is there if the host would evaluate annotations.
+  /// the package m cannot be imported. "eager annotations" is there if the host would evaluate annotations,
+  /// and "absent a" if it would then miss an attribute a. "builtin g" is what the global g means until it is
+  /// bound.
   llvm::StringMap<LiveName> names;
 };
 

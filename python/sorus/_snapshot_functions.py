@@ -2,8 +2,10 @@
 
 import builtins
 import functools
+import inspect
 import re
 import types
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from . import _library, _sources
@@ -72,7 +74,8 @@ def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: 
     names = _defaults(snapshot, function, place) | describe_imports(snapshot, _sources.imports_in(code))
     names["__name__"] = snapshot.constant(str(function.__globals__.get("__name__"))), False
     if _sources.evaluates_annotations(code):
-        names["eager annotations"] = snapshot.constant(True), False
+        for fact in ("eager annotations", *(f"absent {name}" for name in _absent_attributes(function))):
+            names[fact] = snapshot.constant(True), False
     snapshot.later.append(lambda: _free_names(snapshot, function, place, names))
     if file not in snapshot.files:
         snapshot.files.append(file)
@@ -87,6 +90,16 @@ def describe_function(snapshot: "Snapshot", function: types.FunctionType, path: 
     )
     made = snapshot.add(Kind.FUNCTION, len(snapshot.functions) - 1)
     return snapshot.remember(function, snapshot.known(made, place), place)
+
+
+def _absent_attributes(function: types.FunctionType) -> Iterator[str]:
+    """Those that the code reads from a global module or class that lacks them, as in `np.flaot`."""
+    for first, *names in _sources.dotted_names_in(function.__code__):
+        owner = function.__globals__.get(first)
+        for name in names:
+            if issubclass(type(owner), types.ModuleType | type) and name not in dir(owner):
+                yield name
+            owner = inspect.getattr_static(owner, name, None)
 
 
 def _defaults(snapshot: "Snapshot", function: types.FunctionType, place: int) -> Names:
@@ -162,10 +175,7 @@ class Variable:
         # The lowering has to see that `super()` calls the builtin.
         is_stored = name in snapshot.stored or (snapshot.looks_up_names and name != "super")
         if module is not None and (self.is_rebound or is_stored):
-            if self.parts or name not in vars(builtins) or self.is_rebound:
-                return module, True
-            builtin = snapshot.library(f"builtins.{name}") if self.value is None else self.value
-            return snapshot.derived("live.unless_hidden", builtin, module, snapshot.constant(name)), False
+            return module, True
         if not self.is_rebound:
             return None if self.value is None else (self.value, False)
         if name:
@@ -181,3 +191,9 @@ def bind_variables(snapshot: "Snapshot") -> None:
         if meaning := variable.meaning(snapshot, snapshot.user_modules.get(owner)):
             for names, name in variable.uses:
                 names[name] = meaning
+                if meaning[1] and not variable.parts and variable.name in vars(builtins):
+                    own = variable.value
+                    names[f"builtin {name}"] = (
+                        snapshot.library(f"builtins.{name}") if own is None else own,
+                        False,
+                    )

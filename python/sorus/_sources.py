@@ -90,6 +90,22 @@ def evaluates_annotations(code: CodeType) -> bool:
 
 
 @functools.lru_cache(1024)
+def dotted_names_in(code: CodeType) -> list[list[str]]:
+    """Each begins with a global. They serve annotations, so code with no definition inside it has none."""
+    found: list[list[str]] = []
+    name: list[str] = []
+    codes = list(nested(code))
+    for step in (step for each in codes if len(codes) > 1 for step in dis.get_instructions(each)):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            found.append(name := [step.argval])
+        elif step.opname == "LOAD_ATTR":
+            name.append(step.argval)
+        elif step.opname != "EXTENDED_ARG":
+            name = []
+    return found
+
+
+@functools.lru_cache(1024)
 def imports_in(code: CodeType) -> tuple[str, ...]:
     """The modules that the code's import statements name."""
     steps = (step for each in nested(code) for step in dis.get_instructions(each))

@@ -10,7 +10,9 @@ import fractions
 import functools
 import math
 import operator
+import sys
 import typing
+import unittest
 import unittest.mock
 import weakref
 from json import JSONDecodeError
@@ -459,6 +461,15 @@ class Classes(Case):
 
         for case in (0, 1):
             self.agrees(define, lambda case=case: (np.array(case), []))
+
+    @unittest.skipIf(sys.version_info >= (3, 14), "annotations are lazy")
+    def test_an_annotation_with_a_misspelt_attribute_is_refused(self):
+        def define():
+            def inner(x: list[np.linalg.flaot]):
+                pass
+
+        self.assertRaises(AttributeError, define)
+        self.assertRaisesRegex(sorus.CompileError, "flaot", sorus.jit(define))
 
     def test_exceptions_of_one_name_differ(self):
         kinds = [type("Bad", (base,), {}) for base in (ValueError, KeyError)]

@@ -197,6 +197,17 @@ class Live(unittest.TestCase):
         sorus.jit(tear_down)()
         self.assertNotIn("LATER", globals())
 
+    def test_a_global_means_the_builtin_until_it_is_bound(self):
+        def hide(n):
+            global divmod
+            divmod = divmod(n, 2)
+            return divmod
+
+        self.addCleanup(globals().pop, "divmod", None)
+        compiled = sorus.jit(hide)
+        self.assertEqual((compiled(7), globals()["divmod"]), ((3, 1), (3, 1)))
+        self.assertRaises((TypeError, sorus.CompileError), compiled, 7)
+
     def test_all_of_a_module_can_be_reached(self):
         def fail():
             raise helpers.Negative("below zero")

@@ -61,6 +61,9 @@ Node* Lowerer::Load(const Result<Global>& global, const Ast& use) {
           [&](GlobalCell in) {
             SmallVector<Node*> operands{Item(in.cell, 0, use.span), Text(use.text)};
             if (in.holds_module) operands[0] = Call("core.get", operands, use.span);
+            if (use.kind == Syntax::kName && !scopes_.Find(use))
+              if (Result<Global> builtin = globals_->Resolve(Str("builtin ", use.text)); builtin.ok())
+                return Call("live.unless_hidden", {Load(builtin, use), operands[0]}, use.span);
             if (!scopes_.IsLocal(use))
               operands.append({Text("NameError"), Text("the variable '{0}' has no value here")});
             return Call("core.defined", operands, use.span);

@@ -88,6 +88,8 @@ void Lowerer::FillFunction(const Ast& node, FuncGraph* graph) {
 /// None`.
 void Lowerer::Annotation(const Ast* node) {
   if (!node || !scopes_.evaluates_annotations) return;
+  if (node->kind == kAttribute && globals_->Resolve(Str("absent ", node->text)).ok())
+    return void(Expression(*node));
   if (llvm::is_contained({kSubscript, kSlice, kAttribute, kTuple, kList, kStarred, kBinary}, node->kind)) {
     for (const Ast* part : node->children) Annotation(part);
   } else if (node->kind == kName ? scopes_.Find(*node) || !globals_->Resolve(node->text).ok()

@@ -36,9 +36,8 @@ def call_partial(self: Value, /, *args: Value, **keywords: Value) -> Value:
     return self.func(*self.args, *args, **{**self.keywords, **keywords})
 
 
-def unless_hidden(builtin: Value, module: Value, name: str) -> Value:
-    """For a name that the program may add to the module of the function that uses it."""
-    own = core.get(module, name)
+def unless_hidden(builtin: Value, own: Value) -> Value:
+    """For a global that the program may bind, and that means a builtin until then."""
     return builtin if core.is_a(own, "unbound") else own
 
 
