@@ -19,7 +19,7 @@ Tensors TensorsOf(Tracer& t, ArrayRef<Node*> nodes) {
 
 void Check(Tensor holds, StringRef exception, StringRef message) {
   Tracer& t = holds.tracer();
-  t.Call(kCheck, {holds.ReduceAll(kReduceMin).Scalar().node, t.Text(exception), t.Text(message)});
+  t.Call(kCheck, {holds.ReduceAll(kReduceMin).Scalar(), t.Text(exception), t.Text(message)});
 }
 
 Tensor Vector(Tracer& t, ArrayRef<Dim> elements, DType dtype) {

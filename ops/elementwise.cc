@@ -99,8 +99,7 @@ Node* BatchElementwise(Batching& b) {
   if (!b.op.is(kAdd)) return nullptr;
   Num signs = b.WithAxes(kReduceMin, result(kXor, operands[0])(kAnd, result(kXor, operands[1])), 0);
   Error error = kOverflow();
-  b.Call(kCheck, {signs.Like(-1) < signs, b.b.Const(StringRef(error->exception)),
-                  b.b.Const(StringRef(error->message))});
+  b.Call(kCheck, {signs.Like(-1) < signs, b.b.Text(error->exception), b.b.Text(error->message)});
   return result;
 }
 

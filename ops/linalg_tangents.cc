@@ -19,14 +19,14 @@ constexpr double kMostCondition = 0x1p20;
 /// A phase that is fixed by a component smaller than this jumps with the rounding, so it has no derivative.
 constexpr double kLeastPivot = 0x1p-20;
 
-Dim RowsOf(Num x) { return x->dim(x->rank() - 2); }
+Dim RowsOf(Num x) { return x.dim(-2); }
 Dim ColumnsOf(Num x) { return x->shape().back(); }
 int64_t OptionOf(Forward& f, size_t i) { return f.type(i)->value().offset(); }
 
 Num Star(Num x) { return x.Transposed().Conjugate(); }
 Num Dot(Num a, Num b) { return a(kMatmul, b); }
-Num Rows(Num x, Dim first, Dim count) { return x.Along(x->rank() - 2, first, count); }
-Num Columns(Num x, Dim count) { return x.Along(x->rank() - 1, 0, count); }
+Num Rows(Num x, Dim first, Dim count) { return x.Along(-2, first, count); }
+Num Columns(Num x, Dim count) { return x.Along(-1, 0, count); }
 Num Above(Num top, Num bottom) { return top(kConcat, bottom, top.builder().Int(-2)); }
 
 Num RealPart(Num x) { return IsComplex(x->dtype()) ? x(kReal) : x; }
@@ -38,17 +38,13 @@ Num Over(Num x, Num real) {
 
 /// For each element of square matrices, its row less its column.
 Num Depth(Num x) {
-  Formulas f(x.builder());
-  Num positions = f.Call(kIota, f.b.Size(ColumnsOf(x)));
-  return f.Insert(positions, 1) - positions;
+  Num positions = x.Positions(-1);
+  return positions.Insert(1) - positions;
 }
 Num Where(Num mask, Num x) { return mask(kSelect, x, x.Like(0)); }
 Num OnDiagonal(Num x) { return Where(Depth(x).Is(0.0), x); }
 /// The diagonal, as a row.
-Num Diagonal(Num x) {
-  Formulas f(x.builder());
-  return f.Insert(f.WithAxes(kReduceSum, OnDiagonal(x), x->rank() - 2), x->rank() - 2);
-}
+Num Diagonal(Num x) { return OnDiagonal(x).Reduce(kReduceSum, x.rank() - 2, true); }
 Num Trace(Num x) { return OnDiagonal(x).Reduce(kReduceSum, {x.rank() - 2, x.rank() - 1}); }
 /// The lower triangle, with half of the diagonal.
 Num Lower(Num x) { return Where(-Depth(x) < 0.0, x) + OnDiagonal(x) * 0.5; }
@@ -58,10 +54,7 @@ Num Hermitian(Num x) {
   return half + Star(half);
 }
 /// Reduces an axis, counted from the end, to a size of 1.
-Num Greatest(Num x, size_t from_end) {
-  size_t axis = x->rank() - from_end;
-  return x.Reduce(kReduceMax, axis, true);
-}
+Num Greatest(Num x, int64_t from_end) { return x.Reduce(kReduceMax, x.rank() - from_end, true); }
 /// For a row of real values, the size below which a difference is rounding.
 Num Noise(Num values) { return Greatest(values(kAbs), 1) * kTie; }
 Num Gaps(Num values) { return values - values.Transposed(); }
@@ -86,11 +79,8 @@ Num SpoiltAs(Num tangent, Num y) {
 
 /// The turn of each column's phase that keeps a row of complex vectors real, as LAPACK leaves it.
 Num PhaseTurn(Num v, Num dv, Dim row) {
-  Formulas f(v.builder());
-  Num is_row = f.Insert(f.Call(kIota, f.b.Size(RowsOf(v))), 1).Is(f.b.Size(row));
-  auto take = [&](Num x) {
-    return f.Insert(f.WithAxes(kReduceSum, Where(is_row, x), x->rank() - 2), x->rank() - 2);
-  };
+  Num is_row = v.Positions(-2).Is(v.Int(row));
+  auto take = [&](Num x) { return Where(is_row, x).Reduce(kReduceSum, x.rank() - 2, true); };
   Num pivots = take(v(kReal));
   return pivots.Like(0)(kMakeComplex, -OverAllBut(take(dv(kImag)), pivots, pivots.Like(kLeastPivot)));
 }
@@ -180,9 +170,8 @@ Node* DetTangent(Forward& f) {
 /// With c = a⁻¹ da, the change is (tr c - c) adj a.
 Node* AdjugateTangent(Forward& f) {
   Num regular = f.x(0)(kDet).Is(0.0)(kInvert);
-  f.Call(kCheck, {f.WithAxes(kReduceMin, regular, llvm::to_vector(llvm::seq(regular->rank()))),
-                  f.b.Const(StringRef(kRefusal)),
-                  f.b.Const(StringRef("unsupported: the second derivative of det at a singular matrix"))});
+  f.Call(kCheck, {regular.ReduceAll(kReduceMin), f.b.Text(kRefusal),
+                  f.b.Text("unsupported: the second derivative of det at a singular matrix")});
   Num c = f.x(0)(kSolve, f.dx(0)), trace = Trace(c);
   return (f.Insert(trace, trace->rank(), 2) * f.y()) - Dot(c, f.y());
 }
@@ -261,7 +250,7 @@ Singular SingularElements(Forward& f, int order) {
   if (order == 1 && !OptionOf(f, 1)) return {};
   Num values = RealPart(Rows(f.y(), 0, 1)), noise = Noise(values);
   Num repeated = Greatest(OffDiagonal(AreTied(f.op, values)), 2);
-  Num row = f.Insert(f.Call(kIota, f.b.Size(RowsOf(f.y()))), 1), is_vector = row.Like(0) < row;
+  Num row = Iota(f.b, RowsOf(f.y())).Insert(1), is_vector = row.Like(0) < row;
   Num vectors = repeated;
   if (f.op.is(kSvd)) {
     // At a value of 0, the longer vector may point anywhere outside the span. A complex one has any phase.
@@ -279,7 +268,7 @@ Singular SingularElements(Forward& f, int order) {
 }
 
 Num Arbitrary(Formulas& f, Type type) {
-  Num positions = f.Call(kIota, f.b.Size(Product(type->shape()))).As(DType::kF64) + 1.0;
+  Num positions = Iota(f.b, Product(type->shape())).As(DType::kF64) + 1.0;
   // The fractions of the multiples of squares are spread evenly, and cost less than a sine.
   auto spread = [&](double factor) {
     Num multiples = positions * positions * factor;
@@ -294,14 +283,14 @@ Tie TieOf(Forward& f) {
   DType dtype = f.type()->dtype();
   Dim m = RowsOf(f.x(0)), k = ColumnsOf(f.y());
   Num all = f.y()(kSurrogate, f.Zeros(f.type())), values = RealPart(Rows(all, 0, 1));
-  Num apart = f.Fit(f.Call(kIota, f.b.Size(k)).As(DType::kF64) + 1.0, values.node->type);
+  Num apart = f.Fit(Iota(f.b, k).As(DType::kF64) + 1.0, values.type());
   Num tied = OffDiagonal(AreTied(f.op, values)), moves = Greatest(tied, 2);
   if (f.op.is(kSvd)) moves = moves(kOr, SingularTerms(f.op, values).by_size);
   Num occurs = AnyOf(moves), any = Arbitrary(f, f.type(0));
   Num da = f.Zeros(f.type(0))(kInfinitesimal, f.x(0)(kSeldom, occurs));
-  Num none = f.Zeros(Rows(all, 0, 1).node->type), u = Rows(all, 1, m);
+  Num none = f.Zeros(Rows(all, 0, 1).type()), u = Rows(all, 1, m);
   auto of_values = [&](Num row) {
-    return Above(row.As(dtype), f.Zeros(Rows(all, 1, RowsOf(all) - 1).node->type));
+    return Above(row.As(dtype), f.Zeros(Rows(all, 1, RowsOf(all) - 1).type()));
   };
 
   Tie tie{.occurs = occurs, .rounding = CameInSinglePrecision(f.op) ? 0x1p-13 : 0x1p-32};

@@ -141,8 +141,7 @@ struct Differentiable {
       Num twin = g.Like(0)(kStrongMultiply, again, s.b.Int(0));
       return g(kStrongMultiply, s.Fit(g.Like(1), twin.node->type)(kSurrogate, twin), s.b.Int(0));
     }
-    s.Call(kCheck, {s.x(1), s.b.Const(StringRef(kRefusal)),
-                    s.b.Const(StringRef("unsupported: the derivative of {0}")), s.x(3)});
+    s.Call(kCheck, {s.x(1), s.b.Text(kRefusal), s.b.Text("unsupported: the derivative of {0}"), s.x(3)});
     return g;
   }
   static Node* Tangent(Forward& f) { return Pass(f, f.dx(0)); }

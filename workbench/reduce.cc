@@ -97,7 +97,7 @@ bool ReturnEarly(Module& module, Node* site) {
       result->type = nullptr;
     } else if (block != home && result->type && !result->type->is_never()) {
       b.MoveTo(block);
-      block->SetResult(b.Emit(kRaise, {b.Const(StringRef("Exit")), b.Const(StringRef(""))}, nullptr));
+      block->SetResult(b.Emit(kRaise, {b.Text("Exit"), b.Text("")}, nullptr));
     }
   }
   home->SetResult(apply);

@@ -113,7 +113,7 @@ Result<Node*> LoadBoxedArray(AbstractHeap& heap, Val array) {
   Type type = array->type;
   int64_t parts = ByteSize(type->dtype()) / ByteSize(UnitOfBoxed(array));
   DType unit = parts > 1 ? UnitOfBoxed(array) : type->dtype();
-  SORUS_TRY(Node * memory, Reinterpret(heap, AccessBuffer(heap, kRefLoad, array), unit));
+  Node* memory = Reinterpret(heap, AccessBuffer(heap, kRefLoad, array), unit);
   SmallVector<Node*> operands{memory};
   for (Val item : array->items.drop_front(Items::kOffset)) operands.push_back(item->node);
   Shape shape(type->shape());
@@ -127,12 +127,11 @@ Result<Node*> LoadBoxedArray(AbstractHeap& heap, Val array) {
   return IsByteswappedBoxed(array) ? b.Call(*heap.ops.byteswap, tensor) : tensor;
 }
 
-Status ChangeBuffer(AbstractHeap& heap, Val array, function_ref<Result<Node*>(Node*)> change) {
+void ChangeBuffer(AbstractHeap& heap, Val array, function_ref<Node*(Node*)> change) {
   Node* buffer = array->items[Items::kBuffer]->node;
   heap.escapes.BoxOf(buffer->type).is_changed = true;
-  SORUS_TRY(Node * changed, change(AccessBuffer(heap, kRefTake, array)));
+  Node* changed = change(AccessBuffer(heap, kRefTake, array));
   heap.b.Emit(kRefStore, {buffer, heap.b.Int(Box::kBody), changed}, heap.types.TypeOf(None()));
-  return Ok();
 }
 
 }  // namespace sorus::engine

@@ -38,6 +38,6 @@ DType UnitOfBoxed(Val array);
 bool IsByteswappedBoxed(Val array);
 Result<Node*> LoadBoxedArray(AbstractHeap& heap, Val array);
 /// Takes the vector out of the buffer, applies `change` to it, and stores the result back.
-Status ChangeBuffer(AbstractHeap& heap, Val array, function_ref<Result<Node*>(Node*)> change);
+void ChangeBuffer(AbstractHeap& heap, Val array, function_ref<Node*(Node*)> change);
 
 }  // namespace sorus::engine

@@ -72,27 +72,26 @@ class Reshaper {
       Node* stride = Join(axes.take_front(taken), width);
       if (given > 0 || !innermost_stride) innermost_stride = stride;
       for (size_t i = 0; i < given; ++i)
-        placement.append(
-            {b_.Size(wanted[i]),
-             Call("multiply", {innermost_stride, b_.Size(Product(wanted.slice(i + 1, given - i - 1)))})});
+        placement.append({b_.Size(wanted[i]),
+                          b_.Compute("multiply", {innermost_stride,
+                                                  b_.Size(Product(wanted.slice(i + 1, given - i - 1)))})});
       left = left.drop_front(taken), axes = axes.drop_front(taken), wanted = wanted.drop_front(given);
     }
   }
 
  private:
-  Node* Call(StringRef op, ArrayRef<Node*> operands) { return b_.Compute(op, operands); }
-  Node* IsShort(Dim size) { return Call("less", {b_.Size(size), b_.Int(2)}); }
+  Node* IsShort(Dim size) { return b_.Compute("less", {b_.Size(size), b_.Int(2)}); }
 
   /// Gives the stride at which some axes can be walked as one, and adds the conditions for that.
   Node* Join(ArrayRef<Geometry::Axis> axes, int64_t width) {
     auto stride_of = [&](const Geometry::Axis& axis) { return b_.Size(FloorDiv(axis.stride, width)); };
     Node* step = dense_stride;
     for (const Geometry::Axis& axis : axes)
-      step = Call("select", {IsShort(axis.size), step, stride_of(axis)});
+      step = b_.Compute("select", {IsShort(axis.size), step, stride_of(axis)});
     Dim inner = 1;
     for (const Geometry::Axis& axis : llvm::reverse(axes)) {
-      Node* follows = Call("equal", {stride_of(axis), Call("multiply", {step, b_.Size(inner)})});
-      is_view = Call("and", {is_view, Call("or", {follows, IsShort(axis.size)})});
+      Node* follows = b_.Compute("equal", {stride_of(axis), b_.Compute("multiply", {step, b_.Size(inner)})});
+      is_view = b_.Compute("and", {is_view, b_.Compute("or", {follows, IsShort(axis.size)})});
       inner *= axis.size;
     }
     return step;
@@ -176,7 +175,7 @@ Result<Val> InByteOrderOf(AbstractHeap& heap, Val fresh, Val model) {
   SORUS_TRY(bool is_byteswapped, IsByteswapped(heap, model));
   if (!is_byteswapped) return fresh;
   SORUS_TRY(Val raw, heap.Load(Byteswapped(heap, fresh)));
-  SORUS_TRY(Val memory, InOrderOf(heap, raw->node, fresh));
+  Val memory = InOrderOf(heap, raw->node, fresh);
   return Byteswapped(heap, memory);
 }
 
@@ -226,13 +225,12 @@ Node* Flatten(AbstractHeap& heap, Node* tensor) {
                      heap.types.Tensor(tensor->type->dtype(), count));
 }
 
-Result<Node*> Reinterpret(AbstractHeap& heap, Node* vector, DType dtype) {
+Node* Reinterpret(AbstractHeap& heap, Node* vector, DType dtype) {
   if (vector->type->dtype() == dtype) return vector;
-  Node* parts = heap.b.Call(*heap.ops.bitcast, {vector, heap.b.Const(NumberType{dtype})});
-  return Flatten(heap, parts);
+  return Flatten(heap, heap.b.Call(*heap.ops.bitcast, {vector, heap.b.Const(NumberType{dtype})}));
 }
 
-Result<Val> InOrder(AbstractHeap& heap, Node* result, ArrayRef<size_t> order) {
+Val InOrder(AbstractHeap& heap, Node* result, ArrayRef<size_t> order) {
   if (llvm::is_sorted(order)) return heap.Array(heap.Leaf(result));
   SmallVector<Node*> turned{result};
   for (size_t axis : order) turned.push_back(heap.b.Int(axis));
@@ -240,7 +238,7 @@ Result<Val> InOrder(AbstractHeap& heap, Node* result, ArrayRef<size_t> order) {
   return Transposed(heap, heap.Array(heap.Leaf(memory)), Inverse(order));
 }
 
-Result<Val> InOrderOf(AbstractHeap& heap, Node* result, ArrayRef<Val> operands) {
+Val InOrderOf(AbstractHeap& heap, Node* result, ArrayRef<Val> operands) {
   auto arrays = llvm::make_filter_range(operands, std::mem_fn(&Value::is_array));
   if (result->type->rank() < 2 ||
       llvm::all_of(arrays, [&](Val array) { return IsPlainlyRowMajor(heap, array); }))

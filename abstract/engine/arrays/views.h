@@ -39,12 +39,12 @@ AxisOrder Inverse(ArrayRef<size_t> axes);
 /// A tensor's memory as a vector.
 Node* Flatten(AbstractHeap& heap, Node* tensor);
 /// The same memory as a vector of a dtype that is no wider.
-Result<Node*> Reinterpret(AbstractHeap& heap, Node* vector, DType dtype);
+Node* Reinterpret(AbstractHeap& heap, Node* vector, DType dtype);
 
 /// A new array for a tensor, whose axes lie in this order from the longest stride to the shortest.
-Result<Val> InOrder(AbstractHeap& heap, Node* result, ArrayRef<size_t> order);
+Val InOrder(AbstractHeap& heap, Node* result, ArrayRef<size_t> order);
 /// A new array for a tensor, laid out as the result of an elementwise operation on these operands would be.
-Result<Val> InOrderOf(AbstractHeap& heap, Node* result, ArrayRef<Val> operands);
+Val InOrderOf(AbstractHeap& heap, Node* result, ArrayRef<Val> operands);
 /// The array for the result of an operator: a view of the first operand, or a new one in NumPy's order.
 Result<Val> ArrayFor(Evaluator& e, Apply* result, ArrayRef<Val> operands);
 /// The array itself if it is row-major without gaps, and otherwise a copy that is.

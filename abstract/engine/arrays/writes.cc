@@ -7,8 +7,6 @@
 namespace sorus::engine {
 namespace {
 
-using Nodes = SmallVector<Node*>;
-
 /// One axis of a block, as `slice` takes it. A count of None drops the axis.
 struct Range {
   Node *start, *count, *step;
@@ -45,15 +43,14 @@ class Writer {
       if (array->op == heap_.ops.slice) {
         ranges = Compose(RangesOf(array->items.drop_front()), ranges);
       } else if (array->op == heap_.ops.transpose) {
-        SORUS_CHECK(Untranspose(array, value, ranges));
+        Untranspose(array, value, ranges);
       } else {
         break;
       }
     }
     if (array->is_object()) {
       SORUS_TRY(Val content, heap_.Load(array));
-      Node* written = b_.Compute("write", With({content->node, value}, ranges));
-      return heap_.Store(array, heap_.Leaf(written));
+      return heap_.Store(array, heap_.Leaf(b_.Compute("write", With({content->node, value}, ranges))));
     }
     Vals items{array};
     for (Node* node : With({}, ranges)) items.push_back(heap_.Leaf(node));
@@ -64,7 +61,7 @@ class Writer {
 
   /// Given any tensor of the array's shape, `pick` gathers the elements at the written places.
   /// `flat_positions` has those places as row-major positions, or is null.
-  Status Scattered(Val array, Node* value, Node* flat_positions, function_ref<Result<Node*>(Node*)> pick) {
+  Status Scattered(Val array, Node* value, Node* flat_positions, function_ref<Node*(Node*)> pick) {
     Geometry geometry = PlacedGeometryOf(heap_, array);
     DType unit = UnitOf(heap_, array);
     int64_t parts = ByteSize(geometry.dtype) / ByteSize(unit);
@@ -72,16 +69,12 @@ class Writer {
     // In a dense array the flat positions are the addresses. A rewrite can then still see a mask in them.
     Node* addresses =
         parts == 1 && geometry.offset == 0 && geometry.IsContiguous() == true ? flat_positions : nullptr;
-    if (!addresses) {
-      SORUS_TRY(Node * every, Addresses(geometry.shape(), placement));
-      SORUS_TRY(addresses, pick(every));
-    }
+    if (!addresses) addresses = pick(Addresses(geometry.shape(), placement));
     if (parts > 1) {
       Shape column(addresses->type->shape());
       column.push_back(1);
       addresses = b_.Compute("reshape", WithSizes(b_, addresses, column));
-      Node* within = b_.Compute("iota", b_.Int(parts));
-      addresses = b_.Compute("add", {addresses, within});
+      addresses = b_.Compute("add", {addresses, b_.Compute("iota", b_.Int(parts))});
     }
     SORUS_TRY(value, InUnits(array, value, unit));
     return Change(unit, [&](Node* memory) {
@@ -116,7 +109,7 @@ class Writer {
     return shape;
   }
 
-  Status Untranspose(Val view, Node*& value, Ranges& ranges) {
+  void Untranspose(Val view, Node*& value, Ranges& ranges) {
     AxisOrder axes, kept;
     for (Val axis : view->items.drop_front())
       axes.push_back((*axis->integer() + ranges.size()) % ranges.size());
@@ -130,15 +123,14 @@ class Writer {
       value = b_.Compute("transpose", operands);
     }
     ranges = llvm::map_to_vector<4>(Inverse(axes), [&](size_t i) { return ranges[i]; });
-    return Ok();
   }
 
   /// The bytes that the memory is to hold. A last axis holds the parts of a wider element.
   Result<Node*> InUnits(Val array, Node* value, DType unit) {
     SORUS_TRY(bool is_byteswapped, IsByteswapped(heap_, array));
     if (!is_byteswapped && value->type->dtype() == unit) return value;
-    value = value->type->is_scalar() ? b_.Compute("reshape", value) : value;
-    value = is_byteswapped ? b_.Compute("byteswap", value) : value;
+    if (value->type->is_scalar()) value = b_.Compute("reshape", value);
+    if (is_byteswapped) value = b_.Compute("byteswap", value);
     if (value->type->dtype() == unit) return value;
     return b_.Compute(unit == DType::kBool ? "cast" : "bitcast", {value, b_.Const(NumberType{unit})});
   }
@@ -150,9 +142,7 @@ class Writer {
     SORUS_TRY(Nodes placement, Placement(heap_, geometry, unit));
     SORUS_TRY(value, InUnits(block, value, unit));
     // Broadcast first: Change takes the elements out of the buffer, and a failed check would leave it empty.
-    if (value->type->rank() > 0) {
-      value = b_.Compute("broadcast", WithSizes(b_, value, geometry.shape()));
-    }
+    if (value->type->rank() > 0) value = b_.Compute("broadcast", WithSizes(b_, value, geometry.shape()));
     return Change(unit, [&](Node* memory) {
       Nodes operands{memory, value};
       operands.append(placement);
@@ -161,25 +151,22 @@ class Writer {
   }
 
   /// A tensor of the positions in memory of all elements. Only those that are read are ever computed.
-  Result<Node*> Addresses(ArrayRef<Dim> shape, ArrayRef<Node*> placement) {
+  Node* Addresses(ArrayRef<Dim> shape, ArrayRef<Node*> placement) {
     Node* sum = b_.Cast(placement[0], {DType::kI64});
     for (auto [axis, size] : llvm::enumerate(shape)) {
       Shape column(shape.size() - axis, 1);
       column[0] = size;
-      Node* steps = b_.Compute("iota", b_.Size(size));
-      steps = b_.Compute("multiply", {steps, placement[2 + (2 * axis)]});
-      steps = b_.Compute("reshape", WithSizes(b_, steps, column));
-      sum = b_.Compute("add", {sum, steps});
+      Node* steps = b_.Compute("multiply", {b_.Compute("iota", b_.Size(size)), placement[2 + (2 * axis)]});
+      sum = b_.Compute("add", {sum, b_.Compute("reshape", WithSizes(b_, steps, column))});
     }
     return sum;
   }
 
   /// `write` takes and gives all of the memory, as a vector of `unit`.
-  Status Change(DType unit, function_ref<Result<Node*>(Node*)> write) {
-    auto change = [&](Node* memory) -> Result<Node*> {
+  Status Change(DType unit, function_ref<Node*(Node*)> write) {
+    auto change = [&](Node* memory) {
       Type type = memory->type;
-      SORUS_TRY(Node * vector, Reinterpret(heap_, Flatten(heap_, memory), unit));
-      SORUS_TRY(Node * written, write(vector));
+      Node* written = write(Reinterpret(heap_, Flatten(heap_, memory), unit));
       Shape parts(type->shape());
       if (int64_t count = ByteSize(type->dtype()) / ByteSize(unit); count > 1) parts.push_back(count);
       if (parts.size() != 1)
@@ -188,10 +175,12 @@ class Writer {
       return unit == type->dtype() ? written
                                    : b_.Compute("bitcast", {written, b_.Const(NumberType{type->dtype()})});
     };
-    if (root_->is_boxed()) return ChangeBuffer(heap_, root_, change);
+    if (root_->is_boxed()) {
+      ChangeBuffer(heap_, root_, change);
+      return Ok();
+    }
     SORUS_TRY(Val content, heap_.Load(root_));
-    SORUS_TRY(Node * written, change(content->node));
-    return heap_.Store(root_, heap_.Leaf(written));
+    return heap_.Store(root_, heap_.Leaf(change(content->node)));
   }
 
   AbstractHeap& heap_;
@@ -236,7 +225,7 @@ Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val va
   if (Result<Val> writable = RequireWritable(e, array); !writable.ok() || !*writable) return writable;
   Type type = heap.ArrayType(array);
   Shape merged(llvm::map_range(shape, [](Val size) { return size->node->type->value(); }));
-  auto reshape = [&](Node* tensor, ArrayRef<Dim> to) -> Result<Node*> {
+  auto reshape = [&](Node* tensor, ArrayRef<Dim> to) {
     return tensor->type->is_tensor() && tensor->type->shape() == to
                ? tensor
                : b.Compute("reshape", WithSizes(b, tensor, to));
@@ -244,20 +233,18 @@ Result<Val> WriteScattered(Evaluator& e, Val array, const OpDef& scatter, Val va
   SORUS_TRY(Val old, heap.Load(array));
   SORUS_TRY(value, heap.Load(value));
   SORUS_TRY(positions, heap.Load(positions));
-  SORUS_TRY(Node * before, reshape(old->node, merged));
-  Node* after = b.Call(scatter, {before, value->node, positions->node, axis->node, b.Int(0)});
+  Node* after =
+      b.Call(scatter, {reshape(old->node, merged), value->node, positions->node, axis->node, b.Int(0)});
   if (!IsSeenByOthers(array)) {
-    SORUS_TRY(after, reshape(after, type->shape()));
-    SORUS_CHECK(heap.Store(array, heap.Leaf(after)));
+    SORUS_CHECK(heap.Store(array, heap.Leaf(reshape(after, type->shape()))));
     return heap.Const(None());
   }
-  auto pick = [&](Node* tensor) -> Result<Node*> {
-    SORUS_TRY(tensor, reshape(tensor, merged));
-    return b.Compute("gather", {tensor, positions->node, axis->node, b.Int(0)});
+  auto pick = [&](Node* tensor) {
+    return b.Compute("gather", {reshape(tensor, merged), positions->node, axis->node, b.Int(0)});
   };
   // A scatter that accumulates is computed on a copy, and the final values at its positions are stored.
   bool only_stores = &scatter == heap.ops.scatter;
-  SORUS_TRY(Node * stored, only_stores ? value->node : pick(after));
+  Node* stored = only_stores ? value->node : pick(after);
   if (only_stores) cast<Apply>(after)->Erase();
   SORUS_CHECK(
       Writer(heap, array).Scattered(array, stored, merged.size() == 1 ? positions->node : nullptr, pick));

@@ -285,7 +285,7 @@ Result<Val> Specialiser::EmitCall(const Specialisation& callee, const Merged& ke
   // Code that uses a constant result folds away. An empty print after the call keeps it out of tail position,
   // so that endless recursion still overflows.
   if (callee.depth && result.slot_types().empty() && values[0]->is_number())
-    b.Emit(kPrint, b.Const(StringRef("")), heap.types.TypeOf(None()));
+    b.Emit(kPrint, b.Text(""), heap.types.TypeOf(None()));
   return values[0];
 }
 

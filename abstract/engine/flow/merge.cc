@@ -211,7 +211,7 @@ Status Merger::VisitCarrier(const Column& column, NumberType type) {
   Column carriers(column.size());
   SORUS_CHECK(ForEach(column, [&](size_t edge, Val value) -> Status {
     if (!value->is_number() && !value->is_union()) return Ok();
-    SORUS_TRY(Node * number, CastNumber(b_, value, type));
+    Node* number = CastNumber(b_, value, type);
     carriers[edge] = number ? heap_.Leaf(number) : nullptr;
     return Ok();
   }));

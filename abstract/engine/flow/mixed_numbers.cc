@@ -80,11 +80,8 @@ class OperatorCall {
     bool is_split = may_be_python_ && may_be_numpy_;
     if (is_split && !IsSameInPython(*dtype)) return std::nullopt;
     Vals cast(operands_);
-    for (Val& operand : cast) {
-      if (!operand->is_union()) continue;
-      SORUS_TRY(Node * node, CastNumber(b_, operand, {*dtype, !may_be_numpy_}));
-      operand = e_.heap.Leaf(node);
-    }
+    for (Val& operand : cast)
+      if (operand->is_union()) operand = e_.heap.Leaf(CastNumber(b_, operand, {*dtype, !may_be_numpy_}));
     SORUS_TRY(Val result, is_split ? CallForBoth(cast) : e_.Call(callee_, cast));
     return result;
   }
@@ -124,7 +121,7 @@ class OperatorCall {
 
   /// Computes with NumPy's operator. The result is a union: Python's number if all operands are Python's.
   Result<Val> CallForBoth(ArrayRef<Val> cast) {
-    SORUS_TRY(Node * is_numpy, IsAnyNumPys());
+    Node* is_numpy = IsAnyNumPys();
     if (kind_ == Operator::kDivision) SORUS_CHECK(CheckDivisor(is_numpy, cast.back()->node));
     SORUS_TRY(Val numpys, e_.Call(callee_, cast));
     Node* pythons = b_.Cast(numpys->node, {numpys->node->type->dtype(), true});
@@ -133,12 +130,12 @@ class OperatorCall {
 
   /// 1 if any mixed operand holds a NumPy number, or else 0. It uses `maximum`, so that a loop which
   /// accumulates it can be vectorised.
-  Result<Node*> IsAnyNumPys() {
+  Node* IsAnyNumPys() {
     Node* any = nullptr;
     for (Val operand : llvm::make_filter_range(operands_, std::mem_fn(&Value::is_union))) {
       auto table = llvm::map_to_vector(
           operand->items, [](Val item) -> size_t { return item && !item->node->type->number_type().weak; });
-      SORUS_TRY(Node * own, Retag(b_, operand, table));
+      Node* own = Retag(b_, operand, table);
       any = any && any != own ? b_.Compute("maximum", {any, own}) : own;
     }
     return any;
@@ -147,8 +144,7 @@ class OperatorCall {
   Status CheckDivisor(Node* is_numpy, Node* divisor) {
     Node* is_nonzero = b_.Cast(divisor, kPyBool);
     if (is_nonzero->integer() == 1) return Ok();
-    Node* is_exempt = b_.Cast(is_numpy, kPyBool);
-    Node* is_valid = b_.Compute("or", {is_nonzero, is_exempt});
+    Node* is_valid = b_.Compute("or", {is_nonzero, b_.Cast(is_numpy, kPyBool)});
     SORUS_CHECK(e_.Check(e_.heap.Leaf(is_valid), "ZeroDivisionError", "division by zero"));
     return Ok();
   }
@@ -163,13 +159,12 @@ class OperatorCall {
 
 /// A mixed number as a number of the dtype, if storing any of its alternatives in such an array is a plain
 /// cast.
-Result<Val> AsElement(AbstractHeap& heap, Val value, DType dtype) {
+Val AsElement(AbstractHeap& heap, Val value, DType dtype) {
   auto is_cast = [&](Type type) {
     return Holds(dtype, type) || (IsFloat(dtype) && !IsComplex(type->dtype()));
   };
-  if (!IsMixedNumber(value) || !HasOnly(value, is_cast)) return value;
-  SORUS_TRY(Node * element, CastNumber(heap.b, value, {dtype}));
-  return heap.Leaf(element);
+  return IsMixedNumber(value) && HasOnly(value, is_cast) ? heap.Leaf(CastNumber(heap.b, value, {dtype}))
+                                                         : value;
 }
 
 Result<std::optional<Val>> CallSubscript(Evaluator& e, Val callee, ArrayRef<Val> arguments) {
@@ -177,10 +172,9 @@ Result<std::optional<Val>> CallSubscript(Evaluator& e, Val callee, ArrayRef<Val>
   bool is_sequence = target->is_array() || target->is(Compound::kList) || target->is(Compound::kTuple);
   if (!is_sequence || arguments.size() < 2) return std::nullopt;
   Vals plain(arguments);
-  SORUS_TRY(plain[1], AsIndex(e.heap, plain[1]));
-  if (target->is_array() && plain.size() == 3) {
-    SORUS_TRY(plain[2], AsElement(e.heap, e.heap.Narrowed(plain[2]), e.heap.ArrayType(target)->dtype()));
-  }
+  plain[1] = AsIndex(e.heap, plain[1]);
+  if (target->is_array() && plain.size() == 3)
+    plain[2] = AsElement(e.heap, e.heap.Narrowed(plain[2]), e.heap.ArrayType(target)->dtype());
   if (ArrayRef(plain) == arguments) return std::nullopt;
   SORUS_TRY(Val result, e.Call(callee, plain));
   return result;
@@ -222,24 +216,24 @@ Type PromotedUnion(Types& types, ArrayRef<Type> alternatives) {
   return items.size() == 2 ? items[1] : types.Aggregate(Compound::kUnion, items);
 }
 
+Node* HasTag(GraphBuilder& b, Val value, int64_t tag) {
+  return b.Compute("equal", {value->node, b.Int(tag)});
+}
+
 /// Whether a number, or every element of a tensor, is the same after a cast. NaN stays NaN.
-Result<Node*> SurvivesCast(GraphBuilder& b, Node* value, DType dtype) {
-  Node* cast = b.Cast(value, {dtype});
-  Node* back = b.Cast(cast, value->type->number_type());
+Node* SurvivesCast(GraphBuilder& b, Node* value, DType dtype) {
+  Node* back = b.Cast(b.Cast(value, {dtype}), value->type->number_type());
   Node* differs = b.Compute("not_equal", {back, value});
   if (IsInexact(value->type->dtype())) {
-    Node* is_number = b.Compute("equal", {value, value});
-    differs = b.Compute("and", {differs, is_number});
+    differs = b.Compute("and", {differs, b.Compute("equal", {value, value})});
   } else if (dtype == DType::kU64) {
     differs = b.Compute("less", {value, b.Const(Number(value->type->number_type(), 0))});
   }
   if (differs->type->is_tensor()) {
     Node* flat = b.Compute("reshape", {differs, b.Size(Product(differs->type->shape()))});
-    Node* ones = b.Cast(flat, {DType::kI64});
-    differs = b.Compute("reduce_sum", {ones, b.Int(0)});
+    differs = b.Compute("reduce_sum", {b.Cast(flat, {DType::kI64}), b.Int(0)});
   }
-  differs = b.Cast(differs, kPyBool);
-  return b.Compute("invert", differs);
+  return b.Compute("invert", b.Cast(differs, kPyBool));
 }
 
 }  // namespace
@@ -248,7 +242,7 @@ bool IsMixedNumber(Val value) {
   return value->is_union() && llvm::all_of(value->items, [](Val item) { return !item || item->is_number(); });
 }
 
-Result<Node*> CastNumber(GraphBuilder& b, Val value, NumberType type) {
+Node* CastNumber(GraphBuilder& b, Val value, NumberType type) {
   Node* result = nullptr;
   std::optional<DType> carried;
   if (value->carrier) {
@@ -258,39 +252,28 @@ Result<Node*> CastNumber(GraphBuilder& b, Val value, NumberType type) {
   for (auto [tag, number] : NumbersIn(value)) {
     if (carried && (carried == type.dtype || Holds(*carried, number->type))) continue;
     Node* own = b.Cast(number, type);
-    if (!result) {
-      result = own;
-      continue;
-    }
-    Node* is_chosen = b.Compute("equal", {value->node, b.Int(tag)});
-    result = b.Compute("select", {is_chosen, own, result});
+    result = result ? b.Compute("select", {HasTag(b, value, tag), own, result}) : own;
   }
   return result;
 }
 
-Result<Node*> Retag(GraphBuilder& b, Val value, ArrayRef<size_t> table) {
+Node* Retag(GraphBuilder& b, Val value, ArrayRef<size_t> table) {
   if (!value->is_union()) return b.Int(table[0]);
   Node* tag = value->node;
-  for (auto [old, renamed] : llvm::enumerate(table)) {
-    if (old == renamed || !value->items[old]) continue;
-    Node* is_chosen = b.Compute("equal", {value->node, b.Int(old)});
-    tag = b.Compute("select", {is_chosen, b.Int(renamed), tag});
-  }
+  for (auto [old, renamed] : llvm::enumerate(table))
+    if (old != renamed && value->items[old])
+      tag = b.Compute("select", {HasTag(b, value, old), b.Int(renamed), tag});
   return tag;
 }
 
-Result<Val> AsIndex(AbstractHeap& heap, Val value) {
+Val AsIndex(AbstractHeap& heap, Val value) {
   CheckStack();
   Val narrowed = heap.Narrowed(value);
-  if (IsMixedNumber(narrowed) && HasOnly(narrowed, IsIndex)) {
-    SORUS_TRY(Node * index, CastNumber(heap.b, narrowed, kPyInt));
-    return heap.Leaf(index);
-  }
+  if (IsMixedNumber(narrowed) && HasOnly(narrowed, IsIndex))
+    return heap.Leaf(CastNumber(heap.b, narrowed, kPyInt));
   if (value->is_static() || (!value->is(Compound::kTuple) && !value->is(Compound::kSlice))) return value;
   Vals items(value->items);
-  for (Val& item : items) {
-    SORUS_TRY(item, AsIndex(heap, item));
-  }
+  for (Val& item : items) item = AsIndex(heap, item);
   return ArrayRef(items) == value->items ? value : heap.Aggregate(value->compound, items);
 }
 
@@ -305,8 +288,7 @@ Result<std::optional<Val>> CallOnCarriers(Evaluator& e, Val callee, ArrayRef<Val
     return std::nullopt;
   if (kind != Operator::kTruth) return OperatorCall(e, callee, kind, arguments).Run();
   if (arguments.size() != 1) return std::nullopt;
-  SORUS_TRY(Node * truth, CastNumber(e.b, arguments[0], kPyBool));
-  return e.heap.Leaf(truth);
+  return e.heap.Leaf(CastNumber(e.b, arguments[0], kPyBool));
 }
 
 Type Promoted(Types& types, Type type) {
@@ -317,17 +299,15 @@ Type Promoted(Types& types, Type type) {
                                     : types.Aggregate(type->compound(), items);
 }
 
-Result<Node*> CastExactly(GraphBuilder& b, Val value, NumberType type) {
+Node* CastExactly(GraphBuilder& b, Val value, NumberType type) {
   for (auto [tag, number] : NumbersIn(value)) {
     if (Holds(type.dtype, number->type)) continue;
-    SORUS_TRY(Node * is_exact, SurvivesCast(b, number, type.dtype));
-    if (value->is_union()) {
-      Node* is_other = b.Compute("not_equal", {value->node, b.Int(tag)});
-      is_exact = b.Compute("or", {is_exact, is_other});
-    }
+    Node* is_exact = SurvivesCast(b, number, type.dtype);
+    if (value->is_union())
+      is_exact = b.Compute("or", {is_exact, b.Compute("not_equal", {value->node, b.Int(tag)})});
     std::string message = Str("unsupported: this has to be given as ", NumPyName(type.dtype),
                               ", which does not hold {0} exactly");
-    b.Call(kCheck, {is_exact, b.Const(StringRef(kRefusal)), b.Const(StringRef(message)), number});
+    b.Call(kCheck, {is_exact, b.Text(kRefusal), b.Text(message), number});
   }
   return CastNumber(b, value, type);
 }

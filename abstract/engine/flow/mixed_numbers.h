@@ -20,13 +20,13 @@ class Evaluator;
 /// Whether a value is a union of nothing but numbers.
 bool IsMixedNumber(Val value);
 /// A number, or whichever number a union holds, cast to a type.
-Result<Node*> CastNumber(GraphBuilder& b, Val value, NumberType type);
+Node* CastNumber(GraphBuilder& b, Val value, NumberType type);
 /// The item of `table` that a union's tag picks. Any other value picks the first.
-Result<Node*> Retag(GraphBuilder& b, Val value, ArrayRef<size_t> table);
+Node* Retag(GraphBuilder& b, Val value, ArrayRef<size_t> table);
 
 /// Casts a mixed number to a Python int if all its alternatives are integers that fit, also inside a tuple or
 /// a slice. Any other value stays as it is.
-Result<Val> AsIndex(AbstractHeap& heap, Val value);
+Val AsIndex(AbstractHeap& heap, Val value);
 /// Calls a meta-graph such as `operator.add` once for all the alternatives of its mixed numbers. Gives
 /// nothing if there are none, or if the alternatives need different code.
 Result<std::optional<Val>> CallOnCarriers(Evaluator& e, Val callee, ArrayRef<Val> arguments);
@@ -35,6 +35,6 @@ Result<std::optional<Val>> CallOnCarriers(Evaluator& e, Val callee, ArrayRef<Val
 /// becomes `f32`. An int64 array likewise merges with a float or complex array of its rank.
 Type Promoted(Types& types, Type type);
 /// Casts a number or a tensor, and raises where that changes a value. A union is cast as by CastNumber.
-Result<Node*> CastExactly(GraphBuilder& b, Val value, NumberType type);
+Node* CastExactly(GraphBuilder& b, Val value, NumberType type);
 
 }  // namespace sorus::engine

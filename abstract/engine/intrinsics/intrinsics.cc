@@ -225,7 +225,7 @@ Result<Val> Counter(Evaluator& e, Arguments a) {
 /// size(i): an int, with a symbol if its value had none, so that meta-graphs can compute with it. Anything
 /// but an integer stays as it is, and so does a uint64, which may not fit in a dim.
 Result<Val> Size(Evaluator& e, Arguments a) {
-  SORUS_TRY(Val value, IsMixedNumber(a[0]) ? AsIndex(e.heap, a[0]) : a[0]);
+  Val value = IsMixedNumber(a[0]) ? AsIndex(e.heap, a[0]) : a[0];
   if (value->is_union()) {
     // The symbols of several branches would not survive their join.
     Vals alternatives(value->items);

@@ -102,7 +102,7 @@ Result<Val> LoadSetField(AbstractHeap& heap, Val record, size_t field) {
   Node* is_set = b.Compute("not_equal", {value->node, b.Int(0)});
   if (heap.guards.empty()) {
     StringRef message = "unsupported: taking all the attributes of an object that lacks some of its class's";
-    b.Call(kCheck, {is_set, b.Const(StringRef(kRefusal)), b.Const(message)});
+    b.Call(kCheck, {is_set, b.Text(kRefusal), b.Const(message)});
   }
   return heap.Without(value, 0);
 }

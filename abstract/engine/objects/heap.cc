@@ -209,8 +209,7 @@ Status AbstractHeap::Store(Val target, Val content) {
     SORUS_TRY(Val base, Load(target->items[0]));
     SmallVector<Node*, 8> operands{base->node};
     for (Val item : target->items.drop_front()) operands.push_back(item->node);
-    Node* whole = target->op->write_back(b, operands, content->node);
-    content = Leaf(whole);
+    content = Leaf(target->op->write_back(b, operands, content->node));
   }
   NoteWrite(target);
   if (Val link = Content(target); link->kind == Kind::kLink) {

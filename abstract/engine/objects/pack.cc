@@ -118,8 +118,7 @@ Result<Node*> PackByBranches(AbstractHeap& heap, Val value, ArrayRef<std::pair<i
   if (alternatives.size() == 1) return Pack(heap, alternatives[0].second, type, storing);
   GraphBuilder& b = heap.b;
   FuncGraph* fork = b.graph();
-  Node* is_first = b.Compute("equal", {value->node, b.Int(alternatives[0].first)});
-  SmallVector<Node*, 3> operands{is_first};
+  Nodes operands{b.Compute("equal", {value->node, b.Int(alternatives[0].first)})};
   for (auto part : {alternatives.take_front(), alternatives.drop_front()}) {
     FuncGraph* arm = b.module().NewBlock("alternative", fork);
     b.MoveTo(arm);
@@ -146,11 +145,9 @@ Result<Node*> PackUnion(AbstractHeap& heap, Val value, Type type, Storing* stori
     }
     if (!slot) return PackByBranches(heap, value, alternatives, type, storing);
     Node* number = b.Int(slot - 1);
-    if (parts[0]) {
-      Node* chosen = b.Compute("equal", {value->node, b.Int(tag)});
-      number = b.Compute("select", {chosen, number, parts[0]});
-    }
-    parts[0] = number;
+    parts[0] = parts[0]
+                   ? b.Compute("select", {b.Compute("equal", {value->node, b.Int(tag)}), number, parts[0]})
+                   : number;
   }
   for (auto [part, item] : llvm::zip(parts, type->items()))
     if (!part) part = Filler(heap, item);

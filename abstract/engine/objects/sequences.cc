@@ -74,8 +74,7 @@ Result<Val> GetItem(Evaluator& e, Val sequence, Val index) {
   if (!content->is_leaf() && position->integer()) return content->items[*position->integer()];
   if (sequence->is_boxed() && content->is_leaf()) {
     if (content->node->type->item(0)->is_never()) return e.Raise("IndexError", "list index out of range");
-    Node* item = e.b.Call(kListGet, {content->node, position->node});
-    return Unpack(e.heap, item);
+    return Unpack(e.heap, e.b.Call(kListGet, {content->node, position->node}));
   }
   // Lists inside a list can still be written to once the outer one is a run-time list.
   if (sequence->is(Compound::kList) && !content->is_leaf() && !content->items.empty() &&

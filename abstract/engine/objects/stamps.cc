@@ -31,7 +31,7 @@ Val ContentWith(AbstractHeap& heap, Val content, const Attributes& attributes) {
 }
 
 /// Counts a store, and makes that count the stamp unless there is one.
-Status Advance(AbstractHeap& heap, Val& count, Val& stamp) {
+void Advance(AbstractHeap& heap, Val& count, Val& stamp) {
   Node* next = heap.b.Compute("add", {count->node, Int64(heap, 1)->node});
   count = heap.Leaf(next);
   if (stamp && stamp != heap.Unbound()) {
@@ -39,7 +39,6 @@ Status Advance(AbstractHeap& heap, Val& count, Val& stamp) {
     next = heap.b.Compute("select", {is_first, next, stamp->node});
   }
   stamp = heap.Leaf(next);
-  return Ok();
 }
 
 }  // namespace
@@ -69,7 +68,7 @@ Status Stamp(AbstractHeap& heap, Val record, Val name) {
     if (!HasStamps(heap, BoxOf(heap, record))) return Ok();
     SORUS_TRY(Val count, LoadKey(heap, record, count_key));
     SORUS_TRY(Val stamp, LoadKey(heap, record, StampKey(heap, name)));
-    SORUS_CHECK(Advance(heap, count, stamp));
+    Advance(heap, count, stamp);
     SORUS_CHECK(StoreKey(heap, record, count_key, count));
     return StoreKey(heap, record, StampKey(heap, name), stamp);
   }
@@ -79,7 +78,7 @@ Status Stamp(AbstractHeap& heap, Val record, Val name) {
   Val old = heap.Narrowed(attributes.lookup(name) ? attributes[name] : heap.Unbound());
   if (!llvm::is_contained(old->is_union() ? old->items : old, heap.Unbound())) return Ok();
   Val stamp = attributes.lookup(StampKey(heap, name));
-  SORUS_CHECK(Advance(heap, attributes[count_key], stamp));
+  Advance(heap, attributes[count_key], stamp);
   attributes[StampKey(heap, name)] = stamp;
   return heap.Store(record, ContentWith(heap, content, attributes));
 }
