@@ -1,5 +1,6 @@
 #include "composite/composites.h"
 
+#include "composite/arithmetic/einsum.h"
 #include "composite/arithmetic/fourier.h"
 #include "composite/arithmetic/operators.h"
 #include "composite/arithmetic/ufunc.h"
@@ -57,6 +58,7 @@ Composites::Composites() {
   Add("gather_nd", GenerateGatherNd);
   Add("pad", GeneratePad);
   Add("pad_origins", GeneratePadOrigins);
+  Add("einsum", GenerateEinsum);
   Add("conv", GenerateConv);
   Add("conv_transpose", GenerateConvTranspose);
   Add("max_pool", GenerateMaxPool);

@@ -118,14 +118,4 @@ Tensor Matmul(Tensor a, Tensor b) {
   return b.rank() == 1 ? a(kMatmul, b.Insert(1)).At(-1, 0) : a(kMatmul, b);
 }
 
-Tensor Einsum(StringRef equation, ArrayRef<Tensor> operands) {
-  if (operands.empty()) Invalid("an input is missing");
-  Nodes arguments{operands[0].builder().Text(equation)};
-  for (Tensor x : operands) {
-    if (x.dtype() != operands[0].dtype()) Invalid("the inputs ", operands[0], " and ", x, " differ in dtype");
-    arguments.push_back(x);
-  }
-  return CallLibrary(operands[0].tracer(), "numpy.einsum", arguments);
-}
-
 }  // namespace sorus::traced

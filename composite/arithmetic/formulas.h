@@ -35,7 +35,5 @@ Tensor MovingSum(Tensor x, int64_t axis, Dim before, Dim after);
 
 /// As NumPy's, which also takes vectors.
 Tensor Matmul(Tensor a, Tensor b);
-/// As NumPy's, with the ellipsis, repeated letters and an implicit result.
-Tensor Einsum(StringRef equation, ArrayRef<Tensor> operands);
 
 }  // namespace sorus::traced

@@ -1,4 +1,5 @@
 // The operators that combine the elements along some axes, and products of matrices.
+#include "composite/arithmetic/einsum.h"
 #include "composite/arithmetic/formulas.h"
 #include "composite/indexing/indexing.h"
 #include "composite/indexing/shapes.h"

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "composite/arithmetic/einsum.h"
 #include "composite/arithmetic/formulas.h"
 #include "composite/indexing/shapes.h"
 #include "frontend/tensorflow/operators.h"

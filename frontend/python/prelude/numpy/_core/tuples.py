@@ -37,12 +37,6 @@ def _without(items: Value, unwanted: Value) -> Value:
     return _filtered(lambda x: core.position(unwanted, x) is None, items)
 
 
-def _distinct(items: Value) -> Value:
-    return _picked(
-        items, _filtered(lambda k: core.position(items, items[k]) == k, _count(core.length(items)))
-    )
-
-
 def _picked(items: Value, positions: Value) -> Value:
     return meta.map(lambda k: items[k], positions)
 
