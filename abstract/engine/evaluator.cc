@@ -326,7 +326,12 @@ Status Evaluator::RunLoop(Frame& frame, FuncGraph* header, Vals values) {
       size_t doubts = heap.escapes.doubts();
       Result<bool> looped = flow.Loop(header->name, values, is_short, body);
       if (looped.ok() && *looped) {
-        if (heap.in_place) RefuseWaiting(b, header, typed, before.watermark);
+        auto is_number = [&](Node* node) {
+          auto slot = frame.outline.slots.find(node);
+          Val value = slot == frame.outline.slots.end() ? nullptr : frame.slots[slot->second];
+          return value && (value->is_number() || IsMixedNumber(value));
+        };
+        if (heap.in_place) RefuseWaiting(b, header, typed, before.watermark, is_number);
         return Ok();
       }
       if (is_fatal()) return looped.error();

@@ -211,7 +211,7 @@ class Printing(Host):
         script = """
             @jit
             def chatter(n):
-                while True:
+                while n:
                     print(n)
             chatter(1)
             """
@@ -350,6 +350,22 @@ class Signals(Host):
                     x = np.concatenate((x, x))
                 return len(x)
             assert grow(np.array([9]), np.ones(1)) == 16
+            """)
+
+    def test_a_loop_that_tests_only_its_own_numbers_runs_until_it_raises(self):
+        self.passes("""
+            @jit
+            def clear(a, n):
+                i = 0
+                while n > 0:
+                    a[i] = 0
+                    i += 1
+            a = np.ones(5)
+            try:
+                clear(a, 1)
+            except IndexError:
+                pass
+            assert not a.any()
             """)
 
     def test_a_loop_that_waits_for_an_object_or_a_global_is_refused(self):

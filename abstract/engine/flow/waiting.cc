@@ -84,9 +84,27 @@ bool TestsAValue(const Apply* exit) {
   return test && !isa<Apply>(test->callee()) && !(test->size() == 1 && test->operand(0)->literal<Number>());
 }
 
+/// Whether the source computes each exit's test from the function's own numbers, as `while n > 0` does. No
+/// other thread can change those, so the loop is just as endless in CPython.
+bool TestsOnlyNumbers(const Loop& source, function_ref<bool(Node*)> is_number) {
+  llvm::SetVector<Node*> inputs;
+  for (Apply* exit : source.exits) inputs.insert(exit->operand(0));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i]->literal<Number>()) continue;
+    if (!is_number(inputs[i])) return false;
+    auto* apply = dyn_cast<Apply>(inputs[i]);
+    if (!apply || !source.blocks.contains(apply->parent())) continue;
+    if (!isa<Constant>(apply->callee())) return false;
+    inputs.insert_range(apply->operands());
+  }
+  return true;
+}
+
 }  // namespace
 
-void RefuseWaiting(GraphBuilder& b, FuncGraph* source, FuncGraph* header, Watermark start) {
+void RefuseWaiting(GraphBuilder& b, FuncGraph* source, FuncGraph* header, Watermark start,
+                   function_ref<bool(Node*)> is_number) {
+  if (TestsOnlyNumbers(Loop(source), is_number)) return;
   Loop loop(header);
   llvm::scope_exit restore([&, block = b.graph()] { b.MoveTo(block); });
   llvm::SaveAndRestore location(b.location);

@@ -8,6 +8,8 @@
 namespace sorus::engine {
 
 /// `header` is that of a typed loop, which was made from the loop `source` since `start`.
-void RefuseWaiting(GraphBuilder& b, FuncGraph* source, FuncGraph* header, Watermark start);
+/// `is_number` tells whether a node of the source's function holds a number.
+void RefuseWaiting(GraphBuilder& b, FuncGraph* source, FuncGraph* header, Watermark start,
+                   function_ref<bool(Node*)> is_number);
 
 }  // namespace sorus::engine
