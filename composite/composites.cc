@@ -44,29 +44,29 @@ Composites::Composites() {
   Add("vmap", std::make_unique<VmapOperation>());
   Add("checkpoint", std::make_unique<CheckpointOperation>());
   Add("out_of_line", std::make_unique<OutOfLine>());
-  Add("wrap_index", GenerateWrapIndex);
-  Add("top_k", GenerateTopK);
-  Add("slice_bounds", GenerateSliceBounds);
-  Add("slice_sequence", GenerateSequenceSlice);
-  Add("index_array", GenerateArrayRead);
-  Add("assign_array", GenerateArrayWrite);
-  Add("pick_array", GeneratePick);
-  Add("scatter_array", GenerateScatter);
+  Add("wrap_index", 3, GenerateWrapIndex);
+  Add("top_k", 4, GenerateTopK);
+  Add("slice_bounds", 2, GenerateSliceBounds);
+  Add("slice_sequence", 2, GenerateSequenceSlice);
+  Add("index_array", 2, GenerateArrayRead);
+  Add("assign_array", 3, GenerateArrayWrite);
+  Add("pick_array", 2, GeneratePick);
+  Add("scatter_array", 4, GenerateScatter);
   AddSearches(*this);
-  Add("concat", GenerateConcat);
-  Add("gather", GenerateGather);
-  Add("gather_nd", GenerateGatherNd);
-  Add("pad", GeneratePad);
-  Add("pad_origins", GeneratePadOrigins);
+  Add("concat", 2, GenerateConcat);
+  Add("gather", 5, GenerateGather);
+  Add("gather_nd", 4, GenerateGatherNd);
+  Add("pad", 4, GeneratePad);
+  Add("pad_origins", 3, GeneratePadOrigins);
   Add("einsum", GenerateEinsum);
-  Add("conv", GenerateConv);
-  Add("conv_transpose", GenerateConvTranspose);
-  Add("max_pool", GenerateMaxPool);
-  Add("argmax_pool", GenerateArgMaxPool);
-  Add("sum_pool", GenerateSumPool);
-  Add("average_pool", GenerateAveragePool);
+  Add("conv", 7, GenerateConv);
+  Add("conv_transpose", 8, GenerateConvTranspose);
+  Add("max_pool", 6, GenerateMaxPool);
+  Add("argmax_pool", 7, GenerateArgMaxPool);
+  Add("sum_pool", 6, GenerateSumPool);
+  Add("average_pool", 7, GenerateAveragePool);
   AddNormalisations(*this);
-  Add("convert", GenerateConvert);
+  Add("convert", 2, GenerateConvert);
   Add("convert_item", GenerateConvertItem);
   for (const Ufunc& ufunc : Ufuncs())
     Add(Str("ufunc.", ufunc.name),
@@ -80,6 +80,12 @@ void Composites::Add(StringRef name, std::unique_ptr<MetaFuncGraph> graph) {
 }
 void Composites::Add(StringRef name, Generator generate) {
   Add(name, std::make_unique<Generated>(std::move(generate)));
+}
+void Composites::Add(StringRef name, size_t arity, Generator generate) {
+  Add(name,
+      [=, name = name.str(), generate = std::move(generate)](GraphBuilder& b, ArrayRef<Node*> arguments) {
+        return arguments.size() == arity ? generate(b, arguments) : NoOverload(name, arguments);
+      });
 }
 
 MultitypeFuncGraph& Composites::Overloads(StringRef name) {

@@ -17,6 +17,8 @@ class Composites {
   /// Replaces any that has the name.
   void Add(StringRef name, std::unique_ptr<MetaFuncGraph> graph);
   void Add(StringRef name, Generator generate);
+  /// For a function that takes just so many arguments. Any other count is an error.
+  void Add(StringRef name, size_t arity, Generator generate);
   /// The overloads of a name, such as "operator.add", to which more can be added.
   MultitypeFuncGraph& Overloads(StringRef name);
 

@@ -1,6 +1,5 @@
 #include "composite/transforms.h"
 
-#include "composite/arithmetic/multitype.h"
 #include "ops/markers.h"
 
 namespace sorus {

@@ -21,6 +21,7 @@
 namespace sorus {
 namespace {
 
+constexpr Diag<StringRef> kNoMetaGraph{"no-entry", "there is no meta-graph '{0}'"};
 constexpr Diag<StringRef, StringRef> kNoGraph{"no-entry", "{0} defines no graph '{1}'"};
 constexpr Diag<StringRef> kNotAModel{"not-a-model", "only a model's results can be chosen, and {0} is none"};
 constexpr Diag<Dim> kBadSize{"wrong-argument",
@@ -130,7 +131,7 @@ Status Compilation::LoadLive(const python::LiveProgram& program, bool for_report
 }
 
 Status Compilation::LoadMetaGraph(StringRef name, ArrayRef<std::string> texts) {
-  if (!library_.composites.Find(name)) return kNoGraph("the library", name);
+  if (!library_.composites.Find(name)) return kNoMetaGraph(name);
   file_ = &context_.sources.Add(name.str(), "");
   entry_ = source_.NewFunction(name);
   for (auto [i, text] : llvm::enumerate(texts)) {

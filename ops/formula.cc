@@ -24,6 +24,7 @@ Ints Sequence(int64_t first, int64_t end) {
 }
 
 Num::Num(GraphBuilder& builder, Node* node) : node(node), builder_(&builder) {
+  if (!node) Invalid("an input is missing");
   if (type()->is_numeric()) return;
   if (type()->literal<Opaque>() || type()->is(Compound::kUnion)) throw kOpaque(type());
   Invalid("expected a tensor, not ", type());

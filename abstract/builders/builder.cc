@@ -69,6 +69,7 @@ Node* GraphBuilder::Size(Dim dim, NumberType type) {
 }
 
 Node* GraphBuilder::Cast(Node* value, NumberType type) {
+  SORUS_ASSERT(value, "each operand is a node");
   if (value->type->number_type() == type) return value;
   const auto* constant = value->literal<Number>();
   // Only the operator knows what becomes of a float that an integer cannot hold.
@@ -86,6 +87,7 @@ Node* GraphBuilder::Make(Compound compound, ArrayRef<Node*> items) {
 }
 
 Node* GraphBuilder::Item(Node* aggregate, size_t index) {
+  SORUS_ASSERT(aggregate, "each operand is a node");
   if (index >= aggregate->type->items().size()) throw kNoSuchItem(aggregate->type, index);
   return ReadItem(aggregate, index);
 }
@@ -95,6 +97,7 @@ Node* GraphBuilder::ReadItem(Node* aggregate, size_t index) {
 }
 
 Nodes GraphBuilder::Items(Node* aggregate) {
+  SORUS_ASSERT(aggregate, "each operand is a node");
   if (!aggregate->type->is_aggregate()) throw kNoItems(aggregate->type);
   Nodes items;
   for (size_t i = 0; i < aggregate->type->items().size(); ++i) items.push_back(ReadItem(aggregate, i));

@@ -1,6 +1,8 @@
 // Functions whose graph depends on the types of their arguments, and so is made at each call.
 #pragma once
 
+#include <functional>
+
 #include "abstract/builders/builder.h"
 
 namespace sorus {
@@ -17,5 +19,14 @@ class MetaFuncGraph {
   /// Whether the nodes get a function of their own, which calls with the same types share.
   virtual bool is_out_of_line() const { return false; }
 };
+
+/// A meta-graph as a plain function.
+using Generator = std::function<Result<Node*>(GraphBuilder& b, ArrayRef<Node*> arguments)>;
+
+/// The error for arguments that a meta-graph does not take.
+Error NoOverload(StringRef name, ArrayRef<Node*> arguments);
+
+/// A tuple, or a list whose length is known.
+inline bool IsSequence(Type type) { return type->is(Compound::kTuple) || type->is(Compound::kList); }
 
 }  // namespace sorus

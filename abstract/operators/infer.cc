@@ -5,7 +5,8 @@ namespace {
 
 constexpr Diag<StringRef, size_t, StringRef, Type> kWrongOperand{"wrong-operand",
                                                                  "operand {1} of {0} must be {2}, not {3}"};
-constexpr Diag<StringRef, size_t> kWrongCount{"wrong-operand-count", "{0} does not take {1} operands"};
+constexpr Diag<StringRef, size_t> kWrongCount{"wrong-operand-count",
+                                              "{0} takes another number of operands than {1}"};
 constexpr Diag<StringRef, StringRef> kNeedsType{"needs-type", "{0} must be declared with {1}"};
 constexpr Diag<int64_t, size_t> kBadAxis{"bad-axis", "axis {0} is out of bounds for an array of rank {1}",
                                          "AxisError"};

@@ -1,8 +1,6 @@
 #include "composite/arithmetic/einsum.h"
 
-#include "composite/arithmetic/multitype.h"
 #include "composite/operands.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace sorus {
 namespace {
@@ -156,7 +154,9 @@ struct Equation {
 
   static Equation Of(StringRef text, ArrayRef<Num> operands) {
     auto [left, right] = text.split("->");
-    return {llvm::map_to_vector(llvm::split(left, ','), Parse),
+    SmallVector<StringRef> inputs;
+    left.split(inputs, ',');
+    return {llvm::map_to_vector(inputs, Parse),
             text.contains("->") ? std::optional(Parse(right)) : std::nullopt, operands};
   }
 

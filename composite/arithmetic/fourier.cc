@@ -1,7 +1,6 @@
 #include "composite/arithmetic/fourier.h"
 
 #include "composite/operands.h"
-#include "composite/sequences/zip.h"
 #include "ops/define.h"
 
 namespace sorus {
@@ -53,7 +52,6 @@ struct Transform {
   bool inverse, real;
 
   Node* operator()(GraphBuilder& b, ArrayRef<Node*> arguments) const {
-    if (arguments.size() != 4) throw NoOverload(name, arguments);
     Type x = arguments[0]->type, sizes = arguments[2]->type;
     if (!x->is_tensor() || (real && !inverse && IsComplex(x->dtype())))
       throw kBadData(name, real && !inverse ? "a real array" : "an array", x);
@@ -165,7 +163,6 @@ struct PackedTransform {
 };
 
 Node* GenerateComplexMul(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2) throw NoOverload("complex_mul", arguments);
   Type x = arguments[0]->type, y = arguments[1]->type;
   auto error = [&] { return kProductMismatch(x, y); };
   if (x->rank() != 5 || y->rank() != 5 || x->dtype() != y->dtype() || !IsFloat(x->dtype())) throw error();
@@ -189,10 +186,10 @@ void AddFourier(Composites& composites) {
                          {"ifftn", true, false},
                          {"rfftn", false, true},
                          {"irfftn", true, true}})
-    composites.Add(each.name, each);
+    composites.Add(each.name, 4, each);
   for (PackedTransform each : {PackedTransform{"dft", "fftn"}, {"idft", "ifftn"}})
     composites.Add(each.name, each);
-  composites.Add("complex_mul", GenerateComplexMul);
+  composites.Add("complex_mul", 2, GenerateComplexMul);
 }
 
 }  // namespace sorus

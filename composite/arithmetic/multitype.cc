@@ -1,13 +1,6 @@
 #include "composite/arithmetic/multitype.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 namespace sorus {
-namespace {
-
-constexpr Diag<StringRef, std::string> kNoOverload{"no-overload", "{0} does not take ({1})"};
-
-}  // namespace
 
 MultitypeFuncGraph& MultitypeFuncGraph::Add(ArrayRef<TypeTest> tests, Generator generate) {
   overloads_.push_back({SmallVector<TypeTest, 3>(tests), std::move(generate)});
@@ -26,11 +19,6 @@ Result<Node*> MultitypeFuncGraph::Generate(GraphBuilder& b, ArrayRef<Node*> argu
                     [](TypeTest test, Node* argument) { return test(argument->type); }))
       return overload.generate(b, arguments);
   throw NoOverload(name_, arguments);
-}
-
-Error NoOverload(StringRef name, ArrayRef<Node*> arguments) {
-  return kNoOverload(
-      name, llvm::join(llvm::map_to_vector(arguments, [](Node* each) { return Str(each->type); }), ", "));
 }
 
 }  // namespace sorus

@@ -1,7 +1,6 @@
 // A function with several bodies, of which the types of its arguments choose one.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,7 +8,6 @@
 
 namespace sorus {
 
-using Generator = std::function<Result<Node*>(GraphBuilder& b, ArrayRef<Node*> arguments)>;
 using TypeTest = bool (*)(Type type);
 
 class MultitypeFuncGraph final : public MetaFuncGraph {
@@ -31,8 +29,5 @@ class MultitypeFuncGraph final : public MetaFuncGraph {
   std::string name_;
   std::vector<Overload> overloads_;
 };
-
-/// The error for arguments that a meta-graph does not take.
-Error NoOverload(StringRef name, ArrayRef<Node*> arguments);
 
 }  // namespace sorus

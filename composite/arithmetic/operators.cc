@@ -4,7 +4,6 @@
 #include "composite/composites.h"
 #include "composite/indexing/array_index.h"
 #include "composite/indexing/slices.h"
-#include "composite/sequences/zip.h"
 #include "ops/ops.h"
 
 namespace sorus {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "composite/arithmetic/multitype.h"
 #include "ops/complex_functions.h"
 #include "ops/formula.h"
 
@@ -147,8 +146,7 @@ Node* GenerateConvertItem(GraphBuilder& b, ArrayRef<Node*> arguments) {
 }
 
 Node* GenerateConvert(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2 || !arguments[0]->type->is_numeric() ||
-      !arguments[1]->type->literal<NumberType>())
+  if (!arguments[0]->type->is_numeric() || !arguments[1]->type->literal<NumberType>())
     throw NoOverload("convert", arguments);
   return Convert(b, arguments[0], *arguments[1]->type->literal<NumberType>());
 }

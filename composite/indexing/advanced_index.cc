@@ -2,7 +2,6 @@
 // of positions in it. So any index is one gather or one scatter, which costs only what it touches.
 #include "composite/indexing/advanced_index.h"
 
-#include "composite/arithmetic/multitype.h"
 #include "composite/indexing/array_index.h"
 #include "composite/indexing/search.h"
 #include "composite/indexing/slices.h"
@@ -231,8 +230,7 @@ Node* LayOutPicked(GraphBuilder& b, Node* picked, size_t rank, Node* x, const Pa
 }  // namespace
 
 Node* GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2 || !IsIndexInto(arguments[0]->type, arguments[1]->type))
-    throw NoOverload("pick_array", arguments);
+  if (!IsIndexInto(arguments[0]->type, arguments[1]->type)) throw NoOverload("pick_array", arguments);
   Node *x = arguments[0], *index = arguments[1];
   Parts parts = Parse(b, x->type, index);
   if (llvm::any_of(index->type->items(), IsMask)) return b.Call("pick_array", {x, WithoutMasks(b, index)});
@@ -247,8 +245,8 @@ Node* GeneratePick(GraphBuilder& b, ArrayRef<Node*> arguments) {
 }
 
 Node* GenerateScatter(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 4 || !IsIndexInto(arguments[0]->type, arguments[1]->type) ||
-      !arguments[2]->type->is_numeric() || !arguments[3]->type->literal<const Primitive*>())
+  if (!IsIndexInto(arguments[0]->type, arguments[1]->type) || !arguments[2]->type->is_numeric() ||
+      !arguments[3]->type->literal<const Primitive*>())
     throw NoOverload("scatter_array", arguments);
   Node *x = arguments[0], *index = arguments[1], *value = arguments[2];
   const Primitive& op = **arguments[3]->type->literal<const Primitive*>();

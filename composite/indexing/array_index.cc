@@ -1,6 +1,5 @@
 #include "composite/indexing/array_index.h"
 
-#include "composite/arithmetic/multitype.h"
 #include "composite/arithmetic/ufunc.h"
 #include "composite/indexing/slices.h"
 #include "composite/operands.h"
@@ -82,14 +81,14 @@ bool IsBasicIndex(Type index) {
 }
 
 Node* GenerateArrayRead(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2 || !arguments[0]->type->is_tensor() || !IsBasicIndex(arguments[1]->type))
+  if (!arguments[0]->type->is_tensor() || !IsBasicIndex(arguments[1]->type))
     throw NoOverload("index_array", arguments);
   Selection selection = Select(b, arguments[0]->type, arguments[1]);
   return Read(b, arguments[0], selection);
 }
 
 Node* GenerateArrayWrite(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 3 || !arguments[0]->type->is_tensor() || !IsBasicIndex(arguments[1]->type) ||
+  if (!arguments[0]->type->is_tensor() || !IsBasicIndex(arguments[1]->type) ||
       !arguments[2]->type->is_numeric())
     throw NoOverload("assign_array", arguments);
   Node *x = arguments[0], *value = arguments[2];

@@ -2,10 +2,8 @@
 
 #include <utility>
 
-#include "composite/arithmetic/multitype.h"
 #include "composite/indexing/slices.h"
 #include "composite/operands.h"
-#include "composite/sequences/zip.h"
 
 namespace sorus {
 namespace {
@@ -39,7 +37,6 @@ Num MergeIndices(Num indices, Type array, size_t first, bool wraps) {
 }
 
 Node* GenerateGather(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 5) throw NoOverload("gather", arguments);
   Type params = arguments[0]->type, indices = arguments[1]->type;
   CheckOperands("gather", params, indices);
   int64_t given_axis = ConstantOf(arguments[2]->type, "gather", "axis");
@@ -53,7 +50,6 @@ Node* GenerateGather(GraphBuilder& b, ArrayRef<Node*> arguments) {
 }
 
 Node* GenerateGatherNd(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 4) throw NoOverload("gather_nd", arguments);
   Type params = arguments[0]->type, indices = arguments[1]->type;
   CheckOperands("gather_nd", params, indices);
   int64_t batch = ConstantOf(arguments[2]->type, "gather_nd", "batch_dims");
@@ -73,7 +69,6 @@ Node* GenerateGatherNd(GraphBuilder& b, ArrayRef<Node*> arguments) {
 }
 
 Node* GenerateConcat(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2) throw NoOverload("concat", arguments);
   if (!IsSequence(arguments[0]->type))
     throw kBadArgument("concat", "tensors", "a tuple or a list of known length", arguments[0]->type);
   SmallVector<Node*> operands = b.Items(arguments[0]);

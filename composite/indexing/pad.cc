@@ -1,9 +1,7 @@
 #include "composite/indexing/pad.h"
 
-#include "composite/arithmetic/multitype.h"
 #include "composite/arithmetic/ufunc.h"
 #include "composite/operands.h"
-#include "composite/sequences/zip.h"
 
 namespace sorus {
 namespace {
@@ -72,14 +70,12 @@ Num PadWith(Num x, ArrayRef<Margins> margins, Node* fill) {
 }
 
 Node* GeneratePadOrigins(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 3 || !arguments[2]->type->literal<StringRef>())
-    throw NoOverload("pad_origins", arguments);
+  if (!arguments[2]->type->literal<StringRef>()) throw NoOverload("pad_origins", arguments);
   return Origins({b, arguments[0]}, SizeOf(arguments[1]->type, "pad", "length"),
                  *arguments[2]->type->literal<StringRef>());
 }
 
 Node* GeneratePad(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 4) throw NoOverload("pad", arguments);
   Type type = arguments[0]->type, value = arguments[3]->type;
   const auto* mode = arguments[2]->type->literal<StringRef>();
   if (!type->is_tensor()) throw kBadArgument("pad", "input", "an array", type);

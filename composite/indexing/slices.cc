@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "composite/arithmetic/multitype.h"
 #include "composite/operands.h"
-#include "composite/sequences/zip.h"
 
 namespace sorus {
 namespace {
@@ -109,20 +107,19 @@ Num WrapIndexOnAxis(Num index, Type array, size_t axis, bool from_end) {
 }
 
 Node* GenerateWrapIndex(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 3 || !arguments[0]->type->is_numeric() || IsInexact(arguments[0]->type->dtype()))
+  if (!arguments[0]->type->is_numeric() || IsInexact(arguments[0]->type->dtype()))
     throw NoOverload("wrap_index", arguments);
   return WrapIndex({b, arguments[0]}, {b, arguments[1]}, arguments[2]);
 }
 
 Node* GenerateSliceBounds(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2 || !arguments[0]->type->is(Compound::kSlice))
-    throw NoOverload("slice_bounds", arguments);
+  if (!arguments[0]->type->is(Compound::kSlice)) throw NoOverload("slice_bounds", arguments);
   Bounds bounds = ClampSlice(b, arguments[0]->type, arguments[1]->type->value());
   return b.Tuple({b.Size(bounds.start), b.Size(bounds.count), b.Size(bounds.step)});
 }
 
 Node* GenerateSequenceSlice(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 2 || !IsSequence(arguments[0]->type) || !arguments[1]->type->is(Compound::kSlice) ||
+  if (!IsSequence(arguments[0]->type) || !arguments[1]->type->is(Compound::kSlice) ||
       arguments[1]->type->is_symbolic())
     throw NoOverload("slice_sequence", arguments);
   Type sequence = arguments[0]->type;

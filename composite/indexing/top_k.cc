@@ -1,6 +1,5 @@
 #include "composite/indexing/top_k.h"
 
-#include "composite/arithmetic/multitype.h"
 #include "composite/operands.h"
 
 namespace sorus {
@@ -12,7 +11,6 @@ constexpr Diag<Dim, size_t, Type> kBadCount{"top-k-count", "cannot take {0} elem
 }  // namespace
 
 Node* GenerateTopK(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 4) throw NoOverload("top_k", arguments);
   Type type = arguments[0]->type;
   if (!type->is_tensor() || IsComplex(type->dtype()))
     throw kBadArgument("top_k", "data", "a real array", type);

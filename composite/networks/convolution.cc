@@ -2,11 +2,9 @@
 
 #include <limits>
 
-#include "composite/arithmetic/multitype.h"
 #include "composite/indexing/pad.h"
 #include "composite/indexing/search.h"
 #include "composite/operands.h"
-#include "composite/sequences/zip.h"
 
 namespace sorus {
 namespace {
@@ -222,7 +220,6 @@ Num CountInside(GraphBuilder& b, const Slide& axis, Dim low, Dim high) {
 }  // namespace
 
 Node* GenerateConv(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 7) throw NoOverload("conv", arguments);
   Convolution c = ReadConvolution(b, "conv", arguments, false);
   CountWindows(b, c);
   Dim batch = c.x->dim(0);
@@ -252,7 +249,6 @@ Node* GenerateConv(GraphBuilder& b, ArrayRef<Node*> arguments) {
 }
 
 Node* GenerateConvTranspose(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 8) throw NoOverload("conv_transpose", arguments);
   Convolution c = ReadConvolution(b, "conv_transpose", arguments, true);
   Shape extra = PerAxis(b, c.op, c.x, arguments[7]->type, "output_padding", 0);
   Shape sizes = c.Each(&Slide::size), lead{c.x->dim(0), c.groups * c.outputs}, order{0, 1};
@@ -279,13 +275,11 @@ Node* GenerateConvTranspose(GraphBuilder& b, ArrayRef<Node*> arguments) {
 }
 
 Node* GenerateMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 6) throw NoOverload("max_pool", arguments);
   Sliding s = ReadPooling(b, "max_pool", arguments);
   return Pool(s, kReduceMax, {b, arguments[0]}, b.Const(Least(s.x->dtype())));
 }
 
 Node* GenerateArgMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 7) throw NoOverload("argmax_pool", arguments);
   Sliding s = ReadPooling(b, "argmax_pool", arguments);
   Shape kept(s.x->shape().take_front(kLead)), axes = EveryOther(s, kLead);
   for (const Slide& axis : s.axes) kept.append({1, axis.count});
@@ -296,13 +290,11 @@ Node* GenerateArgMaxPool(GraphBuilder& b, ArrayRef<Node*> arguments) {
 }
 
 Node* GenerateSumPool(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 6) throw NoOverload("sum_pool", arguments);
   Sliding s = ReadPooling(b, "sum_pool", arguments);
   return Pool(s, kReduceSum, {b, arguments[0]}, b.Const(Number({s.x->dtype()})));
 }
 
 Node* GenerateAveragePool(GraphBuilder& b, ArrayRef<Node*> arguments) {
-  if (arguments.size() != 7) throw NoOverload("average_pool", arguments);
   Sliding s = ReadPooling(b, "average_pool", arguments);
   int64_t count_padding = ConstantOf(arguments[6]->type, s.op, "count_padding");
   if (!IsInexact(s.x->dtype())) throw kBadArgument(s.op, "input", "of floats", s.x);

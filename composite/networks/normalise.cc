@@ -131,8 +131,7 @@ constexpr Normalisation kNormalisations[] = {
 
 void AddNormalisations(Composites& composites) {
   for (const Normalisation& each : kNormalisations)
-    composites.Add(each.name, [&each](GraphBuilder& b, Arguments arguments) {
-      if (arguments.size() != each.arity) throw NoOverload(each.name, arguments);
+    composites.Add(each.name, each.arity, [&each](GraphBuilder& b, Arguments arguments) {
       Type x = arguments[0]->type;
       if (!x->is_tensor() || !IsFloat(x->dtype()) || x->rank() < each.least_rank)
         throw kBadArgument(each.name, "input",

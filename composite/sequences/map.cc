@@ -1,6 +1,5 @@
 #include "composite/sequences/map.h"
 
-#include "composite/arithmetic/multitype.h"
 #include "composite/sequences/zip.h"
 
 namespace sorus {

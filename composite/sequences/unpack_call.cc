@@ -1,8 +1,5 @@
 #include "composite/sequences/unpack_call.h"
 
-#include "composite/arithmetic/multitype.h"
-#include "composite/sequences/zip.h"
-
 namespace sorus {
 namespace {
 

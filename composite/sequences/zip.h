@@ -11,9 +11,6 @@ class ZipOperation final : public MetaFuncGraph {
   Result<Node*> Generate(GraphBuilder& b, ArrayRef<Node*> sequences) const override;
 };
 
-/// A tuple, or a list whose length is known.
-inline bool IsSequence(Type type) { return type->is(Compound::kTuple) || type->is(Compound::kList); }
-
 /// The items at each position that all the sequences have.
 SmallVector<SmallVector<Node*>> Rows(GraphBuilder& b, StringRef caller, ArrayRef<Node*> sequences);
 

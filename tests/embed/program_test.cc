@@ -154,6 +154,9 @@ TEST(Program, SurvivesAMetaGraphThatMisusesItsBuilder) {
   auto items_of_number = [](GraphBuilder& b, Nodes) { return b.Tuple(b.Items(b.Int(1))); };
   auto formula_on_tuple = [](GraphBuilder& b, Nodes in) { return Num(b, in[0]) + 1; };
   auto null = [](GraphBuilder& b, Nodes) { return b.Tuple({nullptr}); };
+  auto null_cast = [](GraphBuilder& b, Nodes) { return b.Cast(nullptr, kPyInt); };
+  auto null_item = [](GraphBuilder& b, Nodes) { return b.Item(nullptr, 0); };
+  auto null_formula = [](GraphBuilder& b, Nodes) { return Num(b, nullptr); };
   auto careless = [](GraphBuilder&, Nodes) -> Result<Node*> { return *Result<Node*>(kUnsupported("this")); };
   Plugin plugin{.meta_graphs = {{"first_row", first_row},
                                 {"all_rows", all_rows},
@@ -161,7 +164,10 @@ TEST(Program, SurvivesAMetaGraphThatMisusesItsBuilder) {
                                 {"careless", careless},
                                 {"items_of_number", items_of_number},
                                 {"formula_on_tuple", formula_on_tuple},
-                                {"null", null}}};
+                                {"null", null},
+                                {"null_cast", null_cast},
+                                {"null_item", null_item},
+                                {"null_formula", null_formula}}};
   auto outcome = [&](StringRef name) {
     Program program;
     program.Extend(plugin);
@@ -173,7 +179,10 @@ TEST(Program, SurvivesAMetaGraphThatMisusesItsBuilder) {
   EXPECT_EQ(outcome("all_rows"), "");
   EXPECT_EQ(outcome("items_of_number"), "wrong-operand");
   EXPECT_EQ(outcome("formula_on_tuple"), "invalid-operation");
-  EXPECT_EQ(outcome("null"), "internal-error");
+  EXPECT_EQ(outcome("null"), "wrong-operand");
+  EXPECT_EQ(outcome("null_cast"), "wrong-operand");
+  EXPECT_EQ(outcome("null_item"), "internal-error");
+  EXPECT_EQ(outcome("null_formula"), "invalid-operation");
   EXPECT_EQ(outcome("tenth"), "wrong-operand");
   EXPECT_EQ(outcome("careless"), "internal-error");
 }

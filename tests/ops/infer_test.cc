@@ -53,7 +53,7 @@ TEST(Infer, GivesTypes) {
 
 TEST(Infer, NamesEachError) {
   for (auto [application, error] : Cases{
-           {"add(%a)", "add does not take 1 operands [wrong-operand-count]"},
+           {"add(%a)", "add takes another number of operands than 1 [wrong-operand-count]"},
            {"add(%a, None)", "operand 1 of add must be a number or an array, not None [wrong-operand]"},
            {"add(%a, %i)", "must be of dtype f32, not int"},
            {"add(%v, %c)", "cannot broadcast f32[3] with f32[2,4] [broadcast-mismatch]"},

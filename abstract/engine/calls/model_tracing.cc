@@ -61,6 +61,7 @@ Node* ModelTracing::ToNode(Val value, Type /*type*/) {
 /// Each value has one form, so that a join makes no needless union: a tensor of rank 0 is a scalar, and no
 /// scalar is weak.
 Val ModelTracing::ToValue(Node* node) {
+  SORUS_ASSERT(node, "each operand and each result is a node");
   Type type = node->type;
   if (type->is_tensor() && type->rank() > 0) return e_.heap.Array(e_.heap.Leaf(node));
   if (type->is_tensor()) return e_.heap.Leaf(ReadElement(e_.b, node, 0));

@@ -8,6 +8,7 @@ namespace sorus::engine {
 namespace {
 
 constexpr Diag<Dim> kNegativeSize{"negative-size", "a size cannot be {0}", "ValueError"};
+constexpr Diag<> kNullNode{"wrong-operand", "a meta-graph has a null node as an operand or as its result"};
 constexpr Diag<Type> kNotData{"wrong-operand", "expected a number or an array, not {0}"};
 
 Status StatusOf(const Result<Val>& result) { return result.ok() ? Status(Ok()) : result.error(); }
@@ -68,7 +69,7 @@ Node* Tracing::ToNode(Val value, Type type) {
 }
 
 Val Tracing::ToValue(Node* node) {
-  SORUS_ASSERT(node, "each operand and each result is a node");
+  if (!node) throw kNullNode();
   if (Val value = stand_ins_.lookup(node)) return value;
   if (const auto* constant = dyn_cast<Constant>(node); constant && !node->literal<Number>())
     return Must(e_.EvaluateLiteral(constant->value()));
@@ -117,7 +118,7 @@ Apply* Tracing::Emit(Node* callee, ArrayRef<Node*> operands, Type type) {
 
 /// The engine folds the cast of a constant, as it does any operator.
 Node* Tracing::Cast(Node* value, NumberType type) {
-  return value->type->number_type() == type ? value : Compute("cast", {value, Const(type)});
+  return value && value->type->number_type() == type ? value : Compute("cast", {value, Const(type)});
 }
 
 Dim Tracing::Symbolise(Node* integer) { return e_.b.Symbolise(Load(integer)); }
