@@ -56,7 +56,7 @@ Tensors For(Dim count, ArrayRef<Tensor> carried, function_ref<Tensors(Tensor, Ar
 Node* WithAxis(Tensor given, int64_t rank, function_ref<Node*(int64_t)> arm) {
   Tracer& t = given.tracer();
   Tensor axis = given.Scalar().As(DType::kI64);
-  if (std::optional<int64_t> known = axis.node->integer()) return arm(CheckAxis(*known, rank));
+  if (std::optional<int64_t> known = axis.node()->integer()) return arm(CheckAxis(*known, rank));
   Check((axis >= -rank) & (axis < rank), "ValueError", Str("the axis is out of bounds for rank ", rank));
   int64_t failures = 0;
   auto attempt = [&](int64_t i) {
@@ -67,7 +67,7 @@ Node* WithAxis(Tensor given, int64_t rank, function_ref<Node*(int64_t)> arm) {
   };
   auto from = [&](auto& self, int64_t i) -> Node* {
     if (i + 1 >= rank) return attempt(i);
-    return t.If((axis.Is(i) | axis.Is(i - rank)).node,
+    return t.If((axis.Is(i) | axis.Is(i - rank)).node(),
                 [&](bool holds) { return holds ? attempt(i) : self(self, i + 1); });
   };
   return from(from, 0);

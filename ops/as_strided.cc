@@ -188,7 +188,7 @@ struct UpdateStrided {
   static Node* Batch(Batching& b) {
     Layout layout(b.op);
     Node* all = layout.Batched(b, kUpdateStrided, {b.Aligned(1, layout.rank())});
-    return all ? b.Reshape(all, b.Batched(b.type()->shape())).node : nullptr;
+    return all ? b.Reshape(all, b.Batched(b.type()->shape())).node() : nullptr;
   }
 };
 

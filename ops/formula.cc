@@ -23,7 +23,7 @@ Ints Sequence(int64_t first, int64_t end) {
   return llvm::to_vector<4>(llvm::seq(first, std::max(first, end)));
 }
 
-Num::Num(GraphBuilder& builder, Node* node) : node(node), builder_(&builder) {
+Num::Num(GraphBuilder& builder, Node* node) : node_(node), builder_(&builder) {
   if (!node) Invalid("an input is missing");
   if (type()->is_numeric()) return;
   if (type()->literal<Opaque>() || type()->is(Compound::kUnion)) throw kOpaque(type());
@@ -63,13 +63,13 @@ Num Num::Call(const OpDef& op, ArrayRef<Node*> operands) const {
 }
 
 Num Num::WithSizes(const OpDef& op, ArrayRef<Dim> sizes) const {
-  Nodes operands{node};
+  Nodes operands{node_};
   for (Dim size : sizes) operands.push_back(builder_->Size(size));
   return Call(op, operands);
 }
 
 Num Num::Conjugate() const {
-  if (!IsComplex(node->type->dtype())) return *this;
+  if (!IsComplex(node_->type->dtype())) return *this;
   Num re = (*this)(kReal);
   return re(kMakeComplex, -(*this)(kImag));
 }
@@ -77,7 +77,7 @@ Num Num::Conjugate() const {
 Num Num::Scalar() const {
   if (type()->is_scalar()) return *this;
   Require(*builder_, Equal(count(), 1), "expected one number, not ", *this);
-  return With(ReadElement(*builder_, Reshape(Shape(rank(), 1)).node, 0));
+  return With(ReadElement(*builder_, Reshape(Shape(rank(), 1)).node(), 0));
 }
 
 Num Num::Transpose(ArrayRef<int64_t> order) const {
@@ -107,7 +107,7 @@ Num Num::Reduce(const OpDef& reduction, ArrayRef<int64_t> axes, bool keep_axes) 
 }
 
 Nodes Num::Ranges(int64_t given, Node* start, Node* count, Node* step) const {
-  Nodes operands{node};
+  Nodes operands{node_};
   for (int64_t i = 0, own = axis(given); i < rank(); ++i)
     i == own ? operands.append({start, count, step})
              : operands.append({builder_->Int(0), builder_->Size(dim(i)), builder_->Int(1)});
@@ -120,30 +120,30 @@ Num Num::Along(int64_t axis, Dim start, Dim count, Dim step) const {
 }
 
 Num Num::At(int64_t axis, Num position) const {
-  return Call(kSlice, Ranges(axis, position.node, builder_->Const(None()), builder_->Int(1)));
+  return Call(kSlice, Ranges(axis, position.node(), builder_->Const(None()), builder_->Int(1)));
 }
 
 Num Num::Put(int64_t axis, Num position, Num value) const {
-  Nodes operands = Ranges(axis, position.node, builder_->Const(None()), builder_->Int(1));
-  operands.insert(operands.begin() + 1, value.node);
+  Nodes operands = Ranges(axis, position.node(), builder_->Const(None()), builder_->Int(1));
+  operands.insert(operands.begin() + 1, value.node());
   return Call(kUpdate, operands);
 }
 
 Num Num::PutAlong(int64_t axis, Dim start, Num value) const {
   Nodes operands = Ranges(axis, builder_->Size(start), builder_->Size(value.dim(axis)), builder_->Int(1));
-  operands.insert(operands.begin() + 1, value.node);
+  operands.insert(operands.begin() + 1, value.node());
   return Call(kUpdate, operands);
 }
 
 Num Num::Take(Num positions, int64_t axis, int64_t batch_dims) const {
-  return Call(kGather, {node, positions.node, builder_->Int(axis), builder_->Int(batch_dims)});
+  return Call(kGather, {node_, positions.node(), builder_->Int(axis), builder_->Int(batch_dims)});
 }
 
 Shape Num::Dims() const {
   Shape dims;
   for (int64_t i = 0, count = CountToRead(*this); i < count; ++i) {
-    if (!dims.emplace_back(ElementValue(node, i)).is_unknown()) continue;
-    dims.back() = builder_->Symbolise(With(ReadElement(*builder_, node, i)).As(DType::kI64).node);
+    if (!dims.emplace_back(ElementValue(node_, i)).is_unknown()) continue;
+    dims.back() = builder_->Symbolise(With(ReadElement(*builder_, node_, i)).As(DType::kI64).node());
   }
   return dims;
 }
@@ -155,7 +155,7 @@ Shape Num::Sizes() const {
 Ints Num::Constants() const {
   Ints values;
   for (int64_t i = 0, count = CountToRead(*this); i < count; ++i) {
-    Dim value = ElementValue(node, i);
+    Dim value = ElementValue(node_, i);
     if (!value.constant()) Unsupported("axes, counts or options that only the run can tell");
     values.push_back(value.offset());
   }
@@ -163,8 +163,8 @@ Ints Num::Constants() const {
 }
 
 std::optional<SmallVector<double>> Num::ConstantFloats() const {
-  if (const auto* number = node->literal<Number>()) return SmallVector<double>{number->As<double>()};
-  const auto* array = node->literal<const Array*>();
+  if (const auto* number = node_->literal<Number>()) return SmallVector<double>{number->As<double>()};
+  const auto* array = node_->literal<const Array*>();
   if (!array || !(*array)->data() || (*array)->size() > kSmallArray) return std::nullopt;
   return llvm::map_to_vector(llvm::seq((*array)->size()),
                              [&](int64_t i) { return ElementOf(**array, i).As<double>(); });
@@ -187,7 +187,7 @@ void Require(GraphBuilder& b, ArrayRef<Comparison> any_of, function_ref<Error()>
 
 Num Formulas::operator()(Node* node) const {
   Num x;
-  x.node = node;
+  x.node_ = node;
   x.builder_ = &b;
   return x;
 }
@@ -200,7 +200,7 @@ Num Formulas::Shift(Num x, size_t axis, double fill) const {
   Shape first(x->shape());
   first[axis] = Min(first[axis], 1);
   Node *head = Broadcast(x.Like(fill), first), *rest = x.Along(axis, 0, x->dim(axis) - first[axis]);
-  return Fit(Call(kConcat, {head, rest, b.Int(axis)}), x.node->type);
+  return Fit(Call(kConcat, {head, rest, b.Int(axis)}), x.type());
 }
 
 Num Formulas::Fit(Node* x, Type type) const {

@@ -38,12 +38,13 @@ class Num {
   /// Fails unless the node is a tensor or a number.
   Num(GraphBuilder& builder, Node* node);
 
-  operator Node*() const { return node; }
-  Type operator->() const { return node->type; }
+  operator Node*() const { return node_; }
+  Node* node() const { return node_; }
+  Type operator->() const { return node_->type; }
   GraphBuilder& builder() const { return *builder_; }
   /// The builder, which must be that of a meta-graph or a translator.
   Tracer& tracer() const;
-  Type type() const { return node->type; }
+  Type type() const { return node_->type; }
   DType dtype() const { return type()->dtype(); }
   ArrayRef<Dim> shape() const { return type()->shape(); }
   int64_t rank() const { return std::ssize(shape()); }
@@ -67,7 +68,7 @@ class Num {
   /// Applies an operator to this and some more operands.
   template <typename... More>
   Num operator()(const OpDef& op, More... more) const {
-    return Call(op, {node, NodeOf(more)...});
+    return Call(op, {node_, NodeOf(more)...});
   }
   /// Applies an operator to this and some sizes or axes, as `reshape`, `transpose` and `reduce_sum` take
   /// them.
@@ -99,7 +100,7 @@ class Num {
   Num Pick(double if_true, Num if_false) const { return Pick(if_false.Like(if_true), if_false); }
   /// This where the condition holds, and elsewhere the other.
   Num Where(Num condition, auto other) const { return condition.Pick(*this, other); }
-  Num As(DType other) const { return other == dtype() ? *this : With(builder_->Cast(node, {other})); }
+  Num As(DType other) const { return other == dtype() ? *this : With(builder_->Cast(node_, {other})); }
   /// Halves become f32, in which formulas of several steps keep their accuracy.
   Num Widened() const { return IsHalf(dtype()) ? As(DType::kF32) : *this; }
 
@@ -141,8 +142,6 @@ class Num {
   Ints Constants() const;
   std::optional<SmallVector<double>> ConstantFloats() const;
 
-  Node* node = nullptr;
-
  private:
   friend class Formulas;
   Num Call(const OpDef& op, ArrayRef<Node*> operands) const;
@@ -151,6 +150,7 @@ class Num {
   bool Has(ArrayRef<Dim> sizes) const { return type()->is_tensor() && sizes == shape(); }
   Nodes Ranges(int64_t axis, Node* start, Node* count, Node* step) const;
 
+  Node* node_ = nullptr;
   GraphBuilder* builder_ = nullptr;
 };
 

@@ -246,7 +246,7 @@ Node* SvdTangent(Forward& f) {
 /// An eigenvalue's derivative uses only its own vector, whereas a vector's uses all the others.
 Singular SingularElements(Forward& f, int order) {
   if (f.op.is(kEig))
-    return {order == 1 ? Defective(f).node : nullptr, "the eigenvalues of a defective matrix"};
+    return {order == 1 ? Defective(f).node() : nullptr, "the eigenvalues of a defective matrix"};
   if (order == 1 && !OptionOf(f, 1)) return {};
   Num values = RealPart(Rows(f.y(), 0, 1)), noise = Noise(values);
   Num repeated = Greatest(OffDiagonal(AreTied(f.op, values)), 2);

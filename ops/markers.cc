@@ -87,7 +87,7 @@ Result<Type> StackLanes(InferContext& cx, SizeValue count, const Variadic<Tensor
 }
 
 Node* BatchAll(Batching& b) {
-  auto all = [&](size_t i) { return b.all(i).node; };
+  auto all = [&](size_t i) { return b.all(i).node(); };
   return b.Call(*b.op.primitive(), llvm::map_to_vector(llvm::seq(b.op.size()), all));
 }
 
@@ -103,7 +103,7 @@ struct Surrogate {
     return s.site.op.size() == 2 ? s.g : s.Steep(s.backward ? s.site.x(2).Conjugate() : s.site.x(2));
   }
   static Node* Tangent(Forward& f) { return Scaled({f, 1, f.dx(1), false}); }
-  static Node* Adjoint(Backward& b, size_t i) { return i == 1 ? Scaled({b, 1, b.dy, true}).node : nullptr; }
+  static Node* Adjoint(Backward& b, size_t i) { return i == 1 ? Scaled({b, 1, b.dy, true}).node() : nullptr; }
   static Node* Batch(Batching& b) { return BatchAll(b); }
 };
 
@@ -118,7 +118,7 @@ struct StrongMultiply {
   /// A zero of the derivative always gives 0. So does a zero of the other factor, if it did in the product.
   static Num Along(Slope s) {
     Num other = s.backward ? s.other().Conjugate() : s.other();
-    return s.g(kStrongMultiply, other, s.operand == 0 ? s.site.x(2).node : s.site.b.Int(1));
+    return s.g(kStrongMultiply, other, s.operand == 0 ? s.site.x(2).node() : s.site.b.Int(1));
   }
   static Node* Tangent(Forward& f) { return ElementwiseTangent(f, Along); }
   static Node* Adjoint(Backward& b, size_t i) { return ElementwiseAdjoint(b, i, Along); }
@@ -139,7 +139,7 @@ struct Differentiable {
     if (order > 1) {
       Num again = s.x(0)(kDifferentiable, s.x(1), s.b.Int(order - 1), s.x(3));
       Num twin = g.Like(0)(kStrongMultiply, again, s.b.Int(0));
-      return g(kStrongMultiply, s.Fit(g.Like(1), twin.node->type)(kSurrogate, twin), s.b.Int(0));
+      return g(kStrongMultiply, s.Fit(g.Like(1), twin.type())(kSurrogate, twin), s.b.Int(0));
     }
     s.Call(kCheck, {s.x(1), s.b.Text(kRefusal), s.b.Text("unsupported: the derivative of {0}"), s.x(3)});
     return g;

@@ -20,7 +20,7 @@ Num RuleSite::CallWith(const OpDef& other, ArrayRef<Node*> leading, size_t first
 Num Forward::Sum(function_ref<Node*(size_t, Num)> term) {
   Num sum;
   for (size_t i = 0; i < op.size(); ++i)
-    if (Node* each = tangents_[i] ? term(i, dx(i)) : nullptr) sum = sum.node ? sum + each : (*this)(each);
+    if (Node* each = tangents_[i] ? term(i, dx(i)) : nullptr) sum = sum.node() ? sum + each : (*this)(each);
   return sum;
 }
 

@@ -62,7 +62,7 @@ struct Labelled {
       rest.erase(rest.begin() + second);
       std::rotate(rest.begin() + first, rest.begin() + first + 1, rest.end());
       Num square = x.MoveAxis(second, -1).MoveAxis(first, -1).Along(-2, 0, x.dim(first));
-      return Labelled{x.With(x.builder().Call("core.diagonal", square.node)), rest}.OnDiagonals();
+      return Labelled{x.With(x.builder().Call("core.diagonal", square.node())), rest}.OnDiagonals();
     }
     return *this;
   }
@@ -116,7 +116,7 @@ Labelled Contract(Labelled a, Labelled b, const Labels& kept, const Labels& outp
   }
   auto matrices = [&](const Labelled& term, const Labels& order, const Shape& down, const Shape& across) {
     Num whole = term.Aligned(order).Broadcast(Joined({term.Sizes(batch), down, across}));
-    return whole.With(builder.Call("core.copy", whole.node))
+    return whole.With(builder.Call("core.copy", whole.node()))
         .Reshape(Joined({term.Sizes(batch), {Product(down), Product(across)}}));
   };
   Num product = matrices(a, Union({batch, rows, inner}), heights, depths)(

@@ -24,8 +24,8 @@ Tensor Divide(Tensor a, Tensor b) {
   if (IsInexact(a.dtype())) return a / b;
   CheckDivisor(b);
   // Sizes cannot overflow, and this form keeps them symbolic.
-  if (ContentsOf(a.node) && !isa<Constant>(a.node) &&
-      (b > 0).ReduceAll(kReduceMin).Scalar().node->integer() == 1)
+  if (ContentsOf(a.node()) && !isa<Constant>(a.node()) &&
+      (b > 0).ReduceAll(kReduceMin).Scalar().node()->integer() == 1)
     return a(kMaximum, 0)(kFloorDivide, b) - (-a(kMinimum, 0))(kFloorDivide, b);
   Tensor rounded_away = ~a(kRemainder, b).Is(0) & (a < 0)(kXor, b < 0);
   return a(kFloorDivide, b) + rounded_away.As(a.dtype());
@@ -92,7 +92,7 @@ Tensor LogSumExp(Tensor x, ArrayRef<int64_t> axes, bool keep_axes) {
 }
 
 Tensor Softmax(Tensor x, int64_t axis, bool log) {
-  return CallLibrary(x.tracer(), log ? "log_softmax" : "softmax", {x.node, x.tracer().Int(axis)});
+  return CallLibrary(x.tracer(), log ? "log_softmax" : "softmax", {x.node(), x.tracer().Int(axis)});
 }
 
 Tensor Accumulate(const OpDef& scan, Tensor x, int64_t axis, bool exclusive, bool reverse) {

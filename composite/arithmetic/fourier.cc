@@ -75,7 +75,7 @@ struct Transform {
       return scale ? value * b.Cast(scale, {PartOf(dtype)}) : value;
     };
     if (real && inverse) return b.Call(kCast, {scaled(kReal), b.Const(NumberType{part})});
-    return scale ? scaled(kReal)(kMakeComplex, scaled(kImag)) : b.Call("core.copy", z.node);
+    return scale ? scaled(kReal)(kMakeComplex, scaled(kImag)) : b.Call("core.copy", z.node());
   }
 
   Num Apply(Num z, ArrayRef<size_t> axes, ArrayRef<Dim> lengths) const {

@@ -34,12 +34,12 @@ Tensor CheckIndices(Tensor indices, Tensor x, int64_t axis, bool wraps) {
 
 Tensor Gather(Tensor x, Tensor indices, int64_t axis, int64_t batch_dims, bool wraps) {
   Tracer& t = x.tracer();
-  return CallLibrary(t, "gather", {x.node, indices.node, t.Int(axis), t.Int(batch_dims), t.Int(wraps)});
+  return CallLibrary(t, "gather", {x.node(), indices.node(), t.Int(axis), t.Int(batch_dims), t.Int(wraps)});
 }
 
 Tensor GatherNd(Tensor x, Tensor indices, int64_t batch_dims, bool wraps) {
   Tracer& t = x.tracer();
-  return CallLibrary(t, "gather_nd", {x.node, indices.node, t.Int(batch_dims), t.Int(wraps)});
+  return CallLibrary(t, "gather_nd", {x.node(), indices.node(), t.Int(batch_dims), t.Int(wraps)});
 }
 
 Tensor ScatterNd(const OpDef& scatter, Tensor x, Tensor indices, Tensor values, bool wraps) {
@@ -89,7 +89,7 @@ Tensor ArgExtreme(const OpDef& reduction, Tensor x, int64_t axis, bool last) {
 
 Tensors TopK(Tensor x, Dim k, int64_t axis, bool largest) {
   Tracer& t = x.tracer();
-  return TensorsOf(t, t.Items(t.Call("top_k", {x.node, t.Size(k), t.Int(axis), t.Int(largest)})));
+  return TensorsOf(t, t.Items(t.Call("top_k", {x.node(), t.Size(k), t.Int(axis), t.Int(largest)})));
 }
 
 Tensors FindUnique(Tensor x, bool sorted, bool equal_nan) {

@@ -36,8 +36,8 @@ Tensor ReshapeByData(Tensor x, ArrayRef<Dim> sizes, bool copy_zeros) {
 
 Node* SqueezeFrom(Tensor x, int64_t end) {
   while (end > 0 && ProvablyDifferent(x.dim(end - 1), 1)) --end;
-  if (end-- == 0) return x.node;
-  return x.tracer().If(x.Int(x.dim(end)).Is(1).node,
+  if (end-- == 0) return x.node();
+  return x.tracer().If(x.Int(x.dim(end)).Is(1).node(),
                        [&](bool drops) { return SqueezeFrom(drops ? x.At(end, 0) : x, end); });
 }
 
@@ -74,7 +74,7 @@ Tensor OfShape(Tensor x, ArrayRef<Dim> shape) {
 
 Tensor Reinterpret(Tensor x, DType dtype) {
   Tracer& t = x.tracer();
-  Tensor y = x.With(t.Call(kBitcast, {x.Insert(0).node, t.Const(NumberType{dtype})}));
+  Tensor y = x.With(t.Call(kBitcast, {x.Insert(0).node(), t.Const(NumberType{dtype})}));
   return y.Reshape(y.shape().drop_front());
 }
 
@@ -190,14 +190,14 @@ Tensor Pad(Tensor x, ArrayRef<Dim> margins, StringRef mode, Tensor value) {
   Nodes pairs;
   for (int64_t i = 0; i < x.rank(); ++i) pairs.push_back(TupleOf(t, {margins[i], margins[x.rank() + i]}));
   Tensor padded = CallLibrary(
-      t, "pad", {x.node, t.Tuple(pairs), t.Text(mode), (value ? value.Scalar() : x.Like(0)).node});
+      t, "pad", {x.node(), t.Tuple(pairs), t.Text(mode), (value ? value.Scalar() : x.Like(0)).node()});
   // The same sizes, in their simplest form.
   Shape shape;
   for (int64_t i = 0; i < x.rank(); ++i)
     shape.push_back(t.AsSize(margins[i] + x.dim(i) + margins[x.rank() + i]));
   return padded.shape().equals(shape)
              ? padded
-             : x.With(t.Emit(kBind, padded.node, t.types().Tensor(x.dtype(), shape)));
+             : x.With(t.Emit(kBind, padded.node(), t.types().Tensor(x.dtype(), shape)));
 }
 
 Tensor Range(Tensor start, Tensor limit, Tensor step) {

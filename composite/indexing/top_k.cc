@@ -28,7 +28,7 @@ Node* GenerateTopK(GraphBuilder& b, ArrayRef<Node*> arguments) {
   auto leading = [&](Num x, Dim count) {
     return x.Along(last, largest ? length - 1 : 0, count, largest ? -1 : 1);
   };
-  auto restored = [&](Num x) { return b.Call("core.copy", x.Transpose(order).node); };
+  auto restored = [&](Num x) { return b.Call("core.copy", x.Transpose(order).node()); };
   // The greatest come from reversing, sorting and reversing again, which keeps equal elements in order.
   Num rows = Num(b, arguments[0]).Transpose(order);
   Num positions = leading(leading(rows, length)(kArgsort), k);

@@ -123,7 +123,7 @@ Shape EveryOther(const Sliding& s, size_t first) {
 Num ChannelsLast(Num x) { return x.MoveAxis(1, -1); }
 Num ChannelsFirst(Num x) { return x.MoveAxis(-1, 1); }
 /// A new row-major array.
-Num Copy(Num x) { return x.With(x.builder().Call("core.copy", x.node)); }
+Num Copy(Num x) { return x.With(x.builder().Call("core.copy", x.node())); }
 
 /// Reduces each window of each channel, with the channels last so that they fill the lanes of vectors. The
 /// taps, if any, multiply the windows.

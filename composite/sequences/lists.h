@@ -10,14 +10,15 @@ class List {
   List(Tracer& tracer, Node* node);
   static List Of(Tracer& t, ArrayRef<Node*> items) { return {t, t.Make(Compound::kList, items)}; }
 
-  Tensor length() const { return {*t_, t_->Call("core.length", node)}; }
+  Node* node() const { return node_; }
+  Tensor length() const { return {*t_, t_->Call("core.length", node_)}; }
   /// Whether it cannot have an item on any path that has been followed so far.
-  bool is_empty() const { return node->type->items().empty() || node->type->item(0)->is_never(); }
+  bool is_empty() const { return node_->type->items().empty() || node_->type->item(0)->is_never(); }
 
   /// A negative position counts from the end.
-  Node* At(Tensor position) const { return t_->Call(kTupleGetItem, {node, position.node}); }
+  Node* At(Tensor position) const { return t_->Call(kTupleGetItem, {node_, position.node()}); }
   List Put(Tensor position, Node* item) const;
-  List Append(Node* item) const { return {*t_, t_->Changed("core.append", {node, item})}; }
+  List Append(Node* item) const { return {*t_, t_->Changed("core.append", {node_, item})}; }
   /// This, followed by item(i) for each i from `first` up to `end`.
   List Extend(Tensor first, Tensor end, function_ref<Node*(Tensor)> item) const;
 
@@ -28,10 +29,9 @@ class List {
   /// A tensor of zeros, with the type that all items have. Sizes that may differ are those of the first.
   Tensor Blank() const;
 
-  Node* node;
-
  private:
   Tracer* t_;
+  Node* node_;
 };
 
 }  // namespace sorus::traced

@@ -26,7 +26,7 @@ Results StandIn(Operation& o) {
   Scanner text(o.Text("types"));
   Nodes results;
   for (Type type : Must(o.t.types().ParseType(text))->items())
-    results.push_back(type->is_tensor() ? o.Unknown(type->dtype(), type->shape()).node
+    results.push_back(type->is_tensor() ? o.Unknown(type->dtype(), type->shape()).node()
                                         : o.t.Const(type->literal<Opaque>() ? *type->literal() : Opaque()));
   return results;
 }

@@ -54,7 +54,7 @@ std::optional<int64_t> Operation::RankOf(size_t i) const {
 
 Nodes Operation::WithInput(size_t i, Tensor x) const {
   Nodes arguments(inputs_);
-  arguments[i] = x.node;
+  arguments[i] = x.node();
   llvm::append_range(arguments, attributes_);
   return arguments;
 }
@@ -149,7 +149,7 @@ Nodes Translator::Guess(const Operation& o) const {
   for (StringRef rest = dtypes_, word; results.size() < o.outputs;) {
     if (!rest.empty()) std::tie(word, rest) = rest.split(' ');
     std::optional<DType> dtype = DTypeFrom(o, word);
-    results.push_back(dtype && o.result_rank ? o.Unknown(*dtype, Shape(*o.result_rank, Dim::Unknown())).node
+    results.push_back(dtype && o.result_rank ? o.Unknown(*dtype, Shape(*o.result_rank, Dim::Unknown())).node()
                                              : o.t.Const(Opaque{dtype}));
   }
   return results;

@@ -77,7 +77,7 @@ class Operation {
 struct Results : Nodes {
   Results(Node* node) : Nodes{node} {}
   Results(Nodes nodes) : Nodes(std::move(nodes)) {}
-  Results(Tensor x) : Nodes{x.node} {}
+  Results(Tensor x) : Nodes{x.node()} {}
   Results(const Tensors& xs) : Nodes(NodesOf(xs)) {}
   Results(std::initializer_list<Tensor> xs) : Nodes(NodesOf(xs)) {}
 };

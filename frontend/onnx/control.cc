@@ -7,7 +7,7 @@ namespace sorus::onnx {
 namespace {
 
 Results If(Operation& o) {
-  Node* results = o.t.If(o.Scalar(0, DType::kBool).node, [&](bool holds) {
+  Node* results = o.t.If(o.Scalar(0, DType::kBool).node(), [&](bool holds) {
     Nodes outputs = CallGraph(o, holds ? "then_branch" : "else_branch", {});
     if (outputs.size() != o.outputs)
       Invalid("a branch has ", outputs.size(), " outputs, and the node ", o.outputs);
@@ -22,15 +22,16 @@ Nodes Iterate(Tracer& t, ArrayRef<Node*> carried, size_t collected,
               function_ref<Tensor(Tensor trip, ArrayRef<Node*>)> goes_on,
               function_ref<Nodes(Tensor trip, ArrayRef<Node*>)> body) {
   Nodes values(carried);
-  values.append(collected, List::Of(t, {}).node);
+  values.append(collected, List::Of(t, {}).node());
   values.push_back(t.Int(0));
   values = t.While(
-      values, [&](ArrayRef<Node*> now) { return goes_on({t, now.back()}, now).node; },
+      values, [&](ArrayRef<Node*> now) { return goes_on({t, now.back()}, now).node(); },
       [&](ArrayRef<Node*> now) {
         Nodes next = body({t, now.back()}, now.take_front(carried.size()));
         if (next.size() + 1 != now.size()) Invalid("the body's outputs do not match those of the node");
-        for (size_t i = carried.size(); i < next.size(); ++i) next[i] = List(t, now[i]).Append(next[i]).node;
-        next.push_back((Tensor(t, now.back()) + 1).node);
+        for (size_t i = carried.size(); i < next.size(); ++i)
+          next[i] = List(t, now[i]).Append(next[i]).node();
+        next.push_back((Tensor(t, now.back()) + 1).node());
         return next;
       });
   values.pop_back();
@@ -48,19 +49,19 @@ Node* Stacked(
     Tracer& t, Node* list, Dim count, function_ref<Tensor(Tensor)> finish = [](Tensor x) { return x; }) {
   if (t.is_shape_only() && list->type->is_list() && !list->type->item(0)->is_numeric())
     return t.Const(Opaque());
-  return finish(List(t, list).Stack(count)).node;
+  return finish(List(t, list).Stack(count)).node();
 }
 
 Results Loop(Operation& o) {
   Node* yes = o.t.Const(Number({DType::kBool}, true));
   Tensor limit = o.has(0) ? o.Scalar(0, DType::kI64) : Tensor();
-  Nodes carried{o.has(1) ? o.Scalar(1, DType::kBool).node : yes};
+  Nodes carried{o.has(1) ? o.Scalar(1, DType::kBool).node() : yes};
   llvm::append_range(carried, o.inputs().drop_front(std::min<size_t>(o.size(), 2)));
   size_t count = carried.size() - 1;
   bool never_breaks = carried[0]->integer() == 1;
   auto as_declared = [&](Tensor x, StringRef name, int64_t fallback) {
     size_t rank = o.Index(name, INT8_MAX, fallback);
-    return rank == 0 ? x.node : x.Insert(0, rank).node;
+    return rank == 0 ? x.node() : x.Insert(0, rank).node();
   };
   auto goes_on = [&](Tensor trip, ArrayRef<Node*> now) {
     return limit ? trip.With(now[0]) & (trip < limit) : trip.With(now[0]);
@@ -74,7 +75,7 @@ Results Loop(Operation& o) {
         Nodes next = CallGraph(o, "body", arguments);
         if (next.empty()) return next;
         // A loop that is given only a count ignores its body's condition.
-        next[0] = o.has(1) || !limit ? Operation(o.t, next[0]).Scalar(0, DType::kBool).node : yes;
+        next[0] = o.has(1) || !limit ? Operation(o.t, next[0]).Scalar(0, DType::kBool).node() : yes;
         never_breaks &= next[0]->integer() == 1;
         return next;
       });
@@ -108,7 +109,7 @@ Nodes ScanOver(const Operation& o, ArrayRef<Node*> inputs, StringRef input_direc
   Nodes results = Repeat(sequences[0].Int(length), inputs.take_front(states), collected,
                          [&](Tensor i, ArrayRef<Node*> now) {
                            Nodes arguments(now);
-                           for (Tensor x : sequences) arguments.push_back(x.At(0, i).node);
+                           for (Tensor x : sequences) arguments.push_back(x.At(0, i).node());
                            return CallGraph(o, "body", arguments);
                          });
   Shape axes = o.IntList("scan_output_axes", collected, 0),
@@ -128,7 +129,7 @@ Results BatchedScan(Operation& o) {
     Nodes inputs;
     for (size_t k = 1; k < o.size(); ++k) {
       Require(o.t, Equal(o[k].dim(0), first.dim(0)), "the inputs differ in their batch");
-      inputs.push_back(o[k].At(0, i).node);
+      inputs.push_back(o[k].At(0, i).node());
     }
     return ScanOver(o, inputs, "directions");
   });
@@ -143,7 +144,7 @@ Results SequenceMap(Operation& o) {
   auto is_list = [](const Node* input) { return input->type->is_list() || input->type->is(Compound::kList); };
   for (Node* input : llvm::make_filter_range(o.inputs(), is_list))
     Check(List(o.t, input).length().Is(length), "ValueError", "the sequences differ in length");
-  if (length.node->integer() == 0) return Nodes(o.outputs, o.Input(0));
+  if (length.node()->integer() == 0) return Nodes(o.outputs, o.Input(0));
   return Repeat(length, {}, o.outputs, [&](Tensor i, ArrayRef<Node*>) {
     return CallGraph(o, "body", llvm::map_to_vector(o.inputs(), [&](Node* input) {
                        return is_list(input) ? List(o.t, input).At(i) : input;
@@ -161,25 +162,25 @@ Node* Splice(const Operation& o, Tensor position, int removed, Node* item) {
   position = (position + length).Where(position < 0, position);
   auto old = [&](Tensor i) { return list.At(i); };
   List front = List::Of(o.t, {}).Extend(length.Int(0), position, old);
-  return (item ? front.Append(item) : front).Extend(position + removed, length, old).node;
+  return (item ? front.Append(item) : front).Extend(position + removed, length, old).node();
 }
 
 Results SequenceInsert(Operation& o) {
-  return o.has(2) ? Splice(o, o[2], 0, o.Input(1)) : SequenceOf(o).Append(o.Input(1)).node;
+  return o.has(2) ? Splice(o, o[2], 0, o.Input(1)) : SequenceOf(o).Append(o.Input(1)).node();
 }
 
 Results SplitToSequence(Operation& o) {
   Tensor x = o[0];
   int64_t axis = x.axis(o.Int("axis", 0));
-  if (o.has(1) && o[1].rank() > 0) return List::Of(o.t, NodesOf(Split(x, axis, o[1].Sizes()))).node;
+  if (o.has(1) && o[1].rank() > 0) return List::Of(o.t, NodesOf(Split(x, axis, o[1].Sizes()))).node();
   Dim size = o.has(1) ? o[1].Size() : 1, length = x.dim(axis);
   Require(o.t, AtMost(1, size), "the parts must have a size of at least 1");
   auto part = [&](Tensor i) {
-    if (size == 1) return x.At(axis, i).Insert(axis, o.has(1) || o.Flag("keepdims", true)).node;
+    if (size == 1) return x.At(axis, i).Insert(axis, o.has(1) || o.Flag("keepdims", true)).node();
     Dim start = i.Dims()[0] * size;
-    return x.Along(axis, start, o.t.AsSize(Min(size, length - start))).node;
+    return x.Along(axis, start, o.t.AsSize(Min(size, length - start))).node();
   };
-  return List::Of(o.t, {}).Extend(x.Int(0), x.Int(FloorDiv(length + size - 1, size)), part).node;
+  return List::Of(o.t, {}).Extend(x.Int(0), x.Int(FloorDiv(length + size - 1, size)), part).node();
 }
 
 Tensor ConcatFromSequence(Operation& o) {
@@ -202,8 +203,8 @@ constexpr Translator kRows[] = {
     {"Scan", [](Operation& o) -> Results { return ScanOver(o, o.inputs(), "scan_input_directions"); }, "?"},
     {"Scan_8", BatchedScan, "?"},
     {"SequenceAt", [](Operation& o) -> Results { return SequenceOf(o).At(o.Scalar(1, DType::kI64)); }, "?"},
-    {"SequenceConstruct", [](Operation& o) -> Results { return List::Of(o.t, o.inputs()).node; }, "?"},
-    {"SequenceEmpty", [](Operation& o) -> Results { return List::Of(o.t, {}).node; }, "?"},
+    {"SequenceConstruct", [](Operation& o) -> Results { return List::Of(o.t, o.inputs()).node(); }, "?"},
+    {"SequenceEmpty", [](Operation& o) -> Results { return List::Of(o.t, {}).node(); }, "?"},
     {"SequenceErase",
      [](Operation& o) -> Results {
        return Splice(o, o.has(1) ? o[1] : Tensor(o.t, o.t.Int(-1)), 1, nullptr);

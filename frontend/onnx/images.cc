@@ -110,7 +110,7 @@ Tensor Resize(Operation& o) {
     Dim length = x.dim(zoom.axis);
     bool is_by_size = o.has(3) && !o.Attribute("keep_aspect_ratio_policy") && o[3].count() != 0;
     if (zoom.size == length && !crops && mode != "tf_half_pixel_for_nn" &&
-        (is_by_size || zoom.scale.Is(1).node->integer() == 1))
+        (is_by_size || zoom.scale.Is(1).node()->integer() == 1))
       continue;
     Tensor at = Origins(mode, zoom, length);
     if (crops) {

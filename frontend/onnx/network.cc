@@ -58,15 +58,15 @@ Tensor ConvTranspose(Operation& o) {
   }
   s.rule = 0;
   return CallLibrary(o.t, "conv_transpose",
-                     {x.node, w.node, o.Optional(2).node, s.Each(s.strides), s.Padding(), s.Each(s.dilations),
-                      o.t.Int(o.Int("group", 1)), s.Each(extra)});
+                     {x.node(), w.node(), o.Optional(2).node(), s.Each(s.strides), s.Padding(),
+                      s.Each(s.dilations), o.t.Int(o.Int("group", 1)), s.Each(extra)});
 }
 
 Tensor PoolInput(const Operation& o) { return o.Ranked(0, 2 + std::ssize(o.IntList("kernel_shape"))); }
 
 Tensor Pool(const Operation& o, StringRef kind, Tensor x, Node* more = nullptr) {
   Sliding s(o, x);
-  Nodes operands{x.node,
+  Nodes operands{x.node(),
                  s.Each(o.IntList("kernel_shape", s.count, 0)),
                  s.Each(s.strides),
                  s.Padding(),
@@ -82,7 +82,7 @@ Results MaxPool(Operation& o) {
   if (IsFloat(x.dtype())) x = x.Where(x.Is(x), -HUGE_VAL);
   Tensor y = Pool(o, "max_pool", x);
   if (o.outputs < 2) return y;
-  Tensor all = Iota(o.t, x.count()), at = Pool(o, "argmax_pool", x, all.Reshape(x.shape()).node);
+  Tensor all = Iota(o.t, x.count()), at = Pool(o, "argmax_pool", x, all.Reshape(x.shape()).node());
   if (!o.Flag("storage_order")) return {y, at};
   Shape turned(x.shape());
   Ints order = Sequence(0, x.rank());
@@ -146,9 +146,10 @@ Results BatchNormalization(Operation& o) {
     used[2] = mean.Flat().As(given[2].dtype());
     used[3] = Variance(x.Widened(), mean, axes).Flat().As(given[3].dtype());
   }
-  Tensor y = CallLibrary(o.t, "batch_norm",
-                         {x.node, used[0].node, used[1].node, used[2].node, used[3].node, Epsilon(o)})
-                 .Reshape(o[0].shape());
+  Tensor y =
+      CallLibrary(o.t, "batch_norm",
+                  {x.node(), used[0].node(), used[1].node(), used[2].node(), used[3].node(), Epsilon(o)})
+          .Reshape(o[0].shape());
   if (!trains) return y;
   double momentum = o.Float("momentum", 0.9);
   auto running = [&](size_t i) { return (given[i] * momentum) + (used[i] * (1 - momentum)); };
@@ -164,7 +165,7 @@ Tensor Stashed(const Operation& o, size_t i) {
 
 Tensor NormaliseFrom(const Operation& o, StringRef kind) {
   return CallLibrary(o.t, kind,
-                     {Stashed(o, 0).node, Stashed(o, 1).node, o.has(2) ? Stashed(o, 2).node : nullptr,
+                     {Stashed(o, 0).node(), Stashed(o, 1).node(), o.has(2) ? Stashed(o, 2).node() : nullptr,
                       o.t.Int(o.Int("axis", -1)), Epsilon(o)});
 }
 
@@ -184,11 +185,11 @@ template <bool PerGroup>
 Tensor GroupNormalization(Operation& o) {
   int64_t groups = o.Int("num_groups");
   auto factor = [&](size_t i) {
-    if (!PerGroup) return Stashed(o, i).node;
-    return o[i].Insert(1).Broadcast({groups, DivideEvenly(o.t, o[0].dim(1), groups)}).Flat().node;
+    if (!PerGroup) return Stashed(o, i).node();
+    return o[i].Insert(1).Broadcast({groups, DivideEvenly(o.t, o[0].dim(1), groups)}).Flat().node();
   };
   return CallLibrary(o.t, "group_norm",
-                     {Stashed(o, 0).node, factor(1), factor(2), o.t.Int(groups), Epsilon(o)})
+                     {Stashed(o, 0).node(), factor(1), factor(2), o.t.Int(groups), Epsilon(o)})
       .As(o[0].dtype());
 }
 
@@ -244,7 +245,7 @@ constexpr Translator kRows[] = {
     {"GroupNormalization_20", GroupNormalization<true>},
     {"InstanceNormalization",
      [](Operation& o) {
-       return CallLibrary(o.t, "instance_norm", {o[0].node, o[1].node, o[2].node, Epsilon(o)});
+       return CallLibrary(o.t, "instance_norm", {o[0].node(), o[1].node(), o[2].node(), Epsilon(o)});
      }},
     {"LayerNormalization", LayerNormalization, "0 stash_type|f32"},
     {"LpNormalization", LpNormalization},
@@ -273,8 +274,8 @@ Tensor Convolve(const Operation& o, Tensor x, Tensor weights, Tensor bias) {
   if (s.rule && llvm::any_of(s.pads, [](Dim pad) { return pad != 0; }))
     Invalid("there are both pads and an auto_pad");
   return CallLibrary(o.t, "conv",
-                     {x.node, weights.node, bias.node, s.Each(s.strides), s.Padding(), s.Each(s.dilations),
-                      o.t.Int(o.Int("group", 1))});
+                     {x.node(), weights.node(), bias.node(), s.Each(s.strides), s.Padding(),
+                      s.Each(s.dilations), o.t.Int(o.Int("group", 1))});
 }
 
 Family NetworkOperators() { return kRows; }

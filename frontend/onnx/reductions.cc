@@ -51,7 +51,7 @@ Tensor Arg(Operation& o) {
 template <const OpDef& Scan>
 Results Cumulative(Operation& o) {
   return WithAxis(o.Scalar(1, DType::kI64), o[0].rank(), [&](int64_t axis) {
-    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node;
+    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node();
   });
 }
 

@@ -75,7 +75,7 @@ Tensor NonMaxSuppression(Operation& o) {
   Tensor limit = o.has(3) ? o.Scalar(3, DType::kF32) : scores.Like(0), none = scores.Int(count);
   Tensor left = o.has(4) ? scores > o.Scalar(4, DType::kF32) : scores.Is(scores);
   auto goes_on = [&](ArrayRef<Node*> now) {
-    return ((none.With(now[0]) < none.Int(most)) & none.With(now[1]).ReduceAll(kReduceMax)).node;
+    return ((none.With(now[0]) < none.Int(most)) & none.With(now[1]).ReduceAll(kReduceMax)).node();
   };
   auto take_best = [&](ArrayRef<Node*> now) {
     Tensor trip = none.With(now[0]), alive = none.With(now[1]);

@@ -23,9 +23,10 @@ Tensor Transform(Tensor x, int64_t axis, std::optional<Dim> length, bool inverse
                    : IsComplex(x.dtype()) ? "fftn"
                                           : "rfftn";
   Tensor y = CallLibrary(
-      t, kind, {x.node, TupleOf(t, Dim(axis)), t.Tuple(length ? t.Size(*length) : t.Const(None())), nullptr});
+      t, kind,
+      {x.node(), TupleOf(t, Dim(axis)), t.Tuple(length ? t.Size(*length) : t.Const(None())), nullptr});
   if (one_sided && kind == "fftn") y = y.Along(axis, 0, FloorDiv(y.dim(axis), 2) + 1);
-  return IsComplex(y.dtype()) ? y.With(t.Call(kBitcast, {y.node, t.Const(NumberType{PartOf(y.dtype())})}))
+  return IsComplex(y.dtype()) ? y.With(t.Call(kBitcast, {y.node(), t.Const(NumberType{PartOf(y.dtype())})}))
                               : y.Insert(-1);
 }
 
@@ -33,7 +34,7 @@ Results Dft(const Operation& o, Tensor axis) {
   Tensor x = Unpack(o[0]);
   std::optional<Dim> length = o.has(1) ? std::optional(o.Scalar(1, DType::kI64).Size()) : std::nullopt;
   return WithAxis(axis, o[0].rank(), [&](int64_t own) {
-    return Transform(x, own, length, o.Flag("inverse"), o.Flag("onesided")).As(o[0].dtype()).node;
+    return Transform(x, own, length, o.Flag("inverse"), o.Flag("onesided")).As(o[0].dtype()).node();
   });
 }
 

@@ -120,7 +120,7 @@ Results Reduce(Operation& o) {
   bool keep = o.Flag("keep_dims");
   if (keep) o.result_rank = x.rank();
   if (o[1].count() == 1)
-    return WithAxis(o[1], x.rank(), [&](int64_t axis) { return Total(x, axis, keep).node; });
+    return WithAxis(o[1], x.rank(), [&](int64_t axis) { return Total(x, axis, keep).node(); });
   return Total(x, CheckAxes(o[1].Constants(), x.rank()), keep);
 }
 
@@ -139,7 +139,7 @@ Tensor EuclideanNorm(Tensor x, ArrayRef<int64_t> axes, bool keep) {
 template <const OpDef& Scan>
 Results Cumulative(Operation& o) {
   return WithAxis(o[1], o[0].rank(), [&](int64_t axis) {
-    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node;
+    return Accumulate(Scan, o[0], axis, o.Flag("exclusive"), o.Flag("reverse")).node();
   });
 }
 

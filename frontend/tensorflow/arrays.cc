@@ -31,7 +31,7 @@ Tensor EnsureShape(Operation& o) {
 Results Concatenate(const Operation& o, size_t axis, size_t first) {
   Operation parts(o.t, o.inputs().slice(first, std::max<size_t>(o.size(), 1) - 1));
   Tensors all = OfOneRank(parts, parts.size());
-  return WithAxis(o[axis], all[0].rank(), [&](int64_t own) { return Concat(all, own).node; });
+  return WithAxis(o[axis], all[0].rank(), [&](int64_t own) { return Concat(all, own).node(); });
 }
 
 Results Unpack(Operation& o) {
@@ -215,7 +215,7 @@ constexpr Translator kRows[] = {
     {"EnsureShape", EnsureShape},
     {"ExpandDims",
      [](Operation& o) -> Results {
-       return WithAxis(o[1], o[0].rank() + 1, [&](int64_t axis) { return o[0].Insert(axis).node; });
+       return WithAxis(o[1], o[0].rank() + 1, [&](int64_t axis) { return o[0].Insert(axis).node(); });
      }},
     {"Fill", [](Operation& o) { return o[1].Scalar().Broadcast(o[0].Sizes()); }, "1"},
     {"Identity", Identity},
@@ -258,7 +258,8 @@ constexpr Translator kRows[] = {
     {"SplitV", SplitV},
     {"Squeeze",
      [](Operation& o) -> Results {
-       return o.Attribute("squeeze_dims") ? Squeeze(o[0], o.IntList("squeeze_dims")).node : SqueezeAll(o[0]);
+       return o.Attribute("squeeze_dims") ? Squeeze(o[0], o.IntList("squeeze_dims")).node()
+                                          : SqueezeAll(o[0]);
      }},
     {"StopGradient", Identity},
     {"StridedSlice", StridedSlice},

@@ -12,7 +12,7 @@ Results Call(Operation& o) { return CallGraph(o, "f", o.inputs()); }
 /// A number is true unless it is 0, and any other tensor unless it is empty.
 Node* Truth(Tracer& t, Node* value) {
   Tensor x = Operation(t, value).Ranked(0, 0, DType::kBool);
-  return (x.rank() == 0 ? Flushed(x.Scalar()) : x.Int(x.count())).As(DType::kBool).node;
+  return (x.rank() == 0 ? Flushed(x.Scalar()) : x.Int(x.count())).As(DType::kBool).node();
 }
 
 Node* Branch(const Operation& o, Node* graph) {
@@ -36,7 +36,7 @@ Results Case(Operation& o) {
   auto among = [&](auto& self, ArrayRef<Node*> some) -> Node* {
     if (some.size() == 1) return Branch(o, some[0]);
     size_t half = some.size() / 2;
-    return o.t.If(((index >= 0) & (index < &some[half] - branches.data())).node, [&](bool is_low) {
+    return o.t.If(((index >= 0) & (index < &some[half] - branches.data())).node(), [&](bool is_low) {
       return self(self, is_low ? some.take_front(half) : some.drop_front(half));
     });
   };
@@ -74,7 +74,7 @@ struct TensorList {
   }
 
   static Node* Make(Tensor like, Dim length, List items) {
-    return like.tracer().Tuple({like.Int(0).Broadcast({length, 0}).node, items.node});
+    return like.tracer().Tuple({like.Int(0).Broadcast({length, 0}).node(), items.node()});
   }
 
   Tensor Position(size_t input) const { return CheckIndices(o[input].Scalar(), whole, 0, false); }
@@ -84,19 +84,19 @@ struct TensorList {
     Tensor blank = items->is_empty()
                        ? whole.Like(0).As(o.DTypeOr("element_dtype")).Broadcast(o[shape_input].Sizes())
                        : items->Blank();
-    return items->Extend(items->length(), end, [&](Tensor) { return blank.node; });
+    return items->Extend(items->length(), end, [&](Tensor) { return blank.node(); });
   }
 
   /// Whether the list is a tensor, and the item is known to have the shape of its rows.
   bool HasRowsLike(Tensor item) const { return !items && item.shape() == whole.shape().drop_front(); }
 
   Node* Set(Tensor position, Dim length, Tensor item) const {
-    auto row = [&](Tensor i) { return whole.At(0, i).node; };
+    auto row = [&](Tensor i) { return whole.At(0, i).node(); };
     List old = items ? *items : List::Of(o.t, {}).Extend(whole.Int(0), whole.Int(whole.dim(0)), row);
-    Node* blank = item.Like(0).Broadcast(item.shape()).node;
+    Node* blank = item.Like(0).Broadcast(item.shape()).node();
     return Make(
         whole, length,
-        old.Extend(old.length(), position + 1, [&](Tensor) { return blank; }).Put(position, item.node));
+        old.Extend(old.length(), position + 1, [&](Tensor) { return blank; }).Put(position, item.node()));
   }
 
   const Operation& o;
@@ -107,13 +107,13 @@ struct TensorList {
 Results GetItem(Operation& o) {
   TensorList list(o);
   Tensor position = list.Position(1);
-  return list.items ? list.Filled(position + 1, 2).At(position) : list.whole.At(0, position).node;
+  return list.items ? list.Filled(position + 1, 2).At(position) : list.whole.At(0, position).node();
 }
 
 Results SetItem(Operation& o) {
   TensorList list(o);
   if (!o.Flag("resize_if_index_out_of_bounds")) {
-    return list.HasRowsLike(o[2]) ? list.whole.Put(0, list.Position(1), o[2]).node
+    return list.HasRowsLike(o[2]) ? list.whole.Put(0, list.Position(1), o[2]).node()
                                   : list.Set(list.Position(1), list.whole.dim(0), o[2]);
   }
   Tensor position = list.whole.Int(o[1].Size());
@@ -123,7 +123,7 @@ Results SetItem(Operation& o) {
 Results PushBack(Operation& o) {
   TensorList list(o);
   Dim length = list.whole.dim(0);
-  return list.HasRowsLike(o[1]) ? Concat({list.whole, o[1].Insert(0)}, 0).node
+  return list.HasRowsLike(o[1]) ? Concat({list.whole, o[1].Insert(0)}, 0).node()
                                 : list.Set(o[1].Int(length), length + 1, o[1]);
 }
 

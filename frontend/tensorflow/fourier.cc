@@ -15,7 +15,7 @@ Tensor Transform(Operation& o) {
         llvm::map_to_vector(o[1].Reshape(Dim(axes.size())).Sizes(), [&](Dim size) { return o.t.Size(size); });
   StringRef kind = Real ? (Inverse ? "irfftn" : "rfftn") : Inverse ? "ifftn" : "fftn";
   return CallLibrary(o.t, kind,
-                     {x.node, TupleOf(o.t, Shape(axes.begin(), axes.end())), o.t.Tuple(lengths), nullptr});
+                     {x.node(), TupleOf(o.t, Shape(axes.begin(), axes.end())), o.t.Tuple(lengths), nullptr});
 }
 
 constexpr Translator kRows[] = {

@@ -11,8 +11,9 @@ namespace sorus::tensorflow {
 namespace {
 
 Results GatherV2(Operation& o) {
-  return WithAxis(o.Scalar(2, DType::kI64), o[0].rank(),
-                  [&](int64_t axis) { return Gather(o[0], o[1], axis, o.Int("batch_dims", 0), false).node; });
+  return WithAxis(o.Scalar(2, DType::kI64), o[0].rank(), [&](int64_t axis) {
+    return Gather(o[0], o[1], axis, o.Int("batch_dims", 0), false).node();
+  });
 }
 
 Tensor ResourceGather(Operation& o) {
@@ -64,7 +65,7 @@ Results Arg(Operation& o) {
   return WithAxis(o[1], o[0].rank(), [&](int64_t axis) {
     return ArgExtreme(Reduction, FromFiniteStart(Reduction, Flushed(o[0]), o[0].dtype()), axis)
         .As(o.DTypeOr("output_type", DType::kI64))
-        .node;
+        .node();
   });
 }
 

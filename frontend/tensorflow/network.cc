@@ -63,7 +63,7 @@ Tensor Filters(Tensor w) { return w.MoveAxis(-2, 0).MoveAxis(-1, 0); }
 Tensor Convolve(const Operation& o, Tensor w) {
   Layer l(o, 0, w.OfRank(3, INT_MAX).rank());
   Dim groups = DivideEvenly(o.t, l.x.dim(1), w.dim(-2));
-  return l.Call("conv", {l.x.node, Filters(w).node, nullptr, l.Each("strides"), l.Padding(),
+  return l.Call("conv", {l.x.node(), Filters(w).node(), nullptr, l.Each("strides"), l.Padding(),
                          l.Each("dilations"), o.t.Size(groups)});
 }
 
@@ -99,8 +99,8 @@ Tensor ConvTranspose(Operation& o) {
     margins[(2 * i) + 1] = Max(excess, 0), extra.push_back(Max(excess, 0) - excess);
   }
   return l.Call("conv_transpose",
-                {l.x.node, Filters(w).node, nullptr, l.Each("strides"), l.Pairs(margins), l.Each("dilations"),
-                 o.t.Size(DivideEvenly(o.t, channels, w.dim(-2))), TupleOf(o.t, extra)});
+                {l.x.node(), Filters(w).node(), nullptr, l.Each("strides"), l.Pairs(margins),
+                 l.Each("dilations"), o.t.Size(DivideEvenly(o.t, channels, w.dim(-2))), TupleOf(o.t, extra)});
 }
 
 template <bool IsMax>
@@ -111,7 +111,7 @@ Tensor Pool(Operation& o) {
   if (IsMax && x.rank() != 5)
     x = FromFiniteStart(kReduceMax, x, x.dtype() == DType::kF64 ? DType::kF32 : x.dtype());
   if (IsMax && x.rank() == 5 && IsFloat(x.dtype())) x = x.Where(~x.IsNan(), -HUGE_VAL);
-  Nodes operands{x.node, l.Each("ksize"), l.Each("strides"), l.Padding(), o.t.Int(1), o.t.Int(0)};
+  Nodes operands{x.node(), l.Each("ksize"), l.Each("strides"), l.Padding(), o.t.Int(1), o.t.Int(0)};
   if (!IsMax) operands.push_back(o.t.Int(0));
   return l.Call(IsMax ? "max_pool" : "average_pool", operands);
 }

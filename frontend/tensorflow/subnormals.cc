@@ -70,7 +70,7 @@ Node* Flush(Tracer& t, Node* value) {
   if (IsComplex(x.dtype())) return Flushed(x(kReal))(kMakeComplex, Flushed(x(kImag)));
   Tensor flushed = x.Like(0)(kCopysign, x).Where(x(kAbs) < LeastNormal(x.dtype()), x);
   // A flush is a rounding, which derivatives ignore.
-  return isa<Constant>(flushed.node) ? flushed : flushed(kSurrogate, x);
+  return isa<Constant>(flushed.node()) ? flushed : flushed(kSurrogate, x);
 }
 
 }  // namespace sorus::tensorflow

@@ -113,7 +113,7 @@ class Bender {
     }
     Num inner = Root(apply.operand(0));
     Forward site(w_, apply, {});
-    if (MovesElements(apply)) return f_(site.CallWith(*OperatorOf(&apply), inner.node, 1));
+    if (MovesElements(apply)) return f_(site.CallWith(*OperatorOf(&apply), inner.node(), 1));
     if (!apply.is(kReduceSum)) return f_.Fit(inner, TypeFor(&apply));
     SmallVector<size_t> summed = site.axes_from(1), order;
     for (size_t axis : llvm::seq(inner->rank()))
@@ -143,7 +143,7 @@ class Bender {
     if (is_reverse_ && !is_deep_)
       return f_.WithAxes(kReduceSum, zeros(1)(kKink, u, zeros(u->shape().back() + 1)(kKinkSide, u)), last);
     Num direction =
-        is_deep_ ? u.Like(NAN) : Polar(Frozen(f_(w_.Emit(kHeading, u.node, u.node->type)))).direction;
+        is_deep_ ? u.Like(NAN) : Polar(Frozen(f_(w_.Emit(kHeading, u.node(), u.type())))).direction;
     return f_.WithAxes(kReduceSum, Infinitesimal(u, direction), last);
   }
 

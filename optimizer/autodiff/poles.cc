@@ -157,8 +157,8 @@ class Bypass {
       return SumOfMatrices(t_(apply.operand(0))(kAdjugate).Transposed().Is(0.0)(kSelect, z, z.Like(0)));
     Forward site(w_, apply, {});
     const OpDef& sum = apply.is(kScanProd) ? kScanSum : kReduceSum;
-    Num is_once = t_(site.CallWith(sum, zeros_of(apply.operand(0)).node, 1)).Is(1.0);
-    return t_(&apply).Is(0.0)(kAnd, is_once(kInvert))(kSelect, site.CallWith(sum, z.node, 1), z.Like(0));
+    Num is_once = t_(site.CallWith(sum, zeros_of(apply.operand(0)).node(), 1)).Is(1.0);
+    return t_(&apply).Is(0.0)(kAnd, is_once(kInvert))(kSelect, site.CallWith(sum, z.node(), 1), z.Like(0));
   }
 
   void Close(const Reading& reading, bool is_steep) {

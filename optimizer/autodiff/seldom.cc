@@ -121,7 +121,7 @@ void LowerSeldom(Workspace& w, Apply* marker) {
   JumpTo(w, rest, marker->operand(0));
   w.MoveTo(skipped);
   Formulas f(w);
-  JumpTo(w, rest, f.Zeros(marker->type).node);
+  JumpTo(w, rest, f.Zeros(marker->type).node());
   Workspace::Replace(marker, w.module().AddParameter(rest, "", marker->type));
 }
 

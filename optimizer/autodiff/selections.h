@@ -37,7 +37,7 @@ bool IsSumOfSquares(const Node* x, int depth = 0);
 bool IsPositive(const Node* x, bool or_zero = false, int depth = 0);
 
 /// x, as a constant to every derivative.
-inline Num Frozen(Num x) { return x(kSurrogate, Formulas(x.builder()).Zeros(x.node->type)); }
+inline Num Frozen(Num x) { return x(kSurrogate, Formulas(x.builder()).Zeros(x.type())); }
 
 inline bool MovesElements(const Apply& apply) {
   return IsAny(apply, {&kReshape, &kTranspose, &kSlice, &kBroadcast, &kCast});

@@ -143,7 +143,7 @@ class Smoother {
     for (Apply* jump : Callers(parameter->parent())) {
       w_.MoveBefore(jump);
       Node* given = jump->operand(PositionOf(parameter));
-      AddOperands(w_, jump, f_.Fit(Square(given), TypeFor(given)).node);
+      AddOperands(w_, jump, f_.Fit(Square(given), TypeFor(given)).node());
     }
   }
 
@@ -161,7 +161,7 @@ class Smoother {
   Node* Derive(Apply& norm) {
     if (IsSquareRoot(norm)) return norm.operand(0);
     if (norm.is(kHypot)) return Square(norm.operand(0)) + Square(norm.operand(1));
-    if (norm.is(kBind)) return w_.Emit(kBind, Square(norm.operand(0)).node, TypeFor(&norm));
+    if (norm.is(kBind)) return w_.Emit(kBind, Square(norm.operand(0)).node(), TypeFor(&norm));
     if (KeepsMagnitude(norm) || norm.is(kSurrogate)) return Square(norm.operand(0)).As(norm.type->dtype());
     SmallVector<Node*> operands = norm.operands();
     for (Node*& operand : operands)

@@ -113,7 +113,7 @@ class Limit {
     start(turn_, &source, tie.turn);
     start(any_turn_, &source, tie.any_turn);
     start(even_turn_, &source, tie.even_turn);
-    if (tie.rest.node) start(turn_, split_[&source], tie.rest);
+    if (tie.rest.node()) start(turn_, split_[&source], tie.rest);
     occurs_ = tie.occurs;
     Num sizes = Size(t_(blur_[&source]));
     noise_ = t_.WithAxes(kReduceMax, sizes, llvm::to_vector(llvm::seq(sizes->rank())));
