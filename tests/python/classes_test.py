@@ -426,16 +426,14 @@ class Classes(Case):
             if case == 1:
                 np.lcm(ints > 0, True)
             if case == 2:
-                np.add(ints.astype("i1"), 1, casting="equiv")
+                np.add(ints, reals, casting="equiv")
             if case == 3:
-                np.add(ints, 1.0, casting="equiv")
-            if case == 4:
                 np.linalg.multi_dot([np.eye(2)] * 3, out=np.eye(2, dtype="f4"))
-            if case == 5:
+            if case == 4:
                 np.linalg.multi_dot([reals, np.eye(3), np.eye(3)], out=reals)
             return np.linalg.multi_dot([reals, np.eye(3), np.eye(3)], out=np.zeros((1, 3)))
 
-        for case in range(7):
+        for case in range(6):
             self.agrees(call, lambda case=case: (np.array(case), np.arange(3), np.ones(3)))
 
     def test_annotations_are_evaluated_where_this_python_does(self):

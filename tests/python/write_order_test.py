@@ -52,8 +52,9 @@ class Failures(oracle.Case):
             for indices in ([0, -1, 2, 9, 1], [-7, 0], [1, 2]):
                 self.agrees(function, lambda at=indices: (grid(), np.array(at)))
             self.agrees(function, lambda: (grid().T, [1, 9]))
-        self.agrees(lambda a: a.put([0, 1, 9], a[1]), lambda: (grid(),))
-        self.agrees(lambda a: a.put([0, 1, 9], a[1, ::-1]), lambda: (grid(),))
+        self.agrees(lambda a: a.put([2, 3, 4], a[0]), lambda: (grid(),))
+        with self.assertRaisesRegex(sorus.CompileError, "view of its target"):
+            sorus.jit(lambda a: a[0].put([0, 1, 9], a[1]))(grid())
         self.agrees(lambda a: a.put([0, 1, 9], 7), lambda: (grid(),))
 
     def test_integer_powers(self):
@@ -70,7 +71,9 @@ class Failures(oracle.Case):
             self.agrees(function, lambda: (grid().T, np.array([[2, 2, 2], [2, -1, 2]], "i1").T))
         self.agrees(in_place, lambda: (grid("i8")[0], np.array([2, -1, 2], "i1")))
         self.agrees(lambda a: in_place(a, a), lambda: (np.array([2, 3, -1, 2]),))
-        self.agrees(lambda a: in_place(a, a[::-1]), lambda: (np.array([2, 3, -1, 2]),))
+        self.agrees(lambda a: in_place(a, a[::-1]), lambda: (np.array([2, 3, 1, 2]),))
+        with self.assertRaisesRegex(sorus.CompileError, "view of `out`"):
+            sorus.jit(lambda a: in_place(a[:2], a[2:]))(np.array([2, 3, 2, -1]))
         self.agrees(lambda a: np.power(a, a, out=a, where=a != 3), lambda: (np.array([2, 3, -1, 2]),))
 
     def test_a_method_of_power_that_would_fail_midway_is_refused(self):

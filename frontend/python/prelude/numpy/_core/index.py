@@ -199,10 +199,8 @@ def put(a: Array, ind: Value, v: Value, mode: str = "raise") -> None:
     _require_array(a)
     indices, values = ravel(_positions_of(ind)), asarray(v, a.dtype)
     if values.size > 0:
-        # NumPy works on a copy if there are gaps, or if an operand that it has not copied lies in `a`.
-        overlaps: Function = lambda x: core.may_reach(x, a) and core.is_contiguous(x)
-        if mode == "raise" and core.is_contiguous(a) and not overlaps(indices) and not overlaps(values):
-            _put_in_order(a, indices, values)
+        if mode == "raise" and core.is_contiguous(a):  # With gaps, NumPy works on a copy.
+            _put_in_order(a, indices, values, core.may_reach((indices, values), a))
         else:
             _scatter_flat(a, _bounded(indices, a.size, mode), values)
 
@@ -211,9 +209,11 @@ def _scatter_flat(a: Array, positions: Array, values: Array) -> None:
     meta.scatter_array(a, ((positions, a.shape),), _cycled(values, positions.size), prim.scatter)
 
 
-def _put_in_order(a: Array, indices: Array, values: Array) -> None:
+def _put_in_order(a: Array, indices: Array, values: Array, may_overlap: bool = False) -> None:
     """NumPy checks each index as it comes to it, so the writes before the first bad one stay."""
     if not prim.reduce_min((indices >= -a.size) & (indices < a.size), 0):
+        # NumPy works on a copy of `a` if it finds an overlap, which only the addresses can tell.
+        errors.refuse_unless(not may_overlap, "an index out of bounds in put() from a view of its target")
         count = flatnonzero((indices < -a.size) | (indices >= a.size))[0]
         _scatter_flat(a, _bounded(indices[:count], a.size, "raise"), values)
         _bounded(indices[count], a.size, "raise")

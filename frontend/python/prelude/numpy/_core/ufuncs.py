@@ -10,7 +10,7 @@ from .index import _assign_where, flatnonzero
 from .loops import _absolute, _bitwise_count, _floating, _ldexp, _power, _truth, _zero
 from .order import _as_asked, _order_named
 from .shape import _permuted, _without_leading_axes
-from .tuples import _copies, _count, _without
+from .tuples import _copies, _count, _filtered, _without
 from .types import _cast, _cast_operand, _dtype, _Private
 
 
@@ -69,12 +69,8 @@ def _call_ufunc(
 ) -> Value:
     _check_options(casting, subok, signature)
     inputs = meta.map(_operand, operands)
-    if casting == "equiv" and core.length(inputs) > 1 and op is not _ldexp:
-        # NumPy converts Python's numbers before it looks for a loop, and then raises a plain TypeError.
-        kind = core.dtype(core.promote(*inputs)) if dtype is None else _dtype(dtype)
-        for x in inputs:
-            if is_a(x, "int", "float", "complex") and core.promote(x, kind) is kind:
-                _cast(x, kind, casting)
+    if casting == "equiv" and _filtered(lambda x: is_a(x, "int", "float", "complex"), inputs):
+        core.unsupported("casting='equiv' with an operand that is a Python number")
     if dtype is not None:
         inputs = _inputs_for(op, inputs, _dtype(dtype), casting)
     if where is not True:
@@ -94,11 +90,12 @@ def _store_leading_powers(out: Value, base: Value, exponent: Value, mask: Value 
         return
     if not is_integer(out) or core.dtype(core.promote(base, exponent)) is not out.dtype:
         return  # NumPy then stores a whole buffer, most of which it has not set.
-    if (base is not out and core.may_reach(base, out)) or (
-        exponent is not out and core.may_reach(exponent, out)
-    ):
-        return  # NumPy then works on a copy of `out`.
     if prim.reduce_min(exponent, *_count(exponent.ndim)) < 0 and out.size > 0:
+        # NumPy works on a copy of `out` if it finds an overlap, which only the addresses can tell.
+        is_apart: Function = lambda x: x is out or not core.may_reach(x, out)
+        errors.refuse_unless(
+            is_apart(base) and is_apart(exponent), "a negative integer power of a view of `out`"
+        )
         in_turn: Function = lambda x: _permuted(prim.broadcast(x, *out.shape), core.order(out))
         target, first = _permuted(out, core.order(out)), flatnonzero(in_turn(exponent < 0))[0]
         powers = in_turn(ufunc.power(base, ufunc.maximum(exponent, 0)))
