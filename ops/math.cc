@@ -38,16 +38,15 @@ Num Unbounded(Slope s, Num size, Num slope) {
   return s.Steep(size.Is(HUGE_VAL)(kSelect, slope.Like(NAN), slope));
 }
 
-/// Whether each element is made of exponentials, so that it may be 0 by underflow.
+/// Whether each element may be made of exponentials, and so be 0 by underflow. What a loop, a call or a list
+/// gives may be anything.
 bool IsExponential(const Node* x, int depth = 6) {
+  if (isa<Constant>(x) || (x->type->is_numeric() && !IsInexact(x->type->dtype()))) return false;
   const OpDef* op = OperatorOf(x);
-  if (!op || op == &kExp || depth == 0) return op == &kExp;
-  auto holds = [&](size_t i) { return IsExponential(cast<Apply>(x)->operand(i), depth - 1); };
-  if (op == &kAdd) return holds(0) && holds(1);
-  if (op == &kMultiply || op == &kMatmul) return holds(0) || holds(1);
-  return llvm::is_contained(
-             {&kDivide, &kReduceSum, &kScanSum, &kReshape, &kTranspose, &kSlice, &kGather, &kCast}, op) &&
-         holds(0);
+  if (!op || op == &kExp || depth == 0) return true;
+  auto holds = [&](const Node* operand) { return IsExponential(operand, depth - 1); };
+  Nodes operands(cast<Apply>(x)->operands());
+  return op == &kAdd ? llvm::all_of(operands, holds) : op != &kPerturb && llvm::any_of(operands, holds);
 }
 
 /// Where exp underflows in log(exp(x)), so does its tangent. That 0 must not win over the infinite slope.
