@@ -186,8 +186,8 @@ Num Toward(Num length, Num direction, Num side) {
                                                                    AnyOf(CountOf(side)(kNotEqual, 0.0)));
 }
 
-/// The length of a vector u that is 0 (optimizer/autodiff/kinks.h). Its slope is the direction in which u
-/// moves, which is unknown to a gradient, and known only to a derivative of that gradient. `kink` and
+/// The length of a vector u that is 0 (optimizer/singularities/kinks.h). Its slope is the direction in which
+/// u moves, which is unknown to a gradient, and known only to a derivative of that gradient. `kink` and
 /// `kink_adjoint` share a `side` operand, whose derivative carries the direction from one to the other.
 struct Kink {
   static Result<Type> Infer(InferContext& cx, TensorType zeros, TensorType u, TensorType side) {

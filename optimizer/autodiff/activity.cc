@@ -6,8 +6,8 @@
 #include "llvm/ADT/SetVector.h"
 #include "ops/markers.h"
 #include "optimizer/autodiff/autodiff.h"
-#include "optimizer/autodiff/kinks.h"
 #include "optimizer/autodiff/repeat.h"
+#include "optimizer/singularities/kinks.h"
 
 namespace sorus::autodiff {
 

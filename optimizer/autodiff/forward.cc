@@ -5,9 +5,9 @@
 #include "ops/transform_rules.h"
 #include "optimizer/autodiff/activity.h"
 #include "optimizer/autodiff/autodiff.h"
-#include "optimizer/autodiff/kinks.h"
 #include "optimizer/autodiff/shadows.h"
 #include "optimizer/autodiff/tangents.h"
+#include "optimizer/singularities/kinks.h"
 
 namespace sorus::autodiff {
 namespace {

@@ -1,7 +1,7 @@
 #include "optimizer/autodiff/tangents.h"
 
 #include "ops/transform_rules.h"
-#include "optimizer/autodiff/selections.h"
+#include "optimizer/singularities/selections.h"
 
 namespace sorus::autodiff {
 

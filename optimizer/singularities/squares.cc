@@ -1,4 +1,4 @@
-#include "optimizer/autodiff/squares.h"
+#include "optimizer/singularities/squares.h"
 
 #include <cmath>
 
@@ -9,7 +9,7 @@
 #include "llvm/ADT/SmallPtrSet.h"
 #include "ops/formula.h"
 #include "ops/markers.h"
-#include "optimizer/autodiff/selections.h"
+#include "optimizer/singularities/selections.h"
 #include "optimizer/surgery.h"
 
 namespace sorus::autodiff {

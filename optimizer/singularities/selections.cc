@@ -1,4 +1,4 @@
-#include "optimizer/autodiff/selections.h"
+#include "optimizer/singularities/selections.h"
 
 namespace sorus::autodiff {
 

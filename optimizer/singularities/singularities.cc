@@ -1,11 +1,11 @@
-#include "optimizer/autodiff/singularities.h"
+#include "optimizer/singularities/singularities.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "ops/linalg_tangents.h"
 #include "ops/markers.h"
-#include "optimizer/autodiff/selections.h"
-#include "optimizer/autodiff/ties.h"
+#include "optimizer/singularities/selections.h"
+#include "optimizer/singularities/ties.h"
 #include "optimizer/surgery.h"
 
 namespace sorus::autodiff {

@@ -1,4 +1,4 @@
-#include "optimizer/autodiff/poles.h"
+#include "optimizer/singularities/poles.h"
 
 #include <cmath>
 
@@ -6,11 +6,11 @@
 #include "llvm/ADT/SetVector.h"
 #include "ops/transform_rules.h"
 #include "optimizer/autodiff/autodiff.h"
-#include "optimizer/autodiff/kinks.h"
-#include "optimizer/autodiff/roots.h"
-#include "optimizer/autodiff/selections.h"
 #include "optimizer/autodiff/shadows.h"
 #include "optimizer/autodiff/tangents.h"
+#include "optimizer/singularities/kinks.h"
+#include "optimizer/singularities/roots.h"
+#include "optimizer/singularities/selections.h"
 
 namespace sorus::autodiff {
 namespace {

@@ -1,11 +1,11 @@
-#include "optimizer/autodiff/roots.h"
+#include "optimizer/singularities/roots.h"
 
 #include <cmath>
 
 #include "ir/blocks.h"
 #include "llvm/ADT/SetVector.h"
-#include "optimizer/autodiff/selections.h"
 #include "optimizer/autodiff/tangents.h"
+#include "optimizer/singularities/selections.h"
 
 namespace sorus::autodiff {
 namespace {

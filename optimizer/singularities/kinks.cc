@@ -1,4 +1,4 @@
-#include "optimizer/autodiff/kinks.h"
+#include "optimizer/singularities/kinks.h"
 
 #include <cmath>
 
@@ -7,9 +7,9 @@
 #include "ops/transform_rules.h"
 #include "optimizer/autodiff/activity.h"
 #include "optimizer/autodiff/autodiff.h"
-#include "optimizer/autodiff/selections.h"
 #include "optimizer/autodiff/shadows.h"
 #include "optimizer/autodiff/tangents.h"
+#include "optimizer/singularities/selections.h"
 
 namespace sorus::autodiff {
 

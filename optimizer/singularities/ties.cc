@@ -1,13 +1,13 @@
-#include "optimizer/autodiff/ties.h"
+#include "optimizer/singularities/ties.h"
 
 #include "ir/blocks.h"
 #include "llvm/ADT/SetVector.h"
 #include "ops/linalg_tangents.h"
 #include "optimizer/analyses/fields.h"
 #include "optimizer/autodiff/autodiff.h"
-#include "optimizer/autodiff/kinks.h"
-#include "optimizer/autodiff/selections.h"
 #include "optimizer/autodiff/tangents.h"
+#include "optimizer/singularities/kinks.h"
+#include "optimizer/singularities/selections.h"
 
 namespace sorus::autodiff {
 namespace {

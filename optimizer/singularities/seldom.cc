@@ -1,8 +1,8 @@
-#include "optimizer/autodiff/seldom.h"
+#include "optimizer/singularities/seldom.h"
 
 #include "ir/blocks.h"
 #include "llvm/ADT/DenseSet.h"
-#include "optimizer/autodiff/selections.h"
+#include "optimizer/singularities/selections.h"
 #include "optimizer/surgery.h"
 
 namespace sorus::autodiff {
