@@ -352,6 +352,18 @@ class Signals(Host):
             assert grow(np.array([9]), np.ones(1)) == 16
             """)
 
+    def test_a_loop_that_tests_a_copied_flag_on_some_trips_ends(self):
+        self.passes("""
+            def poll(flags):
+                done, trips = False, 0
+                while True:
+                    trips += 1
+                    if trips % 500 == 0:
+                        if done: return trips
+                    done = flags["stop"]
+            assert jit(poll)({"stop": True}) == poll({"stop": True})
+            """)
+
     def test_a_loop_that_tests_only_its_own_numbers_runs_until_it_raises(self):
         self.passes("""
             @jit
@@ -395,6 +407,11 @@ class Signals(Host):
                 while True:
                     w.work()
                     if w.result is not None: return
+            def copied(w):
+                done = False
+                while not done:
+                    w.work()
+                    done = w.stop
             def either(w):
                 while not w.stop:
                     if w.other: break
@@ -405,7 +422,7 @@ class Signals(Host):
             def boxed_array(workers, i):
                 while not workers[i].flag[0]: workers[i].work()
             signal.alarm(200)
-            waits = attribute, method, key, variable, queue, length, result, either
+            waits = attribute, method, key, variable, queue, length, result, copied, either
             for wait in (*waits, boxed, boxed_method, boxed_array):
                 for STOP in (False, True):
                     many = wait.__name__.startswith("boxed")

@@ -19,11 +19,21 @@ struct Loop {
         if (Leaves(branch->operand(1)) || Leaves(branch->operand(2))) exits.push_back(block->tail());
   }
   bool Leaves(Node* target) const { return !blocks.contains(MatchBlock(target)); }
+  /// What the only latch passes for a parameter of the header, or else null.
+  Node* NextValueOf(Node* node) const {
+    if (latches.size() != 1) return nullptr;
+    const Apply* jump = latches[0]->tail();
+    const FuncGraph* header = MatchBlock(jump->callee());
+    if (!header || !isa<Parameter>(node) || node->parent() != header) return nullptr;
+    return jump->operand(llvm::find(header->parameters(), node) - header->parameters().begin());
+  }
 
   SmallVector<FuncGraph*> latches;
   llvm::SmallSetVector<FuncGraph*, 8> blocks;
   SmallVector<Apply*> exits;
 };
+
+bool IsBool(Type type) { return type->is_scalar() && type->dtype() == DType::kBool; }
 
 /// What some applications do to boxed objects, with the graphs that they call.
 struct Accesses {
@@ -52,8 +62,10 @@ struct Accesses {
   bool is_repeatable = true;  // No operator has an effect of its own.
 };
 
-/// Whether each test that leaves a typed loop gives the same on every trip.
-bool HasSteadyExits(const Loop& loop, Watermark start) {
+/// Whether each test that leaves a typed loop gives the same on every trip. The tests may also read bools
+/// that the loop carries, as in `while not done: done = self.stop`. `flags` gets each of those, with its next
+/// value.
+bool HasSteadyExits(const Loop& loop, Watermark start, SmallVectorImpl<std::pair<Node*, Node*>>& flags) {
   llvm::SetVector<Node*> inputs;
   for (Apply* exit : loop.exits) inputs.insert(exit->operand(0));
   SmallVector<Apply*> tests, all;
@@ -66,6 +78,9 @@ bool HasSteadyExits(const Loop& loop, Watermark start) {
       tests.push_back(apply);
     } else if (const FuncGraph* block = MatchBlock(node)) {
       ForEachInput(*block, [&](Node* input) { inputs.insert(input); });
+    } else if (Node* next = loop.NextValueOf(node); next && IsBool(node->type)) {
+      flags.emplace_back(node, next);
+      inputs.insert(next);
     } else if (isa<Parameter>(node) && !inputs.contains(node->parent())) {
       return false;
     }
@@ -84,8 +99,8 @@ bool TestsAValue(const Apply* exit) {
   return test && !isa<Apply>(test->callee()) && !(test->size() == 1 && test->operand(0)->literal<Number>());
 }
 
-/// Whether the source computes each exit's test from the function's own numbers, as `while n > 0` does. No
-/// other thread can change those, so the loop is just as endless in CPython.
+/// Whether the source computes each exit's test from numbers that it had before the loop, as `while n > 0`
+/// does. No other thread can change those, so the loop is just as endless in CPython.
 bool TestsOnlyNumbers(const Loop& source, function_ref<bool(Node*)> is_number) {
   llvm::SetVector<Node*> inputs;
   for (Apply* exit : source.exits) inputs.insert(exit->operand(0));
@@ -93,8 +108,8 @@ bool TestsOnlyNumbers(const Loop& source, function_ref<bool(Node*)> is_number) {
     if (inputs[i]->literal<Number>()) continue;
     if (!is_number(inputs[i])) return false;
     auto* apply = dyn_cast<Apply>(inputs[i]);
-    if (!apply || !source.blocks.contains(apply->parent())) continue;
-    if (!isa<Constant>(apply->callee())) return false;
+    if (!source.blocks.contains(inputs[i]->parent())) continue;
+    if (!apply || !isa<Constant>(apply->callee())) return false;
     inputs.insert_range(apply->operands());
   }
   return true;
@@ -128,7 +143,18 @@ void RefuseWaiting(GraphBuilder& b, FuncGraph* source, FuncGraph* header, Waterm
   for (Apply* exit : loop.exits)
     if (Encloses(last->parent(), exit->parent())) last = exit;
   auto precedes = [&](Apply* exit) { return Encloses(exit->parent(), last->parent()); };
-  if (!llvm::all_of(loop.exits, precedes) || !HasSteadyExits(loop, start)) return;
+  SmallVector<std::pair<Node*, Node*>> flags;
+  if (!llvm::all_of(loop.exits, precedes) || !HasSteadyExits(loop, start, flags)) return;
+  if (!flags.empty()) {
+    // A trip that passes every exit and changes no flag is repeated for ever.
+    if (!Encloses(last->parent(), loop.latches[0])) return;
+    b.MoveBefore(loop.latches[0]->tail());
+    b.location = header->location;
+    Node* changes = b.Const(Number::Bool(false));
+    for (auto [flag, next] : flags)
+      changes = b.Compute("or", {changes, b.Compute("not_equal", {flag, next})});
+    return require(changes);
+  }
   b.MoveBefore(last);
   require(b.Compute("equal", {last->operand(0), b.Const(Number::Bool(loop.Leaves(last->operand(1))))}));
 }
