@@ -1,4 +1,4 @@
-// The parts of complex numbers. Sums and products take them whole, and composite/arithmetic/complex.cc makes
+// The parts of complex numbers. Sums and products take them whole, and ops/complex_functions.cc makes
 // all other functions from these.
 #include "abstract/types/geometry.h"
 #include "ops/elementwise.h"

@@ -104,7 +104,7 @@ def _complex_power(value: Array, z: Array, w: Value) -> Array:
 
 
 def of_complex(name: str, value: Array, z: Array, w: Value) -> Array:
-    """A ufunc's result. Its formula in composite/arithmetic/complex.cc takes magnitudes and clamps tails."""
+    """A ufunc's result. Its formula in ops/complex_functions.cc takes magnitudes and clamps tails."""
     if core.derivative_order() == 0 or core.is_constant(value):
         return value
     if name == "power":
