@@ -38,6 +38,31 @@ def f(v):
 def inputs(rng):
     return [rng.random(100_000)]
 """,
+    "pair loop": """
+def f(points):
+    energy = 0.0
+    for i in range(len(points)):
+        for j in range(i):
+            square = 0.01
+            for k in range(points.shape[1]):
+                square += (points[i, k] - points[j, k]) ** 2
+            energy += 1.0 / math.sqrt(square)
+    return energy
+def inputs(rng):
+    return [rng.standard_normal((600, 3))]
+""",
+    "stencil loop": """
+def f(u, target):
+    rows, columns = u.shape
+    new = np.zeros_like(u)
+    for i in range(1, rows - 1):
+        for j in range(1, columns - 1):
+            bend = u[i - 1, j] + u[i + 1, j] + u[i, j - 1] + u[i, j + 1] - 4.0 * u[i, j]
+            new[i, j] = u[i, j] + 0.1 * bend / (1.0 + bend * bend)
+    return np.sum((new - target) ** 2)
+def inputs(rng):
+    return rng.random((2, 500, 500))
+""",
     "recursion": """
 def f(x, n):
     return x if n < 2 else math.sin(f(x * 1.01, n - 1)) * f(x + 0.1, n - 2)

@@ -1,5 +1,6 @@
 """The systems that are timed. To add one, write a subclass of System and list it in SYSTEMS."""
 
+import ast
 import importlib.util
 import os
 import sys
@@ -80,7 +81,7 @@ class Jax(System):
         self.jax: Any = jax
         jax.config.update("jax_enable_x64", True)
         jax.config.update("jax_enable_compilation_cache", False)
-        stand_in(grad=jax.grad, value_and_grad=jax.value_and_grad)
+        stand_in(grad=jax.grad, value_and_grad=jax.value_and_grad, jacobian=jax.jacfwd)
         jax.jit(trivial)(np.ones(2)).block_until_ready()
 
     def function(self, program: Path) -> Function:
@@ -102,18 +103,62 @@ class Numba(System):
         import numba
 
         super().__init__()
-        self.jit = numba.njit(parallel=self.parallel)
-        self.jit(trivial)(np.ones(2))
+        self.numba: Any = numba
+        numba.njit(parallel=self.parallel)(trivial)(np.ones(2))
 
     def function(self, program: Path) -> Function:
         names = vars(self.load(program))
-        names.update({name: self.jit(f) for name, f in names.items() if isinstance(f, FunctionType)})
+        functions = {name: f for name, f in names.items() if isinstance(f, FunctionType)}
+        marked = [name for name, f in functions.items() if "prange" in f.__code__.co_names]
+        names["prange"] = self.numba.prange
+        for name, f in functions.items():
+            names[name] = self.numba.njit(f, parallel=self.parallel and name in (marked or functions))
         entry: Function = names["main"]
         return entry
 
 
 class ParallelNumba(Numba):
+    """Sets parallel=True on the functions that have a prange, or on all if none has."""
+
     parallel = True
+
+
+class Pythran(System):
+    """Exports main for the types of its first arguments. Each build is a process, so none warms up."""
+
+    FLAGS = ("-O3", "-march=native", "-DUSE_XSIMD")
+
+    def __init__(self) -> None:
+        import pythran
+
+        super().__init__()
+        self.pythran: Any = pythran
+        self.entry: Any = None
+        pythran.config.cfg.set("compiler", "blas", "scipy-openblas")
+
+    @staticmethod
+    def spell(value: object) -> str:
+        if not isinstance(value, np.ndarray):
+            return type(value).__name__
+        order = "" if value.flags.c_contiguous else " order(F)"
+        return f"{value.dtype}[{','.join(':' * value.ndim)}]{order}"
+
+    def build(self, program: Path, arguments: tuple[object, ...]) -> Function:
+        tree = ast.parse(program.read_text())
+        unwanted = ("def inputs(", "prange = range")
+        kept = [text for text in map(ast.unparse, tree.body) if not text.startswith(unwanted)]
+        export = f"#pythran export main({', '.join(map(self.spell, arguments))})"
+        source = "\n".join([export, *kept]).replace("prange(", "range(")
+        library = self.pythran.compile_pythrancode("program", source, extra_compile_args=list(self.FLAGS))
+        entry: Function = load(Path(library).resolve()).main
+        return entry
+
+    def function(self, program: Path) -> Function:
+        def run(*arguments: object) -> object:
+            self.entry = self.entry or self.build(program, arguments)
+            return self.entry(*arguments)
+
+        return run
 
 
 class Torch(System):
@@ -216,8 +261,12 @@ PEERS: dict[str, type[System]] = {
     "jax": Jax,
     "numba": Numba,
     "numba-parallel": ParallelNumba,
+    "pythran": Pythran,
     "torch": Torch,
     "mindspore": MindSpore,
     "onnxruntime": OnnxRuntime,
 }
 SYSTEMS = PEERS | {"sorus": Sorus, "sorus-symbolic": SymbolicSorus, "sorus-serial": SerialSorus}
+NUMBAS = ("numba", "numba-parallel")
+# The others would interpret a scalar loop, or unroll it.
+LOOP_SYSTEMS = (*NUMBAS, "pythran", "sorus", "sorus-symbolic", "sorus-serial")

@@ -5,15 +5,17 @@ import math
 from dataclasses import dataclass, field
 from statistics import geometric_mean
 
-from peers import PEERS
+from peers import NUMBAS, PEERS
 
 Figures = dict[str, float]
+VARIANTS = {"sorus-symbolic": "Symbolic", "sorus-serial": "One core"}
 
 
 @dataclass
 class Table:
     """What the systems made of one program: their figures, or why they have none."""
 
+    is_loop: bool = False  # A scalar loop, whose best peer is the better of the two Numbas.
     figures: dict[str, Figures] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     share: str = ""
@@ -24,7 +26,8 @@ class Table:
         return theirs / ours if min(theirs, ours) > 0 else None
 
     def best(self, figure: str) -> tuple[float, str] | None:
-        return min(((r, peer) for peer in PEERS if (r := self.ratio(peer, figure))), default=None)
+        peers = NUMBAS if self.is_loop else PEERS
+        return min(((r, peer) for peer in peers if (r := self.ratio(peer, figure))), default=None)
 
 
 def number(value: float | None, scale: float = 1) -> str:
@@ -59,35 +62,55 @@ def mean(values: list[float | None]) -> str:
     return number(geometric_mean(known)) if known else ""
 
 
-def summary(tables: dict[str, Table]) -> str:
-    """Each program beside its best peer, and then each peer over the programs that it runs."""
-    rows = []
+def beside_best(tables: dict[str, Table], best_title: str, others: dict[str, str]) -> list[list[str]]:
+    """The heads, a row for each program, and the means. `others` names the systems that get a column."""
+    figures = ("compile_time", "run_time")
+    rows = [["Program", "Compile ms", best_title, "Run ms", best_title, *others.values()]]
     for name, table in tables.items():
-        ours, numpy = table.figures.get("sorus", {}), table.figures.get("numpy", {})
         row = [name]
-        for figure in ("compile_time", "run_time"):
-            best = table.best(figure)
-            row += [number(ours.get(figure), 1e3), f"{number(best[0])} {best[1]}" if best else ""]
-        row += [number(table.ratio(each, "run_time")) for each in ("numpy", "sorus-symbolic", "sorus-serial")]
-        memory = " / ".join(f"{each['memory'] / 1e6:.1f}" for each in (ours, numpy) if each)
-        rows.append([*row, memory, table.share])
+        for figure in figures:
+            ours, best = table.figures.get("sorus", {}).get(figure), table.best(figure)
+            row += [number(ours, 1e3), f"{number(best[0])} {best[1]}" if best else ""]
+        rows.append(row + [number(table.ratio(system, "run_time")) for system in others])
     programs = [table for table in tables.values() if "onnxruntime" not in table.figures]
     means = ["**Geometric mean of the programs**"]
-    for figure in ("compile_time", "run_time"):
+    for figure in figures:
         means += ["", mean([best[0] for table in programs if (best := table.best(figure))])]
-    for system in ("numpy", "sorus-symbolic", "sorus-serial"):
-        means.append(mean([table.ratio(system, "run_time") for table in programs]))
-    heads = "Program, Compile ms, Best peer, Run ms, Best peer, NumPy, Symbolic, One core, MB / NumPy's, Roof"
+    return [
+        *rows,
+        means + [mean([table.ratio(system, "run_time") for table in programs]) for system in others],
+    ]
+
+
+def array_summary(tables: dict[str, Table]) -> str:
+    """Each program beside its best peer, and then each peer over the programs that it runs."""
+    heads, *rows, means = beside_best(tables, "Best peer", {"numpy": "NumPy"} | VARIANTS)
+    for row, table in zip(rows, tables.values()):
+        both = [table.figures[system] for system in ("sorus", "numpy") if system in table.figures]
+        row += [" / ".join(f"{each['memory'] / 1e6:.1f}" for each in both), table.share]
     peers = [
-        [peer, str(sum(peer in table.figures for table in tables.values()))]
+        [peer, str(count)]
         + [
             mean([table.ratio(peer, each) for table in tables.values()])
             for each in ("compile_time", "run_time")
         ]
         for peer in PEERS
+        if (count := sum(peer in table.figures for table in tables.values()))
     ]
-    by_peer = markdown(["Peer", "Programs that it runs", "Compile", "Run"], *peers)
-    return f"\n{markdown(heads.split(', '), *rows, [*means, '', ''])}\n\n{by_peer}"
+    by_program = markdown([*heads, "MB / NumPy's", "Roof"], *rows, [*means, "", ""])
+    return f"{by_program}\n\n{markdown(['Peer', 'Programs that it runs', 'Compile', 'Run'], *peers)}"
+
+
+def loop_summary(tables: dict[str, Table]) -> str:
+    return markdown(*beside_best(tables, "Better Numba", {"numba": "Numba", "pythran": "Pythran"} | VARIANTS))
+
+
+def summary(tables: dict[str, Table]) -> str:
+    parts = []
+    for is_loop, write in ((False, array_summary), (True, loop_summary)):
+        if chosen := {name: table for name, table in tables.items() if table.is_loop == is_loop}:
+            parts.append(f"\n{write(chosen)}")
+    return "\n".join(parts)
 
 
 def chart(tables: dict[str, Table]) -> str:
