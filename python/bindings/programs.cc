@@ -14,6 +14,7 @@
 #include "python/bindings/bindings.h"
 #include "python/bindings/error_state.h"
 #include "python/bindings/running.h"
+#include "runtime/thread_pool.h"
 #include "workbench/draw.h"
 
 namespace sorus::bindings {
@@ -186,6 +187,8 @@ void BindPrograms(nb::module_& module) {
       .def("dot", [](const Compilation& self) { return ToDot(self.module()); });
   module.def("infer", Infer);
   module.def("load_plugin", AddPlugin);
+  module.def("set_num_threads", [](int count) { wanted_threads = count; });
+  module.def("get_num_threads", [] { return UsableThreads(wanted_threads); });
   module.def("passes", [] { return Describe(ListPasses(JoinedExtensions(LoadedPlugins()))); });
   module.def("rules", [] { return Describe(ListRules(JoinedExtensions(LoadedPlugins()))); });
   module.def("meta_graphs", [] {

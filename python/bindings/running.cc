@@ -174,7 +174,9 @@ void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& exa
 Result<Outcome> Run(const Adaptive::Variant& variant, ArrayRef<Datum> values, Ending& ending) {
   // Releasing the GIL would take longer than a brief run does.
   ReleasedGil python(/*unlocks=*/!variant.is_brief, ending.interruption);
-  RunOptions options{.print = [&](std::string_view text) { python.Print(text); }, .effects = &ending.effects};
+  RunOptions options{.threads = wanted_threads.load(std::memory_order_relaxed),
+                     .print = [&](std::string_view text) { python.Print(text); },
+                     .effects = &ending.effects};
   if (python.watches_signals()) {
     options.interrupt = &SignalsAreDue();
     options.resume = [&] {

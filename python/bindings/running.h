@@ -1,6 +1,8 @@
 // Compiling and running without the GIL, and turning errors into exceptions.
 #pragma once
 
+#include <atomic>
+
 #include "driver/adaptive.h"
 #include "python/bindings/values.h"
 
@@ -31,6 +33,9 @@ void Attempt(const Compilation& compilation, function_ref<Status()> stage);
 /// Compiles a variant for these arguments, and adds it.
 void Adapt(Adaptive& program, const Origin& origin, const Adaptive::Example& example,
            std::shared_ptr<Adaptive::Variant> loaded = nullptr);
+
+/// The most threads that a run may use, or 0 for all cores.
+inline constinit std::atomic<int> wanted_threads = 0;
 
 /// What a run leaves, however it ends.
 struct Ending {

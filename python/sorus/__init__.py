@@ -6,6 +6,7 @@ from ._function import Function, jit
 from ._plugins import load_plugin
 from ._programs import Model, infer, load
 from ._report import Report
+from ._threads import get_num_threads, set_num_threads
 from ._transforms import (
     checkpoint,
     custom_vjp,
@@ -27,6 +28,7 @@ __all__ = [
     "Report",
     "checkpoint",
     "custom_vjp",
+    "get_num_threads",
     "grad",
     "hessian",
     "hyper_map",
@@ -38,6 +40,7 @@ __all__ = [
     "load",
     "load_plugin",
     "ops",
+    "set_num_threads",
     "stop_gradient",
     "value_and_grad",
     "vjp",

@@ -206,6 +206,24 @@ class Fork(Host):
         )
 
 
+class Threads(Host):
+    def test_a_limit_keeps_workers_from_starting(self):
+        self.passes("""
+            f, x = jit(lambda x: np.sin(x).sum()), np.arange(1e6)
+            workers = lambda: len(os.listdir("/proc/self/task"))
+            cores = sorus.get_num_threads()
+            assert cores == len(os.sched_getaffinity(0))
+            sorus.set_num_threads(1)
+            alone, before = f(x), workers()
+            assert sorus.get_num_threads() == 1
+            sorus.set_num_threads(10**12)
+            assert f(x) == alone and sorus.get_num_threads() == cores
+            assert workers() > before or cores == 1
+            with raises(ValueError):
+                sorus.set_num_threads(0)
+            """)
+
+
 class Printing(Host):
     def test_a_closed_pipe_ends_an_endless_loop(self):
         script = """
