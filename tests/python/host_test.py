@@ -214,8 +214,12 @@ class Threads(Host):
             cores = sorus.get_num_threads()
             assert cores == len(os.sched_getaffinity(0))
             sorus.set_num_threads(1)
-            alone, before = f(x), workers()
-            assert sorus.get_num_threads() == 1
+            alone = f(x)
+            # Compiling has threads of its own, which a child lacks.
+            if child := os.fork():
+                sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+            assert f(x) == alone and sorus.get_num_threads() == 1
+            before = workers()
             sorus.set_num_threads(10**12)
             assert f(x) == alone and sorus.get_num_threads() == cores
             assert workers() > before or cores == 1
