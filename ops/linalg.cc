@@ -2,7 +2,8 @@
 // back ends call their kernels. Several factors come as blocks of rows of one matrix, padded with zeros.
 //
 // Where a factorisation fails, each element of its result is the NaN with the bits kFailedBits
-// (backend/kernels/linalg.cc), so that the caller can raise an error. Any other NaN comes from the operands.
+// (backend/kernels/factorisations/problems.h), so that the caller can raise an error. Any other NaN comes
+// from the operands.
 #include "ops/define.h"
 #include "ops/linalg_tangents.h"
 

@@ -21,7 +21,7 @@ Kernel sorus_matmul_panels;
 }
 inline constexpr int64_t kPanelBytes = 256;
 
-/// What sorus_matmul does with complex and 16-bit elements.
+/// What sorus_matmul does with 16-bit elements.
 int32_t MatmulConverted(SorusCall* call, const SorusTensor* tensors);
 /// What sorus_matmul does given a third operand, which says whose zeros win over an infinity or a NaN.
 int32_t MatmulStrong(SorusCall* call, const SorusTensor* tensors);

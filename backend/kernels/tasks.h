@@ -11,6 +11,7 @@
 namespace sorus {
 
 inline int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
+inline int64_t RoundUp(int64_t a, int64_t unit) { return CeilDivide(a, unit) * unit; }
 
 inline DType DTypeOf(const SorusTensor& x) { return static_cast<DType>(x.dtype); }
 /// The value of an operand that is an int.
@@ -48,19 +49,24 @@ struct Row {
   int64_t size, stride;
 };
 
-/// Runs `body(begin, end, scratch)` for ranges that make up [0, count), and returns as a kernel does. An
+/// Runs `body(index, scratch)` as a task for each index below `count`, and returns as a kernel does.
+template <typename Body>
+int32_t ForEachTask(SorusCall* call, int64_t count, int64_t scratch_bytes, Body body) {
+  auto task = [](void* closure, int64_t index, void* scratch) {
+    (*static_cast<Body*>(closure))(index, scratch);
+  };
+  return count ? sorus_parallel_for(call, count, scratch_bytes, task, &body) : 0;
+}
+
+/// The same for `body(begin, end, scratch)`, and ranges that make up [0, count). An
 /// index takes about `nanoseconds`, which decides how many make a range.
 template <typename Body>
 int32_t ForEachRange(SorusCall* call, int64_t count, double nanoseconds, int64_t scratch_bytes, Body body) {
   constexpr double kTaskNanoseconds = 20'000;
   auto each = static_cast<int64_t>(1 + (kTaskNanoseconds / (nanoseconds + 1)));
-  auto run = [&](int64_t task, void* scratch) {
+  return ForEachTask(call, CeilDivide(count, each), scratch_bytes, [&](int64_t task, void* scratch) {
     body(task * each, std::min(count, (task + 1) * each), scratch);
-  };
-  auto task = [](void* closure, int64_t index, void* scratch) {
-    (*static_cast<decltype(run)*>(closure))(index, scratch);
-  };
-  return count ? sorus_parallel_for(call, CeilDivide(count, each), scratch_bytes, task, &run) : 0;
+  });
 }
 
 /// The same for `body(index, scratch)`.

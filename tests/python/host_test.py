@@ -161,9 +161,9 @@ class Fork(Host):
 
     def test_during_a_factorisation(self):
         self.survives("""
-            f, x = jit(lambda x: np.linalg.inv(x)), np.tile(2 * np.eye(40), (50, 1, 1))
+            f, x = jit(lambda x: np.linalg.pinv(x) + np.linalg.inv(x)), np.tile(2 * np.eye(40), (50, 1, 1))
             def work(i):
-                assert (f(x) == x / 4).all()
+                assert (f(x) == x / 2).all()
             """)
 
     def test_during_a_compilation(self):
@@ -502,6 +502,7 @@ class Signals(Host):
             ("x[:3000] @ x", 0, "np.broadcast_to(1.0, (30_000, 30_000))"),
             ("x @ x.T", 0, "np.broadcast_to(1.0, (100, 10**11))"),
             ("x @ x[0]", 0, "np.lib.stride_tricks.sliding_window_view(np.ones(4 * 10**6), 2 * 10**6)"),
+            ("np.linalg.qr(x + 0j)[0]", 0, "np.random.default_rng(0).random((4000, 4000))"),
             ("np.linalg.eig(x + 0j)[1]", 0, "np.random.default_rng(0).random((2000, 2000))"),
             ("np.linalg.svd(x)[0]", 0, "np.random.default_rng(0).random((2, 2000, 2000))"),
         )
@@ -644,18 +645,19 @@ class Memory(Host):
             """)
 
     def test_a_factorisation_whose_buffers_do_not_fit(self):
-        self.passes("""
-            f, x = jit(lambda x: np.linalg.inv(x)), 2 * np.eye(300)
-            f(x[:3, :3].copy()), f(x[:4, :4].copy())
-            outcomes = []
-            for megabytes in (1, 3, 6, 9, 12, 18, 24, 32, 200):
-                limit_memory(megabytes)
-                try:
-                    outcomes.append(f(x)[0, 0])
-                except MemoryError:
-                    outcomes.append(None)
-            assert set(outcomes) == {None, 0.5} and outcomes[-1], outcomes
-            """)
+        for name in ("inv", "pinv"):
+            self.passes(f"""
+                f, x = jit(lambda x: np.linalg.{name}(x)), 2 * np.eye(300)
+                f(x[:3, :3].copy()), f(x[:4, :4].copy())
+                outcomes = []
+                for megabytes in (1, 3, 6, 9, 12, 18, 24, 32, 200):
+                    limit_memory(megabytes)
+                    try:
+                        outcomes.append(f(x)[0, 0])
+                    except MemoryError:
+                        outcomes.append(None)
+                assert set(outcomes) == {{None, 0.5}} and outcomes[-1], outcomes
+                """)
 
     def test_a_compilation_that_does_not_fit(self):
         self.passes("""

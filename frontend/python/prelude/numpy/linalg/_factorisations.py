@@ -16,7 +16,7 @@ class LinAlgError(ValueError):
     pass
 
 
-# What fills the result for a matrix that could not be factorised: kFailedBits in backend/kernels/linalg.cc.
+# What fills the result for a matrix that could not be factorised: the kernels' kFailedBits.
 _FAILED = 0x7FF80000000FA11D
 
 

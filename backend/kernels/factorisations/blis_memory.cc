@@ -1,4 +1,4 @@
-#include "backend/kernels/blis_memory.h"
+#include "backend/kernels/factorisations/blis_memory.h"
 
 #include <cstddef>
 #include <cstdlib>

@@ -53,14 +53,6 @@ class Session {
 /// Each routine overwrites `a` as LAPACK does, and returns whether it succeeded.
 template <typename T>
 struct Routines {
-  /// Pivots count from 1. Fails for a singular matrix.
-  static bool Lu(Columns<T>& a, std::vector<int>& pivots);
-  static bool Solve(Columns<T>& a, Columns<T>& b);
-  /// Reads and writes the lower triangle.
-  static bool Cholesky(Columns<T>& a);
-  static void Householder(Columns<T>& a, std::vector<T>& factors);
-  /// Turns the Householder vectors in the first columns of `q` into their product.
-  static void Orthogonal(Columns<T>& q, std::vector<T>& factors);
   static bool Eigh(Columns<T>& a, bool vectors, bool upper, std::vector<double>& values);
   /// `vectors` has no columns if they are not wanted.
   static bool Eig(Columns<T>& a, std::vector<Z>& values, Columns<Z>& vectors);

@@ -1,11 +1,12 @@
-#include "backend/kernels/lapack.h"
+#include "backend/kernels/factorisations/lapack.h"
 
 #include <atomic>
 #include <climits>
 #include <new>
 #include <utility>
 
-#include "backend/kernels/blis_memory.h"
+#include "backend/kernels/factorisations/blis_memory.h"
+#include "backend/kernels/matrix.h"
 
 namespace {
 thread_local constinit sorus::lapack::Session* session = nullptr;
@@ -16,8 +17,7 @@ constinit std::atomic<int> long_sessions = 0;
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 using Routine = void();
-Routine dgetrf_, zgetrf_, dgetrs_, zgetrs_, dpotrf_, zpotrf_, dgeqrf_, zgeqrf_, dorgqr_, zungqr_, dsyevd_,
-    zheevd_, dgeev_, zgeev_, dgesdd_, zgesdd_;
+Routine dsyevd_, zheevd_, dgeev_, zgeev_, dgesdd_, zgesdd_;
 
 /// LAPACK's own handler ends the process, and a NaN can reach it. The routine still reports the failure.
 [[gnu::visibility("hidden")]] void xerbla_(const char* /*name*/, const int* /*argument*/, size_t /*length*/) {
@@ -44,9 +44,6 @@ Routine dgetrf_, zgetrf_, dgetrs_, zgetrs_, dpotrf_, zpotrf_, dgeqrf_, zgeqrf_, 
 
 namespace sorus::lapack {
 namespace {
-
-template <typename T>
-constexpr bool kIsReal = std::is_same_v<T, double>;
 
 /// Fortran takes every argument by address, then the status, then the length of each string.
 template <typename... Arguments>
@@ -85,54 +82,6 @@ bool WithWork(Run run, Work<T>&... work) {
   return run();
 }
 
-/// Below this size a call of the library costs more than the arithmetic.
-constexpr int kSmall = 12;
-
-template <typename T>
-bool PlainLu(Columns<T>& a, std::vector<int>& pivots) {
-  auto magnitude = [](T x) { return std::abs(std::real(x)) + std::abs(std::imag(x)); };
-  for (int j = 0; j < a.rows; ++j) {
-    int best = j;
-    for (int i = j + 1; i < a.rows; ++i) best = magnitude(a(i, j)) > magnitude(a(best, j)) ? i : best;
-    if (a(best, j) == T()) return false;
-    pivots[j] = best + 1;
-    for (int k = 0; k < a.rows; ++k) std::swap(a(j, k), a(best, k));
-    T reciprocal = 1. / a(j, j);
-    bool overflows = std::isinf(magnitude(reciprocal));
-    for (int i = j + 1; i < a.rows; ++i) a(i, j) = overflows ? a(i, j) / a(j, j) : a(i, j) * reciprocal;
-    for (int k = j + 1; k < a.rows; ++k)
-      for (int i = j + 1; i < a.rows; ++i) a(i, k) -= a(i, j) * a(j, k);
-  }
-  return true;
-}
-
-template <typename T>
-void PlainSubstitute(Columns<T>& lu, const std::vector<int>& pivots, T* x) {
-  for (int j = 0; j < lu.rows; ++j) std::swap(x[j], x[pivots[j] - 1]);
-  for (int j = 0; j < lu.rows; ++j)
-    for (int i = j + 1; i < lu.rows; ++i) x[i] -= lu(i, j) * x[j];
-  for (int j = lu.rows - 1; j >= 0; --j) {
-    x[j] /= lu(j, j);
-    for (int i = 0; i < j; ++i) x[i] -= lu(i, j) * x[j];
-  }
-}
-
-template <typename T>
-bool PlainCholesky(Columns<T>& a) {
-  for (int j = 0; j < a.rows; ++j) {
-    for (int k = 0; k < j; ++k) {
-      T factor = a(j, k);
-      if constexpr (!kIsReal<T>) factor = std::conj(factor);
-      for (int i = j; i < a.rows; ++i) a(i, j) -= a(i, k) * factor;
-    }
-    if (std::real(a(j, j)) <= 0) return false;
-    double root = std::sqrt(std::real(a(j, j)));
-    a(j, j) = root;
-    for (int i = j + 1; i < a.rows; ++i) a(i, j) /= root;
-  }
-  return true;
-}
-
 }  // namespace
 
 Session::Session(Call& call, bool is_covered, bool is_long)
@@ -149,58 +98,6 @@ Session::~Session() {
 void Session::Poll() {
   if (call_.ShouldStop()) throw Stopped();
   if (guard_ && ForkGuard::IsAwaited()) ForkWindow window;
-}
-
-template <typename T>
-bool Routines<T>::Lu(Columns<T>& a, std::vector<int>& pivots) {
-  pivots.resize(a.rows);
-  if (a.rows <= kSmall) return PlainLu(a, pivots);
-  return Invoke(kIsReal<T> ? dgetrf_ : zgetrf_, a.rows, a.columns, a.data(), a.stride(), pivots.data());
-}
-
-template <typename T>
-bool Routines<T>::Solve(Columns<T>& a, Columns<T>& b) {
-  std::vector<int> pivots;
-  if (!Lu(a, pivots)) return false;
-  for (int j = 0; a.rows <= kSmall && j < b.columns; ++j) PlainSubstitute(a, pivots, &b(0, j));
-  // BLIS does not poll, so it gets a block of columns at a time.
-  constexpr int64_t kBlock = 1024;
-  for (int64_t j = 0; a.rows > kSmall && j < b.columns; j += kBlock)
-    if (!Invoke(kIsReal<T> ? dgetrs_ : zgetrs_, 'N', a.rows,
-                static_cast<int>(std::min(kBlock, b.columns - j)), a.data(), a.stride(), pivots.data(),
-                &b(0, j), b.stride()))
-      return false;
-  return true;
-}
-
-template <typename T>
-bool Routines<T>::Cholesky(Columns<T>& a) {
-  // The library takes a NaN for a failure, while NumPy passes it on.
-  if (a.rows <= kSmall ||
-      std::ranges::any_of(a.items, [](T x) { return std::isnan(std::real(x)) || std::isnan(std::imag(x)); }))
-    return PlainCholesky(a);
-  return Invoke(kIsReal<T> ? dpotrf_ : zpotrf_, 'L', a.rows, a.data(), a.stride());
-}
-
-template <typename T>
-void Routines<T>::Householder(Columns<T>& a, std::vector<T>& factors) {
-  factors.resize(std::min(a.rows, a.columns));
-  Work<T> work;
-  auto run = [&] {
-    return Invoke(kIsReal<T> ? dgeqrf_ : zgeqrf_, a.rows, a.columns, a.data(), a.stride(), factors.data(),
-                  work.data(), work.length);
-  };
-  WithWork(run, work);
-}
-
-template <typename T>
-void Routines<T>::Orthogonal(Columns<T>& q, std::vector<T>& factors) {
-  Work<T> work;
-  auto run = [&] {
-    return Invoke(kIsReal<T> ? dorgqr_ : zungqr_, q.rows, q.columns, static_cast<int>(factors.size()),
-                  q.data(), q.stride(), factors.data(), work.data(), work.length);
-  };
-  WithWork(run, work);
 }
 
 template <typename T>
