@@ -94,7 +94,7 @@ template <typename T, typename Set>
 struct Simd {
   using Real = RealOf<T>;
   using Vector [[gnu::vector_size(Set::kBytes)]] = Real;
-  static constexpr int kParts = sizeof(T) / sizeof(Real);
+  static constexpr int kParts = kIsReal<T> ? 1 : 2;
   static constexpr int64_t kLanes = Set::kBytes / sizeof(Real), kCount = kLanes / kParts;
 
   SORUS_INLINE Vector Load(const T* from) {

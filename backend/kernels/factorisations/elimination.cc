@@ -21,13 +21,14 @@ struct Loops : Simd<T, Set> {
                                  auto... count) {
     Vector sums[Vectors][kParts] = {};
     const T *factor = c.factors, *row = c.rows.data + first;
-    for (int64_t k = c.count; k > 0; --k, factor += c.stride, row += c.rows.row_stride)
+    for (int64_t k = c.count; k > 0; --k, factor += c.stride, row += c.rows.row_stride) {
 #pragma GCC unroll 8
       for (int j = 0; j < Vectors; ++j) {
         Vector y = Load(row + (j * kCount), count...);
 #pragma GCC unroll 2
         for (int part = 0; part < kParts; ++part) sums[j][part] += Part(factor, part) * y;
       }
+    }
 #pragma GCC unroll 8
     for (int j = 0; j < Vectors; ++j) {
       T* at = x + first + (j * kCount);
@@ -66,7 +67,7 @@ struct Loops : Simd<T, Set> {
   }
 
   SORUS_INLINE int64_t Largest(const T* x, int64_t length) {
-    using Ints [[gnu::vector_size(Set::kBytes)]] = int64_t;
+    using Ints = decltype(Vector() == Base::Load(x));
     // Each lane keeps the first of its largest. Two sets of them hide the latency.
     double most = std::abs(std::real(x[0])) + std::abs(std::imag(x[0]));
     Vector best[] = {Base::Repeat(most, most), Base::Repeat(most, most)};

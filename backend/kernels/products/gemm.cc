@@ -1,5 +1,5 @@
 // A block of `b` is packed to stay in the L2 cache, and each strip of `a` passes over it from L1, while the
-// next strip is prefetched. So `a` needs no packing, unless its rows are not contiguous.
+// next strip is prefetched. So `a` is copied only if its strides do not suit the cache.
 #include "backend/kernels/products/gemm.h"
 
 #include <algorithm>
@@ -64,10 +64,12 @@ bool PacksB(const MatrixProduct<T>& p) {
   return p.b.column_stride != 1 || (p.rows > Strip<T>::kRows && !FitsL1<T>(p.depth, p.b.row_stride));
 }
 
-/// A strip along the columns of `a` takes a cache line for each step, which L1 cannot keep.
+/// L1 cannot keep a strip that takes a cache line for each step, nor one whose six rows share their sets.
 template <typename T>
 bool CopiesA(const MatrixProduct<T>& p) {
-  return p.a.column_stride != 1 && !FitsL1<T>(p.depth, p.a.column_stride);
+  if (p.a.column_stride != 1) return !FitsL1<T>(p.depth, p.a.column_stride);
+  constexpr int64_t kWay = 4096 / sizeof(T), kLeastColumns = 512;
+  return kIsReal<T> && p.a.row_stride % kWay == 0 && p.columns >= kLeastColumns && p.rows > Strip<T>::kRows;
 }
 
 /// Calls `visit(row, rows, strips_left)`. The last two strips share their rows, since a thin one would stall

@@ -48,19 +48,19 @@ struct Loops : Simd<T, Set> {
           sums[i / kParts][j][i % kParts] += Part(column_of_a + offsets[i / kParts], i % kParts) * row[j];
     };
     int64_t k = p.depth;
-    // Most of a large product has these strides, and takes a fifth fewer instructions for knowing them.
-    if (!IsEdge && Rows == Strip<T>::kRows && p.a.column_stride == 1 && p.b.row_stride == kColumns &&
-        soon_stride <= 1) {
-      constexpr int kSteps = 4;
-      for (; k >= kSteps; k -= kSteps, a += kSteps, b += kSteps * kColumns, soon += kSteps * soon_stride) {
+    auto steps_by_four = [&](int64_t b_stride) __attribute__((always_inline)) {
+      for (; k >= 4; k -= 4, a += 4, soon += 4 * soon_stride) {
         __builtin_prefetch(soon, 0, 2);
-#pragma GCC unroll 8
-        for (int d = 0; d < kSteps; ++d) {
-          step(a + d, b + (d * kColumns));
+#pragma GCC unroll 4
+        for (int d = 0; d < 4; ++d, b += b_stride) {
+          step(a + d, b);
           asm volatile("" ::: "memory");  // Loads that move up would spill the sums.
         }
       }
-    }
+    };
+    // Most tiles have these strides, and take a fifth fewer instructions for knowing them.
+    if (!IsEdge && Rows == Strip<T>::kRows && p.a.column_stride == 1 && soon_stride <= 1)
+      p.b.row_stride == kColumns ? steps_by_four(kColumns) : steps_by_four(p.b.row_stride);
     for (; k > 0; --k, a += p.a.column_stride, b += p.b.row_stride, soon += soon_stride) {
       __builtin_prefetch(soon, 0, 2);
       step(a, b);

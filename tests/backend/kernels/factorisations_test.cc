@@ -18,7 +18,7 @@ class Factorisation : public testing::Test {
   static constexpr int64_t kSize = 301;
 
   Factorisation() {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     std::uniform_real_distribution<double> part(-1, 1);
     for (T& x : a_) x = NumberOf<T>(part(random), part(random));
   }
