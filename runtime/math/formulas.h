@@ -3,7 +3,8 @@
 // Each formula is straight-line code over a type R, every operation of which is exact or rounds as IEEE 754
 // says. In scalars.cc R holds a number, and in backend/native/llvm/real.h it emits the code for a vector. All
 // are within 4 ULP. In f64, exp, the logarithms, pow, sin, cos and hypot carry the rounding errors of their
-// leading terms. So they nearly always round correctly, as the C library's do, and log10(1000) is 3.
+// leading terms. So they nearly always round correctly, as the C library's do, and log10(1000) is 3. The
+// exception is a whole power up to the sixth, which is a plain product.
 #pragma once
 
 #include <bit>
@@ -381,46 +382,103 @@ Pair<R> LongLog(R x) {
   return Sum(head.high, rest.high, head.low + rest.low);
 }
 
-inline constexpr double kGreatestSimpleExponent = 4;
+inline constexpr double kGreatestHalfExponent = 4, kGreatestWholeExponent = 31;
+/// Plain products are within 3.5 ULP up to this power. The next may err by more than 4.
+inline constexpr double kGreatestPlainExponent = 6;
 
-/// Whether an exponent is for SimplePower: a small multiple of 1/2, other than 0.
+/// Whether an exponent is for SimplePower: a small whole number or a smaller multiple of 1/2, other than 0.
 constexpr bool IsSimpleExponent(double y) {
-  return -kGreatestSimpleExponent <= y && y <= kGreatestSimpleExponent && static_cast<int>(2 * y) == 2 * y &&
-         y != 0;
+  double size = y < 0 ? -y : y, units = size <= kGreatestHalfExponent ? 2 * size : size;
+  return 0 < size && size <= kGreatestWholeExponent && static_cast<int>(units) == units;
 }
 
 template <typename R>
-Pair<R> WholePower(Pair<R> x, int n) {
-  Pair<R> power = x;
+R PlainPower(R x, int n) {
+  if (n == 1) return x;
+  R root = PlainPower(x, n / 2);
+  return n % 2 ? root * root * x : root * root;
+}
+
+/// For n >= 2, and an x that is a number or a Pair. The high part is the plain product.
+template <typename Base>
+auto LongPower(Base x, int n) {
+  auto power = Product(x, x);
   for (int bit = std::bit_floor<unsigned>(n) / 2; bit > 0; bit /= 2) {
-    power = Product(power, power);
     if (n & bit) power = Product(power, x);
+    if (bit > 1) power = Product(power, power);
   }
   return power;
+}
+
+template <typename R>
+Pair<R> Reciprocal(Pair<R> x) {
+  R inverse = 1 / x.high;
+  return {inverse, inverse * Fma(-inverse, x.low, Fma(-inverse, x.high, 1))};
+}
+
+/// a b + low, rounded once, so that it overflows only if it must. A low part of 0 or infinity means nothing.
+template <typename R>
+R RoundedProduct(R a, R b, R low) {
+  R plain = a * b;
+  return Rarely(!(Abs(low) < Abs(plain)), plain, Fma(a, b, low));
+}
+template <typename R>
+R RoundedProduct(Pair<R> a, R b) {
+  return RoundedProduct(a.high, b, a.low * b);
+}
+template <typename R>
+R RoundedProduct(Pair<R> a, Pair<R> b) {
+  return RoundedProduct(a.high, b.high, Fma(a.high, b.low, a.low * b.high));
+}
+
+/// For n >= 3, or n = 2 and a Pair.
+template <typename Base>
+auto RoundedPower(Base x, int n) {
+  if (n % 2) return RoundedProduct(LongPower(x, n - 1), x);
+  if constexpr (requires { x.low; })
+    if (n == 2) return RoundedProduct(x, x);
+  auto root = LongPower(x, n / 2);
+  return RoundedProduct(root, root);
 }
 
 /// x^y from a root, a reciprocal and products.
 template <typename R>
 R SimplePower(R x, double y) {
-  if (y == 1) return x;
-  if (y == 2) return x * x;
   if (y == -1) return 1 / x;
-  if (kSingle<R> && y == 3) return x * x * x;
-  Pair<R> base{x, 0};
   bool takes_root = y != std::trunc(y);
+  int n = static_cast<int>(std::abs(takes_root ? 2 * y : y));
+  if (y > 0 && !takes_root) return y <= kGreatestPlainExponent ? PlainPower(x, n) : RoundedPower(x, n);
+  Pair<R> base{x, 0};
   if (takes_root) {
     // Unlike the root, the power of -0 is 0 and that of -inf is inf.
     R root = Sqrt(Rarely(x == -kInfinity, kInfinity, x + 0));
     if (y == 0.5) return root;
     base = {root, Fma(-root, root, x) * (1 / root) * 0.5};
   }
-  if (y < 0) {
-    R inverse = 1 / base.high;
-    base = {inverse, inverse * Fma(-inverse, base.low, Fma(-inverse, base.high, 1))};
+  if (y < 0) base = Reciprocal(base);
+  if (n == 1) return Rarely(!(Abs(base.low) < Abs(base.high)), base.high, base.high + base.low);
+  return RoundedPower(base, n);
+}
+
+/// The bits of SimplePower, for whole exponents that may differ among lanes. A product with 1 is exact, so
+/// the leading zeros of an exponent change nothing.
+template <typename R>
+R VariableWholePower(R x, R y) {
+  auto choose = [](auto test, Pair<R> a, Pair<R> b) {
+    return Pair<R>{Where(test, a.high, b.high), Where(test, a.low, b.low)};
+  };
+  constexpr int kTop = std::bit_floor(static_cast<unsigned>(kGreatestWholeExponent));
+  Pair<R> base = choose(y < 0, Reciprocal<R>({x, 0}), {x, 0}), root{1, 0};
+  R rest = Abs(y);
+  for (int bit = kTop; bit > 1; bit /= 2) {
+    if (bit < kTop) root = Product(root, root);
+    auto is_clear = rest < bit;
+    root = choose(is_clear, root, bit < kTop ? Product(root, base) : base);
+    rest = Where(is_clear, rest, rest - bit);
   }
-  auto [high, low] = WholePower(base, static_cast<int>(std::abs(takes_root ? 2 * y : y)));
-  // The low part of 0 or of infinity means nothing.
-  return Rarely(!(Abs(low) < Abs(high)), high, high + low);
+  auto is_even = rest < 1;
+  Pair<R> a = choose(is_even, root, Product(root, root)), b = choose(is_even, root, base);
+  return Where((y < -1) | (kGreatestPlainExponent < y), RoundedProduct(a, b), a.high * b.high);
 }
 
 inline constexpr double kOrdinaryExponents = 1000;

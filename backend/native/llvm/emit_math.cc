@@ -60,10 +60,17 @@ std::optional<double> RealConstant(Value* x) {
   return real ? std::optional(real->getValueAPF().convertToDouble()) : std::nullopt;
 }
 
+/// Whether it is for math::VariableWholePower.
+template <typename T>
+Test IsSmallWhole(Real<T> y) {
+  return (Trunc(y) == y) & !(math::kGreatestWholeExponent < Abs(y));
+}
+
 /// As math::IsSimpleExponent.
 template <typename T>
 Test IsSimple(Real<T> y) {
-  return (Trunc(y + y) == y + y) & (0 < Abs(y)) & !(math::kGreatestSimpleExponent < Abs(y));
+  Test is_half = (Trunc(y + y) == y + y) & !(math::kGreatestHalfExponent < Abs(y));
+  return (is_half | IsSmallWhole(y)) & (0 < Abs(y));
 }
 
 /// Inlines the common path of a formula, and calls the runtime for rare cases. The overhead of a call matters
@@ -100,12 +107,16 @@ Value* InlineScalar(Emitter& e, ScalarOp op, const Values& operands) {
   return result;
 }
 
-/// A vector to a run-time power. A simple exponent in any lane sends all lanes to the scalar function.
+/// A vector to a run-time power. If no one formula serves all lanes, they go to the scalar function.
 template <typename T>
 Value* VariablePower(Emitter& e, Real<T> x, Real<T> y) {
   llvm::Type* type = x.value()->getType();
   Value *any = e.CreateOrReduce(IsSimple(y).mask), *slot = e.Stack(type);
-  e.If(any, [&] { e.Store(CallScalar(e, kPower, {x.value(), y.value()}), slot); });
+  e.If(any, [&] {
+    Value* all = e.CreateAndReduce(IsSmallWhole(y).mask);
+    e.If(all, [&] { e.Store(math::VariableWholePower(x, y).value(), slot); });
+    e.If(e.CreateNot(all), [&] { e.Store(CallScalar(e, kPower, {x.value(), y.value()}), slot); });
+  });
   e.If(e.CreateNot(any), [&] { e.Store(math::GeneralPower(x, y).value(), slot); });
   return e.Load(type, slot);
 }
