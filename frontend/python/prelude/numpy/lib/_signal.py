@@ -9,7 +9,7 @@ from .._core.arguments import _axis, _distinct_axes, _option, _require, _same_sh
 from .._core.arguments import _static
 from .._core.convert import _as_stored, _astype, _operand, asarray, ndim, pi, shape, size
 from .._core.create import _positions, zeros, zeros_like
-from .._core.elementwise import abs, add, cos, maximum, minimum, sqrt, subtract, where
+from .._core.elementwise import abs, add, cos, isfinite, maximum, minimum, sqrt, subtract, where
 from .._core.floats import i0
 from .._core.join import _turns, append, concatenate
 from .._core.loops import _promoted
@@ -157,19 +157,41 @@ def _convolution(a: Array, v: Array, mode: str, is_correlation: bool) -> Array:
     modes = (0, n + m - 1), (centre, longer), (shorter - 1, longer - shorter + 1)
     mode = ("valid", "same", "full")[_static(mode)] if is_a(mode, "int") and _has((0, 1, 2), mode) else mode
     start, count = modes[_option("mode", mode, "full, same, valid")]
-    return _convolved(a, v, start, count, mode) if n >= m else _convolved(v, a, start, count, mode)
+    signal, taps = (a, v) if n >= m else (v, a)
+    return _convolved(signal, taps, start, count, mode)
 
 
 def _convolved(a: Array, v: Array, start: int, count: int, mode: str) -> Array:
-    """So many of the sums of a[i - k] * v[k], from i = start on."""
-    m, wide = len(v), _astype(a, prim.float32) if is_half(a) else a
-    at = _positions(count, 1) + start - prim.iota(m)
-    if mode == "valid":
-        terms = prim.gather(wide, at, 0, 0) * v
+    """So many of the sums of a[i - k] * v[k], from i = start on. v is no longer than a."""
+    m, wide = len(v), prim.float32 if is_half(a) else a.dtype
+    padded, taps = _astype(a, wide), _astype(flip(v), wide).copy()
+    if mode != "valid":
+        padded = pad(padded, m - 1)[start:]
+    # The adjoint of a product would store all the windows, and an infinite tap must not meet the padding.
+    if core.derivative_order() > 0 or (mode != "valid" and is_inexact(v) and not all(isfinite(v))):
+        terms = prim.windows(padded, 0, m, 1, count, 1) * taps[:, None]
+        at = _positions(m, 1) + prim.iota(count) + (start - (m - 1))
+        sums = prim.reduce_sum(terms if mode == "valid" else _masked(terms, (at >= 0) & (at < len(a)), 0), 0)
+    elif mode == "valid" or surely((8 * m <= count) | (m < 256)):
+        sums = _weighted_windows(padded, taps, count)
     else:
-        # The padding keeps the reads in order, and the mask keeps it from meeting an infinity.
-        terms = _masked(prim.gather(pad(wide, m - 1), at + (m - 1), 0, 0) * v, (at >= 0) & (at < len(a)), 0)
-    return _astype(prim.reduce_sum(terms, 1), a.dtype)
+        # Each block of sums leaves out the taps that would meet only padding.
+        sums, block = zeros(count, wide), max(count // 16, 1024) if 8 * m > count else count
+        for first in range(0, count, block):
+            length, at = min(block, count - first), start + first
+            low, high = max(m - at - length, 0), min(m - 1 + len(a) - at, m)
+            sums[first : first + length] = _weighted_windows(padded[first + low :], taps[low:high], length)
+    return _astype(sums, a.dtype)
+
+
+def _weighted_windows(x: Array, taps: Array, count: int) -> Array:
+    """The product reads the windows as a view. With the taps on the left, so does that of a vmap."""
+    if not is_complex(x):
+        return core.copy(prim.matmul(taps[None], prim.windows(x, 0, len(taps), 1, core.size(count), 1))[0])
+    x = x[: count + len(taps) - 1]
+    a, b, c, d = x.real.copy(), x.imag.copy(), taps.real.copy(), taps.imag.copy()
+    real = _weighted_windows(a, c, count) - _weighted_windows(b, d, count)
+    return prim.make_complex(real, _weighted_windows(a, d, count) + _weighted_windows(b, c, count))
 
 
 def convolve(a: Value, v: Value, mode: str = "full") -> Array:
