@@ -146,7 +146,12 @@ void* Guarded(uint64_t capacity) {
 
 /// Takes any buffer that is not part of a slab.
 void GiveBack(Buffer* buffer) {
-  if (buffer->size_class < kMappedClass) return Cache::Shared().Give(buffer);
+  if (buffer->size_class < kMappedClass) {
+    // A list's data may have moved on from the start, and its capacity counts from there.
+    if (buffer->data)
+      buffer->capacity += static_cast<char*>(buffer->data) - reinterpret_cast<char*>(buffer + 1);
+    return Cache::Shared().Give(buffer);
+  }
   munmap(buffer, MappedBytes(buffer->capacity) + (buffer->size_class == kGuardedClass ? kPage : 0));
 }
 

@@ -166,6 +166,38 @@ Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64
   return copy;
 }
 
+/// Moves the start of a list within its buffer, and with it the first `moved` bytes of its items.
+static void Slide(Buffer* list, int64_t distance, int64_t moved) {
+  list->data = std::memmove(static_cast<char*>(list->data) + distance, list->data, moved);
+  list->capacity -= distance;
+}
+
+Buffer* sorus_open_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t index, TrapId trap_id) {
+  int64_t item = layout->words * 8, before = index * item, all = list->length * item;
+  // A guarded buffer must end where its page does.
+  bool at_front = 2 * before < all && !call->heap.guard_pages;
+  auto room = [&] {
+    return at_front ? static_cast<char*>(list->data) - reinterpret_cast<char*>(list + 1)
+                    : list->capacity - all;
+  };
+  if (list->owners != 1 || list->items != layout || room() < item) {
+    list = sorus_own_list(call, list, layout, 2, trap_id);
+    // Half of the new room goes to each end, so that insertions at both take constant time on average.
+    if (at_front) Slide(list, (list->capacity - all) / item / 2 * item, all);
+  }
+  char* gap = static_cast<char*>(list->data) + before;
+  at_front ? Slide(list, -item, before) : void(std::memmove(gap + item, gap, all - before));
+  return list;
+}
+
+Buffer* sorus_close_list(Call* call, Buffer* list, int64_t item_words, int64_t index) {
+  int64_t item = item_words * 8, before = index * item, after = (list->length - 1 - index) * item;
+  char* gap = static_cast<char*>(list->data) + before;
+  before < after && !call->heap.guard_pages ? Slide(list, item, before)
+                                            : void(std::memmove(gap, gap + item, after));
+  return list;
+}
+
 Object* sorus_new_object(Call* call, const ItemLayout* layout, TrapId trap_id) {
   Object* object = call->heap.NewObject(layout);
   if (!object) call->Abandon(trap_id);

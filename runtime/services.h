@@ -64,6 +64,10 @@ Buffer* sorus_own_tensor(Call* call, Buffer* tensor, uint64_t bytes, TrapId trap
 Buffer* sorus_claim_tensor(Call* call, Buffer* tensor, uint64_t bytes, TrapId trap_id);
 /// Trades a reference to a list for a copy that has no other owner, and room for `extra` more items.
 Buffer* sorus_own_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t extra, TrapId trap_id);
+/// These open a gap for an item at `index`, and close one, and leave the length to the caller. They move the
+/// items on the shorter side, so the list's `data` may change. Only the first takes a list with other owners.
+Buffer* sorus_open_list(Call* call, Buffer* list, const ItemLayout* layout, int64_t index, TrapId trap_id);
+Buffer* sorus_close_list(Call* call, Buffer* list, int64_t item_words, int64_t index);
 
 Object* sorus_new_object(Call* call, const ItemLayout* layout, TrapId trap_id);
 void sorus_release_object(Call* call, Object* object);

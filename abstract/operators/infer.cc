@@ -33,7 +33,9 @@ Status CheckTexts(InferContext& cx, size_t first, size_t count) {
 Result<Type> InferListOperation(InferContext& cx) {
   using enum Primitive::Form;
   Primitive::Form form = cx.primitive.form;
-  size_t indices = form == kListGet || form == kListSet, items = form == kListSet || form == kListPush;
+  size_t items = form == kListSet || form == kListPush;
+  bool may_omit_index = form == kListPush || form == kListPop;
+  size_t indices = may_omit_index ? cx.size() == 2 + items : form != kListLength;
   if (cx.size() != 1 + indices + items) return cx.WrongCount();
   Type list = cx.operand(0);
   if (!list->is_list()) return cx.WrongOperand(0, "a list");

@@ -340,11 +340,19 @@ class Execution {
           Own(out = std::move(in_[0]))[IntOf(in_[1])] = std::move(in_[2]);
         }
         break;
-      case kListPush: Own(out = std::move(in_[0])).push_back(std::move(in_[1])); break;
-      case kListPop:
-        if (length() == 0) return kBadListIndex();
-        Own(out = std::move(in_[0])).pop_back();
+      case kListPush: {
+        int64_t index = in_.size() == 3 ? std::clamp<int64_t>(IntOf(in_[1]), 0, length()) : length();
+        auto& items = Own(out = std::move(in_[0]));
+        items.insert(items.begin() + index, std::move(in_.back()));
         break;
+      }
+      case kListPop: {
+        int64_t index = in_.size() == 2 ? IntOf(in_[1]) : length() - 1;
+        if (index < 0 || index >= length()) return kBadListIndex();
+        auto& items = Own(out = std::move(in_[0]));
+        items.erase(items.begin() + index);
+        break;
+      }
       case kRefNew:
         for (Type field : ArrayRef(step.type->object()->fields).drop_front(in_.size()))
           in_.push_back(Placeholder(field));

@@ -150,11 +150,16 @@ void Cotangents::ReverseList(Apply& apply, Node* dy) {
     return;
   }
   Node* list = apply.operand(0);
-  if (apply.is(kListPush)) {
+  if (apply.is(kListPush) && apply.size() == 2) {
     Add(apply.operand(1), t_.Last(dy));
     return Add(list, t_.Call(kListPop, dy));
   }
-  Node* index = apply.is(kListPop) ? nullptr : memory_.ValueOf(apply.operand(1));
+  Node* index = apply.size() == 1 ? nullptr : memory_.ValueOf(apply.operand(1));
+  if (apply.is(kListPush)) {
+    index = t_(index)(kMaximum, w_.Int(0))(kMinimum, t_.Call(kListLength, dy) - 1.0);
+    Add(apply.operand(2), t_.Call(kListGet, {dy, index}));
+    return Add(list, t_.Call(kListPop, {dy, index}));
+  }
   if (apply.is(kListGet)) {
     Node* sum = TakeOrZero(list);
     return Add(list, t_.Call(kListSet, {sum, index, t_.Add(t_.Call(kListGet, {sum, index}), dy)}));
@@ -164,8 +169,9 @@ void Cotangents::ReverseList(Apply& apply, Node* dy) {
   forward.MoveBefore(&apply);
   Tangents before(forward);
   Node* zero = ZeroFor(index ? before.Call(kListGet, {list, apply.operand(1)}) : before.Last(list));
-  if (index) Add(apply.operand(2), t_.Call(kListGet, {dy, index}));
-  Add(list, index ? t_.Call(kListSet, {dy, index, zero}) : t_.Call(kListPush, {dy, zero}));
+  if (apply.is(kListSet)) Add(apply.operand(2), t_.Call(kListGet, {dy, index}));
+  const Primitive& restore = apply.is(kListSet) ? kListSet : kListPush;
+  Add(list, index ? t_.Call(restore, {dy, index, zero}) : t_.Call(restore, {dy, zero}));
 }
 
 void Cotangents::ReverseAttachment(Apply& attach, Node* dy) {

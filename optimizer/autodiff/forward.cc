@@ -122,7 +122,8 @@ class Pusher {
   /// An application that only moves values about, such as `list_push`, is applied to their tangents too.
   Node* Mirror(Apply& apply) {
     if (IsBoundary(apply) || apply.is(kBind)) return Of(apply.operand(0));
-    bool indexes = apply.is(kTupleGetItem) || apply.is(kListGet) || apply.is(kListSet);
+    bool indexes = apply.is(kTupleGetItem) || apply.is(kListGet) || apply.is(kListSet) ||
+                   apply.is(kListPop) || (apply.is(kListPush) && apply.size() == 3);
     SmallVector<Node*> operands = apply.operands();
     for (auto [i, operand] : llvm::enumerate(operands))
       if (!indexes || i != 1) operand = Of(operand);

@@ -343,7 +343,8 @@ Result<Val> InMode(Evaluator& e, Arguments a) {
 // clang-format off
 constexpr Intrinsic kIntrinsics[] = {
     {"adopt", "..", 2, AdoptObject},
-    {"append", "..", 1, [](Evaluator& e, Arguments a) { return Append(e, a[0], a[1]); }},
+    {"append", "..", 1, [](Evaluator& e, Arguments a) { return Insert(e, a[0], nullptr, a[1]); }},
+    {"applies", "..*", 0, Applies},
     {"attempt", "..", 0, CallOrElse},
     {"catcher", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Text(e.mode.catcher); }},
     {"characters", "s", 1, Characters},
@@ -360,6 +361,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"get", "..", 2, Get},
     {"gradients", "", 0, [](Evaluator& e, Arguments) -> Result<Val> { return e.heap.Int(e.mode.gradients); }},
     {"in_mode", "s.*", 1, InMode},
+    {"insert", ".n.", 2, [](Evaluator& e, Arguments a) { return Insert(e, a[0], a[1], a[2]); }},
     {"is_a", ".*", 1, IsA},
     {"is_constant", ".", 1, IsConstant},
     {"is_union", ".", 0, [](Evaluator& e, Arguments a) -> Result<Val> { return e.heap.Bool(a[0]->is_union()); }},
@@ -387,7 +389,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"public_name", ".", 1, PublicName},
     {"publish_exception", ".", 0, HandOverException},
     {"put", "...", 2, Put},
-    {"remove_last", ".", 1, [](Evaluator& e, Arguments a) { return RemoveLast(e, a[0]); }},
+    {"remove", ".n", 2, [](Evaluator& e, Arguments a) { return Remove(e, a[0], a[1]); }},
+    {"remove_last", ".", 1, [](Evaluator& e, Arguments a) { return Remove(e, a[0], nullptr); }},
     {"require_writable", "a", 1, [](Evaluator& e, Arguments a) { return RequireWritable(e, a[0]); }},
     {"same", "..", 2, [](Evaluator& e, Arguments a) { return IsSameObject(e, a[0], a[1]); }},
     {"sealed", "n", 1, [](Evaluator& e, Arguments a) { return NewSealedList(e.heap, a[0]); }},

@@ -14,6 +14,24 @@ bool Raises(const Apply& apply, StringRef exception) {
   return name && *name == exception;
 }
 
+/// Analyses a call without making it. Gives whether its code has a `wanted` node, or surely raises
+/// `exception`.
+Result<Val> HasNode(Evaluator& e, Arguments call, std::optional<StringRef> exception,
+                    function_ref<bool(const Apply&)> wanted) {
+  Mark before = e.flow.Now();
+  llvm::SaveAndRestore location(e.b.location);
+  FuncGraph* trial = e.b.module().NewBlock("trial", e.b.graph());
+  e.b.MoveTo(trial);
+  Result<Val> result = e.Call(call[0], call.drop_front());
+  if (!result.ok() && (!exception || result.error()->exception != *exception)) return result;
+  if (result.ok() && *result) e.b.graph()->SetResult(e.b.Const(None()));
+  bool has = !result.ok() || llvm::any_of(ReachableGraphs(trial), [&](const FuncGraph* graph) {
+    return llvm::any_of(graph->body(), wanted);
+  });
+  e.flow.Rewind(before);
+  return e.heap.Bool(has);
+}
+
 }  // namespace
 
 Result<Val> CallOrElse(Evaluator& e, Arguments a) {
@@ -31,19 +49,14 @@ Result<Val> CallOrElse(Evaluator& e, Arguments a) {
 
 Result<Val> MayRaise(Evaluator& e, Arguments a) {
   StringRef exception = *a[0]->literal<StringRef>();
-  Mark before = e.flow.Now();
-  llvm::SaveAndRestore location(e.b.location);
   llvm::SaveAndRestore catcher(e.mode.catcher, exception);
-  FuncGraph* trial = e.b.module().NewBlock("trial", e.b.graph());
-  e.b.MoveTo(trial);
-  Result<Val> result = e.Call(a[1], a.drop_front(2));
-  if (!result.ok() && result.error()->exception != exception) return result;
-  if (result.ok() && *result) e.b.graph()->SetResult(e.b.Const(None()));
-  bool raises = !result.ok() || llvm::any_of(ReachableGraphs(trial), [&](const FuncGraph* graph) {
-    return llvm::any_of(graph->body(), [&](const Apply& apply) { return Raises(apply, exception); });
-  });
-  e.flow.Rewind(before);
-  return e.heap.Bool(raises);
+  return HasNode(e, a.drop_front(), exception, [&](const Apply& apply) { return Raises(apply, exception); });
+}
+
+Result<Val> Applies(Evaluator& e, Arguments a) {
+  const auto* wanted = a[0]->literal<const Primitive*>();
+  if (!wanted) return kWrongArguments("applies");
+  return HasNode(e, a.drop_front(), std::nullopt, [&](const Apply& apply) { return apply.is(**wanted); });
 }
 
 Result<Val> CallForLane(Evaluator& e, Arguments a) {

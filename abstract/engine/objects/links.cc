@@ -9,7 +9,8 @@ bool IsLinked(const AbstractHeap& heap, Val object) {
   return heap.Content(object)->kind == Value::Kind::kLink;
 }
 
-Result<Val> Put(AbstractHeap& heap, Val list, Val position, Val item, bool is_addition) {
+Result<Val> Put(AbstractHeap& heap, Val list, const Primitive& change, Val position, Val item,
+                bool is_addition) {
   SORUS_TRY(Val content, heap.Load(list));
   SORUS_TRY(Type held, ItemTypeOf(heap, content));
   SORUS_TRY(Type added, StoredTypeOf(heap, item));
@@ -19,8 +20,8 @@ Result<Val> Put(AbstractHeap& heap, Val list, Val position, Val item, bool is_ad
   SORUS_TRY(Node * items, PackList(heap, content, type, &storing));
   storing.is_addition = is_addition;
   SORUS_TRY(Node * packed, Pack(heap, item, type, &storing));
-  Node* result = position ? heap.b.Emit(kListSet, {items, position->node, packed}, items->type)
-                          : heap.b.Emit(kListPush, {items, packed}, items->type);
+  Node* result = position ? heap.b.Emit(change, {items, position->node, packed}, items->type)
+                          : heap.b.Emit(change, {items, packed}, items->type);
   if (storing.may_repeat) heap.repeating_lists.insert(result);
   return heap.Leaf(result);
 }
@@ -52,8 +53,8 @@ Val ReadItem(AbstractHeap& heap, Val list, Apply* read, Val position) {
   return item;
 }
 
-Result<Val> WithItem(AbstractHeap& heap, Val list, Val position, Val item) {
-  return Put(heap, list, position, item, true);
+Result<Val> WithItem(AbstractHeap& heap, Val list, const Primitive& change, Val position, Val item) {
+  return Put(heap, list, change, position, item, true);
 }
 
 Result<Val> AsRunTimeList(AbstractHeap& heap, Val list) {
@@ -88,7 +89,7 @@ Result<bool> StoreLinked(AbstractHeap& heap, Val link, Val content) {
   Val list = link->items[0];
   SORUS_TRY(Val items, heap.Load(list));
   if (heap.repeating_lists.contains(items->node) || content->kind == Value::Kind::kClobbered) return false;
-  SORUS_TRY(Val changed, Put(heap, list, link->items[1], content, false));
+  SORUS_TRY(Val changed, Put(heap, list, kListSet, link->items[1], content, false));
   if (changed->node->type->item(0)->is(Compound::kUnion))
     return kUnsupported("giving new keys or attributes to an item of a run-time list");
   Vacate(heap, cast<Apply>(changed->node));

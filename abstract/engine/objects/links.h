@@ -13,8 +13,8 @@ namespace sorus::engine {
 
 /// The value of an item that `read`, a list_get, took from a list.
 Val ReadItem(AbstractHeap& heap, Val list, Apply* read, Val position);
-/// The content of a list, as a run-time list with an item replaced, or added if `position` is null.
-Result<Val> WithItem(AbstractHeap& heap, Val list, Val position, Val item);
+/// The content of a list, as a run-time list after a list_set or a list_push. `position` may be null.
+Result<Val> WithItem(AbstractHeap& heap, Val list, const Primitive& change, Val position, Val item);
 /// The content of a list, as a run-time list.
 Result<Val> AsRunTimeList(AbstractHeap& heap, Val list);
 /// Replaces each link into a list by a copy of the item. Call it before the list's items move.

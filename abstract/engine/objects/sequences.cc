@@ -115,34 +115,44 @@ Result<Val> SetItem(Evaluator& e, Val container, Val index, Val item) {
   SORUS_CHECK(ListContent(e, container));
   if (container->is_boxed()) return ChangeBoxed(e, container, kListSet, position, item);
   SORUS_CHECK(DetachItems(e.heap, container));
-  SORUS_TRY(content, WithItem(e.heap, container, position, item));
+  SORUS_TRY(content, WithItem(e.heap, container, kListSet, position, item));
   return Replace(e, container, content);
 }
 
-Result<Val> Append(Evaluator& e, Val list, Val item) {
+Result<Val> Insert(Evaluator& e, Val list, Val position, Val item) {
   if (!list->is(Compound::kList)) return NotA(e, list, "a list");
-  if (list->is_boxed()) return ChangeBoxed(e, list, kListPush, nullptr, item);
-  SORUS_TRY(Val content, e.heap.Load(list));
-  if (!content->is_leaf()) {
+  if (list->is_boxed()) return ChangeBoxed(e, list, kListPush, position, item);
+  SORUS_TRY(Val content, position ? ContentOf(e, list) : e.heap.Load(list));
+  if (!content->is_leaf() && (!position || position->integer())) {
     Vals items(content->items);
-    items.push_back(item);
+    items.insert(
+        position ? items.begin() + std::min<size_t>(*position->integer(), items.size()) : items.end(), item);
     return Replace(e, list, e.heap.Aggregate(Compound::kList, items));
   }
-  SORUS_TRY(content, WithItem(e.heap, list, nullptr, item));
+  if (position) SORUS_CHECK(DetachItems(e.heap, list));
+  SORUS_TRY(content, WithItem(e.heap, list, kListPush, position, item));
   return Replace(e, list, content);
 }
 
-Result<Val> RemoveLast(Evaluator& e, Val list) {
+Result<Val> Remove(Evaluator& e, Val list, Val position) {
   SORUS_TRY(Val content, ListContent(e, list));
-  if (list->is_boxed()) return ChangeBoxed(e, list, kListPop, nullptr, nullptr);
-  if (content->is_leaf()) {
-    SORUS_CHECK(DetachItems(e.heap, list));
-    Node* shorter = e.b.Emit(kListPop, content->node, content->node->type);
-    if (e.heap.repeating_lists.contains(content->node)) e.heap.repeating_lists.insert(shorter);
-    return Replace(e, list, e.heap.Leaf(shorter));
+  if (list->is_boxed()) return ChangeBoxed(e, list, kListPop, position, nullptr);
+  if (!content->is_leaf()) {
+    std::optional<size_t> at = position ? position->integer() : std::ssize(content->items) - 1;
+    if (at.value_or(0) >= content->items.size()) return e.Raise("IndexError", "pop index out of range");
+    if (at) {
+      Vals items(content->items);
+      items.erase(items.begin() + *at);
+      return Replace(e, list, e.heap.Aggregate(Compound::kList, items));
+    }
+    SORUS_TRY(content, AsRunTimeList(e.heap, list));
   }
-  if (content->items.empty()) return e.Raise("IndexError", "pop from empty list");
-  return Replace(e, list, e.heap.Aggregate(Compound::kList, content->items.drop_back()));
+  SORUS_CHECK(DetachItems(e.heap, list));
+  SmallVector<Node*, 2> operands{content->node};
+  if (position) operands.push_back(position->node);
+  Node* shorter = e.b.Emit(kListPop, operands, content->node->type);
+  if (e.heap.repeating_lists.contains(content->node)) e.heap.repeating_lists.insert(shorter);
+  return Replace(e, list, e.heap.Leaf(shorter));
 }
 
 }  // namespace sorus::engine

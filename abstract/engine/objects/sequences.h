@@ -17,8 +17,8 @@ Result<Val> Replace(Evaluator& e, Val container, Val content);
 Result<Val> GetItem(Evaluator& e, Val sequence, Val index);
 Result<Val> SetItem(Evaluator& e, Val container, Val index, Val item);
 Result<Val> Length(Evaluator& e, Val sequence);
-Result<Val> Append(Evaluator& e, Val list, Val item);
-/// The list must not be empty.
-Result<Val> RemoveLast(Evaluator& e, Val list);
+/// A position is an int from 0 up, or null for the end. Remove needs an item there.
+Result<Val> Insert(Evaluator& e, Val list, Val position, Val item);
+Result<Val> Remove(Evaluator& e, Val list, Val position);
 
 }  // namespace sorus::engine

@@ -34,6 +34,8 @@ uint64_t Find(const std::string& symbol) {
                                SORUS_SERVICE(sorus_allocate_zeros),
                                SORUS_SERVICE(sorus_claim_tensor),
                                SORUS_SERVICE(sorus_own_list),
+                               SORUS_SERVICE(sorus_open_list),
+                               SORUS_SERVICE(sorus_close_list),
                                SORUS_SERVICE(sorus_new_object),
                                SORUS_SERVICE(sorus_release_object),
                                SORUS_SERVICE(sorus_find_holder),

@@ -22,6 +22,7 @@ class ListEmitter {
     list_ = f_.Get(apply_.operand(0));
     Value* length = e_.Load(e_.i64, e_.Field(list_, offsetof(Buffer, length)));
     if (apply_.is(kListLength)) return f_.Set(f_.plan.cells(&apply_)[0], length);
+    if (apply_.is(kListPush) && apply_.size() == 3) return Insert(length);
     if (apply_.is(kListPush)) {
       Value* longer = e_.Add(length, e_.Int(1));
       Value* capacity = e_.Load(e_.i64, e_.Field(list_, offsetof(Buffer, capacity)));
@@ -32,18 +33,33 @@ class ListEmitter {
       return Finish(longer);
     }
 
-    Value* index = apply_.is(kListPop) ? e_.Add(length, e_.Int(-1)) : f_.Get(apply_.operand(1));
+    Value* index = apply_.size() == 1 ? e_.Add(length, e_.Int(-1)) : f_.Get(apply_.operand(1));
     f_.FailIf(e_.CreateICmpUGE(index, length), Trap::Kind::kBadIndex, &apply_);
     if (!apply_.is(kListGet)) Own(f_.IsShared(list_), 0);
     Values old = f_.LoadWords(Address(index), layout_);
     for (auto [word, value] : llvm::zip(layout_, old))
       if (word.is_counted()) apply_.is(kListGet) ? f_.Retain(value) : f_.Release(value, word.kind);
     if (ArrayRef<Value*> words = old; apply_.is(kListGet)) return f_.Receive(&apply_, item_, words);
-    if (apply_.is(kListSet)) Put(index, apply_.operand(2));
-    Finish(apply_.is(kListSet) ? length : index);
+    if (apply_.is(kListSet)) {
+      Put(index, apply_.operand(2));
+      return Finish(length);
+    }
+    if (apply_.size() == 2)
+      list_ = e_.Call("sorus_close_list", e_.ptr, {f_.call, list_, e_.Int(layout_.size()), index});
+    Finish(e_.Add(length, e_.Int(-1)));
   }
 
  private:
+  void Insert(Value* length) {
+    Value* index = e_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, f_.Get(apply_.operand(1)), e_.Int(0));
+    index = e_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, index, length);
+    list_ = e_.Call(
+        "sorus_open_list", e_.ptr,
+        {f_.call, list_, f_.unit.ItemLayoutOf(item_), index, f_.NewTrap(Trap::Kind::kNoMemory, &apply_)});
+    Put(index, apply_.operand(2));
+    Finish(e_.Add(length, e_.Int(1)));
+  }
+
   Value* IsStale() {
     return e_.CreateICmpNE(e_.Load(e_.ptr, e_.Field(list_, offsetof(Buffer, items))),
                            f_.unit.ItemLayoutOf(item_));

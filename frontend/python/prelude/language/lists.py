@@ -23,33 +23,23 @@ def clear(items: Value) -> None:
 
 
 def pop(items: Value, index: int = -1, /) -> Value:
-    length = len(items)
-    position = meta.wrap_index(overloads.as_index(index), length, "pop index out of range")
+    index = overloads.as_index(index)
+    position = meta.wrap_index(index, len(items), "pop index out of range")
     item = items[position]
-    if core.is_constant(items) and core.is_constant(position):
-        core.set_items(items, (*items[:position], *items[position + 1 :]))
-        return item
-    if not core.is_constant(index) or index != -1:
-        for i in range(position, length - 1):
-            items[i] = items[i + 1]
-    core.remove_last(items)
+    core.remove_last(items) if numerics.surely(index == -1) else core.remove(items, position)
     return item
 
 
 def insert(items: Value, index: int, item: Value, /) -> None:
     length, index = len(items), overloads.as_index(index)
-    position = min(index, length) if index >= 0 else max(index + length, 0)
-    if core.is_constant(items) and core.is_constant(position):
-        return core.set_items(items, (*items[:position], item, *items[position:]))
-    core.append(items, item)
-    for i in range(length, position, -1):
-        items[i] = items[i - 1]
-    items[position] = item
+    core.insert(items, min(index, length) if index >= 0 else max(index + length, 0), item)
 
 
 def index(items: Value, wanted: Value, start: int = 0, stop: Value = ..., /) -> int:
     start, stop = overloads.as_index(start), None if stop is ... else overloads.as_index(stop)
-    for position, item in enumerate(items[start:stop], start if start >= 0 else max(start + len(items), 0)):
+    # A copy would take time in proportion to the whole list, however early the item is.
+    part = items if stop is None and numerics.surely(start == 0) else items[start:stop]
+    for position, item in enumerate(part, start if start >= 0 else max(start + len(items), 0)):
         if same_item(item, wanted):
             return position
     raise ValueError("the item is not in the sequence")
@@ -145,10 +135,22 @@ def sliced(items: Value, part: Value) -> Value:
     return [items[i] for i in _positions(items, part)]
 
 
+def _splice(items: Value, start: int, count: int, new: Value) -> None:
+    """Replaces `count` items. Each removal or insertion moves the items between it and the nearer end."""
+    moves = (count + len(new)) * float(min(start, len(items) - start - count))
+    if core.is_constant(items) or moves > 16 * len(items):
+        return _replace(items, items[:start] + new + items[start + count :])
+    at_front = 2 * start + count < len(items)
+    for k in range(count):
+        core.remove(items, start if at_front else start + count - 1 - k)
+    for k in range(len(new)):
+        core.insert(items, start if at_front else start + k, new[-1 - k if at_front else k])
+
+
 def assign_slice(items: Value, part: Value, values: Iterable) -> None:
     new, positions = list(values), _positions(items, part)
     if positions.step == 1:
-        return _replace(items, items[: positions.start] + new + items[positions.start + len(positions) :])
+        return _splice(items, positions.start, len(positions), new)
     message = "cannot assign {0} items to an extended slice of {1}"
     prim.check(len(new) == len(positions), "ValueError", message, len(new), len(positions))
     for i, item in zip(positions, new):
@@ -157,6 +159,8 @@ def assign_slice(items: Value, part: Value, values: Iterable) -> None:
 
 def delete_slice(items: Value, part: Value) -> None:
     doomed = _positions(items, part)
+    if not core.is_constant(items) and doomed.step == 1:
+        return _splice(items, doomed.start, len(doomed), [])
     _replace(items, [item for i, item in enumerate(items) if i not in doomed])
 
 
