@@ -58,6 +58,33 @@ class Writes(unittest.TestCase):
     def test_pullback_writes_nothing(self):
         self.check(lambda scratch, x: vjp(lambda x: through(scratch, x), x)[1](2.0)[0], 6 * X**2)
 
+    def test_jacobian_of_many_results_is_not_quadratic(self):
+        # A backward pass for each result would need 2 TB.
+        t = np.linspace(0, 1, 500_000)
+        found = sorus.jit(jacobian(lambda p, t: p[0] * np.exp(p[1] * t)))(np.array([2.0, -1.0]), t)
+        assert_allclose(found, np.stack([np.exp(-t), 2 * t * np.exp(-t)], 1), rtol=1e-14)
+        self.assertTrue(found.flags.c_contiguous)
+
+    def test_jacobian_of_many_results_keeps_a_custom_rule(self):
+        rounded = custom_vjp(lambda x: np.round(x))
+        rounded.defvjp(lambda x: (np.round(x), None), lambda _, dy: (3 * dy,))
+        found = sorus.jit(jacobian(lambda x: rounded(x * np.arange(5.0))))(0.3)
+        self.assertEqual(found.tolist(), [0, 3, 6, 9, 12])
+
+    def test_jacobian_of_many_results_writes_once(self):
+        def count(calls, x):
+            def f(x):
+                calls[0] += 1
+                x *= calls[0]
+                return np.tile(x, 3)
+
+            return jacobian(f)(x)
+
+        calls, x = np.ones(1), np.ones(2, np.float32)
+        found = sorus.jit(count)(calls, x)
+        assert_array_equal(found, np.tile(2 * np.eye(2, dtype=np.float32), (3, 1)), strict=True)
+        self.assertEqual((calls.tolist(), x.tolist()), ([2], [1, 1]))
+
     def test_jacobian_writes_once(self):
         self.check(lambda scratch, x: jacobian(lambda x: through(scratch, x))(x), 3 * X**2)
 

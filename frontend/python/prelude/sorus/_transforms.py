@@ -152,31 +152,76 @@ def jvp(f: Function, primals: Value, tangents: Value) -> Value:
     return y, _with_floats(y, dys, lambda x: numpy.zeros_like(x, float)[()])
 
 
+def _is_real(x: Value) -> bool:
+    return not is_a(x, "list") and core.dtype_kind(x) == "f"
+
+
+def _offsets(leaves: Value) -> Value:
+    """Where each leaf would start if all were joined, and where the last would end."""
+    return meta.map(lambda n: sum(meta.map(numpy.size, leaves[:n])), _count(len(leaves) + 1))
+
+
+def _by_rows(f: Function, x: Value, y: Value) -> Value:
+    """A backward pass for each element of y."""
+
+    def rows(n: int) -> Value:
+        leaf = core.leaves(y)[n]
+        pullback = _pullback(f, x, lambda y, dy: ((core.leaves(y)[n], dy),))
+        shape, size = core.shape(leaf), numpy.size(leaf)
+        dx = meta.vmap(pullback, prim.reshape(numpy.eye(size, dtype=core.dtype(leaf)), size, *shape))
+        return core.with_leaves(
+            dx, meta.map(lambda d: prim.reshape(d, *shape, *d.shape[1:]), core.leaves(dx))
+        )
+
+    return meta.map(rows, _count(len(core.leaves(y))))
+
+
+def _by_columns(f: Function, x: Value) -> Value:
+    """A forward pass for each element of x."""
+    leaves = core.leaves(x)
+    offsets, places = _offsets(leaves), _count(len(leaves))
+
+    def push(unit: Value) -> Value:
+        def part(n: int) -> Value:
+            return _like(leaves[n], prim.reshape(unit[offsets[n] : offsets[n + 1]], *core.shape(leaves[n])))
+
+        return core.in_mode("quiet", meta.jvp, *core.snapshot((f, x)), meta.map(part, places), core.leaves)[1]
+
+    def blocks(dy: Value) -> Value:
+        def block(n: int) -> Value:
+            columns = numpy.moveaxis(dy[offsets[n] : offsets[n + 1]], 0, -1)
+            columns = columns.astype(core.dtype(leaves[n]), order="C")
+            return prim.reshape(columns, *dy.shape[1:], *core.shape(leaves[n]))
+
+        return core.with_leaves(x, meta.map(block, places))
+
+    return meta.map(blocks, meta.vmap(push, numpy.eye(offsets[-1])))
+
+
+def _suits_forward_mode(f: Function, x: Value, y: Value) -> bool:
+    """It must take fewer passes. It has no convention for complex inputs, and ignores a custom_vjp's rule."""
+    if not core.leaves(x) or False in meta.map(_is_real, core.leaves(x)):
+        return False
+    if _offsets(core.leaves(y))[-1] <= _offsets(core.leaves(x))[-1]:
+        return False
+    return not core.applies(prim.attach, core.in_mode, "more", *core.snapshot((f, x)))
+
+
 def jacobian(f: Function, argnums: Axes = 0) -> Function:
     """For each leaf of f's result, a tree like the arguments, whose arrays have the shapes of both."""
 
     def matrix(*args: Value, **kwargs: Value) -> Value:
         partial, x = _split(f, argnums, args, kwargs)
-        pullback = _pullback(partial, x, lambda y, row: ((core.leaves(y)[row[0]], row[1]),))
+        # The passes run f again, on all that it sees as it is now.
+        again, at = core.snapshot((partial, x))
         y = core.promoted(partial(core.snapshot(x)))
-
-        def rows(n: int) -> Value:
-            leaf = core.leaves(y)[n]
-            if is_a(leaf, "list") or core.dtype_kind(leaf) != "f":
-                core.fail(
-                    "not-a-real-scalar",
-                    "TypeError",
-                    "jacobian needs a function that gives real floats, not {0}",
-                    leaf,
-                )
-            shape, size = core.shape(leaf), numpy.size(leaf)
-            basis = prim.reshape(numpy.eye(size, dtype=core.dtype(leaf)), size, *shape)
-            dx = meta.vmap(lambda dy: pullback((n, dy)), basis)
-            return core.with_leaves(
-                dx, meta.map(lambda d: prim.reshape(d, *shape, *d.shape[1:]), core.leaves(dx))
-            )
-
-        return core.with_leaves(y, meta.map(rows, _count(len(core.leaves(y)))))
+        message = "jacobian needs a function that gives real floats, not {0}"
+        meta.map(
+            lambda v: _is_real(v) or core.fail("not-a-real-scalar", "TypeError", message, v), core.leaves(y)
+        )
+        return core.with_leaves(
+            y, _by_columns(again, at) if _suits_forward_mode(again, at, y) else _by_rows(again, at, y)
+        )
 
     return matrix
 
