@@ -58,6 +58,10 @@ class Writes(unittest.TestCase):
     def test_pullback_writes_nothing(self):
         self.check(lambda scratch, x: vjp(lambda x: through(scratch, x), x)[1](2.0)[0], 6 * X**2)
 
+    def test_jacobian_at_a_root_does_not_depend_on_the_mode(self):
+        slopes = sorus.jit(sorus.jacobian(lambda x: np.concatenate([x * np.sqrt(x), x])))
+        np.testing.assert_array_equal(slopes(np.array([0.0, 4.0])), [[0, 0], [0, 3], [1, 0], [0, 1]])
+
     def test_jacobian_of_many_results_is_not_quadratic(self):
         # A backward pass for each result would need 2 TB.
         t = np.linspace(0, 1, 500_000)

@@ -176,7 +176,30 @@ def _by_rows(f: Function, x: Value, y: Value) -> Value:
     return meta.map(rows, _count(len(core.leaves(y))))
 
 
-def _by_columns(f: Function, x: Value) -> Value:
+def _put_row(block: Value, row: int, values: Value) -> None:
+    block[row] = numpy.ravel(values)
+
+
+def _mended(f: Function, x: Value, y: Value, n: int, dx: Value) -> Value:
+    """Takes a backward pass for each row in which the forward ones met 0 times infinity, as for x * sqrt(x)."""
+    leaf = core.leaves(y)[n]
+    size = numpy.size(leaf)
+    blocks = meta.map(
+        lambda d, v: prim.reshape(d, size, numpy.size(v)).copy(), core.leaves(dx), core.leaves(x)
+    )
+    doubtful = sum(meta.map(lambda block: numpy.isnan(block).any(1), blocks)) * numpy.isfinite(leaf).ravel()
+    pullback = _pullback(f, x, lambda y, dy: ((core.leaves(y)[n], dy),))
+    for row in range(size if doubtful.any() else 0):
+        if doubtful[row]:
+            unit = (numpy.arange(size) == row).astype(core.dtype(leaf))
+            slopes = core.leaves(pullback(prim.reshape(unit, *core.shape(leaf))))
+            meta.map(_put_row, blocks, (row,) * len(blocks), slopes)
+    return core.with_leaves(
+        dx, meta.map(lambda block, d: prim.reshape(block, *core.shape(d)), blocks, core.leaves(dx))
+    )
+
+
+def _by_columns(f: Function, x: Value, y: Value) -> Value:
     """A forward pass for each element of x."""
     leaves = core.leaves(x)
     offsets, places = _offsets(leaves), _count(len(leaves))
@@ -195,7 +218,8 @@ def _by_columns(f: Function, x: Value) -> Value:
 
         return core.with_leaves(x, meta.map(block, places))
 
-    return meta.map(blocks, meta.vmap(push, numpy.eye(offsets[-1])))
+    columns = meta.map(blocks, meta.vmap(push, numpy.eye(offsets[-1])))
+    return meta.map(lambda n: _mended(f, x, y, n, columns[n]), _count(len(columns)))
 
 
 def _suits_forward_mode(f: Function, x: Value, y: Value) -> bool:
@@ -220,7 +244,7 @@ def jacobian(f: Function, argnums: Axes = 0) -> Function:
             lambda v: _is_real(v) or core.fail("not-a-real-scalar", "TypeError", message, v), core.leaves(y)
         )
         return core.with_leaves(
-            y, _by_columns(again, at) if _suits_forward_mode(again, at, y) else _by_rows(again, at, y)
+            y, _by_columns(again, at, y) if _suits_forward_mode(again, at, y) else _by_rows(again, at, y)
         )
 
     return matrix
