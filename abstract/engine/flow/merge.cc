@@ -15,6 +15,23 @@ constexpr size_t kMaxComponents = 200'000;
 
 NumberType TypeOfNumbers(const Column& numbers) { return First(numbers)->node->type->number_type(); }
 
+/// Puts a union of numbers in one order at every join, Python's first, so that its tag passes through a loop
+/// unchanged. `tags` has the group of each alternative.
+void SortNumbers(SmallVectorImpl<Column>& groups, llvm::MutableArrayRef<SmallVector<size_t, 2>> tags) {
+  if (groups.size() < 2 ||
+      !llvm::all_of(groups, [](const Column& group) { return First(group)->is_number(); }))
+    return;
+  auto order = llvm::to_vector(llvm::seq(groups.size()));
+  llvm::sort(order, [&](size_t a, size_t b) {
+    NumberType first = TypeOfNumbers(groups[a]), second = TypeOfNumbers(groups[b]);
+    return std::tuple(!first.weak, first.dtype, a) < std::tuple(!second.weak, second.dtype, b);
+  });
+  groups = llvm::map_to_vector<2>(order, [&](size_t group) { return groups[group]; });
+  for (SmallVector<size_t, 2>& edge : tags)
+    for (size_t& tag : edge)
+      if (tag != SIZE_MAX) tag = llvm::find(order, tag) - order.begin();
+}
+
 /// Of several groups of numbers, the one whose type they all promote to. Null if there is none.
 const Column* FindCarrier(ArrayRef<Column> groups) {
   auto numbers =
@@ -171,6 +188,7 @@ Status Merger::Visit(Column column, bool numbers_vary) {
     }
     return Ok();
   }));
+  SortNumbers(groups, tags);
   return groups.size() == 1 ? VisitAlike(groups[0], numbers_vary) : VisitUnion(column, groups, tags);
 }
 
