@@ -77,7 +77,8 @@ Status Adaptive::Build(Variant& variant, const Example& example, ArrayRef<Sample
   Compilation& compilation = variant.compilation;
   SORUS_CHECK(Analyse(variant, example, history, symbol_of));
   SORUS_CHECK(compilation.Optimize({.strict_fp = settings_.strict_fp}));
-  SORUS_CHECK(compilation.Compile(settings_.backend));
+  if (settings_.profiles) variant.profile = std::make_unique<native::Profile>();
+  SORUS_CHECK(compilation.Compile(settings_.backend, {.profile = variant.profile.get()}));
   variant.is_brief = !compilation.model() && IsBrief(compilation.module().roots[0]);
   return Ok();
 }

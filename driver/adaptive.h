@@ -14,12 +14,14 @@ class Adaptive {
     llvm::SmallBitVector written;  ///< The arguments that it may write to in place.
     bool is_brief = false;         ///< It is a few steps on small values, and ends within microseconds.
     bool is_general = false;
+    std::unique_ptr<native::Profile> profile;  ///< If the settings ask for one.
   };
 
   struct Settings {
     bool strict_fp = false;
     bool any_size = false;  ///< Compiles for all sizes at once.
     Backend backend = Backend::kNative;
+    bool profiles = false;
   };
 
   /// What is expected of an argument from call to call.

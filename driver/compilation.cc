@@ -279,6 +279,7 @@ std::vector<Diagnostic> Compilation::AllErrors(const Error& first) {
 
 Status Compilation::Optimize(const OptimizeOptions& options) {
   JoinedExtensions all(plugins_, options.extensions);
+  strict_fp_ |= options.strict_fp;
   OptimizeOptions extended = options;
   extended.extensions = all;
   return GuardOnLargeStack([&] { return sorus::Optimize(*typed_, extended); });
@@ -287,9 +288,10 @@ Status Compilation::Optimize(const OptimizeOptions& options) {
 Status Compilation::Compile(Backend backend, const NativeOptions& options) {
   if (is_shape_only_) return kUnsupported("compiling a model that was loaded for a report");
   SORUS_CHECK(Optimize({.passes = "expand"}));
+  NativeOptions native = options;
+  native.strict_fp |= strict_fp_;
   return GuardOnLargeStack([&]() -> Status {
-    SORUS_TRY(executable_,
-              backend == Backend::kNative ? CompileNative(*typed_, options) : Interpret(*typed_));
+    SORUS_TRY(executable_, backend == Backend::kNative ? CompileNative(*typed_, native) : Interpret(*typed_));
     return Ok();
   });
 }

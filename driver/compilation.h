@@ -147,6 +147,7 @@ class Compilation {
   FuncGraph* entry_ = nullptr;
   std::optional<model::Model> model_;
   bool is_shape_only_ = false;
+  bool strict_fp_ = false;  // The back end follows what Optimize was told.
   bool promote_result_ = false;
   bool in_place_ = false;
   std::vector<Span> annotations_;

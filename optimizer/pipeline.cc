@@ -35,7 +35,6 @@ constexpr Pass kPasses[] = {
     {"ranges", "Decides comparisons and clamps from the bounds of integers.", FollowRanges},
     {"promote", "Gives a loop a copy in which the arrays of objects are variables.", PromoteFields},
     {"carry", "Passes an element that one trip writes and the next reads as a parameter.", CarryElements},
-    {"vectorise", "Turns a loop over elements into operations on slices.", Vectorise},
 };
 constexpr Described kExpand{"expand", "Replaces grad, jvp and vmap by ordinary code."};
 constexpr Described kDefault{"default", "All the passes, until they find nothing more to do."};
@@ -45,8 +44,8 @@ constexpr StringRef kRound =
     "tuples,sizes,simplify,arguments,dce,branches,cse,loads,unbox,writes,thread,results,inline";
 // All that `expand` needs to see which value is which: nothing here changes how a number is computed.
 constexpr StringRef kPlainRound = "tuples,simplify,arguments,dce,cse,inline";
-// A round follows each of these. The later ones decide and hoist the guards that `vectorise` leaves.
-constexpr StringRef kSteps = "dce,specialise,ranges,licm,promote,carry,vectorise,ranges,ranges,licm";
+// A round follows each of these.
+constexpr StringRef kSteps = "dce,specialise,ranges,licm,promote,carry,ranges,licm";
 constexpr int kMaxRounds = 12;
 
 SmallVector<StringRef> Split(StringRef list) {

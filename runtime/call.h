@@ -5,6 +5,7 @@
 #include <csetjmp>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 
 #include "runtime/heap.h"
 #include "runtime/kernel_abi.h"
@@ -56,6 +57,7 @@ class Call : public SorusCall {
   bool RunTasks(int64_t count, int64_t scratch_bytes, SorusTask task, void* closure, bool may_stop);
 
   Heap heap;
+  std::mutex task_lock;  ///< Tasks hold it to use the heap, or to report an error.
   int threads = 0;
   /// Prints the message of a trap, whose values are in `words`. Gives whether the run is to go on.
   bool (*print)(void* host, TrapId trap_id) = nullptr;

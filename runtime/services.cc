@@ -1,7 +1,9 @@
 #include "runtime/services.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <type_traits>
@@ -14,21 +16,23 @@ namespace {
 
 int64_t CeilDivide(int64_t a, int64_t b) { return (a / b) + (a % b != 0); }
 
-/// Runs `body(index, scratch)` for each index below `count`.
+/// Runs `body(index)` for each index below `count`.
 template <typename Body>
-void ForEach(Call* call, int64_t count, int64_t scratch_bytes, bool may_stop, TrapId trap_id, Body body) {
-  auto task = [](void* closure, int64_t index, void* scratch) {
-    (*static_cast<Body*>(closure))(index, scratch);
-  };
-  if (!call->RunTasks(count, scratch_bytes, task, &body, may_stop)) call->Abandon(trap_id);
+void ForEach(Call* call, int64_t count, bool may_stop, TrapId trap_id, Body body) {
+  auto task = [](void* closure, int64_t index, void* /*scratch*/) { (*static_cast<Body*>(closure))(index); };
+  if (!call->RunTasks(count, 0, task, &body, may_stop)) call->Abandon(trap_id);
 }
 
 /// Whether an interrupt may end a nest half way.
-bool IsLong(const Launch& launch) { return launch.work >= kLongWork && launch.may_stop; }
+bool IsLong(const Launch& launch) {
+  return launch.stopping == Stopping::kAnywhere ||
+         (launch.stopping == Stopping::kIfLong && launch.work >= kLongWork);
+}
 
 /// A program without loops may still be long, so it polls before each nest that is large enough for threads.
 void PollBefore(Call* call, const Launch& launch, TrapId trap_id) {
-  if (launch.work >= 2 * kGrain && launch.may_stop && call->ShouldStop()) call->Abandon(trap_id);
+  if (launch.work >= 2 * Grain() && launch.stopping != Stopping::kNever && call->ShouldStop())
+    call->Abandon(trap_id);
 }
 
 /// Generated code has no unwind tables, so std::bad_alloc must be caught here. It ends the run.
@@ -61,26 +65,29 @@ Buffer* Align(Heap& heap, SorusTensor& tensor) {
 
 /// The length of the parts that the outer loop is cut into. Several parts for each thread balance the load.
 int64_t PartLength(const Call* call, const Launch& launch) {
-  if (launch.work < 2 * kGrain) return launch.count;
+  if (launch.step < 0) return -launch.step;
+  if (launch.work < 2 * Grain()) return launch.count;
   int64_t threads = sorus_thread_count(call);
-  int64_t parts = threads == 1 ? 1 : std::min(launch.work / (2 * kGrain) / threads + 1, int64_t{8}) * threads;
+  int64_t parts =
+      threads == 1 ? 1 : std::min(launch.work / (2 * Grain()) / threads + 1, int64_t{8}) * threads;
   // An interrupt is seen between parts.
   if (IsLong(launch)) parts = std::max(parts, launch.work / (kLongWork / 16));
   return CeilDivide(CeilDivide(launch.count, launch.step), parts) * launch.step;
 }
 
 /// Runs a nest with its outer loop cut into parts. Those of a reduction do all its `terms`, and write to its
-/// `result`. For any other nest that is null, and each part gets scratch memory.
+/// `result`.
 void RunInParts(Call* call, const Launch& launch, const uint64_t* inputs, void* result, int64_t terms,
                 TrapId trap_id) {
-  int64_t length = PartLength(call, launch), scratch_bytes = result ? 0 : launch.scratch_bytes;
-  if (length >= launch.count && !scratch_bytes && !IsLong(launch))
-    return launch.nest(inputs, 0, launch.count, result, 0, terms);
-  auto part = [&](int64_t i, void* scratch) {
-    launch.nest(inputs, i * length, std::min((i + 1) * length, launch.count), result ? result : scratch, 0,
-                terms);
+  int64_t length = PartLength(call, launch), parts = CeilDivide(launch.count, length);
+  auto part = [&](int64_t i) {
+    launch.nest(inputs, i * length, i + 1 == parts ? launch.count : (i + 1) * length, result, 0, terms);
   };
-  ForEach(call, CeilDivide(launch.count, length), scratch_bytes, IsLong(launch), trap_id, part);
+  auto in_order = [&](int64_t /*only*/) {
+    for (int64_t i = 0; i < parts; ++i) part(i);
+  };
+  if (parts > 1 && launch.work >= 2 * Grain()) return ForEach(call, parts, IsLong(launch), trap_id, part);
+  IsLong(launch) ? ForEach(call, 1, true, trap_id, in_order) : in_order(0);
 }
 
 template <typename T>
@@ -100,14 +107,26 @@ int64_t TermsPerPart(const ReductionLaunch& launch) {
   constexpr int64_t kMaxParts = 64, kMaxPartialBytes = 64 << 10;
   // With enough results, threads split those and not the terms. A few rows are enough, but results that are
   // columns are not, since they are best read a few whole rows at a time.
-  bool enough_results = launch.scratch_bytes > kMaxPartialBytes || (launch.step == 1 && launch.count >= 16);
-  if (enough_results || launch.work < 2 * kGrain) return launch.terms;
+  bool enough_results = launch.result_bytes > kMaxPartialBytes || (launch.step == 1 && launch.count >= 16);
+  if (enough_results || launch.work < 2 * Grain()) return launch.terms;
   return CeilDivide(CeilDivide(launch.terms, kMaxLanes),
-                    std::min(2 * ((launch.work / (4 * kGrain)) + 1), kMaxParts)) *
+                    std::min(2 * ((launch.work / (4 * Grain())) + 1), kMaxParts)) *
          kMaxLanes;
 }
 
 }  // namespace
+
+int64_t Grain() {
+  // Not a static with an initialiser, whose lock a fork could leave held.
+  static constinit std::atomic<int64_t> known = 0;
+  int64_t grain = known.load(std::memory_order_relaxed);
+  if (grain != 0) return grain;
+  const char* text = std::getenv("SORUS_GRAIN");
+  if (!text || std::from_chars(text, text + std::strlen(text), grain).ec != std::errc() || grain < 1 ||
+      grain > kLongWork)
+    grain = kDefaultGrain;
+  return known = grain;
+}
 
 Buffer* sorus_allocate(Call* call, uint64_t bytes, TrapId trap_id) {
   Buffer* buffer = call->heap.Allocate(bytes);
@@ -129,7 +148,7 @@ Buffer* sorus_allocate_zeros(Call* call, uint64_t bytes, TrapId trap_id) {
     std::memset(buffer->data, 0, bytes);
     return buffer;
   }
-  ForEach(call, CeilDivide(count, length), 0, /*may_stop=*/false, trap_id, [&](int64_t i, void*) {
+  ForEach(call, CeilDivide(count, length), /*may_stop=*/false, trap_id, [&](int64_t i) {
     std::memset(static_cast<char*>(buffer->data) + (i * length), 0, std::min(length, count - (i * length)));
   });
   return buffer;
@@ -219,7 +238,23 @@ SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, TrapId trap_id) {
   if (call->ShouldStop()) call->Abandon(trap_id);
 }
 
-int32_t sorus_nest_interrupted(Call* call) { return call->ShouldStop(); }
+SORUS_KEEPS_REGISTERS void sorus_nest_interrupted(Call* call, bool* stops) { *stops = call->ShouldStop(); }
+
+Buffer* sorus_trade_scratch(Call* call, Buffer* old, uint64_t bytes) {
+  std::lock_guard lock(call->task_lock);
+  if (old) call->heap.Release(old);
+  return bytes ? call->heap.Allocate(bytes) : nullptr;
+}
+
+void sorus_fail_task(Call* call, TaskFailure* failure, int64_t begin, TrapId trap_id, const uint64_t* values,
+                     int64_t count) {
+  std::lock_guard lock(call->task_lock);
+  if (failure->begin < begin) return;
+  // Later tasks read this without the lock, to stop early.
+  std::atomic_ref(failure->begin).store(begin, std::memory_order_relaxed);
+  failure->trap_id = trap_id;
+  std::copy_n(values, count, reinterpret_cast<uint64_t*>(failure + 1));
+}
 
 void sorus_print(Call* call, TrapId trap_id) {
   if (!call->Print(trap_id)) call->Abandon(trap_id);
@@ -241,19 +276,19 @@ void sorus_launch_reduction(Call* call, TrapId trap_id) {
   int64_t terms = TermsPerPart(launch);
   if (terms >= launch.terms) return RunInParts(call, launch, inputs, launch.result, launch.terms, trap_id);
 
-  int64_t parts = CeilDivide(launch.terms, terms), stride = CeilDivide(launch.scratch_bytes, 64) * 64;
+  int64_t parts = CeilDivide(launch.terms, terms), stride = CeilDivide(launch.result_bytes, 64) * 64;
   Buffer* partials = sorus_allocate(call, parts * stride, trap_id);
   auto partial = [&](int64_t i) -> void* { return static_cast<char*>(partials->data) + (i * stride); };
-  ForEach(call, parts, 0, IsLong(launch), trap_id, [&](int64_t i, void*) {
+  ForEach(call, parts, IsLong(launch), trap_id, [&](int64_t i) {
     launch.nest(inputs, 0, launch.count, partial(i), i * terms, std::min((i + 1) * terms, launch.terms));
   });
   VisitDType(static_cast<DType>(launch.dtype), [&]<typename T>(T) {
     for (int64_t gap = 1; gap < parts; gap *= 2)
       for (int64_t i = 0; i + gap < parts; i += 2 * gap)
         Combine(static_cast<Combiner>(launch.combiner), static_cast<T*>(partial(i)),
-                static_cast<T*>(partial(i + gap)), launch.scratch_bytes / sizeof(T));
+                static_cast<T*>(partial(i + gap)), launch.result_bytes / sizeof(T));
   });
-  std::memcpy(launch.result, partial(0), launch.scratch_bytes);
+  std::memcpy(launch.result, partial(0), launch.result_bytes);
   call->heap.Release(partials);
 }
 

@@ -8,8 +8,8 @@
 namespace sorus {
 
 /// A generated nest of loops. It does [begin, end) of its outer loop, which must not be empty. A reduction
-/// does only the terms [from, to) of its first reduced axis, and writes its result to `scratch`.
-using LoopNest = void (*)(const uint64_t* inputs, int64_t begin, int64_t end, void* scratch, int64_t from,
+/// does only the terms [from, to) of its first reduced axis, and writes to `result`.
+using LoopNest = void (*)(const uint64_t* inputs, int64_t begin, int64_t end, void* result, int64_t from,
                           int64_t to);
 
 /// Any part of a vectorised loop starts at a multiple of this, so no element's code depends on the threads.
@@ -18,25 +18,39 @@ inline constexpr int64_t kMaxLanes = 64;
 /// cores costs more than most loops over it, so loops over the same arrays should all use threads, or none.
 inline constexpr int64_t kWorkOfMoving = 40;
 /// The work that is worth handing to another thread.
-inline constexpr int64_t kGrain = 3 << 20;
+inline constexpr int64_t kDefaultGrain = 3 << 20;
+/// That, or the value of SORUS_GRAIN in the environment. At 1, every loop that may use threads does.
+int64_t Grain();
 /// About a second of work. An interrupt lets a shorter nest finish, so that it leaves no write half done.
 inline constexpr int64_t kLongWork = int64_t{1} << 36;
 
 enum class Combiner : uint8_t { kSum, kProduct, kMinimum, kMaximum };
 
+/// When an interrupt may end the run.
+enum class Stopping : int64_t {
+  kNever,
+  kIfLong,    ///< Before the nest, and inside it if it has kLongWork.
+  kAnywhere,  ///< The nest's work is only a guess.
+};
+
 /// A run of a LoopNest. It lies at the start of the call's words, and the nest's inputs follow it.
 struct Launch {
   LoopNest nest;
   int64_t count;  ///< Of the outer loop.
-  int64_t step;   ///< 1, or kMaxLanes if that loop is vectorised.
+  int64_t step;   ///< Each part starts at a multiple of this. If it is negative, each has the length -step.
   int64_t work;   ///< Of the whole nest.
-  int64_t scratch_bytes;
-  int64_t may_stop;  ///< Whether the run may end here for an interrupt.
+  Stopping stopping;
 };
 
-/// The Launch of a reduction. Its `scratch_bytes` is the size of its result.
+/// Where the tasks of a launch leave their first error. The values of its message follow it.
+struct TaskFailure {
+  int64_t begin;  ///< Of the earliest part that has failed, or the greatest int64.
+  int64_t trap_id;
+};
+
 struct ReductionLaunch : Launch {
   void* result;
+  int64_t result_bytes;
   int64_t terms;
   int64_t dtype;
   int64_t combiner;
@@ -78,8 +92,14 @@ Object* sorus_find_holder(Call* call, int64_t handle, int64_t key, int64_t form,
 void sorus_print(Call* call, TrapId trap_id);
 /// Ends the run at the trap, unless the host says that it is to go on.
 SORUS_KEEPS_REGISTERS void sorus_interrupted(Call* call, TrapId trap_id);
-/// The poll inside a nest, on any thread. Gives whether the nest is to return at once.
-int32_t sorus_nest_interrupted(Call* call);
+/// The poll inside a nest, on any thread. Sets whether the nest is to return at once.
+SORUS_KEEPS_REGISTERS void sorus_nest_interrupted(Call* call, bool* stops);
+/// Trades scratch memory, or null, for some of another size. Gives null for 0 bytes, and if memory runs out.
+/// Tasks may call it.
+Buffer* sorus_trade_scratch(Call* call, Buffer* old, uint64_t bytes);
+/// Records a task's error and the `count` values of its message, unless an earlier part has failed.
+void sorus_fail_task(Call* call, TaskFailure* failure, int64_t begin, TrapId trap_id, const uint64_t* values,
+                     int64_t count);
 
 void sorus_launch(Call* call, TrapId trap_id);
 void sorus_launch_reduction(Call* call, TrapId trap_id);

@@ -82,7 +82,9 @@ class Carrier {
   /// Whether a read takes the element that the trip before it wrote.
   bool Follows(const Apply& read, const Apply& write) const {
     std::optional<SmallVector<Node*, 3>> indices = ElementIndices(read);
-    return indices && read.type->is_scalar() &&
+    // The back end keeps an element that does not move in a register by itself.
+    auto moves = [&](const Node* index) { return loop_.Defines(index); };
+    return indices && read.type->is_scalar() && llvm::any_of(*indices, moves) &&
            llvm::equal(*indices, *ElementIndices(write), [&](Node* a, Node* b) {
              std::optional<Position> from = PositionOf(a), to = PositionOf(b);
              if (!from || !to || from->invariant || to->invariant) return from && a == b;

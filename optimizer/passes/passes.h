@@ -24,6 +24,5 @@ bool PromoteFields(Workspace& w);
 bool HoistInvariants(Workspace& w);
 bool FollowRanges(Workspace& w);
 bool CarryElements(Workspace& w);
-bool Vectorise(Workspace& w);
 
 }  // namespace sorus

@@ -1,4 +1,5 @@
 // Calls of Python's own functions, compiled on demand.
+#include "driver/explain.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/claims.h"
 #include "python/bindings/error_state.h"
@@ -92,7 +93,8 @@ nb::handle Uncompiled() {
 /// test the function itself.
 class Dispatcher {
  public:
-  Dispatcher(bool strict_fp, bool any_size) : settings_{strict_fp, any_size} {}
+  Dispatcher(bool strict_fp, bool any_size, bool profiles)
+      : settings_{.strict_fp = strict_fp, .any_size = any_size, .profiles = profiles} {}
 
   nb::object Call(nb::handle function, nb::handle arguments, nb::handle keywords) const {
     CheckErrorState();
@@ -133,6 +135,20 @@ class Dispatcher {
     }
     structures_.insert(structures_.begin(), std::move(structure));
     return nb::bool_(true);
+  }
+
+  /// Makes a call with a dispatcher that profiles, and gives what it has found in place of the result.
+  nb::object Explain(nb::handle function, nb::handle arguments, nb::handle keywords) const {
+    CheckErrorState();
+    Found found = Start(function, arguments, keywords);
+    for (const std::shared_ptr<Structure>& structure : std::vector(structures_)) {
+      std::shared_ptr<const Adaptive::Variant> variant = structure->Find(found);
+      if (!variant) continue;
+      if (structure->Call(*variant, found))
+        return nb::str(sorus::Explain(variant->compilation, *variant->profile).c_str());
+      Pause();
+    }
+    return nb::borrow(Uncompiled());
   }
 
   int compilations() const {
@@ -191,9 +207,10 @@ void BindFunctions(nb::module_& module) {
                                        {Py_tp_clear, reinterpret_cast<void*>(&Dispatcher::Clear)},
                                        {}};
   nb::class_<Dispatcher>(module, "Dispatcher", nb::type_slots(kSlots))
-      .def(nb::init<bool, bool>())
+      .def(nb::init<bool, bool, bool>())
       .def("call", &Dispatcher::Call)
       .def("compile", &Dispatcher::Compile)
+      .def("explain", &Dispatcher::Explain)
       .def("add", &Dispatcher::Add)
       .def_prop_ro("compilations", &Dispatcher::compilations);
   module.attr("UNCOMPILED") = Uncompiled();

@@ -25,8 +25,8 @@ _ATTEMPTS = (*[Patience.ALL] * 4, *[Patience.GROWING_LISTS] * 8, *[Patience.NONE
 
 
 class Compiler:
-    def __init__(self, strict_fp: bool, any_size: bool) -> None:
-        self.dispatcher = _core.Dispatcher(strict_fp, any_size)
+    def __init__(self, strict_fp: bool, any_size: bool, profiles: bool = False) -> None:
+        self.dispatcher = _core.Dispatcher(strict_fp, any_size, profiles)
         self._experience = Experience()
 
     def compile(self, function: object, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:

@@ -56,6 +56,13 @@ class Function(Wrapper, Generic[P, R]):
             result = self._call(self.function, arguments, keywords)
         return result
 
+    def explain(self, /, *arguments: P.args, **keywords: P.kwargs) -> str:
+        """Makes the call, and gives the source with what became of each loop and its share of the time."""
+        compiler = Compiler(*self._settings, profiles=True)
+        while (text := compiler.dispatcher.explain(self.function, arguments, keywords)) is _UNCOMPILED:
+            compiler.compile(self.function, arguments, keywords)
+        return str(text)
+
     @property
     def compilations(self) -> int:
         """How many calls have had to compile it."""

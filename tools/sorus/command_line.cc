@@ -105,8 +105,11 @@ CLI::App* AddOpt(CLI::App& app, Flags& flags) {
   opt->add_option("--rules", flags.rules, "Simplify with only these rules");
   opt->add_flag("--list", flags.list, "List the passes and the rules");
   opt->add_option("--format", flags.format,
-                  "sir by default; dot and svg draw it; llvm and asm show the native code")
-      ->check(CLI::IsMember({"sir", "dot", "svg", "llvm", "asm"}));
+                  "sir by default; dot and svg draw it; loops, llvm and asm show the native code")
+      ->check(CLI::IsMember({"sir", "dot", "svg", "loops", "llvm", "asm"}));
+  opt->add_option("--stop-after", flags.last_loop_pass, "With --format loops, the last pass on the loop IR")
+      ->type_name("PASS");
+  AddCodeOptions(opt, flags);
   opt->add_option("-o,--output", flags.output, "Write to this file instead of standard output");
   opt->add_flag("--print-after-all", flags.print_after_all,
                 "Show the IR on standard error after each pass that changes it");
@@ -184,6 +187,8 @@ int ParseAndRun(int argc, char** argv, const Extensions& extensions) {
       ->check(CLI::PositiveNumber);
   run->add_option("--output", flags.output, "Save the result to this .npz file instead of printing it");
   AddCodeOptions(run, flags);
+  run->add_flag("--profile", flags.profile,
+                "Show on standard error what became of each loop, and its share of the time");
   run->add_flag("--guard-pages", flags.guard_pages,
                 "For testing native code: fault on any access past an array's end");
   run->add_option("--repeat", flags.repeat, "Run this many more times, so that --time shows a warm run")

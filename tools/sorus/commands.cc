@@ -1,5 +1,6 @@
 #include "tools/sorus/commands.h"
 
+#include "driver/explain.h"
 #include "driver/leaves.h"
 #include "driver/report.h"
 #include "runtime/values/format.h"
@@ -40,13 +41,16 @@ Status Run(Compilation& compilation, const Flags& flags) {
   Phases phase(flags.time);
   SORUS_TRY(std::vector<NamedValue> arguments, ParseArguments(flags.arguments));
   Backend backend = flags.backend == "native" ? Backend::kNative : Backend::kInterpreter;
+  if (flags.profile && backend != Backend::kNative) return kUnsupported("a profile of the interpreter");
   if (flags.warm_up) SORUS_CHECK(WarmUp(backend));
   SORUS_CHECK(phase("load", [&] { return compilation.LoadFile(flags.file, {flags.entry, flags.results}); }));
   SORUS_CHECK(phase("analyse", [&] {
     return flags.types.empty() ? compilation.AnalyseFor(arguments) : compilation.Analyse(TypesOf(flags));
   }));
   SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize({.strict_fp = flags.strict_fp}); }));
-  SORUS_CHECK(phase("compile", [&] { return compilation.Compile(backend, {flags.cpu}); }));
+  native::Profile profile;
+  NativeOptions code{.cpu = flags.cpu, .profile = flags.profile ? &profile : nullptr};
+  SORUS_CHECK(phase("compile", [&] { return compilation.Compile(backend, code); }));
 
   RunOptions options{flags.threads, Print};
   options.guard_pages = flags.guard_pages;
@@ -57,6 +61,7 @@ Status Run(Compilation& compilation, const Flags& flags) {
     return Ok();
   };
   SORUS_CHECK(phase.Time("run", run));
+  if (flags.profile) llvm::errs() << Explain(compilation, profile);
   options.print = nullptr;
   SORUS_CHECK(phase("warm run", run, flags.repeat));
   if (!flags.output.empty()) return Save(flags.output, outcome);

@@ -19,6 +19,7 @@ struct Flags {
   bool time = false;
   std::vector<std::string> types;  ///< NAME=TYPE
   std::string format;
+  std::string last_loop_pass;
   std::string output;
   std::vector<std::string> arguments;  ///< The program's, or the command that `reduce` runs.
 
@@ -31,6 +32,7 @@ struct Flags {
 
   // run and compile
   bool strict_fp = false;
+  bool profile = false;
   std::string cpu;
 
   // opt

@@ -64,7 +64,7 @@ Status Compile(Compilation& compilation, const Flags& flags) {
   SORUS_CHECK(phase("analyse", [&] { return compilation.Analyse(TypesOf(flags), Results::kPromoted); }));
   SORUS_CHECK(phase("optimise", [&] { return compilation.Optimize({.strict_fp = flags.strict_fp}); }));
   SORUS_CHECK(phase("compile", [&]() -> Status {
-    SORUS_TRY(parts, EmitLibrary(compilation.module(), name, {flags.cpu}));
+    SORUS_TRY(parts, EmitLibrary(compilation.module(), name, {flags.cpu, flags.strict_fp}));
     return Ok();
   }));
   SORUS_CHECK(phase("link", [&]() -> Status {

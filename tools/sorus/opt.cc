@@ -169,8 +169,10 @@ class Session {
   Result<std::string> Print(const Module& module) const {
     if (flags_.format == "dot") return ToDot(module);
     if (flags_.format == "svg") return ToSvg(module);
-    if (flags_.format == "llvm") return EmitNative(module, NativeFormat::kLlvm);
-    if (flags_.format == "asm") return EmitNative(module, NativeFormat::kAssembly);
+    NativeOptions code{flags_.cpu, flags_.strict_fp, flags_.last_loop_pass};
+    if (flags_.format == "loops") return EmitNative(module, NativeFormat::kLoops, code);
+    if (flags_.format == "llvm") return EmitNative(module, NativeFormat::kLlvm, code);
+    if (flags_.format == "asm") return EmitNative(module, NativeFormat::kAssembly, code);
     return WriteListing(module);
   }
 

@@ -41,6 +41,8 @@ uint64_t Find(const std::string& symbol) {
                                SORUS_SERVICE(sorus_find_holder),
                                SORUS_SERVICE(sorus_interrupted),
                                SORUS_SERVICE(sorus_nest_interrupted),
+                               SORUS_SERVICE(sorus_trade_scratch),
+                               SORUS_SERVICE(sorus_fail_task),
                                SORUS_SERVICE(sorus_print),
                                SORUS_SERVICE(sorus_launch),
                                SORUS_SERVICE(sorus_launch_reduction),

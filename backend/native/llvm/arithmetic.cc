@@ -56,15 +56,21 @@ Value* IntegerRatio(Emitter& e, Value* a, Value* b) {
   });
 }
 
+/// Whether these are lanes of 64-bit integers on a processor that cannot convert them to and from floats.
+bool LacksWideConversion(Emitter& e, const Value* x) { return LanesOf(x) && !e.machine.has_masks; }
+
+/// An i64 as a double, from its halves, each of which is exact in the low bits of a large double.
+Value* WideToDouble(Emitter& e, Value* x) {
+  llvm::Type* doubles = x->getType()->getWithNewType(e.getDoubleTy());
+  Value* low = e.CreateBitCast(e.CreateOr(e.CreateAnd(x, 0xFFFF'FFFF), 0x4330'0000'0000'0000), doubles);
+  Value* high = e.CreateBitCast(e.CreateXor(e.CreateLShr(x, 32), 0x4530'0000'8000'0000), doubles);
+  return e.CreateFAdd(e.CreateFSub(high, RealLike(high, 0x1p84 + 0x1p63 + 0x1p52)), low);
+}
+
 /// Floor division, its remainder, and C's remainder. None may trap on 0, or on the least integer over -1.
-Value* IntegerDivide(Emitter& e, ScalarOp op, bool is_signed, Value* a, Value* b) {
+Value* DivideAny(Emitter& e, ScalarOp op, bool is_signed, Value* a, Value* b) {
   Value *zero = IntLike(a, 0), *one = IntLike(a, 1), *minus_one = IntLike(a, -1);
   std::optional<int64_t> known = ConstantOf(b);
-  if (known > 0 && std::has_single_bit<uint64_t>(*known) && op != kFmod) {
-    if (op == kRemainder) return e.CreateAnd(a, IntLike(a, *known - 1));
-    int shift = std::countr_zero<uint64_t>(*known);
-    return is_signed ? e.CreateAShr(a, shift) : e.CreateLShr(a, shift);
-  }
   Value* by_zero = e.CreateICmpEQ(b, zero);
   Value* awkward = is_signed ? e.CreateICmpULE(e.CreateAdd(b, one), one) : by_zero;
   Value* divisor = e.Select(awkward, one, b);
@@ -78,6 +84,46 @@ Value* IntegerDivide(Emitter& e, ScalarOp op, bool is_signed, Value* a, Value* b
   if (op == kRemainder) return e.CreateAdd(remainder, e.Select(down, b, zero));
   Value* quotient = e.CreateAdd(e.CreateSDiv(a, divisor), e.Select(down, minus_one, zero));
   return e.Select(awkward, e.CreateAnd(e.CreateNeg(a), b), quotient);
+}
+
+/// No processor divides a vector of integers. Doubles do so exactly for operands from 0 to 2^52.
+Value* DivideLanes(Emitter& e, ScalarOp op, bool is_signed, Value* a, Value* b) {
+  constexpr int64_t kBias = 0x4330'0000'0000'0000;  // 2^52, whose low bits then hold an integer.
+  llvm::Type *wide = a->getType()->getWithNewType(e.i64), *doubles = wide->getWithNewType(e.getDoubleTy());
+  Value *x = e.CreateIntCast(a, wide, is_signed), *y = e.CreateIntCast(b, wide, is_signed);
+  Value* bias = llvm::ConstantFP::get(doubles, 0x1p52);
+  auto real = [&](Value* integer) {
+    return e.CreateFSub(e.CreateBitCast(e.CreateOr(integer, kBias), doubles), bias);
+  };
+  Value *dividend = real(x), *divisor = real(y);
+  Value* result = e.CreateUnaryIntrinsic(intrinsic::floor, e.CreateFDiv(dividend, divisor));
+  if (op != kFloorDivide) result = e.CreateFSub(dividend, e.CreateFMul(result, divisor));
+  result = e.CreateTrunc(e.CreateXor(e.CreateBitCast(e.CreateFAdd(result, bias), wide), kBias), a->getType());
+  Value* high_bits = e.CreateLShr(e.CreateOr(e.CreateOr(x, y), e.CreateSub(y, IntLike(y, 1))), 52);
+  return e.Unless(e.CreateIsNotNull(e.CreateOrReduce(high_bits)), result, [&] {
+    return EachLane(e, a, b, result, [&](Value* p, Value* q) { return DivideAny(e, op, is_signed, p, q); });
+  });
+}
+
+/// Operands that are small and not negative need no corrections, and a quicker instruction.
+Value* IntegerDivide(Emitter& e, ScalarOp op, bool is_signed, Value* a, Value* b) {
+  std::optional<int64_t> known = ConstantOf(b);
+  if (known > 0 && std::has_single_bit<uint64_t>(*known) && op != kFmod) {
+    if (op == kRemainder) return e.CreateAnd(a, IntLike(a, *known - 1));
+    int shift = std::countr_zero<uint64_t>(*known);
+    return is_signed ? e.CreateAShr(a, shift) : e.CreateLShr(a, shift);
+  }
+  bool is_wide = a->getType()->getScalarSizeInBits() == 64;
+  // LLVM multiplies by the inverse of a constant, but not in lanes of 64 bits.
+  if (LanesOf(a) && (!known || is_wide)) return DivideLanes(e, op, is_signed, a, b);
+  if (known || !is_wide || !is_signed) return DivideAny(e, op, is_signed, a, b);
+  Value* is_large = e.CreateIsNotNull(e.CreateLShr(e.CreateOr(a, e.CreateSub(b, e.Int(1))), 31));
+  return e.Either(
+      is_large, [&] { return DivideAny(e, op, is_signed, a, b); },
+      [&] {
+        Value *x = e.CreateTrunc(a, e.getInt32Ty()), *y = e.CreateTrunc(b, e.getInt32Ty());
+        return e.CreateZExt(op == kFloorDivide ? e.CreateUDiv(x, y) : e.CreateURem(x, y), e.i64);
+      });
 }
 
 Value* ComputeInteger(Emitter& e, ScalarOp op, DType dtype, Value* a, Value* b) {
@@ -235,8 +281,16 @@ Value* Convert(Emitter& e, Value* x, DType from, DType to) {
   llvm::Type* type = x->getType()->getWithNewType(e.TypeOf(to));
   if (to == DType::kBool) return IsFloat(from) ? e.CreateFCmpUNE(x, RealLike(x, 0)) : e.CreateIsNotNull(x);
   if (!IsFloat(from) && !IsFloat(to)) return e.CreateIntCast(x, type, IsSigned(from));
+  if (from == DType::kI64 && to == DType::kF64 && LacksWideConversion(e, x)) return WideToDouble(e, x);
   if (!IsFloat(from)) return IsSigned(from) ? e.CreateSIToFP(x, type) : e.CreateUIToFP(x, type);
   if (IsFloat(to)) return e.CreateFPCast(x, type);
+  if (to == DType::kI64 && LacksWideConversion(e, x)) {
+    Value* near = e.CreateSExt(e.CreateFreeze(e.CreateFPToSI(x, type->getWithNewType(e.getInt32Ty()))), type);
+    Value* is_far = e.CreateFCmpUGE(e.CreateUnaryIntrinsic(intrinsic::fabs, x), RealLike(x, 0x1p31));
+    return e.Unless(e.CreateOrReduce(is_far), near, [&] {
+      return EachLane(e, x, x, near, [&](Value* one, Value*) { return Convert(e, one, from, to); });
+    });
+  }
   bool is_narrow = ByteSize(to) < 4 || to == DType::kI32;
   Value* wide = e.CreateFPToSI(x, type->getWithNewType(is_narrow ? e.getInt32Ty() : e.i64));
   Value* fits =
@@ -251,16 +305,24 @@ Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands) {
   Value *a = operands.front(), *b = operands.back();
   if (op == kPower && ConstantOf(b) == 2) op = kMultiply, b = a;
   if (op == kMultiply && ConstantOf(a)) std::swap(a, b);
-  if (std::optional<int64_t> factor = ConstantOf(b); op == kMultiply && factor > 1 && factor < 10) {
+  if (std::optional<int64_t> factor = ConstantOf(b);
+      op == kMultiply && factor > 1 && (factor < 10 || LanesOf(a))) {
     // A range test, unlike smul.with.overflow, lets the product become a shift and an add.
     int64_t least = kLeast / *factor, greatest = ~kLeast / *factor;
     return {e.CreateMul(a, b),
-            e.CreateICmpUGT(e.CreateSub(a, e.Int(least)), e.getInt64(uint64_t{0} + greatest - least))};
+            e.CreateICmpUGT(e.CreateSub(a, IntLike(a, least)),
+                            IntLike(a, static_cast<int64_t>(uint64_t{0} + greatest - least)))};
+  }
+  if (op == kMultiply && LanesOf(a)) {
+    // Lanes may report an overflow that is none. Here they do if a factor needs more than 32 bits.
+    Value* shifted = e.CreateOr(e.CreateAdd(a, IntLike(a, 1L << 31)), e.CreateAdd(b, IntLike(b, 1L << 31)));
+    return {e.CreateMul(a, b), e.CreateIsNotNull(e.CreateLShr(shifted, 32))};
   }
   const auto* product = dyn_cast<llvm::MulOperator>(a);
   if (op == kAdd && product && ConstantOf(product->getOperand(1)) && ConstantOf(b) > 0)
-    return {e.CreateAdd(a, b),
-            e.CreateICmpSGT(a, e.Int(~kLeast - *ConstantOf(b)))};  // The multiply and add fuse into a `lea`.
+    return {
+        e.CreateAdd(a, b),
+        e.CreateICmpSGT(a, IntLike(a, ~kLeast - *ConstantOf(b)))};  // The multiply and add fuse into a `lea`.
   if (op == kAdd || op == kSubtract || op == kMultiply) {
     intrinsic::ID id = op == kAdd        ? intrinsic::sadd_with_overflow
                        : op == kSubtract ? intrinsic::ssub_with_overflow
@@ -269,11 +331,11 @@ Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands) {
     return {e.CreateExtractValue(both, 0), e.CreateExtractValue(both, 1)};
   }
   Value* value = Compute(e, op, DType::kI64, operands);
-  auto is_least = [&] { return e.CreateICmpEQ(a, e.Int(kLeast)); };
+  auto is_least = [&] { return e.CreateICmpEQ(a, IntLike(a, kLeast)); };
   switch (op) {
     case kNegative:
     case kAbs: return {value, is_least()};
-    case kFloorDivide: return {value, e.Select(e.CreateICmpEQ(b, e.Int(-1)), is_least(), e.getFalse())};
+    case kFloorDivide: return {value, e.Select(e.CreateICmpEQ(b, IntLike(b, -1)), is_least(), e.getFalse())};
     case kPower: return {value, e.CreateIsNotNull(e.Call("sorus_power_overflows", e.i64, {a, b}))};
     case kLeftShift: return {value, e.CreateICmpNE(Compute(e, kRightShift, DType::kI64, {value, b}), a)};
     default: return {value, e.getFalse()};

@@ -14,7 +14,7 @@ struct Checked {
   Value* value;
   Value* overflows;
 };
-/// As Compute, for scalars that are Python's ints, with a test for overflow.
+/// As Compute, for Python's ints, with a test for overflow. Both operands are scalars, or both vectors.
 Checked ComputeChecked(Emitter& e, ScalarOp op, const Values& operands);
 
 }  // namespace sorus::native

@@ -2,6 +2,8 @@
 
 #include "abstract/types/symbols.h"
 #include "backend/native/llvm/arithmetic.h"
+#include "backend/native/llvm/emit_routine.h"
+#include "backend/native/llvm/stopwatch.h"
 #include "backend/native/llvm/tidy.h"
 #include "runtime/services.h"
 
@@ -23,8 +25,10 @@ bool IsCheap(const Apply& apply) {
 
 class FunctionEmitter {
  public:
-  FunctionEmitter(Unit& unit, const Plan& plan, llvm::Function* function)
+  FunctionEmitter(Unit& unit, const Plan& plan, const RaisedLoops& loops, llvm::Function* function)
       : f_(unit, plan, function),
+        loops_(loops),
+        stopwatch_(f_),
         e_(f_.e),
         regions_(plan.regions),
         graph_(regions_.all().front()),
@@ -36,11 +40,17 @@ class FunctionEmitter {
   void Run() {
     bool skipping = false;
     for (const Step& step : f_.plan.steps) {
-      if (step.kind == Step::Kind::kEnter) skipping = speculated_.contains(step.node);
-      if (!skipping) Emit(step);
-      if (step.kind == Step::Kind::kLeave) skipping = false;
+      if (step.kind == Step::Kind::kEnter || step.kind == Step::Kind::kLeave)
+        skipping = absorbed_.contains(step.node);
+      auto raised = step.kind == Step::Kind::kEnter ? loops_.find(step.node) : loops_.end();
+      if (raised != loops_.end()) {
+        EmitRaised(*raised->second);
+      } else if (!skipping) {
+        Emit(step);
+      }
+      skipping = step.kind != Step::Kind::kLeave && (skipping || raised != loops_.end());
     }
-    Tidy(*e_.function);
+    Tidy(*e_.function, e_.machine.has_masks);
     // An entry without a tight loop gains too little from optimisation. A very long one costs too much, since
     // the time to optimise grows faster than a function's length.
     constexpr unsigned kVeryLong = 10'000;
@@ -65,12 +75,15 @@ class FunctionEmitter {
   void Emit(const Step& step) {
     for (Cell cell : step.retains) f_.Retain(f_.Get(cell));
     switch (step.kind) {
-      case Step::Kind::kEnter: Enter(*cast<FuncGraph>(step.node)); break;
+      case Step::Kind::kEnter:
+        Enter(*cast<FuncGraph>(step.node));
+        if (regions_.is_loop(cast<FuncGraph>(step.node))) f_.Poll(step.node);
+        break;
       case Step::Kind::kApply: EmitApply(step, *cast<Apply>(step.node)); break;
       case Step::Kind::kResume: Receive(step.node, step.node->type, Arrive(step.node)); break;
       case Step::Kind::kReturn: Take(ExitOf(step)); break;
       case Step::Kind::kLeave: f_.LeaveScope(); break;
-      default: EmitTensorStep(f_, step);
+      default: stopwatch_.Time(step, [&] { EmitTensorStep(f_, step); });
     }
     for (Cell cell : step.releases) f_.Release(cell);
   }
@@ -110,23 +123,50 @@ class FunctionEmitter {
     Values words = graph.is_block() ? Arrive(&graph) : TakeArguments();
     f_.EnterScope();
     f_.EnterBlock(graph);
+    stopwatch_.EnterGraph(graph);
+    for (auto [cell, buffer] : handed_over_.lookup(&graph))
+      f_.Set(f_.plan.pinned.lookup_or(cell, cell), buffer);
     ArrayRef<Value*> rest = words;
     for (const Parameter* parameter : graph.parameters()) f_.Receive(parameter, parameter->type, rest);
-    if (regions_.is_loop(&graph)) Poll(&graph);
   }
 
-  void Poll(const Node* node) {
-    llvm::LoadInst* flag =
-        e_.CreateLoad(e_.getInt8Ty(), f_.Fixed(e_.ptr, f_.call, offsetof(SorusCall, interrupt)));
-    flag->setVolatile(true);
-    auto ask = [&] {
-      auto* call = cast<llvm::CallInst>(
-          e_.Call("sorus_interrupted", e_.getVoidTy(), {f_.call, f_.NewTrap(Trap::Kind::kInterrupt, node)}));
-      if (!kInterruptKeepsRegisters) return;
-      call->setCallingConv(llvm::CallingConv::PreserveAll);
-      call->getCalledFunction()->setCallingConv(llvm::CallingConv::PreserveAll);
+  /// Emits a whole loop in the place of its header.
+  void EmitRaised(const RaisedLoop& loop) {
+    Enter(*loop.blocks.front());
+    absorbed_.insert_range(llvm::drop_begin(loop.blocks));
+    for (Cell cell : loop.fresh)
+      EmitTensorStep(f_, {Step::Kind::kAllocate, loop.blocks.front(), {}, {}, {cell}});
+    Values results = EmitRoutine(f_, loop.routine);
+    auto result = [&](const Inst* variable) {
+      return results[llvm::find(loop.routine.results, variable) - loop.routine.results.begin()];
     };
-    e_.If(e_.CreateIsNotNull(flag), ask, /*is_rare=*/true);
+    for (auto [cell, variable] : loop.cells) f_.Set(cell, result(variable));
+    for (auto [symbol, variable] : loop.symbols) f_.Rebind(*symbol, result(variable));
+    for (auto [i, exit] : llvm::enumerate(loop.exits)) {
+      BasicBlock *here = e_.NewBlock(), *others = e_.NewBlock();
+      bool is_last = i + 1 == loop.exits.size();
+      e_.CreateCondBr(is_last ? e_.getTrue() : e_.CreateICmpEQ(result(loop.exit_taken), e_.Int(i)), here,
+                      others);
+      e_.SetInsertPoint(here);
+      Leave(loop, exit);
+      e_.SetInsertPoint(others);
+    }
+    e_.CreateUnreachable();
+  }
+
+  void Leave(const RaisedLoop& loop, const RaisedLoop::Exit& exit) {
+    Cells releases = exit.releases;
+    releases.append(loop.fresh);
+    for (Cell cell : exit.retains) {
+      // To gain a reference and lose one is to do nothing.
+      auto* same =
+          llvm::find_if(releases, [&](Cell other) { return f_.plan.pinned.lookup_or(other, other) == cell; });
+      same == releases.end() ? f_.Retain(f_.Get(cell)) : void(releases.erase(same));
+    }
+    for (Cell cell : releases) f_.Release(cell);
+    // Other exits may still need the old buffers, and the blocks after this one are emitted later.
+    for (auto [cell, source] : exit.buffers) handed_over_[exit.target].emplace_back(cell, f_.Get(source));
+    Take({exit.target});
   }
 
   Values Arguments(const Apply& call) {
@@ -146,6 +186,7 @@ class FunctionEmitter {
 
   void Take(const Exit& exit) {
     if (!exit.to) {
+      stopwatch_.Return();
       f_.PassWords(exit.words);
       e_.CreateRet(e_.getInt32(0));
       return;
@@ -164,7 +205,8 @@ class FunctionEmitter {
 
   void EmitSwitch(const Step& step, const Apply& apply) {
     Value* condition = f_.Get(apply.operand(0));
-    if (step.drops[0].empty() && step.drops[1].empty() && Speculate(apply, condition)) return;
+    if (step.drops[0].empty() && step.drops[1].empty() && !f_.unit.profile && Speculate(apply, condition))
+      return;
     BasicBlock* arms[2];
     for (auto [i, arm] : llvm::enumerate(arms)) {
       arm = PortOf(apply.operand(i + 1)).block;
@@ -201,7 +243,7 @@ class FunctionEmitter {
     Exit exits[2];
     SmallVector<std::tuple<Value*, const Node*, size_t>> overflows;
     for (auto [i, end] : llvm::enumerate(ends)) {
-      speculated_.insert(apply.operand(i + 1));
+      absorbed_.insert(apply.operand(i + 1));
       for (const Step& step : ArrayRef(starts_[apply.operand(i + 1)] + 1, end))
         overflows.emplace_back(EmitScalar(*cast<Apply>(step.node)), step.node, i);
       exits[i] = ExitOf(*end);
@@ -229,7 +271,7 @@ class FunctionEmitter {
     // A call that never returns only looks like a tail call, since whatever followed it is gone.
     bool is_tail = !is_entry_ && apply.is_tail() && !regions_.opener(apply.parent()) &&
                    !callee->type->is_never() && layout == LayoutOf(graph_->type);
-    if (f_.unit.interface.recursive) Poll(&apply);
+    if (f_.unit.interface.recursive) f_.Poll(&apply);
     if (f_.unit.interface.recursive && !is_tail) {
       Value* limit = e_.Load(e_.ptr, e_.Field(f_.call, offsetof(SorusCall, stack_limit)));
       f_.FailIf(e_.CreateICmpULT(e_.CreateStackSave(), limit), Trap::Kind::kTooDeep, &apply);
@@ -251,7 +293,11 @@ class FunctionEmitter {
   // Applications.
 
   void EmitApply(const Step& step, const Apply& apply) {
-    if (!apply.primitive()) return MatchBlock(apply.callee()) ? Take(ExitOf(step)) : EmitCall(apply);
+    if (const FuncGraph* target = MatchBlock(apply.callee())) {
+      stopwatch_.Jump(*apply.parent(), *target);
+      return Take(ExitOf(step));
+    }
+    if (!apply.primitive()) return EmitCall(apply);
     switch (apply.primitive()->form) {
       case Form::kOperator:
       case Form::kSize: return f_.FailIf(EmitScalar(apply), Trap::Kind::kOverflow, &apply);
@@ -305,19 +351,22 @@ class FunctionEmitter {
   }
 
   FunctionContext f_;
+  const RaisedLoops& loops_;
+  Stopwatch stopwatch_;
   Emitter& e_;
   const Regions& regions_;
   const FuncGraph* graph_;
   bool is_entry_;
   std::unordered_map<const Node*, Port> ports_;
   llvm::DenseMap<const Node*, const Step*> starts_;
-  llvm::DenseSet<const Node*> speculated_;
+  llvm::DenseMap<const Node*, SmallVector<std::pair<Cell, Value*>, 2>> handed_over_;  // By a raised loop.
+  llvm::DenseSet<const Node*> absorbed_;  // Blocks whose steps have been emitted with another's.
 };
 
 }  // namespace
 
-void EmitFunction(Unit& unit, const Plan& plan, llvm::Function* function) {
-  FunctionEmitter(unit, plan, function).Run();
+void EmitFunction(Unit& unit, const Plan& plan, const RaisedLoops& loops, llvm::Function* function) {
+  FunctionEmitter(unit, plan, loops, function).Run();
 }
 
 }  // namespace sorus::native

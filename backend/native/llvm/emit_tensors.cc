@@ -1,5 +1,6 @@
 // The part of a tensor operation that lies in its function: making buffers, and starting nests and kernels.
 #include "backend/native/llvm/emit_function.h"
+#include "backend/native/llvm/emit_routine.h"
 #include "runtime/services.h"
 
 namespace sorus::native {
@@ -45,69 +46,14 @@ void Allocate(FunctionContext& f, const Step& step) {
   }));
 }
 
-Combiner CombinerOf(ScalarOp op) {
-  switch (op) {
-    case ScalarOp::kAdd: return Combiner::kSum;
-    case ScalarOp::kMultiply: return Combiner::kProduct;
-    case ScalarOp::kMinimum: return Combiner::kMinimum;
-    default: return Combiner::kMaximum;
-  }
+void RunNest(FunctionContext& f, const Nest& nest) {
+  Routine routine(f.unit.dims);
+  LowerAlone(routine, nest, f.plan);
+  ScheduleNest(routine, nest, f.unit.schedule);
+  for (Value* result : EmitRoutine(f, routine)) f.Set(nest.stages().front().target, result);
 }
 
-void RunNest(FunctionContext& f, const Step& step) {
-  Emitter& e = f.e;
-  const Nest& nest = *step.nest;
-  const Stage& first = nest.stages().front();
-  Type type = first.op->type;
-  Value* scalar_result = type->is_scalar() && nest.has_loops() ? e.Stack(e.TypeOf(DType::kC128)) : nullptr;
-  auto fetch = [&](const Input& input) -> Value* {
-    if (input.kind == Input::Kind::kCall) return f.call;
-    if (input.kind == Input::Kind::kSymbol) return f.ValueOf(*input.symbol);
-    if (input.kind == Input::Kind::kNumber) return e.Part(f.Get(input.cell), input.offset);
-    if (!f.plan.is_counted(input.cell)) return scalar_result;
-    return e.Offset(e.TypeOf(input.dtype), f.Data(input.cell), e.Int(input.offset));
-  };
-  if (!nest.has_loops()) {
-    if (Value* result = EmitElements(e, nest, fetch)) f.Set(first.target, result);
-    return;
-  }
-
-  SmallVector<Input> inputs;
-  llvm::Function* function = f.unit.FunctionOf(nest, inputs);
-  const Expr* reduction = nest.divisible_reduction();
-  Dim work = nest.Work(), scratch = nest.ScratchOffset(nest.stages().end());
-  Value* count = f.Evaluate(Trips(nest.parallel()));
-  Value* result = reduction ? fetch({Input::Kind::kData, first.target, type->dtype()})
-                            : llvm::Constant::getNullValue(e.ptr);
-  Value* terms = f.Evaluate(reduction ? reduction->loops.front().extent : 0);
-  bool direct = work.constant() && work.offset() < 2 * kGrain && scratch == 0;
-  Values words;
-  if (!direct) {
-    bool vectorised = nest.in_lockstep() && nest.shared().size() == 1;
-    if (reduction) scratch = Product(type->shape()) * ByteSize(type->dtype());
-    words = {function,
-             count,
-             e.Int(vectorised ? kMaxLanes : 1),
-             f.Evaluate(work),
-             f.Evaluate(scratch),
-             e.Int(f.taken_fields == 0)};
-    if (reduction)
-      words.append({result, terms, e.Int(static_cast<int>(type->dtype())),
-                    e.Int(static_cast<int>(CombinerOf(reduction->op)))});
-  }
-  for (const Input& input : inputs) words.push_back(fetch(input));
-  Value* address = f.Words(words.size());
-  f.StoreWords(address, words);
-  if (direct) {
-    e.CreateCall(function, {address, e.Int(0), count, result, e.Int(0), terms});
-  } else {
-    e.Call(reduction ? "sorus_launch_reduction" : "sorus_launch", e.getVoidTy(),
-           {f.call, MemoryTrap(f, step)});
-  }
-  if (scalar_result) f.Set(first.target, e.Load(e.TypeOf(type->dtype()), scalar_result));
-}
-
-void CallKernel(FunctionContext& f, const Step& step) {
+void RunKernel(FunctionContext& f, const Step& step) {
   Emitter& e = f.e;
   Values tensors, layouts;
   for (const Window& window : step.windows) {
@@ -121,6 +67,16 @@ void CallKernel(FunctionContext& f, const Step& step) {
     for (Dim dim : llvm::concat<const Dim>(window.shape, window.strides)) layouts.push_back(f.Evaluate(dim));
     f.LeaveScope();
   }
+  CallKernel(f, step.kernel, tensors, layouts, step.node);
+  if (Type type = step.node->type; type->is_scalar())
+    f.Set(step.windows[0].cell, e.Load(e.TypeOf(type->dtype()), tensors[0]));
+}
+
+}  // namespace
+
+void CallKernel(FunctionContext& f, const char* symbol, const Values& tensors, const Values& layouts,
+                const Node* node) {
+  Emitter& e = f.e;
   Value* table = nullptr;
   if (llvm::all_of(layouts, ConstantOf)) {
     table = f.unit.Table(
@@ -130,20 +86,16 @@ void CallKernel(FunctionContext& f, const Step& step) {
     f.StoreWords(table, layouts);
   }
   f.PassWords(tensors);
-  Value* kernel = e.Declare(step.kernel, e.getInt32Ty(), {e.ptr, e.ptr, e.i64});
+  Value* kernel = e.Declare(symbol, e.getInt32Ty(), {e.ptr, e.ptr, e.i64});
   e.Call("sorus_call_kernel", e.getVoidTy(),
-         {f.call, kernel, table, e.Int(tensors.size()), MemoryTrap(f, step)});
-  if (Type type = step.node->type; type->is_scalar())
-    f.Set(step.windows[0].cell, e.Load(e.TypeOf(type->dtype()), tensors[0]));
+         {f.call, kernel, table, e.Int(tensors.size()), f.NewTrap(Trap::Kind::kNoMemory, node)});
 }
-
-}  // namespace
 
 void EmitTensorStep(FunctionContext& f, const Step& step) {
   switch (step.kind) {
     case Step::Kind::kCheckSize: return CheckSize(f, step);
-    case Step::Kind::kNest: return RunNest(f, step);
-    case Step::Kind::kKernel: return CallKernel(f, step);
+    case Step::Kind::kNest: return RunNest(f, *step.nest);
+    case Step::Kind::kKernel: return RunKernel(f, step);
     default: return Allocate(f, step);
   }
 }

@@ -3,6 +3,8 @@
 #include "backend/native/llvm/arithmetic.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/PatternMatch.h"
+#include "runtime/services.h"
 
 namespace sorus::native {
 
@@ -108,9 +110,19 @@ Value* Emitter::Select(Value* condition, Value* a, Value* b) {
   unsigned lanes = std::max({LanesOf(condition), LanesOf(a), LanesOf(b)});
   if (a == b || ConstantOf(condition)) return Splat(ConstantOf(condition) == 0 ? b : a, lanes);
   if (a == getTrue() && b == getFalse()) return condition;
+  if (lanes && a->getType()->isIntOrIntVectorTy(1)) {
+    // Masks are combined by logic, which WidenMasks keeps in vector registers.
+    condition = Splat(condition, lanes);
+    return CreateOr(CreateAnd(condition, Splat(a, lanes)), CreateAnd(CreateNot(condition), Splat(b, lanes)));
+  }
   return EachPart({a, b}, [&](const Values& x) {
     return CreateSelect(condition, Splat(x[0], lanes), Splat(x[1], lanes));
   });
+}
+
+Value* Emitter::Any(Value* condition) {
+  return LanesOf(condition) ? CreateIsNotNull(CreateBitCast(condition, getIntNTy(LanesOf(condition))))
+                            : condition;
 }
 
 Value* Emitter::Offset(llvm::Type* element, Value* address, Value* index) {
@@ -154,12 +166,34 @@ Value* Emitter::Call(StringRef name, llvm::Type* result, ArrayRef<Value*> argume
   return CreateCall(Declare(name, result, types), arguments);
 }
 
+void Emitter::CallKeepingRegisters(StringRef name, ArrayRef<Value*> arguments) {
+  auto* call = cast<llvm::CallInst>(Call(name, getVoidTy(), arguments));
+  if (!kInterruptKeepsRegisters) return;
+  call->setCallingConv(llvm::CallingConv::PreserveAll);
+  call->getCalledFunction()->setCallingConv(llvm::CallingConv::PreserveAll);
+}
+
+Value* Emitter::Nowhere() {
+  if (!nowhere_) nowhere_ = Stack(llvm::ArrayType::get(TypeOf(DType::kC128), kMaxLanes));
+  return nowhere_;
+}
+
 Value* Emitter::Stack(llvm::Type* type) {
   return new llvm::AllocaInst(type, 0, nullptr, llvm::Align(8), "", function->getEntryBlock().begin());
 }
 
 void Emitter::BranchRarely(Value* condition, BasicBlock* rare, BasicBlock* usual) {
+  Value* opposite = nullptr;
+  if (llvm::PatternMatch::match(condition, llvm::PatternMatch::m_Not(llvm::PatternMatch::m_Value(opposite))))
+    return BranchUsually(opposite, usual, rare);
   CreateCondBr(condition, rare, usual, llvm::MDBuilder(getContext()).createUnlikelyBranchWeights());
+}
+
+void Emitter::BranchUsually(Value* condition, BasicBlock* usual, BasicBlock* rare) {
+  Value* opposite = nullptr;
+  if (llvm::PatternMatch::match(condition, llvm::PatternMatch::m_Not(llvm::PatternMatch::m_Value(opposite))))
+    return BranchRarely(opposite, rare, usual);
+  CreateCondBr(condition, usual, rare, llvm::MDBuilder(getContext()).createLikelyBranchWeights());
 }
 
 void Emitter::If(Value* condition, function_ref<void()> body, bool is_rare) {
@@ -172,16 +206,20 @@ void Emitter::If(Value* condition, function_ref<void()> body, bool is_rare) {
 }
 
 Value* Emitter::Unless(Value* condition, Value* usual, function_ref<Value*()> rare) {
-  BasicBlock *before = GetInsertBlock(), *aside = NewBlock(), *after = NewBlock();
-  BranchRarely(condition, aside, after);
-  SetInsertPoint(aside);
-  Value* other = rare();
-  aside = GetInsertBlock();
-  CreateBr(after);
+  return Either(condition, rare, [&] { return usual; });
+}
+
+Value* Emitter::Either(Value* condition, function_ref<Value*()> rare, function_ref<Value*()> usual) {
+  BasicBlock *aside = NewBlock(), *onward = NewBlock(), *after = NewBlock();
+  BranchRarely(condition, aside, onward);
+  llvm::PHINode* result = nullptr;
+  for (auto [start, code] : {std::pair(onward, usual), std::pair(aside, rare)}) {
+    SetInsertPoint(start);
+    Value* value = code();
+    if (!result) result = llvm::PHINode::Create(value->getType(), 2, "", after);
+    result->addIncoming(value, CreateBr(after)->getParent());
+  }
   SetInsertPoint(after);
-  llvm::PHINode* result = CreatePHI(usual->getType(), 2);
-  result->addIncoming(usual, before);
-  result->addIncoming(other, aside);
   return result;
 }
 

@@ -58,6 +58,8 @@ class Emitter : public llvm::IRBuilder<> {
   Value* Add(Value* a, Value* b);
   Value* Multiply(Value* a, Value* b);
   Value* Select(Value* condition, Value* a, Value* b);
+  /// Whether a condition holds in any lane.
+  Value* Any(Value* condition);
   Value* Offset(llvm::Type* element, Value* address, Value* index);
   Value* Field(Value* address, size_t bytes) { return Offset(getInt8Ty(), address, Int(bytes)); }
   Value* Word(Value* address, size_t index) { return Field(address, 8 * index); }
@@ -67,14 +69,21 @@ class Emitter : public llvm::IRBuilder<> {
 
   llvm::Function* Declare(StringRef name, llvm::Type* result, ArrayRef<llvm::Type*> parameters);
   Value* Call(StringRef name, llvm::Type* result, ArrayRef<Value*> arguments);
+  /// Calls a service that is declared SORUS_KEEPS_REGISTERS.
+  void CallKeepingRegisters(StringRef name, ArrayRef<Value*> arguments);
   /// Space in the function's frame.
   Value* Stack(llvm::Type* type);
+  /// Room for the widest vector, which an access that is masked off can use in place of a branch.
+  Value* Nowhere();
 
   BasicBlock* NewBlock() { return BasicBlock::Create(getContext(), "", function); }
   void BranchRarely(Value* condition, BasicBlock* rare, BasicBlock* usual);
+  void BranchUsually(Value* condition, BasicBlock* usual, BasicBlock* rare);
   void If(Value* condition, function_ref<void()> body, bool is_rare = false);
   /// `rare()` if the condition holds, which it seldom does, and otherwise `usual`.
   Value* Unless(Value* condition, Value* usual, function_ref<Value*()> rare);
+  /// The same, for a usual value that may not be computed if the condition holds.
+  Value* Either(Value* condition, function_ref<Value*()> rare, function_ref<Value*()> usual);
   /// Threads `carried` through each trip. `prepare` runs once before the first, if there is one.
   Values Loop(Range range, const Values& carried, function_ref<Values(Value* index, Values)> body,
               function_ref<void()> prepare = {});
@@ -83,6 +92,9 @@ class Emitter : public llvm::IRBuilder<> {
   const Machine& machine;
   llvm::Type* const i64 = getInt64Ty();
   llvm::Type* const ptr = getPtrTy();
+
+ private:
+  Value* nowhere_ = nullptr;
 };
 
 }  // namespace sorus::native

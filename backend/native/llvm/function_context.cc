@@ -1,8 +1,5 @@
 #include "backend/native/llvm/function_context.h"
 
-#include "llvm/IR/MDBuilder.h"
-#include "llvm/IR/PatternMatch.h"
-
 namespace sorus::native {
 
 llvm::Type* TypeOf(llvm::LLVMContext& context, const Word& word) {
@@ -117,6 +114,11 @@ void FunctionContext::Bind(Dim dim, Value* value) {
   if (symbol && symbol->is_local() && symbols_.try_emplace(symbol, value).second) bound_.push_back(symbol);
 }
 
+void FunctionContext::Rebind(const Atom& symbol, Value* value) {
+  Bind(symbol.self, value);
+  symbols_[&symbol] = value;
+}
+
 void FunctionContext::LeaveScope() {
   for (; bound_.size() > scopes_.back(); bound_.pop_back()) symbols_.erase(bound_.back());
   scopes_.pop_back();
@@ -174,15 +176,19 @@ Value* FunctionContext::Words(size_t count) {
   return e.Load(e.ptr, e.Field(call, offsetof(SorusCall, words)));
 }
 
+void FunctionContext::Poll(const Node* node) {
+  Value* flag =
+      e.CreateLoad(e.getInt8Ty(), Fixed(e.ptr, call, offsetof(SorusCall, interrupt)), /*isVolatile=*/true);
+  auto ask = [&] {
+    e.CallKeepingRegisters("sorus_interrupted", {call, NewTrap(Trap::Kind::kInterrupt, node)});
+  };
+  e.If(e.CreateIsNotNull(flag), ask, /*is_rare=*/true);
+}
+
 void FunctionContext::ExitIf(Value* condition, function_ref<Value*()> status) {
   if (ConstantOf(condition) == 0) return;
   BasicBlock *exit = e.NewBlock(), *next = e.NewBlock();
-  Value* holds = nullptr;
-  if (llvm::PatternMatch::match(condition, llvm::PatternMatch::m_Not(llvm::PatternMatch::m_Value(holds)))) {
-    e.CreateCondBr(holds, next, exit, llvm::MDBuilder(e.getContext()).createLikelyBranchWeights());
-  } else {
-    e.BranchRarely(condition, exit, next);
-  }
+  e.BranchRarely(condition, exit, next);
   e.SetInsertPoint(exit);
   e.CreateRet(status());
   e.SetInsertPoint(next);

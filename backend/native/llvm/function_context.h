@@ -29,6 +29,8 @@ class FunctionContext {
   Value* ValueOf(const Atom& symbol);
   /// Gives a value to a dim that is a local symbol and not yet in scope.
   void Bind(Dim dim, Value* value);
+  /// Gives a symbol another value, to the end of the current scope.
+  void Rebind(const Atom& symbol, Value* value);
   void EnterScope() { scopes_.push_back(bound_.size()); }
   void LeaveScope();
   /// Says which block the steps that follow belong to.
@@ -56,6 +58,8 @@ class FunctionContext {
   void ReleaseInline(Value* counted, Word::Kind kind);
 
   Value* NewTrap(Trap::Kind kind, const Node* node) { return e.getInt32(unit.NewTrap(kind, node)); }
+  /// Lets an interrupt end the run here.
+  void Poll(const Node* node);
   /// Returns `status()` if the condition holds.
   void ExitIf(Value* condition, function_ref<Value*()> status);
   void FailIf(Value* condition, Trap::Kind kind, const Node* node);

@@ -62,7 +62,7 @@ Value* Lanes::Load(llvm::Type* element, Value* address, Value* stride) const {
     return e.CreateVectorReverse(
         LoadMasked(element, count_, address, mask_ ? e.CreateVectorReverse(mask_) : nullptr));
   }
-  if (e.machine.has_masks && step > 1 && step <= 4 && *step * count_ <= kMaxLanes) {
+  if (e.machine.has_masks && (used_ || !mask_) && step > 1 && step <= 4 && *step * count_ <= kMaxLanes) {
     // Loading the whole span and shuffling is several times as fast as a gather.
     unsigned wide = std::bit_ceil<unsigned>(*step * count_);
     Value* span = e.Add(e.Multiply(used_ ? used_ : e.Int(count_), stride), e.Int(1 - *step));
@@ -98,8 +98,11 @@ Value* Lanes::Gather(llvm::Type* element, Value* addresses) const {
     return e_->Pair(re, Gather(part, e_->Offset(part, addresses, e_->Int(1))));
   }
   llvm::Type *type = llvm::FixedVectorType::get(element, count_), *stored = e_->InMemory(type);
-  Value* loaded = e_->CreateMaskedGather(stored, e_->Splat(addresses, count_), llvm::Align(), mask_,
-                                         llvm::Constant::getNullValue(stored));
+  // Without masks in the processor, LLVM would branch on each lane's.
+  bool is_masked = mask_ && e_->machine.has_masks;
+  Value* loaded = e_->CreateMaskedGather(
+      stored, is_masked || !mask_ ? e_->Splat(addresses, count_) : OrNowhere(addresses), llvm::Align(),
+      is_masked ? mask_ : nullptr, llvm::Constant::getNullValue(stored));
   return e_->FromMemory(loaded, type);
 }
 
@@ -130,8 +133,10 @@ void Lanes::Scatter(Value* value, Value* addresses) const {
     Value* im = e_->Part(value, 1);
     Scatter(im, e_->Offset(im->getType()->getScalarType(), addresses, e_->Int(1)));
   }
-  e_->CreateMaskedScatter(e_->ToMemory(e_->Splat(e_->Part(value, 0), count_)), e_->Splat(addresses, count_),
-                          llvm::Align(), mask_);
+  bool is_masked = mask_ && e_->machine.has_masks;
+  e_->CreateMaskedScatter(e_->ToMemory(e_->Splat(e_->Part(value, 0), count_)),
+                          is_masked || !mask_ ? e_->Splat(addresses, count_) : OrNowhere(addresses),
+                          llvm::Align(), is_masked ? mask_ : nullptr);
 }
 
 Value* FoldLanes(Emitter& e, Value* vector, function_ref<Value*(Value*, Value*)> combine) {

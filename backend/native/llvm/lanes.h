@@ -15,12 +15,15 @@ class Lanes {
   Lanes(Emitter& e, unsigned count, Value* left);
 
   unsigned count() const { return count_; }
-  /// The subset of these lanes in which a condition holds. It may be used only for stores.
+  /// The subset of these lanes in which a condition holds.
   Lanes Where(Value* condition) const;
   /// `used` in the lanes that this trip uses.
   Value* Blend(Value* used, Value* idle) const { return mask_ ? e_->Select(mask_, used, idle) : used; }
 
-  // Strides count elements. Idle lanes touch no memory, and read as 0.
+  /// Addresses at which idle lanes may be read and written.
+  Value* OrNowhere(Value* addresses) const { return Blend(e_->Splat(addresses, count_), e_->Nowhere()); }
+
+  // Strides count elements. Idle lanes touch none of the memory, and read as anything.
   Value* Load(llvm::Type* element, Value* address, Value* stride) const;
   /// For a stride of 1 or 0, as when only the run can tell whether an axis is broadcast.
   Value* LoadOrSplat(llvm::Type* element, Value* address, Value* contiguous) const;

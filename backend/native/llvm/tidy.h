@@ -8,6 +8,10 @@ class Function;
 namespace sorus::native {
 
 /// Removes common subexpressions, trivial phis and dead code, and merges straight runs of blocks.
-void Tidy(llvm::Function& function);
+/// `has_masks` is as in Machine.
+void Tidy(llvm::Function& function, bool has_masks);
+
+/// The step of that which keeps masks in vector registers.
+void WidenMasks(llvm::Function& function);
 
 }  // namespace sorus::native

@@ -5,12 +5,15 @@
 #include "backend/native/llvm/emit_function.h"
 #include "backend/native/llvm/tidy.h"
 #include "backend/writes.h"
-#include "ir/checkpoint.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/FunctionComparator.h"
 
 namespace sorus::native {
 namespace {
+
+constexpr Diag<std::string, std::string> kUnknownLoopPass{"unknown-pass",
+                                                          "the loop IR has no pass named '{0}', only {1}"};
 
 bool HasRecursion(FuncGraph* entry) {
   llvm::DenseSet<const FuncGraph*> earlier;
@@ -36,17 +39,29 @@ uint64_t HashOf(const llvm::Function& function) {
 
 }  // namespace
 
-Unit::Unit(const Module& source, const Machine& machine) : machine(machine), source_(source) {
+Unit::Unit(const Module& source, const Machine& machine, const NativeOptions& options)
+    : machine(machine),
+      dims(ContextOf(source).dims()),
+      schedule{{machine.vector_bytes, machine.has_masks}, options.strict_fp, nullptr, options.last_loop_pass},
+      profile(options.profile),
+      source_(source) {
   context.setDiscardValueNames(true);
   machine.Adopt(module);
 }
 
 Status Unit::Emit() {
-  Stager stager(ContextOf(source_).dims());
+  SmallVector<StringRef> passes = ListLoopPasses();
+  if (!schedule.last_pass.empty() && !llvm::is_contained(passes, schedule.last_pass))
+    return kUnknownLoopPass(schedule.last_pass, llvm::join(passes, ", "));
+  Stager stager(dims);
   Folder folder(interface.folded);
   auto emit = [&](FuncGraph* graph, llvm::Function* function) -> Status {
     SORUS_TRY(std::unique_ptr<Plan> plan, MakePlan(graph, stager, folder, interface.lends));
-    EmitFunction(*this, *plan, function);
+    std::vector<Remark> remarks;
+    RaisedLoops loops =
+        ScheduleLoops(*plan, interface.lends, function->getName() == kEntrySymbol, dims, schedule, remarks);
+    if (profile) llvm::append_range(profile->remarks, remarks);
+    EmitFunction(*this, *plan, loops, function);
     return Ok();
   };
   interface.lends = NeedsLending(source_.roots.front());
@@ -77,15 +92,14 @@ llvm::Function* Unit::FunctionOf(FuncGraph* graph) {
   return function;
 }
 
-llvm::Function* Unit::FunctionOf(const Nest& nest, SmallVectorImpl<Input>& inputs) {
-  Checkpoint();
+llvm::Function* Unit::NewTask() {
   llvm::Type *ptr = llvm::PointerType::get(context, 0), *i64 = llvm::Type::getInt64Ty(context);
   auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context), {ptr, i64, i64, ptr, i64, i64}, false);
-  llvm::Function* function = llvm::Function::Create(type, llvm::Function::InternalLinkage, "nest", module);
-  Emitter e(function, machine);
-  inputs = EmitLoopNest(e, nest);
-  Tidy(*function);
+  return llvm::Function::Create(type, llvm::Function::InternalLinkage, "nest", module);
+}
 
+llvm::Function* Unit::FinishTask(llvm::Function* function) {
+  Tidy(*function, machine.has_masks);
   uint64_t hash = HashOf(*function);
   llvm::GlobalNumberState numbers;
   for (auto [_, known] : llvm::make_range(nests_.equal_range(hash)))

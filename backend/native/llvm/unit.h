@@ -4,14 +4,15 @@
 #include <unordered_map>
 
 #include "backend/native/abi/interface.h"
-#include "backend/native/llvm/emit_nest.h"
+#include "backend/native/llvm/emitter.h"
 #include "backend/native/native.h"
+#include "backend/native/schedule/schedule.h"
 
 namespace sorus::native {
 
 class Unit {
  public:
-  Unit(const Module& source, const Machine& machine);
+  Unit(const Module& source, const Machine& machine, const NativeOptions& options);
 
   /// Emits the entry and all that it calls.
   Status Emit();
@@ -19,8 +20,10 @@ class Unit {
   /// Takes the call and the words of the arguments. Returns a trap id, and leaves the result in the call's
   /// words.
   llvm::Function* FunctionOf(FuncGraph* graph);
-  /// A LoopNest, which may be one that was made for an equal nest.
-  llvm::Function* FunctionOf(const Nest& nest, SmallVectorImpl<Input>& inputs);
+  /// An empty LoopNest.
+  llvm::Function* NewTask();
+  /// Gives the task, or an equal one that was made before.
+  llvm::Function* FinishTask(llvm::Function* function);
   llvm::Constant* Table(ArrayRef<int64_t> values);
   /// An ItemLayout.
   llvm::Constant* ItemLayoutOf(Type item) { return Global(OwningWords(item)); }
@@ -36,6 +39,9 @@ class Unit {
   TrapId NewTrap(Trap::Kind kind, const Node* node);
 
   const Machine& machine;
+  DimPool& dims;
+  ScheduleOptions schedule;
+  Profile* profile;
   llvm::LLVMContext context;
   llvm::Module module{"sorus", context};
   Interface interface;

@@ -1,6 +1,7 @@
 // Analyses of a plan's loops: which buffers are updated in place throughout a loop, which loops move no data,
 // and whether any loop is tight.
-#include "backend/native/plan/plan.h"
+#include "backend/native/plan/loops.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "runtime/services.h"
 
@@ -8,34 +9,6 @@ namespace sorus::native {
 namespace {
 
 using Kind = Step::Kind;
-
-/// The steps of a block, which come before those of the blocks inside it.
-using Bodies = llvm::DenseMap<const Node*, llvm::MutableArrayRef<Step>>;
-
-/// Empty if the function has regions, which the optimizer leaves none of.
-Bodies BodiesOf(Plan& plan) {
-  Bodies bodies;
-  const Node* block = nullptr;
-  for (Step& step : plan.steps) {
-    if (step.kind == Kind::kResume) return Bodies();
-    if (step.kind == Kind::kEnter) bodies[block = step.node] = {&step, 1};
-    if (step.kind != Kind::kLeave) bodies[block] = {bodies[block].data(), &step + 1};
-  }
-  return bodies;
-}
-
-struct NaturalLoop {
-  NaturalLoop(const Regions& regions, FuncGraph* header) {
-    for (const Use& use : header->uses()) {
-      FuncGraph* from = use.user()->parent();
-      (regions.order(from) >= regions.order(header) ? latches : entries).push_back(from);
-    }
-    blocks = BlocksOfLoop(header, latches);
-    llvm::sort(blocks, [&](FuncGraph* a, FuncGraph* b) { return regions.order(a) < regions.order(b); });
-  }
-
-  SmallVector<FuncGraph*> entries, latches, blocks;
-};
 
 /// The cells that hold one buffer in the course of a loop, and the kind of step that makes it writable.
 struct Holders {
@@ -96,6 +69,26 @@ bool DominatesItsLoop(const Step& step) {
 
 }  // namespace
 
+Bodies BodiesOf(Plan& plan) {
+  Bodies bodies;
+  const Node* block = nullptr;
+  for (Step& step : plan.steps) {
+    if (step.kind == Kind::kResume) return Bodies();
+    if (step.kind == Kind::kEnter) bodies[block = step.node] = {&step, 1};
+    if (step.kind != Kind::kLeave) bodies[block] = {bodies[block].data(), &step + 1};
+  }
+  return bodies;
+}
+
+NaturalLoop::NaturalLoop(const Regions& regions, FuncGraph* header) {
+  for (const Use& use : header->uses()) {
+    FuncGraph* from = use.user()->parent();
+    (regions.order(from) >= regions.order(header) ? latches : entries).push_back(from);
+  }
+  blocks = BlocksOfLoop(header, latches);
+  llvm::sort(blocks, [&](FuncGraph* a, FuncGraph* b) { return regions.order(a) < regions.order(b); });
+}
+
 void PinBuffers(Plan& plan) {
   Bodies bodies = BodiesOf(plan);
   llvm::DenseMap<const Step*, std::vector<Step>> before;
@@ -111,8 +104,7 @@ void PinBuffers(Plan& plan) {
         continue;
       auto [held, request] = FollowBuffer(plan, bodies, loop, parameter);
       if (held.empty()) continue;
-      Cell own = plan.cell_types.size();
-      plan.cell_types.push_back(plan.cell_types[argument]);
+      Cell own = plan.NewCell(plan.cell_types[argument], plan.cell_origins[argument]);
       before[&jump].push_back({request, jump.node, {}, {argument}, {own}});
       for (Cell cell : held) plan.pinned[cell] = own;
       argument = own;

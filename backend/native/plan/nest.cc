@@ -38,8 +38,16 @@ bool Contiguous(const Stage& stage, const Loop& outer, const Loop& inner) {
 void Join(Stage& stage, Loops& loops, size_t outer) {
   const Atom* gone = loops[outer].variable;
   auto drop = [&](Dim& index) { index = index - gone->self * *Coefficient(index, gone); };
+  auto forget = [&](Shape& position) {
+    for (Dim& index : position)
+      if (stage.Varies(index) & (loops[outer].bit | loops[outer + 1].bit)) index = Dim::Unknown();
+  };
   drop(stage.offset);
-  for (Expr& expr : stage.exprs) drop(expr.index);
+  forget(stage.position);
+  for (Expr& expr : stage.exprs) {
+    drop(expr.index);
+    forget(expr.position);
+  }
   loops[outer + 1].extent *= loops[outer].extent;
   loops.erase(loops.begin() + outer);
 }
@@ -122,7 +130,9 @@ bool Nest::Suits(const Stage& added, size_t shared) const {
     const Expr* reduction = stage->reduction();
     reduced |= reduction != nullptr;
     Dim row = Trips(ArrayRef(stage->loops).drop_front(shared)) * (reduction ? Trips(reduction->loops) : 1);
-    if (flat(stage) ? !reduced : Below(row, kShort)) return false;
+    // The pieces of one result share its cache lines, and so should share a thread.
+    bool is_piece = stage->op == added.op && stages_[0].op == added.op && !reduced;
+    if (!is_piece && (flat(stage) ? !reduced : Below(row, kShort))) return false;
     if (Below(Trips(ArrayRef(added.loops).take_front(shared)), 8) && !Below(row, kLongRow)) return false;
   }
   return true;
@@ -187,14 +197,6 @@ Dim Nest::Work() const {
     work += Trips(stage.loops) * (reduction ? Trips(reduction->loops) : 1) * cost;
   }
   return work.is_unknown() ? Interval().high : work;
-}
-
-Dim Nest::ScratchOffset(const Stage* stage) const {
-  Dim offset = 0;
-  for (const Stage& earlier : ArrayRef(stages_.begin(), stage))
-    if (earlier.storage == Stage::Storage::kRow)
-      offset += FloorDiv(Trips(own_loops(earlier)) * ByteSize(earlier[earlier.value].dtype) + 63, 64) * 64;
-  return offset;
 }
 
 }  // namespace sorus::native

@@ -35,10 +35,8 @@ class Nest {
   /// The nest's reduction, if it does nothing else and its terms may be split among threads. Otherwise null.
   const Expr* divisible_reduction() const;
 
-  /// In the same units as kGrain (runtime/services.h).
+  /// In the same units as Grain (runtime/services.h).
   Dim Work() const;
-  /// Where the row of a stage lies in a thread's scratch. The end of the stages gives its size.
-  Dim ScratchOffset(const Stage* stage) const;
 
  private:
   bool ReadsOwnRow(const Stage& stage, size_t shared) const;

@@ -20,8 +20,8 @@ void StepBack(const Plan& plan, Step& step, LiveCells& live) {
 }  // namespace
 
 void PlaceRetainsAndReleases(Plan& plan, function_ref<void(const Step&, const LiveCells&)> visit) {
-  // Keyed by a graph for its start, and by an opener for where its region ends.
-  llvm::DenseMap<const Node*, LiveCells> live_at;
+  auto& live_at = plan.live_at;
+  live_at.clear();
   for (bool changed = true; std::exchange(changed, false);) {
     LiveCells live;
     for (Step& step : llvm::reverse(plan.steps)) {

@@ -78,14 +78,9 @@ class Planner {
   }
 
  private:
-  Cell NewCell(Type type) {
-    plan_.cell_types.push_back(type);
-    return plan_.cell_types.size() - 1;
-  }
-
   Cells Define(const Node* node) {
     Cells cells;
-    ForEachLeaf(node->type, [&](Type leaf) { cells.push_back(NewCell(leaf)); });
+    ForEachLeaf(node->type, [&](Type leaf) { cells.push_back(plan_.NewCell(leaf, node)); });
     if (const auto* array = node->literal<const Array*>()) plan_.constants[cells[0]] = *array;
     return plan_.node_cells[node] = cells;
   }
@@ -204,6 +199,11 @@ class Planner {
     Cell source = CellsOf(op.operand(0))[0];
     SmallVector<Stage, 1> stages = Lower(op);
     if (Overlaps(stages, source)) {
+      // A stencil fills a new buffer. That takes one pass over memory, where a temporary would take two.
+      if (std::optional<SmallVector<Stage, 1>> border = stager_.LowerBorder(op, source)) {
+        llvm::move(stages, std::back_inserter(*border));
+        return AddStages(op, *border, Define(&op)[0], {});
+      }
       std::optional<MaskedWrite> masked = MaskedWrite::Match(op);
       for (const Node* operand : masked ? SmallVector<Node*, 4>{masked->mask, masked->value} : op.operands())
         StoreForNow(operand);
@@ -232,8 +232,8 @@ class Planner {
       reads.push_back(windows.back().cell);
     }
     if (panels) {
-      windows.push_back(DenseWindow({NewCell(op.operand(1)->type), panels->dtype(), false,
-                                     Shape(panels->shape().begin(), panels->shape().end())}));
+      windows.push_back(DenseWindow({plan_.NewCell(op.operand(1)->type, op.operand(1)), panels->dtype(),
+                                     false, Shape(panels->shape().begin(), panels->shape().end())}));
       plan_.constants[windows.back().cell] = panels;
     }
     CloseNest();

@@ -13,6 +13,7 @@
 namespace sorus::native {
 
 using Cells = SmallVector<Cell, 2>;
+using LiveCells = llvm::SparseBitVector<>;
 
 /// No memory could hold a tensor of more elements, and below this no count of bytes can overflow.
 inline constexpr int64_t kMaxElements = int64_t{1} << 48;
@@ -81,6 +82,11 @@ struct Plan {
     auto found = node_cells.find(node);
     return found == node_cells.end() ? ArrayRef<Cell>() : found->second;
   }
+  Cell NewCell(Type type, const Node* origin) {
+    cell_types.push_back(type);
+    cell_origins.push_back(origin);
+    return cell_types.size() - 1;
+  }
   bool is_counted(Cell cell) const { return !cell_types[cell]->is_scalar(); }
   /// Whether the run has to keep count of a cell's owners.
   bool is_owned(Cell cell) const {
@@ -90,6 +96,7 @@ struct Plan {
   Regions regions;
   std::vector<Step> steps;
   std::vector<Type> cell_types;
+  std::vector<const Node*> cell_origins;
   llvm::DenseMap<const Node*, Cells> node_cells;
   llvm::DenseMap<Cell, const Array*> constants;
   /// Cells that always hold the same buffer as another, and are its only owner.
@@ -100,13 +107,14 @@ struct Plan {
   llvm::DenseSet<Cell> movable;
   llvm::DenseMap<const FuncGraph*, std::shared_ptr<QuietLoop>>
       quiet_loops;  ///< The outermost around each block.
+  /// The cells that hold a reference at the start of a graph, besides its parameters, or at the end of a
+  /// region.
+  llvm::DenseMap<const Node*, LiveCells> live_at;
   bool has_tight_loop = false;
 };
 
 /// `lends` is as in Interface.
 Result<std::unique_ptr<Plan>> MakePlan(FuncGraph* function, Stager& stager, Folder& folder, bool lends);
-
-using LiveCells = llvm::SparseBitVector<>;
 
 /// Makes each buffer's last use on every path either take it or release it. `visit` sees each step with the
 /// counted cells that are live after it, and perhaps first with only some of them.

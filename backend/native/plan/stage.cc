@@ -239,6 +239,32 @@ SmallVector<Stage, 1> Stager::Lower(const Apply& op, function_ref<std::optional<
   return std::move(builder.stages);
 }
 
+std::optional<SmallVector<Stage, 1>> Stager::LowerBorder(const Apply& update, Cell source) {
+  constexpr int64_t kThin = 4, kLeastInside = 32;
+  if (!update.is(kUpdate) || update.size() != 2 + (3 * update.type->rank())) return std::nullopt;
+  auto cell_of = [&](const Node*) { return std::optional(source); };
+  Builder builder(*this, update, cell_of);
+  Shape starts(update.type->rank()), counts(update.type->shape());
+  for (auto [axis, size] : llvm::enumerate(update.type->shape())) {
+    auto value = [&, axis = axis](size_t i) { return update.operand(2 + (3 * axis) + i)->type->value(); };
+    Dim start = value(0), count = value(1), rest = size - start - count;
+    if (update.operand(3 + (3 * axis))->literal<None>() || value(2) != 1 || start.is_unknown() ||
+        rest.is_unknown() || !ProvablyAtMost(start, kThin) || !ProvablyAtMost(rest, kThin) ||
+        (count != size && count.range().high < kLeastInside))
+      return std::nullopt;
+    // The slabs before and after the block on this axis lie within it on the axes before.
+    for (auto [first, length] : {std::pair(Dim(0), start), std::pair(start + count, rest)}) {
+      starts[axis] = first, counts[axis] = length;
+      builder.Store(counts, [&](Index index, Shape& position) {
+        for (auto [from, i] : llvm::zip(starts, index)) position.push_back(from + i);
+        return builder.At(update.operand(0), position);
+      });
+    }
+    starts[axis] = start, counts[axis] = count;
+  }
+  return std::move(builder.stages);
+}
+
 const Atom* Stager::Symbol(size_t number, Interval range) {
   const Atom*& symbol = symbols_[{number, range.low, range.high}];
   if (!symbol) symbol = pool_.Fresh("$index", range).symbol();

@@ -55,7 +55,7 @@ struct Expr {
   Number constant{kPyInt};
   Loops loops;
   LoopSet varies = 0;
-  // Of a load: the type of what it reads, and the index on each axis. Stale once loops are joined.
+  // Of a load: the type of what it reads, and the index on each axis. Unknown on axes whose loops are joined.
   Type tensor = nullptr;
   Shape position;
 };
@@ -91,7 +91,7 @@ struct Stage {
   Storage storage = Storage::kBuffer;
   Loops loops;     ///< Axes of size 1 have none.
   Dim offset;      ///< Of the element that is stored.
-  Shape position;  ///< That element's index on each axis. Stale once loops are joined.
+  Shape position;  ///< That element's index on each axis, as for a load.
   Element value{};
   std::optional<Element> mask;  ///< Nothing is stored where this is false.
   std::vector<Expr> exprs;      ///< Each after its operands.
@@ -110,6 +110,8 @@ class Stager {
 
   /// `cell_of` gives nothing for a lazy tensor, whose rule is then applied. Empty stages are left out.
   SmallVector<Stage, 1> Lower(const Apply& op, function_ref<std::optional<Cell>(const Node*)> cell_of);
+  /// The stages that copy what lies around the block of an `update`. Nothing unless that is a thin border.
+  std::optional<SmallVector<Stage, 1>> LowerBorder(const Apply& update, Cell source);
 
  private:
   class Builder;

@@ -1,0 +1,115 @@
+#include "backend/native/schedule/schedule.h"
+
+#include "ir/checkpoint.h"
+
+namespace sorus::native {
+namespace {
+
+void Clean(const PassContext& cx) {
+  Simplify(cx.routine, cx.routine.root());
+  Hoist(cx.routine, cx.routine.root());
+}
+
+void Promote(const PassContext& cx) { PromoteElements(cx.routine, cx.routine.root()); }
+
+struct Pass {
+  StringRef name;
+  void (*run)(const PassContext&);
+  bool serves_tensors;  ///< A tensor's nest needs no checks, and is already cut into tasks.
+  bool leaves_litter;
+};
+
+// Threads come before `promote`, which would hide the updates of a histogram.
+constexpr Pass kPasses[] = {
+    {"lower", [](const PassContext&) {}, true, false},
+    {"simplify", Clean, true, false},
+    {"unroll", Unroll, false, true},
+    {"guard", GuardChecks, false, true},
+    {"wrap", WrapIndices, false, true},
+    {"product", FindProducts, false, true},
+    {"interchange", Interchange, false, false},
+    {"poll", PlacePolls, true, false},
+    {"parallelise", Parallelise, false, false},
+    {"promote", Promote, false, true},
+    {"tile", Tile, true, false},
+    {"vectorise", Vectorise, true, false},
+    {"compensate", CompensateSums, true, true},
+};
+
+void RunPasses(const PassContext& cx, bool is_tensor, const ScheduleOptions& options) {
+  for (const Pass& pass : kPasses) {
+    if (pass.serves_tensors || !is_tensor) {
+      Checkpoint();
+      pass.run(cx);
+      if (pass.leaves_litter) Clean(cx);
+    }
+    bool is_last = pass.name == options.last_pass || &pass == std::end(kPasses) - 1;
+    // The user's loops vary most, and are few.
+    if (options.listing || (is_last && !is_tensor))
+      if (std::optional<std::string> broken = Verify(cx.routine))
+        FailInternally(
+            Str("after '", pass.name, "', ", *broken, options.listing ? ":\n" + Print(cx.routine) : "")
+                .c_str(),
+            __FILE_NAME__, __LINE__);
+    if (is_last) return;
+  }
+}
+
+void List(const ScheduleOptions& options, StringRef kind, const Node* origin, const Routine& routine) {
+  if (options.listing)
+    *options.listing += Str(kind, ' ', origin->name.empty() ? "" : "@", origin->name,
+                            origin->name.empty() ? "" : " ", "{\n", Print(routine), "}\n\n");
+}
+
+}  // namespace
+
+void PassContext::Note(const Inst* loop, Remark::Feature feature, StringRef obstacle,
+                       const Inst* culprit) const {
+  if (remarks && loop->origin && !IsCold(loop))
+    remarks->push_back({loop->origin, feature, obstacle.str(), culprit ? culprit->origin : nullptr});
+}
+
+SmallVector<StringRef> ListLoopPasses() {
+  return llvm::map_to_vector(kPasses, [](const Pass& pass) { return pass.name; });
+}
+
+void ScheduleNest(Routine& routine, const Nest& nest, const ScheduleOptions& options) {
+  if (!nest.has_loops()) return;
+  RunPasses({routine, options.target, options.strict_fp}, /*is_tensor=*/true, options);
+  List(options, "nest", nest.stages().back().op, routine);
+}
+
+RaisedLoops ScheduleLoops(Plan& plan, bool lends, bool is_entry, DimPool& pool,
+                          const ScheduleOptions& options, std::vector<Remark>& remarks) {
+  RaisedLoops raised;
+  auto headers = llvm::filter_to_vector(plan.regions.all(),
+                                        [&](const FuncGraph* block) { return plan.regions.is_loop(block); });
+  if (headers.empty()) return raised;
+  FunctionFacts facts(plan, lends, is_entry);
+  llvm::DenseSet<const FuncGraph*> taken;
+  for (FuncGraph* header : headers) {
+    if (facts.bodies.empty() || taken.contains(header)) continue;
+    Refusal refusal;
+    std::vector<Remark> own;
+    std::unique_ptr<RaisedLoop> loop = Raise(facts, header, pool, refusal);
+    if (loop)
+      RunPasses({loop->routine, options.target, options.strict_fp, &own}, /*is_tensor=*/false, options);
+    auto has_threads = [&](const Remark& remark) {
+      return remark.loop == header && remark.feature == Remark::Feature::kThreads && remark.obstacle.empty();
+    };
+    if (loop && loop->is_heavy && llvm::none_of(own, has_threads))
+      refusal = {"the array operations inside it have them"};
+    if (refusal.text) {
+      for (Remark::Feature feature : {Remark::Feature::kVectors, Remark::Feature::kThreads})
+        remarks.push_back({header, feature, refusal.text, refusal.culprit});
+      continue;
+    }
+    llvm::append_range(remarks, own);
+    taken.insert_range(loop->blocks);
+    List(options, "loop", header, loop->routine);
+    raised[header] = std::move(loop);
+  }
+  return raised;
+}
+
+}  // namespace sorus::native

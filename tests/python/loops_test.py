@@ -1,0 +1,166 @@
+"""Loops that are large enough for vectors and threads give what CPython gives. Their floats are whole numbers."""
+
+import math
+import unittest
+
+import numpy as np
+import oracle
+import sorus
+
+LARGE = 120_000
+
+
+def whole(*shape, below=50):
+    return np.random.default_rng(0).integers(0, below, shape).astype(float)
+
+
+def changed(x, **at):
+    for index, value in at.items():
+        x[int(index[1:])] = value
+    return x
+
+
+class Errors(oracle.Case):
+    def test_the_earliest_error_is_raised(self):
+        def roots(x):
+            out = np.zeros(len(x))
+            for i in range(len(x)):
+                if x[i] < 0:
+                    raise ValueError(f"{x[i]} at {i}")
+                out[i] = math.sqrt(x[i])
+            return out
+
+        self.agrees(roots, lambda: (changed(whole(LARGE), _59_999=-1, _60_001=-2, _119_000=-3),))
+
+    def test_the_caller_sees_only_the_writes_before_it(self):
+        def pick(out, x, at):
+            for i in range(len(at)):
+                out[i] = math.floor(x[at[i]] * 1.5) * x[i] + x[i] * x[i] - 3
+
+        def count(counts, at):
+            for i in range(len(at)):
+                counts[at[i]] += 1
+
+        for bad in (7, 10**9):
+            at = changed(whole(LARGE).astype(int), _1001=-1, _30_003=bad)
+            self.agrees(pick, lambda at=at: (np.zeros(LARGE), whole(LARGE), at))
+            self.agrees(count, lambda at=at: (np.full(50, -0.0), at))
+
+    def test_a_later_trip_that_never_ends_hides_no_error(self):
+        def spin(x):
+            out = np.zeros(len(x))
+            for i in range(len(x)):
+                z = x[i]
+                while z < 100:
+                    z = z * z
+                out[i] = math.sqrt(1000 - z)
+            return out
+
+        self.agrees(spin, lambda: (changed(np.full(LARGE, 3.0) + 7, _4=50, _5=1, _100_000=1),))
+
+    def test_a_sum_of_ints_overflows_where_the_serial_one_does(self):
+        @sorus.jit
+        def total(x):
+            s = 0
+            for i in range(len(x)):
+                s += int(x[i])
+            return s
+
+        x = np.zeros(LARGE, int)
+        self.assertEqual(total(changed(x, _1=2**62, _2=-(2**62), _5=2**62, _100_000=5)), 2**62 + 5)
+        with self.assertRaises(OverflowError):
+            total(changed(x, _1=2**62, _2=2**62, _5=-(2**62)))
+
+
+class Carried(oracle.Case):
+    def test_ties_go_to_the_same_trip(self):
+        def extremes(x):
+            least, most, first, last, seen = math.inf, -math.inf, -1, -1, -1
+            for i in range(len(x)):
+                if x[i] < least:
+                    least, first = x[i], i
+                if x[i] >= most:
+                    most, last = x[i], i
+                if x[i] == 7:
+                    seen = i
+            return least, most, first, last, seen
+
+        for size in (0, 3, 37, LARGE):
+            self.agrees(extremes, lambda size=size: (whole(size),))
+        with_gaps = lambda x: extremes(np.where(x == 9, math.nan, x))  # noqa: E731
+        self.agrees(with_gaps, lambda: (changed(whole(LARGE) + 1, _0=9, _77=-0.0, _78=0.0),))
+
+    def test_division_in_lanes(self):
+        def divide(a, b):
+            out = np.zeros((2, len(a)), int)
+            for i in range(len(a)):
+                out[0, i], out[1, i] = divmod(int(a[i]), int(b[i]))
+            return out, a // b, a % b, a.astype(float), (a / 3).astype(int)
+
+        edges = [1, 2, 3, 7, 2**31 - 1, 2**31, 2**32 + 1, 2**52 - 1, 2**52, 2**53 + 1, 2**63 - 1]
+        for values in (edges[:4], edges[:8], edges + [-x for x in edges]):
+            a, b = (each.ravel() for each in np.meshgrid(values, values))
+            self.agrees(divide, lambda a=a, b=b: (a, b))
+
+    def test_a_product_of_matrices(self):
+        def product(c, a, b):
+            for k in range(1, a.shape[0]):
+                for i in range(a.shape[1]):
+                    for j in range(2, b.shape[0]):
+                        c[i, j] -= a[k, i] * b[j, k - 1]
+
+        self.agrees(product, lambda: (whole(41, 45), whole(43, 41), whole(45, 42)))
+
+    def test_small_arrays_that_trips_replace(self):
+        def orbit(start, steps):
+            p, q = start * 1, start * 2
+            for _ in range(steps):
+                p, q = q, (p + q[::-1]) % 7
+                if p.sum() == 0:
+                    break
+            return p, q
+
+        for steps in (0, 1, 50):
+            self.agrees(orbit, lambda steps=steps: (whole(3), steps))
+
+    def test_a_stencil_keeps_its_border(self):
+        def smooth(u):
+            v = u.copy()
+            for _ in range(3):
+                v[1:-1, 2:, :-1] = v[:-2, 1:-1, 1:] + v[2:, :-2, :-1]
+            return v
+
+        self.agrees(smooth, lambda: (whole(35, 40, 37),))
+
+
+class Explain(unittest.TestCase):
+    def test_it_names_each_loop_and_obstacle(self):
+        @sorus.jit
+        def scan(x):
+            y = x.copy()
+            for i in range(2, len(y)):
+                y[i] += y[i - 2]
+            for i in range(len(y)):
+                y[i] *= 2
+            items = []
+            for value in y[:5]:
+                items.extend([value] * int(value))
+            return y, len(items)
+
+        lines = [line.strip() for line in scan.explain(whole(LARGE)).splitlines()]
+
+        def under(source):
+            return lines[next(i for i, line in enumerate(lines) if source in line and line[0].isdigit()) + 1]
+
+        self.assertRegex(under("range(2, len(y))"), r"^# no vectors or threads: a trip may read .*y\[i - 2\]")
+        self.assertEqual(under("range(len(y))"), "# vectors and threads")
+        self.assertTrue(any("% " in line and "range(2, len(y))" in line for line in lines))
+        self.assertRegex(lines[-1], r"^The run took \d+\.\d+ ms\.$")
+
+    def test_it_makes_the_call_once(self):
+        def bump(x):
+            x[0] += 1
+
+        x = np.zeros(1)
+        sorus.jit(bump).explain(x)
+        self.assertEqual(x[0], 1)
