@@ -25,8 +25,9 @@ class Explainer {
     AddObjects();
     for (const auto& [file, lines] : files_) Write(*file, lines);
     for (const auto& [node, time] : model_nodes_) out_ << Share(time) << "  " << node << '\n';
-    out_ << llvm::formatv("The run took {0:f3} ms.\n",
-                          std::chrono::duration<double, std::milli>(total_).count());
+    out_ << llvm::formatv("The run took {0:f3} ms, {1} of it outside loops and array operations.\n",
+                          std::chrono::duration<double, std::milli>(total_).count(),
+                          StringRef(Share(profile_.regions.front().own, "0%")).ltrim());
     return text_;
   }
 
@@ -72,6 +73,8 @@ class Explainer {
     StringRef culprit = is_variable                                       ? remark.culprit->name
                         : span.size() <= kLongest && !span.contains('\n') ? span
                                                                           : "";
+    // A pass may have made the variable, and its name.
+    if (is_variable && !StringRef(at.file->text).contains(culprit)) culprit = "";
     if (is_variable) return culprit.empty() ? remark.obstacle : Str(remark.obstacle, " (", culprit, ')');
     return Str(remark.obstacle, " (", culprit, culprit.empty() ? "" : ", ", "line ", at.line, ')');
   }
@@ -105,8 +108,8 @@ class Explainer {
           Note(&apply, "an object on the heap: only the run can tell which names refer to it");
   }
 
-  std::string Share(Duration time) const {
-    if (time == Duration()) return "    ";
+  std::string Share(Duration time, StringRef none = "    ") const {
+    if (time == Duration()) return none.str();
     return llvm::formatv("{0,3}%", ((200 * time / total_) + 1) / 2);
   }
 

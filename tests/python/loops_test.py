@@ -1,4 +1,4 @@
-"""Loops that are large enough for vectors and threads give what CPython gives. Their floats are whole numbers."""
+"""Loops that are large enough for vectors and threads give what CPython gives."""
 
 import math
 import unittest
@@ -45,6 +45,20 @@ class Errors(oracle.Case):
             at = changed(whole(LARGE).astype(int), _1001=-1, _30_003=bad)
             self.agrees(pick, lambda at=at: (np.zeros(LARGE), whole(LARGE), at))
             self.agrees(count, lambda at=at: (np.full(50, -0.0), at))
+
+    def test_writes_wait_until_no_costly_check_can_fail(self):
+        def search(out, table, keys):
+            for i in range(len(keys)):
+                low, high = 0, int(keys[i])
+                while low < high:
+                    middle = (low + high) // 2
+                    low, high = (middle + 1, high) if table[middle] < keys[i] / 2 else (low, middle)
+                if i % 3:
+                    out[i] = low
+
+        for bad in (7, 500):
+            keys = changed(whole(LARGE // 4), _9001=bad)
+            self.agrees(search, lambda keys=keys: (np.full(LARGE, -1), np.arange(50.0), keys))
 
     def test_a_later_trip_that_never_ends_hides_no_error(self):
         def spin(x):
@@ -97,8 +111,23 @@ class Carried(oracle.Case):
                 out[0, i], out[1, i] = divmod(int(a[i]), int(b[i]))
             return out, a // b, a % b, a.astype(float), (a / 3).astype(int)
 
-        edges = [1, 2, 3, 7, 2**31 - 1, 2**31, 2**32 + 1, 2**52 - 1, 2**52, 2**53 + 1, 2**63 - 1]
-        for values in (edges[:4], edges[:8], edges + [-x for x in edges]):
+        edges = [
+            1,
+            2,
+            3,
+            7,
+            10**9 + 7,
+            2**50,
+            2**62 - 1,
+            2**31 - 1,
+            2**31,
+            2**32 + 1,
+            2**52 - 1,
+            2**52,
+            2**53 + 1,
+            2**63 - 1,
+        ]
+        for values in (edges[:4], edges[4:], [-(2**63), *edges, *(-x for x in edges[1:])]):
             a, b = (each.ravel() for each in np.meshgrid(values, values))
             self.agrees(divide, lambda a=a, b=b: (a, b))
 
@@ -111,6 +140,43 @@ class Carried(oracle.Case):
 
         self.agrees(product, lambda: (whole(41, 45), whole(43, 41), whole(45, 42)))
 
+    def test_a_complex_product_from_a_real_zero(self):
+        def product(a):
+            out = np.zeros((len(a), len(a)), complex)
+            for i in range(len(a)):
+                for j in range(len(a)):
+                    total = 0.0
+                    for k in range(a.shape[1]):
+                        total += a[i, k] * a[j, k]
+                    out[i, j] = total / 4
+            return out
+
+        compiled = sorus.jit(product, any_size=True)
+        for a in (whole(9, 0) * 1j, whole(9, 30) * (1 + 2j)):
+            np.testing.assert_array_equal(compiled(a), product(a))
+
+    def test_the_row_that_all_trips_read_changes_in_its_turn(self):
+        def relax(d):
+            for k in (0, 150, 299):
+                for i in range(300):
+                    for j in range(400):
+                        d[i, j] += d[k, j] - d[i, k]
+
+        self.agrees(relax, lambda: (whole(300, 400),))
+
+    def test_a_tuple_is_a_table(self):
+        def neighbours(x, at):
+            out = np.zeros(len(x))
+            for i in range(1, len(x) - 2):
+                steps, near = (-1, 0, 2), (x[i - 1], x[i + 1])
+                out[i] = x[i + steps[at[i]]] + near[at[i] % 2]
+            return out
+
+        for bad in (-3, 3):
+            self.agrees(
+                neighbours, lambda bad=bad: (whole(99), changed(whole(99, below=3).astype(int), _50=bad))
+            )
+
     def test_small_arrays_that_trips_replace(self):
         def orbit(start, steps):
             p, q = start * 1, start * 2
@@ -122,6 +188,27 @@ class Carried(oracle.Case):
 
         for steps in (0, 1, 50):
             self.agrees(orbit, lambda steps=steps: (whole(3), steps))
+
+    def test_a_small_array_that_outlives_two_exits(self):
+        def halve(start, steps):
+            p, trips = start * 1, 0
+            while trips < steps and p[0] > 1:
+                p, trips = p[::-1] // 2 + 1, trips + 1
+            return p + 1, p
+
+        for steps in (0, 1, 50):
+            self.agrees(halve, lambda steps=steps: (whole(3), steps))
+
+    def test_threads_read_a_small_array_that_an_outer_loop_replaces(self):
+        def spread(start, x):
+            p = start * 1
+            for _ in range(3):
+                p = p[::-1] + 1
+                for i in range(len(x)):
+                    x[i] += p[0] * p[2]
+            return p
+
+        self.agrees(spread, lambda: (whole(3), whole(LARGE)))
 
     def test_a_stencil_keeps_its_border(self):
         def smooth(u):
@@ -155,7 +242,7 @@ class Explain(unittest.TestCase):
         self.assertRegex(under("range(2, len(y))"), r"^# no vectors or threads: a trip may read .*y\[i - 2\]")
         self.assertEqual(under("range(len(y))"), "# vectors and threads")
         self.assertTrue(any("% " in line and "range(2, len(y))" in line for line in lines))
-        self.assertRegex(lines[-1], r"^The run took \d+\.\d+ ms\.$")
+        self.assertRegex(lines[-1], r"^The run took \d+\.\d+ ms, \d+% of it outside")
 
     def test_it_makes_the_call_once(self):
         def bump(x):

@@ -86,21 +86,30 @@ Value* DivideAny(Emitter& e, ScalarOp op, bool is_signed, Value* a, Value* b) {
   return e.Select(awkward, e.CreateAnd(e.CreateNeg(a), b), quotient);
 }
 
-/// No processor divides a vector of integers. Doubles do so exactly for operands from 0 to 2^52.
+/// No processor divides a vector of integers. A quotient of doubles is off by at most 1 while it is below
+/// 2^50, and the remainder then shows which way.
 Value* DivideLanes(Emitter& e, ScalarOp op, bool is_signed, Value* a, Value* b) {
-  constexpr int64_t kBias = 0x4330'0000'0000'0000;  // 2^52, whose low bits then hold an integer.
-  llvm::Type *wide = a->getType()->getWithNewType(e.i64), *doubles = wide->getWithNewType(e.getDoubleTy());
+  constexpr int64_t kBias =
+      0x4338'0000'0000'0000;  // 1.5 * 2^52. A sum with it has an integer in its low bits.
+  llvm::Type* wide = a->getType()->getWithNewType(e.i64);
   Value *x = e.CreateIntCast(a, wide, is_signed), *y = e.CreateIntCast(b, wide, is_signed);
-  Value* bias = llvm::ConstantFP::get(doubles, 0x1p52);
-  auto real = [&](Value* integer) {
-    return e.CreateFSub(e.CreateBitCast(e.CreateOr(integer, kBias), doubles), bias);
-  };
-  Value *dividend = real(x), *divisor = real(y);
-  Value* result = e.CreateUnaryIntrinsic(intrinsic::floor, e.CreateFDiv(dividend, divisor));
-  if (op != kFloorDivide) result = e.CreateFSub(dividend, e.CreateFMul(result, divisor));
-  result = e.CreateTrunc(e.CreateXor(e.CreateBitCast(e.CreateFAdd(result, bias), wide), kBias), a->getType());
-  Value* high_bits = e.CreateLShr(e.CreateOr(e.CreateOr(x, y), e.CreateSub(y, IntLike(y, 1))), 52);
-  return e.Unless(e.CreateIsNotNull(e.CreateOrReduce(high_bits)), result, [&] {
+  Value* dividend = Convert(e, x, DType::kI64, DType::kF64);
+  Value* ratio = e.CreateUnaryIntrinsic(intrinsic::floor,
+                                        e.CreateFDiv(dividend, Convert(e, y, DType::kI64, DType::kF64)));
+  Value* quotient =
+      e.CreateSub(e.CreateBitCast(e.CreateFAdd(ratio, RealLike(ratio, 0x1.8p52)), wide), IntLike(x, kBias));
+  Value* rest = e.CreateSub(x, e.CreateMul(quotient, y));
+  Value *is_over = e.CreateSExt(e.CreateIsNeg(rest), wide),
+        *is_under = e.CreateSExt(e.CreateICmpSGE(rest, y), wide);
+  Value* result = op == kFloorDivide
+                      ? e.CreateSub(e.CreateAdd(quotient, is_over), is_under)
+                      : e.CreateSub(e.CreateAdd(rest, e.CreateAnd(is_over, y)), e.CreateAnd(is_under, y));
+  result = e.CreateTrunc(result, a->getType());
+  Value* is_odd =
+      e.CreateOr(e.CreateFCmpUGE(e.CreateUnaryIntrinsic(intrinsic::fabs, ratio), RealLike(ratio, 0x1p50)),
+                 e.CreateIsNotNull(e.CreateLShr(e.CreateSub(y, IntLike(y, 1)), 61)));
+  if (!is_signed || op == kFmod) is_odd = e.CreateOr(is_odd, e.CreateIsNeg(x));
+  return e.Unless(e.CreateOrReduce(is_odd), result, [&] {
     return EachLane(e, a, b, result, [&](Value* p, Value* q) { return DivideAny(e, op, is_signed, p, q); });
   });
 }

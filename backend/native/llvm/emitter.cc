@@ -23,7 +23,7 @@ unsigned LanesOf(const Value* value) {
 }
 
 std::optional<int64_t> ConstantOf(const Value* value) {
-  const auto* constant = dyn_cast<llvm::Constant>(value);
+  const auto* constant = value->getType()->isIntOrIntVectorTy() ? dyn_cast<llvm::Constant>(value) : nullptr;
   if (constant && LanesOf(value)) constant = constant->getSplatValue();
   const auto* integer = dyn_cast_if_present<llvm::ConstantInt>(constant);
   return integer ? std::optional(integer->getSExtValue()) : std::nullopt;

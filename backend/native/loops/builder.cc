@@ -263,4 +263,14 @@ void Cloner::Clone(const Body& body) {
     if (!insts_.contains(inst) && !(intercept && intercept(inst))) Clone(inst);
 }
 
+Inst* TrialCopy(Routine& routine, Inst* original,
+                function_ref<bool(Builder&, Cloner&, const Inst*)> intercept) {
+  Inst* holder = routine.New({.kind = Kind::kBlock, .target = original, .parent = original->parent});
+  Builder b(routine, holder, holder->body);
+  Cloner cloner(b);
+  auto see = [&](const Inst* inst) { return intercept && intercept(b, cloner, inst); };
+  cloner.intercept = see;
+  return cloner.Clone(original);
+}
+
 }  // namespace sorus::native

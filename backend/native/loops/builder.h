@@ -99,6 +99,10 @@ class Cloner {
   llvm::SmallDenseMap<const Atom*, Dim, 8> atoms_;
 };
 
+/// A copy that stands in no body, but has the surroundings of the original. `intercept` is as for a Cloner.
+Inst* TrialCopy(Routine& routine, Inst* original,
+                function_ref<bool(Builder&, Cloner&, const Inst*)> intercept = {});
+
 /// Replaces the atoms for which `replace` gives a dim. The others are simplified if their operands change.
 Dim RewriteAtoms(Dim dim, function_ref<std::optional<Dim>(const Atom&)> replace);
 /// Applies a function to each dim of an instruction.

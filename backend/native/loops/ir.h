@@ -104,6 +104,8 @@ struct Inst {
   bool leaves_loop = false;     ///< A check that stands for an exit, so the trips after it must do nothing.
   bool is_user_loop = false;    ///< A parallel that does not come from a tensor's nest. Its work is a guess.
   bool may_be_absent = false;   ///< A buffer that exists only where the program reads it, as in an optional.
+  bool is_work_space = false;   ///< A buffer that nothing reads after the routine.
+  bool is_overwritten = false;  ///< A buffer of which the routine needs and keeps nothing.
   bool is_visible = false;      ///< A buffer that the caller can see after an error.
   /// A variable that holds a tensor operation's reduction. The order of its terms is free, but a long sum
   /// must stay accurate.

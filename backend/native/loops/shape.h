@@ -2,7 +2,7 @@
 // labelled blocks, which loops are counted, and which parameters are one variable of the program.
 #pragma once
 
-#include "backend/native/loops/raise.h"
+#include "backend/native/loops/function_facts.h"
 
 namespace sorus::native {
 

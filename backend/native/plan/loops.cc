@@ -2,6 +2,7 @@
 // and whether any loop is tight.
 #include "backend/native/plan/loops.h"
 
+#include "backend/writes.h"
 #include "llvm/ADT/SetVector.h"
 #include "runtime/services.h"
 
@@ -119,6 +120,22 @@ void PinBuffers(Plan& plan) {
   }
   plan.steps = std::move(steps);
   PlaceRetainsAndReleases(plan);
+}
+
+void DropFill(Plan& plan, Cell pinned, const FuncGraph* header) {
+  auto pin =
+      llvm::find_if(plan.steps, [&](const Step& step) { return llvm::is_contained(step.makes, pinned); });
+  if (cast<Apply>(pin->node)->callee() != header || !pin->retains.empty()) return;
+  Cell buffer = pin->takes[0];
+  auto uses = llvm::make_filter_range(plan.steps, [&](const Step& step) {
+    return &step != &*pin &&
+           (llvm::is_contained(step.reads, buffer) || llvm::is_contained(step.takes, buffer));
+  });
+  const Nest* nest = llvm::hasSingleElement(uses) ? uses.begin()->nest.get() : nullptr;
+  if (!nest || nest->stages().size() > 1 || nest->stages()[0].target != buffer ||
+      nest->stages()[0].exprs.size() > 1 || uses.begin()->reads.size() > 1 || IsWrite(nest->stages()[0].op))
+    return;
+  plan.steps.erase(plan.steps.begin() + (&*uses.begin() - plan.steps.data()));
 }
 
 void FindMovableData(Plan& plan) {

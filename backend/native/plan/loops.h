@@ -11,6 +11,10 @@ using Bodies = llvm::DenseMap<const Node*, llvm::MutableArrayRef<Step>>;
 /// Empty if the function has regions, which the optimizer leaves none of.
 Bodies BodiesOf(Plan& plan);
 
+/// Takes away the nest that fills a buffer with a constant, if its only use is to be pinned as `pinned` by
+/// the loop at `header`, which overwrites it.
+void DropFill(Plan& plan, Cell pinned, const FuncGraph* header);
+
 struct NaturalLoop {
   NaturalLoop(const Regions& regions, FuncGraph* header);
 

@@ -24,13 +24,17 @@ class ReductionMatcher {
   std::optional<Reduction> Match(Inst* variable) {
     reduction_ = {variable, kCast};
     totals_.insert(variable);
-    for (size_t i = 0; i < totals_.size(); ++i)
+    for (size_t i = 0; i < totals_.size(); ++i)  // NOLINT(modernize-loop-convert): the list grows.
       for (Inst* user : users_.of(totals_[i]))
         if (!Follow(totals_[i], user)) return std::nullopt;
     bool is_sound = llvm::all_of(totals_, [&](Inst* total) { return IsSound(total); }) &&
                     llvm::all_of(reduction_.overflows, [&](const Inst* test) { return HasOneTotal(*test); });
+    is_sum_ = is_sound && reduction_.op == kAdd;
     return is_sound && IsFree(*variable) ? std::optional(reduction_) : std::nullopt;
   }
+
+  /// Whether the variable is a sum, even if its order is not free.
+  bool is_sum() const { return is_sum_; }
 
  private:
   bool Follow(const Inst* total, Inst* user) {
@@ -84,6 +88,7 @@ class ReductionMatcher {
   const Users& users_;
   bool strict_fp_;
   Reduction reduction_{};
+  bool is_sum_ = false;
   llvm::SmallSetVector<Inst*, 8> totals_;
 };
 
@@ -143,15 +148,16 @@ Carried::Carried(Routine& routine, Inst* loop, bool strict_fp) {
   Users users(routine, loop);
   for (Inst* variable : read) {
     if (!written.remove(variable)) continue;
-    if (std::optional<Reduction> reduction = ReductionMatcher(loop, users, strict_fp).Match(variable)) {
+    ReductionMatcher matcher(loop, users, strict_fp);
+    if (std::optional<Reduction> reduction = matcher.Match(variable)) {
       reductions.push_back(*reduction);
     } else if (std::optional<Selection> selection = MatchExtremum(loop, variable, users)) {
       for (Inst* chosen : selections.emplace_back(*selection).variables) written.remove(chosen);
     } else {
-      bool is_sum = ReductionMatcher(loop, users, false).Match(variable).has_value();
-      obstacle = {
-          is_sum ? "strict_fp keeps the order of a sum" : "each trip needs a value from the one before",
-          variable};
+      obstacle = {"each trip needs a value from the one before", variable};
+      if (matcher.is_sum())
+        obstacle.text =
+            strict_fp ? "strict_fp keeps the order of a sum" : "a sum of narrow floats keeps its order";
       return;
     }
   }
@@ -182,7 +188,7 @@ Partials::Partials(Builder& b, Inst* loop, const Carried& carried, unsigned lane
     copy->origin = variable->origin;
     copy->is_tensor_total = variable->is_tensor_total;
   };
-  for (auto [variable, op, _] : carried.reductions) {
+  for (const auto& [variable, op, _] : carried.reductions) {
     bool may_repeat = op == kMinimum || op == kMaximum;
     declare(variable, may_repeat ? first(variable) : b.Constant(IdentityOf(op, variable->dtype)));
   }
@@ -208,7 +214,7 @@ Partials::Partials(Builder& b, Inst* loop, const Carried& carried, unsigned lane
 void Partials::Merge(Builder& b, function_ref<Inst*(Inst*)> last) const {
   SmallVector<Inst*> values = llvm::map_to_vector(copies_, last);
   ArrayRef<Inst*> rest = values;
-  for (auto [variable, op, _] : carried_.reductions) {
+  for (const auto& [variable, op, _] : carried_.reductions) {
     Inst* partial = lanes_ ? b.Fold(op, rest.consume_front(), lanes_) : rest.consume_front();
     b.Set(variable, b.Compute(op, {b.Get(variable), partial}));
   }

@@ -29,15 +29,14 @@ class PairTest {
   bool AcrossTrips(unsigned lanes) {
     for (auto [first, second] : Subscripts(*a_, *b_)) {
       Try([&](Guard& guard) { return MarginInStep(first, second, lanes, guard); });
-      Try([&](Guard& guard) { return MarginApart(first, second, guard); });
+      TryApart(first, second);
     }
     Try([&](Guard& guard) { return MarginAcrossDiagonal(guard); });
     return Finish();
   }
 
   bool AtAll() {
-    for (auto [first, second] : Subscripts(*a_, *b_))
-      Try([&](Guard& guard) { return MarginApart(first, second, guard); });
+    for (auto [first, second] : Subscripts(*a_, *b_)) TryApart(first, second);
     return Finish();
   }
 
@@ -49,7 +48,18 @@ class PairTest {
     std::optional<Dim> margin = test(alone);
     if (!margin || !alone.Require(*margin)) return;
     is_proved_ = alone.empty();
-    if (!is_proved_) margins_.push_back(*test(tried_));
+    if (!is_proved_ && IsPlausible(*margin)) margins_.push_back(*test(tried_));
+  }
+
+  /// A guard that fails on each trip of the loops around this one is worse than none.
+  bool IsPlausible(Dim margin) const {
+    std::optional<Dim> most = Guard(routine_, routine_.root()).Greatest(margin, loop_);
+    auto adds = [](const Term& term) {
+      return term.coefficient > 0 || term.factors[0]->kind != Atom::Kind::kSymbol;
+    };
+    bool is_outer = most && *most == margin;
+    return !most || most->offset() >= (most->constant() || is_outer ? 0 : 1) ||
+           llvm::any_of(most->terms(), adds);
   }
 
   bool Finish() {
@@ -86,14 +96,16 @@ class PairTest {
   }
 
   /// The indices have ranges that do not overlap.
-  std::optional<Dim> MarginApart(Dim first, Dim second, Guard& guard) const {
-    if (first == second || !guard.IsExact(first) || !guard.IsExact(second)) return std::nullopt;
-    auto below = [&](Dim low, const Inst* at_low, Dim high, const Inst* at_high) -> std::optional<Dim> {
-      std::optional<Dim> top = guard.Greatest(low, at_low), bottom = guard.Least(high, at_high);
-      return top && bottom ? std::optional(*bottom - *top - 1) : std::nullopt;
+  void TryApart(Dim first, Dim second) {
+    auto try_below = [&](Dim low, const Inst* at_low, Dim high, const Inst* at_high) {
+      Try([&](Guard& guard) -> std::optional<Dim> {
+        if (low == high || !guard.IsExact(low) || !guard.IsExact(high)) return std::nullopt;
+        std::optional<Dim> top = guard.Greatest(low, at_low), bottom = guard.Least(high, at_high);
+        return top && bottom ? std::optional(*bottom - *top - 1) : std::nullopt;
+      });
     };
-    std::optional<Dim> rises = below(first, a_, second, b_), falls = below(second, b_, first, a_);
-    return rises && falls ? Max(*rises, *falls) : rises ? rises : falls;
+    try_below(first, a_, second, b_);
+    try_below(second, b_, first, a_);
   }
 
   /// `d[i, j]` and `d[j, i]` for j >= i. They can meet only on the diagonal, and so on one trip.
@@ -123,7 +135,7 @@ class PairTest {
   bool is_proved_ = false;
 };
 
-/// The difference between an index that moves and one of a load that stays, on an axis that has such a pair.
+/// The difference between the offset of a store that moves and that of a load that stays.
 std::optional<Dim> DistanceFromFixedLoad(Routine& routine, const Inst* loop, const Inst& a, const Inst& b) {
   const Inst &load = a.is(Kind::kLoad) ? a : b, &store = a.is(Kind::kLoad) ? b : a;
   if (!load.is(Kind::kLoad) || a.dtype != b.dtype || routine.VariesIn(load.index, loop)) return std::nullopt;
@@ -132,6 +144,16 @@ std::optional<Dim> DistanceFromFixedLoad(Routine& routine, const Inst* loop, con
       routine.VariesIn(*step, loop))
     return std::nullopt;
   return store.index - load.index;
+}
+
+/// The same on one axis, where the store's index moves by 1.
+std::optional<Dim> DistanceFromFixedRow(Routine& routine, const Inst* loop, const Inst& a, const Inst& b) {
+  const Inst &load = a.is(Kind::kLoad) ? a : b, &store = a.is(Kind::kLoad) ? b : a;
+  if (!load.is(Kind::kLoad)) return std::nullopt;
+  for (auto [read, written] : Subscripts(load, store))
+    if (!routine.VariesIn(read, loop) && !routine.VariesIn(written - loop->symbol->self, loop))
+      return written - read;
+  return std::nullopt;
 }
 
 std::optional<Histogram> MatchHistogram(Inst* memory, const Users& users, bool strict_fp) {
@@ -185,7 +207,8 @@ Dependences::Dependences(Routine& routine, Inst* loop, unsigned lanes, bool stri
       for (const Inst* b : all.drop_front(i)) {
         if (!a->writes_memory() && !b->writes_memory()) continue;
         if (all.size() <= kMaxAccesses && PairTest(routine, loop, a, b, tests).AcrossTrips(lanes)) continue;
-        std::optional<Dim> distance = lanes ? DistanceFromFixedLoad(routine, loop, *a, *b) : std::nullopt;
+        std::optional<Dim> distance = lanes ? DistanceFromFixedLoad(routine, loop, *a, *b)
+                                            : DistanceFromFixedRow(routine, loop, *a, *b);
         if (!distance) return a->writes_memory() ? b : a;
         if (!llvm::is_contained(distances, *distance)) distances.push_back(*distance);
       }

@@ -32,7 +32,8 @@ struct Dependences {
 
   Obstacle obstacle;
   SmallVector<Histogram, 1> histograms;
-  /// Lanes are independent on each trip where these dims are not 0, as in `x[j] += x[k]` for j != k.
+  /// Trips are independent only where these dims are not 0, as in `x[j] += x[k]` for j != k. For all trips in
+  /// any order, each is the counter plus something that stays.
   SmallVector<Dim, 1> distances;
 };
 

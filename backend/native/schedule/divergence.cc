@@ -55,8 +55,8 @@ bool OwnsElement(const Routine& routine, const Inst* loop, const Inst* store) {
 
 class MaskConverter {
  public:
-  MaskConverter(Routine& routine, Inst* loop, unsigned lanes, Inst* bail)
-      : b_(routine), loop_(loop), lanes_(lanes), bail_(bail), diverges_(routine, loop) {}
+  MaskConverter(Routine& routine, Target target, Inst* loop, unsigned lanes, Inst* bail)
+      : b_(routine), target_(target), loop_(loop), lanes_(lanes), bail_(bail), diverges_(routine, loop) {}
 
   void Run() {
     Walk(loop_, [&](Inst* inst) {
@@ -146,6 +146,10 @@ class MaskConverter {
     if (access->is(Kind::kStore) && access->mask != mask) {
       Inst* old = b_.Load(access->target, access->dtype, access->index, access->mask);
       access->operands[0] = b_.Select(mask, access->operands[0], old);
+    } else if (mask && access->is(Kind::kStore) && !target_.has_masks) {
+      // A masked store is slow even if it stores nothing.
+      b_.If(b_.Any(mask), [&] { b_.Append(access); });
+      return;
     }
     b_.Append(access);
   }
@@ -200,6 +204,7 @@ class MaskConverter {
   static constexpr int64_t kMaxTripsInLanes = 1 << 20;
 
   Builder b_;
+  Target target_;
   Inst* loop_;
   unsigned lanes_;
   Inst* bail_;
@@ -259,11 +264,18 @@ bool MayIgnoreMask(Routine& routine, const Inst* loop, const Inst* access, const
   // In a loop whose range differs among lanes, an idle lane's counter goes on past its end.
   for (const Inst* outer = access->parent; outer != loop; outer = outer->parent)
     if (outer->is(Kind::kFor) && diverges(outer)) return false;
-  return IsAlwaysInBounds(routine, access) && (access->is(Kind::kLoad) || OwnsElement(routine, loop, access));
+  // An earlier access that all lanes make has shown that the elements exist.
+  const Inst* first = Find(loop, [&](const Inst* other) {
+    return other == access || (other->target == access->target && other->index == access->index &&
+                               other->dtype == access->dtype && !diverges.IsMasked(other) &&
+                               other->parent->Contains(access) && !other->parent->is(Kind::kIf));
+  });
+  return (first != access || IsAlwaysInBounds(routine, access)) &&
+         (access->is(Kind::kLoad) || OwnsElement(routine, loop, access));
 }
 
-void ConvertToMasks(Routine& routine, Inst* loop, unsigned lanes, Inst* bail) {
-  MaskConverter(routine, loop, lanes, bail).Run();
+void ConvertToMasks(Routine& routine, Target target, Inst* loop, unsigned lanes, Inst* bail) {
+  MaskConverter(routine, target, loop, lanes, bail).Run();
 }
 
 }  // namespace sorus::native

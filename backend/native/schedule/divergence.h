@@ -2,7 +2,7 @@
 // the lanes take different paths.
 #pragma once
 
-#include "backend/native/loops/builder.h"
+#include "backend/native/schedule/passes.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace sorus::native {
@@ -39,6 +39,6 @@ bool MayIgnoreMask(Routine& routine, const Inst* loop, const Inst* access, const
 
 /// If-conversion, as ISPC does it. Makes a loop one of `lanes` lanes, in which every branch that diverges has
 /// become masks. A check that fails in any lane exits to `bail`.
-void ConvertToMasks(Routine& routine, Inst* loop, unsigned lanes, Inst* bail);
+void ConvertToMasks(Routine& routine, Target target, Inst* loop, unsigned lanes, Inst* bail);
 
 }  // namespace sorus::native

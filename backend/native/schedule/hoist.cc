@@ -23,7 +23,8 @@ class Hoister {
  public:
   Hoister(Builder& b, Inst* loop) : b_(b), loop_(loop), has_exit_(FindExitFrom(loop) != nullptr) {
     Walk(loop, [&](const Inst* inst) {
-      if (inst->target && !inst->is(Kind::kLoad)) ++uses_[inst->target];
+      if (inst->is(Kind::kSet) || inst->writes_memory()) ++writes_[inst->target];
+      if (inst->is(Kind::kGet)) read_.insert(inst->target);
     });
   }
 
@@ -33,14 +34,14 @@ class Hoister {
       if (MayMove(*inst, always)) {
         if (inst->is(Kind::kLoad) && IsSafe(*inst)) {
           inst->mask = nullptr;
-        } else if (!inst->is_pure()) {
+        } else if (!inst->is_pure() && !inst->is(Kind::kGet)) {
           inst->mask = b_.And(HasTrips(b_, loop_), inst->mask);
         }
         b_.Append(inst);
         continue;
       }
       body.push_back(inst);
-      if ((inst->is(Kind::kIf) && !inst->is_cold) || inst->is(Kind::kBlock)) {
+      if (inst->is(Kind::kIf) || inst->is(Kind::kBlock)) {
         Visit(inst->body, always && inst->is(Kind::kBlock));
         Visit(inst->otherwise, false);
       }
@@ -62,18 +63,20 @@ class Hoister {
     b_.routine.ForEachUse(inst,
                           [&](const Inst* used) { is_invariant &= used != loop_ && !loop_->Contains(used); });
     if (!is_invariant || loop_->Contains(inst.target) || inst.is(Kind::kAny)) return false;
+    if (inst.is(Kind::kGet)) return !writes_.contains(inst.target);
+    if (inst.parent->is_cold && inst.parent != loop_) return false;
     if (inst.is_pure()) return inst.parent == loop_ || CostOf(inst.op) == 1;
-    if (inst.is(Kind::kLoad)) return !uses_.contains(inst.target) && (always || IsSafe(inst));
+    if (inst.is(Kind::kLoad)) return !writes_.contains(inst.target) && (always || IsSafe(inst));
     // A variable that every trip only sets, and to one value.
-    return inst.is(Kind::kSet) && always && !has_exit_ && uses_.lookup(inst.target) == 1 &&
-           !inst.target->lanes;
+    return inst.is(Kind::kSet) && always && !has_exit_ && writes_.lookup(inst.target) == 1 &&
+           !read_.contains(inst.target) && !inst.target->lanes;
   }
 
   Builder& b_;
   Inst* loop_;
   bool has_exit_;
-  llvm::SmallDenseMap<const Inst*, int, 8>
-      uses_;  // The gets and sets of a variable, and the stores to a memory.
+  llvm::SmallDenseMap<const Inst*, int, 8> writes_;  // How many the loop has of each variable and memory.
+  llvm::SmallDenseSet<const Inst*, 8> read_;         // Variables.
 };
 
 /// The loops inside `scope`, each after those inside it.

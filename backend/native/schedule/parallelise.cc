@@ -4,10 +4,10 @@
 // decide the parts, so the result does not depend on the number of threads.
 //
 // A task stops at its first error, and the earliest one is raised. Later tasks may have run by then, which is
-// harmless unless the caller can see their stores. So a loop that stores to the caller's memory first
-// rehearses: it runs its checks alone, and if one fails it runs on one thread.
+// harmless unless the caller can see their stores (two_phases.h).
 #include "backend/native/schedule/carried.h"
 #include "backend/native/schedule/cost.h"
+#include "backend/native/schedule/two_phases.h"
 #include "runtime/services.h"
 
 namespace sorus::native {
@@ -26,15 +26,27 @@ class LoopThreader {
   Obstacle Run() {
     if (Obstacle obstacle = Analyse()) return obstacle;
     Replace(routine_, loop_, [&](Builder& b) {
+      if (pivot_) return LaunchAroundPivot(b);
       if (!rehearsal_ && !speculates_ && !carried_->has_limits() && !MayLackWork()) return Launch(b, nullptr);
       b.Block([&](Inst* done) {
         Inst* serial = routine_.New({.kind = Kind::kBlock});
         Builder aside(routine_, serial, serial->body);
-        Cloner(aside).Clone(loop_)->is_cold = true;
+        // Two phases cost more than one thread does, unless there is work for several.
+        bool may_be_small = (rehearsal_ || deferral_) && !work_.constant();
+        Cloner(aside).Clone(loop_)->is_cold = !may_be_small;
         b.Block([&](Inst* retry) {
           if (Inst* has_room = Partials::HaveRoom(b, *carried_)) b.ExitIf(b.Not(has_room), retry);
-          if (rehearsal_) Rehearse(b, retry);
+          if (may_be_small) b.ExitIf(b.Less(work_, 2 * Grain()), retry);
+          Dim begin = loop_->begin, count = Count(b);
+          if (rehearsal_) {
+            b.ExitIf(LaunchPhase(b, rehearsal_, begin, count), retry);
+            EraseIf(loop_, [](const Inst* inst) { return inst->is(Kind::kCheck); });
+          }
+          // Trips that depend on each other need their stores at once.
+          if (deferral_ && !guard_.empty()) b.ExitIf(b.Not(guard_.Emit(b)), retry);
+          if (deferral_) deferral_->Redirect(b, loop_);
           Launch(b, retry);
+          if (deferral_) LaunchPhase(b, deferral_->commit, begin, count);
           b.Exit(done);
         });
         b.Append(serial);
@@ -64,6 +76,10 @@ class LoopThreader {
     if (FindExitFrom(loop_)) return {"it may end early"};
     work_ = WorkOf(routine_, loop_);
     count_ = loop_->index - loop_->begin;
+    // If the range changes from run to run, as in an elimination, rows keep moving to another core's cache.
+    constexpr int64_t kCostOfMoving = 8;
+    if (routine_.VariesIn(count_, routine_.root()) && LoopAround(loop_) && Grain() > 1)
+      work_ = FloorDiv(work_, kCostOfMoving);
     if (RangeOf(work_).high < 2 * Grain() || RangeOf(count_).high < 2) return {"it has too little work"};
     // Each launch costs time, which is wasted on the short rows of a sparse or triangular matrix.
     if (LoopAround(loop_) && !HasLoop(loop_) && routine_.VariesIn(count_, routine_.root()) && Grain() > 1)
@@ -78,25 +94,48 @@ class LoopThreader {
           (Grain() > 1 && RangeOf(work_ - size * (2 * kWorkOfCopy)).high < 0))
         return {"a copy of an array for each thread would cost too much", histogram.updates[0].store};
     }
-    return AnalyseErrors();
+    if (dependences.distances.empty()) return AnalyseErrors();
+    pivot_ = loop_->symbol->self - dependences.distances[0];
+    bool is_plain = dependences.distances.size() == 1 && carried_->empty() && histograms_.empty() &&
+                    !Find(loop_, Kind::kCheck);
+    return is_plain ? Obstacle() : Obstacle{"a trip may read what another writes"};
   }
 
   Obstacle AnalyseErrors() {
     const Inst* check = Find(loop_, Kind::kCheck);
     if (!check) return {};
-    const Inst* visible = Find(loop_, [&](const Inst* inst) {
+    auto is_seen = [&](const Inst* inst) {
       return inst->writes_memory() && inst->target->is_visible && IsShared(inst);
-    });
-    if (visible && (carried_->has_limits() || !PrepareRehearsal()))
+    };
+    const Inst* visible = Find(loop_, is_seen);
+    if (visible && !carried_->has_limits()) rehearsal_ = MakeRehearsal(cx_, loop_);
+    if (visible && !rehearsal_) deferral_ = Deferral::Make(cx_, loop_, is_seen);
+    if (visible && !rehearsal_ && !deferral_)
       return {"an error may come before a write to the caller's array", visible};
     auto is_visible = [](const Histogram& histogram) { return histogram.memory->is_visible; };
-    speculates_ = !visible && (HasLargeTerms() || llvm::any_of(histograms_, is_visible));
+    speculates_ = !rehearsal_ && (deferral_ || HasLargeTerms() || llvm::any_of(histograms_, is_visible));
     auto is_overwritten = [&](const Inst* inst) {
-      return inst->is(Kind::kLoad) && IsShared(inst) && IsWritten(inst->target);
+      if (!inst->is(Kind::kLoad) || !IsShared(inst) || !IsWritten(inst->target)) return false;
+      // A deferred store leaves the old value, which is right for a load that comes before it.
+      auto is_first = [&](const Inst* other) {
+        return other == inst || (other->writes_memory() && other->target == inst->target);
+      };
+      bool may_repeat = LoopAround(inst) != loop_ && !IsOwnElement(*inst);
+      return !deferral_ || !inst->target->is_visible || Find(loop_, is_first) != inst || may_repeat;
     };
     if (const Inst* load = speculates_ ? Find(loop_, is_overwritten) : nullptr)
       return {"it overwrites what it would have to read again after an error", load};
     return {};
+  }
+
+  /// Whether the loops inside never come back to an element that is loaded and then stored.
+  bool IsOwnElement(const Inst& load) const {
+    for (const Inst* inner = LoopAround(&load); inner != loop_; inner = LoopAround(inner))
+      if (!inner->is(Kind::kFor) || !llvm::is_contained(load.position, inner->symbol->self)) return false;
+    auto stores_elsewhere = [&](const Inst* other) {
+      return other->writes_memory() && other->target == load.target && other->index != load.index;
+    };
+    return !Find(loop_, stores_elsewhere);
   }
 
   bool HasLargeTerms() const {
@@ -106,44 +145,37 @@ class LoopThreader {
     });
   }
 
-  /// Makes a copy with only the checks, which must be much quicker than the loop and read nothing that it
-  /// writes.
-  bool PrepareRehearsal() {
-    Inst* holder = routine_.New({.kind = Kind::kBlock, .target = loop_, .parent = loop_->parent});
-    Builder b(routine_, holder, holder->body);
-    Inst* copy = Cloner(b).Clone(loop_);
-    EraseIf(copy, [&](const Inst* inst) {
-      return (inst->writes_memory() || inst->is(Kind::kSet)) && !copy->Contains(inst->target);
+  /// Runs a loop that carries nothing. Gives whether a speculation has failed.
+  Inst* LaunchPhase(Builder& b, Inst* phase, Dim begin, Dim count) const {
+    Inst* parallel = b.Parallel(count, GuardedWork(b), origin_, [&](Dim from, Dim to) {
+      phase->begin = begin + from;
+      phase->index = begin + to;
+      b.Append(phase);
     });
-    Speculate(copy);
-    Simplify(routine_, copy);
-    bool reads_stale = Find(copy, [&](const Inst* inst) {
-      bool reads_outside = (inst->is(Kind::kLoad) || inst->is(Kind::kGet)) && !copy->Contains(inst->target);
-      return reads_outside && (inst->is(Kind::kGet) || IsWritten(inst->target));
-    });
-    auto cost = [&](const Inst* loop) { return CostModel(routine_, cx_.target).Trip(loop); };
-    if (!reads_stale && (cost(copy) < 0.7 * cost(loop_) || Grain() == 1)) rehearsal_ = copy;
-    return rehearsal_ != nullptr;
+    parallel->is_user_loop = true;
+    return parallel;
   }
 
-  static void Speculate(const Inst* loop) {
-    Walk(loop, [](Inst* inst) {
-      if (!inst->is(Kind::kCheck)) return;
-      inst->origin = nullptr;
-      inst->operands.truncate(1);
+  /// Runs the trips before the pivot, then the pivot, and then those after it.
+  void LaunchAroundPivot(Builder& b) const {
+    Inst *begin = b.Index(loop_->begin), *end = b.Compute(kMaximum, {b.Index(loop_->index), begin});
+    Inst* pivot = b.Compute(kMinimum, {b.Compute(kMaximum, {b.Index(*pivot_), begin}), end});
+    Inst* after = b.Select(b.Compute(kLess, {pivot, end}), b.Compute(kAdd, {pivot, b.Index(1)}), end);
+    Interval range{RangeOf(loop_->begin).low,
+                   std::max(RangeOf(loop_->begin).high, RangeOf(loop_->index).high)};
+    b.For(0, 3, [&](Dim piece) {
+      auto pick = [&](Inst* first, Inst* second, Inst* third) {
+        return b.Select(b.Less(piece, 1), first, b.Select(b.Less(piece, 2), second, third));
+      };
+      Inst *from = pick(begin, pivot, after), *to = pick(pivot, after, end);
+      LaunchPhase(b, loop_, routine_.Name(from, range), routine_.DimOf(b.Distance(from, to)));
     });
   }
 
-  void Rehearse(Builder& b, Inst* retry) {
-    Dim begin = loop_->begin;
-    Inst* fails = b.Parallel(Count(b), work_, origin_, [&](Dim from, Dim to) {
-      rehearsal_->begin = begin + from;
-      rehearsal_->index = begin + to;
-      b.Append(rehearsal_);
-    });
-    fails->is_user_loop = true;
-    b.ExitIf(fails, retry);
-    EraseIf(loop_, [](const Inst* inst) { return inst->is(Kind::kCheck); });
+  /// Where the guard fails, a launch claims no work, and so runs its parts in order.
+  Dim GuardedWork(Builder& b) const {
+    Inst* holds = guard_.Emit(b);
+    return holds ? routine_.DimOf(b.Select(holds, b.Index(work_), b.Index(0))) : work_;
   }
 
   /// The number of trips. One that an i64 cannot hold is cut short, since no run gets that far.
@@ -192,9 +224,7 @@ class LoopThreader {
       const Inst* store = histogram.updates[0].store;
       return b.Scratch(store->dtype, parts * Padded(*store), origin_);
     });
-    // Where the guard fails, the launch claims no work, and so runs its parts in order.
-    Inst* holds = guard_.Emit(b);
-    Dim work = holds ? routine_.DimOf(b.Select(holds, b.Index(work_), b.Index(0))) : work_;
+    Dim work = GuardedWork(b);
     std::optional<Partials> partials;
     Inst* parallel = b.Parallel(count, work, origin_, [&](Dim from, Dim to) {
       Dim part = has_copies ? routine_.Name(b.Compute(kFloorDivide, {b.Index(from), b.Index(length)}),
@@ -219,7 +249,7 @@ class LoopThreader {
       for (Inst* copy : partials->variables()) at.Append(slots[copy]);
     });
     if (speculates_) b.ExitIf(parallel, retry);
-    for (auto [variable, op, _] : carried_->reductions)
+    for (const auto& [variable, op, _] : carried_->reductions)
       if (op == kAdd && IsInexact(variable->dtype))
         b.Set(variable, b.Constant(IdentityOf(op, variable->dtype)), b.Less(0, parts));
     if (!carried_->empty())
@@ -278,7 +308,9 @@ class LoopThreader {
   Dim work_, count_;
   std::optional<Carried> carried_;
   SmallVector<Histogram, 1> histograms_;
+  std::optional<Dim> pivot_;  // The one trip that writes what the others read.
   Inst* rehearsal_ = nullptr;
+  std::optional<Deferral> deferral_;
   bool speculates_ = false;  // A task's failure is no error, but calls for the serial loop.
 };
 

@@ -28,7 +28,8 @@ struct PassContext {
 
 /// Folds constants, shares equal values, and forwards what variables and elements are known to hold.
 void NumberValues(Routine& routine, Inst* scope);
-void RemoveDeadInstructions(Routine& routine, Inst* scope);
+/// A `while` stays for its own sake, since it may never end, unless `loops_end`.
+void RemoveDeadInstructions(Routine& routine, Inst* scope, bool loops_end = false);
 /// Removes needless exits and blocks, and turns small branches into masks. Gives whether it changed anything.
 bool SimplifyControl(Routine& routine, Inst* scope);
 /// Those three, until they settle.
@@ -38,6 +39,8 @@ void Hoist(Routine& routine, Inst* scope);
 /// Keeps an element that a loop reads and writes at a fixed place in a variable.
 void PromoteElements(Routine& routine, Inst* scope);
 
+/// Gives each trip its own work space if it overwrites that first, and sets `is_overwritten`.
+void Privatise(const PassContext& cx);
 /// Gives the nest a copy without the checks that one test before it can decide.
 void GuardChecks(const PassContext& cx);
 /// Unrolls short loops, and turns small scratch arrays into variables.

@@ -40,7 +40,8 @@ struct PerfectNest {
     Guard guard(cx.routine, outer);
     Dependences dependences(cx.routine, outer, 0, cx.strict_fp, guard);
     Carried carried(cx.routine, outer, cx.strict_fp);
-    return !dependences.obstacle && guard.empty() && !carried.obstacle && carried.selections.empty();
+    return !dependences.obstacle && dependences.distances.empty() && guard.empty() && !carried.obstacle &&
+           carried.selections.empty();
   }
 
   /// Appends the inner loop, with the outer one inside it.

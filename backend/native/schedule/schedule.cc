@@ -23,6 +23,7 @@ struct Pass {
 constexpr Pass kPasses[] = {
     {"lower", [](const PassContext&) {}, true, false},
     {"simplify", Clean, true, false},
+    {"privatise", Privatise, false, false},
     {"unroll", Unroll, false, true},
     {"guard", GuardChecks, false, true},
     {"wrap", WrapIndices, false, true},
@@ -87,6 +88,7 @@ RaisedLoops ScheduleLoops(Plan& plan, bool lends, bool is_entry, DimPool& pool,
   if (headers.empty()) return raised;
   FunctionFacts facts(plan, lends, is_entry);
   llvm::DenseSet<const FuncGraph*> taken;
+  SmallVector<std::pair<Cell, const FuncGraph*>> overwritten;
   for (FuncGraph* header : headers) {
     if (facts.bodies.empty() || taken.contains(header)) continue;
     Refusal refusal;
@@ -107,8 +109,12 @@ RaisedLoops ScheduleLoops(Plan& plan, bool lends, bool is_entry, DimPool& pool,
     llvm::append_range(remarks, own);
     taken.insert_range(loop->blocks);
     List(options, "loop", header, loop->routine);
+    for (Cell cell : facts.bodies[header].front().makes)
+      if (plan.pinned.contains(cell) && loop->routine.Buffer(plan.pinned[cell], nullptr)->is_overwritten)
+        overwritten.emplace_back(plan.pinned[cell], header);
     raised[header] = std::move(loop);
   }
+  for (auto [cell, header] : overwritten) DropFill(plan, cell, header);
   return raised;
 }
 

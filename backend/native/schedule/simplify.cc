@@ -133,8 +133,9 @@ bool SimplifyControl(Routine& routine, Inst* scope) {
   return simplifier.changed;
 }
 
-void RemoveDeadInstructions(Routine& routine, Inst* scope) {
-  // A write matters once something reads its variable or its scratch.
+void RemoveDeadInstructions(Routine& routine, Inst* scope, bool loops_end) {
+  // A write matters once something reads its variable or its scratch, and an exit once its block does
+  // anything.
   llvm::DenseMap<const Inst*, SmallVector<Inst*, 2>> writes;
   llvm::DenseSet<const Inst*> live;
   SmallVector<Inst*, 32> waiting;
@@ -142,11 +143,11 @@ void RemoveDeadInstructions(Routine& routine, Inst* scope) {
     if (inst && !inst->is_global() && live.insert(inst).second) waiting.push_back(inst);
   };
   Walk(scope, [&](Inst* inst) {
-    bool is_write = inst->is(Kind::kSet) || inst->writes_memory();
+    bool is_write = inst->is(Kind::kSet) || inst->writes_memory() || inst->is(Kind::kExit);
     if (is_write && scope->Contains(inst->target)) {
       writes[inst->target].push_back(inst);
-    } else if (is_write || (inst->kind >= Kind::kCheck && inst->kind <= Kind::kExit) ||
-               inst->is(Kind::kWhile) || (inst->is(Kind::kParallel) && inst->target)) {
+    } else if (is_write || inst->is(Kind::kCheck) || inst->is(Kind::kPoll) ||
+               (inst->is(Kind::kWhile) && !loops_end) || (inst->is(Kind::kParallel) && inst->target)) {
       keep(inst);
     }
   });

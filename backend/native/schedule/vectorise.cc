@@ -12,6 +12,7 @@
 // or leave the loop, and so raises the right error after the right writes.
 #include <bit>
 
+#include "backend/native/plan/plan.h"
 #include "backend/native/schedule/borders.h"
 #include "backend/native/schedule/carried.h"
 #include "backend/native/schedule/cost.h"
@@ -118,10 +119,7 @@ class Vectoriser {
 
   /// A copy that stands in no body, in which each exit from the loop and each cold branch has become a check.
   Inst* Copy(Inst* loop) {
-    Inst* holder = routine_.New({.kind = Kind::kBlock, .target = loop, .parent = loop->parent});
-    Builder b(routine_, holder, holder->body);
-    Cloner cloner(b);
-    auto intercept = [&](const Inst* inst) {
+    Inst* copy = TrialCopy(routine_, loop, [&](Builder& b, Cloner& cloner, const Inst* inst) {
       bool is_arm = inst->is(Kind::kIf) && !inst->body.empty() &&
                     (inst->is_cold || IsEarlyExit(inst->body.back(), loop));
       if (!is_arm && !IsEarlyExit(inst, loop)) return false;
@@ -130,9 +128,7 @@ class Vectoriser {
              .leaves_loop = !inst->is_cold});
       if (is_arm) cloner.Clone(inst->otherwise);
       return true;
-    };
-    cloner.intercept = intercept;
-    Inst* copy = cloner.Clone(loop);
+    });
     Simplify(routine_, copy);
     return copy;
   }
@@ -280,7 +276,7 @@ class Vectoriser {
       b.Append(around);
       partials.Merge(b, [&](Inst* copy) { return b.Get(copy); });
     });
-    ConvertToMasks(routine_, loop, attempt.lanes, nullptr);
+    ConvertToMasks(routine_, cx_.target, loop, attempt.lanes, nullptr);
   }
 
   /// Whether a loop moves elements one by one, which is quicker without a mask.
@@ -312,11 +308,15 @@ class Vectoriser {
     Dim begin = scalar->begin, end = scalar->index, lanes = attempt.lanes;
     Interval range{RangeOf(begin).low, std::max(RangeOf(begin).high, RangeOf(end).high)};
     bool may_bail = Find(attempt.loop, Kind::kCheck);
-    bool has_head = attempt.interior && attempt.interior->first != WholeRange(routine_, scalar).first;
+    Dim start = WholeRange(routine_, scalar).first, head = attempt.interior ? attempt.interior->first : start;
+    // A search often ends at once, and then vectors would only be in the way.
+    bool searches = Find(attempt.loop, [](const Inst* inst) { return inst->leaves_loop; });
+    if (searches && RangeOf(start).high < kMaxElements) head = Max(head, start + 8);
+    bool has_head = head != start;
     Replace(routine_, scalar, [&](Builder& b) {
       auto least = [&](Inst* x, Inst* y) { return b.Compute(kMinimum, {x, y}); };
       Inst *stop = b.Index(end), *next = b.Variable(b.Index(begin)), *stretch = b.Variable(b.Index(lanes));
-      Inst* first = has_head ? least(b.Index(attempt.interior->first), stop) : nullptr;
+      Inst* first = has_head ? least(b.Index(head), stop) : nullptr;
       Inst* last = attempt.interior ? least(b.Index(attempt.interior->last), stop) : stop;
       if (Inst* holds = attempt.guard.Emit(b)) last = b.Select(holds, last, b.Index(begin));
       b.Block([&](Inst* done) {
@@ -361,7 +361,7 @@ class Vectoriser {
     llvm::SmallDenseMap<Inst*, Inst*> complete;
     for (Inst* copy : partials.variables()) complete[copy] = b.Variable(b.Get(copy), attempt.lanes);
     b.Block([&](Inst* bail) {
-      ConvertToMasks(routine_, b.Append(loop), attempt.lanes, bail);
+      ConvertToMasks(routine_, cx_.target, b.Append(loop), attempt.lanes, bail);
       loop->begin = from;
       loop->index = to;
       b.Inside(loop, loop->body, [&] {

@@ -16,7 +16,6 @@ using enum ScalarOp;
 void Wrap(Routine& routine, Inst* wrap) {
   Inst *index = wrap->operands[0]->operands[0], *size = wrap->operands[1];
   Dim i = routine.DimOf(index), n = routine.DimOf(size);
-  if (RangeOf(n).low < 0) return;
   Body& siblings = wrap->siblings();
   SmallVector<Inst*, 2> checks;
   for (Inst* earlier : llvm::reverse(llvm::make_range(siblings.begin(), llvm::find(siblings, wrap)))) {
@@ -30,7 +29,25 @@ void Wrap(Routine& routine, Inst* wrap) {
     checks.insert(checks.begin(), earlier);
   }
   if (checks.empty()) return;
+  // With both checks passed, the sum of the index and the wrap is in [0, n).
+  for (Inst* later : siblings)
+    if (checks.size() == 2 && later->is(Kind::kOverflows) && later->op == kAdd &&
+        llvm::equal(later->operands, std::array{index, wrap}))
+      Become(later, routine.Constant(Number::Bool(false)));
   std::erase_if(siblings, [&](const Inst* inst) { return llvm::is_contained(checks, inst); });
+  const Inst* source = index->computes(kCast) ? index->operands[0] : index;
+  if (source->is(Kind::kLoad) && RangeOf(n).low >= 0) {
+    // Data may well have many negative indices, so the wrap stays, and the test is of its result.
+    InsertAfter(routine, wrap, [&](Builder& b) {
+      Inst* wrapped = b.Compute(kAdd, {index, wrap});
+      b.If(b.Not(b.And(b.Compute(kLessEqual, {b.Index(0), wrapped}), b.Compute(kLess, {wrapped, size}))),
+           [&] {
+             for (Inst* check : checks) b.Append(check);
+           })
+          ->is_cold = true;
+    });
+    return;
+  }
   InsertBefore(routine, wrap, [&](Builder& b) {
     Inst* wrapped = b.Variable(index);
     Inst* is_plain = b.And(b.Compute(kLessEqual, {b.Index(0), index}), b.Compute(kLess, {index, size}));

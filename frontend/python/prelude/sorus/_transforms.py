@@ -181,7 +181,7 @@ def _put_row(block: Value, row: int, values: Value) -> None:
 
 
 def _mended(f: Function, x: Value, y: Value, n: int, dx: Value) -> Value:
-    """Takes a backward pass for each row in which the forward ones met 0 times infinity, as for x * sqrt(x)."""
+    """Takes a backward pass for each row where the forward ones met 0 times infinity, as in x * sqrt(x)."""
     leaf = core.leaves(y)[n]
     size = numpy.size(leaf)
     blocks = meta.map(
