@@ -19,8 +19,9 @@ struct Reading {
 };
 /// Likewise from operand 1 of each `bend`. Gives the applications at which any tangent is read.
 SmallVector<Reading> ReadAlongBends(Workspace& w, FuncGraph* root, const Sweep& sweep);
-/// Follows the code with a mirror image of its control flow, which carries cotangents backward.
-void ExpandGradient(Workspace& w, Apply* marker);
+/// Follows the code with a mirror image of its control flow, which carries cotangents backward. In the
+/// replay of a loop's trip (replay.h), the values of a branch are computed again and not saved.
+void ExpandGradient(Workspace& w, Apply* marker, bool is_replay = false);
 
 /// Leaves only the forward part of a custom_vjp.
 void DropAttachment(Workspace& w, Apply* attach);

@@ -30,7 +30,11 @@ Node* Memory::ValueOf(Node* node) {
 /// anyway: keeping that array alive would make the next write to it copy all of it.
 bool Memory::IsWorthRepeating(const Node* node) const {
   const auto* apply = dyn_cast<Apply>(node);
-  if (!apply || !IsView(*apply)) return false;
+  if (!apply) return false;
+  if (lasting_.repeated.contains(apply->parent()) && OperatorOf(apply) && apply->type->is_numeric() &&
+      lasting_.Loosen(b_.types(), apply->type)->shape() == apply->type->shape())
+    return true;
+  if (!IsView(*apply)) return false;
   bool is_part = apply->is(kSlice) || apply->is(kStrided);
   return !is_part || lasting_.Has(apply->operand(0)) || values_.contains(apply->operand(0));
 }
@@ -64,10 +68,13 @@ Node* Memory::Restore(Node* value, Type type) {
   return item->type == type ? item : restorer_.Emit(kBind, item, type);
 }
 
-void Memory::Close(Tape& tape) {
-  if (saved_.empty()) return restored_->Erase();
+std::optional<Saved> Memory::Close() {
+  if (saved_.empty()) {
+    restored_->Erase();
+    return std::nullopt;
+  }
   restored_->type = b_.types().Tuple(saved_types_);
-  tape.Connect(cast<Apply>(saver_.Tuple(saved_)), restored_);
+  return Saved{cast<Apply>(saver_.Tuple(saved_)), restored_};
 }
 
 }  // namespace sorus::autodiff

@@ -16,6 +16,8 @@ struct Lasting {
 
   llvm::DenseSet<const FuncGraph*> blocks;
   SymbolSet symbols;
+  /// Other blocks, whose values the backward pass computes again and does not save.
+  llvm::DenseSet<const FuncGraph*> repeated;
 };
 
 class Memory {
@@ -30,8 +32,8 @@ class Memory {
   Node* Repeat(Apply& apply);
   void Set(const Node* node, Node* value) { values_[node] = value; }
 
-  /// Makes the forward block push onto the tape each value that the backward block has asked for.
-  void Close(Tape& tape);
+  /// Makes the forward block gather each value that the backward block has asked for, if there is any.
+  std::optional<Saved> Close();
 
  private:
   bool IsWorthRepeating(const Node* node) const;

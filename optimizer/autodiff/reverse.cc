@@ -1,5 +1,6 @@
 // Reverse mode. Each block gets a reverse, whose parameters are the cotangents of the active values that are
-// live at the block's end, and which goes on to the reverse of the block that ran before it.
+// live at the block's end, and which goes on to the reverse of the block that ran before it. A loop that can
+// be replayed (replay.h) is reversed as a whole instead.
 #include "ir/blocks.h"
 #include "ir/checkpoint.h"
 #include "llvm/ADT/SetVector.h"
@@ -7,6 +8,7 @@
 #include "optimizer/autodiff/autodiff.h"
 #include "optimizer/autodiff/cotangents.h"
 #include "optimizer/autodiff/cycles.h"
+#include "optimizer/autodiff/replay.h"
 
 namespace sorus::autodiff {
 namespace {
@@ -15,48 +17,6 @@ constexpr Diag<> kLateWatch{"misplaced-marker",
                             "the watches of a gradient must be in one block, outside of loops"};
 
 using Values = llvm::SmallSetVector<Node*, 4>;
-
-/// A function with one block that ends it, in which each join knows where control came from.
-struct Prepared {
-  FuncGraph* end = nullptr;
-  /// Each block's predecessors. With several, the block's last parameter is an index into this list.
-  llvm::DenseMap<const FuncGraph*, SmallVector<FuncGraph*, 2>> sources;
-};
-
-FuncGraph* JoinReturns(Workspace& w, FuncGraph* function) {
-  SmallVector<FuncGraph*> returns = llvm::filter_to_vector(BlocksOf(function), [](FuncGraph* block) {
-    return !IsJump(block->result()) && !block->result()->type->is_never();
-  });
-  FuncGraph* end = w.module().NewBlock("return", function);
-  end->location = function->location;
-  Substitution fresh;
-  ForEachSymbol(function->type, [&](const Atom& symbol) {
-    if (symbol.is_local() && !fresh.contains(symbol)) fresh.Refresh(symbol);
-  });
-  for (Parameter* parameter : function->parameters())
-    ForEachSymbol(parameter->type, [&](const Atom& symbol) { fresh.Set(symbol, symbol.self); });
-  end->SetResult(w.module().AddParameter(end, "", fresh(w.types(), function->type)));
-  for (FuncGraph* block : returns) w.Jump(block, end, block->result());
-  return end;
-}
-
-void NumberSources(Workspace& w, FuncGraph* function, Prepared& prepared) {
-  for (auto blocks = BlocksOf(function); FuncGraph* block : llvm::drop_begin(blocks)) {
-    SmallVector<Use*> entries(llvm::make_pointer_range(block->uses()));
-    if (entries.size() > 1) w.module().AddParameter(block, "from", w.types().Int());
-    for (auto [number, entry] : llvm::enumerate(entries)) {
-      auto* jump = cast<Apply>(entry->user());
-      if (entries.size() > 1 && jump->is(kSwitch)) {
-        FuncGraph* arm = w.module().NewBlock("arm", jump->parent());
-        prepared.sources[arm] = {jump->parent()};
-        entry->Set(arm);
-        jump = w.Jump(arm, block, {});
-      }
-      prepared.sources[block].push_back(jump->parent());
-      if (entries.size() > 1) AddOperands(w, jump, w.Int(number));
-    }
-  }
-}
 
 /// Guesses whether a function only reads parts of a parameter. The caller then passes in the cotangent so far
 /// for the pullback to add to, so that a call costs what it reads, not the size of the whole.
@@ -72,7 +32,7 @@ bool IsOnlyRead(const Node* parameter, Type result) {
 class Reverser {
  public:
   Reverser(Workspace& w, const Activity& active, const Contagion& contagion, Shadows& shadows,
-           const Pullbacks& pullbacks, Tape& tape, FuncGraph* function, const Prepared& prepared)
+           const Pullbacks& pullbacks, Tape& tape, FuncGraph* function, const Joins& joins)
       : w_(w),
         active_(active),
         contagion_(contagion),
@@ -80,21 +40,23 @@ class Reverser {
         pullbacks_(pullbacks),
         tape_(tape),
         function_(function),
-        prepared_(prepared) {
+        joins_(joins) {
     // A block that cannot reach the end raises, and so is never reversed.
-    blocks_.insert(prepared.end);
-    for (size_t i = 0; i < blocks_.size(); ++i) blocks_.insert_range(prepared.sources.lookup(blocks_[i]));
+    blocks_.insert(joins.end);
+    for (size_t i = 0; i < blocks_.size(); ++i) blocks_.insert_range(joins.sources.lookup(blocks_[i]));
     for (FuncGraph* block : blocks_)
       for (Apply& apply : block->body())
         for (size_t i = 0; i < apply.size(); ++i)
           if (active.Carries(apply, i)) MarkLive(apply.operand(i), block);
+    replays_ = FindReplays(w, active, joins, function);
   }
 
   /// The backward pass takes the marker's place.
-  void RunInPlace(Apply* marker, FuncGraph* rest) {
+  void RunInPlace(Apply* marker, FuncGraph* rest, bool is_replay) {
     FindLasting();
+    if (is_replay) lasting_.repeated = run_once_;
     FuncGraph* start = NewReverses(function_);
-    w_.MoveTo(prepared_.end);
+    w_.MoveTo(joins_.end);
     JumpTo(w_, start, {});
     marker->ReplaceUsesWith(w_.module().AddParameter(rest, "gradient", marker->type));
     SmallVector<Node*> inputs = marker->operands();
@@ -103,9 +65,9 @@ class Reverser {
   }
 
   void RunAsFunction(const Pullback& pullback) {
-    SmallVector<Node*> given{prepared_.end->result()}, inputs;
+    SmallVector<Node*> given{joins_.end->result()}, inputs;
     given.append(pullback.gathered);
-    for (Node* value : given) MarkLive(value, prepared_.end);
+    for (Node* value : given) MarkLive(value, joins_.end);
     llvm::copy_if(function_->parameters(), std::back_inserter(inputs),
                   [&](Node* parameter) { return active_(parameter); });
     FuncGraph* start = NewReverses(pullback.graph);
@@ -119,26 +81,33 @@ class Reverser {
   void MarkLive(Node* value, FuncGraph* user) {
     for (SmallVector<FuncGraph*> work{user}; !work.empty();) {
       FuncGraph* block = work.pop_back_val();
-      if (block != value->parent() && live_[block].insert(value))
-        work.append(prepared_.sources.lookup(block));
+      if (block != value->parent() && live_[block].insert(value)) work.append(joins_.sources.lookup(block));
     }
   }
 
   void FindLasting() {
-    for (FuncGraph* block = prepared_.end; block; block = block->parent()) lasting_.blocks.insert(block);
-    for (const std::vector<FuncGraph*>& cycle : CyclesAmong(blocks_.getArrayRef()))
-      for (FuncGraph* block : cycle) lasting_.blocks.erase(block);
+    run_once_.insert_range(blocks_);
+    for (FuncGraph* block = joins_.end; block; block = block->parent()) lasting_.blocks.insert(block);
+    for (const std::vector<FuncGraph*>& cycle : CyclesAmong(blocks_.getArrayRef())) {
+      for (FuncGraph* block : cycle) {
+        lasting_.blocks.erase(block);
+        run_once_.erase(block);
+      }
+    }
     std::vector<FuncGraph*> all = BlocksOf(function_);
     for (auto [symbol, binder] : BindersOf({function_, {all.begin(), all.end()}}))
       if (lasting_.Has(binder)) lasting_.symbols.insert(symbol);
   }
 
   FuncGraph* NewReverses(FuncGraph* function) {
+    llvm::DenseSet<const FuncGraph*> replayed;
+    for (const auto& [_, loop] : replays_) replayed.insert_range(loop.blocks);
+    blocks_.remove_if([&](const FuncGraph* block) { return replayed.contains(block); });
     for (FuncGraph* block : blocks_) {
       reverses_[block] = w_.module().NewBlock(Str(block->name, ".back"), function);
       reverses_[block]->location = block->location;
     }
-    return reverses_[prepared_.end];
+    return reverses_[joins_.end];
   }
 
   /// The values whose cotangents pass from the reverse of a jump's targets to that of its block.
@@ -154,7 +123,12 @@ class Reverser {
 
   void Run(ArrayRef<Node*> given, ArrayRef<Node*> inputs, function_ref<void(Node*)> finish) {
     for (FuncGraph* block : blocks_) Reverse(block, given, inputs, finish);
-    std::vector<FuncGraph*> all = BlocksOf(reverses_[prepared_.end]);
+    for (auto [entry, restored] : kept_) {
+      Node* passed = PassToEnd(w_, joins_, entry);
+      w_.MoveBefore(restored);
+      Workspace::Replace(restored, w_.Respell(passed, restored->type));
+    }
+    std::vector<FuncGraph*> all = BlocksOf(reverses_[joins_.end]);
     MakeReducible(w_, all, [&](Type type) { return lasting_.Loosen(w_.types(), type); });
   }
 
@@ -167,7 +141,7 @@ class Reverser {
     Cotangents cotangents(w_, active_, contagion_, shadows_, pullbacks_, memory);
     SmallVector<Apply*> applications(llvm::make_pointer_range(block->body()));
 
-    const Apply* jump = block == prepared_.end ? nullptr : block->tail();
+    const Apply* jump = block == joins_.end ? nullptr : block->tail();
     for (Node* value : jump ? Crossing(*jump) : SmallVector<Node*>(given)) {
       Type type = NameSizes(w_.types(), lasting_.Loosen(w_.types(), TangentType(w_.types(), value->type)));
       Node* cotangent = w_.module().AddParameter(prologue, value->name, type);
@@ -179,7 +153,11 @@ class Reverser {
     }
     for (Apply* apply : llvm::reverse(applications)) cotangents.Reverse(*apply);
 
-    SmallVector<FuncGraph*, 2> sources = prepared_.sources.lookup(block);
+    SmallVector<FuncGraph*, 2> sources = joins_.sources.lookup(block);
+    if (auto loop = replays_.find(block); loop != replays_.end()) {
+      loop->second.Reverse(w_, memory, cotangents);
+      sources = {loop->second.preheader};
+    }
     SmallVector<Node*> passed = sources.empty() ? SmallVector<Node*>(inputs) : Crossing(*sources[0]->tail());
     for (Node*& value : passed) value = cotangents.TakeOrZero(value);
     if (sources.empty()) {
@@ -188,7 +166,8 @@ class Reverser {
       Node* from = sources.size() > 1 ? memory.ValueOf(block->parameters().back()) : nullptr;
       Dispatch(w_, from, sources.size(), [&](size_t i) { JumpTo(w_, reverses_[sources[i]], passed); });
     }
-    memory.Close(tape_);
+    if (std::optional<Saved> saved = memory.Close())
+      run_once_.contains(block) ? kept_.push_back(*saved) : tape_.Connect(*saved);
     w_.Jump(prologue, body, {});
   }
 
@@ -199,11 +178,15 @@ class Reverser {
   const Pullbacks& pullbacks_;
   Tape& tape_;
   FuncGraph* function_;
-  const Prepared& prepared_;
+  const Joins& joins_;
   llvm::SetVector<FuncGraph*> blocks_;
   llvm::DenseMap<const FuncGraph*, Values> live_;  // At the start of each block.
   llvm::DenseMap<const FuncGraph*, FuncGraph*> reverses_;
+  Replays replays_;
   Lasting lasting_;
+  /// The blocks that run at most once before the backward pass, and what they have saved. That needs no tape.
+  llvm::DenseSet<const FuncGraph*> run_once_;
+  SmallVector<Saved> kept_;
 };
 
 Pullback Declare(Workspace& w, const Activity& active, FuncGraph* function) {
@@ -269,16 +252,16 @@ void DropAttachment(Workspace& w, Apply* attach) {
   Workspace::Replace(attach, attach->operand(0));
 }
 
-void ExpandGradient(Workspace& w, Apply* marker) {
+void ExpandGradient(Workspace& w, Apply* marker, bool is_replay) {
   FuncGraph *end = marker->parent(), *root = end->function(), *rest = nullptr;
   FuncGraph* start = StartOf(*marker);
   if (!start) throw kLateWatch().At(marker->location);
-  std::unordered_map<const FuncGraph*, Prepared> prepared;
+  std::unordered_map<const FuncGraph*, Joins> joins;
   Activity active(w, root, {.start = kWatch, .is_reverse = true}, [&](FuncGraph* function) {
-    prepared[function].end = function == root ? end : JoinReturns(w, function);
-    NumberSources(w, function, prepared[function]);
+    joins[function].end = function == root ? end : JoinReturns(w, function);
+    NumberSources(w, function, joins[function]);
   });
-  prepared[root].sources.erase(start);
+  joins[root].sources.erase(start);
   Contagion contagion(active, end);
   Shadows shadows(w, active);
   Pullbacks pullbacks;
@@ -288,9 +271,10 @@ void ExpandGradient(Workspace& w, Apply* marker) {
   Tape tape(w);
   SmallVector<FuncGraph*> functions(active.functions());
   for (FuncGraph* function : active.functions()) {
-    Reverser reverser(w, active, contagion, shadows, pullbacks, tape, function, prepared[function]);
+    Reverser reverser(w, active, contagion, shadows, pullbacks, tape, function, joins[function]);
     if (function == root) rest = SplitOff(w, end, marker);
-    function == root ? reverser.RunInPlace(marker, rest) : reverser.RunAsFunction(pullbacks[function]);
+    function == root ? reverser.RunInPlace(marker, rest, is_replay)
+                     : reverser.RunAsFunction(pullbacks[function]);
     if (function != root) functions.push_back(pullbacks[function].graph);
   }
   for (FuncGraph* function : active.functions()) Consume(w, active, function);

@@ -5,10 +5,10 @@
 
 namespace sorus::autodiff {
 
-void Tape::Connect(Apply* entry, Apply* restored) {
-  Type type = w_.types().List(Loosen(w_.types(), entry->type));
+void Tape::Connect(Saved saved) {
+  Type type = w_.types().List(Loosen(w_.types(), saved.entry->type));
   if (!llvm::is_contained(types_, type)) types_.push_back(type);
-  pushes_[entry] = pops_[restored] = llvm::find(types_, type) - types_.begin();
+  pushes_[saved.entry] = pops_[saved.restored] = llvm::find(types_, type) - types_.begin();
 }
 
 void Tape::Thread(ArrayRef<FuncGraph*> functions) {

@@ -9,12 +9,16 @@
 
 namespace sorus::autodiff {
 
+/// `entry` is a tuple made in the forward pass, and `restored` a stand-in for it in the backward pass.
+struct Saved {
+  Apply *entry, *restored;
+};
+
 class Tape {
  public:
   explicit Tape(Workspace& w) : w_(w) {}
 
-  /// `entry` is a tuple made in the forward pass, and `restored` a stand-in for it in the backward pass.
-  void Connect(Apply* entry, Apply* restored);
+  void Connect(Saved saved);
   /// Threads the lists through these functions as extra parameters and results. functions[0] makes them.
   void Thread(ArrayRef<FuncGraph*> functions);
 
