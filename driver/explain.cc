@@ -80,15 +80,16 @@ class Explainer {
   }
 
   void AddLoops() {
-    llvm::MapVector<const Node*, std::array<const Remark*, 2>> loops;
+    llvm::MapVector<const Node*, std::array<const Remark*, 3>> loops;
     for (const Remark& remark : profile_.remarks) {
       // What a loop has got once stands, whatever is said of the code that is left of it.
       const Remark*& known = loops[remark.loop][static_cast<size_t>(remark.feature)];
       if (!known || !known->obstacle.empty()) known = &remark;
     }
     for (const auto& [header, remarks] : loops) {
-      auto [vectors, threads] = remarks;
-      if (!vectors || !threads) continue;
+      auto [vectors, threads, tiles] = remarks;
+      if (tiles) Note(header, "its steps run together, in tiles that stay in the cache; threads");
+      if (tiles || !vectors || !threads) continue;
       if (Reason(*vectors) == Reason(*threads)) {
         Note(header, vectors->obstacle.empty() ? "vectors and threads"
                                                : Str("no vectors or threads: ", Reason(*vectors)));

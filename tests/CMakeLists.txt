@@ -93,6 +93,7 @@ if(SORUS_PYTHON)
   add_test(NAME python COMMAND ${python} -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python -p *_test.py)
   add_test(NAME random_calls COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/python/random_calls.py)
   add_test(NAME random_loops_in_place COMMAND ${random_loops})
-  set_tests_properties(python random_calls random_loops_in_place
+  add_test(NAME random_steps COMMAND ${random_loops} --steps --count 100)
+  set_tests_properties(python random_calls random_loops_in_place random_steps
                        PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()

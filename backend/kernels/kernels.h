@@ -16,9 +16,16 @@ Kernel sorus_matmul, sorus_fft, sorus_sort, sorus_argsort, sorus_searchsorted, s
 Kernel sorus_solve, sorus_det, sorus_adjugate, sorus_slogdet, sorus_cholesky, sorus_qr, sorus_eigh, sorus_eig,
     sorus_svd;
 /// A matmul whose second operand is one matrix, cut into panels: [panels, depth, kPanelBytes of columns]. The
-/// last is padded with zeros.
+/// last is padded with zeros. An Epilogue (products/epilogue.h) may follow the operands.
 Kernel sorus_matmul_panels;
+/// A matmul whose operands an Epilogue follows.
+Kernel sorus_matmul_epilogue;
+/// The result and the operands of one product with a vector, those of another, and perhaps the first's
+/// Epilogue.
+Kernel sorus_matmul_pair;
 }
+/// A smaller matrix stays in the cache from one product to the next.
+inline constexpr int64_t kLeastBytesOfPair = 1 << 20;
 inline constexpr int64_t kPanelBytes = 256;
 
 /// What sorus_matmul does with 16-bit elements.
@@ -36,6 +43,8 @@ struct PrecompiledKernel {
 inline constexpr PrecompiledKernel kPrecompiledKernels[] = {
     {"matmul", "sorus_matmul", sorus_matmul, IsInexact},
     {"matmul.panels", "sorus_matmul_panels", sorus_matmul_panels},
+    {"matmul.epilogue", "sorus_matmul_epilogue", sorus_matmul_epilogue},
+    {"matmul.pair", "sorus_matmul_pair", sorus_matmul_pair},
     {"fft", "sorus_fft", sorus_fft},
     {"sort", "sorus_sort", sorus_sort},
     {"argsort", "sorus_argsort", sorus_argsort},

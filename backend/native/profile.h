@@ -12,7 +12,8 @@
 namespace sorus::native {
 
 struct Remark {
-  enum class Feature : uint8_t { kVectors, kThreads };
+  /// A time loop that has tiles has threads too.
+  enum class Feature : uint8_t { kVectors, kThreads, kTiles };
 
   const Node* loop;  ///< Its header.
   Feature feature;

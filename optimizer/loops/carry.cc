@@ -22,6 +22,16 @@ Dim AsDim(const Node* index, int depth = 6) {
   return symbol ? symbol->self : Dim::Unknown();
 }
 
+/// Whether an element is read only to be added to, as in `d[i] += t`. The back end can then use vectors.
+bool OnlyAccumulates(const Apply& read) {
+  auto only_user = [](const Apply* value) {
+    return value && value->has_one_use() ? dyn_cast<Apply>(value->uses().begin()->user()) : nullptr;
+  };
+  const Apply *sum = only_user(&read), *write = only_user(sum);
+  return write && (sum->is(kAdd) || sum->is(kSubtract)) && IsUpdate(*write) &&
+         write->operand(0) == read.operand(0) && ElementIndices(*write) == ElementIndices(read);
+}
+
 class Carrier {
  public:
   Carrier(Workspace& w, NaturalLoop& loop) : w_(w), loop_(loop) {}
@@ -37,7 +47,7 @@ class Carrier {
       SmallVector<Apply*> reads;
       for (const Use& use : loop_.header->parameters()[i]->uses())
         if (Apply* read = MatchApply(use.user(), kSlice);
-            read && loop_.Defines(read) && Follows(*read, *write))
+            read && loop_.Defines(read) && Follows(*read, *write) && !OnlyAccumulates(*read))
           reads.push_back(read);
       if (!reads.empty()) Carry(i, *write, reads), changed = true;
     }

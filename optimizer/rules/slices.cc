@@ -102,6 +102,14 @@ bool IsAtHand(const Node* value) {
   return value->type->rank() == 0 || !OperatorOf(value) || !value->has_one_use();
 }
 
+/// Whether several slices read the array that is updated with this value, which has no other use.
+bool IsReadAround(const Node* value) {
+  auto is_slice = [](const Use& use) {
+    return MatchApply(use.user(), kSlice) && use.user()->type->is_tensor();
+  };
+  return llvm::count_if(value->uses().begin()->user()->uses(), is_slice) > 1;
+}
+
 Node* SliceOfTranspose(Rewriter& r, Node* x, Nodes axes, Nodes ranges) {
   SmallVector<Node*> moved(ranges);
   SmallVector<size_t> kept;
@@ -153,9 +161,11 @@ constexpr Rule kRules[] = {
      [](Rewriter& r, Nodes pieces, Node* axis, Nodes ranges) {
        return SliceOfConcat(r, pieces, axis, ranges);
      }},
-    {"slice-of-update", "update(x, v, r)[r] => v", Call(kSlice, Call(kUpdate, kAny, kAny, kRest), kRest),
+    {"slice-of-update",
+     "update(x, v, r)[r] => v, unless only the update needs that array and a stencil reads around it",
+     Call(kSlice, Call(kUpdate, kAny, kAny, kRest), kRest),
      [](Rewriter& r, Node*, Node* value, Nodes written, Nodes read) {
-       return SameRanges(written, read) ? r.Fit(value) : nullptr;
+       return SameRanges(written, read) && (IsAtHand(value) || !IsReadAround(value)) ? r.Fit(value) : nullptr;
      }},
     {"slice-of-write", "write(x, v, r)[r] => v, unless only the write needs that array",
      Call(kSlice, Call(kWrite, kAny, kAny, kRest), kRest),

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Holds random loop nests to CPython, on one thread and on two. Program K depends only on K.
+"""Holds random loop nests to CPython, on one thread and on several. Program K depends only on K.
 
 Each goes through `sorus.jit`. Its results or its error, and all the memory of its arguments, must have
 CPython's bits, also after an error in mid-loop. It then runs on floats that are not whole. There one thread
-and two must still agree, and under strict_fp so must CPython. With --sorus, the command runs the programs
+and several must still agree, and under strict_fp so must CPython. With --sorus, the command runs the programs
 instead, on each back end. That needs no Python module, but does not see the writes before an error.
 """
 
@@ -26,6 +26,7 @@ from pathlib import Path
 import loop_programs
 import numpy as np
 import run_cases
+import step_programs
 
 MOST_OPERATIONS = 60_000
 SECONDS = 60 * run_cases.SLOWDOWN
@@ -161,10 +162,10 @@ def difference(found, expected, signs=True):
     return ""
 
 
-def generate(seed, only_pythons_errors=False):
+def generate(writer, seed, only_pythons_errors=False):
     """Drops most of the programs that fail, and all that fail before they write."""
     rng = random.Random(seed)
-    for program in loop_programs.programs(seed):
+    for program in writer.programs(seed):
         try:
             expected = in_cpython(program)
         except Unfit:
@@ -196,7 +197,7 @@ def judge_in_process(seed, program, expected):
             )
         except Unfit:
             break
-        for threads in (1, 2):
+        for threads in (1, rng.choice((2, 2, 2, 3, 5))):
             sorus.set_num_threads(threads)
             try:
                 runs.append(outcome(program, call, noise))
@@ -208,7 +209,7 @@ def judge_in_process(seed, program, expected):
             if problem := difference(runs[0], expected, signs=is_ordered):
                 return f"{setting}, 1 thread against CPython: {problem}"
         if problem := difference(runs[1], runs[0]):
-            return f"{setting}, 2 threads against 1: {problem}"
+            return f"{setting}, {threads} threads against 1: {problem}"
         if not noise:
             verdict = "raises" if "error" in expected else "agrees"
     return verdict
@@ -283,16 +284,20 @@ def main():
     add = parser.add_argument
     add("--seed", type=int, default=0, help="that of the first program; the others count up from it")
     add("--count", type=int, default=300, help="how many programs")
+    add("--steps", action="store_true", help="write time loops over stencils")
     add("--sorus", type=Path, help="test this command, and not the Python module")
     add("--reduce", action="store_true", help="drop the statements that a difference does not need")
     add("--show", action="store_true", help="print every program")
     options = parser.parse_args()
     os.environ.setdefault("SORUS_GRAIN", "1")  # Any loop that may use threads does.
     warnings.simplefilter("ignore")
+    writer = step_programs if options.steps else loop_programs
 
     def judge(seed, program=None):
         try:
-            program, expected = (program, in_cpython(program)) if program else generate(seed, options.sorus)
+            program, expected = (
+                (program, in_cpython(program)) if program else generate(writer, seed, options.sorus)
+            )
         except Unfit:
             return "refused"
         if options.sorus:
@@ -305,7 +310,7 @@ def main():
         counts[verdict if verdict in sound else "differs"] += 1
         if verdict in sound and not options.show:
             continue
-        program = generate(seed, options.sorus)[0]
+        program = generate(writer, seed, options.sorus)[0]
         while options.reduce and verdict not in sound:
             trials = ((each, isolated(seed, each)) for each in shorter(program))
             if not (smaller := next((trial for trial in trials if trial[1] not in sound), None)):

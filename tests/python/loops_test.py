@@ -104,6 +104,57 @@ class Carried(oracle.Case):
         with_gaps = lambda x: extremes(np.where(x == 9, math.nan, x))  # noqa: E731
         self.agrees(with_gaps, lambda: (changed(whole(LARGE) + 1, _0=9, _77=-0.0, _78=0.0),))
 
+    def test_a_sum_in_lanes_overflows_only_if_the_true_one_does(self):
+        def total(x):
+            result = x[0] * 0
+            for value in x:
+                if value != 5:
+                    result += value
+            return result
+
+        huge = np.tile([1e308, -1e308], 500)
+        for x in (
+            huge,
+            huge * (1 + 0.5j),
+            abs(huge),
+            changed(huge.copy(), _77=np.inf),
+            changed(whole(999), _8=np.inf, _9=-np.inf),
+        ):
+            with np.errstate(all="ignore"):
+                self.agrees(total, lambda x=x: (x,))
+
+    def test_a_total_whose_steps_are_too_large_to_count(self):
+        def climb(x):
+            total = 0
+            for _ in range(1, 10):
+                total += 1024819115206086200
+            return x, total % 5
+
+        self.agrees(climb, lambda: (whole(40),))
+
+    def test_updates_of_neighbours(self):
+        def spread(u):
+            d = np.zeros(u.shape)
+            for i in range(2, len(u) - 1):
+                for j in range(u.shape[1] - 2, 0, -1):
+                    d[i - 2, j] += u[i, j]
+                    d[i + 1, j] -= 2 * u[i, j]
+                    d[i, j - 1] += u[i, j] * j
+                    d[i, j + 1] -= u[i, j]
+                    d[i, j] += 1
+            return d
+
+        def push(x):
+            f = np.zeros(len(x))
+            for i in range(len(x)):
+                for j in range(len(x)):
+                    f[i] += x[i] * j
+                    f[j] -= x[j]
+            return f
+
+        self.agrees(spread, lambda: (whole(203, 601),))
+        self.agrees(push, lambda: (whole(400),))
+
     def test_division_in_lanes(self):
         def divide(a, b):
             out = np.zeros((2, len(a)), int)

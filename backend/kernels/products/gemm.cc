@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "backend/kernels/kernels.h"
+#include "backend/kernels/products/epilogue.h"
 #include "backend/kernels/tasks.h"
 
 namespace sorus {
@@ -32,6 +33,7 @@ template <typename T>
 MatrixProduct<T> Terms(MatrixProduct<T> p, int64_t first, int64_t count) {
   p.a = p.a.From(0, first);
   p.b = p.b.From(first, 0);
+  if (first + count < p.depth) p.epilogue = nullptr;
   p.depth = std::min(count, p.depth - first);
   if (first > 0 && p.update == Update::kAssign) p.update = Update::kAdd;
   return p;
@@ -84,6 +86,14 @@ void ForEachStrip(int64_t rows, auto visit) {
   }
 }
 
+/// Runs the epilogue, if there is one, on some rows of a block.
+template <typename T>
+void Finish(const MatrixProduct<T>& p, int64_t row, int64_t rows) {
+  if (!p.epilogue) return;
+  auto [first_row, first_column] = std::div(&p.c(row, 0) - p.origin, p.c.row_stride);
+  p.epilogue->Run(first_row, rows, first_column, p.columns);
+}
+
 /// For at most one block of depth and of columns.
 template <typename T>
 void MultiplyBlock(const Gemm<T>& gemm, const MatrixProduct<T>& p) {
@@ -106,6 +116,7 @@ void MultiplyBlock(const Gemm<T>& gemm, const MatrixProduct<T>& p) {
     strip.soon = p.a.From(i + rows, 0);
     strip.soon_rows = std::min(Strip<T>::kRows, p.rows - i - rows);
     gemm.tiles.strip(strip);
+    Finish(p, i, rows);
   });
 }
 
@@ -161,6 +172,7 @@ void MultiplyByPanels(const Gemm<T>& gemm, const MatrixProduct<T>& p, const T* n
           strip.soon = {later + offset + (first_line * depth * kLine<T>), depth * kLine<T>, kLine<T>};
         gemm.tiles.strip(strip);
       }
+      Finish(terms, i, rows);
     });
   }
 }

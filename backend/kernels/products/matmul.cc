@@ -7,6 +7,7 @@
 
 #include "backend/kernels/kernels.h"
 #include "backend/kernels/products/blocks.h"
+#include "backend/kernels/products/epilogue.h"
 #include "backend/kernels/tasks.h"
 
 namespace sorus {
@@ -59,7 +60,16 @@ class Job {
     if (has_panels) whole_.panel_stride = b.strides[0], b_.rank = 0;
   }
 
-  int32_t Run(SorusCall* call) {
+  int32_t Run(SorusCall* call, const Epilogue* epilogue) {
+    int64_t rows = count_ * whole_.rows, columns = whole_.columns;
+    int32_t status = Multiply(call, epilogue);
+    return status == 0 && epilogue && !whole_.epilogue ? epilogue->RunAll(call, rows, columns) : status;
+  }
+
+ private:
+  /// Gives the product the epilogue if it finishes whole blocks of the result.
+  int32_t Multiply(SorusCall* call, const Epilogue* epilogue) {
+    bool is_matrix = whole_.rows > 1 && whole_.columns > 1;
     int64_t size = whole_.rows * whole_.columns;
     if (count_ * size == 0 || whole_.depth == 0) {
       std::fill_n(whole_.c.data, count_ * size, 0);
@@ -68,6 +78,10 @@ class Job {
     if (count_ > 1) FoldStack();
     if (!whole_.panel_stride) ChooseMethod();
     if (int64_t slices = CountSlices(); slices > 1) return RunInSlices(*static_cast<Call*>(call), slices);
+    if (is_matrix && whole_.method == Method::kTiles && whole_.subdiagonals != 0) {
+      whole_.epilogue = epilogue;
+      whole_.origin = whole_.c.data;
+    }
     return RunEach(call, whole_, count_, [&](MatrixProduct<T>& block, int64_t index) {
       block.c.data += index * size;
       block.a.data += a_.Offset(c_, index);
@@ -75,7 +89,6 @@ class Job {
     });
   }
 
- private:
   /// `move(block, index)` turns a block of the first product into one of a later product.
   static int32_t RunEach(SorusCall* call, const MatrixProduct<T>& first, int64_t count, auto move) {
     return Blocks<T>(call, first, count)
@@ -174,22 +187,28 @@ class Job {
   MatrixProduct<T> whole_{};
 };
 
-}  // namespace
-
-int32_t sorus_matmul(SorusCall* call, const SorusTensor* tensors, int64_t count) {
-  if (count == 4) return MatmulStrong(call, tensors);
+int32_t Multiply(SorusCall* call, const SorusTensor* tensors, bool has_panels, const Epilogue* epilogue) {
   switch (DTypeOf(tensors[0])) {
-    case DType::kF32: return Job<float>(tensors, false).Run(call);
-    case DType::kF64: return Job<double>(tensors, false).Run(call);
-    case DType::kC64: return Job<std::complex<float>>(tensors, false).Run(call);
-    case DType::kC128: return Job<std::complex<double>>(tensors, false).Run(call);
+    case DType::kF32: return Job<float>(tensors, has_panels).Run(call, epilogue);
+    case DType::kF64: return Job<double>(tensors, has_panels).Run(call, epilogue);
+    case DType::kC64: return Job<std::complex<float>>(tensors, has_panels).Run(call, epilogue);
+    case DType::kC128: return Job<std::complex<double>>(tensors, has_panels).Run(call, epilogue);
     default: return MatmulConverted(call, tensors);
   }
 }
 
-int32_t sorus_matmul_panels(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
-  return DTypeOf(tensors[0]) == DType::kF32 ? Job<float>(tensors, true).Run(call)
-                                            : Job<double>(tensors, true).Run(call);
+}  // namespace
+
+int32_t sorus_matmul(SorusCall* call, const SorusTensor* tensors, int64_t count) {
+  return count == 4 ? MatmulStrong(call, tensors) : Multiply(call, tensors, /*has_panels=*/false, nullptr);
+}
+
+int32_t sorus_matmul_epilogue(SorusCall* call, const SorusTensor* tensors, int64_t /*count*/) {
+  return Multiply(call, tensors, /*has_panels=*/false, Epilogue::Of(tensors[3]));
+}
+
+int32_t sorus_matmul_panels(SorusCall* call, const SorusTensor* tensors, int64_t count) {
+  return Multiply(call, tensors, /*has_panels=*/true, count == 4 ? Epilogue::Of(tensors[3]) : nullptr);
 }
 
 }  // namespace sorus

@@ -18,11 +18,12 @@ enum class Method : uint8_t {
   /// Takes a dot product for each element, which is better for a few columns. Needs contiguous rows in `a`,
   /// and only assigns.
   kDots,
-  /// Adds up multiples of the rows of `b`, which must be contiguous. Only assigns, for one row of `a`, and
-  /// does
-  /// not conjugate.
+  /// Adds up multiples of the rows of `b`, which must be contiguous. Assigns or adds, for one row of `a`, and
+  /// does not conjugate.
   kRows,
 };
+
+struct Epilogue;
 
 /// c = a b, where the rows of `c` are contiguous and the depth is not 0.
 template <typename T>
@@ -53,6 +54,9 @@ struct MatrixProduct {
   int64_t subdiagonals = kEverything;
   /// If not 0, `b` is packed in panels that are kPanelBytes wide, and lie this many elements apart.
   int64_t panel_stride = 0;
+  /// For a product by tiles, what to run on each finished block. `origin` is the start of the whole result.
+  const Epilogue* epilogue = nullptr;
+  const T* origin = nullptr;
 };
 
 }  // namespace sorus

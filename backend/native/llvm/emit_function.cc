@@ -3,6 +3,7 @@
 #include "abstract/types/symbols.h"
 #include "backend/native/llvm/arithmetic.h"
 #include "backend/native/llvm/emit_routine.h"
+#include "backend/native/llvm/routine_emitter.h"
 #include "backend/native/llvm/stopwatch.h"
 #include "backend/native/llvm/tidy.h"
 #include "runtime/services.h"
@@ -136,11 +137,21 @@ class FunctionEmitter {
     absorbed_.insert_range(llvm::drop_begin(loop.blocks));
     for (Cell cell : loop.fresh)
       EmitTensorStep(f_, {Step::Kind::kAllocate, loop.blocks.front(), {}, {}, {cell}});
+    for (const Cells& ring : loop.rings)
+      for (Cell cell : ring)
+        EmitTensorStep(f_, {Step::Kind::kAllocate, loop.blocks.front(), {}, {cell}, {cell}});
     Values results = EmitRoutine(f_, loop.routine);
     auto result = [&](const Inst* variable) {
       return results[llvm::find(loop.routine.results, variable) - loop.routine.results.begin()];
     };
     for (auto [cell, variable] : loop.cells) f_.Set(cell, result(variable));
+    for (const Cells& ring : loop.rings) {
+      Values buffers(llvm::map_range(ring, [&](Cell cell) { return f_.Get(cell); }));
+      for (Cell cell : ring) {
+        f_.Set(cell, InRing(e_, buffers, result(loop.turns)));
+        std::ranges::rotate(buffers, buffers.begin() + 1);
+      }
+    }
     for (auto [symbol, variable] : loop.symbols) f_.Rebind(*symbol, result(variable));
     for (auto [i, exit] : llvm::enumerate(loop.exits)) {
       BasicBlock *here = e_.NewBlock(), *others = e_.NewBlock();

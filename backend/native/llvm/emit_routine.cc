@@ -138,7 +138,8 @@ class TaskEmitter final : public RoutineEmitter {
 
 class InPlaceEmitter final : public RoutineEmitter {
  public:
-  InPlaceEmitter(FunctionContext& f, const Routine& routine) : RoutineEmitter(f.e, routine), f_(f) {}
+  InPlaceEmitter(FunctionContext& f, const Routine& routine, function_ref<void(Value*)> call_kernel = {})
+      : RoutineEmitter(f.e, routine), f_(f), call_kernel_(call_kernel) {}
 
   Values Run() {
     const Inst* root = routine_.root();
@@ -179,7 +180,8 @@ class InPlaceEmitter final : public RoutineEmitter {
           llvm::ArrayType::get(e_.i64, (sizeof(TaskFailure) / 8) + task.message_words));
       e_.Store(e_.Int(Interval().high), task.failure);
     }
-    Launch(parallel, f_.unit.FinishTask(inner.function), task.inputs);
+    llvm::Function* function = f_.unit.FinishTask(inner.function);
+    call_kernel_ ? HandToKernel(function, task.inputs) : Launch(parallel, function, task.inputs);
     return task.failure ? RaiseFailure(task.failure, task.message_words) : e_.getFalse();
   }
 
@@ -210,14 +212,21 @@ class InPlaceEmitter final : public RoutineEmitter {
     });
   }
 
+  void HandToKernel(llvm::Function* function, const Values& inputs) {
+    Value* epilogue = e_.Stack(llvm::ArrayType::get(e_.i64, 1 + inputs.size()));
+    e_.Store(function, epilogue);
+    f_.StoreWords(e_.Word(epilogue, 1), inputs);
+    call_kernel_(epilogue);
+  }
+
   void Launch(const Inst& parallel, llvm::Function* function, const Values& inputs) {
     Value *count = Evaluate(parallel.index), *work = ValueOf(parallel.operands[0]),
           *terms = Evaluate(parallel.terms);
     Value* result = parallel.target ? StartOf(parallel.target) : llvm::Constant::getNullValue(e_.ptr);
     bool is_open_ended = parallel.is_user_loop && Find(&parallel, Kind::kPoll);
-    Stopping stopping = f_.taken_fields ? Stopping::kNever
-                        : is_open_ended ? Stopping::kAnywhere
-                                        : Stopping::kIfLong;
+    Stopping stopping = f_.taken_fields || parallel.is_tiling ? Stopping::kNever
+                        : is_open_ended                       ? Stopping::kAnywhere
+                                                              : Stopping::kIfLong;
     Values words;
     bool is_direct = ConstantOf(work).value_or(kLongWork) < 2 * Grain() && ConstantOf(count) > 0 &&
                      parallel.begin == 0 && !is_open_ended;
@@ -257,10 +266,15 @@ class InPlaceEmitter final : public RoutineEmitter {
   }
 
   FunctionContext& f_;
+  function_ref<void(Value*)> call_kernel_;  // Runs the parallel, if that is an epilogue.
 };
 
 }  // namespace
 
 Values EmitRoutine(FunctionContext& f, const Routine& routine) { return InPlaceEmitter(f, routine).Run(); }
+
+void EmitEpilogue(FunctionContext& f, const Routine& routine, function_ref<void(Value*)> call) {
+  InPlaceEmitter(f, routine, call).Run();
+}
 
 }  // namespace sorus::native

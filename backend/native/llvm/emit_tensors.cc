@@ -67,6 +67,16 @@ void RunKernel(FunctionContext& f, const Step& step) {
     for (Dim dim : llvm::concat<const Dim>(window.shape, window.strides)) layouts.push_back(f.Evaluate(dim));
     f.LeaveScope();
   }
+  if (step.nest) {
+    Routine routine(f.unit.dims);
+    LowerEpilogue(routine, *step.nest, f.plan);
+    ScheduleNest(routine, *step.nest, f.unit.schedule);
+    return EmitEpilogue(f, routine, [&](Value* epilogue) {
+      tensors.push_back(epilogue);
+      layouts.append({e.Int(static_cast<int>(DType::kU64)), e.Int(-1), e.Int(0)});
+      CallKernel(f, step.kernel, tensors, layouts, step.node);
+    });
+  }
   CallKernel(f, step.kernel, tensors, layouts, step.node);
   if (Type type = step.node->type; type->is_scalar())
     f.Set(step.windows[0].cell, e.Load(e.TypeOf(type->dtype()), tensors[0]));

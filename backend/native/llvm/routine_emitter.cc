@@ -75,6 +75,7 @@ void RoutineEmitter::Emit(const Inst& inst) {
   switch (inst.kind) {
     case Kind::kVariable: return define(e_.Stack(StoredTypeOf(&inst)));
     case Kind::kScratch: return EmitScratch(inst);
+    case Kind::kRotation: return define(EmitRotation(inst));
     case Kind::kSet: return EmitSet(inst);
     case Kind::kStore: return EmitStore(inst);
     case Kind::kAccumulate: return EmitAccumulate(inst);
@@ -97,6 +98,8 @@ Value* RoutineEmitter::EmitValue(const Inst& value) {
     case Kind::kFold: return EmitFold(value);
     case Kind::kFirstLane: return ValueOf(vector_loop_);
     case Kind::kPart: return EmitPart(value);
+    case Kind::kThreadCount:
+      return e_.CreateSExt(e_.Call("sorus_thread_count", e_.getInt32Ty(), {Call()}), e_.i64);
     case Kind::kGet: return Get(value.target);
     case Kind::kLoad: return EmitLoad(value);
     default: return EmitCompute(value);
@@ -118,6 +121,13 @@ Value* RoutineEmitter::EmitCompute(const Inst& value) {
     if (e_.machine.has_fma) return e_.CreateFMA(operands[0], operands[1], operands[2]);
     return e_.CreateFAdd(operands[2], e_.CreateFMul(operands[0], operands[1]));
   }
+  // LLVM would turn max(max(0, a), b) into max(max(a, b), 0), which is a step longer if `b` comes from the
+  // trip before. It leaves a value with a second use alone.
+  if ((value.op == ScalarOp::kMaximum || value.op == ScalarOp::kMinimum) && LoopAround(&value))
+    for (auto [inner, emitted] : llvm::zip(value.operands, operands))
+      if (inner->computes(value.op) && emitted->getType()->isIntegerTy() &&
+          llvm::any_of(inner->operands, [](const Inst* each) { return each->is(Kind::kConstant); }))
+        e_.CreateIntrinsic(llvm::Intrinsic::fake_use, {}, {emitted});
   if (value.op == ScalarOp::kCast) return Convert(e_, operands[0], from, value.dtype);
   return Compute(e_, value.op, from, operands);
 }

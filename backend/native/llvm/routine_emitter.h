@@ -6,6 +6,9 @@
 
 namespace sorus::native {
 
+/// Element number `turns` of a ring, counted round it.
+Value* InRing(Emitter& e, const Values& ring, Value* turns);
+
 /// Emits the instructions that lie in one LLVM function. A subclass says how that gets its inputs and fails.
 class RoutineEmitter {
  public:
@@ -70,6 +73,7 @@ class RoutineEmitter {
 
   // Memory.
   void EmitScratch(const Inst& scratch);
+  Value* EmitRotation(const Inst& rotation);
   Value* EmitLoad(const Inst& load);
   void EmitStore(const Inst& store);
   void EmitAccumulate(const Inst& update);

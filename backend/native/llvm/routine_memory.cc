@@ -7,6 +7,13 @@ namespace sorus::native {
 
 using Kind = Inst::Kind;
 
+Value* InRing(Emitter& e, const Values& ring, Value* turns) {
+  Value *place = e.CreateURem(turns, e.Int(ring.size())), *chosen = ring[0];
+  for (size_t i = 1; i < ring.size(); ++i)
+    chosen = e.Select(e.CreateICmpEQ(place, e.Int(i)), ring[i], chosen);
+  return chosen;
+}
+
 size_t RoutineEmitter::DepthOf(Dim dim) const {
   size_t depth = 0;
   ForEachSymbol(dim, [&](const Atom& symbol) {
@@ -121,6 +128,12 @@ void RoutineEmitter::EmitAccumulate(const Inst& update) {
     Value* old = e_.Load(e_.TypeOf(update.dtype), address);
     e_.Store(Compute(e_, update.op, update.dtype, {old, e_.EachPart({terms}, in_lane)}), address);
   }
+}
+
+Value* RoutineEmitter::EmitRotation(const Inst& rotation) {
+  Values ring(llvm::map_range(llvm::drop_begin(rotation.operands),
+                              [&](const Inst* buffer) { return StartOf(buffer); }));
+  return InRing(e_, ring, ValueOf(rotation.operands[0]));
 }
 
 void RoutineEmitter::EmitScratch(const Inst& scratch) {

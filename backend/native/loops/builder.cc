@@ -52,6 +52,11 @@ Inst* Builder::Distance(Inst* from, Inst* to) {
   return Cast(Compute(ScalarOp::kMinimum, {Cast(difference, DType::kU64), greatest}), DType::kI64);
 }
 
+Dim Builder::Opaque(Inst* integer, Interval range) {
+  if (std::optional<int64_t> value = integer->integer()) return *value;
+  return routine.Name(Cast(Cast(integer, DType::kU64), DType::kI64), range);
+}
+
 Inst* Builder::Any(Inst* condition) {
   return Add({.kind = Kind::kAny, .dtype = DType::kBool, .operands = {condition}});
 }

@@ -35,6 +35,8 @@ class Builder {
   /// to - from, or 0 if that is negative. A distance that an i64 cannot hold counts as the greatest that it
   /// can.
   Inst* Distance(Inst* from, Inst* to);
+  /// Names an integer that is known to lie in a range. Dims that use the name do not see how it is computed.
+  Dim Opaque(Inst* integer, Interval range);
   Inst* Any(Inst* condition);
   Inst* Fold(ScalarOp op, Inst* vector, unsigned lanes, Inst* mask = nullptr);
 

@@ -36,11 +36,15 @@ struct Inst {
     // Values that depend on where they stand.
     kFirstLane,  ///< In a vector loop, the counter of its first lane.
     kPart,       ///< In a parallel, one end of this task's share. `cell` is a PartEnd.
-    kGet,        ///< The value of the variable `target`.
-    kLoad,       ///< The element of the memory `target` at the offset `index`.
+    kThreadCount,
+    kGet,   ///< The value of the variable `target`.
+    kLoad,  ///< The element of the memory `target` at the offset `index`.
     // Declarations.
     kVariable,
-    kBuffer,   ///< The memory of the function's `cell`. It too stands in no body.
+    kBuffer,  ///< The memory of the function's `cell`. It too stands in no body.
+    /// One of the buffers from operand 1 on. Operand 0 counts round them. Others may stand for that buffer on
+    /// other trips of the loop around this.
+    kRotation,
     kScratch,  ///< Memory for `index` elements, which lasts to the end of its body.
     // Effects.
     kSet,
@@ -70,6 +74,7 @@ struct Inst {
   bool is_global() const { return kind <= Kind::kInput || kind == Kind::kBuffer; }
   bool is_pure() const { return kind <= Kind::kFold; }
   bool is_value() const { return kind <= Kind::kLoad; }
+  bool is_memory() const { return kind >= Kind::kBuffer && kind <= Kind::kScratch; }
   bool is_loop() const { return kind == Kind::kFor || kind == Kind::kWhile; }
   bool writes_memory() const { return kind == Kind::kStore || kind == Kind::kAccumulate; }
   bool accesses_memory() const { return kind == Kind::kLoad || writes_memory(); }
@@ -107,6 +112,8 @@ struct Inst {
   bool is_work_space = false;   ///< A buffer that nothing reads after the routine.
   bool is_overwritten = false;  ///< A buffer of which the routine needs and keeps nothing.
   bool is_visible = false;      ///< A buffer that the caller can see after an error.
+  /// A loop or a parallel over the tiles of a time loop. It gets no vectors, and no interrupt ends it.
+  bool is_tiling = false;
   /// A variable that holds a tensor operation's reduction. The order of its terms is free, but a long sum
   /// must stay accurate.
   bool is_tensor_total = false;

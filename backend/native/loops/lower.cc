@@ -46,6 +46,22 @@ class NestLowerer {
     return result ? b_.Load(result, result->dtype, 0) : nullptr;
   }
 
+  void RunAsEpilogue() {
+    ArrayRef<Loop> loops = nest_.shared(), rows = loops.size() > 1 ? loops.drop_back() : loops;
+    // The kernel cuts both ranges anywhere, and not only at multiples of a vector.
+    auto anywhere = [&](Dim end) { return b_.Opaque(b_.Index(end), RangeOf(end)); };
+    b_.Parallel(Trips(rows), 0, stage_->op, [&](Dim begin, Dim end) {
+      if (loops.size() > 1) {
+        b_.parent()->terms = loops.back().extent;
+        Dim first = anywhere(b_.Part(Inst::kFirstTerm));
+        shared_terms_ = {&loops.back(), first, anywhere(b_.Part(Inst::kEndOfTerms))};
+      }
+      begin = anywhere(begin);
+      RepeatAsOne(rows, begin, anywhere(end),
+                  [&] { Repeat(loops.drop_front(rows.size()), [&] { LowerStages(); }); });
+    });
+  }
+
  private:
   void Repeat(ArrayRef<Loop> loops, function_ref<void()> body) {
     if (loops.empty()) return body();
@@ -207,6 +223,12 @@ void LowerAlone(Routine& routine, const Nest& nest, const Plan& plan) {
   NestLowerer lowerer(b, nest, environment);
   if (Inst* result = nest.has_loops() ? lowerer.RunAsTasks() : lowerer.Run())
     routine.results = {b.Variable(result)};
+}
+
+void LowerEpilogue(Routine& routine, const Nest& nest, const Plan& plan) {
+  Builder b(routine);
+  Environment environment(routine, plan);
+  NestLowerer(b, nest, environment).RunAsEpilogue();
 }
 
 }  // namespace sorus::native

@@ -27,5 +27,8 @@ Inst* LowerNest(Builder& b, const Nest& nest, Environment& environment);
 
 /// Makes a whole routine of a nest, whose loops run as tasks. A scalar result is the routine's.
 void LowerAlone(Routine& routine, const Nest& nest, const Plan& plan);
+/// Likewise for a kernel's epilogue. A task does the rows that are its trips, and the columns that are its
+/// terms.
+void LowerEpilogue(Routine& routine, const Nest& nest, const Plan& plan);
 
 }  // namespace sorus::native

@@ -82,6 +82,8 @@ class Printer {
       case Kind::kFirstLane: return "first lane";
       case Kind::kPart:
         return std::array{"first trip", "end of trips", "first term", "end of terms"}[inst.cell];
+      case Kind::kThreadCount: return "thread count";
+      case Kind::kRotation: return Str("rotation ", operands);
       case Kind::kGet: return Str("get ", NameOf(inst.target));
       case Kind::kLoad: return Str("load ", Element(inst));
       case Kind::kVariable: return inst.lanes ? Str("variable of ", inst.lanes, " lanes") : "variable";

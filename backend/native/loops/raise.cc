@@ -95,9 +95,10 @@ std::unique_ptr<RaisedLoop> Raise(FunctionFacts& facts, FuncGraph* header, DimPo
   llvm::DenseSet<Cell> work_spaces = WorkSpaces(facts, shape), copied;
   for (Cell cell : work_spaces)
     if (IsSmall(facts.plan.cell_types[cell])) copied.insert(cell);
+  SmallVector<Cells, 1> rings;
   while (!refusal.text) {
     auto loop = std::make_unique<RaisedLoop>(pool);
-    Raiser raiser(facts, shape, *loop, copied);
+    Raiser raiser(facts, shape, *loop, copied, rings);
     raiser.Run();
     refusal = raiser.refusal;
     if (raiser.needs_copy.empty() && !refusal.text) {
@@ -105,6 +106,17 @@ std::unique_ptr<RaisedLoop> Raise(FunctionFacts& facts, FuncGraph* header, DimPo
       // Large scratch stays where its array is made, and may be needed beyond that body.
       if (!Verify(loop->routine)) return loop;
       refusal = {"an array that it makes outlives its branch or loop"};
+    }
+    // Rings serve only to tile a time loop, which must be counted and carry no numbers.
+    if (std::optional<CountedLoop> counted = rings.empty() ? shape.Count(header) : std::nullopt) {
+      auto is_number = [](const Parameter* parameter) { return parameter->type->is_scalar(); };
+      if (llvm::count_if(header->parameters(), is_number) == std::ssize(counted->inductions))
+        rings = FindRings(facts.plan, raiser.successors);
+      // What else needs a copy may have been due to the arrays in the rings.
+      if (!rings.empty()) {
+        refusal = {};
+        continue;
+      }
     }
     copied.insert_range(raiser.needs_copy);
   }

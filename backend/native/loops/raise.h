@@ -1,7 +1,7 @@
 // Raises the user's loops from a plan's blocks to the loop IR.
 //
 // A loop can be raised if it only computes on numbers and on the elements of arrays. Each array that it
-// changes must stay in one buffer. Those that it makes become scratch memory.
+// changes must stay in one buffer, or in one ring of buffers. Those that it makes become scratch memory.
 #pragma once
 
 #include <memory>
@@ -23,9 +23,13 @@ struct RaisedLoop {
 
   Routine routine;
   SmallVector<const FuncGraph*> blocks;  ///< Those that the routine replaces, starting with the header.
-  Cells fresh;  ///< Buffers to make first, for the small arrays that outlive the loop.
+  Cells fresh;  ///< Buffers to make first, for rings and for the small arrays that outlive the loop.
+  /// Cells whose buffers the trips pass round. Each needs a buffer of its own before the routine, and after
+  /// it takes that of the cell `turns` places on.
+  SmallVector<Cells, 1> rings;
   SmallVector<Exit, 1> exits;
   // Results of the routine.
+  Inst* turns = nullptr;
   Inst* exit_taken = nullptr;
   SmallVector<std::pair<Cell, Inst*>> cells;
   SmallVector<std::pair<const Atom*, Inst*>> symbols;

@@ -169,11 +169,15 @@ void Raiser::RaiseCounted(const FuncGraph* header, const CountedLoop& loop, cons
     return values;
   };
   const Step& test = facts_.bodies.lookup(header).back();
-  b_.For(begin, end, [&](Dim counter) {
+  if (header == root_) OpenRings();
+  b_.For(begin, end, [&, begin = begin](Dim counter) {
+      if (header == root_) TurnRings(counter - begin);
       RaiseTrip(header, on_trip(counter), [&] { Jump(header, loop.stay, test); });
     })->origin = header;
   // The header runs once more, for the test that fails.
-  Enter(header, on_trip(routine_.DimOf(b_.Compute(ScalarOp::kMaximum, {b_.Index(begin), b_.Index(end)}))));
+  Dim last = routine_.DimOf(b_.Compute(ScalarOp::kMaximum, {b_.Index(begin), b_.Index(end)}));
+  if (header == root_) CloseRings(last - begin);
+  Enter(header, on_trip(last));
   Jump(header, loop.leave, test);
 }
 
@@ -205,6 +209,7 @@ std::pair<Dim, Dim> Raiser::RangeOfCounter(Dim start, Dim bound, Dim step, bool 
 void Raiser::Leave(const FuncGraph* target) {
   auto* exit = llvm::find_if(out_.exits, [&](const RaisedLoop::Exit& each) { return each.target == target; });
   if (exit != out_.exits.end()) Refuse("two of its exits meet", target);
+  if (!rings_.empty() && !out_.turns) Refuse("it replaces an array", plan_.cell_origins[rings_[0][0]]);
   if (!out_.exit_taken) out_.exit_taken = Declare({.kind = Kind::kVariable});
   b_.Set(out_.exit_taken, b_.Index(std::ssize(out_.exits)));
   size_t known = declarations_.size();

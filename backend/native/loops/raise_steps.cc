@@ -101,6 +101,7 @@ void Raiser::DeclareCopies(const FuncGraph* block) {
 void Raiser::PassTensors(ArrayRef<std::pair<Cell, Cell>> tensors, const Step& step, bool enters) {
   SmallVector<std::pair<Inst*, Cell>, 2> copies;
   for (auto [argument, parameter] : tensors) {
+    if (PassInRing(argument, parameter, enters)) continue;
     Type type = plan_.cell_types[parameter];
     Inst* source = enters ? BufferOf(parameter) : Memory(argument);
     if (enters && plan_.pinned.contains(parameter)) writable_.insert(source);
@@ -115,8 +116,10 @@ void Raiser::PassTensors(ArrayRef<std::pair<Cell, Cell>> tensors, const Step& st
       continue;
     }
     bool is_shared = !enters && IsWritable(source) && llvm::is_contained(step.retains, argument);
-    if (memories_.try_emplace(parameter, source).first->second != source || is_shared)
+    if (memories_.try_emplace(parameter, source).first->second != source || is_shared) {
       needs_copy.insert(parameter);
+      NoteSuccessor(parameter, source);
+    }
   }
   // The copies happen at once, as in `a, b = b, a`.
   for (size_t i = 0; i < copies.size(); ++i) {
@@ -130,17 +133,22 @@ void Raiser::PassTensors(ArrayRef<std::pair<Cell, Cell>> tensors, const Step& st
 }
 
 bool Raiser::IsWritable(const Inst* memory) const {
-  return memory->is(Kind::kScratch) || writable_.contains(memory);
+  return !memory->is_global() || writable_.contains(memory);
 }
 
 void Raiser::Allocate(const Step& step) {
   Cell cell = step.makes[0];
   Type type = plan_.cell_types[cell];
   Inst* old = step.takes.empty() ? nullptr : Memory(step.takes[0]);
+  if (old && old->is(Kind::kRotation) && step.kind == Step::Kind::kClaim)
+    Refuse("it replaces an array", step.node);
   if (old && IsWritable(old) && step.retains.empty()) return void(memories_[cell] = old);
   if (old && step.kind != Step::Kind::kAllocate && old->is_global())
     Refuse("it may copy the caller's array", step.node);
-  Inst* scratch = memories_[cell] = NewScratch(type, step.node);
+  Inst* scratch = memories_[cell] = in_rings_.contains(cell) ? in_rings_[cell] : NewScratch(type, step.node);
+  // In a ring, the last use of an array changes it in place.
+  std::optional<Cell> owner = old && step.retains.empty() ? OwnerOf(old) : std::nullopt;
+  if (owner || shape_.LoopOf(block_) == root_) owners_[scratch] = owner.value_or(cell);
   if (old && old->may_be_absent) Refuse("an array may be absent", step.node);
   if (old) Copy(old, scratch, type);
   if (step.kind != Step::Kind::kZeros) return;

@@ -1,10 +1,11 @@
-// Builds the routine of one loop. raise_control.cc has its blocks and jumps, and raise_steps.cc what is in
-// them.
+// Builds the routine of one loop. raise_control.cc has its blocks and jumps, raise_steps.cc what is in them,
+// and raise_rings.cc the arrays that it exchanges.
 #pragma once
 
 #include "backend/native/abi/layout.h"
 #include "backend/native/loops/raise.h"
 #include "backend/native/loops/shape.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace sorus::native {
 
@@ -18,15 +19,21 @@ inline bool IsSmall(Type tensor) {
 /// Whether a node makes a short list of real numbers, as a tuple does that is indexed at run time.
 bool IsTable(const Node& node);
 
+/// Puts into rings the cells of a loop's header, given the cell from which each takes its next buffer. Empty
+/// if they do not all fit.
+SmallVector<Cells, 1> FindRings(const Plan& plan, const llvm::MapVector<Cell, Cell>& successors);
+
 class Raiser final : public Environment {
  public:
-  /// `copied` has the tensor parameters that have scratch memory of their own.
-  Raiser(FunctionFacts& facts, const LoopShape& shape, RaisedLoop& out, llvm::DenseSet<Cell>& copied)
+  /// `copied` has the tensor parameters that have scratch memory of their own. `rings` is from FindRings.
+  Raiser(FunctionFacts& facts, const LoopShape& shape, RaisedLoop& out, llvm::DenseSet<Cell>& copied,
+         ArrayRef<Cells> rings)
       : Environment(out.routine, facts.plan),
         facts_(facts),
         shape_(shape),
         out_(out),
         copied_(copied),
+        rings_(rings),
         root_(shape.blocks().front()),
         b_(out.routine) {}
 
@@ -41,6 +48,8 @@ class Raiser final : public Environment {
   /// The tensor parameters that turned out to need scratch memory of their own. The result is void if there
   /// are any.
   llvm::DenseSet<Cell> needs_copy;
+  /// For those of them that are large arrays of the header, the cell from which each takes its next buffer.
+  llvm::MapVector<Cell, Cell> successors;
 
  private:
   /// What a block has given values to.
@@ -100,6 +109,18 @@ class Raiser final : public Environment {
   bool IsWritable(const Inst* memory) const;
   void Allocate(const Step& step);
 
+  // Rings.
+
+  void OpenRings();
+  /// Gives each cell of a ring the memory that it has after so many trips.
+  void TurnRings(Dim turns);
+  void CloseRings(Dim turns);
+  /// False if the parameter lies in no ring.
+  bool PassInRing(Cell argument, Cell parameter, bool enters);
+  void NoteSuccessor(Cell parameter, const Inst* source);
+  /// The cell whose buffer a memory would be in a ring: one of the header's, or one that a trip makes once.
+  std::optional<Cell> OwnerOf(const Inst* memory) const;
+
   // Steps.
 
   void RaiseStep(const Step& step);
@@ -120,6 +141,7 @@ class Raiser final : public Environment {
   const LoopShape& shape_;
   RaisedLoop& out_;
   const llvm::DenseSet<Cell>& copied_;
+  ArrayRef<Cells> rings_;
   const FuncGraph* root_;
   Builder b_;
 
@@ -134,6 +156,8 @@ class Raiser final : public Environment {
   llvm::DenseMap<const void*, Inst*> live_outs_, results_;
   llvm::DenseMap<const Node*, Inst*> tables_;
   llvm::DenseMap<Cell, Cell> fresh_;
+  llvm::DenseMap<const Inst*, Cell> owners_;  // Of scratch, for OwnerOf.
+  llvm::DenseMap<Cell, Inst*> in_rings_;
   llvm::DenseSet<const Node*> inductions_;
   llvm::DenseSet<const Inst*> writable_;
   std::vector<Inst*> declarations_;

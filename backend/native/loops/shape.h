@@ -32,6 +32,8 @@ class LoopShape {
   ArrayRef<const FuncGraph*> blocks() const { return blocks_; }
   bool contains(const FuncGraph* block) const { return loop_of_.contains(block); }
   bool is_header(const FuncGraph* block) const { return loop_of_.lookup(block) == block; }
+  /// The header of the innermost loop around a block.
+  const FuncGraph* LoopOf(const FuncGraph* block) const { return loop_of_.lookup(block); }
   /// Whether a block lies in the loop at `header`.
   bool IsIn(const FuncGraph* block, const FuncGraph* header) const;
   /// The header of the outermost loop that a jump leaves, or null.

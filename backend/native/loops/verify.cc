@@ -59,8 +59,8 @@ class Verifier {
     if (!inst.target) return;
     Require(IsInScope(inst.target), "a variable, a memory or a label is used in its scope");
     if (inst.is(Kind::kExit)) Require(inst.target->Contains(&inst), "an exit lies in its block");
-    bool is_shared = inst.target->is(Kind::kBuffer) || inst.target->is(Kind::kScratch);
-    Require(!task_ || is_shared || task_->Contains(inst.target), "tasks share no variable and no label");
+    Require(!task_ || inst.target->is_memory() || task_->Contains(inst.target),
+            "tasks share no variable and no label");
   }
 
   void CheckTypes(const Inst& inst) {
@@ -73,8 +73,7 @@ class Verifier {
               "a variable has one dtype");
     if (inst.is(Kind::kSet) || inst.writes_memory())
       Require(inst.operands[0]->dtype == inst.dtype, "a value is written in its own dtype");
-    if (inst.accesses_memory())
-      Require(inst.target->is(Kind::kBuffer) || inst.target->is(Kind::kScratch), "only memory has elements");
+    if (inst.accesses_memory()) Require(inst.target->is_memory(), "only memory has elements");
     if (inst.is(Kind::kCompute) && inst.operands.size() > 1)
       Require(inst.operands.end()[-2]->dtype == inst.operands.back()->dtype, "operands share a dtype");
   }

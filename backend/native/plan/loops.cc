@@ -131,7 +131,8 @@ void DropFill(Plan& plan, Cell pinned, const FuncGraph* header) {
     return &step != &*pin &&
            (llvm::is_contained(step.reads, buffer) || llvm::is_contained(step.takes, buffer));
   });
-  const Nest* nest = llvm::hasSingleElement(uses) ? uses.begin()->nest.get() : nullptr;
+  const Nest* nest =
+      llvm::hasSingleElement(uses) && uses.begin()->kind == Kind::kNest ? uses.begin()->nest.get() : nullptr;
   if (!nest || nest->stages().size() > 1 || nest->stages()[0].target != buffer ||
       nest->stages()[0].exprs.size() > 1 || uses.begin()->reads.size() > 1 || IsWrite(nest->stages()[0].op))
     return;

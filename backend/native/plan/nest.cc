@@ -149,11 +149,17 @@ void Nest::Localise(Cell target) {
       if (expr.kind == Expr::Kind::kLoad && expr.cell == target) expr.index = expr.index - start;
 }
 
-void Nest::Finish() {
+void Nest::Rename(Cell old, Cell other) {
+  for (Stage& stage : stages_)
+    for (Expr& expr : stage.exprs)
+      if (expr.kind == Expr::Kind::kLoad && expr.cell == old) expr.cell = other;
+}
+
+void Nest::Finish(bool is_epilogue) {
   in_lockstep_ = shared_ > 0 && llvm::all_of(stages_, [&](const Stage& stage) {
                    return own_loops(stage).empty() && !ReducesAlongVectors(stage);
                  });
-  for (size_t i = 0; i + 1 < shared_; ++i) {
+  for (size_t i = 0; i + 1 + is_epilogue < shared_; ++i) {
     auto contiguous = [&](const Stage& stage) {
       return Contiguous(stage, stage.loops[i], stage.loops[i + 1]);
     };

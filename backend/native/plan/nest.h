@@ -19,8 +19,11 @@ class Nest {
   bool TryAdd(Stage& stage);
   /// Keeps only the current row of a result that no one else reads.
   void Localise(Cell target);
-  /// Collapses loops that are contiguous in memory. No stage may be added after this.
-  void Finish();
+  /// Makes the stages read another cell in the place of one.
+  void Rename(Cell old, Cell other);
+  /// Collapses loops that are contiguous in memory, but not the last of an epilogue. No stage may be added
+  /// after this.
+  void Finish(bool is_epilogue);
 
   ArrayRef<Stage> stages() const { return stages_; }
   ArrayRef<Loop> shared() const { return ArrayRef(stages_[0].loops).take_front(shared_); }

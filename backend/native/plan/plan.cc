@@ -4,6 +4,7 @@
 
 #include "backend/native/plan/fusion.h"
 #include "backend/native/plan/overlap.h"
+#include "backend/native/plan/products.h"
 #include "backend/writes.h"
 #include "ops/ops.h"
 #include "runtime/heap.h"
@@ -73,7 +74,10 @@ class Planner {
       CloseNest();
       plan_.steps.push_back(std::move(step));
     }
-    FinishNests();
+    LocaliseBuffers();
+    MergeProducts(plan_);
+    for (Step& step : plan_.steps)
+      if (step.nest) step.nest->Finish(/*is_epilogue=*/step.kind == Kind::kKernel);
     return Ok();
   }
 
@@ -200,10 +204,7 @@ class Planner {
     SmallVector<Stage, 1> stages = Lower(op);
     if (Overlaps(stages, source)) {
       // A stencil fills a new buffer. That takes one pass over memory, where a temporary would take two.
-      if (std::optional<SmallVector<Stage, 1>> border = stager_.LowerBorder(op, source)) {
-        llvm::move(stages, std::back_inserter(*border));
-        return AddStages(op, *border, Define(&op)[0], {});
-      }
+      if (stager_.AddBorder(op, source, stages)) return AddStages(op, stages, Define(&op)[0], {});
       std::optional<MaskedWrite> masked = MaskedWrite::Match(op);
       for (const Node* operand : masked ? SmallVector<Node*, 4>{masked->mask, masked->value} : op.operands())
         StoreForNow(operand);
@@ -312,7 +313,7 @@ class Planner {
   }
 
   /// Takes away the buffers that only one nest uses.
-  void FinishNests() {
+  void LocaliseBuffers() {
     std::vector<unsigned> users(plan_.cell_types.size());
     for (const Step& step : plan_.steps)
       for (Cell cell : llvm::concat<const Cell>(step.reads, step.takes)) ++users[cell];
@@ -323,7 +324,6 @@ class Planner {
         if (users[stage.target] == 1 && !OperatorOf(stage.op)->scatter)
           local[stage.target] = true, step.nest->Localise(stage.target);
       llvm::erase_if(step.reads, [&](Cell cell) { return local[cell]; });
-      step.nest->Finish();
     }
     std::erase_if(plan_.steps,
                   [&](const Step& step) { return step.kind == Kind::kAllocate && local[step.makes[0]]; });

@@ -58,7 +58,7 @@ struct Step {
   Cells reads;  ///< Only borrowed.
   Cells takes;  ///< The step becomes an owner, once for each mention.
   Cells makes;
-  std::unique_ptr<Nest> nest;
+  std::unique_ptr<Nest> nest;  ///< For a kernel, its epilogue or null.
   std::vector<Window> windows;
   const char* kernel = nullptr;  ///< Its symbol.
 

@@ -239,11 +239,12 @@ SmallVector<Stage, 1> Stager::Lower(const Apply& op, function_ref<std::optional<
   return std::move(builder.stages);
 }
 
-std::optional<SmallVector<Stage, 1>> Stager::LowerBorder(const Apply& update, Cell source) {
+bool Stager::AddBorder(const Apply& update, Cell source, SmallVector<Stage, 1>& stages) {
   constexpr int64_t kThin = 4, kLeastInside = 32;
-  if (!update.is(kUpdate) || update.size() != 2 + (3 * update.type->rank())) return std::nullopt;
+  if (!update.is(kUpdate) || update.size() != 2 + (3 * update.type->rank())) return false;
   auto cell_of = [&](const Node*) { return std::optional(source); };
   Builder builder(*this, update, cell_of);
+  SmallVector<Stage, 1> first_rows, last_rows;
   Shape starts(update.type->rank()), counts(update.type->shape());
   for (auto [axis, size] : llvm::enumerate(update.type->shape())) {
     auto value = [&, axis = axis](size_t i) { return update.operand(2 + (3 * axis) + i)->type->value(); };
@@ -251,18 +252,23 @@ std::optional<SmallVector<Stage, 1>> Stager::LowerBorder(const Apply& update, Ce
     if (update.operand(3 + (3 * axis))->literal<None>() || value(2) != 1 || start.is_unknown() ||
         rest.is_unknown() || !ProvablyAtMost(start, kThin) || !ProvablyAtMost(rest, kThin) ||
         (count != size && count.range().high < kLeastInside))
-      return std::nullopt;
+      return false;
     // The slabs before and after the block on this axis lie within it on the axes before.
-    for (auto [first, length] : {std::pair(Dim(0), start), std::pair(start + count, rest)}) {
-      starts[axis] = first, counts[axis] = length;
+    for (bool is_after : {false, true}) {
+      starts[axis] = is_after ? start + count : 0;
+      counts[axis] = is_after ? rest : start;
       builder.Store(counts, [&](Index index, Shape& position) {
         for (auto [from, i] : llvm::zip(starts, index)) position.push_back(from + i);
         return builder.At(update.operand(0), position);
       });
+      if (axis == 0 && is_after) last_rows = std::exchange(builder.stages, std::move(first_rows));
+      if (axis == 0 && !is_after) first_rows = std::exchange(builder.stages, {});
     }
     starts[axis] = start, counts[axis] = count;
   }
-  return std::move(builder.stages);
+  llvm::move(llvm::concat<Stage>(stages, last_rows), std::back_inserter(builder.stages));
+  stages = std::move(builder.stages);
+  return true;
 }
 
 const Atom* Stager::Symbol(size_t number, Interval range) {

@@ -110,8 +110,9 @@ class Stager {
 
   /// `cell_of` gives nothing for a lazy tensor, whose rule is then applied. Empty stages are left out.
   SmallVector<Stage, 1> Lower(const Apply& op, function_ref<std::optional<Cell>(const Node*)> cell_of);
-  /// The stages that copy what lies around the block of an `update`. Nothing unless that is a thin border.
-  std::optional<SmallVector<Stage, 1>> LowerBorder(const Apply& update, Cell source);
+  /// Puts the stages that copy what lies around the block of an `update` around those of the block, in the
+  /// order of the rows. False unless that is a thin border.
+  bool AddBorder(const Apply& update, Cell source, SmallVector<Stage, 1>& stages);
 
  private:
   class Builder;

@@ -1,5 +1,6 @@
 #include "backend/native/schedule/carried.h"
 
+#include "backend/native/schedule/twin_sums.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace sorus::native {
@@ -209,6 +210,14 @@ Partials::Partials(Builder& b, Inst* loop, const Carried& carried, unsigned lane
                   [&](Builder& at) { at.Set(trip, at.Index(loop->symbol->self), site->mask); });
   }
   Walk(loop, [&](Inst* inst) { inst->target = copy_of.lookup_or(inst->target, inst->target); });
+  for (auto [i, reduction] : llvm::enumerate(carried.reductions)) {
+    Inst* sum = copies_[i];
+    if (!lanes || reduction.op != kAdd || !IsInexact(sum->dtype) || sum->is_tensor_total ||
+        !MayCancel(loop, sum))
+      continue;
+    twins_[reduction.variable] = copies_.size();
+    Mirror(b.routine, loop, sum, copies_.emplace_back(b.Variable(b.Constant(Number({sum->dtype})), lanes)));
+  }
 }
 
 void Partials::Merge(Builder& b, function_ref<Inst*(Inst*)> last) const {
@@ -216,7 +225,10 @@ void Partials::Merge(Builder& b, function_ref<Inst*(Inst*)> last) const {
   ArrayRef<Inst*> rest = values;
   for (const auto& [variable, op, _] : carried_.reductions) {
     Inst* partial = lanes_ ? b.Fold(op, rest.consume_front(), lanes_) : rest.consume_front();
-    b.Set(variable, b.Compute(op, {b.Get(variable), partial}));
+    Inst *before = b.Get(variable), *after = b.Compute(op, {before, partial});
+    if (auto twin = twins_.find(variable); twin != twins_.end())
+      after = SumInRange(b, after, before, b.Fold(kAdd, values[twin->second], lanes_));
+    b.Set(variable, after);
   }
   for (const Selection& selection : carried_.selections) {
     if (selection.only_value) {

@@ -67,6 +67,7 @@ class Partials {
   const Carried& carried_;
   unsigned lanes_;
   SmallVector<Inst*> copies_;
+  llvm::SmallDenseMap<const Inst*, size_t, 2> twins_;  // For each sum that has a twin, its place in copies_.
 };
 
 }  // namespace sorus::native

@@ -69,6 +69,15 @@ bool JumpsAbout(const Inst* access, const Inst* loop) {
   return bytes.high > kLine || bytes.low < -kLine;
 }
 
+bool HasLengthOfData(const Routine& routine, const Inst* loop) {
+  bool is_loaded = false;
+  ForEachSymbol(loop->index, [&](const Atom& symbol) {
+    const Inst* definition = routine.DefinitionOf(symbol);
+    is_loaded |= definition && definition->is(Kind::kLoad) && LoopAround(definition);
+  });
+  return is_loaded;
+}
+
 double EstimateTrips(const Routine& routine, const Inst* loop) {
   if (!loop->is(Kind::kFor)) return kSomeTrips;
   Dim trips = TripsOf(routine, loop);

@@ -12,6 +12,8 @@ namespace sorus::native {
 /// Whether an access goes to another cache line on each trip of a loop.
 bool JumpsAbout(const Inst* access, const Inst* loop);
 
+/// Whether the number of a loop's trips is read from memory anew each time, as for a sparse matrix's rows.
+bool HasLengthOfData(const Routine& routine, const Inst* loop);
 /// A guess at how many trips a loop makes.
 double EstimateTrips(const Routine& routine, const Inst* loop);
 

@@ -156,6 +156,8 @@ std::optional<Dim> DistanceFromFixedRow(Routine& routine, const Inst* loop, cons
   return std::nullopt;
 }
 
+}  // namespace
+
 std::optional<Histogram> MatchHistogram(Inst* memory, const Users& users, bool strict_fp) {
   Histogram histogram{memory, kCast};
   ArrayRef<Inst*> accesses = users.of(memory);
@@ -186,8 +188,6 @@ std::optional<Histogram> MatchHistogram(Inst* memory, const Users& users, bool s
   return 2 * histogram.updates.size() == accesses.size() ? std::optional(histogram) : std::nullopt;
 }
 
-}  // namespace
-
 Users::Users(const Routine& routine, const Inst* scope) {
   Walk(scope, [&](Inst* inst) {
     routine.ForEachUse(*inst, [&](const Inst* used) { users_[used].push_back(inst); });
@@ -198,6 +198,10 @@ Users::Users(const Routine& routine, const Inst* scope) {
 Dependences::Dependences(Routine& routine, Inst* loop, unsigned lanes, bool strict_fp, Guard& guard) {
   constexpr size_t kMaxAccesses = 64;
   if (loop->is_independent) return;
+  if (const Inst* rotation = Find(loop, Kind::kRotation)) {
+    obstacle = {"it replaces an array", rotation};
+    return;
+  }
   llvm::SmallMapVector<Inst*, SmallVector<Inst*>, 4> accesses;
   Walk(loop, [&](Inst* inst) {
     if (inst->accesses_memory() && !loop->Contains(inst->target)) accesses[inst->target].push_back(inst);

@@ -48,6 +48,10 @@ inline bool MayReorderSum(DType dtype, bool strict_fp) {
   return !IsInexact(dtype) || (PartOf(dtype) == DType::kF64 && !strict_fp);
 }
 
+class Users;
+/// A memory as a histogram of the scope whose users these are, if it is one.
+std::optional<Histogram> MatchHistogram(Inst* memory, const Users& users, bool strict_fp);
+
 /// The instructions inside a scope that use each value.
 class Users {
  public:

@@ -5,7 +5,7 @@
 // the check holds on every trip if n <= 100. So the nest gets a copy without it, behind that test. The other
 // arm is the nest as it was, which raises what it should.
 #include "backend/native/schedule/carried.h"
-#include "backend/native/schedule/passes.h"
+#include "backend/native/schedule/cost.h"
 
 namespace sorus::native {
 namespace {
@@ -91,6 +91,13 @@ void TrustCounters(Routine& routine) {
 void GuardChecks(const PassContext& cx) {
   TrustCounters(cx.routine);
   for (Inst* nest : OutermostLoops(cx.routine)) CheckGuarder(cx.routine, nest).Run();
+  // Bounds that a nest reads as it goes can be tested only just before their loop.
+  SmallVector<Inst*> rows;
+  Walk(cx.routine.root(), [&](Inst* inst) {
+    if (inst->is(Kind::kFor) && !HasLoop(inst) && !IsCold(inst) && HasLengthOfData(cx.routine, inst))
+      rows.push_back(inst);
+  });
+  for (Inst* row : rows) CheckGuarder(cx.routine, row).Run();
 }
 
 }  // namespace sorus::native

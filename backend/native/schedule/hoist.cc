@@ -1,6 +1,6 @@
 // Loop-invariant code motion, for values and for elements that a loop updates at a fixed place.
+#include "backend/native/schedule/carried.h"
 #include "backend/native/schedule/cost.h"
-#include "backend/native/schedule/dependence.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace sorus::native {
@@ -91,7 +91,11 @@ SmallVector<Inst*> InnerLoopsFirst(const Inst* scope) {
 
 /// Replaces the accesses to the element that `store` writes, if no other access of the loop can meet it.
 /// With `keeps_stores`, only the loads go.
-void Promote(Routine& routine, Inst* loop, const Inst store, bool keeps_stores) {
+///
+/// Others may meet it if all of them only add, as in `f[i] += d; f[j] -= d`. The variable then takes the
+/// element's value and leaves a zero there, and is added back at the end.
+void Promote(const PassContext& cx, Inst* loop, const Inst store, bool keeps_stores) {
+  Routine& routine = cx.routine;
   SmallVector<Inst*> same;
   bool is_alone = true;
   Walk(loop, [&](Inst* inst) {
@@ -103,7 +107,11 @@ void Promote(Routine& routine, Inst* loop, const Inst store, bool keeps_stores) 
     }
   });
   auto is_load = [](const Inst* access) { return access->is(Kind::kLoad); };
-  if (!is_alone || (keeps_stores && llvm::none_of(same, is_load))) return;
+  auto only_adds = [&] {
+    std::optional<Histogram> histogram = MatchHistogram(store.target, Users(routine, loop), cx.strict_fp);
+    return histogram && histogram->op == ScalarOp::kAdd && !keeps_stores && !store.target->is_visible;
+  };
+  if ((!is_alone && !only_adds()) || (keeps_stores && llvm::none_of(same, is_load))) return;
   bool is_certain = store.parent == loop && !store.mask;
   Replace(routine, loop, [&](Builder& b) {
     auto copy = [&](Kind kind, Inst* mask) {
@@ -118,7 +126,9 @@ void Promote(Routine& routine, Inst* loop, const Inst store, bool keeps_stores) 
       for (auto [index, size] : llvm::zip(store.position, store.shape))
         exists = b.And(exists, b.And(b.AtMost(0, index), b.Less(index, size)));
     Inst* variable = b.Variable(copy(Kind::kLoad, exists));
-    Inst* written = is_certain || keeps_stores ? nullptr : b.Variable(b.Bool(false));
+    if (!is_alone)
+      copy(Kind::kStore, exists)->operands = {b.Constant(IdentityOf(ScalarOp::kAdd, store.dtype))};
+    Inst* written = is_certain || keeps_stores || !is_alone ? nullptr : b.Variable(b.Bool(false));
     for (Inst* access : same) {
       if (written && access->is(Kind::kStore))
         InsertBefore(routine, access, [&](Builder& at) { at.Set(written, at.Bool(true), access->mask); });
@@ -129,6 +139,7 @@ void Promote(Routine& routine, Inst* loop, const Inst store, bool keeps_stores) 
     b.Append(loop);
     if (keeps_stores) return;
     Inst* last = b.Get(variable);
+    if (!is_alone) last = b.Compute(ScalarOp::kAdd, {last, copy(Kind::kLoad, exists)});
     copy(Kind::kStore, written ? b.Get(written) : exists)->operands = {last};
   });
 }
@@ -140,7 +151,8 @@ void Hoist(Routine& routine, Inst* scope) {
     InsertBefore(routine, loop, [&](Builder& b) { Hoister(b, loop).Visit(loop->body, true); });
 }
 
-void PromoteElements(Routine& routine, Inst* scope) {
+void PromoteElements(const PassContext& cx, Inst* scope) {
+  Routine& routine = cx.routine;
   for (Inst* loop : InnerLoopsFirst(scope)) {
     if (loop->is_product || Find(loop, Kind::kParallel)) continue;
     SmallVector<Inst*> stores;
@@ -154,7 +166,7 @@ void PromoteElements(Routine& routine, Inst* scope) {
       // The caller must find each write made, whatever ends the loop.
       bool keeps_stores =
           FindExitFrom(loop) || (store->target->is_visible && (Find(loop, Kind::kCheck) || MayRunLong(loop)));
-      if (store->is(Kind::kStore)) Promote(routine, loop, *store, keeps_stores);
+      if (store->is(Kind::kStore)) Promote(cx, loop, *store, keeps_stores);
     }
   }
 }

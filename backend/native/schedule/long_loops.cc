@@ -15,7 +15,11 @@ constexpr int64_t kSumBlock = 16;
 void Compensate(Routine& routine, Inst* step) {
   Inst *total = step->target, *inner = LoopAround(step), *outer = inner;
   if (!total->is_tensor_total || !inner || inner->Contains(total) || !inner->is(Kind::kFor)) return;
+  // BLAS does not compensate a product either, and f64 has digits to spare.
+  if (total->dtype == DType::kF64 && step->operands[0]->is(Kind::kMultiplyAdd)) return;
   auto stride = static_cast<int64_t>(std::max(inner->lanes, 1U));
+  // Most rows of a sparse matrix then fit in one block, and so end with one mispredicted branch.
+  int64_t block = total->dtype == DType::kF64 && HasLengthOfData(routine, inner) ? 4 * kSumBlock : kSumBlock;
   double steps =
       std::ceil(static_cast<double>(RangeOf(TripsOf(routine, inner)).high) / static_cast<double>(stride));
   for (Inst* around = LoopAround(outer); around && !around->Contains(total); around = LoopAround(outer)) {
@@ -38,14 +42,14 @@ void Compensate(Routine& routine, Inst* step) {
                : known(lost);
     b.Set(total, b.Compute(kAdd, {b.Get(total), lost}));
   });
-  Dim begin = inner->begin, end = inner->index, length = kSumBlock * stride;
+  Dim begin = inner->begin, end = inner->index, length = block * stride;
   Replace(routine, inner, [&](Builder& b) {
-    b.For(0, FloorDiv(end - begin + (length - 1), length), [&](Dim block) {
+    b.For(0, FloorDiv(end - begin + (length - 1), length), [&](Dim number) {
       Inst* part = b.Variable(b.Constant({{total->dtype}, 0}), total->lanes);
       Walk(inner, [&](Inst* inst) {
         if (inst->target == total) inst->target = part;
       });
-      inner->begin = begin + block * length;
+      inner->begin = begin + number * length;
       inner->index = routine.DimOf(b.Compute(kMinimum, {b.Index(inner->begin + length), b.Index(end)}));
       b.Append(inner);
       auto subtract = [&](Inst* x, Inst* y) { return b.Compute(kSubtract, {x, y}); };

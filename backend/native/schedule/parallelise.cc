@@ -3,6 +3,9 @@
 // Totals and histograms get a copy for each part of the range, and the copies are merged in order. Only sizes
 // decide the parts, so the result does not depend on the number of threads.
 //
+// A histogram whose updates stay near the counter, as in `d[i - 1] += t; d[i + 1] += t`, needs no copies.
+// Each part leaves out a seam of its last few trips, and all the seams run afterwards.
+//
 // A task stops at its first error, and the earliest one is raised. Later tasks may have run by then, which is
 // harmless unless the caller can see their stores (two_phases.h).
 #include "backend/native/schedule/carried.h"
@@ -87,8 +90,14 @@ class LoopThreader {
     if (Obstacle obstacle = carried_.emplace(routine_, loop_, cx_.strict_fp).obstacle) return obstacle;
     Dependences dependences(routine_, loop_, 0, cx_.strict_fp, guard_);
     if (dependences.obstacle) return dependences.obstacle;
-    histograms_ = dependences.histograms;
-    for (const Histogram& histogram : histograms_) {
+    bool has_free_order = guard_.empty() && dependences.distances.empty() && carried_->selections.empty() &&
+                          !Find(loop_, Kind::kCheck);
+    for (const Histogram& histogram : dependences.histograms) {
+      if (std::optional<int64_t> reach = has_free_order ? ReachOf(histogram) : std::nullopt) {
+        seam_ = std::max(seam_, *reach);
+        continue;
+      }
+      histograms_.push_back(histogram);
       Dim size = Product(histogram.updates[0].store->shape);
       if (routine_.VariesIn(size, loop_) ||
           (Grain() > 1 && RangeOf(work_ - size * (2 * kWorkOfCopy)).high < 0))
@@ -99,6 +108,26 @@ class LoopThreader {
     bool is_plain = dependences.distances.size() == 1 && carried_->empty() && histograms_.empty() &&
                     !Find(loop_, Kind::kCheck);
     return is_plain ? Obstacle() : Obstacle{"a trip may read what another writes"};
+  }
+
+  /// How far apart two trips can be that update one element. Nothing unless that is a few trips.
+  std::optional<int64_t> ReachOf(const Histogram& histogram) const {
+    constexpr int64_t kFewTrips = 16;
+    const Inst& first = *histogram.updates[0].store;
+    for (auto [axis, index] : llvm::enumerate(first.position)) {
+      if (routine_.VariesIn(index - loop_->symbol->self, loop_)) continue;
+      int64_t low = 0, high = 0;
+      auto is_near = [&, axis = axis, index = index](const Update& update) {
+        if (update.store->shape != first.shape) return false;
+        std::optional<int64_t> distance = (update.store->position[axis] - index).constant();
+        if (!distance || *distance < -kFewTrips || *distance > kFewTrips) return false;
+        low = std::min(low, *distance);
+        high = std::max(high, *distance);
+        return true;
+      };
+      if (llvm::all_of(histogram.updates, is_near)) return high - low;
+    }
+    return std::nullopt;
   }
 
   Obstacle AnalyseErrors() {
@@ -193,20 +222,21 @@ class LoopThreader {
       Dim copies = FloorDiv(work, Max(Product(histogram.updates[0].store->shape), 1) * kWorkOfCopy);
       parts = Min(parts, Grain() == 1 ? kMaxParts : Min(copies, 16));
     }
-    Dim length = FloorDiv(Max(count, 1) - 1, Max(parts, 1)) + 1;
+    Dim length = Max(FloorDiv(Max(count, 1) - 1, Max(parts, 1)) + 1, std::max<int64_t>(2 * seam_, 1));
     // Whole vectors fit in each part, unless that would leave too few parts.
     int64_t unit = Grain() == 1 ? 1 : !HasLoop(loop_) ? kMaxLanes : RangeOf(count).low >= 512 ? 16 : 1;
     return (FloorDiv(length - 1, unit) + 1) * unit;
   }
 
   void Launch(Builder& b, Inst* retry) {
-    bool has_copies = !carried_->empty() || !histograms_.empty();
-    // The casts hide an expression from the dims that use it, which would take it for one that cannot wrap.
-    auto named = [&](Dim dim, int64_t least, int64_t most) {
-      return dim.constant()
-                 ? dim
-                 : routine_.Name(b.Cast(b.Cast(b.Index(dim), DType::kU64), DType::kI64), {least, most});
-    };
+    if (!seam_) return Launch(b, retry, 0);
+    b.For(0, 2, [&](Dim is_seam) { Launch(b, retry, is_seam); });
+  }
+
+  void Launch(Builder& b, Inst* retry, Dim is_seam) {
+    bool has_copies = !carried_->empty() || !histograms_.empty() || seam_;
+    // The dims that use an expression would take it for one that cannot wrap.
+    auto named = [&](Dim dim, int64_t least, int64_t most) { return b.Opaque(b.Index(dim), {least, most}); };
     Dim count = Count(b), begin = loop_->begin;
     Dim length = has_copies ? named(PartLength(count, named(work_, Interval().low, Interval().high)), 1,
                                     Interval().high)
@@ -235,6 +265,11 @@ class LoopThreader {
       for (auto [reduction, copy] : llvm::zip(carried_->reductions, partials->variables()))
         if (IsInexact(copy->dtype)) b.Set(copy, firsts[reduction.variable], b.Less(from, 1));
       for (auto [histogram, table] : llvm::zip(histograms_, tables)) Privatise(b, histogram, table, part);
+      if (seam_) {
+        Dim seam = from + length - seam_;
+        to = named(Min(to, seam + is_seam * seam_), 0, RangeOf(to).high);
+        from = named(Min(to, from + is_seam * (length - seam_)), 0, RangeOf(to).high);
+      }
       loop_->begin = begin + from;
       loop_->index = begin + to;
       b.Append(loop_);
@@ -308,6 +343,7 @@ class LoopThreader {
   Dim work_, count_;
   std::optional<Carried> carried_;
   SmallVector<Histogram, 1> histograms_;
+  int64_t seam_ = 0;          // Its trips.
   std::optional<Dim> pivot_;  // The one trip that writes what the others read.
   Inst* rehearsal_ = nullptr;
   std::optional<Deferral> deferral_;
@@ -322,6 +358,10 @@ void Visit(const PassContext& cx, Inst* scope, bool has_threads) {
                         : scope->is(Kind::kWhile)
                             ? Obstacle{"its number of trips is not known when it starts"}
                             : LoopThreader(cx, scope).Run();
+    if (Inst* tiled = obstacle && !has_threads ? TileTime(cx, scope) : nullptr) {
+      cx.Note(scope, Remark::Feature::kTiles);
+      return Visit(cx, tiled, true);
+    }
     cx.Note(scope, Remark::Feature::kThreads, obstacle ? obstacle.text : "", obstacle.culprit);
     has_threads |= !obstacle;
   }

@@ -37,7 +37,7 @@ void Simplify(Routine& routine, Inst* scope);
 /// Moves what does not change out of loops.
 void Hoist(Routine& routine, Inst* scope);
 /// Keeps an element that a loop reads and writes at a fixed place in a variable.
-void PromoteElements(Routine& routine, Inst* scope);
+void PromoteElements(const PassContext& cx, Inst* scope);
 
 /// Gives each trip its own work space if it overwrites that first, and sets `is_overwritten`.
 void Privatise(const PassContext& cx);
@@ -49,11 +49,17 @@ void Unroll(const PassContext& cx);
 void WrapIndices(const PassContext& cx);
 /// Hands a nest that multiplies two matrices to the matmul kernel.
 void FindProducts(const PassContext& cx);
-/// These two make loops go through memory in its order.
+/// These three make loops go through memory in its order.
+void ReverseLoops(const PassContext& cx);
 void Interchange(const PassContext& cx);
 void Tile(const PassContext& cx);
-/// Runs the outermost loops whose trips are independent on all threads.
+/// Runs the outermost loops whose trips are independent on all threads, and tiles time loops.
 void Parallelise(const PassContext& cx);
+/// Runs the steps of a stencil in tiles that stay in the cache, on all threads. Gives the code that has taken
+/// the loop's place, or null.
+Inst* TileTime(const PassContext& cx, Inst* loop);
+/// Moves updates that would stall a vector loop to loops of their own.
+void Distribute(const PassContext& cx);
 /// Runs several trips of a loop at once, wherever the cost model expects most gain.
 void Vectorise(const PassContext& cx);
 /// Adds up a tensor's long sum in blocks, so that its error does not grow with its length.

@@ -1,5 +1,6 @@
-// Puts two nested loops in the order of memory. If all their accesses go down columns, the loops are
-// interchanged. If some go down columns and some along rows, as in a transpose, they are tiled.
+// Puts loops in the order of memory. One that goes from the end of its arrays to their start is reversed. If
+// all the accesses of two nested loops go down columns, the loops are interchanged. If some go down columns
+// and some along rows, as in a transpose, they are tiled.
 #include "backend/native/schedule/carried.h"
 #include "backend/native/schedule/cost.h"
 
@@ -7,6 +8,50 @@ namespace sorus::native {
 namespace {
 
 using Kind = Inst::Kind;
+
+/// No trip of a loop depends on another, so each keeps its meaning wherever it runs.
+bool HasFreeOrder(const PassContext& cx, Inst* loop) {
+  Guard guard(cx.routine, loop);
+  Dependences dependences(cx.routine, loop, 0, cx.strict_fp, guard);
+  Carried carried(cx.routine, loop, cx.strict_fp);
+  return !dependences.obstacle && dependences.distances.empty() && guard.empty() && !carried.obstacle &&
+         carried.selections.empty();
+}
+
+/// Whether a loop stores to falling addresses, and no access of it rises.
+bool GoesBackward(const Inst* loop) {
+  auto stride = [&](const Inst* inst) {
+    return RangeOf(inst->accesses_memory() ? Coefficient(inst->index, loop->symbol).value_or(0) : 0);
+  };
+  return Find(loop, [&](const Inst* inst) { return inst->writes_memory() && stride(inst).low < 0; }) &&
+         !Find(loop, [&](const Inst* inst) { return stride(inst).high > 0; });
+}
+
+/// Appends a copy of a loop whose counter is -1 less the old one.
+Inst* AppendReversed(Builder& b, const Inst* loop) {
+  Inst* reversed = b.For(-loop->index, -loop->begin, [&](Dim counter) {
+    Cloner copy(b);
+    copy.Map(loop->symbol, -1 - counter);
+    copy.Clone(loop->body);
+  });
+  reversed->origin = loop->origin;
+  reversed->is_independent = loop->is_independent;
+  return reversed;
+}
+
+void ReverseInside(const PassContext& cx, Inst* scope) {
+  for (Inst* inst : llvm::to_vector(llvm::concat<Inst*>(scope->body, scope->otherwise))) {
+    if (inst->kind < Kind::kIf || inst->is_cold) continue;
+    if (inst->is(Kind::kFor) && GoesBackward(inst) && !Find(inst, Kind::kCheck) && !FindExitFrom(inst) &&
+        HasFreeOrder(cx, inst)) {
+      // The least i64 has no negative.
+      Guard guard(cx.routine, inst);
+      if (guard.Fits(inst->begin) && guard.Fits(inst->index) && guard.empty())
+        Replace(cx.routine, inst, [&](Builder& b) { inst = AppendReversed(b, inst); });
+    }
+    ReverseInside(cx, inst);
+  }
+}
 
 /// A `for` whose body ends with the only other loop, and otherwise just has values that could be computed
 /// there.
@@ -33,15 +78,6 @@ struct PerfectNest {
                Coefficient(inst->index, other->symbol) == Dim(1);
     });
     return count;
-  }
-
-  /// No trip of the outer loop depends on another, so each keeps its meaning wherever it runs.
-  bool MayInterchange(const PassContext& cx) const {
-    Guard guard(cx.routine, outer);
-    Dependences dependences(cx.routine, outer, 0, cx.strict_fp, guard);
-    Carried carried(cx.routine, outer, cx.strict_fp);
-    return !dependences.obstacle && dependences.distances.empty() && guard.empty() && !carried.obstacle &&
-           carried.selections.empty();
   }
 
   /// Appends the inner loop, with the outer one inside it.
@@ -76,10 +112,12 @@ void ForEachPerfectNest(const PassContext& cx, function_ref<void(const PerfectNe
 
 }  // namespace
 
+void ReverseLoops(const PassContext& cx) { ReverseInside(cx, cx.routine.root()); }
+
 void Interchange(const PassContext& cx) {
   ForEachPerfectNest(cx, [&](const PerfectNest& nest) {
     if (nest.CountColumnWalks(nest.inner, nest.outer) > nest.CountColumnWalks(nest.outer, nest.inner) &&
-        nest.MayInterchange(cx))
+        HasFreeOrder(cx, nest.outer))
       Replace(cx.routine, nest.outer, [&](Builder& b) { nest.AppendInterchanged(b); });
   });
 }
@@ -91,7 +129,7 @@ void Tile(const PassContext& cx) {
     auto [outer, inner] = nest;
     if (RangeOf(TripsOf(cx.routine, inner)).high < kLongRow || !nest.CountColumnWalks(inner, outer) ||
         !IsBounded(RangeOf(outer->index - outer->begin)) || Find(outer, Kind::kSet) ||
-        !nest.MayInterchange(cx))
+        !HasFreeOrder(cx, outer))
       return;
     Dim begin = outer->begin, end = outer->index;
     Replace(cx.routine, outer, [&, outer = outer](Builder& b) {

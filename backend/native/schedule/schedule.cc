@@ -10,7 +10,7 @@ void Clean(const PassContext& cx) {
   Hoist(cx.routine, cx.routine.root());
 }
 
-void Promote(const PassContext& cx) { PromoteElements(cx.routine, cx.routine.root()); }
+void Promote(const PassContext& cx) { PromoteElements(cx, cx.routine.root()); }
 
 struct Pass {
   StringRef name;
@@ -27,23 +27,34 @@ constexpr Pass kPasses[] = {
     {"unroll", Unroll, false, true},
     {"guard", GuardChecks, false, true},
     {"wrap", WrapIndices, false, true},
+    {"reverse", ReverseLoops, false, true},
     {"product", FindProducts, false, true},
     {"interchange", Interchange, false, false},
     {"poll", PlacePolls, true, false},
     {"parallelise", Parallelise, false, false},
     {"promote", Promote, false, true},
+    {"distribute", Distribute, false, false},
     {"tile", Tile, true, false},
     {"vectorise", Vectorise, true, false},
     {"compensate", CompensateSums, true, true},
 };
 
-void RunPasses(const PassContext& cx, bool is_tensor, const ScheduleOptions& options) {
+/// Whether some offset or bound has grown past what a dim can hold.
+bool HasLostDim(const Routine& routine) {
+  return Find(routine.root(),
+              [](const Inst* inst) { return inst->index.is_unknown() || inst->begin.is_unknown(); });
+}
+
+/// `goes_on` is asked after each pass.
+void RunPasses(const PassContext& cx, bool is_tensor, const ScheduleOptions& options,
+               function_ref<bool(const Pass&)> goes_on = {}) {
   for (const Pass& pass : kPasses) {
     if (pass.serves_tensors || !is_tensor) {
       Checkpoint();
       pass.run(cx);
-      if (pass.leaves_litter) Clean(cx);
+      if (pass.leaves_litter && (!goes_on || goes_on(pass))) Clean(cx);
     }
+    if (goes_on && !goes_on(pass)) return;
     bool is_last = pass.name == options.last_pass || &pass == std::end(kPasses) - 1;
     // The user's loops vary most, and are few.
     if (options.listing || (is_last && !is_tensor))
@@ -54,6 +65,26 @@ void RunPasses(const PassContext& cx, bool is_tensor, const ScheduleOptions& opt
             __FILE_NAME__, __LINE__);
     if (is_last) return;
   }
+}
+
+/// Says why the loop had better not be raised after all, if so.
+Refusal ScheduleLoop(RaisedLoop& loop, const ScheduleOptions& options, std::vector<Remark>& remarks) {
+  auto has_threads = [&](const Remark& remark) {
+    return remark.loop == loop.blocks.front() && remark.feature != Remark::Feature::kVectors &&
+           remark.obstacle.empty();
+  };
+  Refusal refusal;
+  RunPasses({loop.routine, options.target, options.strict_fp, &remarks}, /*is_tensor=*/false, options,
+            [&](const Pass& pass) {
+              if (HasLostDim(loop.routine)) refusal = {"its integers are too large"};
+              if (pass.run == Parallelise && loop.is_heavy && llvm::none_of(remarks, has_threads))
+                refusal = loop.rings.empty()
+                              ? Refusal{"the array operations inside it have them"}
+                              : Refusal{"it replaces an array",
+                                        loop.routine.Buffer(loop.rings[0][0], nullptr)->origin};
+              return !refusal.text;
+            });
+  return refusal;
 }
 
 void List(const ScheduleOptions& options, StringRef kind, const Node* origin, const Routine& routine) {
@@ -94,13 +125,7 @@ RaisedLoops ScheduleLoops(Plan& plan, bool lends, bool is_entry, DimPool& pool,
     Refusal refusal;
     std::vector<Remark> own;
     std::unique_ptr<RaisedLoop> loop = Raise(facts, header, pool, refusal);
-    if (loop)
-      RunPasses({loop->routine, options.target, options.strict_fp, &own}, /*is_tensor=*/false, options);
-    auto has_threads = [&](const Remark& remark) {
-      return remark.loop == header && remark.feature == Remark::Feature::kThreads && remark.obstacle.empty();
-    };
-    if (loop && loop->is_heavy && llvm::none_of(own, has_threads))
-      refusal = {"the array operations inside it have them"};
+    if (loop) refusal = ScheduleLoop(*loop, options, own);
     if (refusal.text) {
       for (Remark::Feature feature : {Remark::Feature::kVectors, Remark::Feature::kThreads})
         remarks.push_back({header, feature, refusal.text, refusal.culprit});

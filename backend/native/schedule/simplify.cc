@@ -144,7 +144,7 @@ void RemoveDeadInstructions(Routine& routine, Inst* scope, bool loops_end) {
   };
   Walk(scope, [&](Inst* inst) {
     bool is_write = inst->is(Kind::kSet) || inst->writes_memory() || inst->is(Kind::kExit);
-    if (is_write && scope->Contains(inst->target)) {
+    if (is_write && scope->Contains(inst->target) && !inst->target->is(Kind::kRotation)) {
       writes[inst->target].push_back(inst);
     } else if (is_write || inst->is(Kind::kCheck) || inst->is(Kind::kPoll) ||
                (inst->is(Kind::kWhile) && !loops_end) || (inst->is(Kind::kParallel) && inst->target)) {

@@ -80,7 +80,7 @@ class Vectoriser {
     if (scope->is_cold) return;
     for (Inst* inst : llvm::concat<Inst*>(scope->body, scope->otherwise))
       if (inst->kind >= Kind::kIf) Consider(inst);
-    if (!scope->is_loop()) return;
+    if (!scope->is_loop() || scope->is_tiling) return;
     double scalar = EstimateTrips(routine_, scope) * CostModel(routine_, cx_.target, &cycles_).Trip(scope);
     cycles_[scope] = scalar;
     if (scope->is(Kind::kWhile)) {
@@ -145,7 +145,7 @@ class Vectoriser {
     }
     if (is_rewritten) attempt.interior = AssumeInterior(routine_, loop, only_checks, attempt.guard);
     if (attempt.interior) {
-      PromoteElements(routine_, loop);
+      PromoteElements(cx_, loop);
       Simplify(routine_, loop);
     }
     attempt.obstacle = attempt.carried.emplace(routine_, loop, cx_.strict_fp).obstacle;
@@ -173,8 +173,11 @@ class Vectoriser {
     if (llvm::any_of(attempt.carried->reductions, is_user_sum) &&
         !attempt.guard.Require(TripsOf(routine_, loop) - kFewestTerms))
       return {"its sum is short"};
+    Divergence diverges(routine_, loop);
     for (const Histogram& histogram : dependences.histograms) {
       for (auto [load, combine, store] : histogram.updates) {
+        // Lanes that update elements of their own can do so at once.
+        if (diverges.Stride(store).value_or(0).constant().value_or(0) != 0) continue;
         store->kind = Kind::kAccumulate;
         store->op = combine->op;
         store->operands = {combine->operands[combine->operands[0] == load ? 1 : 0]};
@@ -187,7 +190,7 @@ class Vectoriser {
     }
     if (!dependences.histograms.empty()) RemoveDeadInstructions(routine_, loop);
     if (const Inst* store = FindStoreBeforeCheck(loop)) return {"an error may come after a write", store};
-    Divergence diverges(routine_, loop);
+    diverges = Divergence(routine_, loop);
     const Inst* uneven = Find(loop, [&](const Inst* inst) {
       if (inst->is(Kind::kOverflows)) return inst->op == kPower && diverges(inst);
       if (inst->is(Kind::kScratch)) return !inst->index.constant() && routine_.VariesIn(inst->index, loop);
