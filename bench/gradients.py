@@ -63,6 +63,41 @@ def f(u, target):
 def inputs(rng):
     return rng.random((2, 500, 500))
 """,
+    "cut-off loop": """
+def f(points):
+    energy = 0.0
+    for i in range(len(points)):
+        for j in range(len(points)):
+            gap = points[i] - points[j]
+            if i != j and np.sum(gap * gap) < 4.0:
+                energy += np.exp(-np.sum(gap * gap))
+    return energy
+def inputs(rng):
+    return [rng.standard_normal((600, 3))]
+""",
+    "regression loop": """
+def f(w, x, y):
+    loss = 0.0
+    for i in range(len(x)):
+        z = 0.0
+        for k in range(len(w)):
+            z += w[k] * x[i, k]
+        loss += math.log(1 + math.exp(-y[i] * z))
+    return loss / len(x)
+def inputs(rng):
+    return [rng.standard_normal(s) for s in (30, (20_000, 30), 20_000)]
+""",
+    "time steps": """
+def f(u, steps):
+    for _ in range(steps):
+        new = u.copy()
+        for i in range(1, len(u) - 1):
+            new[i] = u[i] + 0.1 * (u[i - 1] - 2 * u[i] + u[i + 1]) + 0.01 * u[i] * (1 - u[i])
+        u = new
+    return np.sum(u * u)
+def inputs(rng):
+    return rng.random(5000), 200
+""",
     "recursion": """
 def f(x, n):
     return x if n < 2 else math.sin(f(x * 1.01, n - 1)) * f(x + 0.1, n - 2)

@@ -10,7 +10,12 @@
 
 namespace {
 
+// The chains must fit in the registers.
+#ifdef __AVX512F__
 using Vector [[gnu::vector_size(64)]] = float;
+#else
+using Vector [[gnu::vector_size(32)]] = float;
+#endif
 constexpr int kChains = 12;
 
 void Keep(const void* data) { asm volatile("" : : "r"(data) : "memory"); }
@@ -42,13 +47,14 @@ double Rate(size_t count, size_t repeats, double amount, Work work) {
 
 double Flops() {
   constexpr int kSteps = 1000;
-  return Rate(kChains + 1, 1000, 2.0 * kSteps * kChains * 16, [](std::vector<Vector>& data) {
-    Vector sums[kChains], factor = data.back();
-    std::copy_n(data.begin(), kChains, sums);
-    for (int step = 0; step < kSteps; ++step)
-      for (Vector& sum : sums) sum = (sum * factor) + factor;
-    std::copy_n(sums, kChains, data.begin());
-  });
+  return Rate(kChains + 1, 1000, 2.0 * kSteps * kChains * sizeof(Vector) / sizeof(float),
+              [](std::vector<Vector>& data) {
+                Vector sums[kChains], factor = data.back();
+                std::copy_n(data.begin(), kChains, sums);
+                for (int step = 0; step < kSteps; ++step)
+                  for (Vector& sum : sums) sum = (sum * factor) + factor;
+                std::copy_n(sums, kChains, data.begin());
+              });
 }
 
 double Bandwidth(size_t bytes) {

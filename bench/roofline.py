@@ -9,7 +9,10 @@ from peers import BENCH
 
 @dataclass
 class Work:
-    """The least that a program must do. Scalar programs wait for single results, and so have no entry."""
+    """The least that a program must do, if it makes one pass over its arrays for each time step.
+
+    Scalar programs wait for single results, and so have no entry.
+    """
 
     flops: float = 0  # Of its matrix products, in f32. One in f64 counts twice.
     footprint: float = 0  # The bytes of the arrays that each pass reads or writes.
@@ -17,6 +20,7 @@ class Work:
 
 
 WORK = {
+    "acoustics": Work(footprint=2 * 8 * 300 * 100**2, passes=1.5 * 24),
     "channel": Work(footprint=2 * 8 * 120**2, passes=1.5 * 500),
     "covariance": Work(flops=2 * 2 * 2000 * 400**2),
     "diffusion": Work(footprint=8 * 80 * (132**2 + 2 * 128**2)),
@@ -36,6 +40,7 @@ WORK = {
     "product": Work(flops=2 * 2 * 900 * 1000 * 1100),
     "resnet50": Work(flops=2 * 4.09e9),
     "resolvent": Work(flops=2 * 16 * 8 * (100**3 / 3 + 200 * 100**2)),
+    "rod": Work(footprint=2 * 8 * 16_000, passes=2 * 1000),
     "row_stack": Work(flops=2 * 2 * 80 * 70 * 128**2),
     "shortest_paths": Work(footprint=4 * 400**2, passes=2 * 400),
     "spectral": Work(footprint=4 * 128**2 * (2 * 4 * 16 + 8)),

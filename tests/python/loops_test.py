@@ -112,6 +112,13 @@ class Carried(oracle.Case):
                     result += value
             return result
 
+        def drain(x):
+            result = x[0] * 0
+            for i in range(len(x)):
+                result -= x[i]
+                x[i] = 0
+            return result
+
         huge = np.tile([1e308, -1e308], 500)
         for x in (
             huge,
@@ -122,6 +129,7 @@ class Carried(oracle.Case):
         ):
             with np.errstate(all="ignore"):
                 self.agrees(total, lambda x=x: (x,))
+                self.agrees(drain, lambda x=x: (x.copy(),))
 
     def test_a_total_whose_steps_are_too_large_to_count(self):
         def climb(x):

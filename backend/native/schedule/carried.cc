@@ -151,6 +151,8 @@ Carried::Carried(Routine& routine, Inst* loop, bool strict_fp) {
     if (!written.remove(variable)) continue;
     ReductionMatcher matcher(loop, users, strict_fp);
     if (std::optional<Reduction> reduction = matcher.Match(variable)) {
+      reduction->may_cancel = reduction->op == kAdd && IsInexact(variable->dtype) &&
+                              !variable->is_tensor_total && MayCancel(loop, variable);
       reductions.push_back(*reduction);
     } else if (std::optional<Selection> selection = MatchExtremum(loop, variable, users)) {
       for (Inst* chosen : selections.emplace_back(*selection).variables) written.remove(chosen);
@@ -189,7 +191,7 @@ Partials::Partials(Builder& b, Inst* loop, const Carried& carried, unsigned lane
     copy->origin = variable->origin;
     copy->is_tensor_total = variable->is_tensor_total;
   };
-  for (const auto& [variable, op, _] : carried.reductions) {
+  for (const auto& [variable, op, may_cancel, overflows] : carried.reductions) {
     bool may_repeat = op == kMinimum || op == kMaximum;
     declare(variable, may_repeat ? first(variable) : b.Constant(IdentityOf(op, variable->dtype)));
   }
@@ -210,20 +212,31 @@ Partials::Partials(Builder& b, Inst* loop, const Carried& carried, unsigned lane
                   [&](Builder& at) { at.Set(trip, at.Index(loop->symbol->self), site->mask); });
   }
   Walk(loop, [&](Inst* inst) { inst->target = copy_of.lookup_or(inst->target, inst->target); });
-  for (auto [i, reduction] : llvm::enumerate(carried.reductions)) {
-    Inst* sum = copies_[i];
-    if (!lanes || reduction.op != kAdd || !IsInexact(sum->dtype) || sum->is_tensor_total ||
-        !MayCancel(loop, sum))
-      continue;
+}
+
+void Partials::AddTwins(Builder& b, Inst* loop) {
+  for (auto [i, reduction] : llvm::enumerate(carried_.reductions)) {
+    if (!reduction.may_cancel) continue;
     twins_[reduction.variable] = copies_.size();
-    Mirror(b.routine, loop, sum, copies_.emplace_back(b.Variable(b.Constant(Number({sum->dtype})), lanes)));
+    copies_.push_back(b.Variable(b.Constant(Number({copies_[i]->dtype})), lanes_));
+    Mirror(b.routine, loop, copies_[i], copies_.back());
   }
+}
+
+Inst* Partials::AreFinite(Builder& b, function_ref<Inst*(Inst*)> last) const {
+  Inst* holds = nullptr;
+  for (auto [reduction, copy] : llvm::zip(carried_.reductions, copies_)) {
+    if (!reduction.may_cancel) continue;
+    Inst *sum = b.Fold(kAdd, last(copy), lanes_), *zero = b.Compute(kSubtract, {sum, sum});
+    holds = b.And(holds, b.Compute(kEqual, {zero, zero}));
+  }
+  return holds;
 }
 
 void Partials::Merge(Builder& b, function_ref<Inst*(Inst*)> last) const {
   SmallVector<Inst*> values = llvm::map_to_vector(copies_, last);
   ArrayRef<Inst*> rest = values;
-  for (const auto& [variable, op, _] : carried_.reductions) {
+  for (const auto& [variable, op, may_cancel, overflows] : carried_.reductions) {
     Inst* partial = lanes_ ? b.Fold(op, rest.consume_front(), lanes_) : rest.consume_front();
     Inst *before = b.Get(variable), *after = b.Compute(op, {before, partial});
     if (auto twin = twins_.find(variable); twin != twins_.end())

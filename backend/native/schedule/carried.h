@@ -9,6 +9,8 @@ namespace sorus::native {
 struct Reduction {
   Inst* variable;
   ScalarOp op;
+  /// A user's sum of floats of either sign, whose lanes may overflow where it does not (twin_sums.h).
+  bool may_cancel = false;
   /// For a Python int, the tests for overflow of the total. A partial total cannot show that, so each is held
   /// far from the limit instead.
   SmallVector<Inst*, 1> overflows;
@@ -46,6 +48,11 @@ class Partials {
   /// Declares and starts the copies, and makes the loop use them. `first` gives a variable's value before the
   /// loop. `lanes` is 0 for a task.
   Partials(Builder& b, Inst* loop, const Carried& carried, unsigned lanes, function_ref<Inst*(Inst*)> first);
+
+  /// Gives each sum in lanes that may cancel a twin.
+  void AddTwins(Builder& b, Inst* loop);
+  /// Whether no such sum has overflowed. `last` is as for Merge.
+  Inst* AreFinite(Builder& b, function_ref<Inst*(Inst*)> last) const;
 
   /// All copies, with the variables that say which trip a selection chose.
   ArrayRef<Inst*> variables() const { return copies_; }

@@ -100,6 +100,8 @@ double CostModel::Trip(const Inst* loop) {
   return std::max(Of(loop->body) + branch, CarriedLatency(loop));
 }
 
+bool CostModel::IsBoundByLatency(const Inst* loop) { return CarriedLatency(loop) > 1.5 * Of(loop->body); }
+
 double CostModel::Of(const Body& body) {
   double total = 0;
   for (const Inst* inst : body) total += Of(inst);

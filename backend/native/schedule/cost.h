@@ -29,6 +29,8 @@ class CostModel {
 
   /// The cycles of one trip, which in lanes does the work of many.
   double Trip(const Inst* loop);
+  /// Whether a trip mostly waits for a value from the one before.
+  bool IsBoundByLatency(const Inst* loop);
 
  private:
   double Of(const Body& body);

@@ -284,7 +284,7 @@ class LoopThreader {
       for (Inst* copy : partials->variables()) at.Append(slots[copy]);
     });
     if (speculates_) b.ExitIf(parallel, retry);
-    for (const auto& [variable, op, _] : carried_->reductions)
+    for (const auto& [variable, op, may_cancel, overflows] : carried_->reductions)
       if (op == kAdd && IsInexact(variable->dtype))
         b.Set(variable, b.Constant(IdentityOf(op, variable->dtype)), b.Less(0, parts));
     if (!carried_->empty())

@@ -62,6 +62,8 @@ Inst* TileTime(const PassContext& cx, Inst* loop);
 void Distribute(const PassContext& cx);
 /// Runs several trips of a loop at once, wherever the cost model expects most gain.
 void Vectorise(const PassContext& cx);
+/// Runs a few rows of a recurrence in one loop, so that their chains of dependent steps overlap.
+void Jam(const PassContext& cx);
 /// Adds up a tensor's long sum in blocks, so that its error does not grow with its length.
 void CompensateSums(const PassContext& cx);
 /// Lets an interrupt end each loop that may run long.

@@ -36,6 +36,7 @@ constexpr Pass kPasses[] = {
     {"distribute", Distribute, false, false},
     {"tile", Tile, true, false},
     {"vectorise", Vectorise, true, false},
+    {"jam", Jam, false, false},
     {"compensate", CompensateSums, true, true},
 };
 

@@ -1,6 +1,7 @@
-// Keeps a sum in lanes from overflowing where the user's order does not. Of 1e308, -1e308, 1e308, ... each
-// lane gets terms of one sign, so the lanes become infinite and their sum is NaN. A twin of the sum adds the
-// same terms scaled down, and gives the result whenever the sum itself is not finite.
+// Of the terms 1e308, -1e308, 1e308, ... each lane of a sum gets those of one sign, so the lanes overflow
+// where the user's order does not. Most loops then run again in order. For one that has overwritten what it
+// read, a twin of the sum adds the same terms scaled down, and gives the result if the sum itself is not
+// finite.
 #pragma once
 
 #include "backend/native/loops/builder.h"

@@ -32,6 +32,7 @@ struct Attempt {
   std::optional<Interior> interior;
   std::optional<Carried> carried;
   std::optional<Packing> packing;
+  bool redoes_sums = false;  ///< The scalar loop does all trips again if a sum in lanes overflows.
   unsigned lanes = 0;
   double cycles = HUGE_VAL;
   Obstacle obstacle;
@@ -41,16 +42,20 @@ bool IsEarlyExit(const Inst* inst, const Inst* loop) {
   return inst->is(Kind::kExit) && inst->target->Contains(loop);
 }
 
+/// Whether an instruction changes memory that its loop reads.
+bool IsUnrepeatable(const Inst* inst, const Inst* loop) {
+  auto reads_it = [&](const Inst* other) { return other->is(Kind::kLoad) && other->target == inst->target; };
+  return inst->writes_memory() && !loop->Contains(inst->target) &&
+         (inst->is(Kind::kAccumulate) || Find(loop, reads_it));
+}
+
 /// The first store that the scalar loop could not simply do again, if a check may follow it in the same trip.
 const Inst* FindStoreBeforeCheck(const Inst* loop) {
   const Inst *store = nullptr, *outermost = nullptr;
   bool may_leave = Find(loop, [](const Inst* inst) { return inst->leaves_loop; });
   auto is_lasting = [&](const Inst* inst) {
-    auto reads_it = [&](const Inst* other) {
-      return other->is(Kind::kLoad) && other->target == inst->target;
-    };
     return inst->writes_memory() && !loop->Contains(inst->target) &&
-           (may_leave || inst->is(Kind::kAccumulate) || inst->target->is_visible || Find(loop, reads_it));
+           (may_leave || inst->target->is_visible || IsUnrepeatable(inst, loop));
   };
   bool fails = Find(loop, [&](const Inst* inst) {
     // In an inner loop, a store also comes before the checks of the next trip.
@@ -156,6 +161,9 @@ class Vectoriser {
     };
     if (attempt.interior && llvm::any_of(attempt.carried->reductions, is_tensor_sum)) return attempt;
     if (attempt.obstacle) return attempt;
+    attempt.redoes_sums = loop != original &&
+                          llvm::any_of(attempt.carried->reductions, std::mem_fn(&Reduction::may_cancel)) &&
+                          !Find(loop, [&](const Inst* inst) { return IsUnrepeatable(inst, loop); });
     if (loop != original) attempt.packing.emplace(routine_, loop);
     ChooseLanes(attempt, scalar);
     return attempt;
@@ -203,7 +211,7 @@ class Vectoriser {
 
   static bool KeepsScalarLoop(const Attempt& attempt) {
     return attempt.interior || !attempt.guard.empty() || attempt.carried->has_limits() ||
-           Find(attempt.loop, Kind::kCheck);
+           attempt.redoes_sums || Find(attempt.loop, Kind::kCheck);
   }
 
   void ChooseLanes(Attempt& attempt, double scalar) {
@@ -276,6 +284,7 @@ class Vectoriser {
     Replace(routine_, around, [&](Builder& b) {
       Partials partials(b, loop, *attempt.carried, attempt.lanes,
                         [&](Inst* variable) { return b.Get(variable); });
+      partials.AddTwins(b, loop);
       b.Append(around);
       partials.Merge(b, [&](Inst* copy) { return b.Get(copy); });
     });
@@ -328,7 +337,7 @@ class Vectoriser {
           Inst* has_started = has_head ? b.Compute(kLessEqual, {first, b.Index(from)}) : nullptr;
           Dim count = routine_.DimOf(b.Compute(kAnd, {b.Distance(b.Index(from), last), b.Index(-lanes)}));
           b.If(b.And(b.And(has_started, b.Less(0, count)), Partials::HaveRoom(b, *attempt.carried)),
-               [&] { RunLanes(b, attempt, from, from + count, next); });
+               [&] { RunLanes(b, attempt, from, from + count, next, stretch); });
           Dim at = routine_.Name(b.Get(next), range);
           Inst* to = may_bail ? EndOfStretch(b, stretch, from, at, count, lanes, stop) : stop;
           if (has_head) to = b.Select(has_started, to, first);
@@ -354,12 +363,13 @@ class Vectoriser {
     return b.Select(b.Less(at, from + count), further, stop);
   }
 
-  /// Leaves in `next` the first trip that has not been done.
-  void RunLanes(Builder& b, const Attempt& attempt, Dim from, Dim to, Inst* next) {
+  /// Leaves in `next` the first trip that has not been done. `stretch` is as for EndOfStretch.
+  void RunLanes(Builder& b, const Attempt& attempt, Dim from, Dim to, Inst* next, Inst* stretch) {
     Inst* loop = attempt.loop;
     Partials::LimitTotals(routine_, *attempt.carried);
     Partials partials(b, loop, *attempt.carried, attempt.lanes,
                       [&](Inst* variable) { return b.Get(variable); });
+    if (!attempt.redoes_sums) partials.AddTwins(b, loop);
     // A trip's partial results count only once it is complete.
     llvm::SmallDenseMap<Inst*, Inst*> complete;
     for (Inst* copy : partials.variables()) complete[copy] = b.Variable(b.Get(copy), attempt.lanes);
@@ -372,7 +382,13 @@ class Vectoriser {
         b.Set(next, b.Compute(kAdd, {b.Add({.kind = Kind::kFirstLane}), b.Index(attempt.lanes)}));
       });
     });
-    partials.Merge(b, [&](Inst* copy) { return b.Get(complete[copy]); });
+    auto last = [&](Inst* copy) { return b.Get(complete[copy]); };
+    if (!attempt.redoes_sums) return partials.Merge(b, last);
+    auto redo = [&] {
+      b.Set(next, b.Index(from));
+      b.Set(stretch, b.Index(to - from));
+    };
+    b.If(b.Not(partials.AreFinite(b, last)), redo, [&] { partials.Merge(b, last); })->is_cold = true;
   }
 
   const PassContext& cx_;
