@@ -156,23 +156,54 @@ void GraphBuilder::CheckProduct(Dim a, Dim b) {
   Call(kCheck, {fits, Text("OverflowError"), Text("the size does not fit in a 64-bit int")});
 }
 
+namespace {
+
+/// Replaces a size wherever it is a whole axis of a type in a message. Gives whether it was anywhere.
+bool ReplaceSize(std::string& message, const std::string& size, const std::string& replacement) {
+  bool found = false;
+  for (size_t at = message.find(size, 1); at != std::string::npos; at = message.find(size, at + 1)) {
+    StringRef before = StringRef(message).take_front(at).rtrim(' '),
+              after = StringRef(message).drop_front(at + size.size());
+    bool is_in_call = before.count('(') != before.count(')');
+    if (is_in_call || !(before.ends_with("[") || before.ends_with(",")) ||
+        !(after.starts_with("]") || after.starts_with(",")))
+      continue;
+    message.replace(at, size.size(), replacement);
+    found = true;
+  }
+  return found;
+}
+
+}  // namespace
+
 void GraphBuilder::Enforce(const Requirement& requirement) {
   Node* condition = nullptr;
+  std::string message = requirement.message;
+  Nodes values;
   llvm::SmallSetVector<const Atom*, 4> symbols;
   for (const Comparison& comparison : requirement.any_of) {
     StringRef op = comparison.relation == Comparison::Relation::kEqual ? "equal" : "less_equal";
     Node* holds = Compute(op, {Size(comparison.left), Size(comparison.right)});
     condition = condition ? Compute("or", {condition, holds}) : holds;
-    for (Dim side : {comparison.left, comparison.right})
-      ForEachSymbol(side, [&](const Atom& symbol) { symbols.insert(&symbol); });
+    for (Dim side : {comparison.left, comparison.right}) {
+      bool is_local = false;
+      ForEachSymbol(side, [&](const Atom& symbol) {
+        symbols.insert(&symbol);
+        is_local |= symbol.is_local();
+      });
+      // The user never named a local symbol, so such a size is shown as a number.
+      if (is_local && ReplaceSize(message, Str(side), Str('{', values.size(), '}')))
+        values.push_back(Size(side));
+    }
   }
-  std::string message = requirement.message;
-  Nodes operands{condition, Text("ValueError"), nullptr};
+  symbols.remove_if(
+      [&](const Atom* symbol) { return symbol->is_local() && !StringRef(message).contains(symbol->name); });
   for (auto [i, symbol] : llvm::enumerate(symbols)) {
-    message += Str(i ? ", " : ", where ", symbol->name, " = {", i, '}');
-    operands.push_back(Size(symbol->self));
+    message += Str(i ? ", " : ", where ", symbol->name, " = {", values.size(), '}');
+    values.push_back(Size(symbol->self));
   }
-  operands[2] = Text(message);
+  Nodes operands{condition, Text("ValueError"), Text(message)};
+  operands.append(values);
   Call(kCheck, operands);
 }
 

@@ -32,6 +32,13 @@ class Errors(oracle.Case):
 
         self.agrees(roots, lambda: (changed(whole(LARGE), _59_999=-1, _60_001=-2, _119_000=-3),))
 
+    def test_a_mismatch_of_slices_shows_their_sizes(self):
+        def shift(x, start, stop):
+            x[start:stop] = x[1:start]
+
+        with self.assertRaisesRegex(ValueError, r"^cannot broadcast f64\[3\] to f64\[2\]$"):
+            sorus.jit(shift)(np.ones(10), 4, 6)
+
     def test_the_caller_sees_only_the_writes_before_it(self):
         def pick(out, x, at):
             for i in range(len(at)):
