@@ -88,18 +88,23 @@ class Explainer {
     }
     for (const auto& [header, remarks] : loops) {
       auto [vectors, threads, tiles] = remarks;
-      if (tiles) Note(header, "its steps run together, in tiles that stay in the cache; threads");
-      if (tiles || !vectors || !threads) continue;
-      if (Reason(*vectors) == Reason(*threads)) {
-        Note(header, vectors->obstacle.empty() ? "vectors and threads"
-                                               : Str("no vectors or threads: ", Reason(*vectors)));
-        continue;
+      StringRef pass = header->name.contains(".back") ? "backward: " : "";
+      if (tiles && tiles->obstacle.empty()) {
+        Note(header, Str(pass, "its steps run together, in tiles that stay in the cache; threads"));
+      } else if (vectors && threads) {
+        Note(header, Str(pass, Fate(*vectors, *threads), tiles ? "; no tiles: " + Reason(*tiles) : ""));
       }
-      auto part = [&](const Remark* remark, StringRef feature) {
-        return remark->obstacle.empty() ? feature.str() : Str("no ", feature, ": ", Reason(*remark));
-      };
-      Note(header, Str(part(vectors, "vectors"), "; ", part(threads, "threads")));
     }
+  }
+
+  std::string Fate(const Remark& vectors, const Remark& threads) const {
+    if (Reason(vectors) == Reason(threads))
+      return vectors.obstacle.empty() ? "vectors and threads"
+                                      : Str("no vectors or threads: ", Reason(vectors));
+    auto part = [&](const Remark& remark, StringRef feature) {
+      return remark.obstacle.empty() ? feature.str() : Str("no ", feature, ": ", Reason(remark));
+    };
+    return Str(part(vectors, "vectors"), "; ", part(threads, "threads"));
   }
 
   void AddObjects() {

@@ -55,6 +55,18 @@ class Writer:
         whole = [f"{a} = ({b} + {a} * 2) % 7", f"{a} = {b}.copy()", f"{a}[...] = {b} + 1", f"{a} += s"]
         far = [f"{a}[0] = {b}[-2]", f"{a}[1] = {b}.max()", f"{a}[t % 4] = 3", f"{a}[...] = {b}[::-1] + 1"]
         pool = rng.choices((None, boundaries, whole, far), (10, 6, 3, 1))[0]
+        if rng.random() < 0.15:
+            return [
+                rng.choice(
+                    (
+                        f"trace[t] = {a}[2]",
+                        f"trace[t, ...] = {a}[-1] + {b}[-2]",
+                        f"{a}[-3:] *= -1",
+                        "trace[t] = t",
+                        f"trace[t] = {a}[n * 40] if n * 40 < len(s) else s[0]",
+                    )
+                )
+            ]
         return [rng.choice(pool)] if pool else self.sweep()
 
     def program(self):
@@ -70,6 +82,7 @@ class Writer:
         dtype = rng.choice(("f8", "f8", "f4", "i8", "i4"))
         buffers = {name: data.integers(0, 11, self.shape).astype(dtype) for name in [*names, "s"]}
         buffers["p"] = data.integers(0, 11, 30).astype(dtype)
+        buffers["trace"] = np.zeros((30, *self.shape[1:]), dtype)
         listed = ", ".join(buffers)
         source = f"""\
 import numpy as np

@@ -358,10 +358,7 @@ void Visit(const PassContext& cx, Inst* scope, bool has_threads) {
                         : scope->is(Kind::kWhile)
                             ? Obstacle{"its number of trips is not known when it starts"}
                             : LoopThreader(cx, scope).Run();
-    if (Inst* tiled = obstacle && !has_threads ? TileTime(cx, scope) : nullptr) {
-      cx.Note(scope, Remark::Feature::kTiles);
-      return Visit(cx, tiled, true);
-    }
+    if (Inst* tiled = obstacle && !has_threads ? TileTime(cx, scope) : nullptr) return Visit(cx, tiled, true);
     cx.Note(scope, Remark::Feature::kThreads, obstacle ? obstacle.text : "", obstacle.culprit);
     has_threads |= !obstacle;
   }

@@ -127,6 +127,13 @@ RaisedLoops ScheduleLoops(Plan& plan, bool lends, bool is_entry, DimPool& pool,
     std::vector<Remark> own;
     std::unique_ptr<RaisedLoop> loop = Raise(facts, header, pool, refusal);
     if (loop) refusal = ScheduleLoop(*loop, options, own);
+    // Why a loop has no tiles is of interest only if it holds work on whole arrays.
+    auto is_untiled = [](const Remark& remark) {
+      return remark.feature == Remark::Feature::kTiles && !remark.obstacle.empty();
+    };
+    for (const Remark& remark : own)
+      if (refusal.text && remark.loop == header && is_untiled(remark)) remarks.push_back(remark);
+    std::erase_if(own, is_untiled);
     if (refusal.text) {
       for (Remark::Feature feature : {Remark::Feature::kVectors, Remark::Feature::kThreads})
         remarks.push_back({header, feature, refusal.text, refusal.culprit});

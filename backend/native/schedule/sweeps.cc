@@ -25,16 +25,21 @@ void WalkAll(const Body& code, function_ref<void(Inst*)> visit) {
 
 class Matcher {
  public:
-  Matcher(const PassContext& cx, Inst* loop) : cx_(cx), routine_(cx.routine), loop_(loop) {}
+  Matcher(const PassContext& cx, Inst* loop, TimeLoop& time)
+      : cx_(cx), routine_(cx.routine), loop_(loop), time_(time) {}
 
-  std::optional<TimeLoop> Run() {
-    if (!FindArrays() || !CutIntoSweeps()) return std::nullopt;
-    for (Sweep& sweep : time_.sweeps)
-      if (!(sweep.code[0]->is(Kind::kFor) && FitLoop(sweep)) && !FitRow(sweep)) return std::nullopt;
+  Obstacle Run() {
+    if (!FindArrays()) return {"the rows of an array differ from statement to statement"};
+    if (!CutIntoSweeps()) return {"a number passes between its steps or its statements"};
+    for (Sweep& sweep : time_.sweeps) {
+      if ((sweep.code[0]->is(Kind::kFor) && FitLoop(sweep)) || FitRow(sweep)) continue;
+      const Inst* store = Find(sweep.code.back(), [](const Inst* inst) { return inst->writes_memory(); });
+      return {"a statement's rows depend on each other, or on far ones", store ? store : sweep.code.back()};
+    }
     if (llvm::all_of(time_.sweeps, [](const Sweep& sweep) { return sweep.trips_per_row == 0; }))
-      return std::nullopt;
+      return {"no statement goes through the rows"};
     FindLags();
-    return time_;
+    return {};
   }
 
  private:
@@ -43,13 +48,22 @@ class Matcher {
     return inst->accesses_memory() && written_.contains(Identify(inst->target));
   }
 
+  /// Whether a store is the only access to its array, and fills another row on each step, as `trace[t] =
+  /// u[k]`.
+  bool IsRecord(const Inst* store) const {
+    auto is_another = [&](const Inst* inst) { return inst != store && inst->target == store->target; };
+    return store->target->is_global() && !store->position.empty() &&
+           !routine_.VariesIn(store->position[0] - loop_->symbol->self, loop_) && !Find(loop_, is_another);
+  }
+
   /// Every access that knows its array's shape must agree on the length of a row.
   bool FindArrays() {
     auto outlasts_sweeps = [&](const Inst* memory) {
       return !loop_->Contains(memory) || memory->parent == loop_;
     };
     Walk(loop_, [&](const Inst* inst) {
-      if (inst->writes_memory() && outlasts_sweeps(inst->target)) written_.insert(Identify(inst->target));
+      if (inst->writes_memory() && outlasts_sweeps(inst->target) && !IsRecord(inst))
+        written_.insert(Identify(inst->target));
     });
     llvm::SmallDenseSet<const Inst*, 8> counted;
     bool disagrees = Find(loop_, [&](const Inst* inst) {
@@ -97,12 +111,22 @@ class Matcher {
   /// Fills in a sweep's row and touches. `row_of` gives an access's row, less what the sweep's counter adds.
   bool FitAccesses(Sweep& sweep, function_ref<Dim(const Inst&)> row_of) const {
     SmallVector<const Inst*> accesses;
+    // Only the rows of the arrays are run, so a trip may store to a record only if it is sure to lie in one.
+    bool may_lie_outside = false;
     WalkAll(sweep.code, [&](const Inst* inst) {
-      if (IsShared(inst)) accesses.push_back(inst);
+      auto dominates = [&](const Inst* access) {
+        return !access->mask && !access->parent->is(Kind::kIf) && access->parent->Contains(inst);
+      };
+      if (IsShared(inst)) {
+        accesses.push_back(inst);
+      } else if (inst->writes_memory() && inst->target->is_global()) {
+        may_lie_outside |= llvm::none_of(accesses, dominates);
+      }
     });
+    if (accesses.empty()) return sweep.trips_per_row == 0;
+    if (may_lie_outside) return false;
     const auto* store = llvm::find_if(accesses, [](const Inst* access) { return access->writes_memory(); });
-    if (store == accesses.end()) return false;
-    sweep.row = row_of(**store);
+    sweep.row = row_of(store == accesses.end() ? *accesses[0] : **store);
     sweep.touches.clear();
     return !routine_.VariesIn(sweep.row, loop_) && llvm::all_of(accesses, [&](const Inst* access) {
       std::optional<int64_t> distance = (row_of(*access) - sweep.row).constant();
@@ -123,6 +147,17 @@ class Matcher {
                                     : Dim::Unknown();
   }
 
+  /// An offset as a whole number of rows, or unknown.
+  Dim InRows(Dim offset, Dim pitch) const {
+    if (offset.is_unknown() || pitch.is_unknown()) return Dim::Unknown();
+    if (Dim rows = FloorDiv(offset, pitch); pitch.constant() && rows * pitch == offset) return rows;
+    // Nothing divides by a size that may be 0, so this tries the rows near each end.
+    for (Dim end : {Dim(0), time_.rows})
+      for (int64_t row = -2 * kMaxReach; row <= 2 * kMaxReach; ++row)
+        if ((end + row) * pitch == offset) return end + row;
+    return Dim::Unknown();
+  }
+
   bool FitRow(Sweep& sweep) const {
     sweep.trips_per_row = 0;
     return FitAccesses(sweep, [&](const Inst& access) { return RowOf(access); });
@@ -137,9 +172,7 @@ class Matcher {
     if (const Inst* first = fits ? nullptr : Find(loop, [&](const Inst* inst) { return IsShared(inst); })) {
       Dim pitch = sweep.trips_per_row = PitchOf(*first);
       fits = pitch != 0 && FitAccesses(sweep, [&](const Inst& access) {
-               for (int64_t row = -kMaxReach; row <= kMaxReach && PitchOf(access) == pitch; ++row)
-                 if (!pitch.is_unknown() && access.index - counter == pitch * row) return Dim(row);
-               return Dim::Unknown();
+               return PitchOf(access) == pitch ? InRows(access.index - counter, pitch) : Dim::Unknown();
              });
     }
     // A larger offset from the counter might wrap.
@@ -174,20 +207,25 @@ class Matcher {
   const PassContext& cx_;
   Routine& routine_;
   Inst* loop_;
-  TimeLoop time_;
+  TimeLoop& time_;
   llvm::SmallSetVector<const Inst*, 8> written_;
   llvm::SmallDenseMap<const Inst*, std::pair<Dim, DType>, 8> rows_;  // The elements of a row of each.
 };
 
 }  // namespace
 
-std::optional<TimeLoop> TimeLoop::Match(const PassContext& cx, Inst* loop) {
-  auto is_obstacle = [](const Inst* inst) {
-    return inst->is(Kind::kCheck) || inst->is(Kind::kWhile) || inst->is_product;
-  };
-  if (!loop->is(Kind::kFor) || !HasLoop(loop) || Find(loop, is_obstacle) || FindExitFrom(loop))
-    return std::nullopt;
-  return Matcher(cx, loop).Run();
+TimeLoop::TimeLoop(const PassContext& cx, Inst* loop) {
+  const Inst* uneven =
+      Find(loop, [](const Inst* inst) { return inst->is(Kind::kWhile) || inst->is_product; });
+  if (!loop->is(Kind::kFor) || FindExitFrom(loop)) {
+    obstacle = {"its number of steps is not known when it starts"};
+  } else if (const Inst* check = Find(loop, Kind::kCheck)) {
+    obstacle = {"a step may fail", check};
+  } else if (uneven) {
+    obstacle = {"a step holds a `while` or a product of matrices", uneven};
+  } else {
+    obstacle = Matcher(cx, loop, *this).Run();
+  }
 }
 
 int64_t TimeLoop::greatest_lag() const {

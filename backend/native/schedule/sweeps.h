@@ -1,6 +1,7 @@
 // A time loop as a sequence of sweeps, and how far each must lag behind those before it.
 #pragma once
 
+#include "backend/native/schedule/dependence.h"
 #include "backend/native/schedule/passes.h"
 
 namespace sorus::native {
@@ -22,12 +23,13 @@ struct Sweep {
 };
 
 struct TimeLoop {
-  /// Nothing unless the loop's body is sweeps, scratch arrays, and values that no sweep changes.
-  static std::optional<TimeLoop> Match(const PassContext& cx, Inst* loop);
+  /// There is an obstacle unless the loop's body is sweeps, scratch arrays, and values that no sweep changes.
+  TimeLoop(const PassContext& cx, Inst* loop);
 
   /// The lag of the last sweep to end, if a step starts at 0.
   int64_t greatest_lag() const;
 
+  Obstacle obstacle;
   SmallVector<Sweep> sweeps;
   int64_t period = 0;  ///< The lag of each step behind the one before.
   Dim rows;            ///< Of the longest array that it writes.

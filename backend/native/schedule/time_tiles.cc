@@ -163,13 +163,16 @@ bool GainsByTiles(Routine& routine, const TimeLoop& time) {
 }  // namespace
 
 Inst* TileTime(const PassContext& cx, Inst* loop) {
-  std::optional<TimeLoop> time = TimeLoop::Match(cx, loop);
-  if (!time) return nullptr;
-  if (RangeOf(TripsOf(cx.routine, loop)).high < 2 || (Grain() > 1 && !GainsByTiles(cx.routine, *time)))
-    return nullptr;
+  if (!HasLoop(loop)) return nullptr;
+  TimeLoop time(cx, loop);
+  Obstacle obstacle = time.obstacle;
+  if (!obstacle &&
+      (RangeOf(TripsOf(cx.routine, loop)).high < 2 || (Grain() > 1 && !GainsByTiles(cx.routine, time))))
+    obstacle = {"they would be no faster at these sizes"};
+  cx.Note(loop, Remark::Feature::kTiles, obstacle ? obstacle.text : "", obstacle.culprit);
+  if (obstacle) return nullptr;
   Inst* tiled = nullptr;
-  Replace(cx.routine, loop,
-          [&](Builder& b) { tiled = b.Block([&](Inst*) { Tiler(b, loop, *time).Run(); }); });
+  Replace(cx.routine, loop, [&](Builder& b) { tiled = b.Block([&](Inst*) { Tiler(b, loop, time).Run(); }); });
   return tiled;
 }
 
