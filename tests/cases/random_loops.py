@@ -222,7 +222,8 @@ def judge_command(command, seed, program, expected):
         line = [frame.lineno for frame in frames if frame.filename == "<watched>"][-1]
         lines[line - 1] += f"  # raises {type(error).__name__}"
     header = ", ".join(
-        f"np.frombuffer({x.tobytes()!r}, '{x.dtype}').copy()" for x in program.buffers.values()
+        f"np.frombuffer({x.tobytes()!r}, '{x.dtype}').reshape({x.shape}).copy()"
+        for x in program.buffers.values()
     )
     source, exact = "".join(f"{line}\n" for line in lines), not UNORDERED.search(program.source)
     case = run_cases.Case("run", f"seed-{seed}", header, source, Path(__file__), 1, exact)

@@ -28,8 +28,7 @@ struct Inst {
     kCompute,      ///< `op` of the operands. Integers wrap.
     kMultiplyAdd,  ///< a * b + c, which may round once.
     /// Whether `op` of the operands leaves an i64, or passes `index` if that is not 0. In lanes it may also
-    /// hold
-    /// for a result that fits.
+    /// hold for a result that fits.
     kOverflows,
     kAny,   ///< Whether the operand holds in any lane.
     kFold,  ///< The operand's `lanes`, combined by `op`. For kSelect, the lane where `mask` holds.
@@ -59,8 +58,7 @@ struct Inst {
     kWhile,  ///< Repeats its body until something exits.
     kFor,    ///< `symbol` runs from `begin` up to `index`, `lanes` trips at a time if that is not 0.
     /// Cuts [0, index) into parts, and runs its body for each on some thread. Parts have the length `begin`,
-    /// or
-    /// any if that is 0. The operand is the work of all. The first part that fails decides the error. Its
+    /// or any if that is 0. The operand is the work of all. The first part that fails decides the error. Its
     /// value is whether that was a check with no `origin`.
     kParallel,
   };

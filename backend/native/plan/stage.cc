@@ -261,13 +261,12 @@ bool Stager::AddBorder(const Apply& update, Cell source, SmallVector<Stage, 1>& 
         for (auto [from, i] : llvm::zip(starts, index)) position.push_back(from + i);
         return builder.At(update.operand(0), position);
       });
-      if (axis == 0 && is_after) last_rows = std::exchange(builder.stages, std::move(first_rows));
-      if (axis == 0 && !is_after) first_rows = std::exchange(builder.stages, {});
+      if (axis == 0) (is_after ? last_rows : first_rows).swap(builder.stages);
     }
     starts[axis] = start, counts[axis] = count;
   }
-  llvm::move(llvm::concat<Stage>(stages, last_rows), std::back_inserter(builder.stages));
-  stages = std::move(builder.stages);
+  llvm::move(llvm::concat<Stage>(builder.stages, stages, last_rows), std::back_inserter(first_rows));
+  stages = std::move(first_rows);
   return true;
 }
 

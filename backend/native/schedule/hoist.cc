@@ -92,8 +92,8 @@ SmallVector<Inst*> InnerLoopsFirst(const Inst* scope) {
 /// Replaces the accesses to the element that `store` writes, if no other access of the loop can meet it.
 /// With `keeps_stores`, only the loads go.
 ///
-/// Others may meet it if all of them only add, as in `f[i] += d; f[j] -= d`. The variable then takes the
-/// element's value and leaves a zero there, and is added back at the end.
+/// Others may meet it if all of them only add, as in `f[i] += d; f[j] -= d`. The variable is then added back
+/// at the end.
 void Promote(const PassContext& cx, Inst* loop, const Inst store, bool keeps_stores) {
   Routine& routine = cx.routine;
   SmallVector<Inst*> same;
@@ -125,10 +125,11 @@ void Promote(const PassContext& cx, Inst* loop, const Inst store, bool keeps_sto
     if (!is_certain || Find(loop, Kind::kCheck) || FindExitFrom(loop))
       for (auto [index, size] : llvm::zip(store.position, store.shape))
         exists = b.And(exists, b.And(b.AtMost(0, index), b.Less(index, size)));
-    Inst* variable = b.Variable(copy(Kind::kLoad, exists));
-    if (!is_alone)
-      copy(Kind::kStore, exists)->operands = {b.Constant(IdentityOf(ScalarOp::kAdd, store.dtype))};
-    Inst* written = is_certain || keeps_stores || !is_alone ? nullptr : b.Variable(b.Bool(false));
+    Inst* zero = is_alone ? nullptr : b.Constant(IdentityOf(ScalarOp::kAdd, store.dtype));
+    Inst* variable = b.Variable(is_alone || is_certain ? copy(Kind::kLoad, exists) : zero);
+    // This keeps the user's order if nothing else does meet the element.
+    if (!is_alone && is_certain) copy(Kind::kStore, exists)->operands = {zero};
+    Inst* written = is_certain || keeps_stores ? nullptr : b.Variable(b.Bool(false));
     for (Inst* access : same) {
       if (written && access->is(Kind::kStore))
         InsertBefore(routine, access, [&](Builder& at) { at.Set(written, at.Bool(true), access->mask); });
@@ -139,8 +140,9 @@ void Promote(const PassContext& cx, Inst* loop, const Inst store, bool keeps_sto
     b.Append(loop);
     if (keeps_stores) return;
     Inst* last = b.Get(variable);
-    if (!is_alone) last = b.Compute(ScalarOp::kAdd, {last, copy(Kind::kLoad, exists)});
-    copy(Kind::kStore, written ? b.Get(written) : exists)->operands = {last};
+    Inst* changes = written ? b.Get(written) : exists;
+    if (!is_alone) last = b.Compute(ScalarOp::kAdd, {last, copy(Kind::kLoad, changes)});
+    copy(Kind::kStore, changes)->operands = {last};
   });
 }
 
