@@ -410,6 +410,17 @@ class Writer:
             lines = ["for _ in range(3):", *indented([*lines, swap])]
         return self.before + lines
 
+    def make_optional(self, name, start, body):
+        """Makes an array None in some runs, if only simple statements use it."""
+        uses = re.compile(rf"(?m)^( *)(.*(?<![.\w]){name}\b.*)$")
+        if any(
+            line.endswith(":") or re.match(rf"[\w, ]*\b{name}\b[\w, ]* =", line)
+            for _, line in uses.findall(body)
+        ):
+            return start, body
+        start = start.replace(f"{name}.copy()", f"{name}.copy() if m % 2 else None")
+        return start, uses.sub(rf"\1if {name} is not None:\n\1    \2", body)
+
     def program(self):
         body = "\n".join(
             indented([line for _ in range(self.rng.choice((1, 1, 1, 2))) for line in self.nest()])
@@ -420,6 +431,8 @@ class Writer:
         share = self.rng.choice((0, 0, 0.5, 1))
         own = [name for name in arrays if self.chance(share)]
         start = "".join(f"    {name} = {name}.copy()\n" for name in own)
+        if own and self.chance(0.3):
+            start, body = self.make_optional(self.rng.choice(own), start, body)
         results = ", ".join([*own, *self.kept, "n"])
         start += "".join(f"    {name} = 0\n" for name in self.kept if "RESULTS" in body and "kept" in name)
         body = body.replace("RESULTS", results.removesuffix("n") + "-1")
@@ -437,7 +450,7 @@ import math
 import numpy as np
 {"".join(helpers)}def loops({", ".join([*arrays, "n", "m", "big"])}):
 {start}{body}
-    return {results}
+    return {results},
 def arguments({", ".join(buffers)}):
 {textwrap.indent(chr(10).join(views), "    ")}
     return {", ".join(map(str, [*arrays, self.n, self.m, big]))}

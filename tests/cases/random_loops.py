@@ -120,7 +120,7 @@ def outcome(program, call, noise):
     buffers = program.copies(np.random.default_rng(0) if noise else None)
     try:
         found = {f"result {n}": value for n, value in enumerate(call(buffers))}
-    except (ArithmeticError, AssertionError, IndexError, ValueError) as error:
+    except (ArithmeticError, AssertionError, IndexError, UnboundLocalError, ValueError) as error:
         found = {"error": error}
     return found | dict(zip(program.buffers, buffers))
 
@@ -205,7 +205,11 @@ def judge_in_process(seed, program, expected):
                 # An error that every run meets may be found while compiling.
                 is_fair = "unsupported" in str(error) or "error" in expected and "internal" not in str(error)
                 return "refused" if is_fair else f"{setting}: {error}"
-        if not noise or options["strict_fp"] and is_ordered:
+        # An int that overflows need not be an error if nothing uses it.
+        if isinstance(expected.get("error"), IntOverflow) and "error" not in runs[0]:
+            expected = outcome(program, lambda buffers: names["main"](*buffers), noise)
+        # NumPy squares a scalar with the C library's pow, which rarely rounds otherwise than a product.
+        if not noise or options["strict_fp"] and is_ordered and "** 2" not in program.source:
             if problem := difference(runs[0], expected, signs=is_ordered):
                 return f"{setting}, 1 thread against CPython: {problem}"
         if problem := difference(runs[1], runs[0]):

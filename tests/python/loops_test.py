@@ -147,6 +147,57 @@ class Carried(oracle.Case):
 
         self.agrees(climb, lambda: (whole(40),))
 
+    def test_lanes_that_have_left_an_uneven_loop_skip_its_else(self):
+        def count_down(a, e):
+            for i in range(len(a)):
+                left = i % 8
+                while left > 0 and e[i]:
+                    left -= 1
+                a[i] = left
+
+        self.agrees(count_down, lambda: (np.zeros(200, np.int32), whole(200) > 25))
+
+    def test_both_arms_of_a_branch_that_all_lanes_take_end_with_a_store(self):
+        def choose(x, y, flag):
+            v = x.copy()
+            for i in range(len(x)):
+                v[i] -= y[i]
+                if flag:
+                    v[i] = x[i] * 2
+                elif x[i] > 20:
+                    y[i] = 1
+                else:
+                    v[i] = y[i] + 5
+            return v
+
+        for flag in (False, True):
+            self.agrees(choose, lambda flag=flag: (whole(200), whole(200), np.bool_(flag)))
+
+    def test_an_element_of_an_array_whose_dtype_the_run_decides(self):
+        def grow(u, v, n):
+            for _ in range(3):
+                for i in range(3):
+                    terms = np.ones(3, u.dtype)
+                    for _ in range(i, n, 2):
+                        for k in range(1, 3):
+                            terms[k] += terms[k - 1]
+                    u[i] = terms[n % 3]
+                u, v = v, u
+
+        self.agrees(grow, lambda: (np.ones(5, np.float32), np.ones(7), 20))
+
+    def test_a_histogram_that_may_be_none(self):
+        def count(at, is_wanted):
+            counts, total = np.zeros(50) if is_wanted else None, 0
+            for i in range(len(at)):
+                total += at[i]
+                if counts is not None:
+                    counts[at[i]] += 1
+            return total, counts
+
+        for is_wanted in (np.True_, np.False_):
+            self.agrees(count, lambda is_wanted=is_wanted: (whole(LARGE).astype(int), is_wanted))
+
     def test_updates_of_neighbours(self):
         def spread(u):
             d = np.zeros(u.shape)

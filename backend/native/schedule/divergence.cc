@@ -81,8 +81,7 @@ class MaskConverter {
     while (!code.empty()) {
       Inst* inst = code.consume_front();
       Convert(inst, mask);
-      if (inst->kind >= Kind::kIf && !exits_[inst].empty())
-        return ConvertIfNeeded(code, WithoutExited(inst, mask));
+      if (!exits_.lookup(inst).empty()) return ConvertIfNeeded(code, WithoutExited(inst, mask));
     }
   }
 

@@ -113,6 +113,9 @@ void Promote(const PassContext& cx, Inst* loop, const Inst store, bool keeps_sto
   };
   if ((!is_alone && !only_adds()) || (keeps_stores && llvm::none_of(same, is_load))) return;
   bool is_certain = store.parent == loop && !store.mask;
+  bool is_reached = is_certain && !Find(loop, Kind::kCheck) && !FindExitFrom(loop);
+  // Bounds say nothing of an array that exists only where the program gets to it.
+  if (!is_reached && store.target->may_be_absent) return;
   Replace(routine, loop, [&](Builder& b) {
     auto copy = [&](Kind kind, Inst* mask) {
       Inst* access = b.Add(store);
@@ -122,7 +125,7 @@ void Promote(const PassContext& cx, Inst* loop, const Inst store, bool keeps_sto
       return access;
     };
     Inst* exists = HasTrips(b, loop);
-    if (!is_certain || Find(loop, Kind::kCheck) || FindExitFrom(loop))
+    if (!is_reached)
       for (auto [index, size] : llvm::zip(store.position, store.shape))
         exists = b.And(exists, b.And(b.AtMost(0, index), b.Less(index, size)));
     Inst* zero = is_alone ? nullptr : b.Constant(IdentityOf(ScalarOp::kAdd, store.dtype));

@@ -317,8 +317,9 @@ class LoopThreader {
     b.For(0, parts, [&](Dim part) {
       b.For(0, SizeOf(store), [&](Dim i) {
          Inst *term = b.Load(table, store.dtype, part * Padded(store) + i), *changes = nullptr;
-         if (histogram.memory->is_visible) {
-           // The caller's other elements must not be written. As 1 / x, the identity -0.0 differs from 0.0.
+         if (histogram.memory->is_visible || histogram.memory->may_be_absent) {
+           // The caller's other elements must not be written, nor an absent array touched. As 1 / x, the
+           // identity -0.0 differs from 0.0.
            auto signed_form = [&](Inst* x) {
              return IsFloat(x->dtype) ? b.Compute(kDivide, {b.Constant({{x->dtype}, 1}), x}) : x;
            };
@@ -326,7 +327,7 @@ class LoopThreader {
                                      b.Compute(kNotEqual, {signed_form(term), signed_form(identity)})});
          }
          b.Store(histogram.memory, i,
-                 b.Compute(histogram.op, {b.Load(histogram.memory, store.dtype, i), term}), changes);
+                 b.Compute(histogram.op, {b.Load(histogram.memory, store.dtype, i, changes), term}), changes);
        })->is_independent = true;
     });
   }

@@ -104,6 +104,9 @@ class ControlSimplifier {
   /// with that variable as its operand.
   Inst* JoinStores(Inst* branch) {
     if (branch->body.empty() || branch->otherwise.empty()) return nullptr;
+    // In a vector loop, it is too late to find out whether the variable needs lanes.
+    for (const Inst* around = LoopAround(branch); around; around = LoopAround(around))
+      if (around->lanes) return nullptr;
     Inst *first = branch->body.back(), *second = branch->otherwise.back();
     auto is_plain_store = [](const Inst* inst) { return inst->is(Kind::kStore) && !inst->mask; };
     auto is_local = [&](Dim dim) { return !dim.is_unknown() && b_.routine.VariesIn(dim, branch); };
