@@ -183,17 +183,16 @@ void GraphBuilder::Enforce(const Requirement& requirement) {
   llvm::SmallSetVector<const Atom*, 4> symbols;
   for (const Comparison& comparison : requirement.any_of) {
     StringRef op = comparison.relation == Comparison::Relation::kEqual ? "equal" : "less_equal";
-    Node* holds = Compute(op, {Size(comparison.left), Size(comparison.right)});
+    Node *left = Size(comparison.left), *right = Size(comparison.right), *holds = Compute(op, {left, right});
     condition = condition ? Compute("or", {condition, holds}) : holds;
-    for (Dim side : {comparison.left, comparison.right}) {
+    for (auto [side, value] : {std::pair(comparison.left, left), std::pair(comparison.right, right)}) {
       bool is_local = false;
       ForEachSymbol(side, [&](const Atom& symbol) {
         symbols.insert(&symbol);
         is_local |= symbol.is_local();
       });
       // The user never named a local symbol, so such a size is shown as a number.
-      if (is_local && ReplaceSize(message, Str(side), Str('{', values.size(), '}')))
-        values.push_back(Size(side));
+      if (is_local && ReplaceSize(message, Str(side), Str('{', values.size(), '}'))) values.push_back(value);
     }
   }
   symbols.remove_if(
